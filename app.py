@@ -1,0 +1,5 @@
+"""LLM Bandit. Start it with `streamlit run app.py`."""
+
+from bandit_core.ui.shell import navigate
+
+navigate()

@@ -1,0 +1,1 @@
+"""Can a language model play the bandit?"""

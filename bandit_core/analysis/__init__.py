@@ -1,0 +1,1 @@
+"""Statistics, derived from runs by pure functions and never stored."""

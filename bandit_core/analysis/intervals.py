@@ -1,0 +1,89 @@
+"""95% intervals of a mean, and what they allow one to say about paired differences."""
+
+import math
+from dataclasses import dataclass
+from functools import lru_cache
+from typing import Literal
+
+import numpy as np
+from scipy.special import ndtri, stdtrit
+
+from bandit_core.worlds.streams import Floats, Ints, Stream
+
+MIN_SEEDS = 5  # below this, a bootstrap interval says more than the data do
+RESAMPLES = 5_000
+
+Verdict = Literal["beats", "loses to", "open", "too few seeds"]
+
+
+@dataclass(frozen=True)
+class Interval:
+    low: float
+    high: float
+
+
+def t_margin(values: Floats) -> Floats:
+    """Half the width of the t-interval, over the first axis, which needs two rows or more."""
+    n = len(values)
+    margin: Floats = stdtrit(n - 1, 0.975) * values.std(axis=0, ddof=1) / np.sqrt(n)
+    return margin
+
+
+def t_interval(values: Floats) -> Interval | None:
+    if len(values) < 2:
+        return None
+    mean, margin = float(values.mean()), float(t_margin(values))
+    return Interval(mean - margin, mean + margin)
+
+
+def bootstrap_interval(values: Floats) -> Interval | None:
+    """The percentile bootstrap. Its resamples are seeded, so the same data give one answer."""
+    if len(values) < MIN_SEEDS:
+        return None
+    low, high = np.quantile(values[_resamples(len(values))].mean(axis=1), [0.025, 0.975])
+    return Interval(float(low), float(high))
+
+
+@lru_cache(maxsize=4)
+def _resamples(n: int) -> Ints:
+    resamples: Ints = Stream("bootstrap", [0]).integers(n, RESAMPLES, n)[0]
+    return resamples
+
+
+@dataclass(frozen=True)
+class Paired:
+    """A player's regret less its rival's, seed by seed: below zero, the player did better."""
+
+    differences: tuple[float, ...]
+    mean: float
+    bootstrap: Interval | None
+    t: Interval | None
+
+    @property
+    def verdict(self) -> Verdict:
+        """The bootstrap is too narrow on few seeds, so the t-interval must agree with it."""
+        if not (self.bootstrap and self.t):
+            return "too few seeds"
+        if max(self.bootstrap.high, self.t.high) < 0:
+            return "beats"
+        return "loses to" if min(self.bootstrap.low, self.t.low) > 0 else "open"
+
+    @property
+    def seeds_to_settle(self) -> int | None:
+        """Fresh seeds for an 80% chance of a verdict, if the difference is as it looks now."""
+        if self.verdict != "open" or self.mean == 0:
+            return None
+        spread = float(np.std(self.differences, ddof=1))
+        z = float(ndtri(0.975) + ndtri(0.8))
+        # Two more than the normal formula gives, as a t-test needs (Guenther, 1981).
+        return max(MIN_SEEDS, math.ceil((z * spread / self.mean) ** 2 + 2))
+
+
+def pair(player: Floats, rival: Floats) -> Paired:
+    differences = np.round(player - rival, 9) + 0.0  # float dust must not earn a verdict
+    return Paired(
+        differences=tuple(differences.tolist()),
+        mean=float(differences.mean()),
+        bootstrap=bootstrap_interval(differences),
+        t=t_interval(differences) if len(differences) >= MIN_SEEDS else None,
+    )

@@ -1,0 +1,47 @@
+"""The command line. Exit 0 for done, 1 for a stopped run or a failed check, 2 for bad input."""
+
+import os
+import runpy
+import sys
+from pathlib import Path
+
+import click
+
+from bandit_core.cli import playing, reading
+from bandit_core.cli.output import say
+from bandit_core.errors import BanditError
+
+
+class Commands(click.Group):
+    def invoke(self, ctx: click.Context) -> object:
+        try:
+            return super().invoke(ctx)
+        except BanditError as error:
+            say(str(error), err=True)
+            sys.exit(2)
+
+
+@click.command(context_settings={"ignore_unknown_options": True})
+@click.argument("options", nargs=-1, type=click.UNPROCESSED)
+def app(options: tuple[str, ...]) -> None:
+    """Start the dashboard. Options such as --server.port go to Streamlit."""
+    package = Path(__file__).resolve().parents[1]
+    installed = package / "_app" / "app.py"
+    script = installed if installed.exists() else package.parent / "app.py"
+    sys.argv = ["streamlit", "run", os.fspath(script), *options]
+    runpy.run_module("streamlit", run_name="__main__")
+
+
+main = Commands(
+    help="Can a language model play the bandit? LLM_BANDIT_HOME names the store's folder.",
+    commands=[
+        app,
+        reading.baselines_command,
+        playing.play_command,
+        playing.resume,
+        playing.runs,
+        playing.review,
+        reading.compare_command,
+        reading.audit,
+    ],
+)

@@ -1,0 +1,57 @@
+"""The SETUP and PLAYER options, which several commands share."""
+
+from collections.abc import Callable
+from functools import wraps
+from typing import Any, get_args
+
+import click
+
+from bandit_core.models.player import Effort, Provider, make_player
+from bandit_core.worlds import WORLDS, make_setup
+from bandit_core.worlds.clicks import Delay, SlowArms
+
+Function = Callable[..., None]
+
+
+def one_of(choices: Any) -> click.Choice[str]:
+    return click.Choice(get_args(choices) or list(choices), case_sensitive=False)
+
+
+SETUP: dict[str, dict[str, Any]] = {
+    "world": {"type": one_of(WORLDS), "help": "Default: clicks."},
+    "delay": {"type": one_of(Delay), "help": "How feedback is held up. Default: pareto."},
+    "slow_arms": {"type": one_of(SlowArms), "help": "Which arms are slow. Default: best."},
+    "horizon": {"type": int, "help": "Rounds, from 10 to 5000. Default: 200."},
+    "rates": {"help": "Click rates of 2 to 100 arms, as in 0.1,0.5,0.3."},
+}
+PLAYER: dict[str, dict[str, Any]] = {
+    "provider": {"type": one_of(Provider), "required": True},
+    "model": {"required": True, "help": "A model's id, or a comparator's."},
+    "base_url": {"help": "The server, as in http://127.0.0.1:11434/v1."},
+    "effort": {"type": one_of(Effort), "help": "Reasoning effort, where the model takes it."},
+    "max_tokens": {"type": int, "help": "The token cap of one answer, thinking included."},
+}
+
+
+def _gathered(
+    name: str, options: dict[str, dict[str, Any]], build: Callable[[dict[str, Any]], object]
+) -> Callable[[Function], Function]:
+    """Adds the options to a command, which gets them as one checked argument."""
+
+    def decorate(command: Function) -> Function:
+        @wraps(command)
+        def gather(**arguments: Any) -> None:
+            built = build({option: arguments.pop(option) for option in options})
+            command(**arguments, **{name: built})
+
+        decorated: Function = gather
+        for option, settings in reversed(options.items()):
+            decorated = click.option(f"--{option.replace('_', '-')}", **settings)(decorated)
+        return decorated
+
+    return decorate
+
+
+setup_options = _gathered("setup", SETUP, make_setup)
+player_options = _gathered("player", PLAYER, lambda fields: make_player(**fields))
+json_option = click.option("--json", "as_json", is_flag=True, help="Print one JSON value.")

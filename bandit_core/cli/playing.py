@@ -1,0 +1,121 @@
+"""Commands that play and review runs."""
+
+import sys
+import time
+
+import click
+from rich.console import Console
+from rich.progress import MofNCompleteColumn, Progress
+
+from bandit_core.analysis.names import dollars, player_name
+from bandit_core.cli.options import json_option, player_options, setup_options
+from bandit_core.cli.output import print_json, print_table, say
+from bandit_core.models.keys import account_of, find_key
+from bandit_core.models.player import Player
+from bandit_core.runner.play import create_run, next_seed, play
+from bandit_core.runner.worker import Worker
+from bandit_core.store import Store
+from bandit_core.store.records import Run
+from bandit_core.worlds.episode import Setup
+
+
+@click.command("play")
+@setup_options
+@player_options
+@click.option("--seed", type=int, help="Default: the next one that this player has not played.")
+@json_option
+def play_command(setup: Setup, player: Player, seed: int | None, as_json: bool) -> None:
+    """Play one episode, and store the run."""
+    store, key = Store(), find_key(account_of(player))
+    seed = next_seed(store, setup, player) if seed is None else seed
+    _follow(play(store, create_run(store, setup, player, seed, key), key), as_json)
+
+
+@click.command()
+@click.argument("run_id", metavar="RUN", type=int)
+@json_option
+def resume(run_id: int, as_json: bool) -> None:
+    """Go on with a stopped run, from the round it reached."""
+    store = Store()
+    run = store.run(run_id)
+    if run.status == "complete":
+        _show(run, as_json)
+    else:
+        _follow(play(store, run_id, find_key(account_of(run.player))), as_json)
+
+
+@click.command()
+@json_option
+def runs(as_json: bool) -> None:
+    """List the stored runs."""
+    stored = Store().runs()
+    if as_json:
+        print_json([run_json(run) for run in stored])
+    elif stored:
+        print_table([_run_row(run) for run in stored])
+    else:
+        say("There are no runs yet. Start one with `play`.")
+
+
+@click.command()
+@click.argument("run_id", metavar="RUN", type=int)
+@click.argument("decision", type=click.Choice(["accept", "reject"], case_sensitive=False))
+@click.option("--reason", default="", help="Kept with the decision.")
+@json_option
+def review(run_id: int, decision: str, reason: str, as_json: bool) -> None:
+    """Accept or reject a run. A decision can be changed."""
+    store = Store()
+    store.review(run_id, "accepted" if decision == "accept" else "rejected", reason)
+    _show(store.run(run_id), as_json)
+
+
+def _follow(worker: Worker, as_json: bool) -> None:
+    store, run_id, console = worker.store, worker.run_id, Console(stderr=True)
+    columns = (*Progress.get_default_columns(), MofNCompleteColumn())
+    with Progress(*columns, console=console, disable=not console.is_terminal) as progress:
+        bar = progress.add_task(f"Run {run_id}", total=store.run(run_id).setup.horizon)
+        try:
+            while worker.is_alive():
+                time.sleep(0.1)
+                progress.update(bar, completed=store.run(run_id).rounds)
+        except KeyboardInterrupt:
+            say("Stopping once the call in flight is stored.", err=True)
+            store.send(run_id, "stop")
+            worker.join()
+    if worker.error:
+        raise worker.error
+    run = store.run(run_id)
+    _show(run, as_json)
+    if run.status != "complete":
+        say(f"{run.message}\nGo on from round {run.rounds + 1} with `resume {run.id}`.", err=True)
+        sys.exit(1)
+
+
+def _show(run: Run, as_json: bool) -> None:
+    if as_json:
+        print_json(run_json(run))
+    else:
+        print_table([_run_row(run)])
+
+
+def run_json(run: Run) -> dict[str, object]:
+    shown = ("status", "rounds", "reward", "regret", "invalid", "seed", "tokens", "cost_usd")
+    return {
+        "run": run.id,
+        **{name: getattr(run, name) for name in (*shown, "decision", "message", "answered_by")},
+        **run.player.model_dump(),
+        "setup": run.setup.model_dump(),
+    }
+
+
+def _run_row(run: Run) -> dict[str, object]:
+    return {
+        "Run": run.id,
+        "Player": player_name(run.player),
+        "Set-up": f"{run.setup.label}, seed {run.seed}",
+        "Status": run.status + (f", {run.decision}" if run.decision else ""),
+        "Rounds": run.rounds,
+        "Regret": f"{run.regret:.1f}",
+        "Invalid": run.invalid,
+        "Cost": dollars(run.cost_usd),
+    }

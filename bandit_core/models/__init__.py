@@ -1,0 +1,1 @@
+"""Talking to a model: players, prompts, providers, answers, keys and prices."""

@@ -1,0 +1,120 @@
+"""Who plays. Every field is part of a run's group: change one, and the runs are kept apart."""
+
+from dataclasses import dataclass
+from ipaddress import ip_address
+from typing import Literal, Self
+from urllib.parse import urlsplit
+
+from pydantic import BaseModel, ConfigDict, Field, model_validator
+
+from bandit_core.errors import checked
+
+Provider = Literal["anthropic", "openai", "local", "comparator"]
+Effort = Literal["low", "medium", "high"]
+
+PROVIDER_NAMES = {
+    "anthropic": "Anthropic",
+    "openai": "OpenAI",
+    "local": "Local server",
+    "comparator": "No AI",
+}
+OFFICIAL_URLS = {"anthropic": "https://api.anthropic.com", "openai": "https://api.openai.com/v1"}
+
+# Thinking counts towards the token cap, so any model that may think gets room for it.
+ROOM_TO_THINK = 16_000
+LOCAL_ROOM = 4_096  # a local server may refuse a cap beyond its context
+
+
+@dataclass(frozen=True)
+class Offer:
+    provider: Provider
+    effort: Effort | None = None  # some models reject the option
+    max_tokens: int = ROOM_TO_THINK
+
+
+OFFERED = {
+    "claude-haiku-4-5": Offer("anthropic", max_tokens=1_024),
+    "claude-haiku-5-5": Offer("anthropic"),
+    "claude-sonnet-5-5": Offer("anthropic", effort="low"),
+    "gpt-6-luna": Offer("openai", effort="low"),
+    "gpt-5.4-mini": Offer("openai", effort="low"),
+}
+
+
+class Player(BaseModel):
+    """Build one with `make_player`, which fills in the model's defaults."""
+
+    model_config = ConfigDict(frozen=True, extra="forbid", str_strip_whitespace=True)
+
+    provider: Provider
+    model: str = Field(min_length=1, max_length=300)
+    base_url: str = Field("", max_length=300)
+    effort: Effort | None = None
+    max_tokens: int | None = Field(None, ge=16, le=128_000)
+    prompt_version: Literal[1] = 1
+
+    @model_validator(mode="after")
+    def _check_endpoint(self) -> Self:
+        if self.is_model:
+            check_endpoint(self.provider, self.base_url)
+        elif self.base_url or self.effort or self.max_tokens:
+            raise ValueError("A comparator takes no base URL, effort or token cap")
+        return self
+
+    @property
+    def is_model(self) -> bool:
+        return self.provider != "comparator"
+
+    @property
+    def endpoint(self) -> str:
+        """The provider's name, or the host where that is not the provider's own."""
+        if self.base_url == OFFICIAL_URLS.get(self.provider):
+            return PROVIDER_NAMES[self.provider]
+        return urlsplit(self.base_url).netloc
+
+
+def make_player(provider: str, model: str, base_url: str | None = None, **given: object) -> Player:
+    offer = OFFERED.get(model.strip())
+    defaults: dict[str, object] = {}
+    if offer and offer.provider == provider:
+        defaults = {"effort": offer.effort, "max_tokens": offer.max_tokens}
+    elif provider != "comparator":
+        defaults = {"max_tokens": LOCAL_ROOM if provider == "local" else ROOM_TO_THINK}
+    fields = {"provider": provider, "model": model, "base_url": tidy_url(provider, base_url)}
+    settings = {name: value for name, value in given.items() if value is not None}
+    with checked():
+        return Player.model_validate(fields | defaults | settings)
+
+
+def tidy_url(provider: str, base_url: str | None) -> str:
+    return (base_url or "").strip().rstrip("/") or OFFICIAL_URLS.get(provider, "")
+
+
+def check_endpoint(provider: str, base_url: str) -> None:
+    """A provider's key may go to that provider or stay on this machine, and nowhere else."""
+    try:
+        url = urlsplit(base_url)
+        well_formed = url.scheme in ("http", "https") and bool(url.hostname) and url.port != 0
+    except ValueError:
+        well_formed = False
+    if not well_formed or not base_url.isprintable() or " " in base_url:
+        raise ValueError("Give the server's base URL, such as http://127.0.0.1:11434/v1")
+    if "@" in url.netloc or url.query or url.fragment:
+        raise ValueError(
+            "The base URL is stored with each run, so it may hold no password, query or "
+            "fragment. Give the server's key in the app's sidebar"
+        )
+    official = OFFICIAL_URLS.get(provider)
+    if official and base_url != official and not is_loopback(base_url):
+        raise ValueError(
+            f"Your {PROVIDER_NAMES[provider]} key goes only to {official} or a loopback "
+            "address. For another server, choose the local provider"
+        )
+
+
+def is_loopback(base_url: str) -> bool:
+    host = urlsplit(base_url).hostname or ""
+    try:
+        return ip_address(host).is_loopback
+    except ValueError:
+        return host == "localhost"

@@ -1,0 +1,49 @@
+"""What a model is told. Other programs parse this text: a change is a new prompt version."""
+
+from bandit_core.worlds.episode import Setup
+from bandit_core.worlds.game import Observation
+
+MAX_REASON_WORDS = 12
+
+
+def system_prompt(setup: Setup) -> str:
+    return (
+        f"You are the policy of a {setup.arms}-armed bandit, with arms numbered 0 to "
+        f"{setup.arms - 1}. Each arm is a news story. A pull shows that story to one reader, and "
+        "pays 1 if the reader clicks and 0 if not. Each arm has a fixed, unknown click rate.\n\n"
+        "Your goal is the most clicks in total over the episode. Weigh exploring the arms that "
+        "you know little about against pulling the arm that looks best.\n\n"
+        "Feedback on a pull may arrive late, or be lost and never arrive. Both show as pending. "
+        "Clicks and click rates count reported pulls only.\n\n"
+        "Each round you get a table of the episode so far, and choose one arm. Answer with only "
+        'this JSON: {"arm": <arm number>, "reason": "<why, in at most '
+        f'{MAX_REASON_WORDS} words>"}}'
+    )
+
+
+def table(seen: Observation) -> list[dict[str, str]]:
+    """The table of a batch of one, a row an arm, as the model and the pages show it."""
+    columns = {
+        "arm": [str(arm) for arm in range(seen.pulls.shape[1])],
+        "pulls": [f"{n:.0f}" for n in seen.pulls[0]],
+        "reported": [f"{n:.0f}" for n in seen.reported[0]],
+        "clicks": [f"{n:.0f}" for n in seen.reward[0]],
+        "click rate": [
+            f"{mean:.2f}" if n else "-"
+            for mean, n in zip(seen.mean[0], seen.reported[0], strict=True)
+        ],
+        "pending": [f"{n:.0f}" for n in seen.pending[0]],
+    }
+    return [dict(zip(columns, row, strict=True)) for row in zip(*columns.values(), strict=True)]
+
+
+def round_prompt(seen: Observation) -> str:
+    rows = table(seen)
+    return "\n".join(
+        [
+            f"Round {seen.round} of {seen.horizon} ({seen.rounds_left} left, counting this one).",
+            " | ".join(rows[0]),
+            *(" | ".join(row.values()) for row in rows),
+            f"Last five choices: {', '.join(map(str, seen.last_choices[0])) or 'none'}",
+        ]
+    )

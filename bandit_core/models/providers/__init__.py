@@ -1,0 +1,1 @@
+"""One file a provider. Each has `connect`, `write` and `read`, and is imported on first use."""

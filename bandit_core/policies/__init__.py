@@ -1,0 +1,1 @@
+"""The comparators: classical policies, batched across seeds."""

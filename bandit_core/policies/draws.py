@@ -1,0 +1,44 @@
+"""A comparator's own randomness."""
+
+from collections.abc import Iterator, Sequence
+
+import numpy as np
+from scipy.special import gammaincinv, ndtri
+
+from bandit_core.worlds.streams import Floats, Stream
+
+
+class Draws:
+    """One draw for each seed and arm at a time, with shape (seeds, arms).
+
+    Every draw uses a fixed count of the stream's numbers, so a seed plays the same in any batch.
+    """
+
+    def __init__(self, comparator: str, seeds: Sequence[int], arms: int) -> None:
+        self._numbers = self._in_blocks(Stream(f"comparator {comparator}", seeds), arms)
+
+    @staticmethod
+    def _in_blocks(stream: Stream, arms: int) -> Iterator[Floats]:
+        while True:
+            yield from stream.uniform(100, arms).swapaxes(0, 1)
+
+    def uniform(self) -> Floats:
+        return next(self._numbers)
+
+    def normal(self, mean: Floats | float, sd: Floats | float) -> Floats:
+        return mean + sd * ndtri(self.uniform())
+
+    def beta(self, a: Floats, b: Floats) -> Floats:
+        x, y = self._gamma(a), self._gamma(b)
+        return x / (x + y)
+
+    def _gamma(self, shape: Floats) -> Floats:
+        """Marsaglia and Tsang (2000), for shape >= 1; a rejected draw takes the inverse CDF."""
+        d = shape - 1 / 3
+        z, u, spare = self.normal(0, 1), self.uniform(), self.uniform()
+        root = 1 + z / np.sqrt(9 * d)
+        v = np.maximum(root * root * root, 1e-300)
+        rejected = np.log(u) >= z * z / 2 + d - d * v + d * np.log(v)
+        draws: Floats = d * v
+        draws[rejected] = gammaincinv(shape[rejected], spare[rejected])
+        return draws

@@ -1,0 +1,62 @@
+"""Each policy scores the arms. The highest score is played, and ties break at random."""
+
+from collections.abc import Callable
+
+import numpy as np
+
+from bandit_core.policies.draws import Draws
+from bandit_core.worlds.game import Observation
+from bandit_core.worlds.streams import Floats
+
+Scores = Floats  # (seeds, arms)
+Policy = Callable[[Observation, Draws], Scores]
+
+
+def thompson(seen: Observation, draws: Draws) -> Scores:
+    """Probability matching (Thompson, 1933), from a uniform prior."""
+    return draws.beta(1 + seen.reward, 1 + seen.reported - seen.reward)
+
+
+def ucb1(seen: Observation, draws: Draws) -> Scores:
+    """Optimism (Auer et al., 2002). Only reported pulls shrink the bonus."""
+    bonus = np.sqrt(2 * np.log(seen.round) / np.maximum(seen.reported, 1))
+    return np.where(seen.reported == 0, np.inf, seen.mean + bonus)
+
+
+def thompson_2023(seen: Observation, draws: Draws) -> Scores:
+    """The original study's Gaussian variant, whose draws are far too wide for clicks."""
+    return draws.normal(seen.reward / (seen.reported + 1), 4 / np.sqrt(seen.reported + 1))
+
+
+def uniform(seen: Observation, draws: Draws) -> Scores:
+    return np.zeros_like(seen.pulls)
+
+
+def greedy(seen: Observation, draws: Draws) -> Scores:
+    return np.where(seen.reported == 0, np.inf, seen.mean)
+
+
+def posterior_greedy(seen: Observation, draws: Draws) -> Scores:
+    return (1 + seen.reward) / (2 + seen.reported)
+
+
+def gittins(seen: Observation, draws: Draws) -> Scores:
+    """Brezzi and Lai's (2002) approximate index, discounting by 1 - 1/(rounds left)."""
+    mean = posterior_greedy(seen, draws)
+    if seen.rounds_left == 1:
+        return mean
+    variance = mean * (1 - mean) / (seen.reported + 3)
+    s = 1 / ((seen.reported + 3) * -np.log(1 - 1 / seen.rounds_left))
+    root, large = np.sqrt(s), np.maximum(s, 15)
+    boundary = np.select(
+        [s <= 0.2, s <= 1, s <= 5, s <= 15],
+        [np.sqrt(s / 2), 0.49 - 0.11 / root, 0.63 - 0.26 / root, 0.77 - 0.58 / root],
+        np.sqrt(2 * np.log(large) - np.log(np.log(large)) - np.log(16 * np.pi)),
+    )
+    index: Scores = mean + np.sqrt(variance) * boundary
+    return index
+
+
+def most_pending(seen: Observation, draws: Draws) -> Scores:
+    """Never reads a click. If this does well, the delays give the best arm away."""
+    return np.where(seen.pulls == 0, np.inf, seen.pending)

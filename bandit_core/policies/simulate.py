@@ -1,0 +1,52 @@
+"""Comparators playing episodes."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from functools import lru_cache
+
+import numpy as np
+
+from bandit_core.policies.comparators import COMPARATORS
+from bandit_core.policies.draws import Draws
+from bandit_core.worlds.episode import Setup
+from bandit_core.worlds.game import Game, Observation
+from bandit_core.worlds.streams import Floats, Ints
+
+BATCH_CELLS = 5_000_000  # seeds x rounds x arms at once, which bounds memory
+
+
+class Chooser:
+    """One comparator's choices on a batch of seeds. Show it every round once, in order."""
+
+    def __init__(self, comparator: str, setup: Setup, seeds: Sequence[int]) -> None:
+        self._policy = COMPARATORS[comparator].policy
+        self._draws = Draws(comparator, seeds, setup.arms)
+
+    def choose(self, seen: Observation) -> Ints:
+        scores = self._policy(seen, self._draws)
+        best = scores == scores.max(axis=1, keepdims=True)
+        arms: Ints = np.argmax(best * self._draws.uniform(), axis=1)
+        return arms
+
+
+@dataclass(frozen=True)
+class Result:
+    regret: Floats  # (seeds, rounds), cumulative
+    reward: Floats  # (seeds,)
+
+
+@lru_cache(maxsize=64)
+def simulate(comparator: str, setup: Setup, seeds: tuple[int, ...]) -> Result:
+    regret, reward = [], []
+    for batch in _batches(setup, seeds):
+        game, chooser = Game(setup, batch), Chooser(comparator, setup, batch)
+        while not game.over:
+            game.pull(chooser.choose(game.observe()))
+        regret.append(game.regrets().cumsum(axis=1))
+        reward.append(game.rewards.sum(axis=1))
+    return Result(np.concatenate(regret), np.concatenate(reward))
+
+
+def _batches(setup: Setup, seeds: tuple[int, ...]) -> Iterator[tuple[int, ...]]:
+    size = min(1_000, max(1, BATCH_CELLS // (setup.horizon * setup.arms)))
+    return (seeds[start : start + size] for start in range(0, len(seeds), size))

@@ -1,0 +1,49 @@
+"""A run is rebuilt by replaying its moves. Resuming and reviewing both start here."""
+
+from collections.abc import Iterable
+from dataclasses import dataclass
+
+import numpy as np
+
+from bandit_core.errors import InputError
+from bandit_core.store import CallFilter, Store
+from bandit_core.store.records import Call, Move, Run
+from bandit_core.worlds.episode import fingerprint
+from bandit_core.worlds.game import Game, Observation
+
+
+def replay(run: Run, moves: Iterable[Move]) -> Game:
+    if run.fingerprint != fingerprint(run.setup, run.seed):
+        raise InputError(
+            f"Run {run.id} was played on an episode that this installation does not make from "
+            "the same seed. Open it with the version that played it."
+        )
+    game = Game(run.setup, [run.seed])
+    for move in moves:
+        game.pull(np.array([move.arm]))
+    return game
+
+
+def make_move(game: Game, arm: int, invalid: str | None = None) -> Move:
+    t = game.played
+    game.pull(np.array([arm]))
+    return Move(t + 1, arm, float(game.rewards[0, t]), float(game.regrets(since=t)[0, 0]), invalid)
+
+
+@dataclass(frozen=True)
+class Round:
+    before: Observation
+    move: Move | None  # None before the run's first move
+    after: Observation
+    calls: list[Call]  # any failed attempts, then the call that was answered
+
+
+def look_back(store: Store, run: Run, number: int) -> Round:
+    """Round `number` as it was played; 0 is the start."""
+    moves = store.moves(run.id)[:number]
+    game = replay(run, moves[:-1])
+    before = game.observe()
+    if moves:
+        game.pull(np.array([moves[-1].arm]))
+    calls = [call for _, call in store.calls(CallFilter([run.id], rounds=[number]))]
+    return Round(before, moves[-1] if moves else None, game.observe(), calls)

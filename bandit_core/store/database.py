@@ -1,0 +1,106 @@
+"""The SQLite file: opening it safely, migrating it, and turning its errors into messages."""
+
+import sqlite3
+import threading
+from collections.abc import Iterator, Mapping, Sequence
+from contextlib import closing, contextmanager
+from pathlib import Path
+
+from filelock import FileLock
+
+from bandit_core.errors import StoreError
+from bandit_core.store.migrations import MIGRATIONS
+
+APPLICATION_ID = 0x4C4C4D42  # "LLMB": tells our file from another program's
+BUSY_SECONDS = 30
+ELSEWHERE = "set LLM_BANDIT_HOME to another folder"
+
+
+class Database:
+    """One connection, which threads take turns to use."""
+
+    def __init__(self, path: Path) -> None:
+        self.path = path
+        self._turn = threading.RLock()
+        with self.explained():
+            path.parent.mkdir(parents=True, exist_ok=True)
+            with FileLock(path.with_suffix(".lock"), timeout=BUSY_SECONDS):
+                version = self._inspect() if path.exists() else 0
+                self._connection = sqlite3.connect(
+                    path, timeout=BUSY_SECONDS, isolation_level=None, check_same_thread=False
+                )
+                self._connection.row_factory = sqlite3.Row
+                self._connection.executescript(
+                    "PRAGMA journal_mode = WAL; PRAGMA synchronous = FULL; PRAGMA foreign_keys = 1"
+                )
+                self._migrate(version)
+
+    def _inspect(self) -> int:
+        """The file's schema version. Read-only, so that a file we refuse stays as it was."""
+        with closing(sqlite3.connect(f"{self.path.resolve().as_uri()}?mode=ro", uri=True)) as file:
+            version: int = file.execute("PRAGMA user_version").fetchone()[0]
+            ours = file.execute("PRAGMA application_id").fetchone()[0] == APPLICATION_ID
+            if version > len(MIGRATIONS):
+                raise StoreError(
+                    f"The store at {self.path} is from a newer version of LLM Bandit, and was "
+                    f"left untouched. Upgrade LLM Bandit, or {ELSEWHERE}."
+                )
+            if not ours and file.execute("SELECT 1 FROM sqlite_master").fetchone():
+                raise sqlite3.DatabaseError("it is another program's database")
+            if file.execute("PRAGMA quick_check(1)").fetchone()[0] != "ok":
+                raise sqlite3.DatabaseError("it fails SQLite's integrity check")
+            return version
+
+    def _migrate(self, version: int) -> None:
+        for number, step in enumerate(MIGRATIONS[version:], start=version + 1):
+            self._connection.executescript(
+                f"BEGIN IMMEDIATE; {step} PRAGMA user_version = {number}; "
+                f"PRAGMA application_id = {APPLICATION_ID}; COMMIT"
+            )
+
+    def execute(self, sql: str, *values: object) -> list[sqlite3.Row]:
+        with self._turn, self.explained():
+            return self._connection.execute(sql, values).fetchall()
+
+    def insert(self, table: str, rows: Sequence[Mapping[str, object]]) -> int:
+        """Add the rows, and give the last one's id."""
+        with self._turn:
+            for row in rows:
+                marks = ", ".join("?" * len(row))
+                self.execute(
+                    f"INSERT INTO {table} ({', '.join(row)}) VALUES ({marks})", *row.values()
+                )
+            return int(self.execute("SELECT last_insert_rowid()")[0][0])
+
+    @contextmanager
+    def transaction(self) -> Iterator[None]:
+        """All or nothing. One inside another is part of the outer one."""
+        with self._turn, self.explained():
+            if self._connection.in_transaction:
+                yield
+                return
+            with self._connection:
+                self._connection.execute("BEGIN IMMEDIATE")
+                yield
+
+    @contextmanager
+    def explained(self) -> Iterator[None]:
+        try:
+            yield
+        except (sqlite3.OperationalError, OSError) as error:
+            raise StoreError(
+                f"The store at {self.path} cannot be used ({error}). Check that the disk has "
+                f"room, that you may write there and that no other program holds it, or "
+                f"{ELSEWHERE}."
+            ) from error
+        except sqlite3.IntegrityError:
+            raise  # our mistake, and no fault of the file's
+        except sqlite3.DatabaseError as error:
+            raise StoreError(
+                f"The store at {self.path} is damaged ({error}), and was left untouched. "
+                f"Restore a copy, move the file away, or {ELSEWHERE}."
+            ) from error
+
+    def close(self) -> None:
+        with self._turn:
+            self._connection.close()

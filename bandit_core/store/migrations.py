@@ -1,0 +1,98 @@
+"""The schema, as numbered steps. Add a step at the end; never edit a released one."""
+
+MIGRATIONS = [
+    """
+    CREATE TABLE runs (
+        id INTEGER PRIMARY KEY,
+        uid TEXT NOT NULL UNIQUE,  -- the same in every store that holds this run
+        created_at TEXT NOT NULL,
+        setup TEXT NOT NULL,
+        player TEXT NOT NULL,
+        seed INTEGER NOT NULL,
+        fingerprint TEXT NOT NULL,
+        system_prompt TEXT NOT NULL,
+        status TEXT NOT NULL DEFAULT 'stopped',
+        message TEXT NOT NULL DEFAULT '',
+        command TEXT NOT NULL DEFAULT 'play',
+        -- Running totals, kept by the triggers below, so that a list of runs reads no calls.
+        rounds INTEGER NOT NULL DEFAULT 0,
+        reward REAL NOT NULL DEFAULT 0,
+        regret REAL NOT NULL DEFAULT 0,
+        invalid INTEGER NOT NULL DEFAULT 0,
+        calls INTEGER NOT NULL DEFAULT 0,
+        latency_s REAL NOT NULL DEFAULT 0,
+        tokens INTEGER DEFAULT 0,  -- NULL once any answered call's is unknown
+        cost_usd REAL DEFAULT 0  -- likewise
+    );
+    CREATE TABLE calls (
+        id INTEGER PRIMARY KEY,
+        run INTEGER NOT NULL REFERENCES runs,
+        round INTEGER NOT NULL,
+        at TEXT NOT NULL,
+        prompt TEXT NOT NULL,
+        outcome TEXT NOT NULL,
+        latency_s REAL NOT NULL,
+        answer TEXT NOT NULL,
+        ending TEXT NOT NULL,
+        stop_reason TEXT NOT NULL,
+        arm INTEGER,
+        reason TEXT NOT NULL,
+        error TEXT NOT NULL,
+        answered_by TEXT NOT NULL,
+        input_tokens INTEGER,
+        output_tokens INTEGER,
+        cache_read_tokens INTEGER,
+        cache_write_tokens INTEGER,
+        cost_usd REAL
+    );
+    CREATE INDEX calls_by_run ON calls (run, round);
+    CREATE INDEX calls_by_outcome ON calls (outcome, run);
+    CREATE TABLE moves (
+        run INTEGER NOT NULL REFERENCES runs,
+        round INTEGER NOT NULL,
+        arm INTEGER NOT NULL,
+        reward REAL NOT NULL,
+        regret REAL NOT NULL,
+        invalid TEXT,  -- why the fallback played, where it did
+        PRIMARY KEY (run, round)
+    ) WITHOUT ROWID;
+    CREATE TABLE reviews (
+        id INTEGER PRIMARY KEY,
+        run INTEGER NOT NULL REFERENCES runs,
+        at TEXT NOT NULL,
+        rounds INTEGER NOT NULL,  -- a decision lapses if the run is resumed past this
+        decision TEXT NOT NULL,
+        reason TEXT NOT NULL
+    );
+    CREATE INDEX reviews_by_run ON reviews (run);
+    CREATE TABLE answerers (
+        run INTEGER NOT NULL REFERENCES runs,
+        model TEXT NOT NULL,
+        PRIMARY KEY (run, model)
+    ) WITHOUT ROWID;
+
+    CREATE TRIGGER total_moves AFTER INSERT ON moves BEGIN
+        UPDATE runs SET rounds = rounds + 1, reward = reward + new.reward,
+            regret = regret + new.regret, invalid = invalid + (new.invalid IS NOT NULL)
+        WHERE id = new.run;
+        UPDATE runs SET status = 'complete', message = ''
+        WHERE id = new.run AND rounds = json_extract(setup, '$.horizon');
+    END;
+    CREATE TRIGGER total_calls AFTER INSERT ON calls WHEN new.outcome != 'failed' BEGIN
+        UPDATE runs SET calls = calls + 1, latency_s = latency_s + new.latency_s,
+            tokens = tokens + new.input_tokens + new.output_tokens,
+            cost_usd = cost_usd + new.cost_usd
+        WHERE id = new.run;
+        INSERT OR IGNORE INTO answerers VALUES (new.run, new.answered_by);
+    END;
+
+    CREATE TRIGGER keep_calls BEFORE DELETE ON calls
+        BEGIN SELECT raise(ABORT, 'calls are only appended'); END;
+    CREATE TRIGGER fix_calls BEFORE UPDATE ON calls
+        BEGIN SELECT raise(ABORT, 'calls are only appended'); END;
+    CREATE TRIGGER keep_reviews BEFORE DELETE ON reviews
+        BEGIN SELECT raise(ABORT, 'reviews are only appended'); END;
+    CREATE TRIGGER fix_reviews BEFORE UPDATE ON reviews
+        BEGIN SELECT raise(ABORT, 'reviews are only appended'); END;
+    """,
+]

@@ -1,0 +1,183 @@
+"""Reading and writing runs."""
+
+import json
+import os
+import sqlite3
+import uuid
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from functools import lru_cache
+from pathlib import Path
+
+from filelock import BaseFileLock, FileLock, Timeout
+from platformdirs import user_data_path
+
+from bandit_core.errors import InputError
+from bandit_core.models.player import Player
+from bandit_core.store.database import Database
+from bandit_core.store.records import Call, Command, Decision, Move, Run, Status, now
+from bandit_core.worlds import make_setup
+from bandit_core.worlds.episode import Setup, fingerprint
+
+MAX_ID = 2**63 - 1
+MAX_REASON = 2_000
+INTERRUPTED = "The program that was playing this run ended."
+
+RUNS = """
+    SELECT runs.*, reviews.decision, reviews.reason AS decision_reason,
+        (SELECT json_group_array(model) FROM answerers WHERE run = runs.id) AS answered_by
+    FROM runs LEFT JOIN reviews ON reviews.id =
+        (SELECT max(id) FROM reviews WHERE run = runs.id AND rounds = runs.rounds)
+"""
+
+
+@dataclass(frozen=True)
+class CallFilter:
+    """None lets everything through."""
+
+    runs: Sequence[int] | None = None
+    outcomes: Sequence[str] | None = None
+    rounds: Sequence[int] | None = None
+
+    def sql(self) -> tuple[str, list[str]]:
+        columns = {"run": self.runs, "outcome": self.outcomes, "round": self.rounds}
+        given = {name: values for name, values in columns.items() if values is not None}
+        tests = [f"{name} IN (SELECT value FROM json_each(?))" for name in given]
+        return " AND ".join(tests) or "true", [json.dumps(list(v)) for v in given.values()]
+
+
+def default_home() -> Path:
+    home = os.environ.get("LLM_BANDIT_HOME")
+    return Path(home).expanduser() if home else user_data_path("llm-bandit", appauthor=False)
+
+
+class Store:
+    def __init__(self, home: Path | None = None) -> None:
+        self.home = home or default_home()
+        self.db = Database(self.home / "bandit.sqlite")
+
+    def add_run(self, setup: Setup, player: Player, seed: int, system_prompt: str) -> int:
+        row = {
+            "uid": uuid.uuid4().hex,
+            "created_at": now(),
+            "setup": setup.model_dump_json(),
+            "player": player.model_dump_json(),
+            "seed": seed,
+            "fingerprint": fingerprint(setup, seed),
+            "system_prompt": system_prompt,
+        }
+        return self.db.insert("runs", [row])
+
+    def run(self, run_id: int) -> Run:
+        rows = self.db.execute(f"{RUNS} WHERE runs.id = ?", run_id) if abs(run_id) < MAX_ID else []
+        if not rows:
+            raise InputError(f"There is no run {run_id}. The `runs` command lists them.")
+        return self._checked_run(rows[0])
+
+    def runs(self, setup: Setup | None = None) -> list[Run]:
+        """Oldest first."""
+        runs = map(self._checked_run, self.db.execute(f"{RUNS} ORDER BY runs.id"))
+        return [run for run in runs if setup is None or run.setup == setup]
+
+    def record(self, run_id: int, call: Call | None, moves: Sequence[Move]) -> None:
+        """Commit a call and its moves together. The last round's move completes the run."""
+        with self.db.transaction():
+            if call:
+                self.db.insert("calls", [{"run": run_id, **vars(call)}])
+            self.db.insert("moves", [{"run": run_id, **vars(move)} for move in moves])
+
+    def moves(self, run_id: int, after: int = 0) -> list[Move]:
+        sql = "SELECT round, arm, reward, regret, invalid FROM moves WHERE run = ? AND round > ?"
+        return [Move(*row) for row in self.db.execute(f"{sql} ORDER BY round", run_id, after)]
+
+    def calls(self, only: CallFilter, skip: int = 0) -> Iterator[tuple[int, Call]]:
+        """Each call with its run's id, oldest first, read a page at a time."""
+        where, values = only.sql()
+        # The ids come from an index, so finding a page never reads the calls before it.
+        page = f"SELECT id FROM calls WHERE {where} AND id > ? ORDER BY id LIMIT 500 OFFSET ?"
+        sql, last = f"SELECT * FROM calls WHERE id IN ({page}) ORDER BY id", 0
+        while rows := self.db.execute(sql, *values, last, skip):
+            for row in map(dict, rows):
+                last, skip = row.pop("id"), 0
+                yield row.pop("run"), Call(**row)
+
+    def count_calls(self, only: CallFilter) -> int:
+        where, values = only.sql()
+        return int(self.db.execute(f"SELECT count(*) FROM calls WHERE {where}", *values)[0][0])
+
+    def review(self, run_id: int, decision: Decision, reason: str = "") -> None:
+        if len(reason) > MAX_REASON:
+            raise InputError(f"The reason is over {MAX_REASON:,} characters. Shorten it.")
+        with self.db.transaction():
+            run = self.run(run_id)
+            if run.active:
+                raise InputError(f"Run {run_id} is still being played. Let it finish, or stop it.")
+            if decision == "accepted" and run.status != "complete":
+                raise InputError(
+                    f"Run {run_id} stopped after {run.rounds} of {run.setup.horizon} rounds, so "
+                    "it cannot be accepted. Resume it, or reject it."
+                )
+            row = {"run": run_id, "at": now(), "rounds": run.rounds}
+            self.db.insert("reviews", [{**row, "decision": decision, "reason": reason}])
+
+    def send(self, run_id: int, command: Command) -> None:
+        """Tell the run's owner, in whichever process, what to do next. A stop is final."""
+        sql = "UPDATE runs SET command = ? WHERE id = ? AND command != 'stop'"
+        self.db.execute(sql, command, run_id)
+
+    def take_command(self, run_id: int) -> Command:
+        """The owner's next command. A step is given once, and leaves a pause behind."""
+        command: Command = self.db.execute("SELECT command FROM runs WHERE id = ?", run_id)[0][0]
+        if command == "step":
+            sql = "UPDATE runs SET command = 'pause' WHERE id = ? AND command = 'step'"
+            self.db.execute(sql, run_id)
+        return command
+
+    def set_status(self, run_id: int, status: Status, message: str = "") -> None:
+        sql = "UPDATE runs SET status = ?, message = ? WHERE id = ? AND status != 'complete'"
+        self.db.execute(sql, status, message, run_id)
+
+    def claim(self, run_id: int, command: Command) -> BaseFileLock:
+        """Become the run's one owner, until the lock is released or this process dies."""
+        lock = self._lock(run_id)
+        try:
+            lock.acquire(timeout=1)  # a reader may be looking at the lock just now
+        except Timeout:
+            raise InputError(f"Run {run_id} is already being played. Watch it on Play.") from None
+        with self.db.transaction():
+            self.db.execute("UPDATE runs SET command = ? WHERE id = ?", command, run_id)
+            self.set_status(run_id, "paused" if command == "pause" else "running")
+        return lock
+
+    def _lock(self, run_id: int) -> BaseFileLock:
+        return FileLock(self.home / "locks" / f"run-{run_id}.lock", thread_local=False)
+
+    def _checked_run(self, row: sqlite3.Row) -> Run:
+        """A run that claims to be active but has no owner was killed."""
+        run = _to_run(row)
+        if not run.active:
+            return run
+        try:
+            with self._lock(run.id).acquire(timeout=0):
+                sql = "UPDATE runs SET status = 'stopped', message = ? WHERE id = ? AND status IN"
+                self.db.execute(f"{sql} ('running', 'paused')", INTERRUPTED, run.id)
+        except Timeout:
+            return run
+        return self.run(run.id)
+
+
+def _to_run(row: sqlite3.Row) -> Run:
+    fields = dict(row)
+    fields["setup"], fields["player"] = _setup(row["setup"]), _player(row["player"])
+    fields["answered_by"] = tuple(filter(None, json.loads(row["answered_by"])))
+    return Run(**fields)
+
+
+@lru_cache(maxsize=1_000)
+def _setup(text: str) -> Setup:
+    return make_setup(json.loads(text))
+
+
+@lru_cache(maxsize=1_000)
+def _player(text: str) -> Player:
+    return Player.model_validate_json(text)

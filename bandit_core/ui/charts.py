@@ -1,0 +1,180 @@
+"""Altair charts. A comparator has one colour and one dash everywhere, and is named in place."""
+
+from collections.abc import Mapping, Sequence
+from itertools import cycle
+
+import altair as alt
+import numpy as np
+import pandas as pd
+
+from bandit_core.analysis.baselines import Baseline
+from bandit_core.analysis.intervals import MIN_SEEDS, Paired, t_margin
+from bandit_core.policies.comparators import COMPARATORS
+from bandit_core.worlds.game import Observation
+from bandit_core.worlds.streams import Floats
+
+# Mid-tones after Okabe and Ito, which read on a light page and on a dark one.
+PLAYER, GREY = "#E5484D", "#8A8A8A"
+PALETTE = ("#3B8FD9", "#C98500", "#9A8F4A", GREY, "#009E73", "#1FA2B8", "#A678D6", "#CC79A7")
+DASHES = ([7, 3], [2, 2], [10, 3, 2, 3], [4, 4], [12, 3])
+NAMES = [comparator.name for comparator in COMPARATORS.values()]
+COLOURS = dict(zip(NAMES, cycle(PALETTE)))
+STROKES = dict(zip(NAMES, cycle(DASHES)))
+
+Chart = alt.Chart | alt.LayerChart | alt.FacetChart
+
+MAX_POINTS = 200  # on one line
+LABEL_WIDTH, LABEL_HEIGHT = 135, 14
+
+
+def _colour(names: Sequence[str]) -> alt.Color:
+    scale = alt.Scale(domain=list(names), range=[COLOURS.get(name, PLAYER) for name in names])
+    return alt.Color("name:N", scale=scale, legend=None)
+
+
+def spread(values: Sequence[float], gap: float) -> list[float]:
+    """Positions for labels, near their values and in their order, at least `gap` apart."""
+    placed, floor = list(values), gap / 2
+    for index in np.argsort(values, kind="stable"):
+        placed[index] = max(values[index], floor)
+        floor = placed[index] + gap
+    return placed
+
+
+def regret_curves(
+    curves: Mapping[str, Floats], horizon: int, top: float = 0, height: int = 320
+) -> Chart:
+    """Mean curves, banded where there are enough seeds. As a run grows only the data change."""
+    names = list(curves)
+    lines = [_line(name, np.pad(curve, ((0, 0), (1, 0)))) for name, curve in curves.items()]
+    ends = pd.concat([line.tail(1) for line in lines])
+    top = max(top, ends["high"].max(), 1)
+    ends["label_at"] = spread(ends["regret"].tolist(), top * LABEL_HEIGHT / (height - 70))
+    data = pd.concat([*(line.iloc[:-1] for line in lines), ends]).assign(top=top)
+
+    x_scale = alt.Scale(
+        domain=[0, horizon], nice=False, range=[0, alt.ExprRef(f"width - {LABEL_WIDTH}")]
+    )
+    y_title = "Regret (reward given up)"
+    base = alt.Chart().encode(
+        alt.X("round:Q", title="Round", scale=x_scale, axis=alt.Axis(tickCount=5, format="d")),
+        _colour(names),
+    )
+    dashes = alt.Scale(domain=names, range=[STROKES.get(name, [1, 0]) for name in names])
+    widths = alt.Scale(domain=names, range=[1.8 if name in STROKES else 3.5 for name in names])
+    return alt.layer(
+        base.mark_area(opacity=0.13).encode(alt.Y("low:Q", title=y_title), alt.Y2("high:Q")),
+        base.mark_line().encode(
+            alt.Y("regret:Q", title=y_title),
+            alt.StrokeDash("name:N", scale=dashes, legend=None),
+            alt.StrokeWidth("name:N", scale=widths, legend=None),
+            tooltip=["name:N", "round:Q", alt.Tooltip("regret:Q", format=".1f")],
+        ),
+        base.mark_text(align="left", dx=6, fontSize=13, fontWeight=600, limit=LABEL_WIDTH - 6)
+        .encode(alt.Y("label_at:Q", title=y_title), text="name:N")
+        .transform_filter("isValid(datum.label_at)"),
+        # Unseen, but holds the axis still while the lines grow.
+        alt.Chart().mark_rule(opacity=0).encode(alt.Y("max(top):Q", title=y_title)),
+        data=data,
+        height=height,
+    )
+
+
+def _line(name: str, curve: Floats) -> pd.DataFrame:
+    rounds = np.unique(np.linspace(0, curve.shape[1] - 1, MAX_POINTS + 1).round().astype(int))
+    mean = curve[:, rounds].mean(axis=0)
+    margin = t_margin(curve[:, rounds]) if len(curve) >= MIN_SEEDS else 0
+    band = {"low": np.maximum(mean - margin, 0), "high": mean + margin}
+    return pd.DataFrame({"name": name, "round": rounds, "regret": mean, **band})
+
+
+def pulls_by_arm(seen: Observation, height: int = 170) -> Chart:
+    arms = np.arange(seen.pulls.shape[1])
+    counts = pd.DataFrame({"arm": arms, "reported": seen.reported[0], "pending": seen.pending[0]})
+    colours = alt.Scale(domain=["reported", "pending"], range=["#3B6FA8", "#E0B458"])
+    chart: Chart = (
+        alt.Chart(counts.melt("arm", var_name="feedback", value_name="pulls"), height=height)
+        .mark_bar()
+        .encode(
+            alt.X("arm:O", title="Arm", axis=alt.Axis(labelAngle=0, labelOverlap=True)),
+            alt.Y("pulls:Q", title="Pulls", axis=alt.Axis(tickMinStep=1, minExtent=28, format="d")),
+            alt.Color("feedback:N", scale=colours, title=None),
+            alt.Order("feedback:N", sort="descending"),
+        )
+    )
+    return chart
+
+
+def delay_picture(shares: Mapping[str, Floats]) -> Chart:
+    frames = [
+        pd.DataFrame({"arms": name, "waited": np.arange(len(share)), "share": share})
+        for name, share in shares.items()
+    ]
+    waits = pd.concat(frames).query("waited <= 100")
+    colours = alt.Scale(domain=list(shares), range=["#C98500", "#3B8FD9"][-len(shares) :])
+    chart: Chart = (
+        alt.Chart(waits, height=185)
+        .mark_line(interpolate="step-after", strokeWidth=2.5)
+        .encode(
+            alt.X("waited:Q", title="Rounds after the pull", axis=alt.Axis(tickCount=5)),
+            alt.Y("share:Q", title="Feedback in", axis=alt.Axis(format="%")).scale(domain=[0, 1]),
+            alt.Color("arms:N", scale=colours, title=None),
+            alt.StrokeDash("arms:N", scale=alt.Scale(domain=list(shares)), title=None),
+        )
+    )
+    return chart
+
+
+def bar_to_clear(bar: Mapping[str, Baseline], roles: Mapping[str, str]) -> Chart:
+    order = sorted(bar, key=lambda id_: (roles[id_] != "headline", roles[id_] == "other"))
+    rows = [
+        {
+            "name": COMPARATORS[id_].name,
+            "row": COMPARATORS[id_].name + ("" if roles[id_] == "other" else f" ({roles[id_]})"),
+            "mean": bar[id_].mean,
+            **(vars(interval) if (interval := bar[id_].interval) else {}),
+        }
+        for id_ in order
+    ]
+    return alt.layer(*_intervals(pd.DataFrame(rows), "Regret (lower is better)", ".1f"))
+
+
+def paired_differences(versus: Mapping[str, Paired], rivals: Mapping[str, str]) -> Chart:
+    """A row for each rival: every seed's difference, their mean and its bootstrap interval."""
+    means, seeds = [], []
+    for id_, paired in versus.items():
+        row = {"name": rivals[id_], "row": rivals[id_]}
+        interval = vars(paired.bootstrap) if paired.bootstrap else {}
+        means.append({**row, "mean": paired.mean, **interval})
+        seeds += [{**row, "difference": difference} for difference in paired.differences]
+    title = "Difference in regret (left of 0: the player did better)"
+    dots = alt.Chart(pd.DataFrame(seeds)).mark_circle(size=35, opacity=0.45)
+    return alt.layer(
+        alt.Chart(pd.DataFrame({"zero": [0]}))
+        .mark_rule(color=GREY)
+        .encode(alt.X("zero:Q", title=title)),
+        dots.encode(
+            alt.X("difference:Q", title=title), _row_axis(), _colour(list(rivals.values()))
+        ),
+        *_intervals(pd.DataFrame(means), title, "+.1f"),
+    )
+
+
+def _row_axis() -> alt.Y:
+    axis = alt.Axis(labelLimit=260, labelFontSize=13, labelOverlap=False)
+    return alt.Y("row:N", sort=None, title=None, axis=axis)
+
+
+def _intervals(rows: pd.DataFrame, title: str, style: str) -> list[alt.Chart]:
+    """A mean, its figure and its interval for each row."""
+    rows = rows.reindex(columns=["name", "row", "mean", "low", "high"])
+    base = alt.Chart(rows, height=alt.Step(32)).encode(_row_axis(), _colour(rows["name"].tolist()))
+    mean = alt.X("mean:Q", title=title, axis=alt.Axis(tickCount=6))
+    figures = [alt.Tooltip(f"{name}:Q", format=style) for name in ("mean", "low", "high")]
+    return [
+        base.mark_rule(strokeWidth=3).encode(alt.X("low:Q", title=title), alt.X2("high:Q")),
+        base.mark_point(shape="diamond", filled=True, size=130, opacity=1).encode(
+            mean, tooltip=["name:N", *figures]
+        ),
+        base.mark_text(dy=-12, fontSize=12).encode(mean, alt.Text("mean:Q", format=style)),
+    ]

@@ -1,0 +1,143 @@
+"""The widgets that choose a set-up and a player."""
+
+from typing import Any, get_args
+
+import streamlit as st
+
+from bandit_core.errors import BanditError
+from bandit_core.models.client import list_models
+from bandit_core.models.keys import VARIABLES
+from bandit_core.models.player import (
+    OFFERED,
+    OFFICIAL_URLS,
+    PROVIDER_NAMES,
+    Effort,
+    Player,
+    make_player,
+)
+from bandit_core.policies.comparators import COMPARATORS, comparators_for
+from bandit_core.store import Store
+from bandit_core.ui.sidebar import key_of, local_key, player_key
+from bandit_core.ui.text import Unanswered, notice
+from bandit_core.worlds import make_setup
+from bandit_core.worlds.clicks import DEFAULT_RATES
+from bandit_core.worlds.episode import MAX_HORIZON, MIN_HORIZON, Setup
+
+DELAY_NAMES = {"pareto": "Late (pareto)", "instant": "Instant", "loss": "Lost (loss)"}
+SLOW_ARM_NAMES = {"best": "The best", "random": "Random"}
+
+
+def kept(name: str) -> dict[str, Any]:
+    """Widget arguments that keep its value across pages."""
+    return {"key": name, "persist_state": "session"}
+
+
+def choice(label: str, names: dict[str, str], name: str, default: str = "", **more: Any) -> str:
+    chosen = st.segmented_control(
+        label,
+        list(names),
+        default=default or next(iter(names)),
+        required=True,
+        format_func=names.__getitem__,
+        **kept(name),
+        **more,
+    )
+    return str(chosen)
+
+
+def pick_setup() -> Setup:
+    with st.container(horizontal=True):
+        delay = choice("Delay profile", DELAY_NAMES, "delay")
+        horizon = st.number_input(
+            "Horizon (rounds)", MIN_HORIZON, MAX_HORIZON, 200, step=10, **kept("horizon")
+        )
+    with st.expander("Click rates and slow arms"):
+        rates = st.text_input(
+            "True click rates, one an arm", ", ".join(map(str, DEFAULT_RATES)), **kept("rates")
+        )
+        slow_arms = choice(
+            "Slow arms",
+            SLOW_ARM_NAMES,
+            "slow_arms",
+            disabled=delay == "instant",
+            help="Pareto delays slow the best and third best arm, and loss hits the best. "
+            "Random draws as many by the seed, whatever their rates.",
+        )
+    return make_setup({"delay": delay, "horizon": horizon, "rates": rates, "slow_arms": slow_arms})
+
+
+def pick_player(store: Store, setup: Setup) -> tuple[Player, str]:
+    """The player and its key. It opens on a model if there is a key, and a comparator if not."""
+    default = next(filter(key_of, VARIABLES), "comparator")
+    provider = choice("Player", PROVIDER_NAMES, "provider", default)
+    if provider == "comparator":
+        comparator = st.selectbox(
+            "Comparator",
+            comparators_for(setup),
+            format_func=lambda id_: COMPARATORS[id_].name,
+            **kept(f"comparator {setup.world}"),
+        )
+        st.caption(f"No AI: a classical policy plays, for free. {COMPARATORS[comparator].about}")
+        return make_player(provider, comparator), ""
+    if provider == "local":
+        base_url, key, models = _local_server(store)
+    else:
+        base_url, models = "", [id_ for id_, it in OFFERED.items() if it.provider == provider]
+    model = st.selectbox(
+        "Model",
+        models,
+        accept_new_options=True,
+        placeholder="Type a model id",
+        help="Choose one, or type any other id.",
+        **kept(f"model {provider} {base_url} {bool(models)}"),
+    )
+    if not model:
+        raise Unanswered("Choose a model, or type its id.")
+    player = _with_settings(provider, model, base_url)
+    return player, key if provider == "local" else player_key(store, player)
+
+
+def _local_server(store: Store) -> tuple[str, str, list[str]]:
+    typed = st.text_input(
+        "Server address",
+        placeholder="http://127.0.0.1:11434/v1",
+        help="Usually `http://127.0.0.1:PORT/v1`. The port is 11434 for Ollama, 1234 for "
+        "LM Studio, 8080 for llama.cpp and 8000 for vLLM.",
+        **kept("local url"),
+    )
+    if not typed.strip():
+        raise Unanswered("Start Ollama, LM Studio, llama.cpp or vLLM, and type its address above.")
+    base_url = make_player("local", "any", typed).base_url
+    key = local_key(store, base_url)
+    try:
+        return base_url, key, list_models(base_url, key)
+    except BanditError as error:
+        notice(str(error), "warning", "The server's models could not be listed")
+        return base_url, key, []
+
+
+def _with_settings(provider: str, model: str, base_url: str) -> Player:
+    usual = make_player(provider, model, base_url)
+    with st.expander("Model settings"):
+        left, right = st.columns(2)
+        effort = left.selectbox(
+            "Reasoning effort",
+            get_args(Effort),
+            index=None,
+            placeholder=usual.effort or "The model's own",
+            **kept(f"effort {model}"),
+        )
+        max_tokens = right.number_input(
+            "Token cap, thinking included",
+            value=None,
+            step=1_000,
+            placeholder=str(usual.max_tokens),
+            **kept(f"cap {model}"),
+        )
+        if provider in OFFICIAL_URLS:
+            base_url = st.text_input(
+                "Base URL, for a proxy on this machine",
+                placeholder=OFFICIAL_URLS[provider],
+                **kept(f"url {provider}"),
+            )
+    return make_player(provider, model, base_url, effort=effort, max_tokens=max_tokens)

@@ -1,0 +1,90 @@
+"""Choosing a run, controlling it, and the parts of it that Play and Review both show."""
+
+from collections.abc import Sequence
+from typing import NoReturn
+
+import streamlit as st
+
+from bandit_core.analysis.curves import comparator_curves, run_curves
+from bandit_core.analysis.names import dollars, player_name
+from bandit_core.policies.comparators import comparators_for
+from bandit_core.runner.play import play
+from bandit_core.store import Store
+from bandit_core.store.records import Command, Run
+from bandit_core.ui.charts import regret_curves
+from bandit_core.ui.sidebar import player_key
+from bandit_core.ui.text import notice
+
+WATCH_SECONDS = 20  # a comparator would be done in a blink, so its run is spread over this
+
+
+def run_name(run: Run) -> str:
+    return f"Run {run.id}: {player_name(run.player)}, seed {run.seed}, {run.setup.label}"
+
+
+def pick_run(runs: Sequence[Run], default: Run) -> Run:
+    """The address bar holds the choice, so that a reload or a second tab finds it."""
+    by_id = {str(run.id): run for run in reversed(runs)}
+    current = str(by_id.get(st.query_params.get("run", ""), default).id)
+    if st.query_params.get("run") != current:
+        st.query_params["run"] = current
+    st.selectbox(
+        "Run",
+        by_id,
+        index=list(by_id).index(current),
+        format_func=lambda id_: run_name(by_id[id_]),
+        key=f"run {current}",
+        on_change=lambda: st.query_params.update(run=st.session_state[f"run {current}"]),
+        label_visibility="collapsed",
+    )
+    return by_id[current]
+
+
+def open_run(page: str, run_id: int) -> NoReturn:
+    st.switch_page(f"pages/{page}.py", query_params={"run": str(run_id)})
+
+
+def play_and_watch(store: Store, run_id: int, key: str, command: Command = "play") -> NoReturn:
+    run = store.run(run_id)
+    pace = 0 if run.player.is_model else min(0.25, WATCH_SECONDS / run.setup.horizon)
+    play(store, run_id, key, command, pace)
+    open_run("play", run_id)
+
+
+def stopped_notice(store: Store, run: Run) -> None:
+    """Why the run stopped, and the way on."""
+    key = player_key(store, run.player)
+    with st.container(horizontal=True, vertical_alignment="center"):
+        title = f"Stopped after {run.rounds} of {run.setup.horizon} rounds"
+        notice(run.message or "It has not been started.", "warning", title)
+        resume = st.button("Resume", type="primary", icon=":material/play_arrow:")
+    if resume:
+        play_and_watch(store, run.id, key)
+
+
+def totals(run: Run) -> None:
+    figures = {
+        "Round": f"{run.rounds}/{run.setup.horizon}",
+        "Regret": f"{run.regret:.1f}",
+        "Reward": f"{round(run.reward, 1):g}",
+        "Invalid": str(run.invalid),
+        "Mean latency": f"{run.latency_s / run.calls:.2f} s" if run.calls else "n/a",
+        "Tokens": "unknown" if run.tokens is None else f"{run.tokens:,}",
+        "Cost": dollars(run.cost_usd),
+    }
+    helps = {
+        "Regret": "The expected reward given up by not playing the best arm each round.",
+        "Reward": "What was really collected, reported or not.",
+        "Invalid": "Rounds with no usable answer, in which a random arm was played.",
+    }
+    for column, (name, value) in zip(st.columns(len(figures)), figures.items(), strict=True):
+        column.metric(name, value, help=helps.get(name))
+
+
+def regret_race(store: Store, run: Run, height: int) -> None:
+    """The run against every comparator on its episode, after the same number of rounds."""
+    full = comparator_curves(comparators_for(run.setup), run.setup, (run.seed,), run.setup.horizon)
+    curves = {name: curve[:, : run.rounds] for name, curve in full.items()}
+    curves[f"Run {run.id} ({'AI' if run.player.is_model else 'no AI'})"] = run_curves(store, [run])
+    top = max(float(curve[0, -1]) for curve in full.values())
+    st.altair_chart(regret_curves(curves, run.setup.horizon, top, height), key="regret race")

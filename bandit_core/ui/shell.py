@@ -1,0 +1,43 @@
+"""What surrounds every page: navigation, the sidebar, and the store."""
+
+from pathlib import Path
+
+import streamlit as st
+
+from bandit_core.store import Store
+from bandit_core.store.store import default_home
+from bandit_core.ui.sidebar import provider_keys
+from bandit_core.ui.text import explained
+
+PAGES = {
+    "setup": "Setup",
+    "play": "Play",
+    "review": "Review",
+    "compare": "Compare",
+    "audit": "Audit log",
+    "about": "About",
+}
+
+
+def navigate() -> None:
+    st.set_page_config("LLM Bandit", "🎰", layout="wide", initial_sidebar_state=240)
+    pages = [st.Page(f"pages/{name}.py", title=title) for name, title in PAGES.items()]
+    page = st.navigation(pages, position="top")
+    st.session_state["navigated"] = True
+    st.html(Path(__file__).with_name("style.css"))
+    with explained():
+        provider_keys(_store_at(default_home()))
+        page.run()
+
+
+def open_page() -> Store:
+    """Every page starts here, since a first request for a page's own address skips app.py."""
+    if not st.session_state.get("navigated"):
+        navigate()
+        st.stop()
+    return _store_at(default_home())
+
+
+@st.cache_resource(show_spinner=False)
+def _store_at(home: Path) -> Store:
+    return Store(home)

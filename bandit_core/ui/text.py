@@ -1,0 +1,59 @@
+"""Text that stays text. Streamlit renders Markdown almost everywhere, and fetches its images.
+
+Whatever a model, a server or a user wrote goes through here, `st.text` or `st.code`.
+"""
+
+from collections.abc import Iterator, Mapping, Sequence
+from contextlib import contextmanager
+from html import escape
+from typing import Literal, NoReturn
+
+import streamlit as st
+
+from bandit_core.errors import BanditError
+
+Tone = Literal["info", "good", "warning", "error"]
+
+
+class Unanswered(BanditError):
+    """A form is not filled in yet, which is no mistake."""
+
+
+def notice(text: str, tone: Tone = "info", title: str = "") -> None:
+    role = "alert" if tone == "error" else "note"
+    heading = f"<b>{escape(title)}</b>" if title else ""
+    st.html(f'<div class="notice {tone}" role="{role}">{heading}{escape(text)}</div>')
+
+
+def grid(
+    rows: Sequence[Mapping[str, str]], numbers: bool = False, marked: int | None = None
+) -> None:
+    head = "".join(f"<th>{escape(name)}</th>" for name in rows[0])
+    body = "".join(
+        f'<tr class="{"marked" if index == marked else ""}">'
+        + "".join(f"<td>{escape(cell)}</td>" for cell in row.values())
+        + "</tr>"
+        for index, row in enumerate(rows)
+    )
+    style = "grid numbers" if numbers else "grid"
+    st.html(f'<div class="{style}"><table><tr>{head}</tr>{body}</table></div>')
+
+
+def verbatim(text: str, language: str | None = None) -> None:
+    st.code(text, language=language, wrap_lines=True)
+
+
+def empty_state(text: str, next_page: str, action: str) -> NoReturn:
+    notice(text)
+    if st.button(action, type="primary", icon=":material/arrow_forward:"):
+        st.switch_page(f"pages/{next_page}.py")
+    st.stop()
+
+
+@contextmanager
+def explained() -> Iterator[None]:
+    """Show an expected error as its message."""
+    try:
+        yield
+    except BanditError as error:
+        notice(str(error), "info" if isinstance(error, Unanswered) else "error")

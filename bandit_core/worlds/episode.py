@@ -1,0 +1,57 @@
+"""What every world provides: a set-up, and the episodes that its seeds make."""
+
+import hashlib
+from abc import ABC, abstractmethod
+from collections.abc import Sequence
+from dataclasses import dataclass
+from functools import lru_cache
+
+import numpy as np
+from pydantic import BaseModel, ConfigDict
+
+from bandit_core.worlds.streams import Floats, Ints
+
+MIN_HORIZON, MAX_HORIZON = 10, 5_000
+MIN_ARMS, MAX_ARMS = 2, 100
+MAX_SEED = 999_999_999
+
+
+@dataclass(frozen=True)
+class Episode(ABC):
+    """The truth, for a batch of seeds. Every array has shape (seeds, rounds, arms)."""
+
+    means: Floats
+
+    @abstractmethod
+    def pull(self, t: int, arms: Ints, earlier_pulls: Ints) -> tuple[Floats, Ints]:
+        """Each seed's reward and delay for pulling its arm after t rounds."""
+
+
+class Setup(BaseModel, ABC):
+    """Everything about an episode but its seed."""
+
+    model_config = ConfigDict(frozen=True, extra="forbid", allow_inf_nan=False)
+
+    world: str
+    horizon: int
+
+    @property
+    @abstractmethod
+    def arms(self) -> int: ...
+
+    @property
+    @abstractmethod
+    def label(self) -> str:
+        """A name that tells this set-up from every other."""
+
+    @abstractmethod
+    def episode(self, seeds: Sequence[int]) -> Episode: ...
+
+
+@lru_cache(maxsize=10_000)
+def fingerprint(setup: Setup, seed: int) -> str:
+    """A hash of the episode, in single precision: a float's last bits vary between machines."""
+    digest = hashlib.sha256()
+    for array in vars(setup.episode([seed])).values():
+        digest.update(np.ascontiguousarray(array, dtype="<f4").tobytes())
+    return digest.hexdigest()[:16]

@@ -1,0 +1,87 @@
+"""An episode being played, and the little of it that a player may see."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import numpy as np
+
+from bandit_core.worlds.episode import Setup
+from bandit_core.worlds.streams import Floats, Ints
+
+
+@dataclass(frozen=True)
+class Observation:
+    """All that a player sees. Counts have shape (seeds, arms)."""
+
+    round: int  # from 1
+    horizon: int
+    pulls: Floats
+    reported: Floats  # pulls whose feedback has arrived
+    reward: Floats  # the sum of that feedback: clicks, in a click world
+    last_choices: Ints  # (seeds, up to 5), oldest first
+
+    @property
+    def rounds_left(self) -> int:
+        """Counting this one."""
+        return self.horizon - self.round + 1
+
+    @property
+    def pending(self) -> Floats:
+        """Late and lost feedback, which no player can tell apart."""
+        return self.pulls - self.reported
+
+    @property
+    def mean(self) -> Floats:
+        """The reward of a reported pull; 0 where there is none."""
+        return self.reward / np.where(self.reported > 0, self.reported, 1)
+
+
+class Game:
+    """One player on a batch of seeds, a round at a time. Live play is the batch of one."""
+
+    def __init__(self, setup: Setup, seeds: Sequence[int]) -> None:
+        self.setup = setup
+        self.episode = setup.episode(seeds)
+        self.played = 0
+        count, horizon, arms = self.episode.means.shape
+        self.choices = np.zeros((count, horizon), dtype=np.int64)
+        self.rewards = np.zeros((count, horizon))
+        self._rows = np.arange(count)
+        self._pulls = np.zeros((count, arms))
+        # Feedback is a pair (reports, reward). The slot past the horizon holds what never comes.
+        self._due = np.zeros((horizon + 1, 2, count, arms))
+        self._arrived = np.zeros((2, count, arms))
+
+    @property
+    def over(self) -> bool:
+        return self.played == self.setup.horizon
+
+    def observe(self) -> Observation:
+        t = self.played
+        return Observation(
+            round=t + 1,
+            horizon=self.setup.horizon,
+            pulls=self._pulls.copy(),
+            reported=self._arrived[0].copy(),
+            reward=self._arrived[1].copy(),
+            last_choices=self.choices[:, max(0, t - 5) : t].copy(),
+        )
+
+    def pull(self, arms: Ints) -> None:
+        """Play one round: an arm for each seed."""
+        t, rows = self.played, self._rows
+        rewards, delays = self.episode.pull(t, arms, self._pulls[rows, arms].astype(np.int64))
+        due = np.minimum(t + delays, self.setup.horizon)
+        self._due[due, 0, rows, arms] += 1
+        self._due[due, 1, rows, arms] += rewards
+        self._arrived += self._due[t]
+        self._pulls[rows, arms] += 1
+        self.choices[:, t], self.rewards[:, t] = arms, rewards
+        self.played += 1
+
+    def regrets(self, since: int = 0) -> Floats:
+        """Each round's best true mean less the chosen arm's, with shape (seeds, rounds)."""
+        means = self.episode.means[:, since : self.played]
+        chosen = np.take_along_axis(means, self.choices[:, since : self.played, None], axis=2)
+        regrets: Floats = means.max(axis=2) - chosen[:, :, 0]
+        return regrets

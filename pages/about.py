@@ -1,0 +1,54 @@
+import streamlit as st
+
+from bandit_core.ui.shell import open_page
+from bandit_core.ui.text import verbatim
+
+store = open_page()
+st.title("About")
+left, right = st.columns(2, gap="large")
+
+left.markdown("""
+### What the model sees
+A system prompt, and one message a round: each arm's pulls, reported pulls, clicks and pending
+pulls, the rounds left, and its last five choices. Setup shows the exact text.
+
+### What it never sees
+The true rates, the seed, its regret, the comparators, its own earlier reasons, or whether
+pending feedback is late or lost. The comparators see no more than it does.
+
+### Where requests and keys go
+Requests go from this computer straight to the provider or server that you chose. A provider's key
+goes only to that provider, or to a loopback address that you give. A local server gets only a key
+typed for that server. A key is never stored with a run, logged or exported. The app listens on
+this computer alone, and sends no usage statistics.
+
+### Where the store is
+""")
+with left:
+    with st.expander("Show the file's path"):
+        verbatim(str(store.db.path))
+    st.caption("Set `LLM_BANDIT_HOME` to keep it in another folder.")
+
+right.markdown("""
+### Why per-arm replay
+The k-th pull of an arm gets the same click and delay, whoever makes it. Players share their luck,
+so the difference between them on one seed is less noisy than either result.
+
+### Why a stateless prompt
+Every round is a fresh call. The cost is known in advance, any round can be checked alone, and the
+model has what a comparator has. It cannot keep a plan from one round to the next.
+
+### Why these comparators
+Thompson sampling and UCB1 are the customary bar, but on a short episode plain greedy can beat
+both. The stronger policies raise the bar, and Most pending shows when the delays give the best
+arm away.
+
+### Limits
+- A result holds for one model, prompt and set-up. Another wording may play differently.
+- The clicks are synthetic. The default rates were fitted to the regrets that the web experiment
+  "Can an LLM play the bandit?" (2026) published, so matching it is calibration, not replication.
+- An invalid answer plays a random arm, and counts. A network or provider fault never does.
+- Verdicts on runs that a person picked are exploratory.
+- Costs come from a price list that ships with the app. Your bill is the authority.
+""")
+st.page_link("pages/setup.py", label="Set up a run", icon=":material/arrow_forward:")

@@ -1,0 +1,85 @@
+import io
+from collections.abc import Callable, Iterable
+from itertools import islice
+from math import ceil
+from typing import Any, TextIO
+
+import pandas as pd
+import streamlit as st
+
+from bandit_core.runner.audit import OUTCOMES, Row, audit_rows, write_csv, write_json
+from bandit_core.store import CallFilter
+from bandit_core.ui.rounds import AI_LABEL, show_call
+from bandit_core.ui.runs import run_name
+from bandit_core.ui.shell import open_page
+from bandit_core.ui.text import empty_state, notice
+
+PAGE_SIZE = 50
+COLUMNS: dict[str, Any] = {
+    "run": "Run",
+    "round": "Round",
+    "outcome": "Outcome",
+    "answer": st.column_config.TextColumn(f"Raw answer ({AI_LABEL})", width=300),
+    "latency_s": st.column_config.NumberColumn("Latency (s)", format="%.2f"),
+    "input_tokens": "Tokens in",
+    "output_tokens": "Tokens out",
+    "cost_usd": st.column_config.NumberColumn("Cost ($)", format="%.5f"),
+    "decision": "Decision",
+    "long_reason": "Long reason",
+    "error": "Error",
+}
+
+store = open_page()
+st.title("Audit log")
+runs = {run.id: run for run in store.runs() if run.player.is_model}
+if not store.count_calls(CallFilter()):
+    empty_state(
+        "Every call to a model is listed here, and none has been made. A comparator makes none.",
+        "setup",
+        "Set up a run with a model",
+    )
+
+run_side, outcome_side, decision_side = st.columns([2, 1, 1])
+chosen = run_side.multiselect(
+    "Runs", list(runs)[::-1], format_func=lambda id_: run_name(runs[id_]), placeholder="All"
+)
+outcomes = outcome_side.multiselect("Outcomes", OUTCOMES, placeholder="All")
+decisions = decision_side.multiselect(
+    "Review decisions", ["accepted", "rejected", "not reviewed"], placeholder="All"
+)
+if decisions:
+    chosen = [id_ for id_ in chosen or runs if (runs[id_].decision or "not reviewed") in decisions]
+only = CallFilter(chosen if chosen or decisions else None, outcomes or None)
+count = store.count_calls(only)
+if not count:
+    notice("No call matches these filters.")
+    st.stop()
+
+
+def export(write: Callable[[Iterable[Row], TextIO], None], encoding: str) -> bytes:
+    out = io.StringIO(newline="")
+    write(audit_rows(store, only), out)
+    return out.getvalue().encode(encoding)
+
+
+with st.container(horizontal=True, vertical_alignment="center"):
+    page = st.pagination(ceil(count / PAGE_SIZE), key=f"page {only}")
+    st.caption(f"{count:,} calls. Tick a row to read its prompt and answer.")
+    st.download_button("Export JSON", lambda: export(write_json, "utf-8"), "calls.json")
+    # Excel reads UTF-8 only after a byte-order mark.
+    st.download_button("Export CSV", lambda: export(write_csv, "utf-8-sig"), "calls.csv")
+
+skip = (page - 1) * PAGE_SIZE
+table = st.dataframe(
+    pd.DataFrame(map(dict, islice(audit_rows(store, only, skip), PAGE_SIZE)))[list(COLUMNS)],
+    column_config=COLUMNS,
+    hide_index=True,
+    height=250,
+    placeholder="",
+    on_select="rerun",
+    selection_mode="single-row",
+    key=f"calls {only} {page}",
+)
+run_id, call = next(store.calls(only, skip + next(iter(table.selection.rows), 0)))
+st.subheader(f"Run {run_id}, round {call.round}")
+show_call(store.run(run_id), call)

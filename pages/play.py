@@ -1,0 +1,69 @@
+import streamlit as st
+
+from bandit_core.runner.replay import look_back
+from bandit_core.store.records import Run
+from bandit_core.ui.charts import pulls_by_arm
+from bandit_core.ui.rounds import show_round
+from bandit_core.ui.runs import open_run, pick_run, regret_race, stopped_notice, totals
+from bandit_core.ui.shell import open_page
+from bandit_core.ui.text import empty_state, explained, notice
+
+store = open_page()
+runs = store.runs()
+if not runs:
+    st.title("Play")
+    empty_state("Nothing has been played yet.", "setup", "Set up a run")
+picker, controls = st.columns([3, 2], vertical_alignment="center")
+with picker:
+    opened = pick_run(runs, default=max(runs, key=lambda run: (run.active, run.id)))
+
+
+@st.fragment(run_every=0.5)
+def steer() -> None:
+    run = store.run(opened.id)
+    paused, stopping = run.command in ("pause", "step"), run.command == "stop"
+    with st.container(horizontal=True, vertical_alignment="center", gap="xsmall"):
+        if st.button("Continue" if paused else "Pause", type="primary", disabled=stopping):
+            store.send(run.id, "play" if paused else "pause")
+        if st.button("Step", disabled=not paused):
+            store.send(run.id, "step")
+        if st.button("Stop", disabled=stopping):
+            store.send(run.id, "stop")
+        st.badge("stopping" if stopping else run.status, color="orange" if paused else "blue")
+
+
+def draw(run: Run) -> None:
+    totals(run)
+    shown = look_back(store, run, run.rounds)
+    table_side, chart_side = st.columns([2, 3], gap="medium")
+    with table_side, st.container(gap="xsmall"):
+        show_round(run, shown)
+        if run.active and run.message:
+            notice(run.message, "warning", "Trying again")
+    with chart_side, st.container(gap=None):
+        regret_race(store, run, height=330)
+        st.altair_chart(pulls_by_arm(shown.after), key="pulls by arm")
+
+
+@st.fragment(run_every=0.5 if opened.active else None)
+def watch() -> None:
+    with explained():
+        run = store.run(opened.id)
+        if run.active != opened.active:
+            st.rerun()
+        draw(run)
+
+
+with controls:
+    if opened.active:
+        steer()
+    elif st.button(
+        "Review this run",
+        type="primary" if opened.status == "complete" else "secondary",
+        icon=":material/arrow_forward:",
+    ):
+        open_run("review", opened.id)
+with st.container(), explained():
+    if opened.status == "stopped":
+        stopped_notice(store, opened)
+watch()

@@ -1,0 +1,77 @@
+import streamlit as st
+
+from bandit_core.analysis.names import player_name
+from bandit_core.runner.replay import look_back
+from bandit_core.store.records import Decision
+from bandit_core.ui.rounds import show_call, show_round
+from bandit_core.ui.runs import open_run, pick_run, regret_race, stopped_notice, totals
+from bandit_core.ui.shell import open_page
+from bandit_core.ui.text import empty_state, explained, notice
+
+store = open_page()
+all_runs = store.runs()
+runs = [run for run in all_runs if not run.active]
+if not runs:
+    st.title("Review")
+    if all_runs:
+        empty_state("A run can be reviewed once it ends.", "play", "Watch it")
+    empty_state("There is nothing to review yet.", "setup", "Set up a run")
+queue = [run for run in runs if run.decision is None]
+
+with st.container(horizontal=True, vertical_alignment="center"):
+    run = pick_run(runs, default=queue[0] if queue else runs[-1])
+    waiting = sorted((other.id < run.id, other.id) for other in queue if other is not run)
+    if waiting and st.button(f"Next to review ({len(waiting)})"):
+        open_run("review", waiting[0][1])
+    if run.decision == "accepted" and st.button("Compare", icon=":material/arrow_forward:"):
+        st.switch_page("pages/compare.py", query_params={"run": str(run.id)})
+
+if run.status == "stopped":
+    with explained():
+        stopped_notice(store, run)
+with st.form(f"decide {run.id}", border=False, enter_to_submit=False, clear_on_submit=True):
+    with st.container(horizontal=True, vertical_alignment="center"):
+        reason = st.text_input(
+            "Reason", placeholder="Reason (optional)", label_visibility="collapsed"
+        )
+        accept = st.form_submit_button("Accept", type="primary", disabled=run.status != "complete")
+        reject = st.form_submit_button("Reject")
+    if accept or reject:
+        decision: Decision = "accepted" if accept else "rejected"
+        with explained():
+            store.review(run.id, decision, reason)
+            st.rerun()
+if run.decision:
+    because = f": {run.decision_reason}" if run.decision_reason else "."
+    notice(run.decision.capitalize() + because, "good" if run.decision == "accepted" else "warning")
+
+totals(run)
+table_side, chart_side = st.columns([2, 3], gap="medium")
+with chart_side:
+    regret_race(store, run, height=340)
+    number = run.rounds
+    if run.rounds > 1:
+        number = st.slider("Round to inspect", 1, run.rounds, run.rounds, key=f"round {run.id}")
+shown = look_back(store, run, number)
+with table_side, st.container(gap="xsmall"):
+    show_round(run, shown)
+for call in shown.calls:
+    show_call(run, call)
+
+st.header(f"Queue: {len(queue)} to review")
+st.dataframe(
+    [
+        {
+            "Run": other.id,
+            "Decision": other.decision or "to review",
+            "Player": player_name(other.player),
+            "Seed": other.seed,
+            "Status": other.status,
+            "Rounds": other.rounds,
+            "Invalid": other.invalid,
+            "Set-up": other.setup.label,
+        }
+        for other in [*queue, *(other for other in reversed(runs) if other.decision)]
+    ],
+    hide_index=True,
+)

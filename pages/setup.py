@@ -1,0 +1,74 @@
+import streamlit as st
+
+from bandit_core.analysis.baselines import BAR_SEEDS, baselines, notes, role
+from bandit_core.analysis.names import estimate_text
+from bandit_core.models.prices import estimate
+from bandit_core.models.prompts import round_prompt, system_prompt
+from bandit_core.policies.comparators import COMPARATORS
+from bandit_core.runner.play import create_run, next_seed
+from bandit_core.ui.charts import bar_to_clear, delay_picture
+from bandit_core.ui.forms import pick_player, pick_setup
+from bandit_core.ui.runs import play_and_watch
+from bandit_core.ui.shell import open_page
+from bandit_core.ui.text import explained, grid, notice, verbatim
+from bandit_core.worlds.clicks import ClickSetup
+from bandit_core.worlds.episode import MAX_SEED
+from bandit_core.worlds.game import Game
+
+store = open_page()
+st.title("Can a language model play the bandit?")
+st.caption(
+    "Each round a player pulls one arm, and learns only what that arm pays. Classical policies, "
+    "the comparators, play the very same episode. Whoever gives up the least reward wins."
+)
+episode_side, player_side = st.columns(2, gap="medium")
+
+with episode_side:
+    setup = pick_setup()
+    if isinstance(setup, ClickSetup):
+        st.altair_chart(delay_picture(setup.arrival_shares()))
+
+with player_side, explained():
+    player, key = pick_player(store, setup)
+    if player.is_model:
+        notice(estimate_text(estimate(player, setup)), title="Estimated cost")
+    suggested = next_seed(store, setup, player)
+    with st.container(horizontal=True, vertical_alignment="bottom"):
+        seed = st.number_input(
+            "Seed",
+            0,
+            MAX_SEED,
+            suggested,
+            help="The seed fixes the episode's luck. This player's next unplayed one is suggested.",
+        )
+        # A new name after each run, so that a double click cannot start two.
+        fresh = len(store.runs())
+        start = st.button("Start", f"go {fresh}", type="primary", icon=":material/play_arrow:")
+        step = st.button("Play one round", f"step {fresh}", icon=":material/skip_next:")
+    if start or step:
+        run_id = create_run(store, setup, player, seed, key)
+        play_and_watch(store, run_id, key, "play" if start else "step")
+
+with st.expander("The exact round 1 prompt"):
+    system_side, message_side = st.columns(2)
+    with system_side:
+        st.caption("System prompt")
+        verbatim(system_prompt(setup))
+    with message_side:
+        st.caption("Message")
+        verbatim(round_prompt(Game(setup, [0]).observe()))
+
+st.header("The bar to clear")
+st.caption(
+    "Regret is the expected reward given up by not playing the best arm each round. "
+    f"Each comparator's mean over seeds 0 to {BAR_SEEDS - 1}, with its 95% interval."
+)
+with st.spinner("The comparators are playing"):
+    bar = baselines(setup)
+chart_side, notes_side = st.columns([3, 2], gap="medium")
+chart_side.altair_chart(bar_to_clear(bar, {id_: role(id_, setup, bar) for id_ in bar}))
+with notes_side:
+    for note in notes(setup, bar):
+        notice(note)
+with st.expander("How each comparator plays"):
+    grid([{"Comparator": COMPARATORS[id_].name, "How": COMPARATORS[id_].about} for id_ in bar])

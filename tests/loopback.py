@@ -1,0 +1,153 @@
+"""A scripted server on the loopback address that speaks all three providers' protocols."""
+
+import json
+import re
+import threading
+from contextlib import suppress
+from dataclasses import dataclass, field
+from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
+
+PROVIDERS = ("anthropic", "openai", "local")
+MODELS = {"anthropic": "claude-haiku-4-5", "openai": "gpt-5.4-mini", "local": "scripted"}
+ROUTES = {"/v1/messages": "anthropic", "/v1/responses": "openai", "/v1/chat/completions": "local"}
+
+
+@dataclass
+class Seen:
+    provider: str
+    headers: dict
+    body: dict
+
+    @property
+    def messages(self):
+        return self.body["input" if self.provider == "openai" else "messages"]
+
+    @property
+    def prompt(self):
+        return self.messages[-1]["content"]
+
+    @property
+    def round(self):
+        return int(re.match(r"Round (\d+)", self.prompt)[1])
+
+
+@dataclass
+class Say:
+    text: str
+    ending: str = "finished"
+    usage: bool = True
+    model: str = "scripted-1"
+
+
+@dataclass
+class Raw:
+    status: int
+    body: str | dict = ""
+    headers: dict = field(default_factory=dict)
+
+
+DROP = object()  # close the connection without a reply
+
+
+def choose(arm, reason="scripted"):
+    return Say(json.dumps({"arm": arm, "reason": reason}))
+
+
+def round_robin(seen):
+    return choose((seen.round - 1) % len(re.findall(r"^\d+ \|", seen.prompt, re.M)))
+
+
+def anthropic_reply(say):
+    stops = {"finished": "end_turn", "refused": "refusal", "cut_off": "max_tokens"}
+    thinking = {"type": "thinking", "thinking": "hm", "signature": "signed"}
+    return {
+        "type": "message",
+        "role": "assistant",
+        "content": [thinking, *([{"type": "text", "text": say.text}] if say.text else [])],
+        "stop_reason": stops.get(say.ending, say.ending),
+        "usage": {"input_tokens": 300, "cache_read_input_tokens": 100, "output_tokens": 20},
+    }
+
+
+def openai_reply(say):
+    part = {"type": "output_text", "text": say.text}
+    if say.ending == "refused":
+        part = {"type": "refusal", "refusal": say.text}
+    cut_off = say.ending == "cut_off"
+    return {
+        "status": "incomplete" if cut_off else "completed",
+        "incomplete_details": {"reason": "max_output_tokens"} if cut_off else None,
+        "output": [
+            {"type": "reasoning", "id": "rs_1", "summary": [], "encrypted_content": "sealed"},
+            {"type": "message", "role": "assistant", "content": [part]},
+        ],
+        "usage": {
+            "input_tokens": 400,
+            "input_tokens_details": {"cached_tokens": 100},
+            "output_tokens": 20,
+        },
+    }
+
+
+def local_reply(say):
+    stops = {"finished": "stop", "refused": "content_filter", "cut_off": "length"}
+    message = {"role": "assistant", "content": say.text}
+    return {
+        "choices": [{"message": message, "finish_reason": stops.get(say.ending, say.ending)}],
+        "usage": {"prompt_tokens": 400, "completion_tokens": 20},
+    }
+
+
+REPLIES = {"anthropic": anthropic_reply, "openai": openai_reply, "local": local_reply}
+
+
+class Handler(BaseHTTPRequestHandler):
+    protocol_version = "HTTP/1.1"
+    disable_nagle_algorithm = True
+
+    def do_GET(self):
+        self.answer(Raw(200, {"data": [{"id": model} for model in self.server.models]}))
+
+    def do_POST(self):
+        body = json.loads(self.rfile.read(int(self.headers["Content-Length"])))
+        seen = Seen(ROUTES[self.path], {k.lower(): v for k, v in self.headers.items()}, body)
+        self.server.seen.append(seen)
+        act = self.server.script(seen)
+        if act is DROP:
+            self.close_connection = True
+        elif isinstance(act, Say):
+            reply = {**REPLIES[seen.provider](act), "model": act.model}
+            self.answer(Raw(200, reply if act.usage else {**reply, "usage": None}))
+        else:
+            self.answer(act)
+
+    def answer(self, raw):
+        is_json = isinstance(raw.body, dict)
+        data = (json.dumps(raw.body) if is_json else raw.body).encode()
+        kind = "application/json" if is_json else "text/html"
+        with suppress(ConnectionError):  # the client may have been killed
+            self.send_response(raw.status)
+            headers = {"Content-Type": kind, "Content-Length": len(data), **raw.headers}
+            for name, value in headers.items():
+                self.send_header(name, value)
+            self.end_headers()
+            self.wfile.write(data)
+
+    def log_message(self, *args):
+        pass
+
+
+class Loopback(ThreadingHTTPServer):
+    request_queue_size = 64
+
+    def __init__(self, port=0):
+        super().__init__(("127.0.0.1", port), Handler)
+        self.seen, self.script, self.models = [], round_robin, ["scripted"]
+        threading.Thread(target=self.serve_forever, args=(0.01,), daemon=True).start()
+
+    def url(self, provider="local"):
+        return f"http://127.0.0.1:{self.server_port}" + ("" if provider == "anthropic" else "/v1")
+
+    def close(self):
+        self.shutdown()
+        self.server_close()
