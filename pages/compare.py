@@ -8,7 +8,7 @@ from bandit_core.analysis.intervals import MIN_SEEDS
 from bandit_core.analysis.names import EXPLORATORY, distinct_names
 from bandit_core.analysis.summary import caveats, headline_verdict, measures_row, versus_rows
 from bandit_core.policies.comparators import COMPARATORS, headline
-from bandit_core.ui.charts import paired_differences, regret_curves
+from bandit_core.ui.charts import paired_differences, regret_curves, show
 from bandit_core.ui.shell import open_page
 from bandit_core.ui.text import empty_state, grid, notice
 
@@ -39,17 +39,18 @@ curve_side, difference_side = st.columns(2, gap="medium")
 rivals = {id_: COMPARATORS[id_].name for id_ in group.versus}
 with curve_side:
     st.subheader("Regret on the same seeds")
-    chart = st.empty()
+    chart = st.container()
     every = st.toggle("Show every comparator")
     strongest = max(group.versus, key=lambda id_: group.versus[id_].mean)
     drawn = list(rivals) if every else [*headline(setup), strongest]
     curves = comparator_curves(drawn, setup, group.seeds, setup.horizon)
     name = "The model (AI)" if group.player.is_model else "The player (no AI)"
     curves[name] = run_curves(store, group.runs)
-    chart.altair_chart(regret_curves(curves, setup.horizon, height=330))
+    with chart:
+        show(regret_curves(curves, setup.horizon, height=330))
 with difference_side:
     st.subheader("Paired differences")
-    st.altair_chart(paired_differences(group.versus, rivals))
+    show(paired_differences(group.versus, rivals))
     st.caption(
         "A dot is one seed: the player's regret less the comparator's. The diamond is their mean. "
         f"Bars and bands are 95% intervals, from {MIN_SEEDS} seeds."

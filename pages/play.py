@@ -1,8 +1,8 @@
 import streamlit as st
 
 from bandit_core.runner.replay import look_back
-from bandit_core.store.records import Run
-from bandit_core.ui.charts import pulls_by_arm
+from bandit_core.store.records import Command, Run
+from bandit_core.ui.charts import pulls_by_arm, show
 from bandit_core.ui.rounds import show_round
 from bandit_core.ui.runs import open_run, pick_run, regret_race, stopped_notice, totals
 from bandit_core.ui.shell import open_page
@@ -18,17 +18,19 @@ with picker:
     opened = pick_run(runs, default=max(runs, key=lambda run: (run.active, run.id)))
 
 
+def button(label: str, command: Command, enabled: bool) -> None:
+    # A callback runs first, so a refresh cannot swallow the click.
+    st.button(label, on_click=store.send, args=(opened.id, command), disabled=not enabled)
+
+
 @st.fragment(run_every=0.5)
 def steer() -> None:
     run = store.run(opened.id)
     paused, stopping = run.command in ("pause", "step"), run.command == "stop"
     with st.container(horizontal=True, vertical_alignment="center", gap="xsmall"):
-        if st.button("Continue" if paused else "Pause", type="primary", disabled=stopping):
-            store.send(run.id, "play" if paused else "pause")
-        if st.button("Step", disabled=not paused):
-            store.send(run.id, "step")
-        if st.button("Stop", disabled=stopping):
-            store.send(run.id, "stop")
+        button("Continue" if paused else "Pause", "play" if paused else "pause", not stopping)
+        button("Step", "step", paused)
+        button("Stop", "stop", not stopping)
         st.badge("stopping" if stopping else run.status, color="orange" if paused else "blue")
 
 
@@ -42,7 +44,7 @@ def draw(run: Run) -> None:
             notice(run.message, "warning", "Trying again")
     with chart_side, st.container(gap=None):
         regret_race(store, run, height=330)
-        st.altair_chart(pulls_by_arm(shown.after), key="pulls by arm")
+        show(pulls_by_arm(shown.after), key="pulls by arm")
 
 
 @st.fragment(run_every=0.5 if opened.active else None)

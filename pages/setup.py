@@ -6,7 +6,7 @@ from bandit_core.models.prices import estimate
 from bandit_core.models.prompts import round_prompt, system_prompt
 from bandit_core.policies.comparators import COMPARATORS
 from bandit_core.runner.play import create_run, next_seed
-from bandit_core.ui.charts import bar_to_clear, delay_picture
+from bandit_core.ui.charts import bar_to_clear, delay_picture, show
 from bandit_core.ui.forms import pick_player, pick_setup
 from bandit_core.ui.runs import play_and_watch
 from bandit_core.ui.shell import open_page
@@ -26,12 +26,13 @@ episode_side, player_side = st.columns(2, gap="medium")
 with episode_side:
     setup = pick_setup()
     if isinstance(setup, ClickSetup):
-        st.altair_chart(delay_picture(setup.arrival_shares()))
+        show(delay_picture(setup.arrival_shares()))
 
 with player_side, explained():
     player, key = pick_player(store, setup)
     if player.is_model:
-        notice(estimate_text(estimate(player, setup)), title="Estimated cost")
+        cost = estimate_text(estimate(player, setup))
+        notice(cost, title=f"Estimated cost at {player.endpoint}")
     suggested = next_seed(store, setup, player)
     with st.container(horizontal=True, vertical_alignment="bottom"):
         seed = st.number_input(
@@ -66,7 +67,8 @@ st.caption(
 with st.spinner("The comparators are playing"):
     bar = baselines(setup)
 chart_side, notes_side = st.columns([3, 2], gap="medium")
-chart_side.altair_chart(bar_to_clear(bar, {id_: role(id_, setup, bar) for id_ in bar}))
+with chart_side:
+    show(bar_to_clear(bar, {id_: role(id_, setup, bar) for id_ in bar}))
 with notes_side:
     for note in notes(setup, bar):
         notice(note)

@@ -53,10 +53,11 @@ class Database:
 
     def _migrate(self, version: int) -> None:
         for number, step in enumerate(MIGRATIONS[version:], start=version + 1):
-            self._connection.executescript(
-                f"BEGIN IMMEDIATE; {step} PRAGMA user_version = {number}; "
-                f"PRAGMA application_id = {APPLICATION_ID}; COMMIT"
-            )
+            with self._connection:  # commits the step, or rolls it back
+                self._connection.executescript(
+                    f"BEGIN IMMEDIATE; {step} PRAGMA user_version = {number}; "
+                    f"PRAGMA application_id = {APPLICATION_ID};"
+                )
 
     def execute(self, sql: str, *values: object) -> list[sqlite3.Row]:
         with self._turn, self.explained():

@@ -6,6 +6,7 @@ from itertools import cycle
 import altair as alt
 import numpy as np
 import pandas as pd
+import streamlit as st
 
 from bandit_core.analysis.baselines import Baseline
 from bandit_core.analysis.intervals import MIN_SEEDS, Paired, t_margin
@@ -25,6 +26,13 @@ Chart = alt.Chart | alt.LayerChart | alt.FacetChart
 
 MAX_POINTS = 200  # on one line
 LABEL_WIDTH, LABEL_HEIGHT = 135, 14
+
+
+def show(chart: Chart, key: str | None = None) -> None:
+    """Draws a chart with type that reads from the back of a room."""
+    axes = {"labelFontSize": 13, "titleFontSize": 14, "labelPadding": 5, "titlePadding": 8}
+    styled = chart.configure(axisX=axes, axisY=axes, legend={"labelFontSize": 13})
+    st.altair_chart(styled, key=key)
 
 
 def _colour(names: Sequence[str]) -> alt.Color:
@@ -61,13 +69,12 @@ def regret_curves(
         _colour(names),
     )
     dashes = alt.Scale(domain=names, range=[STROKES.get(name, [1, 0]) for name in names])
-    widths = alt.Scale(domain=names, range=[1.8 if name in STROKES else 3.5 for name in names])
     return alt.layer(
         base.mark_area(opacity=0.13).encode(alt.Y("low:Q", title=y_title), alt.Y2("high:Q")),
         base.mark_line().encode(
             alt.Y("regret:Q", title=y_title),
             alt.StrokeDash("name:N", scale=dashes, legend=None),
-            alt.StrokeWidth("name:N", scale=widths, legend=None),
+            alt.StrokeWidth("width:Q", scale=None),
             tooltip=["name:N", "round:Q", alt.Tooltip("regret:Q", format=".1f")],
         ),
         base.mark_text(align="left", dx=6, fontSize=13, fontWeight=600, limit=LABEL_WIDTH - 6)
@@ -84,8 +91,9 @@ def _line(name: str, curve: Floats) -> pd.DataFrame:
     rounds = np.unique(np.linspace(0, curve.shape[1] - 1, MAX_POINTS + 1).round().astype(int))
     mean = curve[:, rounds].mean(axis=0)
     margin = t_margin(curve[:, rounds]) if len(curve) >= MIN_SEEDS else 0
+    width = 1.8 if name in STROKES else 3.5
     band = {"low": np.maximum(mean - margin, 0), "high": mean + margin}
-    return pd.DataFrame({"name": name, "round": rounds, "regret": mean, **band})
+    return pd.DataFrame({"name": name, "round": rounds, "regret": mean, "width": width, **band})
 
 
 def pulls_by_arm(seen: Observation, height: int = 170) -> Chart:
@@ -161,7 +169,7 @@ def paired_differences(versus: Mapping[str, Paired], rivals: Mapping[str, str]) 
 
 
 def _row_axis() -> alt.Y:
-    axis = alt.Axis(labelLimit=260, labelFontSize=13, labelOverlap=False)
+    axis = alt.Axis(labelLimit=260, labelOverlap=False)
     return alt.Y("row:N", sort=None, title=None, axis=axis)
 
 

@@ -14,7 +14,7 @@ MAX_SHOWN = 300  # characters of a reason; the raw answer has the rest
 
 def show_round(run: Run, shown: Round) -> None:
     move = shown.move
-    st.caption(f"What the player saw in round {shown.before.round}")
+    st.caption(f"What the player saw in round {shown.before.round}, and the arm played")
     grid(table(shown.before), numbers=True, marked=move.arm if move else None)
     if move is None:
         return

@@ -11,7 +11,7 @@ from bandit_core.policies.comparators import comparators_for
 from bandit_core.runner.play import play
 from bandit_core.store import Store
 from bandit_core.store.records import Command, Run
-from bandit_core.ui.charts import regret_curves
+from bandit_core.ui.charts import regret_curves, show
 from bandit_core.ui.sidebar import player_key
 from bandit_core.ui.text import notice
 
@@ -87,4 +87,4 @@ def regret_race(store: Store, run: Run, height: int) -> None:
     curves = {name: curve[:, : run.rounds] for name, curve in full.items()}
     curves[f"Run {run.id} ({'AI' if run.player.is_model else 'no AI'})"] = run_curves(store, [run])
     top = max(float(curve[0, -1]) for curve in full.values())
-    st.altair_chart(regret_curves(curves, run.setup.horizon, top, height), key="regret race")
+    show(regret_curves(curves, run.setup.horizon, top, height), key="regret race")

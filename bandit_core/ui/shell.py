@@ -1,5 +1,6 @@
 """What surrounds every page: navigation, the sidebar, and the store."""
 
+from contextvars import ContextVar
 from pathlib import Path
 
 import streamlit as st
@@ -18,21 +19,26 @@ PAGES = {
     "about": "About",
 }
 
+_navigated = ContextVar("navigated", default=False)
+
 
 def navigate() -> None:
     st.set_page_config("LLM Bandit", "🎰", layout="wide", initial_sidebar_state=240)
     pages = [st.Page(f"pages/{name}.py", title=title) for name, title in PAGES.items()]
     page = st.navigation(pages, position="top")
-    st.session_state["navigated"] = True
     st.html(Path(__file__).with_name("style.css"))
     with explained():
         provider_keys(_store_at(default_home()))
-        page.run()
+        token = _navigated.set(True)
+        try:
+            page.run()
+        finally:
+            _navigated.reset(token)
 
 
 def open_page() -> Store:
     """Every page starts here, since a first request for a page's own address skips app.py."""
-    if not st.session_state.get("navigated"):
+    if not _navigated.get():
         navigate()
         st.stop()
     return _store_at(default_home())

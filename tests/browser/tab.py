@@ -1,0 +1,46 @@
+"""A browser tab, driven as a person would."""
+
+from playwright.sync_api import expect
+
+
+class Tab:
+    def __init__(self, page, url):
+        self.page = page
+        page.set_default_timeout(60_000)
+        page.goto(url)
+        expect(page.get_by_role("link", name="About")).to_be_visible()
+        self.settle()
+
+    def settle(self):
+        self.page.wait_for_timeout(400)
+        self.page.wait_for_selector('[data-test-script-state="notRunning"]')
+
+    def click(self, name, role="button"):
+        self.page.get_by_role(role, name=name).first.click()
+        self.settle()
+
+    def go(self, page):
+        self.click(page, "link")
+
+    def choose(self, option):
+        self.page.get_by_text(option, exact=True).first.click()
+        self.settle()
+
+    def type(self, label, text):
+        field = self.page.locator(f'input[aria-label="{label}"]')
+        field.fill(str(text))
+        field.press("Enter")
+        self.settle()
+
+    def sees(self, text, seconds=60):
+        expect(self.page.get_by_text(text).first).to_be_visible(timeout=seconds * 1000)
+
+    def use_local_server(self, url):
+        self.choose("Local server")
+        self.type("Server address", url)
+        self.sees("Estimated cost")
+
+    def download(self, name):
+        with self.page.expect_download() as started:
+            self.page.get_by_role("button", name=name).first.click()
+        return started.value.path()

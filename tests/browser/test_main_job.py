@@ -1,0 +1,111 @@
+import csv
+import os
+import threading
+
+import pytest
+from playwright.sync_api import expect
+
+from tests.loopback import Raw, choose, round_robin
+from tests.playing import KEY, calls_of, played, scripted, wait_until
+
+
+@pytest.mark.real_model
+def test_a_real_model_plays_and_is_reviewed_and_compared(app, real_model, store):
+    rounds = int(os.environ.get("LLM_BANDIT_TEST_ROUNDS", 10))
+    tab = app()
+    tab.type("Horizon (rounds)", rounds)
+    tab.use_local_server(real_model)
+    tab.click("Start")
+    tab.sees("AI-generated answer")
+    tab.sees("Review this run", seconds=30 * rounds)
+    tab.click("Review this run")
+    tab.sees("Raw answer (AI-generated)")
+    tab.click("Accept")
+    tab.click("Compare")
+    tab.sees("has 1 counted seed")
+    [run] = store.runs()
+    print(run)
+    assert (run.status, run.calls, run.decision) == ("complete", rounds, "accepted")
+    assert run.invalid < rounds / 2
+    expect(tab.page.locator(".grid").last).to_contain_text(f"{run.regret:.1f}")
+
+
+def test_with_no_key_a_comparator_goes_through_the_same_pages(app, store):
+    tab = app()
+    tab.type("Horizon (rounds)", 10)
+    tab.page.get_by_role("button", name="Start").dblclick()
+    tab.sees("A comparator's choice (no AI)")
+    tab.click("Review this run")
+    tab.click("Accept")
+    tab.click("Compare")
+    tab.sees("Thompson sampling (no AI) has 1 counted seed")
+    assert len(store.runs()) == 1
+
+
+def test_clicking_about_neither_stops_nor_doubles_a_run(app, server, store):
+    allowed = threading.Semaphore(3)
+    server.script = lambda seen: allowed.acquire(timeout=120) and round_robin(seen)
+    tab = app()
+    tab.type("Horizon (rounds)", 20)
+    tab.use_local_server(server.url())
+    tab.click("Play one round")
+    tab.sees("1/20")
+    tab.page.locator(".vega-embed svg.marks").first.evaluate("svg => svg.dataset.mine = 1")
+    tab.click("Step")
+    tab.sees("2/20")
+    expect(tab.page.locator("svg[data-mine]")).to_have_count(1)  # updated, and not rebuilt
+    tab.click("Continue")
+    tab.go("Setup")
+    tab.go("Play")
+    tab.page.reload()
+    second = app("play")
+    second.sees("3/20")
+    tab.page.close()
+    second.click("Stop")
+    second.sees("stopping")
+    allowed.release(100)
+    second.sees("Stopped after 4 of 20 rounds")
+    second.click("Resume")
+    second.sees("20/20")
+    assert [seen.round for seen in server.seen] == list(range(1, 21))
+
+
+def test_a_typed_key_follows_the_pages_but_not_a_reload(app, server, store, home):
+    server.script = lambda seen: Raw(401, {"error": f"{KEY} is wrong"})
+    tab = app()
+    tab.type("Anthropic key", KEY)
+    tab.go("About")
+    tab.go("Setup")
+    tab.choose("Anthropic")
+    tab.choose("Model settings")
+    tab.type("Base URL, for a proxy on this machine", server.url("anthropic"))
+    tab.sees(f"127.0.0.1:{server.server_port}")
+    tab.click("Start")
+    tab.sees("The key was refused")
+    assert KEY in str(server.seen[0].headers)
+    assert KEY not in tab.page.inner_text("body") + tab.page.url
+    assert not any(KEY.encode() in file.read_bytes() for file in home.glob("bandit*"))
+    tab.page.reload()
+    tab.click("Resume")
+    tab.sees("There is no Anthropic key")
+
+
+def test_a_models_words_stay_text(app, server, store):
+    bait = f'=1+1 **bold** ![x]({server.url()}/x.png) <img src="{server.url()}/y.png">'
+    server.script, server.models = lambda seen: choose(1, bait), [bait]
+    run = played(store, scripted(server).model_copy(update={"model": bait}))
+    store.review(run.id, "accepted", bait)
+    tab = app("review")
+    for page in ("Review", "Play", "Compare", "Audit log"):
+        tab.go(page)
+        tab.sees("=1+1 **bold** ![x](")
+        expect(tab.page.locator("img[src*='.png'], strong:has-text('bold')")).to_have_count(0)
+    expect(tab.page.get_by_role("button", name="Download as CSV")).to_have_count(0)
+    with tab.download("Export CSV").open(encoding="utf-8-sig", newline="") as file:
+        rows = list(csv.DictReader(file))
+    assert len(rows) == len(calls_of(store, run))
+    assert {row[name] for row in rows for name in ("reason", "model")} == {f"'{bait}"}
+    tab.go("Setup")
+    tab.use_local_server(server.url())
+    tab.click("Start")
+    wait_until(lambda: len(store.runs()) == 2)

@@ -1,0 +1,70 @@
+import os
+
+import keyring
+import pytest
+from hypothesis import settings
+from keyring.backends import fail
+
+from bandit_core.runner import worker
+from bandit_core.store import Store
+from tests.loopback import PROVIDERS, Loopback
+
+settings.register_profile("seeded", derandomize=True, max_examples=30, deadline=None, database=None)
+settings.load_profile("seeded")
+
+# No test may reach a real key: not the shell's, and not the keyring's.
+for name in [name for name in os.environ if name.startswith(("ANTHROPIC_", "OPENAI_"))]:
+    del os.environ[name]
+os.environ["PYTHON_KEYRING_BACKEND"] = "keyring.backends.fail.Keyring"
+keyring.set_keyring(fail.Keyring())
+
+
+@pytest.fixture(autouse=True)
+def home(tmp_path, monkeypatch):
+    folder = tmp_path / "Zoë's home"
+    monkeypatch.setenv("LLM_BANDIT_HOME", str(folder))
+    monkeypatch.setattr(worker, "FIRST_WAIT_S", 0.001)
+    return folder
+
+
+@pytest.fixture
+def store(home):
+    opened = Store(home)
+    yield opened
+    opened.db.close()
+
+
+@pytest.fixture
+def server():
+    started = Loopback()
+    yield started
+    started.close()
+
+
+@pytest.fixture(params=PROVIDERS)
+def provider(request):
+    return request.param
+
+
+class MemoryKeyring(keyring.backend.KeyringBackend):
+    priority = 1
+
+    def __init__(self):
+        super().__init__()
+        self.entries = {}
+
+    def get_password(self, service, account):
+        return self.entries.get((service, account))
+
+    def set_password(self, service, account, key):
+        self.entries[service, account] = key
+
+    def delete_password(self, service, account):
+        self.entries.pop((service, account), None)
+
+
+@pytest.fixture
+def system_keyring():
+    keyring.set_keyring(backend := MemoryKeyring())
+    yield backend.entries
+    keyring.set_keyring(fail.Keyring())

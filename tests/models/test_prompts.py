@@ -1,0 +1,54 @@
+import numpy as np
+import pytest
+
+from bandit_core.models.answers import judge
+from bandit_core.models.messages import Usage
+from bandit_core.models.player import make_player
+from bandit_core.models.prices import cost_usd, estimate
+from bandit_core.models.prompts import round_prompt
+from bandit_core.worlds import make_setup
+from bandit_core.worlds.game import Observation
+
+
+def test_version_1_of_the_message():
+    counts = (np.array([row], dtype=float) for row in ([2, 0, 14], [1, 0, 9], [0, 0, 6]))
+    seen = Observation(17, 200, *counts, last_choices=np.array([[2, 2, 2, 0, 2]]))
+    assert round_prompt(seen) == (
+        "Round 17 of 200 (184 left, counting this one).\n"
+        "arm | pulls | reported | clicks | click rate | pending\n"
+        "0 | 2 | 1 | 0 | 0.00 | 1\n"
+        "1 | 0 | 0 | 0 | - | 0\n"
+        "2 | 14 | 9 | 6 | 0.67 | 5\n"
+        "Last five choices: 2, 2, 2, 0, 2"
+    )
+
+
+@pytest.mark.parametrize(
+    ("text", "outcome"),
+    [
+        (' {"reason": "", "arm": 9}\n', "valid"),
+        ('{"arm": 10, "reason": "x"}', "out_of_range"),
+        ('{"arm": -1, "reason": "x"}', "out_of_range"),
+        ('{"arm": "3", "reason": "x"}', "malformed"),
+        ('{"arm": true, "reason": "x"}', "malformed"),
+        ('{"arm": 3.0, "reason": "x"}', "malformed"),
+        ('{"arm": 3}', "malformed"),
+        ('{"arm": 3, "reason": "x", "more": 1}', "malformed"),
+        ('```json\n{"arm": 3, "reason": "x"}\n```', "malformed"),
+        ("", "malformed"),
+    ],
+)
+def test_answers_are_judged_strictly(text, outcome):
+    assert judge(text, "finished", 10).outcome == outcome
+
+
+def test_the_estimate_is_near_the_original_studys_bill():
+    found = estimate(make_player("anthropic", "claude-haiku-4-5"), make_setup({}))
+    assert found.likely_usd == pytest.approx(0.109, rel=0.25)
+
+
+def test_an_unknown_price_is_not_zero():
+    usage = Usage(1000, 100)
+    assert cost_usd(make_player("openai", "no-such-model"), usage) is None
+    assert cost_usd(make_player("local", "m", "https://models.example/v1"), usage) is None
+    assert cost_usd(make_player("local", "m", "http://localhost:1/v1"), usage) == 0

@@ -1,0 +1,67 @@
+"""Short ways to get runs played in a test."""
+
+import json
+import subprocess
+import sys
+import time
+from pathlib import Path
+
+from click.testing import CliRunner
+
+from bandit_core.cli import main
+from bandit_core.models.player import make_player
+from bandit_core.runner.play import create_run, play
+from bandit_core.store import CallFilter
+from bandit_core.worlds import make_setup
+from tests.loopback import MODELS
+
+ROOT = Path(__file__).parents[1]
+KEY = "sk-canary-7f3a9c1e5b"
+SHORT = make_setup({"horizon": 10})
+
+
+def scripted(server, provider="local", **settings):
+    return make_player(provider, MODELS[provider], server.url(provider), **settings)
+
+
+def comparator(id_):
+    return make_player("comparator", id_)
+
+
+def finish(store, run_id, key=KEY):
+    play(store, run_id, key).join(60)
+    return store.run(run_id)
+
+
+def played(store, player, setup=SHORT, seed=0, key=KEY):
+    return finish(store, create_run(store, setup, player, seed, key), key)
+
+
+def calls_of(store, run):
+    return [call for _, call in store.calls(CallFilter([run.id]))]
+
+
+def wait_until(condition, seconds=60):
+    deadline = time.monotonic() + seconds
+    while not condition():
+        assert time.monotonic() < deadline, "it never happened"
+        time.sleep(0.01)
+
+
+def cli(*words):
+    return CliRunner().invoke(main, [str(word) for word in words], catch_exceptions=False)
+
+
+def cli_json(*words, exit_code=0):
+    result = cli(*words, "--json")
+    assert result.exit_code == exit_code, result.output
+    return json.loads(result.stdout)
+
+
+def spawn(*words):
+    command = [sys.executable, "-m", "bandit_core", *map(str, words)]
+    return subprocess.Popen(command, cwd=ROOT, stdout=subprocess.PIPE, stderr=subprocess.PIPE)
+
+
+def player_flags(server, provider="local"):
+    return ["--provider", provider, "--model", MODELS[provider], "--base-url", server.url(provider)]

@@ -1,0 +1,26 @@
+"""Runs made up without playing them."""
+
+from bandit_core.models.player import make_player
+from bandit_core.store.records import Run
+from bandit_core.worlds.episode import fingerprint
+from tests.playing import SHORT
+
+PLAYER = make_player("local", "scripted", "http://127.0.0.1:1/v1")
+
+
+def make_run(id_, seed, setup=SHORT, **changes):
+    fields = {
+        "uid": str(id_),
+        "created_at": f"{id_:06}",
+        "player": PLAYER,
+        "fingerprint": fingerprint(setup, seed),
+        "status": "complete",
+        "command": "play",
+        "rounds": setup.horizon,
+        "answered_by": (),
+        "decision": "accepted",
+        **dict.fromkeys(["system_prompt", "message", "decision_reason"], ""),
+        **dict.fromkeys(["reward", "regret", "invalid", "calls", "latency_s", "tokens"], 0),
+        "cost_usd": 0,
+    }
+    return Run(id=id_, seed=seed, setup=setup, **fields | changes)

@@ -1,0 +1,76 @@
+import pytest
+from streamlit.testing.v1 import AppTest
+
+from bandit_core.ui.shell import PAGES
+from tests.loopback import Raw, round_robin
+from tests.playing import KEY, ROOT, comparator, played, scripted
+
+
+def open_app(page="setup"):
+    app = AppTest.from_file(str(ROOT / "app.py"), default_timeout=60).run()
+    if page != "setup":
+        app.switch_page(f"pages/{page}.py").run()
+    assert not app.exception
+    return app
+
+
+def text_of(app):
+    return " ".join(element.proto.body for element in app.get("html"))
+
+
+def button(app, label):
+    return next(button for button in app.button if button.label == label)
+
+
+@pytest.mark.parametrize("page", ["play", "review", "compare", "audit"])
+def test_an_empty_page_leads_to_setup(page):
+    assert open_app(page).button[0].label.startswith("Set up a run")
+
+
+@pytest.mark.parametrize("page", PAGES)
+def test_every_page_draws_every_kind_of_run(store, server, page):
+    store.review(played(store, comparator("ucb1")).id, "accepted")
+    store.review(played(store, scripted(server)).id, "accepted")
+    for last in (4, 1):
+        server.script = lambda seen, n=last: Raw(401) if seen.round == n else round_robin(seen)
+        played(store, scripted(server))
+        assert "notice error" not in text_of(open_app(page)) or page == "audit"
+
+
+def test_the_first_player_is_haiku_with_a_key_and_a_comparator_without(monkeypatch):
+    assert [box.value for box in open_app().selectbox] == ["thompson"]
+    monkeypatch.setenv("ANTHROPIC_API_KEY", KEY)
+    app = open_app()
+    assert app.selectbox[0].value == "claude-haiku-4-5"
+    assert "About $0.1" in text_of(app)
+
+
+def test_a_key_is_remembered_only_when_asked_and_forgotten_in_every_tab(system_keyring):
+    one, other = open_app(), open_app()
+    for app in (one, other):
+        app.sidebar.text_input[0].set_value(KEY).run()
+    assert system_keyring == {}
+    button(one, "Remember on this device").click().run()
+    assert system_keyring == {("llm-bandit", "anthropic"): KEY}
+    button(one, "Forget key").click().run()
+    assert system_keyring == {}
+    assert [app.run().sidebar.text_input[0].value for app in (one, other)] == ["", ""]
+
+
+def test_a_device_with_no_keyring_says_so():
+    assert any("no system keyring" in caption.value for caption in open_app().sidebar.caption)
+
+
+def test_a_partial_run_cannot_be_accepted(store, server):
+    server.script = lambda seen: Raw(401) if seen.round == 4 else round_robin(seen)
+    run = played(store, scripted(server))
+    app = open_app("review")
+    assert button(app, "Accept").disabled
+    button(app, "Reject").click().run()
+    assert store.run(run.id).decision == "rejected"
+
+
+def test_a_damaged_store_is_a_message(home):
+    home.mkdir()
+    (home / "bandit.sqlite").write_text("not a database " * 20)
+    assert "left untouched" in text_of(open_app())

@@ -1,0 +1,135 @@
+from dataclasses import replace
+
+import numpy as np
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+from bandit_core.errors import InputError
+from bandit_core.models.prompts import round_prompt
+from bandit_core.worlds import make_setup
+from bandit_core.worlds.episode import fingerprint
+from bandit_core.worlds.game import Game
+from bandit_core.worlds.streams import Stream
+from tests.strategies import choices, click_setups, seeds, setups
+
+
+def play_through(game, arms):
+    for arm in arms:
+        game.pull(np.array([arm]))
+    return game
+
+
+def same(one, other):
+    return all(np.array_equal(value, vars(other)[name]) for name, value in vars(one).items())
+
+
+@given(click_setups, seeds, st.data())
+def test_pulls_are_reported_or_pending_by_their_own_delays(setup, seed, data):
+    arms = data.draw(choices(setup))
+    game = Game(setup, [seed])
+    made = []
+    for t, arm in enumerate(arms):
+        made.append((arm, t + game.episode.delays[0, arms[:t].count(arm), arm]))
+        seen = play_through(game, [arm]).observe()
+        for a in range(setup.arms):
+            assert seen.pulls[0, a] == arms[: t + 1].count(a)
+            assert seen.pending[0, a] == sum(b == a and due > t for b, due in made)
+            assert seen.reported[0, a] == sum(b == a and due <= t for b, due in made)
+
+
+@given(click_setups, seeds, st.data())
+def test_an_observation_shows_nothing_of_the_truth_that_has_not_arrived(setup, seed, data):
+    """Rule 1: change the rates, every pending click, and late into lost. Nothing shows."""
+    arms = data.draw(choices(setup))[: data.draw(st.integers(0, setup.horizon - 1))]
+    game = play_through(Game(setup, [seed]), arms)
+    luck, delays = np.zeros_like(game.episode.luck), np.full_like(game.episode.delays, 10**6)
+    for t, arm in enumerate(arms):
+        at = (0, arms[:t].count(arm), arm)
+        arrived = t + game.episode.delays[at] < len(arms)
+        luck[at] = 0.0 if bool(game.rewards[0, t]) == arrived else 1.0
+        if arrived:
+            delays[at] = game.episode.delays[at]
+    twin = Game(setup, [seed])
+    twin.episode = replace(game.episode, means=np.full_like(luck, 0.5), luck=luck, delays=delays)
+    play_through(twin, arms)
+    assert same(game.observe(), twin.observe())
+    assert round_prompt(game.observe()) == round_prompt(twin.observe())
+
+
+@given(click_setups, seeds, st.data())
+def test_the_kth_pull_of_an_arm_pays_the_same_whoever_makes_it(setup, seed, data):
+    games = [play_through(Game(setup, [seed]), data.draw(choices(setup))) for _ in range(2)]
+    for arm in range(setup.arms):
+        if np.ptp(games[0].episode.means[0, :, arm]) == 0:
+            one, other = (game.rewards[game.choices == arm].tolist() for game in games)
+            assert one[: len(other)] == other[: len(one)]
+
+
+@given(setups, st.lists(seeds, min_size=2, max_size=5))
+def test_an_episode_is_the_same_alone_or_in_a_batch(setup, batch):
+    together, alone = setup.episode(batch), setup.episode(batch[-1:])
+    for name, array in vars(alone).items():
+        assert np.array_equal(array[0], vars(together)[name][-1])
+
+
+def test_episodes_stay_as_they_were_stored():
+    # Stored runs are paired by this hash: a change here orphans them.
+    assert fingerprint(make_setup({}), 0) == "b425a4de5f8f8ada"
+    assert fingerprint(make_setup({}), 1) != fingerprint(make_setup({}), 0)
+
+
+def test_streams_of_different_purposes_are_unrelated():
+    one, other = (Stream(purpose, [0]).uniform(10_000)[0] for purpose in ("rewards", "fallback"))
+    assert abs(np.corrcoef(one, other)[0, 1]) < 0.03
+
+
+def test_lost_feedback_stays_pending():
+    seen = play_through(Game(make_setup({"delay": "loss", "horizon": 3000}), [0]), [5] * 2000)
+    lost = seen.observe().pending[0, 5]
+    assert lost == pytest.approx(1800, abs=45)
+    assert (
+        play_through(seen, [0] * 1000).observe().pending[0].tolist() == [0] * 5 + [lost] + [0] * 4
+    )
+
+
+def test_pareto_delays_follow_their_law_and_their_picture():
+    setup = make_setup({})
+    delays, picture = setup.episode(range(200)).delays, setup.arrival_shares()
+    for arm, kind, share in [(5, "slow", 0.369), (2, "slow", 0.369), (8, "other", 0.9)]:
+        assert (delays[:, :, arm] <= 8).mean() == pytest.approx(share, abs=0.01)
+        assert picture[f"{kind} arms"][8] == pytest.approx(share, abs=0.001)
+
+
+def test_slow_arms_tie_to_the_lower_index_or_are_drawn_evenly():
+    assert make_setup({"rates": [0.2, 0.5, 0.5, 0.5]}).slow([0]).tolist() == [[1, 3]]
+    assert make_setup({"rates": [0.2, 0.5]}).slow([0]).tolist() == [[1]]
+    drawn = make_setup({"slow_arms": "random"}).slow(range(2000))
+    assert np.bincount(drawn.ravel()) == pytest.approx([400] * 10, abs=65)
+
+
+def test_regret_is_the_gap_in_true_means():
+    game = play_through(Game(make_setup({}), [0]), [5, 0, 8])
+    assert game.regrets()[0] == pytest.approx([0, 0.38, 0.155])
+
+
+def test_rates_may_be_typed_loosely():
+    assert make_setup({"rates": " .1, 0.5;0.25 ,"}).rates == (0.1, 0.5, 0.25)
+
+
+@pytest.mark.parametrize(
+    ("fields", "message"),
+    [
+        ({"horizon": 9}, "horizon.*10"),
+        ({"horizon": 5001}, "horizon.*5000"),
+        ({"rates": "0.5"}, "2 to 100 rates"),
+        ({"rates": [0.5] * 101}, "not 101"),
+        ({"rates": "0,25 0,5"}, "25 is not between 0 and 1"),
+        ({"rates": "0.1, nan"}, "finite"),
+        ({"rates": "a, b"}, "write numbers"),
+        ({"delay": "slow"}, "pareto"),
+    ],
+)
+def test_a_bad_setup_is_named(fields, message):
+    with pytest.raises(InputError, match=message):
+        make_setup(fields)
