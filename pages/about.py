@@ -10,11 +10,13 @@ left, right = st.columns(2, gap="large")
 left.markdown("""
 ### What the model sees
 A system prompt, and one message a round: each arm's pulls, reported pulls, clicks and pending
-pulls, the rounds left, and its last five choices. Setup shows the exact text.
+pulls, the rounds left, and its last five choices. Setup shows the exact text. With restless
+machines it has one conversation instead, a tool that pulls and a sandbox for its own code.
 
 ### What it never sees
 The true rates, the seed, its regret, the comparators, its own earlier reasons, or whether
-pending feedback is late or lost. The comparators see no more than it does.
+pending feedback is late or lost. Unless you choose to, nothing tells it that a world drifts. The
+comparators see no more than it does, apart from those marked as reference lines.
 
 ### Where requests and keys go
 Requests go from this computer straight to the provider or server that you chose. A provider's key
@@ -45,7 +47,7 @@ arm away.
 
 ### Limits
 - A result holds for one model, prompt and set-up. Another wording may play differently.
-- The clicks are synthetic. The default rates were fitted to the regrets that the web experiment
+- The worlds are synthetic. The default rates were fitted to the regrets that the web experiment
   "Can an LLM play the bandit?" (2026) published, so matching it is calibration, not replication.
 - An invalid answer plays a random arm, and counts. A network or provider fault never does.
 - Verdicts on runs that a person picked are exploratory.

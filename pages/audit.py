@@ -9,14 +9,15 @@ import streamlit as st
 
 from bandit_core.runner.audit import OUTCOMES, Row, audit_rows, write_csv, write_json
 from bandit_core.store import CallFilter
-from bandit_core.ui.rounds import AI_LABEL, show_call
+from bandit_core.ui.rounds import show_call
 from bandit_core.ui.runs import run_name
 from bandit_core.ui.shell import open_page
-from bandit_core.ui.text import empty_state, notice
+from bandit_core.ui.text import AI_LABEL, empty_state, notice
 
 PAGE_SIZE = 50
 COLUMNS: dict[str, Any] = {
     "run": "Run",
+    "number": "Call",
     "round": "Round",
     "outcome": "Outcome",
     "answer": st.column_config.TextColumn(f"Raw answer ({AI_LABEL})", width=300),
@@ -70,8 +71,9 @@ with st.container(horizontal=True, vertical_alignment="center"):
     st.download_button("Export CSV", lambda: export(write_csv, "utf-8-sig"), "calls.csv")
 
 skip = (page - 1) * PAGE_SIZE
+rows = pd.DataFrame(map(dict, islice(audit_rows(store, only, skip), PAGE_SIZE)))
 table = st.dataframe(
-    pd.DataFrame(map(dict, islice(audit_rows(store, only, skip), PAGE_SIZE)))[list(COLUMNS)],
+    rows.assign(answer=rows["native"].where(rows["answer"] == "", rows["answer"]))[list(COLUMNS)],
     column_config=COLUMNS,
     hide_index=True,
     height=250,
@@ -81,5 +83,5 @@ table = st.dataframe(
     key=f"calls {only} {page}",
 )
 run_id, call = next(store.calls(only, skip + next(iter(table.selection.rows), 0)))
-st.subheader(f"Run {run_id}, round {call.round}")
-show_call(store.run(run_id), call)
+st.subheader(f"Run {run_id}, call {call.number}, round {call.round}")
+show_call(store, store.run(run_id), call)

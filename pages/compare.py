@@ -1,13 +1,18 @@
-from collections import Counter
-
 import streamlit as st
 
 from bandit_core.analysis.compare import compare
 from bandit_core.analysis.curves import comparator_curves, run_curves
 from bandit_core.analysis.intervals import MIN_SEEDS
 from bandit_core.analysis.names import EXPLORATORY, distinct_names
-from bandit_core.analysis.summary import caveats, headline_verdict, measures_row, versus_rows
-from bandit_core.policies.comparators import COMPARATORS, headline
+from bandit_core.analysis.summary import (
+    fallback_text,
+    headline_verdict,
+    measures_row,
+    selection_text,
+    versus_rows,
+    warnings,
+)
+from bandit_core.policies.comparators import COMPARATORS, headline, playable
 from bandit_core.ui.charts import paired_differences, regret_curves, show
 from bandit_core.ui.shell import open_page
 from bandit_core.ui.text import empty_state, grid, notice
@@ -29,20 +34,22 @@ all_groups = compare(run for run in runs if run.setup == setup)
 names = distinct_names([group.player for group in all_groups])
 groups = {group.player: group for group in all_groups if group.runs}
 if not groups:
-    notice("\n".join(line for group in all_groups for line in caveats(group)), "warning")
+    notice("\n".join(map(selection_text, all_groups)), "warning")
     empty_state("No run of this set-up counts.", "setup", "Set up a run")
 players = sorted(groups, key=lambda player: player != opened.player)
 group = groups[player_side.selectbox("Player", players, format_func=names.__getitem__)]
 notice(headline_verdict(names[group.player], group), title="Exploratory verdict")
+if found := warnings(group):
+    notice("\n".join(found), "warning")
 
 curve_side, difference_side = st.columns(2, gap="medium")
-rivals = {id_: COMPARATORS[id_].name for id_ in group.versus}
+comparators = {id_: COMPARATORS[id_].name for id_ in group.versus}
 with curve_side:
     st.subheader("Regret on the same seeds")
     chart = st.container()
     every = st.toggle("Show every comparator")
-    strongest = max(group.versus, key=lambda id_: group.versus[id_].mean)
-    drawn = list(rivals) if every else [*headline(setup), strongest]
+    strongest = max(playable(setup), key=lambda id_: group.versus[id_].mean)
+    drawn = list(comparators) if every else [*headline(setup), strongest]
     curves = comparator_curves(drawn, setup, group.seeds, setup.horizon)
     name = "The model (AI)" if group.player.is_model else "The player (no AI)"
     curves[name] = run_curves(store, group.runs)
@@ -50,28 +57,25 @@ with curve_side:
         show(regret_curves(curves, setup.horizon, height=330))
 with difference_side:
     st.subheader("Paired differences")
-    show(paired_differences(group.versus, rivals))
+    show(paired_differences(group.versus, comparators))
     st.caption(
         "A dot is one seed: the player's regret less the comparator's. The diamond is their mean. "
-        f"Bars and bands are 95% intervals, from {MIN_SEEDS} seeds."
+        f"From {MIN_SEEDS} seeds, the thick bar is the 95% bootstrap interval, and the thin bar "
+        "and the bands are 95% t-intervals."
     )
 
 grid(versus_rows(group))
 st.caption(f'"Beats" and "loses to" need both intervals to exclude zero. {EXPLORATORY}')
-notice("\n".join(caveats(group)), "warning" if group.changed_by_rejected else "info")
+notice(selection_text(group))
 
 st.header("Every player of this set-up")
 grid([measures_row(names[player], group) for player, group in groups.items()])
 st.caption(
-    f"Means over each player's own seeds, with 95% bootstrap intervals from {MIN_SEEDS} seeds. "
+    f"Means over each player's own seeds, with 95% t-intervals from {MIN_SEEDS} seeds. "
     "Only the latest accepted, complete run of a seed counts."
 )
 for other in all_groups:
-    kinds = Counter(
-        move.invalid for run in other.runs if run.invalid for move in store.moves(run.id)
-    )
-    counts = [f"{n} {kind.replace('_', ' ')}" for kind, n in kinds.items() if kind]
-    if counts:
-        st.text(f"{names[other.player]}: invalid rounds were {', '.join(counts)}.")
     if not other.runs:
-        st.text(f"{names[other.player]} has no run that counts. {' '.join(caveats(other))}")
+        st.text(f"{names[other.player]} has no run that counts. {selection_text(other)}")
+    elif found := warnings(other):
+        st.text(f"{names[other.player]}: {' '.join(found)} {fallback_text(store, other)}")

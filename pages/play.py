@@ -1,12 +1,19 @@
 import streamlit as st
 
+from bandit_core.runner.players import converses
 from bandit_core.runner.replay import look_back
+from bandit_core.store import CallFilter
 from bandit_core.store.records import Command, Run
 from bandit_core.ui.charts import pulls_by_arm, show
+from bandit_core.ui.conversation import show_counts, show_turns
 from bandit_core.ui.rounds import show_round
 from bandit_core.ui.runs import open_run, pick_run, regret_race, stopped_notice, totals
 from bandit_core.ui.shell import open_page
+from bandit_core.ui.sidebar import player_key
 from bandit_core.ui.text import empty_state, explained, notice
+from bandit_core.ui.truth import true_curves
+
+LATEST_CALLS = 5
 
 store = open_page()
 runs = store.runs()
@@ -39,12 +46,26 @@ def draw(run: Run) -> None:
     shown = look_back(store, run, run.rounds)
     table_side, chart_side = st.columns([2, 3], gap="medium")
     with table_side, st.container(gap="xsmall"):
-        show_round(run, shown)
+        if converses(run):
+            own = CallFilter([run.id])
+            latest = store.calls(own, skip=max(0, store.count_calls(own) - LATEST_CALLS))
+            st.caption("The latest calls, newest first")
+            with st.container(height=480, border=False):
+                show_turns([call for _, call in latest][::-1])
+        else:
+            show_round(run, shown)
         if run.active and run.message:
             notice(run.message, "warning", "Trying again")
     with chart_side, st.container(gap=None):
-        regret_race(store, run, height=330)
-        show(pulls_by_arm(shown.after), key="pulls by arm")
+        revealed = run.setup.changes and st.toggle("Reveal the true means")
+        regret_race(store, run, height=270 if run.setup.changes else 330)
+        if revealed:
+            means = run.setup.episode([run.seed]).means[0]
+            show(true_curves(means, store.moves(run.id), height=230), key="truth")
+        else:
+            show(pulls_by_arm(shown.after), key="pulls by arm")
+    if converses(run) and not run.active:
+        show_counts(store.calls_of(run.id))
 
 
 @st.fragment(run_every=0.5 if opened.active else None)
@@ -58,6 +79,7 @@ def watch() -> None:
 
 with controls:
     if opened.active:
+        player_key(store, opened.player)  # so that a local server's key can be forgotten here
         steer()
     elif st.button(
         "Review this run",

@@ -1,12 +1,15 @@
 import streamlit as st
 
 from bandit_core.analysis.names import player_name
+from bandit_core.runner.players import converses
 from bandit_core.runner.replay import look_back
 from bandit_core.store.records import Decision
+from bandit_core.ui.conversation import browse, show_counts, show_turns
 from bandit_core.ui.rounds import show_call, show_round
 from bandit_core.ui.runs import open_run, pick_run, regret_race, stopped_notice, totals
 from bandit_core.ui.shell import open_page
 from bandit_core.ui.text import empty_state, explained, notice
+from bandit_core.ui.truth import show_tracking
 
 store = open_page()
 all_runs = store.runs()
@@ -46,17 +49,32 @@ if run.decision:
     notice(run.decision.capitalize() + because, "good" if run.decision == "accepted" else "warning")
 
 totals(run)
+calls = store.calls_of(run.id) if converses(run) else []
+if calls:
+    show_counts(calls)
 table_side, chart_side = st.columns([2, 3], gap="medium")
 with chart_side:
     regret_race(store, run, height=340)
-    number = run.rounds
-    if run.rounds > 1:
-        number = st.slider("Round to inspect", 1, run.rounds, run.rounds, key=f"round {run.id}")
-shown = look_back(store, run, number)
+    unit, number = ("Call", len(calls)) if calls else ("Round", run.rounds)
+    if number > 1:
+        number = st.slider(f"{unit} to inspect", 1, number, number, key=f"inspect {run.id}")
 with table_side, st.container(gap="xsmall"):
-    show_round(run, shown)
-for call in shown.calls:
-    show_call(run, call)
+    if calls:
+        inspected = [calls[number - 1]]
+        with st.container(height=400, border=False):
+            show_turns(inspected)
+    else:
+        shown = look_back(store, run, number)
+        inspected = shown.calls
+        show_round(run, shown)
+if run.setup.changes:
+    st.header("Following the changes")
+    show_tracking(run, store.moves(run.id))
+for call in inspected:
+    show_call(store, run, call)
+if calls:
+    st.header("The conversation")
+    browse(calls, key=f"conversation {run.id}")
 
 st.header(f"Queue: {len(queue)} to review")
 st.dataframe(

@@ -1,19 +1,19 @@
 import streamlit as st
 
 from bandit_core.analysis.baselines import BAR_SEEDS, baselines, notes, role
-from bandit_core.analysis.names import estimate_text
-from bandit_core.models.prices import estimate
-from bandit_core.models.prompts import round_prompt, system_prompt
+from bandit_core.models.player import make_player
 from bandit_core.policies.comparators import COMPARATORS
-from bandit_core.runner.play import create_run, next_seed
+from bandit_core.runner.estimate import estimate
+from bandit_core.runner.play import create_run, default_cap, next_seed
+from bandit_core.runner.players import first_request
 from bandit_core.ui.charts import bar_to_clear, delay_picture, show
 from bandit_core.ui.forms import pick_player, pick_setup
 from bandit_core.ui.runs import play_and_watch
 from bandit_core.ui.shell import open_page
 from bandit_core.ui.text import explained, grid, notice, verbatim
+from bandit_core.ui.truth import true_curves
 from bandit_core.worlds.clicks import ClickSetup
 from bandit_core.worlds.episode import MAX_SEED
-from bandit_core.worlds.game import Game
 
 store = open_page()
 st.title("Can a language model play the bandit?")
@@ -27,37 +27,46 @@ with episode_side:
     setup = pick_setup()
     if isinstance(setup, ClickSetup):
         show(delay_picture(setup.arrival_shares()))
+    else:
+        show(true_curves(setup.episode([MAX_SEED]).means[0], height=220))
+        st.caption("An example of this task. The model is not told that the machines change.")
+
+player = make_player("comparator", "uniform")  # until one is chosen
 
 with player_side, explained():
     player, key = pick_player(store, setup)
     if player.is_model:
-        cost = estimate_text(estimate(player, setup))
-        notice(cost, title=f"Estimated cost at {player.endpoint}")
+        notice(estimate(player, setup).text, title=f"Estimated cost at {player.endpoint}")
     suggested = next_seed(store, setup, player)
     with st.container(horizontal=True, vertical_alignment="bottom"):
         seed = st.number_input(
             "Seed",
-            0,
-            MAX_SEED,
-            suggested,
+            value=suggested,
             help="The seed fixes the episode's luck. This player's next unplayed one is suggested.",
         )
+        cap = default_cap(setup, player)
+        if cap is not None:
+            cap = st.number_input("Cap ($)", value=cap, step=1.0)
         # A new name after each run, so that a double click cannot start two.
         fresh = len(store.runs())
         start = st.button("Start", f"go {fresh}", type="primary", icon=":material/play_arrow:")
         step = st.button("Play one round", f"step {fresh}", icon=":material/skip_next:")
     if start or step:
-        run_id = create_run(store, setup, player, seed, key)
+        run_id = create_run(store, setup, player, seed, key, cap)
         play_and_watch(store, run_id, key, "play" if start else "step")
 
-with st.expander("The exact round 1 prompt"):
+with st.expander("The exact round 1 prompt"), explained():
+    request = first_request(setup, player)
     system_side, message_side = st.columns(2)
     with system_side:
         st.caption("System prompt")
-        verbatim(system_prompt(setup))
+        verbatim(request.system)
     with message_side:
         st.caption("Message")
-        verbatim(round_prompt(Game(setup, [0]).observe()))
+        verbatim(request.prompt)
+        for tool in request.tools:
+            st.caption("Tool")
+            verbatim(f"{tool.name}({', '.join(tool.arguments)}): {tool.description}")
 
 st.header("The bar to clear")
 st.caption(

@@ -3,13 +3,17 @@
 import json
 import re
 import threading
+import uuid
 from contextlib import suppress
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
+
+from tests.tool_rules import RULES
 
 PROVIDERS = ("anthropic", "openai", "local")
 MODELS = {"anthropic": "claude-haiku-4-5", "openai": "gpt-5.4-mini", "local": "scripted"}
 ROUTES = {"/v1/messages": "anthropic", "/v1/responses": "openai", "/v1/chat/completions": "local"}
+LEFT = r'You have (\d+) pulls left|pulls_left\\": (\d+)'
 
 
 @dataclass
@@ -27,6 +31,14 @@ class Seen:
         return self.messages[-1]["content"]
 
     @property
+    def wants_notes(self):
+        return self.body.get("tool_choice") in ("none", {"type": "none"})
+
+    @property
+    def pulls_left(self):
+        return int(next(filter(None, re.findall(LEFT, json.dumps(self.messages))[-1])))
+
+    @property
     def round(self):
         return int(re.match(r"Round (\d+)", self.prompt)[1])
 
@@ -37,6 +49,20 @@ class Say:
     ending: str = "finished"
     usage: bool = True
     model: str = "scripted-1"
+    uses: tuple = ()  # of tools: (name, arguments)
+    tokens_in: int = 400
+
+    @property
+    def tokens_out(self):
+        return 20 + 35 * len(self.uses)
+
+
+def pull(*machines):
+    return Say("", uses=tuple(("pull", {"machine_id": machine}) for machine in machines))
+
+
+def python(code):
+    return Say("", uses=(("python", {"code": code}),))
 
 
 @dataclass
@@ -57,15 +83,28 @@ def round_robin(seen):
     return choose((seen.round - 1) % len(re.findall(r"^\d+ \|", seen.prompt, re.M)))
 
 
+def uses_of(say):
+    return [(f"use_{uuid.uuid4().hex}", name, arguments) for name, arguments in say.uses]
+
+
+def as_json(arguments):
+    return arguments if isinstance(arguments, str) else json.dumps(arguments)
+
+
 def anthropic_reply(say):
     stops = {"finished": "end_turn", "refused": "refusal", "cut_off": "max_tokens"}
     thinking = {"type": "thinking", "thinking": "hm", "signature": "signed"}
+    uses = [{"type": "tool_use", "id": i, "name": n, "input": a} for i, n, a in uses_of(say)]
     return {
         "type": "message",
         "role": "assistant",
-        "content": [thinking, *([{"type": "text", "text": say.text}] if say.text else [])],
+        "content": [thinking, *([{"type": "text", "text": say.text}] if say.text else []), *uses],
         "stop_reason": stops.get(say.ending, say.ending),
-        "usage": {"input_tokens": 300, "cache_read_input_tokens": 100, "output_tokens": 20},
+        "usage": {
+            "input_tokens": say.tokens_in - 100,
+            "cache_read_input_tokens": 100,
+            "output_tokens": say.tokens_out,
+        },
     }
 
 
@@ -79,12 +118,16 @@ def openai_reply(say):
         "incomplete_details": {"reason": "max_output_tokens"} if cut_off else None,
         "output": [
             {"type": "reasoning", "id": "rs_1", "summary": [], "encrypted_content": "sealed"},
-            {"type": "message", "role": "assistant", "content": [part]},
+            *([{"type": "message", "role": "assistant", "content": [part]}] if say.text else []),
+            *(
+                {"type": "function_call", "call_id": i, "name": n, "arguments": as_json(a)}
+                for i, n, a in uses_of(say)
+            ),
         ],
         "usage": {
-            "input_tokens": 400,
+            "input_tokens": say.tokens_in,
             "input_tokens_details": {"cached_tokens": 100},
-            "output_tokens": 20,
+            "output_tokens": say.tokens_out,
         },
     }
 
@@ -92,9 +135,14 @@ def openai_reply(say):
 def local_reply(say):
     stops = {"finished": "stop", "refused": "content_filter", "cut_off": "length"}
     message = {"role": "assistant", "content": say.text}
+    if say.uses:
+        message["tool_calls"] = [
+            {"type": "function", "id": i, "function": {"name": n, "arguments": as_json(a)}}
+            for i, n, a in uses_of(say)
+        ]
     return {
         "choices": [{"message": message, "finish_reason": stops.get(say.ending, say.ending)}],
-        "usage": {"prompt_tokens": 400, "completion_tokens": 20},
+        "usage": {"prompt_tokens": say.tokens_in, "completion_tokens": say.tokens_out},
     }
 
 
@@ -112,10 +160,17 @@ class Handler(BaseHTTPRequestHandler):
         body = json.loads(self.rfile.read(int(self.headers["Content-Length"])))
         seen = Seen(ROUTES[self.path], {k.lower(): v for k, v in self.headers.items()}, body)
         self.server.seen.append(seen)
-        act = self.server.script(seen)
+        try:
+            RULES[seen.provider](seen.messages)
+        except AssertionError as broken:
+            act = Raw(400, {"error": str(broken)})
+        else:
+            act = self.server.script(seen)
         if act is DROP:
             self.close_connection = True
         elif isinstance(act, Say):
+            if "tools" in body:
+                act = replace(act, tokens_in=len(json.dumps(body)) // 4)
             reply = {**REPLIES[seen.provider](act), "model": act.model}
             self.answer(Raw(200, reply if act.usage else {**reply, "usage": None}))
         else:

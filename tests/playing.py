@@ -11,7 +11,6 @@ from click.testing import CliRunner
 from bandit_core.cli import main
 from bandit_core.models.player import make_player
 from bandit_core.runner.play import create_run, play
-from bandit_core.store import CallFilter
 from bandit_core.worlds import make_setup
 from tests.loopback import MODELS
 
@@ -38,7 +37,7 @@ def played(store, player, setup=SHORT, seed=0, key=KEY):
 
 
 def calls_of(store, run):
-    return [call for _, call in store.calls(CallFilter([run.id]))]
+    return store.calls_of(run.id)
 
 
 def wait_until(condition, seconds=60):

@@ -22,5 +22,6 @@ def make_run(id_, seed, setup=SHORT, **changes):
         **dict.fromkeys(["system_prompt", "message", "decision_reason"], ""),
         **dict.fromkeys(["reward", "regret", "invalid", "calls", "latency_s", "tokens"], 0),
         "cost_usd": 0,
+        "budget": None,
     }
     return Run(id=id_, seed=seed, setup=setup, **fields | changes)

@@ -11,7 +11,16 @@ click_setups = st.fixed_dictionaries(
         "slow_arms": st.sampled_from(["best", "random"]),
     }
 ).map(make_setup)
-setups = click_setups
+drift_setups = st.builds(
+    lambda setup, drift: make_setup({**setup.model_dump(), "world": "drift", "drift": drift}),
+    click_setups,
+    st.sampled_from(["swap", "smooth"]),
+)
+restless_setups = st.fixed_dictionaries(
+    {"horizon": st.integers(10, 40), "machines": st.integers(2, 6)}
+).map(lambda size: make_setup({"world": "restless", "task": "custom", **size}))
+delayed_setups = click_setups | drift_setups
+setups = delayed_setups | restless_setups
 
 
 def choices(setup):

@@ -3,11 +3,13 @@
 from dataclasses import dataclass
 
 from bandit_core.analysis.intervals import Interval, pair, t_interval
+from bandit_core.analysis.tracking import scores
 from bandit_core.errors import InputError
-from bandit_core.policies.comparators import comparators_for, headline
+from bandit_core.policies.comparators import COMPARATORS, comparators_for, headline
 from bandit_core.policies.simulate import simulate
 from bandit_core.worlds.clicks import ClickSetup
 from bandit_core.worlds.episode import Setup
+from bandit_core.worlds.restless import RestlessSetup
 from bandit_core.worlds.streams import Floats
 
 BAR_SEEDS = 20
@@ -20,6 +22,7 @@ class Baseline:
     regret: Floats  # by seed
     mean: float
     interval: Interval | None
+    score: Floats | None  # by seed, for restless machines
 
 
 def baselines(setup: Setup, seeds: int = BAR_SEEDS) -> dict[str, Baseline]:
@@ -32,12 +35,15 @@ def baselines(setup: Setup, seeds: int = BAR_SEEDS) -> dict[str, Baseline]:
 
 def _baseline(comparator: str, setup: Setup, seeds: int) -> Baseline:
     regret = simulate(comparator, setup, tuple(range(seeds))).regret[:, -1]
-    return Baseline(regret, float(regret.mean()), t_interval(regret))
+    score = scores(setup, range(seeds), regret) if isinstance(setup, RestlessSetup) else None
+    return Baseline(regret, float(regret.mean()), t_interval(regret), score)
 
 
 def role(comparator: str, setup: Setup, bar: dict[str, Baseline]) -> str:
     if comparator in headline(setup):
         return "headline"
+    if COMPARATORS[comparator].reference:
+        return "reference line"
     customary = min(bar[id_].mean for id_ in headline(setup))
     return "raised bar" if bar[comparator].mean < customary else "other"
 
@@ -45,7 +51,15 @@ def role(comparator: str, setup: Setup, bar: dict[str, Baseline]) -> str:
 def notes(setup: Setup, bar: dict[str, Baseline]) -> list[str]:
     """Warnings about the bar, each given only where this set-up's own results bear it out."""
     if not isinstance(setup, ClickSetup):
-        return []
+        fixed = bar["best-fixed"].score
+        return (
+            [
+                f"Staying on the best fixed machine scores {fixed.mean():.2f}, from 0 for uniform "
+                "play to 1 for the oracle. A score up to that shows no sign of tracking change."
+            ]
+            if fixed is not None
+            else []
+        )
     found = (_greedy(bar), _leak(setup, bar), _lucky_ucb1(setup, bar), _weak_thompson(bar))
     return [note for note in found if note]
 

@@ -8,10 +8,12 @@ import numpy as np
 
 from bandit_core.analysis.intervals import Paired, pair
 from bandit_core.models.player import Player
-from bandit_core.policies.comparators import comparators_for
+from bandit_core.policies.comparators import COMPARATORS, comparators_for
 from bandit_core.policies.simulate import simulate
 from bandit_core.store.records import Run
 from bandit_core.worlds.episode import Setup, fingerprint
+
+REJECTED, EVERY_RUN = "the rejected complete runs", "every complete run"
 
 
 @dataclass(frozen=True)
@@ -21,7 +23,8 @@ class Group:
     runs: tuple[Run, ...]  # those that count: one a seed, in seed order
     left_out: Counter[str]  # the other runs, by why
     versus: dict[str, Paired]
-    with_rejected: dict[str, Paired]  # empty where no complete run was rejected
+    # The same with more runs counted, by which they are; only where there are such runs.
+    what_if: dict[str, dict[str, Paired]]
 
     @property
     def seeds(self) -> tuple[int, ...]:
@@ -31,16 +34,14 @@ class Group:
     def answered_by(self) -> list[str]:
         return sorted({model for run in self.runs for model in run.answered_by})
 
-    @property
-    def changed_by_rejected(self) -> list[str]:
-        """The comparators whose verdict would change if the rejected complete runs counted."""
-        settled = ("beats", "loses to")
-        changed = []
-        for comparator, counted in self.with_rejected.items():
-            now = self.versus[comparator].verdict if self.runs else "too few seeds"
-            if counted.verdict != now and (counted.verdict in settled or now in settled):
-                changed.append(comparator)
-        return changed
+    def changed_by(self, counting: str) -> list[str]:
+        """The comparators whose verdict would change if those runs counted too."""
+
+        def settled(paired: Paired | None) -> str | None:
+            return paired.verdict if paired and paired.verdict in ("beats", "loses to") else None
+
+        counted = self.what_if.get(counting, {})
+        return [id_ for id_ in counted if settled(counted[id_]) != settled(self.versus.get(id_))]
 
 
 def compare(runs: Iterable[Run]) -> list[Group]:
@@ -57,19 +58,25 @@ def _group(player: Player, setup: Setup, runs: Sequence[Run]) -> Group:
     left_out = Counter(_standing(run) for run in runs if latest.get(run.seed) is not run)
     left_out["superseded"] = left_out.pop("accepted", 0)
     rejected = [run for run in runs if _standing(run) == "rejected"]
+    complete = [run for run in runs if _standing(run) in ("accepted", "rejected", "not reviewed")]
+    what_if = {}
+    if rejected:
+        what_if[REJECTED] = versus(setup, [*counted, *rejected])
+    if len(complete) > len(counted) + len(rejected):
+        what_if[EVERY_RUN] = versus(setup, complete)
     return Group(
         player=player,
         setup=setup,
         runs=counted,
         left_out=+left_out,
         versus=versus(setup, counted),
-        with_rejected=versus(setup, [*counted, *rejected]) if rejected else {},
+        what_if=what_if,
     )
 
 
 def _standing(run: Run) -> str:
     if run.status != "complete":
-        return "partial"
+        return "partial and rejected" if run.decision else "partial"
     if run.fingerprint != fingerprint(run.setup, run.seed):
         return "played on another episode"
     return run.decision or "not reviewed"
@@ -85,6 +92,6 @@ def versus(setup: Setup, runs: Sequence[Run]) -> dict[str, Paired]:
     seeds = tuple(sorted(by_seed))
     regret = np.array([np.mean(by_seed[seed]) for seed in seeds])
     return {
-        comparator: pair(regret, simulate(comparator, setup, seeds).regret[:, -1])
-        for comparator in comparators_for(setup)
+        id_: pair(regret, simulate(id_, setup, seeds).regret[:, -1], COMPARATORS[id_].reference)
+        for id_ in comparators_for(setup)
     }

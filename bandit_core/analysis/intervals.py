@@ -13,7 +13,7 @@ from bandit_core.worlds.streams import Floats, Ints, Stream
 MIN_SEEDS = 5  # below this, a bootstrap interval says more than the data do
 RESAMPLES = 5_000
 
-Verdict = Literal["beats", "loses to", "open", "too few seeds"]
+Verdict = Literal["beats", "loses to", "open", "too few seeds", "reference line"]
 
 
 @dataclass(frozen=True)
@@ -52,16 +52,19 @@ def _resamples(n: int) -> Ints:
 
 @dataclass(frozen=True)
 class Paired:
-    """A player's regret less its rival's, seed by seed: below zero, the player did better."""
+    """A player's regret less another's, seed by seed: below zero, the player did better."""
 
     differences: tuple[float, ...]
     mean: float
     bootstrap: Interval | None
     t: Interval | None
+    reference: bool = False  # the other side knew more than a player can
 
     @property
     def verdict(self) -> Verdict:
         """The bootstrap is too narrow on few seeds, so the t-interval must agree with it."""
+        if self.reference:
+            return "reference line"
         if not (self.bootstrap and self.t):
             return "too few seeds"
         if max(self.bootstrap.high, self.t.high) < 0:
@@ -79,11 +82,12 @@ class Paired:
         return max(MIN_SEEDS, math.ceil((z * spread / self.mean) ** 2 + 2))
 
 
-def pair(player: Floats, rival: Floats) -> Paired:
-    differences = np.round(player - rival, 9) + 0.0  # float dust must not earn a verdict
+def pair(player: Floats, other: Floats, reference: bool = False) -> Paired:
+    differences = np.round(player - other, 9) + 0.0  # float dust must not earn a verdict
     return Paired(
         differences=tuple(differences.tolist()),
         mean=float(differences.mean()),
         bootstrap=bootstrap_interval(differences),
         t=t_interval(differences) if len(differences) >= MIN_SEEDS else None,
+        reference=reference,
     )

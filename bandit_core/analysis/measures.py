@@ -5,8 +5,10 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from bandit_core.analysis.intervals import Interval, bootstrap_interval
+from bandit_core.analysis.intervals import MIN_SEEDS, Interval, t_interval
+from bandit_core.analysis.tracking import scores
 from bandit_core.store.records import Run
+from bandit_core.worlds.restless import RestlessSetup
 
 
 @dataclass(frozen=True)
@@ -16,7 +18,7 @@ class Measure:
 
 
 def measures(runs: Sequence[Run]) -> dict[str, Measure | None]:
-    """Means over runs. None where a run's figure is unknown, or there were no calls."""
+    """Means over runs, with t-intervals. None where any run's figure is unknown."""
     figures: dict[str, list[float | None]] = {
         "reward": [run.reward for run in runs],
         "regret": [run.regret for run in runs],
@@ -24,14 +26,20 @@ def measures(runs: Sequence[Run]) -> dict[str, Measure | None]:
         "latency_s": [run.latency_s / run.calls if run.calls else None for run in runs],
         "tokens": [run.tokens if run.calls else None for run in runs],
     }
-    return {name: _measure(values) for name, values in figures.items()}
+    if isinstance(setup := runs[0].setup, RestlessSetup):
+        regret = np.array([run.regret for run in runs])
+        figures["score"] = scores(setup, [run.seed for run in runs], regret).tolist()
+    return {name: _measure(values, name in ("reward", "score")) for name, values in figures.items()}
 
 
-def _measure(values: list[float | None]) -> Measure | None:
+def _measure(values: list[float | None], signed: bool) -> Measure | None:
     if None in values:
         return None
     array = np.array(values, dtype=np.float64)
-    return Measure(float(array.mean()), bootstrap_interval(array))
+    interval = t_interval(array) if len(array) >= MIN_SEEDS else None
+    if interval and not signed:
+        interval = Interval(max(0, interval.low), interval.high)
+    return Measure(float(array.mean()), interval)
 
 
 def total_cost(runs: Sequence[Run]) -> float | None:

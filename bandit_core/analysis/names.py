@@ -5,36 +5,36 @@ from collections.abc import Sequence
 
 from bandit_core.analysis.intervals import MIN_SEEDS, Interval, Paired
 from bandit_core.analysis.measures import Measure
-from bandit_core.models.player import Player
-from bandit_core.models.prices import Estimate
+from bandit_core.models.player import Player, make_player
 from bandit_core.policies.comparators import COMPARATORS
 
 EXPLORATORY = (
     "These verdicts are exploratory: a person chose which runs to accept and when to stop, and "
-    "there is no correction for the number of comparators. An open verdict gives the fresh seeds "
-    "that would probably settle it."
+    "there is no correction for the number of comparators. An open verdict gives the size of a "
+    "new experiment, on unplayed seeds, that would probably settle it."
 )
 
 
 def player_name(player: Player) -> str:
+    """With any setting that is not the usual one, since each makes its own group."""
     if not player.is_model:
         return f"{COMPARATORS[player.model].name} (no AI)"
-    return f"{player.model} ({player.endpoint})"
+    usual = make_player(player.provider, player.model, player.base_url)
+    settings = [
+        field.replace("_", " ") + ("" if value is True else f" {str(value)[:30]}")
+        for field, value in player
+        if value != getattr(usual, field)
+    ]
+    return f"{player.model} ({', '.join([player.endpoint, *settings])})"
 
 
 def distinct_names(players: Sequence[Player]) -> dict[Player, str]:
-    """A name for each player, with the settings that set it apart from any namesake."""
-    names = {player: player_name(player) for player in players}
-    distinct = {}
-    for player, name in names.items():
-        namesakes = [other.model_dump() for other in names if names[other] == name]
-        settings = [
-            f"{field.replace('_', ' ')} {value}"
-            for field, value in player.model_dump().items()
-            if any(other[field] != value for other in namesakes)
-        ]
-        distinct[player] = ", ".join([name, *settings])
-    return distinct
+    """The same, with a number for any two that would still read alike."""
+    names, taken = {}, Counter[str]()
+    for player in dict.fromkeys(players):
+        taken[name := player_name(player)] += 1
+        names[player] = name if taken[name] == 1 else f"{name} {taken[name]}"
+    return names
 
 
 def dollars(amount: float | None) -> str:
@@ -43,18 +43,6 @@ def dollars(amount: float | None) -> str:
     if 0 < amount < 0.0001:
         return "under $0.0001"
     return f"${amount:,.4f}" if 0 < amount < 0.1 else f"${amount:,.2f}"
-
-
-def estimate_text(estimate: Estimate) -> str:
-    calls = f"{estimate.calls:,} calls"
-    if estimate.likely_usd is None:
-        return f"{calls}, at a price that is not known. Check it with the provider first."
-    if estimate.likely_usd == 0:
-        return f"{calls} to a server on this machine, counted as free."
-    return (
-        f"About {dollars(estimate.likely_usd)} for {calls}, and {dollars(estimate.ceiling_usd)} "
-        "if every answer ran to the token cap."
-    )
 
 
 def interval_text(interval: Interval | None, style: str = ".1f") -> str:
@@ -70,6 +58,8 @@ def measure_text(measure: Measure | None, style: str = ".1f") -> str:
 def verdict_text(paired: Paired) -> str:
     if paired.verdict == "too few seeds":
         return f"none below {MIN_SEEDS} seeds"
+    if paired.verdict == "reference line":
+        return "none: a reference line"
     if paired.verdict != "open":
         return paired.verdict
     seeds = paired.seeds_to_settle
@@ -78,7 +68,7 @@ def verdict_text(paired: Paired) -> str:
     return f"open: about {seeds} fresh seeds"
 
 
-def paired_row(rival: str, paired: Paired) -> dict[str, str]:
+def paired_row(against: str, paired: Paired) -> dict[str, str]:
     """A row of a table: the intervals where there are any, and otherwise each seed's figure."""
     evidence = {"By seed": ", ".join(f"{value:+.1f}" for value in paired.differences)}
     if paired.bootstrap:
@@ -87,7 +77,7 @@ def paired_row(rival: str, paired: Paired) -> dict[str, str]:
             "95% t-interval": interval_text(paired.t, "+.1f"),
         }
     return {
-        "Against": rival,
+        "Against": against,
         "Difference": f"{paired.mean:+.1f}",
         **evidence,
         "Verdict": verdict_text(paired),

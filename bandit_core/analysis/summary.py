@@ -1,10 +1,13 @@
 """A comparison as tables and sentences, alike on the pages and the command line."""
 
+from collections import Counter
+
 from bandit_core.analysis.compare import Group
 from bandit_core.analysis.intervals import MIN_SEEDS
 from bandit_core.analysis.measures import measures, total_cost
 from bandit_core.analysis.names import dollars, left_out_text, measure_text, paired_row
 from bandit_core.policies.comparators import COMPARATORS
+from bandit_core.store import Store
 
 
 def headline_verdict(name: str, group: Group) -> str:
@@ -32,10 +35,12 @@ def measures_row(name: str, group: Group) -> dict[str, str]:
         "Seeds": str(len(group.runs)),
         "Reward": measure_text(found["reward"]),
         "Regret": measure_text(found["regret"]),
+        **({"Score": measure_text(found["score"], ".2f")} if "score" in found else {}),
         "Invalid": measure_text(found["invalid_rate"], ".1%"),
         "Latency (s)": measure_text(found["latency_s"], ".2f"),
         "Tokens a run": measure_text(found["tokens"], ",.0f"),
         "Total cost": dollars(total_cost(group.runs)),
+        "Left out": ", ".join(f"{n} {why}" for why, n in group.left_out.items()) or "none",
     }
 
 
@@ -43,19 +48,46 @@ def versus_rows(group: Group) -> list[dict[str, str]]:
     return [paired_row(COMPARATORS[id_].name, paired) for id_, paired in group.versus.items()]
 
 
-def caveats(group: Group) -> list[str]:
-    """What a reader needs in order to judge how the counted runs were chosen."""
-    found = [left_out_text(group.left_out)]
-    if changed := group.changed_by_rejected:
-        changes = "; ".join(
-            f"{COMPARATORS[id_].name} ({group.with_rejected[id_].verdict})" for id_ in changed
-        )
-        found.append(f"With the rejected complete runs counted, the verdict changes for {changes}.")
-    elif group.with_rejected:
-        found.append("With the rejected complete runs counted, no verdict changes.")
+def warnings(group: Group) -> list[str]:
+    """What undermines the verdict, to be read right beside it."""
+    found = []
+    if invalid := sum(run.invalid for run in group.runs):
+        share = invalid / sum(run.rounds for run in group.runs)
+        found.append(f"The random fallback played {share:.1%} of the rounds.")
+    for counting, paired in group.what_if.items():
+        if changed := group.changed_by(counting):
+            changes = ", ".join(
+                f"{COMPARATORS[id_].name} ({paired[id_].verdict})" for id_ in changed
+            )
+            found.append(f"With {counting} counted, the verdict changes for {changes}.")
     if len(group.answered_by) > 1:
         found.append(
             f"The server reported more than one model for these runs: "
             f"{', '.join(group.answered_by)}. Reject the runs of the one that you did not mean."
         )
     return found
+
+
+def selection_text(group: Group) -> str:
+    """How the counted runs were chosen."""
+    unchanged = [counting for counting in group.what_if if not group.changed_by(counting)]
+    checks = [f"With {counting} counted, no verdict changes." for counting in unchanged]
+    return " ".join([left_out_text(group.left_out), *checks])
+
+
+def fallbacks(store: Store, group: Group) -> dict[str, tuple[int, int]]:
+    """For each reason that the fallback played: in how many rounds, and in how many runs."""
+    rounds, runs = Counter[str](), Counter[str]()
+    for run in group.runs:
+        whys = [move.fallback for move in store.moves(run.id) if move.fallback]
+        rounds.update(whys)
+        runs.update(set(whys))
+    return {why: (rounds[why], runs[why]) for why in rounds}
+
+
+def fallback_text(store: Store, group: Group) -> str:
+    kinds = [
+        f"{why.replace('_', ' ')}, {rounds} rounds in {runs} of {len(group.runs)} runs"
+        for why, (rounds, runs) in fallbacks(store, group).items()
+    ]
+    return f"Invalid: {'; '.join(kinds) or 'none'}."

@@ -9,6 +9,8 @@ import click
 from bandit_core.models.player import Effort, Provider, make_player
 from bandit_core.worlds import WORLDS, make_setup
 from bandit_core.worlds.clicks import Delay, SlowArms
+from bandit_core.worlds.drift import Drift
+from bandit_core.worlds.restless import SandboxKind, Task
 
 Function = Callable[..., None]
 
@@ -23,6 +25,12 @@ SETUP: dict[str, dict[str, Any]] = {
     "slow_arms": {"type": one_of(SlowArms), "help": "Which arms are slow. Default: best."},
     "horizon": {"type": int, "help": "Rounds, from 10 to 5000. Default: 200."},
     "rates": {"help": "Click rates of 2 to 100 arms, as in 0.1,0.5,0.3."},
+    "drift": {"type": one_of(Drift), "help": "For drift: how rates change. Default: swap."},
+    "task": {"type": one_of(Task), "help": "For restless. Default: test."},
+    "machines": {"type": int, "help": "For the task custom, with --horizon."},
+    "sandbox": {"type": one_of(SandboxKind), "help": "For restless. Default: monty."},
+    "context_tokens": {"type": int, "help": "For restless. Default: 8000."},
+    "one_pull_a_turn": {"is_flag": True, "default": None, "help": "For restless."},
 }
 PLAYER: dict[str, dict[str, Any]] = {
     "provider": {"type": one_of(Provider), "required": True},
@@ -30,6 +38,9 @@ PLAYER: dict[str, dict[str, Any]] = {
     "base_url": {"help": "The server, as in http://127.0.0.1:11434/v1."},
     "effort": {"type": one_of(Effort), "help": "Reasoning effort, where the model takes it."},
     "max_tokens": {"type": int, "help": "The token cap of one answer, thinking included."},
+    "told_of_change": {"is_flag": True, "default": None, "help": "For drift: say that rates move."},
+    "input_price": {"type": float, "help": "Dollars a million tokens, where none is listed."},
+    "output_price": {"type": float, "help": "Likewise."},
 }
 
 
@@ -54,4 +65,5 @@ def _gathered(
 
 setup_options = _gathered("setup", SETUP, make_setup)
 player_options = _gathered("player", PLAYER, lambda fields: make_player(**fields))
+cap_option = click.option("--budget-usd", type=float, help="A hard cap on what this run spends.")
 json_option = click.option("--json", "as_json", is_flag=True, help="Print one JSON value.")

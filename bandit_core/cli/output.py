@@ -1,10 +1,14 @@
 """Tables for people and JSON for programs."""
 
 import json
-from collections.abc import Mapping, Sequence
+import signal
+import time
+from collections.abc import Callable, Mapping, Sequence
+from threading import Thread
 
 import click
 from rich.console import Console
+from rich.progress import MofNCompleteColumn, Progress
 from rich.table import Table
 from rich.text import Text
 
@@ -28,4 +32,26 @@ def print_table(rows: Sequence[Mapping[str, object]]) -> None:
         table.add_column(name, overflow="fold")
     for row in rows:
         table.add_row(*(Text(printable(str(value))) for value in row.values()))
-    Console().print(table)
+    console = Console()
+    (console if console.is_terminal else Console(width=200)).print(table)
+
+
+def progress() -> Progress:
+    console = Console(stderr=True)
+    columns = (*Progress.get_default_columns(), MofNCompleteColumn())
+    return Progress(*columns, console=console, disable=not console.is_terminal)
+
+
+def wait_for(thread: Thread, tick: Callable[[], None], stop: Callable[[], None]) -> None:
+    """Ctrl-C or a polite kill asks the thread to stop, and waits for its paid calls to land."""
+    before = signal.signal(signal.SIGTERM, signal.default_int_handler)
+    try:
+        while thread.is_alive():
+            time.sleep(0.1)
+            tick()
+    except KeyboardInterrupt:
+        say("Stopping once what is in flight is stored.", err=True)
+        stop()
+        thread.join()
+    finally:
+        signal.signal(signal.SIGTERM, before)

@@ -1,18 +1,19 @@
 """Commands that play and review runs."""
 
 import sys
-import time
 
 import click
-from rich.console import Console
-from rich.progress import MofNCompleteColumn, Progress
 
 from bandit_core.analysis.names import dollars, player_name
-from bandit_core.cli.options import json_option, player_options, setup_options
-from bandit_core.cli.output import print_json, print_table, say
+from bandit_core.analysis.tracking import conversation_counts
+from bandit_core.cli.options import cap_option, json_option, player_options, setup_options
+from bandit_core.cli.output import print_json, print_table, progress, say, wait_for
 from bandit_core.models.keys import account_of, find_key
 from bandit_core.models.player import Player
-from bandit_core.runner.play import create_run, next_seed, play
+from bandit_core.models.prices import has_price
+from bandit_core.runner.estimate import estimate
+from bandit_core.runner.play import create_run, next_seed, play, set_cap
+from bandit_core.runner.players import converses
 from bandit_core.runner.worker import Worker
 from bandit_core.store import Store
 from bandit_core.store.records import Run
@@ -23,25 +24,34 @@ from bandit_core.worlds.episode import Setup
 @setup_options
 @player_options
 @click.option("--seed", type=int, help="Default: the next one that this player has not played.")
+@cap_option
 @json_option
-def play_command(setup: Setup, player: Player, seed: int | None, as_json: bool) -> None:
+def play_command(
+    setup: Setup, player: Player, seed: int | None, budget_usd: float | None, as_json: bool
+) -> None:
     """Play one episode, and store the run."""
     store, key = Store(), find_key(account_of(player))
     seed = next_seed(store, setup, player) if seed is None else seed
-    _follow(play(store, create_run(store, setup, player, seed, key), key), as_json)
+    run_id = create_run(store, setup, player, seed, key, budget_usd)
+    if not has_price(player):
+        say(estimate(player, setup).text, err=True)
+    _follow(play(store, run_id, key), as_json)
 
 
 @click.command()
 @click.argument("run_id", metavar="RUN", type=int)
+@cap_option
 @json_option
-def resume(run_id: int, as_json: bool) -> None:
+def resume(run_id: int, budget_usd: float | None, as_json: bool) -> None:
     """Go on with a stopped run, from the round it reached."""
     store = Store()
     run = store.run(run_id)
     if run.status == "complete":
-        _show(run, as_json)
-    else:
-        _follow(play(store, run_id, find_key(account_of(run.player))), as_json)
+        _show(store, run, as_json)
+        return
+    if budget_usd is not None:
+        set_cap(store, run_id, budget_usd)
+    _follow(play(store, run_id, find_key(account_of(run.player))), as_json)
 
 
 @click.command()
@@ -66,36 +76,34 @@ def review(run_id: int, decision: str, reason: str, as_json: bool) -> None:
     """Accept or reject a run. A decision can be changed."""
     store = Store()
     store.review(run_id, "accepted" if decision == "accept" else "rejected", reason)
-    _show(store.run(run_id), as_json)
+    _show(store, store.run(run_id), as_json)
 
 
 def _follow(worker: Worker, as_json: bool) -> None:
-    store, run_id, console = worker.store, worker.run_id, Console(stderr=True)
-    columns = (*Progress.get_default_columns(), MofNCompleteColumn())
-    with Progress(*columns, console=console, disable=not console.is_terminal) as progress:
-        bar = progress.add_task(f"Run {run_id}", total=store.run(run_id).setup.horizon)
-        try:
-            while worker.is_alive():
-                time.sleep(0.1)
-                progress.update(bar, completed=store.run(run_id).rounds)
-        except KeyboardInterrupt:
-            say("Stopping once the call in flight is stored.", err=True)
-            store.send(run_id, "stop")
-            worker.join()
+    store, run_id = worker.store, worker.run_id
+    with progress() as bars:
+        bar = bars.add_task(f"Run {run_id}", total=store.run(run_id).setup.horizon)
+        wait_for(
+            worker,
+            tick=lambda: bars.update(bar, completed=store.run(run_id).rounds),
+            stop=lambda: store.send(run_id, "stop"),
+        )
     if worker.error:
         raise worker.error
     run = store.run(run_id)
-    _show(run, as_json)
+    _show(store, run, as_json)
     if run.status != "complete":
         say(f"{run.message}\nGo on from round {run.rounds + 1} with `resume {run.id}`.", err=True)
         sys.exit(1)
 
 
-def _show(run: Run, as_json: bool) -> None:
+def _show(store: Store, run: Run, as_json: bool) -> None:
+    counts = conversation_counts(store.calls_of(run.id)) if converses(run) else {}
     if as_json:
-        print_json(run_json(run))
-    else:
-        print_table([_run_row(run)])
+        print_json(run_json(run) | counts)
+        return
+    for name, value in {**_run_row(run), **counts}.items():
+        say(f"{name.replace('_', ' ').capitalize()}: {value}")
 
 
 def run_json(run: Run) -> dict[str, object]:

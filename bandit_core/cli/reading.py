@@ -7,16 +7,25 @@ from dataclasses import asdict
 import click
 
 from bandit_core.analysis.baselines import BAR_SEEDS, Baseline, baselines, notes, role
-from bandit_core.analysis.compare import Group, compare
-from bandit_core.analysis.intervals import Paired
+from bandit_core.analysis.compare import EVERY_RUN, REJECTED, Group, compare
+from bandit_core.analysis.intervals import Paired, t_interval
 from bandit_core.analysis.measures import measures, total_cost
 from bandit_core.analysis.names import EXPLORATORY, distinct_names, interval_text
-from bandit_core.analysis.summary import caveats, measures_row, versus_rows
+from bandit_core.analysis.summary import (
+    fallback_text,
+    fallbacks,
+    measures_row,
+    selection_text,
+    versus_rows,
+    warnings,
+)
 from bandit_core.cli.options import json_option, one_of, setup_options
 from bandit_core.cli.output import print_json, print_table, say
-from bandit_core.runner.audit import audit_rows, write_csv, write_json
+from bandit_core.errors import InputError
+from bandit_core.runner.audit import audit_rows, request_body, write_csv, write_json
 from bandit_core.store import CallFilter, Store
 from bandit_core.worlds.episode import Setup
+from bandit_core.worlds.streams import Floats
 
 
 @click.command("baselines")
@@ -36,6 +45,7 @@ def baselines_command(setup: Setup, seeds: int, as_json: bool) -> None:
                 "Comparator": id_,
                 "Regret": f"{found.mean:.1f}",
                 "95% t-interval": interval_text(found.interval),
+                **({} if found.score is None else {"Score": f"{found.score.mean():.2f}"}),
                 "Role": role(id_, setup, bar),
             }
             for id_, found in bar.items()
@@ -50,10 +60,11 @@ def baselines_command(setup: Setup, seeds: int, as_json: bool) -> None:
 @json_option
 def compare_command(setup: Setup, as_json: bool) -> None:
     """Paired regret of the accepted runs against each comparator."""
-    groups = compare(Store().runs(setup))
+    store = Store()
+    groups = compare(store.runs(setup))
     if as_json:
-        counted = [_group_json(group) for group in groups if group.runs]
-        others = [_group_json(group) for group in groups if not group.runs]
+        counted = [_group_json(store, group) for group in groups if group.runs]
+        others = [_group_json(store, group) for group in groups if not group.runs]
         print_json({"groups": counted, "groups_with_no_counted_run": others, "exploratory": True})
         return
     say(setup.label)
@@ -64,7 +75,8 @@ def compare_command(setup: Setup, as_json: bool) -> None:
             _, *figures = measures_row("", group).items()
             say("; ".join(f"{name}: {value}" for name, value in figures) + "\n")
             print_table(versus_rows(group))
-        say("\n".join(caveats(group)))
+            say(fallback_text(store, group))
+        say("\n".join([selection_text(group), *warnings(group)]))
     if any(group.runs for group in groups):
         say(f"\nA difference below zero is less regret than the comparator's. {EXPLORATORY}")
     else:
@@ -74,10 +86,16 @@ def compare_command(setup: Setup, as_json: bool) -> None:
 @click.command()
 @click.option("--run", "run_id", type=int, help="Default: every run.")
 @click.option("--format", "form", type=one_of(["json", "csv"]), default="json", show_default=True)
+@click.option("--sent", type=int, help="Print the whole request of this call of --run instead.")
 @json_option
-def audit(run_id: int | None, form: str, as_json: bool) -> None:
+def audit(run_id: int | None, form: str, sent: int | None, as_json: bool) -> None:
     """Every call, failed ones too, a row each."""
     store = Store()
+    if sent is not None:
+        if run_id is None:
+            raise InputError("--sent needs --run, since calls are numbered within a run.")
+        print_json(request_body(store, store.run(run_id), sent))
+        return
     rows = audit_rows(store, CallFilter(runs=None if run_id is None else [store.run(run_id).id]))
     if isinstance(sys.stdout, io.TextIOWrapper):
         sys.stdout.reconfigure(encoding="utf-8", newline="")  # Windows would choose otherwise
@@ -85,11 +103,17 @@ def audit(run_id: int | None, form: str, as_json: bool) -> None:
 
 
 def _baseline_json(found: Baseline) -> dict[str, object]:
-    interval = asdict(found.interval) if found.interval else {"low": None, "high": None}
-    return {"regret": {"mean": found.mean, **interval}, "per_seed": found.regret.tolist()}
+    score = {} if found.score is None else {"score": _mean_json(found.score)}
+    return {"regret": _mean_json(found.regret), "per_seed": found.regret.tolist(), **score}
 
 
-def _group_json(group: Group) -> dict[str, object]:
+def _mean_json(values: Floats) -> dict[str, float | None]:
+    interval = t_interval(values)
+    bounds = asdict(interval) if interval else {"low": None, "high": None}
+    return {"mean": float(values.mean()), **bounds}
+
+
+def _group_json(store: Store, group: Group) -> dict[str, object]:
     found = measures(group.runs) if group.runs else {}
     return {
         **group.player.model_dump(),
@@ -100,7 +124,12 @@ def _group_json(group: Group) -> dict[str, object]:
         "measures": {name: measure and asdict(measure) for name, measure in found.items()},
         "cost_usd": total_cost(group.runs),
         "versus": {id_: _paired_json(paired) for id_, paired in group.versus.items()},
-        "changed_by_rejected": group.changed_by_rejected,
+        "changed_by_rejected": group.changed_by(REJECTED),
+        "changed_by_every_run": group.changed_by(EVERY_RUN),
+        "fallbacks": {
+            why: {"rounds": rounds, "runs": runs}
+            for why, (rounds, runs) in fallbacks(store, group).items()
+        },
     }
 
 

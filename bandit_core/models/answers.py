@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 from pydantic import BaseModel, ConfigDict, ValidationError
 
-from bandit_core.models.messages import Ending, Json
+from bandit_core.models.messages import Json, object_schema
 from bandit_core.models.prompts import MAX_REASON_WORDS
 
 INVALID_KINDS = ("malformed", "out_of_range", "refused", "cut_off")
@@ -26,18 +26,11 @@ class Judgement:
 
 def answer_schema(arms: int) -> Json:
     # An enum, since Anthropic takes no minimum or maximum.
-    return {
-        "type": "object",
-        "properties": {
-            "arm": {"type": "integer", "enum": list(range(arms))},
-            "reason": {"type": "string"},
-        },
-        "required": ["arm", "reason"],
-        "additionalProperties": False,
-    }
+    arm = {"type": "integer", "enum": list(range(arms))}
+    return object_schema({"arm": arm, "reason": {"type": "string"}})
 
 
-def judge(text: str, ending: Ending, arms: int) -> Judgement:
+def judge(text: str, ending: str, arms: int) -> Judgement:
     if ending != "finished":
         return Judgement(ending)
     try:

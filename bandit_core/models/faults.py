@@ -15,6 +15,7 @@ class Fault(BanditError):
         detail = " ".join(detail.split())[:MAX_DETAIL]
         super().__init__(f"{advice} Details: {detail}" if detail else advice)
         self.retry_after = retry_after
+        self.unbilled = False  # True only where the call surely cost nothing
 
 
 def http_fault(status: int, body: str, retry_after: str) -> Fault:

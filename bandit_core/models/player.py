@@ -22,7 +22,6 @@ OFFICIAL_URLS = {"anthropic": "https://api.anthropic.com", "openai": "https://ap
 
 # Thinking counts towards the token cap, so any model that may think gets room for it.
 ROOM_TO_THINK = 16_000
-LOCAL_ROOM = 4_096  # a local server may refuse a cap beyond its context
 
 
 @dataclass(frozen=True)
@@ -52,13 +51,19 @@ class Player(BaseModel):
     effort: Effort | None = None
     max_tokens: int | None = Field(None, ge=16, le=128_000)
     prompt_version: Literal[1] = 1
+    told_of_change: bool = False  # in the drift world
+    # Dollars a million tokens, for a model that the price list lacks.
+    input_price: float | None = Field(None, ge=0, le=10_000)
+    output_price: float | None = Field(None, ge=0, le=10_000)
 
     @model_validator(mode="after")
     def _check_endpoint(self) -> Self:
         if self.is_model:
             check_endpoint(self.provider, self.base_url)
-        elif self.base_url or self.effort or self.max_tokens:
-            raise ValueError("A comparator takes no base URL, effort or token cap")
+        elif self.model_dump(exclude_defaults=True).keys() != {"provider", "model"}:
+            raise ValueError("A comparator takes none of a model's settings")
+        if (self.input_price is None) != (self.output_price is None):
+            raise ValueError("Give both an input price and an output price")
         return self
 
     @property
@@ -79,7 +84,7 @@ def make_player(provider: str, model: str, base_url: str | None = None, **given:
     if offer and offer.provider == provider:
         defaults = {"effort": offer.effort, "max_tokens": offer.max_tokens}
     elif provider != "comparator":
-        defaults = {"max_tokens": LOCAL_ROOM if provider == "local" else ROOM_TO_THINK}
+        defaults = {"max_tokens": ROOM_TO_THINK}
     fields = {"provider": provider, "model": model, "base_url": tidy_url(provider, base_url)}
     settings = {name: value for name, value in given.items() if value is not None}
     with checked():

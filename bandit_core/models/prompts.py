@@ -1,20 +1,26 @@
 """What a model is told. Other programs parse this text: a change is a new prompt version."""
 
+from bandit_core.models.player import Player
 from bandit_core.worlds.episode import Setup
 from bandit_core.worlds.game import Observation
 
 MAX_REASON_WORDS = 12
 
 
-def system_prompt(setup: Setup) -> str:
+def system_prompt(setup: Setup, player: Player) -> str:
+    rates, recent = "Each arm has a fixed, unknown click rate.", ""
+    if setup.changes:
+        rates = "The arms' click rates are unknown"
+        rates += ", and may change during the episode." if player.told_of_change else "."
+        recent = f" The recent columns count what was reported in the last {setup.window} rounds."
     return (
         f"You are the policy of a {setup.arms}-armed bandit, with arms numbered 0 to "
         f"{setup.arms - 1}. Each arm is a news story. A pull shows that story to one reader, and "
-        "pays 1 if the reader clicks and 0 if not. Each arm has a fixed, unknown click rate.\n\n"
+        f"pays 1 if the reader clicks and 0 if not. {rates}\n\n"
         "Your goal is the most clicks in total over the episode. Weigh exploring the arms that "
         "you know little about against pulling the arm that looks best.\n\n"
         "Feedback on a pull may arrive late, or be lost and never arrive. Both show as pending. "
-        "Clicks and click rates count reported pulls only.\n\n"
+        f"Clicks and click rates count reported pulls only.{recent}\n\n"
         "Each round you get a table of the episode so far, and choose one arm. Answer with only "
         'this JSON: {"arm": <arm number>, "reason": "<why, in at most '
         f'{MAX_REASON_WORDS} words>"}}'
@@ -34,6 +40,9 @@ def table(seen: Observation) -> list[dict[str, str]]:
         ],
         "pending": [f"{n:.0f}" for n in seen.pending[0]],
     }
+    if seen.recent:
+        columns["recent reported"] = [f"{n:.0f}" for n in seen.recent.reported[0]]
+        columns["recent clicks"] = [f"{n:.0f}" for n in seen.recent.reward[0]]
     return [dict(zip(columns, row, strict=True)) for row in zip(*columns.values(), strict=True)]
 
 

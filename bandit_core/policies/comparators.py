@@ -1,30 +1,53 @@
 """The list of comparators, and which of them play in which world."""
 
+from collections.abc import Callable
 from dataclasses import dataclass
 
+import numpy as np
+
 from bandit_core.policies import formulas
+from bandit_core.policies.trackers import Discounted, KalmanUcb
 from bandit_core.worlds.episode import Setup
+from bandit_core.worlds.streams import Floats
+
+CLICKS, DRIFT, RESTLESS = ("clicks", "drift"), ("drift",), ("restless",)
+HEADLINES = {"restless": ["ucb1", "sliding-ucb"]}
+
+
+@dataclass(frozen=True)
+class Told:
+    """No policy: it turns the true means into every round's scores."""
+
+    scores: Callable[[Floats], Floats]
 
 
 @dataclass(frozen=True)
 class Comparator:
     name: str
-    policy: formulas.Policy
+    policy: formulas.Policy | Told
     about: str
-    worlds: tuple[str, ...] = ("clicks",)
+    worlds: tuple[str, ...] = CLICKS
+    reference: bool = False  # knows more than a player can, so it is a line and gets no verdict
 
 
 COMPARATORS = {
     "thompson": Comparator(
         "Thompson sampling", formulas.thompson, "Plays each arm as often as it may be the best."
     ),
-    "ucb1": Comparator("UCB1", formulas.ucb1, "Adds a bonus for arms with few reports."),
+    "ucb1": Comparator(
+        "UCB1", formulas.ucb1, "Adds a bonus for arms with few reports.", CLICKS + RESTLESS
+    ),
     "thompson-2023": Comparator(
         "Thompson 2023", formulas.thompson_2023, "The original study's variant, with wide draws."
     ),
-    "uniform": Comparator("Uniform", formulas.uniform, "Plays any arm at random."),
+    "uniform": Comparator(
+        "Uniform", formulas.uniform, "Plays any arm at random.", CLICKS + RESTLESS
+    ),
     "greedy": Comparator(
-        "Greedy", formulas.greedy, "Tries every arm, then plays the best-looking one."
+        "Greedy",
+        formulas.greedy,
+        "Tries every arm, then plays the best-looking one.",
+        CLICKS + RESTLESS,
     ),
     "posterior-greedy": Comparator(
         "Posterior greedy", formulas.posterior_greedy, "Greedy, with every arm starting at 50%."
@@ -35,6 +58,41 @@ COMPARATORS = {
     "most-pending": Comparator(
         "Most pending", formulas.most_pending, "Follows pending pulls, and never reads a click."
     ),
+    "discounted-thompson": Comparator(
+        "Discounted Thompson",
+        Discounted(formulas.thompson),
+        "Thompson, on counts that fade.",
+        DRIFT,
+    ),
+    "discounted-posterior-greedy": Comparator(
+        "Discounted greedy",
+        Discounted(formulas.posterior_greedy),
+        "Posterior greedy, on counts that fade.",
+        DRIFT,
+    ),
+    "sliding-ucb": Comparator(
+        "Sliding UCB", formulas.sliding_ucb, "UCB on recent reports alone.", DRIFT + RESTLESS
+    ),
+    "round-robin": Comparator(
+        "Round robin", formulas.round_robin, "Plays every arm in turn.", RESTLESS
+    ),
+    "kalman-ucb": Comparator(
+        "Kalman tracker", KalmanUcb(), "Told that the means oscillate.", RESTLESS, reference=True
+    ),
+    "best-fixed": Comparator(
+        "Best fixed",
+        Told(lambda means: np.broadcast_to(means.mean(axis=1, keepdims=True), means.shape)),
+        "Told the one arm that is best overall.",
+        RESTLESS,
+        reference=True,
+    ),
+    "oracle": Comparator(
+        "Oracle",
+        Told(lambda means: means),
+        "Told the best arm in every round.",
+        RESTLESS,
+        reference=True,
+    ),
 }
 
 
@@ -42,6 +100,11 @@ def comparators_for(setup: Setup) -> list[str]:
     return [id_ for id_, comparator in COMPARATORS.items() if setup.world in comparator.worlds]
 
 
+def playable(setup: Setup) -> list[str]:
+    """Those that can be the player of a run: a reference line would beat the rest unfairly."""
+    return [id_ for id_ in comparators_for(setup) if not COMPARATORS[id_].reference]
+
+
 def headline(setup: Setup) -> list[str]:
-    """The customary bar: the first two that are listed for this world."""
-    return comparators_for(setup)[:2]
+    """The customary bar."""
+    return HEADLINES.get(setup.world, ["thompson", "ucb1"])

@@ -60,3 +60,15 @@ def gittins(seen: Observation, draws: Draws) -> Scores:
 def most_pending(seen: Observation, draws: Draws) -> Scores:
     """Never reads a click. If this does well, the delays give the best arm away."""
     return np.where(seen.pulls == 0, np.inf, seen.pending)
+
+
+def round_robin(seen: Observation, draws: Draws) -> Scores:
+    arms = seen.pulls.shape[1]
+    return np.where(np.arange(arms) == (seen.round - 1) % arms, 1, np.zeros_like(seen.pulls))
+
+
+def sliding_ucb(seen: Observation, draws: Draws) -> Scores:
+    """Optimism on recent reports alone (after Garivier and Moulines, 2011)."""
+    recent = seen.recent or seen
+    bonus = np.sqrt(0.25 * np.log(min(seen.round, seen.window)) / np.maximum(recent.reported, 1))
+    return np.where(recent.reported == 0, np.inf, recent.mean + bonus)

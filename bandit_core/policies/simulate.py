@@ -1,13 +1,15 @@
 """Comparators playing episodes."""
 
 from collections.abc import Iterator, Sequence
+from copy import deepcopy
 from dataclasses import dataclass
 from functools import lru_cache
 
 import numpy as np
 
-from bandit_core.policies.comparators import COMPARATORS
+from bandit_core.policies.comparators import COMPARATORS, Told
 from bandit_core.policies.draws import Draws
+from bandit_core.policies.formulas import Policy
 from bandit_core.worlds.episode import Setup
 from bandit_core.worlds.game import Game, Observation
 from bandit_core.worlds.streams import Floats, Ints
@@ -19,7 +21,12 @@ class Chooser:
     """One comparator's choices on a batch of seeds. Show it every round once, in order."""
 
     def __init__(self, comparator: str, setup: Setup, seeds: Sequence[int]) -> None:
-        self._policy = COMPARATORS[comparator].policy
+        policy = deepcopy(COMPARATORS[comparator].policy)  # a tracker starts with no memory
+        if isinstance(policy, Told):
+            truth = policy.scores(setup.episode(seeds).means)
+            self._policy: Policy = lambda seen, draws: truth[:, seen.round - 1]
+        else:
+            self._policy = policy
         self._draws = Draws(comparator, seeds, setup.arms)
 
     def choose(self, seen: Observation) -> Ints:
@@ -33,18 +40,20 @@ class Chooser:
 class Result:
     regret: Floats  # (seeds, rounds), cumulative
     reward: Floats  # (seeds,)
+    choices: Ints  # (seeds, rounds)
 
 
 @lru_cache(maxsize=64)
 def simulate(comparator: str, setup: Setup, seeds: tuple[int, ...]) -> Result:
-    regret, reward = [], []
+    regret, reward, choices = [], [], []
     for batch in _batches(setup, seeds):
         game, chooser = Game(setup, batch), Chooser(comparator, setup, batch)
         while not game.over:
             game.pull(chooser.choose(game.observe()))
         regret.append(game.regrets().cumsum(axis=1))
         reward.append(game.rewards.sum(axis=1))
-    return Result(np.concatenate(regret), np.concatenate(reward))
+        choices.append(game.choices)
+    return Result(np.concatenate(regret), np.concatenate(reward), np.concatenate(choices))
 
 
 def _batches(setup: Setup, seeds: tuple[int, ...]) -> Iterator[tuple[int, ...]]:

@@ -7,11 +7,16 @@ from dataclasses import fields
 from functools import cache
 from typing import TextIO
 
+from bandit_core.errors import InputError
 from bandit_core.models.answers import INVALID_KINDS, is_long
+from bandit_core.models.client import provider_of
+from bandit_core.models.messages import Call, Json
+from bandit_core.runner.players import model_play
+from bandit_core.runner.replay import replay
 from bandit_core.store import CallFilter, Store
-from bandit_core.store.records import Call
+from bandit_core.store.records import Run
 
-OUTCOMES = ("valid", *INVALID_KINDS, "failed")
+OUTCOMES = ("valid", *INVALID_KINDS, "no_tool_use", "notes", "failed")
 COLUMNS = (
     "run",
     *(field.name for field in fields(Call)),
@@ -38,6 +43,7 @@ def audit_rows(store: Store, only: CallFilter, skip: int = 0) -> Iterator[Row]:
         yield {
             "run": run.id,
             **vars(call),
+            "tool_uses": [vars(use) for use in call.tool_uses],
             "long_reason": is_long(call.reason),
             "ai_generated": call.outcome != "failed",  # of the answer and the reason
             "system_prompt": run.system_prompt,
@@ -49,6 +55,17 @@ def audit_rows(store: Store, only: CallFilter, skip: int = 0) -> Iterator[Row]:
             "decision": run.decision,
             "decision_reason": run.decision_reason,
         }
+
+
+def request_body(store: Store, run: Run, number: int) -> Json:
+    """Exactly what the run's call of this number was sent, rebuilt from the calls before it."""
+    calls = store.calls_of(run.id)
+    if not 1 <= number <= len(calls):
+        raise InputError(f"Run {run.id} made {len(calls)} calls, so it has no call {number}.")
+    game = replay(run, store.moves(run.id)[: calls[number - 1].round - 1])
+    request = model_play(run, earlier=calls[: number - 1]).request(game)
+    body: Json = provider_of(run.player).write(run.player, request)
+    return body
 
 
 def write_json(rows: Iterable[Row], out: TextIO) -> None:
@@ -66,6 +83,8 @@ def write_csv(rows: Iterable[Row], out: TextIO, columns: Sequence[str] = COLUMNS
 
 def as_text(value: object) -> object:
     """An apostrophe in front stops a spreadsheet from running text as a formula."""
+    if isinstance(value, list):
+        return json.dumps(value)
     if isinstance(value, str) and (
         value.lstrip().startswith(FORMULA_STARTS) or value.startswith(("\t", "\r"))
     ):

@@ -1,31 +1,85 @@
 """Starting and resuming runs, for the pages and the command line alike."""
 
+import math
 from itertools import count
 
+from bandit_core.agent import sandbox
 from bandit_core.errors import InputError
 from bandit_core.models import keys
+from bandit_core.models.messages import Usage
 from bandit_core.models.player import Player
-from bandit_core.models.prompts import system_prompt
-from bandit_core.policies.comparators import comparators_for
+from bandit_core.models.prices import cost_usd, has_price
+from bandit_core.policies.comparators import playable
+from bandit_core.runner.players import system_prompt
 from bandit_core.runner.turns import turns
 from bandit_core.runner.worker import Worker
 from bandit_core.store import Store
 from bandit_core.store.records import Command
+from bandit_core.worlds.drift import DriftSetup
 from bandit_core.worlds.episode import MAX_SEED, Setup
+from bandit_core.worlds.restless import RestlessSetup
+
+DEFAULT_CAP_USD = 5.0  # for a conversation, whose cost the model decides
 
 
-def create_run(store: Store, setup: Setup, player: Player, seed: int, key: str = "") -> int:
+def create_run(
+    store: Store,
+    setup: Setup,
+    player: Player,
+    seed: int,
+    key: str = "",
+    cap_usd: float | None = None,
+) -> int:
     """Check that the run can be played, and store it with no rounds yet."""
     if not 0 <= seed <= MAX_SEED:
         raise InputError(f"seed: give a whole number from 0 to {MAX_SEED:,}.")
-    check_player(setup, player, key)
-    return store.add_run(setup, player, seed, system_prompt(setup) if player.is_model else "")
+    check_player(setup, player)
+    check_ready(setup, player, key)
+    cap_usd = default_cap(setup, player) if cap_usd is None else cap_usd
+    with store.db.transaction():
+        system = system_prompt(setup, player) if player.is_model else ""
+        run_id = store.add_run(setup, player, seed, system)
+        if cap_usd is not None:
+            set_cap(store, run_id, cap_usd)
+    return run_id
 
 
-def check_player(setup: Setup, player: Player, key: str) -> None:
+def default_cap(setup: Setup, player: Player) -> float | None:
+    paid = player.is_model and cost_usd(player, Usage(1, 1))
+    return DEFAULT_CAP_USD if paid and isinstance(setup, RestlessSetup) else None
+
+
+def set_cap(store: Store, run_id: int, cap_usd: float) -> None:
+    run = store.run(run_id)
+    check_cap(run.player, cap_usd)
+    if run.budget is None:
+        store.budgets.attach(store.budgets.add(cap_usd, held_usd=run.cost_usd or 0), run_id)
+    else:
+        store.budgets.set_cap(run.budget, cap_usd)
+
+
+def check_cap(player: Player, cap_usd: float) -> None:
+    if not 0 <= cap_usd < math.inf:
+        raise InputError("budget_usd: give a number of dollars, 0 or more.")
+    if not has_price(player):
+        raise InputError(
+            f"The price of {player.model} is not known, so a dollar cap cannot hold. Give its "
+            "input_price and output_price, in dollars a million tokens."
+        )
+
+
+def check_player(setup: Setup, player: Player) -> None:
+    if not player.is_model and player.model not in playable(setup):
+        raise InputError(f"model: choose a comparator from {', '.join(playable(setup))}.")
+    if player.told_of_change and not isinstance(setup, DriftSetup):
+        raise InputError("told_of_change: only the world drift has this setting.")
+
+
+def check_ready(setup: Setup, player: Player, key: str) -> None:
+    """What this machine needs in order to play."""
     keys.check_key(player, key)
-    if not player.is_model and player.model not in comparators_for(setup):
-        raise InputError(f"model: choose a comparator from {', '.join(comparators_for(setup))}.")
+    if player.is_model and isinstance(setup, RestlessSetup):
+        sandbox.require(setup.sandbox)
 
 
 def play(
@@ -35,7 +89,7 @@ def play(
     run = store.run(run_id)
     if run.status == "complete":
         raise InputError(f"Run {run_id} is complete, so there is nothing to resume. Review it.")
-    keys.check_key(run.player, key)
+    check_ready(run.setup, run.player, key)
     worker = Worker(store, run_id, turns(store, run_id, key), command, pace_s)
     worker.start()
     return worker
@@ -43,13 +97,14 @@ def play(
 
 def next_seed(store: Store, setup: Setup, player: Player) -> int:
     """The lowest seed that this player has not played on this set-up."""
-    played = {run.seed for run in store.runs(setup) if run.player == player and run.rounds}
+    own = [run for run in store.runs(setup) if run.player == player]
+    played = {run.seed for run in own if run.rounds or run.active}
     return next(seed for seed in count() if seed not in played)
 
 
 def forget_key(store: Store, account: str) -> None:
     """Stop every run that uses the key, in any process, and remove it from this device."""
-    for run in store.runs():
-        if run.active and keys.account_of(run.player) == account:
+    for run in store.active_runs():
+        if keys.account_of(run.player) == account:
             store.send(run.id, "stop")
     keys.forget(account)

@@ -6,10 +6,11 @@ from dataclasses import dataclass
 import numpy as np
 
 from bandit_core.errors import InputError
+from bandit_core.models.messages import Call
 from bandit_core.store import CallFilter, Store
-from bandit_core.store.records import Call, Move, Run
+from bandit_core.store.records import Run
 from bandit_core.worlds.episode import fingerprint
-from bandit_core.worlds.game import Game, Observation
+from bandit_core.worlds.game import Game, Move, Observation
 
 
 def replay(run: Run, moves: Iterable[Move]) -> Game:
@@ -22,12 +23,6 @@ def replay(run: Run, moves: Iterable[Move]) -> Game:
     for move in moves:
         game.pull(np.array([move.arm]))
     return game
-
-
-def make_move(game: Game, arm: int, invalid: str | None = None) -> Move:
-    t = game.played
-    game.pull(np.array([arm]))
-    return Move(t + 1, arm, float(game.rewards[0, t]), float(game.regrets(since=t)[0, 0]), invalid)
 
 
 @dataclass(frozen=True)

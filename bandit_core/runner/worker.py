@@ -54,7 +54,7 @@ class Worker(threading.Thread):
         horizon = self.store.run(self.run_id).setup.horizon
         while self._may_go_on(retrying=failures > 0):
             turn = next(self._turns)
-            self.store.record(self.run_id, turn.call, turn.moves)
+            turn.commit(self.store, self.run_id)
             if turn.moves and turn.moves[-1].round == horizon:
                 return ""
             if turn.fault or failures:

@@ -27,6 +27,7 @@ MIGRATIONS = [
     CREATE TABLE calls (
         id INTEGER PRIMARY KEY,
         run INTEGER NOT NULL REFERENCES runs,
+        number INTEGER NOT NULL,
         round INTEGER NOT NULL,
         at TEXT NOT NULL,
         prompt TEXT NOT NULL,
@@ -45,7 +46,7 @@ MIGRATIONS = [
         cache_write_tokens INTEGER,
         cost_usd REAL
     );
-    CREATE INDEX calls_by_run ON calls (run, round);
+    CREATE UNIQUE INDEX calls_by_run ON calls (run, number);
     CREATE INDEX calls_by_outcome ON calls (outcome, run);
     CREATE TABLE moves (
         run INTEGER NOT NULL REFERENCES runs,
@@ -53,7 +54,7 @@ MIGRATIONS = [
         arm INTEGER NOT NULL,
         reward REAL NOT NULL,
         regret REAL NOT NULL,
-        invalid TEXT,  -- why the fallback played, where it did
+        fallback TEXT,  -- why the fallback played, where it did
         PRIMARY KEY (run, round)
     ) WITHOUT ROWID;
     CREATE TABLE reviews (
@@ -73,10 +74,15 @@ MIGRATIONS = [
 
     CREATE TRIGGER total_moves AFTER INSERT ON moves BEGIN
         UPDATE runs SET rounds = rounds + 1, reward = reward + new.reward,
-            regret = regret + new.regret, invalid = invalid + (new.invalid IS NOT NULL)
+            regret = regret + new.regret, invalid = invalid + (new.fallback IS NOT NULL)
         WHERE id = new.run;
         UPDATE runs SET status = 'complete', message = ''
         WHERE id = new.run AND rounds = json_extract(setup, '$.horizon');
+    END;
+    CREATE TRIGGER total_failures AFTER INSERT ON calls WHEN new.outcome = 'failed' BEGIN
+        UPDATE runs SET tokens = tokens + ifnull(new.input_tokens + new.output_tokens, 0),
+            cost_usd = cost_usd + ifnull(new.cost_usd, 0)
+        WHERE id = new.run;
     END;
     CREATE TRIGGER total_calls AFTER INSERT ON calls WHEN new.outcome != 'failed' BEGIN
         UPDATE runs SET calls = calls + 1, latency_s = latency_s + new.latency_s,
@@ -94,5 +100,24 @@ MIGRATIONS = [
         BEGIN SELECT raise(ABORT, 'reviews are only appended'); END;
     CREATE TRIGGER fix_reviews BEFORE UPDATE ON reviews
         BEGIN SELECT raise(ABORT, 'reviews are only appended'); END;
+    """,
+    """
+    ALTER TABLE calls ADD COLUMN conversation INTEGER;
+    ALTER TABLE calls ADD COLUMN native TEXT NOT NULL DEFAULT '';
+    ALTER TABLE calls ADD COLUMN tool_uses TEXT NOT NULL DEFAULT '[]';
+    CREATE TABLE files (  -- a run's sandbox files as they are now, with no history
+        run INTEGER NOT NULL REFERENCES runs,
+        path TEXT NOT NULL,
+        content BLOB NOT NULL,
+        PRIMARY KEY (run, path)
+    );
+    CREATE TABLE budgets (
+        id INTEGER PRIMARY KEY,
+        cap_usd REAL,
+        max_calls INTEGER,
+        held_usd REAL NOT NULL DEFAULT 0,
+        calls INTEGER NOT NULL DEFAULT 0
+    );
+    ALTER TABLE runs ADD COLUMN budget INTEGER REFERENCES budgets;
     """,
 ]

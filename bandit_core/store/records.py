@@ -1,7 +1,6 @@
 """What the store holds."""
 
-from dataclasses import dataclass, field
-from datetime import UTC, datetime
+from dataclasses import dataclass
 from typing import Literal
 
 from bandit_core.models.player import Player
@@ -10,10 +9,6 @@ from bandit_core.worlds.episode import Setup
 Status = Literal["running", "paused", "stopped", "complete"]
 Command = Literal["play", "pause", "step", "stop"]
 Decision = Literal["accepted", "rejected"]
-
-
-def now() -> str:
-    return datetime.now(UTC).isoformat(timespec="milliseconds")
 
 
 @dataclass(frozen=True)
@@ -40,6 +35,7 @@ class Run:
     answered_by: tuple[str, ...]
     decision: Decision | None
     decision_reason: str | None
+    budget: int | None
 
     @property
     def active(self) -> bool:
@@ -47,30 +43,11 @@ class Run:
 
 
 @dataclass(frozen=True)
-class Move:
-    round: int
-    arm: int
-    reward: float
-    regret: float
-    invalid: str | None = None  # why the fallback played, where it did
+class Budget:
+    """A hard cap on one run or a study. None is no cap."""
 
-
-@dataclass(frozen=True)
-class Call:
-    round: int
-    prompt: str
-    outcome: str  # "valid", a kind of invalid answer, or "failed" where none came
-    latency_s: float
-    answer: str = ""
-    ending: str = ""
-    stop_reason: str = ""
-    arm: int | None = None  # the model's own choice, where it was valid
-    reason: str = ""
-    error: str = ""
-    answered_by: str = ""
-    input_tokens: int | None = None
-    output_tokens: int | None = None
-    cache_read_tokens: int | None = None
-    cache_write_tokens: int | None = None
-    cost_usd: float | None = None
-    at: str = field(default_factory=now)
+    id: int
+    cap_usd: float | None
+    max_calls: int | None
+    held_usd: float  # spent, plus the worst case of each call whose cost is not known
+    calls: int  # attempts, failed ones too

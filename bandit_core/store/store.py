@@ -4,7 +4,7 @@ import json
 import os
 import sqlite3
 import uuid
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from functools import lru_cache
 from pathlib import Path
@@ -13,11 +13,14 @@ from filelock import BaseFileLock, FileLock, Timeout
 from platformdirs import user_data_path
 
 from bandit_core.errors import InputError
+from bandit_core.models.messages import Call, ToolUse, now
 from bandit_core.models.player import Player
+from bandit_core.store.budgets import Budgets
 from bandit_core.store.database import Database
-from bandit_core.store.records import Call, Command, Decision, Move, Run, Status, now
+from bandit_core.store.records import Command, Decision, Run, Status
 from bandit_core.worlds import make_setup
 from bandit_core.worlds.episode import Setup, fingerprint
+from bandit_core.worlds.game import Move
 
 MAX_ID = 2**63 - 1
 MAX_REASON = 2_000
@@ -55,6 +58,7 @@ class Store:
     def __init__(self, home: Path | None = None) -> None:
         self.home = home or default_home()
         self.db = Database(self.home / "bandit.sqlite")
+        self.budgets = Budgets(self.db)
 
     def add_run(self, setup: Setup, player: Player, seed: int, system_prompt: str) -> int:
         row = {
@@ -79,15 +83,32 @@ class Store:
         runs = map(self._checked_run, self.db.execute(f"{RUNS} ORDER BY runs.id"))
         return [run for run in runs if setup is None or run.setup == setup]
 
+    def active_runs(self) -> list[Run]:
+        rows = self.db.execute(f"{RUNS} WHERE status IN ('running', 'paused') ORDER BY runs.id")
+        return [run for run in map(self._checked_run, rows) if run.active]
+
     def record(self, run_id: int, call: Call | None, moves: Sequence[Move]) -> None:
         """Commit a call and its moves together. The last round's move completes the run."""
         with self.db.transaction():
             if call:
-                self.db.insert("calls", [{"run": run_id, **vars(call)}])
+                uses = json.dumps([vars(use) for use in call.tool_uses])
+                sql = "SELECT ifnull(max(number), 0) + 1 FROM calls WHERE run = ?"
+                placed = {"run": run_id, "number": self.db.execute(sql, run_id)[0][0]}
+                self.db.insert("calls", [{**vars(call), **placed, "tool_uses": uses}])
             self.db.insert("moves", [{"run": run_id, **vars(move)} for move in moves])
 
+    def files(self, run_id: int) -> dict[str, bytes]:
+        rows = self.db.execute("SELECT path, content FROM files WHERE run = ?", run_id)
+        return {row["path"]: row["content"] for row in rows}
+
+    def set_files(self, run_id: int, files: Mapping[str, bytes]) -> None:
+        with self.db.transaction():
+            self.db.execute("DELETE FROM files WHERE run = ?", run_id)
+            rows = [{"run": run_id, "path": path, "content": files[path]} for path in files]
+            self.db.insert("files", rows)
+
     def moves(self, run_id: int, after: int = 0) -> list[Move]:
-        sql = "SELECT round, arm, reward, regret, invalid FROM moves WHERE run = ? AND round > ?"
+        sql = "SELECT round, arm, reward, regret, fallback FROM moves WHERE run = ? AND round > ?"
         return [Move(*row) for row in self.db.execute(f"{sql} ORDER BY round", run_id, after)]
 
     def calls(self, only: CallFilter, skip: int = 0) -> Iterator[tuple[int, Call]]:
@@ -99,7 +120,11 @@ class Store:
         while rows := self.db.execute(sql, *values, last, skip):
             for row in map(dict, rows):
                 last, skip = row.pop("id"), 0
+                row["tool_uses"] = tuple(ToolUse(**use) for use in json.loads(row["tool_uses"]))
                 yield row.pop("run"), Call(**row)
+
+    def calls_of(self, run_id: int) -> list[Call]:
+        return [call for _, call in self.calls(CallFilter([run_id]))]
 
     def count_calls(self, only: CallFilter) -> int:
         where, values = only.sql()

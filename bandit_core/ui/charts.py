@@ -25,7 +25,7 @@ STROKES = dict(zip(NAMES, cycle(DASHES)))
 Chart = alt.Chart | alt.LayerChart | alt.FacetChart
 
 MAX_POINTS = 200  # on one line
-LABEL_WIDTH, LABEL_HEIGHT = 135, 14
+LABEL_WIDTH, LABEL_HEIGHT = 145, 14
 
 
 def show(chart: Chart, key: str | None = None) -> None:
@@ -49,6 +49,12 @@ def spread(values: Sequence[float], gap: float) -> list[float]:
     return placed
 
 
+def round_axis(horizon: int, margin: int) -> alt.X:
+    """The whole episode from the start, with a margin on the right for the lines' names."""
+    scale = alt.Scale(domain=[0, horizon], nice=False, range=[0, alt.ExprRef(f"width - {margin}")])
+    return alt.X("round:Q", title="Round", scale=scale, axis=alt.Axis(tickCount=5, format="d"))
+
+
 def regret_curves(
     curves: Mapping[str, Floats], horizon: int, top: float = 0, height: int = 320
 ) -> Chart:
@@ -60,12 +66,9 @@ def regret_curves(
     ends["label_at"] = spread(ends["regret"].tolist(), top * LABEL_HEIGHT / (height - 70))
     data = pd.concat([*(line.iloc[:-1] for line in lines), ends]).assign(top=top)
 
-    x_scale = alt.Scale(
-        domain=[0, horizon], nice=False, range=[0, alt.ExprRef(f"width - {LABEL_WIDTH}")]
-    )
     y_title = "Regret (reward given up)"
     base = alt.Chart().encode(
-        alt.X("round:Q", title="Round", scale=x_scale, axis=alt.Axis(tickCount=5, format="d")),
+        round_axis(horizon, LABEL_WIDTH),
         _colour(names),
     )
     dashes = alt.Scale(domain=names, range=[STROKES.get(name, [1, 0]) for name in names])
@@ -134,7 +137,7 @@ def delay_picture(shares: Mapping[str, Floats]) -> Chart:
 
 
 def bar_to_clear(bar: Mapping[str, Baseline], roles: Mapping[str, str]) -> Chart:
-    order = sorted(bar, key=lambda id_: (roles[id_] != "headline", roles[id_] == "other"))
+    order = sorted(bar, key=lambda id_: (roles[id_] != "headline", roles[id_] != "raised bar"))
     rows = [
         {
             "name": COMPARATORS[id_].name,
@@ -147,13 +150,14 @@ def bar_to_clear(bar: Mapping[str, Baseline], roles: Mapping[str, str]) -> Chart
     return alt.layer(*_intervals(pd.DataFrame(rows), "Regret (lower is better)", ".1f"))
 
 
-def paired_differences(versus: Mapping[str, Paired], rivals: Mapping[str, str]) -> Chart:
-    """A row for each rival: every seed's difference, their mean and its bootstrap interval."""
+def paired_differences(versus: Mapping[str, Paired], names: Mapping[str, str]) -> Chart:
+    """A row for each comparator: every seed's difference, their mean and both intervals."""
     means, seeds = [], []
     for id_, paired in versus.items():
-        row = {"name": rivals[id_], "row": rivals[id_]}
+        row = {"name": names[id_], "row": names[id_]}
         interval = vars(paired.bootstrap) if paired.bootstrap else {}
-        means.append({**row, "mean": paired.mean, **interval})
+        wide = {"t_low": paired.t.low, "t_high": paired.t.high} if paired.t else {}
+        means.append({**row, "mean": paired.mean, **interval, **wide})
         seeds += [{**row, "difference": difference} for difference in paired.differences]
     title = "Difference in regret (left of 0: the player did better)"
     dots = alt.Chart(pd.DataFrame(seeds)).mark_circle(size=35, opacity=0.45)
@@ -161,9 +165,7 @@ def paired_differences(versus: Mapping[str, Paired], rivals: Mapping[str, str]) 
         alt.Chart(pd.DataFrame({"zero": [0]}))
         .mark_rule(color=GREY)
         .encode(alt.X("zero:Q", title=title)),
-        dots.encode(
-            alt.X("difference:Q", title=title), _row_axis(), _colour(list(rivals.values()))
-        ),
+        dots.encode(alt.X("difference:Q", title=title), _row_axis(), _colour(list(names.values()))),
         *_intervals(pd.DataFrame(means), title, "+.1f"),
     )
 
@@ -175,12 +177,13 @@ def _row_axis() -> alt.Y:
 
 def _intervals(rows: pd.DataFrame, title: str, style: str) -> list[alt.Chart]:
     """A mean, its figure and its interval for each row."""
-    rows = rows.reindex(columns=["name", "row", "mean", "low", "high"])
+    rows = rows.reindex(columns=["name", "row", "mean", "low", "high", "t_low", "t_high"])
     base = alt.Chart(rows, height=alt.Step(32)).encode(_row_axis(), _colour(rows["name"].tolist()))
     mean = alt.X("mean:Q", title=title, axis=alt.Axis(tickCount=6))
     figures = [alt.Tooltip(f"{name}:Q", format=style) for name in ("mean", "low", "high")]
     return [
-        base.mark_rule(strokeWidth=3).encode(alt.X("low:Q", title=title), alt.X2("high:Q")),
+        base.mark_rule(strokeWidth=2).encode(alt.X("t_low:Q", title=title), alt.X2("t_high:Q")),
+        base.mark_rule(strokeWidth=5).encode(alt.X("low:Q", title=title), alt.X2("high:Q")),
         base.mark_point(shape="diamond", filled=True, size=130, opacity=1).encode(
             mean, tooltip=["name:N", *figures]
         ),

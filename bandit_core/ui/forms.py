@@ -4,6 +4,7 @@ from typing import Any, get_args
 
 import streamlit as st
 
+from bandit_core.agent.sandbox import why_unusable
 from bandit_core.errors import BanditError
 from bandit_core.models.client import list_models
 from bandit_core.models.keys import VARIABLES
@@ -15,15 +16,24 @@ from bandit_core.models.player import (
     Player,
     make_player,
 )
-from bandit_core.policies.comparators import COMPARATORS, comparators_for
+from bandit_core.models.prices import has_price
+from bandit_core.policies.comparators import COMPARATORS, playable
 from bandit_core.store import Store
 from bandit_core.ui.sidebar import key_of, local_key, player_key
 from bandit_core.ui.text import Unanswered, notice
 from bandit_core.worlds import make_setup
 from bandit_core.worlds.clicks import DEFAULT_RATES
-from bandit_core.worlds.episode import MAX_HORIZON, MIN_HORIZON, Setup
+from bandit_core.worlds.drift import DriftSetup
+from bandit_core.worlds.episode import Setup
+from bandit_core.worlds.restless import SIZES, SandboxKind, Task
 
 DELAY_NAMES = {"pareto": "Late (pareto)", "instant": "Instant", "loss": "Lost (loss)"}
+WORLD_NAMES = {
+    "clicks": "Delayed clicks",
+    "drift": "Drifting clicks",
+    "restless": "Restless machines",
+}
+DRIFT_NAMES = {"swap": "At once (swap)", "smooth": "Slowly (smooth)"}
 SLOW_ARM_NAMES = {"best": "The best", "random": "Random"}
 
 
@@ -46,24 +56,69 @@ def choice(label: str, names: dict[str, str], name: str, default: str = "", **mo
 
 
 def pick_setup() -> Setup:
+    world = choice("World", WORLD_NAMES, "world")
+    fields = _restless_fields() if world == "restless" else _click_fields(world)
+    return make_setup({"world": world, **fields})
+
+
+# Number fields have no limits of their own: a refused value would leave the last one in force.
+def _click_fields(world: str) -> dict[str, object]:
+    fields: dict[str, object] = {}
     with st.container(horizontal=True):
-        delay = choice("Delay profile", DELAY_NAMES, "delay")
-        horizon = st.number_input(
-            "Horizon (rounds)", MIN_HORIZON, MAX_HORIZON, 200, step=10, **kept("horizon")
+        fields["delay"] = choice("Delay profile", DELAY_NAMES, "delay")
+        fields["horizon"] = st.number_input(
+            "Horizon (rounds)", value=200, step=10, **kept("horizon")
+        )
+    if world == "drift":
+        fields["drift"] = choice(
+            "The best arm trades rates with one of the worst", DRIFT_NAMES, "drift"
         )
     with st.expander("Click rates and slow arms"):
-        rates = st.text_input(
+        fields["rates"] = st.text_input(
             "True click rates, one an arm", ", ".join(map(str, DEFAULT_RATES)), **kept("rates")
         )
-        slow_arms = choice(
+        fields["slow_arms"] = choice(
             "Slow arms",
             SLOW_ARM_NAMES,
             "slow_arms",
-            disabled=delay == "instant",
+            disabled=fields["delay"] == "instant",
             help="Pareto delays slow the best and third best arm, and loss hits the best. "
             "Random draws as many by the seed, whatever their rates.",
         )
-    return make_setup({"delay": delay, "horizon": horizon, "rates": rates, "slow_arms": slow_arms})
+    return fields
+
+
+def _restless_fields() -> dict[str, object]:
+    fields: dict[str, object] = {}
+    sizes = {task: f"{task}: {size[0]} machines, {size[1]} pulls" for task, size in SIZES.items()}
+    with st.spinner("Checking the sandboxes"):
+        problems = {kind: why_unusable(kind) for kind in get_args(SandboxKind)}
+    left, right = st.columns([3, 2])
+    fields["task"] = left.selectbox(
+        "Task", get_args(Task), format_func=lambda task: sizes.get(task, task), **kept("task")
+    )
+    fields["sandbox"] = right.selectbox(
+        "Sandbox",
+        [kind for kind, problem in problems.items() if not problem],
+        help="Where the model's code runs. `monty` is a subset of Python, `bubblewrap` adds numpy, "
+        "scipy and pandas, and `none` plays without the tool.",
+        **kept("sandbox"),
+    )
+    if fields["task"] == "custom":
+        fields["machines"] = left.number_input("Machines", value=5, **kept("machines"))
+        fields["horizon"] = right.number_input("Pulls", value=200, step=10, **kept("pulls"))
+    with st.expander("Memory and turns"):
+        fields["context_tokens"] = st.number_input(
+            "Context budget (tokens)",
+            value=8_000,
+            step=1_000,
+            help="On reaching it, the model writes notes and goes on from them.",
+            **kept("context_tokens"),
+        )
+        fields["one_pull_a_turn"] = st.checkbox("Only one pull a turn", **kept("one_pull_a_turn"))
+    for problem in filter(None, problems.values()):
+        st.text(f"Not offered. {problem}")
+    return fields
 
 
 def pick_player(store: Store, setup: Setup) -> tuple[Player, str]:
@@ -73,7 +128,7 @@ def pick_player(store: Store, setup: Setup) -> tuple[Player, str]:
     if provider == "comparator":
         comparator = st.selectbox(
             "Comparator",
-            comparators_for(setup),
+            playable(setup),
             format_func=lambda id_: COMPARATORS[id_].name,
             **kept(f"comparator {setup.world}"),
         )
@@ -93,7 +148,7 @@ def pick_player(store: Store, setup: Setup) -> tuple[Player, str]:
     )
     if not model:
         raise Unanswered("Choose a model, or type its id.")
-    player = _with_settings(provider, model, base_url)
+    player = _with_settings(setup, provider, model, base_url)
     return player, key if provider == "local" else player_key(store, player)
 
 
@@ -116,9 +171,14 @@ def _local_server(store: Store) -> tuple[str, str, list[str]]:
         return base_url, key, []
 
 
-def _with_settings(provider: str, model: str, base_url: str) -> Player:
+def _with_settings(setup: Setup, provider: str, model: str, base_url: str) -> Player:
     usual = make_player(provider, model, base_url)
+    more: dict[str, object] = {}
     with st.expander("Model settings"):
+        if isinstance(setup, DriftSetup):
+            more["told_of_change"] = st.checkbox(
+                "Tell it that the rates may change", **kept("told")
+            )
         left, right = st.columns(2)
         effort = left.selectbox(
             "Reasoning effort",
@@ -134,10 +194,17 @@ def _with_settings(provider: str, model: str, base_url: str) -> Player:
             placeholder=str(usual.max_tokens),
             **kept(f"cap {model}"),
         )
+        if not has_price(usual):
+            for side, kind in ((left, "input"), (right, "output")):
+                more[f"{kind}_price"] = side.number_input(
+                    f"{kind.capitalize()} price ($ a million tokens)",
+                    value=None,
+                    **kept(f"{kind} price {model}"),
+                )
         if provider in OFFICIAL_URLS:
             base_url = st.text_input(
                 "Base URL, for a proxy on this machine",
                 placeholder=OFFICIAL_URLS[provider],
                 **kept(f"url {provider}"),
             )
-    return make_player(provider, model, base_url, effort=effort, max_tokens=max_tokens)
+    return make_player(provider, model, base_url, effort=effort, max_tokens=max_tokens, **more)

@@ -3,33 +3,47 @@
 import streamlit as st
 
 from bandit_core.models.answers import is_long
+from bandit_core.models.messages import Call
 from bandit_core.models.prompts import MAX_REASON_WORDS, table
+from bandit_core.runner.audit import request_body
 from bandit_core.runner.replay import Round
-from bandit_core.store.records import Call, Run
-from bandit_core.ui.text import grid, notice, verbatim
+from bandit_core.store import Store
+from bandit_core.store.records import Run
+from bandit_core.ui.text import AI_LABEL, brief, grid, notice, verbatim
+from bandit_core.worlds.game import Observation
+from bandit_core.worlds.restless import RestlessSetup
 
-AI_LABEL = "AI-generated"
-MAX_SHOWN = 300  # characters of a reason; the raw answer has the rest
+MAX_ROWS = 11  # of more arms, those around the one played
 
 
 def show_round(run: Run, shown: Round) -> None:
-    move = shown.move
-    st.caption(f"What the player saw in round {shown.before.round}, and the arm played")
-    grid(table(shown.before), numbers=True, marked=move.arm if move else None)
+    move, restless = shown.move, isinstance(run.setup, RestlessSetup)
+    rows = _machines(shown.before) if restless else table(shown.before)
+    first = max(0, min((move.arm if move else 0) - MAX_ROWS // 2, len(rows) - MAX_ROWS))
+    part = f" ({MAX_ROWS} of {len(rows)} arms)" if len(rows) > MAX_ROWS else ""
+    st.caption(f"What the player {'saw' if move else 'sees'} in round {shown.before.round}{part}")
+    grid(rows[first : first + MAX_ROWS], numbers=True, marked=move.arm - first if move else None)
     if move is None:
+        if run.status == "running":
+            notice("Waiting for the first answer.")
         return
     reason = shown.calls[-1].reason if shown.calls else ""
-    if move.invalid:
-        title = f"Invalid answer: {move.invalid.replace('_', ' ')}"
+    if move.fallback:
+        title = f"Invalid answer: {move.fallback.replace('_', ' ')}"
         notice(f"The fallback played a random arm, {move.arm}.", "warning", title)
     elif run.player.is_model:
         flag = f", reason over {MAX_REASON_WORDS} words" if is_long(reason) else ""
-        brief = " ".join(reason.split())
-        brief = brief if len(brief) <= MAX_SHOWN else f"{brief[:MAX_SHOWN]}…"
-        notice(f"Arm {move.arm}: {brief}", title=f"{AI_LABEL} answer{flag}")
+        notice(f"Arm {move.arm}: {brief(reason)}", title=f"{AI_LABEL} answer{flag}")
     else:
         notice(f"Arm {move.arm}", title="A comparator's choice (no AI)")
-    st.text(f"Came back: {came_back(shown)}")
+    st.text(f"Came back: {f'{move.reward:.4f}' if restless else came_back(shown)}")
+
+
+def _machines(seen: Observation) -> list[dict[str, str]]:
+    return [
+        {"arm": str(arm), "pulls": f"{pulls:.0f}", "mean sample": f"{mean:.2f}" if pulls else "-"}
+        for arm, (pulls, mean) in enumerate(zip(seen.pulls[0], seen.mean[0], strict=True))
+    ]
 
 
 def came_back(shown: Round) -> str:
@@ -42,20 +56,23 @@ def came_back(shown: Round) -> str:
     return "; ".join(arrived) or "nothing this round"
 
 
-def show_call(run: Run, call: Call) -> None:
+def show_call(store: Store, run: Run, call: Call) -> None:
     """Exactly what was sent, and exactly what came back."""
     sent, received = st.columns(2)
     with sent:
         st.caption("Message")
-        verbatim(call.prompt)
+        verbatim(call.prompt or "(only the results of the last call's tools)")
         with st.expander("System prompt"):
             verbatim(run.system_prompt)
+        whole = st.expander("The whole request", key=f"sent {call.number}", on_change="rerun")
+        if whole.open:
+            whole.json(request_body(store, run, call.number))
     with received:
         if call.error:
             notice(call.error, "error", "The call failed, and is not scored")
             return
         st.caption(f"Raw answer ({AI_LABEL})")
-        verbatim(call.answer)
+        verbatim(call.native or call.answer)
         st.text(
             f"Outcome: {call.outcome.replace('_', ' ')}\nStop reason: {call.stop_reason}\n"
             f"Answered by: {call.answered_by or 'not reported'}\nLatency: {call.latency_s:.2f} s"

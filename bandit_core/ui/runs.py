@@ -3,17 +3,20 @@
 from collections.abc import Sequence
 from typing import NoReturn
 
+import numpy as np
 import streamlit as st
 
 from bandit_core.analysis.curves import comparator_curves, run_curves
 from bandit_core.analysis.names import dollars, player_name
+from bandit_core.analysis.tracking import scores
 from bandit_core.policies.comparators import comparators_for
-from bandit_core.runner.play import play
+from bandit_core.runner.play import play, set_cap
 from bandit_core.store import Store
 from bandit_core.store.records import Command, Run
 from bandit_core.ui.charts import regret_curves, show
 from bandit_core.ui.sidebar import player_key
-from bandit_core.ui.text import notice
+from bandit_core.ui.text import metrics, notice
+from bandit_core.worlds.restless import RestlessSetup
 
 WATCH_SECONDS = 20  # a comparator would be done in a blink, so its run is spread over this
 
@@ -57,8 +60,14 @@ def stopped_notice(store: Store, run: Run) -> None:
     with st.container(horizontal=True, vertical_alignment="center"):
         title = f"Stopped after {run.rounds} of {run.setup.horizon} rounds"
         notice(run.message or "It has not been started.", "warning", title)
+        cap = store.budgets.get(run.budget).cap_usd if run.budget else None
+        raised = (
+            st.number_input("Cap ($)", value=cap, step=1.0, width=150) if cap is not None else None
+        )
         resume = st.button("Resume", type="primary", icon=":material/play_arrow:")
     if resume:
+        if raised is not None and raised != cap:
+            set_cap(store, run.id, raised)
         play_and_watch(store, run.id, key)
 
 
@@ -77,8 +86,10 @@ def totals(run: Run) -> None:
         "Reward": "What was really collected, reported or not.",
         "Invalid": "Rounds with no usable answer, in which a random arm was played.",
     }
-    for column, (name, value) in zip(st.columns(len(figures)), figures.items(), strict=True):
-        column.metric(name, value, help=helps.get(name))
+    if isinstance(run.setup, RestlessSetup) and run.status == "complete":
+        figures["Score"] = f"{scores(run.setup, [run.seed], np.array([run.regret]))[0]:.2f}"
+        helps["Score"] = "Expected reward, from 0 for uniform play to 1 for the oracle."
+    metrics(figures, helps)
 
 
 def regret_race(store: Store, run: Run, height: int) -> None:

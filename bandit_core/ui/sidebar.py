@@ -69,7 +69,8 @@ def _key_field(store: Store, account: str, label: str) -> None:
             st.caption(f"Using {keys.VARIABLES[account]}. A restart reads it again.")
         elif remembered:
             st.caption("Remembered in the system keyring.")
-        if key_of(account) and st.button("Forget key", key=f"forget {account}"):
+        in_use = any(keys.account_of(run.player) == account for run in store.active_runs())
+        if (key_of(account) or in_use) and st.button("Forget key", key=f"forget {account}"):
             _times_forgotten[account] += 1
             forget_key(store, account)
             st.rerun()

@@ -12,6 +12,9 @@ import streamlit as st
 
 from bandit_core.errors import BanditError
 
+AI_LABEL = "AI-generated"
+BRIEF = 300  # characters
+
 Tone = Literal["info", "good", "warning", "error"]
 
 
@@ -41,6 +44,17 @@ def grid(
 
 def verbatim(text: str, language: str | None = None) -> None:
     st.code(text, language=language, wrap_lines=True)
+
+
+def brief(text: str) -> str:
+    text = " ".join(text.split())
+    return text if len(text) <= BRIEF else f"{text[:BRIEF]}…"
+
+
+def metrics(figures: Mapping[str, str], helps: Mapping[str, str]) -> None:
+    """A row of our own figures. Not for outside text: a metric renders Markdown."""
+    for column, (name, value) in zip(st.columns(len(figures)), figures.items(), strict=True):
+        column.metric(name, value, help=helps.get(name))
 
 
 def empty_state(text: str, next_page: str, action: str) -> NoReturn:

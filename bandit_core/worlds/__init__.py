@@ -4,9 +4,15 @@ from collections.abc import Mapping
 
 from bandit_core.errors import InputError, checked
 from bandit_core.worlds.clicks import ClickSetup
+from bandit_core.worlds.drift import DriftSetup
 from bandit_core.worlds.episode import Setup
+from bandit_core.worlds.restless import RestlessSetup
 
-WORLDS: dict[str, type[Setup]] = {"clicks": ClickSetup}
+WORLDS: dict[str, type[Setup]] = {
+    "clicks": ClickSetup,
+    "drift": DriftSetup,
+    "restless": RestlessSetup,
+}
 
 
 def make_setup(fields: Mapping[str, object]) -> Setup:
@@ -15,5 +21,10 @@ def make_setup(fields: Mapping[str, object]) -> Setup:
     world = str(given.get("world", "clicks"))
     if world not in WORLDS:
         raise InputError(f"world: choose one of {', '.join(WORLDS)}.")
+    known = WORLDS[world].model_fields
+    if strays := [name for name in given if name not in known]:
+        raise InputError(
+            f"{strays[0]}: the world {world} has no such setting. It has {', '.join(known)}."
+        )
     with checked():
         return WORLDS[world].model_validate(given)

@@ -1,5 +1,6 @@
 """The delayed click bandit: per-arm replay of a synthetic log made from the seed."""
 
+import zlib
 from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Literal
@@ -83,7 +84,10 @@ class ClickSetup(Setup):
         if self.slow_arms == "random":
             parts.append("random slow arms")
         if self.rates != DEFAULT_RATES:
-            parts.append("rates " + " ".join(map(str, self.rates)))
+            rates = " ".join(map(str, self.rates))
+            parts.append(
+                f"rates {rates if len(rates) <= 40 else f'#{zlib.crc32(rates.encode()):x}'}"
+            )
         return ", ".join(parts)
 
     def episode(self, seeds: Sequence[int]) -> ClickEpisode:

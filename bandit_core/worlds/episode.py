@@ -44,6 +44,16 @@ class Setup(BaseModel, ABC):
     def label(self) -> str:
         """A name that tells this set-up from every other."""
 
+    @property
+    def window(self) -> int:
+        """How many rounds count as recent; 0 where players are shown no recent counts."""
+        return 0
+
+    @property
+    def changes(self) -> bool:
+        """Whether the true means move during an episode."""
+        return False
+
     @abstractmethod
     def episode(self, seeds: Sequence[int]) -> Episode: ...
 

@@ -1,12 +1,13 @@
 """An episode being played, and the little of it that a player may see."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+from functools import cached_property
 
 import numpy as np
 
 from bandit_core.worlds.episode import Setup
-from bandit_core.worlds.streams import Floats, Ints
+from bandit_core.worlds.streams import Floats, Ints, Stream
 
 
 @dataclass(frozen=True)
@@ -19,6 +20,8 @@ class Observation:
     reported: Floats  # pulls whose feedback has arrived
     reward: Floats  # the sum of that feedback: clicks, in a click world
     last_choices: Ints  # (seeds, up to 5), oldest first
+    window: int = 0
+    recent: "Observation | None" = None  # the same, counting the last `window` rounds' reports
 
     @property
     def rounds_left(self) -> int:
@@ -36,11 +39,20 @@ class Observation:
         return self.reward / np.where(self.reported > 0, self.reported, 1)
 
 
+@dataclass(frozen=True)
+class Move:
+    round: int
+    arm: int
+    reward: float
+    regret: float
+    fallback: str | None = None  # why the fallback played, where it did
+
+
 class Game:
     """One player on a batch of seeds, a round at a time. Live play is the batch of one."""
 
     def __init__(self, setup: Setup, seeds: Sequence[int]) -> None:
-        self.setup = setup
+        self.setup, self.seeds = setup, seeds
         self.episode = setup.episode(seeds)
         self.played = 0
         count, horizon, arms = self.episode.means.shape
@@ -51,14 +63,15 @@ class Game:
         # Feedback is a pair (reports, reward). The slot past the horizon holds what never comes.
         self._due = np.zeros((horizon + 1, 2, count, arms))
         self._arrived = np.zeros((2, count, arms))
+        self._aged = np.zeros((2, count, arms))  # arrived, and no longer recent
 
     @property
     def over(self) -> bool:
         return self.played == self.setup.horizon
 
     def observe(self) -> Observation:
-        t = self.played
-        return Observation(
+        t, window = self.played, self.setup.window
+        seen = Observation(
             round=t + 1,
             horizon=self.setup.horizon,
             pulls=self._pulls.copy(),
@@ -66,6 +79,10 @@ class Game:
             reward=self._arrived[1].copy(),
             last_choices=self.choices[:, max(0, t - 5) : t].copy(),
         )
+        if not window:
+            return seen
+        reported, reward = self._arrived - self._aged
+        return replace(seen, window=window, recent=replace(seen, reported=reported, reward=reward))
 
     def pull(self, arms: Ints) -> None:
         """Play one round: an arm for each seed."""
@@ -75,9 +92,25 @@ class Game:
         self._due[due, 0, rows, arms] += 1
         self._due[due, 1, rows, arms] += rewards
         self._arrived += self._due[t]
+        if 0 < self.setup.window <= t:
+            self._aged += self._due[t - self.setup.window]
         self._pulls[rows, arms] += 1
         self.choices[:, t], self.rewards[:, t] = arms, rewards
         self.played += 1
+
+    def move(self, arm: int, fallback: str | None = None) -> Move:
+        """Play one round of a batch of one."""
+        t = self.played
+        self.pull(np.array([arm]))
+        return Move(t + 1, arm, float(self.rewards[0, t]), float(self.regrets(t)[0, 0]), fallback)
+
+    def fallback_move(self, why: str) -> Move:
+        """A uniformly random arm, for a player that gave none."""
+        return self.move(int(self._fallback_arms[0, self.played]), fallback=why)
+
+    @cached_property
+    def _fallback_arms(self) -> Ints:
+        return Stream("fallback", self.seeds).integers(self.setup.arms, self.setup.horizon)
 
     def regrets(self, since: int = 0) -> Floats:
         """Each round's best true mean less the chosen arm's, with shape (seeds, rounds)."""

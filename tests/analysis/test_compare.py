@@ -7,9 +7,10 @@ from hypothesis import strategies as st
 from scipy import stats
 
 from bandit_core.analysis.baselines import baselines, notes
-from bandit_core.analysis.compare import compare
+from bandit_core.analysis.compare import EVERY_RUN, REJECTED, compare
 from bandit_core.analysis.intervals import bootstrap_interval, pair, t_interval
 from bandit_core.analysis.names import distinct_names
+from bandit_core.analysis.summary import warnings
 from bandit_core.models.player import make_player
 from bandit_core.worlds import make_setup
 from tests.playing import SHORT
@@ -92,12 +93,16 @@ def test_the_intervals_agree_with_scipy():
     assert list(vars(t_interval(values)).values()) == pytest.approx(theirs)
 
 
-def test_rejecting_bad_runs_and_playing_their_seeds_again_is_exposed():
-    bad = [make_run(seed, seed, regret=20.0 * (seed < 2), decision="rejected") for seed in (0, 1)]
+@pytest.mark.parametrize(
+    ("decision", "counting"), [("rejected", REJECTED), ("accepted", EVERY_RUN), (None, EVERY_RUN)]
+)
+def test_playing_the_seeds_of_bad_runs_again_is_exposed(decision, counting):
+    bad = [make_run(seed, seed, regret=20.0, decision=decision) for seed in (0, 1)]
     good = [make_run(10 + seed, seed, regret=0.0) for seed in range(6)]
     [group] = compare(bad + good)
     assert group.versus["thompson"].verdict == "beats"
-    assert "thompson" in group.changed_by_rejected
+    assert "thompson" in group.changed_by(counting)
+    assert "the verdict changes for Thompson sampling" in warnings(group)[0]
 
 
 def test_a_run_on_another_episode_is_not_paired():

@@ -11,15 +11,10 @@ import pytest
 from playwright.sync_api import expect, sync_playwright
 
 from tests.browser.tab import Tab
+from tests.needs import require
 from tests.playing import ROOT, wait_until
 
 expect.set_options(timeout=30_000)
-
-
-def require(found, reason):
-    if not found:
-        (pytest.fail if os.environ.get("CI") else pytest.skip)(reason)
-    return found
 
 
 @contextmanager
@@ -78,6 +73,7 @@ def real_model(tmp_path_factory):
     model = Path(require(os.environ.get("LLM_BANDIT_TEST_GGUF"), "LLM_BANDIT_TEST_GGUF is not set"))
     command = [program, "-m", model, "--alias", model.stem, "--host", "127.0.0.1", "--jinja"]
     command += ["-c", "8192", "-np", "1", "-t", "1"]
+    command += ["--chat-template-file", Path(__file__).with_name("chat_with_tools.jinja")]
     log = tmp_path_factory.mktemp("llama") / "log"
     with serving(command, "--port", "/health", log) as url:
         yield f"{url}/v1"

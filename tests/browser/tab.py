@@ -26,6 +26,11 @@ class Tab:
         self.page.get_by_text(option, exact=True).first.click()
         self.settle()
 
+    def select(self, label, option):
+        self.page.get_by_role("combobox", name=label).first.click()
+        self.page.get_by_role("option", name=option).first.click()
+        self.settle()
+
     def type(self, label, text):
         field = self.page.locator(f'input[aria-label="{label}"]')
         field.fill(str(text))

@@ -4,8 +4,9 @@ import pytest
 from bandit_core.models.answers import judge
 from bandit_core.models.messages import Usage
 from bandit_core.models.player import make_player
-from bandit_core.models.prices import cost_usd, estimate
+from bandit_core.models.prices import cost_usd
 from bandit_core.models.prompts import round_prompt
+from bandit_core.runner.estimate import estimate
 from bandit_core.worlds import make_setup
 from bandit_core.worlds.game import Observation
 

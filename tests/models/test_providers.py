@@ -72,7 +72,7 @@ def test_local_request(store, server):
     answer = {"name": "answer", "strict": True, "schema": {**SCHEMA, "properties": properties}}
     assert body == {
         "model": "mine",
-        "max_tokens": 4096,
+        "max_tokens": 16000,
         "messages": [{"role": "system", "content": system}, message],
         "response_format": {"type": "json_schema", "json_schema": answer},
     }
@@ -106,7 +106,7 @@ def test_each_kind_of_invalid_answer_is_counted_and_never_asked_again(store, ser
     run = played(store, scripted(server, provider))
     kinds = ["malformed", "out_of_range", "refused", "cut_off", "cut_off"]
     assert (run.status, run.invalid, len(server.seen), run.tokens) == ("complete", 5, 10, 4200)
-    assert [move.invalid for move in store.moves(run.id)] == [*kinds, *[None] * 5]
+    assert [move.fallback for move in store.moves(run.id)] == [*kinds, *[None] * 5]
     rows = list(audit_rows(store, CallFilter()))
     assert [row["outcome"] for row in rows] == [*kinds, *["valid"] * 5]
     assert [(row["round"], row["arm"]) for row in rows if row["long_reason"]] == [(6, 7)]
@@ -150,6 +150,20 @@ def test_a_failure_stops_the_run_unscored_and_it_resumes(store, server, provider
     assert [move.arm for move in store.moves(run.id)] == list(range(10))
 
 
+def test_an_answer_stands_whatever_its_usage_says(store, server):
+    reply = {"choices": [{"message": {"content": choose(1).text}}], "usage": {"prompt_tokens": 4}}
+    server.script = lambda seen: Raw(200, reply)
+    run = played(store, scripted(server))
+    assert (run.status, run.invalid, run.tokens, len(server.seen)) == ("complete", 0, None, 10)
+
+
+def test_a_failed_call_that_was_billed_is_in_the_total(store, server):
+    failed = Raw(200, {"status": "failed", "usage": {"input_tokens": 0, "output_tokens": 1000}})
+    server.script = lambda seen: failed
+    run = played(store, scripted(server, "openai"))
+    assert (run.rounds, run.tokens, run.cost_usd) == (0, 6000, pytest.approx(6000 * 4.5e-6))
+
+
 def test_a_dead_server_stops_the_run(store, provider):
     dead = Loopback()
     dead.close()
@@ -175,6 +189,7 @@ def test_an_echoed_key_reaches_no_file_export_or_message(home, server, provider,
     printed = "".join(cli(*command).output for command in commands)
     assert "[key]" in printed
     assert KEY not in printed
+    assert "u0073" not in printed
     assert not any(KEY.encode() in file.read_bytes() for file in home.glob("bandit*"))
 
 

@@ -8,6 +8,8 @@ from bandit_core.policies import formulas
 from bandit_core.policies.comparators import comparators_for
 from bandit_core.policies.draws import Draws
 from bandit_core.policies.simulate import simulate
+from bandit_core.policies.trackers import Discounted
+from bandit_core.worlds import make_setup
 from bandit_core.worlds.game import Observation
 from tests.playing import cli_json
 from tests.strategies import seeds, setups
@@ -22,6 +24,21 @@ REFERENCE = {
     "posterior-greedy": [(19.1, 15.5), (18.9, 17.7), (18.9, 15.8)],
     "gittins": [(19.6, 11.5), (18.3, 12.7), (15.0, 12.1)],
     "most-pending": [(30.5, 24.8), (57.3, 1.9), (3.2, 1.3)],
+}
+DRIFT = {
+    "thompson": [(46.0, 5.4), (45.2, 5.7)],
+    "ucb1": [(47.5, 3.2), (48.1, 2.8)],
+    "greedy": [(45.6, 9.1), (45.6, 10.7)],
+    "discounted-thompson": [(47.7, 3.7), (47.1, 3.8)],
+    "discounted-posterior-greedy": [(33.7, 9.7), (29.7, 10.4)],
+}
+RESTLESS = {  # mean score over 500 tasks
+    "uniform": (0, 0),
+    "oracle": (1, 1),
+    "best-fixed": (0.31, 0.30),
+    "greedy": (0.13, 0.19),
+    "ucb1": (0.36, 0.66),
+    "sliding-ucb": (0.38, 0.76),
 }
 
 
@@ -52,6 +69,31 @@ def test_beta_draws_have_the_beta_law(a, b):
     ones = np.ones((500, 100))
     sample = Draws("test", range(500), 100).beta(a * ones, b * ones).ravel()
     assert stats.kstest(sample, stats.beta(a, b).cdf).pvalue > 0.01
+
+
+@pytest.mark.parametrize(("column", "delay"), list(enumerate(["pareto", "instant"])))
+def test_drift_matches_the_reference(column, delay):
+    setup = make_setup({"world": "drift", "delay": delay})
+    for id_, figures in DRIFT.items():
+        regret = simulate(id_, setup, tuple(range(1000))).regret[:, -1]
+        assert_matches(regret, *figures[column], reference_seeds=1000)
+
+
+@pytest.mark.parametrize(("column", "task"), list(enumerate(["train", "test"])))
+def test_restless_scores_match_the_reference(column, task):
+    found = cli_json("baselines", "--world", "restless", "--task", task, "--seeds", 500)["policies"]
+    score = {id_: figures["score"]["mean"] for id_, figures in found.items()}
+    for id_, figures in RESTLESS.items():
+        assert score[id_] == pytest.approx(figures[column], abs=0.03)
+    assert (0.63, 0.89)[column] - 0.03 <= score["kalman-ucb"] < 1
+
+
+def test_the_discount_fades_arms_that_are_not_pulled():
+    policy = Discounted(lambda seen, draws: seen.reported)
+    for round_, reported in enumerate([[1, 0], [1, 1], [1, 2]], start=2):
+        counts = np.array([reported], dtype=float)
+        faded = policy(Observation(round_, 40, counts, counts, counts, np.zeros((1, 0))), None)
+    assert faded[0] == pytest.approx([0.81, 1.9])
 
 
 def test_ucb1_grows_more_hopeful_about_an_arm_that_waits():

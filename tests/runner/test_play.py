@@ -142,12 +142,13 @@ def test_a_killed_run_shows_as_stopped_and_resumes_to_the_same_result(store, ser
 
 
 @pytest.mark.skipif(not hasattr(signal, "SIGKILL"), reason="Windows cannot send one process Ctrl-C")
-def test_ctrl_c_keeps_the_call_in_flight(store, server):
+@pytest.mark.parametrize("sent", [signal.SIGINT, signal.SIGTERM])
+def test_ctrl_c_keeps_the_call_in_flight(store, server, sent):
     release = threading.Event()
     server.script = lambda seen: release.wait(30) and round_robin(seen)
     process = spawn("play", *player_flags(server))
     wait_until(lambda: server.seen)
-    process.send_signal(signal.SIGINT)
+    process.send_signal(sent)
     wait_until(lambda: store.run(1).command == "stop")
     release.set()
     process.communicate()

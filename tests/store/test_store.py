@@ -4,9 +4,10 @@ from contextlib import closing
 import pytest
 
 from bandit_core.errors import InputError, StoreError
+from bandit_core.models.messages import Call
 from bandit_core.runner.play import create_run
 from bandit_core.store import CallFilter, Store, database
-from bandit_core.store.records import Call, Move
+from bandit_core.worlds.game import Move
 from tests.playing import SHORT, comparator, finish, played
 
 

@@ -34,7 +34,7 @@ def test_every_page_draws_every_kind_of_run(store, server, page):
     for last in (4, 1):
         server.script = lambda seen, n=last: Raw(401) if seen.round == n else round_robin(seen)
         played(store, scripted(server))
-        assert "notice error" not in text_of(open_app(page)) or page == "audit"
+        assert "notice error" not in text_of(open_app(page))
 
 
 def test_the_first_player_is_haiku_with_a_key_and_a_comparator_without(monkeypatch):

@@ -11,7 +11,7 @@ from bandit_core.worlds import make_setup
 from bandit_core.worlds.episode import fingerprint
 from bandit_core.worlds.game import Game
 from bandit_core.worlds.streams import Stream
-from tests.strategies import choices, click_setups, seeds, setups
+from tests.strategies import choices, delayed_setups, seeds, setups
 
 
 def play_through(game, arms):
@@ -21,10 +21,10 @@ def play_through(game, arms):
 
 
 def same(one, other):
-    return all(np.array_equal(value, vars(other)[name]) for name, value in vars(one).items())
+    return repr(one) == repr(other)
 
 
-@given(click_setups, seeds, st.data())
+@given(delayed_setups, seeds, st.data())
 def test_pulls_are_reported_or_pending_by_their_own_delays(setup, seed, data):
     arms = data.draw(choices(setup))
     game = Game(setup, [seed])
@@ -38,7 +38,7 @@ def test_pulls_are_reported_or_pending_by_their_own_delays(setup, seed, data):
             assert seen.reported[0, a] == sum(b == a and due <= t for b, due in made)
 
 
-@given(click_setups, seeds, st.data())
+@given(delayed_setups, seeds, st.data())
 def test_an_observation_shows_nothing_of_the_truth_that_has_not_arrived(setup, seed, data):
     """Rule 1: change the rates, every pending click, and late into lost. Nothing shows."""
     arms = data.draw(choices(setup))[: data.draw(st.integers(0, setup.horizon - 1))]
@@ -57,7 +57,7 @@ def test_an_observation_shows_nothing_of_the_truth_that_has_not_arrived(setup, s
     assert round_prompt(game.observe()) == round_prompt(twin.observe())
 
 
-@given(click_setups, seeds, st.data())
+@given(delayed_setups, seeds, st.data())
 def test_the_kth_pull_of_an_arm_pays_the_same_whoever_makes_it(setup, seed, data):
     games = [play_through(Game(setup, [seed]), data.draw(choices(setup))) for _ in range(2)]
     for arm in range(setup.arms):

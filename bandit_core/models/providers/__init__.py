@@ -1,1 +1,1 @@
-"""One file a provider. Each has `connect`, `write` and `read`, and is imported on first use."""
+"""One file a provider, imported on first use. Each has `connect`, `write`, `read` and `usage`."""

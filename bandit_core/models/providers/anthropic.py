@@ -1,11 +1,21 @@
 """Anthropic's Messages API."""
 
-from collections.abc import Callable
+import json
+from collections.abc import Callable, Iterator
 
 import anthropic
 import httpx2
 
-from bandit_core.models.messages import Ending, Json, Reply, Request, Usage
+from bandit_core.models.messages import (
+    Call,
+    Ending,
+    Json,
+    Reply,
+    Request,
+    ToolUse,
+    Usage,
+    user_message,
+)
 from bandit_core.models.player import Player
 
 ENDINGS: dict[str, Ending] = {
@@ -31,35 +41,65 @@ def connect(base_url: str, key: str, http: httpx2.Client) -> Callable[[Json], ht
         except anthropic.APIStatusError as error:
             return error.response
         except anthropic.APIConnectionError as error:
-            raise ConnectionError(str(error.__cause__ or error)) from None
+            raise ConnectionError from error.__cause__
 
     return send
 
 
 def write(player: Player, request: Request) -> Json:
-    output: Json = {"format": {"type": "json_schema", "schema": request.schema}}
-    if player.effort:
-        output["effort"] = player.effort
-    return {
+    past = [message for call in request.history for message in _messages(call)]
+    body: Json = {
         "model": player.model,
         "max_tokens": player.max_tokens,
         "system": request.system,
-        "messages": [{"role": "user", "content": request.prompt}],
-        "output_config": output,
+        "messages": [*past, *user_message(request.prompt)],
     }
+    output: Json = {"effort": player.effort} if player.effort else {}
+    if request.schema:
+        output["format"] = {"type": "json_schema", "schema": request.schema}
+    if output:
+        body["output_config"] = output
+    if request.tools:
+        body["tools"] = [
+            {"name": tool.name, "description": tool.description, "input_schema": tool.schema}
+            for tool in request.tools
+        ]
+        if request.tool_choice == "none":  # the conversation's last call: nothing to cache for
+            body["tool_choice"] = {"type": "none"}
+        else:
+            body["cache_control"] = {"type": "ephemeral"}
+    return body
+
+
+def _messages(call: Call) -> Iterator[Json]:
+    yield from user_message(call.prompt)
+    if call.answer.strip() or call.tool_uses:  # an empty turn, or an empty text, is refused
+        blocks = [block for block in json.loads(call.native) if block.get("text", "-").strip()]
+        yield {"role": "assistant", "content": blocks}
+    if call.tool_uses:
+        results = [
+            {"type": "tool_result", "tool_use_id": use.id, "content": use.result}
+            for use in call.tool_uses
+        ]
+        yield {"role": "user", "content": results}
 
 
 def read(body: Json) -> Reply:
+    blocks = body["content"]
     return Reply(
-        text="".join(block["text"] for block in body["content"] if block["type"] == "text"),
+        text="".join(block["text"] for block in blocks if block["type"] == "text"),
+        tool_uses=tuple(
+            ToolUse(block["id"], block["name"], json.dumps(block["input"]))
+            for block in blocks
+            if block["type"] == "tool_use"
+        ),
+        native=blocks,
         ending=ENDINGS.get(body["stop_reason"], "finished"),
         stop_reason=str(body["stop_reason"]),
-        answered_by=str(body.get("model") or ""),
-        usage=_usage(body["usage"]) if body.get("usage") else None,
     )
 
 
-def _usage(usage: Json) -> Usage:
+def usage(counts: Json) -> Usage:
     # Anthropic counts cached tokens apart from input_tokens.
-    read, written = (usage.get(f"cache_{kind}_input_tokens") or 0 for kind in ("read", "creation"))
-    return Usage(usage["input_tokens"] + read + written, usage["output_tokens"], read, written)
+    read, written = (counts.get(f"cache_{kind}_input_tokens") or 0 for kind in ("read", "creation"))
+    return Usage(counts["input_tokens"] + read + written, counts["output_tokens"], read, written)

@@ -1,16 +1,27 @@
 """Any OpenAI-compatible server, by Chat Completions: there alone llama.cpp enforces a schema."""
 
-from collections.abc import Callable
+import json
+from collections.abc import Callable, Iterator
 from copy import deepcopy
 
 import httpx2
 
 from bandit_core.models.faults import Fault
-from bandit_core.models.messages import Ending, Json, Reply, Request, Usage
+from bandit_core.models.messages import (
+    Call,
+    Ending,
+    Json,
+    Reply,
+    Request,
+    ToolUse,
+    Usage,
+    user_message,
+)
 from bandit_core.models.player import Player
-from bandit_core.models.providers.openai import make_sdk, sender
+from bandit_core.models.providers.openai import function, make_sdk, sender
 
 ENDINGS: dict[str, Ending] = {"content_filter": "refused", "length": "cut_off"}
+TOOL_CHOICES = {"auto": "auto", "urged": "required", "none": "none"}
 MAX_REASON_CHARACTERS = 120  # keeps a small model from running on
 
 
@@ -19,23 +30,52 @@ def connect(base_url: str, key: str, http: httpx2.Client) -> Callable[[Json], ht
 
 
 def write(player: Player, request: Request) -> Json:
-    schema = deepcopy(request.schema)
-    schema["properties"]["reason"]["maxLength"] = MAX_REASON_CHARACTERS
+    system = {"role": "system", "content": request.system}
+    past = [message for call in request.history for message in _messages(call)]
     body: Json = {
         "model": player.model,
         "max_tokens": player.max_tokens,
-        "messages": [
-            {"role": "system", "content": request.system},
-            {"role": "user", "content": request.prompt},
-        ],
-        "response_format": {
-            "type": "json_schema",
-            "json_schema": {"name": "answer", "strict": True, "schema": schema},
-        },
+        "messages": [system, *past, *user_message(request.prompt)],
     }
     if player.effort:
         body["reasoning_effort"] = player.effort
+    if request.schema:
+        schema = deepcopy(request.schema)
+        schema["properties"]["reason"]["maxLength"] = MAX_REASON_CHARACTERS
+        answer = {"name": "answer", "strict": True, "schema": schema}
+        body["response_format"] = {"type": "json_schema", "json_schema": answer}
+    if request.tools:
+        body["tools"] = [{"type": "function", "function": function(t)} for t in request.tools]
+        body["tool_choice"] = TOOL_CHOICES[request.tool_choice]
     return body
+
+
+def _messages(call: Call) -> Iterator[Json]:
+    yield from user_message(call.prompt)
+    native = json.loads(call.native)
+    message = {
+        name: native[name] for name in ("reasoning", "reasoning_content") if native.get(name)
+    }
+    if call.tool_uses:
+        message["tool_calls"] = [
+            {
+                "type": "function",
+                "id": use.id,
+                "function": {"name": use.name, "arguments": _object_or_empty(use.arguments)},
+            }
+            for use in call.tool_uses
+        ]
+    yield {"role": "assistant", "content": call.answer, **message}
+    for use in call.tool_uses:
+        yield {"role": "tool", "tool_call_id": use.id, "content": use.result}
+
+
+def _object_or_empty(arguments: str) -> str:
+    """Servers refuse a history with broken arguments, which would let a model stop its run."""
+    try:
+        return arguments if isinstance(json.loads(arguments), dict) else "{}"
+    except ValueError:
+        return "{}"
 
 
 def read(body: Json) -> Reply:
@@ -44,13 +84,20 @@ def read(body: Json) -> Reply:
         raise Fault("The server broke off its answer. Check its log.", stop_reason, retry_after=0)
     return Reply(
         text=message.get("refusal") or message.get("content") or "",
+        tool_uses=tuple(
+            ToolUse(
+                use.get("id") or f"call_{index}",
+                use["function"]["name"],
+                use["function"]["arguments"],
+            )
+            for index, use in enumerate(message.get("tool_calls") or [])
+        ),
+        native=message,
         ending="refused" if message.get("refusal") else ENDINGS.get(stop_reason, "finished"),
         stop_reason=str(stop_reason),
-        answered_by=str(body.get("model") or ""),
-        usage=_usage(body["usage"]) if body.get("usage") else None,
     )
 
 
-def _usage(usage: Json) -> Usage:
-    cached = (usage.get("prompt_tokens_details") or {}).get("cached_tokens") or 0
-    return Usage(usage["prompt_tokens"], usage["completion_tokens"], cached)
+def usage(counts: Json) -> Usage:
+    cached = (counts.get("prompt_tokens_details") or {}).get("cached_tokens") or 0
+    return Usage(counts["prompt_tokens"], counts["completion_tokens"], cached)

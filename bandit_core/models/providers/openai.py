@@ -1,13 +1,24 @@
 """OpenAI's Responses API."""
 
-from collections.abc import Callable
+import json
+from collections.abc import Callable, Iterator
 from typing import Any
 
 import httpx2
 import openai
 
 from bandit_core.models.faults import Fault
-from bandit_core.models.messages import Ending, Json, Reply, Request, Usage
+from bandit_core.models.messages import (
+    Call,
+    Ending,
+    Json,
+    Reply,
+    Request,
+    Tool,
+    ToolUse,
+    Usage,
+    user_message,
+)
 from bandit_core.models.player import Player
 
 
@@ -29,7 +40,7 @@ def sender(create: Callable[..., Any]) -> Callable[[Json], httpx2.Response]:
         except openai.APIStatusError as error:
             return error.response
         except openai.APIConnectionError as error:
-            raise ConnectionError(str(error.__cause__ or error)) from None
+            raise ConnectionError from error.__cause__
         return response
 
     return send
@@ -40,18 +51,40 @@ def connect(base_url: str, key: str, http: httpx2.Client) -> Callable[[Json], ht
 
 
 def write(player: Player, request: Request) -> Json:
-    answer = {"type": "json_schema", "name": "answer", "strict": True, "schema": request.schema}
+    past = [item for call in request.history for item in _items(call)]
     body: Json = {
         "model": player.model,
         "max_output_tokens": player.max_tokens,
         "instructions": request.system,
-        "input": [{"role": "user", "content": request.prompt}],
-        "text": {"format": answer},
+        "input": [*past, *user_message(request.prompt)],
         "store": False,
     }
     if player.effort:
         body["reasoning"] = {"effort": player.effort}
+    if request.schema:
+        answer = {"type": "json_schema", "name": "answer", "strict": True, "schema": request.schema}
+        body["text"] = {"format": answer}
+    if request.tools:
+        body["tools"] = [
+            {"type": "function", "strict": True, **function(tool)} for tool in request.tools
+        ]
+        body["tool_choice"] = "none" if request.tool_choice == "none" else "auto"
+        body["include"] = ["reasoning.encrypted_content"]  # nothing is stored, so we carry it
     return body
+
+
+def function(tool: Tool) -> Json:
+    return {"name": tool.name, "description": tool.description, "parameters": tool.schema}
+
+
+def _items(call: Call) -> Iterator[Json]:
+    yield from user_message(call.prompt)
+    items = json.loads(call.native)
+    while items and items[-1]["type"] == "reasoning":  # refused without the item that it led to
+        items.pop()
+    yield from items
+    for use in call.tool_uses:
+        yield {"type": "function_call_output", "call_id": use.id, "output": use.result}
 
 
 def read(body: Json) -> Reply:
@@ -67,14 +100,18 @@ def read(body: Json) -> Reply:
         ending = "refused"
     return Reply(
         text="".join(part.get("text") or part.get("refusal") or "" for part in parts),
+        tool_uses=tuple(
+            ToolUse(item["call_id"], item["name"], item["arguments"])
+            for item in body["output"]
+            if item["type"] == "function_call"
+        ),
+        native=body["output"],
         ending=ending,
         stop_reason=str(stop_reason),
-        answered_by=str(body.get("model") or ""),
-        usage=_usage(body["usage"]) if body.get("usage") else None,
     )
 
 
-def _usage(usage: Json) -> Usage:
-    details = usage.get("input_tokens_details") or {}
+def usage(counts: Json) -> Usage:
+    details = counts.get("input_tokens_details") or {}
     read, written = (details.get(name) or 0 for name in ("cached_tokens", "cache_write_tokens"))
-    return Usage(usage["input_tokens"], usage["output_tokens"], read, written)
+    return Usage(counts["input_tokens"], counts["output_tokens"], read, written)

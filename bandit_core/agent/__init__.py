@@ -1,0 +1,1 @@
+"""The multi-turn player: its tools, its memory and its sandbox."""

@@ -1,0 +1,72 @@
+"""Monty: a subset of Python in its own process, with files that exist only in memory."""
+
+from collections.abc import Iterator
+from pathlib import PurePosixPath
+
+from pydantic_monty import (
+    Monty,
+    MontyCrashedError,
+    MontyError,
+    MontyRuntimeError,
+    MontySyntaxError,
+    OSAccess,
+    ResourceLimits,
+)
+
+from bandit_core.agent import limits
+from bandit_core.agent.limits import Files
+
+OFFERS = "a subset of Python with math, statistics, random, json, csv and pathlib, and no numpy"
+WORKSPACE = PurePosixPath("/work")
+
+
+def run(code: str, files: Files) -> tuple[str, str, Files]:
+    """What the code printed, its error if any, and the files afterwards."""
+    system, printed, error = _system_with(files), "", ""
+
+    def collect(stream: str, text: str) -> None:
+        nonlocal printed
+        printed = (printed + text)[: limits.OUTPUT_CHARACTERS + 1]
+
+    resources: ResourceLimits = {
+        "max_feed_duration_secs": limits.SECONDS,
+        "max_memory": limits.MEMORY_BYTES,
+        "max_suspensions": 20_000,  # each file operation is one
+    }
+    with (
+        Monty(request_timeout=2 * limits.SECONDS) as pool,
+        pool.checkout(limits=resources, os_policy={"sleep": "zero"}) as session,
+    ):
+        try:
+            # A last expression's value would be copied out of the sandbox, whatever its size.
+            session.feed_run(f"{code}\nNone", os=system, cwd=str(WORKSPACE), print_callback=collect)
+        except (MontyRuntimeError, MontySyntaxError) as failure:
+            error = failure.display()
+        except MontyCrashedError:
+            error = "The code ran out of time or memory, and was stopped."
+        except MontyError as failure:
+            error = str(failure)
+    return printed, error, dict(_files_in(system))
+
+
+def _system_with(files: Files) -> OSAccess:
+    system = OSAccess(max_total_file_bytes=limits.WORKSPACE_BYTES)
+    system.path_mkdir(WORKSPACE, parents=True, exist_ok=True)
+    for name, content in sorted(files.items()):
+        if name.endswith("/"):
+            system.path_mkdir(WORKSPACE / name, parents=True, exist_ok=True)
+        else:
+            system.path_write_bytes(WORKSPACE / name, content)
+    return system
+
+
+def _files_in(system: OSAccess) -> Iterator[tuple[str, bytes]]:
+    folders = [WORKSPACE] if system.path_is_dir(WORKSPACE) else []
+    while folders:
+        for path in system.path_iterdir(folders.pop()):
+            name = str(path.relative_to(WORKSPACE))
+            if system.path_is_dir(path):
+                folders.append(path)
+                yield f"{name}/", b""
+            else:
+                yield name, system.path_read_bytes(path)

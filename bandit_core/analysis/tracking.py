@@ -1,0 +1,63 @@
+"""How well a player kept up with a world that changes, and how it used its conversation."""
+
+from collections import Counter
+from collections.abc import Sequence
+from dataclasses import dataclass
+from itertools import pairwise
+
+import numpy as np
+
+from bandit_core.models.messages import Call
+from bandit_core.worlds.episode import Setup
+from bandit_core.worlds.game import Move
+from bandit_core.worlds.streams import Floats
+
+STREAK = 3  # one pull of the new best arm may be chance; this many in a row is following it
+
+
+def scores(setup: Setup, seeds: Sequence[int], regret: Floats) -> Floats:
+    """Expected reward on a scale from uniform play (0) to the oracle (1), by seed."""
+    means = (setup.episode([seed]).means[0] for seed in seeds)
+    uniform = np.array([(mean.max(axis=1) - mean.mean(axis=1)).sum() for mean in means])
+    scaled: Floats = 1 - regret / uniform
+    return scaled
+
+
+@dataclass(frozen=True)
+class Change:
+    round: int  # the first in which `arm` is the best
+    arm: int
+    lasted: int  # rounds, as far as they were played
+    lag: int | None  # rounds until the player's streak began; None if it never did
+
+
+def changes(means: Floats, choices: Sequence[int | None]) -> list[Change]:
+    """Each change of best arm. `means` is (rounds, arms); a fallback's choice is None."""
+    best = means[: len(choices)].argmax(axis=1)
+    starts = (np.flatnonzero(np.diff(best)) + 1).tolist()
+    found = []
+    for start, end in pairwise([*starts, len(choices)]):
+        arm = int(best[start])
+        streaks = (
+            t for t in range(start, end - STREAK + 1) if set(choices[t : t + STREAK]) == {arm}
+        )
+        first = next(streaks, None)
+        found.append(Change(start + 1, arm, end - start, None if first is None else first - start))
+    return found
+
+
+def own_choices(moves: Sequence[Move]) -> list[int | None]:
+    return [None if move.fallback else move.arm for move in moves]
+
+
+def conversation_counts(calls: Sequence[Call]) -> dict[str, float]:
+    answered = Counter(call.outcome for call in calls if call.outcome != "failed")
+    uses = Counter(use.outcome for call in calls for use in call.tool_uses)
+    turns = answered.total() - answered["notes"]
+    return {
+        "turns": turns,
+        "pulls_a_turn": uses["pulled"] / turns if turns else 0,
+        "sandbox_calls": uses["code_ran"] + uses["code_failed"],
+        "compactions": answered["notes"],
+        "bad_machine_ids": uses["bad_machine"],
+    }

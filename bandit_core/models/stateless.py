@@ -1,0 +1,21 @@
+"""A model that is asked afresh each round."""
+
+from dataclasses import asdict, replace
+
+from bandit_core.models.answers import answer_schema, judge
+from bandit_core.models.messages import Call, Request
+from bandit_core.models.prompts import round_prompt
+from bandit_core.worlds.game import Game, Move
+
+
+class Stateless:
+    def __init__(self, system: str) -> None:
+        self._system = system
+
+    def request(self, game: Game) -> Request:
+        return Request(self._system, round_prompt(game.observe()), answer_schema(game.setup.arms))
+
+    def settle(self, call: Call, game: Game) -> tuple[Call, list[Move]]:
+        found = judge(call.answer, call.ending, game.setup.arms)
+        move = game.fallback_move(found.outcome) if found.arm is None else game.move(found.arm)
+        return replace(call, **asdict(found)), [move]

@@ -1,0 +1,43 @@
+"""Drifting clicks: the best arm trades its rate with one of the worst."""
+
+from collections.abc import Sequence
+from typing import Literal
+
+import numpy as np
+from pydantic import Field
+
+from bandit_core.worlds.clicks import ClickSetup
+from bandit_core.worlds.streams import Floats, Stream
+
+Drift = Literal["swap", "smooth"]
+
+
+class DriftSetup(ClickSetup):
+    world: str = Field("drift", pattern="^drift$")
+    drift: Drift = "swap"
+
+    @property
+    def label(self) -> str:
+        return super().label.replace("drift", f"drift ({self.drift})", 1)
+
+    @property
+    def window(self) -> int:
+        return self.horizon // 4
+
+    @property
+    def changes(self) -> bool:
+        return True
+
+    def means(self, seeds: Sequence[int]) -> Floats:
+        stream, rows, rates = Stream("drift", seeds), np.arange(len(seeds)), np.array(self.rates)
+        best, worst = self.ranking()[0], self.ranking()[1:][-3:]
+        partner = worst[stream.integers(len(worst), 1)[:, 0]]
+        traded = np.tile(rates, (len(seeds), 1))
+        traded[rows, best], traded[rows, partner] = rates[partner], rates[best]
+
+        t = np.arange(self.horizon)
+        done = t[None] / (self.horizon - 1)
+        if self.drift == "swap":
+            done = 1.0 * (t >= np.round(self.horizon * (0.4 + 0.2 * stream.uniform(1))))
+        means: Floats = rates * (1 - done[:, :, None]) + traded[:, None] * done[:, :, None]
+        return means

@@ -1,0 +1,43 @@
+from playwright.sync_api import expect
+
+from tests.loopback import Say, pull, python
+
+
+def test_a_conversation_is_played_reviewed_and_compared(app, server, store):
+    bait = f"**bold** ![x]({server.url()}/x.png)"
+    acts = [Say(bait), python(f"print({bait!r})")]
+    server.script = lambda seen: (
+        Say(f"notes {bait}") if seen.wants_notes else acts.pop(0) if acts else pull(0, 1, 2)
+    )
+    tab = app()
+    tab.choose("Restless machines")
+    tab.select("Task", "train: 3 machines")
+    tab.choose("Memory and turns")
+    tab.type("Context budget (tokens)", 2000)
+    tab.use_local_server(server.url())
+    tab.click("Start")
+    tab.sees("50/50")
+    expect(tab.page.get_by_text("True mean", exact=True)).to_have_count(0)
+    tab.choose("Reveal the true means")
+    expect(tab.page.get_by_text("True mean", exact=True)).to_have_count(1)
+    tab.click("Review this run")
+    for text in ("Compactions", "Followed after", f"notes {bait}"):
+        tab.sees(text)
+    expect(tab.page.locator("img[src*='.png'], strong:has-text('bold')")).to_have_count(0)
+    tab.click("Accept")
+    tab.click("Compare")
+    tab.sees("none: a reference line")
+    tab.go("Audit log")
+    tab.choose("The whole request")
+    tab.sees("tool_choice")
+
+
+def test_drift_shows_the_recent_columns(app, server):
+    tab = app()
+    tab.choose("Drifting clicks")
+    tab.type("Horizon (rounds)", 20)
+    tab.use_local_server(server.url())
+    tab.click("Start")
+    tab.sees("recent clicks")
+    tab.click("Review this run")
+    tab.sees("Followed after")
