@@ -40,6 +40,10 @@ so the difference between them on one seed is less noisy than either result.
 Every round is a fresh call. The cost is known in advance, any round can be checked alone, and the
 model has what a comparator has. It cannot keep a plan from one round to the next.
 
+### Why a conversation for restless machines
+There the question is whether a model can notice change and keep track of it. Its context is too
+small for all the samples, so it must keep notes or files. Its code runs only in a sandbox.
+
 ### Why these comparators
 Thompson sampling and UCB1 are the customary bar, but on a short episode plain greedy can beat
 both. The stronger policies raise the bar, and Most pending shows when the delays give the best

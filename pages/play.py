@@ -3,12 +3,12 @@ import streamlit as st
 from bandit_core.runner.players import converses
 from bandit_core.runner.replay import look_back
 from bandit_core.store import CallFilter
-from bandit_core.store.records import Command, Run
+from bandit_core.store.records import Command
 from bandit_core.ui.charts import pulls_by_arm, show
 from bandit_core.ui.conversation import show_counts, show_turns
 from bandit_core.ui.rounds import show_round
 from bandit_core.ui.runs import open_run, pick_run, regret_race, stopped_notice, totals
-from bandit_core.ui.shell import open_page
+from bandit_core.ui.shell import open_page, refresh_on_change
 from bandit_core.ui.sidebar import player_key
 from bandit_core.ui.text import empty_state, explained, notice
 from bandit_core.ui.truth import true_curves
@@ -22,72 +22,56 @@ if not runs:
     empty_state("Nothing has been played yet.", "setup", "Set up a run")
 picker, controls = st.columns([3, 2], vertical_alignment="center")
 with picker:
-    opened = pick_run(runs, default=max(runs, key=lambda run: (run.active, run.id)))
+    run = pick_run(runs, default=max(runs, key=lambda run: (run.active, run.id)))
 
 
 def button(label: str, command: Command, enabled: bool) -> None:
     # A callback runs first, so a refresh cannot swallow the click.
-    st.button(label, on_click=store.send, args=(opened.id, command), disabled=not enabled)
+    st.button(label, on_click=store.send, args=(run.id, command), disabled=not enabled)
 
 
-@st.fragment(run_every=0.5)
-def steer() -> None:
-    run = store.run(opened.id)
-    paused, stopping = run.command in ("pause", "step"), run.command == "stop"
-    with st.container(horizontal=True, vertical_alignment="center", gap="xsmall"):
+with controls, st.container(horizontal=True, vertical_alignment="center", gap="xsmall"):
+    if run.active:
+        player_key(store, run.player)  # so that a local server's key can be forgotten here
+        paused, stopping = run.command in ("pause", "step"), run.command == "stop"
         button("Continue" if paused else "Pause", "play" if paused else "pause", not stopping)
         button("Step", "step", paused)
         button("Stop", "stop", not stopping)
         st.badge("stopping" if stopping else run.status, color="orange" if paused else "blue")
-
-
-def draw(run: Run) -> None:
-    totals(run)
-    shown = look_back(store, run, run.rounds)
-    table_side, chart_side = st.columns([2, 3], gap="medium")
-    with table_side, st.container(gap="xsmall"):
-        if converses(run):
-            own = CallFilter([run.id])
-            latest = store.calls(own, skip=max(0, store.count_calls(own) - LATEST_CALLS))
-            st.caption("The latest calls, newest first")
-            with st.container(height=480, border=False):
-                show_turns([call for _, call in latest][::-1])
-        else:
-            show_round(run, shown)
-        if run.active and run.message:
-            notice(run.message, "warning", "Trying again")
-    with chart_side, st.container(gap=None):
-        revealed = run.setup.changes and st.toggle("Reveal the true means")
-        regret_race(store, run, height=270 if run.setup.changes else 330)
-        if revealed:
-            means = run.setup.episode([run.seed]).means[0]
-            show(true_curves(means, store.moves(run.id), height=230), key="truth")
-        else:
-            show(pulls_by_arm(shown.after), key="pulls by arm")
-    if converses(run) and not run.active:
-        show_counts(store.calls_of(run.id))
-
-
-@st.fragment(run_every=0.5 if opened.active else None)
-def watch() -> None:
-    with explained():
-        run = store.run(opened.id)
-        if run.active != opened.active:
-            st.rerun()
-        draw(run)
-
-
-with controls:
-    if opened.active:
-        player_key(store, opened.player)  # so that a local server's key can be forgotten here
-        steer()
     elif st.button(
         "Review this run",
-        type="primary" if opened.status == "complete" else "secondary",
+        type="primary" if run.status == "complete" else "secondary",
         icon=":material/arrow_forward:",
     ):
-        open_run("review", opened.id)
+        open_run("review", run.id)
 with st.container(), explained():
-    if opened.status == "stopped":
-        stopped_notice(store, opened)
-watch()
+    if run.status == "stopped":
+        stopped_notice(store, run)
+    totals(run)
+
+shown = look_back(store, run, run.rounds)
+table_side, chart_side = st.columns([9, 11], gap="medium")
+with table_side, st.container(gap="xsmall"):
+    if run.active and run.message:
+        notice(run.message, "warning", "Trying again")
+    if converses(run):
+        own = CallFilter([run.id])
+        latest = store.calls(own, skip=max(0, store.count_calls(own) - LATEST_CALLS))
+        st.caption("The latest calls, newest first")
+        with st.container(height=460, border=False):
+            show_turns([call for _, call in latest][::-1])
+    else:
+        show_round(run, shown)
+with chart_side, st.container(gap=None):
+    revealed = run.setup.changes and st.toggle("Reveal the true means", key=f"reveal {run.id}")
+    regret_race(store, run, height=280 if run.setup.changes else 330)
+    if revealed:
+        means = run.setup.episode([run.seed]).means[0]
+        show(true_curves(means, store.moves(run.id), height=210), key="truth")
+    else:
+        show(pulls_by_arm(shown.after), key="pulls by arm")
+
+if run.active:
+    refresh_on_change(run, lambda: store.run(run.id))
+elif converses(run):
+    show_counts(store.calls_of(run.id))

@@ -52,7 +52,7 @@ totals(run)
 calls = store.calls_of(run.id) if converses(run) else []
 if calls:
     show_counts(calls)
-table_side, chart_side = st.columns([2, 3], gap="medium")
+table_side, chart_side = st.columns([9, 11], gap="medium")
 with chart_side:
     regret_race(store, run, height=340)
     unit, number = ("Call", len(calls)) if calls else ("Round", run.rounds)

@@ -17,9 +17,10 @@ from bandit_core.worlds.streams import Floats
 # Mid-tones after Okabe and Ito, which read on a light page and on a dark one.
 PLAYER, GREY = "#E5484D", "#8A8A8A"
 PALETTE = ("#3B8FD9", "#C98500", "#9A8F4A", GREY, "#009E73", "#1FA2B8", "#A678D6", "#CC79A7")
+MORE_COLOURS = ("#6C7FE0", "#5E9E3A", "#B5703C", "#7D97A8", "#C060C0", "#1FA2B8", "#A678D6")
 DASHES = ([7, 3], [2, 2], [10, 3, 2, 3], [4, 4], [12, 3])
 NAMES = [comparator.name for comparator in COMPARATORS.values()]
-COLOURS = dict(zip(NAMES, cycle(PALETTE)))
+COLOURS = dict(zip(NAMES, cycle(PALETTE + MORE_COLOURS)))
 STROKES = dict(zip(NAMES, cycle(DASHES)))
 
 Chart = alt.Chart | alt.LayerChart | alt.FacetChart
@@ -40,11 +41,11 @@ def _colour(names: Sequence[str]) -> alt.Color:
     return alt.Color("name:N", scale=scale, legend=None)
 
 
-def spread(values: Sequence[float], gap: float) -> list[float]:
-    """Positions for labels, near their values and in their order, at least `gap` apart."""
+def spread(values: Sequence[float], gap: float, top: float) -> list[float]:
+    """Positions for labels, near their values and in their order, `gap` apart from 0 to `top`."""
     placed, floor = list(values), gap / 2
-    for index in np.argsort(values, kind="stable"):
-        placed[index] = max(values[index], floor)
+    for rank, index in enumerate(np.argsort(values, kind="stable")):
+        placed[index] = min(max(values[index], floor), top - gap * (len(values) - 1 - rank))
         floor = placed[index] + gap
     return placed
 
@@ -63,7 +64,7 @@ def regret_curves(
     lines = [_line(name, np.pad(curve, ((0, 0), (1, 0)))) for name, curve in curves.items()]
     ends = pd.concat([line.tail(1) for line in lines])
     top = max(top, ends["high"].max(), 1)
-    ends["label_at"] = spread(ends["regret"].tolist(), top * LABEL_HEIGHT / (height - 70))
+    ends["label_at"] = spread(ends["regret"].tolist(), top * LABEL_HEIGHT / (height - 90), top)
     data = pd.concat([*(line.iloc[:-1] for line in lines), ends]).assign(top=top)
 
     y_title = "Regret (reward given up)"
@@ -141,7 +142,9 @@ def bar_to_clear(bar: Mapping[str, Baseline], roles: Mapping[str, str]) -> Chart
     rows = [
         {
             "name": COMPARATORS[id_].name,
-            "row": COMPARATORS[id_].name + ("" if roles[id_] == "other" else f" ({roles[id_]})"),
+            "row": COMPARATORS[id_].name
+            + ("" if roles[id_] == "other" else f" ({roles[id_]})")
+            + ("" if (score := bar[id_].score) is None else f", score {score.mean():z.2f}"),
             "mean": bar[id_].mean,
             **(vars(interval) if (interval := bar[id_].interval) else {}),
         }
@@ -171,7 +174,7 @@ def paired_differences(versus: Mapping[str, Paired], names: Mapping[str, str]) -
 
 
 def _row_axis() -> alt.Y:
-    axis = alt.Axis(labelLimit=260, labelOverlap=False)
+    axis = alt.Axis(labelLimit=320, labelOverlap=False)
     return alt.Y("row:N", sort=None, title=None, axis=axis)
 
 
@@ -179,7 +182,7 @@ def _intervals(rows: pd.DataFrame, title: str, style: str) -> list[alt.Chart]:
     """A mean, its figure and its interval for each row."""
     rows = rows.reindex(columns=["name", "row", "mean", "low", "high", "t_low", "t_high"])
     base = alt.Chart(rows, height=alt.Step(32)).encode(_row_axis(), _colour(rows["name"].tolist()))
-    mean = alt.X("mean:Q", title=title, axis=alt.Axis(tickCount=6))
+    mean = alt.X("mean:Q", title=title, axis=alt.Axis(tickCount=6), scale=alt.Scale(padding=14))
     figures = [alt.Tooltip(f"{name}:Q", format=style) for name in ("mean", "low", "high")]
     return [
         base.mark_rule(strokeWidth=2).encode(alt.X("t_low:Q", title=title), alt.X2("t_high:Q")),

@@ -1,5 +1,6 @@
 """What surrounds every page: navigation, the sidebar, and the store."""
 
+from collections.abc import Callable
 from contextvars import ContextVar
 from pathlib import Path
 
@@ -42,6 +43,21 @@ def open_page() -> Store:
         navigate()
         st.stop()
     return _store_at(default_home())
+
+
+def refresh_on_change(drawn: object, look: Callable[[], object]) -> None:
+    """Draw the page again only when there is news: a local model needs the processor."""
+    just_drawn = True
+
+    @st.fragment(run_every=0.5)
+    def watch() -> None:
+        nonlocal just_drawn
+        with explained():
+            if not just_drawn and look() != drawn:
+                st.rerun()
+        just_drawn = False
+
+    watch()
 
 
 @st.cache_resource(show_spinner=False)

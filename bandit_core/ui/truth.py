@@ -9,7 +9,16 @@ import streamlit as st
 
 from bandit_core.analysis.tracking import STREAK, changes, own_choices
 from bandit_core.store.records import Run
-from bandit_core.ui.charts import LABEL_HEIGHT, PALETTE, PLAYER, Chart, round_axis, show, spread
+from bandit_core.ui.charts import (
+    LABEL_HEIGHT,
+    MORE_COLOURS,
+    PALETTE,
+    PLAYER,
+    Chart,
+    round_axis,
+    show,
+    spread,
+)
 from bandit_core.ui.text import grid
 from bandit_core.worlds.game import Move
 from bandit_core.worlds.streams import Floats
@@ -28,13 +37,15 @@ def true_curves(means: Floats, moves: Sequence[Move] = (), height: int = 300) ->
     ]
     ends, low = pd.concat([line.tail(1) for line in lines]), means.min()
     gap = np.ptp(means) * LABEL_HEIGHT / (height - 60)
-    ends["label_at"] = low + np.array(spread((ends["mean"] - low).tolist(), gap))
+    ends["label_at"] = low + np.array(spread((ends["mean"] - low).tolist(), gap, np.ptp(means)))
     pulls = pd.DataFrame(
         {"round": move.round, "pulled": means[move.round - 1, move.arm]} for move in moves
     )
     data = pd.concat([*(line.iloc[:-1] for line in lines), ends, pulls])
     base = alt.Chart().encode(round_axis(horizon, margin=55))
-    by_arm = base.encode(alt.Color("arm:N", legend=None).scale(range=list(PALETTE)))
+    by_arm = base.encode(
+        alt.Color("arm:N", legend=None).scale(range=[*PALETTE[:2], *PALETTE[4:], *MORE_COLOURS])
+    )
 
     def y(field: str) -> alt.Y:
         return alt.Y(f"{field}:Q", title="True mean").scale(zero=False)

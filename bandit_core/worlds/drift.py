@@ -38,6 +38,6 @@ class DriftSetup(ClickSetup):
         t = np.arange(self.horizon)
         done = t[None] / (self.horizon - 1)
         if self.drift == "swap":
-            done = 1.0 * (t >= np.round(self.horizon * (0.4 + 0.2 * stream.uniform(1))))
+            done = np.where(t < np.round(self.horizon * (0.4 + 0.2 * stream.uniform(1))), 0.0, 1.0)
         means: Floats = rates * (1 - done[:, :, None]) + traded[:, None] * done[:, :, None]
         return means

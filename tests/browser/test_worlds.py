@@ -1,5 +1,7 @@
+import pytest
 from playwright.sync_api import expect
 
+from bandit_core.analysis.tracking import conversation_counts
 from tests.loopback import Say, pull, python
 
 
@@ -41,3 +43,23 @@ def test_drift_shows_the_recent_columns(app, server):
     tab.sees("recent clicks")
     tab.click("Review this run")
     tab.sees("Followed after")
+
+
+@pytest.mark.real_model
+def test_a_real_model_plays_train_and_is_reviewed(app, real_model, store):
+    """The tiny model samples freely, so how many pulls it makes before giving up varies."""
+    tab = app()
+    tab.choose("Restless machines")
+    tab.select("Task", "train: 3 machines")
+    tab.use_local_server(real_model)
+    tab.choose("Model settings")
+    tab.type("Token cap, thinking included", 48)
+    tab.click("Start")
+    tab.sees("Review this run", seconds=2400)
+    tab.click("Review this run")
+    tab.sees("Followed after")
+    [run] = store.runs()
+    calls = store.calls_of(run.id)
+    print(run, conversation_counts(calls))
+    pulls = sum(use.outcome == "pulled" for call in calls for use in call.tool_uses)
+    assert (run.status, run.rounds, run.invalid) == ("complete", 50, 50 - pulls)
