@@ -1,7 +1,7 @@
 import streamlit as st
 
 from bandit_core.runner.players import converses
-from bandit_core.runner.replay import look_back
+from bandit_core.runner.replay import look_back, replay
 from bandit_core.store import CallFilter
 from bandit_core.store.records import Command
 from bandit_core.ui.charts import pulls_by_arm, show
@@ -66,7 +66,7 @@ with chart_side, st.container(gap=None):
     revealed = run.setup.changes and st.toggle("Reveal the true means", key=f"reveal {run.id}")
     regret_race(store, run, height=280 if run.setup.changes else 330)
     if revealed:
-        means = run.setup.episode([run.seed]).means[0]
+        means = replay(run).episode.means[0]
         show(true_curves(means, store.moves(run.id), height=210), key="truth")
     else:
         show(pulls_by_arm(shown.after), key="pulls by arm")

@@ -23,5 +23,7 @@ def make_run(id_, seed, setup=SHORT, **changes):
         **dict.fromkeys(["reward", "regret", "invalid", "calls", "latency_s", "tokens"], 0),
         "cost_usd": 0,
         "budget": None,
+        "study": None,
+        "recording": False,
     }
     return Run(id=id_, seed=seed, setup=setup, **fields | changes)

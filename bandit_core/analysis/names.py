@@ -1,11 +1,12 @@
 """How players and verdicts are put into words, alike on the pages and the command line."""
 
+import zlib
 from collections import Counter
 from collections.abc import Sequence
 
 from bandit_core.analysis.intervals import MIN_SEEDS, Interval, Paired
 from bandit_core.analysis.measures import Measure
-from bandit_core.models.player import Player, make_player
+from bandit_core.models.player import ROOM_TO_ANSWER, ROOM_TO_THINK, Player
 from bandit_core.policies.comparators import COMPARATORS
 
 EXPLORATORY = (
@@ -19,13 +20,16 @@ def player_name(player: Player) -> str:
     """With any setting that is not the usual one, since each makes its own group."""
     if not player.is_model:
         return f"{COMPARATORS[player.model].name} (no AI)"
-    usual = make_player(player.provider, player.model, player.base_url)
-    settings = [
-        field.replace("_", " ") + ("" if value is True else f" {str(value)[:30]}")
-        for field, value in player
-        if value != getattr(usual, field)
+    settings = player.model_dump(exclude={"provider", "model", "base_url"}, exclude_defaults=True)
+    if player.max_tokens in (ROOM_TO_THINK, ROOM_TO_ANSWER):
+        del settings["max_tokens"]
+    if player.system_prompt:
+        settings["system_prompt"] = f"#{zlib.crc32(player.system_prompt.encode()):x}"
+    words = [
+        name.replace("_", " ") + ("" if value is True else f" {value}")
+        for name, value in settings.items()
     ]
-    return f"{player.model} ({', '.join([player.endpoint, *settings])})"
+    return f"{player.model} ({', '.join([player.endpoint, *words])})"
 
 
 def distinct_names(players: Sequence[Player]) -> dict[Player, str]:

@@ -24,10 +24,11 @@ class Judgement:
     reason: str = ""
 
 
-def answer_schema(arms: int) -> Json:
+def answer_schema(arms: int, reason_first: bool = False) -> Json:
     # An enum, since Anthropic takes no minimum or maximum.
-    arm = {"type": "integer", "enum": list(range(arms))}
-    return object_schema({"arm": arm, "reason": {"type": "string"}})
+    arm = {"arm": {"type": "integer", "enum": list(range(arms))}}
+    reason: Json = {"reason": {"type": "string"}}
+    return object_schema(reason | arm if reason_first else arm | reason)
 
 
 def judge(text: str, ending: str, arms: int) -> Judgement:

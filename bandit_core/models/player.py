@@ -21,7 +21,7 @@ PROVIDER_NAMES = {
 OFFICIAL_URLS = {"anthropic": "https://api.anthropic.com", "openai": "https://api.openai.com/v1"}
 
 # Thinking counts towards the token cap, so any model that may think gets room for it.
-ROOM_TO_THINK = 16_000
+ROOM_TO_THINK, ROOM_TO_ANSWER = 16_000, 1_024
 
 
 @dataclass(frozen=True)
@@ -32,7 +32,7 @@ class Offer:
 
 
 OFFERED = {
-    "claude-haiku-4-5": Offer("anthropic", max_tokens=1_024),
+    "claude-haiku-4-5": Offer("anthropic", max_tokens=ROOM_TO_ANSWER),
     "claude-haiku-5-5": Offer("anthropic"),
     "claude-sonnet-5-5": Offer("anthropic", effort="low"),
     "gpt-6-luna": Offer("openai", effort="low"),
@@ -51,7 +51,12 @@ class Player(BaseModel):
     effort: Effort | None = None
     max_tokens: int | None = Field(None, ge=16, le=128_000)
     prompt_version: Literal[1] = 1
-    told_of_change: bool = False  # in the drift world
+    shuffle_labels: bool = False  # by the seed, so that a liking for one number averages out
+    # Variants of the prompt.
+    told_of_change: bool = False
+    reason_first: bool = False
+    hide_pending: bool = False
+    system_prompt: str = Field("", max_length=20_000)  # the user's own
     # Dollars a million tokens, for a model that the price list lacks.
     input_price: float | None = Field(None, ge=0, le=10_000)
     output_price: float | None = Field(None, ge=0, le=10_000)

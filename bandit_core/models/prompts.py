@@ -13,21 +13,22 @@ def system_prompt(setup: Setup, player: Player) -> str:
         rates = "The arms' click rates are unknown"
         rates += ", and may change during the episode." if player.told_of_change else "."
         recent = f" The recent columns count what was reported in the last {setup.window} rounds."
+    pending = "" if player.hide_pending else " Both show as pending."
+    fields = ['"arm": <arm number>', f'"reason": "<why, in at most {MAX_REASON_WORDS} words>"']
     return (
         f"You are the policy of a {setup.arms}-armed bandit, with arms numbered 0 to "
         f"{setup.arms - 1}. Each arm is a news story. A pull shows that story to one reader, and "
         f"pays 1 if the reader clicks and 0 if not. {rates}\n\n"
         "Your goal is the most clicks in total over the episode. Weigh exploring the arms that "
         "you know little about against pulling the arm that looks best.\n\n"
-        "Feedback on a pull may arrive late, or be lost and never arrive. Both show as pending. "
+        f"Feedback on a pull may arrive late, or be lost and never arrive.{pending} "
         f"Clicks and click rates count reported pulls only.{recent}\n\n"
         "Each round you get a table of the episode so far, and choose one arm. Answer with only "
-        'this JSON: {"arm": <arm number>, "reason": "<why, in at most '
-        f'{MAX_REASON_WORDS} words>"}}'
+        f"this JSON: {{{', '.join(fields[::-1] if player.reason_first else fields)}}}"
     )
 
 
-def table(seen: Observation) -> list[dict[str, str]]:
+def table(seen: Observation, hide_pending: bool = False) -> list[dict[str, str]]:
     """The table of a batch of one, a row an arm, as the model and the pages show it."""
     columns = {
         "arm": [str(arm) for arm in range(seen.pulls.shape[1])],
@@ -40,14 +41,16 @@ def table(seen: Observation) -> list[dict[str, str]]:
         ],
         "pending": [f"{n:.0f}" for n in seen.pending[0]],
     }
+    if hide_pending:
+        del columns["pending"]
     if seen.recent:
         columns["recent reported"] = [f"{n:.0f}" for n in seen.recent.reported[0]]
         columns["recent clicks"] = [f"{n:.0f}" for n in seen.recent.reward[0]]
     return [dict(zip(columns, row, strict=True)) for row in zip(*columns.values(), strict=True)]
 
 
-def round_prompt(seen: Observation) -> str:
-    rows = table(seen)
+def round_prompt(seen: Observation, hide_pending: bool = False) -> str:
+    rows = table(seen, hide_pending)
     return "\n".join(
         [
             f"Round {seen.round} of {seen.horizon} ({seen.rounds_left} left, counting this one).",

@@ -1,5 +1,6 @@
 """Starting and resuming runs, for the pages and the command line alike."""
 
+import json
 import math
 from itertools import count
 
@@ -14,7 +15,7 @@ from bandit_core.runner.players import system_prompt
 from bandit_core.runner.turns import turns
 from bandit_core.runner.worker import Worker
 from bandit_core.store import Store
-from bandit_core.store.records import Command
+from bandit_core.store.records import Command, Study
 from bandit_core.worlds.drift import DriftSetup
 from bandit_core.worlds.episode import MAX_SEED, Setup
 from bandit_core.worlds.restless import RestlessSetup
@@ -29,6 +30,7 @@ def create_run(
     seed: int,
     key: str = "",
     cap_usd: float | None = None,
+    study: str | None = None,
 ) -> int:
     """Check that the run can be played, and store it with no rounds yet."""
     if not 0 <= seed <= MAX_SEED:
@@ -38,8 +40,10 @@ def create_run(
     cap_usd = default_cap(setup, player) if cap_usd is None else cap_usd
     with store.db.transaction():
         system = system_prompt(setup, player) if player.is_model else ""
-        run_id = store.add_run(setup, player, seed, system)
-        if cap_usd is not None:
+        run_id = store.add_run(setup, player, seed, system, study=study)
+        if study:
+            store.budgets.attach(store.studies.get(study).budget, run_id)
+        elif cap_usd is not None:
             set_cap(store, run_id, cap_usd)
     return run_id
 
@@ -51,6 +55,8 @@ def default_cap(setup: Setup, player: Player) -> float | None:
 
 def set_cap(store: Store, run_id: int, cap_usd: float) -> None:
     run = store.run(run_id)
+    if run.study:
+        raise InputError(f"Run {run_id} shares its study's cap. Raise that one.")
     check_cap(run.player, cap_usd)
     if run.budget is None:
         store.budgets.attach(store.budgets.add(cap_usd, held_usd=run.cost_usd or 0), run_id)
@@ -73,6 +79,8 @@ def check_player(setup: Setup, player: Player) -> None:
         raise InputError(f"model: choose a comparator from {', '.join(playable(setup))}.")
     if player.told_of_change and not isinstance(setup, DriftSetup):
         raise InputError("told_of_change: only the world drift has this setting.")
+    if (player.reason_first or player.hide_pending) and isinstance(setup, RestlessSetup):
+        raise InputError("reason_first and hide_pending vary a table, and restless has none.")
 
 
 def check_ready(setup: Setup, player: Player, key: str) -> None:
@@ -89,6 +97,8 @@ def play(
     run = store.run(run_id)
     if run.status == "complete":
         raise InputError(f"Run {run_id} is complete, so there is nothing to resume. Review it.")
+    if run.recording:
+        raise InputError(f"Run {run_id} is an imported recording, so it cannot be played on.")
     check_ready(run.setup, run.player, key)
     worker = Worker(store, run_id, turns(store, run_id, key), command, pace_s)
     worker.start()
@@ -102,8 +112,16 @@ def next_seed(store: Store, setup: Setup, player: Player) -> int:
     return next(seed for seed in count() if seed not in played)
 
 
+def accounts_of(study: Study) -> set[str]:
+    players = json.loads(study.frozen)["plan"]["players"]
+    return {keys.account_of(Player.model_validate(player)) for player in players}
+
+
 def forget_key(store: Store, account: str) -> None:
     """Stop every run that uses the key, in any process, and remove it from this device."""
+    for study in map(store.studies.get, store.studies.ids()):
+        if study.active and account in accounts_of(study):
+            store.studies.pause(study.id)
     for run in store.active_runs():
         if keys.account_of(run.player) == account:
             store.send(run.id, "stop")

@@ -33,19 +33,25 @@ def model_play(run: Run, run_code: RunCode = no_code, earlier: Iterable[Call] = 
     if isinstance(run.setup, RestlessSetup):
         answered = (call for call in earlier if call.outcome != "failed")
         return Agent(run.setup, run.system_prompt, run_code, answered)
-    return Stateless(run.system_prompt)
+    return Stateless(run.player, run.system_prompt)
 
 
 def system_prompt(setup: Setup, player: Player) -> str:
+    if player.system_prompt:
+        return player.system_prompt
     if isinstance(setup, RestlessSetup):
         return agent_prompts.system_prompt(setup)
     return prompts.system_prompt(setup, player)
 
 
-def first_request(setup: Setup, player: Player, seed: int = 0) -> Request:
+def first_request(setup: Setup, player: Player) -> Request:
     system = system_prompt(setup, player)
-    play = Agent(setup, system, no_code) if isinstance(setup, RestlessSetup) else Stateless(system)
-    return play.request(Game(setup, [seed]))
+    play = (
+        Agent(setup, system, no_code)
+        if isinstance(setup, RestlessSetup)
+        else Stateless(player, system)
+    )
+    return play.request(Game(setup, [0]))
 
 
 def converses(run: Run) -> bool:

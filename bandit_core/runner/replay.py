@@ -13,13 +13,13 @@ from bandit_core.worlds.episode import fingerprint
 from bandit_core.worlds.game import Game, Move, Observation
 
 
-def replay(run: Run, moves: Iterable[Move]) -> Game:
+def replay(run: Run, moves: Iterable[Move] = ()) -> Game:
     if run.fingerprint != fingerprint(run.setup, run.seed):
         raise InputError(
             f"Run {run.id} was played on an episode that this installation does not make from "
             "the same seed. Open it with the version that played it."
         )
-    game = Game(run.setup, [run.seed])
+    game = Game(run.setup, [run.seed], run.player.shuffle_labels)
     for move in moves:
         game.pull(np.array([move.arm]))
     return game

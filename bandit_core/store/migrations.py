@@ -120,4 +120,24 @@ MIGRATIONS = [
     );
     ALTER TABLE runs ADD COLUMN budget INTEGER REFERENCES budgets;
     """,
+    """
+    CREATE TABLE studies (
+        id TEXT PRIMARY KEY,  -- the hash of `frozen`
+        frozen TEXT NOT NULL,
+        created_at TEXT NOT NULL,
+        budget INTEGER NOT NULL REFERENCES budgets,
+        recording INTEGER NOT NULL,
+        pausing INTEGER NOT NULL DEFAULT false,
+        message TEXT NOT NULL DEFAULT ''
+    );
+    CREATE TABLE caps (
+        study TEXT NOT NULL REFERENCES studies,
+        at TEXT NOT NULL,
+        budget_usd REAL,
+        max_calls INTEGER
+    );
+    ALTER TABLE runs ADD COLUMN study TEXT REFERENCES studies;
+    ALTER TABLE runs ADD COLUMN recording INTEGER NOT NULL DEFAULT false;
+    CREATE UNIQUE INDEX one_run_a_seed ON runs (study, player, setup, seed) WHERE study NOTNULL;
+    """,
 ]

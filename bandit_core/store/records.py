@@ -36,6 +36,8 @@ class Run:
     decision: Decision | None
     decision_reason: str | None
     budget: int | None
+    study: str | None
+    recording: bool  # imported, and never played on
 
     @property
     def active(self) -> bool:
@@ -51,3 +53,31 @@ class Budget:
     max_calls: int | None
     held_usd: float  # spent, plus the worst case of each call whose cost is not known
     calls: int  # attempts, failed ones too
+
+
+@dataclass(frozen=True)
+class Review:
+    at: str
+    rounds: int  # that the run had then
+    decision: Decision
+    reason: str
+
+
+@dataclass(frozen=True)
+class Cap:
+    at: str
+    budget_usd: float | None
+    max_calls: int | None
+
+
+@dataclass(frozen=True)
+class Study:
+    id: str
+    frozen: str  # the plan and its prompts, as JSON
+    created_at: str
+    budget: int
+    recording: bool
+    pausing: bool
+    message: str  # what holds it up
+    caps: tuple[Cap, ...]  # every one that it has had, oldest first
+    active: bool

@@ -9,7 +9,7 @@ from dataclasses import dataclass
 from functools import lru_cache
 from pathlib import Path
 
-from filelock import BaseFileLock, FileLock, Timeout
+from filelock import BaseFileLock
 from platformdirs import user_data_path
 
 from bandit_core.errors import InputError
@@ -17,7 +17,9 @@ from bandit_core.models.messages import Call, ToolUse, now
 from bandit_core.models.player import Player
 from bandit_core.store.budgets import Budgets
 from bandit_core.store.database import Database
-from bandit_core.store.records import Command, Decision, Run, Status
+from bandit_core.store.ownership import Owners
+from bandit_core.store.records import Command, Decision, Review, Run, Status
+from bandit_core.store.studies import Studies
 from bandit_core.worlds import make_setup
 from bandit_core.worlds.episode import Setup, fingerprint
 from bandit_core.worlds.game import Move
@@ -59,8 +61,13 @@ class Store:
         self.home = home or default_home()
         self.db = Database(self.home / "bandit.sqlite")
         self.budgets = Budgets(self.db)
+        self._owners = Owners(self.home / "locks")
+        self.studies = Studies(self.db, self.budgets, self._owners)
 
-    def add_run(self, setup: Setup, player: Player, seed: int, system_prompt: str) -> int:
+    def add_run(
+        self, setup: Setup, player: Player, seed: int, system_prompt: str, **more: object
+    ) -> int:
+        """`more` sets other columns: a study, or an imported run's own identity."""
         row = {
             "uid": uuid.uuid4().hex,
             "created_at": now(),
@@ -70,7 +77,7 @@ class Store:
             "fingerprint": fingerprint(setup, seed),
             "system_prompt": system_prompt,
         }
-        return self.db.insert("runs", [row])
+        return self.db.insert("runs", [row | more])
 
     def run(self, run_id: int) -> Run:
         rows = self.db.execute(f"{RUNS} WHERE runs.id = ?", run_id) if abs(run_id) < MAX_ID else []
@@ -78,9 +85,10 @@ class Store:
             raise InputError(f"There is no run {run_id}. The `runs` command lists them.")
         return self._checked_run(rows[0])
 
-    def runs(self, setup: Setup | None = None) -> list[Run]:
+    def runs(self, setup: Setup | None = None, study: str | None = None) -> list[Run]:
         """Oldest first."""
-        runs = map(self._checked_run, self.db.execute(f"{RUNS} ORDER BY runs.id"))
+        rows = self.db.execute(f"{RUNS} WHERE ?1 ISNULL OR study = ?1 ORDER BY runs.id", study)
+        runs = map(self._checked_run, rows)
         return [run for run in runs if setup is None or run.setup == setup]
 
     def active_runs(self) -> list[Run]:
@@ -142,8 +150,14 @@ class Store:
                     f"Run {run_id} stopped after {run.rounds} of {run.setup.horizon} rounds, so "
                     "it cannot be accepted. Resume it, or reject it."
                 )
-            row = {"run": run_id, "at": now(), "rounds": run.rounds}
-            self.db.insert("reviews", [{**row, "decision": decision, "reason": reason}])
+            self.add_review(run_id, Review(now(), run.rounds, decision, reason))
+
+    def add_review(self, run_id: int, review: Review) -> None:
+        self.db.insert("reviews", [{"run": run_id, **vars(review)}])
+
+    def reviews(self, run_id: int) -> list[Review]:
+        sql = "SELECT at, rounds, decision, reason FROM reviews WHERE run = ? ORDER BY id"
+        return [Review(*row) for row in self.db.execute(sql, run_id)]
 
     def send(self, run_id: int, command: Command) -> None:
         """Tell the run's owner, in whichever process, what to do next. A stop is final."""
@@ -164,30 +178,22 @@ class Store:
 
     def claim(self, run_id: int, command: Command) -> BaseFileLock:
         """Become the run's one owner, until the lock is released or this process dies."""
-        lock = self._lock(run_id)
-        try:
-            lock.acquire(timeout=1)  # a reader may be looking at the lock just now
-        except Timeout:
-            raise InputError(f"Run {run_id} is already being played. Watch it on Play.") from None
+        lock = self._owners.claim(f"Run {run_id}")
         with self.db.transaction():
             self.db.execute("UPDATE runs SET command = ? WHERE id = ?", command, run_id)
             self.set_status(run_id, "paused" if command == "pause" else "running")
         return lock
-
-    def _lock(self, run_id: int) -> BaseFileLock:
-        return FileLock(self.home / "locks" / f"run-{run_id}.lock", thread_local=False)
 
     def _checked_run(self, row: sqlite3.Row) -> Run:
         """A run that claims to be active but has no owner was killed."""
         run = _to_run(row)
         if not run.active:
             return run
-        try:
-            with self._lock(run.id).acquire(timeout=0):
-                sql = "UPDATE runs SET status = 'stopped', message = ? WHERE id = ? AND status IN"
-                self.db.execute(f"{sql} ('running', 'paused')", INTERRUPTED, run.id)
-        except Timeout:
-            return run
+        with self._owners.look(f"Run {run.id}") as owned:
+            if owned:
+                return run
+            sql = "UPDATE runs SET status = 'stopped', message = ? WHERE id = ? AND status IN"
+            self.db.execute(f"{sql} ('running', 'paused')", INTERRUPTED, run.id)
         return self.run(run.id)
 
 

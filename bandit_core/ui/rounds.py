@@ -18,7 +18,7 @@ MAX_ROWS = 11  # of more arms, those around the one played
 
 def show_round(run: Run, shown: Round) -> None:
     move, restless = shown.move, isinstance(run.setup, RestlessSetup)
-    rows = _machines(shown.before) if restless else table(shown.before)
+    rows = _machines(shown.before) if restless else table(shown.before, run.player.hide_pending)
     first = max(0, min((move.arm if move else 0) - MAX_ROWS // 2, len(rows) - MAX_ROWS))
     part = f" ({MAX_ROWS} of {len(rows)} arms)" if len(rows) > MAX_ROWS else ""
     st.caption(f"What the player {'saw' if move else 'sees'} in round {shown.before.round}{part}")

@@ -8,6 +8,7 @@ import pandas as pd
 import streamlit as st
 
 from bandit_core.analysis.tracking import STREAK, changes, own_choices
+from bandit_core.runner.replay import replay
 from bandit_core.store.records import Run
 from bandit_core.ui.charts import (
     LABEL_HEIGHT,
@@ -64,7 +65,7 @@ def true_curves(means: Floats, moves: Sequence[Move] = (), height: int = 300) ->
 
 
 def show_tracking(run: Run, moves: Sequence[Move]) -> None:
-    means = run.setup.episode([run.seed]).means[0]
+    means = replay(run).episode.means[0]
     chart_side, table_side = st.columns([3, 2], gap="medium")
     with chart_side:
         show(true_curves(means, moves))

@@ -3,13 +3,14 @@
 import hashlib
 from abc import ABC, abstractmethod
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import lru_cache
+from typing import Self
 
 import numpy as np
 from pydantic import BaseModel, ConfigDict
 
-from bandit_core.worlds.streams import Floats, Ints
+from bandit_core.worlds.streams import Floats, Ints, Stream
 
 MIN_HORIZON, MAX_HORIZON = 10, 5_000
 MIN_ARMS, MAX_ARMS = 2, 100
@@ -25,6 +26,12 @@ class Episode(ABC):
     @abstractmethod
     def pull(self, t: int, arms: Ints, earlier_pulls: Ints) -> tuple[Floats, Ints]:
         """Each seed's reward and delay for pulling its arm after t rounds."""
+
+    def shuffled(self, seeds: Sequence[int]) -> Self:
+        """The same arms, with the same luck, under other labels."""
+        order = Stream("labels", seeds).permutation(self.means.shape[2])[:, None]
+        moved = {name: np.take_along_axis(array, order, 2) for name, array in vars(self).items()}
+        return replace(self, **moved)
 
 
 class Setup(BaseModel, ABC):

@@ -51,9 +51,11 @@ class Move:
 class Game:
     """One player on a batch of seeds, a round at a time. Live play is the batch of one."""
 
-    def __init__(self, setup: Setup, seeds: Sequence[int]) -> None:
+    def __init__(self, setup: Setup, seeds: Sequence[int], shuffle_labels: bool = False) -> None:
         self.setup, self.seeds = setup, seeds
         self.episode = setup.episode(seeds)
+        if shuffle_labels:
+            self.episode = self.episode.shuffled(seeds)
         self.played = 0
         count, horizon, arms = self.episode.means.shape
         self.choices = np.zeros((count, horizon), dtype=np.int64)

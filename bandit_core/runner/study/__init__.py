@@ -1,0 +1,1 @@
+"""Studies: a plan fixed in advance, played unattended, and judged as planned."""

@@ -1,0 +1,55 @@
+"""Frozen plans, and the record of their caps."""
+
+from filelock import BaseFileLock
+
+from bandit_core.errors import InputError
+from bandit_core.models.messages import now
+from bandit_core.store.budgets import Budgets
+from bandit_core.store.database import Database
+from bandit_core.store.ownership import Owners
+from bandit_core.store.records import Cap, Study
+
+
+class Studies:
+    def __init__(self, db: Database, budgets: Budgets, owners: Owners) -> None:
+        self._db, self._budgets, self._owners = db, budgets, owners
+
+    def ids(self) -> list[str]:
+        """Oldest first."""
+        return [row[0] for row in self._db.execute("SELECT id FROM studies ORDER BY created_at")]
+
+    def add(self, study: str, frozen: str, created_at: str = "", recording: bool = False) -> None:
+        with self._db.transaction():
+            row = {"id": study, "frozen": frozen, "created_at": created_at or now()}
+            budget = self._budgets.add(None)
+            self._db.insert("studies", [{**row, "budget": budget, "recording": recording}])
+
+    def get(self, study: str) -> Study:
+        rows = self._db.execute("SELECT * FROM studies WHERE id = ?", study)
+        if not rows:
+            raise InputError(
+                f"There is no study {study}. There are: {', '.join(self.ids()) or 'none'}."
+            )
+        sql = "SELECT at, budget_usd, max_calls FROM caps WHERE study = ? ORDER BY rowid"
+        caps = tuple(Cap(*row) for row in self._db.execute(sql, study))
+        with self._owners.look(f"Study {study}") as owned:
+            return Study(**rows[0], caps=caps, active=owned)
+
+    def set_cap(self, study: str, cap: Cap) -> None:
+        with self._db.transaction():
+            self._db.insert("caps", [{"study": study, **vars(cap)}])
+            self._budgets.set_cap(self.get(study).budget, cap.budget_usd, cap.max_calls)
+
+    def claim(self, study: str) -> BaseFileLock:
+        lock = self._owners.claim(f"Study {study}")
+        self._db.execute("UPDATE studies SET pausing = false, message = '' WHERE id = ?", study)
+        return lock
+
+    def pause(self, study: str) -> None:
+        self._db.execute("UPDATE studies SET pausing = true WHERE id = ?", study)
+
+    def is_pausing(self, study: str) -> bool:
+        return bool(self._db.execute("SELECT pausing FROM studies WHERE id = ?", study)[0][0])
+
+    def set_message(self, study: str, message: str) -> None:
+        self._db.execute("UPDATE studies SET message = ? WHERE id = ?", message, study)
