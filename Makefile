@@ -1,13 +1,16 @@
 PYTHON ?= python3
 BIN := .venv/bin
 
-.PHONY: run test lint
+.PHONY: run test lint benchmark
 
 run: .venv/installed
 	$(BIN)/streamlit run app.py
 
 test: .venv/installed-dev
 	$(BIN)/pytest -n 2
+
+benchmark: .venv/installed-dev
+	$(BIN)/python -m tests.benchmarks.study_speed
 
 lint: .venv/installed-dev
 	$(BIN)/ruff check . .ci

@@ -9,10 +9,11 @@ import streamlit as st
 
 from bandit_core.runner.audit import OUTCOMES, Row, audit_rows, write_csv, write_json
 from bandit_core.store import CallFilter
+from bandit_core.ui.examples import empty_state
 from bandit_core.ui.rounds import show_call
 from bandit_core.ui.runs import run_name
 from bandit_core.ui.shell import open_page
-from bandit_core.ui.text import AI_LABEL, empty_state, notice
+from bandit_core.ui.text import AI_LABEL, notice
 
 PAGE_SIZE = 50
 COLUMNS: dict[str, Any] = {
@@ -35,6 +36,7 @@ st.title("Audit log")
 runs = {run.id: run for run in store.runs() if run.player.is_model}
 if not store.count_calls(CallFilter()):
     empty_state(
+        store,
         "Every call to a model is listed here, and none has been made. A comparator makes none.",
         "setup",
         "Set up a run with a model",

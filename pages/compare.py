@@ -14,8 +14,10 @@ from bandit_core.analysis.summary import (
 )
 from bandit_core.policies.comparators import COMPARATORS, headline, playable
 from bandit_core.ui.charts import paired_differences, regret_curves, show
+from bandit_core.ui.examples import empty_state
+from bandit_core.ui.runs import recording_notice
 from bandit_core.ui.shell import open_page
-from bandit_core.ui.text import empty_state, grid, notice
+from bandit_core.ui.text import grid, notice
 
 store = open_page()
 runs = store.runs()
@@ -23,8 +25,10 @@ accepted = [run for run in runs if run.decision == "accepted"]
 if not accepted:
     st.title("Compare")
     if runs:
-        empty_state("Only accepted runs are compared, and there are none.", "review", "Review runs")
-    empty_state("There is nothing to compare yet.", "setup", "Set up a run")
+        empty_state(
+            store, "Only accepted runs are compared, and there are none.", "review", "Review runs"
+        )
+    empty_state(store, "There is nothing to compare yet.", "setup", "Set up a run")
 
 opened = next((run for run in accepted if str(run.id) == st.query_params.get("run")), accepted[-1])
 setups = list(dict.fromkeys(run.setup for run in [opened, *accepted]))
@@ -35,10 +39,11 @@ names = distinct_names([group.player for group in all_groups])
 groups = {group.player: group for group in all_groups if group.runs}
 if not groups:
     notice("\n".join(map(selection_text, all_groups)), "warning")
-    empty_state("No run of this set-up counts.", "setup", "Set up a run")
+    empty_state(store, "No run of this set-up counts.", "setup", "Set up a run")
 players = sorted(groups, key=lambda player: player != opened.player)
 group = groups[player_side.selectbox("Player", players, format_func=names.__getitem__)]
 notice(headline_verdict(names[group.player], group), title="Exploratory verdict")
+recording_notice(store, max(group.runs, key=lambda run: run.recording))
 if found := warnings(group):
     notice("\n".join(found), "warning")
 

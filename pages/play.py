@@ -6,11 +6,19 @@ from bandit_core.store import CallFilter
 from bandit_core.store.records import Command
 from bandit_core.ui.charts import pulls_by_arm, show
 from bandit_core.ui.conversation import show_counts, show_turns
+from bandit_core.ui.examples import empty_state
 from bandit_core.ui.rounds import show_round
-from bandit_core.ui.runs import open_run, pick_run, regret_race, stopped_notice, totals
+from bandit_core.ui.runs import (
+    open_run,
+    pick_run,
+    recording_notice,
+    regret_race,
+    stopped_notice,
+    totals,
+)
 from bandit_core.ui.shell import open_page, refresh_on_change
 from bandit_core.ui.sidebar import player_key
-from bandit_core.ui.text import empty_state, explained, notice
+from bandit_core.ui.text import explained, notice
 from bandit_core.ui.truth import true_curves
 
 LATEST_CALLS = 5
@@ -19,7 +27,7 @@ store = open_page()
 runs = store.runs()
 if not runs:
     st.title("Play")
-    empty_state("Nothing has been played yet.", "setup", "Set up a run")
+    empty_state(store, "Nothing has been played yet.", "setup", "Set up a run")
 picker, controls = st.columns([3, 2], vertical_alignment="center")
 with picker:
     run = pick_run(runs, default=max(runs, key=lambda run: (run.active, run.id)))
@@ -47,6 +55,7 @@ with controls, st.container(horizontal=True, vertical_alignment="center", gap="x
 with st.container(), explained():
     if run.status == "stopped":
         stopped_notice(store, run)
+    recording_notice(store, run)
     totals(run)
 
 shown = look_back(store, run, run.rounds)

@@ -5,10 +5,18 @@ from bandit_core.runner.players import converses
 from bandit_core.runner.replay import look_back
 from bandit_core.store.records import Decision
 from bandit_core.ui.conversation import browse, show_counts, show_turns
+from bandit_core.ui.examples import empty_state
 from bandit_core.ui.rounds import show_call, show_round
-from bandit_core.ui.runs import open_run, pick_run, regret_race, stopped_notice, totals
+from bandit_core.ui.runs import (
+    open_run,
+    pick_run,
+    recording_notice,
+    regret_race,
+    stopped_notice,
+    totals,
+)
 from bandit_core.ui.shell import open_page
-from bandit_core.ui.text import empty_state, explained, notice
+from bandit_core.ui.text import explained, notice
 from bandit_core.ui.truth import show_tracking
 
 store = open_page()
@@ -17,8 +25,8 @@ runs = [run for run in all_runs if not run.active]
 if not runs:
     st.title("Review")
     if all_runs:
-        empty_state("A run can be reviewed once it ends.", "play", "Watch it")
-    empty_state("There is nothing to review yet.", "setup", "Set up a run")
+        empty_state(store, "A run can be reviewed once it ends.", "play", "Watch it")
+    empty_state(store, "There is nothing to review yet.", "setup", "Set up a run")
 queue = [run for run in runs if run.decision is None]
 
 with st.container(horizontal=True, vertical_alignment="center"):
@@ -29,6 +37,14 @@ with st.container(horizontal=True, vertical_alignment="center"):
     if run.decision == "accepted" and st.button("Compare", icon=":material/arrow_forward:"):
         st.switch_page("pages/compare.py", query_params={"run": str(run.id)})
 
+recording_notice(store, run)
+with st.container(horizontal=True, vertical_alignment="center"):
+    hide = st.toggle("Hide scores until I decide", key="hide scores", persist_state="session")
+    peers = [it for it in queue if run.study and it.study == run.study and it.status == "complete"]
+    if peers and st.button(f"Accept this study's {len(peers)} waiting runs"):
+        store.review_all([peer.id for peer in peers], "accepted", "Accepted with its study.")
+        st.rerun()
+blind = hide and run.decision is None
 if run.status == "stopped":
     with explained():
         stopped_notice(store, run)
@@ -48,13 +64,16 @@ if run.decision:
     because = f": {run.decision_reason}" if run.decision_reason else "."
     notice(run.decision.capitalize() + because, "good" if run.decision == "accepted" else "warning")
 
-totals(run)
+totals(run, hide_scores=blind)
 calls = store.calls_of(run.id) if converses(run) else []
 if calls:
     show_counts(calls)
 table_side, chart_side = st.columns([9, 11], gap="medium")
 with chart_side:
-    regret_race(store, run, height=340)
+    if blind:
+        notice("The regret curves appear once you accept or reject this run.")
+    else:
+        regret_race(store, run, height=340)
     unit, number = ("Call", len(calls)) if calls else ("Round", run.rounds)
     if number > 1:
         number = st.slider(f"{unit} to inspect", 1, number, number, key=f"inspect {run.id}")
@@ -67,7 +86,7 @@ with table_side, st.container(gap="xsmall"):
         shown = look_back(store, run, number)
         inspected = shown.calls
         show_round(run, shown)
-if run.setup.changes:
+if run.setup.changes and not blind:
     st.header("Following the changes")
     show_tracking(run, store.moves(run.id))
 for call in inspected:

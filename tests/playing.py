@@ -1,6 +1,7 @@
 """Short ways to get runs played in a test."""
 
 import json
+import random
 import subprocess
 import sys
 import time
@@ -11,8 +12,11 @@ from click.testing import CliRunner
 from bandit_core.cli import main
 from bandit_core.models.player import make_player
 from bandit_core.runner.play import create_run, play
+from bandit_core.runner.study.plan import make_plan
+from bandit_core.runner.study.progress import progress_of
+from bandit_core.runner.study.schedule import start_study
 from bandit_core.worlds import make_setup
-from tests.loopback import MODELS
+from tests.loopback import MODELS, Say, choose
 
 ROOT = Path(__file__).parents[1]
 KEY = "sk-canary-7f3a9c1e5b"
@@ -64,3 +68,29 @@ def spawn(*words):
 
 def player_flags(server, provider="local"):
     return ["--provider", provider, "--model", MODELS[provider], "--base-url", server.url(provider)]
+
+
+def player_table(server, provider="local", **more):
+    return {
+        "provider": provider,
+        "model": MODELS[provider],
+        "base_url": server.url(provider),
+        **more,
+    }
+
+
+def plan_for(server, **fields):
+    usual = {"name": "test", "seeds": 5, "primary": "ucb1", "setups": [{"horizon": 10}]}
+    return make_plan({**usual, "players": [player_table(server)], **fields})
+
+
+def run_plan(store, plan, workers=None):
+    scheduler = start_study(store, plan, {"anthropic": KEY, "openai": KEY}, workers)
+    scheduler.join(120)
+    return progress_of(store, scheduler.study)
+
+
+def by_the_table(seen):
+    """Depends on every character of the prompt, and on the model, and is sometimes invalid."""
+    arm = random.Random(seen.body["model"] + seen.prompt).randrange(13)
+    return choose(arm) if arm < 12 else Say("nonsense")

@@ -15,7 +15,7 @@ def anthropic(messages):
         if message["role"] == "assistant":
             thinking = {"type": "thinking", "thinking": "hm", "signature": "signed"}
             assert blocks[0] == thinking, "thinking comes back unchanged"
-            assert len(blocks) > 1, "thinking is not the last block"
+            assert blocks[-1]["type"] != "thinking", "thinking is not the last block"
 
 
 def openai(items):

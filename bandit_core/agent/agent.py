@@ -12,6 +12,7 @@ from bandit_core.worlds.game import Game, Move
 from bandit_core.worlds.restless import RestlessSetup
 
 MAX_NUDGES = 5  # with no pull between them
+MAX_CODE_A_TURN = 5  # a turn is committed, and can be stopped, only at its end
 
 RunCode = Callable[[str], tuple[str, bool]]  # code -> its output, and whether it failed
 
@@ -33,7 +34,7 @@ class Agent:
         self._history: list[Call] = []  # of this conversation
         self._conversation = 1
         self._notes, self._unseen = "", list[str]()
-        self._turns = self._sandbox_calls = self._nudges = 0
+        self._turns = self._sandbox_calls = self._nudges = self._code_this_turn = 0
         for call in earlier:
             self._sandbox_calls += sum(use.ran_code for use in call.tool_uses)
             self._remember(call)
@@ -58,6 +59,7 @@ class Agent:
     def settle(self, call: Call, game: Game) -> tuple[Call, list[Move]]:
         """Answer the call's tool uses in order. The fallback finishes for a model that will not."""
         moves: list[Move] = []
+        self._code_this_turn = 0
         uses = tuple(self._answer(use, game, moves) for use in call.tool_uses)
         outcome: str = call.ending
         if self._history and self._context_is_full():
@@ -76,10 +78,15 @@ class Agent:
             self._nudges = 0
         if call.outcome == "notes":
             # A new conversation, since a provider may refuse one whose past was edited.
-            self._notes = call.answer.strip()[: prompts.notes_limit(self._setup)] or self._notes
+            written = "" if call.ending == "refused" else call.answer.strip()
+            self._notes = written[: prompts.notes_limit(self._setup)] or self._notes
             self._unseen = [use.result for use in call.tool_uses]
+            self._turns += bool(call.tool_uses)
             self._history, self._conversation = [], self._conversation + 1
         else:
+            if call.ending == "cut_off" and not call.tool_uses:
+                # Sent back, a ramble could overflow the server, and so stop the run unscored.
+                call = replace(call, answer="", native="", output_tokens=0)
             self._history.append(call)
             self._turns += 1
             self._nudges += not call.tool_uses
@@ -87,7 +94,7 @@ class Agent:
     def _context_is_full(self) -> bool:
         """By the provider's count where it gives one, and by the length of the text otherwise."""
         last = self._history[-1]
-        if last.input_tokens and last.output_tokens:
+        if last.input_tokens and last.output_tokens is not None:
             tokens = last.input_tokens + last.output_tokens + _result_tokens(last)
         else:
             tokens = len(self._system) // 2 + sum(
@@ -126,11 +133,14 @@ class Agent:
     def _python(self, arguments: str) -> tuple[str, str]:
         if self._sandbox_calls >= prompts.max_sandbox_calls(self._setup):
             return "not_run", "Error: no python calls are left."
+        if self._code_this_turn >= MAX_CODE_A_TURN:
+            return "not_run", f"Error: at most {MAX_CODE_A_TURN} python calls in a turn."
         try:
             code = PythonArguments.model_validate_json(arguments).code
         except ValidationError:
             return "not_run", "Error: give the code as a string, in the argument named code."
         self._sandbox_calls += 1
+        self._code_this_turn += 1
         output, failed = self._run_code(code)
         return "code_failed" if failed else "code_ran", output
 

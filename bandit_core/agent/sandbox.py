@@ -49,7 +49,7 @@ def backend(kind: str) -> ModuleType:
 def run_code(kind: str, code: str, files: Files) -> Outcome:
     try:
         printed, error, after = backend(kind).run(code, files)
-    except (OSError, RuntimeError, ImportError) as failure:
+    except Exception as failure:  # whatever it is, the paid call that led here must be logged
         raise BanditError(f"The {kind} sandbox could not start: {failure}.") from failure
     size = sum(len(name) + len(content) for name, content in after.items())
     if len(after) > limits.WORKSPACE_FILES or size > limits.WORKSPACE_BYTES:

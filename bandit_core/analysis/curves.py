@@ -1,9 +1,11 @@
 """Regret round by round: a player's beside the comparators' on the same episodes."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 
 import numpy as np
 
+from bandit_core.analysis.compare import Group
+from bandit_core.analysis.measures import total_cost
 from bandit_core.policies.comparators import COMPARATORS
 from bandit_core.policies.simulate import simulate
 from bandit_core.store import Store
@@ -25,3 +27,18 @@ def comparator_curves(
     return {
         COMPARATORS[id_].name: simulate(id_, setup, seeds).regret[:, :rounds] for id_ in comparators
     }
+
+
+def cost_points(
+    groups: Mapping[str, Group], comparators: Iterable[str]
+) -> dict[str, tuple[float, float]]:
+    """Dollars a run and mean regret, for one set-up's groups of known cost and its comparators."""
+    points = {
+        name: (cost / len(group.runs), float(np.mean([run.regret for run in group.runs])))
+        for name, group in groups.items()
+        if (cost := total_cost(group.runs)) is not None
+    }
+    setup = next(iter(groups.values())).setup
+    seeds = tuple(sorted({seed for group in groups.values() for seed in group.seeds}))
+    curves = comparator_curves(comparators, setup, seeds, setup.horizon)
+    return points | {name: (0.0, float(curve[:, -1].mean())) for name, curve in curves.items()}

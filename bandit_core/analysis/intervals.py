@@ -1,12 +1,13 @@
 """95% intervals of a mean, and what they allow one to say about paired differences."""
 
 import math
+from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import lru_cache
 from typing import Literal
 
 import numpy as np
-from scipy.special import ndtri, stdtrit
+from scipy.special import ndtri, stdtr, stdtrit
 
 from bandit_core.worlds.streams import Floats, Ints, Stream
 
@@ -22,6 +23,11 @@ class Interval:
     high: float
 
 
+def tidy(value: float) -> float:
+    """Without float dust, so that every machine prints the same digits."""
+    return round(float(value), 9) + 0.0
+
+
 def t_margin(values: Floats) -> Floats:
     """Half the width of the t-interval, over the first axis, which needs two rows or more."""
     n = len(values)
@@ -33,7 +39,7 @@ def t_interval(values: Floats) -> Interval | None:
     if len(values) < 2:
         return None
     mean, margin = float(values.mean()), float(t_margin(values))
-    return Interval(mean - margin, mean + margin)
+    return Interval(tidy(mean - margin), tidy(mean + margin))
 
 
 def bootstrap_interval(values: Floats) -> Interval | None:
@@ -41,7 +47,7 @@ def bootstrap_interval(values: Floats) -> Interval | None:
     if len(values) < MIN_SEEDS:
         return None
     low, high = np.quantile(values[_resamples(len(values))].mean(axis=1), [0.025, 0.975])
-    return Interval(float(low), float(high))
+    return Interval(tidy(low), tidy(high))
 
 
 @lru_cache(maxsize=4)
@@ -72,6 +78,15 @@ class Paired:
         return "loses to" if min(self.bootstrap.low, self.t.low) > 0 else "open"
 
     @property
+    def p_value(self) -> float:
+        """Of the two-sided paired t-test; 1 where there are too few seeds for a verdict."""
+        if not self.t or self.mean == 0:
+            return 1.0
+        n = len(self.differences)
+        error = float(np.std(self.differences, ddof=1)) / math.sqrt(n)
+        return 2 * float(stdtr(n - 1, -abs(self.mean) / error)) if error > 1e-9 else 0.0
+
+    @property
     def seeds_to_settle(self) -> int | None:
         """Fresh seeds for an 80% chance of a verdict, if the difference is as it looks now."""
         if self.verdict != "open" or self.mean == 0:
@@ -86,8 +101,25 @@ def pair(player: Floats, other: Floats, reference: bool = False) -> Paired:
     differences = np.round(player - other, 9) + 0.0  # float dust must not earn a verdict
     return Paired(
         differences=tuple(differences.tolist()),
-        mean=float(differences.mean()),
+        mean=tidy(differences.mean()),
         bootstrap=bootstrap_interval(differences),
         t=t_interval(differences) if len(differences) >= MIN_SEEDS else None,
         reference=reference,
     )
+
+
+def holm(p_values: Sequence[float]) -> list[float]:
+    """Holm's (1979) adjusted p-values, in the order given."""
+    adjusted, highest = list(p_values), 0.0
+    for rank, index in enumerate(np.argsort(p_values, kind="stable")):
+        highest = max(highest, min(1.0, (len(p_values) - rank) * p_values[index]))
+        adjusted[index] = highest
+    return adjusted
+
+
+def detectable(spread: float, seeds: int, comparisons: int) -> float | None:
+    """The smallest mean difference with an 80% chance of passing Holm's strictest step."""
+    if seeds < MIN_SEEDS:
+        return None
+    t = stdtrit(seeds - 1, 1 - 0.025 / comparisons) + stdtrit(seeds - 1, 0.8)
+    return float(t * spread / math.sqrt(seeds))

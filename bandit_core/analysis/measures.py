@@ -5,7 +5,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from bandit_core.analysis.intervals import MIN_SEEDS, Interval, t_interval
+from bandit_core.analysis.intervals import MIN_SEEDS, Interval, t_interval, tidy
 from bandit_core.analysis.tracking import scores
 from bandit_core.store.records import Run
 from bandit_core.worlds.restless import RestlessSetup
@@ -39,7 +39,7 @@ def _measure(values: list[float | None], signed: bool) -> Measure | None:
     interval = t_interval(array) if len(array) >= MIN_SEEDS else None
     if interval and not signed:
         interval = Interval(max(0, interval.low), interval.high)
-    return Measure(float(array.mean()), interval)
+    return Measure(tidy(array.mean()), interval)
 
 
 def total_cost(runs: Sequence[Run]) -> float | None:

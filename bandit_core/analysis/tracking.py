@@ -29,6 +29,13 @@ class Change:
     arm: int
     lasted: int  # rounds, as far as they were played
     lag: int | None  # rounds until the player's streak began; None if it never did
+    already_there: bool  # it was on this arm before the change, so the lag shows nothing
+
+    @property
+    def text(self) -> str:
+        if self.already_there:
+            return "already there"
+        return "never" if self.lag is None else f"{self.lag} round{'s' * (self.lag != 1)}"
 
 
 def changes(means: Floats, choices: Sequence[int | None]) -> list[Change]:
@@ -38,11 +45,11 @@ def changes(means: Floats, choices: Sequence[int | None]) -> list[Change]:
     found = []
     for start, end in pairwise([*starts, len(choices)]):
         arm = int(best[start])
-        streaks = (
-            t for t in range(start, end - STREAK + 1) if set(choices[t : t + STREAK]) == {arm}
-        )
-        first = next(streaks, None)
-        found.append(Change(start + 1, arm, end - start, None if first is None else first - start))
+        need = min(STREAK, end - start)
+        streaks = (t for t in range(start, end - need + 1) if set(choices[t : t + need]) == {arm})
+        lag = next((first - start for first in streaks), None)
+        there = lag == 0 and choices[start - 1] == arm
+        found.append(Change(start + 1, arm, end - start, lag, there))
     return found
 
 
@@ -53,7 +60,7 @@ def own_choices(moves: Sequence[Move]) -> list[int | None]:
 def conversation_counts(calls: Sequence[Call]) -> dict[str, float]:
     answered = Counter(call.outcome for call in calls if call.outcome != "failed")
     uses = Counter(use.outcome for call in calls for use in call.tool_uses)
-    turns = answered.total() - answered["notes"]
+    turns = answered.total() - sum(call.outcome == "notes" and not call.tool_uses for call in calls)
     return {
         "turns": turns,
         "pulls_a_turn": uses["pulled"] / turns if turns else 0,

@@ -1,15 +1,14 @@
 """The command line. Exit 0 for done, 1 for a stopped run or a failed check, 2 for bad input."""
 
-import os
 import runpy
 import sys
-from pathlib import Path
 
 import click
 
-from bandit_core.cli import playing, reading
+from bandit_core.cli import playing, reading, studies
 from bandit_core.cli.output import say
 from bandit_core.errors import BanditError
+from bandit_core.shipped import APP_FOLDER
 
 
 class Commands(click.Group):
@@ -25,10 +24,7 @@ class Commands(click.Group):
 @click.argument("options", nargs=-1, type=click.UNPROCESSED)
 def app(options: tuple[str, ...]) -> None:
     """Start the dashboard. Options such as --server.port go to Streamlit."""
-    package = Path(__file__).resolve().parents[1]
-    installed = package / "_app" / "app.py"
-    script = installed if installed.exists() else package.parent / "app.py"
-    sys.argv = ["streamlit", "run", os.fspath(script), *options]
+    sys.argv = ["streamlit", "run", str(APP_FOLDER / "app.py"), *options]
     runpy.run_module("streamlit", run_name="__main__")
 
 
@@ -43,5 +39,9 @@ main = Commands(
         playing.review,
         reading.compare_command,
         reading.audit,
+        studies.study,
+        studies.export_command,
+        studies.import_command,
+        studies.verify_command,
     ],
 )

@@ -39,6 +39,7 @@ PLAYER: dict[str, dict[str, Any]] = {
     "effort": {"type": one_of(Effort), "help": "Reasoning effort, where the model takes it."},
     "max_tokens": {"type": int, "help": "The token cap of one answer, thinking included."},
     "told_of_change": {"is_flag": True, "default": None, "help": "For drift: say that rates move."},
+    "shuffle_labels": {"is_flag": True, "default": None, "help": "Shuffle the arms by the seed."},
     "input_price": {"type": float, "help": "Dollars a million tokens, where none is listed."},
     "output_price": {"type": float, "help": "Likewise."},
 }

@@ -21,7 +21,7 @@ PROVIDER_NAMES = {
 OFFICIAL_URLS = {"anthropic": "https://api.anthropic.com", "openai": "https://api.openai.com/v1"}
 
 # Thinking counts towards the token cap, so any model that may think gets room for it.
-ROOM_TO_THINK, ROOM_TO_ANSWER = 16_000, 1_024
+ROOM_TO_THINK, ROOM_TO_ANSWER = 16_000, 4_096
 
 
 @dataclass(frozen=True)

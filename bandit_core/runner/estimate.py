@@ -30,7 +30,7 @@ class Estimate:
         if self.likely_usd == 0:
             return f"{calls}, counted as free."
         return (
-            f"About {dollars(self.likely_usd)} for {calls}; up to {dollars(self.ceiling_usd)} if "
+            f"About {dollars(self.likely_usd)} for {calls}; roughly {dollars(self.ceiling_usd)} if "
             "every answer ran to its limit."
         )
 

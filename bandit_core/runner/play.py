@@ -7,10 +7,10 @@ from itertools import count
 from bandit_core.agent import sandbox
 from bandit_core.errors import InputError
 from bandit_core.models import keys
-from bandit_core.models.messages import Usage
 from bandit_core.models.player import Player
-from bandit_core.models.prices import cost_usd, has_price
+from bandit_core.models.prices import has_price
 from bandit_core.policies.comparators import playable
+from bandit_core.runner.estimate import estimate
 from bandit_core.runner.players import system_prompt
 from bandit_core.runner.turns import turns
 from bandit_core.runner.worker import Worker
@@ -49,8 +49,8 @@ def create_run(
 
 
 def default_cap(setup: Setup, player: Player) -> float | None:
-    paid = player.is_model and cost_usd(player, Usage(1, 1))
-    return DEFAULT_CAP_USD if paid and isinstance(setup, RestlessSetup) else None
+    likely = isinstance(setup, RestlessSetup) and estimate(player, setup).likely_usd
+    return float(max(DEFAULT_CAP_USD, math.ceil(2 * likely))) if likely else None
 
 
 def set_cap(store: Store, run_id: int, cap_usd: float) -> None:

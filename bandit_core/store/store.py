@@ -152,6 +152,11 @@ class Store:
                 )
             self.add_review(run_id, Review(now(), run.rounds, decision, reason))
 
+    def review_all(self, run_ids: Sequence[int], decision: Decision, reason: str = "") -> None:
+        with self.db.transaction():
+            for run_id in run_ids:
+                self.review(run_id, decision, reason)
+
     def add_review(self, run_id: int, review: Review) -> None:
         self.db.insert("reviews", [{"run": run_id, **vars(review)}])
 

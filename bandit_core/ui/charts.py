@@ -1,7 +1,6 @@
 """Altair charts. A comparator has one colour and one dash everywhere, and is named in place."""
 
 from collections.abc import Mapping, Sequence
-from itertools import cycle
 
 import altair as alt
 import numpy as np
@@ -10,18 +9,10 @@ import streamlit as st
 
 from bandit_core.analysis.baselines import Baseline
 from bandit_core.analysis.intervals import MIN_SEEDS, Paired, t_margin
+from bandit_core.analysis.looks import COLOURS, GREY, PLAYER, STROKES, spread
 from bandit_core.policies.comparators import COMPARATORS
 from bandit_core.worlds.game import Observation
 from bandit_core.worlds.streams import Floats
-
-# Mid-tones after Okabe and Ito, which read on a light page and on a dark one.
-PLAYER, GREY = "#E5484D", "#8A8A8A"
-PALETTE = ("#3B8FD9", "#C98500", "#9A8F4A", GREY, "#009E73", "#1FA2B8", "#A678D6", "#CC79A7")
-MORE_COLOURS = ("#6C7FE0", "#5E9E3A", "#B5703C", "#7D97A8", "#C060C0", "#1FA2B8", "#A678D6")
-DASHES = ([7, 3], [2, 2], [10, 3, 2, 3], [4, 4], [12, 3])
-NAMES = [comparator.name for comparator in COMPARATORS.values()]
-COLOURS = dict(zip(NAMES, cycle(PALETTE + MORE_COLOURS)))
-STROKES = dict(zip(NAMES, cycle(DASHES)))
 
 Chart = alt.Chart | alt.LayerChart | alt.FacetChart
 
@@ -39,15 +30,6 @@ def show(chart: Chart, key: str | None = None) -> None:
 def _colour(names: Sequence[str]) -> alt.Color:
     scale = alt.Scale(domain=list(names), range=[COLOURS.get(name, PLAYER) for name in names])
     return alt.Color("name:N", scale=scale, legend=None)
-
-
-def spread(values: Sequence[float], gap: float, top: float) -> list[float]:
-    """Positions for labels, near their values and in their order, `gap` apart from 0 to `top`."""
-    placed, floor = list(values), gap / 2
-    for rank, index in enumerate(np.argsort(values, kind="stable")):
-        placed[index] = min(max(values[index], floor), top - gap * (len(values) - 1 - rank))
-        floor = placed[index] + gap
-    return placed
 
 
 def round_axis(horizon: int, margin: int) -> alt.X:
@@ -192,3 +174,48 @@ def _intervals(rows: pd.DataFrame, title: str, style: str) -> list[alt.Chart]:
         ),
         base.mark_text(dy=-12, fontSize=12).encode(mean, alt.Text("mean:Q", format=style)),
     ]
+
+
+def regret_against_cost(points: Mapping[str, tuple[float, float]]) -> Chart:
+    data = pd.DataFrame(
+        [(name, *point) for name, point in points.items()], columns=["name", "cost", "regret"]
+    )
+    top = max(data["regret"].max(), 1) * 1.05
+    data["label_at"] = spread(data["regret"].tolist(), top * LABEL_HEIGHT / 200, top)
+    costs = alt.Scale(domain=[0, data["cost"].max() * 1.8 or 1])  # with room for the names
+    base = alt.Chart(data, height=280).encode(
+        alt.X("cost:Q", title="Cost of a run ($)", scale=costs, axis=alt.Axis(tickCount=5)),
+        _colour(list(points)),
+    )
+    return alt.layer(
+        base.mark_point(filled=True, size=110, opacity=1).encode(
+            alt.Y("regret:Q", title="Mean regret"), tooltip=["name:N", "cost:Q", "regret:Q"]
+        ),
+        base.mark_text(align="left", dx=10, fontSize=13, fontWeight=600, limit=380).encode(
+            alt.Y("label_at:Q", title="Mean regret"), text="name:N"
+        ),
+    )
+
+
+def progress_grid(grid: Mapping[str, Sequence[float]], seeds: range) -> Chart:
+    cells = [
+        {"row": name, "seed": seed, "played": share}
+        for name, shares in grid.items()
+        for seed, share in zip(seeds, shares, strict=True)
+    ]
+    shades = alt.Scale(domain=[0, 0.999, 1], range=["#88888822", "#2F78D0AA", "#009E73"])
+    chart: Chart = (
+        alt.Chart(pd.DataFrame(cells), height=alt.Step(26))
+        .mark_rect(cornerRadius=3)
+        .encode(
+            alt.X(
+                "seed:O",
+                title="Seed (green is complete)",
+                axis=alt.Axis(labelAngle=0, labelOverlap=True),
+            ).scale(paddingInner=0.08),
+            _row_axis().scale(paddingInner=0.15),
+            alt.Color("played:Q", scale=shades, legend=None),
+            tooltip=["row:N", "seed:O", alt.Tooltip("played:Q", format=".0%")],
+        )
+    )
+    return chart

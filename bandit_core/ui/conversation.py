@@ -57,6 +57,8 @@ def _show_turn(call: Call, whole: bool) -> None:
     if len(pulls) > MAX_USES:
         lines.append(f"and {len(pulls) - MAX_USES} more")
     outcome = "" if call.outcome == "valid" else f", {call.outcome.replace('_', ' ')}"
+    if call.outcome == "notes" and call.ending != "finished":
+        outcome += f", {call.ending.replace('_', ' ')}"
     title = f"Call {call.number}{outcome} ({AI_LABEL})"
     notice("\n".join(filter(None, lines)), "good" if call.outcome == "notes" else "info", title)
     for use in [use for use in call.tool_uses if use.name == "python"][:MAX_USES]:

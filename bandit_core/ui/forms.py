@@ -34,6 +34,7 @@ WORLD_NAMES = {
     "restless": "Restless machines",
 }
 DRIFT_NAMES = {"swap": "At once (swap)", "smooth": "Slowly (smooth)"}
+SHUFFLE_HELP = "The luck stays the same, and a liking for one number averages out."
 SLOW_ARM_NAMES = {"best": "The best", "random": "Random"}
 
 
@@ -121,7 +122,7 @@ def _restless_fields() -> dict[str, object]:
     return fields
 
 
-def pick_player(store: Store, setup: Setup) -> tuple[Player, str]:
+def pick_player(store: Store, setup: Setup, planning: bool = False) -> tuple[Player, str]:
     """The player and its key. It opens on a model if there is a key, and a comparator if not."""
     default = next(filter(key_of, VARIABLES), "comparator")
     provider = choice("Player", PROVIDER_NAMES, "provider", default)
@@ -148,7 +149,7 @@ def pick_player(store: Store, setup: Setup) -> tuple[Player, str]:
     )
     if not model:
         raise Unanswered("Choose a model, or type its id.")
-    player = _with_settings(setup, provider, model, base_url)
+    player = _with_settings(setup, provider, model, base_url, planning)
     return player, key if provider == "local" else player_key(store, player)
 
 
@@ -171,11 +172,17 @@ def _local_server(store: Store) -> tuple[str, str, list[str]]:
         return base_url, key, []
 
 
-def _with_settings(setup: Setup, provider: str, model: str, base_url: str) -> Player:
+def _with_settings(
+    setup: Setup, provider: str, model: str, base_url: str, planning: bool
+) -> Player:
     usual = make_player(provider, model, base_url)
     more: dict[str, object] = {}
     with st.expander("Model settings"):
-        if isinstance(setup, DriftSetup):
+        if not planning:  # a plan has its own settings for the prompt
+            more["shuffle_labels"] = st.checkbox(
+                "Shuffle the arm labels by seed", help=SHUFFLE_HELP, **kept("shuffle")
+            )
+        if not planning and isinstance(setup, DriftSetup):
             more["told_of_change"] = st.checkbox(
                 "Tell it that the rates may change", **kept("told")
             )

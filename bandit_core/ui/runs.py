@@ -11,6 +11,7 @@ from bandit_core.analysis.names import dollars, player_name
 from bandit_core.analysis.tracking import scores
 from bandit_core.policies.comparators import comparators_for
 from bandit_core.runner.play import play, set_cap
+from bandit_core.runner.study.plan import thaw
 from bandit_core.store import Store
 from bandit_core.store.records import Command, Run
 from bandit_core.ui.charts import regret_curves, show
@@ -22,7 +23,8 @@ WATCH_SECONDS = 20  # a comparator would be done in a blink, so its run is sprea
 
 
 def run_name(run: Run) -> str:
-    return f"Run {run.id}: {player_name(run.player)}, seed {run.seed}, {run.setup.label}"
+    kind = "Recording" if run.recording else "Run"
+    return f"{kind} {run.id}: {player_name(run.player)}, seed {run.seed}, {run.setup.label}"
 
 
 def pick_run(runs: Sequence[Run], default: Run) -> Run:
@@ -56,11 +58,14 @@ def play_and_watch(store: Store, run_id: int, key: str, command: Command = "play
 
 def stopped_notice(store: Store, run: Run) -> None:
     """Why the run stopped, and the way on."""
+    if run.recording:
+        notice(run.message, "warning", f"This recording ends after {run.rounds} rounds")
+        return
     key = player_key(store, run.player)
     with st.container(horizontal=True, vertical_alignment="center"):
         title = f"Stopped after {run.rounds} of {run.setup.horizon} rounds"
         notice(run.message or "It has not been started.", "warning", title)
-        cap = store.budgets.get(run.budget).cap_usd if run.budget else None
+        cap = store.budgets.get(run.budget).cap_usd if run.budget and not run.study else None
         raised = (
             st.number_input("Cap ($)", value=cap, step=1.0, width=150) if cap is not None else None
         )
@@ -71,7 +76,7 @@ def stopped_notice(store: Store, run: Run) -> None:
         play_and_watch(store, run.id, key)
 
 
-def totals(run: Run) -> None:
+def totals(run: Run, hide_scores: bool = False) -> None:
     figures = {
         "Round": f"{run.rounds}/{run.setup.horizon}",
         "Regret": f"{run.regret:.1f}",
@@ -89,7 +94,14 @@ def totals(run: Run) -> None:
     if isinstance(run.setup, RestlessSetup) and run.status == "complete":
         figures["Score"] = f"{scores(run.setup, [run.seed], np.array([run.regret]))[0]:.2f}"
         helps["Score"] = "Expected reward, from 0 for uniform play to 1 for the oracle."
-    metrics(figures, helps)
+    hidden = {name: "hidden" for name in ("Regret", "Reward", "Score") if name in figures}
+    metrics(figures | hidden if hide_scores else figures, helps)
+
+
+def recording_notice(store: Store, run: Run) -> None:
+    if run.recording:
+        about = thaw(store.studies.get(run.study).frozen).fields.description if run.study else ""
+        notice(f"A recording, played on {run.created_at[:10]}. {about}")
 
 
 def regret_race(store: Store, run: Run, height: int) -> None:

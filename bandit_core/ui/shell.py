@@ -16,6 +16,7 @@ PAGES = {
     "play": "Play",
     "review": "Review",
     "compare": "Compare",
+    "study": "Study",
     "audit": "Audit log",
     "about": "About",
 }
@@ -45,11 +46,11 @@ def open_page() -> Store:
     return _store_at(default_home())
 
 
-def refresh_on_change(drawn: object, look: Callable[[], object]) -> None:
+def refresh_on_change(drawn: object, look: Callable[[], object], seconds: float = 0.5) -> None:
     """Draw the page again only when there is news: a local model needs the processor."""
     just_drawn = True
 
-    @st.fragment(run_every=0.5)
+    @st.fragment(run_every=seconds)
     def watch() -> None:
         nonlocal just_drawn
         with explained():

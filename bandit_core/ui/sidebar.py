@@ -15,6 +15,7 @@ _times_forgotten: Counter[str] = Counter()
 
 
 def provider_keys(store: Store) -> None:
+    st.session_state["drawn keys"] = set()  # the local servers whose field this page has drawn
     st.sidebar.subheader("Keys")
     st.sidebar.caption("A comparator needs none, nor do most local servers.")
     for account in keys.VARIABLES:
@@ -25,7 +26,10 @@ def provider_keys(store: Store) -> None:
 
 def local_key(store: Store, base_url: str) -> str:
     """Draws the field for this one server's key."""
-    _key_field(store, base_url, "This local server's key, if any")
+    if base_url not in st.session_state["drawn keys"]:
+        st.session_state["drawn keys"].add(base_url)
+        st.sidebar.text(base_url)
+        _key_field(store, base_url, "This local server's key, if any")
     return key_of(base_url)
 
 

@@ -6,7 +6,7 @@ Whatever a model, a server or a user wrote goes through here, `st.text` or `st.c
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from html import escape
-from typing import Literal, NoReturn
+from typing import Literal
 
 import streamlit as st
 
@@ -55,13 +55,6 @@ def metrics(figures: Mapping[str, str], helps: Mapping[str, str]) -> None:
     """A row of our own figures. Not for outside text: a metric renders Markdown."""
     for column, (name, value) in zip(st.columns(len(figures)), figures.items(), strict=True):
         column.metric(name, value, help=helps.get(name))
-
-
-def empty_state(text: str, next_page: str, action: str) -> NoReturn:
-    notice(text)
-    if st.button(action, type="primary", icon=":material/arrow_forward:"):
-        st.switch_page(f"pages/{next_page}.py")
-    st.stop()
 
 
 @contextmanager

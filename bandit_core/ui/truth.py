@@ -7,19 +7,11 @@ import numpy as np
 import pandas as pd
 import streamlit as st
 
+from bandit_core.analysis.looks import MORE_COLOURS, PALETTE, PLAYER, spread
 from bandit_core.analysis.tracking import STREAK, changes, own_choices
 from bandit_core.runner.replay import replay
 from bandit_core.store.records import Run
-from bandit_core.ui.charts import (
-    LABEL_HEIGHT,
-    MORE_COLOURS,
-    PALETTE,
-    PLAYER,
-    Chart,
-    round_axis,
-    show,
-    spread,
-)
+from bandit_core.ui.charts import LABEL_HEIGHT, Chart, round_axis, show
 from bandit_core.ui.text import grid
 from bandit_core.worlds.game import Move
 from bandit_core.worlds.streams import Floats
@@ -75,7 +67,7 @@ def show_tracking(run: Run, moves: Sequence[Move]) -> None:
             "From round": str(change.round),
             "Best arm": str(change.arm),
             "For rounds": str(change.lasted),
-            "Followed after": "never" if change.lag is None else f"{change.lag} rounds",
+            "Followed after": change.text,
         }
         for change in changes(means, own_choices(moves))
     ]

@@ -128,6 +128,29 @@ def test_broken_arguments_do_not_stop_the_run(store, server):
     assert played(store, scripted(server), restless()).status == "complete"
 
 
+def test_a_ramble_or_a_garbled_tool_call_is_a_turn_and_no_fault(store, server):
+    garbled = Raw(500, {"error": {"message": "Failed to parse input at pos 7"}})
+    odd = {"tool_calls": [{"function": {"name": "pull", "arguments": {"machine_id": 3}}}]}
+    acts = [Say("ramble " * 9000, "cut_off"), garbled, Raw(200, {"choices": [{"message": odd}]})]
+    server.script = listed(*acts)
+    run = played(store, scripted(server), restless())
+    assert [call.outcome for call in store.calls_of(run.id)[:3]] == [
+        "cut_off",
+        "no_tool_use",
+        "valid",
+    ]
+    assert (run.status, store.moves(run.id)[0].arm) == ("complete", 3)
+    assert "ramble" not in str(server.seen)
+
+
+def test_a_refusal_does_not_replace_the_notes(store, server):
+    notes = listed(Say("keep me"), *[Say("No.", "refused")] * 50)
+    server.script = lambda seen: notes(seen) if seen.wants_notes else pull(0)
+    played(store, scripted(server, "anthropic"), restless(horizon=40, context_tokens=1000))
+    assert sum(seen.wants_notes for seen in server.seen) > 1
+    assert "keep me" in server.seen[-1].messages[0]["content"]
+
+
 def test_only_one_pull_a_turn(store, server):
     server.script = lambda seen: pull(1, 2)
     run = played(store, scripted(server), restless(one_pull_a_turn=True))
@@ -165,6 +188,7 @@ def test_pulls_made_instead_of_notes_are_played_and_reported(store, server):
     run = played(store, scripted(server), restless(horizon=60, context_tokens=1000))
     calls = store.calls_of(run.id)
     notes = next(call for call in calls if call.outcome == "notes")
+    assert conversation_counts(calls)["pulls_a_turn"] == 1
     assert notes.tool_uses[0].result in calls[notes.number].prompt
     assert [move.arm for move in store.moves(run.id)] == [t % 5 for t in range(60)]
 
@@ -188,9 +212,9 @@ def test_a_broken_sandbox_stops_the_run_and_keeps_the_paid_call(store, server, m
 
 def test_a_spending_cap_leaves_a_partial_run_that_goes_on_when_raised(store, server):
     server.script = lambda seen: pull(0)
-    run_id = create_run(store, restless(), scripted(server, "anthropic"), 0, KEY, cap_usd=0.011)
+    run_id = create_run(store, restless(), scripted(server, "anthropic"), 0, KEY, cap_usd=0.026)
     run = finish(store, run_id)
-    assert (run.status, run.invalid, 0 < run.cost_usd <= 0.011) == ("stopped", 0, True)
+    assert (run.status, run.invalid, 0 < run.cost_usd <= 0.026) == ("stopped", 0, True)
     assert "raise the cap" in run.message
     set_cap(store, run_id, 1)
     assert (finish(store, run_id).status, len(server.seen)) == ("complete", 10)

@@ -36,7 +36,7 @@ def last_request(store, server, provider, model):
 @pytest.mark.parametrize(
     ("model", "cap", "effort"),
     [
-        ("claude-haiku-4-5", 1024, {}),
+        ("claude-haiku-4-5", 4096, {}),
         ("claude-sonnet-5-5", 16000, {"effort": "low"}),
         ("typed-by-hand", 16000, {}),
     ],

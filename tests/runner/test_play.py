@@ -17,6 +17,7 @@ from tests.loopback import Raw, Say, choose, round_robin
 from tests.playing import (
     KEY,
     SHORT,
+    by_the_table,
     calls_of,
     cli_json,
     comparator,
@@ -27,12 +28,6 @@ from tests.playing import (
     spawn,
     wait_until,
 )
-
-
-def by_the_table(seen):
-    """Depends on every character of the prompt, and is sometimes invalid."""
-    arm = random.Random(seen.prompt).randrange(13)
-    return choose(arm) if arm < 12 else Say("nonsense")
 
 
 @pytest.mark.parametrize("id_", comparators_for(SHORT))

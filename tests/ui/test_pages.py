@@ -3,7 +3,7 @@ from streamlit.testing.v1 import AppTest
 
 from bandit_core.ui.shell import PAGES
 from tests.loopback import Raw, round_robin
-from tests.playing import KEY, ROOT, comparator, played, scripted
+from tests.playing import KEY, ROOT, comparator, plan_for, played, run_plan, scripted
 
 
 def open_app(page="setup"):
@@ -68,6 +68,17 @@ def test_a_partial_run_cannot_be_accepted(store, server):
     assert button(app, "Accept").disabled
     button(app, "Reject").click().run()
     assert store.run(run.id).decision == "rejected"
+
+
+def test_review_can_hide_scores_and_accept_a_study_at_once(store, server):
+    runs = run_plan(store, plan_for(server, seeds=2)).runs
+    app = open_app("review")
+    app.toggle[0].set_value(True).run()
+    assert [metric.value for metric in app.metric if metric.label == "Regret"] == ["hidden"]
+    assert not app.get("vega_lite_chart")
+    button(app, "Accept this study's 2 waiting runs").click().run()
+    assert [store.run(run.id).decision for run in runs] == ["accepted"] * 2
+    assert "hidden" not in [metric.value for metric in app.metric]
 
 
 def test_a_damaged_store_is_a_message(home):

@@ -3,7 +3,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from bandit_core.analysis.tracking import Change, changes
+from bandit_core.analysis.tracking import changes
 from bandit_core.errors import InputError
 from bandit_core.models.prompts import round_prompt, system_prompt
 from bandit_core.policies.simulate import simulate
@@ -88,4 +88,6 @@ def test_a_setting_that_does_not_fit_is_named(fields, message):
 def test_following_a_change_takes_three_pulls_of_ones_own_in_a_row():
     means = np.array([[1, 0]] * 2 + [[0, 1]] * 6 + [[1, 0]] * 4)
     found = changes(means, [0, 0, 1, 0, 1, 1, 1, 1, 0, None, 0, 0])
-    assert found == [Change(3, 1, 6, lag=2), Change(9, 0, 4, lag=None)]
+    assert [(change.round, change.text) for change in found] == [(3, "2 rounds"), (9, "never")]
+    assert [change.text for change in changes(means, [0] * 12)] == ["never", "already there"]
+    assert [change.text for change in changes(means, [0, 0, 1])] == ["0 rounds"]

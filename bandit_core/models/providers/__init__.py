@@ -1,1 +1,4 @@
-"""One file a provider, imported on first use. Each has `connect`, `write`, `read` and `usage`."""
+"""One file a provider, imported on first use.
+
+Each has `connect`, `write` (a request), `read` (a reply), `unpack` (its native answer) and `usage`.
+"""

@@ -75,6 +75,8 @@ def _messages(call: Call) -> Iterator[Json]:
     yield from user_message(call.prompt)
     if call.answer.strip() or call.tool_uses:  # an empty turn, or an empty text, is refused
         blocks = [block for block in json.loads(call.native) if block.get("text", "-").strip()]
+        while blocks[-1]["type"].endswith("thinking"):  # and so is thinking that led nowhere
+            blocks.pop()
         yield {"role": "assistant", "content": blocks}
     if call.tool_uses:
         results = [
@@ -85,18 +87,14 @@ def _messages(call: Call) -> Iterator[Json]:
 
 
 def read(body: Json) -> Reply:
-    blocks = body["content"]
-    return Reply(
-        text="".join(block["text"] for block in blocks if block["type"] == "text"),
-        tool_uses=tuple(
-            ToolUse(block["id"], block["name"], json.dumps(block["input"]))
-            for block in blocks
-            if block["type"] == "tool_use"
-        ),
-        native=blocks,
-        ending=ENDINGS.get(body["stop_reason"], "finished"),
-        stop_reason=str(body["stop_reason"]),
-    )
+    native, stop_reason = body["content"], str(body["stop_reason"])
+    return Reply(*unpack(native), native, ENDINGS.get(stop_reason, "finished"), stop_reason)
+
+
+def unpack(blocks: list[Json]) -> tuple[str, tuple[ToolUse, ...]]:
+    text = "".join(block["text"] for block in blocks if block["type"] == "text")
+    uses = [block for block in blocks if block["type"] == "tool_use"]
+    return text, tuple(ToolUse(use["id"], use["name"], json.dumps(use["input"])) for use in uses)
 
 
 def usage(counts: Json) -> Usage:

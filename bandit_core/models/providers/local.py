@@ -21,12 +21,27 @@ from bandit_core.models.player import Player
 from bandit_core.models.providers.openai import function, make_sdk, sender
 
 ENDINGS: dict[str, Ending] = {"content_filter": "refused", "length": "cut_off"}
+# How llama.cpp and Ollama fail on a garbled tool call. That is the model's turn, and no fault.
+UNPARSED = ("Failed to parse input at pos", "error parsing tool call")
 TOOL_CHOICES = {"auto": "auto", "urged": "required", "none": "none"}
 MAX_REASON_CHARACTERS = 120  # keeps a small model from running on
 
 
 def connect(base_url: str, key: str, http: httpx2.Client) -> Callable[[Json], httpx2.Response]:
-    return sender(make_sdk(base_url, key, http).chat.completions.with_raw_response.create)
+    post = sender(make_sdk(base_url, key, http).chat.completions.with_raw_response.create)
+
+    def send(body: Json) -> httpx2.Response:
+        response = post(body)
+        if (
+            "tools" in body
+            and response.is_server_error
+            and any(sign in response.text for sign in UNPARSED)
+        ):
+            choice = {"message": {"content": ""}, "finish_reason": "unparsed_tool_call"}
+            return httpx2.Response(200, json={"choices": [choice]})
+        return response
+
+    return send
 
 
 def write(player: Player, request: Request) -> Json:
@@ -52,7 +67,7 @@ def write(player: Player, request: Request) -> Json:
 
 def _messages(call: Call) -> Iterator[Json]:
     yield from user_message(call.prompt)
-    native = json.loads(call.native)
+    native = json.loads(call.native or "{}")
     message = {
         name: native[name] for name in ("reasoning", "reasoning_content") if native.get(name)
     }
@@ -82,20 +97,17 @@ def read(body: Json) -> Reply:
     message, stop_reason = body["choices"][0]["message"], body["choices"][0].get("finish_reason")
     if stop_reason in ("error", "abort"):
         raise Fault("The server broke off its answer. Check its log.", stop_reason, retry_after=0)
-    return Reply(
-        text=message.get("refusal") or message.get("content") or "",
-        tool_uses=tuple(
-            ToolUse(
-                use.get("id") or f"call_{index}",
-                use["function"]["name"],
-                use["function"]["arguments"],
-            )
-            for index, use in enumerate(message.get("tool_calls") or [])
-        ),
-        native=message,
-        ending="refused" if message.get("refusal") else ENDINGS.get(stop_reason, "finished"),
-        stop_reason=str(stop_reason),
-    )
+    ending = "refused" if message.get("refusal") else ENDINGS.get(stop_reason, "finished")
+    return Reply(*unpack(message), message, ending, str(stop_reason))
+
+
+def unpack(message: Json) -> tuple[str, tuple[ToolUse, ...]]:
+    uses = []
+    for index, use in enumerate(message.get("tool_calls") or []):
+        name, arguments = use["function"].get("name"), use["function"].get("arguments")
+        written = arguments if isinstance(arguments, str) else json.dumps(arguments)
+        uses.append(ToolUse(use.get("id") or f"call_{index}", name or "", written))
+    return message.get("refusal") or message.get("content") or "", tuple(uses)
 
 
 def usage(counts: Json) -> Usage:

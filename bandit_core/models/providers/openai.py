@@ -79,7 +79,7 @@ def function(tool: Tool) -> Json:
 
 def _items(call: Call) -> Iterator[Json]:
     yield from user_message(call.prompt)
-    items = json.loads(call.native)
+    items = json.loads(call.native or "[]")
     while items and items[-1]["type"] == "reasoning":  # refused without the item that it led to
         items.pop()
     yield from items
@@ -92,23 +92,22 @@ def read(body: Json) -> Reply:
     if status not in ("completed", "incomplete"):
         detail = f"{status} {body.get('error')}"
         raise Fault("The provider failed to answer. Give it some time.", detail, retry_after=0)
-    messages = [item for item in body["output"] if item["type"] == "message"]
-    parts = [part for message in messages for part in message["content"]]
+    native = body["output"]
     stop_reason = (body.get("incomplete_details") or {}).get("reason") or status
     ending: Ending = "finished" if status == "completed" else "cut_off"
-    if stop_reason == "content_filter" or any(part["type"] == "refusal" for part in parts):
+    if stop_reason == "content_filter" or any(part["type"] == "refusal" for part in _parts(native)):
         ending = "refused"
-    return Reply(
-        text="".join(part.get("text") or part.get("refusal") or "" for part in parts),
-        tool_uses=tuple(
-            ToolUse(item["call_id"], item["name"], item["arguments"])
-            for item in body["output"]
-            if item["type"] == "function_call"
-        ),
-        native=body["output"],
-        ending=ending,
-        stop_reason=str(stop_reason),
-    )
+    return Reply(*unpack(native), native, ending, str(stop_reason))
+
+
+def unpack(items: list[Json]) -> tuple[str, tuple[ToolUse, ...]]:
+    text = "".join(part.get("text") or part.get("refusal") or "" for part in _parts(items))
+    uses = [item for item in items if item["type"] == "function_call"]
+    return text, tuple(ToolUse(use["call_id"], use["name"], use["arguments"]) for use in uses)
+
+
+def _parts(items: list[Json]) -> list[Json]:
+    return [part for item in items if item["type"] == "message" for part in item["content"]]
 
 
 def usage(counts: Json) -> Usage:

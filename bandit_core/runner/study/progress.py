@@ -1,0 +1,72 @@
+"""A study as it stands in the store."""
+
+from dataclasses import dataclass
+
+from bandit_core.analysis.measures import total_cost
+from bandit_core.analysis.names import distinct_names, dollars, duration
+from bandit_core.analysis.planned import StudyResult, judge_study
+from bandit_core.runner.study.plan import Plan, make_plan, thaw
+from bandit_core.runner.study.preview import seconds_left
+from bandit_core.store import Store
+from bandit_core.store.records import Run, Status, Study
+
+
+@dataclass(frozen=True)
+class Progress:
+    study: Study
+    plan: Plan  # with the caps now in force
+    runs: list[Run]
+
+    @property
+    def planned(self) -> int:
+        return len(self.plan.groups) * len(self.plan.seeds)
+
+    @property
+    def complete(self) -> int:
+        return sum(run.status == "complete" for run in self.runs)
+
+    @property
+    def status(self) -> Status:
+        if self.complete == self.planned:
+            return "complete"
+        if self.study.active:
+            return "running"
+        return "paused" if self.study.pausing else "stopped"
+
+    def figures(self, workers: int | None = None) -> dict[str, str]:
+        cap = self.plan.fields.budget_usd
+        left = seconds_left(self.plan, self.runs, self.runs, workers)
+        return {
+            "Status": self.status,
+            "Runs complete": f"{self.complete}/{self.planned}",
+            "Calls answered": f"{sum(run.calls for run in self.runs):,}",
+            "Spent": dollars(total_cost(self.runs)),
+            "Cap": "none" if cap is None else dollars(cap),
+            "Time left": duration(left),
+        }
+
+    def grid(self) -> dict[str, list[float]]:
+        """For each group, the share of each seed's run that has been played."""
+        names = distinct_names([player for player, _ in self.plan.groups])
+        rounds = {(run.player, run.setup, run.seed): run.rounds for run in self.runs}
+        setups = list(dict.fromkeys(setup for _, setup in self.plan.groups))
+        return {
+            names[player] + (f" on {setup.label}" if len(setups) > 1 else ""): [
+                rounds.get((player, setup, seed), 0) / setup.horizon for seed in self.plan.seeds
+            ]
+            for player, setup in self.plan.groups
+        }
+
+    def result(self) -> StudyResult:
+        return judge_study(self.plan.groups, self.plan.seeds, self.plan.fields.primary, self.runs)
+
+
+def progress_of(store: Store, study_id: str) -> Progress:
+    study = store.studies.get(study_id)
+    cap = study.caps[-1]
+    plan = with_caps(thaw(study.frozen), cap.budget_usd, cap.max_calls)
+    return Progress(study, plan, store.runs(study=study_id))
+
+
+def with_caps(plan: Plan, budget_usd: float | None, max_calls: int | None) -> Plan:
+    return make_plan(plan.fields.model_dump() | {"budget_usd": budget_usd, "max_calls": max_calls})

@@ -1,0 +1,7 @@
+"""Where the app's own files are: inside the package once installed, and beside it in a checkout."""
+
+from pathlib import Path
+
+_PACKAGE = Path(__file__).resolve().parent
+APP_FOLDER = _PACKAGE / "_app" if (_PACKAGE / "_app").exists() else _PACKAGE.parent
+EXAMPLE_RUNS = APP_FOLDER / "data" / "example-runs.zip"

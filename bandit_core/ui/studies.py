@@ -1,0 +1,140 @@
+"""A study on the page: starting it, steering it, its result, and bundles."""
+
+import io
+from functools import partial
+
+import streamlit as st
+
+from bandit_core.analysis.curves import cost_points
+from bandit_core.analysis.names import dollars
+from bandit_core.analysis.summary import measures_row
+from bandit_core.errors import InputError
+from bandit_core.models.keys import account_of
+from bandit_core.runner.bundle.export import export, exportable, study_report
+from bandit_core.runner.bundle.verify import PROVES, import_bundle
+from bandit_core.runner.study.plan import Plan
+from bandit_core.runner.study.progress import Progress, with_caps
+from bandit_core.runner.study.schedule import start_study
+from bandit_core.store import Store
+from bandit_core.ui.charts import paired_differences, regret_against_cost, show
+from bandit_core.ui.sidebar import player_key
+from bandit_core.ui.text import explained, grid, notice, verbatim
+
+MAX_CAUTIONS = 8
+
+
+def pick_workers() -> int | None:
+    return st.number_input(
+        "Workers",
+        value=None,
+        step=1,
+        placeholder="Usual",
+        help="Runs at once for each provider. Usually 4, or 1 for a local server.",
+        key="workers",
+        persist_state="session",
+        width=150,
+    )
+
+
+def keys_for(store: Store, plan: Plan) -> dict[str, str]:
+    players = {account_of(player): player for player, _ in plan.groups}
+    return {account: player_key(store, player) for account, player in players.items()}
+
+
+def start(store: Store, plan: Plan, keys: dict[str, str], workers: int | None) -> None:
+    study = start_study(store, plan, keys, workers).study
+    st.switch_page("pages/study.py", query_params={"study": study})
+
+
+def controls(store: Store, progress: Progress) -> None:
+    study, fields = progress.study, progress.plan.fields
+    if progress.status == "complete" or study.recording:
+        return
+    keys = keys_for(store, progress.plan)
+    if study.active:
+        label = "Pausing" if study.pausing else "Pause"
+        st.button(label, on_click=store.studies.pause, args=(study.id,), disabled=study.pausing)
+        return
+    with st.container(horizontal=True, vertical_alignment="bottom"):
+        cap = st.number_input("Cap ($)", value=fields.budget_usd, key=f"usd {study.id}", width=150)
+        calls = st.number_input(
+            "Cap (calls)", value=fields.max_calls, step=1, key=f"calls {study.id}", width=150
+        )
+        workers = pick_workers()
+        resume = st.button("Resume", type="primary", icon=":material/play_arrow:")
+    if resume:
+        start(store, with_caps(progress.plan, cap, calls), keys, workers)
+
+
+def show_result(progress: Progress) -> None:
+    result = progress.result()
+    st.header("Interim result" if result.missing else "Result")
+    st.caption(
+        "Every planned run that is complete counts, whatever review says. A difference below zero "
+        "is less regret. Holm p is the paired t-test's p-value, corrected for all "
+        f"{len(result.comparisons)} of the study's comparisons."
+    )
+    for setup in result.setups:
+        st.text(setup.label)
+        own = [found for found in result.comparisons if found.setup == setup]
+        grid([found.row() for found in own])
+        groups = {result.names[g.player]: g for g in result.groups if g.setup == setup and g.runs}
+        if not groups:
+            continue
+        numbers = {name: f"Player {index + 1}" for index, name in enumerate(groups)}
+        grid([measures_row(f"{numbers[name]}: {name}", group) for name, group in groups.items()])
+        pairs = {
+            f"{numbers[it.player]} - {numbers.get(it.against, it.against)}": it.paired
+            for it in own
+            if it.paired
+        }
+        left, right = st.columns(2, gap="medium")
+        with left:
+            show(paired_differences(pairs, {name: name for name in pairs}), key=f"pairs {setup}")
+        with right:
+            short = {numbers[name]: group for name, group in groups.items()}
+            points = cost_points(short, [progress.plan.fields.primary])
+            show(regret_against_cost(points), key=f"cost {setup}")
+    if cautions := result.cautions():
+        notice("\n".join(cautions[:MAX_CAUTIONS]), "warning")
+        if cautions[MAX_CAUTIONS:]:
+            st.expander("More").text("\n".join(cautions[MAX_CAUTIONS:]))
+
+
+def show_plan(progress: Progress) -> None:
+    study = progress.study
+    with st.expander("The frozen plan, and its caps"):
+        st.text(f"Frozen at {study.created_at} under the hash {study.id}.")
+        for cap in study.caps:
+            usd = "none" if cap.budget_usd is None else dollars(cap.budget_usd)
+            calls = "none" if cap.max_calls is None else cap.max_calls
+            st.text(f"From {cap.at}: dollar cap {usd}, cap on calls {calls}.")
+        verbatim(progress.plan.toml(), "toml")
+
+
+def downloads(store: Store, study: str | None) -> None:
+    def bundle() -> bytes:
+        export(store, out := io.BytesIO(), study)
+        return out.getvalue()
+
+    try:
+        exportable(store, study)
+    except InputError as why_not:
+        st.text(str(why_not))
+        return
+    with st.container(horizontal=True):
+        if study:
+            report = partial(study_report, store, study)
+            st.download_button(
+                "Download the report", report, f"report-{study}.html", type="primary"
+            )
+        name = f"llm-bandit-{study or 'runs'}.zip"
+        st.download_button("Download the bundle" if study else "Export every run", bundle, name)
+
+
+def upload(store: Store) -> None:
+    file = st.file_uploader("A bundle to verify and import", type="zip")
+    if file and st.button("Import"):
+        with explained(), st.spinner("Verifying"):
+            added = import_bundle(store, file)
+            notice(PROVES, "good", f"Verified. New runs: {added}.")

@@ -1,0 +1,80 @@
+import streamlit as st
+
+from bandit_core.runner.study.plan import thaw
+from bandit_core.runner.study.preview import preview
+from bandit_core.runner.study.progress import progress_of
+from bandit_core.ui import studies
+from bandit_core.ui.charts import progress_grid, show
+from bandit_core.ui.examples import offer_examples
+from bandit_core.ui.planning import pick_plan
+from bandit_core.ui.shell import open_page, refresh_on_change
+from bandit_core.ui.text import explained, metrics, notice
+
+NEW = "new"
+HELPS = {
+    "Estimated time": "At each model's pace so far, or 2 seconds a call where it has not played.",
+    "Detectable difference": "The smallest difference in mean regret that this many seeds would "
+    "probably (80%) show, if the model varies from seed to seed as greedy does.",
+}
+
+store = open_page()
+top = st.container()
+with st.expander("Import and export"):
+    studies.upload(store)
+    studies.downloads(store, None)
+
+ids = store.studies.ids()[::-1]
+names = {id_: f"{thaw(store.studies.get(id_).frozen).fields.name} ({id_})" for id_ in ids}
+names[NEW] = "A new study"
+chosen = st.query_params.get("study", "")
+chosen = chosen if chosen in names else next(iter(names))
+with top, st.container(horizontal=True, vertical_alignment="center"):
+    st.title("Study", width="content")
+    st.selectbox(
+        "Study",
+        names,
+        index=list(names).index(chosen),
+        format_func=names.__getitem__,
+        key=f"study {chosen}",
+        on_change=lambda: st.query_params.update(study=st.session_state[f"study {chosen}"]),
+        label_visibility="collapsed",
+    )
+    if not ids:
+        offer_examples(store)
+
+if chosen == NEW:
+    with top, explained():
+        st.caption("Fix the players, set-ups and seeds in advance, and let it run inside a cap.")
+        plan = pick_plan(store)
+        figures, keys = st.container(), studies.keys_for(store, plan)
+        with st.container(horizontal=True, vertical_alignment="bottom"):
+            workers = studies.pick_workers()
+            start = st.button("Freeze and start", type="primary", icon=":material/play_arrow:")
+            st.download_button("Download the plan", plan.toml(), "plan.toml")
+        expected = preview(plan, store.runs(), workers)
+        with figures:
+            metrics(expected.figures(), HELPS)
+            for caution in expected.cautions:
+                notice(caution, "warning")
+        if start:
+            studies.start(store, plan, keys, workers)
+    st.stop()
+
+progress = progress_of(store, chosen)
+study = progress.study
+with top:
+    about = progress.plan.fields.description
+    if study.recording or about:
+        notice(f"A recording, played on {study.created_at[:10]}. " * study.recording + about)
+    metrics(progress.figures(st.session_state.get("workers")), {})
+    show(progress_grid(progress.grid(), progress.plan.seeds), key="progress")
+    if study.message:
+        notice(study.message, "warning")
+    with explained():
+        studies.controls(store, progress)
+    if study.active:
+        refresh_on_change(progress, lambda: progress_of(store, chosen), seconds=1.5)
+    else:
+        studies.downloads(store, chosen)
+        studies.show_result(progress)
+    studies.show_plan(progress)

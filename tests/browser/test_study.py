@@ -1,0 +1,48 @@
+from playwright.sync_api import expect
+
+from bandit_core.runner.bundle.verify import verify
+from bandit_core.shipped import EXAMPLE_RUNS
+from tests.playing import by_the_table
+
+
+def test_from_plan_to_report(app, server, browser, tmp_path):
+    server.script = by_the_table
+    tab = app("study")
+    tab.type("Horizon (rounds)", 10)
+    tab.click("Add this set-up")
+    tab.click("Add this player")
+    tab.choose("Local server")
+    tab.type("Server address", server.url())
+    tab.click("Add this player")
+    tab.type("Seeds", 5)
+    tab.type("Cap (calls)", 35)
+    tab.choose("Reason before arm")
+    tab.sees("The cap on calls is below the estimate")
+    assert server.seen == []
+    tab.click("Freeze and start")
+    tab.sees("Interim result")
+    assert len(server.seen) == 35
+    tab.type("Cap (calls)", 100)
+    tab.click("Resume")
+    tab.sees("15/15")
+    tab.sees("Holm p")
+    with tab.download("Download the bundle").open("rb") as file:
+        assert verify(file).manifest.runs == 15
+    report = tab.download("Download the report").rename(tmp_path / "report.html")
+    offline = browser.new_context(offline=True).new_page()
+    offline.goto(report.as_uri())
+    expect(offline.get_by_text("15 of 15 planned runs are complete")).to_be_visible()
+    expect(offline.locator("svg")).to_have_count(3)
+
+
+def test_a_visitor_with_no_key_compares_the_example_runs(app):
+    tab = app("compare")
+    tab.click("Load example runs")
+    tab.sees("Exploratory verdict")
+    for page in ("Compare", "Review", "Play", "Study"):
+        tab.go(page)
+        tab.sees("million parameters")
+    tab.choose("Import and export")
+    tab.page.locator("input[type=file]").first.set_input_files(EXAMPLE_RUNS)
+    tab.page.get_by_role("button", name="Import", exact=True).click()
+    tab.sees("Verified. New runs: 0.")
