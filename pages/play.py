@@ -9,6 +9,7 @@ from bandit_core.ui.conversation import show_counts, show_turns
 from bandit_core.ui.examples import empty_state
 from bandit_core.ui.rounds import show_round
 from bandit_core.ui.runs import (
+    fallback_notice,
     open_run,
     pick_run,
     recording_notice,
@@ -56,6 +57,7 @@ with st.container(), explained():
     if run.status == "stopped":
         stopped_notice(store, run)
     recording_notice(store, run)
+    fallback_notice(store, run)
     totals(run)
 
 shown = look_back(store, run, run.rounds)

@@ -8,6 +8,7 @@ from bandit_core.ui.conversation import browse, show_counts, show_turns
 from bandit_core.ui.examples import empty_state
 from bandit_core.ui.rounds import show_call, show_round
 from bandit_core.ui.runs import (
+    fallback_notice,
     open_run,
     pick_run,
     recording_notice,
@@ -64,6 +65,7 @@ if run.decision:
     because = f": {run.decision_reason}" if run.decision_reason else "."
     notice(run.decision.capitalize() + because, "good" if run.decision == "accepted" else "warning")
 
+fallback_notice(store, run)
 totals(run, hide_scores=blind)
 calls = store.calls_of(run.id) if converses(run) else []
 if calls:

@@ -1,6 +1,7 @@
 """Monty: a subset of Python in its own process, with files that exist only in memory."""
 
 from collections.abc import Iterator
+from functools import partial
 from pathlib import PurePosixPath
 
 from pydantic_monty import (
@@ -37,9 +38,12 @@ def run(code: str, files: Files) -> tuple[str, str, Files]:
         Monty(request_timeout=2 * limits.SECONDS) as pool,
         pool.checkout(limits=resources, os_policy={"sleep": "zero"}) as session,
     ):
+        feed = partial(session.feed_run, os=system, cwd=str(WORKSPACE), print_callback=collect)
         try:
-            # A last expression's value would be copied out of the sandbox, whatever its size.
-            session.feed_run(f"{code}\nNone", os=system, cwd=str(WORKSPACE), print_callback=collect)
+            try:
+                feed(f"{code}\nNone")  # or a last value of any size is copied out of the sandbox
+            except MontySyntaxError:
+                feed(code)  # so that the message is about the model's own lines
         except (MontyRuntimeError, MontySyntaxError) as failure:
             error = failure.display()
         except MontyCrashedError:

@@ -8,6 +8,7 @@ from bandit_core.analysis.measures import measures, total_cost
 from bandit_core.analysis.names import dollars, left_out_text, measure_text, paired_row
 from bandit_core.policies.comparators import COMPARATORS
 from bandit_core.store import Store
+from bandit_core.store.records import Run
 
 
 def headline_verdict(name: str, group: Group) -> str:
@@ -91,3 +92,9 @@ def fallback_text(store: Store, group: Group) -> str:
         for why, (rounds, runs) in fallbacks(store, group).items()
     ]
     return f"Invalid: {'; '.join(kinds) or 'none'}."
+
+
+def fallback_warning(store: Store, run: Run) -> str:
+    whys = Counter(move.fallback for move in store.moves(run.id) if move.fallback)
+    kinds = ", ".join(f"{why.replace('_', ' ')}: {n}" for why, n in whys.items())
+    return f"The random fallback played {run.invalid} of these {run.rounds} rounds ({kinds})."

@@ -8,8 +8,10 @@ from itertools import pairwise
 import numpy as np
 
 from bandit_core.models.messages import Call
+from bandit_core.store.records import Run
 from bandit_core.worlds.episode import Setup
 from bandit_core.worlds.game import Move
+from bandit_core.worlds.restless import RestlessSetup
 from bandit_core.worlds.streams import Floats
 
 STREAK = 3  # one pull of the new best arm may be chance; this many in a row is following it
@@ -21,6 +23,12 @@ def scores(setup: Setup, seeds: Sequence[int], regret: Floats) -> Floats:
     uniform = np.array([(mean.max(axis=1) - mean.mean(axis=1)).sum() for mean in means])
     scaled: Floats = 1 - regret / uniform
     return scaled
+
+
+def score_of(run: Run) -> float | None:
+    if not isinstance(run.setup, RestlessSetup) or run.status != "complete":
+        return None
+    return float(scores(run.setup, [run.seed], np.array([run.regret]))[0])
 
 
 @dataclass(frozen=True)
@@ -63,8 +71,12 @@ def conversation_counts(calls: Sequence[Call]) -> dict[str, float]:
     turns = answered.total() - sum(call.outcome == "notes" and not call.tool_uses for call in calls)
     return {
         "turns": turns,
-        "pulls_a_turn": uses["pulled"] / turns if turns else 0,
+        "pulls_a_turn": round(uses["pulled"] / turns, 2) if turns else 0,
         "sandbox_calls": uses["code_ran"] + uses["code_failed"],
         "compactions": answered["notes"],
+        "notes_missed": sum(
+            call.outcome == "notes" and (call.ending == "refused" or not call.answer.strip())
+            for call in calls
+        ),
         "bad_machine_ids": uses["bad_machine"],
     }

@@ -5,7 +5,8 @@ import sys
 import click
 
 from bandit_core.analysis.names import dollars, player_name
-from bandit_core.analysis.tracking import conversation_counts
+from bandit_core.analysis.summary import fallback_warning
+from bandit_core.analysis.tracking import conversation_counts, score_of
 from bandit_core.cli.options import cap_option, json_option, player_options, setup_options
 from bandit_core.cli.output import print_json, print_table, progress, say, wait_for
 from bandit_core.models.keys import account_of, find_key
@@ -99,11 +100,15 @@ def _follow(worker: Worker, as_json: bool) -> None:
 
 def _show(store: Store, run: Run, as_json: bool) -> None:
     counts = conversation_counts(store.calls_of(run.id)) if converses(run) else {}
+    if (score := score_of(run)) is not None:
+        counts["score"] = round(score, 3)
     if as_json:
         print_json(run_json(run) | counts)
         return
     for name, value in {**_run_row(run), **counts}.items():
         say(f"{name.replace('_', ' ').capitalize()}: {value}")
+    if run.invalid:
+        say(fallback_warning(store, run))
 
 
 def run_json(run: Run) -> dict[str, object]:
@@ -123,6 +128,7 @@ def _run_row(run: Run) -> dict[str, object]:
         "Set-up": f"{run.setup.label}, seed {run.seed}",
         "Status": run.status + (f", {run.decision}" if run.decision else ""),
         "Rounds": run.rounds,
+        "Reward": f"{run.reward:.1f}",
         "Regret": f"{run.regret:.1f}",
         "Invalid": run.invalid,
         "Cost": dollars(run.cost_usd),

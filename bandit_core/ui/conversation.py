@@ -18,7 +18,10 @@ def show_counts(calls: Sequence[Call]) -> None:
     counts = conversation_counts(calls)
     metrics(
         {name.replace("_", " ").capitalize(): f"{round(n, 1):g}" for name, n in counts.items()},
-        {"Compactions": "Times that the context filled, and the model went on from its notes."},
+        {
+            "Notes missed": "Compactions in which it wrote none, and kept its old notes.",
+            "Compactions": "Times that the context filled, and the model went on from its notes.",
+        },
     )
 
 

@@ -3,12 +3,12 @@
 from collections.abc import Sequence
 from typing import NoReturn
 
-import numpy as np
 import streamlit as st
 
 from bandit_core.analysis.curves import comparator_curves, run_curves
 from bandit_core.analysis.names import dollars, player_name
-from bandit_core.analysis.tracking import scores
+from bandit_core.analysis.summary import fallback_warning
+from bandit_core.analysis.tracking import score_of
 from bandit_core.policies.comparators import comparators_for
 from bandit_core.runner.play import play, set_cap
 from bandit_core.runner.study.plan import thaw
@@ -17,7 +17,6 @@ from bandit_core.store.records import Command, Run
 from bandit_core.ui.charts import regret_curves, show
 from bandit_core.ui.sidebar import player_key
 from bandit_core.ui.text import metrics, notice
-from bandit_core.worlds.restless import RestlessSetup
 
 WATCH_SECONDS = 20  # a comparator would be done in a blink, so its run is spread over this
 
@@ -91,11 +90,16 @@ def totals(run: Run, hide_scores: bool = False) -> None:
         "Reward": "What was really collected, reported or not.",
         "Invalid": "Rounds with no usable answer, in which a random arm was played.",
     }
-    if isinstance(run.setup, RestlessSetup) and run.status == "complete":
-        figures["Score"] = f"{scores(run.setup, [run.seed], np.array([run.regret]))[0]:.2f}"
+    if (score := score_of(run)) is not None:
+        figures["Score"] = f"{score:.2f}"
         helps["Score"] = "Expected reward, from 0 for uniform play to 1 for the oracle."
     hidden = {name: "hidden" for name in ("Regret", "Reward", "Score") if name in figures}
     metrics(figures | hidden if hide_scores else figures, helps)
+
+
+def fallback_notice(store: Store, run: Run) -> None:
+    if run.invalid and not run.active:
+        notice(fallback_warning(store, run), "warning")
 
 
 def recording_notice(store: Store, run: Run) -> None:

@@ -34,7 +34,10 @@ def grid(
     head = "".join(f"<th>{escape(name)}</th>" for name in rows[0])
     body = "".join(
         f'<tr class="{"marked" if index == marked else ""}">'
-        + "".join(f"<td>{escape(cell)}</td>" for cell in row.values())
+        + "".join(
+            f'<td class="{"short" if len(cell) < 24 else ""}">{escape(cell)}</td>'
+            for cell in row.values()
+        )
         + "</tr>"
         for index, row in enumerate(rows)
     )

@@ -38,20 +38,20 @@ def report(store: Store, sections: Sequence[Section]) -> str:
 
 
 def _setups(store: Store, section: Section) -> Iterator[dict[str, object]]:
-    # Charts name a player by a letter, since its full name would not fit.
-    letters = {name: f"Player {index + 1}" for index, name in enumerate(section.names.values())}
+    # Charts name a player by a number, since its full name would not fit.
+    numbers = {name: f"Player {index + 1}" for index, name in enumerate(section.names.values())}
     for setup in dict.fromkeys(group.setup for group in section.groups):
         groups = {section.names[g.player]: g for g in section.groups if g.setup == setup}
-        counted = {letters[name]: group for name, group in groups.items() if group.runs}
+        counted = {numbers[name]: group for name, group in groups.items() if group.runs}
         own = [found for found in section.comparisons if found.setup == setup]
         primary = [found.row() for found in own]
         pairs = {
-            f"{letters[it.player]} - {letters.get(it.against, it.against)}": it.paired
+            f"{numbers[it.player]} - {numbers.get(it.against, it.against)}": it.paired
             for it in own
             if it.paired
         }
         measures = [
-            measures_row(f"{letters[name]}: {name}", group)
+            measures_row(f"{numbers[name]}: {name}", group)
             for name, group in groups.items()
             if group.runs
         ]
@@ -62,7 +62,10 @@ def _setups(store: Store, section: Section) -> Iterator[dict[str, object]]:
             "latex": _latex(primary or measures),
             "charts": _charts(store, section, setup, counted)
             + ([svg.differences(pairs)] if pairs else []),
-            "players": [_player(store, name, group) for name, group in groups.items()],
+            "players": [
+                _player(store, name, group, bool(section.progress))
+                for name, group in groups.items()
+            ],
         }
 
 
@@ -77,8 +80,13 @@ def _charts(store: Store, section: Section, setup: Setup, groups: Mapping[str, G
     return [svg.regret_curves(curves), svg.regret_against_cost(cost_points(groups, comparators))]
 
 
-def _player(store: Store, name: str, group: Group) -> dict[str, object]:
-    notes = [*warnings(group), fallback_text(store, group), selection_text(group)]
+def _player(store: Store, name: str, group: Group, planned: bool) -> dict[str, object]:
+    notes = [
+        *warnings(group),
+        fallback_text(store, group),
+    ]
+    if not planned:
+        notes.append(selection_text(group))
     if group.answered_by:
         notes.append(f"The server reported the model as {', '.join(group.answered_by)}.")
     prompt = group.runs[0].system_prompt if group.runs else ""
