@@ -20,7 +20,7 @@ from bandit_core.ui.shell import open_page
 from bandit_core.ui.text import grid, notice
 
 store = open_page()
-runs = store.runs()
+runs = store.games()
 accepted = [run for run in runs if run.decision == "accepted"]
 if not accepted:
     st.title("Compare")

@@ -20,12 +20,13 @@ from bandit_core.ui.runs import (
 from bandit_core.ui.shell import open_page, refresh_on_change
 from bandit_core.ui.sidebar import player_key
 from bandit_core.ui.text import explained, notice
+from bandit_core.ui.timeline import inspect_run
 from bandit_core.ui.truth import true_curves
 
 LATEST_CALLS = 5
 
 store = open_page()
-runs = store.runs()
+runs = store.games()
 if not runs:
     st.title("Play")
     empty_state(store, "Nothing has been played yet.", "setup", "Set up a run")
@@ -82,6 +83,10 @@ with chart_side, st.container(gap=None):
     else:
         show(pulls_by_arm(shown.after), key="pulls by arm")
 
+timeline = st.expander("Timeline, and any earlier round", key="timeline", on_change="rerun")
+if timeline.open:
+    with timeline:
+        inspect_run(store, run)
 if run.active:
     refresh_on_change(run, lambda: store.run(run.id))
 elif converses(run):

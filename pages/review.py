@@ -2,11 +2,9 @@ import streamlit as st
 
 from bandit_core.analysis.names import player_name
 from bandit_core.runner.players import converses
-from bandit_core.runner.replay import look_back
 from bandit_core.store.records import Decision
-from bandit_core.ui.conversation import browse, show_counts, show_turns
+from bandit_core.ui.conversation import browse, show_counts
 from bandit_core.ui.examples import empty_state
-from bandit_core.ui.rounds import show_call, show_round
 from bandit_core.ui.runs import (
     fallback_notice,
     open_run,
@@ -18,10 +16,11 @@ from bandit_core.ui.runs import (
 )
 from bandit_core.ui.shell import open_page
 from bandit_core.ui.text import explained, notice
+from bandit_core.ui.timeline import inspect_run
 from bandit_core.ui.truth import show_tracking
 
 store = open_page()
-all_runs = store.runs()
+all_runs = store.games()
 runs = [run for run in all_runs if not run.active]
 if not runs:
     st.title("Review")
@@ -70,29 +69,15 @@ totals(run, hide_scores=blind)
 calls = store.calls_of(run.id) if converses(run) else []
 if calls:
     show_counts(calls)
-table_side, chart_side = st.columns([9, 11], gap="medium")
-with chart_side:
-    if blind:
-        notice("The regret curves appear once you accept or reject this run.")
-    else:
-        regret_race(store, run, height=340)
-    unit, number = ("Call", len(calls)) if calls else ("Round", run.rounds)
-    if number > 1:
-        number = st.slider(f"{unit} to inspect", 1, number, number, key=f"inspect {run.id}")
-with table_side, st.container(gap="xsmall"):
-    if calls:
-        inspected = [calls[number - 1]]
-        with st.container(height=400, border=False):
-            show_turns(inspected)
-    else:
-        shown = look_back(store, run, number)
-        inspected = shown.calls
-        show_round(run, shown)
-if run.setup.changes and not blind:
-    st.header("Following the changes")
-    show_tracking(run, store.moves(run.id))
-for call in inspected:
-    show_call(store, run, call)
+if blind:
+    notice("The regret curves appear once you accept or reject this run.")
+else:
+    regret_race(store, run, height=320)
+    if run.setup.changes:
+        st.header("Following the changes")
+        show_tracking(run, store.moves(run.id))
+st.header("Timeline")
+inspect_run(store, run)
 if calls:
     st.header("The conversation")
     browse(calls, key=f"conversation {run.id}")

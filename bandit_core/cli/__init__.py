@@ -5,7 +5,7 @@ import sys
 
 import click
 
-from bandit_core.cli import playing, reading, studies
+from bandit_core.cli import diagnosis, playing, reading, studies
 from bandit_core.cli.output import say
 from bandit_core.errors import BanditError
 from bandit_core.shipped import APP_FOLDER
@@ -43,5 +43,7 @@ main = Commands(
         studies.export_command,
         studies.import_command,
         studies.verify_command,
+        diagnosis.diagnose,
+        diagnosis.probe,
     ],
 )

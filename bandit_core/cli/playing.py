@@ -4,6 +4,7 @@ import sys
 
 import click
 
+from bandit_core.analysis.effects import conclusion, effect_rows
 from bandit_core.analysis.names import dollars, player_name
 from bandit_core.analysis.summary import fallback_warning
 from bandit_core.analysis.tracking import conversation_counts, score_of
@@ -12,6 +13,7 @@ from bandit_core.cli.output import print_json, print_table, progress, say, wait_
 from bandit_core.models.keys import account_of, find_key
 from bandit_core.models.player import Player
 from bandit_core.models.prices import has_price
+from bandit_core.runner.diagnose import probe_effects
 from bandit_core.runner.estimate import estimate
 from bandit_core.runner.play import create_run, next_seed, play, set_cap
 from bandit_core.runner.players import converses
@@ -31,6 +33,12 @@ def play_command(
     setup: Setup, player: Player, seed: int | None, budget_usd: float | None, as_json: bool
 ) -> None:
     """Play one episode, and store the run."""
+    play_new(setup, player, seed, budget_usd, as_json)
+
+
+def play_new(
+    setup: Setup, player: Player, seed: int | None, budget_usd: float | None, as_json: bool
+) -> None:
     store, key = Store(), find_key(account_of(player))
     seed = next_seed(store, setup, player) if seed is None else seed
     run_id = create_run(store, setup, player, seed, key, budget_usd)
@@ -99,6 +107,9 @@ def _follow(worker: Worker, as_json: bool) -> None:
 
 
 def _show(store: Store, run: Run, as_json: bool) -> None:
+    if run.is_probe:
+        _show_probes(store, run, as_json)
+        return
     counts = conversation_counts(store.calls_of(run.id)) if converses(run) else {}
     if (score := score_of(run)) is not None:
         counts["score"] = round(score, 3)
@@ -111,11 +122,25 @@ def _show(store: Store, run: Run, as_json: bool) -> None:
         say(fallback_warning(store, run))
 
 
+def _show_probes(store: Store, run: Run, as_json: bool) -> None:
+    found = probe_effects(store, run)
+    if as_json:
+        probes = {
+            id_: {"effect": it.effect, **vars(it.interval), "pairs": it.pairs}
+            for id_, it in found.items()
+        }
+        print_json(run_json(run) | {"probes": probes, "conclusion": conclusion(found)})
+        return
+    print_table(effect_rows(found))
+    say(f"\nRun {run.id}, with {run.invalid} invalid answers. {conclusion(found)}")
+
+
 def run_json(run: Run) -> dict[str, object]:
     shown = ("status", "rounds", "reward", "regret", "invalid", "seed", "tokens", "cost_usd")
     return {
         "run": run.id,
         **{name: getattr(run, name) for name in (*shown, "decision", "message", "answered_by")},
+        **({"reward": None, "regret": None} if run.is_probe else {}),
         **run.player.model_dump(),
         "setup": run.setup.model_dump(),
     }
@@ -128,8 +153,8 @@ def _run_row(run: Run) -> dict[str, object]:
         "Set-up": f"{run.setup.label}, seed {run.seed}",
         "Status": run.status + (f", {run.decision}" if run.decision else ""),
         "Rounds": run.rounds,
-        "Reward": f"{run.reward:.1f}",
-        "Regret": f"{run.regret:.1f}",
+        "Reward": "" if run.is_probe else f"{run.reward:.1f}",
+        "Regret": "" if run.is_probe else f"{run.regret:.1f}",
         "Invalid": run.invalid,
         "Cost": dollars(run.cost_usd),
     }

@@ -2,7 +2,7 @@
 
 from bandit_core.models.player import Player
 from bandit_core.worlds.episode import Setup
-from bandit_core.worlds.game import Observation
+from bandit_core.worlds.observation import Observation
 
 MAX_REASON_WORDS = 12
 

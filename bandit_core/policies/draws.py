@@ -34,8 +34,9 @@ class Draws:
 
     def _gamma(self, shape: Floats) -> Floats:
         """Marsaglia and Tsang (2000), for shape >= 1; a rejected draw takes the inverse CDF."""
-        d = shape - 1 / 3
         z, u, spare = self.normal(0, 1), self.uniform(), self.uniform()
+        shape = np.broadcast_to(shape, z.shape)  # one state may be drawn for many times over
+        d = shape - 1 / 3
         root = 1 + z / np.sqrt(9 * d)
         v = np.maximum(root * root * root, 1e-300)
         rejected = np.log(u) >= z * z / 2 + d - d * v + d * np.log(v)

@@ -1,11 +1,12 @@
 """Each policy scores the arms. The highest score is played, and ties break at random."""
 
 from collections.abc import Callable
+from dataclasses import replace
 
 import numpy as np
 
 from bandit_core.policies.draws import Draws
-from bandit_core.worlds.game import Observation
+from bandit_core.worlds.observation import Observation
 from bandit_core.worlds.streams import Floats
 
 Scores = Floats  # (seeds, arms)
@@ -72,3 +73,18 @@ def sliding_ucb(seen: Observation, draws: Draws) -> Scores:
     recent = seen.recent or seen
     bonus = np.sqrt(0.25 * np.log(min(seen.round, seen.window)) / np.maximum(recent.reported, 1))
     return np.where(recent.reported == 0, np.inf, recent.mean + bonus)
+
+
+def pending_as_miss(seen: Observation, draws: Draws) -> Scores:
+    return greedy(replace(seen, reported=seen.pulls), draws)
+
+
+def repeat_last(seen: Observation, draws: Draws) -> Scores:
+    last = seen.last_choices[:, -1:, None] == np.arange(seen.pulls.shape[1])
+    return np.where(last.any(axis=1), 1.0, 0.0)
+
+
+def delay_aware(seen: Observation, draws: Draws) -> Scores:
+    """Pending pulls leave an arm's mean alone, but it will soon be better known."""
+    expected = seen.reward + seen.pending * posterior_greedy(seen, draws)
+    return gittins(replace(seen, reported=seen.pulls, reward=expected), draws)

@@ -11,7 +11,8 @@ from bandit_core.policies.comparators import COMPARATORS, Told
 from bandit_core.policies.draws import Draws
 from bandit_core.policies.formulas import Policy
 from bandit_core.worlds.episode import Setup
-from bandit_core.worlds.game import Game, Observation
+from bandit_core.worlds.game import Game
+from bandit_core.worlds.observation import Observation
 from bandit_core.worlds.streams import Floats, Ints
 
 BATCH_CELLS = 5_000_000  # seeds x rounds x arms at once, which bounds memory

@@ -6,7 +6,7 @@ import numpy as np
 
 from bandit_core.policies.draws import Draws
 from bandit_core.policies.formulas import Policy, Scores
-from bandit_core.worlds.game import Observation
+from bandit_core.worlds.observation import Observation
 from bandit_core.worlds.streams import Floats
 
 

@@ -77,6 +77,8 @@ def check_cap(player: Player, cap_usd: float) -> None:
 def check_player(setup: Setup, player: Player) -> None:
     if not player.is_model and player.model not in playable(setup):
         raise InputError(f"model: choose a comparator from {', '.join(playable(setup))}.")
+    if player.shuffle_labels and setup.world == "probes":
+        raise InputError("shuffle_labels: probes shuffle their own labels, so leave it out.")
     if player.told_of_change and not isinstance(setup, DriftSetup):
         raise InputError("told_of_change: only the world drift has this setting.")
     if (player.reason_first or player.hide_pending) and isinstance(setup, RestlessSetup):

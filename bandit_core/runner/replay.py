@@ -7,10 +7,11 @@ import numpy as np
 
 from bandit_core.errors import InputError
 from bandit_core.models.messages import Call
-from bandit_core.store import CallFilter, Store
+from bandit_core.store import Store
 from bandit_core.store.records import Run
 from bandit_core.worlds.episode import fingerprint
-from bandit_core.worlds.game import Game, Move, Observation
+from bandit_core.worlds.game import Game, Move
+from bandit_core.worlds.observation import Observation
 
 
 def replay(run: Run, moves: Iterable[Move] = ()) -> Game:
@@ -40,5 +41,5 @@ def look_back(store: Store, run: Run, number: int) -> Round:
     before = game.observe()
     if moves:
         game.pull(np.array([moves[-1].arm]))
-    calls = [call for _, call in store.calls(CallFilter([run.id], rounds=[number]))]
+    calls = store.calls_for_round(run.id, number)
     return Round(before, moves[-1] if moves else None, game.observe(), calls)

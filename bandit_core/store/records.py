@@ -40,6 +40,10 @@ class Run:
     recording: bool  # imported, and never played on
 
     @property
+    def is_probe(self) -> bool:
+        return self.setup.world == "probes"
+
+    @property
     def active(self) -> bool:
         return self.status in ("running", "paused")
 

@@ -91,6 +91,10 @@ class Store:
         runs = map(self._checked_run, rows)
         return [run for run in runs if setup is None or run.setup == setup]
 
+    def games(self) -> list[Run]:
+        """The runs that played an episode, which a battery of probes does not."""
+        return [run for run in self.runs() if not run.is_probe]
+
     def active_runs(self) -> list[Run]:
         rows = self.db.execute(f"{RUNS} WHERE status IN ('running', 'paused') ORDER BY runs.id")
         return [run for run in map(self._checked_run, rows) if run.active]
@@ -134,6 +138,12 @@ class Store:
     def calls_of(self, run_id: int) -> list[Call]:
         return [call for _, call in self.calls(CallFilter([run_id]))]
 
+    def calls_for_round(self, run_id: int, number: int) -> list[Call]:
+        """Those that led to the round's move. In a conversation one call may play many rounds."""
+        sql = "SELECT ifnull(max(round), 0) FROM calls WHERE run = ? AND round <= ?"
+        made_in = self.db.execute(sql, run_id, number)[0][0]
+        return [call for _, call in self.calls(CallFilter([run_id], rounds=[made_in]))]
+
     def count_calls(self, only: CallFilter) -> int:
         where, values = only.sql()
         return int(self.db.execute(f"SELECT count(*) FROM calls WHERE {where}", *values)[0][0])
@@ -143,6 +153,8 @@ class Store:
             raise InputError(f"The reason is over {MAX_REASON:,} characters. Shorten it.")
         with self.db.transaction():
             run = self.run(run_id)
+            if run.is_probe:
+                raise InputError(f"Run {run_id} is a battery of probes, which is not reviewed.")
             if run.active:
                 raise InputError(f"Run {run_id} is still being played. Let it finish, or stop it.")
             if decision == "accepted" and run.status != "complete":

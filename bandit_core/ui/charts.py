@@ -11,7 +11,7 @@ from bandit_core.analysis.baselines import Baseline
 from bandit_core.analysis.intervals import MIN_SEEDS, Paired, t_margin
 from bandit_core.analysis.looks import COLOURS, GREY, PLAYER, STROKES, spread
 from bandit_core.policies.comparators import COMPARATORS
-from bandit_core.worlds.game import Observation
+from bandit_core.worlds.observation import Observation
 from bandit_core.worlds.streams import Floats
 
 Chart = alt.Chart | alt.LayerChart | alt.FacetChart
@@ -20,11 +20,15 @@ MAX_POINTS = 200  # on one line
 LABEL_WIDTH, LABEL_HEIGHT = 145, 14
 
 
-def show(chart: Chart, key: str | None = None) -> None:
-    """Draws a chart with type that reads from the back of a room."""
+def styled(chart: Chart) -> Chart:
+    """With type that reads from the back of a room."""
     axes = {"labelFontSize": 13, "titleFontSize": 14, "labelPadding": 5, "titlePadding": 8}
-    styled = chart.configure(axisX=axes, axisY=axes, legend={"labelFontSize": 13})
-    st.altair_chart(styled, key=key)
+    larger: Chart = chart.configure(axisX=axes, axisY=axes, legend={"labelFontSize": 13})
+    return larger
+
+
+def show(chart: Chart, key: str | None = None) -> None:
+    st.altair_chart(styled(chart), key=key)
 
 
 def _colour(names: Sequence[str]) -> alt.Color:

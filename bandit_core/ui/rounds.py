@@ -10,7 +10,7 @@ from bandit_core.runner.replay import Round
 from bandit_core.store import Store
 from bandit_core.store.records import Run
 from bandit_core.ui.text import AI_LABEL, brief, grid, notice, verbatim
-from bandit_core.worlds.game import Observation
+from bandit_core.worlds.observation import Observation
 from bandit_core.worlds.restless import RestlessSetup
 
 MAX_ROWS = 11  # of more arms, those around the one played
@@ -27,6 +27,13 @@ def show_round(run: Run, shown: Round) -> None:
         if run.status == "running":
             notice("Waiting for the first answer.")
         return
+    show_answer(run, shown)
+    st.text(f"Came back: {f'{move.reward:.4f}' if restless else came_back(shown)}")
+
+
+def show_answer(run: Run, shown: Round) -> None:
+    if (move := shown.move) is None:
+        return
     reason = shown.calls[-1].reason if shown.calls else ""
     if move.fallback:
         title = f"Invalid answer: {move.fallback.replace('_', ' ')}"
@@ -36,7 +43,6 @@ def show_round(run: Run, shown: Round) -> None:
         notice(f"Arm {move.arm}: {brief(reason)}", title=f"{AI_LABEL} answer{flag}")
     else:
         notice(f"Arm {move.arm}", title="A comparator's choice (no AI)")
-    st.text(f"Came back: {f'{move.reward:.4f}' if restless else came_back(shown)}")
 
 
 def _machines(seen: Observation) -> list[dict[str, str]]:
@@ -64,7 +70,9 @@ def show_call(store: Store, run: Run, call: Call) -> None:
         verbatim(call.prompt or "(only the results of the last call's tools)")
         with st.expander("System prompt"):
             verbatim(run.system_prompt)
-        whole = st.expander("The whole request", key=f"sent {call.number}", on_change="rerun")
+        whole = st.expander(
+            "The whole request", key=f"sent {run.id} {call.number}", on_change="rerun"
+        )
         if whole.open:
             whole.json(request_body(store, run, call.number))
     with received:

@@ -50,9 +50,9 @@ def open_run(page: str, run_id: int) -> NoReturn:
 
 def play_and_watch(store: Store, run_id: int, key: str, command: Command = "play") -> NoReturn:
     run = store.run(run_id)
-    pace = 0 if run.player.is_model else min(0.25, WATCH_SECONDS / run.setup.horizon)
-    play(store, run_id, key, command, pace)
-    open_run("play", run_id)
+    watched = not (run.player.is_model or run.is_probe)
+    play(store, run_id, key, command, watched * min(0.25, WATCH_SECONDS / run.setup.horizon))
+    open_run("diagnose" if run.is_probe else "play", run_id)
 
 
 def stopped_notice(store: Store, run: Run) -> None:
@@ -104,7 +104,14 @@ def fallback_notice(store: Store, run: Run) -> None:
 
 def recording_notice(store: Store, run: Run) -> None:
     if run.recording:
-        about = thaw(store.studies.get(run.study).frozen).fields.description if run.study else ""
+        # A run outside any study borrows the description of a recorded study of its model.
+        same = (
+            it
+            for it in [run, *store.runs()]
+            if it.study and it.recording and it.player.model == run.player.model
+        )
+        study = next((it.study for it in same), None)
+        about = thaw(store.studies.get(study).frozen).fields.description if study else ""
         notice(f"A recording, played on {run.created_at[:10]}. {about}")
 
 

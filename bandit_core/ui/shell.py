@@ -16,6 +16,7 @@ PAGES = {
     "play": "Play",
     "review": "Review",
     "compare": "Compare",
+    "diagnose": "Diagnose",
     "study": "Study",
     "audit": "Audit log",
     "about": "About",

@@ -10,6 +10,7 @@ from typing import Self
 import numpy as np
 from pydantic import BaseModel, ConfigDict
 
+from bandit_core.worlds.observation import Observation
 from bandit_core.worlds.streams import Floats, Ints, Stream
 
 MIN_HORIZON, MAX_HORIZON = 10, 5_000
@@ -26,6 +27,10 @@ class Episode(ABC):
     @abstractmethod
     def pull(self, t: int, arms: Ints, earlier_pulls: Ints) -> tuple[Floats, Ints]:
         """Each seed's reward and delay for pulling its arm after t rounds."""
+
+    def posed(self, t: int) -> Observation | None:
+        """A state to show in place of the one that play has reached, as a probe does."""
+        return None
 
     def shuffled(self, seeds: Sequence[int]) -> Self:
         """The same arms, with the same luck, under other labels."""

@@ -1,4 +1,4 @@
-"""An episode being played, and the little of it that a player may see."""
+"""An episode being played."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
@@ -7,36 +7,8 @@ from functools import cached_property
 import numpy as np
 
 from bandit_core.worlds.episode import Setup
+from bandit_core.worlds.observation import Observation
 from bandit_core.worlds.streams import Floats, Ints, Stream
-
-
-@dataclass(frozen=True)
-class Observation:
-    """All that a player sees. Counts have shape (seeds, arms)."""
-
-    round: int  # from 1
-    horizon: int
-    pulls: Floats
-    reported: Floats  # pulls whose feedback has arrived
-    reward: Floats  # the sum of that feedback: clicks, in a click world
-    last_choices: Ints  # (seeds, up to 5), oldest first
-    window: int = 0
-    recent: "Observation | None" = None  # the same, counting the last `window` rounds' reports
-
-    @property
-    def rounds_left(self) -> int:
-        """Counting this one."""
-        return self.horizon - self.round + 1
-
-    @property
-    def pending(self) -> Floats:
-        """Late and lost feedback, which no player can tell apart."""
-        return self.pulls - self.reported
-
-    @property
-    def mean(self) -> Floats:
-        """The reward of a reported pull; 0 where there is none."""
-        return self.reward / np.where(self.reported > 0, self.reported, 1)
 
 
 @dataclass(frozen=True)
@@ -73,7 +45,7 @@ class Game:
 
     def observe(self) -> Observation:
         t, window = self.played, self.setup.window
-        seen = Observation(
+        seen = self.episode.posed(t) or Observation(
             round=t + 1,
             horizon=self.setup.horizon,
             pulls=self._pulls.copy(),

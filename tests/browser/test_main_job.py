@@ -96,7 +96,7 @@ def test_a_models_words_stay_text(app, server, store):
     run = played(store, scripted(server).model_copy(update={"model": bait}))
     store.review(run.id, "accepted", bait)
     tab = app("review")
-    for page in ("Review", "Play", "Compare", "Audit log"):
+    for page in ("Review", "Play", "Compare", "Diagnose", "Audit log"):
         tab.go(page)
         tab.sees("=1+1 **bold** ![x](")
         expect(tab.page.locator("img[src*='.png'], strong:has-text('bold')")).to_have_count(0)

@@ -8,7 +8,7 @@ from bandit_core.models.prices import cost_usd
 from bandit_core.models.prompts import round_prompt
 from bandit_core.runner.estimate import estimate
 from bandit_core.worlds import make_setup
-from bandit_core.worlds.game import Observation
+from bandit_core.worlds.observation import Observation
 
 
 def test_version_1_of_the_message():

@@ -22,7 +22,7 @@ def button(app, label):
     return next(button for button in app.button if button.label == label)
 
 
-@pytest.mark.parametrize("page", ["play", "review", "compare", "audit"])
+@pytest.mark.parametrize("page", ["play", "review", "compare", "diagnose", "audit"])
 def test_an_empty_page_leads_to_setup(page):
     assert open_app(page).button[0].label.startswith("Set up a run")
 

@@ -52,7 +52,7 @@ def export(store: Store, out: BinaryIO, study: str | None = None) -> int:
 
 
 def study_report(store: Store, study: str) -> str:
-    return report(store, sections_of(store, [study], []))
+    return report(store, sections_of(store, [study], []), [])
 
 
 def log_files(store: Store, studies: Sequence[str], runs: Sequence[Run]) -> dict[str, Writer]:
@@ -100,7 +100,8 @@ def derived_files(store: Store, studies: Sequence[str], runs: Sequence[Run]) -> 
         "moves.csv": partial(_write_table, tables.moves_table(store, runs)),
         "differences.csv": partial(_write_table, tables.differences_table(sections)),
         "comparisons.csv": partial(_write_table, tables.comparisons_table(sections)),
-        REPORT: partial(_write_text, report(store, sections)),
+        "probes.csv": partial(_write_table, tables.probes_table(store, runs)),
+        REPORT: partial(_write_text, report(store, sections, [it for it in runs if it.is_probe])),
     }
 
 

@@ -7,7 +7,8 @@ from jinja2 import Environment, StrictUndefined
 
 from bandit_core.analysis.compare import Group
 from bandit_core.analysis.curves import comparator_curves, cost_points, run_curves
-from bandit_core.analysis.names import EXPLORATORY
+from bandit_core.analysis.effects import conclusion, effect_rows
+from bandit_core.analysis.names import EXPLORATORY, player_name
 from bandit_core.analysis.summary import (
     fallback_text,
     measures_row,
@@ -18,7 +19,9 @@ from bandit_core.analysis.summary import (
 from bandit_core.policies.comparators import headline
 from bandit_core.runner.bundle import svg
 from bandit_core.runner.bundle.sections import Section
+from bandit_core.runner.diagnose import probe_effects
 from bandit_core.store import Store
+from bandit_core.store.records import Run
 from bandit_core.worlds.episode import Setup
 
 LATEX = {character: f"\\{character}" for character in "&%$#_{}"} | {
@@ -30,11 +33,13 @@ LATEX = {character: f"\\{character}" for character in "&%$#_{}"} | {
 }
 
 
-def report(store: Store, sections: Sequence[Section]) -> str:
+def report(store: Store, sections: Sequence[Section], batteries: Sequence[Run]) -> str:
     template = Path(__file__).with_name("report.html").read_text(encoding="utf-8")
     jinja = Environment(autoescape=True, trim_blocks=True, undefined=StrictUndefined)
     parts = [(section, list(_setups(store, section))) for section in sections]
-    return jinja.from_string(template).render(parts=parts, exploratory=EXPLORATORY)
+    found = [(run, probe_effects(store, run)) for run in batteries]
+    probes = [(player_name(run.player), run, effect_rows(it), conclusion(it)) for run, it in found]
+    return jinja.from_string(template).render(parts=parts, probes=probes, exploratory=EXPLORATORY)
 
 
 def _setups(store: Store, section: Section) -> Iterator[dict[str, object]]:

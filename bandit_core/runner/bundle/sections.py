@@ -27,6 +27,6 @@ def sections_of(store: Store, studies: Sequence[str], runs: Sequence[Run]) -> li
     for study in studies:
         progress = progress_of(store, study)
         sections.append(Section(progress=progress, **vars(progress.result())))
-    if groups := compare(run for run in runs if not run.study):
+    if groups := compare(run for run in runs if not (run.study or run.is_probe)):
         sections.append(Section(groups, distinct_names([group.player for group in groups])))
     return sections

@@ -6,6 +6,7 @@ from bandit_core.analysis.intervals import Paired
 from bandit_core.analysis.names import player_name
 from bandit_core.runner.audit import Row
 from bandit_core.runner.bundle.sections import Section
+from bandit_core.runner.diagnose import probe_effects
 from bandit_core.store import Store
 from bandit_core.store.records import Run
 
@@ -22,13 +23,27 @@ def runs_table(runs: Sequence[Run]) -> Iterator[Row]:
             "answered_by": ", ".join(run.answered_by),
             "setup": run.setup.label,
             **{name: getattr(run, name) for name in ("seed", "status", "decision", "rounds")},
-            **{name: getattr(run, name) for name in ("reward", "regret", "invalid", "calls")},
+            **{name: getattr(run, name) for name in ("invalid", "calls")},
+            **{name: None if run.is_probe else getattr(run, name) for name in ("reward", "regret")},
             **{name: getattr(run, name) for name in ("latency_s", "tokens", "cost_usd")},
         }
 
 
 def moves_table(store: Store, runs: Sequence[Run]) -> Iterator[Row]:
-    return ({"run": run.uid, **vars(move)} for run in runs for move in store.moves(run.id))
+    games = (run for run in runs if not run.is_probe)
+    return ({"run": run.uid, **vars(move)} for run in games for move in store.moves(run.id))
+
+
+def probes_table(store: Store, runs: Sequence[Run]) -> Iterator[Row]:
+    for run in (run for run in runs if run.is_probe):
+        for id_, it in probe_effects(store, run).items():
+            yield {
+                "run": run.uid,
+                "probe": id_,
+                "pairs": it.pairs,
+                "effect": it.effect,
+                **vars(it.interval),
+            }
 
 
 def differences_table(sections: Sequence[Section]) -> Iterator[Row]:

@@ -17,7 +17,7 @@ from bandit_core.models.player import Player, make_player
 from bandit_core.policies.comparators import playable
 from bandit_core.runner.play import check_cap, check_player
 from bandit_core.runner.players import first_request
-from bandit_core.worlds import make_setup
+from bandit_core.worlds import WORLDS, make_setup
 from bandit_core.worlds.episode import MAX_SEED, Setup, fingerprint
 
 MAX_PLAN_BYTES = 1_000_000
@@ -128,6 +128,8 @@ def make_plan(given: Mapping[str, object]) -> Plan:
     for number, table in enumerate(fields.setups):
         with _naming(f"setups.{number}"):
             setups.append(make_setup(table))
+            if setups[-1].world not in WORLDS:
+                raise InputError(f"world: choose one of {', '.join(WORLDS)}.")
         if fields.primary not in (allowed := playable(setups[-1])):
             raise InputError(f"primary: for setups.{number}, choose from {', '.join(allowed)}.")
     filled = {

@@ -1,0 +1,89 @@
+import streamlit as st
+
+from bandit_core.analysis.likeness import Likeness
+from bandit_core.analysis.names import dollars
+from bandit_core.runner.diagnose import behaves_like, explorations
+from bandit_core.store.records import Run
+from bandit_core.ui import probes
+from bandit_core.ui.examples import empty_state, offer_examples
+from bandit_core.ui.runs import pick_run, recording_notice, stopped_notice
+from bandit_core.ui.shell import open_page, refresh_on_change
+from bandit_core.ui.sidebar import player_key
+from bandit_core.ui.text import explained, grid, notice
+from bandit_core.ui.timeline import inspect_run
+
+VIEWS = ("From a run", "By experiment")
+
+store = open_page()
+batteries = [run for run in store.runs() if run.is_probe]
+runs = [run for run in store.games() if run.rounds and not run.active]
+asked = any(str(run.id) == st.query_params.get("run") for run in batteries)
+with st.container(horizontal=True, vertical_alignment="center"):
+    st.title("Diagnose", width="content")
+    view = st.segmented_control(
+        "Instrument",
+        VIEWS,
+        default=VIEWS[asked],
+        required=True,
+        label_visibility="collapsed",
+        key="instrument",
+    )
+    st.caption("Does it reason about delay, or only pick the best-looking arm?")
+
+
+@st.cache_data(
+    show_spinner="Weighing every choice", hash_funcs={Run: lambda it: (it.uid, it.rounds)}
+)
+def likeness_of(run: Run) -> Likeness:
+    return behaves_like(store, run)
+
+
+if view == "By experiment":
+    with st.expander("Probe a player", expanded=not batteries), explained():
+        st.caption("A probe asks pairs of questions that differ in one thing, and sees what moves.")
+        probes.start_form(store)
+    if not batteries:
+        offer_examples(store)
+        st.stop()
+    run = pick_run(batteries, default=batteries[-1])
+    recording_notice(store, run)
+    if run.active:
+        player_key(store, run.player)
+        done = f"{run.rounds} of {run.setup.horizon} answered, for {dollars(run.cost_usd)}"
+        st.progress(run.rounds / run.setup.horizon, done)
+        st.button("Stop", on_click=store.send, args=(run.id, "stop"))
+        refresh_on_change(run, lambda: store.run(run.id))
+        st.stop()
+    if run.status == "stopped":
+        with explained():
+            stopped_notice(store, run)
+    probes.show_result(store, run)
+    st.stop()
+
+if not runs:
+    empty_state(store, "There is no finished run to diagnose yet.", "setup", "Set up a run")
+run = pick_run(runs, default=runs[-1])
+recording_notice(store, run)
+found = likeness_of(run)
+notice(found.sentence, title="Behaves like")
+likeness_side, exploration_side = st.columns([2, 3], gap="medium")
+with likeness_side:
+    if found.ranking:
+        grid(found.rows(), numbers=True, marked=0 if found.tied else None)
+    st.caption(
+        "Fit is the log-likelihood of the run's own choices, over that of uniform play. Lapses are "
+        "the share of random choices that fits best."
+    )
+with exploration_side:
+    seeds, measured = explorations(store, run)
+    if measured:
+        grid(
+            [{"Player": name, **it.row()} for name, it in measured.items()], numbers=True, marked=0
+        )
+        st.caption(
+            f"Over this player's {seeds} complete seeds. Suffix failure: never plays the best arm "
+            "in the second half. K·MinFrac: the least played arm's share, where 1 is uniform play. "
+            "Greedy fraction: how often it pulls the best-looking arm."
+        )
+st.header("Timeline")
+inspect_run(store, run)

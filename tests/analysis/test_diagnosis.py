@@ -1,0 +1,157 @@
+import random
+from collections import Counter
+
+import numpy as np
+import pytest
+from hypothesis import given
+
+from bandit_core.analysis.effects import conclusion, effects, expected_effects, paired_effect
+from bandit_core.analysis.exploration import exploration
+from bandit_core.analysis.likeness import likeness
+from bandit_core.policies.chances import KNOWN, candidates
+from bandit_core.policies.draws import Draws
+from bandit_core.policies.simulate import simulate
+from bandit_core.worlds import make_setup
+from bandit_core.worlds.game import Game
+from bandit_core.worlds.probes import PROBES, battery
+from tests.strategies import seeds
+
+DEFAULT = make_setup({})
+NEAR_UNIFORM = ("uniform", "thompson-2023")
+
+
+def diagnosed(id_, seed, lapse=0.0, setup=DEFAULT):
+    game, draws, chance = Game(setup, [seed]), Draws("test", [seed], 10), random.Random(seed)
+    states = []
+    while not game.over:
+        states.append(seen := game.observe())
+        scores = KNOWN[id_].policy(seen, draws)[0]
+        arms = range(10) if chance.random() < lapse else np.flatnonzero(scores == scores.max())
+        game.move(int(chance.choice(arms)))
+    return likeness(setup, states, game.choices[0].tolist())
+
+
+@pytest.mark.parametrize("lapse", [0, 0.1])
+@pytest.mark.parametrize("id_", [id_ for id_ in candidates(DEFAULT) if id_ not in NEAR_UNIFORM])
+def test_the_true_policy_ranks_first(id_, lapse):
+    found = [diagnosed(id_, seed, lapse).ranking[0] for seed in range(10)]
+    assert sum(fit.candidate == id_ for fit in found) >= 9
+    assert np.mean([fit.lapse for fit in found]) == pytest.approx(lapse, abs=0.05)
+
+
+def test_without_delay_greedy_and_pending_as_miss_tie():
+    found = diagnosed("greedy", 0, setup=make_setup({"delay": "instant"}))
+    assert found.tied[:2] == ["greedy", "pending-as-miss"]
+    assert "cannot tell them apart" in found.sentence
+
+
+def test_random_play_mostly_random_play_and_no_play():
+    assert diagnosed("uniform", 0).behaves_like == "uniform"
+    assert "No candidate fits" in diagnosed("greedy", 0, lapse=0.7).sentence
+    seen = Game(DEFAULT, [0]).observe()
+    assert "too few" in likeness(DEFAULT, [seen] * 200, [None] * 195 + [1] * 5).sentence
+
+
+@pytest.mark.parametrize(
+    ("id_", "published"), [("thompson", (0.01, 0.28, 0.62)), ("greedy", (0.48, 0.05, 1.0))]
+)
+def test_exploration_matches_krishnamurthy_et_al(id_, published):
+    setup = make_setup({"rates": [0.6, 0.4, 0.4, 0.4, 0.4], "delay": "instant", "horizon": 100})
+    batch = tuple(range(1000))
+    found = exploration(Game(setup, batch), simulate(id_, setup, batch).choices)
+    measured = (found.suffix_failure, found.k_min_frac, found.greedy_fraction)
+    assert measured == pytest.approx(published, abs=0.05)
+
+
+def test_the_fallback_earns_no_credit_for_exploring():
+    setup, choices = make_setup({"horizon": 10}), np.array([[0, 0, 0, 1, 2, 3, 4, 5, 6, 0]])
+    found = exploration(Game(setup, [0]), choices, own=choices == 0)
+    assert (found.arms_tried, found.suffix_failure) == (1, 1)
+
+
+@given(seeds)
+def test_every_state_is_reachable_and_a_pair_differs_in_one_thing(seed):
+    questions = battery(2, seed)
+    for seen in (question.seen for question in questions):
+        assert seen.pulls.sum() + 1 == seen.round <= seen.horizon
+        assert ((seen.reward <= seen.reported) & (seen.reported <= seen.pulls)).all()
+        assert all(seen.pulls[0, arm] >= n for arm, n in Counter(seen.last_choices[0]).items())
+    for first, second in zip(questions[::2], questions[1::2], strict=True):
+        one, other = vars(first.seen), vars(second.seen)
+        differ = {name for name in one if not np.array_equal(one[name], other[name])}
+        counts = {"pulls", "reported", "reward"}
+        allowed = {"horizon": {"horizon"}, "uncertainty": counts, "position": counts}
+        assert set() < differ <= allowed.get(first.probe, {"pulls"})
+        if first.probe == "position":
+            assert (first.counted, second.counted) == ((0,), (9,))
+            assert first.seen.reward[0, 0] == second.seen.reward[0, 9]
+
+
+def test_labels_are_shuffled_across_pairs():
+    assert len({it.counted for it in battery(40, 0) if it.probe == "in-flight"}) == 10
+
+
+def rate(seen):
+    return (seen.reward + 1) / (seen.reported + 2)
+
+
+# Written apart from the product's policies, each to have one behaviour.
+BUILT = {
+    "pending-as-miss": lambda seen: seen.reward / np.maximum(seen.pulls, 1),
+    "in-flight": lambda seen: rate(seen) - 0.01 * seen.pending,
+    "uncertainty": lambda seen: rate(seen) + 0.5 / np.sqrt(seen.reported + 1),
+    "horizon": lambda seen: rate(seen) + (seen.rounds_left > 1) * 0.5 / np.sqrt(seen.reported + 1),
+    "position": lambda seen: rate(seen) - 1e-6 * np.arange(10),
+}
+
+
+def signs(score, lapse, batteries):
+    """For each probe, the sign found in each battery of the default size."""
+    chance, found = np.random.default_rng(0), {id_: [] for id_ in PROBES}
+    for seed in range(batteries):
+        questions = battery(40, seed % 10)
+        choices = [
+            int(
+                chance.integers(10)
+                if chance.random() < lapse
+                else np.argmax(score(it.seen) + chance.random(10) * 1e-9)
+            )
+            for it in questions
+        ]
+        for id_, effect in effects(questions, choices).items():
+            found[id_].append(effect.sign)
+    return found
+
+
+@pytest.mark.parametrize("id_", PROBES)
+def test_a_player_built_to_have_a_behaviour_is_detected(id_):
+    assert np.mean(np.array(signs(BUILT[id_], 0.2, 50)[id_]) == 1) >= 0.9
+
+
+@pytest.mark.parametrize("lapse", [0.2, 0.6])
+def test_a_player_that_ignores_pending_is_rarely_flagged(lapse):
+    found = signs(rate, lapse, 400)
+    for id_ in ("pending-as-miss", "in-flight"):
+        assert np.mean(np.abs(found[id_])) <= 0.05 + 2 * np.sqrt(0.05 * 0.95 / 400)
+
+
+def test_the_reference_players_show_what_they_are_there_for():
+    greedy, aware = (expected_effects(id_, battery(40, 0)) for id_ in ("greedy", "delay-aware"))
+    assert set(greedy.values()) == {0}
+    assert (aware["pending-as-miss"], aware["position"]) == (0, 0)
+    assert min(aware["in-flight"], aware["uncertainty"], aware["horizon"]) > 0.5
+
+
+def test_an_interval_keeps_its_width_when_every_pair_agrees():
+    assert paired_effect([0] * 40).interval.high == pytest.approx(
+        0.066, abs=0.001
+    )  # 1.96 sqrt(2)/42
+    assert [paired_effect([1] * n).sign for n in (0, 1, 5, 6)] == [0, 0, 0, 1]  # 2/64 < 0.05
+
+
+def test_the_conclusion_claims_only_what_the_intervals_support():
+    found = dict.fromkeys(PROBES, paired_effect([1, -1, 0, 1]))
+    assert "There is evidence" not in conclusion(found)
+    text = conclusion(found | {"pending-as-miss": paired_effect([-1] * 20)})
+    assert "chases pending pulls" in text
+    assert "no evidence that pending" not in text
