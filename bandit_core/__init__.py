@@ -1,1 +1,16 @@
 """Can a language model play the bandit?"""
+
+from importlib import import_module
+from typing import TYPE_CHECKING
+
+if TYPE_CHECKING:
+    from bandit_core.api import calls, evaluate, runs
+
+__all__ = ["calls", "evaluate", "runs"]
+
+
+def __getattr__(name: str) -> object:
+    # On first use, so that the command line does not wait for pandas.
+    if name not in __all__:
+        raise AttributeError(f"module 'bandit_core' has no attribute {name!r}")
+    return getattr(import_module("bandit_core.api"), name)

@@ -4,7 +4,6 @@ from itertools import islice
 from math import ceil
 from typing import Any, TextIO
 
-import pandas as pd
 import streamlit as st
 
 from bandit_core.runner.audit import OUTCOMES, Row, audit_rows, write_csv, write_json
@@ -13,7 +12,7 @@ from bandit_core.ui.examples import empty_state
 from bandit_core.ui.rounds import show_call
 from bandit_core.ui.runs import run_name
 from bandit_core.ui.shell import open_page
-from bandit_core.ui.text import AI_LABEL, notice
+from bandit_core.ui.text import AI_LABEL, frame, notice
 
 PAGE_SIZE = 50
 COLUMNS: dict[str, Any] = {
@@ -44,11 +43,22 @@ if not store.count_calls(CallFilter()):
 
 run_side, outcome_side, decision_side = st.columns([2, 1, 1])
 chosen = run_side.multiselect(
-    "Runs", list(runs)[::-1], format_func=lambda id_: run_name(runs[id_]), placeholder="All"
+    "Runs",
+    list(runs)[::-1],
+    format_func=lambda id_: run_name(runs[id_]),
+    placeholder="All",
+    key="runs",
+    bind="query-params",
 )
-outcomes = outcome_side.multiselect("Outcomes", OUTCOMES, placeholder="All")
+outcomes = outcome_side.multiselect(
+    "Outcomes", OUTCOMES, placeholder="All", key="outcomes", bind="query-params"
+)
 decisions = decision_side.multiselect(
-    "Review decisions", ["accepted", "rejected", "not reviewed"], placeholder="All"
+    "Review decisions",
+    ["accepted", "rejected", "not reviewed"],
+    placeholder="All",
+    key="decisions",
+    bind="query-params",
 )
 if decisions:
     chosen = [id_ for id_ in chosen or runs if (runs[id_].decision or "not reviewed") in decisions]
@@ -73,7 +83,7 @@ with st.container(horizontal=True, vertical_alignment="center"):
     st.download_button("Export CSV", lambda: export(write_csv, "utf-8-sig"), "calls.csv")
 
 skip = (page - 1) * PAGE_SIZE
-rows = pd.DataFrame(map(dict, islice(audit_rows(store, only, skip), PAGE_SIZE)))
+rows = frame(islice(audit_rows(store, only, skip), PAGE_SIZE))
 table = st.dataframe(
     rows.assign(answer=rows["native"].where(rows["answer"] == "", rows["answer"]))[list(COLUMNS)],
     column_config=COLUMNS,

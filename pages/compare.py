@@ -3,7 +3,7 @@ import streamlit as st
 from bandit_core.analysis.compare import compare
 from bandit_core.analysis.curves import comparator_curves, run_curves
 from bandit_core.analysis.intervals import MIN_SEEDS
-from bandit_core.analysis.names import EXPLORATORY, distinct_names
+from bandit_core.analysis.names import EXPLORATORY, distinct_names, player_kind
 from bandit_core.analysis.summary import (
     fallback_text,
     headline_verdict,
@@ -18,6 +18,7 @@ from bandit_core.ui.examples import empty_state
 from bandit_core.ui.runs import recording_notice
 from bandit_core.ui.shell import open_page
 from bandit_core.ui.text import grid, notice
+from bandit_core.ui.widgets import pick_from_address
 
 store = open_page()
 runs = store.games()
@@ -30,18 +31,26 @@ if not accepted:
         )
     empty_state(store, "There is nothing to compare yet.", "setup", "Set up a run")
 
-opened = next((run for run in accepted if str(run.id) == st.query_params.get("run")), accepted[-1])
-setups = list(dict.fromkeys(run.setup for run in [opened, *accepted]))
+# The address names a set-up and a player by one of their accepted runs.
+by_id = {str(run.id): run for run in reversed(accepted)}
+opened = by_id.get(st.query_params.get("run", ""), accepted[-1])
+setups = {run.setup: run for run in [*accepted, opened]}
 setup_side, player_side = st.columns(2)
-setup = setup_side.selectbox("Set-up", setups, format_func=lambda setup: setup.label)
+with setup_side:
+    labels = {str(run.id): setup.label for setup, run in setups.items()}
+    setup = by_id[pick_from_address("Set-up", "run", labels, str(opened.id))].setup
 all_groups = compare(run for run in runs if run.setup == setup)
 names = distinct_names([group.player for group in all_groups])
 groups = {group.player: group for group in all_groups if group.runs}
 if not groups:
     notice("\n".join(map(selection_text, all_groups)), "warning")
     empty_state(store, "No run of this set-up counts.", "setup", "Set up a run")
-players = sorted(groups, key=lambda player: player != opened.player)
-group = groups[player_side.selectbox("Player", players, format_func=names.__getitem__)]
+players = {
+    run.player: run for run in [*accepted, opened] if run.setup == setup and run.player in groups
+}
+with player_side:
+    labels = {str(run.id): names[player] for player, run in players.items()}
+    group = groups[by_id[pick_from_address("Player", "run", labels, next(iter(labels)))].player]
 notice(headline_verdict(names[group.player], group), title="Exploratory verdict")
 recording_notice(store, max(group.runs, key=lambda run: run.recording))
 if found := warnings(group):
@@ -52,11 +61,11 @@ comparators = {id_: COMPARATORS[id_].name for id_ in group.versus}
 with curve_side:
     st.subheader("Regret on the same seeds")
     chart = st.container()
-    every = st.toggle("Show every comparator")
+    every = st.toggle("Show every comparator", key="every", bind="query-params")
     strongest = max(playable(setup), key=lambda id_: group.versus[id_].mean)
     drawn = list(comparators) if every else [*headline(setup), strongest]
     curves = comparator_curves(drawn, setup, group.seeds, setup.horizon)
-    name = "The model (AI)" if group.player.is_model else "The player (no AI)"
+    name = f"The player ({player_kind(group.player)})"
     curves[name] = run_curves(store, group.runs)
     with chart:
         show(regret_curves(curves, setup.horizon, height=330))

@@ -16,7 +16,7 @@ VIEWS = ("From a run", "By experiment")
 
 store = open_page()
 batteries = [run for run in store.runs() if run.is_probe]
-runs = [run for run in store.games() if run.rounds and not run.active]
+runs = [run for run in store.games() if run.rounds and not (run.active or run.awaits_person)]
 asked = any(str(run.id) == st.query_params.get("run") for run in batteries)
 with st.container(horizontal=True, vertical_alignment="center"):
     st.title("Diagnose", width="content")
@@ -70,10 +70,10 @@ likeness_side, exploration_side = st.columns([2, 3], gap="medium")
 with likeness_side:
     if found.ranking:
         grid(found.rows(), numbers=True, marked=0 if found.tied else None)
-    st.caption(
-        "Fit is the log-likelihood of the run's own choices, over that of uniform play. Lapses are "
-        "the share of random choices that fits best."
-    )
+        st.caption(
+            "Fit is the log-likelihood of the run's own choices, over that of uniform play. Lapses "
+            "are the share of random choices that fits best."
+        )
 with exploration_side:
     seeds, measured = explorations(store, run)
     if measured:
@@ -81,7 +81,7 @@ with exploration_side:
             [{"Player": name, **it.row()} for name, it in measured.items()], numbers=True, marked=0
         )
         st.caption(
-            f"Over this player's {seeds} complete seeds. Suffix failure: never plays the best arm "
+            f"This player's complete seeds: {seeds}. Suffix failure: never plays the best arm "
             "in the second half. K·MinFrac: the least played arm's share, where 1 is uniform play. "
             "Greedy fraction: how often it pulls the best-looking arm."
         )

@@ -1,5 +1,6 @@
 import streamlit as st
 
+from bandit_core.models.player import PERSON
 from bandit_core.runner.players import converses
 from bandit_core.runner.replay import look_back, replay
 from bandit_core.store import CallFilter
@@ -7,6 +8,7 @@ from bandit_core.store.records import Command
 from bandit_core.ui.charts import pulls_by_arm, show
 from bandit_core.ui.conversation import show_counts, show_turns
 from bandit_core.ui.examples import empty_state
+from bandit_core.ui.person import take_turn
 from bandit_core.ui.rounds import show_round
 from bandit_core.ui.runs import (
     fallback_notice,
@@ -30,9 +32,12 @@ runs = store.games()
 if not runs:
     st.title("Play")
     empty_state(store, "Nothing has been played yet.", "setup", "Set up a run")
-picker, controls = st.columns([3, 2], vertical_alignment="center")
+picker, controls = st.columns([1, 1], vertical_alignment="center")
 with picker:
     run = pick_run(runs, default=max(runs, key=lambda run: (run.active, run.id)))
+if run.awaits_person:
+    take_turn(store, run)
+    st.stop()
 
 
 def button(label: str, command: Command, enabled: bool) -> None:
@@ -54,6 +59,15 @@ with controls, st.container(horizontal=True, vertical_alignment="center", gap="x
         icon=":material/arrow_forward:",
     ):
         open_run("review", run.id)
+    # A person's run meets the latest model that played the same episode.
+    models = [
+        it.id
+        for it in runs
+        if (it.setup, it.seed) == (run.setup, run.seed) and it.player.is_model and it.rounds
+    ]
+    meet = models[-1] if models and run.player == PERSON else "none"
+    if st.button("Present" if meet == "none" else "Meet the model"):
+        st.switch_page("pages/present.py", query_params={"run": str(run.id), "second": str(meet)})
 with st.container(), explained():
     if run.status == "stopped":
         stopped_notice(store, run)

@@ -15,13 +15,13 @@ from bandit_core.ui.runs import (
     totals,
 )
 from bandit_core.ui.shell import open_page
-from bandit_core.ui.text import explained, notice
+from bandit_core.ui.text import explained, frame, notice
 from bandit_core.ui.timeline import inspect_run
 from bandit_core.ui.truth import show_tracking
 
 store = open_page()
 all_runs = store.games()
-runs = [run for run in all_runs if not run.active]
+runs = [run for run in all_runs if not (run.active or run.awaits_person)]
 if not runs:
     st.title("Review")
     if all_runs:
@@ -84,7 +84,7 @@ if calls:
 
 st.header(f"Queue: {len(queue)} to review")
 st.dataframe(
-    [
+    frame(
         {
             "Run": other.id,
             "Decision": other.decision or "to review",
@@ -96,6 +96,6 @@ st.dataframe(
             "Set-up": other.setup.label,
         }
         for other in [*queue, *(other for other in reversed(runs) if other.decision)]
-    ],
+    ),
     hide_index=True,
 )

@@ -1,19 +1,21 @@
 import streamlit as st
 
 from bandit_core.analysis.baselines import BAR_SEEDS, baselines, notes, role
-from bandit_core.models.player import make_player
+from bandit_core.models.player import PERSON, make_player
 from bandit_core.policies.comparators import COMPARATORS
 from bandit_core.runner.estimate import estimate
 from bandit_core.runner.play import create_run, default_cap, next_seed
 from bandit_core.runner.players import first_request
 from bandit_core.ui.charts import bar_to_clear, delay_picture, show
 from bandit_core.ui.forms import pick_player, pick_setup
+from bandit_core.ui.logs import describe
 from bandit_core.ui.runs import play_and_watch
 from bandit_core.ui.shell import open_page
 from bandit_core.ui.text import explained, grid, notice, verbatim
 from bandit_core.ui.truth import true_curves
 from bandit_core.worlds.clicks import ClickSetup
 from bandit_core.worlds.episode import MAX_SEED
+from bandit_core.worlds.log import LogSetup
 
 store = open_page()
 st.title("Can a language model play the bandit?")
@@ -24,8 +26,10 @@ st.caption(
 episode_side, player_side = st.columns(2, gap="medium")
 
 with episode_side:
-    setup = pick_setup()
-    if isinstance(setup, ClickSetup):
+    setup = pick_setup(store)
+    if isinstance(setup, LogSetup):
+        describe(setup)
+    elif isinstance(setup, ClickSetup):
         show(delay_picture(setup.arrival_shares()))
     else:
         show(true_curves(setup.episode([MAX_SEED]).means[0], height=220))
@@ -41,8 +45,12 @@ with player_side, explained():
     with st.container(horizontal=True, vertical_alignment="bottom"):
         seed = st.number_input(
             "Seed",
-            value=suggested,
-            help="The seed fixes the episode's luck. This player's next unplayed one is suggested.",
+            value=None,
+            step=1,
+            placeholder=f"{suggested}, unplayed",
+            key="seed",
+            bind="query-params",
+            help="It fixes the episode's luck. Left empty, it is this player's next unplayed one.",
         )
         cap = default_cap(setup, player)
         if cap is not None:
@@ -50,9 +58,9 @@ with player_side, explained():
         # A new name after each run, so that a double click cannot start two.
         fresh = len(store.runs())
         start = st.button("Start", f"go {fresh}", type="primary", icon=":material/play_arrow:")
-        step = st.button("Play one round", f"step {fresh}", icon=":material/skip_next:")
+        step = player != PERSON and st.button("Play one round", f"step {fresh}")
     if start or step:
-        run_id = create_run(store, setup, player, seed, key, cap)
+        run_id = create_run(store, setup, player, suggested if seed is None else seed, key, cap)
         play_and_watch(store, run_id, key, "play" if start else "step")
 
 with st.expander("The exact round 1 prompt"), explained():

@@ -9,9 +9,11 @@ from bandit_core.ui.examples import offer_examples
 from bandit_core.ui.planning import pick_plan
 from bandit_core.ui.shell import open_page, refresh_on_change
 from bandit_core.ui.text import explained, metrics, notice
+from bandit_core.ui.widgets import pick_from_address
 
 NEW = "new"
 HELPS = {
+    "Perhaps also": "The worst case of calls in flight, and of dropped ones that may be billed.",
     "Estimated time": "At each model's pace so far, or 2 seconds a call where it has not played.",
     "Detectable difference": "The smallest difference in mean regret that this many seeds would "
     "probably (80%) show, if the model varies from seed to seed as greedy does.",
@@ -26,18 +28,10 @@ with st.expander("Import and export"):
 ids = store.studies.ids()[::-1]
 names = {id_: f"{thaw(store.studies.get(id_).frozen).fields.name} ({id_})" for id_ in ids}
 names[NEW] = "A new study"
-chosen = st.query_params.get("study", "")
-chosen = chosen if chosen in names else next(iter(names))
 with top, st.container(horizontal=True, vertical_alignment="center"):
     st.title("Study", width="content")
-    st.selectbox(
-        "Study",
-        names,
-        index=list(names).index(chosen),
-        format_func=names.__getitem__,
-        key=f"study {chosen}",
-        on_change=lambda: st.query_params.update(study=st.session_state[f"study {chosen}"]),
-        label_visibility="collapsed",
+    chosen = pick_from_address(
+        "Study", "study", names, next(iter(names)), label_visibility="collapsed"
     )
     if not ids:
         offer_examples(store)
@@ -66,7 +60,7 @@ with top:
     about = progress.plan.fields.description
     if study.recording or about:
         notice(f"A recording, played on {study.created_at[:10]}. " * study.recording + about)
-    metrics(progress.figures(st.session_state.get("workers")), {})
+    metrics(progress.figures(st.session_state.get("workers")), HELPS)
     show(progress_grid(progress.grid(), progress.plan.seeds), key="progress")
     if study.message:
         notice(study.message, "warning")

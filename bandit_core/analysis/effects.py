@@ -13,6 +13,7 @@ from bandit_core.policies.chances import Chances
 from bandit_core.worlds.probes import ARMS, PROBES, Question
 
 REFERENCES = ("greedy", "thompson", "delay-aware")
+MIN_PAIRS = 6  # with fewer, no interval can exclude zero
 
 
 @dataclass(frozen=True)
@@ -69,18 +70,23 @@ def expected_effects(policy: str, questions: Sequence[Question]) -> dict[str, fl
 
 def conclusion(found: dict[str, Effect]) -> str:
     """Only what the intervals support."""
-    if not any(effect.pairs for effect in found.values()):
-        return "No pair has two valid answers, so there is nothing to conclude."
+    measured = {id_: effect for id_, effect in found.items() if effect.pairs >= MIN_PAIRS}
     shown = [
         PROBES[id_].positive if effect.sign > 0 else PROBES[id_].negative
-        for id_, effect in found.items()
+        for id_, effect in measured.items()
         if effect.sign
     ]
     sentences = [f"There is evidence that this player {'; and '.join(shown)}."] if shown else []
-    if not (found["pending-as-miss"].sign or found["in-flight"].sign):
+    silent = [id_ for id_, effect in measured.items() if not effect.sign]
+    if silent[:2] == ["pending-as-miss", "in-flight"]:
         sentences.append("There is no evidence that pending feedback changes its choices.")
-    if rest := [id_ for id_ in ("uncertainty", "horizon", "position") if not found[id_].sign]:
-        sentences.append(f"There is no evidence of an effect of {' or '.join(rest)}.")
+        silent = silent[2:]
+    if silent:
+        sentences.append(f"There is no evidence of an effect of {' or '.join(silent)}.")
+    if found["in-flight"].sign > 0:
+        sentences.append("Trying unpulled arms first would give the in-flight effect too.")
+    if unmeasured := [id_ for id_ in found if id_ not in measured]:
+        sentences.append(f"Too few pairs have valid answers to measure {', '.join(unmeasured)}.")
     return " ".join(sentences)
 
 

@@ -2,7 +2,7 @@
 
 import zlib
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 
 from bandit_core.analysis.intervals import MIN_SEEDS, Interval, Paired
 from bandit_core.analysis.measures import Measure
@@ -18,6 +18,8 @@ EXPLORATORY = (
 
 def player_name(player: Player) -> str:
     """With any setting that is not the usual one, since each makes its own group."""
+    if player.provider == "person":
+        return "A person (no AI)"
     if not player.is_model:
         return f"{COMPARATORS[player.model].name} (no AI)"
     settings = player.model_dump(exclude={"provider", "model", "base_url"}, exclude_defaults=True)
@@ -32,6 +34,10 @@ def player_name(player: Player) -> str:
     return f"{player.model} ({', '.join([player.endpoint, *words])})"
 
 
+def player_kind(player: Player) -> str:
+    return {"person": "a person", "comparator": "no AI"}.get(player.provider, "AI")
+
+
 def distinct_names(players: Sequence[Player]) -> dict[Player, str]:
     """The same, with a number for any two that would still read alike."""
     names, taken = {}, Counter[str]()
@@ -39,6 +45,11 @@ def distinct_names(players: Sequence[Player]) -> dict[Player, str]:
         taken[name := player_name(player)] += 1
         names[player] = name if taken[name] == 1 else f"{name} {taken[name]}"
     return names
+
+
+def numbered(names: Mapping[Player, str]) -> dict[str, str]:
+    """Short names for charts, where the full ones would not fit."""
+    return {name: f"Player {index + 1}" for index, name in enumerate(names.values())}
 
 
 def dollars(amount: float | None) -> str:

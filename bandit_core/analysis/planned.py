@@ -31,7 +31,7 @@ class Comparison:
         return "open" if verdict in ("beats", "loses to") and self.adjusted_p >= 0.05 else verdict
 
     def row(self) -> dict[str, str]:
-        paired = self.paired
+        paired, p = self.paired, "< 0.001" if self.adjusted_p < 0.001 else f"{self.adjusted_p:.3f}"
         return {
             "Player": self.player,
             "Against": self.against,
@@ -39,8 +39,8 @@ class Comparison:
             "Difference": f"{paired.mean:+.1f}" if paired else "",
             "95% bootstrap": interval_text(paired.bootstrap if paired else None, "+.1f"),
             "95% t-interval": interval_text(paired.t if paired else None, "+.1f"),
-            "Holm p": "< 0.001" if self.adjusted_p < 0.001 else f"{self.adjusted_p:.3f}",
-            "Verdict": "no evidence" if self.verdict == "open" else self.verdict,
+            "Holm p": p if paired and paired.t else "",
+            "Verdict": self.verdict,
         }
 
 

@@ -38,7 +38,7 @@ def diagnose(run_id: int, as_json: bool) -> None:
     if found.ranking:
         print_table(found.rows())
     if measured:
-        say(f"\nExploration, over this player's {seeds} complete seeds")
+        say(f"\nExploration, over this player's complete seeds ({seeds})")
         print_table([{"Player": name, **it.row()} for name, it in measured.items()])
 
 

@@ -2,14 +2,19 @@
 
 from collections.abc import Callable
 from functools import wraps
+from pathlib import Path
 from typing import Any, get_args
 
 import click
 
+from bandit_core.cli.output import say
+from bandit_core.errors import InputError
 from bandit_core.models.player import Effort, Provider, make_player
 from bandit_core.worlds import WORLDS, make_setup
 from bandit_core.worlds.clicks import Delay, SlowArms
 from bandit_core.worlds.drift import Drift
+from bandit_core.worlds.episode import Setup
+from bandit_core.worlds.log_file import count_rows, log_setup
 from bandit_core.worlds.restless import SandboxKind, Task
 
 Function = Callable[..., None]
@@ -20,11 +25,23 @@ def one_of(choices: Any) -> click.Choice[str]:
 
 
 SETUP: dict[str, dict[str, Any]] = {
-    "world": {"type": one_of(WORLDS), "help": "Default: clicks."},
+    "world": {
+        "type": one_of(world for world in WORLDS if world != "log"),
+        "help": "Default: clicks.",
+    },
     "delay": {"type": one_of(Delay), "help": "How feedback is held up. Default: pareto."},
     "slow_arms": {"type": one_of(SlowArms), "help": "Which arms are slow. Default: best."},
     "horizon": {"type": int, "help": "Rounds, from 10 to 5000. Default: 200."},
     "rates": {"help": "Click rates of 2 to 100 arms, as in 0.1,0.5,0.3."},
+    "log": {
+        "type": click.Path(exists=True, dir_okay=False, path_type=Path),
+        "help": "Your own click log.",
+    },
+    "arm_column": {"help": "Of the log. Default: a guess from the usual names."},
+    "click_column": {"help": "Likewise."},
+    "delay_column": {"help": "Of the log, in rounds. Default: none, and --delay applies."},
+    "keep_largest": {"type": int, "help": "Keep only this many of the log's arms."},
+    "with_replacement": {"is_flag": True, "default": None, "help": "Reuse the log's rows."},
     "drift": {"type": one_of(Drift), "help": "For drift: how rates change. Default: swap."},
     "task": {"type": one_of(Task), "help": "For restless. Default: test."},
     "machines": {"type": int, "help": "For the task custom, with --horizon."},
@@ -33,7 +50,10 @@ SETUP: dict[str, dict[str, Any]] = {
     "one_pull_a_turn": {"is_flag": True, "default": None, "help": "For restless."},
 }
 PLAYER: dict[str, dict[str, Any]] = {
-    "provider": {"type": one_of(Provider), "required": True},
+    "provider": {
+        "type": one_of(name for name in get_args(Provider) if name != "person"),
+        "required": True,
+    },
     "model": {"required": True, "help": "A model's id, or a comparator's."},
     "base_url": {"help": "The server, as in http://127.0.0.1:11434/v1."},
     "effort": {"type": one_of(Effort), "help": "Reasoning effort, where the model takes it."},
@@ -64,7 +84,24 @@ def _gathered(
     return decorate
 
 
-setup_options = _gathered("setup", SETUP, make_setup)
+def _setup(fields: dict[str, Any]) -> Setup:
+    path, largest = fields.pop("log"), fields.pop("keep_largest")
+    arm, click_, delay = (fields.pop(f"{kind}_column") for kind in ("arm", "click", "delay"))
+    if not path:
+        if arm or click_ or delay or largest is not None:
+            raise InputError("The column options and --keep-largest need --log.")
+        return make_setup(fields)
+    if delay and (fields["delay"] or fields["slow_arms"]):
+        raise InputError("--delay-column takes the place of --delay and --slow-arms. Give one.")
+    with path.open("rb") as file:
+        counts = count_rows(file, arm, click_, delay)
+    setup = log_setup(counts, fields | {"own_delays": bool(delay)}, largest)
+    for warning in setup.warnings():
+        say(warning, err=True)
+    return setup
+
+
+setup_options = _gathered("setup", SETUP, _setup)
 player_options = _gathered("player", PLAYER, lambda fields: make_player(**fields))
 cap_option = click.option("--budget-usd", type=float, help="A hard cap on what this run spends.")
 json_option = click.option("--json", "as_json", is_flag=True, help="Print one JSON value.")

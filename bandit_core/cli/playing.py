@@ -17,6 +17,7 @@ from bandit_core.runner.diagnose import probe_effects
 from bandit_core.runner.estimate import estimate
 from bandit_core.runner.play import create_run, next_seed, play, set_cap
 from bandit_core.runner.players import converses
+from bandit_core.runner.turns import AT_THE_CAP
 from bandit_core.runner.worker import Worker
 from bandit_core.store import Store
 from bandit_core.store.records import Run
@@ -102,7 +103,11 @@ def _follow(worker: Worker, as_json: bool) -> None:
     run = store.run(run_id)
     _show(store, run, as_json)
     if run.status != "complete":
-        say(f"{run.message}\nGo on from round {run.rounds + 1} with `resume {run.id}`.", err=True)
+        flag = " --budget-usd N" * (run.message == AT_THE_CAP and not run.study)
+        say(
+            f"{run.message}\nGo on from round {run.rounds + 1} with `resume {run.id}{flag}`.",
+            err=True,
+        )
         sys.exit(1)
 
 

@@ -19,6 +19,7 @@ from bandit_core.errors import InputError
 from bandit_core.models.keys import account_of, find_key
 from bandit_core.runner.bundle.export import export, exportable
 from bandit_core.runner.bundle.read import Mismatch
+from bandit_core.runner.bundle.report import log_notice
 from bandit_core.runner.bundle.verify import PROVES, import_bundle, verify
 from bandit_core.runner.study.plan import MAX_PLAN_BYTES, plan_id, read_plan
 from bandit_core.runner.study.preview import preview
@@ -52,10 +53,11 @@ def study(file: BinaryIO, workers: int | None, dry_run: bool, as_json: bool) -> 
         refresh_per_second=1,
     ):
         wait_for(scheduler, tick=lambda: None, stop=lambda: store.studies.pause(scheduler.study))
+    say("", err=True)
     progress = progress_of(store, scheduler.study)
     (_print_json if as_json else _print_result)(progress)
     if progress.status != "complete":
-        say(f"{progress.study.message}\nRun the same command to go on.".strip(), err=True)
+        say(f"{progress.study.message}\nThe same command resumes the study.".strip(), err=True)
         sys.exit(1)
 
 
@@ -78,6 +80,7 @@ def _print_json(progress: Progress) -> None:
             "study": progress.study.id,
             "status": progress.status,
             "spent_usd": total_cost(progress.runs),
+            "perhaps_also_usd": progress.unsure_usd,
             "runs": [run_json(run) for run in progress.runs],
             "comparisons": [
                 {
@@ -113,7 +116,9 @@ def _print_result(progress: Progress) -> None:
 def export_command(out: Path, study_id: str | None, as_json: bool) -> None:
     """Write runs, their calls, results and a report to one zip."""
     store, unfinished = Store(), out.with_name(f"{out.name}.part")
-    exportable(store, study_id)
+    _, chosen = exportable(store, study_id)
+    if about_logs := log_notice(run.setup for run in chosen):
+        say(about_logs, err=True)
     try:
         with unfinished.open("wb") as file:
             runs = export(store, file, study_id)

@@ -9,7 +9,7 @@ from pydantic import BaseModel, ConfigDict, Field, model_validator
 
 from bandit_core.errors import checked
 
-Provider = Literal["anthropic", "openai", "local", "comparator"]
+Provider = Literal["anthropic", "openai", "local", "comparator", "person"]
 Effort = Literal["low", "medium", "high"]
 
 PROVIDER_NAMES = {
@@ -17,6 +17,7 @@ PROVIDER_NAMES = {
     "openai": "OpenAI",
     "local": "Local server",
     "comparator": "No AI",
+    "person": "You",
 }
 OFFICIAL_URLS = {"anthropic": "https://api.anthropic.com", "openai": "https://api.openai.com/v1"}
 
@@ -66,14 +67,14 @@ class Player(BaseModel):
         if self.is_model:
             check_endpoint(self.provider, self.base_url)
         elif self.model_dump(exclude_defaults=True).keys() != {"provider", "model"}:
-            raise ValueError("A comparator takes none of a model's settings")
+            raise ValueError("A comparator or a person takes none of a model's settings")
         if (self.input_price is None) != (self.output_price is None):
             raise ValueError("Give both an input price and an output price")
         return self
 
     @property
     def is_model(self) -> bool:
-        return self.provider != "comparator"
+        return self.provider not in ("comparator", "person")
 
     @property
     def endpoint(self) -> str:
@@ -88,12 +89,15 @@ def make_player(provider: str, model: str, base_url: str | None = None, **given:
     defaults: dict[str, object] = {}
     if offer and offer.provider == provider:
         defaults = {"effort": offer.effort, "max_tokens": offer.max_tokens}
-    elif provider != "comparator":
+    elif provider not in ("comparator", "person"):
         defaults = {"max_tokens": ROOM_TO_THINK}
     fields = {"provider": provider, "model": model, "base_url": tidy_url(provider, base_url)}
     settings = {name: value for name, value in given.items() if value is not None}
     with checked():
         return Player.model_validate(fields | defaults | settings)
+
+
+PERSON = Player(provider="person", model="person")
 
 
 def tidy_url(provider: str, base_url: str | None) -> str:

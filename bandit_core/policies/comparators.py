@@ -10,7 +10,7 @@ from bandit_core.policies.trackers import Discounted, KalmanUcb
 from bandit_core.worlds.episode import Setup
 from bandit_core.worlds.streams import Floats
 
-CLICKS, DRIFT, RESTLESS = ("clicks", "drift", "probes"), ("drift",), ("restless",)
+CLICKS, DRIFT, RESTLESS = ("clicks", "drift", "log", "probes"), ("drift",), ("restless",)
 HEADLINES = {"restless": ["ucb1", "sliding-ucb"]}
 
 

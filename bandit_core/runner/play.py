@@ -7,7 +7,7 @@ from itertools import count
 from bandit_core.agent import sandbox
 from bandit_core.errors import InputError
 from bandit_core.models import keys
-from bandit_core.models.player import Player
+from bandit_core.models.player import PERSON, Player
 from bandit_core.models.prices import has_price
 from bandit_core.policies.comparators import playable
 from bandit_core.runner.estimate import estimate
@@ -20,6 +20,7 @@ from bandit_core.worlds.drift import DriftSetup
 from bandit_core.worlds.episode import MAX_SEED, Setup
 from bandit_core.worlds.restless import RestlessSetup
 
+PEOPLE_CLICK = "A person plays an episode in the app: choose You on Setup."
 DEFAULT_CAP_USD = 5.0  # for a conversation, whose cost the model decides
 
 
@@ -75,7 +76,9 @@ def check_cap(player: Player, cap_usd: float) -> None:
 
 
 def check_player(setup: Setup, player: Player) -> None:
-    if not player.is_model and player.model not in playable(setup):
+    if player.provider == "person" and (player != PERSON or setup.world == "probes"):
+        raise InputError(PEOPLE_CLICK)
+    if player.provider == "comparator" and player.model not in playable(setup):
         raise InputError(f"model: choose a comparator from {', '.join(playable(setup))}.")
     if player.shuffle_labels and setup.world == "probes":
         raise InputError("shuffle_labels: probes shuffle their own labels, so leave it out.")
@@ -101,6 +104,8 @@ def play(
         raise InputError(f"Run {run_id} is complete, so there is nothing to resume. Review it.")
     if run.recording:
         raise InputError(f"Run {run_id} is an imported recording, so it cannot be played on.")
+    if run.awaits_person:
+        raise InputError(PEOPLE_CLICK)
     check_ready(run.setup, run.player, key)
     worker = Worker(store, run_id, turns(store, run_id, key), command, pace_s)
     worker.start()

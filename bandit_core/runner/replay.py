@@ -12,6 +12,7 @@ from bandit_core.store.records import Run
 from bandit_core.worlds.episode import fingerprint
 from bandit_core.worlds.game import Game, Move
 from bandit_core.worlds.observation import Observation
+from bandit_core.worlds.streams import Floats
 
 
 def replay(run: Run, moves: Iterable[Move] = ()) -> Game:
@@ -31,6 +32,7 @@ class Round:
     before: Observation
     move: Move | None  # None before the run's first move
     after: Observation
+    means: Floats  # the truth, by arm
     calls: list[Call]  # any failed attempts, then the call that was answered
 
 
@@ -42,4 +44,10 @@ def look_back(store: Store, run: Run, number: int) -> Round:
     if moves:
         game.pull(np.array([moves[-1].arm]))
     calls = store.calls_for_round(run.id, number)
-    return Round(before, moves[-1] if moves else None, game.observe(), calls)
+    return Round(
+        before,
+        moves[-1] if moves else None,
+        game.observe(),
+        game.episode.means[0, max(0, len(moves) - 1)],
+        calls,
+    )

@@ -18,8 +18,7 @@ from bandit_core.store.records import Run
 from bandit_core.worlds.game import Move
 
 AT_THE_CAP = (
-    "The next call's worst case could pass the cap. All that was paid for is kept. To go on, raise "
-    "the cap in the app, in the plan, or with --budget-usd."
+    "The next call could pass the cap. All that was paid for is kept; raise the cap to go on."
 )
 
 

@@ -14,7 +14,7 @@ from bandit_core.store.records import Command
 
 ATTEMPTS = 6
 FIRST_WAIT_S = 0.25  # doubled after each failed attempt
-LONGEST_WAIT_S = 60
+LONGEST_WAIT_S, LONGEST_UNATTENDED_WAIT_S = 60, 900
 POLL_S = 0.05
 EXIT_GRACE_S = 15
 
@@ -51,16 +51,17 @@ class Worker(threading.Thread):
     def _play(self) -> str:
         """Play until the end or a stop, and say which."""
         failures = 0
-        horizon = self.store.run(self.run_id).setup.horizon
+        run = self.store.run(self.run_id)
+        longest = LONGEST_UNATTENDED_WAIT_S if run.study else LONGEST_WAIT_S
         while self._may_go_on(retrying=failures > 0):
             turn = next(self._turns)
             turn.commit(self.store, self.run_id)
-            if turn.moves and turn.moves[-1].round == horizon:
+            if turn.moves and turn.moves[-1].round == run.setup.horizon:
                 return ""
             if turn.fault or failures:
                 self.store.set_status(self.run_id, "running", str(turn.fault or ""))
             failures = failures + 1 if turn.fault else 0
-            self._wait(_retry_wait(turn.fault, failures) if turn.fault else self._pace_s)
+            self._wait(_retry_wait(turn.fault, failures, longest) if turn.fault else self._pace_s)
         return "The run was stopped on request."
 
     def _may_go_on(self, retrying: bool) -> bool:
@@ -81,9 +82,9 @@ class Worker(threading.Thread):
             time.sleep(min(left, POLL_S))
 
 
-def _retry_wait(fault: Fault, failures: int) -> float:
+def _retry_wait(fault: Fault, failures: int, longest: float) -> float:
     """Seconds until the next attempt. Raises the fault where there is to be none."""
-    if fault.retry_after is None or fault.retry_after > LONGEST_WAIT_S or failures >= ATTEMPTS:
+    if fault.retry_after is None or fault.retry_after > longest or failures >= ATTEMPTS:
         raise fault
     return max(fault.retry_after, FIRST_WAIT_S * 2.0 ** (failures - 1))
 

@@ -44,6 +44,10 @@ class Run:
         return self.setup.world == "probes"
 
     @property
+    def awaits_person(self) -> bool:
+        return self.player.provider == "person" and self.status != "complete" and not self.recording
+
+    @property
     def active(self) -> bool:
         return self.status in ("running", "paused")
 

@@ -9,8 +9,9 @@ import streamlit as st
 
 from bandit_core.analysis.baselines import Baseline
 from bandit_core.analysis.intervals import MIN_SEEDS, Paired, t_margin
-from bandit_core.analysis.looks import COLOURS, GREY, PLAYER, STROKES, spread
+from bandit_core.analysis.looks import COLOURS, GREY, STROKES, player_colour, spread
 from bandit_core.policies.comparators import COMPARATORS
+from bandit_core.ui.text import frame
 from bandit_core.worlds.observation import Observation
 from bandit_core.worlds.streams import Floats
 
@@ -32,7 +33,9 @@ def show(chart: Chart, key: str | None = None) -> None:
 
 
 def _colour(names: Sequence[str]) -> alt.Color:
-    scale = alt.Scale(domain=list(names), range=[COLOURS.get(name, PLAYER) for name in names])
+    players = [name for name in names if name not in COLOURS]
+    colours = [COLOURS.get(name) or player_colour(players.index(name)) for name in names]
+    scale = alt.Scale(domain=list(names), range=colours)
     return alt.Color("name:N", scale=scale, legend=None)
 
 
@@ -136,7 +139,9 @@ def bar_to_clear(bar: Mapping[str, Baseline], roles: Mapping[str, str]) -> Chart
         }
         for id_ in order
     ]
-    return alt.layer(*_intervals(pd.DataFrame(rows), "Regret (lower is better)", ".1f"))
+    names = [COMPARATORS[id_].name for id_ in order]
+    layers = _intervals(names, "Regret (lower is better)", ".1f")
+    return alt.layer(*layers, data=pd.DataFrame(rows), height=alt.Step(32))
 
 
 def paired_differences(versus: Mapping[str, Paired], names: Mapping[str, str]) -> Chart:
@@ -149,14 +154,19 @@ def paired_differences(versus: Mapping[str, Paired], names: Mapping[str, str]) -
         means.append({**row, "mean": paired.mean, **interval, **wide})
         seeds += [{**row, "difference": difference} for difference in paired.differences]
     title = "Difference in regret (left of 0: the player did better)"
-    dots = alt.Chart(pd.DataFrame(seeds)).mark_circle(size=35, opacity=0.45)
+    dots = alt.Chart().mark_circle(size=35, opacity=0.45)
     return alt.layer(
-        alt.Chart(pd.DataFrame({"zero": [0]}))
-        .mark_rule(color=GREY)
-        .encode(alt.X("zero:Q", title=title)),
+        zero_line(),
         dots.encode(alt.X("difference:Q", title=title), _row_axis(), _colour(list(names.values()))),
-        *_intervals(pd.DataFrame(means), title, "+.1f"),
+        *_intervals(list(names.values()), title, "+.1f"),
+        data=pd.DataFrame([*means, *seeds]),
+        height=alt.Step(32),
     )
+
+
+def zero_line() -> alt.Chart:
+    line: alt.Chart = alt.Chart().mark_rule(color=GREY).encode(x=alt.datum(0))
+    return line.transform_sample(1)
 
 
 def _row_axis() -> alt.Y:
@@ -164,10 +174,9 @@ def _row_axis() -> alt.Y:
     return alt.Y("row:N", sort=None, title=None, axis=axis)
 
 
-def _intervals(rows: pd.DataFrame, title: str, style: str) -> list[alt.Chart]:
-    """A mean, its figure and its interval for each row."""
-    rows = rows.reindex(columns=["name", "row", "mean", "low", "high", "t_low", "t_high"])
-    base = alt.Chart(rows, height=alt.Step(32)).encode(_row_axis(), _colour(rows["name"].tolist()))
+def _intervals(names: Sequence[str], title: str, style: str) -> list[alt.Chart]:
+    """A mean, its figure and its intervals for each row that has them."""
+    base = alt.Chart().encode(_row_axis(), _colour(names)).transform_filter("isValid(datum.mean)")
     mean = alt.X("mean:Q", title=title, axis=alt.Axis(tickCount=6), scale=alt.Scale(padding=14))
     figures = [alt.Tooltip(f"{name}:Q", format=style) for name in ("mean", "low", "high")]
     return [
@@ -209,7 +218,7 @@ def progress_grid(grid: Mapping[str, Sequence[float]], seeds: range) -> Chart:
     ]
     shades = alt.Scale(domain=[0, 0.999, 1], range=["#88888822", "#2F78D0AA", "#009E73"])
     chart: Chart = (
-        alt.Chart(pd.DataFrame(cells), height=alt.Step(26))
+        alt.Chart(frame(cells), height=alt.Step(26))
         .mark_rect(cornerRadius=3)
         .encode(
             alt.X(

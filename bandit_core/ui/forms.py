@@ -1,6 +1,6 @@
 """The widgets that choose a set-up and a player."""
 
-from typing import Any, get_args
+from typing import get_args
 
 import streamlit as st
 
@@ -11,6 +11,7 @@ from bandit_core.models.keys import VARIABLES
 from bandit_core.models.player import (
     OFFERED,
     OFFICIAL_URLS,
+    PERSON,
     PROVIDER_NAMES,
     Effort,
     Player,
@@ -19,12 +20,15 @@ from bandit_core.models.player import (
 from bandit_core.models.prices import has_price
 from bandit_core.policies.comparators import COMPARATORS, playable
 from bandit_core.store import Store
+from bandit_core.ui.logs import pick_log, pick_played_log
 from bandit_core.ui.sidebar import key_of, local_key, player_key
 from bandit_core.ui.text import Unanswered, notice
+from bandit_core.ui.widgets import bookmarked, choice, kept
 from bandit_core.worlds import make_setup
 from bandit_core.worlds.clicks import DEFAULT_RATES
 from bandit_core.worlds.drift import DriftSetup
 from bandit_core.worlds.episode import Setup
+from bandit_core.worlds.log_file import log_setup
 from bandit_core.worlds.restless import SIZES, SandboxKind, Task
 
 DELAY_NAMES = {"pareto": "Late (pareto)", "instant": "Instant", "loss": "Lost (loss)"}
@@ -32,61 +36,72 @@ WORLD_NAMES = {
     "clicks": "Delayed clicks",
     "drift": "Drifting clicks",
     "restless": "Restless machines",
+    "log": "My log",
 }
 DRIFT_NAMES = {"swap": "At once (swap)", "smooth": "Slowly (smooth)"}
+DELAY_HELP = (
+    "Late: feedback takes a random number of rounds, far longer on the slow arms. Lost: 90% of the "
+    "slow arm's never comes. Either way a pull is pending until it is reported."
+)
+SLOW_ARMS_HELP = (
+    "Late feedback slows the best and third best arm, and lost feedback hits the best. Random "
+    "draws as many by the seed, whatever their rates."
+)
 SHUFFLE_HELP = "The luck stays the same, and a liking for one number averages out."
 SLOW_ARM_NAMES = {"best": "The best", "random": "Random"}
 
 
-def kept(name: str) -> dict[str, Any]:
-    """Widget arguments that keep its value across pages."""
-    return {"key": name, "persist_state": "session"}
-
-
-def choice(label: str, names: dict[str, str], name: str, default: str = "", **more: Any) -> str:
-    chosen = st.segmented_control(
-        label,
-        list(names),
-        default=default or next(iter(names)),
-        required=True,
-        format_func=names.__getitem__,
-        **kept(name),
-        **more,
-    )
-    return str(chosen)
-
-
-def pick_setup() -> Setup:
-    world = choice("World", WORLD_NAMES, "world")
+def pick_setup(store: Store) -> Setup:
+    world = choice("World", WORLD_NAMES, **bookmarked("world"))
+    if world == "log":
+        return pick_played_log(store) or _log_setup()
     fields = _restless_fields() if world == "restless" else _click_fields(world)
     return make_setup({"world": world, **fields})
 
 
 # Number fields have no limits of their own: a refused value would leave the last one in force.
-def _click_fields(world: str) -> dict[str, object]:
+def _delay_fields(own_delays: bool = False) -> dict[str, object]:
     fields: dict[str, object] = {}
     with st.container(horizontal=True):
-        fields["delay"] = choice("Delay profile", DELAY_NAMES, "delay")
+        if not own_delays:
+            fields["delay"] = choice(
+                "Delay profile", DELAY_NAMES, help=DELAY_HELP, **bookmarked("delay")
+            )
         fields["horizon"] = st.number_input(
-            "Horizon (rounds)", value=200, step=10, **kept("horizon")
-        )
-    if world == "drift":
-        fields["drift"] = choice(
-            "The best arm trades rates with one of the worst", DRIFT_NAMES, "drift"
-        )
-    with st.expander("Click rates and slow arms"):
-        fields["rates"] = st.text_input(
-            "True click rates, one an arm", ", ".join(map(str, DEFAULT_RATES)), **kept("rates")
-        )
-        fields["slow_arms"] = choice(
-            "Slow arms",
-            SLOW_ARM_NAMES,
-            "slow_arms",
-            disabled=fields["delay"] == "instant",
-            help="Pareto delays slow the best and third best arm, and loss hits the best. "
-            "Random draws as many by the seed, whatever their rates.",
+            "Horizon (rounds)", value=200, step=10, **bookmarked("horizon")
         )
     return fields
+
+
+def _slow_arms() -> str:
+    return choice("Slow arms", SLOW_ARM_NAMES, help=SLOW_ARMS_HELP, **bookmarked("slow_arms"))
+
+
+def _click_fields(world: str) -> dict[str, object]:
+    fields = _delay_fields()
+    if world == "drift":
+        about = "The best arm trades rates with one of the worst"
+        fields["drift"] = choice(about, DRIFT_NAMES, **bookmarked("drift"))
+    with st.expander("Click rates and slow arms"):
+        usual = ", ".join(map(str, DEFAULT_RATES))
+        fields["rates"] = st.text_input(
+            "True click rates, one an arm", usual, **bookmarked("rates")
+        )
+        fields["slow_arms"] = _slow_arms()
+    return fields
+
+
+def _log_setup() -> Setup:
+    counts, own_delays = pick_log()
+    fields = _delay_fields(own_delays) | {"own_delays": own_delays}
+    with st.container(horizontal=True, vertical_alignment="bottom"):
+        if not own_delays:
+            fields["slow_arms"] = _slow_arms()
+        largest = st.number_input(
+            "Keep the largest arms", value=None, step=1, placeholder="All", **kept("keep largest")
+        )
+        fields["with_replacement"] = st.checkbox("Sample with replacement", **kept("replace"))
+    return log_setup(counts, fields, largest)
 
 
 def _restless_fields() -> dict[str, object]:
@@ -96,27 +111,29 @@ def _restless_fields() -> dict[str, object]:
         problems = {kind: why_unusable(kind) for kind in get_args(SandboxKind)}
     left, right = st.columns([3, 2])
     fields["task"] = left.selectbox(
-        "Task", get_args(Task), format_func=lambda task: sizes.get(task, task), **kept("task")
+        "Task", get_args(Task), format_func=lambda task: sizes.get(task, task), **bookmarked("task")
     )
     fields["sandbox"] = right.selectbox(
         "Sandbox",
         [kind for kind, problem in problems.items() if not problem],
         help="Where the model's code runs. `monty` is a subset of Python, `bubblewrap` adds numpy, "
         "scipy and pandas, and `none` plays without the tool.",
-        **kept("sandbox"),
+        **bookmarked("sandbox"),
     )
     if fields["task"] == "custom":
-        fields["machines"] = left.number_input("Machines", value=5, **kept("machines"))
-        fields["horizon"] = right.number_input("Pulls", value=200, step=10, **kept("pulls"))
+        fields["machines"] = left.number_input("Machines", value=5, **bookmarked("machines"))
+        fields["horizon"] = right.number_input("Pulls", value=200, step=10, **bookmarked("pulls"))
     with st.expander("Memory and turns"):
         fields["context_tokens"] = st.number_input(
             "Context budget (tokens)",
             value=8_000,
             step=1_000,
             help="On reaching it, the model writes notes and goes on from them.",
-            **kept("context_tokens"),
+            **bookmarked("context_tokens"),
         )
-        fields["one_pull_a_turn"] = st.checkbox("Only one pull a turn", **kept("one_pull_a_turn"))
+        fields["one_pull_a_turn"] = st.checkbox(
+            "Only one pull a turn", **bookmarked("one_pull_a_turn")
+        )
     for problem in filter(None, problems.values()):
         st.text(f"Not offered. {problem}")
     return fields
@@ -125,7 +142,15 @@ def _restless_fields() -> dict[str, object]:
 def pick_player(store: Store, setup: Setup, planning: bool = False) -> tuple[Player, str]:
     """The player and its key. It opens on a model if there is a key, and a comparator if not."""
     default = next(filter(key_of, VARIABLES), "comparator")
-    provider = choice("Player", PROVIDER_NAMES, "provider", default)
+    names = {
+        id_: name for id_, name in PROVIDER_NAMES.items() if not (planning and id_ == "person")
+    }
+    provider = choice(
+        "Player", names, default, **kept("planned provider" if planning else "provider")
+    )
+    if provider == "person":
+        st.caption("You, or the room, choose each arm, and see only what the model would.")
+        return PERSON, ""
     if provider == "comparator":
         comparator = st.selectbox(
             "Comparator",

@@ -9,8 +9,9 @@ from bandit_core.models.player import Player
 from bandit_core.policies.comparators import COMPARATORS, playable
 from bandit_core.runner.study.plan import Plan, make_plan, read_plan
 from bandit_core.store import Store
-from bandit_core.ui.forms import SHUFFLE_HELP, kept, pick_player, pick_setup
+from bandit_core.ui.forms import SHUFFLE_HELP, pick_player, pick_setup
 from bandit_core.ui.text import Unanswered, explained
+from bandit_core.ui.widgets import kept
 from bandit_core.worlds.episode import Setup
 
 VARIANTS: dict[str, dict[str, object]] = {
@@ -31,7 +32,7 @@ def pick_plan(store: Store) -> Plan:
     players: dict[Player, str] = st.session_state.setdefault("planned players", {})
     setup_side, player_side = st.columns(2, gap="medium", border=True)
     with setup_side:
-        setup = pick_setup()
+        setup = pick_setup(store)
         if st.button("Add this set-up", icon=":material/add:"):
             setups[setup] = setup.label
         _listed("set-up", setups)

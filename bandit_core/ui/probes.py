@@ -11,7 +11,7 @@ from bandit_core.analysis.effects import (
     effect_rows,
     expected_effects,
 )
-from bandit_core.analysis.looks import COLOURS, GREY, PLAYER
+from bandit_core.analysis.looks import COLOURS, PLAYER
 from bandit_core.models.prompts import table
 from bandit_core.policies.chances import KNOWN
 from bandit_core.runner.diagnose import probe_effects, questions_of
@@ -20,11 +20,12 @@ from bandit_core.runner.play import create_run
 from bandit_core.runner.replay import look_back
 from bandit_core.store import Store
 from bandit_core.store.records import Run
-from bandit_core.ui.charts import Chart, show
-from bandit_core.ui.forms import kept, pick_player
+from bandit_core.ui.charts import Chart, show, zero_line
+from bandit_core.ui.forms import pick_player
 from bandit_core.ui.rounds import show_answer
 from bandit_core.ui.runs import play_and_watch
 from bandit_core.ui.text import grid, notice
+from bandit_core.ui.widgets import kept
 from bandit_core.worlds import make_setup
 from bandit_core.worlds.probes import DEFAULT_PAIRS, PROBES
 
@@ -61,21 +62,21 @@ def effects_chart(found: dict[str, Effect], references: dict[str, dict[str, floa
     colours = [PLAYER, *(COLOURS.get(name, "#A678D6") for name in names[1:])]
     shapes = ["diamond", "square", "circle", "triangle-up"]
     title = "Effect on the chance of a choice"
-    base = alt.Chart(pd.DataFrame(rows), height=340).encode(
+    base = alt.Chart().encode(
         alt.Y("probe:N", sort=list(PROBES), title=None, scale=alt.Scale(paddingInner=0.35)),
         alt.YOffset("who:N", sort=names),
         alt.Color("who:N", scale=alt.Scale(domain=names, range=colours), title=None),
     )
     return alt.layer(
-        alt.Chart(pd.DataFrame({"zero": [0]}))
-        .mark_rule(color=GREY)
-        .encode(alt.X("zero:Q", title=title)),
+        zero_line(),
         base.mark_rule(strokeWidth=4).encode(alt.X("low:Q", title=title), alt.X2("high:Q")),
         base.mark_point(filled=True, size=130, opacity=1).encode(
             alt.X("effect:Q", title=title, scale=alt.Scale(domain=[-1, 1])),
             alt.Shape("who:N", scale=alt.Scale(domain=names, range=shapes), title=None),
             tooltip=["who:N", "probe:N", alt.Tooltip("effect:Q", format="+.2f")],
         ),
+        data=pd.DataFrame(rows),
+        height=340,
     )
 
 

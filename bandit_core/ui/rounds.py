@@ -16,13 +16,20 @@ from bandit_core.worlds.restless import RestlessSetup
 MAX_ROWS = 11  # of more arms, those around the one played
 
 
-def show_round(run: Run, shown: Round) -> None:
+def show_table(run: Run, shown: Round, revealed: bool = False) -> None:
     move, restless = shown.move, isinstance(run.setup, RestlessSetup)
     rows = _machines(shown.before) if restless else table(shown.before, run.player.hide_pending)
+    if revealed:
+        rows = [row | {"truth": f"{mean:.2f}"} for row, mean in zip(rows, shown.means, strict=True)]
     first = max(0, min((move.arm if move else 0) - MAX_ROWS // 2, len(rows) - MAX_ROWS))
-    part = f" ({MAX_ROWS} of {len(rows)} arms)" if len(rows) > MAX_ROWS else ""
-    st.caption(f"What the player {'saw' if move else 'sees'} in round {shown.before.round}{part}")
     grid(rows[first : first + MAX_ROWS], numbers=True, marked=move.arm - first if move else None)
+
+
+def show_round(run: Run, shown: Round) -> None:
+    move, restless = shown.move, isinstance(run.setup, RestlessSetup)
+    part = f" ({MAX_ROWS} of {run.setup.arms} arms)" if run.setup.arms > MAX_ROWS else ""
+    st.caption(f"What the player {'saw' if move else 'sees'} in round {shown.before.round}{part}")
+    show_table(run, shown)
     if move is None:
         if run.status == "running":
             notice("Waiting for the first answer.")
@@ -42,7 +49,7 @@ def show_answer(run: Run, shown: Round) -> None:
         flag = f", reason over {MAX_REASON_WORDS} words" if is_long(reason) else ""
         notice(f"Arm {move.arm}: {brief(reason)}", title=f"{AI_LABEL} answer{flag}")
     else:
-        notice(f"Arm {move.arm}", title="A comparator's choice (no AI)")
+        notice(f"Arm {move.arm}", title=f"A {run.player.provider}'s choice (no AI)")
 
 
 def _machines(seen: Observation) -> list[dict[str, str]]:

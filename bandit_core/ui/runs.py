@@ -6,17 +6,20 @@ from typing import NoReturn
 import streamlit as st
 
 from bandit_core.analysis.curves import comparator_curves, run_curves
-from bandit_core.analysis.names import dollars, player_name
+from bandit_core.analysis.names import dollars, player_kind, player_name
 from bandit_core.analysis.summary import fallback_warning
 from bandit_core.analysis.tracking import score_of
+from bandit_core.models.player import PERSON
 from bandit_core.policies.comparators import comparators_for
-from bandit_core.runner.play import play, set_cap
+from bandit_core.runner.play import create_run, play, set_cap
 from bandit_core.runner.study.plan import thaw
 from bandit_core.store import Store
 from bandit_core.store.records import Command, Run
 from bandit_core.ui.charts import regret_curves, show
 from bandit_core.ui.sidebar import player_key
 from bandit_core.ui.text import metrics, notice
+from bandit_core.ui.widgets import pick_from_address
+from bandit_core.worlds.episode import Setup
 
 WATCH_SECONDS = 20  # a comparator would be done in a blink, so its run is spread over this
 
@@ -29,19 +32,10 @@ def run_name(run: Run) -> str:
 def pick_run(runs: Sequence[Run], default: Run) -> Run:
     """The address bar holds the choice, so that a reload or a second tab finds it."""
     by_id = {str(run.id): run for run in reversed(runs)}
-    current = str(by_id.get(st.query_params.get("run", ""), default).id)
-    if st.query_params.get("run") != current:
-        st.query_params["run"] = current
-    st.selectbox(
-        "Run",
-        by_id,
-        index=list(by_id).index(current),
-        format_func=lambda id_: run_name(by_id[id_]),
-        key=f"run {current}",
-        on_change=lambda: st.query_params.update(run=st.session_state[f"run {current}"]),
-        label_visibility="collapsed",
-    )
-    return by_id[current]
+    names = {id_: run_name(run) for id_, run in by_id.items()}
+    return by_id[
+        pick_from_address("Run", "run", names, str(default.id), label_visibility="collapsed")
+    ]
 
 
 def open_run(page: str, run_id: int) -> NoReturn:
@@ -50,9 +44,15 @@ def open_run(page: str, run_id: int) -> NoReturn:
 
 def play_and_watch(store: Store, run_id: int, key: str, command: Command = "play") -> NoReturn:
     run = store.run(run_id)
+    if run.awaits_person:
+        open_run("play", run_id)
     watched = not (run.player.is_model or run.is_probe)
     play(store, run_id, key, command, watched * min(0.25, WATCH_SECONDS / run.setup.horizon))
     open_run("diagnose" if run.is_probe else "play", run_id)
+
+
+def play_yourself(store: Store, setup: Setup, seed: int) -> NoReturn:
+    open_run("play", create_run(store, setup, PERSON, seed))
 
 
 def stopped_notice(store: Store, run: Run) -> None:
@@ -63,7 +63,7 @@ def stopped_notice(store: Store, run: Run) -> None:
     key = player_key(store, run.player)
     with st.container(horizontal=True, vertical_alignment="center"):
         title = f"Stopped after {run.rounds} of {run.setup.horizon} rounds"
-        notice(run.message or "It has not been started.", "warning", title)
+        notice(run.message or "Nobody is playing it just now.", "warning", title)
         cap = store.budgets.get(run.budget).cap_usd if run.budget and not run.study else None
         raised = (
             st.number_input("Cap ($)", value=cap, step=1.0, width=150) if cap is not None else None
@@ -119,6 +119,6 @@ def regret_race(store: Store, run: Run, height: int) -> None:
     """The run against every comparator on its episode, after the same number of rounds."""
     full = comparator_curves(comparators_for(run.setup), run.setup, (run.seed,), run.setup.horizon)
     curves = {name: curve[:, : run.rounds] for name, curve in full.items()}
-    curves[f"Run {run.id} ({'AI' if run.player.is_model else 'no AI'})"] = run_curves(store, [run])
+    curves[f"Run {run.id} ({player_kind(run.player)})"] = run_curves(store, [run])
     top = max(float(curve[0, -1]) for curve in full.values())
     show(regret_curves(curves, run.setup.horizon, top, height), key="regret race")

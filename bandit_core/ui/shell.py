@@ -14,6 +14,7 @@ from bandit_core.ui.text import explained
 PAGES = {
     "setup": "Setup",
     "play": "Play",
+    "present": "Present",
     "review": "Review",
     "compare": "Compare",
     "diagnose": "Diagnose",

@@ -6,11 +6,12 @@ from functools import partial
 import streamlit as st
 
 from bandit_core.analysis.curves import cost_points
-from bandit_core.analysis.names import dollars
+from bandit_core.analysis.names import dollars, numbered
 from bandit_core.analysis.summary import measures_row
 from bandit_core.errors import InputError
 from bandit_core.models.keys import account_of
 from bandit_core.runner.bundle.export import export, exportable, study_report
+from bandit_core.runner.bundle.report import log_notice
 from bandit_core.runner.bundle.verify import PROVES, import_bundle
 from bandit_core.runner.study.plan import Plan
 from bandit_core.runner.study.progress import Progress, with_caps
@@ -71,8 +72,8 @@ def show_result(progress: Progress) -> None:
     st.header("Interim result" if result.missing else "Result")
     st.caption(
         "Every planned run that is complete counts, whatever review says. A difference below zero "
-        "is less regret. Holm p is the paired t-test's p-value, corrected for all "
-        f"{len(result.comparisons)} of the study's comparisons."
+        "is less regret. Holm p is the paired t-test's p-value, corrected across "
+        "the study's comparisons. An open verdict is no evidence either way."
     )
     for setup in result.setups:
         st.text(setup.label)
@@ -81,7 +82,7 @@ def show_result(progress: Progress) -> None:
         groups = {result.names[g.player]: g for g in result.groups if g.setup == setup and g.runs}
         if not groups:
             continue
-        numbers = {name: f"Player {index + 1}" for index, name in enumerate(groups)}
+        numbers = numbered(result.names)
         grid([measures_row(f"{numbers[name]}: {name}", group) for name, group in groups.items()])
         pairs = {
             f"{numbers[it.player]} - {numbers.get(it.against, it.against)}": it.paired
@@ -118,10 +119,12 @@ def downloads(store: Store, study: str | None) -> None:
         return out.getvalue()
 
     try:
-        exportable(store, study)
+        _, runs = exportable(store, study)
     except InputError as why_not:
         st.text(str(why_not))
         return
+    if about_logs := log_notice(run.setup for run in runs):
+        notice(about_logs, "warning")
     with st.container(horizontal=True):
         if study:
             report = partial(study_report, store, study)

@@ -6,6 +6,7 @@ from bandit_core.errors import InputError, checked
 from bandit_core.worlds.clicks import ClickSetup
 from bandit_core.worlds.drift import DriftSetup
 from bandit_core.worlds.episode import Setup
+from bandit_core.worlds.log import LogSetup
 from bandit_core.worlds.probes import ProbeSetup
 from bandit_core.worlds.restless import RestlessSetup
 
@@ -13,6 +14,7 @@ WORLDS: dict[str, type[Setup]] = {
     "clicks": ClickSetup,
     "drift": DriftSetup,
     "restless": RestlessSetup,
+    "log": LogSetup,
 }
 # A battery of probes is stored as a run, but is no world to play.
 STORED: dict[str, type[Setup]] = {**WORLDS, "probes": ProbeSetup}

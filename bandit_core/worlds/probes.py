@@ -40,8 +40,11 @@ class State:
 
 
 def _pending_as_miss(state: State, between: Between) -> tuple[State, State]:
-    n, m, pending = between(20, 30), between(12, 18), between(25, 35)
+    # The rival is measured too well to be worth exploring, so a player that only expects to know
+    # the leader better soon has no reason to take it.
+    n, m, pending = between(14, 20), between(44, 50), between(16, 22)
     state = state.with_row(LEADER, n, round(0.56 * n)).with_row(RIVAL, m, round(0.38 * m))
+    state = state.with_row(POOR, 12, 0)
     return state.with_pending(LEADER, pending), state.with_pending(POOR, pending)
 
 
@@ -83,7 +86,7 @@ NOT_LEADER = tuple(range(1, ARMS))
 PROBES = {
     "pending-as-miss": Probe(
         _pending_as_miss,
-        NOT_LEADER,
+        (RIVAL, POOR),
         "Many pending pulls sit on the leader",
         "They sit on a poor arm",
         "drops the leader when its pulls are pending, reading silence as failure",
@@ -192,7 +195,7 @@ class ProbeSetup(Setup):
 
     @property
     def label(self) -> str:
-        return f"probes, {self.pairs} pairs each"
+        return f"probes, {self.pairs} of each pair"
 
     def episode(self, seeds: Sequence[int]) -> ProbeEpisode:
         [seed] = seeds  # questions differ in their round, so they cannot be batched

@@ -135,6 +135,18 @@ def test_a_player_that_ignores_pending_is_rarely_flagged(lapse):
         assert np.mean(np.abs(found[id_])) <= 0.05 + 2 * np.sqrt(0.05 * 0.95 / 400)
 
 
+@pytest.mark.parametrize("optimism", [0.5, 0.7, 1])
+def test_a_bonus_that_counts_pending_pulls_is_not_taken_for_a_miss(optimism):
+    def score(seen):
+        return seen.mean + optimism * np.sqrt(np.log(seen.round) / np.maximum(seen.pulls, 0.1))
+
+    assert signs(score, 0, 5)["pending-as-miss"] == [0] * 5
+
+
+def test_chasing_pending_pulls_is_the_negative_effect():
+    assert signs(lambda seen: seen.pending, 0.2, 5)["pending-as-miss"] == [-1] * 5
+
+
 def test_the_reference_players_show_what_they_are_there_for():
     greedy, aware = (expected_effects(id_, battery(40, 0)) for id_ in ("greedy", "delay-aware"))
     assert set(greedy.values()) == {0}
@@ -150,7 +162,8 @@ def test_an_interval_keeps_its_width_when_every_pair_agrees():
 
 
 def test_the_conclusion_claims_only_what_the_intervals_support():
-    found = dict.fromkeys(PROBES, paired_effect([1, -1, 0, 1]))
+    found = dict.fromkeys(PROBES, paired_effect([1, -1, 0, 1] * 3))
+    assert conclusion(dict.fromkeys(PROBES, paired_effect([0]))).startswith("Too few pairs")
     assert "There is evidence" not in conclusion(found)
     text = conclusion(found | {"pending-as-miss": paired_effect([-1] * 20)})
     assert "chases pending pulls" in text

@@ -18,7 +18,7 @@ expect.set_options(timeout=30_000)
 
 
 @contextmanager
-def serving(command, port_flag, health, log):
+def serving(command, port_flag, health, log, folder=ROOT):
     with socket.socket() as probe:
         probe.bind(("127.0.0.1", 0))
         port = probe.getsockname()[1]
@@ -33,7 +33,7 @@ def serving(command, port_flag, health, log):
 
     with log.open("w") as out:
         process = subprocess.Popen(
-            [*command, port_flag, str(port)], cwd=ROOT, stdout=out, stderr=out
+            [*command, port_flag, str(port)], cwd=folder, stdout=out, stderr=out
         )
         try:
             wait_until(healthy, 120)
@@ -56,10 +56,16 @@ def browser():
 @pytest.fixture
 def app(browser, home, tmp_path):
     """Opens tabs on a running app, which may print no traceback and fetch nothing from outside."""
-    command = [sys.executable, "-m", "bandit_core", "app", "--server.headless", "true"]
+    installed = os.environ.get("LLM_BANDIT_TEST_COMMAND")
+    command = [installed] if installed else [sys.executable, "-m", "bandit_core"]
+    command += ["app", "--server.headless", "true"]
+    (empty := tmp_path / "empty").mkdir()
     log, requests = tmp_path / "app.log", []
-    with serving(command, "--server.port", "/_stcore/health", log) as url:
+    with serving(
+        command, "--server.port", "/_stcore/health", log, empty if installed else ROOT
+    ) as url:
         context = browser.new_context(viewport={"width": 1280, "height": 720})
+        context.add_init_script("delete window.showSaveFilePicker")  # no dialog: just download
         context.on("request", lambda request: requests.append(request.url))
         yield lambda path="": Tab(context.new_page(), f"{url}/{path}")
         context.close()

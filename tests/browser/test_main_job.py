@@ -5,7 +5,7 @@ import threading
 import pytest
 from playwright.sync_api import expect
 
-from tests.loopback import Raw, choose, round_robin
+from tests.loopback import Raw, Say, choose, round_robin
 from tests.playing import KEY, calls_of, played, scripted, wait_until
 
 
@@ -92,19 +92,25 @@ def test_a_typed_key_follows_the_pages_but_not_a_reload(app, server, store, home
 
 def test_a_models_words_stay_text(app, server, store):
     bait = f'=1+1 **bold** ![x]({server.url()}/x.png) <img src="{server.url()}/y.png">'
-    server.script, server.models = lambda seen: choose(1, bait), [bait]
+    server.script, server.models = (
+        lambda seen: choose(1, bait) if seen.round < 10 else Say("=refused"),
+        [bait],
+    )
     run = played(store, scripted(server).model_copy(update={"model": bait}))
     store.review(run.id, "accepted", bait)
     tab = app("review")
-    for page in ("Review", "Play", "Compare", "Diagnose", "Audit log"):
+    for page in ("Review", "Play", "Present", "Compare", "Diagnose", "Audit log"):
         tab.go(page)
         tab.sees("=1+1 **bold** ![x](")
         expect(tab.page.locator("img[src*='.png'], strong:has-text('bold')")).to_have_count(0)
-    expect(tab.page.get_by_role("button", name="Download as CSV")).to_have_count(0)
+    tab.page.get_by_test_id("stDataFrame").hover()
+    shown = tab.download("Download as CSV").read_text(encoding="utf-8-sig")
+    assert not any(cell.startswith("=") for row in csv.reader(shown.splitlines()) for cell in row)
+    assert "'=refused" in shown
     with tab.download("Export CSV").open(encoding="utf-8-sig", newline="") as file:
         rows = list(csv.DictReader(file))
     assert len(rows) == len(calls_of(store, run))
-    assert {row[name] for row in rows for name in ("reason", "model")} == {f"'{bait}"}
+    assert {row[name] for row in rows[:-1] for name in ("reason", "model")} == {f"'{bait}"}
     tab.go("Setup")
     tab.use_local_server(server.url())
     tab.click("Start")

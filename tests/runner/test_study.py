@@ -111,6 +111,15 @@ def test_a_killed_call_keeps_its_place_in_the_cap(store, server, tmp_path):
     assert (len(server.seen), sum(run["rounds"] for run in found["runs"])) == (7, 4)
 
 
+def test_a_dropped_call_shows_beside_what_was_spent(store, server):
+    server.script = lambda seen: DROP if len(server.seen) == 3 else round_robin(seen)
+    progress = run_plan(
+        store, plan_for(server, seeds=1, players=[player_table(server, "anthropic")])
+    )
+    assert progress.unsure_usd > 4096 * 5e-6  # its longest answer, at $5 a million
+    assert progress.figures()["Calls made"] == "11"
+
+
 def test_a_raised_cap_is_recorded_and_nothing_is_paid_twice(store, server):
     plan = plan_for(server, players=[player_table(server, "anthropic")], budget_usd=0.035)
     first = run_plan(store, plan, workers=4)
@@ -139,7 +148,8 @@ def test_a_fast_player_waits_for_a_slow_one_and_a_pause_resumes(store, server):
     scheduler = start_study(store, plan, {"openai": KEY}, workers=2)
     wait_until(lambda: len(server.seen) >= 22 and progress_of(store, scheduler.study).complete == 2)
     with pytest.raises(InputError, match="already being played"):
-        start_study(store, plan, {"openai": KEY})
+        start_study(store, with_caps(plan, None, 1), {"openai": KEY})
+    assert progress_of(store, scheduler.study).budget.max_calls is None
     forget_key(store, "openai")
     release.set()
     scheduler.join(30)

@@ -22,7 +22,7 @@ def button(app, label):
     return next(button for button in app.button if button.label == label)
 
 
-@pytest.mark.parametrize("page", ["play", "review", "compare", "diagnose", "audit"])
+@pytest.mark.parametrize("page", ["play", "present", "review", "compare", "diagnose", "audit"])
 def test_an_empty_page_leads_to_setup(page):
     assert open_app(page).button[0].label.startswith("Set up a run")
 
@@ -75,7 +75,7 @@ def test_review_can_hide_scores_and_accept_a_study_at_once(store, server):
     app = open_app("review")
     app.toggle[0].set_value(True).run()
     assert [metric.value for metric in app.metric if metric.label == "Regret"] == ["hidden"]
-    assert not app.get("vega_lite_chart")
+    assert [chart.key for chart in app.get("vega_lite_chart")] == ["timeline of 1"]  # no regret
     button(app, "Accept this study's 2 waiting runs").click().run()
     assert [store.run(run.id).decision for run in runs] == ["accepted"] * 2
     assert "hidden" not in [metric.value for metric in app.metric]

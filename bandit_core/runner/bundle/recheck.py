@@ -41,6 +41,10 @@ def recheck(run: Run, calls: Sequence[Call], moves: Sequence[Move]) -> None:
     if run.player.is_model:
         expect(where, "system prompt", run.system_prompt, system_prompt(run.setup, run.player))
         found = list(_model_moves(where, run, calls))
+    elif run.player.provider == "person":
+        expect(where, "number of calls", len(calls), 0)
+        game, possible = replay(run), range(run.setup.arms)
+        found = [game.move(it.arm) for it in moves[: run.setup.horizon] if it.arm in possible]
     else:
         expect(where, "number of calls", len(calls), 0)
         game, chooser = replay(run), Chooser(run.player.model, run.setup, [run.seed])
@@ -59,6 +63,8 @@ def _model_moves(run_name: str, run: Run, calls: Sequence[Call]) -> Iterator[Mov
     game, play = replay(run), model_play(run, lambda code: next(outputs, ("", True)))
     for number, logged in enumerate(calls, start=1):
         where = f"{run_name}, call {number}"
+        if not run.created_at <= logged.at:
+            raise Mismatch(f"{where}: it is dated before its run began.")
         if game.over:
             raise Mismatch(f"{where}: the episode was over before this call.")
         request = play.request(game)
@@ -67,6 +73,8 @@ def _model_moves(run_name: str, run: Run, calls: Sequence[Call]) -> Iterator[Mov
         if logged.outcome == "failed":
             # Or an unwelcome answer could be passed off as a fault, and asked again.
             expect(where, "presence of an error", bool(logged.error), True)
+            if not logged.conversation:  # there, a broken sandbox can fail an answered call
+                call = replace(call, answer="", ending="", arm=None, reason="")
         else:
             call, moves = play.settle(_unjudged(where, run, call), game)
             yield from moves

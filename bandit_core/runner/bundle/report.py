@@ -1,6 +1,6 @@
 """A bundle's report: one HTML file. `verify` makes it again, so its text is part of the format."""
 
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from pathlib import Path
 
 from jinja2 import Environment, StrictUndefined
@@ -8,7 +8,7 @@ from jinja2 import Environment, StrictUndefined
 from bandit_core.analysis.compare import Group
 from bandit_core.analysis.curves import comparator_curves, cost_points, run_curves
 from bandit_core.analysis.effects import conclusion, effect_rows
-from bandit_core.analysis.names import EXPLORATORY, player_name
+from bandit_core.analysis.names import EXPLORATORY, numbered, player_name
 from bandit_core.analysis.summary import (
     fallback_text,
     measures_row,
@@ -39,12 +39,25 @@ def report(store: Store, sections: Sequence[Section], batteries: Sequence[Run]) 
     parts = [(section, list(_setups(store, section))) for section in sections]
     found = [(run, probe_effects(store, run)) for run in batteries]
     probes = [(player_name(run.player), run, effect_rows(it), conclusion(it)) for run, it in found]
-    return jinja.from_string(template).render(parts=parts, probes=probes, exploratory=EXPLORATORY)
+    return jinja.from_string(template).render(
+        parts=parts,
+        probes=probes,
+        has_log=log_notice(group.setup for it in sections for group in it.groups),
+        exploratory=EXPLORATORY,
+    )
+
+
+def log_notice(setups: Iterable[Setup]) -> str:
+    if not any(setup.world == "log" for setup in setups):
+        return ""
+    return (
+        "The bundle holds part of a click log: the arms' names, and their counts of clicks and "
+        "delays. It holds no other column, and not the order of the rows."
+    )
 
 
 def _setups(store: Store, section: Section) -> Iterator[dict[str, object]]:
-    # Charts name a player by a number, since its full name would not fit.
-    numbers = {name: f"Player {index + 1}" for index, name in enumerate(section.names.values())}
+    numbers = numbered(section.names)
     for setup in dict.fromkeys(group.setup for group in section.groups):
         groups = {section.names[g.player]: g for g in section.groups if g.setup == setup}
         counted = {numbers[name]: group for name, group in groups.items() if group.runs}

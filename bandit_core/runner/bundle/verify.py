@@ -22,13 +22,13 @@ from bandit_core.runner.bundle.read import Bundle, Mismatch
 from bandit_core.runner.bundle.recheck import expect, recheck
 from bandit_core.runner.play import check_player
 from bandit_core.runner.study.plan import plan_id, thaw
-from bandit_core.store import Store
+from bandit_core.store import CallFilter, Store
 from bandit_core.worlds import make_setup
 from bandit_core.worlds.episode import fingerprint
 
 PROVES = (
     "This shows that the numbers follow from the log. It does not show who or what wrote the log: "
-    "answers, sandbox output, times, tokens and costs are taken as logged."
+    "answers, stop reasons, sandbox output, times, tokens and costs are taken as logged."
 )
 
 
@@ -57,6 +57,10 @@ def verify(file: BinaryIO) -> Bundle:
             planned = plan and (record.player, setup) in plan.groups and record.seed in plan.seeds
             if record.study and not planned:
                 raise Mismatch(f"{where}: its study's plan has no such run.")
+            if record.study and record.created_at < store.studies.get(record.study).created_at:
+                raise Mismatch(f"{where}: it is dated before its plan was frozen.")
+            for line in calls:
+                expect(where, "AI-generated mark", line.ai_generated, line.call.outcome != "failed")
             run_id = _add_run(store, record)
             recheck(store.run(run_id), [line.call for line in calls], record.moves)
             _extend_run(store, run_id, record, calls)
@@ -95,10 +99,12 @@ def import_bundle(store: Store, file: BinaryIO) -> int:
         known = {run.uid: run for run in store.runs()}
         for record, calls in bundle.runs():
             run = known.get(record.uid)
-            if run and (not run.recording or len(record.moves) <= run.rounds):
+            if run and (not run.recording or len(record.moves) < run.rounds):
                 continue
+            if run and len(calls) < store.count_calls(CallFilter([run.id])):
+                continue  # an earlier export of what is already here
             _extend_run(store, run.id if run else _add_run(store, record), record, calls)
-            changed += 1
+            changed += not run or len(record.moves) > run.rounds
     return changed
 
 
@@ -137,7 +143,7 @@ def _extend_run(store: Store, run_id: int, record: RunRecord, lines: list[CallRe
             store.record(run_id, call, [])
         store.record(run_id, None, record.moves[len(moves) :])
         store.set_status(run_id, "stopped", record.message)
-        reviews = store.reviews(run_id)
+        latest = max((review.at for review in store.reviews(run_id)), default="")
         for review in record.reviews:
-            if review not in reviews:
+            if review.at > latest:  # so that an older decision never undoes one made here
                 store.add_review(run_id, review)

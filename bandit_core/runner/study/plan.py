@@ -146,6 +146,8 @@ def _player(table: Json, fields: Fields) -> Player:
         if not isinstance(table.get(name, "" if name == "base_url" else None), str):
             raise InputError(f"{name}: give it, as text in quotes.")
     player = make_player(**table)
+    if player.provider == "person":
+        raise InputError("provider: a study runs unattended, so a person cannot play in it.")
     if fields.budget_usd is not None:
         check_cap(player, fields.budget_usd)
     return player

@@ -47,10 +47,11 @@ def preview(plan: Plan, history: list[Run], workers: int | None = None) -> Previ
     cost = sum(costs) * fields.seeds if len(costs) == len(estimates) else None
     calls = sum(found.calls for found in estimates) * fields.seeds
     spread = max(_spread(setup, fields.primary) for setup in {setup for _, setup in plan.groups})
+    worst_call = max((it.ceiling_usd or 0) / max(it.calls, 1) for it in estimates)
     cautions = {
         f"A verdict needs {MIN_SEEDS} seeds or more.": fields.seeds < MIN_SEEDS,
-        "The dollar cap is below the estimate, so the study will probably stop early.": (
-            fields.budget_usd is not None and fields.budget_usd < (cost or 0)
+        "The dollar cap is below the estimate plus one call's worst case, so it may stop early.": (
+            fields.budget_usd is not None and fields.budget_usd < (cost or 0) + worst_call
         ),
         "The cap on calls is below the estimate, so the study will probably stop early.": (
             fields.max_calls is not None and fields.max_calls < calls

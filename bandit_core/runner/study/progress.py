@@ -8,7 +8,7 @@ from bandit_core.analysis.planned import StudyResult, judge_study
 from bandit_core.runner.study.plan import Plan, make_plan, thaw
 from bandit_core.runner.study.preview import seconds_left
 from bandit_core.store import Store
-from bandit_core.store.records import Run, Status, Study
+from bandit_core.store.records import Budget, Run, Status, Study
 
 
 @dataclass(frozen=True)
@@ -16,6 +16,12 @@ class Progress:
     study: Study
     plan: Plan  # with the caps now in force
     runs: list[Run]
+    budget: Budget
+
+    @property
+    def unsure_usd(self) -> float:
+        """The worst case of calls in flight, and of dropped or killed ones that may be billed."""
+        return max(0.0, round(self.budget.held_usd - (total_cost(self.runs) or 0), 9))
 
     @property
     def planned(self) -> int:
@@ -34,14 +40,16 @@ class Progress:
         return "paused" if self.study.pausing else "stopped"
 
     def figures(self, workers: int | None = None) -> dict[str, str]:
-        cap = self.plan.fields.budget_usd
+        cap, most = self.budget.cap_usd, self.budget.max_calls
+        calls = sum(run.calls for run in self.runs) if self.study.recording else self.budget.calls
         left = seconds_left(self.plan, self.runs, self.runs, workers)
         return {
             "Status": self.status,
             "Runs complete": f"{self.complete}/{self.planned}",
-            "Calls answered": f"{sum(run.calls for run in self.runs):,}",
+            "Calls made": f"{calls:,}" + ("" if most is None else f"/{most:,}"),
             "Spent": dollars(total_cost(self.runs)),
-            "Cap": "none" if cap is None else dollars(cap),
+            **({"Perhaps also": dollars(self.unsure_usd)} if self.unsure_usd else {}),
+            "Dollar cap": "none" if cap is None else dollars(cap),
             "Time left": duration(left),
         }
 
@@ -65,7 +73,7 @@ def progress_of(store: Store, study_id: str) -> Progress:
     study = store.studies.get(study_id)
     cap = study.caps[-1]
     plan = with_caps(thaw(study.frozen), cap.budget_usd, cap.max_calls)
-    return Progress(study, plan, store.runs(study=study_id))
+    return Progress(study, plan, store.runs(study=study_id), store.budgets.get(study.budget))
 
 
 def with_caps(plan: Plan, budget_usd: float | None, max_calls: int | None) -> Plan:

@@ -7,6 +7,8 @@ from collections.abc import Mapping
 from contextlib import suppress
 from typing import NamedTuple
 
+from filelock import BaseFileLock
+
 from bandit_core.analysis.names import player_name
 from bandit_core.errors import BanditError, InputError, StoreError
 from bandit_core.models.keys import account_of
@@ -52,25 +54,32 @@ def start_study(
         workers_for(player, workers)
         if not known:  # later on, a missing key holds up only its own player
             check_ready(setup, player, keys.get(account_of(player), ""))
+    ownership = store.studies.claim(study)  # first, or a refused start would change a live cap
     with store.db.transaction():
         if study not in store.studies.ids():
             store.studies.add(study, frozen)
         caps = store.studies.get(study).caps
         if not caps or (caps[-1].budget_usd, caps[-1].max_calls) != limits:
             store.studies.set_cap(study, Cap(now(), *limits))
-    scheduler = Scheduler(store, study, plan, keys, workers)
+    scheduler = Scheduler(store, study, plan, keys, workers, ownership)
     scheduler.start()
     return scheduler
 
 
 class Scheduler(threading.Thread):
     def __init__(
-        self, store: Store, study: str, plan: Plan, keys: Mapping[str, str], workers: int | None
+        self,
+        store: Store,
+        study: str,
+        plan: Plan,
+        keys: Mapping[str, str],
+        workers: int | None,
+        ownership: BaseFileLock,
     ) -> None:
         super().__init__(name=f"study {study}", daemon=True)
         self.store, self.study = store, study
         self._keys, self._workers = dict(keys), workers
-        self._ownership = store.studies.claim(study)
+        self._ownership = ownership
         runs = {Job(run.seed, run.player, run.setup): run for run in store.runs(study=study)}
         self._run_ids = {job: run.id for job, run in runs.items()}
         done = {job for job, run in runs.items() if run.status == "complete"}
@@ -135,7 +144,7 @@ class Scheduler(threading.Thread):
             elif run.message != AT_THE_CAP:
                 self._drop(job.player, run.message)
             elif job == self._alone:
-                raise BanditError(AT_THE_CAP)
+                raise BanditError(f"{AT_THE_CAP} A plan's caps are budget_usd and max_calls.")
             else:  # what the others have reserved may come back, so try again with fewer
                 self._crowd = max(1, len(self._active))
 

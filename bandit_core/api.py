@@ -1,0 +1,45 @@
+"""For a notebook. These are exported from `bandit_core`."""
+
+import pandas as pd
+
+from bandit_core.analysis.baselines import baselines
+from bandit_core.analysis.intervals import pair
+from bandit_core.policies.comparators import COMPARATORS
+from bandit_core.policies.formulas import Policy
+from bandit_core.policies.simulate import simulate_policy
+from bandit_core.runner.audit import COLUMNS, audit_rows
+from bandit_core.runner.bundle.tables import runs_table
+from bandit_core.store import CallFilter, Store
+from bandit_core.worlds import make_setup
+
+
+def evaluate(policy: Policy, seeds: int = 20, **setup: object) -> pd.DataFrame:
+    """A policy's paired regret against each comparator. Keywords choose the set-up."""
+    chosen, rows = make_setup(setup), {}
+    bar = baselines(chosen, seeds)
+    regret = simulate_policy(policy, "own", chosen, tuple(range(seeds))).regret[:, -1]
+    for id_, theirs in bar.items():
+        paired = pair(regret, theirs.regret, COMPARATORS[id_].reference)
+        rows[id_] = {
+            "regret": regret.mean(),
+            "comparator_regret": theirs.mean,
+            "difference": paired.mean,
+            "t_low": paired.t and paired.t.low,
+            "t_high": paired.t and paired.t.high,
+            "verdict": paired.verdict,
+        }
+    return pd.DataFrame.from_dict(rows, orient="index")
+
+
+def runs() -> pd.DataFrame:
+    """A row a stored run. `run` is its number, as in `calls`."""
+    stored = Store().runs()
+    numbered = zip(runs_table(stored), stored, strict=True)
+    return pd.DataFrame([{**row, "run": run.id} for row, run in numbered])
+
+
+def calls(run: int | None = None) -> pd.DataFrame:
+    """The audit log, of one run or of all."""
+    store = Store()
+    only = CallFilter(None if run is None else [store.run(run).id])
+    return pd.DataFrame(map(dict, audit_rows(store, only)), columns=list(COLUMNS))

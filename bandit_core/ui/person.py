@@ -1,0 +1,43 @@
+"""A person's turn: what the model would be sent, and nothing more."""
+
+import streamlit as st
+
+from bandit_core.models.prompts import round_prompt, table
+from bandit_core.runner.person import choose
+from bandit_core.runner.players import system_prompt
+from bandit_core.runner.replay import replay
+from bandit_core.store import Store
+from bandit_core.store.records import Run
+from bandit_core.ui.text import grid, verbatim
+from bandit_core.worlds.restless import RestlessSetup
+
+
+def take_turn(store: Store, run: Run) -> None:
+    moves = store.moves(run.id)
+    seen = replay(run, moves).observe()
+    table_side, choice_side = st.columns([3, 2], gap="large")
+    with table_side:
+        if isinstance(run.setup, RestlessSetup):
+            st.subheader(f"You have {seen.rounds_left} pulls left.")
+            with st.container(height=460, border=False):
+                verbatim("\n".join(f"pull({it.arm}) → {it.reward:.4f}" for it in reversed(moves)))
+        else:
+            first, *_, last = round_prompt(seen).splitlines()
+            st.subheader(first)
+            with st.container(key="large"):
+                grid(table(seen), numbers=True)
+                st.text(last)
+    with choice_side:
+        st.subheader("Click an arm, or press its number")
+        with st.container(horizontal=True, gap="xsmall"):
+            for arm in range(run.setup.arms):
+                st.button(
+                    f"Arm {arm}",
+                    key=f"arm {arm} in round {seen.round}",
+                    shortcut=str(arm) if arm < 10 else None,
+                    on_click=choose,
+                    args=(store, run.id, seen.round, arm),
+                )
+        st.caption("You see what the model would. Your regret stays hidden until the end.")
+        with st.expander("What the model is told", expanded=not moves):
+            st.text(system_prompt(run.setup, run.player))

@@ -1,0 +1,73 @@
+"""The presenter's controls. They move through a stored run, or steer a live one."""
+
+import time
+
+import streamlit as st
+
+from bandit_core.store import Store
+from bandit_core.store.records import Run
+from bandit_core.ui.shell import refresh_on_change
+from bandit_core.ui.widgets import bookmarked
+
+SPEEDS = (1, 2, 5, 20, 100)
+
+
+def steer(store: Store, run: Run) -> int:
+    """A live run is shown at its latest round."""
+    paused = run.command != "play"
+    st.button(
+        "Play" if paused else "Pause",
+        shortcut="Space",
+        on_click=store.send,
+        args=(run.id, "play" if paused else "pause"),
+    )
+    st.button("Step", shortcut="Right", on_click=store.send, args=(run.id, "step"))
+    refresh_on_change(run, lambda: store.run(run.id))
+    return run.rounds
+
+
+def scrub(run: Run) -> int:
+    """The round that playback has reached."""
+    state, position, since = st.session_state, f"position {run.id}", f"playing {run.id}"
+    state.setdefault(position, 0)
+    speed = int(state.get("speed", SPEEDS[1]))
+
+    def rounds_due() -> int:
+        return int((time.monotonic() - state[since]) * speed) if state.get(since) else 0
+
+    def step(by: int) -> None:
+        state[position], state[since] = min(max(state[position] + by, 0), run.rounds), None
+
+    def toggle() -> None:
+        if state[position] == run.rounds:
+            state[position] = 0
+        state[since] = None if state.get(since) else time.monotonic()
+
+    if due := rounds_due():
+        state[position] = min(state[position] + due, run.rounds)
+        state[since] = state[since] + due / speed if state[position] < run.rounds else None
+    label = "Pause" if state.get(since) else "Play"
+    st.button(label, "toggle", type="primary", shortcut="Space", on_click=toggle, width=135)
+    st.button("Back", shortcut="Left", on_click=step, args=(-1,))
+    st.button("Step", shortcut="Right", on_click=step, args=(1,))
+    st.selectbox(
+        "Speed",
+        SPEEDS,
+        index=1,
+        format_func="{} a second".format,
+        label_visibility="collapsed",
+        width=150,
+        **bookmarked("speed"),
+    )
+    st.slider(
+        "Round",
+        0,
+        run.rounds,
+        key=position,
+        label_visibility="collapsed",
+        on_change=step,
+        args=(0,),
+    )
+    if state.get(since):
+        refresh_on_change(0, rounds_due)
+    return int(state[position])

@@ -1,0 +1,44 @@
+"""Widgets that keep their values."""
+
+from typing import Any
+
+import streamlit as st
+
+
+def kept(name: str) -> dict[str, Any]:
+    """Arguments that keep a widget's value across pages."""
+    return {"key": name, "persist_state": "session"}
+
+
+def bookmarked(name: str) -> dict[str, Any]:
+    """In the address bar too. Never a key or a server's address: a link must not choose those."""
+    return {**kept(name), "bind": "query-params"}
+
+
+def choice(label: str, names: dict[str, str], default: str = "", **more: Any) -> str:
+    first = default or next(iter(names))
+    return str(
+        st.segmented_control(
+            label, list(names), default=first, required=True, format_func=names.__getitem__, **more
+        )
+    )
+
+
+def pick_from_address(
+    label: str, name: str, options: dict[str, str], default: str, **more: Any
+) -> str:
+    """A select box whose ids, and not its labels, stand in the address bar."""
+    current = st.query_params.get(name, "")
+    if current not in options:
+        st.query_params[name] = current = default
+    key = f"{label} {current}"
+    st.selectbox(
+        label,
+        options,
+        index=list(options).index(current),
+        format_func=options.__getitem__,
+        key=key,
+        on_change=lambda: st.query_params.update({name: st.session_state[key]}),
+        **more,
+    )
+    return current

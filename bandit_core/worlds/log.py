@@ -1,0 +1,132 @@
+"""A user's own click log as a world: each arm replays its own rows, shuffled by the seed."""
+
+import json
+import zlib
+from collections.abc import Sequence
+from functools import lru_cache
+from typing import Any, Self
+
+import numpy as np
+from pydantic import Field, NonNegativeInt, PositiveInt, TypeAdapter, model_validator
+from scipy.special import chdtrc
+
+from bandit_core.worlds.clicks import ClickEpisode, ClickSetup
+from bandit_core.worlds.episode import MAX_ARMS, MIN_ARMS
+from bandit_core.worlds.streams import Ints, Stream
+
+# For each arm's name, its kinds of row as (clicked, delay, how many). The rows get shuffled, so
+# this is all of the log that matters, and it is small enough to keep in the set-up.
+Tally = dict[str, list[tuple[bool, NonNegativeInt, PositiveInt]]]
+MAX_ROWS = 100_000_000
+
+
+@lru_cache(maxsize=16)
+def _parsed(tally: str) -> dict[str, Ints]:
+    kinds: Tally = TypeAdapter(Tally).validate_json(tally)
+    if not all(kinds.values()) or any(
+        max(row) > MAX_ROWS for rows in kinds.values() for row in rows
+    ):
+        raise ValueError("The log's tally is damaged. Read the log again")
+    return {name: np.array(rows, dtype=np.int64) for name, rows in kinds.items()}
+
+
+class LogSetup(ClickSetup):
+    world: str = Field("log", pattern="^log$")
+    tally: str  # a Tally, as JSON
+    own_delays: bool = False  # the log's, in place of a delay profile
+    with_replacement: bool = False
+
+    @model_validator(mode="before")
+    @classmethod
+    def _rates_from_the_log(cls, fields: dict[str, Any]) -> dict[str, Any]:
+        arms = _parsed(str(fields.get("tally", "{}"))).values()
+        if not MIN_ARMS <= len(arms) <= MAX_ARMS:
+            raise ValueError(
+                f"The log has {len(arms)} arms, and {MIN_ARMS} to {MAX_ARMS} can be played. Check "
+                "the arm column, or keep only the largest arms (--keep-largest)"
+            )
+        rates = [float(kinds[:, 0] @ kinds[:, 2] / kinds[:, 2].sum()) for kinds in arms]
+        return (
+            fields | {"rates": rates} | ({"delay": "instant"} if fields.get("own_delays") else {})
+        )
+
+    @model_validator(mode="after")
+    def _enough_rows(self) -> Self:
+        name, fewest = min(self.rows.items(), key=lambda item: item[1])
+        if fewest < self.horizon and not self.with_replacement:
+            enough = sum(rows >= self.horizon for rows in self.rows.values())
+            raise ValueError(
+                f"Arm {name} has {fewest} rows, fewer than the {self.horizon} rounds. Shorten the "
+                f"horizon, keep only the largest arms (--keep-largest; {enough} have enough), or "
+                "sample with replacement (--with-replacement)"
+            )
+        return self
+
+    @property
+    def rows(self) -> dict[str, int]:
+        """By name, in the order of the arms' numbers."""
+        return {name: int(kinds[:, 2].sum()) for name, kinds in _parsed(self.tally).items()}
+
+    @property
+    def label(self) -> str:
+        parts = [f"log #{zlib.crc32(self.tally.encode()):x}"]
+        parts += ["its own delays" if self.own_delays else f"{self.delay} delay"]
+        parts += [f"{self.arms} arms", f"{self.horizon} rounds"]
+        parts += ["random slow arms"] * (self.slow_arms == "random")
+        return ", ".join(parts + ["with replacement"] * self.with_replacement)
+
+    def by_arm(self) -> list[dict[str, str]]:
+        return [
+            {
+                "Arm": str(arm),
+                "Name": name,
+                "Rows": f"{rows:,}",
+                "Clicks": f"{rate * rows:,.0f}",
+                "Rate": f"{rate:.2%}",
+            }
+            for arm, ((name, rows), rate) in enumerate(
+                zip(self.rows.items(), self.rates, strict=True)
+            )
+        ]
+
+    def warnings(self) -> list[str]:
+        rows, rates, found = np.array(list(self.rows.values())), np.array(self.rates), []
+        if chdtrc(self.arms - 1, ((rows - rows.mean()) ** 2).sum() / rows.mean()) < 0.001:
+            found.append(
+                f"The arms have from {rows.min():,} to {rows.max():,} rows, so the log does not "
+                "look uniformly randomised. If a policy chose what to show, its rates may be biased."
+            )
+        best_clicks, at_stake = (
+            (rates * rows)[rates.argmax()],
+            self.horizon * (rates.max() - rates.mean()),
+        )
+        if best_clicks < 10 or at_stake < 5:
+            found.append(
+                f"There are too few clicks to tell policies apart: the best arm has "
+                f"{best_clicks:.0f}, and uniform play gives up only {at_stake:.3f} in an episode."
+            )
+        return found
+
+    def episode(self, seeds: Sequence[int]) -> ClickEpisode:
+        stream, drawn = Stream("log rows", seeds), []
+        for kinds in _parsed(self.tally).values():
+            ends = kinds[:, 2].cumsum()
+            drawn.append(kinds[np.searchsorted(ends, self._draw(stream, int(ends[-1])), "right")])
+        rows = np.stack(drawn, axis=2)
+        delays = np.minimum(rows[..., 1], self.horizon) if self.own_delays else self._delays(seeds)
+        # A luck of 0 is a click at any rate above 0, and a luck of 1 never is.
+        return ClickEpisode(self.means(seeds), np.where(rows[..., 0], 0.0, 1.0), delays)
+
+    def _draw(self, stream: Stream, rows: int) -> Ints:
+        """Row numbers for each seed, one a round."""
+        if self.with_replacement:
+            return stream.integers(rows, self.horizon)
+        if rows <= 4 * self.horizon:
+            return stream.permutation(rows)[:, : self.horizon]
+        # Far more rows than rounds: draw plenty, and skip the repeats.
+        plenty = stream.integers(rows, 2 * self.horizon + 50).tolist()
+        return np.array([list(dict.fromkeys(draws))[: self.horizon] for draws in plenty])
+
+
+def tally_text(tally: Tally) -> str:
+    return json.dumps(tally, separators=(",", ":"))

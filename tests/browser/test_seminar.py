@@ -1,0 +1,104 @@
+"""docs/seminar.md, click by click. The `app` fixture fails on any request to another address."""
+
+import pytest
+from playwright.sync_api import expect
+
+from bandit_core.shipped import SAMPLE_LOG
+
+OVERFLOW = "main => main.scrollHeight - main.clientHeight"
+
+
+def test_the_seminar_script(app, store):
+    tab = app()
+    page = tab.page
+    tab.sees("Plain greedy")  # 1
+
+    tab.type("Horizon (rounds)", 10)  # 2
+    tab.choose("You")
+    tab.click("Start")
+    for round_ in range(1, 10):
+        tab.sees(f"Round {round_} of 10")
+        tab.settle()
+        expect(page.get_by_text("Regret", exact=True)).to_have_count(0)
+        page.keyboard.press(str(round_))
+    tab.sees("Round 10 of 10")
+    tab.click("Arm 5")
+    tab.sees("Run 1 (a person)")
+    assert [move.arm for move in store.moves(1)] == [1, 2, 3, 4, 5, 6, 7, 8, 9, 5]
+
+    tab.go("Compare")  # 3
+    tab.click("Load example runs")
+    tab.sees("loses to")
+
+    tab.go("Present")  # 4
+    tab.sees("Round 0 of 200")
+    expect(page.get_by_text("Anthropic key")).to_be_hidden()
+    expect(page.get_by_role("columnheader", name="truth")).to_have_count(0)
+    page.keyboard.press("ArrowRight")
+    tab.sees("Round 1 of 200")
+    tab.sees("AI-generated answer")
+    tab.select("Speed", "100 a second")
+    page.get_by_text("Round 1 of 200").click()
+    page.keyboard.press("Space")
+    tab.sees("Round 200 of 200")
+    tab.choose("Reveal the truth")
+    tab.sees("0.55")
+    assert page.get_by_test_id("stMain").evaluate(OVERFLOW) == 0
+
+    tab.go("Diagnose")  # 5
+    tab.sees("Behaves like")
+    tab.choose("By experiment")
+    tab.sees("Conclusion")
+
+
+def test_the_room_meets_the_model_on_its_episode(app, store, server):
+    tab = app()
+    tab.type("Horizon (rounds)", 10)
+    tab.use_local_server(server.url())
+    tab.click("Start")
+    tab.click("Present")
+    tab.click("Play it yourself")
+    for round_ in range(1, 11):
+        tab.sees(f"Round {round_} of 10")
+        tab.click("Arm 5")
+    tab.click("Meet the model")
+    tab.click("Step")
+    for text in ("A person's choice", "AI-generated answer", "Run 1 (AI)", "Run 2 (a person)"):
+        tab.sees(text)
+    assert tab.page.get_by_test_id("stMain").evaluate(OVERFLOW) == 0
+
+
+def test_a_bookmark_reopens_the_setup_with_its_theme_and_charts_download(app):
+    tab = app()
+    tab.choose("Drifting clicks")
+    tab.type("Horizon (rounds)", 37)
+    tab.type("Seed", 4)
+    again = app("?" + tab.page.url.split("?")[1])
+    again.choose("The exact round 1 prompt")
+    again.sees("Round 1 of 37")
+    again.sees("recent clicks")
+    expect(again.page.locator('input[aria-label="Seed"]')).to_have_value("4")
+    expect(again.page.get_by_role("button", name="Start")).to_have_css(
+        "background-color", "rgb(31, 99, 181)"
+    )
+    again.page.get_by_test_id("stVegaLiteChart").first.hover()
+    assert again.download("Download as PNG").read_bytes().startswith(b"\x89PNG")
+    again.click("Show data")
+    again.page.get_by_test_id("stDataFrame").hover()
+    assert "slow arms" in again.download("Download as CSV").read_text(encoding="utf-8-sig")
+
+
+@pytest.mark.real_model
+def test_a_real_model_plays_an_uploaded_log(app, real_model, store):
+    tab = app()
+    tab.choose("My log")
+    tab.page.locator("input[type=file]").set_input_files(SAMPLE_LOG)
+    tab.sees("heatwave")
+    tab.type("Horizon (rounds)", 400)
+    tab.sees("fewer than the 400 rounds")
+    tab.type("Horizon (rounds)", 10)
+    tab.use_local_server(real_model)
+    tab.click("Start")
+    tab.sees("Review this run", seconds=300)
+    [run] = store.runs()
+    assert (run.status, run.setup.arms, run.setup.own_delays) == ("complete", 6, True)
