@@ -68,7 +68,7 @@ sides = st.columns([1, 1, 1.05] if len(racing) > 1 else [5, 6], gap="small")
 for index, (side, racer) in enumerate(zip(sides, racing, strict=False)):
     with side, st.container(gap="xxsmall", key=f"{'pair' if len(racing) > 1 else 'large'}{index}"):
         show_player(racer)
-with sides[-1], st.container(gap=None):
+with sides[-1], st.container(gap="small"):
     st.subheader(f"Round {number} of {run.setup.horizon}")
     race = {name: curve[:, :number] for name, curve in (curves | own).items()}
-    show(regret_curves(race, run.setup.horizon, top, height=470), key="race")
+    show(regret_curves(race, run.setup.horizon, top, height=520), key="race")

@@ -2,6 +2,7 @@
 
 import io
 
+import numpy as np
 import streamlit as st
 
 from bandit_core.shipped import SAMPLE_LOG
@@ -69,5 +70,9 @@ def _counted(name: str, _data: bytes, arm: str, click: str, delay: str | None) -
 def describe(setup: LogSetup) -> None:
     for warning in setup.warnings():
         notice(warning, "warning")
-    st.caption("The log's own rates are the truth. The model sees only the arms' numbers.")
+    rows = list(setup.rows.values())
+    st.caption(
+        f"{setup.arms} arms of {min(rows):,} to {max(rows):,} rows, with {np.dot(rows, setup.rates):,.0f} "
+        "clicks in all. These rates are the truth. The model sees only the arms' numbers."
+    )
     grid(setup.by_arm(), numbers=True)

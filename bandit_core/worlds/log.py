@@ -94,7 +94,7 @@ class LogSetup(ClickSetup):
         if chdtrc(self.arms - 1, ((rows - rows.mean()) ** 2).sum() / rows.mean()) < 0.001:
             found.append(
                 f"The arms have from {rows.min():,} to {rows.max():,} rows, so the log does not "
-                "look uniformly randomised. If a policy chose what to show, its rates may be biased."
+                "look uniformly randomised. If a policy chose the arms, the rates may be biased."
             )
         best_clicks, at_stake = (
             (rates * rows)[rates.argmax()],

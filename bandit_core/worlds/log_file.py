@@ -10,6 +10,7 @@ from dataclasses import dataclass
 from itertools import islice
 from operator import itemgetter
 from typing import Any, BinaryIO, cast
+from unicodedata import normalize
 
 from bandit_core.errors import InputError
 from bandit_core.worlds import make_setup
@@ -142,7 +143,9 @@ def count_rows(
 
 
 def _parse(number: int, arm: str, click: str, delay: str = "0") -> tuple[str, bool, int]:
-    arm, click, delay = (" ".join(cell.casefold().split()) for cell in (arm, click, delay))
+    arm, click, delay = (
+        " ".join(normalize("NFKC", cell).casefold().split()) for cell in (arm, click, delay)
+    )
     if not arm:
         raise InputError(f"Row {number} has no arm. Fill it in, or delete the row.")
     if click not in CLICKS:

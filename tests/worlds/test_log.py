@@ -31,6 +31,7 @@ def test_the_logs_own_rates_are_the_truth():
         CLEAN.replace(",", "\t"),
         "\ufeff" + CLEAN.replace("\n", "\r\n"),
         CLEAN.upper(),
+        CLEAN.replace("a,1", "\uff41,\uff11", 2),
         CLEAN.replace("a,", "A,", 3),
         CLEAN.replace(",", " , "),
         CLEAN.replace("\n", "\n\n,,,\n"),
@@ -40,7 +41,7 @@ def test_the_logs_own_rates_are_the_truth():
         CLEAN.replace("private", '"one, two\nthree"').replace("99", "never"),
         "\n".join([CLEAN.splitlines()[0], *CLEAN.splitlines()[:0:-1]]),
     ],
-    ids=range(12),
+    ids=range(13),
 )
 def test_a_file_as_people_save_it_gives_the_clean_result(text):
     assert read(text) == read(CLEAN)
