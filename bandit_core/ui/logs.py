@@ -72,7 +72,8 @@ def describe(setup: LogSetup) -> None:
         notice(warning, "warning")
     rows = list(setup.rows.values())
     st.caption(
-        f"{setup.arms} arms of {min(rows):,} to {max(rows):,} rows, with {np.dot(rows, setup.rates):,.0f} "
-        "clicks in all. These rates are the truth. The model sees only the arms' numbers."
+        f"{setup.arms} arms of {min(rows):,} to {max(rows):,} rows, with "
+        f"{np.dot(rows, setup.rates):,.0f} clicks in all. These rates are the truth. The model "
+        "sees only the arms' numbers."
     )
     grid(setup.by_arm(), numbers=True)
