@@ -35,7 +35,7 @@ def runs() -> pd.DataFrame:
     """A row a stored run. `run` is its number, as in `calls`."""
     stored = Store().runs()
     numbered = zip(runs_table(stored), stored, strict=True)
-    return pd.DataFrame([{**row, "run": run.id} for row, run in numbered])
+    return pd.DataFrame([{**row, "run": run.id} for row, run in numbered] or {"run": []})
 
 
 def calls(run: int | None = None) -> pd.DataFrame:

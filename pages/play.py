@@ -59,13 +59,10 @@ with controls, st.container(horizontal=True, vertical_alignment="center", gap="x
         icon=":material/arrow_forward:",
     ):
         open_run("review", run.id)
-    # A person's run meets the latest model that played the same episode.
-    models = [
-        it.id
-        for it in runs
-        if (it.setup, it.seed) == (run.setup, run.seed) and it.player.is_model and it.rounds
-    ]
-    meet = models[-1] if models and run.player == PERSON else "none"
+    # A person's run meets the model that got furthest in the same episode.
+    same = [it for it in runs if (it.setup, it.seed) == (run.setup, run.seed)]
+    models = sorted((it.rounds, it.id) for it in same if it.player.is_model and it.rounds)
+    meet = models[-1][1] if models and run.player == PERSON else "none"
     if st.button("Present" if meet == "none" else "Meet the model"):
         st.switch_page("pages/present.py", query_params={"run": str(run.id), "second": str(meet)})
 with st.container(), explained():

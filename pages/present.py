@@ -40,7 +40,7 @@ with st.container(horizontal=True, vertical_alignment="center", gap="xsmall"):
     )
     if st.button("Play it yourself", help="You, or the room, play this very episode."):
         play_yourself(store, run.setup, run.seed)
-    revealed = st.toggle("Reveal the truth", key=f"truth of {run.id}")
+    revealed = playback.reveal(run)
 with st.container(horizontal=True, vertical_alignment="center", gap="xsmall"):
     number = playback.steer(store, run) if run.active else playback.scrub(run)
 
@@ -48,7 +48,8 @@ racing = [run, *([same[second]] if second in same else [])]
 curves = comparator_curves(
     [*headline(run.setup), "greedy"], run.setup, (run.seed,), run.setup.horizon
 )
-own = {f"Run {it.id} ({player_kind(it.player)})": run_curves(store, [it]) for it in racing}
+by_kind = sorted(racing, key=lambda it: not it.player.is_model)  # a model keeps its colour
+own = {f"Run {it.id} ({player_kind(it.player)})": run_curves(store, [it]) for it in by_kind}
 top = max(float(curve.max(initial=0)) for curve in (curves | own).values())
 
 

@@ -9,6 +9,7 @@ from bandit_core.analysis.names import dollars, left_out_text, measure_text, pai
 from bandit_core.policies.comparators import COMPARATORS
 from bandit_core.store import Store
 from bandit_core.store.records import Run
+from bandit_core.worlds.log import LogSetup
 
 
 def headline_verdict(name: str, group: Group) -> str:
@@ -51,7 +52,7 @@ def versus_rows(group: Group) -> list[dict[str, str]]:
 
 def warnings(group: Group) -> list[str]:
     """What undermines the verdict, to be read right beside it."""
-    found = []
+    found = group.setup.warnings() if isinstance(group.setup, LogSetup) else []
     if invalid := sum(run.invalid for run in group.runs):
         share = invalid / sum(run.rounds for run in group.runs)
         found.append(f"The random fallback played {share:.1%} of the rounds.")

@@ -14,7 +14,7 @@ from bandit_core.worlds import WORLDS, make_setup
 from bandit_core.worlds.clicks import Delay, SlowArms
 from bandit_core.worlds.drift import Drift
 from bandit_core.worlds.episode import Setup
-from bandit_core.worlds.log_file import count_rows, log_setup
+from bandit_core.worlds.log_file import count_rows, log_setup, read_layout
 from bandit_core.worlds.restless import SandboxKind, Task
 
 Function = Callable[..., None]
@@ -95,6 +95,12 @@ def _setup(fields: dict[str, Any]) -> Setup:
         raise InputError("--delay-column takes the place of --delay and --slow-arms. Give one.")
     with path.open("rb") as file:
         counts = count_rows(file, arm, click_, delay)
+        layout = read_layout(file, [arm, click_, delay])
+    for kind, given in (("arm", arm), ("click", click_)):
+        if not given:
+            say(f"Taking {layout.guess(kind)} as the {kind} column.", err=True)
+    if not delay and (unused := layout.guess("delay")):
+        say(f"The column {unused} is not used. Give --delay-column to use it.", err=True)
     setup = log_setup(counts, fields | {"own_delays": bool(delay)}, largest)
     for warning in setup.warnings():
         say(warning, err=True)

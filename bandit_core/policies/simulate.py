@@ -41,7 +41,7 @@ class Chooser:
         self._draws = Draws(comparator, seeds, setup.arms)
 
     def choose(self, seen: Observation) -> Ints:
-        scores = self._policy(seen, self._draws)
+        scores = np.asarray(self._policy(seen, self._draws))
         highest = scores.max(axis=-1, keepdims=True)
         if scores.shape != seen.pulls.shape or np.isnan(highest).any():
             raise InputError("A policy gives a score, never NaN, in the shape of `seen.pulls`.")

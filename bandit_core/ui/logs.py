@@ -70,6 +70,9 @@ def _counted(name: str, _data: bytes, arm: str, click: str, delay: str | None) -
 def describe(setup: LogSetup) -> None:
     for warning in setup.warnings():
         notice(warning, "warning")
+    if st.session_state.get("provider") == "person":
+        st.caption("The log's rates are hidden, since you are the player.")
+        return
     rows = list(setup.rows.values())
     st.caption(
         f"{setup.arms} arms of {min(rows):,} to {max(rows):,} rows, with "

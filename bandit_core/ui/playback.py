@@ -7,13 +7,27 @@ import streamlit as st
 from bandit_core.store import Store
 from bandit_core.store.records import Run
 from bandit_core.ui.shell import refresh_on_change
-from bandit_core.ui.widgets import bookmarked
+from bandit_core.ui.widgets import pick_from_address
 
 SPEEDS = (1, 2, 5, 20, 100)
 
 
+def reveal(run: Run) -> bool:
+    """A button with a new name each time, which so gives the keyboard back to the page."""
+    name = f"truth of {run.id}"
+    shown = bool(st.session_state.get(name))
+    st.button(
+        "Hide the truth" if shown else "Reveal the truth",
+        f"{name} {shown}",
+        shortcut="T",
+        on_click=lambda: st.session_state.update({name: not shown}),
+    )
+    return shown
+
+
 def steer(store: Store, run: Run) -> int:
     """A live run is shown at its latest round."""
+    st.session_state[f"watched {run.id}"] = True
     paused = run.command != "play"
     st.button(
         "Play" if paused else "Pause",
@@ -29,8 +43,10 @@ def steer(store: Store, run: Run) -> int:
 def scrub(run: Run) -> int:
     """The round that playback has reached."""
     state, position, since = st.session_state, f"position {run.id}", f"playing {run.id}"
-    state.setdefault(position, 0)
-    speed = int(state.get("speed", SPEEDS[1]))
+    watched = state.pop(f"watched {run.id}", False)  # live, until just now
+    if watched or position not in state:
+        state[position] = run.rounds * watched
+    speed = next((it for it in SPEEDS if str(it) == st.query_params.get("speed")), SPEEDS[1])
 
     def rounds_due() -> int:
         return int((time.monotonic() - state[since]) * speed) if state.get(since) else 0
@@ -50,15 +66,8 @@ def scrub(run: Run) -> int:
     st.button(label, "toggle", type="primary", shortcut="Space", on_click=toggle, width=135)
     st.button("Back", shortcut="Left", on_click=step, args=(-1,))
     st.button("Step", shortcut="Right", on_click=step, args=(1,))
-    st.selectbox(
-        "Speed",
-        SPEEDS,
-        index=1,
-        format_func="{} a second".format,
-        label_visibility="collapsed",
-        width=150,
-        **bookmarked("speed"),
-    )
+    speeds = {str(speed): f"{speed} a second" for speed in SPEEDS}
+    pick_from_address("Speed", "speed", speeds, str(speed), label_visibility="collapsed", width=150)
     st.slider(
         "Round",
         0,

@@ -20,15 +20,16 @@ def show_table(run: Run, shown: Round, revealed: bool = False) -> None:
     move, restless = shown.move, isinstance(run.setup, RestlessSetup)
     rows = _machines(shown.before) if restless else table(shown.before, run.player.hide_pending)
     if revealed:
-        rows = [row | {"truth": f"{mean:.2f}"} for row, mean in zip(rows, shown.means, strict=True)]
+        rows = [row | {"truth": f"{mean:.3g}"} for row, mean in zip(rows, shown.means, strict=True)]
     first = max(0, min((move.arm if move else 0) - MAX_ROWS // 2, len(rows) - MAX_ROWS))
     grid(rows[first : first + MAX_ROWS], numbers=True, marked=move.arm - first if move else None)
+    if len(rows) > MAX_ROWS:
+        st.caption(f"Arms {first} to {first + MAX_ROWS - 1} of {len(rows)} are shown.")
 
 
 def show_round(run: Run, shown: Round) -> None:
     move, restless = shown.move, isinstance(run.setup, RestlessSetup)
-    part = f" ({MAX_ROWS} of {run.setup.arms} arms)" if run.setup.arms > MAX_ROWS else ""
-    st.caption(f"What the player {'saw' if move else 'sees'} in round {shown.before.round}{part}")
+    st.caption(f"What the player {'saw' if move else 'sees'} in round {shown.before.round}")
     show_table(run, shown)
     if move is None:
         if run.status == "running":

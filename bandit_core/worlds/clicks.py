@@ -84,10 +84,8 @@ class ClickSetup(Setup):
         if self.slow_arms == "random":
             parts.append("random slow arms")
         if self.rates != DEFAULT_RATES:
-            rates = " ".join(map(str, self.rates))
-            parts.append(
-                f"rates {rates if len(rates) <= 40 else f'#{zlib.crc32(rates.encode()):x}'}"
-            )
+            # A hash, since the label is on screen while a person plays.
+            parts.append(f"rates #{zlib.crc32(repr(self.rates).encode()):x}")
         return ", ".join(parts)
 
     def episode(self, seeds: Sequence[int]) -> ClickEpisode:

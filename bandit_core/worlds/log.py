@@ -35,6 +35,7 @@ class LogSetup(ClickSetup):
     tally: str  # a Tally, as JSON
     own_delays: bool = False  # the log's, in place of a delay profile
     with_replacement: bool = False
+    uneven: bool = False  # of the whole log's row counts
 
     @model_validator(mode="before")
     @classmethod
@@ -91,10 +92,16 @@ class LogSetup(ClickSetup):
 
     def warnings(self) -> list[str]:
         rows, rates, found = np.array(list(self.rows.values())), np.array(self.rates), []
-        if chdtrc(self.arms - 1, ((rows - rows.mean()) ** 2).sum() / rows.mean()) < 0.001:
+        if self.uneven:
             found.append(
-                f"The arms have from {rows.min():,} to {rows.max():,} rows, so the log does not "
-                "look uniformly randomised. If a policy chose the arms, the rates may be biased."
+                "The arms' row counts differ by more than chance, so the log does not look "
+                "uniformly randomised. If a policy chose the arms, the rates may be biased."
+            )
+        late = sum(it[it[:, 1] >= self.horizon, 2].sum() for it in _parsed(self.tally).values())
+        if late > rows.sum() / 2:
+            found.append(
+                f"{late / rows.sum():.0%} of the delays outlast the episode. They are read as "
+                "rounds: convert them if they are seconds."
             )
         best_clicks, at_stake = (
             (rates * rows)[rates.argmax()],
@@ -126,6 +133,12 @@ class LogSetup(ClickSetup):
         # Far more rows than rounds: draw plenty, and skip the repeats.
         plenty = stream.integers(rows, 2 * self.horizon + 50).tolist()
         return np.array([list(dict.fromkeys(draws))[: self.horizon] for draws in plenty])
+
+
+def is_uneven(rows: Sequence[int]) -> bool:
+    """By a chi-squared test against equal shares."""
+    expected = sum(rows) / max(len(rows), 1)
+    return bool(chdtrc(len(rows) - 1, sum((n - expected) ** 2 / expected for n in rows)) < 0.001)
 
 
 def tally_text(tally: Tally) -> str:

@@ -4,10 +4,10 @@ import csv
 import io
 import re
 from collections import Counter, defaultdict
-from collections.abc import Generator, Iterator, Mapping
+from collections.abc import Generator, Iterable, Iterator, Mapping
 from contextlib import closing
 from dataclasses import dataclass
-from itertools import islice
+from itertools import chain, islice
 from operator import itemgetter
 from typing import Any, BinaryIO, cast
 from unicodedata import normalize
@@ -16,14 +16,14 @@ from bandit_core.errors import InputError
 from bandit_core.worlds import make_setup
 from bandit_core.worlds.clicks import ClickSetup
 from bandit_core.worlds.episode import MAX_HORIZON, MIN_ARMS
-from bandit_core.worlds.log import LogSetup, Tally, tally_text
+from bandit_core.worlds.log import LogSetup, Tally, is_uneven, tally_text
 
 MAX_BYTES, MAX_NAMES, LOOKED_AT = 200_000_000, 20_000, 60
 CLICKS = dict.fromkeys(["1", "1.0", "1,0", "true", "yes"], True)
 CLICKS |= dict.fromkeys(["0", "0.0", "0,0", "false", "no"], False)
 NEVER = ("never", "lost", "inf")
 USUAL_NAMES = {
-    "arm": ("arm", "arm_id", "item_id", "item", "action", "story", "article", "variant", "ad"),
+    "arm": ("arm", "arm_id", "item_id", "item", "story", "article", "variant", "ad"),
     "click": ("click", "clicked", "is_click", "clicks", "reward", "converted"),
     "delay": ("delay", "delay_rounds"),
 }
@@ -81,10 +81,11 @@ def _lines(file: BinaryIO, separator: str) -> Generator[Line]:
         text.detach()  # or it would close the caller's file
 
 
-def read_layout(file: BinaryIO) -> Layout:
-    """The header is the last row of words above the first row that holds a click."""
+def read_layout(file: BinaryIO, wanted: Iterable[str | None] = ()) -> Layout:
+    """The header is the row with the most wanted or usual names, or the last above the data."""
     if file.seek(0, 2) > MAX_BYTES:
         raise InputError("The log is over 200 MB, the limit. Keep only the columns that it needs.")
+    known = {_plain(name) for name in chain(wanted, *USUAL_NAMES.values()) if name}
     layouts, errors = list[Layout](), []
     for separator in ",;\t":
         try:
@@ -97,39 +98,46 @@ def read_layout(file: BinaryIO) -> Layout:
             "No table was found. The log needs a header, then a row an impression, with a click "
             "column of 0/1, true/false or yes/no, split by commas, semicolons or tabs."
         )
-    return max(layouts, key=lambda layout: len(layout.columns))
+
+    def likelihood(layout: Layout) -> tuple[int, bool, int]:
+        heads_data = _has_click(row := layout.first_rows[0]) and len(row) == len(layout.columns)
+        return len(known & set(map(_plain, layout.columns))), heads_data, len(layout.columns)
+
+    return max(layouts, key=likelihood)
+
+
+def _has_click(row: list[str]) -> bool:
+    return any(cell.strip().casefold() in CLICKS for cell in row)
 
 
 def _layouts(separator: str, lines: list[Line]) -> Iterator[Layout]:
-    above: list[Line] = []
+    """Each row of words that has data somewhere below it."""
     for at, (number, row) in enumerate(lines):
-        cells = [cell.strip() for cell in row]
-        if not any(cell.casefold() in CLICKS for cell in cells):
-            above += [(number, cells)] * (sum(map(bool, cells)) >= 2)
-        elif above and len(cells) >= 2:
-            # A first row with a bad click also holds only words, so a usual name decides.
-            usual = {name for names in USUAL_NAMES.values() for name in names}
-            header = max(reversed(above), key=lambda line: len(usual & set(map(_plain, line[1]))))
-            yield Layout(separator, *header, [row for _, row in lines[at : at + 5]])
-            return
+        cells, below = [cell.strip() for cell in row], [row for _, row in lines[at + 1 :]]
+        if sum(map(bool, cells)) >= 2 and not _has_click(row) and any(map(_has_click, below)):
+            yield Layout(separator, number, cells, below[:5])
 
 
 def count_rows(
     file: BinaryIO, arm_column: str | None, click_column: str | None, delay_column: str | None
 ) -> Counts:
-    layout = read_layout(file)
+    layout = read_layout(file, [arm_column, click_column, delay_column])
     used = [layout.position("arm", arm_column), layout.position("click", click_column)]
     used += [layout.position("delay", delay_column)] if delay_column else []
     if len(set(used)) < len(used):
         raise InputError("The arm, click and delay columns must be different ones.")
-    width, pick = len(layout.columns), itemgetter(*used)
+    width, pick = 1 + max(at for at, name in enumerate(layout.columns) if name), itemgetter(*used)
+    last = layout.header_line
     parsed: dict[tuple[str, ...], tuple[str, bool, int]] = {}
     counts, names = Counts(), set()
     with closing(_lines(file, layout.separator)) as lines:
         for number, row in lines:
             if number <= layout.header_line:
                 continue
-            if len(row) != width and (len(row) <= max(used) or any(map(str.strip, row[width:]))):
+            if number > last + 1:
+                _refuse_swallowed_rows(number, row, layout.separator, width)
+            last = number
+            if len(row) < width or any(map(str.strip, row[width:])):
                 raise InputError(f"Row {number} has {len(row)} cells, and the header has {width}.")
             if (cells := pick(row)) not in parsed:
                 parsed[cells] = _parse(number, *cells)
@@ -140,6 +148,16 @@ def count_rows(
                     )
             counts[parsed[cells]] += 1
     return counts
+
+
+def _refuse_swallowed_rows(number: int, row: list[str], separator: str, width: int) -> None:
+    """A quote that is left open takes the rows after it into one cell."""
+    inner = [line for cell in row for line in cell.splitlines()[1:]]
+    if any(line.count(separator) >= width - 1 for line in inner):
+        raise InputError(
+            f"Row {number - len(inner)} opens a quote that takes in the rows after it. Close the "
+            "quote, or remove it."
+        )
 
 
 def _parse(number: int, arm: str, click: str, delay: str = "0") -> tuple[str, bool, int]:
@@ -177,7 +195,9 @@ def log_setup(
         name: [(*kind, count) for kind, count in sorted(kinds[name].items())]
         for name in sorted(largest, key=_in_order)
     }
-    return cast(LogSetup, make_setup({**fields, "world": "log", "tally": tally_text(tally)}))
+    uneven = is_uneven([kind.total() for kind in kinds.values()])  # before any arm is dropped
+    log = {"world": "log", "tally": tally_text(tally), "uneven": uneven}
+    return cast(LogSetup, make_setup({**fields, **log}))
 
 
 def _in_order(name: str) -> tuple[bool, int, str]:

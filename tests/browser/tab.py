@@ -37,7 +37,7 @@ class Tab:
         field.press("Enter")
         self.settle()
 
-    def sees(self, text, seconds=60):
+    def sees(self, text, seconds=30):
         expect(self.page.get_by_text(text).first).to_be_visible(timeout=seconds * 1000)
 
     def use_local_server(self, url):

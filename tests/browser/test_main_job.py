@@ -93,7 +93,7 @@ def test_a_typed_key_follows_the_pages_but_not_a_reload(app, server, store, home
 def test_a_models_words_stay_text(app, server, store):
     bait = f'=1+1 **bold** ![x]({server.url()}/x.png) <img src="{server.url()}/y.png">'
     server.script, server.models = (
-        lambda seen: choose(1, bait) if seen.round < 10 else Say("=refused"),
+        lambda seen: choose(1, bait) if seen.round != 5 else Say("=refused"),
         [bait],
     )
     run = played(store, scripted(server).model_copy(update={"model": bait}))
@@ -110,7 +110,7 @@ def test_a_models_words_stay_text(app, server, store):
     with tab.download("Export CSV").open(encoding="utf-8-sig", newline="") as file:
         rows = list(csv.DictReader(file))
     assert len(rows) == len(calls_of(store, run))
-    assert {row[name] for row in rows[:-1] for name in ("reason", "model")} == {f"'{bait}"}
+    assert {row[name] for row in rows[5:] for name in ("reason", "model")} == {f"'{bait}"}
     tab.go("Setup")
     tab.use_local_server(server.url())
     tab.click("Start")

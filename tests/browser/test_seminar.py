@@ -38,11 +38,12 @@ def test_the_seminar_script(app, store):
     tab.sees("Round 1 of 200")
     tab.sees("AI-generated answer")
     tab.select("Speed", "100 a second")
-    page.get_by_text("Round 1 of 200").click()
     page.keyboard.press("Space")
     tab.sees("Round 200 of 200")
-    tab.choose("Reveal the truth")
+    tab.click("Reveal the truth")
     tab.sees("0.55")
+    page.keyboard.press("ArrowLeft")
+    tab.sees("Round 199 of 200")
     assert page.get_by_test_id("stMain").evaluate(OVERFLOW) == 0
 
     tab.go("Diagnose")  # 5

@@ -31,6 +31,8 @@ def test_the_logs_own_rates_are_the_truth():
         CLEAN.replace(",", "\t"),
         "\ufeff" + CLEAN.replace("\n", "\r\n"),
         CLEAN.upper(),
+        "Campaign,Spring\nRandomised,yes\n" + CLEAN,
+        "Export, May, 2026, by, hand\n" + CLEAN.replace(",", ";").replace("private", "0,1"),
         CLEAN.replace("a,1", "\uff41,\uff11", 2),
         CLEAN.replace("a,", "A,", 3),
         CLEAN.replace(",", " , "),
@@ -41,7 +43,7 @@ def test_the_logs_own_rates_are_the_truth():
         CLEAN.replace("private", '"one, two\nthree"').replace("99", "never"),
         "\n".join([CLEAN.splitlines()[0], *CLEAN.splitlines()[:0:-1]]),
     ],
-    ids=range(13),
+    ids=range(15),
 )
 def test_a_file_as_people_save_it_gives_the_clean_result(text):
     assert read(text) == read(CLEAN)
@@ -62,8 +64,14 @@ def test_a_file_as_people_save_it_gives_the_clean_result(text):
         (CLEAN.replace("note", "Click"), "2 columns named click"),
         (CLEAN.replace("b,", "a,"), "has 1 arms"),
         ("", "No table"),
+        (CLEAN + "a,1,0", "Row 24 has 3 cells"),
+        (CLEAN.replace("private", '"Big news', 1), "Row 2 opens a quote"),
+        (
+            CLEAN.replace("private", '"Big', 1).replace("9,private", '9,12"', 1),
+            "Row 2 opens a quote",
+        ),
     ],
-    ids=range(12),
+    ids=range(15),
 )
 def test_a_bad_log_is_named_with_its_row(text, message):
     with pytest.raises(InputError, match=message):
@@ -72,7 +80,7 @@ def test_a_bad_log_is_named_with_its_row(text, message):
 
 def test_the_ways_out_of_a_short_arm():
     short = CLEAN + "c,1,0,x"
-    assert read(short, keep=2) == read(CLEAN)
+    assert read(short, keep=2).tally == read(CLEAN).tally
     assert read(short, with_replacement=True).episode([0]).luck[0, :, 2].tolist() == [0] * 10
 
 
@@ -104,6 +112,8 @@ def test_warnings():
 
     assert warned(200, 210, 100) == ""
     assert "uniformly randomised" in warned(200, 400, 100)
+    assert read("arm,click\n" + "a,1\nb,0\n" * 100 + "c,0\n", keep=2, delay=None).uneven
+    assert "read as rounds" in " ".join(read(CLEAN.replace(",2,", ",7200,")).warnings())
     assert "too few clicks" in warned(200, 200, 4)
 
 
