@@ -69,7 +69,8 @@ notice(found.sentence, title="Behaves like")
 likeness_side, exploration_side = st.columns([2, 3], gap="medium")
 with likeness_side:
     if found.ranking:
-        grid(found.rows(), numbers=True, marked=0 if found.tied else None)
+        named = [fit.candidate == found.behaves_like for fit in found.ranking]
+        grid(found.rows(), numbers=True, marked=named.index(True) if any(named) else None)
         st.caption(
             "Fit is the log-likelihood of the run's own choices, over that of uniform play. Lapses "
             "are the share of random choices that fits best."

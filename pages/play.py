@@ -32,7 +32,7 @@ runs = store.games()
 if not runs:
     st.title("Play")
     empty_state(store, "Nothing has been played yet.", "setup", "Set up a run")
-picker, controls = st.columns([1, 1], vertical_alignment="center")
+picker, controls = st.columns([3, 2], vertical_alignment="center")
 with picker:
     run = pick_run(runs, default=max(runs, key=lambda run: (run.active, run.id)))
 if run.awaits_person:

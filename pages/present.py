@@ -55,8 +55,8 @@ top = max(float(curve.max(initial=0)) for curve in (curves | own).values())
 
 def show_player(run: Run) -> None:
     shown = look_back(store, run, min(number, run.rounds))
-    recording = f"Recorded {run.created_at[:10]}: " if run.recording else ""
-    st.text(f"Run {run.id}. {recording}{player_name(run.player)}", wrap=False)
+    name = run.player.model if run.player.is_model else player_name(run.player)
+    st.text(f"Run {run.id}: {name}" + ", recorded" * run.recording, wrap=False)
     show_table(run, shown, revealed)
     with st.container(height=132, border=False):
         if converses(run) and shown.move and not shown.move.fallback:

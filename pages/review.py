@@ -42,7 +42,7 @@ with st.container(horizontal=True, vertical_alignment="center"):
     hide = st.toggle("Hide scores until I decide", key="hide scores", persist_state="session")
     peers = [it for it in queue if run.study and it.study == run.study and it.status == "complete"]
     if peers and st.button(f"Accept this study's {len(peers)} waiting runs"):
-        store.review_all([peer.id for peer in peers], "accepted", "Accepted with its study.")
+        store.review_all([peer.id for peer in peers], "accepted", "with the whole study.")
         st.rerun()
 blind = hide and run.decision is None
 if run.status == "stopped":

@@ -67,7 +67,7 @@ class Likeness:
             return f"It made fewer than {MIN_CHOICES} choices of its own, too few to judge."
         best, names = self.ranking[0], [KNOWN[id_].name for id_ in self.tied]
         if self.tied == ["uniform"]:
-            return "Its choices cannot be told apart from uniformly random ones."
+            return "No candidate explains its choices better than uniformly random play does."
         if not names:
             return (
                 f"No candidate fits. The nearest, {KNOWN[best.candidate].name}, needs "
