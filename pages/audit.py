@@ -77,10 +77,11 @@ def export(write: Callable[[Iterable[Row], TextIO], None], encoding: str) -> byt
 
 with st.container(horizontal=True, vertical_alignment="center"):
     page = st.pagination(ceil(count / PAGE_SIZE), key=f"page {only}")
-    st.caption(f"{count:,} calls. Tick a row to read its prompt and answer.")
     st.download_button("Export JSON", lambda: export(write_json, "utf-8"), "calls.json")
     # Excel reads UTF-8 only after a byte-order mark.
     st.download_button("Export CSV", lambda: export(write_csv, "utf-8-sig"), "calls.csv")
+    # Last, since the table's own toolbar covers the right of this row.
+    st.caption(f"{count:,} calls. Tick a row to read its prompt and answer.")
 
 skip = (page - 1) * PAGE_SIZE
 rows = frame(islice(audit_rows(store, only, skip), PAGE_SIZE))

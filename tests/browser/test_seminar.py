@@ -22,6 +22,7 @@ def test_the_seminar_script(app, store):
         expect(page.get_by_text("Regret", exact=True)).to_have_count(0)
         page.keyboard.press(str(round_))
     tab.sees("Round 10 of 10")
+    tab.settle()
     tab.click("Arm 5")
     tab.sees("Run 1 (a person)")
     assert [move.arm for move in store.moves(1)] == [1, 2, 3, 4, 5, 6, 7, 8, 9, 5]
@@ -61,6 +62,7 @@ def test_the_room_meets_the_model_on_its_episode(app, store, server):
     tab.click("Play it yourself")
     for round_ in range(1, 11):
         tab.sees(f"Round {round_} of 10")
+        tab.settle()
         tab.click("Arm 5")
     tab.click("Meet the model")
     tab.click("Step")
@@ -94,7 +96,7 @@ def test_a_real_model_plays_an_uploaded_log(app, real_model, store):
     tab = app()
     tab.choose("My log")
     tab.page.locator("input[type=file]").set_input_files(SAMPLE_LOG)
-    tab.sees("heatwave")
+    tab.sees("6 arms of")
     tab.type("Horizon (rounds)", 400)
     tab.sees("fewer than the 400 rounds")
     tab.type("Horizon (rounds)", 10)
