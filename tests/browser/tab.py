@@ -38,7 +38,8 @@ class Tab:
         self.settle()
 
     def sees(self, text, seconds=30):
-        expect(self.page.get_by_text(text).first).to_be_visible(timeout=seconds * 1000)
+        shown = self.page.get_by_text(text).filter(visible=True)
+        expect(shown.first).to_be_visible(timeout=seconds * 1000)
 
     def use_local_server(self, url):
         self.choose("Local server")
