@@ -44,6 +44,15 @@ class Comparison:
         }
 
 
+def numbered_pairs(comparisons: Sequence[Comparison], numbers: dict[str, str]) -> dict[str, Paired]:
+    """Those that have data, under names short enough for a chart."""
+    return {
+        f"{numbers[it.player]} - {numbers.get(it.against, it.against)}": it.paired
+        for it in comparisons
+        if it.paired
+    }
+
+
 @dataclass(frozen=True)
 class StudyResult:
     groups: list[Group]

@@ -107,7 +107,7 @@ def recording_notice(store: Store, run: Run) -> None:
         # A run outside any study borrows the description of a recorded study of its model.
         same = (
             it
-            for it in [run, *store.runs()]
+            for it in ([run] if run.study else store.runs())
             if it.study and it.recording and it.player.model == run.player.model
         )
         study = next((it.study for it in same), None)

@@ -7,6 +7,7 @@ import streamlit as st
 
 from bandit_core.analysis.curves import cost_points
 from bandit_core.analysis.names import dollars, numbered
+from bandit_core.analysis.planned import numbered_pairs
 from bandit_core.analysis.summary import measures_row
 from bandit_core.errors import InputError
 from bandit_core.models.keys import account_of
@@ -84,11 +85,7 @@ def show_result(progress: Progress) -> None:
             continue
         numbers = numbered(result.names)
         grid([measures_row(f"{numbers[name]}: {name}", group) for name, group in groups.items()])
-        pairs = {
-            f"{numbers[it.player]} - {numbers.get(it.against, it.against)}": it.paired
-            for it in own
-            if it.paired
-        }
+        pairs = numbered_pairs(own, numbers)
         left, right = st.columns(2, gap="medium")
         with left:
             show(paired_differences(pairs, {name: name for name in pairs}), key=f"pairs {setup}")

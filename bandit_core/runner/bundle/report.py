@@ -9,6 +9,7 @@ from bandit_core.analysis.compare import Group
 from bandit_core.analysis.curves import comparator_curves, cost_points, run_curves
 from bandit_core.analysis.effects import conclusion, effect_rows
 from bandit_core.analysis.names import EXPLORATORY, numbered, player_name
+from bandit_core.analysis.planned import numbered_pairs
 from bandit_core.analysis.summary import (
     fallback_text,
     measures_row,
@@ -63,11 +64,7 @@ def _setups(store: Store, section: Section) -> Iterator[dict[str, object]]:
         counted = {numbers[name]: group for name, group in groups.items() if group.runs}
         own = [found for found in section.comparisons if found.setup == setup]
         primary = [found.row() for found in own]
-        pairs = {
-            f"{numbers[it.player]} - {numbers.get(it.against, it.against)}": it.paired
-            for it in own
-            if it.paired
-        }
+        pairs = numbered_pairs(own, numbers)
         measures = [
             measures_row(f"{numbers[name]}: {name}", group)
             for name, group in groups.items()
