@@ -9,8 +9,8 @@ run: .venv/installed
 test: .venv/installed-dev
 	$(BIN)/pytest -n 2
 
-benchmark: .venv/installed-dev
-	$(BIN)/python -m tests.benchmarks.study_speed
+benchmark: .venv-benchmark/installed
+	.venv-benchmark/bin/python -m tests.benchmarks $(PARTS)
 
 lint: .venv/installed-dev
 	$(BIN)/ruff check . .ci
@@ -28,4 +28,11 @@ $(BIN)/python:
 
 .venv/installed-dev: requirements.txt requirements-dev.txt | $(BIN)/python
 	$(BIN)/python -m pip install -r requirements-dev.txt
+	touch $@
+
+# The peers get an environment of their own, so that the product cannot come to lean on them.
+.venv-benchmark/installed: requirements.txt tests/benchmarks/requirements.txt | $(BIN)/python
+	$(BIN)/python -m venv .venv-benchmark
+	.venv-benchmark/bin/python -m pip install -r tests/benchmarks/requirements.txt
+	.venv-benchmark/bin/python -m pip install --no-deps SMPyBandits
 	touch $@

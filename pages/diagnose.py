@@ -6,11 +6,12 @@ from bandit_core.runner.diagnose import behaves_like, explorations
 from bandit_core.store.records import Run
 from bandit_core.ui import probes
 from bandit_core.ui.examples import empty_state, offer_examples
-from bandit_core.ui.runs import pick_run, recording_notice, stopped_notice
+from bandit_core.ui.runs import pick_run, recording_notice, stopped_notice, stopping_notice
 from bandit_core.ui.shell import open_page, refresh_on_change
 from bandit_core.ui.sidebar import player_key
 from bandit_core.ui.text import explained, grid, notice
 from bandit_core.ui.timeline import inspect_run
+from bandit_core.ui.widgets import action
 
 VIEWS = ("From a run", "By experiment")
 
@@ -51,7 +52,9 @@ if view == "By experiment":
         player_key(store, run.player)
         done = f"{run.rounds} of {run.setup.horizon} answered, for {dollars(run.cost_usd)}"
         st.progress(run.rounds / run.setup.horizon, done)
-        st.button("Stop", on_click=store.send, args=(run.id, "stop"))
+        action("Stop", store.send, run.id, "stop", disabled=run.stopping)
+        if run.stopping:
+            stopping_notice(lambda: store.send(run.id, "abandon"))
         refresh_on_change(run, lambda: store.run(run.id))
         st.stop()
     if run.status == "stopped":

@@ -4,7 +4,6 @@ from bandit_core.models.player import PERSON
 from bandit_core.runner.players import converses
 from bandit_core.runner.replay import look_back, replay
 from bandit_core.store import CallFilter
-from bandit_core.store.records import Command
 from bandit_core.ui.charts import pulls_by_arm, show
 from bandit_core.ui.conversation import show_counts, show_turns
 from bandit_core.ui.examples import empty_state
@@ -17,6 +16,7 @@ from bandit_core.ui.runs import (
     recording_notice,
     regret_race,
     stopped_notice,
+    stopping_notice,
     totals,
 )
 from bandit_core.ui.shell import open_page, refresh_on_change
@@ -24,6 +24,7 @@ from bandit_core.ui.sidebar import player_key
 from bandit_core.ui.text import explained, notice
 from bandit_core.ui.timeline import inspect_run
 from bandit_core.ui.truth import true_curves
+from bandit_core.ui.widgets import action
 
 LATEST_CALLS = 5
 
@@ -39,20 +40,15 @@ if run.awaits_person:
     take_turn(store, run)
     st.stop()
 
-
-def button(label: str, command: Command, enabled: bool) -> None:
-    # A callback runs first, so a refresh cannot swallow the click.
-    st.button(label, on_click=store.send, args=(run.id, command), disabled=not enabled)
-
-
 with controls, st.container(horizontal=True, vertical_alignment="center", gap="xsmall"):
     if run.active:
         player_key(store, run.player)  # so that a local server's key can be forgotten here
-        paused, stopping = run.command in ("pause", "step"), run.command == "stop"
-        button("Continue" if paused else "Pause", "play" if paused else "pause", not stopping)
-        button("Step", "step", paused)
-        button("Stop", "stop", not stopping)
-        st.badge("stopping" if stopping else run.status, color="orange" if paused else "blue")
+        paused = run.command in ("pause", "step")
+        label, command = ("Continue", "play") if paused else ("Pause", "pause")
+        action(label, store.send, run.id, command, disabled=run.stopping)
+        action("Step", store.send, run.id, "step", disabled=not paused)
+        action("Stop", store.send, run.id, "stop", disabled=run.stopping)
+        st.badge("stopping" if run.stopping else run.status, color="orange" if paused else "blue")
     elif st.button(
         "Review this run",
         type="primary" if run.status == "complete" else "secondary",
@@ -68,6 +64,8 @@ with controls, st.container(horizontal=True, vertical_alignment="center", gap="x
 with st.container(), explained():
     if run.status == "stopped":
         stopped_notice(store, run)
+    elif run.active and run.stopping:
+        stopping_notice(lambda: store.send(run.id, "abandon"))
     recording_notice(store, run)
     fallback_notice(store, run)
     totals(run)

@@ -2,10 +2,10 @@ import streamlit as st
 
 from bandit_core.analysis.names import player_name
 from bandit_core.runner.players import converses
-from bandit_core.store.records import Decision
 from bandit_core.ui.conversation import browse, show_counts
 from bandit_core.ui.examples import empty_state
 from bandit_core.ui.runs import (
+    decision_form,
     fallback_notice,
     open_run,
     pick_run,
@@ -18,6 +18,7 @@ from bandit_core.ui.shell import open_page
 from bandit_core.ui.text import explained, frame, notice
 from bandit_core.ui.timeline import inspect_run
 from bandit_core.ui.truth import show_tracking
+from bandit_core.ui.widgets import action
 
 store = open_page()
 all_runs = store.games()
@@ -41,25 +42,14 @@ recording_notice(store, run)
 with st.container(horizontal=True, vertical_alignment="center"):
     hide = st.toggle("Hide scores until I decide", key="hide scores", persist_state="session")
     peers = [it for it in queue if run.study and it.study == run.study and it.status == "complete"]
-    if peers and st.button(f"Accept this study's {len(peers)} waiting runs"):
-        store.review_all([peer.id for peer in peers], "accepted", "with the whole study.")
-        st.rerun()
+    if peers:
+        label = f"Accept this study's {len(peers)} waiting runs"
+        action(label, store.review_all, peers, "accepted", "with the whole study.")
 blind = hide and run.decision is None
 if run.status == "stopped":
     with explained():
         stopped_notice(store, run)
-with st.form(f"decide {run.id}", border=False, enter_to_submit=False, clear_on_submit=True):
-    with st.container(horizontal=True, vertical_alignment="center"):
-        reason = st.text_input(
-            "Reason", placeholder="Reason (optional)", label_visibility="collapsed"
-        )
-        accept = st.form_submit_button("Accept", type="primary", disabled=run.status != "complete")
-        reject = st.form_submit_button("Reject")
-    if accept or reject:
-        decision: Decision = "accepted" if accept else "rejected"
-        with explained():
-            store.review(run.id, decision, reason)
-            st.rerun()
+decision_form(store, run)
 if run.decision:
     because = f": {run.decision_reason}" if run.decision_reason else "."
     notice(run.decision.capitalize() + because, "good" if run.decision == "accepted" else "warning")

@@ -5,7 +5,7 @@ import sys
 
 import click
 
-from bandit_core.cli import diagnosis, playing, reading, studies
+from bandit_core.cli import diagnosis, playing, reading, studies, validation
 from bandit_core.cli.output import say
 from bandit_core.errors import BanditError
 from bandit_core.shipped import APP_FOLDER
@@ -17,6 +17,13 @@ class Commands(click.Group):
             return super().invoke(ctx)
         except BanditError as error:
             say(str(error), err=True)
+            sys.exit(2)
+        except BrokenPipeError:
+            raise  # click ends quietly, as `| head` expects
+        except OSError as error:
+            say(
+                f"A file cannot be used ({error}). Check the disk's room and your rights.", err=True
+            )
             sys.exit(2)
 
 
@@ -45,5 +52,6 @@ main = Commands(
         studies.verify_command,
         diagnosis.diagnose,
         diagnosis.probe,
+        validation.validate,
     ],
 )

@@ -42,16 +42,21 @@ def progress() -> Progress:
     return Progress(*columns, console=console, disable=not console.is_terminal)
 
 
-def wait_for(thread: Thread, tick: Callable[[], None], stop: Callable[[], None]) -> None:
-    """Ctrl-C or a polite kill asks the thread to stop, and waits for its paid calls to land."""
+def wait_for(
+    thread: Thread, tick: Callable[[], None], stop: Callable[[], None], abandon: Callable[[], None]
+) -> None:
+    """Ctrl-C or a polite kill stops the thread once its paid calls land. A second does not wait."""
     before = signal.signal(signal.SIGTERM, signal.default_int_handler)
+    asked = False
     try:
         while thread.is_alive():
-            time.sleep(0.1)
-            tick()
-    except KeyboardInterrupt:
-        say("Stopping once what is in flight is stored.", err=True)
-        stop()
-        thread.join()
+            try:
+                time.sleep(0.05)
+                tick()
+            except KeyboardInterrupt:
+                if not asked:
+                    say("Stopping once what is in flight is stored. Ctrl-C abandons it.", err=True)
+                (abandon if asked else stop)()
+                asked = True
     finally:
         signal.signal(signal.SIGTERM, before)

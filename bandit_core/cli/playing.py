@@ -1,6 +1,7 @@
 """Commands that play and review runs."""
 
 import sys
+from functools import partial
 
 import click
 
@@ -17,10 +18,9 @@ from bandit_core.runner.diagnose import probe_effects
 from bandit_core.runner.estimate import estimate
 from bandit_core.runner.play import create_run, next_seed, play, set_cap
 from bandit_core.runner.players import converses
-from bandit_core.runner.turns import AT_THE_CAP
 from bandit_core.runner.worker import Worker
 from bandit_core.store import Store
-from bandit_core.store.records import Run
+from bandit_core.store.records import STOPS, Run
 from bandit_core.worlds.episode import Setup
 
 
@@ -90,20 +90,23 @@ def review(run_id: int, decision: str, reason: str, as_json: bool) -> None:
 
 
 def _follow(worker: Worker, as_json: bool) -> None:
-    store, run_id = worker.store, worker.run_id
+    store, run_id, told = worker.store, worker.run_id, {""}
+
+    def tick() -> None:
+        run = store.run(run_id)
+        bars.update(bar, completed=run.rounds)
+        if run.active and run.message not in told:
+            told.add(run.message)
+            say(f"Trying again. {run.message}", err=True)
+
     with progress() as bars:
         bar = bars.add_task(f"Run {run_id}", total=store.run(run_id).setup.horizon)
-        wait_for(
-            worker,
-            tick=lambda: bars.update(bar, completed=store.run(run_id).rounds),
-            stop=lambda: store.send(run_id, "stop"),
-        )
-    if worker.error:
-        raise worker.error
+        stop, abandon = (partial(store.send, run_id, command) for command in STOPS)
+        wait_for(worker, tick, stop, abandon)
     run = store.run(run_id)
     _show(store, run, as_json)
     if run.status != "complete":
-        flag = " --budget-usd N" * (run.message == AT_THE_CAP and not run.study)
+        flag = " --budget-usd N" * (worker.at_the_cap and not run.study)
         say(
             f"{run.message}\nGo on from round {run.rounds + 1} with `resume {run.id}{flag}`.",
             err=True,

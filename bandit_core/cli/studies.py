@@ -3,6 +3,7 @@
 import sys
 from collections.abc import Iterator
 from contextlib import contextmanager
+from functools import partial
 from pathlib import Path
 from typing import BinaryIO
 
@@ -24,7 +25,7 @@ from bandit_core.runner.bundle.verify import PROVES, import_bundle, verify
 from bandit_core.runner.study.plan import MAX_PLAN_BYTES, plan_id, read_plan
 from bandit_core.runner.study.preview import preview
 from bandit_core.runner.study.progress import Progress, progress_of
-from bandit_core.runner.study.schedule import start_study
+from bandit_core.runner.study.schedule import abandon_calls, start_study
 from bandit_core.store import Store
 
 SHADES = "·▁▃▅▇█"  # of a run, from not started to complete
@@ -52,7 +53,8 @@ def study(file: BinaryIO, workers: int | None, dry_run: bool, as_json: bool) -> 
         get_renderable=lambda: _grid(progress_of(store, scheduler.study), workers),
         refresh_per_second=1,
     ):
-        wait_for(scheduler, tick=lambda: None, stop=lambda: store.studies.pause(scheduler.study))
+        pause = partial(store.studies.pause, scheduler.study)
+        wait_for(scheduler, lambda: None, pause, partial(abandon_calls, store, scheduler.study))
     say("", err=True)
     progress = progress_of(store, scheduler.study)
     (_print_json if as_json else _print_result)(progress)

@@ -17,9 +17,13 @@ from bandit_core.store import CallFilter, Store
 from bandit_core.store.records import Run
 from bandit_core.worlds.game import Move
 
-AT_THE_CAP = (
-    "The next call could pass the cap. All that was paid for is kept; raise the cap to go on."
-)
+
+class AtTheCap(BanditError):
+    def __init__(self) -> None:
+        super().__init__(
+            "The next call could pass the cap. All that was paid for is kept; raise the cap to "
+            "go on."
+        )
 
 
 @dataclass(frozen=True)
@@ -68,14 +72,17 @@ def _model_turns(store: Store, run: Run, client: Client) -> Iterator[Turn]:
         files = outcome.files
         return outcome.output, outcome.failed
 
+    def abandoned() -> bool:
+        return store.run(run.id).command == "abandon"
+
     play = model_play(run, in_sandbox, (call for _, call in store.calls(CallFilter([run.id]))))
     while not game.over:
         request, before, reserved = play.request(game), files, 0.0
         if run.budget is not None:
             reserved = client.most_usd(request) or 0.0
             if not store.budgets.reserve(run.budget, reserved):
-                raise BanditError(AT_THE_CAP)
-        call, fault = client.call(request, game.played + 1)
+                raise AtTheCap
+        call, fault = client.call(request, game.played + 1, abandoned)
         moves: list[Move] = []
         try:
             if not fault:

@@ -8,15 +8,16 @@ from contextlib import closing, suppress
 
 from bandit_core.errors import BanditError, StoreError
 from bandit_core.models.faults import Fault
-from bandit_core.runner.turns import Turn
+from bandit_core.runner.turns import AtTheCap, Turn
 from bandit_core.store import Store
-from bandit_core.store.records import Command
+from bandit_core.store.records import STOPS, Command, Status
 
-ATTEMPTS = 6
+ATTEMPTS, UNATTENDED_ATTEMPTS = 6, 11  # about 8 seconds, and about 4 minutes
 FIRST_WAIT_S = 0.25  # doubled after each failed attempt
 LONGEST_WAIT_S, LONGEST_UNATTENDED_WAIT_S = 60, 900
 POLL_S = 0.05
 EXIT_GRACE_S = 15
+HOLDING = "The last answer is held for up to {:.0f} s, and no new call is made."
 
 
 class Worker(threading.Thread):
@@ -30,7 +31,7 @@ class Worker(threading.Thread):
     ) -> None:
         super().__init__(name=f"run {run_id}", daemon=True)
         self.store, self.run_id = store, run_id
-        self.error: StoreError | None = None  # the one failure that the store cannot record
+        self.at_the_cap = False
         self._turns, self._pace_s = turns, pace_s
         self._ownership = store.claim(run_id, command)
 
@@ -40,12 +41,9 @@ class Worker(threading.Thread):
             with closing(self._turns):
                 message = self._play()
         except BanditError as error:
-            message = str(error)
+            message, self.at_the_cap = str(error), isinstance(error, AtTheCap)
         finally:
-            try:
-                self.store.set_status(self.run_id, "stopped", message)
-            except StoreError as error:
-                self.error = error
+            self._tell("stopped", message)
             self._ownership.release()
 
     def _play(self) -> str:
@@ -53,16 +51,46 @@ class Worker(threading.Thread):
         failures = 0
         run = self.store.run(self.run_id)
         longest = LONGEST_UNATTENDED_WAIT_S if run.study else LONGEST_WAIT_S
+        attempts = ATTEMPTS
         while self._may_go_on(retrying=failures > 0):
             turn = next(self._turns)
-            turn.commit(self.store, self.run_id)
+            self._commit(turn, longest)
             if turn.moves and turn.moves[-1].round == run.setup.horizon:
                 return ""
             if turn.fault or failures:
-                self.store.set_status(self.run_id, "running", str(turn.fault or ""))
-            failures = failures + 1 if turn.fault else 0
-            self._wait(_retry_wait(turn.fault, failures, longest) if turn.fault else self._pace_s)
+                self._tell("running", str(turn.fault or ""))
+            if turn.fault:
+                failures += 1
+                self._wait(_retry_wait(turn.fault, failures, attempts, longest))
+            else:
+                # A server that has answered may only be restarting, and nobody watches a study.
+                failures, attempts = 0, UNATTENDED_ATTEMPTS if run.study else ATTEMPTS
+                self._wait(self._pace_s)
         return "The run was stopped on request."
+
+    def _commit(self, turn: Turn, longest: float) -> None:
+        """A call is paid for, so it is held while a disk is cleared or a lock is lifted."""
+        until, held = time.monotonic() + longest, False
+        while True:
+            try:
+                turn.commit(self.store, self.run_id)
+                break
+            except StoreError as error:
+                if not turn.call:
+                    raise
+                if time.monotonic() > until:
+                    raise StoreError(
+                        f"{error} The last call was lost; the rest are kept."
+                    ) from None
+                held = True
+                self._tell("running", f"{error} {HOLDING.format(longest)}")
+                time.sleep(FIRST_WAIT_S)
+        if held:
+            self._tell("running")
+
+    def _tell(self, status: Status, message: str = "") -> None:
+        with suppress(StoreError):
+            self.store.set_status(self.run_id, status, message)
 
     def _may_go_on(self, retrying: bool) -> bool:
         """Waits while the run is paused. A step sees its call through any retries."""
@@ -72,19 +100,19 @@ class Worker(threading.Thread):
             while (command := self.store.take_command(self.run_id)) == "pause":
                 time.sleep(POLL_S)
             self.store.set_status(self.run_id, "running")
-        return command != "stop"
+        return command not in STOPS
 
     def _wait(self, seconds: float) -> None:
         until = time.monotonic() + seconds
         while (left := until - time.monotonic()) > 0:
-            if self.store.run(self.run_id).command == "stop":
+            if self.store.run(self.run_id).stopping:
                 return
             time.sleep(min(left, POLL_S))
 
 
-def _retry_wait(fault: Fault, failures: int, longest: float) -> float:
+def _retry_wait(fault: Fault, failures: int, attempts: int, longest: float) -> float:
     """Seconds until the next attempt. Raises the fault where there is to be none."""
-    if fault.retry_after is None or fault.retry_after > longest or failures >= ATTEMPTS:
+    if fault.retry_after is None or fault.retry_after > longest or failures >= attempts:
         raise fault
     return max(fault.retry_after, FIRST_WAIT_S * 2.0 ** (failures - 1))
 

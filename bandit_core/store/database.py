@@ -2,6 +2,7 @@
 
 import sqlite3
 import threading
+import time
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import closing, contextmanager
 from pathlib import Path
@@ -21,7 +22,7 @@ class Database:
 
     def __init__(self, path: Path) -> None:
         self.path = path
-        self._turn = threading.RLock()
+        self._turn = threading.Condition(threading.RLock())
         with self.explained():
             path.parent.mkdir(parents=True, exist_ok=True)
             with FileLock(path.with_suffix(".lock"), timeout=BUSY_SECONDS):
@@ -34,6 +35,7 @@ class Database:
                     "PRAGMA journal_mode = WAL; PRAGMA synchronous = FULL; PRAGMA foreign_keys = 1"
                 )
                 self._migrate(version)
+                self._connection.execute("PRAGMA busy_timeout = 10")  # `execute` does the waiting
 
     def _inspect(self) -> int:
         """The file's schema version. Read-only, so that a file we refuse stays as it was."""
@@ -59,13 +61,21 @@ class Database:
                     f"PRAGMA application_id = {APPLICATION_ID};"
                 )
 
-    def execute(self, sql: str, *values: object) -> list[sqlite3.Row]:
+    def execute(self, sql: str, *values: object, patient: bool = True) -> list[sqlite3.Row]:
+        """While another program is writing, a write waits, and gives up its turn to the readers."""
+        until = time.monotonic() + BUSY_SECONDS * patient
         with self._turn, self.explained():
-            return self._connection.execute(sql, values).fetchall()
+            while True:
+                try:
+                    return self._connection.execute(sql, values).fetchall()
+                except sqlite3.OperationalError as error:
+                    if "BUSY" not in error.sqlite_errorname or time.monotonic() > until:
+                        raise
+                self._turn.wait(0.01)
 
     def insert(self, table: str, rows: Sequence[Mapping[str, object]]) -> int:
         """Add the rows, and give the last one's id."""
-        with self._turn:
+        with self.transaction():
             for row in rows:
                 marks = ", ".join("?" * len(row))
                 self.execute(
@@ -81,7 +91,7 @@ class Database:
                 yield
                 return
             with self._connection:
-                self._connection.execute("BEGIN IMMEDIATE")
+                self.execute("BEGIN IMMEDIATE")
                 yield
 
     @contextmanager

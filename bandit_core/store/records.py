@@ -7,8 +7,10 @@ from bandit_core.models.player import Player
 from bandit_core.worlds.episode import Setup
 
 Status = Literal["running", "paused", "stopped", "complete"]
-Command = Literal["play", "pause", "step", "stop"]
+Command = Literal["play", "pause", "step", "stop", "abandon"]
 Decision = Literal["accepted", "rejected"]
+
+STOPS: tuple[Command, ...] = ("stop", "abandon")  # only the first waits for the call in flight
 
 
 @dataclass(frozen=True)
@@ -50,6 +52,10 @@ class Run:
     @property
     def active(self) -> bool:
         return self.status in ("running", "paused")
+
+    @property
+    def stopping(self) -> bool:
+        return self.command in STOPS
 
 
 @dataclass(frozen=True)

@@ -5,14 +5,15 @@ import os
 import sqlite3
 import uuid
 from collections.abc import Iterator, Mapping, Sequence
-from dataclasses import dataclass
+from contextlib import suppress
+from dataclasses import dataclass, replace
 from functools import lru_cache
 from pathlib import Path
 
 from filelock import BaseFileLock
 from platformdirs import user_data_path
 
-from bandit_core.errors import InputError
+from bandit_core.errors import InputError, StoreError
 from bandit_core.models.messages import Call, ToolUse, now
 from bandit_core.models.player import Player
 from bandit_core.store.budgets import Budgets
@@ -61,8 +62,9 @@ class Store:
         self.home = home or default_home()
         self.db = Database(self.home / "bandit.sqlite")
         self.budgets = Budgets(self.db)
-        self._owners = Owners(self.home / "locks")
+        self._owners = Owners(self.db)
         self.studies = Studies(self.db, self.budgets, self._owners)
+        self._unwritten: dict[int, str] = {}  # runs' messages that the store would not take
 
     def add_run(
         self, setup: Setup, player: Player, seed: int, system_prompt: str, **more: object
@@ -148,11 +150,19 @@ class Store:
         where, values = only.sql()
         return int(self.db.execute(f"SELECT count(*) FROM calls WHERE {where}", *values)[0][0])
 
-    def review(self, run_id: int, decision: Decision, reason: str = "") -> None:
+    def review(
+        self, run_id: int, decision: Decision, reason: str = "", as_seen: Run | None = None
+    ) -> None:
+        """With `as_seen`, only if nobody has decided on it or played it since it was shown."""
         if len(reason) > MAX_REASON:
             raise InputError(f"The reason is over {MAX_REASON:,} characters. Shorten it.")
         with self.db.transaction():
             run = self.run(run_id)
+            if as_seen and _reviewed(run) != _reviewed(as_seen):
+                raise InputError(
+                    f"Run {run_id} was played on or decided elsewhere, so nothing was changed. It "
+                    f"is now {run.decision or 'not reviewed'}. Look again, and then decide."
+                )
             if run.is_probe:
                 raise InputError(f"Run {run_id} is a battery of probes, which is not reviewed.")
             if run.active:
@@ -164,10 +174,10 @@ class Store:
                 )
             self.add_review(run_id, Review(now(), run.rounds, decision, reason))
 
-    def review_all(self, run_ids: Sequence[int], decision: Decision, reason: str = "") -> None:
+    def review_all(self, runs: Sequence[Run], decision: Decision, reason: str = "") -> None:
         with self.db.transaction():
-            for run_id in run_ids:
-                self.review(run_id, decision, reason)
+            for run in runs:
+                self.review(run.id, decision, reason, as_seen=run)
 
     def add_review(self, run_id: int, review: Review) -> None:
         self.db.insert("reviews", [{"run": run_id, **vars(review)}])
@@ -178,8 +188,10 @@ class Store:
 
     def send(self, run_id: int, command: Command) -> None:
         """Tell the run's owner, in whichever process, what to do next. A stop is final."""
-        sql = "UPDATE runs SET command = ? WHERE id = ? AND command != 'stop'"
-        self.db.execute(sql, command, run_id)
+        allowed = "(command NOT IN ('stop', 'abandon') OR ?1 = 'abandon')"
+        self.db.execute(
+            f"UPDATE runs SET command = ?1 WHERE id = ?2 AND {allowed}", command, run_id
+        )
 
     def take_command(self, run_id: int) -> Command:
         """The owner's next command. A step is given once, and leaves a pause behind."""
@@ -190,28 +202,38 @@ class Store:
         return command
 
     def set_status(self, run_id: int, status: Status, message: str = "") -> None:
+        """A message that cannot be written, as about a full disk, still shows in this process."""
         sql = "UPDATE runs SET status = ?, message = ? WHERE id = ? AND status != 'complete'"
+        self._unwritten[run_id] = message
         self.db.execute(sql, status, message, run_id)
+        self._unwritten.pop(run_id, None)
 
     def claim(self, run_id: int, command: Command) -> BaseFileLock:
         """Become the run's one owner, until the lock is released or this process dies."""
-        lock = self._owners.claim(f"Run {run_id}")
-        with self.db.transaction():
+        with self._owners.claim(f"Run {run_id}") as lock:
             self.db.execute("UPDATE runs SET command = ? WHERE id = ?", command, run_id)
             self.set_status(run_id, "paused" if command == "pause" else "running")
         return lock
 
     def _checked_run(self, row: sqlite3.Row) -> Run:
         """A run that claims to be active but has no owner was killed."""
-        run = _to_run(row)
-        if not run.active:
+        if not (run := _to_run(row)).active:
             return run
         with self._owners.look(f"Run {run.id}") as owned:
             if owned:
+                return replace(run, message=self._unwritten.get(run.id, run.message))
+            run = _to_run(self.db.execute(f"{RUNS} WHERE runs.id = ?", run.id)[0])
+            if not run.active:  # it ended properly, just now
                 return run
-            sql = "UPDATE runs SET status = 'stopped', message = ? WHERE id = ? AND status IN"
-            self.db.execute(f"{sql} ('running', 'paused')", INTERRUPTED, run.id)
-        return self.run(run.id)
+            message = self._unwritten.get(run.id) or INTERRUPTED
+            with suppress(StoreError):  # a store that cannot be written can still be read
+                sql = "UPDATE runs SET status = 'stopped', message = ? WHERE id = ?"
+                self.db.execute(sql, message, run.id, patient=False)
+            return replace(run, status="stopped", message=message)
+
+
+def _reviewed(run: Run) -> tuple[object, ...]:
+    return run.rounds, run.decision, run.decision_reason
 
 
 def _to_run(row: sqlite3.Row) -> Run:

@@ -1,5 +1,7 @@
 """Frozen plans, and the record of their caps."""
 
+from dataclasses import replace
+
 from filelock import BaseFileLock
 
 from bandit_core.errors import InputError
@@ -13,6 +15,7 @@ from bandit_core.store.records import Cap, Study
 class Studies:
     def __init__(self, db: Database, budgets: Budgets, owners: Owners) -> None:
         self._db, self._budgets, self._owners = db, budgets, owners
+        self._unwritten: dict[str, str] = {}
 
     def ids(self) -> list[str]:
         """Oldest first."""
@@ -33,16 +36,23 @@ class Studies:
         sql = "SELECT at, budget_usd, max_calls FROM caps WHERE study = ? ORDER BY rowid"
         caps = tuple(Cap(*row) for row in self._db.execute(sql, study))
         with self._owners.look(f"Study {study}") as owned:
-            return Study(**rows[0], caps=caps, active=owned)
+            found = Study(**rows[0], caps=caps, active=owned)
+        return replace(found, message=self._unwritten.get(study, found.message))
 
     def set_cap(self, study: str, cap: Cap) -> None:
         with self._db.transaction():
             self._db.insert("caps", [{"study": study, **vars(cap)}])
             self._budgets.set_cap(self.get(study).budget, cap.budget_usd, cap.max_calls)
 
-    def claim(self, study: str) -> BaseFileLock:
-        lock = self._owners.claim(f"Study {study}")
-        self._db.execute("UPDATE studies SET pausing = false, message = '' WHERE id = ?", study)
+    def claim(self, study: str, frozen: str, cap: Cap) -> BaseFileLock:
+        """Become the study's one owner. A new one is frozen, and a changed cap is recorded."""
+        with self._owners.claim(f"Study {study}") as lock:
+            if study not in self.ids():
+                self.add(study, frozen)
+            if [replace(last, at=cap.at) for last in self.get(study).caps[-1:]] != [cap]:
+                self.set_cap(study, cap)
+            self._db.execute("UPDATE studies SET pausing = false WHERE id = ?", study)
+            self.set_message(study, "")
         return lock
 
     def pause(self, study: str) -> None:
@@ -52,4 +62,7 @@ class Studies:
         return bool(self._db.execute("SELECT pausing FROM studies WHERE id = ?", study)[0][0])
 
     def set_message(self, study: str, message: str) -> None:
+        """One that cannot be written, as about a full disk, still shows in this process."""
+        self._unwritten[study] = message
         self._db.execute("UPDATE studies SET message = ? WHERE id = ?", message, study)
+        self._unwritten.pop(study, None)

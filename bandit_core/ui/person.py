@@ -9,6 +9,7 @@ from bandit_core.runner.replay import replay
 from bandit_core.store import Store
 from bandit_core.store.records import Run
 from bandit_core.ui.text import grid, verbatim
+from bandit_core.ui.widgets import action
 from bandit_core.worlds.restless import RestlessSetup
 
 
@@ -31,12 +32,9 @@ def take_turn(store: Store, run: Run) -> None:
         st.subheader("Click an arm, or press its number")
         with st.container(horizontal=True, gap="xsmall"):
             for arm in range(run.setup.arms):
-                st.button(
-                    f"Arm {arm}",
-                    key=f"arm {arm} in round {seen.round}",
-                    shortcut=str(arm) if arm < 10 else None,
-                    on_click=choose,
-                    args=(store, run.id, seen.round, arm),
+                key, shortcut = f"arm {arm} in round {seen.round}", str(arm) if arm < 10 else None
+                action(
+                    f"Arm {arm}", choose, store, run.id, seen.round, arm, key=key, shortcut=shortcut
                 )
         st.caption("You see what the model would. Your regret stays hidden until the end.")
         with st.expander("What the model is told", expanded=not moves):

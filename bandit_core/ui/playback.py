@@ -7,7 +7,7 @@ import streamlit as st
 from bandit_core.store import Store
 from bandit_core.store.records import Run
 from bandit_core.ui.shell import refresh_on_change
-from bandit_core.ui.widgets import pick_from_address
+from bandit_core.ui.widgets import action, pick_from_address
 
 SPEEDS = (1, 2, 5, 20, 100)
 
@@ -29,13 +29,14 @@ def steer(store: Store, run: Run) -> int:
     """A live run is shown at its latest round."""
     st.session_state[f"watched {run.id}"] = True
     paused = run.command != "play"
-    st.button(
+    action(
         "Play" if paused else "Pause",
+        store.send,
+        run.id,
+        "play" if paused else "pause",
         shortcut="Space",
-        on_click=store.send,
-        args=(run.id, "play" if paused else "pause"),
     )
-    st.button("Step", shortcut="Right", on_click=store.send, args=(run.id, "step"))
+    action("Step", store.send, run.id, "step", shortcut="Right")
     refresh_on_change(run, lambda: store.run(run.id))
     return run.rounds
 

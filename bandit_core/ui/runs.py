@@ -1,6 +1,6 @@
 """Choosing a run, controlling it, and the parts of it that Play and Review both show."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from typing import NoReturn
 
 import streamlit as st
@@ -14,11 +14,11 @@ from bandit_core.policies.comparators import comparators_for
 from bandit_core.runner.play import create_run, play, set_cap
 from bandit_core.runner.study.plan import thaw
 from bandit_core.store import Store
-from bandit_core.store.records import Command, Run
+from bandit_core.store.records import Command, Decision, Run
 from bandit_core.ui.charts import regret_curves, show
 from bandit_core.ui.sidebar import player_key
-from bandit_core.ui.text import metrics, notice
-from bandit_core.ui.widgets import pick_from_address
+from bandit_core.ui.text import explained, metrics, notice
+from bandit_core.ui.widgets import action, pick_from_address
 from bandit_core.worlds.episode import Setup
 
 WATCH_SECONDS = 20  # a comparator would be done in a blink, so its run is spread over this
@@ -55,6 +55,14 @@ def play_yourself(store: Store, setup: Setup, seed: int) -> NoReturn:
     open_run("play", create_run(store, setup, PERSON, seed))
 
 
+def stopping_notice(abandon: Callable[[], None]) -> None:
+    """Away from Stop, so that a double click cannot throw a paid answer away."""
+    with st.container(horizontal=True, vertical_alignment="center"):
+        notice("Stopping, once what is in flight is stored.")
+        about = "For a server that hangs. What is in flight is lost, and may still be billed."
+        action("Abandon it", abandon, help=about)
+
+
 def stopped_notice(store: Store, run: Run) -> None:
     """Why the run stopped, and the way on."""
     if run.recording:
@@ -73,6 +81,31 @@ def stopped_notice(store: Store, run: Run) -> None:
         if raised is not None and raised != cap:
             set_cap(store, run.id, raised)
         play_and_watch(store, run.id, key)
+
+
+def decision_form(store: Store, run: Run) -> None:
+    field = f"reason for {run.id}"
+
+    @explained()
+    def decide(decision: Decision) -> None:  # a callback, so `run` is as this tab showed it
+        store.review(run.id, decision, st.session_state[field], as_seen=run)
+        st.session_state[field] = ""
+
+    with (
+        st.form(f"decide {run.id}", border=False, enter_to_submit=False),
+        st.container(horizontal=True, vertical_alignment="center"),
+    ):
+        st.text_input(
+            "Reason", key=field, placeholder="Reason (optional)", label_visibility="collapsed"
+        )
+        st.form_submit_button(
+            "Accept",
+            on_click=decide,
+            args=["accepted"],
+            type="primary",
+            disabled=run.status != "complete",
+        )
+        st.form_submit_button("Reject", on_click=decide, args=["rejected"])
 
 
 def totals(run: Run, hide_scores: bool = False) -> None:

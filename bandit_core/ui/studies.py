@@ -16,11 +16,13 @@ from bandit_core.runner.bundle.report import log_notice
 from bandit_core.runner.bundle.verify import PROVES, import_bundle
 from bandit_core.runner.study.plan import Plan
 from bandit_core.runner.study.progress import Progress, with_caps
-from bandit_core.runner.study.schedule import start_study
+from bandit_core.runner.study.schedule import abandon_calls, start_study
 from bandit_core.store import Store
 from bandit_core.ui.charts import paired_differences, regret_against_cost, show
+from bandit_core.ui.runs import stopping_notice
 from bandit_core.ui.sidebar import player_key
 from bandit_core.ui.text import explained, grid, notice, verbatim
+from bandit_core.ui.widgets import action
 
 MAX_CAUTIONS = 8
 
@@ -54,8 +56,9 @@ def controls(store: Store, progress: Progress) -> None:
         return
     keys = keys_for(store, progress.plan)
     if study.active:
-        label = "Pausing" if study.pausing else "Pause"
-        st.button(label, on_click=store.studies.pause, args=(study.id,), disabled=study.pausing)
+        action("Pause", store.studies.pause, study.id, disabled=study.pausing)
+        if study.pausing:
+            stopping_notice(partial(abandon_calls, store, study.id))
         return
     with st.container(horizontal=True, vertical_alignment="bottom"):
         cap = st.number_input("Cap ($)", value=fields.budget_usd, key=f"usd {study.id}", width=150)

@@ -1,8 +1,11 @@
 """Widgets that keep their values."""
 
+from collections.abc import Callable
 from typing import Any
 
 import streamlit as st
+
+from bandit_core.ui.text import explained
 
 
 def kept(name: str) -> dict[str, Any]:
@@ -42,3 +45,8 @@ def pick_from_address(
         **more,
     )
     return current
+
+
+def action(label: str, do: Callable[..., None], *arguments: object, **more: Any) -> None:
+    """A button that acts before the page is drawn again, so that a refresh cannot swallow it."""
+    st.button(label, on_click=explained()(do), args=arguments, **more)

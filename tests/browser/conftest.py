@@ -1,56 +1,24 @@
 import os
 import shutil
-import socket
-import subprocess
 import sys
-from contextlib import contextmanager
+from contextlib import ExitStack
 from pathlib import Path
-from urllib.request import ProxyHandler, build_opener
 
 import pytest
 from playwright.sync_api import expect, sync_playwright
 
 from tests.browser.tab import Tab
 from tests.needs import require
-from tests.playing import ROOT, wait_until
+from tests.playing import ROOT
+from tests.servers import chromium, serving
 
 expect.set_options(timeout=30_000)
 
 
-@contextmanager
-def serving(command, port_flag, health, log, folder=ROOT):
-    with socket.socket() as probe:
-        probe.bind(("127.0.0.1", 0))
-        port = probe.getsockname()[1]
-    url = f"http://127.0.0.1:{port}"
-
-    def healthy():
-        assert process.poll() is None, log.read_text()
-        try:
-            return build_opener(ProxyHandler({})).open(url + health).status == 200
-        except OSError:
-            return False
-
-    with log.open("w") as out:
-        process = subprocess.Popen(
-            [*command, port_flag, str(port)], cwd=folder, stdout=out, stderr=out
-        )
-        try:
-            wait_until(healthy, 120)
-            yield url
-        finally:
-            process.kill()
-            process.wait()
-
-
 @pytest.fixture(scope="module")
 def browser():
-    names = (os.environ.get("CHROMIUM", "chromium"), "chromium-browser", "google-chrome")
-    path = next(filter(None, map(shutil.which, names)), None)
-    require(path, "Chromium is not on PATH, and CHROMIUM does not name it")
     with sync_playwright() as playwright:
-        quiet = ["--disable-background-networking", "--disable-component-update"]
-        yield playwright.chromium.launch(executable_path=path, args=quiet)
+        yield chromium(playwright)
 
 
 @pytest.fixture
@@ -61,16 +29,24 @@ def app(browser, home, tmp_path):
     command += ["app", "--server.headless", "true"]
     (empty := tmp_path / "empty").mkdir()
     log, requests = tmp_path / "app.log", []
-    with serving(
-        command, "--server.port", "/_stcore/health", log, empty if installed else ROOT
-    ) as url:
+    how = (command, "--server.port", "/_stcore/health", log, empty if installed else ROOT)
+
+    def open_tab(path=""):
+        return Tab(context.new_page(), f"{server.url}/{path}")
+
+    def kill_and_restart():
+        running.close()
+        running.enter_context(serving(*how, port=server.port))
+
+    with ExitStack() as running:
+        server, open_tab.kill_and_restart = running.enter_context(serving(*how)), kill_and_restart
         context = browser.new_context(viewport={"width": 1280, "height": 720})
         context.add_init_script("delete window.showSaveFilePicker")  # no dialog: just download
         context.on("request", lambda request: requests.append(request.url))
-        yield lambda path="": Tab(context.new_page(), f"{url}/{path}")
+        yield open_tab
         context.close()
     assert "Traceback" not in log.read_text()
-    assert [to for to in requests if not to.startswith((url, "data:", "blob:"))] == []
+    assert [to for to in requests if not to.startswith((server.url, "data:", "blob:"))] == []
 
 
 @pytest.fixture(scope="module")
@@ -81,5 +57,5 @@ def real_model(tmp_path_factory):
     command += ["-c", "8192", "-np", "1", "-t", "1"]
     command += ["--chat-template-file", Path(__file__).with_name("chat_with_tools.jinja")]
     log = tmp_path_factory.mktemp("llama") / "log"
-    with serving(command, "--port", "/health", log) as url:
-        yield f"{url}/v1"
+    with serving(command, "--port", "/health", log) as server:
+        yield f"{server.url}/v1"

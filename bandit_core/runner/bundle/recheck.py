@@ -6,7 +6,8 @@ from dataclasses import replace
 from math import isclose
 from typing import get_args
 
-from bandit_core.models.client import UNREADABLE, provider_of
+from bandit_core.models.client import provider_of
+from bandit_core.models.exchange import UNREADABLE
 from bandit_core.models.messages import Call, Ending
 from bandit_core.policies.simulate import Chooser
 from bandit_core.runner.bundle.read import Mismatch

@@ -16,7 +16,6 @@ from bandit_core.models.messages import now
 from bandit_core.models.player import Player
 from bandit_core.runner.play import check_ready, create_run, play
 from bandit_core.runner.study.plan import Plan, plan_id
-from bandit_core.runner.turns import AT_THE_CAP
 from bandit_core.runner.worker import POLL_S, Worker
 from bandit_core.store import Store
 from bandit_core.store.records import Cap
@@ -43,7 +42,7 @@ def start_study(
 ) -> "Scheduler":
     """Freeze the plan if it is new, record a changed cap, and play whatever is left of it."""
     frozen = plan.frozen()
-    study, limits = plan_id(frozen), (plan.fields.budget_usd, plan.fields.max_calls)
+    study, cap = plan_id(frozen), Cap(now(), plan.fields.budget_usd, plan.fields.max_calls)
     known = study in store.studies.ids()
     if known and store.studies.get(study).recording:
         raise InputError(
@@ -54,16 +53,16 @@ def start_study(
         workers_for(player, workers)
         if not known:  # later on, a missing key holds up only its own player
             check_ready(setup, player, keys.get(account_of(player), ""))
-    ownership = store.studies.claim(study)  # first, or a refused start would change a live cap
-    with store.db.transaction():
-        if study not in store.studies.ids():
-            store.studies.add(study, frozen)
-        caps = store.studies.get(study).caps
-        if not caps or (caps[-1].budget_usd, caps[-1].max_calls) != limits:
-            store.studies.set_cap(study, Cap(now(), *limits))
+    ownership = store.studies.claim(study, frozen, cap)
     scheduler = Scheduler(store, study, plan, keys, workers, ownership)
     scheduler.start()
     return scheduler
+
+
+def abandon_calls(store: Store, study: str) -> None:
+    for run in store.active_runs():
+        if run.study == study:
+            store.send(run.id, "abandon")
 
 
 class Scheduler(threading.Thread):
@@ -103,10 +102,14 @@ class Scheduler(threading.Thread):
             with suppress(StoreError):
                 for worker in self._active.values():
                     self.store.send(worker.run_id, "stop")
-                for worker in self._active.values():
-                    worker.join()
-                self.store.studies.set_message(self.study, "\n".join(self._problems))
+            for worker in self._active.values():
+                worker.join()
+            with suppress(StoreError):
+                self._report()
             self._ownership.release()
+
+    def _report(self) -> None:
+        self.store.studies.set_message(self.study, "\n".join(self._problems))
 
     def _pausing(self) -> bool:
         return self.store.studies.is_pausing(self.study) or not threading.main_thread().is_alive()
@@ -138,13 +141,14 @@ class Scheduler(threading.Thread):
 
     def _collect(self) -> None:
         for job in [job for job, worker in self._active.items() if not worker.is_alive()]:
-            run = self.store.run(self._active.pop(job).run_id)
+            worker = self._active.pop(job)
+            run = self.store.run(worker.run_id)
             if run.status == "complete":
                 self._left = [other for other in self._left if other != job]
-            elif run.message != AT_THE_CAP:
+            elif not worker.at_the_cap:
                 self._drop(job.player, run.message)
             elif job == self._alone:
-                raise BanditError(f"{AT_THE_CAP} A plan's caps are budget_usd and max_calls.")
+                raise BanditError(f"{run.message} A plan's caps are budget_usd and max_calls.")
             else:  # what the others have reserved may come back, so try again with fewer
                 self._crowd = max(1, len(self._active))
 
@@ -153,4 +157,4 @@ class Scheduler(threading.Thread):
         self._left = [job for job in self._left if job.player != player or job in self._active]
         if (problem := f"{player_name(player)}: {why}") not in self._problems:
             self._problems.append(problem)
-            self.store.studies.set_message(self.study, "\n".join(self._problems))
+            self._report()

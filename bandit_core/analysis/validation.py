@@ -1,0 +1,165 @@
+"""Other people's published figures, recomputed through our own worlds and policies."""
+
+import math
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import dataclass
+
+import numpy as np
+
+from bandit_core.analysis.exploration import exploration
+from bandit_core.policies.comparators import COMPARATORS
+from bandit_core.policies.draws import Draws
+from bandit_core.policies.formulas import Scores
+from bandit_core.policies.simulate import Result, simulate_policy
+from bandit_core.worlds.clicks import ClickSetup
+from bandit_core.worlds.episode import Setup
+from bandit_core.worlds.game import Game
+from bandit_core.worlds.observation import Observation
+from bandit_core.worlds.restless import RestlessSetup
+from bandit_core.worlds.streams import Floats
+
+SEEDS = tuple(range(1_000))
+
+
+@dataclass(frozen=True)
+class Check:
+    figure: str
+    published: float
+    ours: float
+    tolerance: float
+    digits: int  # of the published figure
+    calibrated: bool = False  # our world was fitted to it, so agreement is no replication
+
+    @property
+    def passed(self) -> bool:
+        return abs(self.ours - self.published) <= self.tolerance
+
+    def row(self) -> dict[str, str]:
+        return {
+            "Figure": self.figure,
+            "Published": f"{self.published:.{self.digits}f}",
+            "Ours": f"{self.ours:.{self.digits + 1}f}",
+            "Tolerance": f"{self.tolerance:.{self.digits + 1}f}",
+            "Verdict": ("pass" if self.passed else "MISS") + " (calibrated)" * self.calibrated,
+        }
+
+
+def _tolerance(digits: int, *errors: float) -> float:
+    """Three combined standard errors, plus the published figure's rounding."""
+    return 3 * math.hypot(*errors) + 0.5 * 10.0**-digits
+
+
+def _error(values: Floats) -> float:
+    return float(values.std(ddof=1)) / math.sqrt(len(values))
+
+
+def _play(comparator: str, setup: Setup, seeds: tuple[int, ...] = SEEDS) -> Result:
+    return simulate_policy(COMPARATORS[comparator].policy, comparator, setup, seeds)
+
+
+def original_study() -> Iterator[Check]:
+    published = {  # mean regret, and its 95% interval
+        "thompson": (32.8, 30.1, 35.5),
+        "ucb1": (42.3, 41.0, 43.5),
+        "thompson-2023": (52.5, 52.1, 53.0),
+        "uniform": (57.3, 57.3, 57.3),
+    }
+    for id_, (mean, low, high) in published.items():
+        regret = _play(id_, ClickSetup()).regret[:, -1]
+        tolerance = _tolerance(1, (high - low) / (2 * 1.96), _error(regret))
+        figure = f"{COMPARATORS[id_].name}, regret"
+        yield Check(figure, mean, float(regret.mean()), tolerance, 1, calibrated=True)
+
+
+def _their_ucb(seen: Observation, draws: Draws) -> Scores:
+    bonus = np.sqrt(1 / np.maximum(seen.reported, 1))
+    return np.where(seen.reported == 0, np.inf, seen.mean + bonus)
+
+
+def krishnamurthy() -> Iterator[Check]:
+    policies = {
+        "Thompson": COMPARATORS["thompson"].policy,
+        "UCB": _their_ucb,
+        "greedy": COMPARATORS["greedy"].policy,
+    }
+    published = {
+        (100, "Thompson"): (0.01, 0.28, 0.62),
+        (100, "UCB"): (0.02, 0.18, 0.76),
+        (100, "greedy"): (0.48, 0.05, 1.00),
+        (200, "Thompson"): (0.00, 0.23, 0.66),
+        (200, "UCB"): (0.02, 0.12, 0.81),
+        (200, "greedy"): (0.47, 0.03, 1.00),
+    }
+    for (horizon, name), figures in published.items():
+        setup = ClickSetup(rates=(0.6, 0.4, 0.4, 0.4, 0.4), delay="instant", horizon=horizon)
+        choices = simulate_policy(policies[name], name, setup, SEEDS).choices
+        found = exploration(Game(setup, SEEDS), choices)
+        measured = {
+            "suffix failure": found.suffix_failure,
+            "K·MinFrac": found.k_min_frac,
+            "greedy fraction": found.greedy_fraction or 0,
+        }
+        for theirs, (measure, ours) in zip(figures, measured.items(), strict=True):
+            # A flat tolerance, since the paper leaves some tie rules open.
+            yield Check(f"{name}, {horizon} rounds, {measure}", theirs, ours, 0.05, 2)
+
+
+class _Piecewise(ClickSetup):
+    segments: tuple[tuple[float, ...], ...]  # of equal length, each with its rates
+
+    def means(self, seeds: Sequence[int]) -> Floats:
+        by_round = np.repeat(self.segments, self.horizon // len(self.segments), axis=0)
+        return np.broadcast_to(by_round, (len(seeds), *by_round.shape))
+
+
+def besson() -> Iterator[Check]:
+    published = {  # each segment's rates: mean regret and its sd, over 1,000 runs
+        ((.3, .5, .9), (.3, .2, .9), (.3, .2, .1), (.7, .2, .1), (.7, .5, .1)): (493, 175),
+        ((.4, .5, .9), (.5, .4, .7), (.6, .3, .5), (.7, .2, .3), (.8, .1, .1)): (388, 147),
+    }  # fmt: skip
+    for problem, (segments, (mean, sd)) in enumerate(published.items(), start=1):
+        setup = _Piecewise(rates=segments[0], segments=segments, delay="instant", horizon=5_000)
+        regret = _play("thompson", setup).regret[:, -1]
+        tolerance = _tolerance(0, sd / math.sqrt(1_000), _error(regret))
+        yield Check(f"Problem {problem}, regret", mean, float(regret.mean()), tolerance, 0)
+        # The standard error of an sd, from that of the variance. Theirs is taken to be as ours.
+        spread = float(regret.std(ddof=1))
+        error = _error((regret - regret.mean()) ** 2) / (2 * spread)
+        yield Check(f"Problem {problem}, its sd", sd, spread, _tolerance(0, error, error), 0)
+
+
+def rmab_cwh() -> Iterator[Check]:
+    smoke, test = RestlessSetup(task="published-smoke"), RestlessSetup(task="published-test")
+    for id_, total in {"oracle": 434.3148, "round-robin": 161.9478}.items():
+        figure = f"Smoke task, {COMPARATORS[id_].name.lower()}, reward"
+        yield Check(figure, total, float(_play(id_, smoke, (0,)).reward[0]), _tolerance(4), 4)
+    means = test.episode([0]).means[0]
+    expected = {
+        id_: means[np.arange(test.horizon), _play(id_, test, (0,)).choices[0]].sum()
+        for id_ in ("oracle", "best-fixed")
+    }
+    for player, total, ours in (
+        ("oracle", 1241.3, expected["oracle"]),
+        ("best fixed (machine 4)", 1039.9, expected["best-fixed"]),
+        ("uniform", 518.1, means.mean(axis=1).sum()),
+    ):
+        yield Check(f"Test task, {player}, expected reward", total, float(ours), _tolerance(1), 1)
+
+
+SOURCES: dict[str, Callable[[], Iterator[Check]]] = {
+    'The original study, "Can an LLM play the bandit?" (2026)': original_study,
+    "RMAB_cwh (Jamie Norton, 2026)": rmab_cwh,
+    'Krishnamurthy et al., "Can large language models explore in-context?" (2024)': krishnamurthy,
+    "Besson's thesis (2019): Thompson sampling on rates that change": besson,
+}
+CALIBRATED = (
+    "The default rates were fitted to the original study's four regrets, so those rows are a "
+    "calibration and not a replication. Nothing was fitted to the others."
+)
+
+
+def tally(checks: Sequence[Check]) -> str:
+    missed = sum(not check.passed for check in checks)
+    if missed:
+        return f"{missed} of {len(checks)} figures miss, so do not rely on the numbers here."
+    return f"All {len(checks)} figures are within their tolerance."

@@ -1,0 +1,78 @@
+"""What the harness adds to a call, against a bare SDK loop and against Inspect AI."""
+
+from functools import partial
+
+import inspect_ai
+import openai
+from inspect_ai.dataset import Sample
+from inspect_ai.model import (
+    ChatMessageSystem,
+    ChatMessageUser,
+    GenerateConfig,
+    ResponseSchema,
+    get_model,
+)
+from inspect_ai.solver import solver
+
+from bandit_core.models.player import make_player
+from bandit_core.runner.audit import request_body
+from bandit_core.store import Store
+from bandit_core.worlds import make_setup
+from tests.benchmarks.line import at_most, in_turn, timed
+from tests.benchmarks.server import answering_after
+from tests.playing import played
+
+SETUP = make_setup({})
+
+
+def ours(store, url):
+    run = played(store, make_player("local", "scripted", url), SETUP)
+    assert run.calls == SETUP.horizon
+    return run
+
+
+def bare(url, bodies):
+    with openai.OpenAI(api_key="none", base_url=url) as sdk:
+        for body in bodies:
+            assert sdk.chat.completions.create(**body).choices[0].message.content
+
+
+def inspect(url, bodies, folder):
+    """One sample whose solver makes the run's calls, as a bandit would be written there."""
+
+    @solver
+    def every_round():
+        async def solve(state, generate):
+            for system, user in (body["messages"] for body in bodies):
+                await get_model().generate(
+                    [
+                        ChatMessageSystem(content=system["content"]),
+                        ChatMessageUser(content=user["content"]),
+                    ]
+                )
+            return state
+
+        return solve
+
+    answer = bodies[0]["response_format"]["json_schema"]
+    schema = ResponseSchema(name="answer", json_schema=answer["schema"], strict=True)
+    config = GenerateConfig(max_tokens=bodies[0]["max_tokens"], response_schema=schema)
+    model = get_model("openai-api/loopback/scripted", config=config, base_url=url, api_key="none")
+    task = inspect_ai.Task([Sample(input="play")], solver=every_round())
+    [log] = inspect_ai.eval(task, model=model, log_dir=str(folder), display="none")
+    assert sum(usage.output_tokens for usage in log.stats.model_usage.values()) == 20 * len(bodies)
+
+
+def lines(folder):
+    store = Store(folder / "calls")
+    with answering_after(0.05) as host:
+        url = f"{host}/v1"
+        run = ours(store, url)
+        bodies = [request_body(store, run, number + 1) for number in range(run.calls)]
+        loops = [partial(ours, store, url), partial(bare, url, bodies)]
+        loops += [partial(inspect, url, bodies, folder / "inspect")]
+        loops[-1]()  # untimed, like our first run: nobody pays for imports
+        own, floor, peer = in_turn(3, *(partial(timed, loop) for loop in loops))
+    yield at_most("200 rounds at 50 ms, beside a bare SDK loop", own, floor, 1.05, "s", ".2f")
+    added = (1_000 * (seconds - floor) / len(bodies) for seconds in (own, peer))
+    yield at_most("Added to each of those calls, beside Inspect AI", *added, 1 / 3, "ms", ".2f")

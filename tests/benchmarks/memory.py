@@ -1,0 +1,45 @@
+"""Peak memory of the commands that read the whole store. Linux only, since it reads /proc."""
+
+import os
+import re
+import subprocess
+import sys
+from pathlib import Path
+
+from tests.benchmarks.line import at_most
+from tests.benchmarks.stores import LARGE, SMALL, store_of
+
+# The child reports on itself: the figure that its parent is given starts at the parent's own.
+REPORTING = """
+import atexit, sys
+atexit.register(lambda: print(open("/proc/self/status").read(), file=sys.stderr))
+from bandit_core.cli import main
+main()
+"""
+
+
+def peak_mb(status):
+    return int(re.search(r"VmHWM:\s+(\d+) kB", status)[1]) * 1_024 / 1e6
+
+
+def server_peak_mb(server):
+    return peak_mb(Path(f"/proc/{server.process.pid}/status").read_text())
+
+
+def command_peak_mb(home, *words):
+    done = subprocess.run(
+        [sys.executable, "-c", REPORTING, *words],
+        env=os.environ | {"LLM_BANDIT_HOME": str(home)},
+        stdout=subprocess.DEVNULL,
+        stderr=subprocess.PIPE,
+        text=True,
+        check=True,
+    )
+    return peak_mb(done.stderr)
+
+
+def lines(folder):
+    for words in (["audit", "--format", "csv"], ["export", "--out", folder / "all.zip"]):
+        peaks = [command_peak_mb(store_of(folder, runs), *words) for runs in (LARGE, SMALL)]
+        work = f"Peak memory of `{words[0]}` with {LARGE:,} runs, beside {SMALL}"
+        yield at_most(work, *peaks, 1.5, "MB")

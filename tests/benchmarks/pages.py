@@ -1,0 +1,106 @@
+"""The pages' speed: a cold start, a rerun on a large store, and a refresh late in a run."""
+
+import time
+from contextlib import ExitStack, closing
+from functools import partial
+from itertools import count
+
+from playwright.sync_api import sync_playwright
+
+from bandit_core.runner.play import create_run, play
+from bandit_core.store import Store
+from bandit_core.ui.shell import PAGES
+from bandit_core.worlds import make_setup
+from tests.benchmarks.app import streamlit, tab_on
+from tests.benchmarks.line import Line, at_most, in_turn
+from tests.benchmarks.stores import LARGE, SMALL, store_of
+from tests.loopback import Loopback, round_robin
+from tests.playing import scripted, wait_until
+from tests.servers import chromium
+
+ONE_CHART = """
+import altair as alt
+import pandas as pd
+import streamlit as st
+
+data = pd.DataFrame({"x": [1, 2], "y": [3, 4]})
+st.altair_chart(alt.Chart(data).mark_line().encode(x="x", y="y"))
+"""
+ABOUT_300_MS = 330
+
+
+def cold_start(folder):
+    (peer := folder / "one_chart.py").write_text(ONE_CHART)
+    homes = (folder / f"cold {n}" for n in count())
+
+    def start(browser, script, *needed):
+        page, started = browser.new_context().new_page(), time.perf_counter()
+        with streamlit(script, next(homes)) as server:
+            page.goto(server.url)
+            for selector in ("[data-testid=stVegaLiteChart] :is(svg, canvas).marks", *needed):
+                page.wait_for_selector(selector)
+            seconds = time.perf_counter() - started
+            page.context.close()
+        return seconds
+
+    with sync_playwright() as playwright:
+        browser = chromium(playwright)
+        ours = partial(start, browser, "app.py", "button:has-text('Start')")
+        seconds = in_turn(5, ours, partial(start, browser, peer))
+    work = "Cold start to Setup's chart and Start button, beside a one-chart app"
+    yield at_most(work, *seconds, 1.5, "s", ".2f")
+
+
+def rested(run, page):
+    time.sleep(0.2)  # as between clicks: the server tidies up after a run
+    return run(page)
+
+
+def reruns(folder):
+    homes = [store_of(folder, runs) for runs in (LARGE, SMALL)]
+    with ExitStack() as stack:
+        servers = [stack.enter_context(streamlit("app.py", home)) for home in homes]
+        tabs = [stack.enter_context(tab_on(server)) for server in servers]
+        for page, title in PAGES.items():
+            runs = [partial(rested, tab, "" if page == "setup" else page) for tab in tabs]
+            first, _ = in_turn(1, *runs)
+            large, small = in_turn(9, *runs)
+            yield Line(
+                f"{title}: a rerun with {LARGE:,} runs, beside {SMALL}",
+                f"{large:.0f} ms (first visit {first / 1_000:.1f} s)",
+                f"{small:.0f} ms",
+                f"{large / small:.3g}x",
+                "≤ 2x, about 300 ms",
+                large <= min(2 * small, ABOUT_300_MS),
+            )
+
+
+def play_refresh(folder):
+    """Two live runs of one set-up. Each refresh follows a new round."""
+    store, setup = Store(folder / "live"), make_setup({"horizon": 2_100})
+
+    def paused_at(round_):
+        run_id = create_run(store, setup, scripted(model), 0)
+
+        def script(seen):
+            if seen.round == round_:
+                store.send(run_id, "pause")
+            return round_robin(seen)
+
+        model.script = script
+        play(store, run_id)
+        wait_until(lambda: store.run(run_id).status == "paused")
+        return run_id
+
+    def refresh(run_id):
+        before = store.run(run_id).rounds
+        store.send(run_id, "step")
+        wait_until(lambda: store.run(run_id).rounds > before)
+        return rested(partial(tab, query=f"run={run_id}"), "play")
+
+    with closing(Loopback()) as model, streamlit("app.py", store.home) as app, tab_on(app) as tab:
+        runs = [paused_at(round_) for round_ in (2_000, 200)]
+        late, early = in_turn(11, *(partial(refresh, run_id) for run_id in runs))
+        for run_id in runs:
+            store.send(run_id, "stop")
+    yield at_most("A Play refresh at round 2,000, beside round 200", late, early, 1.5, "ms")

@@ -1,0 +1,56 @@
+"""Programs that a test or a benchmark starts: servers on a free loopback port, and Chromium."""
+
+import os
+import shutil
+import socket
+import subprocess
+from contextlib import contextmanager
+from dataclasses import dataclass
+from urllib.request import ProxyHandler, build_opener
+
+from tests.needs import require
+from tests.playing import ROOT, wait_until
+
+
+@dataclass
+class Server:
+    process: subprocess.Popen
+    port: int
+
+    @property
+    def url(self):
+        return f"http://127.0.0.1:{self.port}"
+
+
+@contextmanager
+def serving(command, port_flag, health, log, folder=ROOT, env=None, port=None):
+    if not port:
+        with socket.create_server(("127.0.0.1", 0)) as probe:
+            port = probe.getsockname()[1]
+
+    def healthy():
+        assert server.process.poll() is None, log.read_text()
+        try:
+            return opener.open(server.url + health).status == 200
+        except OSError:
+            return False
+
+    command, opener = [*command, port_flag, str(port)], build_opener(ProxyHandler({}))
+    with log.open("a") as out:
+        server = Server(
+            subprocess.Popen(command, cwd=folder, env=env, stdout=out, stderr=out), port
+        )
+        try:
+            wait_until(healthy, 120)
+            yield server
+        finally:
+            server.process.kill()
+            server.process.wait()
+
+
+def chromium(playwright):
+    names = (os.environ.get("CHROMIUM", "chromium"), "chromium-browser", "google-chrome")
+    path = next(filter(None, map(shutil.which, names)), None)
+    require(path, "Chromium is not on PATH, and CHROMIUM does not name it")
+    quiet = ["--disable-background-networking", "--disable-component-update"]
+    return playwright.chromium.launch(executable_path=path, args=quiet)
