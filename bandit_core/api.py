@@ -17,7 +17,7 @@ def evaluate(policy: Policy, seeds: int = 20, **setup: object) -> pd.DataFrame:
     """A policy's paired regret against each comparator. Keywords choose the set-up."""
     chosen, rows = make_setup(setup), {}
     bar = baselines(chosen, seeds)
-    regret = simulate_policy(policy, "own", chosen, tuple(range(seeds))).regret[:, -1]
+    regret = simulate_policy(policy, "own", chosen, range(seeds)).regret[:, -1]
     for id_, theirs in bar.items():
         paired = pair(regret, theirs.regret, COMPARATORS[id_].reference)
         rows[id_] = {

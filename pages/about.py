@@ -1,7 +1,8 @@
 import streamlit as st
 
+from bandit_core.analysis.validation import CALIBRATED, SOURCES, Check, recompute, tally
 from bandit_core.ui.shell import open_page
-from bandit_core.ui.text import verbatim
+from bandit_core.ui.text import grid, notice, verbatim
 
 store = open_page()
 st.title("About")
@@ -58,4 +59,17 @@ arm away.
 - Verdicts on runs that a person picked are exploratory.
 - Costs come from a price list that ships with the app. Your bill is the authority.
 """)
+st.header("Published results, recomputed here")
+verdict = st.empty()
+st.caption(f"{CALIBRATED} `llm-bandit validate` prints the same.")
+found: list[Check] = []
+for source in SOURCES:
+    with st.spinner("Playing the episodes"):
+        checks = recompute(source)
+    found += checks
+    within = sum(check.passed for check in checks)
+    with st.expander(f"{source}: {within} of {len(checks)} agree", expanded=within < len(checks)):
+        grid([check.row() for check in checks], numbers=True)
+with verdict:
+    notice(tally(found), "good" if all(check.passed for check in found) else "error")
 st.page_link("pages/setup.py", label="Set up a run", icon=":material/arrow_forward:")

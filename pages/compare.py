@@ -21,7 +21,7 @@ from bandit_core.ui.text import grid, notice
 from bandit_core.ui.widgets import pick_from_address
 
 store = open_page()
-runs = store.games()
+runs = store.runs(probes=False)
 accepted = [run for run in runs if run.decision == "accepted"]
 if not accepted:
     st.title("Compare")

@@ -1,9 +1,7 @@
 import streamlit as st
 
-from bandit_core.analysis.likeness import Likeness
 from bandit_core.analysis.names import dollars
 from bandit_core.runner.diagnose import behaves_like, explorations
-from bandit_core.store.records import Run
 from bandit_core.ui import probes
 from bandit_core.ui.examples import empty_state, offer_examples
 from bandit_core.ui.runs import pick_run, recording_notice, stopped_notice, stopping_notice
@@ -16,8 +14,10 @@ from bandit_core.ui.widgets import action
 VIEWS = ("From a run", "By experiment")
 
 store = open_page()
-batteries = [run for run in store.runs() if run.is_probe]
-runs = [run for run in store.games() if run.rounds and not (run.active or run.awaits_person)]
+batteries = store.runs(probes=True)
+runs = [
+    run for run in store.runs(probes=False) if run.rounds and not (run.active or run.awaits_person)
+]
 asked = any(str(run.id) == st.query_params.get("run") for run in batteries)
 with st.container(horizontal=True, vertical_alignment="center"):
     st.title("Diagnose", width="content")
@@ -30,14 +30,6 @@ with st.container(horizontal=True, vertical_alignment="center"):
         key="instrument",
     )
     st.caption("Does it reason about delay, or only pick the best-looking arm?")
-
-
-@st.cache_data(
-    show_spinner="Weighing every choice", hash_funcs={Run: lambda it: (it.uid, it.rounds)}
-)
-def likeness_of(run: Run) -> Likeness:
-    return behaves_like(store, run)
-
 
 if view == "By experiment":
     with st.expander("Probe a player", expanded=not batteries), explained():
@@ -67,7 +59,8 @@ if not runs:
     empty_state(store, "There is no finished run to diagnose yet.", "setup", "Set up a run")
 run = pick_run(runs, default=runs[-1])
 recording_notice(store, run)
-found = likeness_of(run)
+with st.spinner("Weighing every choice"):
+    found, (seeds, measured) = behaves_like(store, run), explorations(store, run)
 notice(found.sentence, title="Behaves like")
 likeness_side, exploration_side = st.columns([2, 3], gap="medium")
 with likeness_side:
@@ -79,7 +72,6 @@ with likeness_side:
             "are the share of random choices that fits best."
         )
 with exploration_side:
-    seeds, measured = explorations(store, run)
     if measured:
         grid(
             [{"Player": name, **it.row()} for name, it in measured.items()], numbers=True, marked=0

@@ -2,7 +2,7 @@ import streamlit as st
 
 from bandit_core.models.player import PERSON
 from bandit_core.runner.players import converses
-from bandit_core.runner.replay import look_back, replay
+from bandit_core.runner.replay import look_back, true_means
 from bandit_core.store import CallFilter
 from bandit_core.ui.charts import pulls_by_arm, show
 from bandit_core.ui.conversation import show_counts, show_turns
@@ -29,7 +29,7 @@ from bandit_core.ui.widgets import action
 LATEST_CALLS = 5
 
 store = open_page()
-runs = store.games()
+runs = store.runs(probes=False)
 if not runs:
     st.title("Play")
     empty_state(store, "Nothing has been played yet.", "setup", "Set up a run")
@@ -87,8 +87,7 @@ with chart_side, st.container(gap=None):
     revealed = run.setup.changes and st.toggle("Reveal the true means", key=f"reveal {run.id}")
     regret_race(store, run, height=280 if run.setup.changes else 330)
     if revealed:
-        means = replay(run).episode.means[0]
-        show(true_curves(means, store.moves(run.id), height=210), key="truth")
+        show(true_curves(true_means(store, run), store.moves(run.id), height=210), key="truth")
     else:
         show(pulls_by_arm(shown.after), key="pulls by arm")
 

@@ -18,7 +18,9 @@ from bandit_core.ui.shell import open_page
 from bandit_core.ui.widgets import pick_from_address
 
 store = open_page()
-runs = [run for run in store.games() if run.active or (run.rounds and not run.awaits_person)]
+runs = [
+    run for run in store.runs(probes=False) if run.active or (run.rounds and not run.awaits_person)
+]
 if not runs:
     st.title("Present")
     empty_state(store, "There is no run to replay yet.", "setup", "Set up a run")

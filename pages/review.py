@@ -21,7 +21,7 @@ from bandit_core.ui.truth import show_tracking
 from bandit_core.ui.widgets import action
 
 store = open_page()
-all_runs = store.games()
+all_runs = store.runs(probes=False)
 runs = [run for run in all_runs if not (run.active or run.awaits_person)]
 if not runs:
     st.title("Review")
@@ -65,7 +65,7 @@ else:
     regret_race(store, run, height=320)
     if run.setup.changes:
         st.header("Following the changes")
-        show_tracking(run, store.moves(run.id))
+        show_tracking(store, run)
 st.header("Timeline")
 inspect_run(store, run)
 if calls:

@@ -142,7 +142,11 @@ def local_reply(say):
         ]
     return {
         "choices": [{"message": message, "finish_reason": stops.get(say.ending, say.ending)}],
-        "usage": {"prompt_tokens": say.tokens_in, "completion_tokens": say.tokens_out},
+        "usage": {
+            "prompt_tokens": say.tokens_in,
+            "completion_tokens": say.tokens_out,
+            "total_tokens": say.tokens_in + say.tokens_out,
+        },
     }
 
 

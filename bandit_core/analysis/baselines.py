@@ -6,7 +6,7 @@ from bandit_core.analysis.intervals import Interval, pair, t_interval
 from bandit_core.analysis.tracking import scores
 from bandit_core.errors import InputError
 from bandit_core.policies.comparators import COMPARATORS, comparators_for, headline
-from bandit_core.policies.simulate import simulate
+from bandit_core.policies.simulate import final_regret
 from bandit_core.worlds.clicks import ClickSetup
 from bandit_core.worlds.episode import Setup
 from bandit_core.worlds.restless import RestlessSetup
@@ -14,7 +14,7 @@ from bandit_core.worlds.streams import Floats
 
 BAR_SEEDS = 20
 MAX_SEEDS = 10_000
-MAX_ROUNDS = 5_000_000  # seeds x horizon, which bounds memory
+MAX_ROUNDS = 5_000_000  # seeds x horizon, which bounds the time
 
 
 @dataclass(frozen=True)
@@ -34,7 +34,7 @@ def baselines(setup: Setup, seeds: int = BAR_SEEDS) -> dict[str, Baseline]:
 
 
 def _baseline(comparator: str, setup: Setup, seeds: int) -> Baseline:
-    regret = simulate(comparator, setup, tuple(range(seeds))).regret[:, -1]
+    regret = final_regret(comparator, setup, range(seeds))
     score = scores(setup, range(seeds), regret) if isinstance(setup, RestlessSetup) else None
     return Baseline(regret, float(regret.mean()), t_interval(regret), score)
 

@@ -3,13 +3,14 @@
 from collections import Counter, defaultdict
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
+from statistics import fmean
 
 import numpy as np
 
 from bandit_core.analysis.intervals import Paired, pair
 from bandit_core.models.player import Player
 from bandit_core.policies.comparators import COMPARATORS, comparators_for
-from bandit_core.policies.simulate import simulate
+from bandit_core.policies.simulate import final_regret
 from bandit_core.store.records import Run
 from bandit_core.worlds.episode import Setup, fingerprint
 
@@ -89,9 +90,9 @@ def versus(setup: Setup, runs: Sequence[Run]) -> dict[str, Paired]:
         by_seed[run.seed].append(run.regret)
     if not by_seed:
         return {}
-    seeds = tuple(sorted(by_seed))
-    regret = np.array([np.mean(by_seed[seed]) for seed in seeds])
+    seeds = sorted(by_seed)
+    regret = np.array([fmean(by_seed[seed]) for seed in seeds])
     return {
-        id_: pair(regret, simulate(id_, setup, seeds).regret[:, -1], COMPARATORS[id_].reference)
+        id_: pair(regret, final_regret(id_, setup, seeds), COMPARATORS[id_].reference)
         for id_ in comparators_for(setup)
     }

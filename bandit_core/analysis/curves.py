@@ -7,7 +7,7 @@ import numpy as np
 from bandit_core.analysis.compare import Group
 from bandit_core.analysis.measures import total_cost
 from bandit_core.policies.comparators import COMPARATORS
-from bandit_core.policies.simulate import simulate
+from bandit_core.policies.simulate import final_regret, simulate
 from bandit_core.store import Store
 from bandit_core.store.records import Run
 from bandit_core.worlds.episode import Setup
@@ -16,8 +16,7 @@ from bandit_core.worlds.streams import Floats
 
 def run_curves(store: Store, runs: Sequence[Run]) -> Floats:
     """Cumulative regret, with shape (runs, rounds). The runs must be equally long."""
-    regrets = [[move.regret for move in store.moves(run.id)[: run.rounds]] for run in runs]
-    return np.cumsum(np.array(regrets, dtype=np.float64), axis=1)
+    return np.cumsum([store.regrets(run) for run in runs], axis=1)
 
 
 def comparator_curves(
@@ -39,6 +38,8 @@ def cost_points(
         if (cost := total_cost(group.runs)) is not None
     }
     setup = next(iter(groups.values())).setup
-    seeds = tuple(sorted({seed for group in groups.values() for seed in group.seeds}))
-    curves = comparator_curves(comparators, setup, seeds, setup.horizon)
-    return points | {name: (0.0, float(curve[:, -1].mean())) for name, curve in curves.items()}
+    seeds = sorted({seed for group in groups.values() for seed in group.seeds})
+    return points | {
+        COMPARATORS[id_].name: (0.0, float(final_regret(id_, setup, seeds).mean()))
+        for id_ in comparators
+    }

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 
 import numpy as np
-from scipy.special import betaincinv
+import scipy
 
 from bandit_core.analysis.intervals import Interval, tidy
 from bandit_core.analysis.names import interval_text
@@ -46,7 +46,7 @@ def paired_effect(differences: Sequence[int]) -> Effect:
 
 def _exact_low(ups: int, downs: int) -> float:
     """The fewest net ups that the pairs which disagree allow (Clopper and Pearson)."""
-    share = float(betaincinv(ups, downs + 1, 0.025)) if ups else 0.0
+    share = float(scipy.special.betaincinv(ups, downs + 1, 0.025)) if ups else 0.0
     return (ups + downs) * (2 * share - 1)
 
 

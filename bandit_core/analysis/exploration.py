@@ -1,12 +1,13 @@
 """The literature's measures of exploration (Krishnamurthy et al., 2024)."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 
 import numpy as np
-from numpy.typing import NDArray
 
-from bandit_core.worlds.game import Game
-from bandit_core.worlds.streams import Ints
+from bandit_core.worlds.episode import Setup
+from bandit_core.worlds.game import Game, batches
+from bandit_core.worlds.streams import Flags, Floats, Ints
 
 
 @dataclass(frozen=True)
@@ -28,22 +29,37 @@ class Exploration:
         }
 
 
-def exploration(game: Game, choices: Ints, own: NDArray[np.bool_] | None = None) -> Exploration:
-    """Plays whole episodes' choices on a fresh game. Only `own` ones earn credit for exploring."""
+def exploration(
+    setup: Setup,
+    seeds: Sequence[int],
+    choices: Ints,
+    own: Flags | None = None,
+    shuffle_labels: bool = False,
+) -> Exploration:
+    """Of whole episodes' choices. Only `own` ones earn credit for exploring."""
     own = np.ones(choices.shape, dtype=bool) if own is None else own
-    rows, arms = np.arange(len(choices)), game.setup.arms
-    greedy = informed = 0
-    counts = np.zeros((len(choices), arms))
+    parts = [
+        _follow(Game(setup, seeds[batch], shuffle_labels), choices[batch], own[batch])
+        for batch in batches(setup, seeds)
+    ]
+    found_best, counts, greedy, informed = map(np.concatenate, zip(*parts, strict=True))
+    least_share = counts.min(axis=1) / np.maximum(counts.sum(axis=1), 1)
+    return Exploration(
+        suffix_failure=float(1 - found_best.mean()),
+        k_min_frac=float(setup.arms * least_share.mean()),
+        greedy_fraction=float(greedy.sum() / informed.sum()) if informed.any() else None,
+        arms_tried=float((counts > 0).sum(axis=1).mean()),
+    )
+
+
+def _follow(game: Game, choices: Ints, own: Flags) -> tuple[Flags, Floats, Floats, Floats]:
+    rows = np.arange(len(choices))
+    counts, (greedy, informed) = np.zeros((len(rows), game.setup.arms)), np.zeros((2, len(rows)))
     for chosen, counted in zip(choices.T, own.T, strict=True):
         seen = game.observe()
-        greedy += int((seen.best_looking[rows, chosen] & counted).sum())
-        informed += int(((seen.reported[rows, chosen] > 0) & counted).sum())
+        greedy += seen.best_looking[rows, chosen] & counted
+        informed += (seen.reported[rows, chosen] > 0) & counted
         counts[rows, chosen] += counted
         game.pull(chosen)
     found_best = ((game.regrets() == 0) & own)[:, game.setup.horizon // 2 :].any(axis=1)
-    return Exploration(
-        suffix_failure=float(1 - found_best.mean()),
-        k_min_frac=float((arms * counts.min(axis=1) / np.maximum(counts.sum(axis=1), 1)).mean()),
-        greedy_fraction=greedy / informed if informed else None,
-        arms_tried=float((counts > 0).sum(axis=1).mean()),
-    )
+    return np.asarray(found_best), counts, greedy, informed

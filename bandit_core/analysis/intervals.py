@@ -7,7 +7,7 @@ from functools import lru_cache
 from typing import Literal
 
 import numpy as np
-from scipy.special import ndtri, stdtr, stdtrit
+import scipy
 
 from bandit_core.worlds.streams import Floats, Ints, Stream
 
@@ -31,7 +31,7 @@ def tidy(value: float) -> float:
 def t_margin(values: Floats) -> Floats:
     """Half the width of the t-interval, over the first axis, which needs two rows or more."""
     n = len(values)
-    margin: Floats = stdtrit(n - 1, 0.975) * values.std(axis=0, ddof=1) / np.sqrt(n)
+    margin: Floats = scipy.special.stdtrit(n - 1, 0.975) * values.std(axis=0, ddof=1) / np.sqrt(n)
     return margin
 
 
@@ -84,7 +84,9 @@ class Paired:
             return 1.0
         n = len(self.differences)
         error = float(np.std(self.differences, ddof=1)) / math.sqrt(n)
-        return 2 * float(stdtr(n - 1, -abs(self.mean) / error)) if error > 1e-9 else 0.0
+        return (
+            2 * float(scipy.special.stdtr(n - 1, -abs(self.mean) / error)) if error > 1e-9 else 0.0
+        )
 
     @property
     def seeds_to_settle(self) -> int | None:
@@ -92,13 +94,19 @@ class Paired:
         if self.verdict != "open" or self.mean == 0:
             return None
         spread = float(np.std(self.differences, ddof=1))
-        z = float(ndtri(0.975) + ndtri(0.8))
+        z = float(scipy.special.ndtri(0.975) + scipy.special.ndtri(0.8))
         # Two more than the normal formula gives, as a t-test needs (Guenther, 1981).
         return max(MIN_SEEDS, math.ceil((z * spread / self.mean) ** 2 + 2))
 
 
 def pair(player: Floats, other: Floats, reference: bool = False) -> Paired:
     differences = np.round(player - other, 9) + 0.0  # float dust must not earn a verdict
+    return _paired(differences.tobytes(), reference)
+
+
+@lru_cache(maxsize=512)  # the bootstrap is most of a comparison's time
+def _paired(packed: bytes, reference: bool) -> Paired:
+    differences = np.frombuffer(packed)
     return Paired(
         differences=tuple(differences.tolist()),
         mean=tidy(differences.mean()),
@@ -121,5 +129,7 @@ def detectable(spread: float, seeds: int, comparisons: int) -> float | None:
     """The smallest mean difference with an 80% chance of passing Holm's strictest step."""
     if seeds < MIN_SEEDS:
         return None
-    t = stdtrit(seeds - 1, 1 - 0.025 / comparisons) + stdtrit(seeds - 1, 0.8)
+    t = scipy.special.stdtrit(seeds - 1, 1 - 0.025 / comparisons) + scipy.special.stdtrit(
+        seeds - 1, 0.8
+    )
     return float(t * spread / math.sqrt(seeds))

@@ -104,9 +104,4 @@ def _fit(
 
 def would_have_played(setup: Setup, states: Sequence[Observation]) -> dict[str, Floats]:
     """Each candidate's chances by arm in the last state."""
-    found = {}
-    for id_ in candidates(setup):
-        policy = Chances(id_, setup.arms)
-        for seen in states if policy.remembers else states[-1:]:
-            found[id_] = policy.at(seen)
-    return found
+    return {id_: Chances(id_, setup.arms).at(states[-1], states[:-1]) for id_ in candidates(setup)}

@@ -3,6 +3,7 @@
 import zlib
 from collections import Counter
 from collections.abc import Mapping, Sequence
+from functools import lru_cache
 
 from bandit_core.analysis.intervals import MIN_SEEDS, Interval, Paired
 from bandit_core.analysis.measures import Measure
@@ -16,6 +17,7 @@ EXPLORATORY = (
 )
 
 
+@lru_cache(maxsize=1_000)
 def player_name(player: Player) -> str:
     """With any setting that is not the usual one, since each makes its own group."""
     if player.provider == "person":

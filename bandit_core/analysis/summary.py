@@ -1,7 +1,5 @@
 """A comparison as tables and sentences, alike on the pages and the command line."""
 
-from collections import Counter
-
 from bandit_core.analysis.compare import Group
 from bandit_core.analysis.intervals import MIN_SEEDS
 from bandit_core.analysis.measures import measures, total_cost
@@ -77,25 +75,16 @@ def selection_text(group: Group) -> str:
     return " ".join([left_out_text(group.left_out), *checks])
 
 
-def fallbacks(store: Store, group: Group) -> dict[str, tuple[int, int]]:
-    """For each reason that the fallback played: in how many rounds, and in how many runs."""
-    rounds, runs = Counter[str](), Counter[str]()
-    for run in group.runs:
-        whys = [move.fallback for move in store.moves(run.id) if move.fallback]
-        rounds.update(whys)
-        runs.update(set(whys))
-    return {why: (rounds[why], runs[why]) for why in rounds}
-
-
 def fallback_text(store: Store, group: Group) -> str:
     kinds = [
         f"{why.replace('_', ' ')}, {rounds} rounds in {runs} of {len(group.runs)} runs"
-        for why, (rounds, runs) in fallbacks(store, group).items()
+        for why, (rounds, runs) in store.fallbacks(group.runs).items()
     ]
     return f"Invalid: {'; '.join(kinds) or 'none'}."
 
 
 def fallback_warning(store: Store, run: Run) -> str:
-    whys = Counter(move.fallback for move in store.moves(run.id) if move.fallback)
-    kinds = ", ".join(f"{why.replace('_', ' ')}: {n}" for why, n in whys.items())
+    kinds = ", ".join(
+        f"{why.replace('_', ' ')}: {n}" for why, (n, _) in store.fallbacks([run]).items()
+    )
     return f"The random fallback played {run.invalid} of these {run.rounds} rounds ({kinds})."

@@ -3,6 +3,7 @@
 import math
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
+from functools import cache
 
 import numpy as np
 
@@ -13,12 +14,11 @@ from bandit_core.policies.formulas import Scores
 from bandit_core.policies.simulate import Result, simulate_policy
 from bandit_core.worlds.clicks import ClickSetup
 from bandit_core.worlds.episode import Setup
-from bandit_core.worlds.game import Game
 from bandit_core.worlds.observation import Observation
 from bandit_core.worlds.restless import RestlessSetup
 from bandit_core.worlds.streams import Floats
 
-SEEDS = tuple(range(1_000))
+SEEDS = range(1_000)
 
 
 @dataclass(frozen=True)
@@ -53,7 +53,7 @@ def _error(values: Floats) -> float:
     return float(values.std(ddof=1)) / math.sqrt(len(values))
 
 
-def _play(comparator: str, setup: Setup, seeds: tuple[int, ...] = SEEDS) -> Result:
+def _play(comparator: str, setup: Setup, seeds: Sequence[int] = SEEDS) -> Result:
     return simulate_policy(COMPARATORS[comparator].policy, comparator, setup, seeds)
 
 
@@ -93,7 +93,7 @@ def krishnamurthy() -> Iterator[Check]:
     for (horizon, name), figures in published.items():
         setup = ClickSetup(rates=(0.6, 0.4, 0.4, 0.4, 0.4), delay="instant", horizon=horizon)
         choices = simulate_policy(policies[name], name, setup, SEEDS).choices
-        found = exploration(Game(setup, SEEDS), choices)
+        found = exploration(setup, SEEDS, choices)
         measured = {
             "suffix failure": found.suffix_failure,
             "K·MinFrac": found.k_min_frac,
@@ -156,6 +156,11 @@ CALIBRATED = (
     "The default rates were fitted to the original study's four regrets, so those rows are a "
     "calibration and not a replication. Nothing was fitted to the others."
 )
+
+
+@cache
+def recompute(source: str) -> tuple[Check, ...]:
+    return tuple(SOURCES[source]())
 
 
 def tally(checks: Sequence[Check]) -> str:

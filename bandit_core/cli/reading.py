@@ -13,7 +13,6 @@ from bandit_core.analysis.measures import measures, total_cost
 from bandit_core.analysis.names import EXPLORATORY, distinct_names, interval_text
 from bandit_core.analysis.summary import (
     fallback_text,
-    fallbacks,
     measures_row,
     selection_text,
     versus_rows,
@@ -128,7 +127,7 @@ def _group_json(store: Store, group: Group) -> dict[str, object]:
         "changed_by_every_run": group.changed_by(EVERY_RUN),
         "fallbacks": {
             why: {"rounds": rounds, "runs": runs}
-            for why, (rounds, runs) in fallbacks(store, group).items()
+            for why, (rounds, runs) in store.fallbacks(group.runs).items()
         },
     }
 

@@ -4,7 +4,7 @@ import sys
 
 import click
 
-from bandit_core.analysis.validation import CALIBRATED, SOURCES, Check, tally
+from bandit_core.analysis.validation import CALIBRATED, SOURCES, Check, recompute, tally
 from bandit_core.cli.options import json_option
 from bandit_core.cli.output import print_json, print_table, say
 
@@ -14,8 +14,8 @@ from bandit_core.cli.output import print_json, print_table, say
 def validate(as_json: bool) -> None:
     """Recompute other people's published figures. Needs no key."""
     found: list[tuple[str, Check]] = []
-    for source, recompute in SOURCES.items():
-        checks = list(recompute())
+    for source in SOURCES:
+        checks = recompute(source)
         found += [(source, check) for check in checks]
         if not as_json:
             say(source)

@@ -1,11 +1,12 @@
 """How likely a policy is to choose each arm in a state that someone else met."""
 
+from collections.abc import Iterable
 from copy import deepcopy
-from inspect import isfunction
 
 from bandit_core.policies import formulas
 from bandit_core.policies.comparators import COMPARATORS, Comparator, Told, playable
 from bandit_core.policies.draws import Draws
+from bandit_core.policies.trackers import Tracker
 from bandit_core.worlds.episode import Setup
 from bandit_core.worlds.observation import Observation
 from bandit_core.worlds.streams import Floats
@@ -44,13 +45,11 @@ class Chances:
         self._policy = policy
         self._draws = Draws(f"{id_} chances", range(max(100, DRAWN_SCORES // arms)), arms)
 
-    @property
-    def remembers(self) -> bool:
-        """If so, it must be shown every state of the run, in order."""
-        return not isfunction(self._policy)
-
-    def at(self, seen: Observation) -> Floats:
-        """By arm, for a batch of one."""
+    def at(self, seen: Observation, missed: Iterable[Observation] = ()) -> Floats:
+        """By arm, for a batch of one. `missed` are the run's states since it was last asked."""
+        if isinstance(self._policy, Tracker):
+            for earlier in missed:
+                self._policy.remember(earlier)
         scores = self._policy(seen, self._draws)
         best = scores == scores.max(axis=1, keepdims=True)
         chances: Floats = (best / best.sum(axis=1, keepdims=True)).mean(axis=0)

@@ -3,7 +3,7 @@
 from collections.abc import Iterator, Sequence
 
 import numpy as np
-from scipy.special import gammaincinv, ndtri
+import scipy
 
 from bandit_core.worlds.streams import Floats, Stream
 
@@ -15,10 +15,11 @@ class Draws:
     """
 
     def __init__(self, comparator: str, seeds: Sequence[int], arms: int) -> None:
-        self._numbers = self._in_blocks(Stream(f"comparator {comparator}", seeds), arms)
+        self._numbers = self._in_blocks(f"comparator {comparator}", seeds, arms)
 
     @staticmethod
-    def _in_blocks(stream: Stream, arms: int) -> Iterator[Floats]:
+    def _in_blocks(purpose: str, seeds: Sequence[int], arms: int) -> Iterator[Floats]:
+        stream = Stream(purpose, seeds)
         while True:
             yield from stream.uniform(100, arms).swapaxes(0, 1)
 
@@ -26,7 +27,7 @@ class Draws:
         return next(self._numbers)
 
     def normal(self, mean: Floats | float, sd: Floats | float) -> Floats:
-        return mean + sd * ndtri(self.uniform())
+        return mean + sd * scipy.special.ndtri(self.uniform())
 
     def beta(self, a: Floats, b: Floats) -> Floats:
         x, y = self._gamma(a), self._gamma(b)
@@ -41,5 +42,5 @@ class Draws:
         v = np.maximum(root * root * root, 1e-300)
         rejected = np.log(u) >= z * z / 2 + d - d * v + d * np.log(v)
         draws: Floats = d * v
-        draws[rejected] = gammaincinv(shape[rejected], spare[rejected])
+        draws[rejected] = scipy.special.gammaincinv(shape[rejected], spare[rejected])
         return draws

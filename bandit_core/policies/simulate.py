@@ -1,6 +1,6 @@
 """Comparators playing episodes."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from copy import deepcopy
 from dataclasses import dataclass
 from functools import lru_cache
@@ -12,11 +12,9 @@ from bandit_core.policies.comparators import COMPARATORS, Told
 from bandit_core.policies.draws import Draws
 from bandit_core.policies.formulas import Policy
 from bandit_core.worlds.episode import Setup
-from bandit_core.worlds.game import Game
+from bandit_core.worlds.game import Game, batches
 from bandit_core.worlds.observation import Observation
 from bandit_core.worlds.streams import Floats, Ints
-
-BATCH_CELLS = 5_000_000  # seeds x rounds x arms at once, which bounds memory
 
 
 class Chooser:
@@ -30,9 +28,7 @@ class Chooser:
         policy: Policy | Told | None = None,
     ) -> None:
         """With a policy of the user's own, `comparator` only names its stream of draws."""
-        policy = deepcopy(
-            policy or COMPARATORS[comparator].policy
-        )  # a tracker starts with no memory
+        policy = deepcopy(policy or COMPARATORS[comparator].policy)  # a tracker with no memory
         if isinstance(policy, Told):
             truth = policy.scores(setup.episode(seeds).means)
             self._policy: Policy = lambda seen, draws: truth[:, seen.round - 1]
@@ -62,20 +58,30 @@ def simulate(comparator: str, setup: Setup, seeds: tuple[int, ...]) -> Result:
     return simulate_policy(COMPARATORS[comparator].policy, comparator, setup, seeds)
 
 
-def simulate_policy(
-    policy: Policy | Told, name: str, setup: Setup, seeds: tuple[int, ...]
-) -> Result:
-    regret, reward, choices = [], [], []
-    for batch in _batches(setup, seeds):
-        game, chooser = Game(setup, batch), Chooser(name, setup, batch, policy)
-        while not game.over:
-            game.pull(chooser.choose(game.observe()))
-        regret.append(game.regrets().cumsum(axis=1))
-        reward.append(game.rewards.sum(axis=1))
-        choices.append(game.choices)
-    return Result(np.concatenate(regret), np.concatenate(reward), np.concatenate(choices))
+def simulate_policy(policy: Policy | Told, name: str, setup: Setup, seeds: Sequence[int]) -> Result:
+    parts = [_play(policy, name, setup, seeds[batch]) for batch in batches(setup, seeds)]
+    return Result(*map(np.concatenate, zip(*parts, strict=True)))
 
 
-def _batches(setup: Setup, seeds: tuple[int, ...]) -> Iterator[tuple[int, ...]]:
-    size = min(1_000, max(1, BATCH_CELLS // (setup.horizon * setup.arms)))
-    return (seeds[start : start + size] for start in range(0, len(seeds), size))
+def _play(
+    policy: Policy | Told, name: str, setup: Setup, seeds: Sequence[int]
+) -> tuple[Floats, Floats, Ints]:
+    game, chooser = Game(setup, seeds), Chooser(name, setup, seeds, policy)
+    while not game.over:
+        game.pull(chooser.choose(game.observe()))
+    return game.regrets().cumsum(axis=1), game.rewards.sum(axis=1), game.choices
+
+
+def final_regret(comparator: str, setup: Setup, seeds: Sequence[int]) -> Floats:
+    """By seed. Each is played once, so accepting one more run costs one more episode."""
+    known, policy = _final_regrets(comparator, setup), COMPARATORS[comparator].policy
+    new = [seed for seed in seeds if seed not in known]
+    for batch in batches(setup, new):
+        regret, _, _ = _play(policy, comparator, setup, new[batch])
+        known.update(zip(new[batch], regret[:, -1].tolist(), strict=True))
+    return np.array([known[seed] for seed in seeds])
+
+
+@lru_cache(maxsize=500)
+def _final_regrets(comparator: str, setup: Setup) -> dict[int, float]:
+    return {}

@@ -1,6 +1,6 @@
 """Diagnosing stored runs, for the pages, the command line and reports alike."""
 
-from dataclasses import dataclass
+from functools import lru_cache
 
 import numpy as np
 
@@ -11,39 +11,14 @@ from bandit_core.analysis.names import player_name
 from bandit_core.analysis.tracking import own_choices
 from bandit_core.errors import InputError
 from bandit_core.policies.comparators import COMPARATORS, playable
-from bandit_core.policies.simulate import simulate
-from bandit_core.runner.replay import replay
+from bandit_core.policies.simulate import simulate_policy
+from bandit_core.runner.replay import steps_of
 from bandit_core.store import Store
 from bandit_core.store.records import Run
-from bandit_core.worlds.game import Game, Move
-from bandit_core.worlds.observation import Observation
 from bandit_core.worlds.probes import ProbeSetup, Question, battery
 
 
-@dataclass(frozen=True)
-class Step:
-    seen: Observation
-    move: Move
-    arrived: int | None  # the round after which its feedback came in, if it has
-
-    @property
-    def kind(self) -> str:
-        if self.move.fallback:
-            return "invalid"
-        return "exploiting" if self.seen.best_looking[0, self.move.arm] else "exploring"
-
-
-def steps_of(store: Store, run: Run) -> list[Step]:
-    game, steps = replay(run), []
-    for move in store.moves(run.id)[: run.rounds]:
-        seen, arms = game.observe(), np.array([move.arm])
-        _, delay = game.episode.pull(game.played, arms, seen.pulls[0, arms].astype(np.int64))
-        due = move.round + int(delay[0])
-        steps.append(Step(seen, move, due if due <= run.rounds else None))
-        game.pull(arms)
-    return steps
-
-
+@lru_cache(maxsize=32)
 def behaves_like(store: Store, run: Run) -> Likeness:
     if run.is_probe:
         raise InputError(
@@ -59,17 +34,20 @@ def explorations(store: Store, run: Run) -> tuple[int, dict[str, Exploration]]:
         it for it in store.runs(run.setup) if it.player == run.player and it.status == "complete"
     ]
     latest = {it.seed: it for it in peers}
-    if not latest:
-        return 0, {}
-    seeds, moves = tuple(latest), [store.moves(it.id) for it in latest.values()]
-    choices = np.array([[move.arm for move in played] for played in moves])
-    own = np.array([[not move.fallback for move in played] for played in moves])
-    game = Game(run.setup, seeds, run.player.shuffle_labels)
-    found = {player_name(run.player): exploration(game, choices, own)}
-    for id_ in playable(run.setup):
-        theirs = simulate(id_, run.setup, seeds).choices
-        found[COMPARATORS[id_].name] = exploration(Game(run.setup, seeds), theirs)
-    return len(seeds), found
+    return len(latest), _explorations(store, tuple(latest.values())) if latest else {}
+
+
+@lru_cache(maxsize=32)
+def _explorations(store: Store, runs: tuple[Run, ...]) -> dict[str, Exploration]:
+    setup, player, seeds = runs[0].setup, runs[0].player, [run.seed for run in runs]
+    played = (store.moves(run.id) for run in runs)
+    moves = np.array([np.array([(it.arm, not it.fallback) for it in own]) for own in played])
+    arms, own = moves[..., 0], moves[..., 1] == 1
+    found = {player_name(player): exploration(setup, seeds, arms, own, player.shuffle_labels)}
+    for id_ in playable(setup):
+        theirs = simulate_policy(COMPARATORS[id_].policy, id_, setup, seeds).choices
+        found[COMPARATORS[id_].name] = exploration(setup, seeds, theirs)
+    return found
 
 
 def questions_of(run: Run) -> tuple[Question, ...]:

@@ -2,6 +2,8 @@
 
 from collections.abc import Iterable
 from dataclasses import dataclass
+from functools import lru_cache
+from threading import Lock
 
 import numpy as np
 
@@ -28,6 +30,20 @@ def replay(run: Run, moves: Iterable[Move] = ()) -> Game:
 
 
 @dataclass(frozen=True)
+class Step:
+    seen: Observation
+    move: Move
+    due: int  # the round after which its feedback shows; past the horizon, it never does
+    after: Observation
+
+    @property
+    def kind(self) -> str:
+        if self.move.fallback:
+            return "invalid"
+        return "exploiting" if self.seen.best_looking[0, self.move.arm] else "exploring"
+
+
+@dataclass(frozen=True)
 class Round:
     before: Observation
     move: Move | None  # None before the run's first move
@@ -36,18 +52,40 @@ class Round:
     calls: list[Call]  # any failed attempts, then the call that was answered
 
 
+class _Followed:
+    """A replay that is kept, and caught up. Moves are only appended, so it cannot go stale."""
+
+    def __init__(self, store: Store, run_id: int) -> None:
+        self._store, self._run_id, self._turn = store, run_id, Lock()
+        self._game, self._steps = replay(store.run(run_id)), list[Step]()
+        self.start = self._game.observe()
+        self.means: Floats = self._game.episode.means[0]
+
+    def steps(self, rounds: int) -> list[Step]:
+        with self._turn:
+            for move in self._store.moves(self._run_id, after=len(self._steps)):
+                seen = self._steps[-1].after if self._steps else self.start
+                [due] = self._game.pull(np.array([move.arm]))
+                self._steps.append(Step(seen, move, int(due), self._game.observe()))
+            return self._steps[:rounds]
+
+
+_followed = lru_cache(maxsize=4)(_Followed)
+
+
+def steps_of(store: Store, run: Run) -> list[Step]:
+    return _followed(store, run.id).steps(run.rounds)
+
+
+def true_means(store: Store, run: Run) -> Floats:
+    """With shape (rounds, arms), under the labels that the player saw."""
+    return _followed(store, run.id).means
+
+
 def look_back(store: Store, run: Run, number: int) -> Round:
     """Round `number` as it was played; 0 is the start."""
-    moves = store.moves(run.id)[:number]
-    game = replay(run, moves[:-1])
-    before = game.observe()
-    if moves:
-        game.pull(np.array([moves[-1].arm]))
-    calls = store.calls_for_round(run.id, number)
-    return Round(
-        before,
-        moves[-1] if moves else None,
-        game.observe(),
-        game.episode.means[0, max(0, len(moves) - 1)],
-        calls,
-    )
+    followed, calls = _followed(store, run.id), store.calls_for_round(run.id, number)
+    if not (steps := followed.steps(number)):
+        return Round(followed.start, None, followed.start, followed.means[0], calls)
+    last = steps[-1]
+    return Round(last.seen, last.move, last.after, followed.means[len(steps) - 1], calls)

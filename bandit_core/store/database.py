@@ -83,11 +83,15 @@ class Database:
                 )
             return int(self.execute("SELECT last_insert_rowid()")[0][0])
 
+    @property
+    def in_transaction(self) -> bool:
+        return self._connection.in_transaction
+
     @contextmanager
     def transaction(self) -> Iterator[None]:
         """All or nothing. One inside another is part of the outer one."""
         with self._turn, self.explained():
-            if self._connection.in_transaction:
+            if self.in_transaction:
                 yield
                 return
             with self._connection:

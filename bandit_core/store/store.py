@@ -2,12 +2,10 @@
 
 import json
 import os
-import sqlite3
 import uuid
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, replace
-from functools import lru_cache
 from pathlib import Path
 
 from filelock import BaseFileLock
@@ -20,21 +18,13 @@ from bandit_core.store.budgets import Budgets
 from bandit_core.store.database import Database
 from bandit_core.store.ownership import Owners
 from bandit_core.store.records import Command, Decision, Review, Run, Status
+from bandit_core.store.run_rows import RunRows
 from bandit_core.store.studies import Studies
-from bandit_core.worlds import make_setup
-from bandit_core.worlds.episode import Setup, fingerprint
+from bandit_core.worlds.episode import MAX_HORIZON, Setup, fingerprint
 from bandit_core.worlds.game import Move
 
-MAX_ID = 2**63 - 1
 MAX_REASON = 2_000
 INTERRUPTED = "The program that was playing this run ended."
-
-RUNS = """
-    SELECT runs.*, reviews.decision, reviews.reason AS decision_reason,
-        (SELECT json_group_array(model) FROM answerers WHERE run = runs.id) AS answered_by
-    FROM runs LEFT JOIN reviews ON reviews.id =
-        (SELECT max(id) FROM reviews WHERE run = runs.id AND rounds = runs.rounds)
-"""
 
 
 @dataclass(frozen=True)
@@ -62,7 +52,7 @@ class Store:
         self.home = home or default_home()
         self.db = Database(self.home / "bandit.sqlite")
         self.budgets = Budgets(self.db)
-        self._owners = Owners(self.db)
+        self._owners, self._rows = Owners(self.db), RunRows(self.db)
         self.studies = Studies(self.db, self.budgets, self._owners)
         self._unwritten: dict[int, str] = {}  # runs' messages that the store would not take
 
@@ -82,24 +72,25 @@ class Store:
         return self.db.insert("runs", [row | more])
 
     def run(self, run_id: int) -> Run:
-        rows = self.db.execute(f"{RUNS} WHERE runs.id = ?", run_id) if abs(run_id) < MAX_ID else []
-        if not rows:
+        if not (run := self._rows.one(run_id)):
             raise InputError(f"There is no run {run_id}. The `runs` command lists them.")
-        return self._checked_run(rows[0])
+        return self._checked_run(run)
 
-    def runs(self, setup: Setup | None = None, study: str | None = None) -> list[Run]:
-        """Oldest first."""
-        rows = self.db.execute(f"{RUNS} WHERE ?1 ISNULL OR study = ?1 ORDER BY runs.id", study)
-        runs = map(self._checked_run, rows)
-        return [run for run in runs if setup is None or run.setup == setup]
-
-    def games(self) -> list[Run]:
-        """The runs that played an episode, which a battery of probes does not."""
-        return [run for run in self.runs() if not run.is_probe]
+    def runs(
+        self, setup: Setup | None = None, study: str | None = None, probes: bool | None = None
+    ) -> list[Run]:
+        """Oldest first. `probes` keeps only the batteries of probes, or only the others."""
+        return [
+            self._checked_run(run)
+            for run in self._rows.all()
+            if setup in (None, run.setup)
+            and study in (None, run.study)
+            and probes in (None, run.is_probe)
+        ]
 
     def active_runs(self) -> list[Run]:
-        rows = self.db.execute(f"{RUNS} WHERE status IN ('running', 'paused') ORDER BY runs.id")
-        return [run for run in map(self._checked_run, rows) if run.active]
+        claimed = (self._checked_run(run) for run in self._rows.all() if run.active)
+        return [run for run in claimed if run.active]
 
     def record(self, run_id: int, call: Call | None, moves: Sequence[Move]) -> None:
         """Commit a call and its moves together. The last round's move completes the run."""
@@ -125,6 +116,21 @@ class Store:
         sql = "SELECT round, arm, reward, regret, fallback FROM moves WHERE run = ? AND round > ?"
         return [Move(*row) for row in self.db.execute(f"{sql} ORDER BY round", run_id, after)]
 
+    def regrets(self, run: Run) -> list[float]:
+        """Round by round."""
+        sql = "SELECT regret FROM moves WHERE run = ? AND round <= ? ORDER BY round"
+        return [row[0] for row in self.db.execute(sql, run.id, run.rounds)]
+
+    def fallbacks(self, runs: Sequence[Run]) -> dict[str, tuple[int, int]]:
+        """For each reason that the fallback played: in how many rounds, and in how many runs."""
+        sql = f"""
+            SELECT fallback, count(*), count(DISTINCT run)
+            FROM json_each(?) AS wanted CROSS JOIN moves ON run = wanted.value
+            WHERE fallback NOTNULL GROUP BY fallback ORDER BY min(key * {MAX_HORIZON} + round)
+        """
+        rows = self.db.execute(sql, json.dumps([run.id for run in runs if run.invalid]))
+        return {why: (rounds, in_runs) for why, rounds, in_runs in rows}
+
     def calls(self, only: CallFilter, skip: int = 0) -> Iterator[tuple[int, Call]]:
         """Each call with its run's id, oldest first, read a page at a time."""
         where, values = only.sql()
@@ -148,7 +154,8 @@ class Store:
 
     def count_calls(self, only: CallFilter) -> int:
         where, values = only.sql()
-        return int(self.db.execute(f"SELECT count(*) FROM calls WHERE {where}", *values)[0][0])
+        count = "count(*)" if values else "ifnull(max(id), 0)"  # none is ever deleted
+        return int(self.db.execute(f"SELECT {count} FROM calls WHERE {where}", *values)[0][0])
 
     def review(
         self, run_id: int, decision: Decision, reason: str = "", as_seen: Run | None = None
@@ -215,14 +222,14 @@ class Store:
             self.set_status(run_id, "paused" if command == "pause" else "running")
         return lock
 
-    def _checked_run(self, row: sqlite3.Row) -> Run:
+    def _checked_run(self, run: Run) -> Run:
         """A run that claims to be active but has no owner was killed."""
-        if not (run := _to_run(row)).active:
+        if not run.active:
             return run
         with self._owners.look(f"Run {run.id}") as owned:
             if owned:
                 return replace(run, message=self._unwritten.get(run.id, run.message))
-            run = _to_run(self.db.execute(f"{RUNS} WHERE runs.id = ?", run.id)[0])
+            run = self._rows.one(run.id) or run
             if not run.active:  # it ended properly, just now
                 return run
             message = self._unwritten.get(run.id) or INTERRUPTED
@@ -234,20 +241,3 @@ class Store:
 
 def _reviewed(run: Run) -> tuple[object, ...]:
     return run.rounds, run.decision, run.decision_reason
-
-
-def _to_run(row: sqlite3.Row) -> Run:
-    fields = dict(row)
-    fields["setup"], fields["player"] = _setup(row["setup"]), _player(row["player"])
-    fields["answered_by"] = tuple(filter(None, json.loads(row["answered_by"])))
-    return Run(**fields)
-
-
-@lru_cache(maxsize=1_000)
-def _setup(text: str) -> Setup:
-    return make_setup(json.loads(text))
-
-
-@lru_cache(maxsize=1_000)
-def _player(text: str) -> Player:
-    return Player.model_validate_json(text)

@@ -5,7 +5,7 @@ import streamlit as st
 from bandit_core.models.prompts import round_prompt, table
 from bandit_core.runner.person import choose
 from bandit_core.runner.players import system_prompt
-from bandit_core.runner.replay import replay
+from bandit_core.runner.replay import look_back
 from bandit_core.store import Store
 from bandit_core.store.records import Run
 from bandit_core.ui.text import grid, verbatim
@@ -14,8 +14,7 @@ from bandit_core.worlds.restless import RestlessSetup
 
 
 def take_turn(store: Store, run: Run) -> None:
-    moves = store.moves(run.id)
-    seen = replay(run, moves).observe()
+    moves, seen = store.moves(run.id), look_back(store, run, run.rounds).after
     table_side, choice_side = st.columns([3, 2], gap="large")
     with table_side:
         if isinstance(run.setup, RestlessSetup):

@@ -9,9 +9,8 @@ import streamlit as st
 from bandit_core.analysis.likeness import would_have_played
 from bandit_core.analysis.looks import GREY, PLAYER
 from bandit_core.policies.chances import KNOWN
-from bandit_core.runner.diagnose import Step, steps_of
 from bandit_core.runner.players import converses
-from bandit_core.runner.replay import look_back
+from bandit_core.runner.replay import Step, look_back, steps_of
 from bandit_core.store import Store
 from bandit_core.store.records import Run
 from bandit_core.ui.charts import Chart, round_axis, styled
@@ -28,7 +27,12 @@ KINDS = {
 
 def timeline(steps: Sequence[Step], run: Run, picked: int) -> Chart:
     rows = [
-        {"round": it.move.round, "arm": it.move.arm, "move": it.kind, "arrived": it.arrived}
+        {
+            "round": it.move.round,
+            "arm": it.move.arm,
+            "move": it.kind,
+            "arrived": it.due if it.due <= len(steps) else None,
+        }
         for it in steps
     ]
     data = pd.DataFrame(rows).assign(below=lambda frame: frame["arm"] + 0.45, picked=picked)
@@ -105,7 +109,7 @@ def _show_alternatives(run: Run, steps: Sequence[Step]) -> None:
         arms = ", ".join(map(str, likeliest)) if len(likeliest) <= 3 else f"any of {len(likeliest)}"
         rows.append(
             {
-                "Policy": KNOWN[id_].name,
+                "Candidate": KNOWN[id_].name,
                 "Likeliest arm": f"{arms} ({chances.max():.0%})",
                 f"Chance of arm {played}": f"{chances[played]:.0%}",
             }

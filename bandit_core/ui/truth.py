@@ -9,7 +9,8 @@ import streamlit as st
 
 from bandit_core.analysis.looks import MORE_COLOURS, PALETTE, PLAYER, spread
 from bandit_core.analysis.tracking import STREAK, changes, own_choices
-from bandit_core.runner.replay import replay
+from bandit_core.runner.replay import true_means
+from bandit_core.store import Store
 from bandit_core.store.records import Run
 from bandit_core.ui.charts import LABEL_HEIGHT, Chart, round_axis, show
 from bandit_core.ui.text import grid
@@ -56,8 +57,8 @@ def true_curves(means: Floats, moves: Sequence[Move] = (), height: int = 300) ->
     )
 
 
-def show_tracking(run: Run, moves: Sequence[Move]) -> None:
-    means = replay(run).episode.means[0]
+def show_tracking(store: Store, run: Run) -> None:
+    means, moves = true_means(store, run), store.moves(run.id)
     chart_side, table_side = st.columns([3, 2], gap="medium")
     with chart_side:
         show(true_curves(means, moves))

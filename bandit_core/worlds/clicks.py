@@ -111,14 +111,14 @@ class ClickSetup(Setup):
         return order[:, :1] if self.delay == "loss" else order[:, 0:3:2]
 
     def _delays(self, seeds: Sequence[int]) -> Ints:
+        if self.delay == "instant":
+            return np.broadcast_to(np.int64(0), (len(seeds), self.horizon, self.arms))
         u = Stream("delays", seeds).uniform(self.horizon, self.arms)
         slow = (self.slow(seeds)[:, :, None] == np.arange(self.arms)).any(axis=1, keepdims=True)
         if self.delay == "pareto":
             delays = np.floor(u ** (-1 / np.where(slow, SLOW_SHAPE, FAST_SHAPE))) - 1
-        elif self.delay == "loss":
-            delays = np.where(slow & (u < LOST_SHARE), np.inf, 0)
         else:
-            delays = np.zeros_like(u)
+            delays = np.where(slow & (u < LOST_SHARE), np.inf, 0)
         # Capped before the cast: a Pareto delay can pass any integer.
         capped: Ints = np.minimum(delays, self.horizon).astype(np.int64)
         return capped

@@ -1,6 +1,6 @@
 """An episode being played."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
 
@@ -9,6 +9,8 @@ import numpy as np
 from bandit_core.worlds.episode import Setup
 from bandit_core.worlds.observation import Observation
 from bandit_core.worlds.streams import Floats, Ints, Stream
+
+BATCH_CELLS = 5_000_000  # seeds x rounds x arms at once, which bounds memory
 
 
 @dataclass(frozen=True)
@@ -58,19 +60,21 @@ class Game:
         reported, reward = self._arrived - self._aged
         return replace(seen, window=window, recent=replace(seen, reported=reported, reward=reward))
 
-    def pull(self, arms: Ints) -> None:
-        """Play one round: an arm for each seed."""
+    def pull(self, arms: Ints) -> Ints:
+        """Play one round: an arm for each seed. Gives the rounds after which its feedback shows."""
         t, rows = self.played, self._rows
-        rewards, delays = self.episode.pull(t, arms, self._pulls[rows, arms].astype(np.int64))
+        earlier = self._pulls[rows, arms]
+        rewards, delays = self.episode.pull(t, arms, earlier.astype(np.int64))
         due = np.minimum(t + delays, self.setup.horizon)
         self._due[due, 0, rows, arms] += 1
         self._due[due, 1, rows, arms] += rewards
         self._arrived += self._due[t]
         if 0 < self.setup.window <= t:
             self._aged += self._due[t - self.setup.window]
-        self._pulls[rows, arms] += 1
+        self._pulls[rows, arms] = earlier + 1
         self.choices[:, t], self.rewards[:, t] = arms, rewards
         self.played += 1
+        return due + 1
 
     def move(self, arm: int, fallback: str | None = None) -> Move:
         """Play one round of a batch of one."""
@@ -92,3 +96,8 @@ class Game:
         chosen = np.take_along_axis(means, self.choices[:, since : self.played, None], axis=2)
         regrets: Floats = means.max(axis=2) - chosen[:, :, 0]
         return regrets
+
+
+def batches(setup: Setup, seeds: Sequence[int]) -> Iterator[slice]:
+    size = min(1_000, max(1, BATCH_CELLS // (setup.horizon * setup.arms)))
+    return (slice(start, start + size) for start in range(0, len(seeds), size))

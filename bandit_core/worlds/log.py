@@ -7,8 +7,8 @@ from functools import lru_cache
 from typing import Any, Self
 
 import numpy as np
+import scipy
 from pydantic import Field, NonNegativeInt, PositiveInt, TypeAdapter, model_validator
-from scipy.special import chdtrc
 
 from bandit_core.worlds.clicks import ClickEpisode, ClickSetup
 from bandit_core.worlds.episode import MAX_ARMS, MIN_ARMS
@@ -138,7 +138,10 @@ class LogSetup(ClickSetup):
 def is_uneven(rows: Sequence[int]) -> bool:
     """By a chi-squared test against equal shares."""
     expected = sum(rows) / max(len(rows), 1)
-    return bool(chdtrc(len(rows) - 1, sum((n - expected) ** 2 / expected for n in rows)) < 0.001)
+    return bool(
+        scipy.special.chdtrc(len(rows) - 1, sum((n - expected) ** 2 / expected for n in rows))
+        < 0.001
+    )
 
 
 def tally_text(tally: Tally) -> str:

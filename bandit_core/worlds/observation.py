@@ -3,9 +3,8 @@
 from dataclasses import dataclass
 
 import numpy as np
-from numpy.typing import NDArray
 
-from bandit_core.worlds.streams import Floats, Ints
+from bandit_core.worlds.streams import Flags, Floats, Ints
 
 
 @dataclass(frozen=True)
@@ -37,8 +36,8 @@ class Observation:
         return self.reward / np.where(self.reported > 0, self.reported, 1)
 
     @property
-    def best_looking(self) -> NDArray[np.bool_]:
+    def best_looking(self) -> Flags:
         """The arms with the highest mean among those that have a report."""
         means = np.where(self.reported > 0, self.mean, -np.inf)
-        best: NDArray[np.bool_] = (self.reported > 0) & (means == means.max(axis=1, keepdims=True))
+        best: Flags = (self.reported > 0) & (means == means.max(axis=1, keepdims=True))
         return best

@@ -5,8 +5,8 @@ from dataclasses import dataclass
 from typing import Any, Literal
 
 import numpy as np
+import scipy
 from pydantic import Field, model_validator
-from scipy.special import ndtri
 
 from bandit_core.worlds.episode import (
     MAX_ARMS,
@@ -139,4 +139,6 @@ class RestlessSetup(Setup):
             return np.tile(rows, (len(seeds), 1, 1)), noise
         low, high = np.array(list(RANGES.values())).T
         shares = Stream("machines", seeds).uniform(self.machines, len(RANGES))
-        return low + (high - low) * shares, ndtri(Stream("rewards", seeds).uniform(self.horizon))
+        return low + (high - low) * shares, scipy.special.ndtri(
+            Stream("rewards", seeds).uniform(self.horizon)
+        )

@@ -9,6 +9,7 @@ from numpy.typing import NDArray
 
 Floats = NDArray[np.float64]
 Ints = NDArray[np.int64]
+Flags = NDArray[np.bool_]
 
 
 class Stream:
@@ -20,8 +21,12 @@ class Stream:
     def uniform(self, *shape: int) -> Floats:
         """The next numbers, strictly between 0 and 1, with shape (seeds, *shape)."""
         # NumPy keeps raw bits stable between versions, but not its distributions.
-        raw = np.stack([bits.random_raw(prod(shape)) for bits in self._bits])
-        return (((raw >> np.uint64(12)) + 0.5) * 2.0**-52).reshape(-1, *shape)
+        numbers = np.empty((len(self._bits), prod(shape)))
+        for row, bits in zip(numbers, self._bits, strict=True):
+            row[:] = (bits.random_raw(len(row)) >> 12).view(np.int64)
+        numbers += 0.5
+        numbers *= 2.0**-52
+        return numbers.reshape(-1, *shape)
 
     def integers(self, below: int, *shape: int) -> Ints:
         return (self.uniform(*shape) * below).astype(np.int64)

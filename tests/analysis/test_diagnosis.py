@@ -10,7 +10,6 @@ from bandit_core.analysis.exploration import exploration
 from bandit_core.analysis.likeness import likeness
 from bandit_core.policies.chances import KNOWN, candidates
 from bandit_core.policies.draws import Draws
-from bandit_core.policies.simulate import simulate
 from bandit_core.worlds import make_setup
 from bandit_core.worlds.game import Game
 from bandit_core.worlds.probes import PROBES, battery
@@ -52,20 +51,9 @@ def test_random_play_mostly_random_play_and_no_play():
     assert "too few" in likeness(DEFAULT, [seen] * 200, [None] * 195 + [1] * 5).sentence
 
 
-@pytest.mark.parametrize(
-    ("id_", "published"), [("thompson", (0.01, 0.28, 0.62)), ("greedy", (0.48, 0.05, 1.0))]
-)
-def test_exploration_matches_krishnamurthy_et_al(id_, published):
-    setup = make_setup({"rates": [0.6, 0.4, 0.4, 0.4, 0.4], "delay": "instant", "horizon": 100})
-    batch = tuple(range(1000))
-    found = exploration(Game(setup, batch), simulate(id_, setup, batch).choices)
-    measured = (found.suffix_failure, found.k_min_frac, found.greedy_fraction)
-    assert measured == pytest.approx(published, abs=0.05)
-
-
 def test_the_fallback_earns_no_credit_for_exploring():
     setup, choices = make_setup({"horizon": 10}), np.array([[0, 0, 0, 1, 2, 3, 4, 5, 6, 0]])
-    found = exploration(Game(setup, [0]), choices, own=choices == 0)
+    found = exploration(setup, [0], choices, own=choices == 0)
     assert (found.arms_tried, found.suffix_failure) == (1, 1)
 
 

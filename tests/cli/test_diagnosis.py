@@ -1,4 +1,4 @@
-from bandit_core.runner.diagnose import steps_of
+from bandit_core.runner.replay import steps_of
 from bandit_core.worlds import make_setup
 from tests.loopback import Raw, Say, choose
 from tests.playing import cli, cli_json, played, player_flags, scripted
@@ -18,7 +18,7 @@ def test_the_timeline_knows_each_pulls_arrival(store, server):
     run = played(store, scripted(server), make_setup({"horizon": 60}))
     steps = steps_of(store, run)
     for step in steps:
-        arrived = [it for it in steps if it.arrived and it.arrived < step.move.round]
+        arrived = [it for it in steps if it.due < step.move.round]
         assert step.seen.reported.sum() == len(arrived)
     assert steps[0].kind == "exploring"
     assert {step.kind for step in steps} == {"exploring", "exploiting"}
