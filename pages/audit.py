@@ -15,6 +15,7 @@ from bandit_core.ui.shell import open_page
 from bandit_core.ui.text import AI_LABEL, frame, notice
 
 PAGE_SIZE = 50
+MAX_EXPORT = 50_000  # a download is built in memory
 COLUMNS: dict[str, Any] = {
     "run": "Run",
     "number": "Call",
@@ -70,16 +71,20 @@ if not count:
 
 
 def export(write: Callable[[Iterable[Row], TextIO], None], encoding: str) -> bytes:
-    out = io.StringIO(newline="")
+    out = io.TextIOWrapper(data := io.BytesIO(), encoding, newline="")
     write(audit_rows(store, only), out)
-    return out.getvalue().encode(encoding)
+    out.flush()
+    return data.getvalue()
 
 
 with st.container(horizontal=True, vertical_alignment="center"):
     page = st.pagination(ceil(count / PAGE_SIZE), key=f"page {only}")
-    st.download_button("Export JSON", lambda: export(write_json, "utf-8"), "calls.json")
-    # Excel reads UTF-8 only after a byte-order mark.
-    st.download_button("Export CSV", lambda: export(write_csv, "utf-8-sig"), "calls.csv")
+    if count > MAX_EXPORT:
+        st.caption(f"To export over {MAX_EXPORT:,} calls, use `llm-bandit audit`, or filter them.")
+    else:
+        st.download_button("Export JSON", lambda: export(write_json, "utf-8"), "calls.json")
+        # Excel reads UTF-8 only after a byte-order mark.
+        st.download_button("Export CSV", lambda: export(write_csv, "utf-8-sig"), "calls.csv")
     # Last, since the table's own toolbar covers the right of this row.
     st.caption(f"{count:,} calls. Tick a row to read its prompt and answer.")
 

@@ -3,8 +3,9 @@ import streamlit as st
 from bandit_core.analysis.compare import compare
 from bandit_core.analysis.curves import comparator_curves, run_curves
 from bandit_core.analysis.intervals import MIN_SEEDS
-from bandit_core.analysis.names import EXPLORATORY, distinct_names, player_kind
+from bandit_core.analysis.names import distinct_names, player_kind
 from bandit_core.analysis.summary import (
+    EXPLORATORY,
     fallback_text,
     headline_verdict,
     measures_row,

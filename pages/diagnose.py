@@ -1,6 +1,6 @@
 import streamlit as st
 
-from bandit_core.analysis.names import dollars
+from bandit_core.analysis.figures import dollars
 from bandit_core.runner.diagnose import behaves_like, explorations
 from bandit_core.ui import probes
 from bandit_core.ui.examples import empty_state, offer_examples

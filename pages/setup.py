@@ -1,17 +1,19 @@
 import streamlit as st
 
-from bandit_core.analysis.baselines import BAR_SEEDS, baselines, notes, role
+from bandit_core.analysis.baselines import BAR_SEEDS, baselines, is_quick, notes, role
 from bandit_core.models.player import PERSON, make_player
 from bandit_core.policies.comparators import COMPARATORS
 from bandit_core.runner.estimate import estimate
 from bandit_core.runner.play import create_run, default_cap, next_seed
 from bandit_core.runner.players import first_request
 from bandit_core.ui.charts import bar_to_clear, delay_picture, show
-from bandit_core.ui.forms import pick_player, pick_setup
 from bandit_core.ui.logs import describe
+from bandit_core.ui.player_form import pick_player
+from bandit_core.ui.rounds import show_request
 from bandit_core.ui.runs import play_and_watch
+from bandit_core.ui.setup_form import pick_setup
 from bandit_core.ui.shell import open_page
-from bandit_core.ui.text import explained, grid, notice, verbatim
+from bandit_core.ui.text import explained, grid, notice
 from bandit_core.ui.truth import true_curves
 from bandit_core.worlds.clicks import ClickSetup
 from bandit_core.worlds.episode import MAX_SEED
@@ -63,24 +65,25 @@ with player_side, explained():
         run_id = create_run(store, setup, player, suggested if seed is None else seed, key, cap)
         play_and_watch(store, run_id, key, "play" if start else "step")
 
-with st.expander("The exact round 1 prompt"), explained():
-    request = first_request(setup, player)
-    system_side, message_side = st.columns(2)
-    with system_side:
-        st.caption("System prompt")
-        verbatim(request.system)
-    with message_side:
-        st.caption("Message")
-        verbatim(request.prompt)
-        for tool in request.tools:
-            st.caption("Tool")
-            verbatim(f"{tool.name}({', '.join(tool.arguments)}): {tool.description}")
+# Drawn only when opened, which spares the browser a large script at the start.
+if (prompt := st.expander("The exact round 1 prompt", key="prompt", on_change="rerun")).open:
+    with prompt, explained():
+        show_request(first_request(setup, player))
 
 st.header("The bar to clear")
 st.caption(
     "Regret is the expected reward given up by not playing the best arm each round. "
     f"Each comparator's mean over seeds 0 to {BAR_SEEDS - 1}, with its 95% interval."
 )
+if not is_quick(setup) and st.session_state.get("bar of") != setup:
+    about = "At this size they take up to half a minute."
+    st.button(
+        "Play the comparators",
+        help=about,
+        on_click=st.session_state.update,
+        args=[{"bar of": setup}],
+    )
+    st.stop()
 with st.spinner("The comparators are playing"):
     bar = baselines(setup)
 chart_side, notes_side = st.columns([3, 2], gap="medium")

@@ -72,6 +72,15 @@ class Raw:
     headers: dict = field(default_factory=dict)
 
 
+@dataclass
+class Endless:
+    """A reply that never ends: the chunk, again and again, with a pause between."""
+
+    chunk: bytes
+    pause_s: float = 0
+    status: int = 200
+
+
 DROP = object()  # close the connection without a reply
 
 
@@ -172,6 +181,8 @@ class Handler(BaseHTTPRequestHandler):
             act = self.server.script(seen)
         if act is DROP:
             self.close_connection = True
+        elif isinstance(act, Endless):
+            self.go_on_for_ever(act)
         elif isinstance(act, Say):
             if "tools" in body:
                 act = replace(act, tokens_in=len(json.dumps(body)) // 4)
@@ -192,6 +203,14 @@ class Handler(BaseHTTPRequestHandler):
             self.end_headers()
             self.wfile.write(data)
 
+    def go_on_for_ever(self, act):
+        self.close_connection = True
+        with suppress(ConnectionError):
+            self.send_response(act.status)
+            self.end_headers()
+            while not self.server.closed.wait(act.pause_s):
+                self.wfile.write(act.chunk)
+
     def log_message(self, *args):
         pass
 
@@ -202,11 +221,17 @@ class Loopback(ThreadingHTTPServer):
     def __init__(self, port=0):
         super().__init__(("127.0.0.1", port), Handler)
         self.seen, self.script, self.models = [], round_robin, ["scripted"]
+        self.closed = threading.Event()
         threading.Thread(target=self.serve_forever, args=(0.01,), daemon=True).start()
 
     def url(self, provider="local"):
         return f"http://127.0.0.1:{self.server_port}" + ("" if provider == "anthropic" else "/v1")
 
+    def hang(self, seen):
+        self.closed.wait()
+        return DROP
+
     def close(self):
+        self.closed.set()
         self.shutdown()
         self.server_close()

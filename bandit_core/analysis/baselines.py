@@ -33,6 +33,11 @@ def baselines(setup: Setup, seeds: int = BAR_SEEDS) -> dict[str, Baseline]:
     return {id_: _baseline(id_, setup, seeds) for id_ in comparators_for(setup)}
 
 
+def is_quick(setup: Setup) -> bool:
+    """Whether the bar takes only a few seconds, and so can follow each change of a setting."""
+    return setup.horizon * (setup.arms + 20) <= 60_000
+
+
 def _baseline(comparator: str, setup: Setup, seeds: int) -> Baseline:
     regret = final_regret(comparator, setup, range(seeds))
     score = scores(setup, range(seeds), regret) if isinstance(setup, RestlessSetup) else None

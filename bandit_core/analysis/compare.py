@@ -1,9 +1,10 @@
 """The comparison rules: which runs count, and what they show against each comparator."""
 
 from collections import Counter, defaultdict
-from collections.abc import Iterable, Sequence
-from dataclasses import dataclass
+from collections.abc import Container, Iterable, Sequence
+from dataclasses import dataclass, replace
 from statistics import fmean
+from typing import Self
 
 import numpy as np
 
@@ -34,6 +35,15 @@ class Group:
     @property
     def answered_by(self) -> list[str]:
         return sorted({model for run in self.runs for model in run.answered_by})
+
+    def against(self, comparators: Container[str]) -> Self:
+        """With the other comparators left out."""
+
+        def only(pairs: dict[str, Paired]) -> dict[str, Paired]:
+            return {id_: paired for id_, paired in pairs.items() if id_ in comparators}
+
+        what_if = {counting: only(pairs) for counting, pairs in self.what_if.items()}
+        return replace(self, versus=only(self.versus), what_if=what_if)
 
     def changed_by(self, counting: str) -> list[str]:
         """The comparators whose verdict would change if those runs counted too."""

@@ -7,8 +7,8 @@ from dataclasses import dataclass
 import numpy as np
 import scipy
 
+from bandit_core.analysis.figures import interval_text
 from bandit_core.analysis.intervals import Interval, tidy
-from bandit_core.analysis.names import interval_text
 from bandit_core.policies.chances import Chances
 from bandit_core.worlds.probes import ARMS, PROBES, Question
 

@@ -8,8 +8,9 @@ from itertools import combinations
 import numpy as np
 
 from bandit_core.analysis.compare import Group, versus
+from bandit_core.analysis.figures import interval_text
 from bandit_core.analysis.intervals import Paired, Verdict, holm, pair
-from bandit_core.analysis.names import distinct_names, interval_text
+from bandit_core.analysis.names import distinct_names
 from bandit_core.analysis.summary import warnings
 from bandit_core.models.player import Player
 from bandit_core.policies.comparators import COMPARATORS

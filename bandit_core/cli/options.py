@@ -3,16 +3,15 @@
 from collections.abc import Callable
 from functools import wraps
 from pathlib import Path
-from typing import Any, get_args
+from typing import Any, Literal, get_args, get_origin
 
 import click
 
 from bandit_core.cli.output import say
 from bandit_core.errors import InputError
-from bandit_core.models.player import Effort, Provider, make_player
+from bandit_core.models.player import PROVIDERS, Effort, make_player
 from bandit_core.worlds import WORLDS, make_setup
 from bandit_core.worlds.clicks import Delay, SlowArms
-from bandit_core.worlds.drift import Drift
 from bandit_core.worlds.episode import Setup
 from bandit_core.worlds.log_file import count_rows, log_setup, read_layout
 from bandit_core.worlds.restless import SandboxKind, Task
@@ -42,16 +41,23 @@ SETUP: dict[str, dict[str, Any]] = {
     "delay_column": {"help": "Of the log, in rounds. Default: none, and --delay applies."},
     "keep_largest": {"type": int, "help": "Keep only this many of the log's arms."},
     "with_replacement": {"is_flag": True, "default": None, "help": "Reuse the log's rows."},
-    "drift": {"type": one_of(Drift), "help": "For drift: how rates change. Default: swap."},
     "task": {"type": one_of(Task), "help": "For restless. Default: test."},
     "machines": {"type": int, "help": "For the task custom, with --horizon."},
     "sandbox": {"type": one_of(SandboxKind), "help": "For restless. Default: monty."},
     "context_tokens": {"type": int, "help": "For restless. Default: 8000."},
     "one_pull_a_turn": {"is_flag": True, "default": None, "help": "For restless."},
 }
+SETUP |= {
+    name: {
+        "type": one_of(field.annotation) if get_origin(field.annotation) is Literal else str,
+        "help": f"For {world}. {field.description}. Default: {field.default}.",
+    }
+    for world, setup in WORLDS.items()
+    for name, field in setup.own_settings().items()
+}
 PLAYER: dict[str, dict[str, Any]] = {
     "provider": {
-        "type": one_of(name for name in get_args(Provider) if name != "person"),
+        "type": one_of(name for name in PROVIDERS if name != "person"),
         "required": True,
     },
     "model": {"required": True, "help": "A model's id, or a comparator's."},

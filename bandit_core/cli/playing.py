@@ -6,7 +6,8 @@ from functools import partial
 import click
 
 from bandit_core.analysis.effects import conclusion, effect_rows
-from bandit_core.analysis.names import dollars, player_name
+from bandit_core.analysis.figures import dollars
+from bandit_core.analysis.names import player_name
 from bandit_core.analysis.summary import fallback_warning
 from bandit_core.analysis.tracking import conversation_counts, score_of
 from bandit_core.cli.options import cap_option, json_option, player_options, setup_options

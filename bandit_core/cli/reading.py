@@ -8,10 +8,12 @@ import click
 
 from bandit_core.analysis.baselines import BAR_SEEDS, Baseline, baselines, notes, role
 from bandit_core.analysis.compare import EVERY_RUN, REJECTED, Group, compare
+from bandit_core.analysis.figures import interval_text
 from bandit_core.analysis.intervals import Paired, t_interval
 from bandit_core.analysis.measures import measures, total_cost
-from bandit_core.analysis.names import EXPLORATORY, distinct_names, interval_text
+from bandit_core.analysis.names import distinct_names
 from bandit_core.analysis.summary import (
+    EXPLORATORY,
     fallback_text,
     measures_row,
     selection_text,

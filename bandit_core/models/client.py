@@ -103,8 +103,9 @@ def list_models(base_url: str, key: str) -> list[str]:
 @contextmanager
 def _without_sdk_variables() -> Iterator[None]:
     """The SDKs read headers, tokens and log levels from the environment; no argument stops it."""
+    prefixes = tuple(f"{id_.upper()}_" for id_ in VARIABLES)
     with _environment_lock:
-        names = [name for name in os.environ if name.startswith(("ANTHROPIC_", "OPENAI_"))]
+        names = [name for name in os.environ if name.startswith(prefixes)]
         hidden = {name: os.environ.pop(name) for name in names if name not in VARIABLES.values()}
         try:
             yield

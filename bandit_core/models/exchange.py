@@ -3,8 +3,8 @@
 import json
 import time
 from collections.abc import Callable, Iterator
-from concurrent.futures import Future, wait
 from contextlib import contextmanager, suppress
+from queue import Empty, SimpleQueue
 from threading import Thread
 from typing import cast
 
@@ -52,21 +52,23 @@ class _Bounded(httpx2.SyncByteStream):
 
 def _awaited(send: Send, seconds: float, abandoned: Callable[[], bool]) -> httpx2.Response:
     """In a thread: a socket's timeout cannot be cut short, and each trickled byte restarts it."""
-    response, until = Future[httpx2.Response](), time.monotonic() + seconds
+    outcomes, until = SimpleQueue[httpx2.Response | Exception](), time.monotonic() + seconds
 
     def fetch() -> None:
         try:
-            response.set_result(send())
+            outcomes.put(send())
         except Exception as error:
-            response.set_exception(error)
+            outcomes.put(error)
 
     Thread(target=fetch, daemon=True).start()
-    while not wait([response], timeout=0.25).done:
+    while time.monotonic() < until:
+        with suppress(Empty):
+            if isinstance(outcome := outcomes.get(timeout=0.25), Exception):
+                raise outcome
+            return outcome
         if abandoned():
             raise Fault("The call in flight was abandoned on request. It may still be billed.")
-        if time.monotonic() > until:
-            raise ConnectionError(f"no whole reply in {seconds:g} s")
-    return response.result()
+    raise ConnectionError(f"no whole reply in {seconds:g} s")
 
 
 def exchange(

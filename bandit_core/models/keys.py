@@ -7,10 +7,10 @@ import keyring
 from keyring.errors import KeyringError
 
 from bandit_core.errors import InputError
-from bandit_core.models.player import PROVIDER_NAMES, Player
+from bandit_core.models.player import HOSTED, Player
 
 SERVICE = "llm-bandit"
-VARIABLES = {"anthropic": "ANTHROPIC_API_KEY", "openai": "OPENAI_API_KEY"}
+VARIABLES = {id_: provider.key_variable for id_, provider in HOSTED.items()}
 # Anything shorter is a placeholder such as "1", and cutting that out would spoil answers.
 SHORTEST_SECRET = 8
 
@@ -59,7 +59,7 @@ def forget(account: str) -> None:
 def check_key(player: Player, key: str) -> None:
     if not key and player.provider in VARIABLES:
         raise InputError(
-            f"There is no {PROVIDER_NAMES[player.provider]} key. Type it in the app's sidebar, "
+            f"There is no {HOSTED[player.provider].name} key. Type it in the app's sidebar, "
             f"or set {VARIABLES[player.provider]}."
         )
     if not all("!" <= character <= "~" for character in key):

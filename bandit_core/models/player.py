@@ -1,25 +1,35 @@
 """Who plays. Every field is part of a run's group: change one, and the runs are kept apart."""
 
 from dataclasses import dataclass
+from functools import lru_cache
 from ipaddress import ip_address
 from typing import Literal, Self
 from urllib.parse import urlsplit
 
-from pydantic import BaseModel, ConfigDict, Field, model_validator
+from pydantic import BaseModel, ConfigDict, Field, field_validator, model_validator
 
 from bandit_core.errors import checked
 
-Provider = Literal["anthropic", "openai", "local", "comparator", "person"]
 Effort = Literal["low", "medium", "high"]
 
-PROVIDER_NAMES = {
-    "anthropic": "Anthropic",
-    "openai": "OpenAI",
-    "local": "Local server",
-    "comparator": "No AI",
-    "person": "You",
+
+@dataclass(frozen=True)
+class Provider:
+    name: str
+    url: str = ""  # a hosted one's own, to which alone its key goes
+    key_variable: str = ""
+
+
+# A model's provider has the file of its id in `providers`.
+PROVIDERS = {
+    "anthropic": Provider("Anthropic", "https://api.anthropic.com", "ANTHROPIC_API_KEY"),
+    "openai": Provider("OpenAI", "https://api.openai.com/v1", "OPENAI_API_KEY"),
+    "local": Provider("Local server"),
+    "comparator": Provider("No AI"),
+    "person": Provider("You"),
 }
-OFFICIAL_URLS = {"anthropic": "https://api.anthropic.com", "openai": "https://api.openai.com/v1"}
+HOSTED = {id_: provider for id_, provider in PROVIDERS.items() if provider.url}
+NO_AI = ("comparator", "person")
 
 # Thinking counts towards the token cap, so any model that may think gets room for it.
 ROOM_TO_THINK, ROOM_TO_ANSWER = 16_000, 4_096
@@ -27,7 +37,7 @@ ROOM_TO_THINK, ROOM_TO_ANSWER = 16_000, 4_096
 
 @dataclass(frozen=True)
 class Offer:
-    provider: Provider
+    provider: str
     effort: Effort | None = None  # some models reject the option
     max_tokens: int = ROOM_TO_THINK
 
@@ -46,7 +56,7 @@ class Player(BaseModel):
 
     model_config = ConfigDict(frozen=True, extra="forbid", str_strip_whitespace=True)
 
-    provider: Provider
+    provider: str
     model: str = Field(min_length=1, max_length=300)
     base_url: str = Field("", max_length=300)
     effort: Effort | None = None
@@ -62,6 +72,13 @@ class Player(BaseModel):
     input_price: float | None = Field(None, ge=0, le=10_000)
     output_price: float | None = Field(None, ge=0, le=10_000)
 
+    @field_validator("provider")
+    @classmethod
+    def _check_provider(cls, provider: str) -> str:
+        if provider not in PROVIDERS:
+            raise ValueError(f"choose one of {', '.join(PROVIDERS)}")
+        return provider
+
     @model_validator(mode="after")
     def _check_endpoint(self) -> Self:
         if self.is_model:
@@ -74,14 +91,14 @@ class Player(BaseModel):
 
     @property
     def is_model(self) -> bool:
-        return self.provider not in ("comparator", "person")
+        return self.provider not in NO_AI
 
     @property
     def endpoint(self) -> str:
         """The provider's name, or the host where that is not the provider's own."""
-        if self.base_url == OFFICIAL_URLS.get(self.provider):
-            return PROVIDER_NAMES[self.provider]
-        return urlsplit(self.base_url).netloc
+        provider = PROVIDERS[self.provider]
+        official = provider.url and self.base_url == provider.url
+        return provider.name if official else urlsplit(self.base_url).netloc
 
 
 def make_player(provider: str, model: str, base_url: str | None = None, **given: object) -> Player:
@@ -89,7 +106,7 @@ def make_player(provider: str, model: str, base_url: str | None = None, **given:
     defaults: dict[str, object] = {}
     if offer and offer.provider == provider:
         defaults = {"effort": offer.effort, "max_tokens": offer.max_tokens}
-    elif provider not in ("comparator", "person"):
+    elif provider not in NO_AI:
         defaults = {"max_tokens": ROOM_TO_THINK}
     fields = {"provider": provider, "model": model, "base_url": tidy_url(provider, base_url)}
     settings = {name: value for name, value in given.items() if value is not None}
@@ -101,7 +118,9 @@ PERSON = Player(provider="person", model="person")
 
 
 def tidy_url(provider: str, base_url: str | None) -> str:
-    return (base_url or "").strip().rstrip("/") or OFFICIAL_URLS.get(provider, "")
+    return (base_url or "").strip().rstrip("/") or (
+        HOSTED[provider].url if provider in HOSTED else ""
+    )
 
 
 def check_endpoint(provider: str, base_url: str) -> None:
@@ -118,14 +137,15 @@ def check_endpoint(provider: str, base_url: str) -> None:
             "The base URL is stored with each run, so it may hold no password, query or "
             "fragment. Give the server's key in the app's sidebar"
         )
-    official = OFFICIAL_URLS.get(provider)
+    official = PROVIDERS[provider].url
     if official and base_url != official and not is_loopback(base_url):
         raise ValueError(
-            f"Your {PROVIDER_NAMES[provider]} key goes only to {official} or a loopback "
+            f"Your {PROVIDERS[provider].name} key goes only to {official} or a loopback "
             "address. For another server, choose the local provider"
         )
 
 
+@lru_cache(maxsize=100)
 def is_loopback(base_url: str) -> bool:
     host = urlsplit(base_url).hostname or ""
     try:

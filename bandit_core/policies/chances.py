@@ -4,7 +4,14 @@ from collections.abc import Iterable
 from copy import deepcopy
 
 from bandit_core.policies import formulas
-from bandit_core.policies.comparators import COMPARATORS, Comparator, Told, playable
+from bandit_core.policies.comparators import (
+    CLICKS,
+    COMPARATORS,
+    RESTLESS,
+    Comparator,
+    Told,
+    playable,
+)
 from bandit_core.policies.draws import Draws
 from bandit_core.policies.trackers import Tracker
 from bandit_core.worlds.episode import Setup
@@ -22,7 +29,7 @@ HABITS = {
         "Repeat last",
         formulas.repeat_last,
         "Plays its last arm again.",
-        ("clicks", "drift", "restless"),
+        CLICKS + RESTLESS,
     ),
     "delay-aware": Comparator(
         "Delay-aware",
@@ -35,7 +42,7 @@ KNOWN = COMPARATORS | HABITS
 
 
 def candidates(setup: Setup) -> list[str]:
-    return playable(setup) + [id_ for id_, habit in HABITS.items() if setup.world in habit.worlds]
+    return playable(setup) + [id_ for id_, habit in HABITS.items() if setup.kind in habit.kinds]
 
 
 class Chances:

@@ -7,11 +7,13 @@ import numpy as np
 
 from bandit_core.policies import formulas
 from bandit_core.policies.trackers import Discounted, KalmanUcb
-from bandit_core.worlds.episode import Setup
+from bandit_core.worlds.episode import Kind, Setup
 from bandit_core.worlds.streams import Floats
 
-CLICKS, DRIFT, RESTLESS = ("clicks", "drift", "log", "probes"), ("drift",), ("restless",)
-HEADLINES = {"restless": ["ucb1", "sliding-ucb"]}
+Kinds = tuple[Kind, ...]
+CLICKS: Kinds = ("clicks", "drift")
+DRIFT: Kinds = ("drift",)
+RESTLESS: Kinds = ("restless",)
 
 
 @dataclass(frozen=True)
@@ -26,10 +28,11 @@ class Comparator:
     name: str
     policy: formulas.Policy | Told
     about: str
-    worlds: tuple[str, ...] = CLICKS
+    kinds: Kinds = CLICKS  # of the worlds that it plays
     reference: bool = False  # knows more than a player can, so it is a line and gets no verdict
 
 
+# Add one at the end, so that the others keep their colours.
 COMPARATORS = {
     "thompson": Comparator(
         "Thompson sampling", formulas.thompson, "Plays each arm as often as it may be the best."
@@ -97,7 +100,7 @@ COMPARATORS = {
 
 
 def comparators_for(setup: Setup) -> list[str]:
-    return [id_ for id_, comparator in COMPARATORS.items() if setup.world in comparator.worlds]
+    return [id_ for id_, comparator in COMPARATORS.items() if setup.kind in comparator.kinds]
 
 
 def playable(setup: Setup) -> list[str]:
@@ -107,4 +110,4 @@ def playable(setup: Setup) -> list[str]:
 
 def headline(setup: Setup) -> list[str]:
     """The customary bar."""
-    return HEADLINES.get(setup.world, ["thompson", "ucb1"])
+    return ["ucb1", "sliding-ucb"] if setup.kind == "restless" else ["thompson", "ucb1"]

@@ -3,7 +3,7 @@
 from dataclasses import dataclass
 
 from bandit_core.agent.prompts import max_turns
-from bandit_core.analysis.names import dollars
+from bandit_core.analysis.figures import dollars
 from bandit_core.models.messages import Usage
 from bandit_core.models.player import ROOM_TO_THINK, Player
 from bandit_core.models.prices import cost_usd

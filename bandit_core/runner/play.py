@@ -16,7 +16,6 @@ from bandit_core.runner.turns import turns
 from bandit_core.runner.worker import Worker
 from bandit_core.store import Store
 from bandit_core.store.records import Command, Study
-from bandit_core.worlds.drift import DriftSetup
 from bandit_core.worlds.episode import MAX_SEED, Setup
 from bandit_core.worlds.restless import RestlessSetup
 
@@ -82,7 +81,7 @@ def check_player(setup: Setup, player: Player) -> None:
         raise InputError(f"model: choose a comparator from {', '.join(playable(setup))}.")
     if player.shuffle_labels and setup.world == "probes":
         raise InputError("shuffle_labels: probes shuffle their own labels, so leave it out.")
-    if player.told_of_change and not isinstance(setup, DriftSetup):
+    if player.told_of_change and setup.kind != "drift":
         raise InputError("told_of_change: only the world drift has this setting.")
     if (player.reason_first or player.hide_pending) and isinstance(setup, RestlessSetup):
         raise InputError("reason_first and hide_pending vary a table, and restless has none.")

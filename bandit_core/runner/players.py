@@ -30,10 +30,19 @@ def no_code(code: str) -> tuple[str, bool]:
 
 
 def model_play(run: Run, run_code: RunCode = no_code, earlier: Iterable[Call] = ()) -> ModelPlay:
-    if isinstance(run.setup, RestlessSetup):
-        answered = (call for call in earlier if call.outcome != "failed")
-        return Agent(run.setup, run.system_prompt, run_code, answered)
-    return Stateless(run.player, run.system_prompt)
+    return _play(run.setup, run.player, run.system_prompt, run_code, earlier)
+
+
+def first_request(setup: Setup, player: Player) -> Request:
+    return _play(setup, player, system_prompt(setup, player), no_code, ()).request(Game(setup, [0]))
+
+
+def _play(
+    setup: Setup, player: Player, system: str, run_code: RunCode, earlier: Iterable[Call]
+) -> ModelPlay:
+    if isinstance(setup, RestlessSetup):
+        return Agent(setup, system, run_code, (it for it in earlier if it.outcome != "failed"))
+    return Stateless(player, system)
 
 
 def system_prompt(setup: Setup, player: Player) -> str:
@@ -42,16 +51,6 @@ def system_prompt(setup: Setup, player: Player) -> str:
     if isinstance(setup, RestlessSetup):
         return agent_prompts.system_prompt(setup)
     return prompts.system_prompt(setup, player)
-
-
-def first_request(setup: Setup, player: Player) -> Request:
-    system = system_prompt(setup, player)
-    play = (
-        Agent(setup, system, no_code)
-        if isinstance(setup, RestlessSetup)
-        else Stateless(player, system)
-    )
-    return play.request(Game(setup, [0]))
 
 
 def converses(run: Run) -> bool:

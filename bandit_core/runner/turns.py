@@ -3,6 +3,7 @@
 from collections.abc import Generator, Iterator
 from contextlib import closing
 from dataclasses import dataclass, replace
+from itertools import islice
 
 from bandit_core.agent.limits import Files
 from bandit_core.agent.sandbox import run_code
@@ -49,18 +50,17 @@ def turns(store: Store, run_id: int, key: str) -> Generator[Turn]:
     """The rest of the run. Nothing is played, or paid for, until the next turn is asked for."""
     run = store.run(run_id)
     if not run.player.is_model:
-        yield from _comparator_turns(run)
+        yield from (Turn(None, [move]) for move in islice(comparator_moves(run), run.rounds, None))
         return
     with closing(Client(run.player, key)) as client:
         yield from _model_turns(store, run, client)
 
 
-def _comparator_turns(run: Run) -> Iterator[Turn]:
-    game, chooser = replay(run, []), Chooser(run.player.model, run.setup, [run.seed])
+def comparator_moves(run: Run) -> Iterator[Move]:
+    """From the first round, since its draws cannot be skipped."""
+    game, chooser = replay(run), Chooser(run.player.model, run.setup, [run.seed])
     while not game.over:
-        move = game.move(int(chooser.choose(game.observe())[0]))
-        if move.round > run.rounds:
-            yield Turn(None, [move])
+        yield game.move(int(chooser.choose(game.observe())[0]))
 
 
 def _model_turns(store: Store, run: Run, client: Client) -> Iterator[Turn]:

@@ -6,6 +6,7 @@ import altair as alt
 import numpy as np
 import pandas as pd
 import streamlit as st
+from altair.utils.schemapi import disable_debug_mode
 
 from bandit_core.analysis.baselines import Baseline
 from bandit_core.analysis.intervals import MIN_SEEDS, Paired, t_margin
@@ -20,12 +21,14 @@ Chart = alt.Chart | alt.LayerChart | alt.FacetChart
 MAX_POINTS = 200  # on one line
 LABEL_WIDTH, LABEL_HEIGHT = 145, 14
 
+disable_debug_mode()  # Altair then checks a chart once, when it is drawn, and not also part by part
+
 
 def styled(chart: Chart) -> Chart:
     """With type that reads from the back of a room."""
     axes = {"labelFontSize": 13, "titleFontSize": 14, "labelPadding": 5, "titlePadding": 8}
-    larger: Chart = chart.configure(axisX=axes, axisY=axes, legend={"labelFontSize": 13})
-    return larger
+    chart["config"] = {"axisX": axes, "axisY": axes, "legend": {"labelFontSize": 13}}
+    return chart
 
 
 def show(chart: Chart, key: str | None = None) -> None:

@@ -9,7 +9,8 @@ from bandit_core.models.player import Player
 from bandit_core.policies.comparators import COMPARATORS, playable
 from bandit_core.runner.study.plan import Plan, make_plan, read_plan
 from bandit_core.store import Store
-from bandit_core.ui.forms import SHUFFLE_HELP, pick_player, pick_setup
+from bandit_core.ui.player_form import SHUFFLE_HELP, pick_player
+from bandit_core.ui.setup_form import pick_setup
 from bandit_core.ui.text import Unanswered, explained
 from bandit_core.ui.widgets import kept
 from bandit_core.worlds.episode import Setup

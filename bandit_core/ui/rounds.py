@@ -3,7 +3,7 @@
 import streamlit as st
 
 from bandit_core.models.answers import is_long
-from bandit_core.models.messages import Call
+from bandit_core.models.messages import Call, Request
 from bandit_core.models.prompts import MAX_REASON_WORDS, table
 from bandit_core.runner.audit import request_body
 from bandit_core.runner.replay import Round
@@ -68,6 +68,19 @@ def came_back(shown: Round) -> str:
         for arm in reports.nonzero()[0]
     ]
     return "; ".join(arrived) or "nothing this round"
+
+
+def show_request(request: Request) -> None:
+    system_side, message_side = st.columns(2)
+    with system_side:
+        st.caption("System prompt")
+        verbatim(request.system)
+    with message_side:
+        st.caption("Message")
+        verbatim(request.prompt)
+        for tool in request.tools:
+            st.caption("Tool")
+            verbatim(f"{tool.name}({', '.join(tool.arguments)}): {tool.description}")
 
 
 def show_call(store: Store, run: Run, call: Call) -> None:

@@ -6,7 +6,8 @@ from typing import NoReturn
 import streamlit as st
 
 from bandit_core.analysis.curves import comparator_curves, run_curves
-from bandit_core.analysis.names import dollars, player_kind, player_name
+from bandit_core.analysis.figures import dollars
+from bandit_core.analysis.names import player_kind, player_name
 from bandit_core.analysis.summary import fallback_warning
 from bandit_core.analysis.tracking import score_of
 from bandit_core.models.player import PERSON

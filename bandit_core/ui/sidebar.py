@@ -5,7 +5,7 @@ from collections import Counter
 import streamlit as st
 
 from bandit_core.models import keys
-from bandit_core.models.player import PROVIDER_NAMES, Player
+from bandit_core.models.player import HOSTED, Player
 from bandit_core.runner.play import forget_key
 from bandit_core.store import Store
 from bandit_core.ui.text import explained
@@ -18,8 +18,8 @@ def provider_keys(store: Store) -> None:
     st.session_state["drawn keys"] = set()  # the local servers whose field this page has drawn
     st.sidebar.subheader("Keys")
     st.sidebar.caption("A comparator needs none, nor do most local servers.")
-    for account in keys.VARIABLES:
-        _key_field(store, account, f"{PROVIDER_NAMES[account]} key")
+    for account, provider in HOSTED.items():
+        _key_field(store, account, f"{provider.name} key")
     if not keys.has_keyring():
         st.sidebar.caption("This device has no system keyring, so a key cannot be remembered.")
 

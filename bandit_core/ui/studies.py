@@ -6,7 +6,8 @@ from functools import partial
 import streamlit as st
 
 from bandit_core.analysis.curves import cost_points
-from bandit_core.analysis.names import dollars, numbered
+from bandit_core.analysis.figures import dollars
+from bandit_core.analysis.names import numbered
 from bandit_core.analysis.planned import numbered_pairs
 from bandit_core.analysis.summary import measures_row
 from bandit_core.errors import InputError

@@ -3,7 +3,7 @@
 import zlib
 from collections.abc import Sequence
 from dataclasses import dataclass
-from typing import Literal
+from typing import ClassVar, Literal
 
 import numpy as np
 from pydantic import Field, ValidationInfo, field_validator
@@ -14,6 +14,7 @@ from bandit_core.worlds.episode import (
     MIN_ARMS,
     MIN_HORIZON,
     Episode,
+    Kind,
     Setup,
 )
 from bandit_core.worlds.streams import Floats, Ints, Stream
@@ -40,6 +41,9 @@ class ClickEpisode(Episode):
 
 
 class ClickSetup(Setup):
+    title = "Delayed clicks"
+    kind: ClassVar[Kind] = "clicks"
+
     world: str = Field("clicks", pattern="^clicks$")
     horizon: int = Field(200, ge=MIN_HORIZON, le=MAX_HORIZON)
     rates: tuple[float, ...] = DEFAULT_RATES
@@ -80,13 +84,19 @@ class ClickSetup(Setup):
 
     @property
     def label(self) -> str:
-        parts = [self.world, f"{self.delay} delay", f"{self.arms} arms", f"{self.horizon} rounds"]
+        own = ", ".join(str(getattr(self, name)) for name in self.own_settings())
+        parts = [f"{self.world} ({own})" if own else self.world]
+        parts += [f"{self.delay} delay", f"{self.arms} arms", f"{self.horizon} rounds"]
         if self.slow_arms == "random":
             parts.append("random slow arms")
         if self.rates != DEFAULT_RATES:
             # A hash, since the label is on screen while a person plays.
             parts.append(f"rates #{zlib.crc32(repr(self.rates).encode()):x}")
         return ", ".join(parts)
+
+    @property
+    def window(self) -> int:
+        return self.horizon // 4 if self.changes else 0
 
     def episode(self, seeds: Sequence[int]) -> ClickEpisode:
         return ClickEpisode(
@@ -96,6 +106,7 @@ class ClickSetup(Setup):
         )
 
     def means(self, seeds: Sequence[int]) -> Floats:
+        """The true click rates, with shape (seeds, rounds, arms)."""
         return np.broadcast_to(self.rates, (len(seeds), self.horizon, self.arms))
 
     def ranking(self) -> Ints:

@@ -9,24 +9,15 @@ from pydantic import Field
 from bandit_core.worlds.clicks import ClickSetup
 from bandit_core.worlds.streams import Floats, Stream
 
-Drift = Literal["swap", "smooth"]
-
 
 class DriftSetup(ClickSetup):
+    title = "Drifting clicks"
+    kind = "drift"
+
     world: str = Field("drift", pattern="^drift$")
-    drift: Drift = "swap"
-
-    @property
-    def label(self) -> str:
-        return super().label.replace("drift", f"drift ({self.drift})", 1)
-
-    @property
-    def window(self) -> int:
-        return self.horizon // 4
-
-    @property
-    def changes(self) -> bool:
-        return True
+    drift: Literal["swap", "smooth"] = Field(
+        "swap", description="The best arm trades rates with a bad one: at once, or slowly"
+    )
 
     def means(self, seeds: Sequence[int]) -> Floats:
         stream, rows, rates = Stream("drift", seeds), np.arange(len(seeds)), np.array(self.rates)

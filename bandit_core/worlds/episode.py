@@ -5,10 +5,11 @@ from abc import ABC, abstractmethod
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from functools import lru_cache
-from typing import Self
+from typing import ClassVar, Literal, Self
 
 import numpy as np
 from pydantic import BaseModel, ConfigDict
+from pydantic.fields import FieldInfo
 
 from bandit_core.worlds.observation import Observation
 from bandit_core.worlds.streams import Floats, Ints, Stream
@@ -16,6 +17,9 @@ from bandit_core.worlds.streams import Floats, Ints, Stream
 MIN_HORIZON, MAX_HORIZON = 10, 5_000
 MIN_ARMS, MAX_ARMS = 2, 100
 MAX_SEED = 999_999_999
+
+# Worlds of one kind share their prompt and their comparators.
+Kind = Literal["clicks", "drift", "restless"]
 
 
 @dataclass(frozen=True)
@@ -44,6 +48,9 @@ class Setup(BaseModel, ABC):
 
     model_config = ConfigDict(frozen=True, extra="forbid", allow_inf_nan=False)
 
+    title: ClassVar[str]  # of its world, on Setup
+    kind: ClassVar[Kind]
+
     world: str
     horizon: int
 
@@ -64,7 +71,12 @@ class Setup(BaseModel, ABC):
     @property
     def changes(self) -> bool:
         """Whether the true means move during an episode."""
-        return False
+        return self.kind != "clicks"
+
+    @classmethod
+    def own_settings(cls) -> dict[str, FieldInfo]:
+        """Those that the Setup page and the command line offer with no code of their own."""
+        return {name: field for name, field in cls.model_fields.items() if field.description}
 
     @abstractmethod
     def episode(self, seeds: Sequence[int]) -> Episode: ...

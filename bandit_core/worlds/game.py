@@ -80,7 +80,10 @@ class Game:
         """Play one round of a batch of one."""
         t = self.played
         self.pull(np.array([arm]))
-        return Move(t + 1, arm, float(self.rewards[0, t]), float(self.regrets(t)[0, 0]), fallback)
+        means = self.episode.means[0, t]
+        return Move(
+            t + 1, arm, float(self.rewards[0, t]), float(means.max() - means[arm]), fallback
+        )
 
     def fallback_move(self, why: str) -> Move:
         """A uniformly random arm, for a player that gave none."""
@@ -90,10 +93,10 @@ class Game:
     def _fallback_arms(self) -> Ints:
         return Stream("fallback", self.seeds).integers(self.setup.arms, self.setup.horizon)
 
-    def regrets(self, since: int = 0) -> Floats:
+    def regrets(self) -> Floats:
         """Each round's best true mean less the chosen arm's, with shape (seeds, rounds)."""
-        means = self.episode.means[:, since : self.played]
-        chosen = np.take_along_axis(means, self.choices[:, since : self.played, None], axis=2)
+        means = self.episode.means[:, : self.played]
+        chosen = np.take_along_axis(means, self.choices[:, : self.played, None], axis=2)
         regrets: Floats = means.max(axis=2) - chosen[:, :, 0]
         return regrets
 

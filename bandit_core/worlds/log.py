@@ -31,6 +31,8 @@ def _parsed(tally: str) -> dict[str, Ints]:
 
 
 class LogSetup(ClickSetup):
+    title = "My log"
+
     world: str = Field("log", pattern="^log$")
     tally: str  # a Tally, as JSON
     own_delays: bool = False  # the log's, in place of a delay profile

@@ -180,6 +180,8 @@ class ProbeEpisode(Episode):
 
 
 class ProbeSetup(Setup):
+    kind = "clicks"
+
     world: str = Field("probes", pattern="^probes$")
     pairs: int = Field(DEFAULT_PAIRS, ge=1, le=500)
 

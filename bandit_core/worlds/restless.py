@@ -81,6 +81,9 @@ class RestlessEpisode(Episode):
 
 
 class RestlessSetup(Setup):
+    title = "Restless machines"
+    kind = "restless"
+
     world: str = Field("restless", pattern="^restless$")
     horizon: int = Field(800, ge=MIN_HORIZON, le=MAX_HORIZON)
     machines: int = Field(5, ge=MIN_ARMS, le=MAX_ARMS)
@@ -116,10 +119,6 @@ class RestlessSetup(Setup):
     @property
     def window(self) -> int:
         return max(2 * self.machines, self.horizon // 25)
-
-    @property
-    def changes(self) -> bool:
-        return True
 
     def episode(self, seeds: Sequence[int]) -> RestlessEpisode:
         coefficients, noise = self._draw(seeds)

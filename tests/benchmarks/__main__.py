@@ -22,6 +22,7 @@ PARTS = {
 def main():
     for name in [name for name in os.environ if name.startswith(("ANTHROPIC_", "OPENAI_"))]:
         del os.environ[name]
+    os.environ.pop("PYTHONDONTWRITEBYTECODE", None)  # or only our code would be compiled each start
     os.environ["PYTHON_KEYRING_BACKEND"] = "keyring.backends.fail.Keyring"
     parts, missed = [PARTS[name] for name in sys.argv[1:] or PARTS], False
     print("| Work | Ours | Beside | Ratio | Target | Met |\n|---|---|---|---|---|---|")

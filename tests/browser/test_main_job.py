@@ -70,11 +70,38 @@ def test_clicking_about_neither_stops_nor_doubles_a_run(app, server, store):
     assert [seen.round for seen in server.seen] == list(range(1, 21))
 
 
+def test_a_run_outlives_a_restart_and_a_hang_and_two_tabs_decide_on_it(app, server, store):
+    server.script = lambda seen: server.hang(seen) if seen.round == 4 else round_robin(seen)
+    tab = app("?horizon=10")
+    tab.use_local_server(server.url())
+    tab.click("Start")
+    tab.sees("3/10")
+    app.kill_and_restart()
+    tab.page.reload()
+    tab.sees("The program that was playing this run ended")
+    tab.click("Resume")
+    wait_until(lambda: len(server.seen) == 5)
+    tab.click("Stop")
+    tab.click("Abandon it")
+    tab.sees("abandoned on request")
+    server.script = round_robin
+    tab.click("Resume")
+    tab.sees("10/10")
+    assert [move.arm for move in store.moves(1)] == list(range(10))
+
+    tab.click("Review this run")
+    other = app("review")
+    tab.click("Accept")
+    other.click("Reject")
+    other.sees("decided elsewhere")
+    assert [review.decision for review in store.reviews(1)] == ["accepted"]
+
+
 def test_a_typed_key_follows_the_pages_but_not_a_reload(app, server, store, home):
     server.script = lambda seen: Raw(401, {"error": f"{KEY} is wrong"})
     tab = app()
     tab.type("Anthropic key", KEY)
-    tab.go("About")
+    tab.go("Compare")
     tab.go("Setup")
     tab.choose("Anthropic")
     tab.choose("Model settings")

@@ -7,7 +7,7 @@ from bandit_core.models.client import list_models
 from bandit_core.models.player import make_player
 from bandit_core.runner.audit import audit_rows
 from bandit_core.store import CallFilter
-from tests.loopback import DROP, Loopback, Raw, Say, choose, round_robin
+from tests.loopback import DROP, Endless, Loopback, Raw, Say, choose, round_robin
 from tests.playing import KEY, calls_of, cli, finish, played, player_flags, scripted
 
 SCHEMA = {
@@ -130,6 +130,8 @@ FAILURES = {
     "empty": (Raw(200, ""), 6, "an empty reply"),
     "wrong json": (Raw(200, {"hello": KEY}), 6, "not from a model's API"),
     "huge": (Say("x" * 3_000_000), 1, "over 2 MB"),
+    "endless": (Endless(b" " * 100_000), 1, "over 2 MB"),
+    "endless error": (Endless(b" " * 100_000, status=500), 1, "over 2 MB"),
 }
 
 

@@ -23,7 +23,7 @@ def test_a_person_plays_any_world_in_a_group_of_their_own(store, fields):
         for _ in range(2):  # a double click
             choose(store, run_id, move.round, move.arm)
     assert store.moves(run_id) == store.moves(greedy.id)
-    store.review_all([greedy.id, run_id], "accepted")
+    store.review_all([greedy, store.run(run_id)], "accepted")
     assert [player_name(group.player) for group in compare(store.runs())][1] == "A person (no AI)"
     verify(exported(store))
 

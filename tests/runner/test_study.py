@@ -14,11 +14,14 @@ from bandit_core.analysis.intervals import holm
 from bandit_core.analysis.planned import judge_study
 from bandit_core.errors import InputError
 from bandit_core.models.player import make_player
+from bandit_core.models.prompts import round_prompt
 from bandit_core.runner.play import forget_key
+from bandit_core.runner.study.plan import plan_id
 from bandit_core.runner.study.progress import progress_of, with_caps
 from bandit_core.runner.study.schedule import start_study
 from bandit_core.store import Store
-from tests.loopback import DROP, Raw, choose, round_robin
+from bandit_core.worlds.game import Game
+from tests.loopback import DROP, Raw, Seen, choose, round_robin
 from tests.playing import (
     KEY,
     SHORT,
@@ -33,8 +36,17 @@ from tests.playing import (
 from tests.records import PLAYER, make_run
 
 
-def results(store):
-    return {(run.player.model, run.seed): store.moves(run.id) for run in store.runs()}
+def undisturbed(player, setup, seed):
+    """The moves that `by_the_table` makes, worked out with no server, worker or store."""
+    game = Game(setup, [seed], shuffle_labels=True)
+    while not game.over:
+        asked = {"model": player.model, "messages": [{"content": round_prompt(game.observe())}]}
+        text = by_the_table(Seen("local", {}, asked)).text
+        arm = None if text == "nonsense" else json.loads(text)["arm"]
+        if arm in range(setup.arms):
+            yield game.move(arm)
+        else:
+            yield game.fallback_move("malformed" if arm is None else "out_of_range")
 
 
 def test_a_troubled_study_killed_twice_equals_an_undisturbed_one(
@@ -44,27 +56,24 @@ def test_a_troubled_study_killed_twice_equals_an_undisturbed_one(
     players = [player_table(server), player_table(server, "anthropic")]
     plan = plan_for(server, seeds=20, players=players, setups=[{}], budget_usd=50)
     (file := tmp_path / "plan.toml").write_text(plan.toml())
-    server.script = by_the_table
-    calm = Store(tmp_path / "calm")
-    scheduler = start_study(calm, plan, {"anthropic": KEY}, workers=4)
-    scheduler.join()
-
+    study = plan_id(plan.frozen())
     chance, troubles = random.Random(0), [Raw(429, "", {"Retry-After": "0"}), Raw(500), DROP]
     server.script = lambda seen: (
         chance.choice(troubles) if chance.random() < 0.05 else by_the_table(seen)
     )
-    for calls in (9_000, 10_000):
+    for calls in (1_000, 2_000):
         process = spawn("study", file, "--workers", 8)
         wait_until(lambda n=calls: len(server.seen) > n, 300)
         process.kill()
         process.communicate()
-        assert progress_of(store, scheduler.study).status == "stopped"
+        assert progress_of(store, study).status == "stopped"
     found = cli_json("study", file, "--workers", 8)
-    assert (found["study"], found["status"]) == (scheduler.study, "complete")
+    assert (found["study"], found["status"]) == (study, "complete")
     assert [run["status"] for run in found["runs"]] == ["complete"] * 40
     assert found["spent_usd"] == pytest.approx(4000 * 410e-6)
-    assert results(store) == results(calm)
-    assert len(server.seen) > 16_300
+    for run in store.runs():
+        assert store.moves(run.id) == list(undisturbed(run.player, run.setup, run.seed))
+    assert len(server.seen) > 8_300
 
 
 @settings(max_examples=12, suppress_health_check=[HealthCheck.function_scoped_fixture])

@@ -1,25 +1,11 @@
 import pytest
-from streamlit.testing.v1 import AppTest
 
-from bandit_core.ui.shell import PAGES
+from bandit_core.models.player import PERSON
+from bandit_core.runner.play import create_run, play
+from bandit_core.ui.shell import PAGES, _store_at
 from tests.loopback import Raw, round_robin
-from tests.playing import KEY, ROOT, comparator, plan_for, played, run_plan, scripted
-
-
-def open_app(page="setup"):
-    app = AppTest.from_file(str(ROOT / "app.py"), default_timeout=60).run()
-    if page != "setup":
-        app.switch_page(f"pages/{page}.py").run()
-    assert not app.exception
-    return app
-
-
-def text_of(app):
-    return " ".join(element.proto.body for element in app.get("html"))
-
-
-def button(app, label):
-    return next(button for button in app.button if button.label == label)
+from tests.pages import button, open_app, text_of
+from tests.playing import KEY, SHORT, comparator, plan_for, played, run_plan, scripted
 
 
 @pytest.mark.parametrize("page", ["play", "present", "review", "compare", "diagnose", "audit"])
@@ -27,7 +13,7 @@ def test_an_empty_page_leads_to_setup(page):
     assert open_app(page).button[0].label.startswith("Set up a run")
 
 
-@pytest.mark.parametrize("page", PAGES)
+@pytest.mark.parametrize("page", [page for page in PAGES if page != "about"])  # it shows no run
 def test_every_page_draws_every_kind_of_run(store, server, page):
     store.review(played(store, comparator("ucb1")).id, "accepted")
     store.review(played(store, scripted(server)).id, "accepted")
@@ -79,6 +65,52 @@ def test_review_can_hide_scores_and_accept_a_study_at_once(store, server):
     button(app, "Accept this study's 2 waiting runs").click().run()
     assert [store.run(run.id).decision for run in runs] == ["accepted"] * 2
     assert "hidden" not in [metric.value for metric in app.metric]
+
+
+def test_a_tab_cannot_overrule_a_decision_that_it_has_not_seen(store):
+    run = played(store, comparator("ucb1"))
+    one, other = open_app("review"), open_app("review")
+    button(one, "Accept").click().run()
+    button(other, "Reject").click().run()
+    assert "decided elsewhere" in text_of(other)
+    assert [review.decision for review in store.reviews(run.id)] == ["accepted"]
+    button(other, "Reject").click().run()
+    assert [review.decision for review in store.reviews(run.id)] == ["accepted", "rejected"]
+
+
+@pytest.mark.parametrize(
+    ("page", "run", "label"),
+    [
+        ("setup", 1, "Start"),
+        ("review", 1, "Accept"),
+        ("play", 2, "Arm 0"),
+        ("play", 3, "Stop"),
+        ("present", 3, "Step"),
+        ("play", 4, "Resume"),
+    ],
+)
+def test_a_store_that_turns_read_only_still_shows_and_a_click_is_a_message(store, page, run, label):
+    played(store, comparator("ucb1"))
+    create_run(store, SHORT, PERSON, 0)
+    paused = play(store, create_run(store, SHORT, comparator("ucb1"), 1), command="pause")
+    open_app()
+    _store_at(store.home).db.execute("PRAGMA query_only = true")
+    store.claim(create_run(store, SHORT, comparator("ucb1"), 2), "play").release()  # as if killed
+    app = open_app(page, run=str(run))
+    assert "notice error" not in text_of(app)
+    button(app, label).click().run()
+    store.send(paused.run_id, "stop")
+    paused.join()
+    assert not app.exception
+    assert "that you may write there" in text_of(app)
+
+
+def test_the_largest_setup_is_offered_at_once_and_a_larger_one_refused():
+    app = open_app(horizon="5000", rates=",".join(["0.5"] * 100))
+    assert {"Start", "Play the comparators"} <= {button.label for button in app.button}
+    assert "less than or equal to 5000" in text_of(
+        app.number_input("horizon").set_value(5001).run()
+    )
 
 
 def test_a_damaged_store_is_a_message(home):

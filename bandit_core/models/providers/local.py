@@ -2,7 +2,6 @@
 
 import json
 from collections.abc import Callable, Iterator
-from copy import deepcopy
 
 import httpx2
 
@@ -15,6 +14,7 @@ from bandit_core.models.messages import (
     Request,
     ToolUse,
     Usage,
+    object_schema,
     user_message,
 )
 from bandit_core.models.player import Player
@@ -55,8 +55,8 @@ def write(player: Player, request: Request) -> Json:
     if player.effort:
         body["reasoning_effort"] = player.effort
     if request.schema:
-        schema = deepcopy(request.schema)
-        schema["properties"]["reason"]["maxLength"] = MAX_REASON_CHARACTERS
+        reason = {"type": "string", "maxLength": MAX_REASON_CHARACTERS}
+        schema = object_schema(request.schema["properties"] | {"reason": reason})
         answer = {"name": "answer", "strict": True, "schema": schema}
         body["response_format"] = {"type": "json_schema", "json_schema": answer}
     if request.tools:

@@ -1,18 +1,20 @@
 """Writing a bundle."""
 
 import io
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Callable, Container, Iterable, Iterator, Sequence
 from functools import partial
 from itertools import chain
 from typing import BinaryIO, TextIO
 from zipfile import ZIP_DEFLATED, ZipFile
 
 from bandit_core.errors import InputError
+from bandit_core.policies.comparators import COMPARATORS
 from bandit_core.runner.audit import Row, write_csv
 from bandit_core.runner.bundle import tables
 from bandit_core.runner.bundle.format import (
     CALLS,
     FORMAT,
+    IN_EVERY_BUNDLE,
     MANIFEST,
     REPORT,
     RUNS,
@@ -43,7 +45,7 @@ def exportable(store: Store, study: str | None = None) -> tuple[list[str], list[
 def export(store: Store, out: BinaryIO, study: str | None = None) -> int:
     """Writes the zip, and gives the number of runs in it."""
     studies, runs = exportable(store, study)
-    files = {**log_files(store, studies, runs), **derived_files(store, studies, runs)}
+    files = {**log_files(store, studies, runs), **derived_files(store, studies, runs, COMPARATORS)}
     with ZipFile(out, "w", ZIP_DEFLATED) as archive:
         for name, write in files.items():
             with io.TextIOWrapper(archive.open(name, "w"), "utf-8", newline="") as file:
@@ -52,7 +54,7 @@ def export(store: Store, out: BinaryIO, study: str | None = None) -> int:
 
 
 def study_report(store: Store, study: str) -> str:
-    return report(store, sections_of(store, [study], []), [])
+    return report(store, sections_of(store, [study], [], COMPARATORS), [])
 
 
 def log_files(store: Store, studies: Sequence[str], runs: Sequence[Run]) -> dict[str, Writer]:
@@ -60,9 +62,12 @@ def log_files(store: Store, studies: Sequence[str], runs: Sequence[Run]) -> dict
         StudyRecord(id=it.id, created_at=it.created_at, frozen=it.frozen, caps=it.caps)
         for it in map(store.studies.get, studies)
     ]
-    manifest = Manifest(format=FORMAT, runs=len(runs), studies=records)
+    more = tuple(id_ for id_ in COMPARATORS if id_ not in IN_EVERY_BUNDLE)
+    manifest = Manifest(format=FORMAT, runs=len(runs), studies=records, more_comparators=more)
     return {
-        MANIFEST: lambda file: file.write(manifest.model_dump_json(indent=2)),
+        MANIFEST: lambda file: file.write(
+            manifest.model_dump_json(indent=2, exclude_defaults=True)
+        ),
         RUNS: lambda file: file.writelines(_run_line(store, run) for run in runs),
         CALLS: lambda file: file.writelines(_call_lines(store, runs)),
     }
@@ -88,8 +93,10 @@ def _call_lines(store: Store, runs: Sequence[Run]) -> Iterator[str]:
             yield record.model_dump_json() + "\n"
 
 
-def derived_files(store: Store, studies: Sequence[str], runs: Sequence[Run]) -> dict[str, Writer]:
-    sections = sections_of(store, studies, runs)
+def derived_files(
+    store: Store, studies: Sequence[str], runs: Sequence[Run], comparators: Container[str]
+) -> dict[str, Writer]:
+    sections = sections_of(store, studies, runs, comparators)
     files: dict[str, Writer] = {
         f"plan-{it.progress.study.id}.toml": partial(_write_text, it.progress.plan.toml())
         for it in sections

@@ -11,6 +11,11 @@ from bandit_core.worlds.game import Move
 FORMAT = 1
 MANIFEST, RUNS, CALLS, REPORT = "bundle.json", "runs.jsonl", "calls.jsonl", "report.html"
 MAX_BYTES, MAX_UNPACKED_BYTES, MAX_LINE_BYTES = 200_000_000, 2_000_000_000, 20_000_000
+IN_EVERY_BUNDLE = (
+    *("thompson", "ucb1", "thompson-2023", "uniform", "greedy", "posterior-greedy", "gittins"),
+    *("most-pending", "discounted-thompson", "discounted-posterior-greedy", "sliding-ucb"),
+    *("round-robin", "kalman-ucb", "best-fixed", "oracle"),
+)
 
 
 class Record(BaseModel):
@@ -28,6 +33,12 @@ class Manifest(Record):
     format: int
     runs: int
     studies: list[StudyRecord]
+    more_comparators: tuple[str, ...] = ()  # written only where there are some
+
+    @property
+    def comparators(self) -> tuple[str, ...]:
+        """Those that it reports on, so that it still verifies once another is added."""
+        return (*IN_EVERY_BUNDLE, *self.more_comparators)
 
 
 class RunRecord(Record):

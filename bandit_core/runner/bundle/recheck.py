@@ -3,16 +3,17 @@
 import json
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
+from itertools import islice
 from math import isclose
 from typing import get_args
 
 from bandit_core.models.client import provider_of
 from bandit_core.models.exchange import UNREADABLE
 from bandit_core.models.messages import Call, Ending
-from bandit_core.policies.simulate import Chooser
 from bandit_core.runner.bundle.read import Mismatch
 from bandit_core.runner.players import model_play, system_prompt
 from bandit_core.runner.replay import replay
+from bandit_core.runner.turns import comparator_moves
 from bandit_core.store.records import Run
 from bandit_core.worlds.game import Move
 
@@ -48,9 +49,7 @@ def recheck(run: Run, calls: Sequence[Call], moves: Sequence[Move]) -> None:
         found = [game.move(it.arm) for it in moves[: run.setup.horizon] if it.arm in possible]
     else:
         expect(where, "number of calls", len(calls), 0)
-        game, chooser = replay(run), Chooser(run.player.model, run.setup, [run.seed])
-        rounds = min(len(moves), run.setup.horizon)
-        found = [game.move(int(chooser.choose(game.observe())[0])) for _ in range(rounds)]
+        found = list(islice(comparator_moves(run), len(moves)))
     for logged, move in zip(moves, found, strict=False):
         for name, value in vars(move).items():
             expect(f"{where}, round {move.round}", name, getattr(logged, name), value)

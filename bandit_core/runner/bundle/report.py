@@ -8,9 +8,10 @@ from jinja2 import Environment, StrictUndefined
 from bandit_core.analysis.compare import Group
 from bandit_core.analysis.curves import comparator_curves, cost_points, run_curves
 from bandit_core.analysis.effects import conclusion, effect_rows
-from bandit_core.analysis.names import EXPLORATORY, numbered, player_name
+from bandit_core.analysis.names import numbered, player_name
 from bandit_core.analysis.planned import numbered_pairs
 from bandit_core.analysis.summary import (
+    EXPLORATORY,
     fallback_text,
     measures_row,
     selection_text,

@@ -1,7 +1,7 @@
 """What a bundle reports on: each study, and then the runs that were played by hand."""
 
-from collections.abc import Sequence
-from dataclasses import dataclass, field
+from collections.abc import Container, Sequence
+from dataclasses import dataclass, field, replace
 
 from bandit_core.analysis.compare import Group, compare
 from bandit_core.analysis.names import distinct_names
@@ -22,11 +22,13 @@ class Section:
     rejected: list[str] = field(default_factory=list)
 
 
-def sections_of(store: Store, studies: Sequence[str], runs: Sequence[Run]) -> list[Section]:
+def sections_of(
+    store: Store, studies: Sequence[str], runs: Sequence[Run], comparators: Container[str]
+) -> list[Section]:
     sections = []
     for study in studies:
         progress = progress_of(store, study)
         sections.append(Section(progress=progress, **vars(progress.result())))
     if groups := compare(run for run in runs if not (run.study or run.is_probe)):
         sections.append(Section(groups, distinct_names([group.player for group in groups])))
-    return sections
+    return [replace(it, groups=[g.against(comparators) for g in it.groups]) for it in sections]

@@ -5,8 +5,8 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from bandit_core.analysis.figures import dollars, duration
 from bandit_core.analysis.intervals import MIN_SEEDS, detectable
-from bandit_core.analysis.names import dollars, duration
 from bandit_core.analysis.planned import count_comparisons
 from bandit_core.models.keys import account_of
 from bandit_core.models.player import Player

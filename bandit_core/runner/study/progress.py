@@ -2,8 +2,9 @@
 
 from dataclasses import dataclass
 
+from bandit_core.analysis.figures import dollars, duration
 from bandit_core.analysis.measures import total_cost
-from bandit_core.analysis.names import distinct_names, dollars, duration
+from bandit_core.analysis.names import distinct_names
 from bandit_core.analysis.planned import StudyResult, judge_study
 from bandit_core.runner.study.plan import Plan, make_plan, thaw
 from bandit_core.runner.study.preview import seconds_left

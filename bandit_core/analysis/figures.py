@@ -1,0 +1,21 @@
+"""Money, time and intervals as text."""
+
+from bandit_core.analysis.intervals import Interval
+
+
+def dollars(amount: float | None) -> str:
+    if amount is None:
+        return "unknown"
+    if 0 < amount < 0.0001:
+        return "under $0.0001"
+    return f"${amount:,.4f}" if 0 < amount < 0.1 else f"${amount:,.2f}"
+
+
+def duration(seconds: float) -> str:
+    if seconds < 90:
+        return f"{seconds:.0f} s"
+    return f"{seconds / 60:.0f} min" if seconds < 5_400 else f"{seconds / 3_600:.1f} h"
+
+
+def interval_text(interval: Interval | None, style: str = ".1f") -> str:
+    return f"[{interval.low:{style}}, {interval.high:{style}}]" if interval else ""

@@ -1,0 +1,177 @@
+import json
+import shlex
+import shutil
+import sqlite3
+import subprocess
+import sys
+from contextlib import closing, contextmanager
+
+import pytest
+
+from bandit_core.errors import StoreError
+from bandit_core.runner import worker
+from bandit_core.runner.play import create_run, play
+from bandit_core.store import CallFilter, Store, database
+from bandit_core.worlds import make_setup
+from tests.loopback import round_robin
+from tests.needs import require
+from tests.playing import (
+    ROOT,
+    SHORT,
+    cli,
+    cli_json,
+    comparator,
+    finish,
+    plan_for,
+    played,
+    player_flags,
+    run_plan,
+    scripted,
+    spawn,
+    wait_until,
+)
+
+LONG = make_setup({"horizon": 60})
+
+
+def fill_the_disk(store):
+    store.db.execute("PRAGMA max_page_count = 1")  # no more than it has: SQLite's own "disk full"
+
+
+def clear_the_disk(store):
+    store.db.execute("PRAGMA max_page_count = 1000000")
+
+
+@contextmanager
+def locked(store):
+    with closing(sqlite3.connect(store.db.path, check_same_thread=False)) as other:
+        other.execute("BEGIN IMMEDIATE")
+        yield
+
+
+def test_a_full_disk_holds_the_paid_answer_until_there_is_room(store, server):
+    run_id = create_run(store, LONG, scripted(server), 0)
+    fill_the_disk(store)
+    playing = play(store, run_id)
+    wait_until(lambda: "disk is full" in store.run(run_id).message)
+    assert len(server.seen) == store.run(run_id).rounds + 1
+    clear_the_disk(store)
+    playing.join(30)
+    run = store.run(run_id)
+    assert (run.status, run.invalid, run.calls, len(server.seen)) == ("complete", 0, 60, 60)
+
+
+def test_a_disk_that_stays_full_stops_the_run_and_it_resumes(store, server, monkeypatch):
+    monkeypatch.setattr(worker, "LONGEST_WAIT_S", 0.05)
+    run_id = create_run(store, LONG, scripted(server), 0)
+    fill_the_disk(store)
+    run = finish(store, run_id)
+    assert (run.status, run.invalid, run.calls) == ("stopped", 0, len(server.seen) - 1)
+    assert "disk is full" in run.message
+    assert "The last call was lost" in run.message
+    clear_the_disk(store)
+    assert finish(store, run_id).status == "complete"
+    assert [move.arm for move in store.moves(run_id)] == list(range(10)) * 6
+
+
+def test_a_study_on_a_store_that_turns_read_only_says_so_and_resumes(store, server, monkeypatch):
+    monkeypatch.setattr(worker, "LONGEST_UNATTENDED_WAIT_S", 0.05)
+
+    def script(seen):
+        if len(server.seen) == 15:
+            store.db.execute("PRAGMA query_only = true")
+        return round_robin(seen)
+
+    server.script = script
+    progress = run_plan(store, plan_for(server))
+    assert (progress.status, [run.rounds for run in progress.runs]) == ("stopped", [10, 4])
+    assert "readonly" in progress.study.message
+    store.db.execute("PRAGMA query_only = false")
+    progress = run_plan(store, plan_for(server))
+    assert (progress.status, progress.study.message, len(server.seen)) == ("complete", "", 51)
+
+
+def test_a_locked_store_is_read_while_a_run_waits_to_write(store, server):
+    with closing(sqlite3.connect(store.db.path, check_same_thread=False)) as other:
+
+        def script(seen):
+            if seen.round == 4:
+                other.execute("BEGIN IMMEDIATE")
+            return round_robin(seen)
+
+        server.script = script
+        playing = play(store, create_run(store, SHORT, scripted(server), 0))
+        wait_until(lambda: other.in_transaction)
+        playing.join(0.2)
+        assert [(run.status, run.rounds, run.message) for run in store.runs()] == [
+            ("running", 3, "")
+        ]
+    playing.join(30)
+    assert (store.run(1).status, len(server.seen)) == ("complete", 10)
+
+
+def test_a_store_that_stays_locked_is_a_message_and_leaves_no_owner(store, monkeypatch):
+    monkeypatch.setattr(database, "BUSY_SECONDS", 0.05)
+    run_id = create_run(store, SHORT, comparator("ucb1"), 0)
+    with locked(store):
+        result = cli("review", run_id, "reject")
+        assert (result.exit_code, "locked" in result.stderr) == (2, True)
+        assert [run["run"] for run in cli_json("runs")] == [run_id]
+        with pytest.raises(StoreError, match="locked") as kept:  # and with it, the failed frames
+            play(store, run_id)
+    assert finish(store, run_id).status == "complete", kept
+
+
+def test_two_commands_and_the_app_write_at_once(store, server):
+    flags = [*player_flags(server), "--horizon", 300, "--json"]
+    commands = [spawn("play", *flags, "--seed", seed) for seed in (1, 2)]
+    own = []
+    while any(command.poll() is None for command in commands):
+        own.append(played(store, comparator("ucb1"), LONG, seed=len(own)))
+        store.review(own[-1].id, "accepted")
+    for command in commands:
+        out, err = command.communicate()
+        assert (json.loads(out)["rounds"], err) == (300, b"")
+    assert store.count_calls(CallFilter()) == len(server.seen) == 600
+    assert [run.status for run in store.runs()] == ["complete"] * (len(own) + 2)
+    assert store.runs() == Store().runs()
+
+
+def with_mounts(mounts, script):
+    """Runs a shell script, in which `bandit` is the command, with real file systems in place."""
+    bwrap = require(shutil.which("bwrap"), "bubblewrap is not installed")
+    script = f'bandit() {{ {shlex.quote(sys.executable)} -m bandit_core "$@"; }}; {script}'
+    command = [bwrap, "--dev-bind", "/", "/", *map(str, mounts), "sh", "-c", script]
+    done = subprocess.run(command, cwd=ROOT, capture_output=True, text=True, timeout=120)
+    assert "Traceback" not in done.stderr
+    return done
+
+
+def test_a_really_full_disk(home, server):
+    home.mkdir()
+    script = f"""
+        cd "$LLM_BANDIT_HOME"; export PYTHONPATH={shlex.quote(str(ROOT))}
+        head -c 3600000 /dev/zero > filler
+        bandit play {shlex.join(player_flags(server))} --horizon 40 --json 2>&1 | while read -r line
+        do
+            echo "$line"
+            case "$line" in *"is held"*) rm -f filler;; esac
+        done
+        cat /dev/zero > filler 2> /dev/null
+        bandit runs > /dev/null; echo "$?"
+        rm filler; bandit audit > /dev/full; echo "$?"
+    """
+    done = with_mounts(["--size", 4_000_000, "--tmpfs", home], script)
+    held, *_, run, listed, audited = done.stdout.splitlines()
+    assert "disk has room" in held
+    assert (json.loads(run)["status"], len(server.seen)) == ("complete", 40)
+    assert (listed, audited) == ("2", "2")
+    assert "No space left" in done.stderr
+
+
+def test_a_really_read_only_store(store):
+    played(store, comparator("ucb1"))
+    store.db.close()
+    done = with_mounts(["--ro-bind", store.home, store.home], "bandit review 1 accept")
+    assert done.returncode == 2
+    assert "that you may write there" in done.stderr

@@ -1,0 +1,22 @@
+"""Pages run with no browser."""
+
+from streamlit.testing.v1 import AppTest
+
+from tests.playing import ROOT
+
+
+def open_app(page="setup", **query):
+    app = AppTest.from_file(str(ROOT / "app.py"), default_timeout=120)
+    if page != "setup":
+        app.run().switch_page(f"pages/{page}.py")
+    app.query_params.update(query)
+    assert not app.run().exception
+    return app
+
+
+def text_of(app):
+    return " ".join(element.proto.body for element in app.get("html"))
+
+
+def button(app, label):
+    return next(button for button in app.button if button.label == label)

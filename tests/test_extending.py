@@ -1,0 +1,94 @@
+"""The manual's recipes, followed in a copy of the project."""
+
+import json
+import os
+import re
+import shutil
+import subprocess
+import sys
+
+import pytest
+
+from tests.playing import ROOT, cli
+
+RECIPES = re.findall(
+    r"```py\n# In (\S+)\n(.*?)```", (ROOT / "docs/development.md").read_text("utf-8"), re.S
+)
+DRAW_SETUP = """
+from streamlit.testing.v1 import AppTest
+app = AppTest.from_file("app.py", default_timeout=60).run()
+app.segmented_control(key="world").set_value("fading").run()
+app.text_input(key="half_life").set_value("20").run()
+next(button for button in app.button if button.label == "Play one round").click().run()
+assert not app.exception and "fading (20)" in app.selectbox[0].options[0]
+"""
+
+
+@pytest.fixture
+def copy(tmp_path):
+    for name in ("bandit_core", "pages"):
+        shutil.copytree(ROOT / name, tmp_path / name)
+    shutil.copy(ROOT / "app.py", tmp_path)
+    return tmp_path
+
+
+def list_in(file, table, line):
+    pattern = rf"^({table}\b.*? = \{{\n.*?)^\}}"
+    file.write_text(
+        re.sub(pattern, rf"\1    {line}\n}}", file.read_text(), count=1, flags=re.S | re.M)
+    )
+
+
+def python(folder, *words, **env):
+    done = subprocess.run(
+        [sys.executable, *map(str, words)], cwd=folder, env=os.environ | env, capture_output=True
+    )
+    assert done.returncode == 0, done.stderr.decode()
+    return done.stdout
+
+
+def bandit(folder, *words, **env):
+    return json.loads(python(folder, "-m", "bandit_core", *words, "--json", **env))
+
+
+def follow(folder, *paths):
+    for path in paths:
+        with (folder / "bandit_core" / path).open("a") as file:
+            file.write(dict(RECIPES)[path])
+
+
+def test_a_comparator_is_a_function_and_a_line_and_old_bundles_still_verify(copy):
+    follow(copy, "policies/formulas.py")
+    line = '"hopeful": Comparator("Hopeful", formulas.hopeful, "Counts on pending pulls."),'
+    list_in(copy / "bandit_core/policies/comparators.py", "COMPARATORS", line)
+    run = bandit(copy, "play", "--provider", "comparator", "--model", "hopeful", "--horizon", 20)
+    bandit(copy, "review", run["run"], "accept")
+    [group] = bandit(copy, "compare", "--horizon", 20)["groups"]
+    assert group["versus"]["hopeful"]["differences"] == [0]
+    bandit(copy, "export", "--out", "new.zip")
+    for bundle in ("new.zip", ROOT / "tests/released/store-3-bundle-1/bundle.zip"):
+        assert bandit(copy, "verify", bundle)["verified"]
+    assert "hopeful, which this installation lacks" in cli("verify", copy / "new.zip").stderr
+
+
+def test_a_world_is_a_file_and_its_listing(copy):
+    follow(copy, "worlds/fading.py")
+    listing = copy / "bandit_core/worlds/__init__.py"
+    listing.write_text("from bandit_core.worlds.fading import FadingSetup\n" + listing.read_text())
+    list_in(listing, "WORLDS", '"fading": FadingSetup,')
+    flags = ["--world", "fading", "--half-life", 1, "--horizon", 10, "--rates", "0,1"]
+    found = bandit(copy, "baselines", *flags, "--seeds", 2000)["policies"]
+    assert found["uniform"]["regret"]["mean"] == pytest.approx(1, abs=0.05)  # half of 1 + 1/2 + ...
+    assert "sliding-ucb" in found
+    python(copy, "-c", DRAW_SETUP)
+
+
+def test_a_provider_is_a_file_and_a_line(copy, server):
+    providers = copy / "bandit_core/models/providers"
+    shutil.copy(providers / "local.py", providers / "acme.py")
+    line = '"acme": Provider("Acme", "https://acme.invalid/v1", "ACME_API_KEY"),'
+    list_in(copy / "bandit_core/models/player.py", "PROVIDERS", line)
+    flags = ["--provider", "acme", "--model", "scripted", "--base-url", server.url()]
+    run = bandit(copy, "play", *flags, "--horizon", 10, ACME_API_KEY="made-up-key")
+    assert (run["status"], run["cost_usd"]) == ("complete", None)
+    assert server.seen[0].headers["authorization"] == "Bearer made-up-key"
