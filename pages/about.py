@@ -61,7 +61,7 @@ arm away.
 """)
 st.header("Published results, recomputed here")
 verdict = st.empty()
-st.caption(f"{CALIBRATED} `llm-bandit validate` prints the same.")
+st.caption(f"{CALIBRATED} The `validate` command prints the same.")
 found: list[Check] = []
 for source in SOURCES:
     with st.spinner("Playing the episodes"):

@@ -80,7 +80,7 @@ def export(write: Callable[[Iterable[Row], TextIO], None], encoding: str) -> byt
 with st.container(horizontal=True, vertical_alignment="center"):
     page = st.pagination(ceil(count / PAGE_SIZE), key=f"page {only}")
     if count > MAX_EXPORT:
-        st.caption(f"To export over {MAX_EXPORT:,} calls, use `llm-bandit audit`, or filter them.")
+        st.caption(f"To export over {MAX_EXPORT:,} calls, use the `audit` command, or filter them.")
     else:
         st.download_button("Export JSON", lambda: export(write_json, "utf-8"), "calls.json")
         # Excel reads UTF-8 only after a byte-order mark.

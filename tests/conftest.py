@@ -1,3 +1,4 @@
+import gc
 import os
 
 import keyring
@@ -17,6 +18,11 @@ for name in [name for name in os.environ if name.startswith(("ANTHROPIC_", "OPEN
     del os.environ[name]
 os.environ["PYTHON_KEYRING_BACKEND"] = "keyring.backends.fail.Keyring"
 keyring.set_keyring(fail.Keyring())
+
+# Many tests start a process, which should neither compile the source again nor start idle threads.
+os.environ.pop("PYTHONDONTWRITEBYTECODE", None)
+os.environ["OPENBLAS_NUM_THREADS"] = "1"
+gc.set_threshold(50_000)  # with every SDK imported, a full collection is slow
 
 
 @pytest.fixture(autouse=True)

@@ -52,5 +52,5 @@ def chromium(playwright):
     names = (os.environ.get("CHROMIUM", "chromium"), "chromium-browser", "google-chrome")
     path = next(filter(None, map(shutil.which, names)), None)
     require(path, "Chromium is not on PATH, and CHROMIUM does not name it")
-    quiet = ["--disable-background-networking", "--disable-component-update"]
+    quiet = ["--disable-background-networking", "--disable-component-update", "--disable-gpu"]
     return playwright.chromium.launch(executable_path=path, args=quiet)

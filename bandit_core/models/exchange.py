@@ -4,6 +4,7 @@ import json
 import time
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
+from functools import cache
 from queue import Empty, SimpleQueue
 from threading import Thread
 from typing import cast
@@ -22,13 +23,17 @@ UNREADABLE = (ValueError, LookupError, TypeError, AttributeError, RecursionError
 
 Send = Callable[[], httpx2.Response]
 
+_certificates = cache(httpx2.create_ssl_context)  # loading them takes longer than a local call
+
 
 def http_client(base_url: str, seconds: float) -> httpx2.Client:
     # A redirect, or a proxy in front of a loopback address, would take the key elsewhere.
+    trust_env = not is_loopback(base_url)
     return httpx2.Client(
         timeout=httpx2.Timeout(seconds, connect=CONNECT_S),
         follow_redirects=False,
-        trust_env=not is_loopback(base_url),
+        trust_env=trust_env,
+        verify=_certificates(trust_env=trust_env),
         event_hooks={"response": [_Bounded]},
     )
 

@@ -10,7 +10,7 @@ from bandit_core.worlds.episode import Setup
 from bandit_core.worlds.observation import Observation
 from bandit_core.worlds.streams import Floats, Ints, Stream
 
-BATCH_CELLS = 5_000_000  # seeds x rounds x arms at once, which bounds memory
+BATCH_CELLS = 6_000_000  # seeds x rounds x arms at once, which bounds memory
 
 
 @dataclass(frozen=True)

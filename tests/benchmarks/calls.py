@@ -2,6 +2,7 @@
 
 from functools import partial
 
+import anthropic
 import inspect_ai
 import openai
 from inspect_ai.dataset import Sample
@@ -25,16 +26,27 @@ from tests.playing import played
 SETUP = make_setup({})
 
 
-def ours(store, url):
-    run = played(store, make_player("local", "scripted", url), SETUP)
+def ours(store, player):
+    run = played(store, player, SETUP)
     assert run.calls == SETUP.horizon
     return run
 
 
-def bare(url, bodies):
+def bodies_of(store, player):
+    run = ours(store, player)
+    return [request_body(store, run, number + 1) for number in range(run.calls)]
+
+
+def bare_chat(url, bodies):
     with openai.OpenAI(api_key="none", base_url=url) as sdk:
         for body in bodies:
             assert sdk.chat.completions.create(**body).choices[0].message.content
+
+
+def bare_messages(url, bodies):
+    with anthropic.Anthropic(api_key="none", base_url=url) as sdk:
+        for body in bodies:
+            assert sdk.messages.create(**body).content[-1].text
 
 
 def inspect(url, bodies, folder):
@@ -63,16 +75,25 @@ def inspect(url, bodies, folder):
     assert sum(usage.output_tokens for usage in log.stats.model_usage.values()) == 20 * len(bodies)
 
 
+def medians(*loops):
+    return in_turn(3, *(partial(timed, loop) for loop in loops))
+
+
 def lines(folder):
-    store = Store(folder / "calls")
+    store, work = Store(folder / "calls"), "200 rounds at 50 ms, beside a bare loop of the {} SDK"
     with answering_after(0.05) as host:
-        url = f"{host}/v1"
-        run = ours(store, url)
-        bodies = [request_body(store, run, number + 1) for number in range(run.calls)]
-        loops = [partial(ours, store, url), partial(bare, url, bodies)]
-        loops += [partial(inspect, url, bodies, folder / "inspect")]
-        loops[-1]()  # untimed, like our first run: nobody pays for imports
-        own, floor, peer = in_turn(3, *(partial(timed, loop) for loop in loops))
-    yield at_most("200 rounds at 50 ms, beside a bare SDK loop", own, floor, 1.05, "s", ".2f")
-    added = (1_000 * (seconds - floor) / len(bodies) for seconds in (own, peer))
+        player = make_player("anthropic", "claude-haiku-4-5", host)
+        bodies = bodies_of(store, player)
+        seconds = medians(partial(ours, store, player), partial(bare_messages, host, bodies))
+        yield at_most(work.format("Anthropic"), *seconds, 1.05, "s", ".2f")
+
+        player = make_player("local", "scripted", url := f"{host}/v1")
+        bodies = bodies_of(store, player)
+        inspected = partial(inspect, url, bodies, folder / "inspect")
+        inspected()  # untimed, like our first run: nobody pays for imports
+        own, bare, peer = medians(
+            partial(ours, store, player), partial(bare_chat, url, bodies), inspected
+        )
+    yield at_most(work.format("OpenAI"), own, bare, 1.05, "s", ".2f")
+    added = (1_000 * (seconds - bare) / len(bodies) for seconds in (own, peer))
     yield at_most("Added to each of those calls, beside Inspect AI", *added, 1 / 3, "ms", ".2f")

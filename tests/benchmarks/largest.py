@@ -1,5 +1,6 @@
 """The largest set-up, in the world with the most comparators, through every page that shows it."""
 
+import time
 from urllib.parse import urlencode
 
 from bandit_core.models.player import make_player
@@ -8,11 +9,12 @@ from bandit_core.worlds import make_setup
 from bandit_core.worlds.episode import MAX_ARMS, MAX_HORIZON
 from tests.benchmarks.app import streamlit, tab_on
 from tests.benchmarks.line import Line
-from tests.benchmarks.memory import server_peak_mb
+from tests.benchmarks.memory import command_peak_mb, server_peak_mb
 from tests.benchmarks.stores import URL, add_run, turns_of
 
 RATES = ", ".join(f"{0.1 + 0.005 * arm:.3f}" for arm in range(MAX_ARMS))
 FIELDS = {"world": "drift", "horizon": MAX_HORIZON, "rates": RATES}
+LIMIT = "< 1,000 MB"
 PAGES = ("", "play", "present", "review", "compare", "diagnose", "audit")
 
 
@@ -31,6 +33,10 @@ def lines(folder):
         f"slowest first visit {times[first][0]:.1f} s ({first or 'setup'}), "
         f"and rerun {times[again][1]:.1f} s ({again or 'setup'})",
         "",
-        "< 1,000 MB",
+        LIMIT,
         peak < 1_000,
     )
+    flags = [f"--{name}={value}" for name, value in FIELDS.items()]
+    started, peak = time.perf_counter(), command_peak_mb(store.home, "baselines", *flags)
+    seconds = f"in {time.perf_counter() - started:.0f} s"
+    yield Line("The same: its bar to clear", f"{peak:.0f} MB", seconds, "", LIMIT, peak < 1_000)

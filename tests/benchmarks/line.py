@@ -17,7 +17,7 @@ class Line:
 
 def at_most(work, ours, peer, target, unit, style=".0f"):
     figures = (f"{figure:{style}} {unit}" for figure in (ours, peer))
-    return Line(work, *figures, f"{ours / peer:.3g}x", f"≤ {target:.3g}x", ours / peer <= target)
+    return Line(work, *figures, f"{ours / peer:.3f}x", f"≤ {target:.3g}x", ours / peer <= target)
 
 
 def timed(work):

@@ -35,7 +35,7 @@ def test_from_plan_to_report(app, server, browser, tmp_path):
     expect(offline.locator("svg")).to_have_count(3)
 
 
-def test_a_visitor_with_no_key_compares_the_example_runs(app):
+def test_a_visitor_with_no_key_compares_and_diagnoses_the_example_runs(app):
     tab = app("compare")
     tab.click("Load example runs")
     tab.sees("Exploratory verdict")
@@ -46,3 +46,13 @@ def test_a_visitor_with_no_key_compares_the_example_runs(app):
     tab.page.locator("input[type=file]").first.set_input_files(EXAMPLE_RUNS)
     tab.page.get_by_role("button", name="Import", exact=True).click()
     tab.sees("Verified. New runs: 0.")
+
+    tab.go("Diagnose")
+    for text in ("Behaves like", "Suffix failure", "What each would have done in round 200"):
+        tab.sees(text)
+    tab.page.locator(".vega-embed g.mark-symbol.role-mark path").nth(40).click(force=True)
+    tab.sees("What each would have done in round 4")  # 40 to 43: neighbours overlap
+    tab.choose("By experiment")
+    for text in ("million parameters", "Conclusion", "Delay-aware", "An example pair"):
+        tab.sees(text)
+    expect(tab.page.get_by_text("AI-generated answer")).to_have_count(2)

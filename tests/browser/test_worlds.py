@@ -34,17 +34,6 @@ def test_a_conversation_is_played_reviewed_and_compared(app, server, store):
     tab.sees("tool_choice")
 
 
-def test_drift_shows_the_recent_columns(app, server):
-    tab = app()
-    tab.choose("Drifting clicks")
-    tab.type("Horizon (rounds)", 20)
-    tab.use_local_server(server.url())
-    tab.click("Start")
-    tab.sees("recent clicks")
-    tab.click("Review this run")
-    tab.sees("Followed after")
-
-
 @pytest.mark.real_model
 def test_a_real_model_plays_train_and_is_reviewed(app, real_model, store):
     """The tiny model samples freely, so how many pulls it makes before giving up varies."""

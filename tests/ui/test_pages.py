@@ -3,6 +3,7 @@ import pytest
 from bandit_core.models.player import PERSON
 from bandit_core.runner.play import create_run, play
 from bandit_core.ui.shell import PAGES, _store_at
+from bandit_core.worlds import make_setup
 from tests.loopback import Raw, round_robin
 from tests.pages import button, open_app, text_of
 from tests.playing import KEY, SHORT, comparator, plan_for, played, run_plan, scripted
@@ -21,6 +22,12 @@ def test_every_page_draws_every_kind_of_run(store, server, page):
         server.script = lambda seen, n=last: Raw(401) if seen.round == n else round_robin(seen)
         played(store, scripted(server))
         assert "notice error" not in text_of(open_app(page))
+
+
+def test_drift_shows_the_recent_columns_and_how_the_change_was_followed(store, server):
+    played(store, scripted(server), make_setup({"world": "drift", "horizon": 20}))
+    assert "recent clicks" in text_of(open_app("play"))
+    assert "Followed after" in text_of(open_app("review"))
 
 
 def test_the_first_player_is_haiku_with_a_key_and_a_comparator_without(monkeypatch):
