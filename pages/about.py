@@ -49,7 +49,8 @@ small for all the samples, so it must keep notes or files. Its code runs only in
 Thompson sampling and UCB1 are the customary bar, but on a short episode plain greedy can beat
 both. The stronger policies raise the bar, and Most pending shows when the delays give the best
 arm away.
-
+""")
+st.markdown("""
 ### Limits
 - A result holds for one model, prompt and set-up. Another wording may play differently.
 - Apart from your own log, the worlds are synthetic. The default rates were fitted to the regrets
@@ -59,6 +60,7 @@ arm away.
 - Verdicts on runs that a person picked are exploratory.
 - Costs come from a price list that ships with the app. Your bill is the authority.
 """)
+
 st.header("Published results, recomputed here")
 verdict = st.empty()
 st.caption(f"{CALIBRATED} The `validate` command prints the same.")
@@ -69,7 +71,7 @@ for source in SOURCES:
     found += checks
     within = sum(check.passed for check in checks)
     with st.expander(f"{source}: {within} of {len(checks)} agree", expanded=within < len(checks)):
-        grid([check.row() for check in checks], numbers=True)
+        grid([check.row() for check in checks])
 with verdict:
     notice(tally(found), "good" if all(check.passed for check in found) else "error")
 st.page_link("pages/setup.py", label="Set up a run", icon=":material/arrow_forward:")

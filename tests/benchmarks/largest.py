@@ -14,6 +14,7 @@ from tests.benchmarks.stores import URL, add_run, turns_of
 
 RATES = ", ".join(f"{0.1 + 0.005 * arm:.3f}" for arm in range(MAX_ARMS))
 FIELDS = {"world": "drift", "horizon": MAX_HORIZON, "rates": RATES}
+ADDRESS = urlencode(FIELDS | {"world": "Drifting clicks"})
 LIMIT = "< 1,000 MB"
 PAGES = ("", "play", "present", "review", "compare", "diagnose", "audit")
 
@@ -24,7 +25,7 @@ def lines(folder):
         player = make_player("local", "scripted", URL)
         store.review(add_run(store, player, setup, seed, turns_of(setup, seed)), "accepted")
     with streamlit("app.py", store.home) as server, tab_on(server) as tab:
-        times = {page: [tab(page, urlencode(FIELDS)) / 1_000 for _ in range(2)] for page in PAGES}
+        times = {page: [tab(page, ADDRESS) / 1_000 for _ in range(2)] for page in PAGES}
         peak = server_peak_mb(server)
     first, again = (max(times, key=lambda page: times[page][visit]) for visit in (0, 1))
     yield Line(
