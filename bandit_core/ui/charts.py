@@ -157,7 +157,8 @@ def paired_differences(versus: Mapping[str, Paired], names: Mapping[str, str]) -
         means.append({**row, "mean": paired.mean, **interval, **wide})
         seeds += [{**row, "difference": difference} for difference in paired.differences]
     title = "Difference in regret (left of 0: the player did better)"
-    dots = alt.Chart().mark_circle(size=35, opacity=0.45)
+    # The more seeds, the fainter, or they would hide the mean and its intervals.
+    dots = alt.Chart().mark_circle(size=35, opacity=min(0.45, 12 * len(means) / len(seeds)))
     return alt.layer(
         zero_line(),
         dots.encode(alt.X("difference:Q", title=title), _row_axis(), _colour(list(names.values()))),
