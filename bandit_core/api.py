@@ -6,7 +6,7 @@ from bandit_core.analysis.baselines import baselines
 from bandit_core.analysis.intervals import pair
 from bandit_core.policies.comparators import COMPARATORS
 from bandit_core.policies.formulas import Policy
-from bandit_core.policies.simulate import simulate_policy
+from bandit_core.policies.simulate import simulate
 from bandit_core.runner.audit import COLUMNS, audit_rows
 from bandit_core.runner.bundle.tables import runs_table
 from bandit_core.store import CallFilter, Store
@@ -17,7 +17,7 @@ def evaluate(policy: Policy, seeds: int = 20, **setup: object) -> pd.DataFrame:
     """A policy's paired regret against each comparator. Keywords choose the set-up."""
     chosen, rows = make_setup(setup), {}
     bar = baselines(chosen, seeds)
-    regret = simulate_policy(policy, "own", chosen, range(seeds)).regret[:, -1]
+    regret = simulate("own", chosen, range(seeds), policy).regret[:, -1]
     for id_, theirs in bar.items():
         paired = pair(regret, theirs.regret, COMPARATORS[id_].reference)
         rows[id_] = {

@@ -3,8 +3,9 @@ import streamlit as st
 from bandit_core.analysis.figures import dollars
 from bandit_core.runner.diagnose import behaves_like, explorations
 from bandit_core.ui import probes
+from bandit_core.ui.controls import stopped_notice, stopping_notice
 from bandit_core.ui.examples import empty_state, offer_examples
-from bandit_core.ui.runs import pick_run, recording_notice, stopped_notice, stopping_notice
+from bandit_core.ui.runs import pick_run, recording_notice
 from bandit_core.ui.shell import open_page, refresh_on_change
 from bandit_core.ui.sidebar import player_key
 from bandit_core.ui.text import explained, grid, notice
@@ -77,9 +78,9 @@ with exploration_side:
             [{"Player": name, **it.row()} for name, it in measured.items()], numbers=True, marked=0
         )
         st.caption(
-            f"This player's complete seeds: {seeds}. Suffix failure: never plays the best arm "
-            "in the second half. K·MinFrac: the least played arm's share, where 1 is uniform play. "
-            "Greedy fraction: how often it pulls the best-looking arm."
+            f"This player's complete seeds, accepted or not: {seeds}. Suffix failure: never plays "
+            "the best arm in the second half. K·MinFrac: the least played arm's share, where 1 is "
+            "uniform play. Greedy fraction: how often it pulls the best-looking arm."
         )
 st.header("Timeline")
 inspect_run(store, run)

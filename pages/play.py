@@ -5,20 +5,12 @@ from bandit_core.runner.players import converses
 from bandit_core.runner.replay import look_back, true_means
 from bandit_core.store import CallFilter
 from bandit_core.ui.charts import pulls_by_arm, show
+from bandit_core.ui.controls import open_run, stopped_notice, stopping_notice
 from bandit_core.ui.conversation import show_counts, show_turns
 from bandit_core.ui.examples import empty_state
 from bandit_core.ui.person import take_turn
 from bandit_core.ui.rounds import show_round
-from bandit_core.ui.runs import (
-    fallback_notice,
-    open_run,
-    pick_run,
-    recording_notice,
-    regret_race,
-    stopped_notice,
-    stopping_notice,
-    totals,
-)
+from bandit_core.ui.runs import fallback_notice, pick_run, recording_notice, regret_race, totals
 from bandit_core.ui.shell import open_page, refresh_on_change
 from bandit_core.ui.sidebar import player_key
 from bandit_core.ui.text import explained, notice

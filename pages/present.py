@@ -10,10 +10,11 @@ from bandit_core.runner.replay import look_back
 from bandit_core.store.records import Run
 from bandit_core.ui import playback
 from bandit_core.ui.charts import regret_curves, show
+from bandit_core.ui.controls import play_yourself
 from bandit_core.ui.conversation import show_turns
 from bandit_core.ui.examples import empty_state
 from bandit_core.ui.rounds import show_answer, show_table
-from bandit_core.ui.runs import pick_run, play_yourself, run_name
+from bandit_core.ui.runs import pick_run, run_name
 from bandit_core.ui.shell import open_page
 from bandit_core.ui.widgets import pick_from_address
 

@@ -2,18 +2,10 @@ import streamlit as st
 
 from bandit_core.analysis.names import player_name
 from bandit_core.runner.players import converses
+from bandit_core.ui.controls import decision_form, open_run, stopped_notice
 from bandit_core.ui.conversation import browse, show_counts
 from bandit_core.ui.examples import empty_state
-from bandit_core.ui.runs import (
-    decision_form,
-    fallback_notice,
-    open_run,
-    pick_run,
-    recording_notice,
-    regret_race,
-    stopped_notice,
-    totals,
-)
+from bandit_core.ui.runs import fallback_notice, pick_run, recording_notice, regret_race, totals
 from bandit_core.ui.shell import open_page
 from bandit_core.ui.text import explained, frame, notice
 from bandit_core.ui.timeline import inspect_run

@@ -7,10 +7,10 @@ from bandit_core.runner.estimate import estimate
 from bandit_core.runner.play import create_run, default_cap, next_seed
 from bandit_core.runner.players import first_request
 from bandit_core.ui.charts import bar_to_clear, delay_picture, show
+from bandit_core.ui.controls import play_and_watch
 from bandit_core.ui.logs import describe
 from bandit_core.ui.player_form import pick_player
 from bandit_core.ui.rounds import show_request
-from bandit_core.ui.runs import play_and_watch
 from bandit_core.ui.setup_form import pick_setup
 from bandit_core.ui.shell import open_page
 from bandit_core.ui.text import explained, grid, notice

@@ -66,6 +66,8 @@ with top:
         notice(study.message, "warning")
     with explained():
         studies.controls(store, progress)
+    for message in progress.retrying[:3]:  # below the button, which must not move
+        notice(message, "warning", "Trying again")
     if study.active:
         refresh_on_change(progress, lambda: progress_of(store, chosen), seconds=1.5)
     else:

@@ -1,5 +1,6 @@
 import gc
 import os
+import signal
 
 import keyring
 import pytest
@@ -22,6 +23,7 @@ keyring.set_keyring(fail.Keyring())
 # Many tests start a process, which should neither compile the source again nor start idle threads.
 os.environ.pop("PYTHONDONTWRITEBYTECODE", None)
 os.environ["OPENBLAS_NUM_THREADS"] = "1"
+signal.signal(signal.SIGINT, signal.default_int_handler)  # a background job's would be ignored
 gc.set_threshold(50_000)  # with every SDK imported, a full collection is slow
 
 

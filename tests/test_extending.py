@@ -69,6 +69,7 @@ def test_a_comparator_is_a_function_and_a_line_and_old_bundles_still_verify(copy
     for bundle in ("new.zip", ROOT / "tests/released/store-3-bundle-1/bundle.zip"):
         assert bandit(copy, "verify", bundle)["verified"]
     assert "hopeful, which this installation lacks" in cli("verify", copy / "new.zip").stderr
+    assert "no comparator hopeful" in cli("runs").stderr
 
 
 def test_a_world_is_a_file_and_its_listing(copy):
@@ -81,6 +82,7 @@ def test_a_world_is_a_file_and_its_listing(copy):
     assert found["uniform"]["regret"]["mean"] == pytest.approx(1, abs=0.05)  # half of 1 + 1/2 + ...
     assert "sliding-ucb" in found
     python(copy, "-c", DRAW_SETUP)
+    assert re.search("Run 1 has a world.*not fading", cli("runs").stderr)
 
 
 def test_a_provider_is_a_file_and_a_line(copy, server):

@@ -7,7 +7,7 @@ import numpy as np
 from bandit_core.analysis.compare import Group
 from bandit_core.analysis.measures import total_cost
 from bandit_core.policies.comparators import COMPARATORS
-from bandit_core.policies.simulate import final_regret, simulate
+from bandit_core.policies.simulate import regret_of
 from bandit_core.store import Store
 from bandit_core.store.records import Run
 from bandit_core.worlds.episode import Setup
@@ -23,9 +23,7 @@ def comparator_curves(
     comparators: Iterable[str], setup: Setup, seeds: tuple[int, ...], rounds: int
 ) -> dict[str, Floats]:
     """By name, with shape (seeds, rounds). A partial run meets them after as many rounds."""
-    return {
-        COMPARATORS[id_].name: simulate(id_, setup, seeds).regret[:, :rounds] for id_ in comparators
-    }
+    return {COMPARATORS[id_].name: regret_of(id_, setup, seeds)[:, :rounds] for id_ in comparators}
 
 
 def cost_points(
@@ -40,6 +38,6 @@ def cost_points(
     setup = next(iter(groups.values())).setup
     seeds = sorted({seed for group in groups.values() for seed in group.seeds})
     return points | {
-        COMPARATORS[id_].name: (0.0, float(final_regret(id_, setup, seeds).mean()))
+        COMPARATORS[id_].name: (0.0, float(regret_of(id_, setup, seeds)[:, -1].mean()))
         for id_ in comparators
     }

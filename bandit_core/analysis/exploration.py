@@ -39,7 +39,7 @@ def exploration(
     """Of whole episodes' choices. Only `own` ones earn credit for exploring."""
     own = np.ones(choices.shape, dtype=bool) if own is None else own
     parts = [
-        _follow(Game(setup, seeds[batch], shuffle_labels), choices[batch], own[batch])
+        _counts(Game(setup, seeds[batch], shuffle_labels), choices[batch], own[batch])
         for batch in batches(setup, seeds)
     ]
     found_best, counts, greedy, informed = map(np.concatenate, zip(*parts, strict=True))
@@ -52,7 +52,7 @@ def exploration(
     )
 
 
-def _follow(game: Game, choices: Ints, own: Flags) -> tuple[Flags, Floats, Floats, Floats]:
+def _counts(game: Game, choices: Ints, own: Flags) -> tuple[Flags, Floats, Floats, Floats]:
     rows = np.arange(len(choices))
     counts, (greedy, informed) = np.zeros((len(rows), game.setup.arms)), np.zeros((2, len(rows)))
     for chosen, counted in zip(choices.T, own.T, strict=True):

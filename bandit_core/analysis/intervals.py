@@ -8,11 +8,12 @@ from typing import Literal
 
 import numpy as np
 import scipy
+from numpy.typing import NDArray
 
-from bandit_core.worlds.streams import Floats, Ints, Stream
+from bandit_core.worlds.streams import Floats, Stream
 
 MIN_SEEDS = 5  # below this, a bootstrap interval says more than the data do
-RESAMPLES = 5_000
+RESAMPLES, BLOCK = 5_000, 100
 
 Verdict = Literal["beats", "loses to", "open", "too few seeds", "reference line"]
 
@@ -46,14 +47,19 @@ def bootstrap_interval(values: Floats) -> Interval | None:
     """The percentile bootstrap. Its resamples are seeded, so the same data give one answer."""
     if len(values) < MIN_SEEDS:
         return None
-    low, high = np.quantile(values[_resamples(len(values))].mean(axis=1), [0.025, 0.975])
+    means = np.einsum("rn,n->r", _resamples(len(values)), values) / len(values)
+    low, high = np.quantile(means, [0.025, 0.975])
     return Interval(tidy(low), tidy(high))
 
 
 @lru_cache(maxsize=4)
-def _resamples(n: int) -> Ints:
-    resamples: Ints = Stream("bootstrap", [0]).integers(n, RESAMPLES, n)[0]
-    return resamples
+def _resamples(n: int) -> NDArray[np.uint8]:
+    """How often each resample holds each value. Drawn in blocks, which bounds memory."""
+    stream, blocks, starts = Stream("bootstrap", [0]), [], n * np.arange(BLOCK)[:, None]
+    for _ in range(RESAMPLES // BLOCK):
+        drawn = starts + stream.integers(n, BLOCK, n)[0]
+        blocks.append(np.bincount(drawn.ravel(), minlength=BLOCK * n).astype(np.uint8))
+    return np.concatenate(blocks).reshape(RESAMPLES, n)
 
 
 @dataclass(frozen=True)

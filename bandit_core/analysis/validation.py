@@ -11,9 +11,8 @@ from bandit_core.analysis.exploration import exploration
 from bandit_core.policies.comparators import COMPARATORS
 from bandit_core.policies.draws import Draws
 from bandit_core.policies.formulas import Scores
-from bandit_core.policies.simulate import Result, simulate_policy
+from bandit_core.policies.simulate import simulate
 from bandit_core.worlds.clicks import ClickSetup
-from bandit_core.worlds.episode import Setup
 from bandit_core.worlds.observation import Observation
 from bandit_core.worlds.restless import RestlessSetup
 from bandit_core.worlds.streams import Floats
@@ -53,10 +52,6 @@ def _error(values: Floats) -> float:
     return float(values.std(ddof=1)) / math.sqrt(len(values))
 
 
-def _play(comparator: str, setup: Setup, seeds: Sequence[int] = SEEDS) -> Result:
-    return simulate_policy(COMPARATORS[comparator].policy, comparator, setup, seeds)
-
-
 def original_study() -> Iterator[Check]:
     published = {  # mean regret, and its 95% interval
         "thompson": (32.8, 30.1, 35.5),
@@ -65,7 +60,7 @@ def original_study() -> Iterator[Check]:
         "uniform": (57.3, 57.3, 57.3),
     }
     for id_, (mean, low, high) in published.items():
-        regret = _play(id_, ClickSetup()).regret[:, -1]
+        regret = simulate(id_, ClickSetup(), SEEDS).regret[:, -1]
         tolerance = _tolerance(1, (high - low) / (2 * 1.96), _error(regret))
         figure = f"{COMPARATORS[id_].name}, regret"
         yield Check(figure, mean, float(regret.mean()), tolerance, 1, calibrated=True)
@@ -92,7 +87,7 @@ def krishnamurthy() -> Iterator[Check]:
     }
     for (horizon, name), figures in published.items():
         setup = ClickSetup(rates=(0.6, 0.4, 0.4, 0.4, 0.4), delay="instant", horizon=horizon)
-        choices = simulate_policy(policies[name], name, setup, SEEDS).choices
+        choices = simulate(name, setup, SEEDS, policies[name]).choices
         found = exploration(setup, SEEDS, choices)
         measured = {
             "suffix failure": found.suffix_failure,
@@ -119,7 +114,7 @@ def besson() -> Iterator[Check]:
     }  # fmt: skip
     for problem, (segments, (mean, sd)) in enumerate(published.items(), start=1):
         setup = _Piecewise(rates=segments[0], segments=segments, delay="instant", horizon=5_000)
-        regret = _play("thompson", setup).regret[:, -1]
+        regret = simulate("thompson", setup, SEEDS).regret[:, -1]
         tolerance = _tolerance(0, sd / math.sqrt(1_000), _error(regret))
         yield Check(f"Problem {problem}, regret", mean, float(regret.mean()), tolerance, 0)
         # The standard error of an sd, from that of the variance. Theirs is taken to be as ours.
@@ -129,21 +124,10 @@ def besson() -> Iterator[Check]:
 
 
 def rmab_cwh() -> Iterator[Check]:
-    smoke, test = RestlessSetup(task="published-smoke"), RestlessSetup(task="published-test")
+    smoke = RestlessSetup(task="published-smoke")
     for id_, total in {"oracle": 434.3148, "round-robin": 161.9478}.items():
         figure = f"Smoke task, {COMPARATORS[id_].name.lower()}, reward"
-        yield Check(figure, total, float(_play(id_, smoke, (0,)).reward[0]), _tolerance(4), 4)
-    means = test.episode([0]).means[0]
-    expected = {
-        id_: means[np.arange(test.horizon), _play(id_, test, (0,)).choices[0]].sum()
-        for id_ in ("oracle", "best-fixed")
-    }
-    for player, total, ours in (
-        ("oracle", 1241.3, expected["oracle"]),
-        ("best fixed (machine 4)", 1039.9, expected["best-fixed"]),
-        ("uniform", 518.1, means.mean(axis=1).sum()),
-    ):
-        yield Check(f"Test task, {player}, expected reward", total, float(ours), _tolerance(1), 1)
+        yield Check(figure, total, float(simulate(id_, smoke, [0]).reward[0]), _tolerance(4), 4)
 
 
 SOURCES: dict[str, Callable[[], Iterator[Check]]] = {

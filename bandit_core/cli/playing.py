@@ -21,7 +21,7 @@ from bandit_core.runner.play import create_run, next_seed, play, set_cap
 from bandit_core.runner.players import converses
 from bandit_core.runner.worker import Worker
 from bandit_core.store import Store
-from bandit_core.store.records import STOPS, Run
+from bandit_core.store.records import Run
 from bandit_core.worlds.episode import Setup
 
 
@@ -46,7 +46,7 @@ def play_new(
     run_id = create_run(store, setup, player, seed, key, budget_usd)
     if not has_price(player):
         say(estimate(player, setup).text, err=True)
-    _follow(play(store, run_id, key), as_json)
+    _watch(play(store, run_id, key), as_json)
 
 
 @click.command()
@@ -62,7 +62,7 @@ def resume(run_id: int, budget_usd: float | None, as_json: bool) -> None:
         return
     if budget_usd is not None:
         set_cap(store, run_id, budget_usd)
-    _follow(play(store, run_id, find_key(account_of(run.player))), as_json)
+    _watch(play(store, run_id, find_key(account_of(run.player))), as_json)
 
 
 @click.command()
@@ -90,7 +90,7 @@ def review(run_id: int, decision: str, reason: str, as_json: bool) -> None:
     _show(store, store.run(run_id), as_json)
 
 
-def _follow(worker: Worker, as_json: bool) -> None:
+def _watch(worker: Worker, as_json: bool) -> None:
     store, run_id, told = worker.store, worker.run_id, {""}
 
     def tick() -> None:
@@ -102,8 +102,7 @@ def _follow(worker: Worker, as_json: bool) -> None:
 
     with progress() as bars:
         bar = bars.add_task(f"Run {run_id}", total=store.run(run_id).setup.horizon)
-        stop, abandon = (partial(store.send, run_id, command) for command in STOPS)
-        wait_for(worker, tick, stop, abandon)
+        wait_for(worker, tick, worker.stop, partial(store.send, run_id, "abandon"))
     run = store.run(run_id)
     _show(store, run, as_json)
     if run.status != "complete":

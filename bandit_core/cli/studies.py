@@ -53,8 +53,8 @@ def study(file: BinaryIO, workers: int | None, dry_run: bool, as_json: bool) -> 
         get_renderable=lambda: _grid(progress_of(store, scheduler.study), workers),
         refresh_per_second=1,
     ):
-        pause = partial(store.studies.pause, scheduler.study)
-        wait_for(scheduler, lambda: None, pause, partial(abandon_calls, store, scheduler.study))
+        abandon = partial(abandon_calls, store, scheduler.study)
+        wait_for(scheduler, lambda: None, scheduler.pause, abandon)
     say("", err=True)
     progress = progress_of(store, scheduler.study)
     (_print_json if as_json else _print_result)(progress)
@@ -72,7 +72,8 @@ def _grid(progress: Progress, workers: int | None) -> Group:
         "".join(SHADES[int(share > 0) + int(share * 4)] for share in shares) + f" {printable(name)}"
         for name, shares in progress.grid().items()
     ]
-    return Group(*map(Text, [*rows, _in_a_line(progress.figures(workers))]))
+    retrying = [printable(f"Trying again. {message}") for message in progress.retrying]
+    return Group(*map(Text, [*rows, _in_a_line(progress.figures(workers)), *retrying]))
 
 
 def _print_json(progress: Progress) -> None:
@@ -132,7 +133,7 @@ def export_command(out: Path, study_id: str | None, as_json: bool) -> None:
     finally:
         if unfinished.exists():
             unfinished.unlink()
-    _tell(as_json, {"out": str(out), "runs": runs}, f"Wrote {runs} runs to {out}.")
+    _tell(as_json, {"out": str(out), "runs": runs}, f"Wrote {out}. Runs: {runs}.")
 
 
 @click.command("verify")

@@ -2,13 +2,14 @@
 
 from dataclasses import dataclass, field
 from datetime import UTC, datetime
-from typing import Any, Literal
+from typing import Annotated, Any, Literal
 
 import pydantic
-from pydantic import NonNegativeInt
+from pydantic import Field
 
 Json = dict[str, Any]
 Ending = Literal["finished", "refused", "cut_off"]
+Tokens = Annotated[int, Field(ge=0, le=10**9)]
 
 
 def now() -> str:
@@ -51,10 +52,10 @@ class ToolUse:
 
 @pydantic.dataclasses.dataclass(frozen=True)
 class Usage:
-    input_tokens: NonNegativeInt  # cached ones included
-    output_tokens: NonNegativeInt  # thinking included
-    cache_read_tokens: NonNegativeInt = 0
-    cache_write_tokens: NonNegativeInt = 0
+    input_tokens: Tokens  # cached ones included
+    output_tokens: Tokens  # thinking included
+    cache_read_tokens: Tokens = 0
+    cache_write_tokens: Tokens = 0
 
 
 @pydantic.dataclasses.dataclass(frozen=True)

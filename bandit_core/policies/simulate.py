@@ -3,7 +3,6 @@
 from collections.abc import Sequence
 from copy import deepcopy
 from dataclasses import dataclass
-from functools import lru_cache
 
 import numpy as np
 
@@ -16,6 +15,10 @@ from bandit_core.worlds.game import Game, batches
 from bandit_core.worlds.observation import Observation
 from bandit_core.worlds.streams import Floats, Ints
 
+KEPT_ROUNDS = 12_000_000  # about 100 MB
+
+_kept: dict[tuple[str, Setup], dict[int, Floats]] = {}
+
 
 class Chooser:
     """One comparator's choices on a batch of seeds. Show it every round once, in order."""
@@ -27,7 +30,6 @@ class Chooser:
         seeds: Sequence[int],
         policy: Policy | Told | None = None,
     ) -> None:
-        """With a policy of the user's own, `comparator` only names its stream of draws."""
         policy = deepcopy(policy or COMPARATORS[comparator].policy)  # a tracker with no memory
         if isinstance(policy, Told):
             truth = policy.scores(setup.episode(seeds).means)
@@ -53,35 +55,27 @@ class Result:
     choices: Ints  # (seeds, rounds)
 
 
-@lru_cache(maxsize=64)
-def simulate(comparator: str, setup: Setup, seeds: tuple[int, ...]) -> Result:
-    return simulate_policy(COMPARATORS[comparator].policy, comparator, setup, seeds)
+def simulate(
+    comparator: str, setup: Setup, seeds: Sequence[int], policy: Policy | Told | None = None
+) -> Result:
+    """With a policy of the user's own, `comparator` only names its stream of draws."""
+    regret, reward, choices = [], [], []
+    for batch in batches(setup, seeds):
+        game, chooser = Game(setup, seeds[batch]), Chooser(comparator, setup, seeds[batch], policy)
+        while not game.over:
+            game.pull(chooser.choose(game.observe()))
+        regret.append(game.regrets().cumsum(axis=1))
+        reward.append(game.rewards.sum(axis=1))
+        choices.append(game.choices)
+        del game  # before the next is made, or both would be in memory
+    return Result(np.concatenate(regret), np.concatenate(reward), np.concatenate(choices))
 
 
-def simulate_policy(policy: Policy | Told, name: str, setup: Setup, seeds: Sequence[int]) -> Result:
-    parts = [_play(policy, name, setup, seeds[batch]) for batch in batches(setup, seeds)]
-    return Result(*map(np.concatenate, zip(*parts, strict=True)))
-
-
-def _play(
-    policy: Policy | Told, name: str, setup: Setup, seeds: Sequence[int]
-) -> tuple[Floats, Floats, Ints]:
-    game, chooser = Game(setup, seeds), Chooser(name, setup, seeds, policy)
-    while not game.over:
-        game.pull(chooser.choose(game.observe()))
-    return game.regrets().cumsum(axis=1), game.rewards.sum(axis=1), game.choices
-
-
-def final_regret(comparator: str, setup: Setup, seeds: Sequence[int]) -> Floats:
-    """By seed. Each is played once, so accepting one more run costs one more episode."""
-    known, policy = _final_regrets(comparator, setup), COMPARATORS[comparator].policy
-    new = [seed for seed in seeds if seed not in known]
-    for batch in batches(setup, new):
-        regret, _, _ = _play(policy, comparator, setup, new[batch])
-        known.update(zip(new[batch], regret[:, -1].tolist(), strict=True))
+def regret_of(comparator: str, setup: Setup, seeds: Sequence[int]) -> Floats:
+    """`simulate`'s regret, kept by seed, so that one more accepted run costs one more episode."""
+    known = _kept.setdefault((comparator, setup), {})
+    if new := [seed for seed in seeds if seed not in known]:
+        known.update(zip(new, simulate(comparator, setup, new).regret, strict=True))
+        if sum(len(it) * of.horizon for (_, of), it in list(_kept.items())) > KEPT_ROUNDS:
+            _kept.clear()
     return np.array([known[seed] for seed in seeds])
-
-
-@lru_cache(maxsize=500)
-def _final_regrets(comparator: str, setup: Setup) -> dict[int, float]:
-    return {}

@@ -11,7 +11,7 @@ from bandit_core.analysis.names import player_name
 from bandit_core.analysis.tracking import own_choices
 from bandit_core.errors import InputError
 from bandit_core.policies.comparators import COMPARATORS, playable
-from bandit_core.policies.simulate import simulate_policy
+from bandit_core.policies.simulate import simulate
 from bandit_core.runner.replay import steps_of
 from bandit_core.store import Store
 from bandit_core.store.records import Run
@@ -45,7 +45,7 @@ def _explorations(store: Store, runs: tuple[Run, ...]) -> dict[str, Exploration]
     arms, own = moves[..., 0], moves[..., 1] == 1
     found = {player_name(player): exploration(setup, seeds, arms, own, player.shuffle_labels)}
     for id_ in playable(setup):
-        theirs = simulate_policy(COMPARATORS[id_].policy, id_, setup, seeds).choices
+        theirs = simulate(id_, setup, seeds).choices
         found[COMPARATORS[id_].name] = exploration(setup, seeds, theirs)
     return found
 

@@ -1,6 +1,5 @@
 """Starting and resuming runs, for the pages and the command line alike."""
 
-import json
 import math
 from itertools import count
 
@@ -15,7 +14,7 @@ from bandit_core.runner.players import system_prompt
 from bandit_core.runner.turns import turns
 from bandit_core.runner.worker import Worker
 from bandit_core.store import Store
-from bandit_core.store.records import Command, Study
+from bandit_core.store.records import Command
 from bandit_core.worlds.episode import MAX_SEED, Setup
 from bandit_core.worlds.restless import RestlessSetup
 
@@ -116,19 +115,3 @@ def next_seed(store: Store, setup: Setup, player: Player) -> int:
     own = [run for run in store.runs(setup) if run.player == player]
     played = {run.seed for run in own if run.rounds or run.active}
     return next(seed for seed in count() if seed not in played)
-
-
-def accounts_of(study: Study) -> set[str]:
-    players = json.loads(study.frozen)["plan"]["players"]
-    return {keys.account_of(Player.model_validate(player)) for player in players}
-
-
-def forget_key(store: Store, account: str) -> None:
-    """Stop every run that uses the key, in any process, and remove it from this device."""
-    for study in map(store.studies.get, store.studies.ids()):
-        if study.active and account in accounts_of(study):
-            store.studies.pause(study.id)
-    for run in store.active_runs():
-        if keys.account_of(run.player) == account:
-            store.send(run.id, "stop")
-    keys.forget(account)

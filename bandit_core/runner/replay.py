@@ -52,7 +52,7 @@ class Round:
     calls: list[Call]  # any failed attempts, then the call that was answered
 
 
-class _Followed:
+class _KeptReplay:
     """A replay that is kept, and caught up. Moves are only appended, so it cannot go stale."""
 
     def __init__(self, store: Store, run_id: int) -> None:
@@ -70,22 +70,22 @@ class _Followed:
             return self._steps[:rounds]
 
 
-_followed = lru_cache(maxsize=4)(_Followed)
+_kept = lru_cache(maxsize=4)(_KeptReplay)
 
 
 def steps_of(store: Store, run: Run) -> list[Step]:
-    return _followed(store, run.id).steps(run.rounds)
+    return _kept(store, run.id).steps(run.rounds)
 
 
 def true_means(store: Store, run: Run) -> Floats:
     """With shape (rounds, arms), under the labels that the player saw."""
-    return _followed(store, run.id).means
+    return _kept(store, run.id).means
 
 
 def look_back(store: Store, run: Run, number: int) -> Round:
     """Round `number` as it was played; 0 is the start."""
-    followed, calls = _followed(store, run.id), store.calls_for_round(run.id, number)
-    if not (steps := followed.steps(number)):
-        return Round(followed.start, None, followed.start, followed.means[0], calls)
+    kept, calls = _kept(store, run.id), store.calls_for_round(run.id, number)
+    if not (steps := kept.steps(number)):
+        return Round(kept.start, None, kept.start, kept.means[0], calls)
     last = steps[-1]
-    return Round(last.seen, last.move, last.after, followed.means[len(steps) - 1], calls)
+    return Round(last.seen, last.move, last.after, kept.means[len(steps) - 1], calls)

@@ -1,13 +1,13 @@
 """How each kind of player takes a turn."""
 
 from collections.abc import Generator, Iterator
-from contextlib import closing
+from contextlib import closing, suppress
 from dataclasses import dataclass, replace
 from itertools import islice
 
 from bandit_core.agent.limits import Files
 from bandit_core.agent.sandbox import run_code
-from bandit_core.errors import BanditError
+from bandit_core.errors import BanditError, StoreError
 from bandit_core.models.client import Client
 from bandit_core.models.faults import Fault
 from bandit_core.models.messages import Call
@@ -73,10 +73,13 @@ def _model_turns(store: Store, run: Run, client: Client) -> Iterator[Turn]:
         return outcome.output, outcome.failed
 
     def abandoned() -> bool:
-        return store.run(run.id).command == "abandon"
+        with suppress(StoreError):  # which is no reason to drop a paid call
+            return store.command(run.id) == "abandon"
+        return False
 
     play = model_play(run, in_sandbox, (call for _, call in store.calls(CallFilter([run.id]))))
     while not game.over:
+        store.db.require_room()
         request, before, reserved = play.request(game), files, 0.0
         if run.budget is not None:
             reserved = client.most_usd(request) or 0.0

@@ -35,6 +35,10 @@ class Worker(threading.Thread):
         self._turns, self._pace_s = turns, pace_s
         self._ownership = store.claim(run_id, command)
 
+    def stop(self) -> None:
+        with suppress(StoreError):  # it holds in this process all the same
+            self.store.send(self.run_id, "stop")
+
     def run(self) -> None:
         message = "The run was stopped by an error in LLM Bandit. The terminal has the details."
         try:
@@ -96,16 +100,16 @@ class Worker(threading.Thread):
         """Waits while the run is paused. A step sees its call through any retries."""
         command = self.store.take_command(self.run_id)
         if command == "pause" and not retrying:
-            self.store.set_status(self.run_id, "paused")
+            self._tell("paused")
             while (command := self.store.take_command(self.run_id)) == "pause":
                 time.sleep(POLL_S)
-            self.store.set_status(self.run_id, "running")
+            self._tell("running")
         return command not in STOPS
 
     def _wait(self, seconds: float) -> None:
         until = time.monotonic() + seconds
         while (left := until - time.monotonic()) > 0:
-            if self.store.run(self.run_id).stopping:
+            if self.store.command(self.run_id) in STOPS:
                 return
             time.sleep(min(left, POLL_S))
 
@@ -122,8 +126,8 @@ def _let_calls_land() -> None:
     """A call in flight is already paid for, so give it a moment to reach the store."""
     workers = [thread for thread in threading.enumerate() if isinstance(thread, Worker)]
     until = time.monotonic() + EXIT_GRACE_S
-    with suppress(StoreError, KeyboardInterrupt):
+    with suppress(KeyboardInterrupt):
         for worker in workers:
-            worker.store.send(worker.run_id, "stop")
+            worker.stop()
         for worker in workers:
             worker.join(max(0, until - time.monotonic()))

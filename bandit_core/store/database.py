@@ -1,5 +1,6 @@
 """The SQLite file: opening it safely, migrating it, and turning its errors into messages."""
 
+import shutil
 import sqlite3
 import threading
 import time
@@ -14,6 +15,7 @@ from bandit_core.store.migrations import MIGRATIONS
 
 APPLICATION_ID = 0x4C4C4D42  # "LLMB": tells our file from another program's
 BUSY_SECONDS = 30
+LEAST_FREE_BYTES = 1_000_000
 ELSEWHERE = "set LLM_BANDIT_HOME to another folder"
 
 
@@ -61,9 +63,9 @@ class Database:
                     f"PRAGMA application_id = {APPLICATION_ID};"
                 )
 
-    def execute(self, sql: str, *values: object, patient: bool = True) -> list[sqlite3.Row]:
+    def execute(self, sql: str, *values: object) -> list[sqlite3.Row]:
         """While another program is writing, a write waits, and gives up its turn to the readers."""
-        until = time.monotonic() + BUSY_SECONDS * patient
+        until = time.monotonic() + BUSY_SECONDS
         with self._turn, self.explained():
             while True:
                 try:
@@ -115,6 +117,12 @@ class Database:
                 f"The store at {self.path} is damaged ({error}), and was left untouched. "
                 f"Restore a copy, move the file away, or {ELSEWHERE}."
             ) from error
+
+    def require_room(self) -> None:
+        """Asked before a call is paid for."""
+        with self.explained():
+            if shutil.disk_usage(self.path.parent).free < LEAST_FREE_BYTES:
+                raise OSError("its disk has under 1 MB free")
 
     def close(self) -> None:
         with self._turn:

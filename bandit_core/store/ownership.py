@@ -1,7 +1,7 @@
 """One owner at a time, by a lock file. The system frees it when its process dies."""
 
 from collections.abc import Iterator
-from contextlib import contextmanager, suppress
+from contextlib import contextmanager
 
 from filelock import BaseFileLock, FileLock, Timeout
 
@@ -16,9 +16,12 @@ class Owners:
     @contextmanager
     def claim(self, name: str) -> Iterator[BaseFileLock]:
         """The block is one transaction. The lock is kept only if that commits."""
-        lock = self._take(name, seconds=1)  # a reader may be looking at it just now
-        if lock is None:
-            raise InputError(f"{name} is already being played. Watch it in the app.")
+        lock = self._lock(name)
+        with self._db.explained():
+            try:
+                lock.acquire(timeout=1)  # a reader may be looking at it just now
+            except Timeout:
+                raise InputError(f"{name} is already being played. Watch it in the app.") from None
         try:
             with self._db.transaction():
                 yield lock
@@ -26,19 +29,13 @@ class Owners:
             lock.release()
             raise
 
-    @contextmanager
-    def look(self, name: str) -> Iterator[bool]:
-        """Whether it has an owner. If it has none, it gains none until the block ends."""
-        lock = self._take(name, seconds=0)
+    def is_owned(self, name: str) -> bool:
+        """Readers look one at a time, or each would take the other for the owner."""
         try:
-            yield lock is None
-        finally:
-            if lock:
-                lock.release()
+            with self._lock("Readers").acquire(5, 0.001), self._lock(name).acquire(0):
+                return False
+        except OSError:  # a timeout is one; a lock that cannot be opened may be held too
+            return True
 
-    def _take(self, name: str, seconds: float) -> BaseFileLock | None:
-        with self._db.explained(), suppress(Timeout):
-            lock = FileLock(self._db.path.parent / "locks" / f"{name}.lock", thread_local=False)
-            lock.acquire(timeout=seconds)
-            return lock
-        return None
+    def _lock(self, name: str) -> BaseFileLock:
+        return FileLock(self._db.path.parent / "locks" / f"{name}.lock", thread_local=False)

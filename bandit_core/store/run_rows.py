@@ -4,8 +4,10 @@ import json
 import sqlite3
 from functools import lru_cache
 
+from bandit_core.errors import InputError, StoreError, checked
 from bandit_core.models.player import Player
-from bandit_core.store.database import Database
+from bandit_core.policies.comparators import COMPARATORS
+from bandit_core.store.database import ELSEWHERE, Database
 from bandit_core.store.records import Run
 from bandit_core.worlds import make_setup
 from bandit_core.worlds.episode import Setup
@@ -46,7 +48,13 @@ class RunRows:
 
 def _to_run(row: sqlite3.Row) -> Run:
     fields = dict(row)
-    fields["setup"], fields["player"] = _setup(row["setup"]), _player(row["player"])
+    try:
+        fields["setup"], fields["player"] = _setup(row["setup"]), _player(row["player"])
+    except InputError as error:
+        raise StoreError(
+            f"Run {row['id']} has a world, provider or comparator that this installation lacks. "
+            f"Open the store with the version that played it, or {ELSEWHERE}. Details: {error}"
+        ) from None
     fields["answered_by"] = tuple(filter(None, json.loads(row["answered_by"])))
     return Run(**fields)
 
@@ -58,4 +66,8 @@ def _setup(text: str) -> Setup:
 
 @lru_cache(maxsize=1_000)
 def _player(text: str) -> Player:
-    return Player.model_validate_json(text)
+    with checked():
+        player = Player.model_validate_json(text)
+    if player.provider == "comparator" and player.model not in COMPARATORS:
+        raise InputError(f"there is no comparator {player.model}.")
+    return player

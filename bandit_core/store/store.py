@@ -4,20 +4,19 @@ import json
 import os
 import uuid
 from collections.abc import Iterator, Mapping, Sequence
-from contextlib import suppress
 from dataclasses import dataclass, replace
 from pathlib import Path
 
 from filelock import BaseFileLock
 from platformdirs import user_data_path
 
-from bandit_core.errors import InputError, StoreError
+from bandit_core.errors import InputError
 from bandit_core.models.messages import Call, ToolUse, now
 from bandit_core.models.player import Player
 from bandit_core.store.budgets import Budgets
 from bandit_core.store.database import Database
 from bandit_core.store.ownership import Owners
-from bandit_core.store.records import Command, Decision, Review, Run, Status
+from bandit_core.store.records import STOPS, Command, Decision, Review, Run, Status
 from bandit_core.store.run_rows import RunRows
 from bandit_core.store.studies import Studies
 from bandit_core.worlds.episode import MAX_HORIZON, Setup, fingerprint
@@ -54,7 +53,9 @@ class Store:
         self.budgets = Budgets(self.db)
         self._owners, self._rows = Owners(self.db), RunRows(self.db)
         self.studies = Studies(self.db, self.budgets, self._owners)
-        self._unwritten: dict[int, str] = {}  # runs' messages that the store would not take
+        # What the file would not take, as on a full disk, still holds within this process.
+        self._unwritten: dict[tuple[int, int], tuple[Status, str]] = {}  # by run and its rounds
+        self._stopped: set[int] = set()
 
     def add_run(
         self, setup: Setup, player: Player, seed: int, system_prompt: str, **more: object
@@ -195,29 +196,35 @@ class Store:
 
     def send(self, run_id: int, command: Command) -> None:
         """Tell the run's owner, in whichever process, what to do next. A stop is final."""
+        if command in STOPS:
+            self._stopped.add(run_id)
         allowed = "(command NOT IN ('stop', 'abandon') OR ?1 = 'abandon')"
         self.db.execute(
             f"UPDATE runs SET command = ?1 WHERE id = ?2 AND {allowed}", command, run_id
         )
 
+    def command(self, run_id: int) -> Command:
+        command: Command = self.db.execute("SELECT command FROM runs WHERE id = ?", run_id)[0][0]
+        return "stop" if run_id in self._stopped and command not in STOPS else command
+
     def take_command(self, run_id: int) -> Command:
         """The owner's next command. A step is given once, and leaves a pause behind."""
-        command: Command = self.db.execute("SELECT command FROM runs WHERE id = ?", run_id)[0][0]
-        if command == "step":
+        if (command := self.command(run_id)) == "step":
             sql = "UPDATE runs SET command = 'pause' WHERE id = ? AND command = 'step'"
             self.db.execute(sql, run_id)
         return command
 
     def set_status(self, run_id: int, status: Status, message: str = "") -> None:
-        """A message that cannot be written, as about a full disk, still shows in this process."""
+        [(rounds,)] = self.db.execute("SELECT rounds FROM runs WHERE id = ?", run_id)
+        self._unwritten[run_id, rounds] = status, message
         sql = "UPDATE runs SET status = ?, message = ? WHERE id = ? AND status != 'complete'"
-        self._unwritten[run_id] = message
         self.db.execute(sql, status, message, run_id)
-        self._unwritten.pop(run_id, None)
+        self._unwritten.pop((run_id, rounds), None)
 
     def claim(self, run_id: int, command: Command) -> BaseFileLock:
         """Become the run's one owner, until the lock is released or this process dies."""
         with self._owners.claim(f"Run {run_id}") as lock:
+            self._stopped.discard(run_id)
             self.db.execute("UPDATE runs SET command = ? WHERE id = ?", command, run_id)
             self.set_status(run_id, "paused" if command == "pause" else "running")
         return lock
@@ -226,17 +233,12 @@ class Store:
         """A run that claims to be active but has no owner was killed."""
         if not run.active:
             return run
-        with self._owners.look(f"Run {run.id}") as owned:
-            if owned:
-                return replace(run, message=self._unwritten.get(run.id, run.message))
-            run = self._rows.one(run.id) or run
-            if not run.active:  # it ended properly, just now
-                return run
-            message = self._unwritten.get(run.id) or INTERRUPTED
-            with suppress(StoreError):  # a store that cannot be written can still be read
-                sql = "UPDATE runs SET status = 'stopped', message = ? WHERE id = ?"
-                self.db.execute(sql, message, run.id, patient=False)
-            return replace(run, status="stopped", message=message)
+        if unwritten := self._unwritten.get((run.id, run.rounds)):
+            return replace(run, status=unwritten[0], message=unwritten[1])
+        if self._owners.is_owned(f"Run {run.id}"):
+            return run
+        run = self._rows.one(run.id) or run  # it may have ended properly, just now
+        return replace(run, status="stopped", message=INTERRUPTED) if run.active else run
 
 
 def _reviewed(run: Run) -> tuple[object, ...]:

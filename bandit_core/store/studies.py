@@ -15,7 +15,9 @@ from bandit_core.store.records import Cap, Study
 class Studies:
     def __init__(self, db: Database, budgets: Budgets, owners: Owners) -> None:
         self._db, self._budgets, self._owners = db, budgets, owners
-        self._unwritten: dict[str, str] = {}
+        # What the file would not take, as on a full disk, still holds within this process.
+        self._unwritten: dict[tuple[str, int], str] = {}  # by study and its calls
+        self._paused: set[str] = set()
 
     def ids(self) -> list[str]:
         """Oldest first."""
@@ -35,9 +37,12 @@ class Studies:
             )
         sql = "SELECT at, budget_usd, max_calls FROM caps WHERE study = ? ORDER BY rowid"
         caps = tuple(Cap(*row) for row in self._db.execute(sql, study))
-        with self._owners.look(f"Study {study}") as owned:
-            found = Study(**rows[0], caps=caps, active=owned)
-        return replace(found, message=self._unwritten.get(study, found.message))
+        found = Study(**rows[0], caps=caps, active=self._owners.is_owned(f"Study {study}"))
+        return replace(found, message=self._unwritten.get(self._reached(study), found.message))
+
+    def _reached(self, study: str) -> tuple[str, int]:
+        sql = "SELECT calls FROM budgets JOIN studies ON budget = budgets.id WHERE studies.id = ?"
+        return study, self._db.execute(sql, study)[0][0]
 
     def set_cap(self, study: str, cap: Cap) -> None:
         with self._db.transaction():
@@ -47,6 +52,7 @@ class Studies:
     def claim(self, study: str, frozen: str, cap: Cap) -> BaseFileLock:
         """Become the study's one owner. A new one is frozen, and a changed cap is recorded."""
         with self._owners.claim(f"Study {study}") as lock:
+            self._paused.discard(study)
             if study not in self.ids():
                 self.add(study, frozen)
             if [replace(last, at=cap.at) for last in self.get(study).caps[-1:]] != [cap]:
@@ -56,13 +62,14 @@ class Studies:
         return lock
 
     def pause(self, study: str) -> None:
+        self._paused.add(study)
         self._db.execute("UPDATE studies SET pausing = true WHERE id = ?", study)
 
     def is_pausing(self, study: str) -> bool:
-        return bool(self._db.execute("SELECT pausing FROM studies WHERE id = ?", study)[0][0])
+        sql = "SELECT pausing FROM studies WHERE id = ?"
+        return study in self._paused or bool(self._db.execute(sql, study)[0][0])
 
     def set_message(self, study: str, message: str) -> None:
-        """One that cannot be written, as about a full disk, still shows in this process."""
-        self._unwritten[study] = message
+        self._unwritten[reached := self._reached(study)] = message
         self._db.execute("UPDATE studies SET message = ? WHERE id = ?", message, study)
-        self._unwritten.pop(study, None)
+        self._unwritten.pop(reached, None)

@@ -21,9 +21,9 @@ from bandit_core.runner.replay import look_back
 from bandit_core.store import Store
 from bandit_core.store.records import Run
 from bandit_core.ui.charts import Chart, show, zero_line
+from bandit_core.ui.controls import play_and_watch
 from bandit_core.ui.player_form import pick_player
 from bandit_core.ui.rounds import show_answer
-from bandit_core.ui.runs import play_and_watch
 from bandit_core.ui.text import grid, notice
 from bandit_core.ui.widgets import kept
 from bandit_core.worlds import make_setup

@@ -6,7 +6,7 @@ import streamlit as st
 
 from bandit_core.models import keys
 from bandit_core.models.player import HOSTED, Player
-from bandit_core.runner.play import forget_key
+from bandit_core.runner.forget import forget_key
 from bandit_core.store import Store
 from bandit_core.ui.text import explained
 

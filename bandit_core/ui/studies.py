@@ -20,7 +20,7 @@ from bandit_core.runner.study.progress import Progress, with_caps
 from bandit_core.runner.study.schedule import abandon_calls, start_study
 from bandit_core.store import Store
 from bandit_core.ui.charts import paired_differences, regret_against_cost, show
-from bandit_core.ui.runs import stopping_notice
+from bandit_core.ui.controls import stopping_notice
 from bandit_core.ui.sidebar import player_key
 from bandit_core.ui.text import explained, grid, notice, verbatim
 from bandit_core.ui.widgets import action

@@ -25,7 +25,7 @@ def make_setup(fields: Mapping[str, object]) -> Setup:
     given = {name: value for name, value in fields.items() if value is not None}
     world = str(given.get("world", "clicks"))
     if world not in STORED:
-        raise InputError(f"world: choose one of {', '.join(WORLDS)}.")
+        raise InputError(f"world: choose one of {', '.join(WORLDS)}, not {world[:40]}.")
     known = STORED[world].model_fields
     if strays := [name for name in given if name not in known]:
         raise InputError(

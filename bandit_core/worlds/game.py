@@ -80,10 +80,7 @@ class Game:
         """Play one round of a batch of one."""
         t = self.played
         self.pull(np.array([arm]))
-        means = self.episode.means[0, t]
-        return Move(
-            t + 1, arm, float(self.rewards[0, t]), float(means.max() - means[arm]), fallback
-        )
+        return Move(t + 1, arm, float(self.rewards[0, t]), float(self.regrets(t)[0, 0]), fallback)
 
     def fallback_move(self, why: str) -> Move:
         """A uniformly random arm, for a player that gave none."""
@@ -93,11 +90,11 @@ class Game:
     def _fallback_arms(self) -> Ints:
         return Stream("fallback", self.seeds).integers(self.setup.arms, self.setup.horizon)
 
-    def regrets(self) -> Floats:
+    def regrets(self, since: int = 0) -> Floats:
         """Each round's best true mean less the chosen arm's, with shape (seeds, rounds)."""
-        means = self.episode.means[:, : self.played]
-        chosen = np.take_along_axis(means, self.choices[:, : self.played, None], axis=2)
-        regrets: Floats = means.max(axis=2) - chosen[:, :, 0]
+        rounds, means = np.arange(since, self.played), self.episode.means
+        chosen = means[self._rows[:, None], rounds, self.choices[:, since : self.played]]
+        regrets: Floats = means[:, since : self.played].max(axis=2) - chosen
         return regrets
 
 

@@ -37,16 +37,9 @@ def bodies_of(store, player):
     return [request_body(store, run, number + 1) for number in range(run.calls)]
 
 
-def bare_chat(url, bodies):
-    with openai.OpenAI(api_key="none", base_url=url) as sdk:
-        for body in bodies:
-            assert sdk.chat.completions.create(**body).choices[0].message.content
-
-
-def bare_messages(url, bodies):
-    with anthropic.Anthropic(api_key="none", base_url=url) as sdk:
-        for body in bodies:
-            assert sdk.messages.create(**body).content[-1].text
+def bare(create, bodies):
+    for body in bodies:
+        assert create(**body).usage
 
 
 def inspect(url, bodies, folder):
@@ -84,16 +77,18 @@ def lines(folder):
     with answering_after(0.05) as host:
         player = make_player("anthropic", "claude-haiku-4-5", host)
         bodies = bodies_of(store, player)
-        seconds = medians(partial(ours, store, player), partial(bare_messages, host, bodies))
+        create = anthropic.Anthropic(api_key="none", base_url=host).messages.create
+        seconds = medians(partial(ours, store, player), partial(bare, create, bodies))
         yield at_most(work.format("Anthropic"), *seconds, 1.05, "s", ".2f")
 
         player = make_player("local", "scripted", url := f"{host}/v1")
         bodies = bodies_of(store, player)
+        create = openai.OpenAI(api_key="none", base_url=url).chat.completions.create
         inspected = partial(inspect, url, bodies, folder / "inspect")
         inspected()  # untimed, like our first run: nobody pays for imports
-        own, bare, peer = medians(
-            partial(ours, store, player), partial(bare_chat, url, bodies), inspected
+        own, least, peer = medians(
+            partial(ours, store, player), partial(bare, create, bodies), inspected
         )
-    yield at_most(work.format("OpenAI"), own, bare, 1.05, "s", ".2f")
-    added = (1_000 * (seconds - bare) / len(bodies) for seconds in (own, peer))
+    yield at_most(work.format("OpenAI"), own, least, 1.05, "s", ".2f")
+    added = (1_000 * (seconds - least) / len(bodies) for seconds in (own, peer))
     yield at_most("Added to each of those calls, beside Inspect AI", *added, 1 / 3, "ms", ".2f")

@@ -10,7 +10,7 @@ import scipy.special
 from mabwiser.mab import MAB, LearningPolicy
 
 from bandit_core.policies.comparators import COMPARATORS
-from bandit_core.policies.simulate import simulate_policy
+from bandit_core.policies.simulate import simulate
 from bandit_core.worlds import make_setup
 from tests.benchmarks.line import Line, in_turn, timed
 
@@ -28,7 +28,7 @@ PEERS = {
 
 
 def ours(id_):
-    return simulate_policy(COMPARATORS[id_].policy, id_, SETUP, tuple(range(SEEDS))).choices
+    return simulate(id_, SETUP, range(SEEDS)).choices
 
 
 def clicks_of(seed):

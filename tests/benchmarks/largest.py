@@ -34,8 +34,8 @@ def lines(folder):
         f"slowest first visit {times[first][0]:.1f} s ({first or 'setup'}), "
         f"and rerun {times[again][1]:.1f} s ({again or 'setup'})",
         "",
-        LIMIT,
-        peak < 1_000,
+        f"{LIMIT}; 60 s and 1 s",
+        peak < 1_000 and times[first][0] < 60 and times[again][1] < 1,
     )
     flags = [f"--{name}={value}" for name, value in FIELDS.items()]
     started, peak = time.perf_counter(), command_peak_mb(store.home, "baselines", *flags)

@@ -3,7 +3,7 @@
 import time
 from contextlib import ExitStack, closing
 from functools import partial
-from itertools import count
+from itertools import count, cycle
 
 from playwright.sync_api import sync_playwright
 
@@ -56,13 +56,27 @@ def rested(run, page):
     return run(page)
 
 
+def deciding(home):
+    """Reverses a decision in the group that Compare opens on, so that each rerun has news."""
+    store = Store(home)
+    last = store.runs()[-1]
+    for run in cycle(run for run in store.runs(last.setup) if run.player == last.player):
+        store.review(run.id, "rejected" if store.run(run.id).decision == "accepted" else "accepted")
+        yield
+
+
 def reruns(folder):
+    def rerun(tab, decisions, page):
+        next(decisions)
+        return rested(tab, "" if page == "setup" else page)
+
     homes = [store_of(folder, runs) for runs in (LARGE, SMALL)]
     with ExitStack() as stack:
         servers = [stack.enter_context(streamlit("app.py", home)) for home in homes]
         tabs = [stack.enter_context(tab_on(server)) for server in servers]
+        sides = list(zip(tabs, map(deciding, homes), strict=True))
         for page, title in PAGES.items():
-            runs = [partial(rested, tab, "" if page == "setup" else page) for tab in tabs]
+            runs = [partial(rerun, *side, page) for side in sides]
             first, _ = in_turn(1, *runs)
             large, small = in_turn(9, *runs)
             yield Line(

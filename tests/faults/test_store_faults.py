@@ -4,6 +4,8 @@ import shutil
 import sqlite3
 import subprocess
 import sys
+import time
+from concurrent.futures import ThreadPoolExecutor
 from contextlib import closing, contextmanager
 
 import pytest
@@ -11,6 +13,8 @@ import pytest
 from bandit_core.errors import StoreError
 from bandit_core.runner import worker
 from bandit_core.runner.play import create_run, play
+from bandit_core.runner.study.progress import progress_of
+from bandit_core.runner.study.schedule import start_study
 from bandit_core.store import CallFilter, Store, database
 from bandit_core.worlds import make_setup
 from tests.loopback import round_robin
@@ -87,8 +91,9 @@ def test_a_study_on_a_store_that_turns_read_only_says_so_and_resumes(store, serv
     assert (progress.status, [run.rounds for run in progress.runs]) == ("stopped", [10, 4])
     assert "readonly" in progress.study.message
     store.db.execute("PRAGMA query_only = false")
-    progress = run_plan(store, plan_for(server))
+    progress = run_plan(Store(), plan_for(server))
     assert (progress.status, progress.study.message, len(server.seen)) == ("complete", "", 51)
+    assert store.studies.get(progress.study.id).message == ""
 
 
 def test_a_locked_store_is_read_while_a_run_waits_to_write(store, server):
@@ -151,21 +156,19 @@ def test_a_really_full_disk(home, server):
     home.mkdir()
     script = f"""
         cd "$LLM_BANDIT_HOME"; export PYTHONPATH={shlex.quote(str(ROOT))}
-        head -c 3600000 /dev/zero > filler
-        bandit play {shlex.join(player_flags(server))} --horizon 40 --json 2>&1 | while read -r line
-        do
-            echo "$line"
-            case "$line" in *"is held"*) rm -f filler;; esac
-        done
-        cat /dev/zero > filler 2> /dev/null
+        head -c 2500000 /dev/zero > filler
+        bandit play {shlex.join(player_flags(server))} --horizon 40 --json
+        cat /dev/zero >> filler 2> /dev/null
         bandit runs > /dev/null; echo "$?"
-        rm filler; bandit audit > /dev/full; echo "$?"
+        rm filler; bandit resume 1 --json
+        bandit audit > /dev/full; echo "$?"
     """
     done = with_mounts(["--size", 4_000_000, "--tmpfs", home], script)
-    held, *_, run, listed, audited = done.stdout.splitlines()
-    assert "disk has room" in held
-    assert (json.loads(run)["status"], len(server.seen)) == ("complete", 40)
-    assert (listed, audited) == ("2", "2")
+    stopped, listed, resumed, audited = map(json.loads, done.stdout.splitlines())
+    assert (stopped["status"], 0 < stopped["rounds"] < 40) == ("stopped", True)
+    assert "under 1 MB free" in stopped["message"]
+    assert (resumed["status"], len(server.seen)) == ("complete", 40)  # no call was lost
+    assert (listed, audited) == (2, 2)
     assert "No space left" in done.stderr
 
 
@@ -175,3 +178,51 @@ def test_a_really_read_only_store(store):
     done = with_mounts(["--ro-bind", store.home, store.home], "bandit review 1 accept")
     assert done.returncode == 2
     assert "that you may write there" in done.stderr
+
+
+def test_locks_that_cannot_be_opened_cost_no_call(store, server):
+    def script(seen):
+        if seen.round == 4:
+            (store.home / "locks").rename(store.home / "moved")
+            (store.home / "locks").touch()
+            time.sleep(0.6)  # long enough for the worker to look for a command
+        return round_robin(seen)
+
+    server.script = script
+    assert (played(store, scripted(server)).calls, len(server.seen)) == (10, 10)
+
+
+def test_a_stop_keeps_an_answer_that_is_held(store, server):
+    def script(seen):
+        store.db.execute(f"PRAGMA query_only = {seen.round == 4}")
+        return round_robin(seen)
+
+    server.script = script
+    playing = play(store, create_run(store, SHORT, scripted(server), 0))
+    wait_until(lambda: "is held" in store.run(1).message)
+    with pytest.raises(StoreError):
+        store.send(1, "stop")
+    store.db.execute("PRAGMA query_only = false")
+    playing.join(30)
+    assert (store.run(1).status, store.run(1).calls, len(server.seen)) == ("stopped", 4, 4)
+
+
+def test_a_study_shows_what_it_waits_for_and_pauses_though_nothing_can_be_written(store, server):
+    def script(seen):
+        store.db.execute(f"PRAGMA query_only = {seen.round == 4}")
+        return round_robin(seen)
+
+    server.script = script
+    scheduler = start_study(store, plan_for(server), {})
+    wait_until(lambda: "is held" in str(progress_of(store, scheduler.study).retrying))
+    scheduler.pause()
+    wait_until(lambda: store.command(1) == "stop")
+    store.db.execute("PRAGMA query_only = false")
+    scheduler.join(30)
+    assert ([run.calls for run in store.runs()], len(server.seen)) == ([4], 4)
+
+
+def test_readers_do_not_take_each_other_for_an_owner(store, server):
+    study = run_plan(store, plan_for(server, seeds=1)).study.id
+    with ThreadPoolExecutor(3) as pool:
+        assert not any(pool.map(lambda _: store.studies.get(study).active, range(600)))

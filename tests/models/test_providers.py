@@ -152,8 +152,11 @@ def test_a_failure_stops_the_run_unscored_and_it_resumes(store, server, provider
     assert [move.arm for move in store.moves(run.id)] == list(range(10))
 
 
-def test_an_answer_stands_whatever_its_usage_says(store, server):
-    reply = {"choices": [{"message": {"content": choose(1).text}}], "usage": {"prompt_tokens": 4}}
+@pytest.mark.parametrize(
+    "usage", [{"prompt_tokens": 4}, {"prompt_tokens": 10**20, "completion_tokens": 1}]
+)
+def test_an_answer_stands_whatever_its_usage_says(store, server, usage):
+    reply = {"choices": [{"message": {"content": choose(1).text}}], "usage": usage}
     server.script = lambda seen: Raw(200, reply)
     run = played(store, scripted(server))
     assert (run.status, run.invalid, run.tokens, len(server.seen)) == ("complete", 0, None, 10)

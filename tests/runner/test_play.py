@@ -10,7 +10,8 @@ from bandit_core.errors import InputError
 from bandit_core.models import keys
 from bandit_core.policies.comparators import comparators_for
 from bandit_core.policies.simulate import simulate
-from bandit_core.runner.play import create_run, forget_key, next_seed, play
+from bandit_core.runner.forget import forget_key
+from bandit_core.runner.play import create_run, next_seed, play
 from bandit_core.store import Store
 from bandit_core.worlds import make_setup
 from tests.loopback import Raw, Say, choose, round_robin

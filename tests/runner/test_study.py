@@ -15,7 +15,7 @@ from bandit_core.analysis.planned import judge_study
 from bandit_core.errors import InputError
 from bandit_core.models.player import make_player
 from bandit_core.models.prompts import round_prompt
-from bandit_core.runner.play import forget_key
+from bandit_core.runner.forget import forget_key
 from bandit_core.runner.study.plan import plan_id
 from bandit_core.runner.study.progress import progress_of, with_caps
 from bandit_core.runner.study.schedule import start_study

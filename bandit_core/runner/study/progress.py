@@ -40,6 +40,11 @@ class Progress:
             return "running"
         return "paused" if self.study.pausing else "stopped"
 
+    @property
+    def retrying(self) -> list[str]:
+        """What the runs under way are waiting for."""
+        return list(dict.fromkeys(run.message for run in self.runs if run.active and run.message))
+
     def figures(self, workers: int | None = None) -> dict[str, str]:
         cap, most = self.budget.cap_usd, self.budget.max_calls
         calls = sum(run.calls for run in self.runs) if self.study.recording else self.budget.calls

@@ -89,6 +89,10 @@ class Scheduler(threading.Thread):
         self._crowd = len(self._left)  # runs at once; fewer near the cap
         self._alone: Job | None = None  # a run that has had the budget to itself
 
+    def pause(self) -> None:
+        with suppress(StoreError):  # it holds in this process all the same
+            self.store.studies.pause(self.study)
+
     def run(self) -> None:
         try:
             while self._left and not self._pausing():
@@ -99,9 +103,8 @@ class Scheduler(threading.Thread):
             self._problems.append(str(error))
         finally:
             self._keys.clear()
-            with suppress(StoreError):
-                for worker in self._active.values():
-                    self.store.send(worker.run_id, "stop")
+            for worker in self._active.values():
+                worker.stop()
             for worker in self._active.values():
                 worker.join()
             with suppress(StoreError):

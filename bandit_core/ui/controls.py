@@ -1,0 +1,87 @@
+"""Starting, stopping, resuming and deciding on a run."""
+
+from collections.abc import Callable
+from typing import NoReturn
+
+import streamlit as st
+
+from bandit_core.models.player import PERSON
+from bandit_core.runner.play import create_run, play, set_cap
+from bandit_core.store import Store
+from bandit_core.store.records import Command, Decision, Run
+from bandit_core.ui.sidebar import player_key
+from bandit_core.ui.text import explained, notice
+from bandit_core.ui.widgets import action
+from bandit_core.worlds.episode import Setup
+
+WATCH_SECONDS = 20  # a comparator would be done in a blink, so its run is spread over this
+
+
+def open_run(page: str, run_id: int) -> NoReturn:
+    st.switch_page(f"pages/{page}.py", query_params={"run": str(run_id)})
+
+
+def play_and_watch(store: Store, run_id: int, key: str, command: Command = "play") -> NoReturn:
+    run = store.run(run_id)
+    if run.awaits_person:
+        open_run("play", run_id)
+    watched = not (run.player.is_model or run.is_probe)
+    play(store, run_id, key, command, watched * min(0.25, WATCH_SECONDS / run.setup.horizon))
+    open_run("diagnose" if run.is_probe else "play", run_id)
+
+
+def play_yourself(store: Store, setup: Setup, seed: int) -> NoReturn:
+    open_run("play", create_run(store, setup, PERSON, seed))
+
+
+def stopping_notice(abandon: Callable[[], None]) -> None:
+    """Away from Stop, so that a double click cannot throw a paid answer away."""
+    with st.container(horizontal=True, vertical_alignment="center"):
+        notice("Stopping, once what is in flight is stored.")
+        about = "For a server that hangs. What is in flight is lost, and may still be billed."
+        action("Abandon it", abandon, help=about)
+
+
+def stopped_notice(store: Store, run: Run) -> None:
+    """Why the run stopped, and the way on."""
+    if run.recording:
+        notice(run.message, "warning", f"This recording ends after {run.rounds} rounds")
+        return
+    key = player_key(store, run.player)
+    with st.container(horizontal=True, vertical_alignment="center"):
+        title = f"Stopped after {run.rounds} of {run.setup.horizon} rounds"
+        notice(run.message or "Nobody is playing it just now.", "warning", title)
+        cap = store.budgets.get(run.budget).cap_usd if run.budget and not run.study else None
+        raised = (
+            st.number_input("Cap ($)", value=cap, step=1.0, width=150) if cap is not None else None
+        )
+        resume = st.button("Resume", type="primary", icon=":material/play_arrow:")
+    if resume:
+        if raised is not None and raised != cap:
+            set_cap(store, run.id, raised)
+        play_and_watch(store, run.id, key)
+
+
+def decision_form(store: Store, run: Run) -> None:
+    field = f"reason for {run.id}"
+
+    @explained()
+    def decide(decision: Decision) -> None:  # a callback, so `run` is as this tab showed it
+        store.review(run.id, decision, st.session_state[field], as_seen=run)
+        st.session_state[field] = ""
+
+    with (
+        st.form(f"decide {run.id}", border=False, enter_to_submit=False),
+        st.container(horizontal=True, vertical_alignment="center"),
+    ):
+        st.text_input(
+            "Reason", key=field, placeholder="Reason (optional)", label_visibility="collapsed"
+        )
+        st.form_submit_button(
+            "Accept",
+            on_click=decide,
+            args=["accepted"],
+            type="primary",
+            disabled=run.status != "complete",
+        )
+        st.form_submit_button("Reject", on_click=decide, args=["rejected"])
