@@ -3,6 +3,7 @@
 from bandit_core.models.player import Player
 from bandit_core.worlds.episode import Setup
 from bandit_core.worlds.observation import Observation
+from bandit_core.worlds.streams import Floats
 
 MAX_REASON_WORDS = 12
 
@@ -30,23 +31,25 @@ def system_prompt(setup: Setup, player: Player) -> str:
 
 def table(seen: Observation, hide_pending: bool = False) -> list[dict[str, str]]:
     """The table of a batch of one, a row an arm, as the model and the pages show it."""
+    means = zip(seen.mean[0].tolist(), seen.reported[0].tolist(), strict=True)
     columns = {
         "arm": [str(arm) for arm in range(seen.pulls.shape[1])],
-        "pulls": [f"{n:.0f}" for n in seen.pulls[0]],
-        "reported": [f"{n:.0f}" for n in seen.reported[0]],
-        "clicks": [f"{n:.0f}" for n in seen.reward[0]],
-        "click rate": [
-            f"{mean:.2f}" if n else "-"
-            for mean, n in zip(seen.mean[0], seen.reported[0], strict=True)
-        ],
-        "pending": [f"{n:.0f}" for n in seen.pending[0]],
+        "pulls": _whole(seen.pulls),
+        "reported": _whole(seen.reported),
+        "clicks": _whole(seen.reward),
+        "click rate": [f"{mean:.2f}" if n else "-" for mean, n in means],
+        "pending": _whole(seen.pending),
     }
     if hide_pending:
         del columns["pending"]
     if seen.recent:
-        columns["recent reported"] = [f"{n:.0f}" for n in seen.recent.reported[0]]
-        columns["recent clicks"] = [f"{n:.0f}" for n in seen.recent.reward[0]]
+        columns["recent reported"] = _whole(seen.recent.reported)
+        columns["recent clicks"] = _whole(seen.recent.reward)
     return [dict(zip(columns, row, strict=True)) for row in zip(*columns.values(), strict=True)]
+
+
+def _whole(counts: Floats) -> list[str]:
+    return [f"{n:.0f}" for n in counts[0].tolist()]
 
 
 def round_prompt(seen: Observation, hide_pending: bool = False) -> str:

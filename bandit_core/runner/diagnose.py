@@ -33,12 +33,13 @@ def explorations(store: Store, run: Run) -> tuple[int, dict[str, Exploration]]:
     peers = [
         it for it in store.runs(run.setup) if it.player == run.player and it.status == "complete"
     ]
-    latest = {it.seed: it for it in peers}
+    latest = {it.seed: it.id for it in peers}
     return len(latest), _explorations(store, tuple(latest.values())) if latest else {}
 
 
 @lru_cache(maxsize=32)
-def _explorations(store: Store, runs: tuple[Run, ...]) -> dict[str, Exploration]:
+def _explorations(store: Store, run_ids: tuple[int, ...]) -> dict[str, Exploration]:
+    runs = [store.run(run_id) for run_id in run_ids]
     setup, player, seeds = runs[0].setup, runs[0].player, [run.seed for run in runs]
     played = (store.moves(run.id) for run in runs)
     moves = np.array([np.array([(it.arm, not it.fallback) for it in own]) for own in played])

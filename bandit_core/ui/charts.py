@@ -1,4 +1,7 @@
-"""Altair charts. A comparator has one colour and one dash everywhere, and is named in place."""
+"""Altair charts. A comparator has one colour and one dash everywhere, and is named in place.
+
+Write a channel as `alt.Tooltip("name:N")`: Altair takes milliseconds over each bare string.
+"""
 
 from collections.abc import Mapping, Sequence
 
@@ -71,10 +74,14 @@ def regret_curves(
             alt.Y("regret:Q", title=y_title),
             alt.StrokeDash("name:N", scale=dashes, legend=None),
             alt.StrokeWidth("width:Q", scale=None),
-            tooltip=["name:N", "round:Q", alt.Tooltip("regret:Q", format=".1f")],
+            tooltip=[
+                alt.Tooltip("name:N"),
+                alt.Tooltip("round:Q"),
+                alt.Tooltip("regret:Q", format=".1f"),
+            ],
         ),
         base.mark_text(align="left", dx=6, fontSize=13, fontWeight=600, limit=LABEL_WIDTH - 6)
-        .encode(alt.Y("label_at:Q", title=y_title), text="name:N")
+        .encode(alt.Y("label_at:Q", title=y_title), alt.Text("name:N"))
         .transform_filter("isValid(datum.label_at)"),
         # Unseen, but holds the axis still while the lines grow.
         alt.Chart().mark_rule(opacity=0).encode(alt.Y("max(top):Q", title=y_title)),
@@ -169,7 +176,7 @@ def paired_differences(versus: Mapping[str, Paired], names: Mapping[str, str]) -
 
 
 def zero_line() -> alt.Chart:
-    line: alt.Chart = alt.Chart().mark_rule(color=GREY).encode(x=alt.datum(0))
+    line: alt.Chart = alt.Chart().mark_rule(color=GREY).encode(alt.XDatum(0))
     return line.transform_sample(1)
 
 
@@ -187,7 +194,7 @@ def _intervals(names: Sequence[str], title: str, style: str) -> list[alt.Chart]:
         base.mark_rule(strokeWidth=2).encode(alt.X("t_low:Q", title=title), alt.X2("t_high:Q")),
         base.mark_rule(strokeWidth=5).encode(alt.X("low:Q", title=title), alt.X2("high:Q")),
         base.mark_point(shape="diamond", filled=True, size=130, opacity=1).encode(
-            mean, tooltip=["name:N", *figures]
+            mean, tooltip=[alt.Tooltip("name:N"), *figures]
         ),
         base.mark_text(dy=-12, fontSize=12).encode(mean, alt.Text("mean:Q", format=style)),
     ]
@@ -206,10 +213,11 @@ def regret_against_cost(points: Mapping[str, tuple[float, float]]) -> Chart:
     )
     return alt.layer(
         base.mark_point(filled=True, size=110, opacity=1).encode(
-            alt.Y("regret:Q", title="Mean regret"), tooltip=["name:N", "cost:Q", "regret:Q"]
+            alt.Y("regret:Q", title="Mean regret"),
+            tooltip=[alt.Tooltip("name:N"), alt.Tooltip("cost:Q"), alt.Tooltip("regret:Q")],
         ),
         base.mark_text(align="left", dx=10, fontSize=13, fontWeight=600, limit=380).encode(
-            alt.Y("label_at:Q", title="Mean regret"), text="name:N"
+            alt.Y("label_at:Q", title="Mean regret"), alt.Text("name:N")
         ),
     )
 
@@ -232,7 +240,11 @@ def progress_grid(grid: Mapping[str, Sequence[float]], seeds: range) -> Chart:
             ).scale(paddingInner=0.08),
             _row_axis().scale(paddingInner=0.15),
             alt.Color("played:Q", scale=shades, legend=None),
-            tooltip=["row:N", "seed:O", alt.Tooltip("played:Q", format=".0%")],
+            tooltip=[
+                alt.Tooltip("row:N"),
+                alt.Tooltip("seed:O"),
+                alt.Tooltip("played:Q", format=".0%"),
+            ],
         )
     )
     return chart

@@ -73,7 +73,11 @@ def effects_chart(found: dict[str, Effect], references: dict[str, dict[str, floa
         base.mark_point(filled=True, size=130, opacity=1).encode(
             alt.X("effect:Q", title=title, scale=alt.Scale(domain=[-1, 1])),
             alt.Shape("who:N", scale=alt.Scale(domain=names, range=shapes), title=None),
-            tooltip=["who:N", "probe:N", alt.Tooltip("effect:Q", format="+.2f")],
+            tooltip=[
+                alt.Tooltip("who:N"),
+                alt.Tooltip("probe:N"),
+                alt.Tooltip("effect:Q", format="+.2f"),
+            ],
         ),
         data=pd.DataFrame(rows),
         height=340,

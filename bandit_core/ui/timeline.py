@@ -59,7 +59,12 @@ def timeline(steps: Sequence[Step], run: Run, picked: int) -> Chart:
             y,
             alt.Color("move:N", scale=colours, title=None),
             alt.Shape("move:N", scale=shapes, title=None),
-            tooltip=["round:Q", "arm:Q", "move:N", "arrived:Q"],
+            tooltip=[
+                alt.Tooltip("round:Q"),
+                alt.Tooltip("arm:Q"),
+                alt.Tooltip("move:N"),
+                alt.Tooltip("arrived:Q"),
+            ],
         )
         .add_params(alt.selection_point("clicked", fields=["round"])),
         data=data,

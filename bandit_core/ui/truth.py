@@ -47,7 +47,7 @@ def true_curves(means: Floats, moves: Sequence[Move] = (), height: int = 300) ->
     return alt.layer(
         by_arm.mark_line(strokeWidth=1.8).encode(y("mean")).transform_filter("isValid(datum.arm)"),
         by_arm.mark_text(align="left", dx=6, fontSize=13, fontWeight=600)
-        .encode(y("label_at"), text="arm:N")
+        .encode(y("label_at"), alt.Text("arm:N"))
         .transform_filter("isValid(datum.label_at)"),
         base.mark_circle(color=PLAYER, size=32, opacity=0.8)
         .encode(y("pulled"))

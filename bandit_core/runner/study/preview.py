@@ -80,11 +80,15 @@ def seconds_left(plan: Plan, runs: list[Run], history: list[Run], workers: int |
     """The slowest provider's time, at each model's pace in `history` where it has one."""
     lanes: dict[str, float] = {}
     sharing = Counter(account_of(player) for player, _ in plan.groups)
+    played = Counter[tuple[Player, Setup]]()
+    for run in runs:
+        played[run.player, run.setup] += run.rounds
     for player, setup in plan.groups:
-        played = sum(run.rounds for run in runs if (run.player, run.setup) == (player, setup))
         account = account_of(player)
         at_once = min(workers_for(player, workers), sharing[account] * plan.fields.seeds)
-        seconds = (setup.horizon * plan.fields.seeds - played) * _pace(player, history)
+        seconds = (setup.horizon * plan.fields.seeds - played[player, setup]) * _pace(
+            player, history
+        )
         lanes[account] = lanes.get(account, 0) + seconds / at_once
     return max(lanes.values())
 
