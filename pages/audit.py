@@ -9,10 +9,11 @@ import streamlit as st
 from bandit_core.runner.audit import OUTCOMES, Row, audit_rows, write_csv, write_json
 from bandit_core.store import CallFilter
 from bandit_core.ui.examples import empty_state
+from bandit_core.ui.frames import frame
 from bandit_core.ui.rounds import show_call
 from bandit_core.ui.runs import run_name
 from bandit_core.ui.shell import open_page
-from bandit_core.ui.text import AI_LABEL, frame, notice
+from bandit_core.ui.text import AI_LABEL, notice
 
 PAGE_SIZE = 50
 MAX_EXPORT = 50_000  # a download is built in memory

@@ -5,9 +5,10 @@ from bandit_core.runner.players import converses
 from bandit_core.ui.controls import decision_form, open_run, stopped_notice
 from bandit_core.ui.conversation import browse, show_counts
 from bandit_core.ui.examples import empty_state
+from bandit_core.ui.frames import frame
 from bandit_core.ui.runs import fallback_notice, pick_run, recording_notice, regret_race, totals
 from bandit_core.ui.shell import open_page
-from bandit_core.ui.text import explained, frame, notice
+from bandit_core.ui.text import explained, notice
 from bandit_core.ui.timeline import inspect_run
 from bandit_core.ui.truth import show_tracking
 from bandit_core.ui.widgets import action

@@ -15,7 +15,7 @@ from bandit_core.analysis.baselines import Baseline
 from bandit_core.analysis.intervals import MIN_SEEDS, Paired, t_margin
 from bandit_core.analysis.looks import COLOURS, GREY, STROKES, player_colour, spread
 from bandit_core.policies.comparators import COMPARATORS
-from bandit_core.ui.text import frame
+from bandit_core.ui.frames import frame
 from bandit_core.worlds.observation import Observation
 from bandit_core.worlds.streams import Floats
 

@@ -3,16 +3,14 @@
 Whatever a model, a server or a user wrote goes through here, `st.text` or `st.code`.
 """
 
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from html import escape
 from typing import Literal
 
-import pandas as pd
 import streamlit as st
 
 from bandit_core.errors import BanditError
-from bandit_core.runner.audit import Row, as_text
 
 AI_LABEL = "AI-generated"
 BRIEF = 300  # characters
@@ -45,11 +43,6 @@ def grid(
     )
     style = "grid numbers" if numbers else "grid"
     st.html(f'<div class="{style}"><table><tr>{head}</tr>{body}</table></div>')
-
-
-def frame(rows: Iterable[Row]) -> pd.DataFrame:
-    """For `st.dataframe` and charts, whose own CSV button does not escape formulas."""
-    return pd.DataFrame([{name: as_text(value) for name, value in row.items()} for row in rows])
 
 
 def verbatim(text: str, language: str | None = None) -> None:

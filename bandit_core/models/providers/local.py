@@ -28,7 +28,7 @@ MAX_REASON_CHARACTERS = 120  # keeps a small model from running on
 
 
 def connect(base_url: str, key: str, http: httpx2.Client) -> Callable[[Json], httpx2.Response]:
-    post = sender(make_sdk(base_url, key, http).chat.completions.with_raw_response.create)
+    post = sender(make_sdk(base_url, key, http), "/chat/completions")
 
     def send(body: Json) -> httpx2.Response:
         response = post(body)

@@ -2,7 +2,6 @@
 
 import json
 from collections.abc import Callable, Iterator
-from typing import Any
 
 import httpx2
 import openai
@@ -33,21 +32,22 @@ def make_sdk(base_url: str, key: str, http: httpx2.Client) -> openai.OpenAI:
     )
 
 
-def sender(create: Callable[..., Any]) -> Callable[[Json], httpx2.Response]:
+def sender(sdk: openai.OpenAI, route: str) -> Callable[[Json], httpx2.Response]:
     def send(body: Json) -> httpx2.Response:
         try:
-            response: httpx2.Response = create(**body).http_response
+            # As `create` does, without its walk over a body that is already plain JSON.
+            options: openai.RequestOptions = {"security": {"bearer_auth": True}}
+            return sdk.post(route, body=body, cast_to=httpx2.Response, options=options)
         except openai.APIStatusError as error:
             return error.response
         except openai.APIConnectionError as error:
             raise ConnectionError from error.__cause__
-        return response
 
     return send
 
 
 def connect(base_url: str, key: str, http: httpx2.Client) -> Callable[[Json], httpx2.Response]:
-    return sender(make_sdk(base_url, key, http).responses.with_raw_response.create)
+    return sender(make_sdk(base_url, key, http), "/responses")
 
 
 def write(player: Player, request: Request) -> Json:
