@@ -2,6 +2,7 @@ import pytest
 
 from bandit_core.models.player import PERSON
 from bandit_core.runner.play import create_run, play
+from bandit_core.store.store import default_home
 from bandit_core.ui.shell import PAGES, _store_at
 from bandit_core.worlds import make_setup
 from tests.loopback import Raw, round_robin
@@ -101,7 +102,7 @@ def test_a_store_that_turns_read_only_still_shows_and_a_click_is_a_message(store
     create_run(store, SHORT, PERSON, 0)
     paused = play(store, create_run(store, SHORT, comparator("ucb1"), 1), command="pause")
     open_app()
-    _store_at(store.home).db.execute("PRAGMA query_only = true")
+    _store_at(default_home()).db.execute("PRAGMA query_only = true")
     store.claim(create_run(store, SHORT, comparator("ucb1"), 2), "play").release()  # as if killed
     app = open_app(page, run=str(run))
     assert "notice error" not in text_of(app)
