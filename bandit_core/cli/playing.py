@@ -7,6 +7,7 @@ import click
 
 from bandit_core.analysis.effects import conclusion, effect_rows
 from bandit_core.analysis.figures import dollars
+from bandit_core.analysis.intervals import tidy
 from bandit_core.analysis.names import player_name
 from bandit_core.analysis.summary import fallback_warning
 from bandit_core.analysis.tracking import conversation_counts, score_of
@@ -162,7 +163,7 @@ def _run_row(run: Run) -> dict[str, object]:
         "Status": run.status + (f", {run.decision}" if run.decision else ""),
         "Rounds": run.rounds,
         "Reward": "" if run.is_probe else f"{run.reward:.1f}",
-        "Regret": "" if run.is_probe else f"{run.regret:.1f}",
+        "Regret": "" if run.is_probe else f"{tidy(run.regret):.1f}",
         "Invalid": run.invalid,
         "Cost": dollars(run.cost_usd),
     }

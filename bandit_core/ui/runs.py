@@ -4,6 +4,7 @@ from collections.abc import Sequence
 
 from bandit_core.analysis.curves import comparator_curves, run_curves
 from bandit_core.analysis.figures import dollars
+from bandit_core.analysis.intervals import tidy
 from bandit_core.analysis.names import player_kind, player_name
 from bandit_core.analysis.summary import fallback_warning
 from bandit_core.analysis.tracking import score_of
@@ -33,7 +34,7 @@ def pick_run(runs: Sequence[Run], default: Run) -> Run:
 def totals(run: Run, hide_scores: bool = False) -> None:
     figures = {
         "Round": f"{run.rounds}/{run.setup.horizon}",
-        "Regret": f"{run.regret:.1f}",
+        "Regret": f"{tidy(run.regret):.1f}",
         "Reward": f"{round(run.reward, 1):g}",
         "Invalid": str(run.invalid),
         "Mean latency": f"{run.latency_s / run.calls:.2f} s" if run.calls else "n/a",

@@ -27,7 +27,7 @@ def test_a_real_model_plays_and_is_reviewed_and_compared(app, real_model, store)
     print(run)
     assert (run.status, run.calls, run.decision) == ("complete", rounds, "accepted")
     assert run.invalid < rounds / 2
-    expect(tab.page.locator(".grid").last).to_contain_text(f"{run.regret:.1f}")
+    expect(tab.page.locator(".grid").last).to_contain_text(f"{round(run.regret, 9):.1f}")
 
 
 def test_with_no_key_a_comparator_goes_through_the_same_pages(app, store):

@@ -5,9 +5,10 @@ from bandit_core.runner.play import create_run, play
 from bandit_core.store.store import default_home
 from bandit_core.ui.shell import PAGES, _store_at
 from bandit_core.worlds import make_setup
+from bandit_core.worlds.game import Move
 from tests.loopback import Raw, round_robin
 from tests.pages import button, open_app, text_of
-from tests.playing import KEY, SHORT, comparator, plan_for, played, run_plan, scripted
+from tests.playing import KEY, SHORT, cli, comparator, plan_for, played, run_plan, scripted
 
 
 @pytest.mark.parametrize("page", ["play", "present", "review", "compare", "diagnose", "audit"])
@@ -29,6 +30,15 @@ def test_drift_shows_the_recent_columns_and_how_the_change_was_followed(store, s
     played(store, scripted(server), make_setup({"world": "drift", "horizon": 20}))
     assert "recent clicks" in text_of(open_app("play"))
     assert "Followed after" in text_of(open_app("review"))
+
+
+def test_a_regret_on_a_rounding_edge_reads_the_same_everywhere(store):
+    run_id = create_run(store, SHORT, comparator("ucb1"), 0)
+    store.record(run_id, None, [Move(n + 1, 0, 0, 0 if n else 4.3500000000001) for n in range(10)])
+    store.review(run_id, "accepted")
+    assert [it.value for it in open_app("play").metric if it.label == "Regret"] == ["4.3"]
+    assert ">4.3<" in text_of(open_app("compare"))
+    assert "Regret: 4.3" in cli("resume", run_id).output
 
 
 def test_the_first_player_is_haiku_with_a_key_and_a_comparator_without(monkeypatch):
