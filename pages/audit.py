@@ -14,6 +14,7 @@ from bandit_core.ui.rounds import show_call
 from bandit_core.ui.runs import run_name
 from bandit_core.ui.shell import open_page
 from bandit_core.ui.text import AI_LABEL, notice
+from bandit_core.ui.widgets import download
 
 PAGE_SIZE = 50
 MAX_EXPORT = 50_000  # a download is built in memory
@@ -83,9 +84,9 @@ with st.container(horizontal=True, vertical_alignment="center"):
     if count > MAX_EXPORT:
         st.caption(f"To export over {MAX_EXPORT:,} calls, use the `audit` command, or filter them.")
     else:
-        st.download_button("Export JSON", lambda: export(write_json, "utf-8"), "calls.json")
+        download("Export JSON", lambda: export(write_json, "utf-8"), "calls.json")
         # Excel reads UTF-8 only after a byte-order mark.
-        st.download_button("Export CSV", lambda: export(write_csv, "utf-8-sig"), "calls.csv")
+        download("Export CSV", lambda: export(write_csv, "utf-8-sig"), "calls.csv")
     # Last, since the table's own toolbar covers the right of this row.
     st.caption(f"{count:,} calls. Tick a row to read its prompt and answer.")
 

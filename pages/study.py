@@ -9,7 +9,7 @@ from bandit_core.ui.examples import offer_examples
 from bandit_core.ui.planning import pick_plan
 from bandit_core.ui.shell import open_page, refresh_on_change
 from bandit_core.ui.text import explained, metrics, notice
-from bandit_core.ui.widgets import pick_from_address
+from bandit_core.ui.widgets import download, pick_from_address
 
 NEW = "new"
 HELPS = {
@@ -44,7 +44,7 @@ if chosen == NEW:
         with st.container(horizontal=True, vertical_alignment="bottom"):
             workers = studies.pick_workers()
             start = st.button("Freeze and start", type="primary", icon=":material/play_arrow:")
-            st.download_button("Download the plan", plan.toml(), "plan.toml")
+            download("Download the plan", plan.toml(), "plan.toml")
         expected = preview(plan, store.runs(), workers)
         with figures:
             metrics(expected.figures(), HELPS)

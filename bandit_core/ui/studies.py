@@ -23,7 +23,7 @@ from bandit_core.ui.charts import paired_differences, regret_against_cost, show
 from bandit_core.ui.controls import stopping_notice
 from bandit_core.ui.sidebar import player_key
 from bandit_core.ui.text import explained, grid, notice, verbatim
-from bandit_core.ui.widgets import action
+from bandit_core.ui.widgets import action, download
 
 MAX_CAUTIONS = 8
 
@@ -129,11 +129,9 @@ def downloads(store: Store, study: str | None) -> None:
     with st.container(horizontal=True):
         if study:
             report = partial(study_report, store, study)
-            st.download_button(
-                "Download the report", report, f"report-{study}.html", type="primary"
-            )
+            download("Download the report", report, f"report-{study}.html", type="primary")
         name = f"llm-bandit-{study or 'runs'}.zip"
-        st.download_button("Download the bundle" if study else "Export every run", bundle, name)
+        download("Download the bundle" if study else "Export every run", bundle, name)
 
 
 def upload(store: Store) -> None:

@@ -1,4 +1,4 @@
-"""Widgets that keep their values."""
+"""Widgets that lose neither a value nor a click to a rerun."""
 
 from collections.abc import Callable
 from typing import Any
@@ -50,3 +50,8 @@ def pick_from_address(
 def action(label: str, do: Callable[..., None], *arguments: object, **more: Any) -> None:
     """A button that acts before the page is drawn again, so that a refresh cannot swallow it."""
     st.button(label, on_click=explained()(do), args=arguments, **more)
+
+
+def download(label: str, data: str | Callable[[], str | bytes], name: str, **more: Any) -> None:
+    """Without a rerun, whose start drops unsent messages: the button would wait for ever."""
+    st.download_button(label, data, name, on_click="ignore", **more)

@@ -85,6 +85,18 @@ def test_review_can_hide_scores_and_accept_a_study_at_once(store, server):
     assert "hidden" not in [metric.value for metric in app.metric]
 
 
+@pytest.mark.parametrize(
+    ("page", "query", "count"), [("study", {}, 3), ("study", {"study": "new"}, 2), ("audit", {}, 2)]
+)
+def test_no_download_starts_a_rerun_that_could_lose_its_file(store, server, page, query, count):
+    run_plan(store, plan_for(server, seeds=2))
+    app = open_app(page, **query)
+    if query:
+        button(app, "Add this set-up").click().run()
+        button(app, "Add this player").click().run()
+    assert [it.proto.ignore_rerun for it in app.get("download_button")] == [True] * count
+
+
 def test_a_tab_cannot_overrule_a_decision_that_it_has_not_seen(store):
     run = played(store, comparator("ucb1"))
     one, other = open_app("review"), open_app("review")
