@@ -49,19 +49,20 @@ def undisturbed(player, setup, seed):
             yield game.fallback_move("malformed" if arm is None else "out_of_range")
 
 
+@pytest.mark.parametrize("horizon", [50, pytest.param(200, marks=pytest.mark.full_size)])
 def test_a_troubled_study_killed_twice_equals_an_undisturbed_one(
-    store, server, tmp_path, monkeypatch
+    store, server, tmp_path, monkeypatch, horizon
 ):
     monkeypatch.setenv("ANTHROPIC_API_KEY", KEY)
     players = [player_table(server), player_table(server, "anthropic")]
-    plan = plan_for(server, seeds=20, players=players, setups=[{"horizon": 50}], budget_usd=50)
+    plan = plan_for(server, seeds=20, players=players, setups=[{"horizon": horizon}], budget_usd=50)
     (file := tmp_path / "plan.toml").write_text(plan.toml())
     study = plan_id(plan.frozen())
     chance, troubles = random.Random(0), [Raw(429, "", {"Retry-After": "0"}), Raw(500), DROP]
     server.script = lambda seen: (
         chance.choice(troubles) if chance.random() < 0.05 else by_the_table(seen)
     )
-    for calls in (300, 600):
+    for calls in (5 * horizon, 10 * horizon):
         process = spawn("study", file, "--workers", 8)
         wait_until(lambda n=calls: len(server.seen) > n, 300)
         process.kill()
@@ -70,10 +71,10 @@ def test_a_troubled_study_killed_twice_equals_an_undisturbed_one(
     found = cli_json("study", file, "--workers", 8)
     assert (found["study"], found["status"]) == (study, "complete")
     assert [run["status"] for run in found["runs"]] == ["complete"] * 40
-    assert found["spent_usd"] == pytest.approx(1000 * 410e-6)
+    assert found["spent_usd"] == pytest.approx(20 * horizon * 410e-6)
     for run in store.runs():
         assert store.moves(run.id) == list(undisturbed(run.player, run.setup, run.seed))
-    assert len(server.seen) > 2_070
+    assert len(server.seen) > 41.5 * horizon  # 40 runs, and the failed calls again
 
 
 @settings(max_examples=12, suppress_health_check=[HealthCheck.function_scoped_fixture])
