@@ -128,6 +128,17 @@ def rmab_cwh() -> Iterator[Check]:
     for id_, total in {"oracle": 434.3148, "round-robin": 161.9478}.items():
         figure = f"Smoke task, {COMPARATORS[id_].name.lower()}, reward"
         yield Check(figure, total, float(simulate(id_, smoke, [0]).reward[0]), _tolerance(4), 4)
+    # These follow from its published coefficients. Unlike the smoke task, this one has a trend.
+    test = RestlessSetup(task="published-test")
+    means = test.episode([0]).means[0]
+    derived = {
+        "oracle": (1241.3, np.choose(simulate("oracle", test, [0]).choices[0], means.T)),
+        "uniform": (518.1, means.mean(axis=1)),
+        "always machine 4": (1039.9, means[:, 4]),
+    }
+    for name, (total, by_round) in derived.items():
+        figure = f"Test task, {name}, expected reward (derived)"
+        yield Check(figure, total, float(by_round.sum()), _tolerance(1), 1)
 
 
 SOURCES: dict[str, Callable[[], Iterator[Check]]] = {
@@ -138,7 +149,8 @@ SOURCES: dict[str, Callable[[], Iterator[Check]]] = {
 }
 CALIBRATED = (
     "The default rates were fitted to the original study's four regrets, so those rows are a "
-    "calibration and not a replication. Nothing was fitted to the others."
+    "calibration and not a replication. Nothing was fitted to the others. A derived figure is "
+    "worked out from a source's published coefficients."
 )
 
 
