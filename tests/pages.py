@@ -1,5 +1,8 @@
 """Pages run with no browser."""
 
+import json
+
+import altair as alt
 from streamlit.testing.v1 import AppTest
 
 from tests.playing import ROOT
@@ -11,6 +14,8 @@ def open_app(page="setup", **query):
         app.run().switch_page(f"pages/{page}.py")
     app.query_params.update(query)
     assert not app.run().exception
+    for chart in app.get("vega_lite_chart"):  # the app leaves this check to the tests
+        alt.Root.validate(json.loads(chart.proto.spec))
     return app
 
 

@@ -4,6 +4,8 @@ Write a channel as `alt.Tooltip("name:N")`: Altair takes milliseconds over each 
 """
 
 from collections.abc import Mapping, Sequence
+from functools import partial
+from typing import Any
 
 import altair as alt
 import numpy as np
@@ -24,18 +26,16 @@ Chart = alt.Chart | alt.LayerChart | alt.FacetChart
 MAX_POINTS = 200  # on one line
 LABEL_WIDTH, LABEL_HEIGHT = 145, 14
 
-disable_debug_mode()  # Altair then checks a chart once, when it is drawn, and not also part by part
+disable_debug_mode()  # or Altair checks each part against its schema as it is made
 
 
-def styled(chart: Chart) -> Chart:
+def show(chart: Chart, key: str | None = None, **more: Any) -> None:
     """With type that reads from the back of a room."""
     axes = {"labelFontSize": 13, "titleFontSize": 14, "labelPadding": 5, "titlePadding": 8}
     chart["config"] = {"axisX": axes, "axisY": axes, "legend": {"labelFontSize": 13}}
-    return chart
-
-
-def show(chart: Chart, key: str | None = None) -> None:
-    st.altair_chart(styled(chart), key=key)
+    # Checking the whole against the schema takes up to half of a rerun, so only the tests do it.
+    vars(chart)["to_dict"] = partial(chart.to_dict, validate=False)
+    st.altair_chart(chart, key=key, **more)
 
 
 def _colour(names: Sequence[str]) -> alt.Color:

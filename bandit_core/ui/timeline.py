@@ -13,7 +13,7 @@ from bandit_core.runner.players import converses
 from bandit_core.runner.replay import Step, look_back, steps_of
 from bandit_core.store import Store
 from bandit_core.store.records import Run
-from bandit_core.ui.charts import Chart, round_axis, styled
+from bandit_core.ui.charts import Chart, round_axis, show
 from bandit_core.ui.conversation import show_turns
 from bandit_core.ui.rounds import show_call, show_round
 from bandit_core.ui.text import grid
@@ -91,7 +91,8 @@ def inspect_run(store: Store, run: Run) -> None:
     if len(steps) > 1:
         st.session_state.setdefault(slider, len(steps))
         number = st.slider("Round to inspect", 1, len(steps), key=slider)
-    drawn.altair_chart(styled(timeline(steps, run, number)), key=chart, on_select=follow_click)
+    with drawn:
+        show(timeline(steps, run, number), key=chart, on_select=follow_click)
 
     shown = look_back(store, run, number)
     player_side, comparator_side = st.columns(2, gap="medium")

@@ -46,7 +46,7 @@ def cold_start(folder):
     with sync_playwright() as playwright:
         browser = chromium(playwright)
         ours = partial(start, browser, "app.py", "button:has-text('Start')")
-        seconds = in_turn(5, ours, partial(start, browser, peer))
+        seconds = in_turn(15, ours, partial(start, browser, peer))
     work = "Cold start to Setup's chart and Start button, beside a one-chart app"
     yield at_most(work, *seconds, 1.5, "s", ".2f")
 
