@@ -1,4 +1,4 @@
-"""The widgets that choose a set-up."""
+"""The widgets that choose a set-up. A bookmark holds an option's label, so keep each as it is."""
 
 from typing import Literal, get_args, get_origin
 
@@ -25,6 +25,7 @@ SLOW_ARMS_HELP = (
     "draws as many by the seed, whatever their rates."
 )
 SLOW_ARM_NAMES = {"best": "The best", "random": "Random"}
+OWN_NAMES = {"swap": "At once (swap)", "smooth": "Slowly (smooth)"}
 
 
 def pick_setup(store: Store) -> Setup:
@@ -38,7 +39,7 @@ def pick_setup(store: Store) -> Setup:
 def _own_setting(name: str, field: FieldInfo) -> str:
     about = str(field.description)
     if get_origin(field.annotation) is Literal:
-        names = {option: option.capitalize() for option in get_args(field.annotation)}
+        names = {it: OWN_NAMES.get(it, it.capitalize()) for it in get_args(field.annotation)}
         return choice(about, names, field.default, **bookmarked(name))
     return str(st.text_input(about, str(field.default), **bookmarked(name)))
 

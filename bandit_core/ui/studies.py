@@ -26,6 +26,10 @@ from bandit_core.ui.text import explained, grid, notice, verbatim
 from bandit_core.ui.widgets import action, download
 
 MAX_CAUTIONS = 8
+UNPAIRED = (
+    "These means are not paired: each player's is over its own seeds, and the comparator's over "
+    "all of them. Judge by the differences."
+)
 
 
 def pick_workers() -> int | None:
@@ -97,6 +101,8 @@ def show_result(progress: Progress) -> None:
             short = {numbers[name]: group for name, group in groups.items()}
             points = cost_points(short, [progress.plan.fields.primary])
             show(regret_against_cost(points), key=f"cost {setup}")
+            if len({group.seeds for group in groups.values()}) > 1:
+                st.caption(UNPAIRED)
     if cautions := result.cautions():
         notice("\n".join(cautions[:MAX_CAUTIONS]), "warning")
         if cautions[MAX_CAUTIONS:]:

@@ -2,13 +2,26 @@ import pytest
 
 from bandit_core.models.player import PERSON
 from bandit_core.runner.play import create_run, play
+from bandit_core.runner.study.schedule import start_study
+from bandit_core.shipped import EXAMPLE_RUNS
 from bandit_core.store.store import default_home
 from bandit_core.ui.shell import PAGES, _store_at
 from bandit_core.worlds import make_setup
 from bandit_core.worlds.game import Move
 from tests.loopback import Raw, round_robin
 from tests.pages import button, open_app, text_of
-from tests.playing import KEY, SHORT, cli, comparator, plan_for, played, run_plan, scripted
+from tests.playing import (
+    KEY,
+    SHORT,
+    cli,
+    comparator,
+    plan_for,
+    played,
+    player_table,
+    run_plan,
+    scripted,
+    wait_until,
+)
 
 
 @pytest.mark.parametrize("page", ["play", "present", "review", "compare", "diagnose", "audit"])
@@ -30,6 +43,37 @@ def test_drift_shows_the_recent_columns_and_how_the_change_was_followed(store, s
     played(store, scripted(server), make_setup({"world": "drift", "horizon": 20}))
     assert "recent clicks" in text_of(open_app("play"))
     assert "Followed after" in text_of(open_app("review"))
+
+
+def test_the_example_study_and_its_probes_are_charted(store):
+    assert cli("import", EXAMPLE_RUNS).exit_code == 0
+    [battery] = store.runs(probes=True)
+    assert len(open_app("study").get("vega_lite_chart")) == 3
+    assert len(open_app("diagnose", run=str(battery.id)).get("vega_lite_chart")) == 1
+
+
+@pytest.mark.parametrize(
+    ("address", "fields"),
+    [
+        (
+            {"world": "Drifting clicks", "drift": "Slowly (smooth)", "delay": "Lost (loss)"},
+            {"world": "drift", "drift": "smooth", "delay": "loss"},
+        ),
+        (
+            {"delay": "Instant", "slow_arms": "Random", "rates": "0.1,0.2", "horizon": "10"},
+            {"delay": "instant", "slow_arms": "random", "rates": "0.1,0.2", "horizon": 10},
+        ),
+        (
+            {"world": "Restless machines", "task": "test: 5 machines, 800 pulls"},
+            {"world": "restless", "task": "test"},
+        ),
+    ],
+)
+def test_a_released_bookmark_opens_its_setup(store, address, fields):
+    button(open_app(**address), "Play one round").click().run()
+    store.send(1, "stop")
+    wait_until(lambda: not store.run(1).active)
+    assert store.run(1).setup == make_setup(fields)
 
 
 def test_a_regret_on_a_rounding_edge_reads_the_same_everywhere(store):
@@ -95,6 +139,14 @@ def test_no_download_starts_a_rerun_that_could_lose_its_file(store, server, page
         button(app, "Add this set-up").click().run()
         button(app, "Add this player").click().run()
     assert [it.proto.ignore_rerun for it in app.get("download_button")] == [True] * count
+
+
+@pytest.mark.parametrize(("calls", "warned"), [(20, False), (30, True)])
+def test_a_cost_chart_of_unequal_seeds_says_so(store, server, calls, warned):
+    players = [player_table(server), player_table(server) | {"model": "other"}]
+    plan = plan_for(server, players=players, max_calls=calls)
+    start_study(store, plan, {}, workers=1).join()
+    assert any("not paired" in it.value for it in open_app("study").caption) == warned
 
 
 def test_a_tab_cannot_overrule_a_decision_that_it_has_not_seen(store):
