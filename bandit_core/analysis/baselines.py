@@ -6,7 +6,7 @@ from bandit_core.analysis.intervals import Interval, pair, t_interval
 from bandit_core.analysis.tracking import scores
 from bandit_core.errors import InputError
 from bandit_core.policies.comparators import COMPARATORS, comparators_for, headline
-from bandit_core.policies.simulate import regret_of
+from bandit_core.policies.simulate import total_regret
 from bandit_core.worlds.clicks import ClickSetup
 from bandit_core.worlds.episode import Setup
 from bandit_core.worlds.restless import RestlessSetup
@@ -39,7 +39,7 @@ def is_quick(setup: Setup) -> bool:
 
 
 def _baseline(comparator: str, setup: Setup, seeds: int) -> Baseline:
-    regret = regret_of(comparator, setup, range(seeds))[:, -1].copy()
+    regret = total_regret(comparator, setup, range(seeds))
     score = scores(setup, range(seeds), regret) if isinstance(setup, RestlessSetup) else None
     return Baseline(regret, float(regret.mean()), t_interval(regret), score)
 

@@ -11,7 +11,7 @@ import numpy as np
 from bandit_core.analysis.intervals import Paired, pair
 from bandit_core.models.player import Player
 from bandit_core.policies.comparators import COMPARATORS, comparators_for
-from bandit_core.policies.simulate import regret_of
+from bandit_core.policies.simulate import total_regret
 from bandit_core.store.records import Run
 from bandit_core.worlds.episode import Setup, fingerprint
 
@@ -103,6 +103,6 @@ def versus(setup: Setup, runs: Sequence[Run]) -> dict[str, Paired]:
     seeds = sorted(by_seed)
     regret = np.array([fmean(by_seed[seed]) for seed in seeds])
     return {
-        id_: pair(regret, regret_of(id_, setup, seeds)[:, -1], COMPARATORS[id_].reference)
+        id_: pair(regret, total_regret(id_, setup, seeds), COMPARATORS[id_].reference)
         for id_ in comparators_for(setup)
     }

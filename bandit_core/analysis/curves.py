@@ -7,7 +7,7 @@ import numpy as np
 from bandit_core.analysis.compare import Group
 from bandit_core.analysis.measures import total_cost
 from bandit_core.policies.comparators import COMPARATORS
-from bandit_core.policies.simulate import regret_of
+from bandit_core.policies.simulate import regret_of, total_regret
 from bandit_core.store import Store
 from bandit_core.store.records import Run
 from bandit_core.worlds.episode import Setup
@@ -38,6 +38,6 @@ def cost_points(
     setup = next(iter(groups.values())).setup
     seeds = sorted({seed for group in groups.values() for seed in group.seeds})
     return points | {
-        COMPARATORS[id_].name: (0.0, float(regret_of(id_, setup, seeds)[:, -1].mean()))
+        COMPARATORS[id_].name: (0.0, float(total_regret(id_, setup, seeds).mean()))
         for id_ in comparators
     }

@@ -72,10 +72,19 @@ def simulate(
 
 
 def regret_of(comparator: str, setup: Setup, seeds: Sequence[int]) -> Floats:
+    """Cumulative, with shape (seeds, rounds)."""
+    return np.array(_curves(comparator, setup, seeds))
+
+
+def total_regret(comparator: str, setup: Setup, seeds: Sequence[int]) -> Floats:
+    return np.array([curve[-1] for curve in _curves(comparator, setup, seeds)])
+
+
+def _curves(comparator: str, setup: Setup, seeds: Sequence[int]) -> list[Floats]:
     """`simulate`'s regret, kept by seed, so that one more accepted run costs one more episode."""
     known = _kept.setdefault((comparator, setup), {})
     if new := [seed for seed in seeds if seed not in known]:
         known.update(zip(new, simulate(comparator, setup, new).regret, strict=True))
         if sum(len(it) * of.horizon for (_, of), it in list(_kept.items())) > KEPT_ROUNDS:
             _kept.clear()
-    return np.array([known[seed] for seed in seeds])
+    return [known[seed] for seed in seeds]

@@ -5,8 +5,10 @@ import os
 import uuid
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
+from functools import lru_cache
 from pathlib import Path
 
+import numpy as np
 from filelock import BaseFileLock
 from platformdirs import user_data_path
 
@@ -21,6 +23,7 @@ from bandit_core.store.run_rows import RunRows
 from bandit_core.store.studies import Studies
 from bandit_core.worlds.episode import MAX_HORIZON, Setup, fingerprint
 from bandit_core.worlds.game import Move
+from bandit_core.worlds.streams import Floats
 
 MAX_REASON = 2_000
 INTERRUPTED = "The program that was playing this run ended."
@@ -53,6 +56,7 @@ class Store:
         self.budgets = Budgets(self.db)
         self._owners, self._rows = Owners(self.db), RunRows(self.db)
         self.studies = Studies(self.db, self.budgets, self._owners)
+        self._kept_regrets = lru_cache(1_000)(self._read_regrets)  # moves are only appended
         # What the file would not take, as on a full disk, still holds within this process.
         self._unwritten: dict[tuple[int, int], tuple[Status, str]] = {}  # by run and its rounds
         self._stopped: set[int] = set()
@@ -117,10 +121,13 @@ class Store:
         sql = "SELECT round, arm, reward, regret, fallback FROM moves WHERE run = ? AND round > ?"
         return [Move(*row) for row in self.db.execute(f"{sql} ORDER BY round", run_id, after)]
 
-    def regrets(self, run: Run) -> list[float]:
+    def regrets(self, run: Run) -> Floats:
         """Round by round."""
-        sql = "SELECT regret FROM moves WHERE run = ? AND round <= ? ORDER BY round"
-        return [row[0] for row in self.db.execute(sql, run.id, run.rounds)]
+        return self._kept_regrets(run.uid, run.rounds).copy()
+
+    def _read_regrets(self, uid: str, rounds: int) -> Floats:
+        sql = "SELECT moves.regret FROM runs JOIN moves ON run = id WHERE uid = ? AND round <= ?"
+        return np.array([row[0] for row in self.db.execute(f"{sql} ORDER BY round", uid, rounds)])
 
     def fallbacks(self, runs: Sequence[Run]) -> dict[str, tuple[int, int]]:
         """For each reason that the fallback played: in how many rounds, and in how many runs."""

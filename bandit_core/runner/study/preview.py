@@ -10,7 +10,7 @@ from bandit_core.analysis.intervals import MIN_SEEDS, detectable
 from bandit_core.analysis.planned import count_comparisons
 from bandit_core.models.keys import account_of
 from bandit_core.models.player import Player
-from bandit_core.policies.simulate import regret_of
+from bandit_core.policies.simulate import total_regret
 from bandit_core.runner.estimate import estimate
 from bandit_core.runner.study.plan import Plan
 from bandit_core.runner.study.schedule import workers_for
@@ -72,7 +72,7 @@ def _spread(setup: Setup, primary: str) -> float:
     """Of the paired differences, taking the model to vary as greedy does."""
     seeds = range(max(10, min(200, 1_000_000 // (setup.horizon * setup.arms))))
     stand_in = "greedy" if primary != "greedy" else "ucb1"
-    one, other = (regret_of(id_, setup, seeds)[:, -1] for id_ in (stand_in, primary))
+    one, other = (total_regret(id_, setup, seeds) for id_ in (stand_in, primary))
     return float(np.std(one - other, ddof=1))
 
 
