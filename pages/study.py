@@ -9,7 +9,7 @@ from bandit_core.ui.examples import offer_examples
 from bandit_core.ui.planning import pick_plan
 from bandit_core.ui.shell import open_page, refresh_on_change
 from bandit_core.ui.text import explained, metrics, notice
-from bandit_core.ui.widgets import download, pick_from_address
+from bandit_core.ui.widgets import fresh_download, pick_from_address
 
 NEW = "new"
 HELPS = {
@@ -44,7 +44,7 @@ if chosen == NEW:
         with st.container(horizontal=True, vertical_alignment="bottom"):
             workers = studies.pick_workers()
             start = st.button("Freeze and start", type="primary", icon=":material/play_arrow:")
-            download("Download the plan", plan.toml(), "plan.toml")
+            fresh_download("Download the plan", plan.toml, "plan.toml")
         expected = preview(plan, store.runs(), workers)
         with figures:
             metrics(expected.figures(), HELPS)
@@ -71,6 +71,6 @@ with top:
     if study.active:
         refresh_on_change(progress, lambda: progress_of(store, chosen), seconds=1.5)
     else:
-        studies.downloads(store, chosen)
+        studies.downloads(store, chosen, final=progress.status == "complete")
         studies.show_result(progress)
     studies.show_plan(progress)

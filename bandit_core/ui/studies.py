@@ -23,7 +23,7 @@ from bandit_core.ui.charts import paired_differences, regret_against_cost, show
 from bandit_core.ui.controls import stopping_notice
 from bandit_core.ui.sidebar import player_key
 from bandit_core.ui.text import explained, grid, notice, verbatim
-from bandit_core.ui.widgets import action, download
+from bandit_core.ui.widgets import action, download, fresh_download
 
 MAX_CAUTIONS = 8
 UNPAIRED = (
@@ -120,7 +120,9 @@ def show_plan(progress: Progress) -> None:
         verbatim(progress.plan.toml(), "toml")
 
 
-def downloads(store: Store, study: str | None) -> None:
+def downloads(store: Store, study: str | None, final: bool = False) -> None:
+    """`final` where nothing that is played later can change the files, or hold them up."""
+
     def bundle() -> bytes:
         export(store, out := io.BytesIO(), study)
         return out.getvalue()
@@ -132,12 +134,13 @@ def downloads(store: Store, study: str | None) -> None:
         return
     if about_logs := log_notice(run.setup for run in runs):
         notice(about_logs, "warning")
+    offer = download if final else fresh_download
     with st.container(horizontal=True):
         if study:
             report = partial(study_report, store, study)
-            download("Download the report", report, f"report-{study}.html", type="primary")
+            offer("Download the report", report, f"report-{study}.html", type="primary")
         name = f"llm-bandit-{study or 'runs'}.zip"
-        download("Download the bundle" if study else "Export every run", bundle, name)
+        offer("Download the bundle" if study else "Export every run", bundle, name)
 
 
 def upload(store: Store) -> None:

@@ -7,6 +7,8 @@ import streamlit as st
 
 from bandit_core.ui.text import explained
 
+File = str | bytes
+
 
 def kept(name: str) -> dict[str, Any]:
     """Arguments that keep a widget's value across pages."""
@@ -52,6 +54,18 @@ def action(label: str, do: Callable[..., None], *arguments: object, **more: Any)
     st.button(label, on_click=explained()(do), args=arguments, **more)
 
 
-def download(label: str, data: str | Callable[[], str | bytes], name: str, **more: Any) -> None:
+def download(label: str, data: File | Callable[[], File], name: str, **more: Any) -> None:
     """Without a rerun, whose start drops unsent messages: the button would wait for ever."""
     st.download_button(label, data, name, on_click="ignore", **more)
+
+
+def fresh_download(label: str, make: Callable[[], File], name: str, **more: Any) -> None:
+    """In two steps, so that the file has the last edit, and a refusal can give its cause."""
+
+    @st.dialog(label)
+    def offer() -> None:
+        with explained(), st.spinner("Making the file"):
+            download(f"Save {name}", make(), name, type="primary")
+
+    if st.button(label, **more):
+        offer()

@@ -1,3 +1,5 @@
+import tomllib
+
 from playwright.sync_api import expect
 
 from bandit_core.runner.bundle.verify import verify
@@ -14,7 +16,10 @@ def test_from_plan_to_report(app, server, browser, tmp_path):
     tab.choose("Local server")
     tab.type("Server address", server.url())
     tab.click("Add this player")
-    tab.type("Seeds", 5)
+    tab.page.locator('input[aria-label="Seeds"]').fill("5")  # with no Enter
+    tab.click("Download the plan")
+    assert tomllib.loads(tab.download("Save plan.toml").read_text())["seeds"] == 5
+    tab.page.get_by_role("dialog").get_by_role("button", name="Close").click()
     tab.type("Cap (calls)", 35)
     tab.choose("Reason before arm")
     tab.sees("The cap on calls is below the estimate")

@@ -215,6 +215,7 @@ def test_a_study_shows_what_it_waits_for_and_pauses_though_nothing_can_be_writte
     server.script = script
     scheduler = start_study(store, plan_for(server), {})
     wait_until(lambda: "is held" in str(progress_of(store, scheduler.study).retrying))
+    assert progress_of(store, scheduler.study).retrying[0].startswith("scripted")
     scheduler.pause()
     wait_until(lambda: store.command(1) == "stop")
     store.db.execute("PRAGMA query_only = false")

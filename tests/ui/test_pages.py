@@ -129,16 +129,21 @@ def test_review_can_hide_scores_and_accept_a_study_at_once(store, server):
     assert "hidden" not in [metric.value for metric in app.metric]
 
 
-@pytest.mark.parametrize(
-    ("page", "query", "count"), [("study", {}, 3), ("study", {"study": "new"}, 2), ("audit", {}, 2)]
-)
-def test_no_download_starts_a_rerun_that_could_lose_its_file(store, server, page, query, count):
+@pytest.mark.parametrize("page", ["study", "audit"])
+def test_no_download_starts_a_rerun_that_could_lose_its_file(store, server, page):
     run_plan(store, plan_for(server, seeds=2))
-    app = open_app(page, **query)
-    if query:
-        button(app, "Add this set-up").click().run()
-        button(app, "Add this player").click().run()
-    assert [it.proto.ignore_rerun for it in app.get("download_button")] == [True] * count
+    assert [it.proto.ignore_rerun for it in open_app(page).get("download_button")] == [True] * 2
+
+
+def test_an_export_held_up_since_the_page_was_drawn_says_why(store):
+    played(store, comparator("ucb1"))
+    app = open_app("study")
+    button(app, "Export every run").click().run()
+    assert [it.proto.label for it in app.get("download_button")] == ["Save llm-bandit-runs.zip"]
+    with store.claim(create_run(store, SHORT, comparator("ucb1"), 1), "play"):
+        button(app, "Export every run").click().run()
+    assert not app.get("download_button")
+    assert any("still being played" in it.value for it in app.text)
 
 
 @pytest.mark.parametrize(("calls", "warned"), [(20, False), (30, True)])

@@ -43,7 +43,9 @@ class Progress:
     @property
     def retrying(self) -> list[str]:
         """What the runs under way are waiting for."""
-        return list(dict.fromkeys(run.message for run in self.runs if run.active and run.message))
+        names = distinct_names([player for player, _ in self.plan.groups])
+        waiting = (run for run in self.runs if run.active and run.message)
+        return list(dict.fromkeys(f"{names[run.player]}: {run.message}" for run in waiting))
 
     def figures(self, workers: int | None = None) -> dict[str, str]:
         cap, most = self.budget.cap_usd, self.budget.max_calls
