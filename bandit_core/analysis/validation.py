@@ -149,8 +149,8 @@ SOURCES: dict[str, Callable[[], Iterator[Check]]] = {
 }
 CALIBRATED = (
     "The default rates were fitted to the original study's four regrets, so those rows are a "
-    "calibration and not a replication. Nothing was fitted to the others. A derived figure is "
-    "worked out from a source's published coefficients."
+    "calibration and not a replication. Nothing was fitted to the others. A derived figure was "
+    "not itself published: it is worked out from the source's coefficients."
 )
 
 
