@@ -4,13 +4,15 @@ import streamlit as st
 
 from bandit_core.analysis.curves import comparator_curves, run_curves
 from bandit_core.analysis.names import player_kind, player_name
+from bandit_core.models.player import PERSON
 from bandit_core.policies.comparators import headline
+from bandit_core.runner.play import create_run
 from bandit_core.runner.players import converses
 from bandit_core.runner.replay import look_back
 from bandit_core.store.records import Run
 from bandit_core.ui import playback
 from bandit_core.ui.charts import regret_curves, show
-from bandit_core.ui.controls import play_yourself
+from bandit_core.ui.controls import start_once
 from bandit_core.ui.conversation import show_turns
 from bandit_core.ui.examples import empty_state
 from bandit_core.ui.rounds import show_answer, show_table
@@ -41,8 +43,8 @@ with st.container(horizontal=True, vertical_alignment="center", gap="xsmall"):
     second = pick_from_address(
         "Second run", "second", names, "none", label_visibility="collapsed", width=270
     )
-    if st.button("Play it yourself", help="You, or the room, play this very episode."):
-        play_yourself(store, run.setup, run.seed)
+    yourself = st.button("Play it yourself", help="You, or the room, play this very episode.")
+    start_once(store, yourself, lambda: create_run(store, run.setup, PERSON, run.seed))
     revealed = playback.reveal(run)
 with st.container(horizontal=True, vertical_alignment="center", gap="xsmall"):
     number = playback.steer(store, run) if run.active else playback.scrub(run)

@@ -1,3 +1,5 @@
+from functools import partial
+
 import streamlit as st
 
 from bandit_core.analysis.baselines import BAR_SEEDS, baselines, is_quick, notes, role
@@ -7,7 +9,7 @@ from bandit_core.runner.estimate import estimate
 from bandit_core.runner.play import create_run, default_cap, next_seed
 from bandit_core.runner.players import first_request
 from bandit_core.ui.charts import bar_to_clear, delay_picture, show
-from bandit_core.ui.controls import play_and_watch
+from bandit_core.ui.controls import start_once
 from bandit_core.ui.logs import describe
 from bandit_core.ui.player_form import pick_player
 from bandit_core.ui.rounds import show_request
@@ -57,13 +59,11 @@ with player_side, explained():
         cap = default_cap(setup, player)
         if cap is not None:
             cap = st.number_input("Cap ($)", value=cap, step=1.0)
-        # A new name after each run, so that a double click cannot start two.
-        fresh = len(store.runs())
-        start = st.button("Start", f"go {fresh}", type="primary", icon=":material/play_arrow:")
-        step = player != PERSON and st.button("Play one round", f"step {fresh}")
-    if start or step:
-        run_id = create_run(store, setup, player, suggested if seed is None else seed, key, cap)
-        play_and_watch(store, run_id, key, "play" if start else "step")
+        start = st.button("Start", type="primary", icon=":material/play_arrow:")
+        step = player != PERSON and st.button("Play one round")
+    seed = suggested if seed is None else seed
+    create = partial(create_run, store, setup, player, seed, key, cap)
+    start_once(store, start or step, create, key, "play" if start else "step")
 
 # Drawn only when opened, which spares the browser a large script at the start.
 if (prompt := st.expander("The exact round 1 prompt", key="prompt", on_change="rerun")).open:

@@ -1,37 +1,50 @@
 """Starting, stopping, resuming and deciding on a run."""
 
 from collections.abc import Callable
+from threading import Lock
 from typing import NoReturn
 
 import streamlit as st
 
-from bandit_core.models.player import PERSON
-from bandit_core.runner.play import create_run, play, set_cap
+from bandit_core.runner.play import play, set_cap
 from bandit_core.store import Store
 from bandit_core.store.records import Command, Decision, Run
 from bandit_core.ui.sidebar import player_key
 from bandit_core.ui.text import explained, notice
 from bandit_core.ui.widgets import action
-from bandit_core.worlds.episode import Setup
 
 WATCH_SECONDS = 20  # a comparator would be done in a blink, so its run is spread over this
+
+_starting = Lock()
 
 
 def open_run(page: str, run_id: int) -> NoReturn:
     st.switch_page(f"pages/{page}.py", query_params={"run": str(run_id)})
 
 
-def play_and_watch(store: Store, run_id: int, key: str, command: Command = "play") -> NoReturn:
-    run = store.run(run_id)
-    if run.awaits_person:
-        open_run("play", run_id)
-    watched = not (run.player.is_model or run.is_probe)
-    play(store, run_id, key, command, watched * min(0.25, WATCH_SECONDS / run.setup.horizon))
-    open_run("diagnose" if run.is_probe else "play", run_id)
+def start_once(
+    store: Store, clicked: bool, create: Callable[[], int], key: str = "", command: Command = "play"
+) -> None:
+    """Call it each time a start button is drawn. Both clicks of a double click open one run."""
+    if not clicked:
+        st.session_state.pop("started", None)
+        return
+    started: list[Run] = st.session_state.setdefault("started", [])
+    with _starting:  # the first click's script may still be in here
+        if not started:
+            started.append(_play(store, store.run(create()), key, command))
+    _watch(started[0])
 
 
-def play_yourself(store: Store, setup: Setup, seed: int) -> NoReturn:
-    open_run("play", create_run(store, setup, PERSON, seed))
+def _play(store: Store, run: Run, key: str, command: Command = "play") -> Run:
+    if not run.awaits_person:
+        watched = not (run.player.is_model or run.is_probe)
+        play(store, run.id, key, command, watched * min(0.25, WATCH_SECONDS / run.setup.horizon))
+    return run
+
+
+def _watch(run: Run) -> NoReturn:
+    open_run("diagnose" if run.is_probe else "play", run.id)
 
 
 def stopping_notice(abandon: Callable[[], None]) -> None:
@@ -59,7 +72,7 @@ def stopped_notice(store: Store, run: Run) -> None:
     if resume:
         if raised is not None and raised != cap:
             set_cap(store, run.id, raised)
-        play_and_watch(store, run.id, key)
+        _watch(_play(store, run, key))
 
 
 def decision_form(store: Store, run: Run) -> None:

@@ -21,7 +21,7 @@ from bandit_core.runner.replay import look_back
 from bandit_core.store import Store
 from bandit_core.store.records import Run
 from bandit_core.ui.charts import Chart, show, zero_line
-from bandit_core.ui.controls import play_and_watch
+from bandit_core.ui.controls import start_once
 from bandit_core.ui.player_form import pick_player
 from bandit_core.ui.rounds import show_answer
 from bandit_core.ui.text import grid, notice
@@ -44,8 +44,8 @@ def start_form(store: Store) -> None:
     with battery_side:
         if player.is_model:
             notice(estimate(player, setup).text, title=f"Estimated cost at {player.endpoint}")
-        if st.button("Start the probes", f"probe {len(store.runs())}", type="primary"):
-            play_and_watch(store, create_run(store, setup, player, seed, key, cap), key)
+        start = st.button("Start the probes", type="primary")
+        start_once(store, start, lambda: create_run(store, setup, player, seed, key, cap), key)
 
 
 def effects_chart(found: dict[str, Effect], references: dict[str, dict[str, float]]) -> Chart:

@@ -1,5 +1,7 @@
 """A browser tab, driven as a person would."""
 
+from urllib.parse import urljoin
+
 from playwright.sync_api import expect
 
 
@@ -7,8 +9,12 @@ class Tab:
     def __init__(self, page, url):
         self.page = page
         page.set_default_timeout(60_000)
-        page.goto(url)
-        expect(page.get_by_role("link", name="About")).to_be_visible()
+        self.open(url)
+
+    def open(self, address):
+        """Afresh, so that nothing is left of the page before."""
+        self.page.goto(urljoin(self.page.url, address))
+        expect(self.page.get_by_role("link", name="About")).to_be_visible()
         self.settle()
 
     def settle(self):

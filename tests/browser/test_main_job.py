@@ -33,7 +33,11 @@ def test_a_real_model_plays_and_is_reviewed_and_compared(app, real_model, store)
 def test_with_no_key_a_comparator_goes_through_the_same_pages(app, store):
     tab = app()
     tab.type("Horizon (rounds)", 10)
-    tab.page.get_by_role("button", name="Start").dblclick()
+    tab.page.get_by_role("button", name="Start").hover()
+    for _ in range(2):  # a double click, at a person's pace
+        tab.page.mouse.down()
+        tab.page.mouse.up()
+        tab.page.wait_for_timeout(40)
     tab.sees("A comparator's choice (no AI)")
     tab.click("Review this run")
     tab.click("Accept")
@@ -50,6 +54,7 @@ def test_clicking_about_neither_stops_nor_doubles_a_run(app, server, store):
     tab.use_local_server(server.url())
     tab.click("Play one round")
     tab.sees("1/20")
+    tab.settle()
     tab.page.locator(".vega-embed svg.marks").first.evaluate("svg => svg.dataset.mine = 1")
     tab.click("Step")
     tab.sees("2/20")
@@ -76,6 +81,7 @@ def test_a_run_outlives_a_restart_and_a_hang_and_two_tabs_decide_on_it(app, serv
     tab.use_local_server(server.url())
     tab.click("Start")
     tab.sees("3/10")
+    wait_until(lambda: len(server.seen) == 4)
     app.kill_and_restart()
     tab.page.reload()
     tab.sees("The program that was playing this run ended")
@@ -92,6 +98,7 @@ def test_a_run_outlives_a_restart_and_a_hang_and_two_tabs_decide_on_it(app, serv
     tab.click("Review this run")
     other = app("review")
     tab.click("Accept")
+    wait_until(lambda: store.reviews(1))
     other.click("Reject")
     other.sees("decided elsewhere")
     assert [review.decision for review in store.reviews(1)] == ["accepted"]
@@ -126,8 +133,8 @@ def test_a_models_words_stay_text(app, server, store):
     run = played(store, scripted(server).model_copy(update={"model": bait}))
     store.review(run.id, "accepted", bait)
     tab = app("review")
-    for page in ("Review", "Play", "Present", "Compare", "Diagnose", "Audit log"):
-        tab.go(page)
+    for page in ("review", "play", "present", "compare", "diagnose", "audit"):
+        tab.open(page)
         tab.sees("=1+1 **bold** ![x](")
         expect(tab.page.locator("img[src*='.png'], strong:has-text('bold')")).to_have_count(0)
     tab.page.get_by_test_id("stDataFrame").hover()

@@ -76,6 +76,18 @@ def test_a_released_bookmark_opens_its_setup(store, address, fields):
     assert store.run(1).setup == make_setup(fields)
 
 
+def test_each_visit_to_setup_starts_a_run_though_another_began_elsewhere(store):
+    app = open_app(horizon="10")
+    for _ in range(2):
+        played(store, comparator("ucb1"))
+        button(app, "Play one round").click().run()
+        app.switch_page("pages/setup.py").run()
+    for run in store.active_runs():
+        store.send(run.id, "stop")
+    wait_until(lambda: not store.active_runs())
+    assert [run.player.model for run in store.runs()] == ["ucb1", "thompson"] * 2
+
+
 def test_a_regret_on_a_rounding_edge_reads_the_same_everywhere(store):
     run_id = create_run(store, SHORT, comparator("ucb1"), 0)
     store.record(run_id, None, [Move(n + 1, 0, 0, 0 if n else 4.3500000000001) for n in range(10)])
