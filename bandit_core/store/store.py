@@ -123,11 +123,11 @@ class Store:
 
     def regrets(self, run: Run) -> Floats:
         """Round by round."""
-        return self._kept_regrets(run.uid, run.rounds).copy()
+        return self._kept_regrets(run.id, run.rounds).copy()
 
-    def _read_regrets(self, uid: str, rounds: int) -> Floats:
-        sql = "SELECT moves.regret FROM runs JOIN moves ON run = id WHERE uid = ? AND round <= ?"
-        return np.array([row[0] for row in self.db.execute(f"{sql} ORDER BY round", uid, rounds)])
+    def _read_regrets(self, run_id: int, rounds: int) -> Floats:
+        sql = "SELECT regret FROM moves WHERE run = ? AND round <= ? ORDER BY round"
+        return np.array([row[0] for row in self.db.execute(sql, run_id, rounds)])
 
     def fallbacks(self, runs: Sequence[Run]) -> dict[str, tuple[int, int]]:
         """For each reason that the fallback played: in how many rounds, and in how many runs."""

@@ -32,15 +32,16 @@ def start_once(
     started: list[Run] = st.session_state.setdefault("started", [])
     with _starting:  # the first click's script may still be in here
         if not started:
-            started.append(_play(store, store.run(create()), key, command))
+            run = store.run(create())
+            _play(store, run, key, command)
+            started.append(run)
     _watch(started[0])
 
 
-def _play(store: Store, run: Run, key: str, command: Command = "play") -> Run:
+def _play(store: Store, run: Run, key: str, command: Command = "play") -> None:
     if not run.awaits_person:
         watched = not (run.player.is_model or run.is_probe)
         play(store, run.id, key, command, watched * min(0.25, WATCH_SECONDS / run.setup.horizon))
-    return run
 
 
 def _watch(run: Run) -> NoReturn:
@@ -72,7 +73,8 @@ def stopped_notice(store: Store, run: Run) -> None:
     if resume:
         if raised is not None and raised != cap:
             set_cap(store, run.id, raised)
-        _watch(_play(store, run, key))
+        _play(store, run, key)
+        _watch(run)
 
 
 def decision_form(store: Store, run: Run) -> None:

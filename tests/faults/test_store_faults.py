@@ -46,6 +46,14 @@ def clear_the_disk(store):
     store.db.execute("PRAGMA max_page_count = 1000000")
 
 
+def read_only_in_round_4(store):
+    def script(seen):
+        store.db.execute(f"PRAGMA query_only = {seen.round == 4}")
+        return round_robin(seen)
+
+    return script
+
+
 @contextmanager
 def locked(store):
     with closing(sqlite3.connect(store.db.path, check_same_thread=False)) as other:
@@ -193,11 +201,7 @@ def test_locks_that_cannot_be_opened_cost_no_call(store, server):
 
 
 def test_a_stop_keeps_an_answer_that_is_held(store, server):
-    def script(seen):
-        store.db.execute(f"PRAGMA query_only = {seen.round == 4}")
-        return round_robin(seen)
-
-    server.script = script
+    server.script = read_only_in_round_4(store)
     playing = play(store, create_run(store, SHORT, scripted(server), 0))
     wait_until(lambda: "is held" in store.run(1).message)
     with pytest.raises(StoreError):
@@ -208,11 +212,7 @@ def test_a_stop_keeps_an_answer_that_is_held(store, server):
 
 
 def test_a_study_shows_what_it_waits_for_and_pauses_though_nothing_can_be_written(store, server):
-    def script(seen):
-        store.db.execute(f"PRAGMA query_only = {seen.round == 4}")
-        return round_robin(seen)
-
-    server.script = script
+    server.script = read_only_in_round_4(store)
     scheduler = start_study(store, plan_for(server), {})
     wait_until(lambda: "is held" in str(progress_of(store, scheduler.study).retrying))
     assert progress_of(store, scheduler.study).retrying[0].startswith("scripted")

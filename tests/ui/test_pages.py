@@ -2,7 +2,6 @@ import pytest
 
 from bandit_core.models.player import PERSON
 from bandit_core.runner.play import create_run, play
-from bandit_core.runner.study.schedule import start_study
 from bandit_core.shipped import EXAMPLE_RUNS
 from bandit_core.store.store import default_home
 from bandit_core.ui.shell import PAGES, _store_at
@@ -161,8 +160,7 @@ def test_an_export_held_up_since_the_page_was_drawn_says_why(store):
 @pytest.mark.parametrize(("calls", "warned"), [(20, False), (30, True)])
 def test_a_cost_chart_of_unequal_seeds_says_so(store, server, calls, warned):
     players = [player_table(server), player_table(server) | {"model": "other"}]
-    plan = plan_for(server, players=players, max_calls=calls)
-    start_study(store, plan, {}, workers=1).join()
+    run_plan(store, plan_for(server, players=players, max_calls=calls), workers=1)
     assert any("not paired" in it.value for it in open_app("study").caption) == warned
 
 

@@ -6,6 +6,7 @@ from bandit_core.analysis.figures import dollars, duration
 from bandit_core.analysis.measures import total_cost
 from bandit_core.analysis.names import distinct_names
 from bandit_core.analysis.planned import StudyResult, judge_study
+from bandit_core.models.player import Player
 from bandit_core.runner.study.plan import Plan, make_plan, thaw
 from bandit_core.runner.study.preview import seconds_left
 from bandit_core.store import Store
@@ -43,7 +44,7 @@ class Progress:
     @property
     def retrying(self) -> list[str]:
         """What the runs under way are waiting for."""
-        names = distinct_names([player for player, _ in self.plan.groups])
+        names = self._names()
         waiting = (run for run in self.runs if run.active and run.message)
         return list(dict.fromkeys(f"{names[run.player]}: {run.message}" for run in waiting))
 
@@ -63,7 +64,7 @@ class Progress:
 
     def grid(self) -> dict[str, list[float]]:
         """For each group, the share of each seed's run that has been played."""
-        names = distinct_names([player for player, _ in self.plan.groups])
+        names = self._names()
         rounds = {(run.player, run.setup, run.seed): run.rounds for run in self.runs}
         setups = list(dict.fromkeys(setup for _, setup in self.plan.groups))
         return {
@@ -72,6 +73,9 @@ class Progress:
             ]
             for player, setup in self.plan.groups
         }
+
+    def _names(self) -> dict[Player, str]:
+        return distinct_names([player for player, _ in self.plan.groups])
 
     def result(self) -> StudyResult:
         return judge_study(self.plan.groups, self.plan.seeds, self.plan.fields.primary, self.runs)
