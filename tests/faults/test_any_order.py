@@ -170,5 +170,5 @@ def test_any_order_of_events_keeps_every_committed_call(store, server, tmp_path,
     unbroken = [store.moves(played(store, scripted(server), seed=seed).id) for seed in SEEDS]
     run_state_machine_as_test(
         lambda: Life(server, tmp_path, unbroken),
-        settings=settings(max_examples=8, stateful_step_count=20),
+        settings=settings(max_examples=12, stateful_step_count=20),
     )

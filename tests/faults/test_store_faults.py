@@ -136,7 +136,7 @@ def test_a_store_that_stays_locked_is_a_message_and_leaves_no_owner(store, monke
 
 
 def test_two_commands_and_the_app_write_at_once(store, server):
-    flags = [*player_flags(server), "--horizon", 100, "--json"]
+    flags = [*player_flags(server), "--horizon", 300, "--json"]
     commands = [spawn("play", *flags, "--seed", seed) for seed in (1, 2)]
     own = []
     while any(command.poll() is None for command in commands):
@@ -144,8 +144,8 @@ def test_two_commands_and_the_app_write_at_once(store, server):
         store.review(own[-1].id, "accepted")
     for command in commands:
         out, err = command.communicate()
-        assert (json.loads(out)["rounds"], err) == (100, b"")
-    assert store.count_calls(CallFilter()) == len(server.seen) == 200
+        assert (json.loads(out)["rounds"], err) == (300, b"")
+    assert store.count_calls(CallFilter()) == len(server.seen) == 600
     assert [run.status for run in store.runs()] == ["complete"] * (len(own) + 2)
     assert store.runs() == Store().runs()
 
