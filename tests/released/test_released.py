@@ -9,13 +9,17 @@ import pytest
 from bandit_core.policies.simulate import simulate
 from bandit_core.store import Store
 from tests.playing import SHORT, cli_json
-from tests.released.write import READINGS
+from tests.released.scenario import LOG
 
+FIRST = Path(__file__).with_name("store-3-bundle-1")
+FIRST_COMMANDS = {"runs": ["runs"], "audit": ["audit"], "compare": ["compare", "--horizon", 10]}
 RELEASES = [path.parent for path in sorted(Path(__file__).parent.glob("*/readings.json"))]
 
 
 @pytest.fixture(params=RELEASES, ids=lambda folder: folder.name)
-def release(request):
+def release(request, tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    Path("log.csv").write_text(LOG)
     return request.param
 
 
@@ -32,24 +36,34 @@ def assert_holds(found, recorded):
 
 
 def assert_reads_as_it_did(release):
-    found = {name: cli_json(*words) for name, words in READINGS.items()}
-    assert_holds(found, json.loads((release / "readings.json").read_text()))
+    listed = release / "commands.json"
+    commands = FIRST_COMMANDS if release == FIRST else json.loads(listed.read_text())
+    found = {name: cli_json(*words) for name, words in commands.items()}
+    recorded = json.loads((release / "readings.json").read_text())
+    for calls in (found["audit"], recorded["audit"]):  # an import adds them run by run
+        calls.sort(key=lambda call: (call["run"], call["number"]))
+    assert_holds(found, recorded)
 
 
 def test_there_is_a_release_to_open():
-    assert "store-3-bundle-1" in [folder.name for folder in RELEASES]
+    assert {FIRST.name, "store-3-every-kind"} <= {folder.name for folder in RELEASES}
 
 
-def test_its_store_opens_whole_plays_on_and_exports(release, home, tmp_path):
+def test_its_store_opens_whole_and_exports(release, home):
     home.mkdir()
     shutil.copy(release / "bandit.sqlite", home)
     assert_reads_as_it_did(release)
+    cli_json("export", "--out", "again.zip")
+    assert cli_json("verify", "again.zip")["verified"]
+
+
+def test_the_first_store_keeps_its_files_and_its_comparator_plays_on(home):
+    home.mkdir()
+    shutil.copy(FIRST / "bandit.sqlite", home)
     *_, conversation, unfinished = (store := Store()).runs()
     assert store.files(conversation.id) == {"notes.txt": "Zoë".encode()}
     regret = simulate("thompson", SHORT, (7,)).regret[0, -1]
     assert cli_json("resume", unfinished.id)["regret"] == pytest.approx(regret)
-    cli_json("export", "--out", tmp_path / "again.zip")
-    assert cli_json("verify", tmp_path / "again.zip")["verified"]
 
 
 def test_its_bundle_verifies_and_imports_whole(release):

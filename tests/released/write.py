@@ -1,4 +1,4 @@
-"""Writes a small store and its bundle, for later releases to open.
+"""Writes a store, its bundle and what the commands print of them, for later releases to open.
 
 Run `python -m tests.released.write NAME` when a format changes. Never rewrite an existing folder.
 """
@@ -7,60 +7,78 @@ import json
 import os
 import shutil
 import sys
-from contextlib import closing
+from contextlib import chdir
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
 from bandit_core.models.player import PERSON
 from bandit_core.runner.person import choose
 from bandit_core.runner.play import create_run
-from bandit_core.runner.turns import turns
 from bandit_core.store import Store
 from bandit_core.worlds import make_setup
-from tests.loopback import Loopback, Raw, pull, python
-from tests.playing import (
-    SHORT,
-    by_the_table,
-    cli_json,
-    comparator,
-    plan_for,
-    played,
-    run_plan,
-    scripted,
-)
-
-READINGS = {"runs": ["runs"], "audit": ["audit"], "compare": ["compare", "--horizon", 10]}
-TALLY = '{"a":[[false,0,9],[true,2,3]],"b":[[false,1,6],[true,0,6]]}'
+from tests.playing import KEY, cli_json
+from tests.released import scenario
+from tests.released.scenario import PLAYERS, WORLDS, digest, flags, write_plan
 
 
-def fill(store, server):
-    server.script = by_the_table
-    for run in run_plan(store, plan_for(server, max_calls=99)).runs:
-        store.review(run.id, "accepted")
-    store.review(1, "rejected", "a second thought")
-    store.review(1, "accepted", "and a third")
-    played(store, scripted(server, "openai"), make_setup({"world": "drift", "horizon": 10}))
-    played(store, comparator("ucb1"), make_setup({"world": "log", "horizon": 10, "tally": TALLY}))
-    played(store, comparator("greedy"), make_setup({"world": "probes", "pairs": 1}))
-    choose(store, create_run(store, SHORT, PERSON, 0), 1, 3)
-    acts = iter([python("open('notes.txt', 'w').write('Zoë')"), pull(0, 1), Raw(401)])
-    server.script = lambda seen: next(acts)
-    played(store, scripted(server, "anthropic"), make_setup({"world": "restless", "task": "train"}))
-    unfinished = create_run(store, SHORT, comparator("thompson"), 7)
-    next(turns(store, unfinished, "")).commit(store, unfinished)
+def add_what_no_command_does(store):
+    for name, rounds in (("pareto", 10), ("swap", 3), ("one pull", 10)):
+        run_id = create_run(store, make_setup(WORLDS[name]), PERSON, 2)
+        for number in range(1, rounds + 1):
+            choose(store, run_id, number, number % 3)
 
 
-def main(name):
-    (folder := Path(__file__).with_name(name)).mkdir()
-    with TemporaryDirectory() as home, closing(Loopback()) as server:
-        os.environ["LLM_BANDIT_HOME"] = home
-        fill(store := Store(), server)
-        cli_json("export", "--out", folder / "bundle.zip")
-        readings = {name: cli_json(*words) for name, words in READINGS.items()}
-        (folder / "readings.json").write_text(json.dumps(readings) + "\n")
-        store.db.execute("PRAGMA wal_checkpoint(TRUNCATE)")
-        shutil.copy(store.db.path, folder)
+def review(runs):
+    for run in runs:
+        if run["status"] == "complete" and run["regret"] is not None:
+            cli_json("review", run["run"], "accept")
+            if run["run"] % 7 == 0:
+                cli_json("review", run["run"], "reject", "--reason", "Zoë's <second> thought")
+
+
+def readings(runs):
+    """Commands that only read, by name."""
+    yield from ((name, [name]) for name in ("runs", "audit"))
+    for name, world in WORLDS.items():
+        yield f"compare {name}", ["compare", *flags(world)]
+        yield f"baselines {name}", ["baselines", *flags(world), "--seeds=2"]
+    yield from ((f"diagnose {run}", ["diagnose", run]) for run in (3, 10, 19))
+    batteries = (run["run"] for run in runs if run["regret"] is None)
+    yield from ((f"resume {run}", ["resume", run]) for run in batteries)
+
+
+def sent_by_call():
+    return [
+        digest(cli_json("audit", "--run", call["run"], "--sent", call["number"]))
+        for call in cli_json("audit")
+    ]
+
+
+def write(folder):
+    def save(name, value):
+        (folder / name).write_text(json.dumps(value) + "\n")
+
+    store = Store()
+    with scenario.pinned_server() as server:
+        save("played.json", scenario.play(server))
+        ignored = [{"told_of_change": True, "system_prompt": "Play."}]
+        plan = write_plan(
+            "ignored", players=[PLAYERS["local"]], setups=[WORLDS["swap"]], prompts=ignored
+        )
+        cli_json("study", plan)
+    add_what_no_command_does(store)
+    review(runs := cli_json("runs"))
+    cli_json("export", "--out", folder / "bundle.zip")
+    save("commands.json", commands := dict(readings(runs)))
+    save("readings.json", {name: cli_json(*words) for name, words in commands.items()})
+    save("sent.json", sent_by_call())
+    store.db.execute("PRAGMA wal_checkpoint(TRUNCATE)")
+    shutil.copy(store.db.path, folder)
 
 
 if __name__ == "__main__":
-    main(sys.argv[1])
+    (release := Path(__file__).with_name(sys.argv[1]).resolve()).mkdir()
+    with TemporaryDirectory() as home, chdir(home):
+        os.environ.update(LLM_BANDIT_HOME=home, ANTHROPIC_API_KEY=KEY, OPENAI_API_KEY=KEY)
+        os.environ["PYTHON_KEYRING_BACKEND"] = "keyring.backends.fail.Keyring"
+        write(release)

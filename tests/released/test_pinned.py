@@ -1,0 +1,67 @@
+"""Every world, kind of player and prompt variant plays, reads and resumes as it was released."""
+
+import json
+import shutil
+from pathlib import Path
+
+import pytest
+
+from tests.playing import KEY, cli_json
+from tests.released import scenario
+from tests.released.test_released import assert_holds
+from tests.released.write import sent_by_call
+
+RELEASES = [path.parent for path in sorted(Path(__file__).parent.glob("*/played.json"))]
+WORDING = ("message", "missing", "cautions")
+
+
+@pytest.fixture(params=RELEASES, ids=lambda folder: folder.name)
+def release(request, tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    for variable in ("ANTHROPIC_API_KEY", "OPENAI_API_KEY"):
+        monkeypatch.setenv(variable, KEY)
+    return request.param
+
+
+@pytest.fixture
+def released_store(release, home):
+    home.mkdir()
+    shutil.copy(release / "bandit.sqlite", home)
+
+
+def without_wording(fields):
+    return {name: value for name, value in fields.items() if name not in WORDING}
+
+
+def test_the_same_commands_send_the_same_requests_and_print_the_same_json(release):
+    with scenario.pinned_server() as server:
+        found = scenario.play(server)
+    pinned = json.loads((release / "played.json").read_text(), object_hook=without_wording)
+    assert_holds(found, pinned)
+
+
+def test_each_stored_call_shows_what_it_was_sent(release, released_store):
+    assert sent_by_call() == json.loads((release / "sent.json").read_text())
+
+
+def test_the_stopped_runs_resume_at_their_round(released_store):
+    stopped = [run for run in cli_json("runs") if "key was refused" in run["message"]]
+    assert [run["setup"]["world"] for run in stopped] == ["clicks", "restless"]
+    with scenario.pinned_server() as server:
+        for run in stopped:
+            *_, failed = cli_json("audit", "--run", run["run"])
+            unanswered = cli_json("audit", "--run", run["run"], "--sent", failed["number"])
+            server.seen.clear()
+            assert cli_json("resume", run["run"])["status"] == "complete"
+            assert server.seen[0].body == unanswered
+    cli_json("export", "--out", "resumed.zip")
+    assert cli_json("verify", "resumed.zip")["verified"]
+
+
+def test_the_half_played_study_resumes_under_its_id_and_repeats_no_call(release, released_store):
+    before = json.loads((release / "played.json").read_text())["a raised cap"]["printed"]
+    assert [run["rounds"] for run in before["runs"]] == [10, 5]
+    with scenario.pinned_server() as server:
+        after = cli_json("study", scenario.write_plan("half", max_calls=30))
+    assert (after["study"], after["status"]) == (before["study"], "complete")
+    assert [seen.round for seen in server.seen] == [6, 7, 8, 9, 10, *range(1, 11)]
