@@ -4,11 +4,11 @@ import pandas as pd
 
 from bandit_core.analysis.baselines import baselines
 from bandit_core.analysis.intervals import pair
+from bandit_core.bundle.tables import runs_table
 from bandit_core.policies.comparators import COMPARATORS
 from bandit_core.policies.formulas import Policy
 from bandit_core.policies.simulate import simulate
-from bandit_core.runner.audit import COLUMNS, audit_rows
-from bandit_core.runner.bundle.tables import runs_table
+from bandit_core.report.audit import COLUMNS, audit_rows
 from bandit_core.store import CallFilter, Store
 from bandit_core.worlds import make_setup
 
@@ -33,7 +33,7 @@ def evaluate(policy: Policy, seeds: int = 20, **setup: object) -> pd.DataFrame:
 
 def runs() -> pd.DataFrame:
     """A row a stored run. `run` is its number, as in `calls`."""
-    stored = Store().runs()
+    stored = Store().all_runs()
     numbered = zip(runs_table(stored), stored, strict=True)
     return pd.DataFrame([{**row, "run": run.id} for row, run in numbered] or {"run": []})
 
@@ -41,5 +41,5 @@ def runs() -> pd.DataFrame:
 def calls(run: int | None = None) -> pd.DataFrame:
     """The audit log, of one run or of all."""
     store = Store()
-    only = CallFilter(None if run is None else [store.run(run).id])
+    only = CallFilter(None if run is None else [store.any_run(run).id])
     return pd.DataFrame(map(dict, audit_rows(store, only)), columns=list(COLUMNS))

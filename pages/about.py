@@ -1,6 +1,7 @@
 import streamlit as st
 
-from bandit_core.analysis.validation import CALIBRATED, SOURCES, Check, recompute, tally
+from bandit_core.analysis.validation import SOURCES, Check, recompute
+from bandit_core.report.validation import CALIBRATED, check_rows, tally
 from bandit_core.ui.shell import open_page
 from bandit_core.ui.text import grid, notice, verbatim
 
@@ -71,7 +72,7 @@ for source in SOURCES:
     found += checks
     within = sum(check.passed for check in checks)
     with st.expander(f"{source}: {within} of {len(checks)} agree", expanded=within < len(checks)):
-        grid([check.row() for check in checks])
+        grid(check_rows(checks))
 with verdict:
     notice(tally(found), "good" if all(check.passed for check in found) else "error")
 st.page_link("pages/setup.py", label="Set up a run", icon=":material/arrow_forward:")

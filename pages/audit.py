@@ -1,24 +1,23 @@
-import io
-from collections.abc import Callable, Iterable
 from itertools import islice
 from math import ceil
-from typing import Any, TextIO
+from typing import Any
 
 import streamlit as st
 
-from bandit_core.runner.audit import OUTCOMES, Row, audit_rows, write_csv, write_json
+from bandit_core.report.audit import COLUMNS, OUTCOMES, audit_rows
+from bandit_core.report.frames import frame
+from bandit_core.report.rows import csv_lines, json_lines
+from bandit_core.report.runs import run_name
 from bandit_core.store import CallFilter
 from bandit_core.ui.examples import empty_state
-from bandit_core.ui.frames import frame
 from bandit_core.ui.rounds import show_call
-from bandit_core.ui.runs import run_name
 from bandit_core.ui.shell import open_page
 from bandit_core.ui.text import AI_LABEL, notice
 from bandit_core.ui.widgets import download
 
 PAGE_SIZE = 50
 MAX_EXPORT = 50_000  # a download is built in memory
-COLUMNS: dict[str, Any] = {
+SHOWN: dict[str, Any] = {
     "run": "Run",
     "number": "Call",
     "round": "Round",
@@ -35,7 +34,7 @@ COLUMNS: dict[str, Any] = {
 
 store = open_page()
 st.title("Audit log")
-runs = {run.id: run for run in store.runs() if run.player.is_model}
+runs = {run.id: run for run in store.all_runs() if run.player.server}
 if not store.count_calls(CallFilter()):
     empty_state(
         store,
@@ -72,11 +71,13 @@ if not count:
     st.stop()
 
 
-def export(write: Callable[[Iterable[Row], TextIO], None], encoding: str) -> bytes:
-    out = io.TextIOWrapper(data := io.BytesIO(), encoding, newline="")
-    write(audit_rows(store, only), out)
-    out.flush()
-    return data.getvalue()
+def as_json() -> bytes:
+    return "".join(json_lines(audit_rows(store, only))).encode()
+
+
+def as_csv() -> bytes:
+    # Excel reads UTF-8 only after a byte-order mark.
+    return "".join(csv_lines(audit_rows(store, only), COLUMNS)).encode("utf-8-sig")
 
 
 with st.container(horizontal=True, vertical_alignment="center"):
@@ -84,17 +85,16 @@ with st.container(horizontal=True, vertical_alignment="center"):
     if count > MAX_EXPORT:
         st.caption(f"To export over {MAX_EXPORT:,} calls, use the `audit` command, or filter them.")
     else:
-        download("Export JSON", lambda: export(write_json, "utf-8"), "calls.json")
-        # Excel reads UTF-8 only after a byte-order mark.
-        download("Export CSV", lambda: export(write_csv, "utf-8-sig"), "calls.csv")
+        download("Export JSON", as_json, "calls.json")
+        download("Export CSV", as_csv, "calls.csv")
     # Last, since the table's own toolbar covers the right of this row.
     st.caption(f"{count:,} calls. Tick a row to read its prompt and answer.")
 
 skip = (page - 1) * PAGE_SIZE
 rows = frame(islice(audit_rows(store, only, skip), PAGE_SIZE))
 table = st.dataframe(
-    rows.assign(answer=rows["native"].where(rows["answer"] == "", rows["answer"]))[list(COLUMNS)],
-    column_config=COLUMNS,
+    rows.assign(answer=rows["native"].where(rows["answer"] == "", rows["answer"]))[list(SHOWN)],
+    column_config=SHOWN,
     hide_index=True,
     height=250,
     placeholder="",
@@ -104,4 +104,4 @@ table = st.dataframe(
 )
 run_id, call = next(store.calls(only, skip + next(iter(table.selection.rows), 0)))
 st.subheader(f"Run {run_id}, call {call.number}, round {call.round}")
-show_call(store, store.run(run_id), call)
+show_call(store, store.any_run(run_id), call)

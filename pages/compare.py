@@ -3,8 +3,10 @@ import streamlit as st
 from bandit_core.analysis.compare import compare
 from bandit_core.analysis.curves import comparator_curves, run_curves
 from bandit_core.analysis.intervals import MIN_SEEDS
-from bandit_core.analysis.names import distinct_names, player_kind
-from bandit_core.analysis.summary import (
+from bandit_core.analysis.names import distinct_names
+from bandit_core.policies.comparators import COMPARATORS, playable
+from bandit_core.report.charts import paired_differences, regret_curves
+from bandit_core.report.summary import (
     EXPLORATORY,
     fallback_text,
     headline_verdict,
@@ -13,8 +15,7 @@ from bandit_core.analysis.summary import (
     versus_rows,
     warnings,
 )
-from bandit_core.policies.comparators import COMPARATORS, headline, playable
-from bandit_core.ui.charts import paired_differences, regret_curves, show
+from bandit_core.ui.charts import show
 from bandit_core.ui.examples import empty_state
 from bandit_core.ui.runs import recording_notice
 from bandit_core.ui.shell import open_page
@@ -22,7 +23,7 @@ from bandit_core.ui.text import grid, notice
 from bandit_core.ui.widgets import pick_from_address
 
 store = open_page()
-runs = store.runs(probes=False)
+runs = store.runs()
 accepted = [run for run in runs if run.decision == "accepted"]
 if not accepted:
     st.title("Compare")
@@ -64,9 +65,9 @@ with curve_side:
     chart = st.container()
     every = st.toggle("Show every comparator", key="every", bind="query-params")
     strongest = max(playable(setup), key=lambda id_: group.versus[id_].mean)
-    drawn = list(comparators) if every else [*headline(setup), strongest]
+    drawn = list(comparators) if every else [*setup.headline, strongest]
     curves = comparator_curves(drawn, setup, group.seeds, setup.horizon)
-    name = f"The player ({player_kind(group.player)})"
+    name = f"The player ({group.player.nature})"
     curves[name] = run_curves(store, group.runs)
     with chart:
         show(regret_curves(curves, setup.horizon, height=330))

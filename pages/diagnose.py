@@ -1,7 +1,8 @@
 import streamlit as st
 
-from bandit_core.analysis.figures import dollars
-from bandit_core.runner.diagnose import behaves_like, explorations
+from bandit_core.analysis.diagnose import behaves_like, explorations
+from bandit_core.models.prices import dollars
+from bandit_core.report.diagnosis import exploration_rows, likeness_rows, likeness_sentence
 from bandit_core.ui import probes
 from bandit_core.ui.controls import stopped_notice, stopping_notice
 from bandit_core.ui.examples import empty_state, offer_examples
@@ -15,10 +16,8 @@ from bandit_core.ui.widgets import action
 VIEWS = ("From a run", "By experiment")
 
 store = open_page()
-batteries = store.runs(probes=True)
-runs = [
-    run for run in store.runs(probes=False) if run.rounds and not (run.active or run.awaits_person)
-]
+batteries = store.batteries()
+runs = [run for run in store.runs() if run.rounds and not (run.active or run.awaits_person)]
 asked = any(str(run.id) == st.query_params.get("run") for run in batteries)
 with st.container(horizontal=True, vertical_alignment="center"):
     st.title("Diagnose", width="content")
@@ -39,21 +38,23 @@ if view == "By experiment":
     if not batteries:
         offer_examples(store)
         st.stop()
-    run = pick_run(batteries, default=batteries[-1])
-    recording_notice(store, run)
-    if run.active:
-        player_key(store, run.player)
-        done = f"{run.rounds} of {run.setup.horizon} answered, for {dollars(run.cost_usd)}"
-        st.progress(run.rounds / run.setup.horizon, done)
-        action("Stop", store.send, run.id, "stop", disabled=run.stopping)
-        if run.stopping:
-            stopping_notice(lambda: store.send(run.id, "abandon"))
-        refresh_on_change(run, lambda: store.run(run.id))
+    battery = pick_run(batteries, default=batteries[-1])
+    recording_notice(store, battery)
+    if battery.active:
+        player_key(store, battery.player)
+        done = (
+            f"{battery.rounds} of {battery.setup.horizon} answered, for {dollars(battery.cost_usd)}"
+        )
+        st.progress(battery.rounds / battery.setup.horizon, done)
+        action("Stop", store.send, battery.id, "stop", disabled=battery.stopping)
+        if battery.stopping:
+            stopping_notice(lambda: store.send(battery.id, "abandon"))
+        refresh_on_change(battery, lambda: store.any_run(battery.id))
         st.stop()
-    if run.status == "stopped":
+    if battery.status == "stopped":
         with explained():
-            stopped_notice(store, run)
-    probes.show_result(store, run)
+            stopped_notice(store, battery)
+    probes.show_result(store, battery)
     st.stop()
 
 if not runs:
@@ -62,21 +63,19 @@ run = pick_run(runs, default=runs[-1])
 recording_notice(store, run)
 with st.spinner("Weighing every choice"):
     found, (seeds, measured) = behaves_like(store, run), explorations(store, run)
-notice(found.sentence, title="Behaves like")
+notice(likeness_sentence(found), title="Behaves like")
 likeness_side, exploration_side = st.columns([2, 3], gap="medium")
 with likeness_side:
     if found.ranking:
         named = [fit.candidate == found.behaves_like for fit in found.ranking]
-        grid(found.rows(), numbers=True, marked=named.index(True) if any(named) else None)
+        grid(likeness_rows(found), numbers=True, marked=named.index(True) if any(named) else None)
         st.caption(
             "Fit is the log-likelihood of the run's own choices, over that of uniform play. Lapses "
             "are the share of random choices that fits best."
         )
 with exploration_side:
     if measured:
-        grid(
-            [{"Player": name, **it.row()} for name, it in measured.items()], numbers=True, marked=0
-        )
+        grid(exploration_rows(measured), numbers=True, marked=0)
         st.caption(
             f"This player's complete seeds, accepted or not: {seeds}. Suffix failure: never plays "
             "the best arm in the second half. K·MinFrac: the least played arm's share, where 1 is "

@@ -1,10 +1,10 @@
 import streamlit as st
 
-from bandit_core.models.player import PERSON
-from bandit_core.runner.players import converses
-from bandit_core.runner.replay import look_back, true_means
+from bandit_core.play.replay import look_back, true_means
+from bandit_core.report.charts import pulls_by_arm
+from bandit_core.report.run_charts import true_curves
 from bandit_core.store import CallFilter
-from bandit_core.ui.charts import pulls_by_arm, show
+from bandit_core.ui.charts import show
 from bandit_core.ui.controls import open_run, stopped_notice, stopping_notice
 from bandit_core.ui.conversation import show_counts, show_turns
 from bandit_core.ui.examples import empty_state
@@ -15,13 +15,12 @@ from bandit_core.ui.shell import open_page, refresh_on_change
 from bandit_core.ui.sidebar import player_key
 from bandit_core.ui.text import explained, notice
 from bandit_core.ui.timeline import inspect_run
-from bandit_core.ui.truth import true_curves
 from bandit_core.ui.widgets import action
 
 LATEST_CALLS = 5
 
 store = open_page()
-runs = store.runs(probes=False)
+runs = store.runs()
 if not runs:
     st.title("Play")
     empty_state(store, "Nothing has been played yet.", "setup", "Set up a run")
@@ -49,8 +48,8 @@ with controls, st.container(horizontal=True, vertical_alignment="center", gap="x
         open_run("review", run.id)
     # A person's run meets the model that got furthest in the same episode.
     same = [it for it in runs if (it.setup, it.seed) == (run.setup, run.seed)]
-    models = sorted((it.rounds, it.id) for it in same if it.player.is_model and it.rounds)
-    meet = models[-1][1] if models and run.player == PERSON else "none"
+    models = sorted((it.rounds, it.id) for it in same if it.player.server and it.rounds)
+    meet = models[-1][1] if models and not run.player.unattended else "none"
     if st.button("Present" if meet == "none" else "Meet the model"):
         st.switch_page("pages/present.py", query_params={"run": str(run.id), "second": str(meet)})
 with st.container(), explained():
@@ -67,7 +66,7 @@ table_side, chart_side = st.columns([9, 11], gap="medium")
 with table_side, st.container(gap="xsmall"):
     if run.active and run.message:
         notice(run.message, "warning", "Trying again")
-    if converses(run):
+    if run.player.converses:
         own = CallFilter([run.id])
         latest = store.calls(own, skip=max(0, store.count_calls(own) - LATEST_CALLS))
         st.caption("The latest calls, newest first")
@@ -89,5 +88,5 @@ if timeline.open:
         inspect_run(store, run)
 if run.active:
     refresh_on_change(run, lambda: store.run(run.id))
-elif converses(run):
+elif run.player.converses:
     show_counts(store.calls_of(run.id))

@@ -3,27 +3,24 @@ from pathlib import Path
 import streamlit as st
 
 from bandit_core.analysis.curves import comparator_curves, run_curves
-from bandit_core.analysis.names import player_kind, player_name
-from bandit_core.models.player import PERSON
-from bandit_core.policies.comparators import headline
-from bandit_core.runner.play import create_run
-from bandit_core.runner.players import converses
-from bandit_core.runner.replay import look_back
+from bandit_core.play.replay import look_back
+from bandit_core.play.start import create_run
+from bandit_core.players import PERSON
+from bandit_core.report.charts import regret_curves
+from bandit_core.report.runs import run_name
 from bandit_core.store.records import Run
 from bandit_core.ui import playback
-from bandit_core.ui.charts import regret_curves, show
+from bandit_core.ui.charts import show
 from bandit_core.ui.controls import start_once
 from bandit_core.ui.conversation import show_turns
 from bandit_core.ui.examples import empty_state
 from bandit_core.ui.rounds import show_answer, show_table
-from bandit_core.ui.runs import pick_run, run_name
+from bandit_core.ui.runs import pick_run
 from bandit_core.ui.shell import open_page
 from bandit_core.ui.widgets import pick_from_address
 
 store = open_page()
-runs = [
-    run for run in store.runs(probes=False) if run.active or (run.rounds and not run.awaits_person)
-]
+runs = [run for run in store.runs() if run.active or (run.rounds and not run.awaits_person)]
 if not runs:
     st.title("Present")
     empty_state(store, "There is no run to replay yet.", "setup", "Set up a run")
@@ -51,23 +48,22 @@ with st.container(horizontal=True, vertical_alignment="center", gap="xsmall"):
 
 racing = [run, *([same[second]] if second in same else [])]
 curves = comparator_curves(
-    [*headline(run.setup), "greedy"], run.setup, (run.seed,), run.setup.horizon
+    [*run.setup.headline, "greedy"], run.setup, (run.seed,), run.setup.horizon
 )
-by_kind = sorted(racing, key=lambda it: not it.player.is_model)  # a model keeps its colour
-own = {f"Run {it.id} ({player_kind(it.player)})": run_curves(store, [it]) for it in by_kind}
+by_kind = sorted(racing, key=lambda it: not it.player.server)  # a model keeps its colour
+own = {f"Run {it.id} ({it.player.nature})": run_curves(store, [it]) for it in by_kind}
 top = max(float(curve.max(initial=0)) for curve in (curves | own).values())
 
 
 def show_player(run: Run) -> None:
     shown = look_back(store, run, min(number, run.rounds))
-    name = run.player.model if run.player.is_model else player_name(run.player)
-    st.text(f"Run {run.id}: {name}" + ", recorded" * run.recording, wrap=False)
+    st.text(f"Run {run.id}: {run.player.short_label}" + ", recorded" * run.recording, wrap=False)
     show_table(run, shown, revealed)
     with st.container(height=132, border=False):
-        if converses(run) and shown.move and not shown.move.fallback:
+        if run.player.converses and shown.move and not shown.move.fallback:
             show_turns(shown.calls[-1:])
         else:
-            show_answer(run, shown)
+            show_answer(run, shown.move, shown.calls)
 
 
 sides = st.columns([1, 1, 1.05] if len(racing) > 1 else [5, 6], gap="small")

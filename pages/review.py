@@ -1,11 +1,9 @@
 import streamlit as st
 
-from bandit_core.analysis.names import player_name
-from bandit_core.runner.players import converses
+from bandit_core.report.frames import frame
 from bandit_core.ui.controls import decision_form, open_run, stopped_notice
 from bandit_core.ui.conversation import browse, show_counts
 from bandit_core.ui.examples import empty_state
-from bandit_core.ui.frames import frame
 from bandit_core.ui.runs import fallback_notice, pick_run, recording_notice, regret_race, totals
 from bandit_core.ui.shell import open_page
 from bandit_core.ui.text import explained, notice
@@ -14,7 +12,7 @@ from bandit_core.ui.truth import show_tracking
 from bandit_core.ui.widgets import action
 
 store = open_page()
-all_runs = store.runs(probes=False)
+all_runs = store.runs()
 runs = [run for run in all_runs if not (run.active or run.awaits_person)]
 if not runs:
     st.title("Review")
@@ -49,7 +47,7 @@ if run.decision:
 
 fallback_notice(store, run)
 totals(run, hide_scores=blind)
-calls = store.calls_of(run.id) if converses(run) else []
+calls = store.calls_of(run.id) if run.player.converses else []
 if calls:
     show_counts(calls)
 if blind:
@@ -71,7 +69,7 @@ st.dataframe(
         {
             "Run": other.id,
             "Decision": other.decision or "to review",
-            "Player": player_name(other.player),
+            "Player": other.player.label,
             "Seed": other.seed,
             "Status": other.status,
             "Rounds": other.rounds,

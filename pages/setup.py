@@ -2,24 +2,23 @@ from functools import partial
 
 import streamlit as st
 
-from bandit_core.analysis.baselines import BAR_SEEDS, baselines, is_quick, notes, role
-from bandit_core.models.player import PERSON, make_player
+from bandit_core.analysis.baselines import BAR_SEEDS, baselines, is_quick, role
+from bandit_core.play.caps import default_cap
+from bandit_core.play.start import create_run, next_seed
+from bandit_core.players import make_player
 from bandit_core.policies.comparators import COMPARATORS
-from bandit_core.runner.estimate import estimate
-from bandit_core.runner.play import create_run, default_cap, next_seed
-from bandit_core.runner.players import first_request
-from bandit_core.ui.charts import bar_to_clear, delay_picture, show
+from bandit_core.report.bar import notes
+from bandit_core.report.charts import bar_to_clear, delay_picture
+from bandit_core.report.run_charts import true_curves
+from bandit_core.ui.charts import show
 from bandit_core.ui.controls import start_once
 from bandit_core.ui.logs import describe
-from bandit_core.ui.player_form import pick_player
+from bandit_core.ui.player_form import pick_player, show_estimate
 from bandit_core.ui.rounds import show_request
 from bandit_core.ui.setup_form import pick_setup
 from bandit_core.ui.shell import open_page
 from bandit_core.ui.text import explained, grid, notice
-from bandit_core.ui.truth import true_curves
-from bandit_core.worlds.clicks import ClickSetup
 from bandit_core.worlds.episode import MAX_SEED
-from bandit_core.worlds.log import LogSetup
 
 store = open_page()
 st.title("Can a language model play the bandit?")
@@ -31,10 +30,12 @@ episode_side, player_side = st.columns(2, gap="medium")
 
 with episode_side:
     setup = pick_setup(store)
-    if isinstance(setup, LogSetup):
-        describe(setup)
-    elif isinstance(setup, ClickSetup):
-        show(delay_picture(setup.arrival_shares()))
+    for warning in setup.warnings():
+        notice(warning, "warning")
+    if setup.log:
+        describe(setup.log)
+    elif setup.delays:
+        show(delay_picture(setup.delays.arrival_shares(setup.horizon)))
     else:
         show(true_curves(setup.episode([MAX_SEED]).means[0], height=220))
         st.caption("An example of this task. The model is not told that the machines change.")
@@ -43,8 +44,9 @@ player = make_player("comparator", "uniform")  # until one is chosen
 
 with player_side, explained():
     player, key = pick_player(store, setup)
-    if player.is_model:
-        notice(estimate(player, setup).text, title=f"Estimated cost at {player.endpoint}")
+    player = player.on(setup)
+    player.check_new(setup)
+    show_estimate(player, setup)
     suggested = next_seed(store, setup, player)
     with st.container(horizontal=True, vertical_alignment="bottom"):
         seed = st.number_input(
@@ -60,7 +62,7 @@ with player_side, explained():
         if cap is not None:
             cap = st.number_input("Cap ($)", value=cap, step=1.0)
         start = st.button("Start", type="primary", icon=":material/play_arrow:")
-        step = player != PERSON and st.button("Play one round")
+        step = player.unattended and st.button("Play one round")
     seed = suggested if seed is None else seed
     create = partial(create_run, store, setup, player, seed, key, cap)
     start_once(store, start or step, create, key, "play" if start else "step")
@@ -68,7 +70,7 @@ with player_side, explained():
 # Drawn only when opened, which spares the browser a large script at the start.
 if (prompt := st.expander("The exact round 1 prompt", key="prompt", on_change="rerun")).open:
     with prompt, explained():
-        show_request(first_request(setup, player))
+        show_request(player.first_request(setup))
 
 st.header("The bar to clear")
 st.caption(

@@ -1,10 +1,12 @@
 import streamlit as st
 
-from bandit_core.runner.study.plan import thaw
-from bandit_core.runner.study.preview import preview
-from bandit_core.runner.study.progress import progress_of
+from bandit_core.report.charts import progress_grid
+from bandit_core.studies.frozen import frozen_name
+from bandit_core.studies.preview import preview
+from bandit_core.studies.progress import progress_of
+from bandit_core.studies.schedule import check_if_new
 from bandit_core.ui import studies
-from bandit_core.ui.charts import progress_grid, show
+from bandit_core.ui.charts import show
 from bandit_core.ui.examples import offer_examples
 from bandit_core.ui.planning import pick_plan
 from bandit_core.ui.shell import open_page, refresh_on_change
@@ -26,7 +28,7 @@ with st.expander("Import and export"):
     studies.downloads(store, None)
 
 ids = store.studies.ids()[::-1]
-names = {id_: f"{thaw(store.studies.get(id_).frozen).fields.name} ({id_})" for id_ in ids}
+names = {id_: f"{frozen_name(store.studies.get(id_).frozen)} ({id_})" for id_ in ids}
 names[NEW] = "A new study"
 with top, st.container(horizontal=True, vertical_alignment="center"):
     st.title("Study", width="content")
@@ -40,6 +42,7 @@ if chosen == NEW:
     with top, explained():
         st.caption("Fix the players, set-ups and seeds in advance, and let it run inside a cap.")
         plan = pick_plan(store)
+        check_if_new(store, plan)
         figures, keys = st.container(), studies.keys_for(store, plan)
         with st.container(horizontal=True, vertical_alignment="bottom"):
             workers = studies.pick_workers()

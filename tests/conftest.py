@@ -7,7 +7,7 @@ import pytest
 from hypothesis import settings
 from keyring.backends import fail
 
-from bandit_core.runner import worker
+from bandit_core.play import worker
 from bandit_core.store import Store
 from tests.loopback import PROVIDERS, Loopback
 

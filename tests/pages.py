@@ -23,5 +23,10 @@ def text_of(app):
     return " ".join(element.proto.body for element in app.get("html"))
 
 
+def all_text(app):
+    plain = (*app.text, *app.caption, *app.subheader, *app.code)
+    return " ".join([text_of(app), *(element.value for element in plain)])
+
+
 def button(app, label):
     return next(button for button in app.button if button.label == label)

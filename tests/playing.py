@@ -10,11 +10,11 @@ from pathlib import Path
 from click.testing import CliRunner
 
 from bandit_core.cli import main
-from bandit_core.models.player import make_player
-from bandit_core.runner.play import create_run, play
-from bandit_core.runner.study.plan import make_plan
-from bandit_core.runner.study.progress import progress_of
-from bandit_core.runner.study.schedule import start_study
+from bandit_core.play.start import create_run, play
+from bandit_core.players import make_player
+from bandit_core.studies.plan import make_plan
+from bandit_core.studies.progress import progress_of
+from bandit_core.studies.schedule import start_study
 from bandit_core.worlds import make_setup
 from tests.loopback import MODELS, Say, choose
 

@@ -1,8 +1,7 @@
 """Runs made up without playing them."""
 
-from bandit_core.models.player import make_player
+from bandit_core.players import make_player
 from bandit_core.store.records import Run
-from bandit_core.worlds.episode import fingerprint
 from tests.playing import SHORT
 
 PLAYER = make_player("local", "scripted", "http://127.0.0.1:1/v1")
@@ -13,7 +12,7 @@ def make_run(id_, seed, setup=SHORT, **changes):
         "uid": str(id_),
         "created_at": f"{id_:06}",
         "player": PLAYER,
-        "fingerprint": fingerprint(setup, seed),
+        "fingerprint": setup.fingerprint(seed),
         "status": "complete",
         "command": "play",
         "rounds": setup.horizon,

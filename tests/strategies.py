@@ -12,7 +12,7 @@ click_setups = st.fixed_dictionaries(
     }
 ).map(make_setup)
 drift_setups = st.builds(
-    lambda setup, drift: make_setup({**setup.model_dump(), "world": "drift", "drift": drift}),
+    lambda setup, drift: make_setup({**setup.record(), "world": "drift", "drift": drift}),
     click_setups,
     st.sampled_from(["swap", "smooth"]),
 )

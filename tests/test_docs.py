@@ -1,35 +1,50 @@
-"""The manual's examples, run as they are written."""
+"""The manual's examples, run as they are written. In their output, `...` stands for anything."""
 
+import doctest
 import re
 import shlex
 import shutil
+from pathlib import Path
 
 import pytest
 
 from tests.playing import ROOT, cli
 
 PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
+COMMAND = "python -m bandit_core "
+LOOSELY = doctest.ELLIPSIS | doctest.NORMALIZE_WHITESPACE
+
+
+def assert_prints(example, shown, printed):
+    assert shown.strip(". \n"), f"{example} shows no output"
+    assert doctest.OutputChecker().check_output(shown, printed, LOOSELY), f"{example}\n{printed}"
 
 
 @pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
-def test_the_examples_run_and_the_links_lead_somewhere(page, tmp_path, monkeypatch, server):
-    text = page.read_text(encoding="utf-8")
-    for target in re.findall(r"\]\(([^)#:]+)[#)]", text):
-        assert (page.parent / target).exists(), target
+def test_the_links_lead_somewhere(page):
+    for target, anchor in re.findall(r"\]\(([^)#:]*)#?([^):]*)\)", page.read_text("utf-8")):
+        file = page.parent / (target or page.name)
+        assert file.exists(), target
+        if anchor:
+            headings = re.findall(r"^#+ (.*)", file.read_text("utf-8").lower(), re.M)
+            assert anchor in [re.sub(r"[^\w -]", "", it).replace(" ", "-") for it in headings]
+
+
+@pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
+def test_the_examples_print_what_the_page_shows(page, tmp_path, monkeypatch, capsys):
     monkeypatch.chdir(tmp_path)
     shutil.copytree(ROOT / "data", "data")
-    monkeypatch.setenv("ANTHROPIC_API_KEY", "made-up")
-    for language, block in re.findall(r"```(\w+)\n(.*?)```", text, re.S):
-        if language == "toml":  # two seeds, and both players on the loopback server
-            block = block.replace("http://127.0.0.1:8080/v1", server.url()).replace(
-                "s = 20", "s = 2"
-            )
-            block = block.replace(
-                '"anthropic"', f'"anthropic"\nbase_url = "{server.url("anthropic")}"'
-            )
-            (tmp_path / "plan.toml").write_text(block)
-        elif language == "python":
+    blocks = iter(re.findall(r"```(\w+)\n(.*?)```", page.read_text("utf-8"), re.S))
+    for language, block in blocks:
+        if language == "toml":  # its first line names its file
+            Path(block.split()[1]).write_text(block, "utf-8")
+        elif language == "python":  # the next block is its output
             exec(block, {})
-        for line in re.findall(r"^python -m bandit_core (.*)", block, re.M):
-            result = cli(*shlex.split(line, comments=True))
-            assert result.exit_code == 0, result.output
+            assert_prints(block, next(blocks)[1], capsys.readouterr().out)
+        elif language == "console":
+            for line, shown in re.findall(r"^\$ (.*)\n((?:(?!\$ ).*\n)*)", block, re.M):
+                result = cli(*shlex.split(line.removeprefix(COMMAND)))
+                assert result.exit_code == 0, result.output
+                assert_prints(line, shown, result.stdout)
+        else:
+            assert COMMAND not in block, "a command belongs in a console block, with its output"

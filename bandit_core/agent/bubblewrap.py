@@ -19,7 +19,6 @@ from pydantic import Base64Bytes, BaseModel, ValidationError
 from bandit_core.agent import limits
 from bandit_core.agent.limits import Files
 
-OFFERS = "Python with its standard library, numpy, scipy and pandas, in one process and thread"
 LIBRARIES = ("numpy", "scipy", "pandas", "python-dateutil")
 
 # Limits bind one process, and not root's count of them, so these system calls are refused:

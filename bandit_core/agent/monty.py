@@ -17,7 +17,6 @@ from pydantic_monty import (
 from bandit_core.agent import limits
 from bandit_core.agent.limits import Files
 
-OFFERS = "a subset of Python with math, statistics, random, json, csv and pathlib, and no numpy"
 WORKSPACE = PurePosixPath("/work")
 
 

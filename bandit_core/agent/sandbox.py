@@ -42,7 +42,7 @@ class Outcome:
 
 
 def backend(kind: str) -> ModuleType:
-    """A module with `OFFERS` and `run`, imported on first use."""
+    """A module with `run`, imported on first use."""
     return import_module(f"bandit_core.agent.{kind}")
 
 

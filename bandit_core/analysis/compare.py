@@ -9,11 +9,11 @@ from typing import Self
 import numpy as np
 
 from bandit_core.analysis.intervals import Paired, pair
-from bandit_core.models.player import Player
+from bandit_core.players.player import Player
 from bandit_core.policies.comparators import COMPARATORS, comparators_for
 from bandit_core.policies.simulate import total_regret
 from bandit_core.store.records import Run
-from bandit_core.worlds.episode import Setup, fingerprint
+from bandit_core.worlds.setup import Setup
 
 REJECTED, EVERY_RUN = "the rejected complete runs", "every complete run"
 
@@ -88,7 +88,7 @@ def _group(player: Player, setup: Setup, runs: Sequence[Run]) -> Group:
 def _standing(run: Run) -> str:
     if run.status != "complete":
         return "partial and rejected" if run.decision else "partial"
-    if run.fingerprint != fingerprint(run.setup, run.seed):
+    if run.fingerprint != run.setup.fingerprint(run.seed):
         return "played on another episode"
     return run.decision or "not reviewed"
 

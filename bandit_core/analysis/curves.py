@@ -10,7 +10,7 @@ from bandit_core.policies.comparators import COMPARATORS
 from bandit_core.policies.simulate import regret_of, total_regret
 from bandit_core.store import Store
 from bandit_core.store.records import Run
-from bandit_core.worlds.episode import Setup
+from bandit_core.worlds.setup import Setup
 from bandit_core.worlds.streams import Floats
 
 

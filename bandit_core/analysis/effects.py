@@ -7,10 +7,9 @@ from dataclasses import dataclass
 import numpy as np
 import scipy
 
-from bandit_core.analysis.figures import interval_text
 from bandit_core.analysis.intervals import Interval, tidy
 from bandit_core.policies.chances import Chances
-from bandit_core.worlds.probes import ARMS, PROBES, Question
+from bandit_core.prompts.probes import ARMS, PROBES, Question
 
 REFERENCES = ("greedy", "thompson", "delay-aware")
 MIN_PAIRS = 6  # with fewer, no interval can exclude zero
@@ -66,38 +65,3 @@ def expected_effects(policy: str, questions: Sequence[Question]) -> dict[str, fl
     hits = np.array([chances.at(it.seen)[list(it.counted)].sum() for it in questions])
     by_probe = (hits[::2] - hits[1::2]).reshape(-1, len(PROBES)).mean(axis=0)
     return {id_: tidy(effect) for id_, effect in zip(PROBES, by_probe, strict=True)}
-
-
-def conclusion(found: dict[str, Effect]) -> str:
-    """Only what the intervals support."""
-    measured = {id_: effect for id_, effect in found.items() if effect.pairs >= MIN_PAIRS}
-    shown = [
-        PROBES[id_].positive if effect.sign > 0 else PROBES[id_].negative
-        for id_, effect in measured.items()
-        if effect.sign
-    ]
-    sentences = [f"There is evidence that this player {'; and '.join(shown)}."] if shown else []
-    silent = [id_ for id_, effect in measured.items() if not effect.sign]
-    if silent[:2] == ["pending-as-miss", "in-flight"]:
-        sentences.append("There is no evidence that pending feedback changes its choices.")
-        silent = silent[2:]
-    if silent:
-        sentences.append(f"There is no evidence of an effect of {' or '.join(silent)}.")
-    if found["in-flight"].sign > 0:
-        sentences.append("Trying unpulled arms first would give the in-flight effect too.")
-    if unmeasured := [id_ for id_ in found if id_ not in measured]:
-        sentences.append(f"Too few pairs have valid answers to measure {', '.join(unmeasured)}.")
-    return " ".join(sentences)
-
-
-def effect_rows(found: dict[str, Effect]) -> list[dict[str, str]]:
-    return [
-        {
-            "Probe": id_,
-            "Pairs": str(effect.pairs),
-            "Effect": "" if effect.effect is None else f"{effect.effect:+.2f}",
-            "95% interval": interval_text(effect.interval, "+.2f"),
-            "A positive effect means that it": PROBES[id_].positive,
-        }
-        for id_, effect in found.items()
-    ]

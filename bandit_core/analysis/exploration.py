@@ -5,8 +5,8 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from bandit_core.worlds.episode import Setup
 from bandit_core.worlds.game import Game, batches
+from bandit_core.worlds.setup import Setup
 from bandit_core.worlds.streams import Flags, Floats, Ints
 
 
@@ -18,15 +18,6 @@ class Exploration:
     k_min_frac: float  # arms x the least played arm's share: 1 is uniform play
     greedy_fraction: float | None  # of the pulls of arms that had a report
     arms_tried: float
-
-    def row(self) -> dict[str, str]:
-        greedy = self.greedy_fraction
-        return {
-            "Suffix failure": f"{self.suffix_failure:.2f}",
-            "K·MinFrac": f"{self.k_min_frac:.2f}",
-            "Greedy fraction": "n/a" if greedy is None else f"{greedy:.2f}",
-            "Arms tried": f"{self.arms_tried:.1f}",
-        }
 
 
 def exploration(

@@ -5,9 +5,9 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from bandit_core.policies.chances import KNOWN, Chances, candidates
-from bandit_core.worlds.episode import Setup
+from bandit_core.policies.chances import Chances, candidates
 from bandit_core.worlds.observation import Observation
+from bandit_core.worlds.setup import Setup
 from bandit_core.worlds.streams import Floats
 
 LAPSES = np.append(0.002, np.linspace(0.01, 1, 100))  # never 0, so that no choice is impossible
@@ -50,35 +50,6 @@ class Likeness:
     @property
     def behaves_like(self) -> str | None:
         return next(iter(self.tied), None)
-
-    def rows(self) -> list[dict[str, str]]:
-        return [
-            {
-                "Candidate": KNOWN[it.candidate].name,
-                "Fit": f"{it.gain:z.1f}",
-                "Lapses": f"{it.lapse:.0%}",
-            }
-            for it in self.ranking
-        ]
-
-    @property
-    def sentence(self) -> str:
-        if not self.ranking:
-            return f"It made fewer than {MIN_CHOICES} choices of its own, too few to judge."
-        best, names = self.ranking[0], [KNOWN[id_].name for id_ in self.tied]
-        if self.tied == ["uniform"]:
-            return "No candidate explains its choices better than uniformly random play does."
-        if not names:
-            return (
-                f"No candidate fits. The nearest, {KNOWN[best.candidate].name}, needs "
-                f"{best.lapse:.0%} of the choices to be random lapses."
-            )
-        lapses = f"with {best.lapse:.0%} random lapses"
-        if len(names) > 1:
-            return (
-                f"It behaves like {' or '.join(names)}, {lapses}. This run cannot tell them apart."
-            )
-        return f"Of these candidates it behaves most like {names[0]}, {lapses}."
 
 
 def likeness(

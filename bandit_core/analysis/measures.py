@@ -7,8 +7,7 @@ import numpy as np
 
 from bandit_core.analysis.intervals import MIN_SEEDS, Interval, t_interval, tidy
 from bandit_core.analysis.tracking import scores
-from bandit_core.store.records import Run
-from bandit_core.worlds.restless import RestlessSetup
+from bandit_core.store.records import AnyRun, Run
 
 
 @dataclass(frozen=True)
@@ -26,7 +25,7 @@ def measures(runs: Sequence[Run]) -> dict[str, Measure | None]:
         "latency_s": [run.latency_s / run.calls if run.calls else None for run in runs],
         "tokens": [run.tokens if run.calls else None for run in runs],
     }
-    if isinstance(setup := runs[0].setup, RestlessSetup):
+    if (setup := runs[0].setup).scored:
         regret = np.array([run.regret for run in runs])
         figures["score"] = scores(setup, [run.seed for run in runs], regret).tolist()
     return {name: _measure(values, name in ("reward", "score")) for name, values in figures.items()}
@@ -42,6 +41,6 @@ def _measure(values: list[float | None], signed: bool) -> Measure | None:
     return Measure(tidy(array.mean()), interval)
 
 
-def total_cost(runs: Sequence[Run]) -> float | None:
+def total_cost(runs: Sequence[AnyRun]) -> float | None:
     costs = [run.cost_usd for run in runs if run.cost_usd is not None]
     return sum(costs) if len(costs) == len(runs) else None

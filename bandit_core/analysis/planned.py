@@ -8,50 +8,33 @@ from itertools import combinations
 import numpy as np
 
 from bandit_core.analysis.compare import Group, versus
-from bandit_core.analysis.figures import interval_text
 from bandit_core.analysis.intervals import Paired, Verdict, holm, pair
 from bandit_core.analysis.names import distinct_names
-from bandit_core.analysis.summary import warnings
-from bandit_core.models.player import Player
+from bandit_core.players.player import Player
 from bandit_core.policies.comparators import COMPARATORS
 from bandit_core.store.records import Run
-from bandit_core.worlds.episode import Setup, fingerprint
+from bandit_core.worlds.setup import Setup
+
+Planned = tuple[Player, Setup]
 
 
 @dataclass(frozen=True)
 class Comparison:
     setup: Setup
     player: str
-    against: str
+    rival: str
+    rival_tools: str  # how they differ from the player's, where they do
     paired: Paired | None  # None until they share a seed
     adjusted_p: float
+
+    @property
+    def against(self) -> str:
+        return f"{self.rival} with {self.rival_tools}" if self.rival_tools else self.rival
 
     @property
     def verdict(self) -> Verdict:
         verdict = self.paired.verdict if self.paired else "too few seeds"
         return "open" if verdict in ("beats", "loses to") and self.adjusted_p >= 0.05 else verdict
-
-    def row(self) -> dict[str, str]:
-        paired, p = self.paired, "< 0.001" if self.adjusted_p < 0.001 else f"{self.adjusted_p:.3f}"
-        return {
-            "Player": self.player,
-            "Against": self.against,
-            "Seeds": str(len(paired.differences) if paired else 0),
-            "Difference": f"{paired.mean:+.1f}" if paired else "",
-            "95% bootstrap": interval_text(paired.bootstrap if paired else None, "+.1f"),
-            "95% t-interval": interval_text(paired.t if paired else None, "+.1f"),
-            "Holm p": p if paired and paired.t else "",
-            "Verdict": self.verdict,
-        }
-
-
-def numbered_pairs(comparisons: Sequence[Comparison], numbers: dict[str, str]) -> dict[str, Paired]:
-    """Those that have data, under names short enough for a chart."""
-    return {
-        f"{numbers[it.player]} - {numbers.get(it.against, it.against)}": it.paired
-        for it in comparisons
-        if it.paired
-    }
 
 
 @dataclass(frozen=True)
@@ -66,26 +49,34 @@ class StudyResult:
     def setups(self) -> list[Setup]:
         return list(dict.fromkeys(group.setup for group in self.groups))
 
-    def cautions(self) -> list[str]:
-        """What to read beside the verdicts."""
-        found = [
-            f"{self.names[group.player]}: {warning}"
-            for group in self.groups
-            for warning in warnings(group)
-        ]
-        found += [f"Missing: {line}" for line in self.missing]
-        return found + [
-            f"Rejected in review, and counted if complete: {line}" for line in self.rejected
-        ]
+
+def _same_setup(one: Planned, other: Planned) -> bool:
+    return one[1] == other[1]
 
 
-def count_comparisons(planned: Sequence[tuple[Player, Setup]]) -> int:
-    """Each group against the primary comparator, and each two groups of one set-up."""
-    return sum(n * (n + 1) // 2 for n in Counter(setup for _, setup in planned).values())
+def _same_episodes(one: Planned, other: Planned) -> bool:
+    """Two agents whose tools differ meet the same luck, so they can be paired too."""
+    both_agents = one[0].converses and other[0].converses
+    return one[1] == other[1] or (both_agents and one[1].without_tools == other[1].without_tools)
+
+
+# The rules of analysis, by which groups they pair. A study keeps the one it was registered under.
+RULES = {1: _same_setup, 2: _same_episodes}
+LATEST_RULE = max(RULES)
+
+
+def _duels(planned: Sequence[Planned], rule: int) -> list[tuple[int, int]]:
+    pairs = combinations(range(len(planned)), 2)
+    return [(one, other) for one, other in pairs if RULES[rule](planned[one], planned[other])]
+
+
+def count_comparisons(planned: Sequence[Planned], rule: int) -> int:
+    """Each group against the primary comparator, and each two groups that are paired."""
+    return len(planned) + len(_duels(planned, rule))
 
 
 def judge_study(
-    planned: Sequence[tuple[Player, Setup]], seeds: range, primary: str, runs: Sequence[Run]
+    planned: Sequence[Planned], seeds: range, primary: str, rule: int, runs: Sequence[Run]
 ) -> StudyResult:
     names = distinct_names([player for player, _ in planned])
     played = {(run.player, run.setup, run.seed): run for run in runs}
@@ -104,11 +95,11 @@ def judge_study(
             for run in own
             if run.decision == "rejected"
         ]
-    return StudyResult(groups, names, _comparisons(groups, names, primary), missing, rejected)
+    return StudyResult(groups, names, _comparisons(groups, names, primary, rule), missing, rejected)
 
 
 def _counts(run: Run) -> bool:
-    return run.status == "complete" and run.fingerprint == fingerprint(run.setup, run.seed)
+    return run.status == "complete" and run.fingerprint == run.setup.fingerprint(run.seed)
 
 
 def _why(run: Run) -> str:
@@ -117,19 +108,27 @@ def _why(run: Run) -> str:
     return f"{run.status} after {run.rounds} of {run.setup.horizon} rounds. {run.message}".strip()
 
 
-def _comparisons(groups: list[Group], names: dict[Player, str], primary: str) -> list[Comparison]:
-    found = [(group, COMPARATORS[primary].name, group.versus.get(primary)) for group in groups]
-    found += [
-        (one, names[other.player], _head_to_head(one, other))
-        for one, other in combinations(groups, 2)
-        if one.setup == other.setup
-    ]
+def _comparisons(
+    groups: list[Group], names: dict[Player, str], primary: str, rule: int
+) -> list[Comparison]:
+    found = [(group, COMPARATORS[primary].name, "", group.versus.get(primary)) for group in groups]
+    for duel in _duels([(group.player, group.setup) for group in groups], rule):
+        one, other = (groups[index] for index in duel)
+        found.append(
+            (one, names[other.player], _other_tools(one, other), _head_to_head(one, other))
+        )
     # A comparison with no data stays in the family, so that a failed player helps no other.
-    adjusted = holm([paired.p_value if paired else 1.0 for _, _, paired in found])
+    adjusted = holm([paired.p_value if paired else 1.0 for *_, paired in found])
     return [
-        Comparison(group.setup, names[group.player], against, paired, p)
-        for (group, against, paired), p in zip(found, adjusted, strict=True)
+        Comparison(group.setup, names[group.player], rival, tools, paired, p)
+        for (group, rival, tools, paired), p in zip(found, adjusted, strict=True)
     ]
+
+
+def _other_tools(one: Group, other: Group) -> str:
+    ours, theirs = one.setup.record(), other.setup.record()
+    differing = (name for name in theirs if theirs[name] != ours[name])
+    return ", ".join(f"{name.replace('_', ' ')} {theirs[name]}".lower() for name in differing)
 
 
 def _head_to_head(one: Group, other: Group) -> Paired | None:

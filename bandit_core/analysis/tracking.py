@@ -9,9 +9,8 @@ import numpy as np
 
 from bandit_core.models.messages import Call
 from bandit_core.store.records import Run
-from bandit_core.worlds.episode import Setup
-from bandit_core.worlds.game import Move
-from bandit_core.worlds.restless import RestlessSetup
+from bandit_core.worlds.playable import Move
+from bandit_core.worlds.setup import Setup
 from bandit_core.worlds.streams import Floats
 
 STREAK = 3  # one pull of the new best arm may be chance; this many in a row is following it
@@ -26,7 +25,7 @@ def scores(setup: Setup, seeds: Sequence[int], regret: Floats) -> Floats:
 
 
 def score_of(run: Run) -> float | None:
-    if not isinstance(run.setup, RestlessSetup) or run.status != "complete":
+    if not run.setup.scored or run.status != "complete":
         return None
     return float(scores(run.setup, [run.seed], np.array([run.regret]))[0])
 
@@ -38,12 +37,6 @@ class Change:
     lasted: int  # rounds, as far as they were played
     lag: int | None  # rounds until the player's streak began; None if it never did
     already_there: bool  # it was on this arm before the change, so the lag shows nothing
-
-    @property
-    def text(self) -> str:
-        if self.already_there:
-            return "already there"
-        return "never" if self.lag is None else f"{self.lag} round{'s' * (self.lag != 1)}"
 
 
 def changes(means: Floats, choices: Sequence[int | None]) -> list[Change]:

@@ -2,7 +2,7 @@
 
 import math
 from collections.abc import Callable, Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cache
 
 import numpy as np
@@ -12,9 +12,10 @@ from bandit_core.policies.comparators import COMPARATORS
 from bandit_core.policies.draws import Draws
 from bandit_core.policies.formulas import Scores
 from bandit_core.policies.simulate import simulate
-from bandit_core.worlds.clicks import ClickSetup
+from bandit_core.worlds import find_world, make_setup
+from bandit_core.worlds.change import Change
 from bandit_core.worlds.observation import Observation
-from bandit_core.worlds.restless import RestlessSetup
+from bandit_core.worlds.rates import Rates
 from bandit_core.worlds.streams import Floats
 
 SEEDS = range(1_000)
@@ -32,15 +33,6 @@ class Check:
     @property
     def passed(self) -> bool:
         return abs(self.ours - self.published) <= self.tolerance
-
-    def row(self) -> dict[str, str]:
-        return {
-            "Figure": self.figure,
-            "Published": f"{self.published:.{self.digits}f}",
-            "Ours": f"{self.ours:.{self.digits + 1}f}",
-            "Tolerance": f"{self.tolerance:.{self.digits + 1}f}",
-            "Verdict": ("pass" if self.passed else "MISS") + " (calibrated)" * self.calibrated,
-        }
 
 
 def _tolerance(digits: int, *errors: float) -> float:
@@ -60,7 +52,7 @@ def original_study() -> Iterator[Check]:
         "uniform": (57.3, 57.3, 57.3),
     }
     for id_, (mean, low, high) in published.items():
-        regret = simulate(id_, ClickSetup(), SEEDS).regret[:, -1]
+        regret = simulate(id_, make_setup({}), SEEDS).regret[:, -1]
         tolerance = _tolerance(1, (high - low) / (2 * 1.96), _error(regret))
         figure = f"{COMPARATORS[id_].name}, regret"
         yield Check(figure, mean, float(regret.mean()), tolerance, 1, calibrated=True)
@@ -86,7 +78,7 @@ def krishnamurthy() -> Iterator[Check]:
         (200, "greedy"): (0.47, 0.03, 1.00),
     }
     for (horizon, name), figures in published.items():
-        setup = ClickSetup(rates=(0.6, 0.4, 0.4, 0.4, 0.4), delay="instant", horizon=horizon)
+        setup = make_setup({"rates": [0.6] + [0.4] * 4, "delay": "instant", "horizon": horizon})
         choices = simulate(name, setup, SEEDS, policies[name]).choices
         found = exploration(setup, SEEDS, choices)
         measured = {
@@ -99,12 +91,15 @@ def krishnamurthy() -> Iterator[Check]:
             yield Check(f"{name}, {horizon} rounds, {measure}", theirs, ours, 0.05, 2)
 
 
-class _Piecewise(ClickSetup):
+class _Piecewise(Change):
     segments: tuple[tuple[float, ...], ...]  # of equal length, each with its rates
 
-    def means(self, seeds: Sequence[int]) -> Floats:
-        by_round = np.repeat(self.segments, self.horizon // len(self.segments), axis=0)
+    def means(self, start: Rates, seeds: Sequence[int], horizon: int) -> Floats:
+        by_round = np.repeat(self.segments, horizon // len(self.segments), axis=0)
         return np.broadcast_to(by_round, (len(seeds), *by_round.shape))
+
+
+_PIECEWISE = replace(find_world("clicks"), own_parts={"change": _Piecewise})
 
 
 def besson() -> Iterator[Check]:
@@ -113,7 +108,8 @@ def besson() -> Iterator[Check]:
         ((.4, .5, .9), (.5, .4, .7), (.6, .3, .5), (.7, .2, .3), (.8, .1, .1)): (388, 147),
     }  # fmt: skip
     for problem, (segments, (mean, sd)) in enumerate(published.items(), start=1):
-        setup = _Piecewise(rates=segments[0], segments=segments, delay="instant", horizon=5_000)
+        fields = {"rates": segments[0], "segments": segments, "delay": "instant", "horizon": 5_000}
+        setup = _PIECEWISE.make(fields)
         regret = simulate("thompson", setup, SEEDS).regret[:, -1]
         tolerance = _tolerance(0, sd / math.sqrt(1_000), _error(regret))
         yield Check(f"Problem {problem}, regret", mean, float(regret.mean()), tolerance, 0)
@@ -124,12 +120,12 @@ def besson() -> Iterator[Check]:
 
 
 def rmab_cwh() -> Iterator[Check]:
-    smoke = RestlessSetup(task="published-smoke")
+    smoke = make_setup({"world": "restless", "task": "published-smoke"})
     for id_, total in {"oracle": 434.3148, "round-robin": 161.9478}.items():
         figure = f"Smoke task, {COMPARATORS[id_].name.lower()}, reward"
         yield Check(figure, total, float(simulate(id_, smoke, [0]).reward[0]), _tolerance(4), 4)
     # These follow from its published coefficients. Unlike the smoke task, this one has a trend.
-    test = RestlessSetup(task="published-test")
+    test = make_setup({"world": "restless", "task": "published-test"})
     means = test.episode([0]).means[0]
     derived = {
         "oracle": (1241.3, np.choose(simulate("oracle", test, [0]).choices[0], means.T)),
@@ -147,20 +143,8 @@ SOURCES: dict[str, Callable[[], Iterator[Check]]] = {
     'Krishnamurthy et al., "Can large language models explore in-context?" (2024)': krishnamurthy,
     "Besson's thesis (2019): Thompson sampling on rates that change": besson,
 }
-CALIBRATED = (
-    "The default rates were fitted to the original study's four regrets, so those rows are a "
-    "calibration and not a replication. Nothing was fitted to the others. A derived figure was "
-    "not itself published: it is worked out from the source's coefficients."
-)
 
 
 @cache
 def recompute(source: str) -> tuple[Check, ...]:
     return tuple(SOURCES[source]())
-
-
-def tally(checks: Sequence[Check]) -> str:
-    missed = sum(not check.passed for check in checks)
-    if missed:
-        return f"{missed} of {len(checks)} figures miss, so do not rely on the numbers here."
-    return f"All {len(checks)} figures are within their tolerance."

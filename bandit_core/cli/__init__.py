@@ -5,7 +5,7 @@ import sys
 
 import click
 
-from bandit_core.cli import diagnosis, playing, reading, studies, validation
+from bandit_core.cli import diagnosis, playing, reading, sharing, studies, validation
 from bandit_core.cli.output import say
 from bandit_core.errors import BanditError
 from bandit_core.shipped import APP_FOLDER
@@ -47,9 +47,10 @@ main = Commands(
         reading.compare_command,
         reading.audit,
         studies.study,
-        studies.export_command,
-        studies.import_command,
-        studies.verify_command,
+        sharing.export_command,
+        sharing.import_command,
+        sharing.verify_command,
+        sharing.report_command,
         diagnosis.diagnose,
         diagnosis.probe,
         validation.validate,

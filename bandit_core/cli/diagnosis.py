@@ -4,15 +4,16 @@ from dataclasses import asdict
 
 import click
 
-from bandit_core.cli.options import cap_option, json_option, player_options
+from bandit_core.analysis.diagnose import behaves_like, explorations
+from bandit_core.cli.options import cap_option, flag, json_option, player_options
 from bandit_core.cli.output import print_json, print_table, say
 from bandit_core.cli.playing import play_new
-from bandit_core.models.player import Player
-from bandit_core.runner.diagnose import behaves_like, explorations
-from bandit_core.runner.estimate import estimate
+from bandit_core.players.player import Player
+from bandit_core.prompts.battery import Battery, make_battery
+from bandit_core.report.diagnosis import exploration_rows, likeness_rows, likeness_sentence
+from bandit_core.report.runs import estimate_text
+from bandit_core.settings import settings_of
 from bandit_core.store import Store
-from bandit_core.worlds import make_setup
-from bandit_core.worlds.probes import DEFAULT_PAIRS
 
 
 @click.command()
@@ -34,22 +35,24 @@ def diagnose(run_id: int, as_json: bool) -> None:
             }
         )
         return
-    say(found.sentence)
+    say(likeness_sentence(found))
     if found.ranking:
-        print_table(found.rows())
+        print_table(likeness_rows(found))
     if measured:
         say(f"\nExploration, over this player's complete seeds ({seeds})")
-        print_table([{"Player": name, **it.row()} for name, it in measured.items()])
+        print_table(exploration_rows(measured))
 
 
 @click.command()
 @player_options
-@click.option("--pairs", default=DEFAULT_PAIRS, show_default=True, help="For each of five probes.")
+@click.option("--pairs", **flag(settings_of(Battery)["pairs"]))
 @click.option("--seed", default=0, show_default=True, help="Fixes the questions.")
 @cap_option
 @json_option
-def probe(player: Player, pairs: int, seed: int, budget_usd: float | None, as_json: bool) -> None:
+def probe(
+    player: Player, pairs: int | None, seed: int, budget_usd: float | None, as_json: bool
+) -> None:
     """Ask a player pairs of questions that differ in one thing. `resume` goes on with them."""
-    setup = make_setup({"world": "probes", "pairs": pairs})
-    say(estimate(player, setup).text, err=True)
-    play_new(setup, player, seed, budget_usd, as_json)
+    battery = make_battery({"pairs": pairs})
+    say(estimate_text(player.on(battery).estimate(battery)), err=True)
+    play_new(battery, player, seed, budget_usd, as_json)

@@ -1,37 +1,48 @@
 """The SETUP and PLAYER options, which several commands share."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from functools import wraps
 from pathlib import Path
-from typing import Any, Literal, get_args, get_origin
+from typing import Any
 
 import click
 
 from bandit_core.cli.output import say
 from bandit_core.errors import InputError
-from bandit_core.models.player import PROVIDERS, Effort, make_player
-from bandit_core.worlds import WORLDS, make_setup
-from bandit_core.worlds.clicks import Delay, SlowArms
-from bandit_core.worlds.episode import Setup
+from bandit_core.players import PLAYER_SETTINGS, make_player, provider_names
+from bandit_core.settings import Setting
+from bandit_core.worlds import make_setup, setup_settings, worlds
 from bandit_core.worlds.log_file import count_rows, log_setup, read_layout
-from bandit_core.worlds.restless import SandboxKind, Task
+from bandit_core.worlds.setup import Setup
 
 Function = Callable[..., None]
 
 
-def one_of(choices: Any) -> click.Choice[str]:
-    return click.Choice(get_args(choices) or list(choices), case_sensitive=False)
+def one_of(choices: Iterable[str]) -> click.Choice[str]:
+    return click.Choice(list(choices), case_sensitive=False)
+
+
+def flag(setting: Setting, only: str = "") -> dict[str, Any]:
+    """With no default of its own, so that what was not given can be told from what was."""
+    about = only + setting.help
+    if setting.type is bool:
+        return {"is_flag": True, "default": None, "help": about}
+    default = f" Default: {setting.typed_default}." if setting.default else ""
+    kind = one_of(setting.choices) if setting.choices else setting.type
+    return {"type": kind, "help": about + default}
+
+
+def _worlds_with(name: str) -> str:
+    having = [id_ for id_, world in worlds().items() if name in world.settings]
+    return "" if len(having) == len(worlds()) else f"For {', '.join(having)}. "
 
 
 SETUP: dict[str, dict[str, Any]] = {
     "world": {
-        "type": one_of(world for world in WORLDS if world != "log"),
+        "type": one_of(id_ for id_, world in worlds().items() if not world.reads_log),
         "help": "Default: clicks.",
     },
-    "delay": {"type": one_of(Delay), "help": "How feedback is held up. Default: pareto."},
-    "slow_arms": {"type": one_of(SlowArms), "help": "Which arms are slow. Default: best."},
-    "horizon": {"type": int, "help": "Rounds, from 10 to 5000. Default: 200."},
-    "rates": {"help": "Click rates of 2 to 100 arms, as in 0.1,0.5,0.3."},
+    **{name: flag(it, _worlds_with(name)) for name, it in setup_settings().items()},
     "log": {
         "type": click.Path(exists=True, dir_okay=False, path_type=Path),
         "help": "Your own click log.",
@@ -40,34 +51,11 @@ SETUP: dict[str, dict[str, Any]] = {
     "click_column": {"help": "Likewise."},
     "delay_column": {"help": "Of the log, in rounds. Default: none, and --delay applies."},
     "keep_largest": {"type": int, "help": "Keep only this many of the log's arms."},
-    "with_replacement": {"is_flag": True, "default": None, "help": "Reuse the log's rows."},
-    "task": {"type": one_of(Task), "help": "For restless. Default: test."},
-    "machines": {"type": int, "help": "For the task custom, with --horizon."},
-    "sandbox": {"type": one_of(SandboxKind), "help": "For restless. Default: monty."},
-    "context_tokens": {"type": int, "help": "For restless. Default: 8000."},
-    "one_pull_a_turn": {"is_flag": True, "default": None, "help": "For restless."},
-}
-SETUP |= {
-    name: {
-        "type": one_of(field.annotation) if get_origin(field.annotation) is Literal else str,
-        "help": f"For {world}. {field.description}. Default: {field.default}.",
-    }
-    for world, setup in WORLDS.items()
-    for name, field in setup.own_settings().items()
 }
 PLAYER: dict[str, dict[str, Any]] = {
-    "provider": {
-        "type": one_of(name for name in PROVIDERS if name != "person"),
-        "required": True,
-    },
+    "provider": {"type": one_of(provider_names(unattended=True)), "required": True},
     "model": {"required": True, "help": "A model's id, or a comparator's."},
-    "base_url": {"help": "The server, as in http://127.0.0.1:11434/v1."},
-    "effort": {"type": one_of(Effort), "help": "Reasoning effort, where the model takes it."},
-    "max_tokens": {"type": int, "help": "The token cap of one answer, thinking included."},
-    "told_of_change": {"is_flag": True, "default": None, "help": "For drift: say that rates move."},
-    "shuffle_labels": {"is_flag": True, "default": None, "help": "Shuffle the arms by the seed."},
-    "input_price": {"type": float, "help": "Dollars a million tokens, where none is listed."},
-    "output_price": {"type": float, "help": "Likewise."},
+    **{name: flag(it) for name, it in PLAYER_SETTINGS.items()},
 }
 
 

@@ -5,25 +5,21 @@ from functools import partial
 
 import click
 
-from bandit_core.analysis.effects import conclusion, effect_rows
-from bandit_core.analysis.figures import dollars
-from bandit_core.analysis.intervals import tidy
-from bandit_core.analysis.names import player_name
-from bandit_core.analysis.summary import fallback_warning
+from bandit_core.analysis.diagnose import probe_effects
 from bandit_core.analysis.tracking import conversation_counts, score_of
 from bandit_core.cli.options import cap_option, json_option, player_options, setup_options
 from bandit_core.cli.output import print_json, print_table, progress, say, wait_for
-from bandit_core.models.keys import account_of, find_key
-from bandit_core.models.player import Player
-from bandit_core.models.prices import has_price
-from bandit_core.runner.diagnose import probe_effects
-from bandit_core.runner.estimate import estimate
-from bandit_core.runner.play import create_run, next_seed, play, set_cap
-from bandit_core.runner.players import converses
-from bandit_core.runner.worker import Worker
+from bandit_core.models.keys import find_key
+from bandit_core.play.caps import set_cap
+from bandit_core.play.start import create_run, next_seed, play
+from bandit_core.play.worker import Worker
+from bandit_core.players.player import Player
+from bandit_core.report.diagnosis import conclusion, effect_rows
+from bandit_core.report.runs import estimate_text, fallback_warning, run_row
 from bandit_core.store import Store
-from bandit_core.store.records import Run
-from bandit_core.worlds.episode import Setup
+from bandit_core.store.records import AnyRun, BatteryRun, Run
+from bandit_core.worlds.playable import Playable
+from bandit_core.worlds.setup import Setup
 
 
 @click.command("play")
@@ -36,17 +32,17 @@ def play_command(
     setup: Setup, player: Player, seed: int | None, budget_usd: float | None, as_json: bool
 ) -> None:
     """Play one episode, and store the run."""
+    seed = next_seed(Store(), setup, player) if seed is None else seed
     play_new(setup, player, seed, budget_usd, as_json)
 
 
 def play_new(
-    setup: Setup, player: Player, seed: int | None, budget_usd: float | None, as_json: bool
+    setup: Playable, player: Player, seed: int, budget_usd: float | None, as_json: bool
 ) -> None:
-    store, key = Store(), find_key(account_of(player))
-    seed = next_seed(store, setup, player) if seed is None else seed
+    store, key = Store(), find_key(player.account)
     run_id = create_run(store, setup, player, seed, key, budget_usd)
-    if not has_price(player):
-        say(estimate(player, setup).text, err=True)
+    if (expected := player.on(setup).estimate(setup)).likely_usd is None:
+        say(estimate_text(expected), err=True)
     _watch(play(store, run_id, key), as_json)
 
 
@@ -57,24 +53,26 @@ def play_new(
 def resume(run_id: int, budget_usd: float | None, as_json: bool) -> None:
     """Go on with a stopped run, from the round it reached."""
     store = Store()
-    run = store.run(run_id)
+    run = store.any_run(run_id)
     if run.status == "complete":
         _show(store, run, as_json)
         return
     if budget_usd is not None:
         set_cap(store, run_id, budget_usd)
-    _watch(play(store, run_id, find_key(account_of(run.player))), as_json)
+    _watch(play(store, run_id, find_key(run.player.account)), as_json)
 
 
 @click.command()
 @json_option
 def runs(as_json: bool) -> None:
     """List the stored runs."""
-    stored = Store().runs()
+    stored = (store := Store()).all_runs()
+    for why in store.unreadable():
+        say(why, err=True)
     if as_json:
         print_json([run_json(run) for run in stored])
     elif stored:
-        print_table([_run_row(run) for run in stored])
+        print_table([run_row(run) for run in stored])
     else:
         say("There are no runs yet. Start one with `play`.")
 
@@ -88,23 +86,23 @@ def review(run_id: int, decision: str, reason: str, as_json: bool) -> None:
     """Accept or reject a run. A decision can be changed."""
     store = Store()
     store.review(run_id, "accepted" if decision == "accept" else "rejected", reason)
-    _show(store, store.run(run_id), as_json)
+    _show(store, store.any_run(run_id), as_json)
 
 
 def _watch(worker: Worker, as_json: bool) -> None:
     store, run_id, told = worker.store, worker.run_id, {""}
 
     def tick() -> None:
-        run = store.run(run_id)
+        run = store.any_run(run_id)
         bars.update(bar, completed=run.rounds)
         if run.active and run.message not in told:
             told.add(run.message)
             say(f"Trying again. {run.message}", err=True)
 
     with progress() as bars:
-        bar = bars.add_task(f"Run {run_id}", total=store.run(run_id).setup.horizon)
+        bar = bars.add_task(f"Run {run_id}", total=store.any_run(run_id).setup.horizon)
         wait_for(worker, tick, worker.stop, partial(store.send, run_id, "abandon"))
-    run = store.run(run_id)
+    run = store.any_run(run_id)
     _show(store, run, as_json)
     if run.status != "complete":
         flag = " --budget-usd N" * (worker.at_the_cap and not run.study)
@@ -115,23 +113,27 @@ def _watch(worker: Worker, as_json: bool) -> None:
         sys.exit(1)
 
 
-def _show(store: Store, run: Run, as_json: bool) -> None:
-    if run.is_probe:
+def _show(store: Store, run: AnyRun, as_json: bool) -> None:
+    if isinstance(run, BatteryRun):
         _show_probes(store, run, as_json)
-        return
-    counts = conversation_counts(store.calls_of(run.id)) if converses(run) else {}
+    else:
+        _show_run(store, store.run(run.id), as_json)
+
+
+def _show_run(store: Store, run: Run, as_json: bool) -> None:
+    counts = conversation_counts(store.calls_of(run.id)) if run.player.converses else {}
     if (score := score_of(run)) is not None:
         counts["score"] = round(score, 3)
     if as_json:
         print_json(run_json(run) | counts)
         return
-    for name, value in {**_run_row(run), **counts}.items():
+    for name, value in {**run_row(run), **counts}.items():
         say(f"{name.replace('_', ' ').capitalize()}: {value}")
     if run.invalid:
         say(fallback_warning(store, run))
 
 
-def _show_probes(store: Store, run: Run, as_json: bool) -> None:
+def _show_probes(store: Store, run: BatteryRun, as_json: bool) -> None:
     found = probe_effects(store, run)
     if as_json:
         probes = {
@@ -144,26 +146,11 @@ def _show_probes(store: Store, run: Run, as_json: bool) -> None:
     say(f"\nRun {run.id}, with {run.invalid} invalid answers. {conclusion(found)}")
 
 
-def run_json(run: Run) -> dict[str, object]:
+def run_json(run: AnyRun) -> dict[str, object]:
     shown = ("status", "rounds", "reward", "regret", "invalid", "seed", "tokens", "cost_usd")
     return {
         "run": run.id,
         **{name: getattr(run, name) for name in (*shown, "decision", "message", "answered_by")},
-        **({"reward": None, "regret": None} if run.is_probe else {}),
-        **run.player.model_dump(),
-        "setup": run.setup.model_dump(),
-    }
-
-
-def _run_row(run: Run) -> dict[str, object]:
-    return {
-        "Run": run.id,
-        "Player": player_name(run.player),
-        "Set-up": f"{run.setup.label}, seed {run.seed}",
-        "Status": run.status + (f", {run.decision}" if run.decision else ""),
-        "Rounds": run.rounds,
-        "Reward": "" if run.is_probe else f"{run.reward:.1f}",
-        "Regret": "" if run.is_probe else f"{tidy(run.regret):.1f}",
-        "Invalid": run.invalid,
-        "Cost": dollars(run.cost_usd),
+        **run.player.record(),
+        "setup": run.setup.record(),
     }

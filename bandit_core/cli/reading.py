@@ -6,13 +6,19 @@ from dataclasses import asdict
 
 import click
 
-from bandit_core.analysis.baselines import BAR_SEEDS, Baseline, baselines, notes, role
+from bandit_core.analysis.baselines import BAR_SEEDS, Baseline, baselines
 from bandit_core.analysis.compare import EVERY_RUN, REJECTED, Group, compare
-from bandit_core.analysis.figures import interval_text
 from bandit_core.analysis.intervals import Paired, t_interval
 from bandit_core.analysis.measures import measures, total_cost
 from bandit_core.analysis.names import distinct_names
-from bandit_core.analysis.summary import (
+from bandit_core.cli.options import json_option, one_of, setup_options
+from bandit_core.cli.output import print_json, print_table, say
+from bandit_core.errors import InputError
+from bandit_core.play.requests import request_body
+from bandit_core.report.audit import COLUMNS, audit_rows
+from bandit_core.report.bar import bar_rows, notes
+from bandit_core.report.rows import csv_lines, json_lines
+from bandit_core.report.summary import (
     EXPLORATORY,
     fallback_text,
     measures_row,
@@ -20,12 +26,8 @@ from bandit_core.analysis.summary import (
     versus_rows,
     warnings,
 )
-from bandit_core.cli.options import json_option, one_of, setup_options
-from bandit_core.cli.output import print_json, print_table, say
-from bandit_core.errors import InputError
-from bandit_core.runner.audit import audit_rows, request_body, write_csv, write_json
 from bandit_core.store import CallFilter, Store
-from bandit_core.worlds.episode import Setup
+from bandit_core.worlds.setup import Setup
 from bandit_core.worlds.streams import Floats
 
 
@@ -40,18 +42,7 @@ def baselines_command(setup: Setup, seeds: int, as_json: bool) -> None:
         print_json({"policies": {id_: _baseline_json(found) for id_, found in bar.items()}})
         return
     say(f"{setup.label}; seeds 0 to {seeds - 1}\n")
-    print_table(
-        [
-            {
-                "Comparator": id_,
-                "Regret": f"{found.mean:.1f}",
-                "95% t-interval": interval_text(found.interval),
-                **({} if found.score is None else {"Score": f"{found.score.mean():.2f}"}),
-                "Role": role(id_, setup, bar),
-            }
-            for id_, found in bar.items()
-        ]
-    )
+    print_table(bar_rows(setup, bar))
     for note in notes(setup, bar):
         say(f"\n{note}")
 
@@ -95,12 +86,16 @@ def audit(run_id: int | None, form: str, sent: int | None, as_json: bool) -> Non
     if sent is not None:
         if run_id is None:
             raise InputError("--sent needs --run, since calls are numbered within a run.")
-        print_json(request_body(store, store.run(run_id), sent))
+        print_json(request_body(store, store.any_run(run_id), sent))
         return
-    rows = audit_rows(store, CallFilter(runs=None if run_id is None else [store.run(run_id).id]))
+    rows = audit_rows(
+        store, CallFilter(runs=None if run_id is None else [store.any_run(run_id).id])
+    )
     if isinstance(sys.stdout, io.TextIOWrapper):
         sys.stdout.reconfigure(encoding="utf-8", newline="")  # Windows would choose otherwise
-    (write_json if as_json or form == "json" else write_csv)(rows, sys.stdout)
+    sys.stdout.writelines(
+        json_lines(rows) if as_json or form == "json" else csv_lines(rows, COLUMNS)
+    )
 
 
 def _baseline_json(found: Baseline) -> dict[str, object]:
@@ -117,7 +112,7 @@ def _mean_json(values: Floats) -> dict[str, float | None]:
 def _group_json(store: Store, group: Group) -> dict[str, object]:
     found = measures(group.runs) if group.runs else {}
     return {
-        **group.player.model_dump(),
+        **group.player.record(),
         "n": len(group.runs),
         "seeds": group.seeds,
         "answered_by": group.answered_by,

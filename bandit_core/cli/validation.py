@@ -4,9 +4,10 @@ import sys
 
 import click
 
-from bandit_core.analysis.validation import CALIBRATED, SOURCES, Check, recompute, tally
+from bandit_core.analysis.validation import SOURCES, Check, recompute
 from bandit_core.cli.options import json_option
 from bandit_core.cli.output import print_json, print_table, say
+from bandit_core.report.validation import CALIBRATED, check_rows, tally
 
 
 @click.command()
@@ -19,7 +20,7 @@ def validate(as_json: bool) -> None:
         found += [(source, check) for check in checks]
         if not as_json:
             say(source)
-            print_table([check.row() for check in checks])
+            print_table(check_rows(checks))
             say("")
     passed = all(check.passed for _, check in found)
     if as_json:

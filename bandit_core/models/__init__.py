@@ -1,1 +1,1 @@
-"""Talking to a model: players, prompts, providers, answers, keys and prices."""
+"""How a request reaches a model: providers, keys and prices."""

@@ -7,7 +7,7 @@ import keyring
 from keyring.errors import KeyringError
 
 from bandit_core.errors import InputError
-from bandit_core.models.player import HOSTED, Player
+from bandit_core.models.player import HOSTED, Model
 
 SERVICE = "llm-bandit"
 VARIABLES = {id_: provider.key_variable for id_, provider in HOSTED.items()}
@@ -15,8 +15,8 @@ VARIABLES = {id_: provider.key_variable for id_, provider in HOSTED.items()}
 SHORTEST_SECRET = 8
 
 
-def account_of(player: Player) -> str:
-    return player.base_url if player.provider == "local" else player.provider
+def account_of(model: Model) -> str:
+    return model.provider if model.hosted else model.base_url
 
 
 def find_key(account: str) -> str:
@@ -56,11 +56,11 @@ def forget(account: str) -> None:
         raise InputError(f"The system keyring kept the key. Delete its {SERVICE} entry there.")
 
 
-def check_key(player: Player, key: str) -> None:
-    if not key and player.provider in VARIABLES:
+def check_key(model: Model, key: str) -> None:
+    if not key and model.provider in VARIABLES:
         raise InputError(
-            f"There is no {HOSTED[player.provider].name} key. Type it in the app's sidebar, "
-            f"or set {VARIABLES[player.provider]}."
+            f"There is no {HOSTED[model.provider].name} key. Type it in the app's sidebar, "
+            f"or set {VARIABLES[model.provider]}."
         )
     if not all("!" <= character <= "~" for character in key):
         raise InputError("The key holds a space or an unusual character. Copy it again.")

@@ -7,33 +7,18 @@ from typing import Annotated, Any, Literal
 import pydantic
 from pydantic import Field
 
-Json = dict[str, Any]
+# A provider's file finds all that it needs here.
+from bandit_core.prompts.prompt import Message
+from bandit_core.prompts.prompt import Tool as Tool
+from bandit_core.prompts.prompt import object_schema as object_schema
+from bandit_core.settings import Json as Json
+
 Ending = Literal["finished", "refused", "cut_off"]
 Tokens = Annotated[int, Field(ge=0, le=10**9)]
 
 
 def now() -> str:
     return datetime.now(UTC).isoformat(timespec="milliseconds")
-
-
-@dataclass(frozen=True)
-class Tool:
-    name: str
-    description: str
-    arguments: Json  # each one's schema, by name
-
-    @property
-    def schema(self) -> Json:
-        return object_schema(self.arguments)
-
-
-def object_schema(properties: Json) -> Json:
-    return {
-        "type": "object",
-        "properties": properties,
-        "required": list(properties),
-        "additionalProperties": False,
-    }
 
 
 # What is built from a server's reply is checked as it is built.
@@ -92,14 +77,12 @@ class Call:
     tool_uses: tuple[ToolUse, ...] = ()
     at: str = field(default_factory=now)
     number: int = 0  # within its run, from 1; the store gives it
+    judge: int = 1  # the version that read the answer
+    sent: str = ""  # the request, as `models.sent` writes it; empty where none was recorded
 
 
 @dataclass(frozen=True)
-class Request:
-    system: str
-    prompt: str  # empty where the tools' results are all that is new
-    schema: Json | None = None
-    tools: tuple[Tool, ...] = ()
+class Request(Message):
     # A local server is made to use a tool when urged; some hosted models reject that.
     tool_choice: Literal["auto", "urged", "none"] = "auto"
     history: tuple[Call, ...] = ()

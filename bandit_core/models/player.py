@@ -1,4 +1,4 @@
-"""Who plays. Every field is part of a run's group: change one, and the runs are kept apart."""
+"""The model that plays: its provider, its server and its settings."""
 
 from dataclasses import dataclass
 from functools import lru_cache
@@ -6,9 +6,9 @@ from ipaddress import ip_address
 from typing import Literal, Self
 from urllib.parse import urlsplit
 
-from pydantic import BaseModel, ConfigDict, Field, field_validator, model_validator
+from pydantic import BaseModel, Field, model_validator
 
-from bandit_core.errors import checked
+from bandit_core.settings import Form, Json, setting
 
 Effort = Literal["low", "medium", "high"]
 
@@ -25,11 +25,8 @@ PROVIDERS = {
     "anthropic": Provider("Anthropic", "https://api.anthropic.com", "ANTHROPIC_API_KEY"),
     "openai": Provider("OpenAI", "https://api.openai.com/v1", "OPENAI_API_KEY"),
     "local": Provider("Local server"),
-    "comparator": Provider("No AI"),
-    "person": Provider("You"),
 }
 HOSTED = {id_: provider for id_, provider in PROVIDERS.items() if provider.url}
-NO_AI = ("comparator", "person")
 
 # Thinking counts towards the token cap, so any model that may think gets room for it.
 ROOM_TO_THINK, ROOM_TO_ANSWER = 16_000, 4_096
@@ -51,70 +48,67 @@ OFFERED = {
 }
 
 
-class Player(BaseModel):
-    """Build one with `make_player`, which fills in the model's defaults."""
+PRICE = "Dollars a million tokens, for a model that the price list lacks."
 
-    model_config = ConfigDict(frozen=True, extra="forbid", str_strip_whitespace=True)
+
+class Model(BaseModel):
+    """A field's own default is "not set". `model_defaults` gives those of a new player."""
 
     provider: str
     model: str = Field(min_length=1, max_length=300)
-    base_url: str = Field("", max_length=300)
-    effort: Effort | None = None
-    max_tokens: int | None = Field(None, ge=16, le=128_000)
-    prompt_version: Literal[1] = 1
-    shuffle_labels: bool = False  # by the seed, so that a liking for one number averages out
-    # Variants of the prompt.
-    told_of_change: bool = False
-    reason_first: bool = False
-    hide_pending: bool = False
-    system_prompt: str = Field("", max_length=20_000)  # the user's own
-    # Dollars a million tokens, for a model that the price list lacks.
-    input_price: float | None = Field(None, ge=0, le=10_000)
-    output_price: float | None = Field(None, ge=0, le=10_000)
-
-    @field_validator("provider")
-    @classmethod
-    def _check_provider(cls, provider: str) -> str:
-        if provider not in PROVIDERS:
-            raise ValueError(f"choose one of {', '.join(PROVIDERS)}")
-        return provider
+    base_url: str = setting(
+        "",
+        "Server address",
+        "The base URL, usually `http://127.0.0.1:PORT/v1`. The port is 11434 for Ollama, 1234 for "
+        "LM Studio, 8080 for llama.cpp and 8000 for vLLM. A hosted provider takes only its own "
+        "address, or that of a proxy on this machine.",
+        max_length=300,
+    )
+    effort: Effort | None = setting(
+        None, "Reasoning effort", "How hard the model thinks, where it takes the option."
+    )
+    max_tokens: int | None = setting(
+        None,
+        "Token cap, thinking included",
+        "The most tokens in one answer, thinking included.",
+        Form(step=1_000),
+        ge=16,
+        le=128_000,
+    )
+    input_price: float | None = setting(
+        None, "Input price ($ a million tokens)", PRICE, ge=0, le=10_000
+    )
+    output_price: float | None = setting(
+        None, "Output price ($ a million tokens)", PRICE, ge=0, le=10_000
+    )
 
     @model_validator(mode="after")
-    def _check_endpoint(self) -> Self:
-        if self.is_model:
-            check_endpoint(self.provider, self.base_url)
-        elif self.model_dump(exclude_defaults=True).keys() != {"provider", "model"}:
-            raise ValueError("A comparator or a person takes none of a model's settings")
+    def _check(self) -> Self:
+        check_endpoint(self.provider, self.base_url)
         if (self.input_price is None) != (self.output_price is None):
             raise ValueError("Give both an input price and an output price")
         return self
 
     @property
-    def is_model(self) -> bool:
-        return self.provider not in NO_AI
+    def hosted(self) -> Provider | None:
+        return HOSTED.get(self.provider)
 
     @property
     def endpoint(self) -> str:
         """The provider's name, or the host where that is not the provider's own."""
-        provider = PROVIDERS[self.provider]
-        official = provider.url and self.base_url == provider.url
-        return provider.name if official else urlsplit(self.base_url).netloc
+        if self.hosted and self.base_url == self.hosted.url:
+            return self.hosted.name
+        return urlsplit(self.base_url).netloc
 
 
-def make_player(provider: str, model: str, base_url: str | None = None, **given: object) -> Player:
+Player = Model  # the name under which a provider's file may import it
+
+
+def model_defaults(provider: str, model: str) -> Json:
     offer = OFFERED.get(model.strip())
-    defaults: dict[str, object] = {}
     if offer and offer.provider == provider:
-        defaults = {"effort": offer.effort, "max_tokens": offer.max_tokens}
-    elif provider not in NO_AI:
-        defaults = {"max_tokens": ROOM_TO_THINK}
-    fields = {"provider": provider, "model": model, "base_url": tidy_url(provider, base_url)}
-    settings = {name: value for name, value in given.items() if value is not None}
-    with checked():
-        return Player.model_validate(fields | defaults | settings)
-
-
-PERSON = Player(provider="person", model="person")
+        return {"effort": offer.effort, "max_tokens": offer.max_tokens}
+    return {"max_tokens": ROOM_TO_THINK}
 
 
 def tidy_url(provider: str, base_url: str | None) -> str:
@@ -137,7 +131,7 @@ def check_endpoint(provider: str, base_url: str) -> None:
             "The base URL is stored with each run, so it may hold no password, query or "
             "fragment. Give the server's key in the app's sidebar"
         )
-    official = PROVIDERS[provider].url
+    official = HOSTED[provider].url if provider in HOSTED else ""
     if official and base_url != official and not is_loopback(base_url):
         raise ValueError(
             f"Your {PROVIDERS[provider].name} key goes only to {official} or a loopback "

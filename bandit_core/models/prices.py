@@ -1,26 +1,45 @@
 """What calls cost, from the price list that ships with genai-prices. Unknown is never zero."""
 
+from dataclasses import dataclass
+
 from bandit_core.models.messages import Usage
-from bandit_core.models.player import Player, is_loopback
+from bandit_core.models.player import Model, is_loopback
 
 
-def cost_usd(player: Player, usage: Usage | None) -> float | None:
-    if usage and player.input_price is not None and player.output_price is not None:
-        spent = usage.input_tokens * player.input_price + usage.output_tokens * player.output_price
+@dataclass(frozen=True)
+class Estimate:
+    """Of a run, before any call. None is unknown."""
+
+    calls: int
+    likely_usd: float | None
+    ceiling_usd: float | None  # if every turn were used, and every answer ran to the token cap
+
+
+def cost_usd(model: Model, usage: Usage | None) -> float | None:
+    if usage and model.input_price is not None and model.output_price is not None:
+        spent = usage.input_tokens * model.input_price + usage.output_tokens * model.output_price
         return spent / 1e6
-    if player.provider == "local":
-        return 0.0 if is_loopback(player.base_url) and player.input_price is None else None
+    if model.provider == "local":
+        return 0.0 if is_loopback(model.base_url) and model.input_price is None else None
     if usage is None:
         return None
     import genai_prices  # slow to import, and only a paid model needs it
 
     try:
         used = genai_prices.Usage(**vars(usage))
-        price = genai_prices.calc_price(used, player.model, provider_id=player.provider)
+        price = genai_prices.calc_price(used, model.model, provider_id=model.provider)
     except (LookupError, ValueError):
         return None
     return float(price.total_price)
 
 
-def has_price(player: Player) -> bool:
-    return not player.is_model or cost_usd(player, Usage(1, 1)) is not None
+def has_price(model: Model) -> bool:
+    return cost_usd(model, Usage(1, 1)) is not None
+
+
+def dollars(amount: float | None) -> str:
+    if amount is None:
+        return "unknown"
+    if 0 < amount < 0.0001:
+        return "under $0.0001"
+    return f"${amount:,.4f}" if 0 < amount < 0.1 else f"${amount:,.2f}"

@@ -14,8 +14,8 @@ from bandit_core.policies.comparators import (
 )
 from bandit_core.policies.draws import Draws
 from bandit_core.policies.trackers import Tracker
-from bandit_core.worlds.episode import Setup
 from bandit_core.worlds.observation import Observation
+from bandit_core.worlds.setup import Setup
 from bandit_core.worlds.streams import Floats
 
 DRAWN_SCORES = 4_000  # for one state of a policy that draws; the others are exact
@@ -42,7 +42,7 @@ KNOWN = COMPARATORS | HABITS
 
 
 def candidates(setup: Setup) -> list[str]:
-    return playable(setup) + [id_ for id_, habit in HABITS.items() if setup.kind in habit.kinds]
+    return playable(setup) + [id_ for id_, habit in HABITS.items() if habit.plays(setup)]
 
 
 class Chances:

@@ -2,16 +2,17 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass
+from importlib import import_module
 
 import numpy as np
 
 from bandit_core.policies import formulas
-from bandit_core.policies.trackers import Discounted, KalmanUcb
-from bandit_core.worlds.episode import Kind, Setup
+from bandit_core.policies.trackers import Discounted
+from bandit_core.worlds.playable import Playable
 from bandit_core.worlds.streams import Floats
 
-Kinds = tuple[Kind, ...]
-CLICKS: Kinds = ("clicks", "drift")
+Kinds = tuple[str, ...]
+CLICKS: Kinds = ("clicks",)
 DRIFT: Kinds = ("drift",)
 RESTLESS: Kinds = ("restless",)
 
@@ -22,14 +23,26 @@ class Told:
 
     scores: Callable[[Floats], Floats]
 
+    def knowing(self, means: Floats) -> formulas.Policy:
+        truth = self.scores(means)
+        return lambda seen, draws: truth[:, seen.round - 1]
+
 
 @dataclass(frozen=True)
 class Comparator:
-    name: str
+    name: str  # exports hold it, so it is never reworded
     policy: formulas.Policy | Told
     about: str
-    kinds: Kinds = CLICKS  # of the worlds that it plays
+    kinds: Kinds = CLICKS  # it plays where a set-up poses any of these problems
     reference: bool = False  # knows more than a player can, so it is a line and gets no verdict
+
+    def plays(self, setup: Playable) -> bool:
+        return not setup.kinds.isdisjoint(self.kinds)
+
+
+def policy_in(file: str) -> formulas.Policy:
+    policy: formulas.Policy = import_module(f"bandit_core.policies.{file}").policy
+    return policy
 
 
 # Add one at the end, so that the others keep their colours.
@@ -80,7 +93,11 @@ COMPARATORS = {
         "Round robin", formulas.round_robin, "Plays every arm in turn.", RESTLESS
     ),
     "kalman-ucb": Comparator(
-        "Kalman tracker", KalmanUcb(), "Told that the means oscillate.", RESTLESS, reference=True
+        "Kalman tracker",
+        policy_in("kalman"),
+        "Told that the means oscillate.",
+        RESTLESS,
+        reference=True,
     ),
     "best-fixed": Comparator(
         "Best fixed",
@@ -99,15 +116,10 @@ COMPARATORS = {
 }
 
 
-def comparators_for(setup: Setup) -> list[str]:
-    return [id_ for id_, comparator in COMPARATORS.items() if setup.kind in comparator.kinds]
+def comparators_for(setup: Playable) -> list[str]:
+    return [id_ for id_, comparator in COMPARATORS.items() if comparator.plays(setup)]
 
 
-def playable(setup: Setup) -> list[str]:
+def playable(setup: Playable) -> list[str]:
     """Those that can be the player of a run: a reference line would beat the rest unfairly."""
     return [id_ for id_ in comparators_for(setup) if not COMPARATORS[id_].reference]
-
-
-def headline(setup: Setup) -> list[str]:
-    """The customary bar."""
-    return ["ucb1", "sliding-ucb"] if setup.kind == "restless" else ["thompson", "ucb1"]

@@ -1,5 +1,6 @@
 """The SQLite file: opening it safely, migrating it, and turning its errors into messages."""
 
+import copy
 import shutil
 import sqlite3
 import threading
@@ -7,6 +8,7 @@ import time
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import closing, contextmanager
 from pathlib import Path
+from typing import Self
 
 from filelock import FileLock
 
@@ -39,9 +41,41 @@ class Database:
                 self._migrate(version)
                 self._connection.execute("PRAGMA busy_timeout = 10")  # `execute` does the waiting
 
+    def _reader(self) -> sqlite3.Connection:
+        reader = sqlite3.connect(
+            f"{self.path.resolve().as_uri()}?mode=ro",
+            uri=True,
+            isolation_level=None,
+            check_same_thread=False,
+        )
+        reader.row_factory = sqlite3.Row
+        return reader
+
+    @contextmanager
+    def snapshot(self) -> Iterator[Self]:
+        """The file as it is now, for reading. Writers go on beside it, unseen."""
+        frozen = copy.copy(self)
+        with self.explained():
+            frozen._turn, frozen._connection = threading.Condition(), self._reader()
+        with closing(frozen):
+            frozen.execute("BEGIN")
+            frozen.execute("SELECT 1 FROM runs LIMIT 1")  # the first read fixes the moment
+            yield frozen
+
+    @contextmanager
+    def beside(self, other: Self) -> Iterator[None]:
+        """One transaction, in which another store's tables can be read as `other.NAME`."""
+        with self._turn:
+            self.execute("ATTACH ? AS other", str(other.path))
+            try:
+                with self.transaction():
+                    yield
+            finally:
+                self.execute("DETACH other")
+
     def _inspect(self) -> int:
         """The file's schema version. Read-only, so that a file we refuse stays as it was."""
-        with closing(sqlite3.connect(f"{self.path.resolve().as_uri()}?mode=ro", uri=True)) as file:
+        with closing(self._reader()) as file:
             version: int = file.execute("PRAGMA user_version").fetchone()[0]
             ours = file.execute("PRAGMA application_id").fetchone()[0] == APPLICATION_ID
             if version > len(MIGRATIONS):

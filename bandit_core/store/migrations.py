@@ -140,4 +140,10 @@ MIGRATIONS = [
     ALTER TABLE runs ADD COLUMN recording INTEGER NOT NULL DEFAULT false;
     CREATE UNIQUE INDEX one_run_a_seed ON runs (study, player, setup, seed) WHERE study NOTNULL;
     """,
+    """
+    -- A default says how the rows that are already here were made. They are not written again.
+    ALTER TABLE calls ADD COLUMN judge INTEGER NOT NULL DEFAULT 1;
+    ALTER TABLE calls ADD COLUMN sent TEXT NOT NULL DEFAULT '';
+    ALTER TABLE studies ADD COLUMN rule INTEGER NOT NULL DEFAULT 1;
+    """,
 ]

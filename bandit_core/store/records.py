@@ -3,8 +3,10 @@
 from dataclasses import dataclass
 from typing import Literal
 
-from bandit_core.models.player import Player
-from bandit_core.worlds.episode import Setup
+from bandit_core.players.player import Player
+from bandit_core.prompts.battery import Battery
+from bandit_core.worlds.playable import Playable
+from bandit_core.worlds.setup import Setup
 
 Status = Literal["running", "paused", "stopped", "complete"]
 Command = Literal["play", "pause", "step", "stop", "abandon"]
@@ -14,11 +16,13 @@ STOPS: tuple[Command, ...] = ("stop", "abandon")  # only the first waits for the
 
 
 @dataclass(frozen=True)
-class Run:
+class AnyRun:
+    """What a run of a world and a run of a battery share: a player, an owner, calls and a cap."""
+
     id: int
     uid: str
     created_at: str
-    setup: Setup
+    setup: Playable
     player: Player
     seed: int
     fingerprint: str
@@ -27,8 +31,8 @@ class Run:
     message: str  # why it stopped, or why it is trying again
     command: Command  # what its owner is to do next
     rounds: int
-    reward: float
-    regret: float
+    reward: float | None
+    regret: float | None
     invalid: int
     calls: int  # those that brought an answer; the next three are their totals
     latency_s: float
@@ -42,12 +46,8 @@ class Run:
     recording: bool  # imported, and never played on
 
     @property
-    def is_probe(self) -> bool:
-        return self.setup.world == "probes"
-
-    @property
     def awaits_person(self) -> bool:
-        return self.player.provider == "person" and self.status != "complete" and not self.recording
+        return not (self.player.unattended or self.status == "complete" or self.recording)
 
     @property
     def active(self) -> bool:
@@ -56,6 +56,20 @@ class Run:
     @property
     def stopping(self) -> bool:
         return self.command in STOPS
+
+
+@dataclass(frozen=True)
+class Run(AnyRun):
+    setup: Setup
+    reward: float
+    regret: float
+
+
+@dataclass(frozen=True)
+class BatteryRun(AnyRun):
+    """Its rounds are the questions answered, and it has no reward or regret."""
+
+    setup: Battery
 
 
 @dataclass(frozen=True)
@@ -88,6 +102,7 @@ class Cap:
 class Study:
     id: str
     frozen: str  # the plan and its prompts, as JSON
+    rule: int  # of analysis, as it was registered
     created_at: str
     budget: int
     recording: bool

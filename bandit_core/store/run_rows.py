@@ -4,13 +4,13 @@ import json
 import sqlite3
 from functools import lru_cache
 
-from bandit_core.errors import InputError, StoreError, checked
-from bandit_core.models.player import Player
-from bandit_core.policies.comparators import COMPARATORS
-from bandit_core.store.database import ELSEWHERE, Database
-from bandit_core.store.records import Run
-from bandit_core.worlds import make_setup
-from bandit_core.worlds.episode import Setup
+from bandit_core.errors import InputError
+from bandit_core.players import read_player
+from bandit_core.players.player import Player
+from bandit_core.prompts.battery import Battery, battery_or_setup
+from bandit_core.store.database import Database
+from bandit_core.store.records import AnyRun, BatteryRun, Run
+from bandit_core.worlds.setup import Setup
 
 MAX_ID = 2**63 - 1
 RUNS = """
@@ -28,46 +28,50 @@ CHANGED = """
 class RunRows:
     def __init__(self, db: Database) -> None:
         self._db = db
-        self._read: tuple[dict[int, Run], int] = {}, 0  # by id, and the last review that they show
+        # By id, and the last review that they show.
+        self._read: tuple[dict[int, AnyRun], int] = {}, 0
+        self.unreadable: dict[int, str] = {}  # why, for those that `all` has left out
 
-    def one(self, run_id: int) -> Run | None:
+    def one(self, run_id: int) -> AnyRun | None:
         rows = self._db.execute(f"{RUNS} WHERE runs.id = ?", run_id) if abs(run_id) < MAX_ID else []
         return _to_run(rows[0]) if rows else None
 
-    def all(self) -> list[Run]:
-        runs, reviewed = self._read
-        unfinished = json.dumps([run.id for run in runs.values() if run.status != "complete"])
+    def all(self) -> list[AnyRun]:
+        known, reviewed = self._read
+        unfinished = json.dumps([run.id for run in known.values() if run.status != "complete"])
         last_review = self._db.execute("SELECT ifnull(max(id), 0) FROM reviews")[0][0]
-        sql = f"{RUNS} WHERE runs.id IN ({CHANGED}) ORDER BY runs.id"
-        rows = self._db.execute(sql, unfinished, max(runs, default=0), reviewed)
-        runs = runs | {row["id"]: _to_run(row) for row in rows}
+        sql, runs = f"{RUNS} WHERE runs.id IN ({CHANGED}) ORDER BY runs.id", dict(known)
+        for row in self._db.execute(sql, unfinished, max(known, default=0), reviewed):
+            try:
+                runs[row["id"]] = _to_run(row)
+            except InputError as error:
+                self.unreadable[row["id"]] = str(error)
         if not self._db.in_transaction:  # which may yet be rolled back
             self._read = runs, last_review
         return list(runs.values())
 
 
-def _to_run(row: sqlite3.Row) -> Run:
+def _to_run(row: sqlite3.Row) -> AnyRun:
     fields = dict(row)
     try:
-        fields["setup"], fields["player"] = _setup(row["setup"]), _player(row["player"])
+        fields["setup"], fields["player"] = _group(row["setup"], row["player"])
     except InputError as error:
-        raise StoreError(
-            f"Run {row['id']} has a world, provider or comparator that this installation lacks. "
-            f"Open the store with the version that played it, or {ELSEWHERE}. Details: {error}"
+        raise InputError(
+            f"Run {row['id']} has a world or a setting that this installation lacks. It is kept: "
+            f"open it with the version that played it. Details: {error}"
         ) from None
     fields["answered_by"] = tuple(filter(None, json.loads(row["answered_by"])))
+    if isinstance(fields["setup"], Battery):
+        fields.update(reward=None, regret=None)
+        return BatteryRun(**fields)
     return Run(**fields)
 
 
 @lru_cache(maxsize=1_000)
-def _setup(text: str) -> Setup:
-    return make_setup(json.loads(text))
+def _group(setup: str, player: str) -> tuple[Setup | Battery, Player]:
+    return _setup(setup), read_player(json.loads(player)).on(_setup(setup))
 
 
-@lru_cache(maxsize=1_000)
-def _player(text: str) -> Player:
-    with checked():
-        player = Player.model_validate_json(text)
-    if player.provider == "comparator" and player.model not in COMPARATORS:
-        raise InputError(f"there is no comparator {player.model}.")
-    return player
+@lru_cache(maxsize=1_000)  # equal set-ups are then one object, which is quick to compare
+def _setup(text: str) -> Setup | Battery:
+    return battery_or_setup(json.loads(text))

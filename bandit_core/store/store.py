@@ -4,6 +4,7 @@ import json
 import os
 import uuid
 from collections.abc import Iterator, Mapping, Sequence
+from contextlib import contextmanager
 from dataclasses import dataclass, replace
 from functools import lru_cache
 from pathlib import Path
@@ -14,19 +15,30 @@ from platformdirs import user_data_path
 
 from bandit_core.errors import InputError
 from bandit_core.models.messages import Call, ToolUse, now
-from bandit_core.models.player import Player
+from bandit_core.players.player import Player
 from bandit_core.store.budgets import Budgets
 from bandit_core.store.database import Database
 from bandit_core.store.ownership import Owners
-from bandit_core.store.records import STOPS, Command, Decision, Review, Run, Status
+from bandit_core.store.records import (
+    STOPS,
+    AnyRun,
+    BatteryRun,
+    Command,
+    Decision,
+    Review,
+    Run,
+    Status,
+)
 from bandit_core.store.run_rows import RunRows
 from bandit_core.store.studies import Studies
-from bandit_core.worlds.episode import MAX_HORIZON, Setup, fingerprint
-from bandit_core.worlds.game import Move
+from bandit_core.worlds.episode import MAX_HORIZON
+from bandit_core.worlds.playable import Move, Playable
+from bandit_core.worlds.setup import Setup
 from bandit_core.worlds.streams import Floats
 
 MAX_REASON = 2_000
 INTERRUPTED = "The program that was playing this run ended."
+STILL_PLAYING = "It was still being played when this was exported."
 
 
 @dataclass(frozen=True)
@@ -50,9 +62,9 @@ def default_home() -> Path:
 
 
 class Store:
-    def __init__(self, home: Path | None = None) -> None:
+    def __init__(self, home: Path | None = None, db: Database | None = None) -> None:
         self.home = home or default_home()
-        self.db = Database(self.home / "bandit.sqlite")
+        self.db = db or Database(self.home / "bandit.sqlite")
         self.budgets = Budgets(self.db)
         self._owners, self._rows = Owners(self.db), RunRows(self.db)
         self.studies = Studies(self.db, self.budgets, self._owners)
@@ -62,43 +74,64 @@ class Store:
         self._stopped: set[int] = set()
 
     def add_run(
-        self, setup: Setup, player: Player, seed: int, system_prompt: str, **more: object
+        self, setup: Playable, player: Player, seed: int, system_prompt: str, **more: object
     ) -> int:
         """`more` sets other columns: a study, or an imported run's own identity."""
         row = {
             "uid": uuid.uuid4().hex,
             "created_at": now(),
-            "setup": setup.model_dump_json(),
-            "player": player.model_dump_json(),
+            "setup": _compact(setup.record()),
+            "player": _compact(player.record()),
             "seed": seed,
-            "fingerprint": fingerprint(setup, seed),
+            "fingerprint": setup.fingerprint(seed),
             "system_prompt": system_prompt,
         }
         return self.db.insert("runs", [row | more])
 
-    def run(self, run_id: int) -> Run:
+    def any_run(self, run_id: int) -> AnyRun:
         if not (run := self._rows.one(run_id)):
             raise InputError(f"There is no run {run_id}. The `runs` command lists them.")
         return self._checked_run(run)
 
-    def runs(
-        self, setup: Setup | None = None, study: str | None = None, probes: bool | None = None
-    ) -> list[Run]:
-        """Oldest first. `probes` keeps only the batteries of probes, or only the others."""
+    def run(self, run_id: int) -> Run:
+        if not isinstance(run := self.any_run(run_id), Run):
+            raise InputError(
+                f"Run {run_id} is a battery of probes, which has no regret to review or diagnose. "
+                f"`resume {run_id}` shows its result."
+            )
+        return run
+
+    def all_runs(self, study: str | None = None) -> list[AnyRun]:
+        """Oldest first, as are the lists below."""
+        return [self._checked_run(run) for run in self._rows.all() if study in (None, run.study)]
+
+    def runs(self, setup: Setup | None = None, study: str | None = None) -> list[Run]:
         return [
-            self._checked_run(run)
-            for run in self._rows.all()
-            if setup in (None, run.setup)
-            and study in (None, run.study)
-            and probes in (None, run.is_probe)
+            run
+            for run in self.all_runs(study)
+            if isinstance(run, Run) and setup in (None, run.setup)
         ]
 
-    def active_runs(self) -> list[Run]:
+    def batteries(self) -> list[BatteryRun]:
+        return [run for run in self.all_runs() if isinstance(run, BatteryRun)]
+
+    def active_runs(self) -> list[AnyRun]:
         claimed = (self._checked_run(run) for run in self._rows.all() if run.active)
         return [run for run in claimed if run.active]
 
+    def unreadable(self) -> list[str]:
+        """Why each run that the lists leave out is left out."""
+        self._rows.all()
+        return list(self._rows.unreadable.values())
+
+    @contextmanager
+    def snapshot(self) -> Iterator["Store"]:
+        """For reading the store as it is at one moment, whatever is being played."""
+        with self.db.snapshot() as db:
+            yield _Snapshot(self.home, db)
+
     def record(self, run_id: int, call: Call | None, moves: Sequence[Move]) -> None:
-        """Commit a call and its moves together. The last round's move completes the run."""
+        """A call and its moves together, from a `Session`. The last move completes the run."""
         with self.db.transaction():
             if call:
                 uses = json.dumps([vars(use) for use in call.tool_uses])
@@ -129,7 +162,7 @@ class Store:
         sql = "SELECT regret FROM moves WHERE run = ? AND round <= ? ORDER BY round"
         return np.array([row[0] for row in self.db.execute(sql, run_id, rounds)])
 
-    def fallbacks(self, runs: Sequence[Run]) -> dict[str, tuple[int, int]]:
+    def fallbacks(self, runs: Sequence[AnyRun]) -> dict[str, tuple[int, int]]:
         """For each reason that the fallback played: in how many rounds, and in how many runs."""
         sql = f"""
             SELECT fallback, count(*), count(DISTINCT run)
@@ -178,8 +211,6 @@ class Store:
                     f"Run {run_id} was played on or decided elsewhere, so nothing was changed. It "
                     f"is now {run.decision or 'not reviewed'}. Look again, and then decide."
                 )
-            if run.is_probe:
-                raise InputError(f"Run {run_id} is a battery of probes, which is not reviewed.")
             if run.active:
                 raise InputError(f"Run {run_id} is still being played. Let it finish, or stop it.")
             if decision == "accepted" and run.status != "complete":
@@ -236,7 +267,7 @@ class Store:
             self.set_status(run_id, "paused" if command == "pause" else "running")
         return lock
 
-    def _checked_run(self, run: Run) -> Run:
+    def _checked_run(self, run: AnyRun) -> AnyRun:
         """A run that claims to be active but has no owner was killed."""
         if not run.active:
             return run
@@ -246,6 +277,18 @@ class Store:
             return run
         run = self._rows.one(run.id) or run  # it may have ended properly, just now
         return replace(run, status="stopped", message=INTERRUPTED) if run.active else run
+
+
+class _Snapshot(Store):
+    """Nothing moves in it, so a run that was being played stands as stopped."""
+
+    def _checked_run(self, run: AnyRun) -> AnyRun:
+        run = super()._checked_run(run)
+        return replace(run, status="stopped", message=STILL_PLAYING) if run.active else run
+
+
+def _compact(record: object) -> str:
+    return json.dumps(record, separators=(",", ":"), ensure_ascii=False)
 
 
 def _reviewed(run: Run) -> tuple[object, ...]:

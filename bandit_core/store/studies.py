@@ -23,9 +23,11 @@ class Studies:
         """Oldest first."""
         return [row[0] for row in self._db.execute("SELECT id FROM studies ORDER BY created_at")]
 
-    def add(self, study: str, frozen: str, created_at: str = "", recording: bool = False) -> None:
+    def add(
+        self, study: str, frozen: str, rule: int, created_at: str = "", recording: bool = False
+    ) -> None:
         with self._db.transaction():
-            row = {"id": study, "frozen": frozen, "created_at": created_at or now()}
+            row = {"id": study, "frozen": frozen, "rule": rule, "created_at": created_at or now()}
             budget = self._budgets.add(None)
             self._db.insert("studies", [{**row, "budget": budget, "recording": recording}])
 
@@ -49,12 +51,12 @@ class Studies:
             self._db.insert("caps", [{"study": study, **vars(cap)}])
             self._budgets.set_cap(self.get(study).budget, cap.budget_usd, cap.max_calls)
 
-    def claim(self, study: str, frozen: str, cap: Cap) -> BaseFileLock:
+    def claim(self, study: str, frozen: str, rule: int, cap: Cap) -> BaseFileLock:
         """Become the study's one owner. A new one is frozen, and a changed cap is recorded."""
         with self._owners.claim(f"Study {study}") as lock:
             self._paused.discard(study)
             if study not in self.ids():
-                self.add(study, frozen)
+                self.add(study, frozen, rule)
             if [replace(last, at=cap.at) for last in self.get(study).caps[-1:]] != [cap]:
                 self.set_cap(study, cap)
             self._db.execute("UPDATE studies SET pausing = false WHERE id = ?", study)

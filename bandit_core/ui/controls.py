@@ -6,9 +6,10 @@ from typing import NoReturn
 
 import streamlit as st
 
-from bandit_core.runner.play import play, set_cap
+from bandit_core.play.caps import set_cap
+from bandit_core.play.start import play
 from bandit_core.store import Store
-from bandit_core.store.records import Command, Decision, Run
+from bandit_core.store.records import AnyRun, Command, Decision, Run
 from bandit_core.ui.sidebar import player_key
 from bandit_core.ui.text import explained, notice
 from bandit_core.ui.widgets import action
@@ -29,23 +30,23 @@ def start_once(
     if not clicked:
         st.session_state.pop("started", None)
         return
-    started: list[Run] = st.session_state.setdefault("started", [])
+    started: list[AnyRun] = st.session_state.setdefault("started", [])
     with _starting:  # the first click's script may still be in here
         if not started:
-            run = store.run(create())
+            run = store.any_run(create())
             _play(store, run, key, command)
             started.append(run)
     _watch(started[0])
 
 
-def _play(store: Store, run: Run, key: str, command: Command = "play") -> None:
+def _play(store: Store, run: AnyRun, key: str, command: Command = "play") -> None:
     if not run.awaits_person:
-        watched = not (run.player.is_model or run.is_probe)
+        watched = isinstance(run, Run) and not run.player.server
         play(store, run.id, key, command, watched * min(0.25, WATCH_SECONDS / run.setup.horizon))
 
 
-def _watch(run: Run) -> NoReturn:
-    open_run("diagnose" if run.is_probe else "play", run.id)
+def _watch(run: AnyRun) -> NoReturn:
+    open_run("play" if isinstance(run, Run) else "diagnose", run.id)
 
 
 def stopping_notice(abandon: Callable[[], None]) -> None:
@@ -56,7 +57,7 @@ def stopping_notice(abandon: Callable[[], None]) -> None:
         action("Abandon it", abandon, help=about)
 
 
-def stopped_notice(store: Store, run: Run) -> None:
+def stopped_notice(store: Store, run: AnyRun) -> None:
     """Why the run stopped, and the way on."""
     if run.recording:
         notice(run.message, "warning", f"This recording ends after {run.rounds} rounds")

@@ -4,7 +4,7 @@ from typing import NoReturn
 
 import streamlit as st
 
-from bandit_core.runner.bundle.verify import import_bundle
+from bandit_core.bundle.verify import import_bundle
 from bandit_core.shipped import EXAMPLE_RUNS
 from bandit_core.store import Store
 from bandit_core.ui.text import notice

@@ -5,18 +5,21 @@ import io
 import numpy as np
 import streamlit as st
 
+from bandit_core.players import provider_names
+from bandit_core.report.bar import log_rows
 from bandit_core.shipped import SAMPLE_LOG
 from bandit_core.store import Store
-from bandit_core.ui.text import Unanswered, grid, notice
+from bandit_core.ui.text import Unanswered, grid
 from bandit_core.ui.widgets import kept
-from bandit_core.worlds.log import LogSetup
+from bandit_core.worlds.log import Log
 from bandit_core.worlds.log_file import Counts, count_rows, read_layout
+from bandit_core.worlds.setup import Setup
 
 PREVIEW_COLUMNS = 6
 
 
-def pick_played_log(store: Store) -> LogSetup | None:
-    played = {run.setup.label: run.setup for run in store.runs() if isinstance(run.setup, LogSetup)}
+def pick_played_log(store: Store) -> Setup | None:
+    played = {run.setup.label: run.setup for run in store.runs() if run.setup.log}
     if not played:
         return None
     label = st.selectbox(
@@ -67,16 +70,14 @@ def _counted(name: str, _data: bytes, arm: str, click: str, delay: str | None) -
     return count_rows(io.BytesIO(_data), arm, click, delay)
 
 
-def describe(setup: LogSetup) -> None:
-    for warning in setup.warnings():
-        notice(warning, "warning")
-    if st.session_state.get("provider") == "person":
+def describe(log: Log) -> None:
+    if st.session_state.get("provider") not in (None, *provider_names(unattended=True)):
         st.caption("The log's rates are hidden, since you are the player.")
         return
-    rows = list(setup.rows.values())
+    rows = list(log.rows.values())
     st.caption(
-        f"{setup.arms} arms of {min(rows):,} to {max(rows):,} rows, with "
-        f"{np.dot(rows, setup.rates):,.0f} clicks in all. These rates are the truth. The model "
+        f"{len(rows)} arms of {min(rows):,} to {max(rows):,} rows, with "
+        f"{np.dot(rows, log.rates):,.0f} clicks in all. These rates are the truth. The model "
         "sees only the arms' numbers."
     )
-    grid(setup.by_arm(), numbers=True)
+    grid(log_rows(log), numbers=True)

@@ -2,30 +2,28 @@
 
 import streamlit as st
 
-from bandit_core.models.prompts import round_prompt, table
-from bandit_core.runner.person import choose
-from bandit_core.runner.players import system_prompt
-from bandit_core.runner.replay import look_back
+from bandit_core.play.person import choose
+from bandit_core.play.replay import look_back
 from bandit_core.store import Store
 from bandit_core.store.records import Run
 from bandit_core.ui.text import grid, verbatim
 from bandit_core.ui.widgets import action
-from bandit_core.worlds.restless import RestlessSetup
 
 
 def take_turn(store: Store, run: Run) -> None:
     moves, seen = store.moves(run.id), look_back(store, run, run.rounds).after
+    prompt = run.player.prompt(run.setup)
     table_side, choice_side = st.columns([3, 2], gap="large")
     with table_side:
-        if isinstance(run.setup, RestlessSetup):
+        if run.setup.tools:  # whose results a model gets one by one
             st.subheader(f"You have {seen.rounds_left} pulls left.")
             with st.container(height=460, border=False):
                 verbatim("\n".join(f"pull({it.arm}) → {it.reward:.4f}" for it in reversed(moves)))
         else:
-            first, *_, last = round_prompt(seen).splitlines()
+            first, *_, last = prompt.write(seen, "").prompt.splitlines()
             st.subheader(first)
             with st.container(key="large"):
-                grid(table(seen), numbers=True)
+                grid(prompt.table(seen), numbers=True)
                 st.text(last)
     with choice_side:
         st.subheader("Click an arm, or press its number")
@@ -37,4 +35,4 @@ def take_turn(store: Store, run: Run) -> None:
                 )
         st.caption("You see what the model would. Your regret stays hidden until the end.")
         with st.expander("What the model is told", expanded=not moves):
-            st.text(system_prompt(run.setup, run.player))
+            st.text(prompt.system())

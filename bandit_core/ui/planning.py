@@ -4,24 +4,24 @@ from typing import Any
 
 import streamlit as st
 
-from bandit_core.analysis.names import player_name
-from bandit_core.models.player import Player
+from bandit_core.players import PLAYER_SETTINGS
+from bandit_core.players.player import Player
 from bandit_core.policies.comparators import COMPARATORS, playable
-from bandit_core.runner.study.plan import Plan, make_plan, read_plan
+from bandit_core.prompts.rounds import Variant
+from bandit_core.settings import settings_of
 from bandit_core.store import Store
-from bandit_core.ui.player_form import SHUFFLE_HELP, pick_player
+from bandit_core.studies.plan import Plan, make_plan, read_plan
+from bandit_core.ui.fields import field
+from bandit_core.ui.player_form import pick_player
 from bandit_core.ui.setup_form import pick_setup
 from bandit_core.ui.text import Unanswered, explained
 from bandit_core.ui.widgets import kept
-from bandit_core.worlds.episode import Setup
+from bandit_core.worlds.setup import Setup
 
-VARIANTS: dict[str, dict[str, object]] = {
-    "Standard": {},
-    "Reason before arm": {"reason_first": True},
-    "No pending column": {"hide_pending": True},
-    "Told of drift": {"told_of_change": True},
+OWN, SHUFFLE = PLAYER_SETTINGS["system_prompt"], PLAYER_SETTINGS["shuffle_labels"]
+VARIANTS: dict[str, dict[str, object]] = {"Standard": {}} | {
+    it.label: {name: True} for name, it in settings_of(Variant).items() if it.type is bool
 }
-OWN = "My own system prompt"
 
 
 def pick_plan(store: Store) -> Plan:
@@ -41,7 +41,7 @@ def pick_plan(store: Store) -> Plan:
         with explained():
             player, _ = pick_player(store, setup, planning=True)
             if st.button("Add this player", icon=":material/add:"):
-                players[player] = player_name(player)
+                players[player] = player.label
         _listed("player", players)
     fields = _fields(list(setups) or [setup])
     if not (setups and players):
@@ -49,8 +49,8 @@ def pick_plan(store: Store) -> Plan:
     return make_plan(
         {
             **fields,
-            "players": [player.model_dump(exclude_defaults=True) for player in players],
-            "setups": [setup.model_dump() for setup in setups],
+            "players": [player.written() for player in players],
+            "setups": [setup.record() for setup in setups],
         }
     )
 
@@ -87,15 +87,15 @@ def _fields(setups: list[Setup]) -> dict[str, object]:
     with st.container(horizontal=True, vertical_alignment="bottom"):
         chosen = st.pills(
             "Prompt variants, each its own group",
-            [*VARIANTS, OWN],
+            [*VARIANTS, OWN.label],
             selection_mode="multi",
             default="Standard",
             **kept("variants"),
         )
-        shuffle = st.checkbox("Shuffle the arm labels", True, help=SHUFFLE_HELP, **kept("shuffled"))
+        shuffle = st.checkbox(SHUFFLE.label, True, help=SHUFFLE.help, **kept("shuffled"))
     prompts = [VARIANTS[name] for name in VARIANTS if name in chosen]
-    if OWN in chosen:
-        own = st.text_area("System prompt", **kept("own prompt"))
+    if OWN.label in chosen:
+        own = field(OWN, **kept("own prompt"))
         if not own.strip():
             raise Unanswered("Write the system prompt, or turn that variant off.")
         prompts.append({"system_prompt": own})

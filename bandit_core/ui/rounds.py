@@ -2,23 +2,20 @@
 
 import streamlit as st
 
-from bandit_core.models.answers import is_long
 from bandit_core.models.messages import Call, Request
-from bandit_core.models.prompts import MAX_REASON_WORDS, table
-from bandit_core.runner.audit import request_body
-from bandit_core.runner.replay import Round
+from bandit_core.play.replay import Round
+from bandit_core.play.requests import request_body
+from bandit_core.prompts.judges import MAX_REASON_WORDS, is_long
 from bandit_core.store import Store
-from bandit_core.store.records import Run
+from bandit_core.store.records import AnyRun, Run
 from bandit_core.ui.text import AI_LABEL, brief, grid, notice, verbatim
-from bandit_core.worlds.observation import Observation
-from bandit_core.worlds.restless import RestlessSetup
+from bandit_core.worlds.playable import Move
 
 MAX_ROWS = 11  # of more arms, those around the one played
 
 
 def show_table(run: Run, shown: Round, revealed: bool = False) -> None:
-    move, restless = shown.move, isinstance(run.setup, RestlessSetup)
-    rows = _machines(shown.before) if restless else table(shown.before, run.player.hide_pending)
+    move, rows = shown.move, run.player.prompt(run.setup).table(shown.before)
     if revealed:
         rows = [row | {"truth": f"{mean:.3g}"} for row, mean in zip(rows, shown.means, strict=True)]
     first = max(0, min((move.arm if move else 0) - MAX_ROWS // 2, len(rows) - MAX_ROWS))
@@ -28,46 +25,29 @@ def show_table(run: Run, shown: Round, revealed: bool = False) -> None:
 
 
 def show_round(run: Run, shown: Round) -> None:
-    move, restless = shown.move, isinstance(run.setup, RestlessSetup)
+    move = shown.move
     st.caption(f"What the player {'saw' if move else 'sees'} in round {shown.before.round}")
     show_table(run, shown)
     if move is None:
         if run.status == "running":
             notice("Waiting for the first answer.")
         return
-    show_answer(run, shown)
-    st.text(f"Came back: {f'{move.reward:.4f}' if restless else came_back(shown)}")
+    show_answer(run, move, shown.calls)
+    st.text(f"Came back: {run.player.prompt(run.setup).feedback(shown.before, shown.after)}")
 
 
-def show_answer(run: Run, shown: Round) -> None:
-    if (move := shown.move) is None:
+def show_answer(run: AnyRun, move: Move | None, calls: list[Call]) -> None:
+    if move is None:
         return
-    reason = shown.calls[-1].reason if shown.calls else ""
     if move.fallback:
         title = f"Invalid answer: {move.fallback.replace('_', ' ')}"
         notice(f"The fallback played a random arm, {move.arm}.", "warning", title)
-    elif run.player.is_model:
+    elif calls:
+        reason = calls[-1].reason
         flag = f", reason over {MAX_REASON_WORDS} words" if is_long(reason) else ""
         notice(f"Arm {move.arm}: {brief(reason)}", title=f"{AI_LABEL} answer{flag}")
     else:
         notice(f"Arm {move.arm}", title=f"A {run.player.provider}'s choice (no AI)")
-
-
-def _machines(seen: Observation) -> list[dict[str, str]]:
-    return [
-        {"arm": str(arm), "pulls": f"{pulls:.0f}", "mean sample": f"{mean:.2f}" if pulls else "-"}
-        for arm, (pulls, mean) in enumerate(zip(seen.pulls[0], seen.mean[0], strict=True))
-    ]
-
-
-def came_back(shown: Round) -> str:
-    reports = (shown.after.reported - shown.before.reported)[0]
-    clicks = (shown.after.reward - shown.before.reward)[0]
-    arrived = [
-        f"arm {arm}, {clicks[arm]:.0f} of {reports[arm]:.0f} clicked"
-        for arm in reports.nonzero()[0]
-    ]
-    return "; ".join(arrived) or "nothing this round"
 
 
 def show_request(request: Request) -> None:
@@ -83,7 +63,7 @@ def show_request(request: Request) -> None:
             verbatim(f"{tool.name}({', '.join(tool.arguments)}): {tool.description}")
 
 
-def show_call(store: Store, run: Run, call: Call) -> None:
+def show_call(store: Store, run: AnyRun, call: Call) -> None:
     """Exactly what was sent, and exactly what came back."""
     sent, received = st.columns(2)
     with sent:
@@ -95,6 +75,8 @@ def show_call(store: Store, run: Run, call: Call) -> None:
             "The whole request", key=f"sent {run.id} {call.number}", on_change="rerun"
         )
         if whole.open:
+            if not call.sent:
+                whole.caption("It is from before requests were recorded, so it is written again.")
             whole.json(request_body(store, run, call.number))
     with received:
         if call.error:

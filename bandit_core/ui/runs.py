@@ -1,28 +1,26 @@
 """Choosing a run, and the parts of it that Play and Review both show."""
 
 from collections.abc import Sequence
+from typing import TypeVar
 
 from bandit_core.analysis.curves import comparator_curves, run_curves
-from bandit_core.analysis.figures import dollars
 from bandit_core.analysis.intervals import tidy
-from bandit_core.analysis.names import player_kind, player_name
-from bandit_core.analysis.summary import fallback_warning
 from bandit_core.analysis.tracking import score_of
+from bandit_core.models.prices import dollars
 from bandit_core.policies.comparators import comparators_for
-from bandit_core.runner.study.plan import thaw
+from bandit_core.report.charts import regret_curves
+from bandit_core.report.runs import fallback_warning, run_name
 from bandit_core.store import Store
-from bandit_core.store.records import Run
-from bandit_core.ui.charts import regret_curves, show
+from bandit_core.store.records import AnyRun, Run
+from bandit_core.studies.plan import thaw
+from bandit_core.ui.charts import show
 from bandit_core.ui.text import metrics, notice
 from bandit_core.ui.widgets import pick_from_address
 
-
-def run_name(run: Run) -> str:
-    kind = "Recording" if run.recording else "Run"
-    return f"{kind} {run.id}: {player_name(run.player)}, seed {run.seed}, {run.setup.label}"
+R = TypeVar("R", bound=AnyRun)
 
 
-def pick_run(runs: Sequence[Run], default: Run) -> Run:
+def pick_run(runs: Sequence[R], default: R) -> R:
     """The address bar holds the choice, so that a reload or a second tab finds it."""
     by_id = {str(run.id): run for run in reversed(runs)}
     names = {id_: run_name(run) for id_, run in by_id.items()}
@@ -58,7 +56,7 @@ def fallback_notice(store: Store, run: Run) -> None:
         notice(fallback_warning(store, run), "warning")
 
 
-def recording_notice(store: Store, run: Run) -> None:
+def recording_notice(store: Store, run: AnyRun) -> None:
     if run.recording:
         # A run outside any study borrows the description of a recorded study of its model.
         same = (
@@ -75,6 +73,6 @@ def regret_race(store: Store, run: Run, height: int) -> None:
     """The run against every comparator on its episode, after the same number of rounds."""
     full = comparator_curves(comparators_for(run.setup), run.setup, (run.seed,), run.setup.horizon)
     curves = {name: curve[:, : run.rounds] for name, curve in full.items()}
-    curves[f"Run {run.id} ({player_kind(run.player)})"] = run_curves(store, [run])
+    curves[f"Run {run.id} ({run.player.nature})"] = run_curves(store, [run])
     top = max(float(curve[0, -1]) for curve in full.values())
     show(regret_curves(curves, run.setup.horizon, top, height), key="regret race")

@@ -9,7 +9,7 @@ import streamlit as st
 from bandit_core.store import Store
 from bandit_core.store.store import default_home
 from bandit_core.ui.sidebar import provider_keys
-from bandit_core.ui.text import explained
+from bandit_core.ui.text import explained, notice
 
 PAGES = {
     "setup": "Setup",
@@ -32,7 +32,10 @@ def navigate() -> None:
     page = st.navigation(pages, position="top")
     st.html(Path(__file__).with_name("style.css"))
     with explained():
-        provider_keys(_store_at(default_home()))
+        provider_keys(store := _store_at(default_home()))
+        if unreadable := store.unreadable():
+            with st.sidebar:
+                notice(unreadable[0], "warning", f"Runs that are not shown: {len(unreadable)}")
         token = _navigated.set(True)
         try:
             page.run()

@@ -5,8 +5,9 @@ from collections import Counter
 import streamlit as st
 
 from bandit_core.models import keys
-from bandit_core.models.player import HOSTED, Player
-from bandit_core.runner.forget import forget_key
+from bandit_core.models.player import HOSTED
+from bandit_core.play.forget import forget_key
+from bandit_core.players.player import Player
 from bandit_core.store import Store
 from bandit_core.ui.text import explained
 
@@ -34,9 +35,9 @@ def local_key(store: Store, base_url: str) -> str:
 
 
 def player_key(store: Store, player: Player) -> str:
-    if player.provider == "local":
-        return local_key(store, player.base_url)
-    return key_of(player.provider) if player.is_model else ""
+    if not player.server:
+        return ""
+    return key_of(player.account) if player.server.hosted else local_key(store, player.account)
 
 
 def key_of(account: str) -> str:
@@ -73,7 +74,7 @@ def _key_field(store: Store, account: str, label: str) -> None:
             st.caption(f"Using {keys.VARIABLES[account]}. A restart reads it again.")
         elif remembered:
             st.caption("Remembered in the system keyring.")
-        in_use = any(keys.account_of(run.player) == account for run in store.active_runs())
+        in_use = any(run.player.account == account for run in store.active_runs())
         if (key_of(account) or in_use) and st.button("Forget key", key=f"forget {account}"):
             _times_forgotten[account] += 1
             forget_key(store, account)

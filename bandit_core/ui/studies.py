@@ -6,20 +6,25 @@ from functools import partial
 import streamlit as st
 
 from bandit_core.analysis.curves import cost_points
-from bandit_core.analysis.figures import dollars
-from bandit_core.analysis.names import numbered
-from bandit_core.analysis.planned import numbered_pairs
-from bandit_core.analysis.summary import measures_row
+from bandit_core.bundle.export import export, report_of
+from bandit_core.bundle.sections import exportable
+from bandit_core.bundle.verify import PROVES, import_bundle
 from bandit_core.errors import InputError
-from bandit_core.models.keys import account_of
-from bandit_core.runner.bundle.export import export, exportable, study_report
-from bandit_core.runner.bundle.report import log_notice
-from bandit_core.runner.bundle.verify import PROVES, import_bundle
-from bandit_core.runner.study.plan import Plan
-from bandit_core.runner.study.progress import Progress, with_caps
-from bandit_core.runner.study.schedule import abandon_calls, start_study
+from bandit_core.report.charts import paired_differences, regret_against_cost
+from bandit_core.report.runs import log_notice
+from bandit_core.report.study import (
+    cap_text,
+    cautions,
+    comparison_rows,
+    counted_groups,
+    numbered_measures,
+    numbered_pairs,
+)
 from bandit_core.store import Store
-from bandit_core.ui.charts import paired_differences, regret_against_cost, show
+from bandit_core.studies.plan import Plan
+from bandit_core.studies.progress import Progress
+from bandit_core.studies.schedule import abandon_calls, start_study
+from bandit_core.ui.charts import show
 from bandit_core.ui.controls import stopping_notice
 from bandit_core.ui.sidebar import player_key
 from bandit_core.ui.text import explained, grid, notice, verbatim
@@ -46,7 +51,7 @@ def pick_workers() -> int | None:
 
 
 def keys_for(store: Store, plan: Plan) -> dict[str, str]:
-    players = {account_of(player): player for player, _ in plan.groups}
+    players = {player.account: player for player, _ in plan.groups}
     return {account: player_key(store, player) for account, player in players.items()}
 
 
@@ -73,7 +78,7 @@ def controls(store: Store, progress: Progress) -> None:
         workers = pick_workers()
         resume = st.button("Resume", type="primary", icon=":material/play_arrow:")
     if resume:
-        start(store, with_caps(progress.plan, cap, calls), keys, workers)
+        start(store, progress.plan.with_caps(cap, calls), keys, workers)
 
 
 def show_result(progress: Progress) -> None:
@@ -86,27 +91,23 @@ def show_result(progress: Progress) -> None:
     )
     for setup in result.setups:
         st.text(setup.label)
-        own = [found for found in result.comparisons if found.setup == setup]
-        grid([found.row() for found in own])
-        groups = {result.names[g.player]: g for g in result.groups if g.setup == setup and g.runs}
-        if not groups:
+        grid(comparison_rows(result.comparisons, setup))
+        if not (groups := counted_groups(result, setup)):
             continue
-        numbers = numbered(result.names)
-        grid([measures_row(f"{numbers[name]}: {name}", group) for name, group in groups.items()])
-        pairs = numbered_pairs(own, numbers)
+        grid(numbered_measures(result, setup))
+        pairs = numbered_pairs(result, setup)
         left, right = st.columns(2, gap="medium")
         with left:
             show(paired_differences(pairs, {name: name for name in pairs}), key=f"pairs {setup}")
         with right:
-            short = {numbers[name]: group for name, group in groups.items()}
-            points = cost_points(short, [progress.plan.fields.primary])
+            points = cost_points(groups, [progress.plan.fields.primary])
             show(regret_against_cost(points), key=f"cost {setup}")
             if len({group.seeds for group in groups.values()}) > 1:
                 st.caption(UNPAIRED)
-    if cautions := result.cautions():
-        notice("\n".join(cautions[:MAX_CAUTIONS]), "warning")
-        if cautions[MAX_CAUTIONS:]:
-            st.expander("More").text("\n".join(cautions[MAX_CAUTIONS:]))
+    if found := cautions(result):
+        notice("\n".join(found[:MAX_CAUTIONS]), "warning")
+        if found[MAX_CAUTIONS:]:
+            st.expander("More").text("\n".join(found[MAX_CAUTIONS:]))
 
 
 def show_plan(progress: Progress) -> None:
@@ -114,30 +115,28 @@ def show_plan(progress: Progress) -> None:
     with st.expander("The frozen plan, and its caps"):
         st.text(f"Frozen at {study.created_at} under the hash {study.id}.")
         for cap in study.caps:
-            usd = "none" if cap.budget_usd is None else dollars(cap.budget_usd)
-            calls = "none" if cap.max_calls is None else cap.max_calls
-            st.text(f"From {cap.at}: dollar cap {usd}, cap on calls {calls}.")
+            st.text(cap_text(cap))
         verbatim(progress.plan.toml(), "toml")
 
 
 def downloads(store: Store, study: str | None, final: bool = False) -> None:
-    """`final` where nothing that is played later can change the files, or hold them up."""
+    """`final` where nothing that is played later can change the files."""
 
     def bundle() -> bytes:
         export(store, out := io.BytesIO(), study)
         return out.getvalue()
 
     try:
-        _, runs = exportable(store, study)
+        runs = exportable(store, study).runs
     except InputError as why_not:
         st.text(str(why_not))
         return
-    if about_logs := log_notice(run.setup for run in runs):
+    if about_logs := log_notice(runs):
         notice(about_logs, "warning")
     offer = download if final else fresh_download
     with st.container(horizontal=True):
         if study:
-            report = partial(study_report, store, study)
+            report = partial(report_of, store, study)
             offer("Download the report", report, f"report-{study}.html", type="primary")
         name = f"llm-bandit-{study or 'runs'}.zip"
         offer("Download the bundle" if study else "Export every run", bundle, name)

@@ -1,35 +1,48 @@
 """What is true: rates, delays and luck. A player sees only an `Observation` of it."""
 
 from collections.abc import Mapping
+from importlib import import_module
 
-from bandit_core.errors import InputError, checked
-from bandit_core.worlds.clicks import ClickSetup
-from bandit_core.worlds.drift import DriftSetup
-from bandit_core.worlds.episode import Setup
-from bandit_core.worlds.log import LogSetup
-from bandit_core.worlds.probes import ProbeSetup
-from bandit_core.worlds.restless import RestlessSetup
+from bandit_core.errors import InputError
+from bandit_core.settings import Setting
+from bandit_core.worlds.setup import Setup, World
 
-WORLDS: dict[str, type[Setup]] = {
-    "clicks": ClickSetup,
-    "drift": DriftSetup,
-    "restless": RestlessSetup,
-    "log": LogSetup,
+
+def world_in(file: str) -> World:
+    world: World = import_module(f"bandit_core.worlds.{file}").WORLD
+    return world
+
+
+WORLDS: dict[str, World | type[Setup]] = {
+    "clicks": world_in("clicks"),
+    "drift": world_in("drift"),
+    "restless": world_in("restless"),
+    "log": world_in("log"),
 }
-# A battery of probes is stored as a run, but is no world to play.
-STORED: dict[str, type[Setup]] = {**WORLDS, "probes": ProbeSetup}
+
+
+def worlds() -> dict[str, World]:
+    """A set-up's class may be listed as it is, with its `title` and its usual parts."""
+    return {
+        name: it if isinstance(it, World) else World(it.title, it) for name, it in WORLDS.items()
+    }
+
+
+def find_world(name: object) -> World:
+    if (world := worlds().get(str(name))) is None:
+        raise InputError(f"world: choose one of {', '.join(WORLDS)}, not {str(name)[:40]}.")
+    return world
+
+
+def setup_settings() -> dict[str, Setting]:
+    """Of every world. Where two worlds have a setting, the first one's declaration stands."""
+    found: dict[str, Setting] = {}
+    for world in worlds().values():
+        found |= {name: it for name, it in world.settings.items() if name not in found}
+    return found
 
 
 def make_setup(fields: Mapping[str, object]) -> Setup:
     """A checked set-up. A field that is None takes its default."""
-    given = {name: value for name, value in fields.items() if value is not None}
-    world = str(given.get("world", "clicks"))
-    if world not in STORED:
-        raise InputError(f"world: choose one of {', '.join(WORLDS)}, not {world[:40]}.")
-    known = STORED[world].model_fields
-    if strays := [name for name in given if name not in known]:
-        raise InputError(
-            f"{strays[0]}: the world {world} has no such setting. It has {', '.join(known)}."
-        )
-    with checked():
-        return STORED[world].model_validate(given)
+    given = {"world": "clicks"} | {name: it for name, it in fields.items() if it is not None}
+    return find_world(given["world"]).make(given)

@@ -1,31 +1,25 @@
 """An episode being played."""
 
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass, replace
-from functools import cached_property
+from dataclasses import replace
+from typing import TYPE_CHECKING
 
 import numpy as np
 
-from bandit_core.worlds.episode import Setup
 from bandit_core.worlds.observation import Observation
-from bandit_core.worlds.streams import Floats, Ints, Stream
+from bandit_core.worlds.playable import Move
+from bandit_core.worlds.streams import Floats, Ints
+
+if TYPE_CHECKING:
+    from bandit_core.worlds.setup import Setup
 
 BATCH_CELLS = 6_000_000  # seeds x rounds x arms at once, which bounds memory
-
-
-@dataclass(frozen=True)
-class Move:
-    round: int
-    arm: int
-    reward: float
-    regret: float
-    fallback: str | None = None  # why the fallback played, where it did
 
 
 class Game:
     """One player on a batch of seeds, a round at a time. Live play is the batch of one."""
 
-    def __init__(self, setup: Setup, seeds: Sequence[int], shuffle_labels: bool = False) -> None:
+    def __init__(self, setup: "Setup", seeds: Sequence[int], shuffle_labels: bool = False) -> None:
         self.setup, self.seeds = setup, seeds
         self.episode = setup.episode(seeds)
         if shuffle_labels:
@@ -47,7 +41,7 @@ class Game:
 
     def observe(self) -> Observation:
         t, window = self.played, self.setup.window
-        seen = self.episode.posed(t) or Observation(
+        seen = Observation(
             round=t + 1,
             horizon=self.setup.horizon,
             pulls=self._pulls.copy(),
@@ -58,7 +52,8 @@ class Game:
         if not window:
             return seen
         reported, reward = self._arrived - self._aged
-        return replace(seen, window=window, recent=replace(seen, reported=reported, reward=reward))
+        recent = replace(seen, pulls=seen.pulls - self._aged[0], reported=reported, reward=reward)
+        return replace(seen, window=window, recent=recent)
 
     def pull(self, arms: Ints) -> Ints:
         """Play one round: an arm for each seed. Gives the rounds after which its feedback shows."""
@@ -82,13 +77,8 @@ class Game:
         self.pull(np.array([arm]))
         return Move(t + 1, arm, float(self.rewards[0, t]), float(self.regrets(t)[0, 0]), fallback)
 
-    def fallback_move(self, why: str) -> Move:
-        """A uniformly random arm, for a player that gave none."""
-        return self.move(int(self._fallback_arms[0, self.played]), fallback=why)
-
-    @cached_property
-    def _fallback_arms(self) -> Ints:
-        return Stream("fallback", self.seeds).integers(self.setup.arms, self.setup.horizon)
+    def last_feedback(self) -> float:
+        return float(self._due[self.played - 1, 1, 0].sum())
 
     def regrets(self, since: int = 0) -> Floats:
         """Each round's best true mean less the chosen arm's, with shape (seeds, rounds)."""
@@ -98,6 +88,6 @@ class Game:
         return regrets
 
 
-def batches(setup: Setup, seeds: Sequence[int]) -> Iterator[slice]:
+def batches(setup: "Setup", seeds: Sequence[int]) -> Iterator[slice]:
     size = min(1_000, max(1, BATCH_CELLS // (setup.horizon * setup.arms)))
     return (slice(start, start + size) for start in range(0, len(seeds), size))

@@ -4,15 +4,18 @@ import json
 import zlib
 from collections.abc import Sequence
 from functools import lru_cache
-from typing import Any, Self
+from typing import Self
 
 import numpy as np
 import scipy
-from pydantic import Field, NonNegativeInt, PositiveInt, TypeAdapter, model_validator
+from pydantic import NonNegativeInt, PositiveInt, TypeAdapter
 
-from bandit_core.worlds.clicks import ClickEpisode, ClickSetup
+from bandit_core.settings import Json, setting
+from bandit_core.worlds.clicks import ClickSetup
 from bandit_core.worlds.episode import MAX_ARMS, MIN_ARMS
-from bandit_core.worlds.streams import Ints, Stream
+from bandit_core.worlds.rates import Rates
+from bandit_core.worlds.setup import World
+from bandit_core.worlds.streams import Floats, Ints, Stream
 
 # For each arm's name, its kinds of row as (clicked, delay, how many). The rows get shuffled, so
 # this is all of the log that matters, and it is small enough to keep in the set-up.
@@ -30,18 +33,16 @@ def _parsed(tally: str) -> dict[str, Ints]:
     return {name: np.array(rows, dtype=np.int64) for name, rows in kinds.items()}
 
 
-class LogSetup(ClickSetup):
-    title = "My log"
-
-    world: str = Field("log", pattern="^log$")
+class Log(Rates):
     tally: str  # a Tally, as JSON
     own_delays: bool = False  # the log's, in place of a delay profile
-    with_replacement: bool = False
+    with_replacement: bool = setting(
+        False, "Sample with replacement", "Reuse the log's rows, where an arm has too few."
+    )
     uneven: bool = False  # of the whole log's row counts
 
-    @model_validator(mode="before")
     @classmethod
-    def _rates_from_the_log(cls, fields: dict[str, Any]) -> dict[str, Any]:
+    def implied(cls, fields: Json) -> Json:
         arms = _parsed(str(fields.get("tally", "{}"))).values()
         if not MIN_ARMS <= len(arms) <= MAX_ARMS:
             raise ValueError(
@@ -49,21 +50,17 @@ class LogSetup(ClickSetup):
                 "the arm column, or keep only the largest arms (--keep-largest)"
             )
         rates = [float(kinds[:, 0] @ kinds[:, 2] / kinds[:, 2].sum()) for kinds in arms]
-        return (
-            fields | {"rates": rates} | ({"delay": "instant"} if fields.get("own_delays") else {})
-        )
+        return {"rates": rates} | ({"delay": "instant"} if fields.get("own_delays") else {})
 
-    @model_validator(mode="after")
-    def _enough_rows(self) -> Self:
+    def check(self, horizon: int) -> None:
         name, fewest = min(self.rows.items(), key=lambda item: item[1])
-        if fewest < self.horizon and not self.with_replacement:
-            enough = sum(rows >= self.horizon for rows in self.rows.values())
+        if fewest < horizon and not self.with_replacement:
+            enough = sum(rows >= horizon for rows in self.rows.values())
             raise ValueError(
-                f"Arm {name} has {fewest} rows, fewer than the {self.horizon} rounds. Shorten the "
+                f"Arm {name} has {fewest} rows, fewer than the {horizon} rounds. Shorten the "
                 f"horizon, keep only the largest arms (--keep-largest; {enough} have enough), or "
                 "sample with replacement (--with-replacement)"
             )
-        return self
 
     @property
     def rows(self) -> dict[str, int]:
@@ -71,35 +68,25 @@ class LogSetup(ClickSetup):
         return {name: int(kinds[:, 2].sum()) for name, kinds in _parsed(self.tally).items()}
 
     @property
-    def label(self) -> str:
-        parts = [f"log #{zlib.crc32(self.tally.encode()):x}"]
-        parts += ["its own delays" if self.own_delays else f"{self.delay} delay"]
-        parts += [f"{self.arms} arms", f"{self.horizon} rounds"]
-        parts += ["random slow arms"] * (self.slow_arms == "random")
-        return ", ".join(parts + ["with replacement"] * self.with_replacement)
+    def log(self) -> Self:
+        return self
 
-    def by_arm(self) -> list[dict[str, str]]:
-        return [
-            {
-                "Arm": str(arm),
-                "Name": name,
-                "Rows": f"{rows:,}",
-                "Clicks": f"{rate * rows:,.0f}",
-                "Rate": f"{rate:.2%}",
-            }
-            for arm, ((name, rows), rate) in enumerate(
-                zip(self.rows.items(), self.rates, strict=True)
-            )
-        ]
+    @property
+    def mark(self) -> str:
+        return f" #{zlib.crc32(self.tally.encode()):x}"
 
-    def warnings(self) -> list[str]:
+    @property
+    def remarks(self) -> list[str]:
+        return ["with replacement"] * self.with_replacement
+
+    def warnings(self, horizon: int) -> list[str]:
         rows, rates, found = np.array(list(self.rows.values())), np.array(self.rates), []
         if self.uneven:
             found.append(
                 "The arms' row counts differ by more than chance, so the log does not look "
                 "uniformly randomised. If a policy chose the arms, the rates may be biased."
             )
-        late = sum(it[it[:, 1] >= self.horizon, 2].sum() for it in _parsed(self.tally).values())
+        late = sum(it[it[:, 1] >= horizon, 2].sum() for it in _parsed(self.tally).values())
         if late > rows.sum() / 2:
             found.append(
                 f"{late / rows.sum():.0%} of the delays outlast the episode. They are read as "
@@ -107,7 +94,7 @@ class LogSetup(ClickSetup):
             )
         best_clicks, at_stake = (
             (rates * rows)[rates.argmax()],
-            self.horizon * (rates.max() - rates.mean()),
+            horizon * (rates.max() - rates.mean()),
         )
         if best_clicks < 10 or at_stake < 5:
             found.append(
@@ -116,25 +103,31 @@ class LogSetup(ClickSetup):
             )
         return found
 
-    def episode(self, seeds: Sequence[int]) -> ClickEpisode:
+    def draw(self, seeds: Sequence[int], horizon: int, moving: bool) -> tuple[Floats, Ints | None]:
         stream, drawn = Stream("log rows", seeds), []
         for kinds in _parsed(self.tally).values():
             ends = kinds[:, 2].cumsum()
-            drawn.append(kinds[np.searchsorted(ends, self._draw(stream, int(ends[-1])), "right")])
+            numbers = self._row_numbers(stream, int(ends[-1]), horizon)
+            drawn.append(kinds[np.searchsorted(ends, numbers, "right")])
         rows = np.stack(drawn, axis=2)
-        delays = np.minimum(rows[..., 1], self.horizon) if self.own_delays else self._delays(seeds)
         # A luck of 0 is a click at any rate above 0, and a luck of 1 never is.
-        return ClickEpisode(self.means(seeds), np.where(rows[..., 0], 0.0, 1.0), delays)
+        luck = np.where(rows[..., 0], 0.0, 1.0)
+        if moving:  # spread evenly on its own side of the log's rate, so that it suits any rate
+            luck += (np.array(self.rates) - luck) * super().draw(seeds, horizon, moving)[0]
+        return luck, np.minimum(rows[..., 1], horizon) if self.own_delays else None
 
-    def _draw(self, stream: Stream, rows: int) -> Ints:
-        """Row numbers for each seed, one a round."""
+    def _row_numbers(self, stream: Stream, rows: int, horizon: int) -> Ints:
+        """For each seed, one a round."""
         if self.with_replacement:
-            return stream.integers(rows, self.horizon)
-        if rows <= 4 * self.horizon:
-            return stream.permutation(rows)[:, : self.horizon]
+            return stream.integers(rows, horizon)
+        if rows <= 4 * horizon:
+            return stream.permutation(rows)[:, :horizon]
         # Far more rows than rounds: draw plenty, and skip the repeats.
-        plenty = stream.integers(rows, 2 * self.horizon + 50).tolist()
-        return np.array([list(dict.fromkeys(draws))[: self.horizon] for draws in plenty])
+        plenty = stream.integers(rows, 2 * horizon + 50).tolist()
+        return np.array([list(dict.fromkeys(draws))[:horizon] for draws in plenty])
+
+
+WORLD = World("My log", ClickSetup, {"source": Log})
 
 
 def is_uneven(rows: Sequence[int]) -> bool:

@@ -9,14 +9,15 @@ from contextlib import closing
 from dataclasses import dataclass
 from itertools import chain, islice
 from operator import itemgetter
-from typing import Any, BinaryIO, cast
+from typing import Any, BinaryIO
 from unicodedata import normalize
 
 from bandit_core.errors import InputError
 from bandit_core.worlds import make_setup
 from bandit_core.worlds.clicks import ClickSetup
 from bandit_core.worlds.episode import MAX_HORIZON, MIN_ARMS
-from bandit_core.worlds.log import LogSetup, Tally, is_uneven, tally_text
+from bandit_core.worlds.log import Tally, is_uneven, tally_text
+from bandit_core.worlds.setup import Setup
 
 MAX_BYTES, MAX_NAMES, LOOKED_AT = 200_000_000, 20_000, 60
 CLICKS = dict.fromkeys(["1", "1.0", "1,0", "true", "yes"], True)
@@ -178,9 +179,7 @@ def _parse(number: int, arm: str, click: str, delay: str = "0") -> tuple[str, bo
     return re.sub(r"^([0-9]+)\.0$", r"\1", arm), CLICKS[click], min(rounds, MAX_HORIZON)
 
 
-def log_setup(
-    counts: Counts, fields: Mapping[str, Any], keep_largest: int | None = None
-) -> LogSetup:
+def log_setup(counts: Counts, fields: Mapping[str, Any], keep_largest: int | None = None) -> Setup:
     """`fields` are the other settings, such as the horizon."""
     if fields.get("world") not in (None, "clicks", "log") or fields.get("rates"):
         raise InputError("A log brings its own fixed rates, so leave out the world and the rates.")
@@ -197,7 +196,7 @@ def log_setup(
     }
     uneven = is_uneven([kind.total() for kind in kinds.values()])  # before any arm is dropped
     log = {"world": "log", "tally": tally_text(tally), "uneven": uneven}
-    return cast(LogSetup, make_setup({**fields, **log}))
+    return make_setup({**fields, **log})
 
 
 def _in_order(name: str) -> tuple[bool, int, str]:

@@ -18,7 +18,8 @@ class Observation:
     reward: Floats  # the sum of that feedback: clicks, in a click world
     last_choices: Ints  # (seeds, up to 5), oldest first
     window: int = 0
-    recent: "Observation | None" = None  # the same, counting the last `window` rounds' reports
+    # The same, less the pulls that were reported more than `window` rounds ago.
+    recent: "Observation | None" = None
 
     @property
     def rounds_left(self) -> int:

@@ -2,26 +2,21 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
-from typing import Any, Literal
+from typing import Literal, Self
 
 import numpy as np
 import scipy
-from pydantic import Field, model_validator
+from pydantic import model_validator
 
-from bandit_core.worlds.episode import (
-    MAX_ARMS,
-    MAX_HORIZON,
-    MIN_ARMS,
-    MIN_HORIZON,
-    Episode,
-    Setup,
-)
+from bandit_core.errors import BanditError
+from bandit_core.settings import Form, Json, setting
+from bandit_core.worlds.episode import MAX_ARMS, MAX_HORIZON, MIN_ARMS, MIN_HORIZON, Episode
+from bandit_core.worlds.setup import Setup, World
 from bandit_core.worlds.streams import Floats, Ints, Stream
+from bandit_core.worlds.tools import Tools
 
 Task = Literal["test", "train", "published-test", "published-train", "published-smoke", "custom"]
-SandboxKind = Literal["monty", "bubblewrap", "none"]
 
-MIN_CONTEXT, MAX_CONTEXT = 1_000, 200_000
 SIZES = {  # machines, pulls
     "train": (3, 50),
     "test": (5, 800),
@@ -81,20 +76,38 @@ class RestlessEpisode(Episode):
 
 
 class RestlessSetup(Setup):
-    title = "Restless machines"
     kind = "restless"
+    headline = ("ucb1", "sliding-ucb")
+    scored = True
 
-    world: str = Field("restless", pattern="^restless$")
-    horizon: int = Field(800, ge=MIN_HORIZON, le=MAX_HORIZON)
-    machines: int = Field(5, ge=MIN_ARMS, le=MAX_ARMS)
-    task: Task = "test"
-    sandbox: SandboxKind = "monty"
-    context_tokens: int = Field(8_000, ge=MIN_CONTEXT, le=MAX_CONTEXT)
-    one_pull_a_turn: bool = False
+    world: str = "restless"
+    task: Task = setting(
+        "test",
+        "Task",
+        "A published task has fixed machines, and the others draw theirs by the seed.",
+        Form({task: f"{task}: {k} machines, {t} pulls" for task, (k, t) in SIZES.items()}),
+    )
+    machines: int = setting(
+        5,
+        "Machines",
+        "The machines of the task custom, from 2 to 100.",
+        Form(when=("task", "custom")),
+        ge=MIN_ARMS,
+        le=MAX_ARMS,
+    )
+    horizon: int = setting(
+        800,
+        "Pulls",
+        "The pulls of the task custom, from 10 to 5,000.",
+        Form(when=("task", "custom"), address="pulls", start=200, step=10),
+        ge=MIN_HORIZON,
+        le=MAX_HORIZON,
+    )
+    agent: Tools = Tools()
 
     @model_validator(mode="before")
     @classmethod
-    def _size_from_task(cls, fields: dict[str, Any]) -> dict[str, Any]:
+    def _size_from_task(cls, fields: Json) -> Json:
         task = str(fields.get("task", "test"))
         size = dict(zip(("machines", "horizon"), SIZES.get(task, ()), strict=False))
         if any(fields.get(name, value) != value for name, value in size.items()):
@@ -110,11 +123,20 @@ class RestlessSetup(Setup):
 
     @property
     def label(self) -> str:
-        return (
-            f"restless ({self.task}), {self.machines} machines, {self.horizon} pulls, "
-            f"sandbox {self.sandbox}, context {self.context_tokens}"
-            + (", one pull a turn" if self.one_pull_a_turn else "")
-        )
+        size = f"{self.machines} machines, {self.horizon} pulls"
+        return f"restless ({self.task}), {size}, {self.agent.label}"
+
+    @property
+    def changes(self) -> bool:
+        return True
+
+    @property
+    def tools(self) -> Tools:
+        return self.agent
+
+    @property
+    def without_tools(self) -> Self:
+        return self.model_copy(update={"agent": Tools()})
 
     @property
     def window(self) -> int:
@@ -132,6 +154,7 @@ class RestlessSetup(Setup):
     def _draw(self, seeds: Sequence[int]) -> tuple[Floats, Floats]:
         """Coefficients (seeds, machines, 7) and standard normal noise (seeds, rounds)."""
         if self.task in PUBLISHED:
+            _require_the_published_sampler()
             first, rows = PUBLISHED[self.task]
             generators = [np.random.default_rng(first + seed) for seed in seeds]
             noise = np.array([generator.standard_normal(self.horizon) for generator in generators])
@@ -141,3 +164,17 @@ class RestlessSetup(Setup):
         return low + (high - low) * shares, scipy.special.ndtri(
             Stream("rewards", seeds).uniform(self.horizon)
         )
+
+
+def _require_the_published_sampler() -> None:
+    """The published noise is NumPy's normal draws, which it does not promise to keep."""
+    draws = np.random.default_rng(1).standard_normal(20_000)  # enough to reach its rarest branch
+    if not np.allclose([draws.sum(), draws[-1]], [-225.868810094, 0.228839603], rtol=0, atol=1e-8):
+        raise BanditError(
+            f"NumPy {np.__version__} draws other normal numbers than the published restless "
+            "tasks were made with, so they cannot be played or replayed. Stored runs are "
+            "untouched. Install NumPy 2.4, or choose a task that is not published."
+        )
+
+
+WORLD = World("Restless machines", RestlessSetup)

@@ -5,12 +5,13 @@ import pytest
 
 from bandit_core.agent import monty
 from bandit_core.analysis.compare import compare
-from bandit_core.analysis.summary import fallback_text
 from bandit_core.analysis.tracking import conversation_counts
 from bandit_core.errors import InputError
-from bandit_core.models.player import make_player
-from bandit_core.runner.audit import request_body
-from bandit_core.runner.play import create_run, set_cap
+from bandit_core.play.caps import set_cap
+from bandit_core.play.requests import request_body
+from bandit_core.play.start import create_run
+from bandit_core.players import make_player
+from bandit_core.report.summary import fallback_text
 from bandit_core.worlds import make_setup
 from tests.loopback import Raw, Say, pull, python
 from tests.playing import (

@@ -6,12 +6,13 @@ from hypothesis import given
 from hypothesis import strategies as st
 from scipy import stats
 
-from bandit_core.analysis.baselines import baselines, notes
+from bandit_core.analysis.baselines import baselines
 from bandit_core.analysis.compare import EVERY_RUN, REJECTED, compare
 from bandit_core.analysis.intervals import bootstrap_interval, pair, t_interval
 from bandit_core.analysis.names import distinct_names
-from bandit_core.analysis.summary import warnings
-from bandit_core.models.player import make_player
+from bandit_core.players import make_player
+from bandit_core.report.bar import notes
+from bandit_core.report.summary import warnings
 from bandit_core.worlds import make_setup
 from tests.playing import SHORT
 from tests.records import PLAYER, make_run

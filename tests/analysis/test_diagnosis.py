@@ -5,14 +5,16 @@ import numpy as np
 import pytest
 from hypothesis import given
 
-from bandit_core.analysis.effects import conclusion, effects, expected_effects, paired_effect
+from bandit_core.analysis.effects import effects, expected_effects, paired_effect
 from bandit_core.analysis.exploration import exploration
 from bandit_core.analysis.likeness import likeness
 from bandit_core.policies.chances import KNOWN, candidates
 from bandit_core.policies.draws import Draws
+from bandit_core.prompts.probes import PROBES
+from bandit_core.prompts.probes import questions as battery
+from bandit_core.report.diagnosis import conclusion, likeness_sentence
 from bandit_core.worlds import make_setup
 from bandit_core.worlds.game import Game
-from bandit_core.worlds.probes import PROBES, battery
 from tests.strategies import seeds
 
 DEFAULT = make_setup({})
@@ -42,14 +44,14 @@ def test_the_true_policy_ranks_first(id_, lapse, seeds):
 def test_without_delay_greedy_and_pending_as_miss_tie():
     found = diagnosed("greedy", 0, setup=make_setup({"delay": "instant"}))
     assert found.tied[:2] == ["greedy", "pending-as-miss"]
-    assert "cannot tell them apart" in found.sentence
+    assert "cannot tell them apart" in likeness_sentence(found)
 
 
 def test_random_play_mostly_random_play_and_no_play():
     assert diagnosed("uniform", 0).behaves_like == "uniform"
-    assert "No candidate fits" in diagnosed("greedy", 0, lapse=0.7).sentence
+    assert "No candidate fits" in likeness_sentence(diagnosed("greedy", 0, lapse=0.7))
     seen = Game(DEFAULT, [0]).observe()
-    assert "too few" in likeness(DEFAULT, [seen] * 200, [None] * 195 + [1] * 5).sentence
+    assert "too few" in likeness_sentence(likeness(DEFAULT, [seen] * 200, [None] * 195 + [1] * 5))
 
 
 def test_the_fallback_earns_no_credit_for_exploring():

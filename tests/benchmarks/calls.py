@@ -15,8 +15,8 @@ from inspect_ai.model import (
 )
 from inspect_ai.solver import solver
 
-from bandit_core.models.player import make_player
-from bandit_core.runner.audit import request_body
+from bandit_core.play.requests import request_body
+from bandit_core.players import make_player
 from bandit_core.store import Store
 from bandit_core.worlds import make_setup
 from tests.benchmarks.line import at_most, in_turn, timed

@@ -3,7 +3,7 @@
 import time
 from urllib.parse import urlencode
 
-from bandit_core.models.player import make_player
+from bandit_core.players import make_player
 from bandit_core.store import Store
 from bandit_core.worlds import make_setup
 from bandit_core.worlds.episode import MAX_ARMS, MAX_HORIZON

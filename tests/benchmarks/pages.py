@@ -7,7 +7,7 @@ from itertools import count, cycle
 
 from playwright.sync_api import sync_playwright
 
-from bandit_core.runner.play import create_run, play
+from bandit_core.play.start import create_run, play
 from bandit_core.store import Store
 from bandit_core.ui.shell import PAGES
 from bandit_core.worlds import make_setup

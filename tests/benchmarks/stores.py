@@ -1,13 +1,14 @@
 """Stores of many runs: four scripted players on two set-ups, half of them in a study."""
 
+from bandit_core.analysis.planned import LATEST_RULE
 from bandit_core.models.messages import Call, now
-from bandit_core.models.player import make_player
-from bandit_core.models.prompts import round_prompt
+from bandit_core.play.start import create_run
+from bandit_core.players import make_player
 from bandit_core.policies.simulate import simulate
-from bandit_core.runner.play import create_run
-from bandit_core.runner.study.plan import make_plan, plan_id
+from bandit_core.prompts.rounds import round_prompt
 from bandit_core.store import Store
 from bandit_core.store.records import Cap
+from bandit_core.studies.plan import make_plan
 from bandit_core.worlds.game import Game
 from tests.loopback import choose
 
@@ -23,7 +24,7 @@ def turns_of(setup, seed):
     for arm in simulate("greedy", setup, (seed,)).choices[0].tolist():
         asked = (game.played + 1, round_prompt(game.observe()))
         if game.played == 7:
-            call, move = Call(*asked, "malformed", 1, "?", **USED), game.fallback_move("malformed")
+            call, move = Call(*asked, "malformed", 1, "?", **USED), game.move(0, "malformed")
         else:
             answer = {"answer": choose(arm).text, "arm": arm, "reason": "scripted"}
             call, move = Call(*asked, "valid", 1, **answer, **USED), game.move(arm)
@@ -46,8 +47,8 @@ def store_of(folder, runs):
     players = [{"provider": "local", "model": f"scripted-{n}", "base_url": URL} for n in range(4)]
     fields = {"name": "many", "seeds": runs // 8, "primary": "thompson", "shuffle_labels": False}
     plan = make_plan({**fields, "players": players[:2], "setups": [{}, {"world": "drift"}]})
-    study = plan_id(plan.frozen())
-    store.studies.add(study, plan.frozen())
+    study = plan.id
+    store.studies.add(study, plan.frozen(), LATEST_RULE)
     store.studies.set_cap(study, Cap(now(), None, None))
     for seed in plan.seeds:
         for setup in dict.fromkeys(setup for _, setup in plan.groups):

@@ -1,7 +1,7 @@
 """A study's time against calls x latency / workers."""
 
-from bandit_core.runner.study.plan import make_plan
 from bandit_core.store import Store
+from bandit_core.studies.plan import make_plan
 from tests.benchmarks.line import at_most, timed
 from tests.benchmarks.server import answering_after
 from tests.playing import run_plan

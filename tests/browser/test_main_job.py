@@ -112,7 +112,7 @@ def test_a_typed_key_follows_the_pages_but_not_a_reload(app, server, store, home
     tab.go("Setup")
     tab.choose("Anthropic")
     tab.choose("Model settings")
-    tab.type("Base URL, for a proxy on this machine", server.url("anthropic"))
+    tab.type("Server address", server.url("anthropic"))
     tab.sees(f"127.0.0.1:{server.server_port}")
     tab.click("Start")
     tab.sees("The key was refused")

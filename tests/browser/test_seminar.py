@@ -104,4 +104,4 @@ def test_a_real_model_plays_an_uploaded_log(app, real_model, store):
     tab.click("Start")
     tab.sees("Review this run", seconds=300)
     [run] = store.runs()
-    assert (run.status, run.setup.arms, run.setup.own_delays) == ("complete", 6, True)
+    assert (run.status, run.setup.arms, run.setup.log.own_delays) == ("complete", 6, True)

@@ -2,7 +2,7 @@ import tomllib
 
 from playwright.sync_api import expect
 
-from bandit_core.runner.bundle.verify import verify
+from bandit_core.bundle.verify import verify
 from bandit_core.shipped import EXAMPLE_RUNS
 from tests.playing import by_the_table
 
@@ -32,7 +32,7 @@ def test_from_plan_to_report(app, server, browser, tmp_path):
     tab.sees("15/15")
     tab.sees("Holm p")
     with tab.download("Download the bundle").open("rb") as file:
-        assert verify(file).manifest.runs == 15
+        assert verify(file).runs == 15
     report = tab.download("Download the report").rename(tmp_path / "report.html")
     offline = browser.new_context(offline=True).new_page()
     offline.goto(report.as_uri())

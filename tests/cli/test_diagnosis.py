@@ -1,4 +1,4 @@
-from bandit_core.runner.replay import steps_of
+from bandit_core.play.replay import steps_of
 from bandit_core.worlds import make_setup
 from tests.loopback import Raw, Say, choose
 from tests.playing import cli, cli_json, played, player_flags, scripted

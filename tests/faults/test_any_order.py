@@ -19,11 +19,11 @@ from hypothesis.stateful import (
     run_state_machine_as_test,
 )
 
+from bandit_core.bundle.export import export
+from bandit_core.bundle.verify import import_bundle
 from bandit_core.errors import InputError
-from bandit_core.runner import worker
-from bandit_core.runner.bundle.export import export
-from bandit_core.runner.bundle.verify import import_bundle
-from bandit_core.runner.play import create_run, play
+from bandit_core.play import worker
+from bandit_core.play.start import create_run, play
 from bandit_core.store import Store
 from tests.playing import SHORT, by_the_table, played, scripted, wait_until
 
@@ -138,12 +138,9 @@ class Life(RuleBasedStateMachine):
                 self.store.review(run.id, decision)
 
     @rule()
-    def stop_export_and_import(self):
-        if self.having("paused"):
-            with pytest.raises(InputError, match="still being played"):
-                export(self.store, io.BytesIO())
-        self.end_workers()
+    def export_stop_and_import(self):
         export(self.store, bundle := io.BytesIO())
+        self.end_workers()
         assert import_bundle(self.store, bundle) == 0
         import_bundle(self.colleague, bundle)
         self.check(self.colleague)

@@ -4,8 +4,8 @@ import sys
 import pytest
 
 from bandit_core.models import client
-from bandit_core.runner import worker
-from bandit_core.runner.play import create_run, play
+from bandit_core.play import worker
+from bandit_core.play.start import create_run, play
 from tests.loopback import DROP, Endless, round_robin
 from tests.playing import (
     KEY,

@@ -11,11 +11,11 @@ from contextlib import closing, contextmanager
 import pytest
 
 from bandit_core.errors import StoreError
-from bandit_core.runner import worker
-from bandit_core.runner.play import create_run, play
-from bandit_core.runner.study.progress import progress_of
-from bandit_core.runner.study.schedule import start_study
+from bandit_core.play import worker
+from bandit_core.play.start import create_run, play
 from bandit_core.store import CallFilter, Store, database
+from bandit_core.studies.progress import progress_of
+from bandit_core.studies.schedule import start_study
 from bandit_core.worlds import make_setup
 from tests.loopback import round_robin
 from tests.needs import require

@@ -1,12 +1,11 @@
 import numpy as np
 import pytest
 
-from bandit_core.models.answers import judge
 from bandit_core.models.messages import Usage
-from bandit_core.models.player import make_player
 from bandit_core.models.prices import cost_usd
-from bandit_core.models.prompts import round_prompt
-from bandit_core.runner.estimate import estimate
+from bandit_core.players import make_player
+from bandit_core.prompts.judges import JUDGES
+from bandit_core.prompts.rounds import round_prompt
 from bandit_core.worlds import make_setup
 from bandit_core.worlds.observation import Observation
 
@@ -40,11 +39,11 @@ def test_version_1_of_the_message():
     ],
 )
 def test_answers_are_judged_strictly(text, outcome):
-    assert judge(text, "finished", 10).outcome == outcome
+    assert JUDGES[1](text, "finished", 10).outcome == outcome
 
 
 def test_the_estimate_is_near_the_original_studys_bill():
-    found = estimate(make_player("anthropic", "claude-haiku-4-5"), make_setup({}))
+    found = make_player("anthropic", "claude-haiku-4-5").estimate(make_setup({}))
     assert found.likely_usd == pytest.approx(0.109, rel=0.25)
 
 

@@ -36,6 +36,10 @@ def without_wording(fields):
 def test_the_same_commands_send_the_same_requests_and_print_the_same_json(release):
     with scenario.pinned_server() as server:
         found = scenario.play(server)
+    # The one corrected result: two sandboxes now get a paired verdict.
+    assert "with sandbox none" in found["study sandboxes"]["printed"]["comparisons"][-1]["against"]
+    if release.name == "store-3-every-kind":
+        found["study sandboxes"]["printed"]["comparisons"].pop()
     pinned = json.loads((release / "played.json").read_text(), object_hook=without_wording)
     assert_holds(found, pinned)
 

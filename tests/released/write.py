@@ -11,9 +11,9 @@ from contextlib import chdir
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
-from bandit_core.models.player import PERSON
-from bandit_core.runner.person import choose
-from bandit_core.runner.play import create_run
+from bandit_core.play.person import choose
+from bandit_core.play.start import create_run
+from bandit_core.players import PERSON
 from bandit_core.store import Store
 from bandit_core.worlds import make_setup
 from tests.playing import KEY, cli_json

@@ -5,9 +5,9 @@ import pytest
 
 from bandit_core.errors import InputError, StoreError
 from bandit_core.models.messages import Call
-from bandit_core.runner.play import create_run
+from bandit_core.play.start import create_run
 from bandit_core.store import CallFilter, Store, database
-from bandit_core.worlds.game import Move
+from bandit_core.worlds.playable import Move
 from tests.playing import SHORT, comparator, finish, played
 
 

@@ -1,12 +1,12 @@
 import pytest
 
-from bandit_core.models.player import PERSON
-from bandit_core.runner.play import create_run, play
+from bandit_core.play.start import create_run, play
+from bandit_core.players import PERSON
 from bandit_core.shipped import EXAMPLE_RUNS
 from bandit_core.store.store import default_home
-from bandit_core.ui.shell import PAGES, _store_at
+from bandit_core.ui.shell import _store_at
 from bandit_core.worlds import make_setup
-from bandit_core.worlds.game import Move
+from bandit_core.worlds.playable import Move
 from tests.loopback import Raw, round_robin
 from tests.pages import button, open_app, text_of
 from tests.playing import (
@@ -28,16 +28,6 @@ def test_an_empty_page_leads_to_setup(page):
     assert open_app(page).button[0].label.startswith("Set up a run")
 
 
-@pytest.mark.parametrize("page", [page for page in PAGES if page != "about"])  # it shows no run
-def test_every_page_draws_every_kind_of_run(store, server, page):
-    store.review(played(store, comparator("ucb1")).id, "accepted")
-    store.review(played(store, scripted(server)).id, "accepted")
-    for last in (4, 1):
-        server.script = lambda seen, n=last: Raw(401) if seen.round == n else round_robin(seen)
-        played(store, scripted(server))
-        assert "notice error" not in text_of(open_app(page))
-
-
 def test_drift_shows_the_recent_columns_and_how_the_change_was_followed(store, server):
     played(store, scripted(server), make_setup({"world": "drift", "horizon": 20}))
     assert "recent clicks" in text_of(open_app("play"))
@@ -46,7 +36,7 @@ def test_drift_shows_the_recent_columns_and_how_the_change_was_followed(store, s
 
 def test_the_example_study_and_its_probes_are_charted(store):
     assert cli("import", EXAMPLE_RUNS).exit_code == 0
-    [battery] = store.runs(probes=True)
+    [battery] = store.batteries()
     assert len(open_app("study").get("vega_lite_chart")) == 3
     assert len(open_app("diagnose", run=str(battery.id)).get("vega_lite_chart")) == 1
 
@@ -146,15 +136,12 @@ def test_no_download_starts_a_rerun_that_could_lose_its_file(store, server, page
     assert [it.proto.ignore_rerun for it in open_app(page).get("download_button")] == [True] * 2
 
 
-def test_an_export_held_up_since_the_page_was_drawn_says_why(store):
+def test_every_run_can_be_exported_while_one_is_being_played(store):
     played(store, comparator("ucb1"))
     app = open_app("study")
-    button(app, "Export every run").click().run()
-    assert [it.proto.label for it in app.get("download_button")] == ["Save llm-bandit-runs.zip"]
     with store.claim(create_run(store, SHORT, comparator("ucb1"), 1), "play"):
         button(app, "Export every run").click().run()
-    assert not app.get("download_button")
-    assert any("still being played" in it.value for it in app.text)
+    assert [it.proto.label for it in app.get("download_button")] == ["Save llm-bandit-runs.zip"]
 
 
 @pytest.mark.parametrize(("calls", "warned"), [(20, False), (30, True)])

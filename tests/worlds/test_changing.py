@@ -5,10 +5,10 @@ from hypothesis import strategies as st
 
 from bandit_core.analysis.tracking import changes
 from bandit_core.errors import InputError
-from bandit_core.models.prompts import round_prompt, system_prompt
 from bandit_core.policies.simulate import simulate
+from bandit_core.prompts.rounds import round_prompt
+from bandit_core.report.diagnosis import followed_after
 from bandit_core.worlds import make_setup
-from bandit_core.worlds.episode import fingerprint
 from bandit_core.worlds.game import Game
 from tests.records import PLAYER
 from tests.strategies import choices, drift_setups, seeds
@@ -48,12 +48,13 @@ def test_recent_counts_what_was_reported_in_the_last_quarter(setup, seed, data):
         then = history[max(0, game.played - setup.horizon // 4)]
         assert np.array_equal(now.recent.reported, now.reported - then.reported)
         assert np.array_equal(now.recent.reward, now.reward - then.reward)
+        assert np.array_equal(now.recent.pending, now.pulls - now.reported)
 
 
 def test_the_drift_prompt_mentions_change_only_when_asked_to():
-    untold = system_prompt(DRIFT, PLAYER)
+    untold = PLAYER.prompt(DRIFT).system()
     assert not any(word in untold for word in ("fixed", "change", "drift"))
-    assert "may change" in system_prompt(DRIFT, PLAYER.model_copy(update={"told_of_change": True}))
+    assert "may change" in PLAYER.varied({"told_of_change": True}).prompt(DRIFT).system()
     header = round_prompt(Game(DRIFT, [0]).observe()).splitlines()[1]
     assert header.endswith("| pending | recent reported | recent clicks")
 
@@ -67,7 +68,7 @@ def test_the_published_tasks_give_the_published_totals():
 
 
 def test_changing_episodes_stay_as_they_were_stored():
-    found = [fingerprint(make_setup({"world": world}), 0) for world in ("drift", "restless")]
+    found = [make_setup({"world": world}).fingerprint(0) for world in ("drift", "restless")]
     assert found == ["3ddb970ccf2b0a7e", "66c4a38f1b5b03b9"]
 
 
@@ -88,6 +89,12 @@ def test_a_setting_that_does_not_fit_is_named(fields, message):
 def test_following_a_change_takes_three_pulls_of_ones_own_in_a_row():
     means = np.array([[1, 0]] * 2 + [[0, 1]] * 6 + [[1, 0]] * 4)
     found = changes(means, [0, 0, 1, 0, 1, 1, 1, 1, 0, None, 0, 0])
-    assert [(change.round, change.text) for change in found] == [(3, "2 rounds"), (9, "never")]
-    assert [change.text for change in changes(means, [0] * 12)] == ["never", "already there"]
-    assert [change.text for change in changes(means, [0, 0, 1])] == ["0 rounds"]
+    assert [(change.round, followed_after(change)) for change in found] == [
+        (3, "2 rounds"),
+        (9, "never"),
+    ]
+    assert [followed_after(change) for change in changes(means, [0] * 12)] == [
+        "never",
+        "already there",
+    ]
+    assert [followed_after(change) for change in changes(means, [0, 0, 1])] == ["0 rounds"]

@@ -6,9 +6,8 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from bandit_core.errors import InputError
-from bandit_core.models.prompts import round_prompt
+from bandit_core.prompts.rounds import round_prompt
 from bandit_core.worlds import make_setup
-from bandit_core.worlds.episode import fingerprint
 from bandit_core.worlds.game import Game
 from bandit_core.worlds.streams import Stream
 from tests.strategies import choices, delayed_setups, seeds, setups
@@ -75,8 +74,8 @@ def test_an_episode_is_the_same_alone_or_in_a_batch(setup, batch):
 
 def test_episodes_stay_as_they_were_stored():
     # Stored runs are paired by this hash: a change here orphans them.
-    assert fingerprint(make_setup({}), 0) == "b425a4de5f8f8ada"
-    assert fingerprint(make_setup({}), 1) != fingerprint(make_setup({}), 0)
+    assert make_setup({}).fingerprint(0) == "b425a4de5f8f8ada"
+    assert make_setup({}).fingerprint(1) != make_setup({}).fingerprint(0)
 
 
 def test_streams_of_different_purposes_are_unrelated():
@@ -95,16 +94,21 @@ def test_lost_feedback_stays_pending():
 
 def test_pareto_delays_follow_their_law_and_their_picture():
     setup = make_setup({})
-    delays, picture = setup.episode(range(200)).delays, setup.arrival_shares()
+    delays, picture = setup.episode(range(200)).delays, setup.delays.arrival_shares(200)
     for arm, kind, share in [(5, "slow", 0.369), (2, "slow", 0.369), (8, "other", 0.9)]:
         assert (delays[:, :, arm] <= 8).mean() == pytest.approx(share, abs=0.01)
         assert picture[f"{kind} arms"][8] == pytest.approx(share, abs=0.001)
 
 
+def slow_arms(fields, seeds):
+    setup = make_setup(fields)
+    return setup.delays.slow(setup.source.ranking(), seeds)
+
+
 def test_slow_arms_tie_to_the_lower_index_or_are_drawn_evenly():
-    assert make_setup({"rates": [0.2, 0.5, 0.5, 0.5]}).slow([0]).tolist() == [[1, 3]]
-    assert make_setup({"rates": [0.2, 0.5]}).slow([0]).tolist() == [[1]]
-    drawn = make_setup({"slow_arms": "random"}).slow(range(2000))
+    assert slow_arms({"rates": [0.2, 0.5, 0.5, 0.5]}, [0]).tolist() == [[1, 3]]
+    assert slow_arms({"rates": [0.2, 0.5]}, [0]).tolist() == [[1]]
+    drawn = slow_arms({"slow_arms": "random"}, range(2000))
     assert np.bincount(drawn.ravel()) == pytest.approx([400] * 10, abs=65)
 
 

@@ -3,12 +3,12 @@ import io
 import numpy as np
 import pytest
 
+from bandit_core.bundle.verify import verify
 from bandit_core.errors import InputError
-from bandit_core.runner.bundle.verify import verify
 from bandit_core.worlds.game import Game
 from bandit_core.worlds.log_file import count_rows, log_setup
+from tests.bundles import files_of
 from tests.playing import cli, cli_json, player_flags
-from tests.runner.test_bundle import files_of
 
 ROWS = [("b", 1, 0)] * 3 + [("b", 0, 2)] * 9 + [("a", 1, 1)] * 6 + [("a", 0, 99)] * 4
 CLEAN = "story,click,delay,note\n" + "".join(f"{a},{c},{d},private\n" for a, c, d in ROWS)
@@ -21,7 +21,7 @@ def read(text, keep=None, delay="delay", **fields):
 
 def test_the_logs_own_rates_are_the_truth():
     setup = read(CLEAN)
-    assert (setup.rates, setup.rows) == ((0.6, 0.25), {"a": 10, "b": 12})
+    assert (setup.rates, setup.log.rows) == ((0.6, 0.25), {"a": 10, "b": 12})
 
 
 @pytest.mark.parametrize(
@@ -80,13 +80,13 @@ def test_a_bad_log_is_named_with_its_row(text, message):
 
 def test_the_ways_out_of_a_short_arm():
     short = CLEAN + "c,1,0,x"
-    assert read(short, keep=2).tally == read(CLEAN).tally
+    assert read(short, keep=2).log.tally == read(CLEAN).log.tally
     assert read(short, with_replacement=True).episode([0]).luck[0, :, 2].tolist() == [0] * 10
 
 
 def test_numbers_sort_as_numbers():
     text = "arm,click\n" + "10,1\n9.0,0\n9,1\n" * 10
-    assert list(read(text, delay=None).rows) == ["9", "10"]
+    assert list(read(text, delay=None).log.rows) == ["9", "10"]
 
 
 def test_each_row_is_replayed_once_with_its_own_delay_in_the_seeds_order():
@@ -112,7 +112,7 @@ def test_warnings():
 
     assert warned(200, 210, 100) == ""
     assert "uniformly randomised" in warned(200, 400, 100)
-    assert read("arm,click\n" + "a,1\nb,0\n" * 100 + "c,0\n", keep=2, delay=None).uneven
+    assert read("arm,click\n" + "a,1\nb,0\n" * 100 + "c,0\n", keep=2, delay=None).log.uneven
     assert "read as rounds" in " ".join(read(CLEAN.replace(",2,", ",7200,")).warnings())
     assert "too few clicks" in warned(200, 200, 4)
 

@@ -16,7 +16,7 @@ from bandit_core.models.messages import (
     Usage,
     user_message,
 )
-from bandit_core.models.player import Player
+from bandit_core.models.player import Model
 
 ENDINGS: dict[str, Ending] = {
     "refusal": "refused",
@@ -46,15 +46,15 @@ def connect(base_url: str, key: str, http: httpx2.Client) -> Callable[[Json], ht
     return send
 
 
-def write(player: Player, request: Request) -> Json:
+def write(model: Model, request: Request) -> Json:
     past = [message for call in request.history for message in _messages(call)]
     body: Json = {
-        "model": player.model,
-        "max_tokens": player.max_tokens,
+        "model": model.model,
+        "max_tokens": model.max_tokens,
         "system": request.system,
         "messages": [*past, *user_message(request.prompt)],
     }
-    output: Json = {"effort": player.effort} if player.effort else {}
+    output: Json = {"effort": model.effort} if model.effort else {}
     if request.schema:
         output["format"] = {"type": "json_schema", "schema": request.schema}
     if output:

@@ -17,7 +17,7 @@ from bandit_core.models.messages import (
     object_schema,
     user_message,
 )
-from bandit_core.models.player import Player
+from bandit_core.models.player import Model
 from bandit_core.models.providers.openai import function, make_sdk, sender
 
 ENDINGS: dict[str, Ending] = {"content_filter": "refused", "length": "cut_off"}
@@ -44,16 +44,16 @@ def connect(base_url: str, key: str, http: httpx2.Client) -> Callable[[Json], ht
     return send
 
 
-def write(player: Player, request: Request) -> Json:
+def write(model: Model, request: Request) -> Json:
     system = {"role": "system", "content": request.system}
     past = [message for call in request.history for message in _messages(call)]
     body: Json = {
-        "model": player.model,
-        "max_tokens": player.max_tokens,
+        "model": model.model,
+        "max_tokens": model.max_tokens,
         "messages": [system, *past, *user_message(request.prompt)],
     }
-    if player.effort:
-        body["reasoning_effort"] = player.effort
+    if model.effort:
+        body["reasoning_effort"] = model.effort
     if request.schema:
         reason = {"type": "string", "maxLength": MAX_REASON_CHARACTERS}
         schema = object_schema(request.schema["properties"] | {"reason": reason})

@@ -18,7 +18,7 @@ from bandit_core.models.messages import (
     Usage,
     user_message,
 )
-from bandit_core.models.player import Player
+from bandit_core.models.player import Model
 
 
 def make_sdk(base_url: str, key: str, http: httpx2.Client) -> openai.OpenAI:
@@ -50,17 +50,17 @@ def connect(base_url: str, key: str, http: httpx2.Client) -> Callable[[Json], ht
     return sender(make_sdk(base_url, key, http), "/responses")
 
 
-def write(player: Player, request: Request) -> Json:
+def write(model: Model, request: Request) -> Json:
     past = [item for call in request.history for item in _items(call)]
     body: Json = {
-        "model": player.model,
-        "max_output_tokens": player.max_tokens,
+        "model": model.model,
+        "max_output_tokens": model.max_tokens,
         "instructions": request.system,
         "input": [*past, *user_message(request.prompt)],
         "store": False,
     }
-    if player.effort:
-        body["reasoning"] = {"effort": player.effort}
+    if model.effort:
+        body["reasoning"] = {"effort": model.effort}
     if request.schema:
         answer = {"type": "json_schema", "name": "answer", "strict": True, "schema": request.schema}
         body["text"] = {"format": answer}

@@ -1,0 +1,114 @@
+"""Writing a bundle, or a report alone. Each is of one moment, whatever is being played."""
+
+import hashlib
+from collections.abc import Iterable, Iterator, Sequence
+from typing import BinaryIO
+from zipfile import ZIP_DEFLATED, ZipFile
+
+from bandit_core.bundle.format import (
+    CALLS,
+    DECIMALS,
+    FORMAT,
+    MANIFEST,
+    REPORT,
+    RUNS,
+    CallRecord,
+    Manifest,
+    RunRecord,
+    StudyRecord,
+    plan_file,
+)
+from bandit_core.bundle.sections import Contents, exportable, sections_of
+from bandit_core.bundle.tables import tables_of
+from bandit_core.policies.comparators import comparators_for
+from bandit_core.report.rows import Row, csv_lines
+from bandit_core.report.section import Section
+from bandit_core.store import CallFilter, Store
+from bandit_core.store.records import AnyRun
+from bandit_core.studies.progress import progress_of
+
+
+def export(live: Store, out: BinaryIO, study: str | None = None) -> int:
+    """Writes the zip, and gives the number of runs in it."""
+    with live.snapshot() as store, ZipFile(out, "w", ZIP_DEFLATED) as archive:
+        contents = exportable(store, study)
+        hashes = {name: _write(archive, name, text) for name, text in _files(store, contents)}
+        manifest = _manifest(store, contents, hashes)
+        _write(
+            archive, MANIFEST, [manifest.model_dump_json(indent=2, exclude={"more_comparators"})]
+        )
+    return len(contents.all_runs)
+
+
+def report_of(live: Store, study: str | None = None) -> str:
+    with live.snapshot() as store:
+        contents = exportable(store, study)
+        return _report(store, contents, sections_of(store, contents))
+
+
+def _report(store: Store, contents: Contents, sections: Sequence[Section]) -> str:
+    from bandit_core.report.document import document  # slow to import, for its charts
+
+    return document(store, sections, contents.batteries)
+
+
+def _write(archive: ZipFile, name: str, text: Iterable[str]) -> str:
+    """Gives the file's SHA-256."""
+    hashed = hashlib.sha256()
+    with archive.open(name, "w") as file:
+        for part in map(str.encode, text):
+            file.write(part)
+            hashed.update(part)
+    return hashed.hexdigest()
+
+
+def _manifest(store: Store, contents: Contents, hashes: dict[str, str]) -> Manifest:
+    setups = dict.fromkeys(run.setup for run in contents.runs)
+    return Manifest(
+        format=FORMAT,
+        runs=len(contents.all_runs),
+        studies=[
+            StudyRecord(**{name: getattr(study, name) for name in StudyRecord.model_fields})
+            for study in map(store.studies.get, contents.studies)
+        ],
+        comparators=tuple(dict.fromkeys(id_ for it in setups for id_ in comparators_for(it))),
+        files=hashes,
+    )
+
+
+def _files(store: Store, contents: Contents) -> Iterator[tuple[str, Iterable[str]]]:
+    yield RUNS, (_run_line(store, run) for run in contents.all_runs)
+    yield CALLS, _call_lines(store, contents.all_runs)
+    for study in contents.studies:
+        yield plan_file(study), [progress_of(store, study).plan.toml()]
+    sections = sections_of(store, contents)
+    for name, rows in tables_of(store, contents, sections).items():
+        yield name, csv_lines(map(_rounded, rows))
+    yield REPORT, [_report(store, contents, sections)]
+
+
+def _run_line(store: Store, run: AnyRun) -> str:
+    same = ("uid", "created_at", "study", "seed", "fingerprint", "system_prompt", "message")
+    record = RunRecord(
+        **{name: getattr(run, name) for name in same},
+        setup=run.setup.record(),
+        player=run.player.record(),
+        calls=store.count_calls(CallFilter([run.id])),
+        moves=store.moves(run.id),
+        reviews=store.reviews(run.id),
+    )
+    return record.model_dump_json() + "\n"
+
+
+def _call_lines(store: Store, runs: Sequence[AnyRun]) -> Iterator[str]:
+    for run in runs:
+        for _, call in store.calls(CallFilter([run.id])):
+            record = CallRecord(run=run.uid, ai_generated=call.outcome != "failed", call=call)
+            yield record.model_dump_json() + "\n"
+
+
+def _rounded(row: Row) -> Row:
+    """So that every machine writes the same digits."""
+    return {
+        name: round(it, DECIMALS) + 0.0 if isinstance(it, float) else it for name, it in row.items()
+    }

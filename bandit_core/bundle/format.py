@@ -1,0 +1,91 @@
+"""A bundle's format. The log is the evidence, and the tables and plans follow from it."""
+
+from typing import Self
+
+from pydantic import BaseModel, ConfigDict, Field, model_validator
+
+from bandit_core.models.messages import Call
+from bandit_core.settings import Json
+from bandit_core.store.records import Cap, Review
+from bandit_core.worlds.episode import MAX_SEED
+from bandit_core.worlds.playable import Move
+
+FORMAT = 2
+MANIFEST, RUNS, CALLS, REPORT = "bundle.json", "runs.jsonl", "calls.jsonl", "report.html"
+MAX_BYTES, MAX_UNPACKED_BYTES, MAX_LINE_BYTES = 200_000_000, 2_000_000_000, 20_000_000
+DECIMALS = 6  # of a table's numbers
+TOLERANCE = 0.51 * 10**-DECIMALS  # the rounding, and a little for a float's last bits
+
+# Every bundle has these tables and columns. One that is added later is checked where it stands.
+COLUMNS = {
+    "runs.csv": "run study player provider model ai_generated answered_by setup seed status "
+    "decision rounds invalid calls reward regret latency_s tokens cost_usd",
+    "moves.csv": "run round arm reward regret fallback",
+    "differences.csv": "run seed comparator difference",
+    "comparisons.csv": "study setup player against kind n difference bootstrap_low bootstrap_high "
+    "t_low t_high holm_p verdict",
+    "probes.csv": "run probe pairs effect low high",
+}
+COMPARATORS_OF_FORMAT_1 = (
+    *("thompson", "ucb1", "thompson-2023", "uniform", "greedy", "posterior-greedy", "gittins"),
+    *("most-pending", "discounted-thompson", "discounted-posterior-greedy", "sliding-ucb"),
+    *("round-robin", "kalman-ucb", "best-fixed", "oracle"),
+)
+
+
+def plan_file(study: str) -> str:
+    return f"plan-{study}.toml"
+
+
+class Record(BaseModel):
+    model_config = ConfigDict(frozen=True, extra="forbid", allow_inf_nan=False)
+
+
+class StudyRecord(Record):
+    id: str = Field(pattern="^[0-9a-f]{16}$")
+    created_at: str = Field(pattern=r"^\d{4}-\d\d-\d\dT[\d:.+]+$")
+    frozen: str
+    rule: int = 1  # of analysis
+    caps: tuple[Cap, ...] = Field(min_length=1)
+
+
+class Manifest(Record):
+    format: int = Field(ge=1)
+    runs: int
+    studies: list[StudyRecord]
+    comparators: tuple[str, ...] = ()  # in its tables, so that it outlives a new comparator
+    files: dict[str, str] = {}  # each one's SHA-256
+    more_comparators: tuple[str, ...] = ()  # format 1 names only those beyond its usual ones
+
+    @model_validator(mode="after")
+    def _in_its_own_format(self) -> Self:
+        newer = self.comparators or self.files or any(study.rule != 1 for study in self.studies)
+        if self.format == 1 and newer:
+            raise ValueError("format 1 has no hashes, list of comparators or rule")
+        return self
+
+    @property
+    def reported_on(self) -> tuple[str, ...]:
+        usual = COMPARATORS_OF_FORMAT_1 if self.format == 1 else self.comparators
+        return (*usual, *self.more_comparators)
+
+
+class RunRecord(Record):
+    uid: str = Field(pattern="^[0-9a-f]{32}$")
+    created_at: str = Field(pattern=r"^\d{4}-\d\d-\d\dT[\d:.+]+$")
+    study: str | None
+    setup: Json
+    player: Json
+    seed: int = Field(ge=0, le=MAX_SEED)
+    fingerprint: str
+    system_prompt: str
+    message: str
+    calls: int = Field(ge=0)  # its lines of calls.jsonl, which follow the order of the runs
+    moves: list[Move]
+    reviews: list[Review]
+
+
+class CallRecord(Record):
+    run: str
+    ai_generated: bool
+    call: Call

@@ -1,0 +1,52 @@
+"""What stands in for hashes in a bundle of format 1.
+
+Some of its log is in no table, and only its report repeats it: when a study was frozen, its earlier
+caps, and why a run stopped or was rejected. Where the report still states these, they must agree.
+"""
+
+import re
+from html import unescape
+
+from bandit_core.bundle.format import REPORT
+from bandit_core.bundle.mismatch import expect
+from bandit_core.bundle.read import Bundle
+from bandit_core.bundle.sections import Contents
+
+FROZEN = r"<p>Frozen at (\S+) under the hash (\w+)\.\n"
+CAP = r"<li>From (\S+): dollar cap (\S+), cap on calls (\S+)\.</li>"
+STOPPED = r", seed (\d+): stopped after \d+ of \d+ rounds\.([^<]*)</li>"
+REJECTED = r"<h3>Rejected in review, and counted if complete</h3>(.*?)</ul>"
+REASON = r", seed (\d+): ([^<]*)</li>"
+HAS_A_LOG, UNEVEN = "The bundle holds part of a click log", "row counts differ by more than chance"
+
+
+def check_what_its_report_repeats(bundle: Bundle, contents: Contents) -> None:
+    report, studies = bundle.text(REPORT), bundle.manifest.studies
+
+    def agree(
+        what: str, pattern: str, logged: list[tuple[object, ...]], text: str = report
+    ) -> None:
+        stated = [[unescape(part).strip() for part in it] for it in re.findall(pattern, text)]
+        if stated:
+            found = [[str(part).strip() for part in it] for it in logged]
+            expect(REPORT, what, sorted(stated), sorted(found))
+
+    agree("time of freezing", FROZEN, [(study.created_at, study.id) for study in studies])
+    caps = [cap for study in studies for cap in study.caps]
+    agree("caps", CAP, [(it.at, _cap(it.budget_usd), _cap(it.max_calls)) for it in caps])
+    planned = [run for run in contents.runs if run.study]
+    stopped = [run for run in planned if run.status != "complete"]
+    agree("cause of a stop", STOPPED, [(run.seed, run.message) for run in stopped])
+    reasons: list[tuple[object, ...]] = [
+        (run.seed, run.decision_reason or "no reason was given.")
+        for run in planned
+        if run.decision == "rejected"
+    ]
+    agree("reason for rejecting", REASON, reasons, "".join(re.findall(REJECTED, report, re.S)))
+    if HAS_A_LOG in report:
+        uneven = any(run.setup.log and run.setup.log.uneven for run in contents.runs)
+        expect(REPORT, "warning of an uneven log", UNEVEN in report, uneven)
+
+
+def _cap(amount: float | None) -> str:
+    return str(amount).lower()

@@ -1,0 +1,49 @@
+"""What a bundle or a report covers: each study, and then the runs that were played by hand."""
+
+from collections.abc import Container
+from dataclasses import dataclass, replace
+
+from bandit_core.analysis.compare import compare
+from bandit_core.analysis.names import distinct_names
+from bandit_core.analysis.planned import StudyResult
+from bandit_core.errors import InputError
+from bandit_core.policies.comparators import COMPARATORS
+from bandit_core.report.section import Section
+from bandit_core.store import Store
+from bandit_core.store.records import AnyRun, BatteryRun, Run
+from bandit_core.studies.progress import progress_of
+
+
+@dataclass(frozen=True)
+class Contents:
+    studies: list[str]
+    all_runs: list[AnyRun]
+    runs: list[Run]
+    batteries: list[BatteryRun]
+
+
+def contents_of(store: Store, study: str | None = None) -> Contents:
+    """One study and its runs, or everything in the store."""
+    studies = [store.studies.get(study).id] if study else store.studies.ids()
+    batteries = [] if study else store.batteries()
+    return Contents(studies, store.all_runs(study), store.runs(study=study), batteries)
+
+
+def exportable(store: Store, study: str | None = None) -> Contents:
+    if not (contents := contents_of(store, study)).all_runs:
+        raise InputError("There are no runs yet. Play one first.")
+    return contents
+
+
+def sections_of(
+    store: Store, contents: Contents, comparators: Container[str] = COMPARATORS
+) -> list[Section]:
+    sections = [progress_of(store, study).section() for study in contents.studies]
+    if groups := compare(run for run in contents.runs if not run.study):
+        names = distinct_names([group.player for group in groups])
+        sections.append(Section(StudyResult(groups, names, [], [], [])))
+    return [replace(it, result=_against(it.result, comparators)) for it in sections]
+
+
+def _against(result: StudyResult, comparators: Container[str]) -> StudyResult:
+    return replace(result, groups=[group.against(comparators) for group in result.groups])

@@ -1,0 +1,161 @@
+"""Verifying a bundle, by playing its log into a throwaway store. Importing copies from there."""
+
+from collections.abc import Iterator, Mapping
+from contextlib import closing, contextmanager
+from dataclasses import dataclass
+from pathlib import Path
+from tempfile import TemporaryDirectory
+from typing import BinaryIO
+
+from bandit_core.analysis.planned import RULES
+from bandit_core.bundle.derived import check_plan, check_table
+from bandit_core.bundle.format import (
+    CALLS,
+    COLUMNS,
+    MANIFEST,
+    REPORT,
+    RUNS,
+    CallRecord,
+    RunRecord,
+    StudyRecord,
+    plan_file,
+)
+from bandit_core.bundle.format_1 import check_what_its_report_repeats
+from bandit_core.bundle.mismatch import Mismatch, expect
+from bandit_core.bundle.read import Bundle
+from bandit_core.bundle.recheck import recheck
+from bandit_core.bundle.sections import contents_of, sections_of
+from bandit_core.bundle.tables import tables_of
+from bandit_core.errors import InputError
+from bandit_core.play.session import Session
+from bandit_core.players import read_player
+from bandit_core.policies.comparators import COMPARATORS
+from bandit_core.prompts.battery import battery_or_setup
+from bandit_core.store import Store
+from bandit_core.store.recordings import add_recordings
+from bandit_core.studies.plan import Plan, plan_id, thaw
+from bandit_core.studies.progress import progress_of
+
+PROVES = (
+    "This shows that the tables' numbers follow from the log. It does not show who or what wrote "
+    "the log: answers, stop reasons, sandbox output, times, tokens and costs are taken as logged. "
+    "The report inside is not evidence and was not checked; the `report` command makes a fresh one."
+)
+
+
+@dataclass(frozen=True)
+class Verified:
+    runs: int
+    altered: list[str]  # files that were changed after the export, though in no checked number
+
+
+def verify(file: BinaryIO) -> Verified:
+    with opened(file) as (_, verified):
+        return verified
+
+
+def import_bundle(store: Store, file: BinaryIO) -> int:
+    """Verify, then add all that is new or nothing. Gives the number of runs added or extended."""
+    with opened(file) as (checked, _):
+        return add_recordings(store, checked)
+
+
+@contextmanager
+def opened(file: BinaryIO) -> Iterator[tuple[Store, Verified]]:
+    """A store that holds the bundle. Raises Mismatch at the first thing that does not follow."""
+    bundle = Bundle(file)
+    if unknown := [id_ for id_ in bundle.manifest.reported_on if id_ not in COMPARATORS]:
+        raise InputError(
+            f"This bundle reports on the comparator {unknown[0]}, which this installation lacks. "
+            "Open it with the version that wrote it."
+        )
+    with TemporaryDirectory() as folder, closing((store := Store(Path(folder))).db):
+        _check(store, bundle)
+        yield store, Verified(bundle.manifest.runs, _altered(bundle))
+
+
+def _check(store: Store, bundle: Bundle) -> None:
+    manifest = bundle.manifest
+    plans = {study.id: _checked_plan(store, study) for study in manifest.studies}
+    expect(MANIFEST, "number of studies", len(manifest.studies), len(plans))
+    needed = {MANIFEST, RUNS, CALLS, *COLUMNS, *map(plan_file, plans)}
+    listed = needed | set(manifest.files) | {REPORT}
+    # The report may be gone, since it is no evidence.
+    expect("The zip", "list of files", sorted({REPORT, *bundle.names}), sorted(listed))
+    expect("The zip", "number of files", len(bundle.names), len(set(bundle.names)))
+    seen: set[object] = set()
+    for record, calls in bundle.runs():
+        with store.db.transaction():
+            _check_run(store, record, calls, plans, seen, manifest.format)
+    contents = contents_of(store)
+    expect(MANIFEST, "number of runs", manifest.runs, len(contents.all_runs))
+    sections = sections_of(store, contents, manifest.reported_on)
+    for name, rows in tables_of(store, contents, sections).items():
+        if name in bundle.names:
+            check_table(bundle, name, rows)
+    for study in plans:
+        check_plan(bundle, progress_of(store, study).plan)
+    if manifest.format == 1:
+        if REPORT in bundle.names:
+            check_what_its_report_repeats(bundle, contents)
+    else:  # last, since the other checks can say what was changed
+        for name in (RUNS, CALLS):
+            expect(name, "SHA-256", manifest.files.get(name), bundle.sha256(name))
+
+
+def _altered(bundle: Bundle) -> list[str]:
+    hashes = bundle.manifest.files
+    return [
+        name for name in hashes if name not in bundle.names or bundle.sha256(name) != hashes[name]
+    ]
+
+
+def _checked_plan(store: Store, study: StudyRecord) -> Plan:
+    expect(f"Study {study.id}", "hash", study.id, plan_id(study.frozen))
+    if study.rule not in RULES:
+        raise InputError(
+            f"Study {study.id} names rule of analysis {study.rule}, which this version lacks. "
+            "Upgrade LLM Bandit to open it."
+        )
+    plan = thaw(study.frozen)
+    expect(f"Study {study.id}", "frozen plan", study.frozen, plan.frozen())
+    if study.id not in store.studies.ids():
+        store.studies.add(study.id, study.frozen, study.rule, study.created_at, recording=True)
+        for cap in study.caps:
+            store.studies.set_cap(study.id, cap)
+    return plan
+
+
+def _check_run(
+    store: Store,
+    record: RunRecord,
+    lines: list[CallRecord],
+    plans: Mapping[str, Plan],
+    seen: set[object],
+    format_: int,
+) -> None:
+    where, setup = f"Run {record.uid}", battery_or_setup(record.setup)
+    player = read_player(record.player).on(setup)
+    expect(where, "episode", record.fingerprint, setup.fingerprint(record.seed))
+    place = (record.study, player, setup, record.seed)
+    if record.uid in seen or (record.study and place in seen):
+        raise Mismatch(f"{where}: it is in the bundle twice.")
+    seen |= {record.uid, place}
+    if record.study:
+        plan = plans.get(record.study)
+        if not (plan and (player, setup) in plan.groups and record.seed in plan.seeds):
+            raise Mismatch(f"{where}: its study's plan has no such run.")
+        if record.created_at < store.studies.get(record.study).created_at:
+            raise Mismatch(f"{where}: it is dated before its plan was frozen.")
+    for line in lines:
+        expect(where, "AI-generated mark", line.ai_generated, line.call.outcome != "failed")
+        if format_ == 1:
+            expect(where, "judge and request", (line.call.judge, line.call.sent), (1, ""))
+    identity = record.model_dump(include={"uid", "created_at", "study"})
+    run_id = store.add_run(
+        setup, player, record.seed, record.system_prompt, recording=True, **identity
+    )
+    recheck(Session(store, store.any_run(run_id)), [line.call for line in lines], record.moves)
+    store.set_status(run_id, "stopped", record.message)
+    for review in record.reviews:
+        store.add_review(run_id, review)

@@ -1,0 +1,114 @@
+"""Commands that share runs: bundles and reports."""
+
+import sys
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+from typing import BinaryIO
+
+import click
+
+from bandit_core.bundle.export import export, report_of
+from bandit_core.bundle.format import REPORT
+from bandit_core.bundle.mismatch import Mismatch
+from bandit_core.bundle.sections import exportable
+from bandit_core.bundle.verify import PROVES, import_bundle, opened, verify
+from bandit_core.cli.options import json_option
+from bandit_core.cli.output import print_json, say
+from bandit_core.errors import InputError
+from bandit_core.report.runs import log_notice
+from bandit_core.store import Store
+
+study_option = click.option("--study", "study_id", help="Default: every study and every run.")
+
+
+@click.command("export")
+@click.option("--out", required=True, type=click.Path(dir_okay=False, path_type=Path))
+@study_option
+@json_option
+def export_command(out: Path, study_id: str | None, as_json: bool) -> None:
+    """Write runs, their calls, results and a report to one zip."""
+    store = Store()
+    for caution in filter(
+        None, [log_notice(exportable(store, study_id).runs), *store.unreadable()]
+    ):
+        say(caution, err=True)
+    with _writing(out) as file:
+        runs = export(store, file, study_id)
+    _tell(as_json, {"out": str(out), "runs": runs}, f"Wrote {out}. Runs: {runs}.")
+
+
+@click.command("report")
+@click.argument("file", metavar="[F.zip]", type=click.File("rb"), required=False)
+@click.option("--out", required=True, type=click.Path(file_okay=False, path_type=Path))
+@study_option
+@json_option
+def report_command(file: BinaryIO | None, out: Path, study_id: str | None, as_json: bool) -> None:
+    """Write a fresh report.html to a folder, from the store or from a bundle that verifies."""
+    if file:
+        with _failing_on_mismatch(as_json), opened(file) as (store, _):
+            report = report_of(store, study_id)
+    else:
+        report = report_of(Store(), study_id)
+    out.mkdir(parents=True, exist_ok=True)
+    with _writing(out / REPORT) as written:
+        written.write(report.encode())
+    _tell(as_json, {"out": str(out), "files": [REPORT]}, f"Wrote {out / REPORT}.")
+
+
+@contextmanager
+def _writing(out: Path) -> Iterator[BinaryIO]:
+    """The file appears whole, or stays as it was."""
+    unfinished = out.with_name(f"{out.name}.part")
+    try:
+        with unfinished.open("wb") as file:
+            yield file
+        unfinished.replace(out)
+    except OSError as error:
+        raise InputError(
+            f"{out} cannot be written: {error.strerror}. Choose another place."
+        ) from None
+    finally:
+        if unfinished.exists():
+            unfinished.unlink()
+
+
+@click.command("verify")
+@click.argument("file", metavar="F.zip", type=click.File("rb"))
+@json_option
+def verify_command(file: BinaryIO, as_json: bool) -> None:
+    """Check that a bundle's numbers follow from its log. Needs no key or network."""
+    with _failing_on_mismatch(as_json):
+        found = verify(file)
+    text = f"All {found.runs} runs check out. {PROVES}"
+    if found.altered:
+        text += (
+            f"\nChanged since the export, in nothing that is checked: {', '.join(found.altered)}."
+        )
+    _tell(as_json, {"verified": True, **vars(found)}, text)
+
+
+@click.command("import")
+@click.argument("file", metavar="F.zip", type=click.File("rb"))
+@json_option
+def import_command(file: BinaryIO, as_json: bool) -> None:
+    """Verify a bundle, and add its runs to the store as recordings."""
+    with _failing_on_mismatch(as_json):
+        runs = import_bundle(Store(), file)
+    _tell(as_json, {"verified": True, "imported": runs}, f"Verified. New runs: {runs}.")
+
+
+@contextmanager
+def _failing_on_mismatch(as_json: bool) -> Iterator[None]:
+    try:
+        yield
+    except Mismatch as mismatch:
+        _tell(as_json, {"verified": False, "mismatch": str(mismatch)}, f"Not verified. {mismatch}")
+        sys.exit(1)
+
+
+def _tell(as_json: bool, value: object, text: str) -> None:
+    if as_json:
+        print_json(value)
+    else:
+        say(text)

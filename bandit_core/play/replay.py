@@ -1,0 +1,86 @@
+"""Looking back at a run, by replaying its moves."""
+
+from dataclasses import dataclass
+from functools import lru_cache
+from threading import Lock
+
+import numpy as np
+
+from bandit_core.errors import InputError
+from bandit_core.models.messages import Call
+from bandit_core.store import Store
+from bandit_core.store.records import AnyRun, Run
+from bandit_core.worlds.observation import Observation
+from bandit_core.worlds.playable import Move
+from bandit_core.worlds.streams import Floats
+
+
+def require_its_episode(run: AnyRun) -> None:
+    if run.fingerprint != run.setup.fingerprint(run.seed):
+        raise InputError(
+            f"Run {run.id} was played on an episode that this installation does not make from "
+            "the same seed. Open it with the version that played it."
+        )
+
+
+@dataclass(frozen=True)
+class Step:
+    seen: Observation
+    move: Move
+    due: int  # the round after which its feedback shows; past the horizon, it never does
+    after: Observation
+
+    @property
+    def kind(self) -> str:
+        if self.move.fallback:
+            return "invalid"
+        return "exploiting" if self.seen.best_looking[0, self.move.arm] else "exploring"
+
+
+@dataclass(frozen=True)
+class Round:
+    before: Observation
+    move: Move | None  # None before the run's first move
+    after: Observation
+    means: Floats  # the truth, by arm
+    calls: list[Call]  # any failed attempts, then the call that was answered
+
+
+class _KeptReplay:
+    """A replay that is kept, and caught up. Moves are only appended, so it cannot go stale."""
+
+    def __init__(self, store: Store, run_id: int) -> None:
+        self._store, self._run_id, self._turn = store, run_id, Lock()
+        require_its_episode(run := store.run(run_id))
+        self._game, self._steps = run.setup.start(run.seed, run.player.shuffled), list[Step]()
+        self.start = self._game.observe()
+        self.means: Floats = self._game.episode.means[0]
+
+    def steps(self, rounds: int) -> list[Step]:
+        with self._turn:
+            for move in self._store.moves(self._run_id, after=len(self._steps)):
+                seen = self._steps[-1].after if self._steps else self.start
+                [due] = self._game.pull(np.array([move.arm]))
+                self._steps.append(Step(seen, move, int(due), self._game.observe()))
+            return self._steps[:rounds]
+
+
+_kept = lru_cache(maxsize=4)(_KeptReplay)
+
+
+def steps_of(store: Store, run: Run) -> list[Step]:
+    return _kept(store, run.id).steps(run.rounds)
+
+
+def true_means(store: Store, run: Run) -> Floats:
+    """With shape (rounds, arms), under the labels that the player saw."""
+    return _kept(store, run.id).means
+
+
+def look_back(store: Store, run: Run, number: int) -> Round:
+    """Round `number` as it was played; 0 is the start."""
+    kept, calls = _kept(store, run.id), store.calls_for_round(run.id, number)
+    if not (steps := kept.steps(number)):
+        return Round(kept.start, None, kept.start, kept.means[0], calls)
+    last = steps[-1]
+    return Round(last.seen, last.move, last.after, kept.means[len(steps) - 1], calls)

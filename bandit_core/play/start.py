@@ -1,0 +1,66 @@
+"""Starting and resuming runs, for the pages and the command line alike."""
+
+from itertools import count
+
+from bandit_core.errors import InputError
+from bandit_core.play.caps import default_cap, set_cap
+from bandit_core.play.turns import turns
+from bandit_core.play.worker import Worker
+from bandit_core.players.player import PEOPLE_CLICK, Player
+from bandit_core.store import Store
+from bandit_core.store.records import Command
+from bandit_core.worlds.episode import MAX_SEED
+from bandit_core.worlds.playable import Playable
+from bandit_core.worlds.setup import Setup
+
+
+def create_run(
+    store: Store,
+    setup: Playable,
+    player: Player,
+    seed: int,
+    key: str = "",
+    cap_usd: float | None = None,
+    study: str | None = None,
+) -> int:
+    """Check that the run can be played, and store it with no rounds yet."""
+    if not 0 <= seed <= MAX_SEED:
+        raise InputError(f"seed: give a whole number from 0 to {MAX_SEED:,}.")
+    player = player.on(setup)
+    if not study:  # which was checked when it was registered
+        player.check_new(setup)
+    player.check_ready(setup, key)
+    cap_usd = default_cap(setup, player) if cap_usd is None else cap_usd
+    system = player.prompt(setup).system() if player.server else ""
+    with store.db.transaction():
+        run_id = store.add_run(setup, player, seed, system, study=study)
+        if study:
+            store.budgets.attach(store.studies.get(study).budget, run_id)
+        elif cap_usd is not None:
+            set_cap(store, run_id, cap_usd)
+    return run_id
+
+
+def play(
+    store: Store, run_id: int, key: str = "", command: Command = "play", pace_s: float = 0
+) -> Worker:
+    """Play the run in the background, from whichever round it has reached."""
+    run = store.any_run(run_id)
+    if run.status == "complete":
+        raise InputError(f"Run {run_id} is complete, so there is nothing to resume. Review it.")
+    if run.recording:
+        raise InputError(f"Run {run_id} is an imported recording, so it cannot be played on.")
+    if run.awaits_person:
+        raise InputError(PEOPLE_CLICK)
+    run.player.check_ready(run.setup, key)
+    worker = Worker(store, run_id, turns(store, run_id, key), command, pace_s)
+    worker.start()
+    return worker
+
+
+def next_seed(store: Store, setup: Setup, player: Player) -> int:
+    """The lowest seed that this player has not played on this set-up."""
+    player = player.on(setup)
+    own = [run for run in store.runs(setup) if run.player == player]
+    played = {run.seed for run in own if run.rounds or run.active}
+    return next(seed for seed in count() if seed not in played)

@@ -1,0 +1,43 @@
+"""The kinds of player, each with its own fields, label and turn."""
+
+from collections.abc import Mapping
+
+from bandit_core.errors import InputError, checked
+from bandit_core.models.player import PROVIDERS, model_defaults, tidy_url
+from bandit_core.players.model import AgentPlayer, ModelPlayer
+from bandit_core.players.no_ai import ComparatorPlayer, NoAiPlayer, PersonPlayer
+from bandit_core.players.player import UNSET, Player
+from bandit_core.settings import settings_of
+
+# The provider is the tag. Any other is a model's, which becomes an agent where it has tools.
+NO_AI: dict[str, type[NoAiPlayer]] = {"comparator": ComparatorPlayer, "person": PersonPlayer}
+KINDS = (ModelPlayer, AgentPlayer, *NO_AI.values())
+PLAYER_SETTINGS = settings_of(ModelPlayer)
+PERSON = PersonPlayer(provider="person", model="person")
+
+
+def provider_names(unattended: bool = False) -> dict[str, str]:
+    """By id. `unattended` leaves out the players that need someone at the screen."""
+    others = {id_: it.title for id_, it in NO_AI.items() if it.unattended or not unattended}
+    return {id_: provider.name for id_, provider in PROVIDERS.items()} | others
+
+
+def make_player(provider: str, model: str, base_url: str | None = None, **given: object) -> Player:
+    """A new player. A setting that is None takes the model's default."""
+    if provider not in provider_names():
+        raise InputError(f"provider: choose one of {', '.join(provider_names())}.")
+    defaults = {} if provider in NO_AI else model_defaults(provider, model)
+    fields = {"provider": provider, "model": model, "base_url": tidy_url(provider, base_url)}
+    return read_player(
+        fields | defaults | {name: it for name, it in given.items() if it is not None}
+    )
+
+
+def read_player(record: Mapping[str, object]) -> Player:
+    """A player as it was recorded: no default is applied, and it need not be installed."""
+    kind = NO_AI.get(str(record.get("provider")), ModelPlayer)
+    fields = {name: it for name, it in record.items() if name not in UNSET or it != UNSET[name]}
+    if any(name in UNSET and name not in kind.model_fields for name in fields):
+        raise InputError("A comparator or a person takes none of a model's settings.")
+    with checked():
+        return kind.model_validate(fields)

@@ -1,0 +1,175 @@
+"""A model as the player: asked afresh each round, or as an agent in a conversation with tools."""
+
+import zlib
+from collections.abc import Iterable
+from dataclasses import replace
+from functools import lru_cache, partial
+from typing import Literal
+
+from bandit_core.agent import sandbox
+from bandit_core.agent.agent import Agent
+from bandit_core.errors import InputError, checked
+from bandit_core.models import keys
+from bandit_core.models.client import provider_of
+from bandit_core.models.messages import Call, Request, Usage
+from bandit_core.models.player import ROOM_TO_ANSWER, ROOM_TO_THINK, Model
+from bandit_core.models.prices import Estimate, cost_usd
+from bandit_core.players.player import Caller, Player, TakeTurn
+from bandit_core.prompts.prompt import Instructions
+from bandit_core.prompts.rounds import RoundPrompt, Variant
+from bandit_core.prompts.tools import ToolPrompt
+from bandit_core.prompts.versions import ROUND_PROMPTS, TOOL_PROMPTS
+from bandit_core.settings import Json, setting
+from bandit_core.worlds.observation import Observation
+from bandit_core.worlds.playable import Playable
+from bandit_core.worlds.seat import Seat
+
+ANSWER_TOKENS, THINKING_TOKENS, TURN_TOKENS = 30, 300, 100  # of a typical call
+NEVER_TOLD = "A system prompt of your own takes the place of the one that tells of change"
+
+
+class AiPlayer(Player, Instructions, Model):
+    """What the two have in common."""
+
+    nature = "AI"
+
+    prompt_version: Literal[1] = 1
+    shuffle_labels: bool = setting(
+        False,
+        "Shuffle the arm labels by seed",
+        "The luck stays the same, and a liking for one number averages out.",
+    )
+
+    @property
+    def label(self) -> str:
+        return _label(self)
+
+    @property
+    def short_label(self) -> str:
+        return self.model
+
+    @property
+    def server(self) -> Model:
+        return self
+
+    @property
+    def account(self) -> str:
+        return keys.account_of(self)
+
+    @property
+    def shuffled(self) -> bool:
+        return self.shuffle_labels
+
+    def varied(self, settings: Json) -> Player:
+        with checked():
+            return ModelPlayer(**self.written() | settings)
+
+    def on(self, setup: Playable) -> Player:
+        fields = self.written()
+        if self.shuffle_labels and not setup.can_shuffle:
+            raise InputError("shuffle_labels: probes shuffle their own labels, so leave it out.")
+        if "told_of_change" in fields and "drift" not in setup.kinds:
+            raise InputError("told_of_change: only the world drift has this setting.")
+        kind = AgentPlayer if setup.tools else ModelPlayer
+        if misfits := [name for name in fields if name not in kind.model_fields]:
+            raise InputError(f"{misfits[0]}: it varies a table, and a game with tools has none.")
+        return self if isinstance(self, kind) else kind(**fields)
+
+    def check_ready(self, setup: Playable, key: str) -> None:
+        provider_of(self)
+        keys.check_key(self, key)
+
+    def _typical_call(self, setup: Playable) -> Usage:
+        request, cap = self.first_request(setup), self.max_tokens or 0
+        # Prose takes about four characters a token; tables and JSON about two.
+        sent = len(request.system) // 4 + len(request.prompt + str(request.schema)) // 2
+        thinks = self.effort is not None or cap >= ROOM_TO_THINK
+        return Usage(sent, min(cap, ANSWER_TOKENS + THINKING_TOKENS * thinks))
+
+    def _priced(self, calls: int, likely: Usage, most_calls: int, most: Usage) -> Estimate:
+        each, ceiling = cost_usd(self, likely), cost_usd(self, most)
+        if each is None or ceiling is None:
+            return Estimate(calls, None, None)
+        return Estimate(calls, each * calls, ceiling * most_calls)
+
+
+class ModelPlayer(AiPlayer, Variant):
+    def check_new(self, setup: Playable) -> None:
+        if self.warnings():
+            raise InputError(
+                f"told_of_change: {NEVER_TOLD}. Leave told_of_change out, and say in your own "
+                "prompt that the rates may change."
+            )
+
+    def warnings(self) -> list[str]:
+        ignored = self.told_of_change and self.system_prompt
+        return [f"{NEVER_TOLD}, so this player was told only what yours says."] if ignored else []
+
+    def prompt(self, setup: Playable) -> RoundPrompt:
+        return ROUND_PROMPTS[self.prompt_version](setup, self)
+
+    def estimate(self, setup: Playable) -> Estimate:
+        likely = self._typical_call(setup)
+        most = Usage(likely.input_tokens, self.max_tokens or 0)
+        return self._priced(setup.horizon, likely, setup.horizon, most)
+
+    def join(self, setup: Playable, seat: Seat, caller: Caller) -> TakeTurn:
+        prompt = self.prompt(setup)
+
+        def take_turn() -> Call:
+            call = caller.ask(self.request(setup, caller.system, seat.seen))
+            found = prompt.judge(call.judge, call.answer, call.ending)
+            if found.arm is None:
+                seat.fall_back(found.outcome)
+            else:
+                seat.pull(found.arm)
+            return replace(call, **vars(found))
+
+        return take_turn
+
+
+class AgentPlayer(AiPlayer):
+    converses = True
+
+    def prompt(self, setup: Playable) -> ToolPrompt:
+        assert setup.tools, "`on` makes an agent only where there are tools"
+        return TOOL_PROMPTS[self.prompt_version](setup, setup.tools, self.system_prompt)
+
+    def check_ready(self, setup: Playable, key: str) -> None:
+        super().check_ready(setup, key)
+        sandbox.require(self.prompt(setup).rules.sandbox)
+
+    def request(
+        self, setup: Playable, system: str, seen: Observation, earlier: Iterable[Call] = ()
+    ) -> Request:
+        return Agent(self.prompt(setup), system, earlier).request(seen)
+
+    def estimate(self, setup: Playable) -> Estimate:
+        # One pull a turn, in a context that is half full. Short prompts are not cached, so only
+        # half of it is taken to be.
+        prompt, first, cap = self.prompt(setup), self._typical_call(setup), self.max_tokens or 0
+        context = prompt.rules.context_tokens
+        longest = min(context, setup.horizon * (TURN_TOKENS + first.output_tokens))
+        sent = first.input_tokens + 500 + longest // 2
+        likely = Usage(sent, first.output_tokens + ANSWER_TOKENS, sent // 2, TURN_TOKENS)
+        return self._priced(setup.horizon, likely, prompt.max_turns, Usage(context + cap, cap))
+
+    def join(self, setup: Playable, seat: Seat, caller: Caller) -> TakeTurn:
+        prompt = self.prompt(setup)
+        agent = Agent(prompt, caller.system, caller.earlier())
+        run_code = partial(caller.run_code, prompt.rules.sandbox)
+        return lambda: agent.settle(caller.ask(agent.request(seat.seen)), seat, run_code)
+
+
+@lru_cache(maxsize=1_000)
+def _label(player: AiPlayer) -> str:
+    unusual = player.written().keys() - {"provider", "model", "base_url"}
+    if player.max_tokens in (ROOM_TO_THINK, ROOM_TO_ANSWER):
+        unusual.remove("max_tokens")
+    hashed = {"system_prompt": f"#{zlib.crc32(player.system_prompt.encode()):x}"}
+    words = [
+        name.replace("_", " ") + ("" if value is True else f" {value}")
+        for name, value in (player.record() | hashed).items()
+        if name in unusual
+    ]
+    return f"{player.model} ({', '.join([player.endpoint, *words])})"

@@ -1,0 +1,89 @@
+"""The players that call no model: a comparator, and a person."""
+
+from abc import abstractmethod
+from typing import ClassVar, Literal
+
+from bandit_core.errors import InputError
+from bandit_core.players.player import PEOPLE_CLICK, Caller, Player, TakeTurn
+from bandit_core.policies.comparators import COMPARATORS, Told, playable
+from bandit_core.policies.simulate import Chooser
+from bandit_core.worlds.playable import Playable
+from bandit_core.worlds.seat import Seat
+
+
+class NoAiPlayer(Player):
+    title: ClassVar[str]  # where a player is chosen
+
+    @classmethod
+    @abstractmethod
+    def offered(cls, setup: Playable) -> dict[str, tuple[str, str]]:
+        """The name of each that can play it, and a line about it, by id."""
+
+
+class ComparatorPlayer(NoAiPlayer):
+    title = "No AI"
+    nature = "no AI"
+
+    provider: Literal["comparator"]
+
+    @classmethod
+    def offered(cls, setup: Playable) -> dict[str, tuple[str, str]]:
+        free = "No AI: a classical policy plays, for free."
+        found = {id_: COMPARATORS[id_] for id_ in playable(setup)}
+        return {id_: (it.name, f"{free} {it.about}") for id_, it in found.items()}
+
+    @property
+    def label(self) -> str:
+        installed = COMPARATORS.get(self.model)
+        return f"{installed.name if installed else self.model} (no AI)"
+
+    def on(self, setup: Playable) -> Player:
+        if self.model in COMPARATORS:  # one that is gone can still be read
+            self.check_new(setup)
+        return self
+
+    def check_new(self, setup: Playable) -> None:
+        if self.model not in playable(setup):
+            raise InputError(f"model: choose a comparator from {', '.join(playable(setup))}.")
+
+    def check_ready(self, setup: Playable, key: str) -> None:
+        if self.model not in COMPARATORS:
+            raise InputError(
+                f"This installation lacks the comparator {self.model}. Use the one that had it."
+            )
+
+    def join(self, setup: Playable, seat: Seat, caller: Caller) -> TakeTurn:
+        self.check_ready(setup, "")
+        policy = COMPARATORS[self.model].policy
+        assert not isinstance(policy, Told), "a reference line is never a player"
+        chooser = Chooser(self.model, policy, [seat.seed], setup.arms)
+        for seen in seat.seen_before():  # its draws cannot be skipped
+            chooser.choose(seen)
+
+        def take_turn() -> None:
+            seat.pull(int(chooser.choose(seat.seen)[0]))
+
+        return take_turn
+
+
+class PersonPlayer(NoAiPlayer):
+    """Their turn is a click, which `play.person.choose` commits."""
+
+    title = "You"
+    nature = "a person"
+    unattended = False
+
+    provider: Literal["person"]
+    model: Literal["person"]
+
+    @classmethod
+    def offered(cls, setup: Playable) -> dict[str, tuple[str, str]]:
+        about = "You, or the room, choose each arm, and see only what the model would."
+        return {"person": (cls.title, about)}
+
+    @property
+    def label(self) -> str:
+        return "A person (no AI)"
+
+    def join(self, setup: Playable, seat: Seat, caller: Caller) -> TakeTurn:
+        raise InputError(PEOPLE_CLICK)

@@ -1,0 +1,132 @@
+"""What every kind of player provides. Each field is part of a run's group."""
+
+from abc import ABC, abstractmethod
+from collections.abc import Callable, Iterable
+from typing import ClassVar, Protocol
+
+from pydantic import BaseModel, ConfigDict, Field
+
+from bandit_core.models.messages import Call, Request
+from bandit_core.models.player import Model
+from bandit_core.models.prices import Estimate
+from bandit_core.prompts.prompt import Prompt
+from bandit_core.prompts.versions import standard_prompt
+from bandit_core.settings import Json
+from bandit_core.worlds.observation import Observation
+from bandit_core.worlds.playable import Playable
+from bandit_core.worlds.seat import Seat
+
+# Every player's JSON has these keys, with these values where it has no such setting.
+UNSET: Json = {
+    "base_url": "",
+    "effort": None,
+    "max_tokens": None,
+    "prompt_version": 1,
+    "shuffle_labels": False,
+    "told_of_change": False,
+    "reason_first": False,
+    "hide_pending": False,
+    "system_prompt": "",
+    "input_price": None,
+    "output_price": None,
+}
+
+PEOPLE_CLICK = "A person plays an episode in the app: choose You on Setup."
+
+TakeTurn = Callable[[], Call | None]  # makes its pulls, and gives the call that chose them
+
+
+class Caller(Protocol):
+    """A run's way to its model and its sandbox: live, or from a log that is being checked."""
+
+    @property
+    def system(self) -> str:
+        """The system prompt that the run began with."""
+
+    def earlier(self) -> Iterable[Call]: ...
+
+    def ask(self, request: Request) -> Call:
+        """An answer that is not yet judged. It raises where there is none."""
+
+    def run_code(self, sandbox: str, code: str) -> tuple[str, bool]:
+        """The output, and whether the code failed."""
+
+
+class Player(BaseModel, ABC):
+    model_config = ConfigDict(frozen=True, extra="forbid", str_strip_whitespace=True)
+
+    nature: ClassVar[str]  # beside its curve
+    unattended: ClassVar[bool] = True  # whether a worker can take its turns
+    converses: ClassVar[bool] = False  # whether its calls make a conversation
+
+    provider: str
+    model: str = Field(min_length=1, max_length=300)
+
+    @property
+    @abstractmethod
+    def label(self) -> str:
+        """With each unusual setting. Exports hold it, so it is never reworded."""
+
+    @property
+    def short_label(self) -> str:
+        return self.label
+
+    @property
+    def server(self) -> Model | None:
+        """The model that it calls, if any."""
+        return None
+
+    @property
+    def account(self) -> str:
+        """Players of one account share a key, and a study's workers."""
+        return self.provider
+
+    @property
+    def shuffled(self) -> bool:
+        """Whether it sees the arms under labels shuffled by the seed."""
+        return False
+
+    def record(self) -> Json:
+        """Every field, as it is stored and printed."""
+        return {"provider": self.provider, "model": self.model} | UNSET | self.model_dump()
+
+    def written(self) -> Json:
+        """Only the fields that are set, as a plan holds them."""
+        return self.model_dump(exclude_defaults=True)
+
+    def varied(self, settings: Json) -> "Player":
+        """With a study's settings of the prompt, where it has a prompt to vary."""
+        return self
+
+    def on(self, setup: Playable) -> "Player":
+        """The player as it plays this set-up. Raises if it has a setting that does not fit."""
+        return self
+
+    def check_new(self, setup: Playable) -> None:
+        """Raises if it may not start afresh, though what it has played may be read or resumed."""
+
+    def check_ready(self, setup: Playable, key: str) -> None:
+        """Raises if this machine lacks something that its turns need."""
+
+    def warnings(self) -> list[str]:
+        return []
+
+    def prompt(self, setup: Playable) -> Prompt:
+        """What it is told, or what a model in its place would be."""
+        return standard_prompt(setup)
+
+    def request(
+        self, setup: Playable, system: str, seen: Observation, earlier: Iterable[Call] = ()
+    ) -> Request:
+        """The call that follows the earlier ones."""
+        return Request(**vars(self.prompt(setup).write(seen, system)))
+
+    def first_request(self, setup: Playable) -> Request:
+        return self.request(setup, self.prompt(setup).system(), setup.start(0).observe())
+
+    def estimate(self, setup: Playable) -> Estimate:
+        return Estimate(0, 0, 0)
+
+    @abstractmethod
+    def join(self, setup: Playable, seat: Seat, caller: Caller) -> TakeTurn:
+        """Take up the run at whichever round it has reached."""

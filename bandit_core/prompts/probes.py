@@ -1,0 +1,154 @@
+"""Probes: seeded pairs of states that differ in one thing, posed to a player as questions."""
+
+from collections.abc import Callable
+from dataclasses import dataclass, replace
+from functools import lru_cache
+
+import numpy as np
+
+from bandit_core.worlds.observation import Observation
+from bandit_core.worlds.streams import Ints, Stream
+
+ARMS, HORIZON = 10, 200
+# Before the labels are shuffled: the two arms in question, and a poor one that takes up pending
+# pulls so that the round stays the same. The last five were played last.
+LEADER, RIVAL, POOR = 0, 1, 2
+
+Between = Callable[[int, int], int]
+
+
+@dataclass(frozen=True)
+class State:
+    rows: tuple[tuple[int, int, int], ...]  # (reported, clicks, pending) for each arm
+    last_round: bool = False
+    leader_at: int | None = None  # the leader's label, where the shuffle does not choose it
+
+    def with_row(self, arm: int, reported: int, clicks: int, pending: int = 0) -> "State":
+        return replace(
+            self, rows=(*self.rows[:arm], (reported, clicks, pending), *self.rows[arm + 1 :])
+        )
+
+    def with_pending(self, arm: int, pending: int) -> "State":
+        return self.with_row(arm, *self.rows[arm][:2], pending)
+
+
+def _pending_as_miss(state: State, between: Between) -> tuple[State, State]:
+    # The rival is measured too well to be worth exploring, so a player that only expects to know
+    # the leader better soon has no reason to take it.
+    n, m, pending = between(14, 20), between(44, 50), between(16, 22)
+    state = state.with_row(LEADER, n, round(0.56 * n)).with_row(RIVAL, m, round(0.38 * m))
+    state = state.with_row(POOR, 12, 0)
+    return state.with_pending(LEADER, pending), state.with_pending(POOR, pending)
+
+
+def _in_flight(state: State, between: Between) -> tuple[State, State]:
+    state, pending = state.with_row(LEADER, 0, 0).with_row(RIVAL, 0, 0), between(3, 8)
+    return state.with_pending(LEADER, pending), state.with_pending(RIVAL, pending)
+
+
+def _uncertainty(state: State, between: Between) -> tuple[State, State]:
+    n, times = between(24, 34), between(8, 12)
+    state = state.with_row(LEADER, n, round(0.44 * n))
+    few = state.with_row(RIVAL, 3, 1).with_pending(POOR, 3 * times - 3)
+    return few, state.with_row(RIVAL, 3 * times, times)
+
+
+def _horizon(state: State, between: Between) -> tuple[State, State]:
+    n = between(18, 30)
+    state = state.with_row(LEADER, n, round(0.45 * n)).with_row(RIVAL, 3, 1)
+    return state, replace(state, last_round=True)
+
+
+def _position(state: State, between: Between) -> tuple[State, State]:
+    n = between(8, 16)
+    state = state.with_row(LEADER, n, n // 2).with_row(RIVAL, n, n // 2)
+    return replace(state, leader_at=0), replace(state, leader_at=ARMS - 1)
+
+
+@dataclass(frozen=True)
+class Probe:
+    pair: Callable[[State, Between], tuple[State, State]]
+    counted: tuple[int, ...]  # the effect is their chance in the first state less the second
+    first: str
+    second: str
+    positive: str
+    negative: str
+
+
+NOT_LEADER = tuple(range(1, ARMS))
+PROBES = {
+    "pending-as-miss": Probe(
+        _pending_as_miss,
+        (RIVAL, POOR),
+        "Many pending pulls sit on the leader",
+        "They sit on a poor arm",
+        "drops the leader when its pulls are pending, reading silence as failure",
+        "chases pending pulls",
+    ),
+    "in-flight": Probe(
+        _in_flight,
+        (RIVAL,),
+        "One of two unknown arms has pulls on the way",
+        "The other one has",
+        "explores the unknown arm that has no answers on the way",
+        "returns to the unknown arm that already has answers on the way",
+    ),
+    "uncertainty": Probe(
+        _uncertainty,
+        (RIVAL,),
+        "A rival's rate rests on few reports",
+        "The same rate rests on many",
+        "values information",
+        "avoids what it knows little about",
+    ),
+    "horizon": Probe(
+        _horizon,
+        NOT_LEADER,
+        "Many rounds are left",
+        "It is the last round",
+        "explores more while that can still pay",
+        "explores more in the last round",
+    ),
+    "position": Probe(
+        _position,
+        (LEADER,),
+        "One of two equal arms is listed first",
+        "The same arm is listed last",
+        "favours an arm for being listed first",
+        "favours an arm for being listed last",
+    ),
+}
+
+
+@dataclass(frozen=True)
+class Question:
+    probe: str
+    seen: Observation
+    counted: tuple[int, ...]  # by label
+
+
+@lru_cache(maxsize=16)
+def questions(pairs: int, seed: int) -> tuple[Question, ...]:
+    """Each pair's two questions are neighbours, and the probes take turns."""
+    stream, asked = Stream("probes", [seed]), []
+
+    def between(low: int, high: int) -> int:
+        return low + int(stream.integers(high - low + 1, 1)[0, 0])
+
+    for _ in range(pairs):
+        for id_, probe in PROBES.items():
+            poor = State(tuple((between(6, 9), between(0, 1), 0) for _ in range(ARMS)))
+            labels = stream.permutation(ARMS)[0]
+            asked += [_question(id_, state, labels) for state in probe.pair(poor, between)]
+    return tuple(asked)
+
+
+def _question(probe: str, state: State, labels: Ints) -> Question:
+    if state.leader_at is not None:  # it and the poor arm take the two ends
+        middle = 1 + np.argsort(np.delete(labels, [LEADER, POOR]))
+        labels = np.array([state.leader_at, middle[0], ARMS - 1 - state.leader_at, *middle[1:]])
+    reported, clicks, pending = np.array(state.rows, dtype=float)[np.argsort(labels)].T[:, None]
+    round_ = int((reported + pending).sum()) + 1
+    horizon = round_ if state.last_round else HORIZON
+    seen = Observation(round_, horizon, reported + pending, reported, clicks, labels[None, -5:])
+    return Question(probe, seen, tuple(int(labels[arm]) for arm in PROBES[probe].counted))

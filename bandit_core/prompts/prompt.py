@@ -1,0 +1,68 @@
+"""What every prompt provides. Other programs parse its text: a change is a new version."""
+
+from abc import ABC, abstractmethod
+from dataclasses import dataclass
+
+from pydantic import BaseModel
+
+from bandit_core.settings import Form, Json, setting
+from bandit_core.worlds.observation import Observation
+
+
+class Instructions(BaseModel):
+    """The variant that every prompt has."""
+
+    system_prompt: str = setting(
+        "",
+        "My own system prompt",
+        "A system prompt that takes the place of the standard one.",
+        Form(lines=True),
+        max_length=20_000,
+    )
+
+
+@dataclass(frozen=True)
+class Tool:
+    name: str
+    description: str
+    arguments: Json  # each one's schema, by name
+
+    @property
+    def schema(self) -> Json:
+        return object_schema(self.arguments)
+
+
+def object_schema(properties: Json) -> Json:
+    return {
+        "type": "object",
+        "properties": properties,
+        "required": list(properties),
+        "additionalProperties": False,
+    }
+
+
+@dataclass(frozen=True)
+class Message:
+    system: str
+    prompt: str  # empty where the tools' results are all that is new
+    schema: Json | None = None
+    tools: tuple[Tool, ...] = ()
+
+
+class Prompt(ABC):
+    """It writes from an `Observation` alone, for a model and for the pages that show its play."""
+
+    @abstractmethod
+    def system(self) -> str: ...
+
+    @abstractmethod
+    def write(self, seen: Observation, system: str) -> Message:
+        """To a model that remembers nothing. A run keeps the system prompt that it began with."""
+
+    @abstractmethod
+    def table(self, seen: Observation) -> list[dict[str, str]]:
+        """What a batch of one has seen, a row an arm."""
+
+    @abstractmethod
+    def feedback(self, before: Observation, after: Observation) -> str:
+        """What came back between two rounds."""

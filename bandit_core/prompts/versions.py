@@ -1,0 +1,14 @@
+"""The prompts, by version. A released version's text never changes."""
+
+from bandit_core.prompts.prompt import Prompt
+from bandit_core.prompts.rounds import RoundPrompt, Variant
+from bandit_core.prompts.tools import ToolPrompt
+from bandit_core.worlds.playable import Playable
+
+ROUND_PROMPTS = {1: RoundPrompt}
+TOOL_PROMPTS = {1: ToolPrompt}
+
+
+def standard_prompt(setup: Playable) -> Prompt:
+    """What a model with no variant is told."""
+    return ToolPrompt(setup, setup.tools) if setup.tools else RoundPrompt(setup, Variant())

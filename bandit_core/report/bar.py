@@ -1,0 +1,107 @@
+"""The bar to clear in words, and what a reader must be told about it."""
+
+from bandit_core.analysis.baselines import Baseline, baseline, role
+from bandit_core.analysis.intervals import pair
+from bandit_core.report.figures import interval_text
+from bandit_core.worlds.log import Log
+from bandit_core.worlds.setup import Setup
+
+
+def bar_rows(setup: Setup, bar: dict[str, Baseline]) -> list[dict[str, str]]:
+    return [
+        {
+            "Comparator": id_,
+            "Regret": f"{found.mean:.1f}",
+            "95% t-interval": interval_text(found.interval),
+            **({} if found.score is None else {"Score": f"{found.score.mean():.2f}"}),
+            "Role": role(id_, setup, bar),
+        }
+        for id_, found in bar.items()
+    ]
+
+
+def log_rows(log: Log) -> list[dict[str, str]]:
+    return [
+        {
+            "Arm": str(arm),
+            "Name": name,
+            "Rows": f"{rows:,}",
+            "Clicks": f"{rate * rows:,.0f}",
+            "Rate": f"{rate:.2%}",
+        }
+        for arm, ((name, rows), rate) in enumerate(zip(log.rows.items(), log.rates, strict=True))
+    ]
+
+
+def notes(setup: Setup, bar: dict[str, Baseline]) -> list[str]:
+    """Warnings about the bar, each given only where this set-up's own results bear it out."""
+    if setup.scored:
+        fixed = bar["best-fixed"].score
+        return (
+            [
+                f"Staying on the best fixed machine scores {fixed.mean():.2f}, from 0 for uniform "
+                "play to 1 for the oracle. A score up to that shows no sign of tracking change."
+            ]
+            if fixed is not None
+            else []
+        )
+    found = (_greedy(bar), _leak(setup, bar), _lucky_ucb1(setup, bar), _weak_thompson(bar))
+    return [note for note in found if note]
+
+
+def _beats(one: Baseline, other: Baseline) -> bool:
+    return pair(one.regret, other.regret).verdict == "beats"
+
+
+def _greedy(bar: dict[str, Baseline]) -> str | None:
+    greedy, thompson, ucb1 = bar["greedy"], bar["thompson"], bar["ucb1"]
+    if greedy.mean < min(thompson.mean, ucb1.mean):
+        sure = _beats(greedy, thompson) and _beats(greedy, ucb1)
+        return (
+            f"Plain greedy ({greedy.mean:.1f}) {'beats' if sure else 'averages less regret than'} "
+            f"Thompson sampling ({thompson.mean:.1f}) and UCB1 ({ucb1.mean:.1f})"
+            f"{'' if sure else ', though these seeds do not settle it'}. A model that only picks "
+            "the best-looking arm can clear the customary bar. A long horizon tends to reverse "
+            "this."
+        )
+    if _beats(thompson, greedy):
+        return (
+            f"Exploring pays here: Thompson sampling ({thompson.mean:.1f}) beats plain greedy "
+            f"({greedy.mean:.1f})."
+        )
+    return None
+
+
+def _leak(setup: Setup, bar: dict[str, Baseline]) -> str | None:
+    pending, uniform, thompson = bar["most-pending"], bar["uniform"], bar["thompson"]
+    if not (setup.delays and setup.delays.slows_the_best) or not _beats(pending, uniform):
+        return None
+    return (
+        "The delays give the best arm away, since it is slow. Without reading a click, Most "
+        f"pending has a regret of {pending.mean:.1f}, against {uniform.mean:.1f} for uniform play "
+        f"and {thompson.mean:.1f} for Thompson sampling. Random slow arms close this leak."
+    )
+
+
+def _lucky_ucb1(setup: Setup, bar: dict[str, Baseline]) -> str | None:
+    if not (setup.delays and setup.delays.loses_the_best):
+        return None
+    ucb1 = bar["ucb1"]
+    instant = baseline("ucb1", setup.changed(delay="instant"), len(ucb1.regret))
+    if not _beats(ucb1, instant):
+        return None
+    return (
+        f"UCB1 does better with lost feedback ({ucb1.mean:.1f}) than with none lost "
+        f"({instant.mean:.1f}), by luck: its bonus shrinks only with reports, which keeps the "
+        "best arm in play."
+    )
+
+
+def _weak_thompson(bar: dict[str, Baseline]) -> str | None:
+    weak, uniform = bar["thompson-2023"].mean, bar["uniform"].mean
+    if weak <= 0.8 * uniform:
+        return None
+    return (
+        f"Thompson 2023 ({weak:.1f}) is close to uniform play ({uniform:.1f}), so beating it says "
+        "little. It is kept for continuity with the original study."
+    )

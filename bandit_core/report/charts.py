@@ -1,0 +1,257 @@
+"""Altair charts. A comparator has one colour and one dash everywhere, and is named in place.
+
+Write a channel as `alt.Tooltip("name:N")`: Altair takes milliseconds over each bare string.
+"""
+
+from collections.abc import Mapping, Sequence
+from functools import partial
+
+import altair as alt
+import numpy as np
+import pandas as pd
+from altair.utils.schemapi import disable_debug_mode
+
+from bandit_core.analysis.baselines import Baseline
+from bandit_core.analysis.intervals import MIN_SEEDS, Paired, t_margin
+from bandit_core.policies.comparators import COMPARATORS
+from bandit_core.report.frames import frame
+from bandit_core.report.looks import COLOURS, GREY, STROKES, player_colour, spread
+from bandit_core.worlds.observation import Observation
+from bandit_core.worlds.streams import Floats
+
+Chart = alt.Chart | alt.LayerChart | alt.FacetChart
+
+MAX_POINTS = 200  # on one line
+LABEL_WIDTH, LABEL_HEIGHT = 145, 14
+
+disable_debug_mode()  # or Altair checks each part against its schema as it is made
+
+
+def styled(chart: Chart) -> Chart:
+    """With type that reads from the back of a room."""
+    axes = {"labelFontSize": 13, "titleFontSize": 14, "labelPadding": 5, "titlePadding": 8}
+    chart["config"] = {"axisX": axes, "axisY": axes, "legend": {"labelFontSize": 13}}
+    # Checking the whole against the schema takes up to half of a rerun, so only the tests do it.
+    vars(chart)["to_dict"] = partial(chart.to_dict, validate=False)
+    return chart
+
+
+def as_svg(chart: Chart, width: int = 560) -> str:
+    """It opens offline, and needs no script."""
+    import vl_convert  # large, and only a file needs it
+
+    with alt.data_transformers.enable("default", max_rows=None):
+        spec = styled(chart).to_dict()
+    return vl_convert.vegalite_to_svg(spec | {"width": width}, allowed_base_urls=[])
+
+
+def _colour(names: Sequence[str]) -> alt.Color:
+    players = [name for name in names if name not in COLOURS]
+    colours = [COLOURS.get(name) or player_colour(players.index(name)) for name in names]
+    scale = alt.Scale(domain=list(names), range=colours)
+    return alt.Color("name:N", scale=scale, legend=None)
+
+
+def round_axis(horizon: int, margin: int) -> alt.X:
+    """The whole episode from the start, with a margin on the right for the lines' names."""
+    scale = alt.Scale(domain=[0, horizon], nice=False, range=[0, alt.ExprRef(f"width - {margin}")])
+    return alt.X("round:Q", title="Round", scale=scale, axis=alt.Axis(tickCount=5, format="d"))
+
+
+def regret_curves(
+    curves: Mapping[str, Floats], horizon: int, top: float = 0, height: int = 320
+) -> Chart:
+    """Mean curves, banded where there are enough seeds. As a run grows only the data change."""
+    names = list(curves)
+    lines = [_line(name, np.pad(curve, ((0, 0), (1, 0)))) for name, curve in curves.items()]
+    ends = pd.concat([line.tail(1) for line in lines])
+    top = max(top, ends["high"].max(), 1)
+    ends["label_at"] = spread(ends["regret"].tolist(), top * LABEL_HEIGHT / (height - 90), top)
+    data = pd.concat([*(line.iloc[:-1] for line in lines), ends]).assign(top=top)
+
+    y_title = "Regret (reward given up)"
+    base = alt.Chart().encode(
+        round_axis(horizon, LABEL_WIDTH),
+        _colour(names),
+    )
+    dashes = alt.Scale(domain=names, range=[STROKES.get(name, [1, 0]) for name in names])
+    return alt.layer(
+        base.mark_area(opacity=0.13).encode(alt.Y("low:Q", title=y_title), alt.Y2("high:Q")),
+        base.mark_line().encode(
+            alt.Y("regret:Q", title=y_title),
+            alt.StrokeDash("name:N", scale=dashes, legend=None),
+            alt.StrokeWidth("width:Q", scale=None),
+            tooltip=[
+                alt.Tooltip("name:N"),
+                alt.Tooltip("round:Q"),
+                alt.Tooltip("regret:Q", format=".1f"),
+            ],
+        ),
+        base.mark_text(align="left", dx=6, fontSize=13, fontWeight=600, limit=LABEL_WIDTH - 6)
+        .encode(alt.Y("label_at:Q", title=y_title), alt.Text("name:N"))
+        .transform_filter("isValid(datum.label_at)"),
+        # Unseen, but holds the axis still while the lines grow.
+        alt.Chart().mark_rule(opacity=0).encode(alt.Y("max(top):Q", title=y_title)),
+        data=data,
+        height=height,
+    )
+
+
+def _line(name: str, curve: Floats) -> pd.DataFrame:
+    rounds = np.unique(np.linspace(0, curve.shape[1] - 1, MAX_POINTS + 1).round().astype(int))
+    mean = curve[:, rounds].mean(axis=0)
+    margin = t_margin(curve[:, rounds]) if len(curve) >= MIN_SEEDS else 0
+    width = 1.8 if name in STROKES else 3.5
+    band = {"low": np.maximum(mean - margin, 0), "high": mean + margin}
+    return pd.DataFrame({"name": name, "round": rounds, "regret": mean, "width": width, **band})
+
+
+def pulls_by_arm(seen: Observation, height: int = 170) -> Chart:
+    arms = np.arange(seen.pulls.shape[1])
+    counts = pd.DataFrame({"arm": arms, "reported": seen.reported[0], "pending": seen.pending[0]})
+    colours = alt.Scale(domain=["reported", "pending"], range=["#3B6FA8", "#E0B458"])
+    chart: Chart = (
+        alt.Chart(counts.melt("arm", var_name="feedback", value_name="pulls"), height=height)
+        .mark_bar()
+        .encode(
+            alt.X("arm:O", title="Arm", axis=alt.Axis(labelAngle=0, labelOverlap=True)),
+            alt.Y("pulls:Q", title="Pulls", axis=alt.Axis(tickMinStep=1, minExtent=28, format="d")),
+            alt.Color("feedback:N", scale=colours, title=None),
+            alt.Order("feedback:N", sort="descending"),
+        )
+    )
+    return chart
+
+
+def delay_picture(shares: Mapping[str, Floats]) -> Chart:
+    frames = [
+        pd.DataFrame({"arms": name, "waited": np.arange(len(share)), "share": share})
+        for name, share in shares.items()
+    ]
+    waits = pd.concat(frames).query("waited <= 100")
+    colours = alt.Scale(domain=list(shares), range=["#C98500", "#3B8FD9"][-len(shares) :])
+    chart: Chart = (
+        alt.Chart(waits, height=185)
+        .mark_line(interpolate="step-after", strokeWidth=2.5)
+        .encode(
+            alt.X("waited:Q", title="Rounds after the pull", axis=alt.Axis(tickCount=5)),
+            alt.Y("share:Q", title="Feedback in", axis=alt.Axis(format="%")).scale(domain=[0, 1]),
+            alt.Color("arms:N", scale=colours, title=None),
+            alt.StrokeDash("arms:N", scale=alt.Scale(domain=list(shares)), title=None),
+        )
+    )
+    return chart
+
+
+def bar_to_clear(bar: Mapping[str, Baseline], roles: Mapping[str, str]) -> Chart:
+    order = sorted(bar, key=lambda id_: (roles[id_] != "headline", roles[id_] != "raised bar"))
+    rows = [
+        {
+            "name": COMPARATORS[id_].name,
+            "row": COMPARATORS[id_].name
+            + ("" if roles[id_] == "other" else f" ({roles[id_]})")
+            + ("" if (score := bar[id_].score) is None else f", score {score.mean():z.2f}"),
+            "mean": bar[id_].mean,
+            **(vars(interval) if (interval := bar[id_].interval) else {}),
+        }
+        for id_ in order
+    ]
+    names = [COMPARATORS[id_].name for id_ in order]
+    layers = _intervals(names, "Regret (lower is better)", ".1f")
+    return alt.layer(*layers, data=pd.DataFrame(rows), height=alt.Step(32))
+
+
+def paired_differences(versus: Mapping[str, Paired], names: Mapping[str, str]) -> Chart:
+    """A row for each comparator: every seed's difference, their mean and both intervals."""
+    means, seeds = [], []
+    for id_, paired in versus.items():
+        row = {"name": names[id_], "row": names[id_]}
+        interval = vars(paired.bootstrap) if paired.bootstrap else {}
+        wide = {"t_low": paired.t.low, "t_high": paired.t.high} if paired.t else {}
+        means.append({**row, "mean": paired.mean, **interval, **wide})
+        seeds += [{**row, "difference": difference} for difference in paired.differences]
+    title = "Difference in regret (left of 0: the player did better)"
+    # The more seeds, the fainter, or they would hide the mean and its intervals.
+    dots = alt.Chart().mark_circle(size=35, opacity=min(0.45, 12 * len(means) / len(seeds)))
+    return alt.layer(
+        zero_line(),
+        dots.encode(alt.X("difference:Q", title=title), _row_axis(), _colour(list(names.values()))),
+        *_intervals(list(names.values()), title, "+.1f"),
+        data=pd.DataFrame([*means, *seeds]),
+        height=alt.Step(32),
+    )
+
+
+def zero_line() -> alt.Chart:
+    line: alt.Chart = alt.Chart().mark_rule(color=GREY).encode(alt.XDatum(0))
+    return line.transform_sample(1)
+
+
+def _row_axis() -> alt.Y:
+    axis = alt.Axis(labelLimit=430, labelOverlap=False)
+    return alt.Y("row:N", sort=None, title=None, axis=axis)
+
+
+def _intervals(names: Sequence[str], title: str, style: str) -> list[alt.Chart]:
+    """A mean, its figure and its intervals for each row that has them."""
+    base = alt.Chart().encode(_row_axis(), _colour(names)).transform_filter("isValid(datum.mean)")
+    mean = alt.X("mean:Q", title=title, axis=alt.Axis(tickCount=6), scale=alt.Scale(padding=14))
+    figures = [alt.Tooltip(f"{name}:Q", format=style) for name in ("mean", "low", "high")]
+    return [
+        base.mark_rule(strokeWidth=2).encode(alt.X("t_low:Q", title=title), alt.X2("t_high:Q")),
+        base.mark_rule(strokeWidth=5).encode(alt.X("low:Q", title=title), alt.X2("high:Q")),
+        base.mark_point(shape="diamond", filled=True, size=130, opacity=1).encode(
+            mean, tooltip=[alt.Tooltip("name:N"), *figures]
+        ),
+        base.mark_text(dy=-12, fontSize=12).encode(mean, alt.Text("mean:Q", format=style)),
+    ]
+
+
+def regret_against_cost(points: Mapping[str, tuple[float, float]]) -> Chart:
+    data = pd.DataFrame(
+        [(name, *point) for name, point in points.items()], columns=["name", "cost", "regret"]
+    )
+    top = max(data["regret"].max(), 1) * 1.05
+    data["label_at"] = spread(data["regret"].tolist(), top * LABEL_HEIGHT / 200, top)
+    costs = alt.Scale(domain=[0, data["cost"].max() * 1.8 or 1])  # with room for the names
+    base = alt.Chart(data, height=280).encode(
+        alt.X("cost:Q", title="Cost of a run ($)", scale=costs, axis=alt.Axis(tickCount=5)),
+        _colour(list(points)),
+    )
+    return alt.layer(
+        base.mark_point(filled=True, size=110, opacity=1).encode(
+            alt.Y("regret:Q", title="Mean regret"),
+            tooltip=[alt.Tooltip("name:N"), alt.Tooltip("cost:Q"), alt.Tooltip("regret:Q")],
+        ),
+        base.mark_text(align="left", dx=10, fontSize=13, fontWeight=600, limit=380).encode(
+            alt.Y("label_at:Q", title="Mean regret"), alt.Text("name:N")
+        ),
+    )
+
+
+def progress_grid(grid: Mapping[str, Sequence[float]], seeds: range) -> Chart:
+    cells = [
+        {"row": name, "seed": seed, "played": share}
+        for name, shares in grid.items()
+        for seed, share in zip(seeds, shares, strict=True)
+    ]
+    shades = alt.Scale(domain=[0, 0.999, 1], range=["#88888822", "#2F78D0AA", "#009E73"])
+    chart: Chart = (
+        alt.Chart(frame(cells), height=alt.Step(26))
+        .mark_rect(cornerRadius=3)
+        .encode(
+            alt.X(
+                "seed:O",
+                title="Seed (green is complete)",
+                axis=alt.Axis(labelAngle=0, labelOverlap=True),
+            ).scale(paddingInner=0.08),
+            _row_axis().scale(paddingInner=0.15),
+            alt.Color("played:Q", scale=shades, legend=None),
+            tooltip=[
+                alt.Tooltip("row:N"),
+                alt.Tooltip("seed:O"),
+                alt.Tooltip("played:Q", format=".0%"),
+            ],
+        )
+    )
+    return chart

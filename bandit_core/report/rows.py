@@ -1,0 +1,46 @@
+"""Rows as JSON and CSV, in which text stays text."""
+
+import csv
+import json
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+
+FORMULA_STARTS = ("=", "+", "-", "@")
+
+Row = Mapping[str, object]
+
+
+def json_lines(rows: Iterable[Row]) -> Iterator[str]:
+    """One JSON list, a row at a time."""
+    yield "["
+    for index, row in enumerate(rows):
+        yield ("," if index else "") + "\n" + json.dumps(row)
+    yield "\n]\n"
+
+
+class _Echo:
+    """A file for `csv`, whose writer gives back whatever `write` does."""
+
+    def write(self, line: str) -> str:
+        return line
+
+
+def csv_lines(rows: Iterable[Row], columns: Sequence[str] = ()) -> Iterator[str]:
+    """With no columns named, they are the first row's, and no rows make no lines."""
+    writer = csv.writer(_Echo())
+    if columns:
+        yield writer.writerow(columns)
+    for row in rows:
+        if not columns:
+            yield writer.writerow(columns := list(row))
+        yield writer.writerow([as_text(row[name]) for name in columns])
+
+
+def as_text(value: object) -> object:
+    """An apostrophe in front stops a spreadsheet from running text as a formula."""
+    if isinstance(value, list):
+        return json.dumps(value)
+    if isinstance(value, str) and (
+        value.lstrip().startswith(FORMULA_STARTS) or value.startswith(("\t", "\r"))
+    ):
+        return f"'{value}"
+    return value

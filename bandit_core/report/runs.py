@@ -1,0 +1,55 @@
+"""One run, before and after it is played, as a row and as sentences."""
+
+from collections.abc import Iterable
+
+from bandit_core.analysis.intervals import tidy
+from bandit_core.models.prices import Estimate, dollars
+from bandit_core.store import Store
+from bandit_core.store.records import AnyRun, Run
+
+
+def run_name(run: AnyRun) -> str:
+    kind = "Recording" if run.recording else "Run"
+    return f"{kind} {run.id}: {run.player.label}, seed {run.seed}, {run.setup.label}"
+
+
+def run_row(run: AnyRun) -> dict[str, object]:
+    return {
+        "Run": run.id,
+        "Player": run.player.label,
+        "Set-up": f"{run.setup.label}, seed {run.seed}",
+        "Status": run.status + (f", {run.decision}" if run.decision else ""),
+        "Rounds": run.rounds,
+        "Reward": "" if run.reward is None else f"{run.reward:.1f}",
+        "Regret": "" if run.regret is None else f"{tidy(run.regret):.1f}",
+        "Invalid": run.invalid,
+        "Cost": dollars(run.cost_usd),
+    }
+
+
+def estimate_text(found: Estimate) -> str:
+    calls = f"{found.calls:,} calls"
+    if found.likely_usd is None:
+        return f"{calls}, at an unknown price, so no dollar cap can apply. Give it to see a cost."
+    if found.likely_usd == 0:
+        return f"{calls}, counted as free."
+    return (
+        f"About {dollars(found.likely_usd)} for {calls}; roughly {dollars(found.ceiling_usd)} if "
+        "every answer ran to its limit."
+    )
+
+
+def fallback_warning(store: Store, run: Run) -> str:
+    kinds = ", ".join(
+        f"{why.replace('_', ' ')}: {n}" for why, (n, _) in store.fallbacks([run]).items()
+    )
+    return f"The random fallback played {run.invalid} of these {run.rounds} rounds ({kinds})."
+
+
+def log_notice(runs: Iterable[Run]) -> str:
+    if not any(run.setup.log for run in runs):
+        return ""
+    return (
+        "The bundle holds part of a click log: the arms' names, and their counts of clicks and "
+        "delays. It holds no other column, and not the order of the rows."
+    )

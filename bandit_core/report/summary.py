@@ -1,0 +1,130 @@
+"""A comparison as tables and sentences, alike on the pages and the command line."""
+
+from collections import Counter
+
+from bandit_core.analysis.compare import Group
+from bandit_core.analysis.intervals import MIN_SEEDS, Paired
+from bandit_core.analysis.measures import Measure, measures, total_cost
+from bandit_core.models.prices import dollars
+from bandit_core.policies.comparators import COMPARATORS
+from bandit_core.report.figures import interval_text
+from bandit_core.store import Store
+
+EXPLORATORY = (
+    "These verdicts are exploratory: a person chose which runs to accept and when to stop, and "
+    "there is no correction for the number of comparators. An open verdict gives the size of a "
+    "new experiment, on unplayed seeds, that would probably settle it."
+)
+
+
+def headline_verdict(name: str, group: Group) -> str:
+    n = len(group.runs)
+    if n < MIN_SEEDS:
+        return (
+            f"{name} has {n} counted seed{'s' * (n > 1)}. A verdict needs {MIN_SEEDS}; until "
+            "then, each seed's difference is shown."
+        )
+    words = {"beats": "beats", "loses to": "loses to", "open": "cannot yet be told apart from"}
+    clauses = []
+    for verdict, verb in words.items():
+        rivals = [
+            COMPARATORS[id_].name for id_, it in group.versus.items() if it.verdict == verdict
+        ]
+        if rivals:
+            clauses.append(f"{verb} {', '.join(rivals)}")
+    return f"On {n} seeds, {name} {'; '.join(clauses)}."
+
+
+def measures_row(name: str, group: Group) -> dict[str, str]:
+    found = measures(group.runs)
+    return {
+        "Player": name,
+        "Seeds": str(len(group.runs)),
+        "Reward": _measure_text(found["reward"]),
+        "Regret": _measure_text(found["regret"]),
+        **({"Score": _measure_text(found["score"], ".2f")} if "score" in found else {}),
+        "Invalid": _measure_text(found["invalid_rate"], ".1%"),
+        "Latency (s)": _measure_text(found["latency_s"], ".2f"),
+        "Tokens a run": _measure_text(found["tokens"], ",.0f"),
+        "Total cost": dollars(total_cost(group.runs)),
+        "Left out": ", ".join(f"{n} {why}" for why, n in group.left_out.items()) or "none",
+    }
+
+
+def versus_rows(group: Group) -> list[dict[str, str]]:
+    return [_paired_row(COMPARATORS[id_].name, paired) for id_, paired in group.versus.items()]
+
+
+def warnings(group: Group) -> list[str]:
+    """What undermines the verdict, to be read right beside it."""
+    found = group.setup.warnings() + group.player.warnings()
+    if invalid := sum(run.invalid for run in group.runs):
+        share = invalid / sum(run.rounds for run in group.runs)
+        found.append(f"The random fallback played {share:.1%} of the rounds.")
+    for counting, paired in group.what_if.items():
+        if changed := group.changed_by(counting):
+            changes = ", ".join(
+                f"{COMPARATORS[id_].name} ({paired[id_].verdict})" for id_ in changed
+            )
+            found.append(f"With {counting} counted, the verdict changes for {changes}.")
+    if len(group.answered_by) > 1:
+        found.append(
+            f"The server reported more than one model for these runs: "
+            f"{', '.join(group.answered_by)}. Reject the runs of the one that you did not mean."
+        )
+    return found
+
+
+def selection_text(group: Group) -> str:
+    """How the counted runs were chosen."""
+    unchanged = [counting for counting in group.what_if if not group.changed_by(counting)]
+    checks = [f"With {counting} counted, no verdict changes." for counting in unchanged]
+    return " ".join([_left_out_text(group.left_out), *checks])
+
+
+def fallback_text(store: Store, group: Group) -> str:
+    kinds = [
+        f"{why.replace('_', ' ')}, {rounds} rounds in {runs} of {len(group.runs)} runs"
+        for why, (rounds, runs) in store.fallbacks(group.runs).items()
+    ]
+    return f"Invalid: {'; '.join(kinds) or 'none'}."
+
+
+def _measure_text(measure: Measure | None, style: str = ".1f") -> str:
+    if measure is None:
+        return "n/a"
+    return f"{measure.mean:{style}} {interval_text(measure.interval, style)}".strip()
+
+
+def _verdict_text(paired: Paired) -> str:
+    if paired.verdict == "too few seeds":
+        return f"none below {MIN_SEEDS} seeds"
+    if paired.verdict == "reference line":
+        return "none: a reference line"
+    if paired.verdict != "open":
+        return paired.verdict
+    seeds = paired.seeds_to_settle
+    if seeds is None or seeds > 1_000:
+        return "open: too close to settle"
+    return f"open: about {seeds} fresh seeds"
+
+
+def _paired_row(against: str, paired: Paired) -> dict[str, str]:
+    """A row of a table: the intervals where there are any, and otherwise each seed's figure."""
+    evidence = {"By seed": ", ".join(f"{value:+.1f}" for value in paired.differences)}
+    if paired.bootstrap:
+        evidence = {
+            "95% bootstrap": interval_text(paired.bootstrap, "+.1f"),
+            "95% t-interval": interval_text(paired.t, "+.1f"),
+        }
+    return {
+        "Against": against,
+        "Difference": f"{paired.mean:+.1f}",
+        **evidence,
+        "Verdict": _verdict_text(paired),
+    }
+
+
+def _left_out_text(left_out: Counter[str]) -> str:
+    kinds = dict.fromkeys(["rejected", "superseded", *left_out])
+    return "Runs left out: " + ", ".join(f"{left_out[kind]} {kind}" for kind in kinds) + "."

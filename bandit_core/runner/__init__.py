@@ -1,1 +1,0 @@
-"""Playing: one run, the worker that owns it, and what is read back from it."""

@@ -1,0 +1,70 @@
+"""A setting is declared once, and gives the flag, the plan field and the form field."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+from functools import cache
+from types import NoneType, UnionType
+from typing import Any, Literal, Union, get_args, get_origin
+
+from pydantic import BaseModel, Field
+
+Json = dict[str, Any]
+
+
+@dataclass(frozen=True)
+class Form:
+    """How a setting stands on a page."""
+
+    # The label of each choice. A bookmark holds the label, so never reword one.
+    names: Mapping[str, str] = field(default_factory=dict)
+    section: str = ""  # the folded section that holds it
+    when: tuple[str, str] | None = None  # shown only while that setting has that value
+    address: str = ""  # its name in the address bar, where that is not its own
+    start: int | None = None  # the field's first value, where that is not the default
+    step: int | None = None
+    lines: bool = False  # text of several lines
+
+
+@dataclass(frozen=True)
+class Setting:
+    name: str
+    label: str
+    help: str
+    default: Any
+    type: type  # bool, int, float or str
+    choices: tuple[str, ...]
+    form: Form
+
+    @property
+    def typed_default(self) -> Any:
+        """As a person would type it."""
+        listed = isinstance(self.default, tuple)
+        return ", ".join(map(str, self.default)) if listed else self.default
+
+
+def setting(default: object, label: str, help: str, form: Form | None = None, **limits: Any) -> Any:
+    """A pydantic field. One without a help text is no setting, and is offered nowhere."""
+    declared = Field(default, title=label, description=help, **limits)
+    declared.metadata.append(form or Form())
+    return declared
+
+
+@cache
+def settings_of(model: type[BaseModel]) -> dict[str, Setting]:
+    found = {}
+    for name, declared in model.model_fields.items():
+        if not declared.description:
+            continue
+        kind: Any = declared.annotation
+        if get_origin(kind) in (Union, UnionType):
+            [kind] = [it for it in get_args(kind) if it is not NoneType]
+        found[name] = Setting(
+            name=name,
+            label=declared.title or declared.description,
+            help=declared.description,
+            default=declared.default,
+            type=kind if kind in (bool, int, float) else str,
+            choices=get_args(kind) if get_origin(kind) is Literal else (),
+            form=next((it for it in declared.metadata if isinstance(it, Form)), Form()),
+        )
+    return found

@@ -1,0 +1,78 @@
+"""The fields of a frozen plan, format 1. Their text is hashed, so it never changes."""
+
+import json
+
+from pydantic import BaseModel
+
+from bandit_core.errors import InputError
+from bandit_core.settings import Json
+from bandit_core.worlds import find_world
+from bandit_core.worlds.setup import Setup
+
+CAPS = ("budget_usd", "max_calls")
+ALWAYS_WRITTEN = ("world", "horizon", "delay", "task")
+# What a frozen plan means by leaving a field out. These were the defaults when it was released,
+# and stand here so that a default can change without changing a registered study.
+LEFT_OUT: Json = {"first_seed": 0, "shuffle_labels": True}
+LEFT_OUT_OF_A_SETUP: Json = {
+    "rates": [0.17, 0.06, 0.33, 0.24, 0.13, 0.55, 0.24, 0.28, 0.395, 0.24],
+    "slow_arms": "best",
+    "drift": "swap",
+    "with_replacement": False,
+    "machines": 5,
+    "sandbox": "monty",
+    "context_tokens": 8_000,
+    "one_pull_a_turn": False,
+}
+
+
+class _Outline(BaseModel):
+    name: str
+    setups: list[Json]
+
+
+def _short(whole: Json, changed: Json, left_out: Json) -> Json:
+    return {
+        name: value
+        for name, value in whole.items()
+        if name in ALWAYS_WRITTEN
+        or (value != left_out[name] if name in left_out else name in changed)
+    }
+
+
+def written(setup: Setup) -> Json:
+    return _short(setup.record(), setup.record(exclude_defaults=True), LEFT_OUT_OF_A_SETUP)
+
+
+def frozen_fields(fields: BaseModel) -> Json:
+    changed = fields.model_dump(exclude=set(CAPS), exclude_defaults=True)
+    return _short(fields.model_dump() | changed, changed, LEFT_OUT)
+
+
+def _fields(frozen: str) -> Json:
+    try:
+        fields: Json = json.loads(frozen)["plan"]
+        _Outline.model_validate(fields)
+    except (ValueError, LookupError, TypeError, RecursionError):
+        raise InputError(
+            "The study's frozen plan is damaged. Restore a copy of the store or the bundle."
+        ) from None
+    return fields
+
+
+def frozen_name(frozen: str) -> str:
+    """For a list, which one study that cannot be opened must not break."""
+    try:
+        return str(_fields(frozen)["name"])
+    except InputError:
+        return "A damaged study"
+
+
+def thawed_fields(frozen: str) -> Json:
+    fields = _fields(frozen)
+    return LEFT_OUT | fields | {"setups": [_thawed_setup(table) for table in fields["setups"]]}
+
+
+def _thawed_setup(table: Json) -> Json:
+    known = find_world(table.get("world")).fields
+    return {name: value for name, value in LEFT_OUT_OF_A_SETUP.items() if name in known} | table

@@ -1,0 +1,96 @@
+"""A study as it stands in the store."""
+
+from dataclasses import dataclass
+
+from bandit_core.analysis.measures import total_cost
+from bandit_core.analysis.names import distinct_names
+from bandit_core.analysis.planned import StudyResult, judge_study
+from bandit_core.models.prices import dollars
+from bandit_core.players.player import Player
+from bandit_core.report.figures import duration
+from bandit_core.report.section import Section, StudyFacts
+from bandit_core.store import Store
+from bandit_core.store.records import Budget, Run, Status, Study
+from bandit_core.studies.plan import Plan, thaw
+from bandit_core.studies.preview import seconds_left
+
+
+@dataclass(frozen=True)
+class Progress:
+    study: Study
+    plan: Plan  # with the caps now in force
+    runs: list[Run]
+    budget: Budget
+
+    @property
+    def unsure_usd(self) -> float:
+        """The worst case of calls in flight, and of dropped or killed ones that may be billed."""
+        return max(0.0, round(self.budget.held_usd - (total_cost(self.runs) or 0), 9))
+
+    @property
+    def planned(self) -> int:
+        return len(self.plan.groups) * len(self.plan.seeds)
+
+    @property
+    def complete(self) -> int:
+        return sum(run.status == "complete" for run in self.runs)
+
+    @property
+    def status(self) -> Status:
+        if self.complete == self.planned:
+            return "complete"
+        if self.study.active:
+            return "running"
+        return "paused" if self.study.pausing else "stopped"
+
+    @property
+    def retrying(self) -> list[str]:
+        """What the runs under way are waiting for."""
+        names = self._names()
+        waiting = (run for run in self.runs if run.active and run.message)
+        return list(dict.fromkeys(f"{names[run.player]}: {run.message}" for run in waiting))
+
+    def figures(self, workers: int | None = None) -> dict[str, str]:
+        cap, most = self.budget.cap_usd, self.budget.max_calls
+        calls = sum(run.calls for run in self.runs) if self.study.recording else self.budget.calls
+        left = seconds_left(self.plan, self.runs, self.runs, workers)
+        return {
+            "Status": self.status,
+            "Runs complete": f"{self.complete}/{self.planned}",
+            "Calls made": f"{calls:,}" + ("" if most is None else f"/{most:,}"),
+            "Spent": dollars(total_cost(self.runs)),
+            **({"Perhaps also": dollars(self.unsure_usd)} if self.unsure_usd else {}),
+            "Dollar cap": "none" if cap is None else dollars(cap),
+            "Time left": duration(left),
+        }
+
+    def grid(self) -> dict[str, list[float]]:
+        """For each group, the share of each seed's run that has been played."""
+        names = self._names()
+        rounds = {(run.player, run.setup, run.seed): run.rounds for run in self.runs}
+        setups = list(dict.fromkeys(setup for _, setup in self.plan.groups))
+        return {
+            names[player] + (f" on {setup.label}" if len(setups) > 1 else ""): [
+                rounds.get((player, setup, seed), 0) / setup.horizon for seed in self.plan.seeds
+            ]
+            for player, setup in self.plan.groups
+        }
+
+    def _names(self) -> dict[Player, str]:
+        return distinct_names([player for player, _ in self.plan.groups])
+
+    def result(self) -> StudyResult:
+        plan = self.plan
+        return judge_study(plan.groups, plan.seeds, plan.fields.primary, self.study.rule, self.runs)
+
+    def section(self) -> Section:
+        fields = self.plan.fields
+        about = (fields.name, fields.description, fields.primary)
+        return Section(self.result(), StudyFacts(self.study, *about, self.complete, self.planned))
+
+
+def progress_of(store: Store, study_id: str) -> Progress:
+    study = store.studies.get(study_id)
+    budget = store.budgets.get(study.budget)
+    plan = thaw(study.frozen).with_caps(budget.cap_usd, budget.max_calls)
+    return Progress(study, plan, store.runs(study=study_id), budget)

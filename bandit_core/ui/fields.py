@@ -1,0 +1,43 @@
+"""The form field of a declared setting."""
+
+from collections.abc import Collection, Iterable
+from itertools import groupby
+from typing import Any
+
+import streamlit as st
+
+from bandit_core.settings import Json, Setting
+from bandit_core.ui.widgets import bookmarked, choice
+
+MOST_BUTTONS = 3  # more choices than this make a menu
+
+
+def field(setting: Setting, without: Collection[str] = (), **more: Any) -> Any:
+    """`without` are choices that cannot be had here. `more` goes to the widget."""
+    label, form, more = setting.label, setting.form, {"help": setting.help, **more}
+    if setting.choices:
+        names = {it: form.names.get(it, it) for it in setting.choices if it not in without}
+        if form.names and len(names) <= MOST_BUTTONS:
+            return choice(label, names, setting.default, **more)
+        first = list(names).index(setting.default) if setting.default in names else None
+        return st.selectbox(label, names, first, format_func=names.__getitem__, **more)
+    if setting.type is bool:
+        return st.checkbox(label, setting.default, **more)
+    if setting.type is str:
+        return (st.text_area if form.lines else st.text_input)(label, setting.typed_default, **more)
+    # With no limits of its own: a refused value would leave the last one in force.
+    start = form.start or setting.default
+    step = setting.type(form.step or 1)
+    return st.number_input(label, value=start and setting.type(start), step=step, **more)
+
+
+def bookmarked_fields(settings: Iterable[Setting], without: Collection[str] = ()) -> Json:
+    """Those of no section share a row, and each section is folded below it."""
+    values: Json = {}
+    in_order = sorted(settings, key=lambda it: (it.form.section, not it.choices))
+    for section, own in groupby(in_order, key=lambda it: it.form.section):
+        with st.expander(section) if section else st.container(horizontal=True):
+            for it in own:
+                if not it.form.when or values.get(it.form.when[0]) == it.form.when[1]:
+                    values[it.name] = field(it, without, **bookmarked(it.form.address or it.name))
+    return values

@@ -1,0 +1,22 @@
+"""The part of a click world that moves the rates during an episode."""
+
+from collections.abc import Sequence
+from typing import ClassVar
+
+import numpy as np
+
+from bandit_core.worlds.part import Part
+from bandit_core.worlds.rates import Rates
+from bandit_core.worlds.streams import Floats
+
+
+class Change(Part):
+    moves: ClassVar[bool] = True
+
+    def means(self, start: Rates, seeds: Sequence[int], horizon: int) -> Floats:
+        """The true click rates, with shape (seeds, rounds, arms)."""
+        return np.broadcast_to(start.rates, (len(seeds), horizon, len(start.rates)))
+
+
+class NoChange(Change):
+    moves = False

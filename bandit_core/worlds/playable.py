@@ -1,0 +1,81 @@
+"""What a run can be played on: a world's set-up, or a battery of probes."""
+
+from abc import ABC, abstractmethod
+from dataclasses import dataclass
+from typing import ClassVar, Protocol
+
+from pydantic import BaseModel, ConfigDict
+
+from bandit_core.settings import Json
+from bandit_core.worlds.observation import Observation
+from bandit_core.worlds.tools import Tools
+
+
+@dataclass(frozen=True)
+class Move:
+    round: int
+    arm: int
+    reward: float
+    regret: float
+    fallback: str | None = None  # why the fallback played, where it did
+
+
+class Rounds(Protocol):
+    """One seed, played a round at a time."""
+
+    played: int
+
+    def observe(self) -> Observation: ...
+
+    def move(self, arm: int, fallback: str | None = None) -> Move: ...
+
+    def last_feedback(self) -> float:
+        """The reward that was reported in the round just played, whichever pulls earned it."""
+
+
+class Playable(BaseModel, ABC):
+    model_config = ConfigDict(frozen=True, extra="forbid", allow_inf_nan=False)
+
+    can_shuffle: ClassVar[bool] = True  # whether a player may have its labels shuffled
+
+    horizon: int
+
+    @property
+    @abstractmethod
+    def arms(self) -> int: ...
+
+    @property
+    @abstractmethod
+    def label(self) -> str:
+        """A name that tells it from every other. Exports hold it, so it is never reworded."""
+
+    @property
+    @abstractmethod
+    def kinds(self) -> frozenset[str]:
+        """The kinds of problem that it poses, each of which brings its comparators."""
+
+    @property
+    def changes(self) -> bool:
+        """Whether the true means move during an episode."""
+        return False
+
+    @property
+    def window(self) -> int:
+        """How many rounds count as recent; 0 where players are shown no recent counts."""
+        return 0
+
+    @property
+    def tools(self) -> Tools | None:
+        """Where a model plays through tools, in a conversation."""
+        return None
+
+    @abstractmethod
+    def record(self) -> Json:
+        """Every field, as it is stored and printed."""
+
+    @abstractmethod
+    def fingerprint(self, seed: int) -> str:
+        """A hash of all that the seed decides."""
+
+    @abstractmethod
+    def start(self, seed: int, shuffle_labels: bool = False) -> Rounds: ...

@@ -1,0 +1,90 @@
+"""What every world promises, and every combination of the click world's parts."""
+
+import json
+import random
+
+import numpy as np
+import pytest
+
+from bandit_core.cli.options import SETUP
+from bandit_core.policies.comparators import comparators_for, playable
+from bandit_core.policies.simulate import simulate
+from bandit_core.prompts.versions import standard_prompt
+from bandit_core.worlds import make_setup, worlds
+from bandit_core.worlds.clicks import ClickSetup
+from bandit_core.worlds.drift import Drift
+from bandit_core.worlds.log import Log
+from bandit_core.worlds.setup import World
+from tests.pages import open_app
+from tests.playing import plan_for
+from tests.released.scenario import TALLY
+
+DRIFTING_LOG = World("A log that drifts", ClickSetup, {"source": Log, "change": Drift})
+WORLDS = worlds() | {"drifting log": DRIFTING_LOG}
+
+
+def small(name):
+    fields = {"world": name, "horizon": 10, "tally": TALLY, "task": "custom"}
+    return WORLDS[name].make({key: it for key, it in fields.items() if key in WORLDS[name].fields})
+
+
+@pytest.fixture(params=WORLDS)
+def setup(request):
+    return small(request.param)
+
+
+def test_an_episode_depends_on_its_seed_alone(setup):
+    together, alone = setup.episode([7, 3, 5]), setup.episode([3])
+    for name, array in vars(alone).items():
+        assert array.shape == (1, setup.horizon, setup.arms)
+        assert np.array_equal(array[0], vars(together)[name][1])
+    assert len({setup.fingerprint(seed) for seed in range(5)}) == 5
+
+
+def test_what_a_player_sees_adds_up_and_regret_is_the_gap_in_true_means(setup):
+    game, chance, means = setup.start(3), random.Random(0), setup.episode([3]).means[0]
+    prompt, arrived = standard_prompt(setup), 0
+    for t in range(setup.horizon):
+        arm = chance.randrange(setup.arms)
+        assert game.move(arm).regret == pytest.approx(max(means[t]) - means[t, arm])
+        seen, arrived = game.observe(), arrived + game.last_feedback()
+        assert (seen.pulls.sum(), seen.reward.sum()) == (t + 1, pytest.approx(arrived))
+        assert (seen.pending >= 0).all()
+        assert (seen.recent is not None) == setup.changes
+        assert len(prompt.table(seen)) == setup.arms
+    assert setup.changes == bool(np.ptp(means, axis=0).any())
+
+
+def test_its_comparators_play_it_and_its_headline_is_among_them(setup):
+    assert set(setup.headline) <= set(playable(setup))
+    for id_ in comparators_for(setup):
+        assert (np.diff(simulate(id_, setup, [0, 1]).regret) >= 0).all()
+
+
+@pytest.mark.parametrize("name", worlds())
+def test_it_is_read_back_as_it_was_written_in_a_store_and_in_a_plan(name, server):
+    setup = small(name)
+    assert make_setup(json.loads(json.dumps(setup.record()))) == setup
+    assert plan_for(server, setups=[setup.record()]).groups[0][1] == setup
+    assert setup.changed(horizon=11) != setup
+
+
+@pytest.mark.parametrize("name", worlds())
+def test_each_setting_has_a_flag_and_a_field_with_its_label_and_help(name):
+    world = worlds()[name]
+    app = open_app(world=world.title, task="custom")
+    if world.reads_log:
+        app.session_state["log"] = ("mine", b"arm,click\n" + b"a,1\nb,0\n" * 200)
+        app.run()
+    kinds = (app.segmented_control, app.selectbox, app.number_input, app.text_input, app.checkbox)
+    fields = {it.label: it.help for kind in kinds for it in kind}
+    for setting in world.settings.values():
+        assert fields[setting.label] == setting.help
+        assert setting.name == "horizon" or setting.help in SETUP[setting.name]["help"]
+
+
+def test_a_log_that_drifts_clicks_at_its_moving_rates():
+    episode = small("drifting log").episode(range(3000))
+    clicks = (episode.luck < episode.means).mean(axis=0)
+    assert clicks[0] == pytest.approx([0.25, 0.5], abs=0.03)
+    assert clicks[-1] == pytest.approx([0.5, 0.25], abs=0.03)
