@@ -23,7 +23,7 @@ comparators see no more than it does, apart from those marked as reference lines
 ### Where requests and keys go
 Requests go from this computer straight to the provider or server that you chose. A provider's key
 goes only to that provider, or to a loopback address that you give. A local server gets only a key
-typed for that server. A key is never stored with a run, logged or exported. The app listens on
+given for that server. A key is never stored with a run, logged or exported. The app listens on
 this computer alone, and sends no usage statistics.
 
 ### Where the store is

@@ -8,11 +8,12 @@ from bandit_core.report.audit import COLUMNS, OUTCOMES, audit_rows
 from bandit_core.report.frames import frame
 from bandit_core.report.rows import csv_lines, json_lines
 from bandit_core.report.runs import run_name
+from bandit_core.report.servers import check_rows
 from bandit_core.store import CallFilter
 from bandit_core.ui.examples import empty_state
 from bandit_core.ui.rounds import show_call
 from bandit_core.ui.shell import open_page
-from bandit_core.ui.text import AI_LABEL, notice
+from bandit_core.ui.text import AI_LABEL, grid, notice
 from bandit_core.ui.widgets import download
 
 PAGE_SIZE = 50
@@ -35,6 +36,9 @@ SHOWN: dict[str, Any] = {
 store = open_page()
 st.title("Audit log")
 runs = {run.id: run for run in store.all_runs() if run.player.server}
+if checks := store.servers.checks():
+    with st.expander(f"Connection tests, which belong to no run: {len(checks)}"):
+        grid(check_rows(checks))
 if not store.count_calls(CallFilter()):
     empty_state(
         store,

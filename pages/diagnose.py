@@ -4,9 +4,9 @@ from bandit_core.analysis.diagnose import behaves_like, explorations
 from bandit_core.models.prices import dollars
 from bandit_core.report.diagnosis import exploration_rows, likeness_rows, likeness_sentence
 from bandit_core.ui import probes
-from bandit_core.ui.controls import stopped_notice, stopping_notice
+from bandit_core.ui.controls import stopped_notice, stopping_notice, waiting_notice
 from bandit_core.ui.examples import empty_state, offer_examples
-from bandit_core.ui.runs import pick_run, recording_notice
+from bandit_core.ui.runs import pick_run, recording_notice, show_adaptations
 from bandit_core.ui.shell import open_page, refresh_on_change
 from bandit_core.ui.sidebar import player_key
 from bandit_core.ui.text import explained, grid, notice
@@ -47,6 +47,7 @@ if view == "By experiment":
         )
         st.progress(battery.rounds / battery.setup.horizon, done)
         action("Stop", store.send, battery.id, "stop", disabled=battery.stopping)
+        waiting_notice(battery)
         if battery.stopping:
             stopping_notice(lambda: store.send(battery.id, "abandon"))
         refresh_on_change(battery, lambda: store.any_run(battery.id))
@@ -54,6 +55,7 @@ if view == "By experiment":
     if battery.status == "stopped":
         with explained():
             stopped_notice(store, battery)
+    show_adaptations(battery)
     probes.show_result(store, battery)
     st.stop()
 

@@ -5,15 +5,22 @@ from bandit_core.report.charts import pulls_by_arm
 from bandit_core.report.run_charts import true_curves
 from bandit_core.store import CallFilter
 from bandit_core.ui.charts import show
-from bandit_core.ui.controls import open_run, stopped_notice, stopping_notice
+from bandit_core.ui.controls import open_run, stopped_notice, stopping_notice, waiting_notice
 from bandit_core.ui.conversation import show_counts, show_turns
 from bandit_core.ui.examples import empty_state
 from bandit_core.ui.person import take_turn
 from bandit_core.ui.rounds import show_round
-from bandit_core.ui.runs import fallback_notice, pick_run, recording_notice, regret_race, totals
+from bandit_core.ui.runs import (
+    fallback_notice,
+    pick_run,
+    recording_notice,
+    regret_race,
+    show_adaptations,
+    totals,
+)
 from bandit_core.ui.shell import open_page, refresh_on_change
 from bandit_core.ui.sidebar import player_key
-from bandit_core.ui.text import explained, notice
+from bandit_core.ui.text import explained
 from bandit_core.ui.timeline import inspect_run
 from bandit_core.ui.widgets import action
 
@@ -33,14 +40,14 @@ if run.awaits_person:
 
 with controls, st.container(horizontal=True, vertical_alignment="center", gap="xsmall"):
     if run.active:
-        player_key(store, run.player)  # so that a local server's key can be forgotten here
+        player_key(store, run.player, run.key_variable)  # so that its key can be forgotten here
         paused = run.command in ("pause", "step")
         label, command = ("Continue", "play") if paused else ("Pause", "pause")
         action(label, store.send, run.id, command, disabled=run.stopping)
         action("Step", store.send, run.id, "step", disabled=not paused)
         action("Stop", store.send, run.id, "stop", disabled=run.stopping)
         st.badge("stopping" if run.stopping else run.status, color="orange" if paused else "blue")
-    elif st.button(
+    elif not run.never_answered and st.button(
         "Review this run",
         type="primary" if run.status == "complete" else "secondary",
         icon=":material/arrow_forward:",
@@ -60,12 +67,13 @@ with st.container(), explained():
     recording_notice(store, run)
     fallback_notice(store, run)
     totals(run)
+    show_adaptations(run)
 
 shown = look_back(store, run, run.rounds)
 table_side, chart_side = st.columns([9, 11], gap="medium")
 with table_side, st.container(gap="xsmall"):
-    if run.active and run.message:
-        notice(run.message, "warning", "Trying again")
+    if run.active:
+        waiting_notice(run)
     if run.player.converses:
         own = CallFilter([run.id])
         latest = store.calls(own, skip=max(0, store.count_calls(own) - LATEST_CALLS))

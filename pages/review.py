@@ -4,7 +4,14 @@ from bandit_core.report.frames import frame
 from bandit_core.ui.controls import decision_form, open_run, stopped_notice
 from bandit_core.ui.conversation import browse, show_counts
 from bandit_core.ui.examples import empty_state
-from bandit_core.ui.runs import fallback_notice, pick_run, recording_notice, regret_race, totals
+from bandit_core.ui.runs import (
+    fallback_notice,
+    pick_run,
+    recording_notice,
+    regret_race,
+    show_adaptations,
+    totals,
+)
 from bandit_core.ui.shell import open_page
 from bandit_core.ui.text import explained, notice
 from bandit_core.ui.timeline import inspect_run
@@ -13,11 +20,13 @@ from bandit_core.ui.widgets import action
 
 store = open_page()
 all_runs = store.runs()
-runs = [run for run in all_runs if not (run.active or run.awaits_person)]
+runs = [run for run in all_runs if not (run.active or run.awaits_person or run.never_answered)]
 if not runs:
     st.title("Review")
     if all_runs:
-        empty_state(store, "A run can be reviewed once it ends.", "play", "Watch it")
+        empty_state(
+            store, "A run can be reviewed once it has played and ended.", "play", "Open Play"
+        )
     empty_state(store, "There is nothing to review yet.", "setup", "Set up a run")
 queue = [run for run in runs if run.decision is None]
 
@@ -47,6 +56,7 @@ if run.decision:
 
 fallback_notice(store, run)
 totals(run, hide_scores=blind)
+show_adaptations(run)
 calls = store.calls_of(run.id) if run.player.converses else []
 if calls:
     show_counts(calls)

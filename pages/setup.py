@@ -13,7 +13,7 @@ from bandit_core.report.run_charts import true_curves
 from bandit_core.ui.charts import show
 from bandit_core.ui.controls import start_once
 from bandit_core.ui.logs import describe
-from bandit_core.ui.player_form import pick_player, show_estimate
+from bandit_core.ui.player_form import connection_test, pick_player, show_estimate
 from bandit_core.ui.rounds import show_request
 from bandit_core.ui.setup_form import pick_setup
 from bandit_core.ui.shell import open_page
@@ -48,7 +48,8 @@ with player_side, explained():
     player.check_new(setup)
     show_estimate(player, setup)
     suggested = next_seed(store, setup, player)
-    with st.container(horizontal=True, vertical_alignment="bottom"):
+    controls, tested = st.container(horizontal=True, vertical_alignment="bottom"), st.container()
+    with controls:
         seed = st.number_input(
             "Seed",
             value=None,
@@ -63,6 +64,7 @@ with player_side, explained():
             cap = st.number_input("Cap ($)", value=cap, step=1.0)
         start = st.button("Start", type="primary", icon=":material/play_arrow:")
         step = player.unattended and st.button("Play one round")
+        connection_test(store, setup, player, key, tested)
     seed = suggested if seed is None else seed
     create = partial(create_run, store, setup, player, seed, key, cap)
     start_once(store, start or step, create, key, "play" if start else "step")

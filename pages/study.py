@@ -4,7 +4,7 @@ from bandit_core.report.charts import progress_grid
 from bandit_core.studies.frozen import frozen_name
 from bandit_core.studies.preview import preview
 from bandit_core.studies.progress import progress_of
-from bandit_core.studies.schedule import check_if_new
+from bandit_core.studies.schedule import as_registered
 from bandit_core.ui import studies
 from bandit_core.ui.charts import show
 from bandit_core.ui.examples import offer_examples
@@ -15,7 +15,7 @@ from bandit_core.ui.widgets import fresh_download, pick_from_address
 
 NEW = "new"
 HELPS = {
-    "Perhaps also": "The worst case of calls in flight, and of dropped ones that may be billed.",
+    "May also be billed": "The worst case of calls in flight, and of those of unknown cost.",
     "Estimated time": "At each model's pace so far, or 2 seconds a call where it has not played.",
     "Detectable difference": "The smallest difference in mean regret that this many seeds would "
     "probably (80%) show, if the model varies from seed to seed as greedy does.",
@@ -41,8 +41,12 @@ with top, st.container(horizontal=True, vertical_alignment="center"):
 if chosen == NEW:
     with top, explained():
         st.caption("Fix the players, set-ups and seeds in advance, and let it run inside a cap.")
-        plan = pick_plan(store)
-        check_if_new(store, plan)
+        plan = as_registered(store, pick_plan(store))
+        if plan.id in ids:
+            notice("This plan is a study already. Open it to resume it or to change its caps.")
+            if st.button("Open that study", type="primary"):
+                studies.open_study(plan.id)
+            st.stop()
         figures, keys = st.container(), studies.keys_for(store, plan)
         with st.container(horizontal=True, vertical_alignment="bottom"):
             workers = studies.pick_workers()
@@ -69,8 +73,7 @@ with top:
         notice(study.message, "warning")
     with explained():
         studies.controls(store, progress)
-    for message in progress.retrying[:3]:  # below the button, which must not move
-        notice(message, "warning", "Trying again")
+    studies.show_waits(progress)  # below the button, which must not move
     if study.active:
         refresh_on_change(progress, lambda: progress_of(store, chosen), seconds=1.5)
     else:

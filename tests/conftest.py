@@ -9,13 +9,13 @@ from keyring.backends import fail
 
 from bandit_core.play import worker
 from bandit_core.store import Store
-from tests.loopback import PROVIDERS, Loopback
+from tests.loopback import PROVIDERS, VARIABLE_PREFIXES, Loopback
 
 settings.register_profile("seeded", derandomize=True, max_examples=30, deadline=None, database=None)
 settings.load_profile("seeded")
 
 # No test may reach a real key: not the shell's, and not the keyring's.
-for name in [name for name in os.environ if name.startswith(("ANTHROPIC_", "OPENAI_"))]:
+for name in [name for name in os.environ if name.startswith(VARIABLE_PREFIXES)]:
     del os.environ[name]
 os.environ["PYTHON_KEYRING_BACKEND"] = "keyring.backends.fail.Keyring"
 keyring.set_keyring(fail.Keyring())

@@ -11,6 +11,8 @@ from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 from tests.tool_rules import RULES
 
 PROVIDERS = ("anthropic", "openai", "local")
+VARIABLE_PREFIXES = ("ANTHROPIC_", "OPENAI_", "OPENROUTER_", "GEMINI_", "DEEPSEEK_", "MISTRAL_")
+VARIABLE_PREFIXES += ("GROQ_", "TOGETHER_", "LM_API_", "LLAMA_API_")
 MODELS = {"anthropic": "claude-haiku-4-5", "openai": "gpt-5.4-mini", "local": "scripted"}
 ROUTES = {"/v1/messages": "anthropic", "/v1/responses": "openai", "/v1/chat/completions": "local"}
 LEFT = r'You have (\d+) pulls left|pulls_left\\": (\d+)'
@@ -167,11 +169,16 @@ class Handler(BaseHTTPRequestHandler):
     disable_nagle_algorithm = True
 
     def do_GET(self):
-        self.answer(Raw(200, {"data": [{"id": model} for model in self.server.models]}))
+        usual = {"data": [{"id": model} for model in self.server.models]}
+        self.answer(Raw(200, json.dumps(self.server.listing or usual)))
 
     def do_POST(self):
         body = json.loads(self.rfile.read(int(self.headers["Content-Length"])))
-        seen = Seen(ROUTES[self.path], {k.lower(): v for k, v in self.headers.items()}, body)
+        self.server.paths.append(self.path)
+        if (route := self.path.partition("?")[0]) not in ROUTES:
+            self.answer(Raw(404, "404 page not found"))
+            return
+        seen = Seen(ROUTES[route], {k.lower(): v for k, v in self.headers.items()}, body)
         self.server.seen.append(seen)
         try:
             RULES[seen.provider](seen.messages)
@@ -221,6 +228,7 @@ class Loopback(ThreadingHTTPServer):
     def __init__(self, port=0):
         super().__init__(("127.0.0.1", port), Handler)
         self.seen, self.script, self.models = [], round_robin, ["scripted"]
+        self.paths, self.listing = [], None
         self.closed = threading.Event()
         threading.Thread(target=self.serve_forever, args=(0.01,), daemon=True).start()
 

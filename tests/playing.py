@@ -14,7 +14,7 @@ from bandit_core.play.start import create_run, play
 from bandit_core.players import make_player
 from bandit_core.studies.plan import make_plan
 from bandit_core.studies.progress import progress_of
-from bandit_core.studies.schedule import start_study
+from bandit_core.studies.schedule import current_cap, start_study
 from bandit_core.worlds import make_setup
 from tests.loopback import MODELS, Say, choose
 
@@ -85,7 +85,8 @@ def plan_for(server, **fields):
 
 
 def run_plan(store, plan, workers=None):
-    scheduler = start_study(store, plan, {"anthropic": KEY, "openai": KEY}, workers)
+    keys = {"anthropic": KEY, "openai": KEY}
+    scheduler = start_study(store, plan, keys, workers, current_cap(store, plan))
     scheduler.join(120)
     return progress_of(store, scheduler.study)
 

@@ -22,11 +22,14 @@ class Server:
         return f"http://127.0.0.1:{self.port}"
 
 
+def free_port():
+    with socket.create_server(("127.0.0.1", 0)) as probe:
+        return probe.getsockname()[1]
+
+
 @contextmanager
 def serving(command, port_flag, health, log, folder=ROOT, env=None, port=None):
-    if not port:
-        with socket.create_server(("127.0.0.1", 0)) as probe:
-            port = probe.getsockname()[1]
+    port = port or free_port()
 
     def healthy():
         assert server.process.poll() is None, log.read_text()
@@ -35,7 +38,8 @@ def serving(command, port_flag, health, log, folder=ROOT, env=None, port=None):
         except OSError:
             return False
 
-    command, opener = [*command, port_flag, str(port)], build_opener(ProxyHandler({}))
+    command = [*command, port_flag, str(port)] if port_flag else command
+    opener = build_opener(ProxyHandler({}))
     with log.open("a") as out:
         server = Server(
             subprocess.Popen(command, cwd=folder, env=env, stdout=out, stderr=out), port

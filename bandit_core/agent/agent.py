@@ -1,4 +1,8 @@
-"""A model that plays through tools. Its state is its answered calls, so a resume loses nothing."""
+"""A model that plays through tools. Its state is its answered calls, so a resume loses nothing.
+
+Its limits and its tools' results are text that the model reads, so they belong to the prompt's
+version. A call's judge decides only what counts as thinking.
+"""
 
 import json
 from collections.abc import Callable, Iterable
@@ -7,6 +11,7 @@ from dataclasses import replace
 from pydantic import BaseModel, ConfigDict, ValidationError
 
 from bandit_core.models.messages import Call, Request, ToolUse
+from bandit_core.prompts.judges import said_by
 from bandit_core.prompts.tools import ToolPrompt
 from bandit_core.worlds.observation import Observation
 from bandit_core.worlds.seat import Seat
@@ -34,7 +39,7 @@ class Agent:
         self._notes, self._unseen = "", list[str]()
         self._turns = self._sandbox_calls = self._nudges = self._code_this_turn = 0
         self._pulled_this_turn = False
-        for call in (it for it in earlier if it.outcome != "failed"):
+        for call in (it for it in earlier if it.scored):
             self._sandbox_calls += sum(use.ran_code for use in call.tool_uses)
             self._remember(call)
 
@@ -77,7 +82,7 @@ class Agent:
             self._nudges = 0
         if call.outcome == "notes":
             # A new conversation, since a provider may refuse one whose past was edited.
-            written = "" if call.ending == "refused" else call.answer.strip()
+            written = "" if call.ending == "refused" else said_by(call.judge, call.answer)
             self._notes = written[: self._prompt.notes_limit] or self._notes
             self._unseen = [use.result for use in call.tool_uses]
             self._turns += bool(call.tool_uses)

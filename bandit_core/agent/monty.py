@@ -1,8 +1,11 @@
 """Monty: a subset of Python in its own process, with files that exist only in memory."""
 
+import time
 from collections.abc import Iterator
 from functools import partial
+from itertools import islice
 from pathlib import PurePosixPath
+from typing import Any
 
 from pydantic_monty import (
     Monty,
@@ -49,11 +52,30 @@ def run(code: str, files: Files) -> tuple[str, str, Files]:
             error = "The code ran out of time or memory, and was stopped."
         except MontyError as failure:
             error = str(failure)
-    return printed, error, dict(_files_in(system))
+    # One more than the limit shows that it is passed.
+    return printed, error, dict(islice(_files_in(system), limits.WORKSPACE_FILES + 1))
+
+
+class _System(OSAccess):
+    """It works in our process, where the sandbox's own clock does not run."""
+
+    def __init__(self) -> None:
+        super().__init__(max_total_file_bytes=limits.WORKSPACE_BYTES)
+        self._until = time.monotonic() + limits.SECONDS
+
+    def __call__(self, **asked: Any) -> Any:
+        if time.monotonic() > self._until:
+            raise TimeoutError(f"stopped after {limits.SECONDS} s")
+        return super().__call__(**asked)
+
+    def path_mkdir(self, path: PurePosixPath, parents: bool, exist_ok: bool) -> None:
+        if len(PurePosixPath(path).parts) > limits.WORKSPACE_FILES + len(WORKSPACE.parts):
+            raise OSError("Too many files: the folders are nested too deep")
+        super().path_mkdir(path, parents, exist_ok)
 
 
 def _system_with(files: Files) -> OSAccess:
-    system = OSAccess(max_total_file_bytes=limits.WORKSPACE_BYTES)
+    system = _System()
     system.path_mkdir(WORKSPACE, parents=True, exist_ok=True)
     for name, content in sorted(files.items()):
         if name.endswith("/"):

@@ -8,6 +8,7 @@ from itertools import pairwise
 import numpy as np
 
 from bandit_core.models.messages import Call
+from bandit_core.prompts.judges import said_by
 from bandit_core.store.records import Run
 from bandit_core.worlds.playable import Move
 from bandit_core.worlds.setup import Setup
@@ -59,7 +60,7 @@ def own_choices(moves: Sequence[Move]) -> list[int | None]:
 
 
 def conversation_counts(calls: Sequence[Call]) -> dict[str, float]:
-    answered = Counter(call.outcome for call in calls if call.outcome != "failed")
+    answered = Counter(call.outcome for call in calls if call.scored)
     uses = Counter(use.outcome for call in calls for use in call.tool_uses)
     turns = answered.total() - sum(call.outcome == "notes" and not call.tool_uses for call in calls)
     return {
@@ -68,7 +69,8 @@ def conversation_counts(calls: Sequence[Call]) -> dict[str, float]:
         "sandbox_calls": uses["code_ran"] + uses["code_failed"],
         "compactions": answered["notes"],
         "notes_missed": sum(
-            call.outcome == "notes" and (call.ending == "refused" or not call.answer.strip())
+            call.outcome == "notes"
+            and (call.ending == "refused" or not said_by(call.judge, call.answer))
             for call in calls
         ),
         "bad_machine_ids": uses["bad_machine"],

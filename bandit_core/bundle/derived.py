@@ -7,7 +7,7 @@ from collections.abc import Iterator
 from contextlib import suppress
 from itertools import zip_longest
 
-from bandit_core.bundle.format import COLUMNS, TOLERANCE, plan_file
+from bandit_core.bundle.format import COLUMNS, DECIMALS, TOLERANCE, plan_file
 from bandit_core.bundle.mismatch import Mismatch, expect
 from bandit_core.bundle.read import Bundle
 from bandit_core.report.rows import Row, as_text
@@ -24,8 +24,12 @@ def check_table(bundle: Bundle, name: str, rows: Iterator[Row]) -> None:
             where = f"{name}, line {reader.line_num}"
             if cells is None or row is None:
                 raise Mismatch(f"{where}: the table has other rows than the log gives.")
+            if not header:  # which only a table with no rows may lack
+                raise Mismatch(f"{name}: it has no header.")
             expect(where, "number of cells", len(cells), len(header))
             for column, cell in zip(header, cells, strict=True):
+                if column == "run" and cell != row.get(column):
+                    raise Mismatch(f"{where}: it is of another run. Rows must keep their order.")
                 if column in row:
                     _check_cell(where, column, cell, row[column])
     except csv.Error as error:
@@ -45,6 +49,7 @@ def _check_cell(where: str, column: str, cell: str, value: object) -> None:
         with suppress(ValueError):
             if abs(float(cell) - value) <= TOLERANCE:
                 return
+    value = round(value, DECIMALS) if isinstance(value, float) else value
     expect(where, column, cell, "" if value is None else str(as_text(value)))
 
 

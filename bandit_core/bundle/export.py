@@ -103,7 +103,7 @@ def _run_line(store: Store, run: AnyRun) -> str:
 def _call_lines(store: Store, runs: Sequence[AnyRun]) -> Iterator[str]:
     for run in runs:
         for _, call in store.calls(CallFilter([run.id])):
-            record = CallRecord(run=run.uid, ai_generated=call.outcome != "failed", call=call)
+            record = CallRecord(run=run.uid, ai_generated=call.ai_generated, call=call)
             yield record.model_dump_json() + "\n"
 
 

@@ -25,7 +25,9 @@ COLUMNS = {
     "comparisons.csv": "study setup player against kind n difference bootstrap_low bootstrap_high "
     "t_low t_high holm_p verdict",
     "probes.csv": "run probe pairs effect low high",
+    "studies.csv": "study created_at rule cap_at budget_usd max_calls",
 }
+STUDIES = "studies.csv"  # from format 2, since the manifest has no hash of its own
 COMPARATORS_OF_FORMAT_1 = (
     *("thompson", "ucb1", "thompson-2023", "uniform", "greedy", "posterior-greedy", "gittins"),
     *("most-pending", "discounted-thompson", "discounted-posterior-greedy", "sliding-ucb"),

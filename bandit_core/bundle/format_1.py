@@ -29,7 +29,7 @@ def check_what_its_report_repeats(bundle: Bundle, contents: Contents) -> None:
         stated = [[unescape(part).strip() for part in it] for it in re.findall(pattern, text)]
         if stated:
             found = [[str(part).strip() for part in it] for it in logged]
-            expect(REPORT, what, sorted(stated), sorted(found))
+            expect(f"The log, beside {REPORT}", what, sorted(found), sorted(stated))
 
     agree("time of freezing", FROZEN, [(study.created_at, study.id) for study in studies])
     caps = [cap for study in studies for cap in study.caps]
@@ -45,7 +45,7 @@ def check_what_its_report_repeats(bundle: Bundle, contents: Contents) -> None:
     agree("reason for rejecting", REASON, reasons, "".join(re.findall(REJECTED, report, re.S)))
     if HAS_A_LOG in report:
         uneven = any(run.setup.log and run.setup.log.uneven for run in contents.runs)
-        expect(REPORT, "warning of an uneven log", UNEVEN in report, uneven)
+        expect(f"The log, beside {REPORT}", "mark of an uneven log", uneven, UNEVEN in report)
 
 
 def _cap(amount: float | None) -> str:

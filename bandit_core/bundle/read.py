@@ -40,7 +40,7 @@ class Bundle:
             if sum(entry.file_size for entry in self._archive.infolist()) > MAX_UNPACKED_BYTES:
                 raise InputError("The zip unpacks to over 2 GB, the limit. Export less at a time.")
             if absent := [name for name in (MANIFEST, RUNS, CALLS) if name not in self.names]:
-                raise InputError(NOT_A_BUNDLE.format(f"it has no {absent[0]}"))
+                raise InputError(NOT_A_BUNDLE.format(f"it has no {absent[0]}, outside any folder"))
             with self._archive.open(MANIFEST) as manifest:
                 text = manifest.read(MAX_LINE_BYTES)
             if json.loads(text)["format"] > FORMAT:

@@ -10,12 +10,13 @@ from typing import get_args
 from bandit_core.bundle.mismatch import Mismatch, expect
 from bandit_core.errors import InputError
 from bandit_core.models.client import provider_of
+from bandit_core.models.dialect import is_dialect
 from bandit_core.models.exchange import UNREADABLE
 from bandit_core.models.messages import Call, Ending, Request
 from bandit_core.models.sent import whole
 from bandit_core.play.session import Session
 from bandit_core.players.player import TakeTurn
-from bandit_core.prompts.judges import JUDGES
+from bandit_core.prompts.judges import JUDGES, said_by
 from bandit_core.settings import Json
 from bandit_core.worlds.playable import Move
 
@@ -28,8 +29,7 @@ def recheck(session: Session, calls: Sequence[Call], moves: Sequence[Move]) -> N
     """Each turn is committed once it agrees with the log."""
     run, player = session.run, session.run.player
     where = f"Run {run.uid} (seed {run.seed})"
-    system = player.prompt(run.setup).system() if player.server else ""
-    expect(where, "system prompt", run.system_prompt, system)
+    expect(where, "system prompt", run.system_prompt, player.instructions(run.setup))
     caller = LoggedCaller(where, session, calls)
     if player.unattended:
         take_turn = player.join(run.setup, session, caller)
@@ -74,14 +74,22 @@ class LoggedCaller:
         return ()
 
     def ask(self, request: Request) -> Call:
+        searching = False
         while self.left:
             call = self._next(request)
-            if call.outcome != "failed":
+            if call.scored:
                 return self._unjudged(call)
-            # Or an unwelcome answer could be passed off as a fault, and asked again.
-            expect(self._where, "presence of an error", bool(call.error), True)
-            if not call.conversation:  # there, a broken sandbox can fail an answered call
-                call = replace(call, answer="", ending="", arm=None, reason="")
+            # Or an unwelcome answer could be passed off as a fault or a trial, and asked again.
+            if call.outcome == "trial":
+                begun = call.error or not (call.conversation or said_by(call.judge, call.answer))
+                expect(
+                    self._where, "cause for a trial", True, searching := searching or bool(begun)
+                )
+                expect(self._where, "judge of a trial", call.judge, max(call.judge, 2))
+            else:
+                expect(self._where, "presence of an error", bool(call.error), True)
+                if not call.conversation:  # there, a broken sandbox can fail an answered call
+                    call = replace(call, answer="", ending="", arm=None, reason="")
             self.compare(call)
             self._session.commit(call)
         raise _EndOfTheLog
@@ -105,6 +113,8 @@ class LoggedCaller:
                 f"{self._where}: it names judge {logged.judge}, which this version lacks. Upgrade "
                 "LLM Bandit to open it."
             )
+        if not is_dialect(logged.dialect):
+            raise Mismatch(f"{self._where}: it names a dialect that this version lacks.")
         expect(self._where, "prompt", logged.prompt, request.prompt)
         if logged.sent:
             self._check_sent(logged.sent, request)

@@ -8,6 +8,7 @@ from bandit_core.analysis.names import distinct_names
 from bandit_core.analysis.planned import StudyResult
 from bandit_core.errors import InputError
 from bandit_core.policies.comparators import COMPARATORS
+from bandit_core.report.runs import log_notice
 from bandit_core.report.section import Section
 from bandit_core.store import Store
 from bandit_core.store.records import AnyRun, BatteryRun, Run
@@ -33,6 +34,17 @@ def exportable(store: Store, study: str | None = None) -> Contents:
     if not (contents := contents_of(store, study)).all_runs:
         raise InputError("There are no runs yet. Play one first.")
     return contents
+
+
+def export_cautions(store: Store, contents: Contents) -> list[str]:
+    """What to know before sharing it."""
+    players = dict.fromkeys(run.player for run in contents.all_runs)
+    gone = [
+        f"This installation lacks the player {it.label}, so only one that has it can verify this."
+        for it in players
+        if not it.installed
+    ]
+    return [*filter(None, [log_notice(contents.runs)]), *store.unreadable(), *gone]
 
 
 def sections_of(

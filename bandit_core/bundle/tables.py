@@ -20,7 +20,21 @@ def tables_of(
         "differences.csv": differences_table(sections),
         "comparisons.csv": comparisons_table(sections),
         "probes.csv": probes_table(store, contents.batteries),
+        "studies.csv": studies_table(store, contents.studies),
     }
+
+
+def studies_table(store: Store, studies: Sequence[str]) -> Iterator[Row]:
+    for study in map(store.studies.get, studies):
+        for cap in study.caps:
+            yield {
+                "study": study.id,
+                "created_at": study.created_at,
+                "rule": study.rule,
+                "cap_at": cap.at,
+                "budget_usd": cap.budget_usd,
+                "max_calls": cap.max_calls,
+            }
 
 
 def runs_table(runs: Sequence[AnyRun]) -> Iterator[Row]:
@@ -37,6 +51,7 @@ def runs_table(runs: Sequence[AnyRun]) -> Iterator[Row]:
             **{name: getattr(run, name) for name in ("seed", "status", "decision", "rounds")},
             **{name: getattr(run, name) for name in ("invalid", "calls", "reward", "regret")},
             **{name: getattr(run, name) for name in ("latency_s", "tokens", "cost_usd")},
+            "dialects": " ".join(dialect.text for dialect in run.dialects).strip(),
         }
 
 

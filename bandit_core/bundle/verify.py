@@ -1,10 +1,9 @@
 """Verifying a bundle, by playing its log into a throwaway store. Importing copies from there."""
 
-from collections.abc import Iterator, Mapping
-from contextlib import closing, contextmanager
+from collections import Counter
+from collections.abc import Iterable, Iterator, Mapping
+from contextlib import contextmanager
 from dataclasses import dataclass
-from pathlib import Path
-from tempfile import TemporaryDirectory
 from typing import BinaryIO
 
 from bandit_core.analysis.planned import RULES
@@ -15,6 +14,7 @@ from bandit_core.bundle.format import (
     MANIFEST,
     REPORT,
     RUNS,
+    STUDIES,
     CallRecord,
     RunRecord,
     StudyRecord,
@@ -39,7 +39,8 @@ from bandit_core.studies.progress import progress_of
 PROVES = (
     "This shows that the tables' numbers follow from the log. It does not show who or what wrote "
     "the log: answers, stop reasons, sandbox output, times, tokens and costs are taken as logged. "
-    "The report inside is not evidence and was not checked; the `report` command makes a fresh one."
+    "The report inside is not evidence, and its figures were not checked; "
+    "the `report` command makes a fresh one."
 )
 
 
@@ -69,7 +70,7 @@ def opened(file: BinaryIO) -> Iterator[tuple[Store, Verified]]:
             f"This bundle reports on the comparator {unknown[0]}, which this installation lacks. "
             "Open it with the version that wrote it."
         )
-    with TemporaryDirectory() as folder, closing((store := Store(Path(folder))).db):
+    with Store.temporary() as store:
         _check(store, bundle)
         yield store, Verified(bundle.manifest.runs, _altered(bundle))
 
@@ -78,11 +79,7 @@ def _check(store: Store, bundle: Bundle) -> None:
     manifest = bundle.manifest
     plans = {study.id: _checked_plan(store, study) for study in manifest.studies}
     expect(MANIFEST, "number of studies", len(manifest.studies), len(plans))
-    needed = {MANIFEST, RUNS, CALLS, *COLUMNS, *map(plan_file, plans)}
-    listed = needed | set(manifest.files) | {REPORT}
-    # The report may be gone, since it is no evidence.
-    expect("The zip", "list of files", sorted({REPORT, *bundle.names}), sorted(listed))
-    expect("The zip", "number of files", len(bundle.names), len(set(bundle.names)))
+    _check_names(bundle, plans)
     seen: set[object] = set()
     for record, calls in bundle.runs():
         with store.db.transaction():
@@ -96,11 +93,22 @@ def _check(store: Store, bundle: Bundle) -> None:
     for study in plans:
         check_plan(bundle, progress_of(store, study).plan)
     if manifest.format == 1:
-        if REPORT in bundle.names:
-            check_what_its_report_repeats(bundle, contents)
+        check_what_its_report_repeats(bundle, contents)
     else:  # last, since the other checks can say what was changed
         for name in (RUNS, CALLS):
             expect(name, "SHA-256", manifest.files.get(name), bundle.sha256(name))
+
+
+def _check_names(bundle: Bundle, studies: Iterable[str]) -> None:
+    manifest, names = bundle.manifest, Counter(bundle.names)
+    listed = {MANIFEST, RUNS, CALLS, REPORT, *COLUMNS, *map(plan_file, studies), *manifest.files}
+    if manifest.format == 1:
+        listed.remove(STUDIES)
+    spare = {REPORT} if manifest.format > 1 else set()  # since it is no evidence
+    if absent := sorted(listed - spare - set(names)):
+        raise Mismatch(f"The zip lacks {absent[0]}. Get the zip that `export` wrote.")
+    if strays := sorted(names - Counter(listed)):
+        raise Mismatch(f"The zip holds a file that was not exported, {strays[0]}. Take it out.")
 
 
 def _altered(bundle: Bundle) -> list[str]:
@@ -148,9 +156,10 @@ def _check_run(
         if record.created_at < store.studies.get(record.study).created_at:
             raise Mismatch(f"{where}: it is dated before its plan was frozen.")
     for line in lines:
-        expect(where, "AI-generated mark", line.ai_generated, line.call.outcome != "failed")
+        expect(where, "AI-generated mark", line.ai_generated, line.call.ai_generated)
         if format_ == 1:
-            expect(where, "judge and request", (line.call.judge, line.call.sent), (1, ""))
+            newer = (line.call.judge, line.call.sent + line.call.reasoning + line.call.dialect)
+            expect(where, "judge, request, reasoning and dialect", newer, (1, ""))
     identity = record.model_dump(include={"uid", "created_at", "study"})
     run_id = store.add_run(
         setup, player, record.seed, record.system_prompt, recording=True, **identity

@@ -1,6 +1,7 @@
 """The command line. Exit 0 for done, 1 for a stopped run or a failed check, 2 for bad input."""
 
 import runpy
+import signal
 import sys
 
 import click
@@ -13,6 +14,8 @@ from bandit_core.shipped import APP_FOLDER
 
 class Commands(click.Group):
     def invoke(self, ctx: click.Context) -> object:
+        # As Ctrl-C does, so that temporary files are removed on the way out.
+        before = signal.signal(signal.SIGTERM, signal.default_int_handler)
         try:
             return super().invoke(ctx)
         except BanditError as error:
@@ -25,6 +28,8 @@ class Commands(click.Group):
                 f"A file cannot be used ({error}). Check the disk's room and your rights.", err=True
             )
             sys.exit(2)
+        finally:
+            signal.signal(signal.SIGTERM, before)
 
 
 @click.command(context_settings={"ignore_unknown_options": True})
@@ -40,6 +45,7 @@ main = Commands(
     commands=[
         app,
         reading.baselines_command,
+        playing.check_command,
         playing.play_command,
         playing.resume,
         playing.runs,

@@ -1,11 +1,19 @@
 """Commands that ask how a player decides."""
 
 from dataclasses import asdict
+from typing import Any
 
 import click
 
 from bandit_core.analysis.diagnose import behaves_like, explorations
-from bandit_core.cli.options import cap_option, flag, json_option, player_options
+from bandit_core.cli.options import (
+    cap_option,
+    flag,
+    json_option,
+    key_option,
+    pause_option,
+    player_options,
+)
 from bandit_core.cli.output import print_json, print_table, say
 from bandit_core.cli.playing import play_new
 from bandit_core.players.player import Player
@@ -48,11 +56,11 @@ def diagnose(run_id: int, as_json: bool) -> None:
 @click.option("--pairs", **flag(settings_of(Battery)["pairs"]))
 @click.option("--seed", default=0, show_default=True, help="Fixes the questions.")
 @cap_option
+@key_option
+@pause_option
 @json_option
-def probe(
-    player: Player, pairs: int | None, seed: int, budget_usd: float | None, as_json: bool
-) -> None:
+def probe(player: Player, pairs: int | None, seed: int, **how: Any) -> None:
     """Ask a player pairs of questions that differ in one thing. `resume` goes on with them."""
     battery = make_battery({"pairs": pairs})
     say(estimate_text(player.on(battery).estimate(battery)), err=True)
-    play_new(battery, player, seed, budget_usd, as_json)
+    play_new(battery, player, seed, **how)

@@ -9,10 +9,12 @@ import click
 
 from bandit_core.cli.output import say
 from bandit_core.errors import InputError
+from bandit_core.models.keys import VARIABLE_HELP
+from bandit_core.play.waste import FIRST_ANSWERS
 from bandit_core.players import PLAYER_SETTINGS, make_player, provider_names
 from bandit_core.settings import Setting
 from bandit_core.worlds import make_setup, setup_settings, worlds
-from bandit_core.worlds.log_file import count_rows, log_setup, read_layout
+from bandit_core.worlds.log_file import LOG_SETTINGS, count_rows, log_setup, read_layout
 from bandit_core.worlds.setup import Setup
 
 Function = Callable[..., None]
@@ -47,10 +49,7 @@ SETUP: dict[str, dict[str, Any]] = {
         "type": click.Path(exists=True, dir_okay=False, path_type=Path),
         "help": "Your own click log.",
     },
-    "arm_column": {"help": "Of the log. Default: a guess from the usual names."},
-    "click_column": {"help": "Likewise."},
-    "delay_column": {"help": "Of the log, in rounds. Default: none, and --delay applies."},
-    "keep_largest": {"type": int, "help": "Keep only this many of the log's arms."},
+    **{name: flag(it) for name, it in LOG_SETTINGS.items()},
 }
 PLAYER: dict[str, dict[str, Any]] = {
     "provider": {"type": one_of(provider_names(unattended=True)), "required": True},
@@ -105,3 +104,9 @@ setup_options = _gathered("setup", SETUP, _setup)
 player_options = _gathered("player", PLAYER, lambda fields: make_player(**fields))
 cap_option = click.option("--budget-usd", type=float, help="A hard cap on what this run spends.")
 json_option = click.option("--json", "as_json", is_flag=True, help="Print one JSON value.")
+key_option = click.option("--api-key-env", metavar="NAME", default="", help=VARIABLE_HELP)
+pause_option = click.option(
+    "--pause-on-invalid",
+    is_flag=True,
+    help=f"Stop, with exit 1, if a run's first {FIRST_ANSWERS} answers are all invalid.",
+)

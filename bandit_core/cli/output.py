@@ -1,7 +1,6 @@
 """Tables for people and JSON for programs."""
 
 import json
-import signal
 import time
 from collections.abc import Callable, Mapping, Sequence
 from threading import Thread
@@ -12,6 +11,12 @@ from rich.progress import MofNCompleteColumn, Progress
 from rich.table import Table
 from rich.text import Text
 
+from bandit_core.store import Store
+from bandit_core.store.database import BUSY
+
+REMINDER_S = 15
+WAY_OUT = "Ctrl-C stops, and a second Ctrl-C abandons a call in flight."
+
 
 def printable(text: str) -> str:
     """A server's text must not reach the terminal as escape codes."""
@@ -20,6 +25,29 @@ def printable(text: str) -> str:
 
 def say(text: str, err: bool = False) -> None:
     click.echo(printable(text), err=err)
+
+
+class Teller:
+    """For news that is looked at many times a second."""
+
+    def __init__(self) -> None:
+        self._told, self._quiet_until = {""}, 0.0
+
+    def once(self, text: str) -> None:
+        if text not in self._told:
+            self._told.add(text)
+            say(text, err=True)
+
+    def now_and_then(self, waiting: str) -> None:
+        if waiting and time.monotonic() > self._quiet_until:
+            self._quiet_until = time.monotonic() + REMINDER_S
+            say(f"{waiting} {WAY_OUT}", err=True)
+
+
+def open_store() -> Store:
+    store = Store()
+    store.db.when_busy = lambda: say(BUSY, err=True)
+    return store
 
 
 def print_json(value: object) -> None:
@@ -46,17 +74,13 @@ def wait_for(
     thread: Thread, tick: Callable[[], None], stop: Callable[[], None], abandon: Callable[[], None]
 ) -> None:
     """Ctrl-C or a polite kill stops the thread once its paid calls land. A second does not wait."""
-    before = signal.signal(signal.SIGTERM, signal.default_int_handler)
     asked = False
-    try:
-        while thread.is_alive():
-            try:
-                time.sleep(0.05)
-                tick()
-            except KeyboardInterrupt:
-                if not asked:
-                    say("Stopping once what is in flight is stored. Ctrl-C abandons it.", err=True)
-                (abandon if asked else stop)()
-                asked = True
-    finally:
-        signal.signal(signal.SIGTERM, before)
+    while thread.is_alive():
+        try:
+            time.sleep(0.05)
+            tick()
+        except KeyboardInterrupt:
+            if not asked:
+                say("Stopping once what is in flight is stored. Ctrl-C abandons it.", err=True)
+            (abandon if asked else stop)()
+            asked = True

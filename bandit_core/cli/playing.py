@@ -2,20 +2,38 @@
 
 import sys
 from functools import partial
+from typing import Any
 
 import click
 
 from bandit_core.analysis.diagnose import probe_effects
 from bandit_core.analysis.tracking import conversation_counts, score_of
-from bandit_core.cli.options import cap_option, json_option, player_options, setup_options
-from bandit_core.cli.output import print_json, print_table, progress, say, wait_for
-from bandit_core.models.keys import find_key
-from bandit_core.play.caps import set_cap
+from bandit_core.cli.options import (
+    cap_option,
+    json_option,
+    key_option,
+    pause_option,
+    player_options,
+    setup_options,
+)
+from bandit_core.cli.output import (
+    Teller,
+    open_store,
+    print_json,
+    print_table,
+    progress,
+    say,
+    wait_for,
+)
+from bandit_core.models.keys import key_for
+from bandit_core.play.caps import cap_of
+from bandit_core.play.check import check
 from bandit_core.play.start import create_run, next_seed, play
 from bandit_core.play.worker import Worker
 from bandit_core.players.player import Player
 from bandit_core.report.diagnosis import conclusion, effect_rows
 from bandit_core.report.runs import estimate_text, fallback_warning, run_row
+from bandit_core.report.servers import adaptations, cap_change_text, checked_text, waiting_text
 from bandit_core.store import Store
 from bandit_core.store.records import AnyRun, BatteryRun, Run
 from bandit_core.worlds.playable import Playable
@@ -27,39 +45,73 @@ from bandit_core.worlds.setup import Setup
 @player_options
 @click.option("--seed", type=int, help="Default: the next one that this player has not played.")
 @cap_option
+@key_option
+@pause_option
 @json_option
-def play_command(
-    setup: Setup, player: Player, seed: int | None, budget_usd: float | None, as_json: bool
-) -> None:
+def play_command(setup: Setup, player: Player, seed: int | None, **how: Any) -> None:
     """Play one episode, and store the run."""
-    seed = next_seed(Store(), setup, player) if seed is None else seed
-    play_new(setup, player, seed, budget_usd, as_json)
+    play_new(setup, player, next_seed(Store(), setup, player) if seed is None else seed, **how)
 
 
 def play_new(
-    setup: Playable, player: Player, seed: int, budget_usd: float | None, as_json: bool
+    setup: Playable,
+    player: Player,
+    seed: int,
+    budget_usd: float | None,
+    api_key_env: str,
+    pause_on_invalid: bool,
+    as_json: bool,
 ) -> None:
-    store, key = Store(), find_key(player.account)
-    run_id = create_run(store, setup, player, seed, key, budget_usd)
+    store, key = open_store(), key_for(player.server, api_key_env)
+    run_id = create_run(store, setup, player, seed, key, budget_usd, key_variable=api_key_env)
     if (expected := player.on(setup).estimate(setup)).likely_usd is None:
         say(estimate_text(expected), err=True)
-    _watch(play(store, run_id, key), as_json)
+    _watch(play(store, run_id, key, pause_on_invalid=pause_on_invalid), as_json)
 
 
 @click.command()
 @click.argument("run_id", metavar="RUN", type=int)
 @cap_option
+@key_option
+@pause_option
 @json_option
-def resume(run_id: int, budget_usd: float | None, as_json: bool) -> None:
+def resume(
+    run_id: int, budget_usd: float | None, api_key_env: str, pause_on_invalid: bool, as_json: bool
+) -> None:
     """Go on with a stopped run, from the round it reached."""
-    store = Store()
+    store = open_store()
     run = store.any_run(run_id)
     if run.status == "complete":
         _show(store, run, as_json)
         return
-    if budget_usd is not None:
-        set_cap(store, run_id, budget_usd)
-    _watch(play(store, run_id, find_key(run.player.account)), as_json)
+    key, old = key_for(run.player.server, api_key_env or run.key_variable), cap_of(store, run)
+    change = None if budget_usd is None or budget_usd == old else (old, budget_usd)
+    worker = play(store, run_id, key, pause_on_invalid=pause_on_invalid, cap_change=change)
+    if change:
+        say(f"The cap was changed {cap_change_text(*change)}.", err=True)
+    _watch(worker, as_json)
+
+
+@click.command("check")
+@setup_options
+@player_options
+@cap_option
+@key_option
+@json_option
+def check_command(
+    setup: Setup, player: Player, budget_usd: float | None, api_key_env: str, as_json: bool
+) -> None:
+    """Say whether a player will work on a set-up, from a call or a few. It stores no run."""
+    found = check(open_store(), setup, player, key_for(player.server, api_key_env), budget_usd)
+    if as_json:
+        shown = ("ok", "problems", "seconds_a_round", "usd_a_round", "spent_usd")
+        figures = {name: getattr(found, name) for name in shown}
+        print_json(
+            figures | {"adaptations": adaptations([found.dialect]), "calls": len(found.calls)}
+        )
+    else:
+        say(checked_text(found, setup.horizon))
+    sys.exit(0 if found.ok else 1)
 
 
 @click.command()
@@ -84,26 +136,32 @@ def runs(as_json: bool) -> None:
 @json_option
 def review(run_id: int, decision: str, reason: str, as_json: bool) -> None:
     """Accept or reject a run. A decision can be changed."""
-    store = Store()
+    store = open_store()
     store.review(run_id, "accepted" if decision == "accept" else "rejected", reason)
     _show(store, store.any_run(run_id), as_json)
 
 
 def _watch(worker: Worker, as_json: bool) -> None:
-    store, run_id, told = worker.store, worker.run_id, {""}
+    store, run_id, tell = worker.store, worker.run_id, Teller()
 
     def tick() -> None:
         run = store.any_run(run_id)
         bars.update(bar, completed=run.rounds)
-        if run.active and run.message not in told:
-            told.add(run.message)
-            say(f"Trying again. {run.message}", err=True)
+        if run.active:
+            tell.once(worker.warning)
+            tell.once(run.message and f"Trying again. {run.message}")
+            tell.now_and_then(waiting_text(run))
 
     with progress() as bars:
         bar = bars.add_task(f"Run {run_id}", total=store.any_run(run_id).setup.horizon)
         wait_for(worker, tick, worker.stop, partial(store.send, run_id, "abandon"))
     run = store.any_run(run_id)
+    if worker.warning not in run.message:
+        tell.once(worker.warning)
     _show(store, run, as_json)
+    if run.status != "complete" and run.never_answered and not worker.at_the_cap:
+        say(f"{run.message}\nIt never got an answer. `resume {run.id}` tries again.", err=True)
+        sys.exit(1)
     if run.status != "complete":
         flag = " --budget-usd N" * (worker.at_the_cap and not run.study)
         say(
@@ -131,6 +189,8 @@ def _show_run(store: Store, run: Run, as_json: bool) -> None:
         say(f"{name.replace('_', ' ').capitalize()}: {value}")
     if run.invalid:
         say(fallback_warning(store, run))
+    if adapted := adaptations(run.dialects):
+        say(f"Adapted to its server: {' '.join(adapted)}")
 
 
 def _show_probes(store: Store, run: BatteryRun, as_json: bool) -> None:
@@ -153,4 +213,5 @@ def run_json(run: AnyRun) -> dict[str, object]:
         **{name: getattr(run, name) for name in (*shown, "decision", "message", "answered_by")},
         **run.player.record(),
         "setup": run.setup.record(),
+        "adaptations": adaptations(run.dialects),
     }

@@ -18,6 +18,7 @@ from bandit_core.play.requests import request_body
 from bandit_core.report.audit import COLUMNS, audit_rows
 from bandit_core.report.bar import bar_rows, notes
 from bandit_core.report.rows import csv_lines, json_lines
+from bandit_core.report.servers import adaptations
 from bandit_core.report.summary import (
     EXPLORATORY,
     fallback_text,
@@ -79,10 +80,14 @@ def compare_command(setup: Setup, as_json: bool) -> None:
 @click.option("--run", "run_id", type=int, help="Default: every run.")
 @click.option("--format", "form", type=one_of(["json", "csv"]), default="json", show_default=True)
 @click.option("--sent", type=int, help="Print the whole request of this call of --run instead.")
+@click.option("--checks", is_flag=True, help="Print the connection tests' calls instead, as JSON.")
 @json_option
-def audit(run_id: int | None, form: str, sent: int | None, as_json: bool) -> None:
+def audit(run_id: int | None, form: str, sent: int | None, checks: bool, as_json: bool) -> None:
     """Every call, failed ones too, a row each."""
     store = Store()
+    if checks:
+        print_json(store.servers.checks())
+        return
     if sent is not None:
         if run_id is None:
             raise InputError("--sent needs --run, since calls are numbered within a run.")
@@ -116,6 +121,8 @@ def _group_json(store: Store, group: Group) -> dict[str, object]:
         "n": len(group.runs),
         "seeds": group.seeds,
         "answered_by": group.answered_by,
+        "adaptations": adaptations(dialect for run in group.runs for dialect in run.dialects),
+        "warnings": warnings(group),
         "left_out": group.left_out,
         "measures": {name: measure and asdict(measure) for name, measure in found.items()},
         "cost_usd": total_cost(group.runs),

@@ -11,12 +11,11 @@ import click
 from bandit_core.bundle.export import export, report_of
 from bandit_core.bundle.format import REPORT
 from bandit_core.bundle.mismatch import Mismatch
-from bandit_core.bundle.sections import exportable
+from bandit_core.bundle.sections import export_cautions, exportable
 from bandit_core.bundle.verify import PROVES, import_bundle, opened, verify
 from bandit_core.cli.options import json_option
-from bandit_core.cli.output import print_json, say
+from bandit_core.cli.output import open_store, print_json, say
 from bandit_core.errors import InputError
-from bandit_core.report.runs import log_notice
 from bandit_core.store import Store
 
 study_option = click.option("--study", "study_id", help="Default: every study and every run.")
@@ -29,9 +28,7 @@ study_option = click.option("--study", "study_id", help="Default: every study an
 def export_command(out: Path, study_id: str | None, as_json: bool) -> None:
     """Write runs, their calls, results and a report to one zip."""
     store = Store()
-    for caution in filter(
-        None, [log_notice(exportable(store, study_id).runs), *store.unreadable()]
-    ):
+    for caution in export_cautions(store, exportable(store, study_id)):
         say(caution, err=True)
     with _writing(out) as file:
         runs = export(store, file, study_id)
@@ -94,7 +91,7 @@ def verify_command(file: BinaryIO, as_json: bool) -> None:
 def import_command(file: BinaryIO, as_json: bool) -> None:
     """Verify a bundle, and add its runs to the store as recordings."""
     with _failing_on_mismatch(as_json):
-        runs = import_bundle(Store(), file)
+        runs = import_bundle(open_store(), file)
     _tell(as_json, {"verified": True, "imported": runs}, f"Verified. New runs: {runs}.")
 
 

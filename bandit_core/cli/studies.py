@@ -10,16 +10,31 @@ from rich.live import Live
 from rich.text import Text
 
 from bandit_core.analysis.measures import total_cost
-from bandit_core.cli.options import json_option
-from bandit_core.cli.output import print_json, print_table, printable, say, wait_for
+from bandit_core.cli.options import json_option, pause_option
+from bandit_core.cli.output import (
+    WAY_OUT,
+    Teller,
+    open_store,
+    print_json,
+    print_table,
+    printable,
+    say,
+    wait_for,
+)
 from bandit_core.cli.playing import run_json
-from bandit_core.models.keys import find_key
+from bandit_core.report.servers import cap_changes, waiting_text
 from bandit_core.report.study import cautions, comparison_rows
-from bandit_core.store import Store
+from bandit_core.studies.keys import keys_for
 from bandit_core.studies.plan import MAX_PLAN_BYTES, read_plan
 from bandit_core.studies.preview import preview
 from bandit_core.studies.progress import Progress, progress_of
-from bandit_core.studies.schedule import abandon_calls, check_if_new, start_study
+from bandit_core.studies.schedule import (
+    abandon_calls,
+    as_registered,
+    current_cap,
+    rule_of,
+    start_study,
+)
 
 SHADES = "·▁▃▅▇█"  # of a run, from not started to complete
 
@@ -28,27 +43,56 @@ SHADES = "·▁▃▅▇█"  # of a run, from not started to complete
 @click.argument("file", metavar="PLAN.toml", type=click.File("rb"))
 @click.option("--workers", type=int, help="For each provider. Default: 4, or 1 for a local server.")
 @click.option("--dry-run", is_flag=True, help="Show what the plan would take, and start nothing.")
+@click.option(
+    "--api-key-env",
+    "allowed",
+    metavar="NAME",
+    multiple=True,
+    help="Let the plan read this variable, which a player names as its api_key_env.",
+)
+@pause_option
 @json_option
-def study(file: BinaryIO, workers: int | None, dry_run: bool, as_json: bool) -> None:
+def study(
+    file: BinaryIO,
+    workers: int | None,
+    dry_run: bool,
+    allowed: tuple[str, ...],
+    pause_on_invalid: bool,
+    as_json: bool,
+) -> None:
     """Run a plan. The same command resumes it."""
-    plan, store = read_plan(file.read(MAX_PLAN_BYTES + 1)), Store()
-    check_if_new(store, plan)
-    expected = preview(plan, store.runs(), workers)
+    plan, store = read_plan(file.read(MAX_PLAN_BYTES + 1)), open_store()
+    plan = as_registered(store, plan)
+    expected = preview(plan, store.runs(), workers, rule_of(store, plan))
     if dry_run and as_json:
         print_json({"study": plan.id, **vars(expected)})
         return
     say("\n".join([_in_a_line(expected.figures()), *expected.cautions]), err=not dry_run)
     if dry_run:
         return
-    keys = {player.account: find_key(player.account) for player, _ in plan.groups}
-    scheduler, console = start_study(store, plan, keys, workers), Console(stderr=True)
+    keys, old = keys_for(plan, allowed), current_cap(store, plan)
+    scheduler = start_study(store, plan, keys, workers, old, pause_on_invalid)
+    for change in cap_changes(old, plan.fields.budget_usd, plan.fields.max_calls):
+        say(f"The plan has changed the study's cap {change}.", err=True)
+    console, tell = Console(stderr=True), Teller()
+
+    def tick() -> None:
+        for warning in [] if pause_on_invalid else list(scheduler.warnings.values()):
+            tell.once(warning)
+        if not console.is_terminal:  # where the grid is drawn only at the end
+            waiting = (
+                waiting_text(run) for run in store.active_runs() if run.study == scheduler.study
+            )
+            tell.now_and_then(next(filter(None, waiting), ""))
+
     with Live(
         console=console,
         get_renderable=lambda: _grid(progress_of(store, scheduler.study), workers),
         refresh_per_second=1,
     ):
         abandon = partial(abandon_calls, store, scheduler.study)
-        wait_for(scheduler, lambda: None, scheduler.pause, abandon)
+        wait_for(scheduler, tick, scheduler.pause, abandon)
+    tick()
     say("", err=True)
     progress = progress_of(store, scheduler.study)
     (_print_json if as_json else _print_result)(progress)
@@ -66,7 +110,7 @@ def _grid(progress: Progress, workers: int | None) -> Group:
         "".join(SHADES[int(share > 0) + int(share * 4)] for share in shares) + f" {printable(name)}"
         for name, shares in progress.grid().items()
     ]
-    retrying = [printable(f"Trying again. {message}") for message in progress.retrying]
+    retrying = [printable(f"{message} {WAY_OUT}") for message in progress.retrying]
     return Group(*map(Text, [*rows, _in_a_line(progress.figures(workers)), *retrying]))
 
 

@@ -5,24 +5,23 @@ import os
 import threading
 import time
 from collections.abc import Callable, Iterator
-from contextlib import contextmanager
-from dataclasses import replace
+from contextlib import contextmanager, suppress
+from dataclasses import dataclass, replace
 from importlib import import_module
 from types import ModuleType
 
 from bandit_core.errors import InputError
 from bandit_core.models.exchange import UNREADABLE, exchange, expecting_api_reply, http_client
-from bandit_core.models.faults import Fault
+from bandit_core.models.faults import Fault, fault_within
 from bandit_core.models.keys import VARIABLES, check_key
 from bandit_core.models.messages import Call, Json, Reply, Request, Usage
 from bandit_core.models.player import PROVIDERS, Model
-from bandit_core.models.prices import cost_usd
+from bandit_core.models.prices import cost_usd, most_usd, reported_usd
 from bandit_core.models.sent import difference
 from bandit_core.prompts.judges import LATEST_JUDGE
+from bandit_core.prompts.thinking import split_thinking
 
 TIMEOUT_S = 600  # a laptop may take minutes to load a model and think
-LISTING_TIMEOUT_S = 3
-HIDDEN_TOKENS = 1_000  # a provider's own preamble for tools and schemas
 
 _environment_lock = threading.Lock()
 
@@ -32,68 +31,93 @@ def provider_of(model: Model) -> ModuleType:
         raise InputError(
             f"This installation lacks the provider {model.provider[:40]}. Use the one that had it."
         )
+    file = PROVIDERS[model.provider].file or model.provider
     with _without_sdk_variables():
-        return import_module(f"bandit_core.models.providers.{model.provider}")
+        return import_module(f"bandit_core.models.providers.{file}")
+
+
+@dataclass(frozen=True)
+class Attempt:
+    call: Call  # whose outcome is "failed" until its answer is judged
+    fault: Fault | None = None
+    listed_usd: float | None = None  # its cost by the price that we know
+    doubtful: bool = False  # as in `Reply`
+    upstream: str = ""  # who served it, where a router says
 
 
 class Client:
     """The SDKs' own retries are off, so that every attempt is logged with its own latency."""
 
-    def __init__(self, model: Model, key: str) -> None:
+    def __init__(self, model: Model, key: str, timeout_s: float | None = None) -> None:
         check_key(model, key)
         self._model, self._key, self._provider = model, key, provider_of(model)
-        self._http = http_client(model.base_url, TIMEOUT_S)
+        self._http, self._timeout_s = http_client(model.base_url, TIMEOUT_S), timeout_s
         self._last_body: Json = {}
         with _without_sdk_variables():
             self._send = self._provider.connect(model.base_url, key, self._http)
 
-    def most_usd(self, request: Request) -> float | None:
-        """The worst case: every byte a token written to the cache, and the longest answer."""
-        sent = len(json.dumps(self._provider.write(self._model, request))) + HIDDEN_TOKENS
-        return cost_usd(self._model, Usage(sent, self._model.max_tokens or 0, 0, sent))
+    def capped(self, request: Request) -> Model:
+        cap, own = request.dialect.cap, self._model.max_tokens or 0
+        return (
+            self._model.model_copy(update={"max_tokens": cap}) if cap and cap < own else self._model
+        )
 
-    def call(
-        self, request: Request, round_: int, abandoned: Callable[[], bool]
-    ) -> tuple[Call, Fault | None]:
-        """One attempt and its record, whose outcome is "failed" until the answer is judged."""
-        sent, started = self._provider.write(self._model, request), time.perf_counter()
+    def body(self, request: Request) -> Json:
+        """The steps of a dialect that suit every provider are taken here, and the rest there."""
+        if request.dialect.answer == "text":
+            request = replace(request, schema=None)
+        body: Json = self._provider.write(self.capped(request), request)
+        return body
+
+    def most_usd(self, request: Request) -> float | None:
+        return most_usd(self.capped(request), len(json.dumps(self.body(request))))
+
+    def call(self, request: Request, round_: int, abandoned: Callable[[], bool]) -> Attempt:
+        sent, started = self.body(request), time.perf_counter()
         record, self._last_body = difference(self._last_body, sent), sent
         body: Json = {}
         try:
-            body = exchange(lambda: self._send(sent), self._key, TIMEOUT_S, abandoned)
-            with expecting_api_reply(body):
-                reply: Reply = self._provider.read(body)
+            seconds = self._timeout_s or TIMEOUT_S
+            body = exchange(lambda: self._send(sent), self._key, seconds, abandoned)
+            outcome: Reply | Fault = self._read(body)
         except Fault as fault:
-            call = self._metered(request, round_, started, record, body)
-            cost = 0.0 if fault.unbilled else call.cost_usd
-            return replace(call, error=str(fault), cost_usd=cost), fault
-        call = self._metered(request, round_, started, record, body)
-        if request.conversation:
-            call = replace(call, native=json.dumps(reply.native), tool_uses=reply.tool_uses)
-        return replace(
-            call, answer=reply.text, ending=reply.ending, stop_reason=reply.stop_reason
-        ), None
-
-    def _metered(
-        self, request: Request, round_: int, started: float, sent: str, body: Json
-    ) -> Call:
-        latency_s = time.perf_counter() - started
-        try:
-            usage = self._provider.usage(body["usage"])
-        except UNREADABLE:  # the answer is paid for, and stands without it
-            usage = None
-        return Call(
+            outcome = fault
+        usage, reported = self._usage(body), None
+        with suppress(*UNREADABLE):
+            reported = reported_usd(body["usage"])
+        listed = cost_usd(self._model, usage)
+        call = Call(
             round_,
             request.prompt,
             "failed",
-            latency_s,
+            time.perf_counter() - started,
             answered_by=str(body.get("model") or ""),
-            cost_usd=cost_usd(self._model, usage),
+            cost_usd=listed if reported is None else reported,
             conversation=request.conversation,
             judge=LATEST_JUDGE,
-            sent=sent,
+            sent=record,
+            dialect=request.dialect.text,
             **(vars(usage) if usage else {}),
         )
+        if isinstance(outcome, Fault):
+            cost = 0.0 if outcome.unbilled else call.cost_usd
+            return Attempt(replace(call, error=str(outcome), cost_usd=cost), outcome, listed)
+        upstream = str(body.get("provider") or "")
+        return Attempt(_answered(call, outcome), None, listed, outcome.doubtful, upstream)
+
+    def _read(self, body: Json) -> Reply:
+        if body.get("error") and not body.get("status"):  # which the Responses API explains itself
+            raise fault_within(body["error"])
+        with expecting_api_reply(body):
+            reply: Reply = self._provider.read(body)
+        return reply
+
+    def _usage(self, body: Json) -> Usage | None:
+        """An answer is paid for, and stands without it. No tokens at all is no count."""
+        with suppress(*UNREADABLE):
+            usage: Usage = self._provider.usage(body["usage"])
+            return usage if usage.input_tokens or usage.output_tokens else None
+        return None
 
     def close(self) -> None:
         self._key = ""
@@ -101,24 +125,21 @@ class Client:
         self._http.close()
 
 
-def list_models(base_url: str, key: str) -> list[str]:
-    """The model ids that an OpenAI-compatible server offers."""
-    check_key(Model(provider="local", model="any", base_url=base_url), key)
-    headers = {"Authorization": f"Bearer {key}"} if key else {}
-    with http_client(base_url, LISTING_TIMEOUT_S) as http:
-        body = exchange(
-            lambda: http.get(f"{base_url}/models", headers=headers), key, LISTING_TIMEOUT_S
-        )
-    with expecting_api_reply(body):
-        return [str(model["id"]) for model in body["data"] or []]
+def _answered(call: Call, reply: Reply) -> Call:
+    answer = reply.text if call.conversation or reply.answer is None else reply.answer
+    if call.conversation:
+        call = replace(call, native=json.dumps(reply.native), tool_uses=reply.tool_uses)
+    reasoning = "\n".join(filter(None, [reply.reasoning.strip(), split_thinking(answer)[0]]))
+    return replace(
+        call, answer=answer, reasoning=reasoning, ending=reply.ending, stop_reason=reply.stop_reason
+    )
 
 
 @contextmanager
 def _without_sdk_variables() -> Iterator[None]:
     """The SDKs read headers, tokens and log levels from the environment; no argument stops it."""
-    prefixes = tuple(f"{id_.upper()}_" for id_ in VARIABLES)
     with _environment_lock:
-        names = [name for name in os.environ if name.startswith(prefixes)]
+        names = [name for name in os.environ if name.startswith(("ANTHROPIC_", "OPENAI_"))]
         hidden = {name: os.environ.pop(name) for name in names if name not in VARIABLES.values()}
         try:
             yield

@@ -1,22 +1,25 @@
 """One HTTP exchange, bounded in time and size. What comes back passes here, and loses the key."""
 
 import json
-import time
+import math
+import re
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
-from functools import cache
+from functools import cache, partial
 from queue import Empty, SimpleQueue
 from threading import Thread
 from typing import cast
 
 import httpx2
 
+from bandit_core.errors import InputError
 from bandit_core.models.faults import Fault, http_fault
 from bandit_core.models.keys import redact
 from bandit_core.models.messages import Json
 from bandit_core.models.player import is_loopback
 
-CONNECT_S = 10
+CONNECT_S, POLL_S = 10, 0.25
+MAX_DEPTH, MAX_DIGITS = 40, 100
 MAX_REPLY_BYTES = 2_000_000
 TOO_LARGE = "The reply is over 2 MB, more than any answer needs. Check the server."
 UNREADABLE = (ValueError, LookupError, TypeError, AttributeError, RecursionError)
@@ -26,28 +29,36 @@ Send = Callable[[], httpx2.Response]
 _certificates = cache(httpx2.create_ssl_context)  # loading them takes longer than a local call
 
 
-def http_client(base_url: str, seconds: float) -> httpx2.Client:
+def http_client(base_url: str, seconds: float, most_bytes: int = MAX_REPLY_BYTES) -> httpx2.Client:
     # A redirect, or a proxy in front of a loopback address, would take the key elsewhere.
     trust_env = not is_loopback(base_url)
-    return httpx2.Client(
-        timeout=httpx2.Timeout(seconds, connect=CONNECT_S),
-        follow_redirects=False,
-        trust_env=trust_env,
-        verify=_certificates(trust_env=trust_env),
-        event_hooks={"response": [_Bounded]},
-    )
+    try:
+        return httpx2.Client(
+            timeout=httpx2.Timeout(seconds, connect=CONNECT_S),
+            follow_redirects=False,
+            trust_env=trust_env,
+            verify=_certificates(trust_env=trust_env),
+            event_hooks={"response": [partial(_Bounded, most_bytes)]},
+        )
+    except (ImportError, ValueError, OSError, httpx2.InvalidURL):  # whose text may hold a password
+        raise InputError(
+            "The proxy or the certificates that your environment names cannot be used. Check "
+            "ALL_PROXY, HTTPS_PROXY and SSL_CERT_FILE. A proxy starts with http://, https:// or "
+            "socks5://."
+        ) from None
 
 
 class _Bounded(httpx2.SyncByteStream):
     """Takes the place of a response's stream, so that an endless one cannot fill the memory."""
 
-    def __init__(self, response: httpx2.Response) -> None:
+    def __init__(self, most_bytes: int, response: httpx2.Response) -> None:
+        self._most_bytes = most_bytes
         self._stream, response.stream = cast(httpx2.SyncByteStream, response.stream), self
 
     def __iter__(self) -> Iterator[bytes]:
         size = 0
         for chunk in self._stream:
-            if (size := size + len(chunk)) > MAX_REPLY_BYTES:
+            if (size := size + len(chunk)) > self._most_bytes:
                 raise Fault(TOO_LARGE)
             yield chunk
 
@@ -57,7 +68,7 @@ class _Bounded(httpx2.SyncByteStream):
 
 def _awaited(send: Send, seconds: float, abandoned: Callable[[], bool]) -> httpx2.Response:
     """In a thread: a socket's timeout cannot be cut short, and each trickled byte restarts it."""
-    outcomes, until = SimpleQueue[httpx2.Response | Exception](), time.monotonic() + seconds
+    outcomes = SimpleQueue[httpx2.Response | Exception]()
 
     def fetch() -> None:
         try:
@@ -66,18 +77,25 @@ def _awaited(send: Send, seconds: float, abandoned: Callable[[], bool]) -> httpx
             outcomes.put(error)
 
     Thread(target=fetch, daemon=True).start()
-    while time.monotonic() < until:
+    # Polls are counted, and not the clock, so that a laptop's sleep is no part of the wait.
+    for _ in range(math.ceil(seconds / POLL_S)):
         with suppress(Empty):
-            if isinstance(outcome := outcomes.get(timeout=0.25), Exception):
+            if isinstance(outcome := outcomes.get(timeout=POLL_S), Exception):
                 raise outcome
             return outcome
-        if abandoned():
+        if abandoned() and outcomes.empty():
             raise Fault("The call in flight was abandoned on request. It may still be billed.")
-    raise ConnectionError(f"no whole reply in {seconds:g} s")
+    if outcomes.empty() or isinstance(outcome := outcomes.get(), Exception):
+        raise ConnectionError(f"no whole reply in {seconds:g} s")
+    return outcome
 
 
 def exchange(
-    send: Send, key: str, seconds: float, abandoned: Callable[[], bool] = lambda: False
+    send: Send,
+    key: str,
+    seconds: float,
+    abandoned: Callable[[], bool] = lambda: False,
+    most_bytes: int = MAX_REPLY_BYTES,
 ) -> Json:
     try:
         response = _awaited(send, seconds, abandoned)
@@ -88,19 +106,32 @@ def exchange(
         fault = Fault(advice, redact(str(cause), key), retry_after=0)
         fault.unbilled = isinstance(cause, httpx2.ConnectError | httpx2.ConnectTimeout)
         raise fault from None
-    if len(response.content) > MAX_REPLY_BYTES:  # once unzipped
+    if len(response.content) > most_bytes:  # once unzipped
         raise Fault(TOO_LARGE)
     text = response.text
     with suppress(ValueError, RecursionError):
         # Written out again, since JSON's escapes can hide the key or half a character.
-        text = json.dumps(json.loads(text), ensure_ascii=False).encode(errors="replace").decode()
+        parsed = json.loads(_shallow(text), parse_int=lambda digits: int(digits[:MAX_DIGITS]))
+        text = json.dumps(parsed, ensure_ascii=False).encode(errors="replace").decode()
     text = redact(text, key)
     if not response.is_success:
-        fault = http_fault(response.status_code, text, response.headers.get("retry-after", ""))
-        fault.unbilled = True
-        raise fault
+        raise http_fault(response.status_code, text, response.headers.get("retry-after", ""))
     with expecting_api_reply(text or "an empty reply"):
-        return {**json.loads(text)}
+        body = json.loads(text)
+        return {"data": body} if isinstance(body, list) else {**body}  # some list their models so
+
+
+def _shallow(text: str) -> str:
+    """JSON with null for whatever is nested too deep for Python, as a model's arguments may be."""
+    if text.count("[") + text.count("{") <= MAX_DEPTH:
+        return text
+    kept, start, depth = [], 0, 0
+    for mark in re.finditer(r'"(?:[^"\\]|\\.)*+"?|([\[{])|([\]}])', text, re.S):
+        if mark[1] and (depth := depth + 1) == MAX_DEPTH:
+            kept.append(text[start : mark.start()] + "null")
+        elif mark[2] and (depth := depth - 1) == MAX_DEPTH - 1:
+            start = mark.end()
+    return "".join(kept) + text[start:]
 
 
 @contextmanager
@@ -109,4 +140,6 @@ def expecting_api_reply(received: object) -> Iterator[None]:
         yield
     except UNREADABLE:
         advice = "The reply is not from a model's API. Check the base URL, and any wifi sign-in."
-        raise Fault(advice, str(received), retry_after=0) from None
+        fault = Fault(advice, str(received), retry_after=0)
+        fault.status = 200
+        raise fault from None

@@ -1,37 +1,84 @@
-"""Where keys are kept. A key belongs to one account: a provider, or one local server's URL."""
+"""Where keys are kept. A key belongs to one account: a hosted provider, or one server's URL."""
 
 import os
+import re
 from contextlib import suppress
+from weakref import WeakKeyDictionary
 
 import keyring
+from keyring.backend import KeyringBackend
 from keyring.errors import KeyringError
 
 from bandit_core.errors import InputError
-from bandit_core.models.player import HOSTED, Model
+from bandit_core.models.player import HOSTED, PROVIDERS, Model
 
 SERVICE = "llm-bandit"
 VARIABLES = {id_: provider.key_variable for id_, provider in HOSTED.items()}
 # Anything shorter is a placeholder such as "1", and cutting that out would spoil answers.
 SHORTEST_SECRET = 8
+VARIABLE_HELP = "For a local server: the name of the environment variable that holds its key."
+LOCKED = ""  # in place of an account, once the keyring has refused
+
+# Each question to a locked keyring may open a dialog, so its answers and its refusal are kept.
+_asked = WeakKeyDictionary[KeyringBackend, dict[str, str]]()
 
 
 def account_of(model: Model) -> str:
     return model.provider if model.hosted else model.base_url
 
 
-def find_key(account: str) -> str:
-    return from_environment(account) or from_keyring(account)
+def find_key(account: str, variable: str = "") -> str:
+    return from_environment(variable or VARIABLES.get(account, "")) or from_keyring(account)
 
 
-def from_environment(account: str) -> str:
-    return os.environ.get(VARIABLES[account], "").strip() if account in VARIABLES else ""
+def key_for(model: Model | None, named: str = "") -> str:
+    """`named` is a variable that the user chose for this server."""
+    if named:
+        check_variable(model, named)
+        if not from_environment(named):  # not repeated, since it may be the key itself
+            raise InputError(
+                "api_key_env: that variable is not set. Give the name of an environment variable "
+                "that holds the key, and not the key."
+            )
+    return find_key(account_of(model), named or model.key_variable) if model else ""
+
+
+def check_variable(model: Model | None, name: object) -> None:
+    if not model or model.hosted:
+        raise InputError("api_key_env: only a local server takes it. A hosted one has its own.")
+    if not (isinstance(name, str) and re.fullmatch(r"[A-Za-z_]\w{0,99}", name, re.ASCII)):
+        raise InputError("api_key_env: give the name of an environment variable, and not a key.")
+    owner = next((it for it in PROVIDERS.values() if it.key_variable == name.upper()), None)
+    if owner and name != model.key_variable:
+        raise InputError(
+            f"api_key_env: {owner.key_variable} holds your {owner.name} key, which goes to no "
+            "other server. Put this server's key in a variable of its own."
+        )
+
+
+def from_environment(variable: str) -> str:
+    return os.environ.get(variable, "").strip() if variable else ""
+
+
+def _answers() -> dict[str, str]:
+    return _asked.setdefault(keyring.get_keyring(), {})
 
 
 def from_keyring(account: str) -> str:
-    try:
-        return keyring.get_password(SERVICE, account) or ""
-    except KeyringError:
-        return ""
+    if account not in (answers := _answers()) and LOCKED not in answers:
+        try:
+            answers[account] = keyring.get_password(SERVICE, account) or ""
+        except KeyringError:
+            answers[LOCKED] = ""
+    return answers.get(account, "")
+
+
+def keyring_is_locked() -> bool:
+    return has_keyring() and LOCKED in _answers()
+
+
+def ask_the_keyring_again() -> None:
+    _answers().clear()
 
 
 def has_keyring() -> bool:
@@ -44,16 +91,22 @@ def remember(account: str, key: str) -> None:
         keyring.set_password(SERVICE, account, key)
     except KeyringError:
         raise InputError("The system keyring did not take the key. Unlock it and retry.") from None
+    ask_the_keyring_again()
 
 
-def forget(account: str) -> None:
+def forget(account: str, variable: str = "") -> None:
     """Remove the key from this process's environment and from the keyring."""
-    if account in VARIABLES:
-        os.environ.pop(VARIABLES[account], None)
+    os.environ.pop(variable or VARIABLES.get(account, ""), None)
     with suppress(KeyringError):
         keyring.delete_password(SERVICE, account)
+    ask_the_keyring_again()
     if from_keyring(account):
         raise InputError(f"The system keyring kept the key. Delete its {SERVICE} entry there.")
+    if keyring_is_locked():
+        raise InputError(
+            "The key is gone from the app, but the system keyring is locked and may still hold "
+            "it. Unlock the keyring, and forget it again."
+        )
 
 
 def check_key(model: Model, key: str) -> None:

@@ -7,6 +7,8 @@ from typing import Annotated, Any, Literal
 import pydantic
 from pydantic import Field
 
+from bandit_core.models.dialect import Dialect
+
 # A provider's file finds all that it needs here.
 from bandit_core.prompts.prompt import Message
 from bandit_core.prompts.prompt import Tool as Tool
@@ -50,6 +52,9 @@ class Reply:
     native: Any  # the provider's own form of the answer, to send back in a later turn
     ending: Ending
     stop_reason: str  # the provider's own word for the ending
+    reasoning: str = ""  # from fields and parts of its own
+    answer: str | None = None  # where only this much of the text is the answer
+    doubtful: bool = False  # the stop reason is unknown, and may mean that the server failed
 
 
 @dataclass(frozen=True)
@@ -58,7 +63,7 @@ class Call:
 
     round: int  # the next to be played when it was made
     prompt: str
-    outcome: str  # "failed" where no answer came
+    outcome: str  # "failed" where no answer came, and "trial" where it only tested the server
     latency_s: float
     answer: str = ""
     ending: str = ""
@@ -79,6 +84,17 @@ class Call:
     number: int = 0  # within its run, from 1; the store gives it
     judge: int = 1  # the version that read the answer
     sent: str = ""  # the request, as `models.sent` writes it; empty where none was recorded
+    reasoning: str = ""  # what the model thought before it answered, as far as it is shown
+    dialect: str = ""  # how the request was adapted to its server, as `Dialect.text`
+
+    @property
+    def scored(self) -> bool:
+        return self.outcome not in ("failed", "trial")
+
+    @property
+    def ai_generated(self) -> bool:
+        """Of its answer, reason and reasoning."""
+        return self.outcome != "failed" and not self.error
 
 
 @dataclass(frozen=True)
@@ -87,6 +103,7 @@ class Request(Message):
     tool_choice: Literal["auto", "urged", "none"] = "auto"
     history: tuple[Call, ...] = ()
     conversation: int | None = None
+    dialect: Dialect = field(default_factory=Dialect)
 
 
 def user_message(text: str) -> list[Json]:

@@ -1,5 +1,6 @@
 """The model that plays: its provider, its server and its settings."""
 
+import re
 from dataclasses import dataclass
 from functools import lru_cache
 from ipaddress import ip_address
@@ -16,17 +17,42 @@ Effort = Literal["low", "medium", "high"]
 @dataclass(frozen=True)
 class Provider:
     name: str
-    url: str = ""  # a hosted one's own, to which alone its key goes
+    url: str = ""
     key_variable: str = ""
+    file: str = ""  # in `providers`, where that is not named after its id
+    price_list: str = ""  # its id in genai-prices, where that is not its own
+    hosted: bool = True  # then it needs a key, which goes to its own address alone
 
 
-# A model's provider has the file of its id in `providers`.
+def _hosted(name: str, url: str, key_variable: str, price_list: str = "") -> Provider:
+    return Provider(name, url, key_variable, "local", price_list)
+
+
+def _on_this_machine(name: str, port: int, key_variable: str = "") -> Provider:
+    return Provider(name, f"http://127.0.0.1:{port}/v1", key_variable, "local", hosted=False)
+
+
 PROVIDERS = {
     "anthropic": Provider("Anthropic", "https://api.anthropic.com", "ANTHROPIC_API_KEY"),
     "openai": Provider("OpenAI", "https://api.openai.com/v1", "OPENAI_API_KEY"),
-    "local": Provider("Local server"),
+    "local": Provider("Local server", hosted=False),
+    "openrouter": _hosted("OpenRouter", "https://openrouter.ai/api/v1", "OPENROUTER_API_KEY"),
+    "gemini": _hosted(
+        "Gemini",
+        "https://generativelanguage.googleapis.com/v1beta/openai",
+        "GEMINI_API_KEY",
+        price_list="google",
+    ),
+    "deepseek": _hosted("DeepSeek", "https://api.deepseek.com", "DEEPSEEK_API_KEY"),
+    "mistral": _hosted("Mistral", "https://api.mistral.ai/v1", "MISTRAL_API_KEY"),
+    "groq": _hosted("Groq", "https://api.groq.com/openai/v1", "GROQ_API_KEY"),
+    "together": _hosted("Together", "https://api.together.ai/v1", "TOGETHER_API_KEY"),
+    "ollama": _on_this_machine("Ollama", 11434),
+    "lmstudio": _on_this_machine("LM Studio", 1234, "LM_API_TOKEN"),
+    "llamacpp": _on_this_machine("llama.cpp", 8080, "LLAMA_API_KEY"),
+    "vllm": _on_this_machine("vLLM", 8000),
 }
-HOSTED = {id_: provider for id_, provider in PROVIDERS.items() if provider.url}
+HOSTED = {id_: provider for id_, provider in PROVIDERS.items() if provider.hosted}
 
 # Thinking counts towards the token cap, so any model that may think gets room for it.
 ROOM_TO_THINK, ROOM_TO_ANSWER = 16_000, 4_096
@@ -48,6 +74,7 @@ OFFERED = {
 }
 
 
+API_VERSION = r"(api-version=[\w.-]{1,40})?"  # Azure's, and the only query that is no secret
 PRICE = "Dollars a million tokens, for a model that the price list lacks."
 
 
@@ -59,9 +86,8 @@ class Model(BaseModel):
     base_url: str = setting(
         "",
         "Server address",
-        "The base URL, usually `http://127.0.0.1:PORT/v1`. The port is 11434 for Ollama, 1234 for "
-        "LM Studio, 8080 for llama.cpp and 8000 for vLLM. A hosted provider takes only its own "
-        "address, or that of a proxy on this machine.",
+        "The base URL, as in `http://127.0.0.1:11434/v1`. A named server has its usual one. A "
+        "hosted provider takes only its own, or that of a proxy on this machine.",
         max_length=300,
     )
     effort: Effort | None = setting(
@@ -94,10 +120,17 @@ class Model(BaseModel):
         return HOSTED.get(self.provider)
 
     @property
+    def key_variable(self) -> str:
+        """Its provider's, where that key may go to its address."""
+        provider = PROVIDERS.get(self.provider)
+        allowed = provider and (provider.hosted or is_loopback(self.base_url))
+        return provider.key_variable if provider and allowed else ""
+
+    @property
     def endpoint(self) -> str:
         """The provider's name, or the host where that is not the provider's own."""
-        if self.hosted and self.base_url == self.hosted.url:
-            return self.hosted.name
+        if (provider := PROVIDERS.get(self.provider)) and self.base_url == provider.url:
+            return provider.name
         return urlsplit(self.base_url).netloc
 
 
@@ -112,9 +145,9 @@ def model_defaults(provider: str, model: str) -> Json:
 
 
 def tidy_url(provider: str, base_url: str | None) -> str:
-    return (base_url or "").strip().rstrip("/") or (
-        HOSTED[provider].url if provider in HOSTED else ""
-    )
+    address, mark, query = (base_url or "").strip().partition("?")
+    usual = PROVIDERS[provider].url if provider in PROVIDERS else ""
+    return address.rstrip("/") + mark + query or usual
 
 
 def check_endpoint(provider: str, base_url: str) -> None:
@@ -126,16 +159,17 @@ def check_endpoint(provider: str, base_url: str) -> None:
         well_formed = False
     if not well_formed or not base_url.isprintable() or " " in base_url:
         raise ValueError("Give the server's base URL, such as http://127.0.0.1:11434/v1")
-    if "@" in url.netloc or url.query or url.fragment:
+    if "@" in url.netloc or url.fragment or not re.fullmatch(API_VERSION, url.query):
         raise ValueError(
-            "The base URL is stored with each run, so it may hold no password, query or "
-            "fragment. Give the server's key in the app's sidebar"
+            "The base URL is stored with each run, so it may hold no password, fragment or query "
+            "other than api-version. Give the server's key in the app's sidebar"
         )
     official = HOSTED[provider].url if provider in HOSTED else ""
     if official and base_url != official and not is_loopback(base_url):
         raise ValueError(
             f"Your {PROVIDERS[provider].name} key goes only to {official} or a loopback "
-            "address. For another server, choose the local provider"
+            "address. Leave the address out to use its own; for another server, choose the local "
+            "provider"
         )
 
 

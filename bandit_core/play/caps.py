@@ -1,22 +1,81 @@
-"""A run's dollar cap."""
+"""Dollar caps: a call's worst case is set aside before it is made."""
 
 import math
+from collections.abc import Iterable
 
 from bandit_core.errors import BanditError, InputError
-from bandit_core.models.prices import has_price
+from bandit_core.models.client import Attempt, Client
+from bandit_core.models.messages import Call, Request
+from bandit_core.models.player import Model
+from bandit_core.models.prices import dollars, has_price, most_usd
 from bandit_core.players.player import Player
-from bandit_core.store import Store
+from bandit_core.store import CallFilter, Store
+from bandit_core.store.budgets import CHANGED_ELSEWHERE
+from bandit_core.store.records import AnyRun, Budget
 from bandit_core.worlds.playable import Playable
 
 DEFAULT_CAP_USD = 5.0  # for a conversation, whose cost the model decides
+FRAME_BYTES = 3_000  # more than a request's schema, tools and field names take
+KEPT = "All that was paid for is kept; raise the cap to go on."
 
 
 class AtTheCap(BanditError):
-    def __init__(self) -> None:
-        super().__init__(
-            "The next call could pass the cap. All that was paid for is kept; raise the cap to "
-            "go on."
+    pass
+
+
+class Reservation:
+    """One call's place in its run's cap. Raises AtTheCap where there is none."""
+
+    def __init__(self, store: Store, run: AnyRun, client: Client, request: Request) -> None:
+        self._store, self._run, self._client, self._request = store, run, client, request
+        self._server, self._usd = client.capped(request), 0.0
+        if run.budget is None:
+            return
+        markup = store.servers.markup(self._server)
+        if markup < math.inf:
+            self._usd = markup * (client.most_usd(request) or 0.0)
+        elif store.budgets.get(run.budget).cap_usd is not None:
+            raise BanditError(
+                "The server reports a cost for a model that is counted as free, so a dollar cap "
+                "cannot hold. Start a new run with its input_price and output_price."
+            )
+        if not store.budgets.reserve(run.budget, self._usd):
+            raise AtTheCap(self._why_not(store.budgets.get(run.budget)))
+
+    def _why_not(self, budget: Budget) -> str:
+        if budget.cap_usd is None or budget.calls >= (
+            math.inf if budget.max_calls is None else budget.max_calls
+        ):
+            return f"All {budget.max_calls:,} calls that the cap allows have been made. {KEPT}"
+        spent = self._store.budgets.spent_usd(budget.id)
+        unsure = round(budget.held_usd - spent, 9)
+        held = (
+            f"Up to {dollars(unsure)} more may be billed for calls whose cost is not known, so "
+            if unsure > 0
+            else "So "
         )
+        return (
+            f"{dollars(spent)} of the {dollars(budget.cap_usd)} cap is spent. {held}"
+            f"{dollars(max(0, budget.cap_usd - budget.held_usd))} is left. The next call could "
+            f"cost {dollars(self._usd)} if its answer ran to the token cap of "
+            f"{self._server.max_tokens:,}, so it was not made. {KEPT}"
+        )
+
+    def settle(self, attempt: Attempt) -> None:
+        """With the call's commit. One of unknown cost keeps its whole reservation."""
+        call = attempt.call
+        if call.cost_usd is None:
+            return
+        if self._run.budget is not None:
+            self._store.budgets.release(self._run.id, self._usd - call.cost_usd)
+        # A server may charge more than its listed price, or let thinking pass the token cap.
+        overran = (call.output_tokens or 0) > (self._server.max_tokens or 0)
+        if call.cost_usd and (overran or call.cost_usd != attempt.listed_usd):
+            allowed = (attempt.listed_usd, self._client.most_usd(self._request))
+            least = min((usd for usd in allowed if usd is not None), default=math.inf)
+            if call.cost_usd > least:
+                markup = call.cost_usd / least if least else math.inf
+                self._store.servers.raise_markup(self._server, markup)
 
 
 def default_cap(setup: Playable, player: Player) -> float | None:
@@ -24,15 +83,44 @@ def default_cap(setup: Playable, player: Player) -> float | None:
     return float(max(DEFAULT_CAP_USD, math.ceil(2 * likely))) if likely else None
 
 
-def set_cap(store: Store, run_id: int, cap_usd: float) -> None:
-    run = store.any_run(run_id)
-    if run.study:
-        raise InputError(f"Run {run_id} shares its study's cap. Raise that one.")
-    check_cap(run.player, cap_usd)
-    if run.budget is None:
-        store.budgets.attach(store.budgets.add(cap_usd, held_usd=run.cost_usd or 0), run_id)
-    else:
-        store.budgets.set_cap(run.budget, cap_usd)
+def cap_of(store: Store, run: AnyRun) -> float | None:
+    return None if run.budget is None else store.budgets.get(run.budget).cap_usd
+
+
+def change_cap(store: Store, run_id: int, old: float | None, new: float) -> None:
+    """`old` is the cap that whoever asks for it has seen."""
+    with store.db.transaction():
+        run = store.any_run(run_id)
+        if run.study:
+            raise InputError(f"Run {run_id} shares its study's cap. Raise that one.")
+        check_cap(run.player, new)
+        if cap_of(store, run) != old:
+            raise InputError(CHANGED_ELSEWHERE)
+        if run.budget is not None:
+            store.budgets.set_cap(run.budget, new)
+        else:
+            calls = (call for _, call in store.calls(CallFilter([run_id])))
+            held = _most_billed(store, run, run.player.server, calls) if run.player.server else 0
+            store.budgets.attach(store.budgets.add(new, held_usd=held), run_id)
+
+
+def _most_billed(store: Store, run: AnyRun, server: Model, calls: Iterable[Call]) -> float:
+    """For a run that had no cap: what is known, and the worst case of all that is not."""
+    frame = FRAME_BYTES + len(run.system_prompt.encode())
+    known, sizes, history, largest = 0.0, [], 0, frame
+    for call in calls:
+        size = frame + history + len(call.prompt.encode())
+        if call.cost_usd is None:
+            sizes.append(size)
+        known += call.cost_usd or 0
+        if call.conversation and call.scored:
+            turn = call.prompt + call.native + "".join(use.result for use in call.tool_uses)
+            history = 0 if call.outcome == "notes" else history + len(turn.encode())
+        largest = max(largest, size, frame + history)
+    sizes += [2 * largest] * run.kills  # a call in flight at a kill left no record
+    markup = store.servers.markup(server)
+    unsure = sum(most_usd(server, size) or 0 for size in sizes)
+    return known + (unsure and unsure * markup)
 
 
 def check_cap(player: Player, cap_usd: float) -> None:

@@ -13,12 +13,15 @@ def _accounts_of(study: Study) -> set[str]:
     return {read_player(player).account for player in players}
 
 
-def forget_key(store: Store, account: str) -> None:
+def forget_key(store: Store, account: str, variable: str = "") -> None:
     """Stop every run that uses the key, in any process, and remove it from this device."""
-    for study in map(store.studies.get, store.studies.ids()):
-        if study.active and account in _accounts_of(study):
-            store.studies.pause(study.id)
-    for run in store.active_runs():
-        if run.player.account == account:
-            store.send(run.id, "stop")
-    keys.forget(account)
+    try:
+        with store.db.transaction():  # so that a study cannot give its runs another cause
+            for study in map(store.studies.get, store.studies.ids()):
+                if study.active and account in _accounts_of(study):
+                    store.studies.pause(study.id)
+            for run in store.active_runs():
+                if run.player.account == account:
+                    store.send(run.id, "forget")
+    finally:
+        keys.forget(account, variable)

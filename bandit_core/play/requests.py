@@ -1,9 +1,11 @@
 """What a stored call was sent."""
 
+from dataclasses import replace
 from functools import reduce
 
 from bandit_core.errors import InputError
 from bandit_core.models.client import provider_of
+from bandit_core.models.dialect import Dialect
 from bandit_core.models.messages import Call
 from bandit_core.models.sent import whole
 from bandit_core.play.replay import require_its_episode
@@ -29,5 +31,6 @@ def _rebuilt(store: Store, run: AnyRun, earlier: list[Call], round_: int) -> Jso
         rounds.move(move.arm)
     assert server, "a run with calls has one"
     request = run.player.request(run.setup, run.system_prompt, rounds.observe(), earlier)
+    request = replace(request, dialect=Dialect(history="unrecorded"))
     body: Json = provider_of(server).write(server, request)
     return body

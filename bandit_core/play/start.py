@@ -3,7 +3,7 @@
 from itertools import count
 
 from bandit_core.errors import InputError
-from bandit_core.play.caps import default_cap, set_cap
+from bandit_core.play.caps import change_cap, default_cap
 from bandit_core.play.turns import turns
 from bandit_core.play.worker import Worker
 from bandit_core.players.player import PEOPLE_CLICK, Player
@@ -22,6 +22,7 @@ def create_run(
     key: str = "",
     cap_usd: float | None = None,
     study: str | None = None,
+    key_variable: str = "",
 ) -> int:
     """Check that the run can be played, and store it with no rounds yet."""
     if not 0 <= seed <= MAX_SEED:
@@ -31,20 +32,29 @@ def create_run(
         player.check_new(setup)
     player.check_ready(setup, key)
     cap_usd = default_cap(setup, player) if cap_usd is None else cap_usd
-    system = player.prompt(setup).system() if player.server else ""
+    system = player.instructions(setup)
     with store.db.transaction():
-        run_id = store.add_run(setup, player, seed, system, study=study)
+        run_id = store.add_run(setup, player, seed, system, study=study, key_variable=key_variable)
         if study:
             store.budgets.attach(store.studies.get(study).budget, run_id)
         elif cap_usd is not None:
-            set_cap(store, run_id, cap_usd)
+            change_cap(store, run_id, None, cap_usd)
     return run_id
 
 
 def play(
-    store: Store, run_id: int, key: str = "", command: Command = "play", pace_s: float = 0
+    store: Store,
+    run_id: int,
+    key: str = "",
+    command: Command = "play",
+    pace_s: float = 0,
+    pause_on_invalid: bool = False,
+    cap_change: tuple[float | None, float] | None = None,
 ) -> Worker:
-    """Play the run in the background, from whichever round it has reached."""
+    """Play the run in the background, from whichever round it has reached.
+
+    `cap_change` is the old cap and the new. It is made only if the run does start.
+    """
     run = store.any_run(run_id)
     if run.status == "complete":
         raise InputError(f"Run {run_id} is complete, so there is nothing to resume. Review it.")
@@ -53,7 +63,10 @@ def play(
     if run.awaits_person:
         raise InputError(PEOPLE_CLICK)
     run.player.check_ready(run.setup, key)
-    worker = Worker(store, run_id, turns(store, run_id, key), command, pace_s)
+    ownership = store.claim(
+        run_id, command, lambda: change_cap(store, run_id, *cap_change) if cap_change else None
+    )
+    worker = Worker(store, run_id, turns(store, run_id, key), ownership, pace_s, pause_on_invalid)
     worker.start()
     return worker
 

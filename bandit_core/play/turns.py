@@ -8,14 +8,14 @@ from functools import partial
 from bandit_core.errors import BanditError
 from bandit_core.models.faults import Fault
 from bandit_core.models.messages import Call
-from bandit_core.play.caller import LiveCaller
+from bandit_core.play.caller import LiveCaller, NoCaller, Trial
 from bandit_core.play.session import Session
 from bandit_core.store import Store
 
 
 @dataclass(frozen=True)
 class Turn:
-    """After a fault, the next turn tries the same call again."""
+    """After a fault or a trial, the next turn tries the same call again."""
 
     call: Call | None
     fault: Fault | None
@@ -23,15 +23,19 @@ class Turn:
     commit: Callable[[], None]  # it must succeed before the next turn is asked for
 
 
-def turns(store: Store, run_id: int, key: str) -> Generator[Turn]:
+def turns(store: Store, run_id: int, key: str, timeout_s: float | None = None) -> Generator[Turn]:
     """The rest of the run. Nothing is played, or paid for, until the next turn is asked for."""
     run = store.any_run(run_id)
     session = Session(store, run)
-    with closing(LiveCaller(store, session, key)) as caller:
+    server = run.player.server
+    caller = LiveCaller(store, session, server, key, timeout_s) if server else NoCaller(session)
+    with closing(caller):
         take_turn = run.player.join(run.setup, session, caller)
         while not session.over:
             try:
                 call, fault = take_turn(), None
+            except Trial:
+                call, fault = caller.call, None
             except Fault as failure:
                 call, fault = caller.call, failure
             except BanditError as error:
@@ -39,6 +43,5 @@ def turns(store: Store, run_id: int, key: str) -> Generator[Turn]:
                     raise
                 # The sandbox broke. The paid call is still logged, and its pulls are not.
                 call, fault = replace(caller.call, error=str(error)), Fault(str(error))
-                session.roll_back()
                 caller.roll_back()
             yield Turn(call, fault, session.over, partial(caller.commit, call))

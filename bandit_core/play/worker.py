@@ -6,18 +6,27 @@ import time
 from collections.abc import Generator
 from contextlib import closing, suppress
 
+from filelock import BaseFileLock
+
 from bandit_core.errors import BanditError, StoreError
 from bandit_core.models.faults import Fault
 from bandit_core.play.caps import AtTheCap
 from bandit_core.play.turns import Turn
+from bandit_core.play.waste import FIRST_ANSWERS, invalid_start
 from bandit_core.store import Store
-from bandit_core.store.records import STOPS, Command, Status
+from bandit_core.store.records import STOPS, Status, Waiting
 
 ATTEMPTS, UNATTENDED_ATTEMPTS = 6, 11  # about 8 seconds, and about 4 minutes
 FIRST_WAIT_S = 0.25  # doubled after each failed attempt
 LONGEST_WAIT_S, LONGEST_UNATTENDED_WAIT_S = 60, 900
 POLL_S = 0.05
 EXIT_GRACE_S = 15
+STOPPED = "The run was stopped on request."
+KEY_FORGOTTEN = "The run was stopped because its key was forgotten. Give the key again to resume."
+PAUSED_ON_INVALID = (
+    "It waits here so that you do not pay for more. Resuming gives the same result as if it had "
+    "never paused."
+)
 HOLDING = "The last answer is held for up to {:.0f} s, and no new call is made."
 
 
@@ -27,14 +36,17 @@ class Worker(threading.Thread):
         store: Store,
         run_id: int,
         turns: Generator[Turn],
-        command: Command = "play",
+        ownership: BaseFileLock,
         pace_s: float = 0,
+        pause_on_invalid: bool = False,
     ) -> None:
         super().__init__(name=f"run {run_id}", daemon=True)
         self.store, self.run_id = store, run_id
         self.at_the_cap = False
-        self._turns, self._pace_s = turns, pace_s
-        self._ownership = store.claim(run_id, command)
+        self.warning = ""  # of an invalid start, once it has played one
+        self._turns, self._ownership = turns, ownership
+        self._pace_s, self._pause_on_invalid = pace_s, pause_on_invalid
+        self._stepping = False
 
     def stop(self) -> None:
         with suppress(StoreError):  # it holds in this process all the same
@@ -53,25 +65,33 @@ class Worker(threading.Thread):
 
     def _play(self) -> str:
         """Play until the end or a stop, and say which."""
-        failures = 0
         run = self.store.any_run(self.run_id)
         longest = LONGEST_UNATTENDED_WAIT_S if run.study else LONGEST_WAIT_S
-        attempts = ATTEMPTS
-        while self._may_go_on(retrying=failures > 0):
+        attempts, failures, answers = ATTEMPTS, 0, run.calls
+        while self._may_go_on():
             turn = next(self._turns)
             self._commit(turn, longest)
-            if turn.last:
-                return ""
-            if turn.fault or failures:
-                self._tell("running", str(turn.fault or ""))
             if turn.fault:
                 failures += 1
-                self._wait(_retry_wait(turn.fault, failures, attempts, longest))
-            else:
-                # A server that has answered may only be restarting, and nobody watches a study.
-                failures, attempts = 0, UNATTENDED_ATTEMPTS if run.study else ATTEMPTS
-                self._wait(self._pace_s)
-        return "The run was stopped on request."
+                self._wait_to_retry(
+                    turn.fault, failures, _retry_wait(turn.fault, failures, attempts, longest)
+                )
+                continue
+            if turn.call and not turn.call.scored:
+                continue
+            if turn.call and (answers := answers + 1) == FIRST_ANSWERS:
+                self.warning = invalid_start(self.store, self.run_id)
+                if self.warning and self._pause_on_invalid:
+                    return f"{self.warning}\n{PAUSED_ON_INVALID}"
+            if turn.last:
+                return ""
+            if failures:
+                self._tell("running")
+            # A server that has answered may only be restarting, and nobody watches a study.
+            failures, attempts = 0, UNATTENDED_ATTEMPTS if run.study else ATTEMPTS
+            self._stepping = False
+            self._wait(time.time() + self._pace_s)
+        return KEY_FORGOTTEN if self.store.command(self.run_id) == "forget" else STOPPED
 
     def _commit(self, turn: Turn, longest: float) -> None:
         """A call is paid for, so it is held while a disk is cleared or a lock is lifted."""
@@ -97,22 +117,36 @@ class Worker(threading.Thread):
         with suppress(StoreError):
             self.store.set_status(self.run_id, status, message)
 
-    def _may_go_on(self, retrying: bool) -> bool:
-        """Waits while the run is paused. A step sees its call through any retries."""
+    def _may_go_on(self) -> bool:
+        """Waits while the run is paused. A step sees its call through any trials and retries."""
         command = self.store.take_command(self.run_id)
-        if command == "pause" and not retrying:
+        if command == "pause" and not self._stepping:
             self._tell("paused")
             while (command := self.store.take_command(self.run_id)) == "pause":
                 time.sleep(POLL_S)
             self._tell("running")
+        self._stepping = command == "step" or (self._stepping and command == "pause")
         return command not in STOPS
 
-    def _wait(self, seconds: float) -> None:
-        until = time.monotonic() + seconds
-        while (left := until - time.monotonic()) > 0:
-            if self.store.command(self.run_id) in STOPS:
+    def _wait_to_retry(self, fault: Fault, failures: int, seconds: float) -> None:
+        """A pause holds the next attempt back, and does not shorten the wait for it."""
+        waiting = Waiting(time.time(), failures, until := time.time() + seconds)
+        while True:
+            self._tell("running", str(fault))
+            if seconds >= 1:
+                with suppress(StoreError):
+                    self.store.set_waiting(self.run_id, waiting)
+            if self._wait(until) or not self._may_go_on():
                 return
+
+    def _wait(self, until: float) -> bool:
+        """Gives whether the time ran out, with no order to stop or pause first."""
+        while (left := until - time.time()) > 0:
+            command = self.store.command(self.run_id)
+            if command in STOPS or (command == "pause" and not self._stepping):
+                return False
             time.sleep(min(left, POLL_S))
+        return True
 
 
 def _retry_wait(fault: Fault, failures: int, attempts: int, longest: float) -> float:

@@ -2,7 +2,7 @@
 
 from collections.abc import Mapping
 
-from bandit_core.errors import InputError, checked
+from bandit_core.errors import InputError
 from bandit_core.models.player import PROVIDERS, model_defaults, tidy_url
 from bandit_core.players.model import AgentPlayer, ModelPlayer
 from bandit_core.players.no_ai import ComparatorPlayer, NoAiPlayer, PersonPlayer
@@ -26,7 +26,7 @@ def make_player(provider: str, model: str, base_url: str | None = None, **given:
     """A new player. A setting that is None takes the model's default."""
     if provider not in provider_names():
         raise InputError(f"provider: choose one of {', '.join(provider_names())}.")
-    defaults = {} if provider in NO_AI else model_defaults(provider, model)
+    defaults = {} if provider in NO_AI else ModelPlayer.defaults() | model_defaults(provider, model)
     fields = {"provider": provider, "model": model, "base_url": tidy_url(provider, base_url)}
     return read_player(
         fields | defaults | {name: it for name, it in given.items() if it is not None}
@@ -36,8 +36,7 @@ def make_player(provider: str, model: str, base_url: str | None = None, **given:
 def read_player(record: Mapping[str, object]) -> Player:
     """A player as it was recorded: no default is applied, and it need not be installed."""
     kind = NO_AI.get(str(record.get("provider")), ModelPlayer)
-    fields = {name: it for name, it in record.items() if name not in UNSET or it != UNSET[name]}
-    if any(name in UNSET and name not in kind.model_fields for name in fields):
+    foreign = (name for name in UNSET if name not in kind.model_fields)
+    if any(record.get(name, UNSET[name]) != UNSET[name] for name in foreign):
         raise InputError("A comparator or a person takes none of a model's settings.")
-    with checked():
-        return kind.model_validate(fields)
+    return kind.read(record)

@@ -8,11 +8,11 @@ from typing import Literal
 
 from bandit_core.agent import sandbox
 from bandit_core.agent.agent import Agent
-from bandit_core.errors import InputError, checked
+from bandit_core.errors import InputError
 from bandit_core.models import keys
 from bandit_core.models.client import provider_of
 from bandit_core.models.messages import Call, Request, Usage
-from bandit_core.models.player import ROOM_TO_ANSWER, ROOM_TO_THINK, Model
+from bandit_core.models.player import PROVIDERS, ROOM_TO_ANSWER, ROOM_TO_THINK, Model
 from bandit_core.models.prices import Estimate, cost_usd
 from bandit_core.players.player import Caller, Player, TakeTurn
 from bandit_core.prompts.prompt import Instructions
@@ -57,12 +57,15 @@ class AiPlayer(Player, Instructions, Model):
         return keys.account_of(self)
 
     @property
+    def installed(self) -> bool:
+        return self.provider in PROVIDERS
+
+    @property
     def shuffled(self) -> bool:
         return self.shuffle_labels
 
     def varied(self, settings: Json) -> Player:
-        with checked():
-            return ModelPlayer(**self.written() | settings)
+        return ModelPlayer.read(self.written() | settings)
 
     def on(self, setup: Playable) -> Player:
         fields = self.written()
@@ -73,7 +76,10 @@ class AiPlayer(Player, Instructions, Model):
         kind = AgentPlayer if setup.tools else ModelPlayer
         if misfits := [name for name in fields if name not in kind.model_fields]:
             raise InputError(f"{misfits[0]}: it varies a table, and a game with tools has none.")
-        return self if isinstance(self, kind) else kind(**fields)
+        return self if isinstance(self, kind) else kind.read(fields)
+
+    def instructions(self, setup: Playable) -> str:
+        return self.prompt(setup).system()
 
     def check_ready(self, setup: Playable, key: str) -> None:
         provider_of(self)
@@ -97,7 +103,7 @@ class ModelPlayer(AiPlayer, Variant):
     def check_new(self, setup: Playable) -> None:
         if self.warnings():
             raise InputError(
-                f"told_of_change: {NEVER_TOLD}. Leave told_of_change out, and say in your own "
+                f"told_of_change: {NEVER_TOLD}. Turn this off, and say in your own "
                 "prompt that the rates may change."
             )
 

@@ -37,8 +37,12 @@ class ComparatorPlayer(NoAiPlayer):
         installed = COMPARATORS.get(self.model)
         return f"{installed.name if installed else self.model} (no AI)"
 
+    @property
+    def installed(self) -> bool:
+        return self.model in COMPARATORS
+
     def on(self, setup: Playable) -> Player:
-        if self.model in COMPARATORS:  # one that is gone can still be read
+        if self.installed:
             self.check_new(setup)
         return self
 
@@ -47,7 +51,7 @@ class ComparatorPlayer(NoAiPlayer):
             raise InputError(f"model: choose a comparator from {', '.join(playable(setup))}.")
 
     def check_ready(self, setup: Playable, key: str) -> None:
-        if self.model not in COMPARATORS:
+        if not self.installed:
             raise InputError(
                 f"This installation lacks the comparator {self.model}. Use the one that had it."
             )

@@ -1,11 +1,12 @@
 """What every kind of player provides. Each field is part of a run's group."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Callable, Iterable
-from typing import ClassVar, Protocol
+from collections.abc import Callable, Iterable, Mapping
+from typing import ClassVar, Protocol, Self
 
 from pydantic import BaseModel, ConfigDict, Field
 
+from bandit_core.errors import checked
 from bandit_core.models.messages import Call, Request
 from bandit_core.models.player import Model
 from bandit_core.models.prices import Estimate
@@ -16,7 +17,8 @@ from bandit_core.worlds.observation import Observation
 from bandit_core.worlds.playable import Playable
 from bandit_core.worlds.seat import Seat
 
-# Every player's JSON has these keys, with these values where it has no such setting.
+# Every player's JSON has these keys. A value is what a stored player means by leaving its key out,
+# so it never changes.
 UNSET: Json = {
     "base_url": "",
     "effort": None,
@@ -34,6 +36,10 @@ UNSET: Json = {
 PEOPLE_CLICK = "A person plays an episode in the app: choose You on Setup."
 
 TakeTurn = Callable[[], Call | None]  # makes its pulls, and gives the call that chose them
+
+
+def is_set(name: str, value: object) -> bool:
+    return name not in UNSET or value != UNSET[name]
 
 
 class Caller(Protocol):
@@ -82,6 +88,11 @@ class Player(BaseModel, ABC):
         return self.provider
 
     @property
+    def installed(self) -> bool:
+        """Whether what plays it is still here. If not, its runs can only be read."""
+        return True
+
+    @property
     def shuffled(self) -> bool:
         """Whether it sees the arms under labels shuffled by the seed."""
         return False
@@ -92,7 +103,19 @@ class Player(BaseModel, ABC):
 
     def written(self) -> Json:
         """Only the fields that are set, as a plan holds them."""
-        return self.model_dump(exclude_defaults=True)
+        return {name: it for name, it in self.record().items() if is_set(name, it)}
+
+    @classmethod
+    def read(cls, record: Mapping[str, object]) -> Self:
+        """A field that is left out is unset, whatever today's default is."""
+        unset = {name: it for name, it in UNSET.items() if name in cls.model_fields}
+        with checked():
+            return cls.model_validate(unset | {k: it for k, it in record.items() if is_set(k, it)})
+
+    @classmethod
+    def defaults(cls) -> Json:
+        """Of a new player."""
+        return {name: it.default for name, it in cls.model_fields.items() if not it.is_required()}
 
     def varied(self, settings: Json) -> "Player":
         """With a study's settings of the prompt, where it has a prompt to vary."""
@@ -114,6 +137,10 @@ class Player(BaseModel, ABC):
     def prompt(self, setup: Playable) -> Prompt:
         """What it is told, or what a model in its place would be."""
         return standard_prompt(setup)
+
+    def instructions(self, setup: Playable) -> str:
+        """The system prompt that a new run stores, where it sends one."""
+        return ""
 
     def request(
         self, setup: Playable, system: str, seen: Observation, earlier: Iterable[Call] = ()

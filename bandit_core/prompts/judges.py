@@ -1,9 +1,12 @@
 """How a reply is read. A call records its judge's version, so a released judge never changes."""
 
+import re
 from collections.abc import Callable
 from dataclasses import dataclass
 
 from pydantic import BaseModel, ConfigDict, ValidationError
+
+from bandit_core.prompts.thinking import FLAT_OBJECT, split_thinking
 
 MAX_REASON_WORDS = 12
 INVALID_KINDS = ("malformed", "out_of_range", "refused", "cut_off")
@@ -36,8 +39,25 @@ def strictly(text: str, ending: str, arms: int) -> Judgement:
     return Judgement("valid", answer.arm, answer.reason)
 
 
-JUDGES: dict[int, Callable[[str, str, int], Judgement]] = {1: strictly}
+def as_a_person_would(text: str, ending: str, arms: int) -> Judgement:
+    """Thinking is set aside, and a fence or words around the answer are no fault."""
+    if ending != "finished":
+        return Judgement(ending)
+    _, said = split_thinking(text)
+    if len(set(re.findall(r'"arm"\s*+:\s*+"?(-?\d+)', said))) == 1:  # and not two answers
+        for written in dict.fromkeys(re.findall(FLAT_OBJECT, said)):
+            if (found := strictly(written, ending, arms)).outcome != "malformed":
+                return found
+    return Judgement("malformed")
+
+
+JUDGES: dict[int, Callable[[str, str, int], Judgement]] = {1: strictly, 2: as_a_person_would}
 LATEST_JUDGE = max(JUDGES)
+
+
+def said_by(judge: int, text: str) -> str:
+    """A reply without the thinking that this judge sets aside."""
+    return text.strip() if judge == 1 else split_thinking(text)[1]
 
 
 def is_long(reason: str) -> bool:

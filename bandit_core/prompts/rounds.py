@@ -20,7 +20,9 @@ class Variant(Instructions):
         False, "No pending column", "Leave the pending pulls out of the table."
     )
     told_of_change: bool = setting(
-        False, "Told of drift", "Where the rates drift, tell the model that they may change."
+        False,
+        "Tell it that the rates may change",
+        "Otherwise nothing tells the model of the drift.",
     )
 
 

@@ -9,7 +9,7 @@ from bandit_core.prompts.judges import INVALID_KINDS, is_long
 from bandit_core.report.rows import Row
 from bandit_core.store import CallFilter, Store
 
-OUTCOMES = ("valid", *INVALID_KINDS, "no_tool_use", "notes", "failed")
+OUTCOMES = ("valid", *INVALID_KINDS, "no_tool_use", "notes", "trial", "failed")
 # A request's record means nothing alone: `request_body` gives the request.
 OF_THE_CALL = [field.name for field in fields(Call) if field.name != "sent"]
 COLUMNS = (
@@ -37,7 +37,7 @@ def audit_rows(store: Store, only: CallFilter, skip: int = 0) -> Iterator[Row]:
             **{name: getattr(call, name) for name in OF_THE_CALL},
             "tool_uses": [vars(use) for use in call.tool_uses],
             "long_reason": is_long(call.reason),
-            "ai_generated": call.outcome != "failed",  # of the answer and the reason
+            "ai_generated": call.ai_generated,
             "system_prompt": run.system_prompt,
             "provider": run.player.provider,
             "base_url": run.player.server and run.player.server.base_url,

@@ -13,6 +13,7 @@ from bandit_core.report.diagnosis import conclusion, effect_rows
 from bandit_core.report.latex import latex_table
 from bandit_core.report.runs import log_notice
 from bandit_core.report.section import Section
+from bandit_core.report.servers import adaptations
 from bandit_core.report.study import (
     cap_text,
     comparison_rows,
@@ -82,6 +83,7 @@ def _player(store: Store, section: Section, group: Group) -> dict[str, object]:
     notes = [*warnings(group), fallback_text(store, group)]
     if not section.study:
         notes.append(selection_text(group))
+    notes += adaptations(dialect for run in group.runs for dialect in run.dialects)
     if group.answered_by:
         notes.append(f"The server reported the model as {', '.join(group.answered_by)}.")
     return {

@@ -8,6 +8,7 @@ from bandit_core.analysis.measures import Measure, measures, total_cost
 from bandit_core.models.prices import dollars
 from bandit_core.policies.comparators import COMPARATORS
 from bandit_core.report.figures import interval_text
+from bandit_core.report.servers import dialect_warning
 from bandit_core.store import Store
 
 EXPLORATORY = (
@@ -67,6 +68,8 @@ def warnings(group: Group) -> list[str]:
                 f"{COMPARATORS[id_].name} ({paired[id_].verdict})" for id_ in changed
             )
             found.append(f"With {counting} counted, the verdict changes for {changes}.")
+    if differing := dialect_warning(group.runs):
+        found.append(differing)
     if len(group.answered_by) > 1:
         found.append(
             f"The server reported more than one model for these runs: "

@@ -3,6 +3,8 @@
 from bandit_core.store.database import Database
 from bandit_core.store.records import Budget
 
+CHANGED_ELSEWHERE = "The cap was changed elsewhere, so nothing was done. Look at it again."
+
 
 class Budgets:
     def __init__(self, db: Database) -> None:
@@ -14,6 +16,13 @@ class Budgets:
 
     def get(self, budget: int) -> Budget:
         return Budget(**self._db.execute("SELECT * FROM budgets WHERE id = ?", budget)[0])
+
+    def spent_usd(self, budget: int) -> float:
+        """As far as it is known."""
+        sql = (
+            "SELECT total(cost_usd) FROM calls WHERE run IN (SELECT id FROM runs WHERE budget = ?)"
+        )
+        return float(self._db.execute(sql, budget)[0][0])
 
     def set_cap(self, budget: int, cap_usd: float | None, max_calls: int | None = None) -> None:
         sql = "UPDATE budgets SET cap_usd = ?, max_calls = ? WHERE id = ?"

@@ -1,53 +1,86 @@
 """The SQLite file: opening it safely, migrating it, and turning its errors into messages."""
 
 import copy
+import os
 import shutil
 import sqlite3
 import threading
 import time
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import closing, contextmanager
-from pathlib import Path
+from pathlib import Path, PurePath
+from tempfile import TemporaryDirectory
 from typing import Self
 
 from filelock import FileLock
 
-from bandit_core.errors import StoreError
+from bandit_core.errors import InputError, StoreError
 from bandit_core.store.migrations import MIGRATIONS
 
 APPLICATION_ID = 0x4C4C4D42  # "LLMB": tells our file from another program's
-BUSY_SECONDS = 30
+BUSY_SECONDS, QUIET_SECONDS = 30, 0.5
+PAGE_BYTES = 4_096
 LEAST_FREE_BYTES = 1_000_000
 ELSEWHERE = "set LLM_BANDIT_HOME to another folder"
+BUSY = f"Another program is writing to the store. Waiting for up to {BUSY_SECONDS} s."
+
+
+def reading_uri(path: PurePath) -> str:
+    """SQLite takes no host, so the server of a Windows share goes in the path."""
+    uri = path.as_uri()
+    return (uri if uri.startswith("file:///") else uri.replace("file://", "file:////")) + "?mode=ro"
+
+
+def _log_of(path: Path) -> Path:
+    return path.with_name(f"{path.name}-wal")
 
 
 class Database:
     """One connection, which threads take turns to use."""
 
-    def __init__(self, path: Path) -> None:
-        self.path = path
-        self._turn = threading.Condition(threading.RLock())
+    def __init__(self, path: Path, temporary: bool = False) -> None:
+        self.path = self.file = path  # the second is a copy's, where the first is read-only
+        self.when_busy: Callable[[], None] = lambda: None  # told once, as a wait gets long
+        self._temporary, self._turn = temporary, threading.Condition(threading.RLock())
         with self.explained():
             path.parent.mkdir(parents=True, exist_ok=True)
-            with FileLock(path.with_suffix(".lock"), timeout=BUSY_SECONDS):
-                version = self._inspect() if path.exists() else 0
-                self._connection = sqlite3.connect(
-                    path, timeout=BUSY_SECONDS, isolation_level=None, check_same_thread=False
-                )
-                self._connection.row_factory = sqlite3.Row
-                self._connection.executescript(
-                    "PRAGMA journal_mode = WAL; PRAGMA synchronous = FULL; PRAGMA foreign_keys = 1"
-                )
-                self._migrate(version)
-                self._connection.execute("PRAGMA busy_timeout = 10")  # `execute` does the waiting
+            writable = all(os.access(it, os.W_OK) for it in (path, path.parent))
+            if read_only := path.exists() and not writable:
+                self._use_a_copy()
+            with FileLock(self.file.with_suffix(".lock"), timeout=BUSY_SECONDS):
+                self._open()
+            self._connection.execute(f"PRAGMA query_only = {read_only}")
+
+    def _use_a_copy(self) -> None:
+        """SQLite reads a WAL file only where it can write, and an older store must be migrated."""
+        self._copy = TemporaryDirectory(prefix="llm-bandit-", ignore_cleanup_errors=True)
+        self.file = Path(self._copy.name, self.path.name)
+        for original in filter(Path.exists, (self.path, _log_of(self.path))):
+            shutil.copyfile(original, self.file.with_name(original.name))
+
+    def _open(self) -> None:
+        new = not (self.file.exists() or _log_of(self.file).exists())
+        version = 0 if new else self._inspect()
+        self._connection = sqlite3.connect(
+            self.file, timeout=BUSY_SECONDS, isolation_level=None, check_same_thread=False
+        )
+        self._connection.row_factory = sqlite3.Row
+        try:
+            self._connection.executescript(
+                "PRAGMA journal_mode = WAL; PRAGMA synchronous = FULL; PRAGMA foreign_keys = 1"
+            )
+            self._migrate(version)
+        except BaseException:
+            self._connection.close()
+            if new:  # or it would be taken for a truncated store
+                for made in (self.file, _log_of(self.file)):
+                    made.unlink(missing_ok=True)
+            raise
+        self._connection.execute("PRAGMA busy_timeout = 10")  # `execute` does the waiting
 
     def _reader(self) -> sqlite3.Connection:
-        reader = sqlite3.connect(
-            f"{self.path.resolve().as_uri()}?mode=ro",
-            uri=True,
-            isolation_level=None,
-            check_same_thread=False,
-        )
+        uri = reading_uri(self.file.resolve())
+        reader = sqlite3.connect(uri, uri=True, isolation_level=None, check_same_thread=False)
         reader.row_factory = sqlite3.Row
         return reader
 
@@ -66,7 +99,7 @@ class Database:
     def beside(self, other: Self) -> Iterator[None]:
         """One transaction, in which another store's tables can be read as `other.NAME`."""
         with self._turn:
-            self.execute("ATTACH ? AS other", str(other.path))
+            self.execute("ATTACH ? AS other", str(other.file))
             try:
                 with self.transaction():
                     yield
@@ -75,6 +108,10 @@ class Database:
 
     def _inspect(self) -> int:
         """The file's schema version. Read-only, so that a file we refuse stays as it was."""
+        # SQLite would take an empty file for a new one, and fill a part of a page with zeros.
+        size = self.file.stat().st_size if self.file.exists() else 0
+        if not size or size % PAGE_BYTES:
+            raise sqlite3.DatabaseError("it is cut short, or no store at all")
         with closing(self._reader()) as file:
             version: int = file.execute("PRAGMA user_version").fetchone()[0]
             ours = file.execute("PRAGMA application_id").fetchone()[0] == APPLICATION_ID
@@ -99,14 +136,18 @@ class Database:
 
     def execute(self, sql: str, *values: object) -> list[sqlite3.Row]:
         """While another program is writing, a write waits, and gives up its turn to the readers."""
-        until = time.monotonic() + BUSY_SECONDS
+        started, told = time.monotonic(), False
         with self._turn, self.explained():
             while True:
                 try:
                     return self._connection.execute(sql, values).fetchall()
                 except sqlite3.OperationalError as error:
-                    if "BUSY" not in error.sqlite_errorname or time.monotonic() > until:
+                    waited = time.monotonic() - started
+                    if "BUSY" not in error.sqlite_errorname or waited > BUSY_SECONDS:
                         raise
+                if waited > QUIET_SECONDS and not told:
+                    told = True
+                    self.when_busy()
                 self._turn.wait(0.01)
 
     def insert(self, table: str, rows: Sequence[Mapping[str, object]]) -> int:
@@ -138,7 +179,14 @@ class Database:
     def explained(self) -> Iterator[None]:
         try:
             yield
+        except UnicodeEncodeError:
+            raise InputError("The text is not UTF-8. Type it again, or in plain letters.") from None
         except (sqlite3.OperationalError, OSError) as error:
+            if self._temporary:
+                raise StoreError(
+                    f"The temporary folder {self.path.parent.parent} cannot be used ({error}). "
+                    "Make room there, or set TMPDIR to another folder. Your store is untouched."
+                ) from error
             raise StoreError(
                 f"The store at {self.path} cannot be used ({error}). Check that the disk has "
                 f"room, that you may write there and that no other program holds it, or "
@@ -146,7 +194,7 @@ class Database:
             ) from error
         except sqlite3.IntegrityError:
             raise  # our mistake, and no fault of the file's
-        except sqlite3.DatabaseError as error:
+        except (sqlite3.DatabaseError, UnicodeDecodeError) as error:
             raise StoreError(
                 f"The store at {self.path} is damaged ({error}), and was left untouched. "
                 f"Restore a copy, move the file away, or {ELSEWHERE}."

@@ -144,6 +144,41 @@ MIGRATIONS = [
     -- A default says how the rows that are already here were made. They are not written again.
     ALTER TABLE calls ADD COLUMN judge INTEGER NOT NULL DEFAULT 1;
     ALTER TABLE calls ADD COLUMN sent TEXT NOT NULL DEFAULT '';
+    ALTER TABLE calls ADD COLUMN reasoning TEXT NOT NULL DEFAULT '';
+    ALTER TABLE calls ADD COLUMN dialect TEXT NOT NULL DEFAULT '';
     ALTER TABLE studies ADD COLUMN rule INTEGER NOT NULL DEFAULT 1;
+    ALTER TABLE studies ADD COLUMN source TEXT NOT NULL DEFAULT '';
+    ALTER TABLE runs ADD COLUMN key_variable TEXT NOT NULL DEFAULT '';  -- its name, not the key
+    ALTER TABLE runs ADD COLUMN kills INTEGER NOT NULL DEFAULT 0;
+    ALTER TABLE runs ADD COLUMN waiting TEXT NOT NULL DEFAULT '';
+    ALTER TABLE runs ADD COLUMN dialects TEXT NOT NULL DEFAULT '[]';  -- of its scored calls
+    CREATE TABLE servers (  -- what has been learnt of a server and model
+        server TEXT PRIMARY KEY,
+        learnt NOT NULL
+    ) WITHOUT ROWID;
+    CREATE TABLE checks (  -- connection tests, whose calls are paid for but belong to no run
+        at TEXT NOT NULL,
+        player TEXT NOT NULL,
+        calls TEXT NOT NULL
+    );
+
+    DROP TRIGGER total_failures;
+    CREATE TRIGGER total_failures AFTER INSERT ON calls
+    WHEN new.outcome IN ('failed', 'trial') BEGIN
+        UPDATE runs SET tokens = tokens + ifnull(new.input_tokens + new.output_tokens, 0),
+            cost_usd = cost_usd + ifnull(new.cost_usd, 0), waiting = ''
+        WHERE id = new.run;
+    END;
+    DROP TRIGGER total_calls;
+    CREATE TRIGGER total_calls AFTER INSERT ON calls
+    WHEN new.outcome NOT IN ('failed', 'trial') BEGIN
+        UPDATE runs SET calls = calls + 1, latency_s = latency_s + new.latency_s,
+            tokens = tokens + new.input_tokens + new.output_tokens,
+            cost_usd = cost_usd + new.cost_usd, waiting = ''
+        WHERE id = new.run;
+        UPDATE runs SET dialects = json_insert(dialects, '$[#]', new.dialect)
+        WHERE id = new.run AND json_extract(dialects, '$[#-1]') IS NOT new.dialect;
+        INSERT OR IGNORE INTO answerers VALUES (new.run, new.answered_by);
+    END;
     """,
 ]

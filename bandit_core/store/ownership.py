@@ -38,4 +38,4 @@ class Owners:
             return True
 
     def _lock(self, name: str) -> BaseFileLock:
-        return FileLock(self._db.path.parent / "locks" / f"{name}.lock", thread_local=False)
+        return FileLock(self._db.file.parent / "locks" / f"{name}.lock", thread_local=False)

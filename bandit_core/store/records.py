@@ -3,16 +3,27 @@
 from dataclasses import dataclass
 from typing import Literal
 
+from bandit_core.models.dialect import Dialect
 from bandit_core.players.player import Player
 from bandit_core.prompts.battery import Battery
 from bandit_core.worlds.playable import Playable
 from bandit_core.worlds.setup import Setup
 
 Status = Literal["running", "paused", "stopped", "complete"]
-Command = Literal["play", "pause", "step", "stop", "abandon"]
+Command = Literal["play", "pause", "step", "stop", "forget", "abandon"]
 Decision = Literal["accepted", "rejected"]
 
-STOPS: tuple[Command, ...] = ("stop", "abandon")  # only the first waits for the call in flight
+# "forget" is a stop because its key was forgotten. Only "abandon" drops the call in flight.
+STOPS: tuple[Command, ...] = ("stop", "forget", "abandon")
+
+
+@dataclass(frozen=True)
+class Waiting:
+    """For a slow call, or between two attempts. Times are seconds since the epoch."""
+
+    since: float
+    attempt: int
+    until: float | None = None  # when the next attempt is due, where none is in flight
 
 
 @dataclass(frozen=True)
@@ -44,6 +55,14 @@ class AnyRun:
     budget: int | None
     study: str | None
     recording: bool  # imported, and never played on
+    key_variable: str = ""  # that the user named for its server's key
+    kills: int = 0  # times that its program ended while playing, perhaps with a call in flight
+    waiting: Waiting | None = None
+    dialects: tuple[Dialect, ...] = ()  # of its scored calls, in the order that they were used
+
+    @property
+    def never_answered(self) -> bool:
+        return bool(self.player.server) and not self.calls
 
     @property
     def awaits_person(self) -> bool:
@@ -97,12 +116,17 @@ class Cap:
     budget_usd: float | None
     max_calls: int | None
 
+    @property
+    def amounts(self) -> tuple[float | None, int | None]:
+        return self.budget_usd, self.max_calls
+
 
 @dataclass(frozen=True)
 class Study:
     id: str
     frozen: str  # the plan and its prompts, as JSON
     rule: int  # of analysis, as it was registered
+    source: str  # a hash of the plan as it was written, where that is known
     created_at: str
     budget: int
     recording: bool

@@ -5,11 +5,12 @@ import sqlite3
 from functools import lru_cache
 
 from bandit_core.errors import InputError
+from bandit_core.models.dialect import Dialect
 from bandit_core.players import read_player
 from bandit_core.players.player import Player
 from bandit_core.prompts.battery import Battery, battery_or_setup
 from bandit_core.store.database import Database
-from bandit_core.store.records import AnyRun, BatteryRun, Run
+from bandit_core.store.records import AnyRun, BatteryRun, Run, Waiting
 from bandit_core.worlds.setup import Setup
 
 MAX_ID = 2**63 - 1
@@ -61,10 +62,17 @@ def _to_run(row: sqlite3.Row) -> AnyRun:
             f"open it with the version that played it. Details: {error}"
         ) from None
     fields["answered_by"] = tuple(filter(None, json.loads(row["answered_by"])))
+    fields["waiting"] = Waiting(**json.loads(row["waiting"])) if row["waiting"] else None
+    fields["dialects"] = _dialects(row["dialects"])
     if isinstance(fields["setup"], Battery):
         fields.update(reward=None, regret=None)
         return BatteryRun(**fields)
     return Run(**fields)
+
+
+@lru_cache(maxsize=100)
+def _dialects(text: str) -> tuple[Dialect, ...]:
+    return tuple(map(Dialect.read, json.loads(text)))
 
 
 @lru_cache(maxsize=1_000)

@@ -3,11 +3,12 @@
 import json
 import os
 import uuid
-from collections.abc import Iterator, Mapping, Sequence
-from contextlib import contextmanager
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from contextlib import closing, contextmanager
 from dataclasses import dataclass, replace
 from functools import lru_cache
 from pathlib import Path
+from tempfile import TemporaryDirectory
 
 import numpy as np
 from filelock import BaseFileLock
@@ -28,14 +29,17 @@ from bandit_core.store.records import (
     Review,
     Run,
     Status,
+    Waiting,
 )
 from bandit_core.store.run_rows import RunRows
+from bandit_core.store.servers import Servers
 from bandit_core.store.studies import Studies
 from bandit_core.worlds.episode import MAX_HORIZON
 from bandit_core.worlds.playable import Move, Playable
 from bandit_core.worlds.setup import Setup
 from bandit_core.worlds.streams import Floats
 
+FILE = "bandit.sqlite"
 MAX_REASON = 2_000
 INTERRUPTED = "The program that was playing this run ended."
 STILL_PLAYING = "It was still being played when this was exported."
@@ -64,14 +68,22 @@ def default_home() -> Path:
 class Store:
     def __init__(self, home: Path | None = None, db: Database | None = None) -> None:
         self.home = home or default_home()
-        self.db = db or Database(self.home / "bandit.sqlite")
-        self.budgets = Budgets(self.db)
+        self.db = db or Database(self.home / FILE)
+        self.budgets, self.servers = Budgets(self.db), Servers(self.db)
         self._owners, self._rows = Owners(self.db), RunRows(self.db)
         self.studies = Studies(self.db, self.budgets, self._owners)
         self._kept_regrets = lru_cache(1_000)(self._read_regrets)  # moves are only appended
         # What the file would not take, as on a full disk, still holds within this process.
         self._unwritten: dict[tuple[int, int], tuple[Status, str]] = {}  # by run and its rounds
         self._stopped: set[int] = set()
+
+    @classmethod
+    @contextmanager
+    def temporary(cls) -> Iterator["Store"]:
+        with TemporaryDirectory(prefix="llm-bandit-") as folder:
+            db = Database(Path(folder, FILE), temporary=True)
+            with closing(db):
+                yield cls(Path(folder), db)
 
     def add_run(
         self, setup: Playable, player: Player, seed: int, system_prompt: str, **more: object
@@ -236,7 +248,7 @@ class Store:
         """Tell the run's owner, in whichever process, what to do next. A stop is final."""
         if command in STOPS:
             self._stopped.add(run_id)
-        allowed = "(command NOT IN ('stop', 'abandon') OR ?1 = 'abandon')"
+        allowed = "(command NOT IN ('stop', 'forget', 'abandon') OR ?1 = 'abandon')"
         self.db.execute(
             f"UPDATE runs SET command = ?1 WHERE id = ?2 AND {allowed}", command, run_id
         )
@@ -255,15 +267,30 @@ class Store:
     def set_status(self, run_id: int, status: Status, message: str = "") -> None:
         [(rounds,)] = self.db.execute("SELECT rounds FROM runs WHERE id = ?", run_id)
         self._unwritten[run_id, rounds] = status, message
-        sql = "UPDATE runs SET status = ?, message = ? WHERE id = ? AND status != 'complete'"
+        sql = """
+            UPDATE runs SET status = ?, message = ?, waiting = ''
+            WHERE id = ? AND status != 'complete'
+        """
         self.db.execute(sql, status, message, run_id)
         self._unwritten.pop((run_id, rounds), None)
 
-    def claim(self, run_id: int, command: Command) -> BaseFileLock:
-        """Become the run's one owner, until the lock is released or this process dies."""
+    def set_waiting(self, run_id: int, waiting: Waiting) -> None:
+        """Until its next call or status is stored."""
+        sql = "UPDATE runs SET waiting = ? WHERE id = ?"
+        self.db.execute(sql, json.dumps(vars(waiting)), run_id)
+
+    def claim(
+        self, run_id: int, command: Command, also: Callable[[], None] = lambda: None
+    ) -> BaseFileLock:
+        """Become the run's one owner, until the lock is released or this process dies.
+
+        What `also` writes is kept only if the claim succeeds.
+        """
         with self._owners.claim(f"Run {run_id}") as lock:
             self._stopped.discard(run_id)
-            self.db.execute("UPDATE runs SET command = ? WHERE id = ?", command, run_id)
+            sql = "UPDATE runs SET command = ?, kills = kills + (status = 'running') WHERE id = ?"
+            self.db.execute(sql, command, run_id)
+            also()
             self.set_status(run_id, "paused" if command == "pause" else "running")
         return lock
 

@@ -6,7 +6,7 @@ from filelock import BaseFileLock
 
 from bandit_core.errors import InputError
 from bandit_core.models.messages import now
-from bandit_core.store.budgets import Budgets
+from bandit_core.store.budgets import CHANGED_ELSEWHERE, Budgets
 from bandit_core.store.database import Database
 from bandit_core.store.ownership import Owners
 from bandit_core.store.records import Cap, Study
@@ -51,17 +51,31 @@ class Studies:
             self._db.insert("caps", [{"study": study, **vars(cap)}])
             self._budgets.set_cap(self.get(study).budget, cap.budget_usd, cap.max_calls)
 
-    def claim(self, study: str, frozen: str, rule: int, cap: Cap) -> BaseFileLock:
-        """Become the study's one owner. A new one is frozen, and a changed cap is recorded."""
+    def claim(
+        self, study: str, frozen: str, rule: int, source: str, cap: Cap, old: Cap | None
+    ) -> BaseFileLock:
+        """Become the study's one owner. A new one is frozen.
+
+        A known one's cap changes only from `old`: the one that whoever asks for it has seen.
+        """
         with self._owners.claim(f"Study {study}") as lock:
             self._paused.discard(study)
             if study not in self.ids():
                 self.add(study, frozen, rule)
-            if [replace(last, at=cap.at) for last in self.get(study).caps[-1:]] != [cap]:
+                self.set_cap(study, cap)
+            elif old and old.amounts != cap.amounts:
+                if self.get(study).caps[-1].amounts != old.amounts:
+                    raise InputError(CHANGED_ELSEWHERE)
                 self.set_cap(study, cap)
             self._db.execute("UPDATE studies SET pausing = false WHERE id = ?", study)
+            sql = "UPDATE studies SET source = ? WHERE id = ? AND source = ''"
+            self._db.execute(sql, source, study)
             self.set_message(study, "")
         return lock
+
+    def written_as(self, source: str) -> str | None:
+        rows = self._db.execute("SELECT id FROM studies WHERE source = ? AND source != ''", source)
+        return rows[0][0] if rows else None
 
     def pause(self, study: str) -> None:
         self._paused.add(study)

@@ -5,6 +5,8 @@ import json
 from pydantic import BaseModel
 
 from bandit_core.errors import InputError
+from bandit_core.players.player import UNSET, is_set
+from bandit_core.prompts.rounds import Variant
 from bandit_core.settings import Json
 from bandit_core.worlds import find_world
 from bandit_core.worlds.setup import Setup
@@ -13,7 +15,7 @@ CAPS = ("budget_usd", "max_calls")
 ALWAYS_WRITTEN = ("world", "horizon", "delay", "task")
 # What a frozen plan means by leaving a field out. These were the defaults when it was released,
 # and stand here so that a default can change without changing a registered study.
-LEFT_OUT: Json = {"first_seed": 0, "shuffle_labels": True}
+LEFT_OUT: Json = {"first_seed": 0, "shuffle_labels": True, "prompts": [{}]}
 LEFT_OUT_OF_A_SETUP: Json = {
     "rates": [0.17, 0.06, 0.33, 0.24, 0.13, 0.55, 0.24, 0.28, 0.395, 0.24],
     "slow_arms": "best",
@@ -29,6 +31,7 @@ LEFT_OUT_OF_A_SETUP: Json = {
 class _Outline(BaseModel):
     name: str
     setups: list[Json]
+    prompts: list[Json] = []
 
 
 def _short(whole: Json, changed: Json, left_out: Json) -> Json:
@@ -46,7 +49,13 @@ def written(setup: Setup) -> Json:
 
 def frozen_fields(fields: BaseModel) -> Json:
     changed = fields.model_dump(exclude=set(CAPS), exclude_defaults=True)
-    return _short(fields.model_dump() | changed, changed, LEFT_OUT)
+    whole = fields.model_dump()
+    variants = list(map(only_set, whole["prompts"]))
+    return _short(whole | changed | {"prompts": variants}, changed, LEFT_OUT)
+
+
+def only_set(settings: Json) -> Json:
+    return {name: it for name, it in settings.items() if is_set(name, it)}
 
 
 def _fields(frozen: str) -> Json:
@@ -69,8 +78,12 @@ def frozen_name(frozen: str) -> str:
 
 
 def thawed_fields(frozen: str) -> Json:
-    fields = _fields(frozen)
-    return LEFT_OUT | fields | {"setups": [_thawed_setup(table) for table in fields["setups"]]}
+    fields, standard = (
+        LEFT_OUT | _fields(frozen),
+        {name: UNSET[name] for name in Variant.model_fields},
+    )
+    prompts = [standard | table for table in fields["prompts"]]
+    return fields | {"prompts": prompts, "setups": list(map(_thawed_setup, fields["setups"]))}
 
 
 def _thawed_setup(table: Json) -> Json:

@@ -5,21 +5,22 @@ import json
 import tomllib
 from collections.abc import Callable, Iterator, Mapping
 from contextlib import contextmanager
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from functools import cache
-from typing import Any
+from typing import Any, cast
 
 import tomli_w
 from pydantic import BaseModel, ConfigDict, Field
 
 from bandit_core.errors import InputError, checked
+from bandit_core.models.keys import check_variable
 from bandit_core.play.caps import check_cap
 from bandit_core.players import PLAYER_SETTINGS, make_player, read_player
 from bandit_core.players.player import Player
 from bandit_core.policies.comparators import playable
 from bandit_core.prompts.rounds import Variant
 from bandit_core.settings import Json
-from bandit_core.studies.frozen import frozen_fields, thawed_fields, written
+from bandit_core.studies.frozen import CAPS, frozen_fields, only_set, thawed_fields, written
 from bandit_core.worlds import make_setup, setup_settings
 from bandit_core.worlds.episode import MAX_SEED
 from bandit_core.worlds.setup import Setup
@@ -55,6 +56,9 @@ class Plan:
     fields: Fields  # with every player's and set-up's defaults filled in
     groups: tuple[tuple[Player, Setup], ...]
     thawed_from: str = ""  # the frozen text, where it is a registered study's
+    # The variables that it names for servers' keys, by account. They are no part of the study.
+    key_variables: Mapping[str, str] = field(default_factory=dict)
+    source: str = ""  # a hash of it as it was written, before any default was filled in
 
     @property
     def seeds(self) -> range:
@@ -133,7 +137,26 @@ def make_plan(given: Mapping[str, object]) -> Plan:
         for number, table in enumerate(plan.fields.players):
             with _naming(f"players.{number}"):
                 check_cap(read_player(table), plan.fields.budget_usd)
-    return plan
+    uncapped = {name: it for name, it in given.items() if name not in CAPS}
+    source = plan_id(json.dumps(uncapped, sort_keys=True, default=str))
+    return replace(
+        plan, source=source, key_variables=_key_variables(cast(list[Json], given["players"]))
+    )
+
+
+def _key_variables(tables: list[Json]) -> dict[str, str]:
+    found: dict[str, str] = {}
+    for number, table in enumerate(tables):
+        if "api_key_env" in table:
+            player, name = _new_player(table), table["api_key_env"]
+            with _naming(f"players.{number}"):
+                check_variable(player.server, name)
+                if (
+                    found.setdefault(player.account, name) != name
+                    or [*found.values()].count(name) > 1
+                ):
+                    raise InputError("api_key_env: give each server one variable of its own.")
+    return found
 
 
 def _plan(given: Mapping[str, object], to_player: Callable[[Json], Player]) -> Plan:
@@ -158,7 +181,7 @@ def _new_player(table: Json) -> Player:
     for name in ("provider", "model", "base_url"):
         if not isinstance(table.get(name, "" if name == "base_url" else None), str):
             raise InputError(f"{name}: give it, as text in quotes.")
-    player = make_player(**table)
+    player = make_player(**{name: it for name, it in table.items() if name != "api_key_env"})
     if not player.unattended:
         raise InputError("provider: a study runs unattended, so a person cannot play in it.")
     return player
@@ -172,7 +195,7 @@ def _groups(
     for number, player in enumerate(players):
         for index, variant in enumerate(fields.prompts):
             with _naming(f"players.{number}" + (f" with prompts.{index}" if index else "")):
-                settings = variant.model_dump(exclude_defaults=True)
+                settings = only_set(variant.model_dump())
                 varied = player.varied(settings | {"shuffle_labels": fields.shuffle_labels})
                 groups |= dict.fromkeys(_fitting(varied, setups))
             if len(groups) > MAX_GROUPS:
@@ -193,8 +216,8 @@ def _fitting(player: Player, setups: list[Setup]) -> list[tuple[Player, Setup]]:
 
 
 @contextmanager
-def _naming(field: str) -> Iterator[None]:
+def _naming(place: str) -> Iterator[None]:
     try:
         yield
     except InputError as error:
-        raise InputError(f"{field}: {error}") from None
+        raise InputError(f"{place}: {error}") from None

@@ -40,7 +40,9 @@ class Preview:
         }
 
 
-def preview(plan: Plan, history: list[Run], workers: int | None = None) -> Preview:
+def preview(
+    plan: Plan, history: list[Run], workers: int | None = None, rule: int = LATEST_RULE
+) -> Preview:
     fields, estimates = plan.fields, [player.estimate(on) for player, on in plan.groups]
     costs = [found.likely_usd for found in estimates if found.likely_usd is not None]
     cost = sum(costs) * fields.seeds if len(costs) == len(estimates) else None
@@ -62,7 +64,7 @@ def preview(plan: Plan, history: list[Run], workers: int | None = None) -> Previ
         calls=calls,
         cost_usd=cost,
         seconds=seconds_left(plan, [], history, workers),
-        detectable=detectable(spread, fields.seeds, count_comparisons(plan.groups, LATEST_RULE)),
+        detectable=detectable(spread, fields.seeds, count_comparisons(plan.groups, rule)),
         cautions=[text for text, holds in cautions.items() if holds],
     )
 

@@ -5,10 +5,12 @@ from dataclasses import dataclass
 from bandit_core.analysis.measures import total_cost
 from bandit_core.analysis.names import distinct_names
 from bandit_core.analysis.planned import StudyResult, judge_study
+from bandit_core.errors import InputError
 from bandit_core.models.prices import dollars
 from bandit_core.players.player import Player
 from bandit_core.report.figures import duration
 from bandit_core.report.section import Section, StudyFacts
+from bandit_core.report.servers import waiting_text
 from bandit_core.store import Store
 from bandit_core.store.records import Budget, Run, Status, Study
 from bandit_core.studies.plan import Plan, thaw
@@ -21,11 +23,12 @@ class Progress:
     plan: Plan  # with the caps now in force
     runs: list[Run]
     budget: Budget
+    spent_usd: float  # as far as it is known
 
     @property
     def unsure_usd(self) -> float:
         """The worst case of calls in flight, and of dropped or killed ones that may be billed."""
-        return max(0.0, round(self.budget.held_usd - (total_cost(self.runs) or 0), 9))
+        return max(0.0, round(self.budget.held_usd - self.spent_usd, 9))
 
     @property
     def planned(self) -> int:
@@ -47,8 +50,9 @@ class Progress:
     def retrying(self) -> list[str]:
         """What the runs under way are waiting for."""
         names = self._names()
-        waiting = (run for run in self.runs if run.active and run.message)
-        return list(dict.fromkeys(f"{names[run.player]}: {run.message}" for run in waiting))
+        active = (run for run in self.runs if run.active)
+        texts = ((run, f"{waiting_text(run)} {run.message}".strip()) for run in active)
+        return list(dict.fromkeys(f"{names[run.player]}: {text}" for run, text in texts if text))
 
     def figures(self, workers: int | None = None) -> dict[str, str]:
         cap, most = self.budget.cap_usd, self.budget.max_calls
@@ -58,11 +62,16 @@ class Progress:
             "Status": self.status,
             "Runs complete": f"{self.complete}/{self.planned}",
             "Calls made": f"{calls:,}" + ("" if most is None else f"/{most:,}"),
-            "Spent": dollars(total_cost(self.runs)),
-            **({"Perhaps also": dollars(self.unsure_usd)} if self.unsure_usd else {}),
+            "Spent": self._spent_text(),
+            **({"May also be billed": dollars(self.unsure_usd)} if self.unsure_usd else {}),
             "Dollar cap": "none" if cap is None else dollars(cap),
             "Time left": duration(left),
         }
+
+    def _spent_text(self) -> str:
+        if total_cost(self.runs) is not None:
+            return dollars(self.spent_usd)
+        return f"at least {dollars(self.spent_usd)}" if self.spent_usd else "unknown"
 
     def grid(self) -> dict[str, list[float]]:
         """For each group, the share of each seed's run that has been played."""
@@ -92,5 +101,15 @@ class Progress:
 def progress_of(store: Store, study_id: str) -> Progress:
     study = store.studies.get(study_id)
     budget = store.budgets.get(study.budget)
-    plan = thaw(study.frozen).with_caps(budget.cap_usd, budget.max_calls)
-    return Progress(study, plan, store.runs(study=study_id), budget)
+    try:
+        plan = thaw(study.frozen).with_caps(budget.cap_usd, budget.max_calls)
+    except InputError as error:
+        raise InputError(
+            f"Study {study_id} cannot be opened by this installation. Use the one that played it, "
+            f"or choose another study (--study). Details: {error}"
+        ) from None
+    runs = store.runs(study=study_id)
+    spent = total_cost(runs)
+    if spent is None:
+        spent = store.budgets.spent_usd(study.budget)
+    return Progress(study, plan, runs, budget, spent)

@@ -5,6 +5,7 @@ import time
 from collections import Counter
 from collections.abc import Mapping
 from contextlib import suppress
+from dataclasses import replace
 from typing import NamedTuple
 
 from filelock import BaseFileLock
@@ -14,11 +15,12 @@ from bandit_core.errors import BanditError, InputError, StoreError
 from bandit_core.models.messages import now
 from bandit_core.play.caps import check_cap
 from bandit_core.play.start import create_run, play
-from bandit_core.play.worker import POLL_S, Worker
+from bandit_core.play.waste import invalid_start
+from bandit_core.play.worker import KEY_FORGOTTEN, POLL_S, Worker
 from bandit_core.players.player import Player
 from bandit_core.store import Store
 from bandit_core.store.records import Cap
-from bandit_core.studies.plan import Plan
+from bandit_core.studies.plan import Plan, thaw
 from bandit_core.worlds.setup import Setup
 
 HOSTED_WORKERS, LOCAL_WORKERS, MAX_WORKERS = 4, 1, 64
@@ -39,15 +41,31 @@ def workers_for(player: Player, workers: int | None) -> int:
     )
 
 
-def check_if_new(store: Store, plan: Plan) -> None:
-    if plan.id not in store.studies.ids():
-        plan.check_new()
+def as_registered(store: Store, plan: Plan) -> Plan:
+    """The study that this plan is, even if a default has changed since. A new one is checked."""
+    if plan.id in store.studies.ids():
+        return plan
+    if study := store.studies.written_as(plan.source):
+        thawed = thaw(store.studies.get(study).frozen)
+        capped = thawed.with_caps(plan.fields.budget_usd, plan.fields.max_calls)
+        return replace(capped, key_variables=plan.key_variables)
+    plan.check_new()
+    return plan
 
 
 def start_study(
-    store: Store, plan: Plan, keys: Mapping[str, str], workers: int | None = None
+    store: Store,
+    plan: Plan,
+    keys: Mapping[str, str],
+    workers: int | None = None,
+    old_cap: Cap | None = None,
+    pause_on_invalid: bool = False,
 ) -> "Scheduler":
-    """Freeze the plan if it is new, record a changed cap, and play whatever is left of it."""
+    """Freeze the plan if it is new, and play whatever is left of it.
+
+    A known study keeps its caps, unless `old_cap` names them: then it takes the plan's.
+    """
+    plan = as_registered(store, plan)
     study, cap = plan.id, Cap(now(), plan.fields.budget_usd, plan.fields.max_calls)
     known = study in store.studies.ids()
     if known and store.studies.get(study).recording:
@@ -55,17 +73,32 @@ def start_study(
             f"This plan's study, {study}, was imported as a recording. To play it yourself, give "
             "the plan another name."
         )
-    check_if_new(store, plan)
     for player, setup in plan.groups:
         workers_for(player, workers)
         if cap.budget_usd is not None:
             check_cap(player, cap.budget_usd)
         if not known:  # later on, a missing key holds up only its own player
             player.check_ready(setup, keys.get(player.account, ""))
-    ownership = store.studies.claim(study, plan.frozen(), LATEST_RULE, cap)
-    scheduler = Scheduler(store, study, plan, keys, workers, ownership)
+    ownership = store.studies.claim(study, plan.frozen(), LATEST_RULE, plan.source, cap, old_cap)
+    scheduler = Scheduler(store, study, plan, keys, workers, ownership, pause_on_invalid)
     scheduler.start()
     return scheduler
+
+
+def rule_of(store: Store, plan: Plan) -> int:
+    return store.studies.get(plan.id).rule if plan.id in store.studies.ids() else LATEST_RULE
+
+
+def current_cap(store: Store, plan: Plan) -> Cap | None:
+    """Of the study that the plan is, where it has been registered."""
+    return store.studies.get(plan.id).caps[-1] if plan.id in store.studies.ids() else None
+
+
+def offer_keys(study: str, keys: Mapping[str, str]) -> None:
+    """To a study that this process is playing, for players that are held up."""
+    for thread in threading.enumerate():
+        if isinstance(thread, Scheduler) and thread.study == study:
+            thread.offered = dict(keys)
 
 
 def abandon_calls(store: Store, study: str) -> None:
@@ -83,6 +116,7 @@ class Scheduler(threading.Thread):
         keys: Mapping[str, str],
         workers: int | None,
         ownership: BaseFileLock,
+        pause_on_invalid: bool,
     ) -> None:
         super().__init__(name=f"study {study}", daemon=True)
         self.store, self.study = store, study
@@ -94,7 +128,15 @@ class Scheduler(threading.Thread):
         jobs = (Job(seed, *group) for seed in plan.seeds for group in plan.groups)
         self._left = [job for job in jobs if job not in done]
         self._active: dict[Job, Worker] = {}
-        self._problems: list[str] = []
+        self.offered: dict[str, str] = {}  # keys typed since it began
+        self.warnings: dict[Player, str] = {}  # of invalid starts
+        self._tried = {*keys.items()}
+        self._jobs = list(self._left)
+        self._problems: dict[Player | None, str] = {}  # why each has stopped, or the whole study
+        # Whoever resumes after such a pause has chosen to go on with that player.
+        gone_on = (run for run in runs.values() if run.invalid or run.status != "complete")
+        warned = {it.player for it in gone_on if pause_on_invalid and invalid_start(store, it.id)}
+        self._pausing_on_invalid = {it for it, _ in plan.groups if pause_on_invalid} - warned
         self._crowd = len(self._left)  # runs at once; fewer near the cap
         self._alone: Job | None = None  # a run that has had the budget to itself
 
@@ -108,20 +150,24 @@ class Scheduler(threading.Thread):
                 self._launch()
                 time.sleep(POLL_S)
                 self._collect()
+                self._take_keys()
         except BanditError as error:
-            self._problems.append(str(error))
+            self._problems[None] = str(error)
         finally:
-            self._keys.clear()
+            self._keys, self.offered, self._tried = {}, {}, set()
             for worker in self._active.values():
                 worker.stop()
             for worker in self._active.values():
                 worker.join()
             with suppress(StoreError):
+                for job, worker in self._active.items():
+                    if self.store.command(worker.run_id) == "forget":
+                        self._problems[job.player] = f"{job.player.label}: {KEY_FORGOTTEN}"
                 self._report()
             self._ownership.release()
 
     def _report(self) -> None:
-        self.store.studies.set_message(self.study, "\n".join(self._problems))
+        self.store.studies.set_message(self.study, "\n".join(self._problems.values()))
 
     def _pausing(self) -> bool:
         return self.store.studies.is_pausing(self.study) or not threading.main_thread().is_alive()
@@ -149,24 +195,42 @@ class Scheduler(threading.Thread):
             self._run_ids[job] = create_run(
                 self.store, job.setup, job.player, job.seed, key, study=self.study
             )
-        return play(self.store, self._run_ids[job], key)
+        pausing = job.player in self._pausing_on_invalid
+        return play(self.store, self._run_ids[job], key, pause_on_invalid=pausing)
 
     def _collect(self) -> None:
-        for job in [job for job, worker in self._active.items() if not worker.is_alive()]:
-            worker = self._active.pop(job)
-            run = self.store.run(worker.run_id)
-            if run.status == "complete":
-                self._left = [other for other in self._left if other != job]
-            elif not worker.at_the_cap:
-                self._drop(job.player, run.message)
-            elif job == self._alone:
-                raise BanditError(f"{run.message} A plan's caps are budget_usd and max_calls.")
-            else:  # what the others have reserved may come back, so try again with fewer
-                self._crowd = max(1, len(self._active))
+        for job, worker in list(self._active.items()):
+            if worker.warning:
+                self.warnings.setdefault(job.player, f"{job.player.label}: {worker.warning}")
+            if not worker.is_alive():
+                del self._active[job]
+                self._ended(job, worker)
+
+    def _ended(self, job: Job, worker: Worker) -> None:
+        run = self.store.run(worker.run_id)
+        if run.status == "complete":
+            self._left = [other for other in self._left if other != job]
+            self._jobs.remove(job)
+        elif worker.at_the_cap and job != self._alone:
+            # What the others have reserved may come back, so try again with fewer.
+            self._crowd = max(1, len(self._active))
+        else:
+            self._drop(job.player, run.message)
 
     def _drop(self, player: Player, why: str) -> None:
         """Start no more of this player's runs. The others go on."""
         self._left = [job for job in self._left if job.player != player or job in self._active]
-        if (problem := f"{player.label}: {why}") not in self._problems:
-            self._problems.append(problem)
-            self._report()
+        self._problems[player] = f"{player.label}: {why}"
+        self._report()
+
+    def _take_keys(self) -> None:
+        """A player that has stopped tries again with each key that is new for its account."""
+        for account, key in self.offered.items():
+            held = [it for it in self._problems if it and it.account == account]
+            if held and key and (account, key) not in self._tried:
+                self._tried.add((account, key))
+                self._keys[account] = key
+                for player in held:
+                    del self._problems[player]
+                self._left = [job for job in self._jobs if job.player not in self._problems]
+                self._report()

@@ -6,8 +6,9 @@ from typing import NoReturn
 
 import streamlit as st
 
-from bandit_core.play.caps import set_cap
+from bandit_core.play.caps import cap_of
 from bandit_core.play.start import play
+from bandit_core.report.servers import cap_change_text, waiting_text
 from bandit_core.store import Store
 from bandit_core.store.records import AnyRun, Command, Decision, Run
 from bandit_core.ui.sidebar import player_key
@@ -15,6 +16,8 @@ from bandit_core.ui.text import explained, notice
 from bandit_core.ui.widgets import action
 
 WATCH_SECONDS = 20  # a comparator would be done in a blink, so its run is spread over this
+PAUSING = "It will pause once this call is answered. "
+WAY_OUT = "To give up on this call, press Stop and then Abandon it."
 
 _starting = Lock()
 
@@ -39,10 +42,17 @@ def start_once(
     _watch(started[0])
 
 
-def _play(store: Store, run: AnyRun, key: str, command: Command = "play") -> None:
+def _play(
+    store: Store,
+    run: AnyRun,
+    key: str,
+    command: Command = "play",
+    cap_change: tuple[float | None, float] | None = None,
+) -> None:
     if not run.awaits_person:
         watched = isinstance(run, Run) and not run.player.server
-        play(store, run.id, key, command, watched * min(0.25, WATCH_SECONDS / run.setup.horizon))
+        pace_s = watched * min(0.25, WATCH_SECONDS / run.setup.horizon)
+        play(store, run.id, key, command, pace_s, pause_on_invalid=True, cap_change=cap_change)
 
 
 def _watch(run: AnyRun) -> NoReturn:
@@ -62,20 +72,44 @@ def stopped_notice(store: Store, run: AnyRun) -> None:
     if run.recording:
         notice(run.message, "warning", f"This recording ends after {run.rounds} rounds")
         return
-    key = player_key(store, run.player)
+    key, change = player_key(store, run.player, run.key_variable), None
     with st.container(horizontal=True, vertical_alignment="center"):
         title = f"Stopped after {run.rounds} of {run.setup.horizon} rounds"
         notice(run.message or "Nobody is playing it just now.", "warning", title)
-        cap = store.budgets.get(run.budget).cap_usd if run.budget and not run.study else None
-        raised = (
-            st.number_input("Cap ($)", value=cap, step=1.0, width=150) if cap is not None else None
-        )
-        resume = st.button("Resume", type="primary", icon=":material/play_arrow:")
+        if (cap := None if run.study else cap_of(store, run)) is not None:
+            new = st.number_input(
+                "Cap ($)", value=cap, step=1.0, width=150, key=f"cap {run.id} {cap}"
+            )
+            change = None if new == cap else (cap, new)
+        resume = resume_button([cap_change_text(*change)] if change else [])
     if resume:
-        if raised is not None and raised != cap:
-            set_cap(store, run.id, raised)
-        _play(store, run, key)
+        _play(store, run, key, cap_change=change)
         _watch(run)
+
+
+def resume_button(cap_changes: list[str]) -> bool:
+    """Its label is its identity, so a click counts only for the amounts that were on it."""
+    changes = " and ".join(cap_changes).replace("$", r"\$")  # or Markdown takes it for a formula
+    label = f"Change the cap {changes}, and resume" if changes else "Resume"
+    return st.button(label, type="primary", icon=":material/play_arrow:")
+
+
+def waiting_notice(run: AnyRun) -> None:
+    """What an active run is waiting for, with a clock that runs, and the way out."""
+
+    @st.fragment(run_every=1 if run.waiting else None)
+    def draw() -> None:
+        in_flight = run.waiting and run.waiting.until is None
+        pausing = run.command == "pause" and run.status == "running"
+        lines = [waiting_text(run), run.message]
+        if in_flight and not run.stopping:
+            lines.append(PAUSING * pausing + WAY_OUT)
+        elif run.waiting and not run.stopping:
+            lines.append("Pause holds the next attempt back, and Stop ends the wait.")
+        if text := "\n".join(filter(None, lines)):
+            notice(text, "warning", "Waiting for the server" if in_flight else "Trying again")
+
+    draw()
 
 
 def decision_form(store: Store, run: Run) -> None:

@@ -8,6 +8,7 @@ import streamlit as st
 
 from bandit_core.analysis.tracking import conversation_counts
 from bandit_core.models.messages import Call, ToolUse
+from bandit_core.prompts.judges import said_by
 from bandit_core.ui.text import AI_LABEL, brief, metrics, notice, verbatim
 
 PAGE_SIZE = 10
@@ -50,13 +51,18 @@ def show_turns(calls: Sequence[Call], whole: bool = False) -> None:
 
 def _show_turn(call: Call, whole: bool) -> None:
     cut = str if whole else brief
+    if call.outcome == "trial":
+        st.caption(f"Call {call.number} only tested the server, and is not scored.")
+        return
     if call.error:
         notice(call.error, "warning", f"Call {call.number} failed, and is not scored")
         return
     if call.prompt:
         st.text(f"Sent: {cut(call.prompt)}")
     pulls = [use for use in call.tool_uses if use.name != "python"]
-    lines = [cut(call.answer.strip()), *map(_pull_text, pulls[:MAX_USES])]
+    if call.reasoning:
+        st.text(f"It thought ({AI_LABEL}): {cut(call.reasoning)}")
+    lines = [cut(said_by(call.judge, call.answer)), *map(_pull_text, pulls[:MAX_USES])]
     if len(pulls) > MAX_USES:
         lines.append(f"and {len(pulls) - MAX_USES} more")
     outcome = "" if call.outcome == "valid" else f", {call.outcome.replace('_', ' ')}"

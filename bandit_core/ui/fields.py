@@ -1,15 +1,18 @@
 """The form field of a declared setting."""
 
 from collections.abc import Collection, Iterable
+from functools import partial
 from itertools import groupby
 from typing import Any
 
 import streamlit as st
+from streamlit.delta_generator import DeltaGenerator
 
 from bandit_core.settings import Json, Setting
 from bandit_core.ui.widgets import bookmarked, choice
 
 MOST_BUTTONS = 3  # more choices than this make a menu
+LONG_NAME = 24  # characters, which a menu that shares a row would cut
 
 
 def field(setting: Setting, without: Collection[str] = (), **more: Any) -> Any:
@@ -20,23 +23,31 @@ def field(setting: Setting, without: Collection[str] = (), **more: Any) -> Any:
         if form.names and len(names) <= MOST_BUTTONS:
             return choice(label, names, setting.default, **more)
         first = list(names).index(setting.default) if setting.default in names else None
+        if max(map(len, names.values())) > LONG_NAME:
+            more.setdefault("width", 330)
         return st.selectbox(label, names, first, format_func=names.__getitem__, **more)
     if setting.type is bool:
         return st.checkbox(label, setting.default, **more)
     if setting.type is str:
-        return (st.text_area if form.lines else st.text_input)(label, setting.typed_default, **more)
+        return (partial(st.text_area, height=68) if form.lines else st.text_input)(
+            label, setting.typed_default, **more
+        )
     # With no limits of its own: a refused value would leave the last one in force.
     start = form.start or setting.default
     step = setting.type(form.step or 1)
     return st.number_input(label, value=start and setting.type(start), step=step, **more)
 
 
+def row() -> DeltaGenerator:
+    return st.container(horizontal=True, vertical_alignment="bottom")
+
+
 def bookmarked_fields(settings: Iterable[Setting], without: Collection[str] = ()) -> Json:
     """Those of no section share a row, and each section is folded below it."""
     values: Json = {}
-    in_order = sorted(settings, key=lambda it: (it.form.section, not it.choices))
+    in_order = sorted(settings, key=lambda it: it.form.section)
     for section, own in groupby(in_order, key=lambda it: it.form.section):
-        with st.expander(section) if section else st.container(horizontal=True):
+        with st.expander(section) if section else row():
             for it in own:
                 if not it.form.when or values.get(it.form.when[0]) == it.form.when[1]:
                     values[it.name] = field(it, without, **bookmarked(it.form.address or it.name))

@@ -12,7 +12,7 @@ from bandit_core.store import Store
 from bandit_core.ui.text import Unanswered, grid
 from bandit_core.ui.widgets import kept
 from bandit_core.worlds.log import Log
-from bandit_core.worlds.log_file import Counts, count_rows, read_layout
+from bandit_core.worlds.log_file import LOG_SETTINGS, Counts, count_rows, read_layout
 from bandit_core.worlds.setup import Setup
 
 PREVIEW_COLUMNS = 6
@@ -44,14 +44,15 @@ def pick_log() -> tuple[Counts, bool]:
     layout, chosen = read_layout(io.BytesIO(data)), []
     columns = [column for column in dict.fromkeys(layout.columns) if column]
     for side, kind in zip(st.columns(3), ("arm", "click", "delay"), strict=True):
-        guess = layout.guess(kind)
+        guess, setting = layout.guess(kind), LOG_SETTINGS[f"{kind}_column"]
         options = [None, *columns]
         chosen.append(
             side.selectbox(
-                f"{kind.capitalize()} column",
+                setting.label,
                 options,
                 index=options.index(guess),
                 format_func=lambda column: column or "(none)",
+                help=setting.help,
                 **kept(f"{kind} column of {name}"),
             )
         )
@@ -71,7 +72,9 @@ def _counted(name: str, _data: bytes, arm: str, click: str, delay: str | None) -
 
 
 def describe(log: Log) -> None:
-    if st.session_state.get("provider") not in (None, *provider_names(unattended=True)):
+    if st.session_state.get("provider") in provider_names().keys() - provider_names(
+        unattended=True
+    ):
         st.caption("The log's rates are hidden, since you are the player.")
         return
     rows = list(log.rows.values())

@@ -12,9 +12,9 @@ from bandit_core.settings import settings_of
 from bandit_core.store import Store
 from bandit_core.studies.plan import Plan, make_plan, read_plan
 from bandit_core.ui.fields import field
-from bandit_core.ui.player_form import pick_player
+from bandit_core.ui.player_form import connection_test, pick_player
 from bandit_core.ui.setup_form import pick_setup
-from bandit_core.ui.text import Unanswered, explained
+from bandit_core.ui.text import Unanswered, explained, notice
 from bandit_core.ui.widgets import kept
 from bandit_core.worlds.setup import Setup
 
@@ -28,7 +28,9 @@ def pick_plan(store: Store) -> Plan:
     with st.expander("Use a plan file instead"):
         file = st.file_uploader("A plan, in TOML", type="toml")
     if file:
-        return read_plan(file.getvalue())
+        if (plan := read_plan(file.getvalue())).key_variables:
+            notice("A plan cannot choose a variable here. Give each server's key in the sidebar.")
+        return plan
     setups: dict[Setup, str] = st.session_state.setdefault("planned setups", {})
     players: dict[Player, str] = st.session_state.setdefault("planned players", {})
     setup_side, player_side = st.columns(2, gap="medium", border=True)
@@ -39,9 +41,12 @@ def pick_plan(store: Store) -> Plan:
         _listed("set-up", setups)
     with player_side:
         with explained():
-            player, _ = pick_player(store, setup, planning=True)
-            if st.button("Add this player", icon=":material/add:"):
-                players[player] = player.label
+            player, key = pick_player(store, setup, planning=True)
+            buttons, tested = st.container(horizontal=True), st.container()
+            with buttons:
+                if st.button("Add this player", icon=":material/add:"):
+                    players[player] = player.label
+                connection_test(store, setup, player, key, tested)
         _listed("player", players)
     fields = _fields(list(setups) or [setup])
     if not (setups and players):

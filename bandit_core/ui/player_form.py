@@ -1,51 +1,59 @@
 """The widgets that choose a player."""
 
 import streamlit as st
+from streamlit.delta_generator import DeltaGenerator
 
-from bandit_core.errors import BanditError, InputError
-from bandit_core.models.client import list_models
-from bandit_core.models.player import HOSTED, OFFERED, model_defaults
+from bandit_core.errors import InputError
+from bandit_core.models.listing import Prices
+from bandit_core.models.player import Model, model_defaults
 from bandit_core.models.prices import has_price
+from bandit_core.play.check import check
 from bandit_core.players import NO_AI, PLAYER_SETTINGS, make_player, provider_names
 from bandit_core.players.player import Player
 from bandit_core.prompts.rounds import Variant
 from bandit_core.report.runs import estimate_text
+from bandit_core.report.servers import checked_text
+from bandit_core.settings import Json
 from bandit_core.store import Store
-from bandit_core.ui.fields import field
-from bandit_core.ui.sidebar import key_of, local_key, player_key
-from bandit_core.ui.text import Unanswered, notice
+from bandit_core.ui.fields import field, row
+from bandit_core.ui.server_form import BUTTONS, pick_model
+from bandit_core.ui.sidebar import ALWAYS_SHOWN, key_of, player_key
+from bandit_core.ui.text import notice
 from bandit_core.ui.widgets import choice, kept
 from bandit_core.worlds.playable import Playable
 
+PRICES = ("input_price", "output_price")
 OF_A_PLAN = ("shuffle_labels", *Variant.model_fields)  # which sets them for all its players
 
 
 def pick_player(store: Store, setup: Playable, planning: bool = False) -> tuple[Player, str]:
     """The player and its key. It opens on a model if there is a key, and a comparator if not."""
-    provider = choice(
+    others = {id_: name for id_, name in provider_names(planning).items() if id_ in NO_AI}
+    button = choice(
         "Player",
-        provider_names(unattended=planning),
-        next(filter(key_of, HOSTED), "comparator"),
+        BUTTONS | others,
+        next(filter(key_of, ALWAYS_SHOWN), "comparator"),
         **kept("planned provider" if planning else "provider"),
     )
-    if provider in NO_AI:
-        return make_player(provider, _pick_one(NO_AI[provider].offered(setup))), ""
-    if provider == "local":
-        base_url, key, models = _local_server(store)
-    else:
-        base_url, models = "", [id_ for id_, it in OFFERED.items() if it.provider == provider]
-    model = st.selectbox(
-        "Model",
-        models,
-        accept_new_options=True,
-        placeholder="Type a model id",
-        help="Choose one, or type any other id.",
-        **kept(f"model {provider} {base_url} {bool(models)}"),
-    )
-    if not model:
-        raise Unanswered("Choose a model, or type its id.")
-    player = _with_settings(setup, provider, model, base_url, planning)
-    return player, key if provider == "local" else player_key(store, player)
+    if button in NO_AI:
+        return make_player(button, _pick_one(NO_AI[button].offered(setup))), ""
+    player = _with_settings(setup, *pick_model(store, button), planning)
+    return player, player_key(store, player)
+
+
+def connection_test(
+    store: Store, setup: Playable, player: Player, key: str, place: DeltaGenerator
+) -> None:
+    """The button, with its result in `place`."""
+    if not player.server:
+        return
+    if st.button("Test connection", help="Makes a call or a few, and stores no run."):
+        with place, st.spinner("Testing", show_time=True):
+            st.session_state["checked"] = (player, setup), check(store, setup, player, key)
+    tested, found = st.session_state.get("checked", (None, None))
+    if tested == (player, setup):
+        with place:
+            notice(checked_text(found, setup.horizon), "good" if found.ok else "error")
 
 
 def show_estimate(player: Player, setup: Playable) -> None:
@@ -64,38 +72,40 @@ def _pick_one(offered: dict[str, tuple[str, str]]) -> str:
     return chosen
 
 
-def _local_server(store: Store) -> tuple[str, str, list[str]]:
-    typed = field(
-        PLAYER_SETTINGS["base_url"], placeholder="http://127.0.0.1:11434/v1", **kept("local url")
-    )
-    if not typed.strip():
-        raise Unanswered("Start Ollama, LM Studio, llama.cpp or vLLM, and type its address above.")
-    base_url = make_player("local", "any", typed).account
-    key = local_key(store, base_url)
-    try:
-        return base_url, key, list_models(base_url, key)
-    except BanditError as error:
-        notice(str(error), "warning", "The server's models could not be listed")
-        return base_url, key, []
+def _with_settings(setup: Playable, model: Model, listed: Prices | None, planning: bool) -> Player:
+    provider, usual = model.provider, make_player(model.provider, model.model, model.base_url)
+    given: Json = {"base_url": model.base_url}
+    hidden = {*(OF_A_PLAN if planning else ()), *([] if provider in ALWAYS_SHOWN else ["base_url"])}
+    if has_price(model):
+        hidden.update(PRICES)
+    elif listed:
+        hidden.update(PRICES)
+        given |= dict(zip(PRICES, listed, strict=True))
+    hints = model_defaults(provider, model.model) | {"base_url": model.base_url}
+    hints["effort"] = hints.get("effort") or "The model's own"
+    shown = [
+        setting
+        for name, setting in PLAYER_SETTINGS.items()
+        if name not in hidden and (setting.type is not bool or _fits(usual, name, setup))
+    ]
+    with st.expander("Model settings"), st.container(gap="xsmall"):
+        # Numbers and menus share a row, as do switches, and each text has its own.
+        texts = [it for it in shown if it.type is str and not it.choices]
+        switches = [it for it in shown if it.type is bool]
+        others = [it for it in shown if it not in texts + switches]
+        for together in filter(None, [others[:2], others[2:], switches, *([it] for it in texts)]):
+            with row():
+                for it in together:
+                    hint = {} if it in switches else {"placeholder": str(hints.get(it.name) or "")}
+                    given[it.name] = field(it, **hint, **kept(_field_name(it.name, model)))
+    return make_player(provider, model.model, **given)
 
 
-def _with_settings(
-    setup: Playable, provider: str, model: str, base_url: str, planning: bool
-) -> Player:
-    usual, given = make_player(provider, model, base_url), {"base_url": base_url}
-    hidden = {*(OF_A_PLAN if planning else ()), *([] if provider in HOSTED else ["base_url"])}
-    if usual.server and has_price(usual.server):
-        hidden |= {"input_price", "output_price"}
-    hints = model_defaults(provider, model) | {"base_url": usual.record()["base_url"]}
-    with st.expander("Model settings"):
-        for name, setting in PLAYER_SETTINGS.items():
-            if name in hidden or (setting.type is bool and not _fits(usual, name, setup)):
-                continue
-            hint = {"placeholder": str(hints[name])} if hints.get(name) else {}
-            # A setting of the prompt follows the user from model to model.
-            key = name if name in OF_A_PLAN else f"{name} {provider} {model}"
-            given[name] = field(setting, **hint, **kept(key))
-    return make_player(provider, model, **given)
+def _field_name(setting: str, model: Model) -> str:
+    """A setting of the prompt follows the user from model to model, and an address its provider."""
+    if setting in OF_A_PLAN:
+        return setting
+    return f"{setting} {model.provider} {'' if setting == 'base_url' else model.model}"
 
 
 def _fits(player: Player, switch: str, setup: Playable) -> bool:

@@ -33,6 +33,8 @@ def show_round(run: Run, shown: Round) -> None:
             notice("Waiting for the first answer.")
         return
     show_answer(run, move, shown.calls)
+    if shown.calls and (thought := shown.calls[-1].reasoning):
+        st.text(f"It thought ({AI_LABEL}): {brief(thought)}")
     st.text(f"Came back: {run.player.prompt(run.setup).feedback(shown.before, shown.after)}")
 
 
@@ -79,9 +81,16 @@ def show_call(store: Store, run: AnyRun, call: Call) -> None:
                 whole.caption("It is from before requests were recorded, so it is written again.")
             whole.json(request_body(store, run, call.number))
     with received:
+        if call.outcome == "trial":
+            notice(
+                "This call only tested which form of request the server takes. It is not scored."
+            )
         if call.error:
             notice(call.error, "error", "The call failed, and is not scored")
             return
+        if call.reasoning:
+            with st.expander(f"Its reasoning ({AI_LABEL})"):
+                verbatim(call.reasoning)
         st.caption(f"Raw answer ({AI_LABEL})")
         verbatim(call.native or call.answer)
         st.text(

@@ -3,6 +3,8 @@
 from collections.abc import Sequence
 from typing import TypeVar
 
+import streamlit as st
+
 from bandit_core.analysis.curves import comparator_curves, run_curves
 from bandit_core.analysis.intervals import tidy
 from bandit_core.analysis.tracking import score_of
@@ -10,6 +12,7 @@ from bandit_core.models.prices import dollars
 from bandit_core.policies.comparators import comparators_for
 from bandit_core.report.charts import regret_curves
 from bandit_core.report.runs import fallback_warning, run_name
+from bandit_core.report.servers import adaptations
 from bandit_core.store import Store
 from bandit_core.store.records import AnyRun, Run
 from bandit_core.studies.plan import thaw
@@ -49,6 +52,11 @@ def totals(run: Run, hide_scores: bool = False) -> None:
         helps["Score"] = "Expected reward, from 0 for uniform play to 1 for the oracle."
     hidden = {name: "hidden" for name in ("Regret", "Reward", "Score") if name in figures}
     metrics(figures | hidden if hide_scores else figures, helps)
+
+
+def show_adaptations(run: AnyRun) -> None:
+    if adapted := adaptations(run.dialects):
+        st.caption(f"Adapted to its server: {' '.join(adapted)}")
 
 
 def fallback_notice(store: Store, run: Run) -> None:

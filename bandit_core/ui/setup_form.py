@@ -4,12 +4,12 @@ import streamlit as st
 
 from bandit_core.agent.sandbox import why_unusable
 from bandit_core.store import Store
-from bandit_core.ui.fields import bookmarked_fields
+from bandit_core.ui.fields import bookmarked_fields, field
 from bandit_core.ui.logs import pick_log, pick_played_log
 from bandit_core.ui.widgets import bookmarked, choice, kept
 from bandit_core.worlds import make_setup, worlds
 from bandit_core.worlds.delays import Delay
-from bandit_core.worlds.log_file import log_setup
+from bandit_core.worlds.log_file import LOG_SETTINGS, log_setup
 from bandit_core.worlds.setup import Setup, World
 
 
@@ -36,7 +36,5 @@ def _log_setup(world: World) -> Setup:
     counts, own_delays = pick_log()
     replaced = Delay.model_fields if own_delays else {}
     fields = bookmarked_fields(it for it in world.settings.values() if it.name not in replaced)
-    largest = st.number_input(
-        "Keep the largest arms", value=None, step=1, placeholder="All", **kept("keep largest")
-    )
+    largest = field(LOG_SETTINGS["keep_largest"], placeholder="All", **kept("keep largest"))
     return log_setup(counts, fields | {"own_delays": own_delays}, largest)

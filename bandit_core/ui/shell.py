@@ -5,8 +5,10 @@ from contextvars import ContextVar
 from pathlib import Path
 
 import streamlit as st
+from streamlit.runtime.scriptrunner import get_script_run_ctx
 
 from bandit_core.store import Store
+from bandit_core.store.database import BUSY
 from bandit_core.store.store import default_home
 from bandit_core.ui.sidebar import provider_keys
 from bandit_core.ui.text import explained, notice
@@ -68,4 +70,11 @@ def refresh_on_change(drawn: object, look: Callable[[], object], seconds: float 
 
 @st.cache_resource(show_spinner=False)
 def _store_at(home: Path) -> Store:
-    return Store(home)
+    store = Store(home)
+    store.db.when_busy = _say_busy
+    return store
+
+
+def _say_busy() -> None:
+    if get_script_run_ctx(suppress_warning=True):  # a worker has no page
+        st.toast(BUSY, icon=":material/hourglass:", duration="long")

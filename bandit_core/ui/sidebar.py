@@ -5,77 +5,97 @@ from collections import Counter
 import streamlit as st
 
 from bandit_core.models import keys
-from bandit_core.models.player import HOSTED
+from bandit_core.models.player import HOSTED, Model
 from bandit_core.play.forget import forget_key
 from bandit_core.players.player import Player
 from bandit_core.store import Store
 from bandit_core.ui.text import explained
+
+ALWAYS_SHOWN = ("anthropic", "openai")  # another server's field appears where a page needs it
 
 # Part of each field's name, so that forgetting a key in one tab empties the field in all.
 _times_forgotten: Counter[str] = Counter()
 
 
 def provider_keys(store: Store) -> None:
-    st.session_state["drawn keys"] = set()  # the local servers whose field this page has drawn
+    st.session_state["drawn keys"] = {}  # by account, for the fields that this page has drawn
     st.sidebar.subheader("Keys")
     st.sidebar.caption("A comparator needs none, nor do most local servers.")
-    for account, provider in HOSTED.items():
-        _key_field(store, account, f"{provider.name} key")
+    for provider in ALWAYS_SHOWN:
+        server_key(store, Model(provider=provider, model="any", base_url=HOSTED[provider].url))
     if not keys.has_keyring():
         st.sidebar.caption("This device has no system keyring, so a key cannot be remembered.")
+    elif keys.keyring_is_locked():
+        st.sidebar.caption("The system keyring is locked, so no remembered key can be read.")
+        st.sidebar.button("Try the keyring again", on_click=keys.ask_the_keyring_again)
 
 
-def local_key(store: Store, base_url: str) -> str:
-    """Draws the field for this one server's key."""
-    if base_url not in st.session_state["drawn keys"]:
-        st.session_state["drawn keys"].add(base_url)
-        st.sidebar.text(base_url)
-        _key_field(store, base_url, "This local server's key, if any")
-    return key_of(base_url)
+def key_of(provider: str) -> str:
+    """Of one that is always shown."""
+    return str(st.session_state["drawn keys"][provider])
 
 
-def player_key(store: Store, player: Player) -> str:
-    if not player.server:
-        return ""
-    return key_of(player.account) if player.server.hosted else local_key(store, player.account)
+def player_key(store: Store, player: Player, variable: str = "") -> str:
+    return server_key(store, player.server, variable) if player.server else ""
 
 
-def key_of(account: str) -> str:
-    return _typed(account) or keys.find_key(account)
+def server_key(store: Store, server: Model, variable: str = "") -> str:
+    """Draws the field for this one server's key. `variable` is one that the user named for it."""
+    drawn: dict[str, str] = st.session_state["drawn keys"]
+    if (account := keys.account_of(server)) not in drawn:
+        drawn[account] = ""
+        with st.sidebar, st.container(gap="xsmall"), explained():
+            typed = _key_field(server, account)
+            drawn[account] = typed  # which stands, whatever is wrong with the variable
+            variable = variable if server.hosted else _variable_field(account, variable)
+            drawn[account] = typed or keys.key_for(server, variable)
+            _source_and_buttons(store, account, typed, variable or server.key_variable)
+    return drawn[account]
 
 
 def _field_name(account: str, times: int | None = None) -> str:
     return f"key {account} {_times_forgotten[account] if times is None else times}"
 
 
-def _typed(account: str) -> str:
-    return str(st.session_state.get(_field_name(account), "")).strip()
-
-
-def _key_field(store: Store, account: str, label: str) -> None:
+def _key_field(server: Model, account: str) -> str:
     for times in range(_times_forgotten[account]):
         st.session_state.pop(_field_name(account, times), None)
-    with st.sidebar, st.container(gap="xsmall"), explained():
-        st.text_input(
-            label,
-            type="password",
-            key=_field_name(account),
-            persist_state="session",
-            autocomplete="off",
-        )
-        typed, remembered = _typed(account), keys.from_keyring(account)
-        if typed and typed != remembered:
-            st.caption("Kept for this browser session only.")
-            can = keys.has_keyring()
-            if st.button("Remember on this device", key=f"remember {account}", disabled=not can):
-                keys.remember(account, typed)
-                st.rerun()
-        elif not typed and keys.from_environment(account):
-            st.caption(f"Using {keys.VARIABLES[account]}. A restart reads it again.")
-        elif remembered:
-            st.caption("Remembered in the system keyring.")
-        in_use = any(run.player.account == account for run in store.active_runs())
-        if (key_of(account) or in_use) and st.button("Forget key", key=f"forget {account}"):
-            _times_forgotten[account] += 1
-            forget_key(store, account)
+    if not server.hosted:
+        st.text(account)
+    return st.text_input(
+        f"{server.hosted.name} key" if server.hosted else "This local server's key, if any",
+        type="password",
+        key=_field_name(account),
+        persist_state="session",
+        autocomplete="off",
+    ).strip()
+
+
+def _variable_field(account: str, variable: str) -> str:
+    return st.text_input(
+        "Or the variable that holds it",
+        "" if _times_forgotten[account] else variable,
+        help=keys.VARIABLE_HELP,
+        key=f"variable of {_field_name(account)}",
+        persist_state="session",
+    ).strip()
+
+
+def _source_and_buttons(store: Store, account: str, typed: str, variable: str) -> None:
+    remembered, in_environment = keys.from_keyring(account), keys.from_environment(variable)
+    if typed and typed != remembered:
+        st.caption("Kept for this browser session only.")
+        can = keys.has_keyring()
+        if st.button("Remember on this device", key=f"remember {account}", disabled=not can):
+            keys.remember(account, typed)
             st.rerun()
+    elif not typed and in_environment:
+        st.caption(f"Using `{variable}`. A restart reads it again.")
+    elif remembered:
+        st.caption("Remembered in the system keyring.")
+    in_use = any(run.player.account == account for run in store.active_runs())
+    has_one = typed or in_environment or remembered
+    if (has_one or in_use) and st.button("Forget key", key=f"forget {account}"):
+        _times_forgotten[account] += 1
+        forget_key(store, account, variable)
+        st.rerun()

@@ -7,11 +7,11 @@ import streamlit as st
 
 from bandit_core.analysis.curves import cost_points
 from bandit_core.bundle.export import export, report_of
-from bandit_core.bundle.sections import exportable
+from bandit_core.bundle.sections import export_cautions, exportable
 from bandit_core.bundle.verify import PROVES, import_bundle
 from bandit_core.errors import InputError
 from bandit_core.report.charts import paired_differences, regret_against_cost
-from bandit_core.report.runs import log_notice
+from bandit_core.report.servers import cap_changes
 from bandit_core.report.study import (
     cap_text,
     cautions,
@@ -21,11 +21,12 @@ from bandit_core.report.study import (
     numbered_pairs,
 )
 from bandit_core.store import Store
+from bandit_core.store.records import Cap
 from bandit_core.studies.plan import Plan
 from bandit_core.studies.progress import Progress
-from bandit_core.studies.schedule import abandon_calls, start_study
+from bandit_core.studies.schedule import abandon_calls, offer_keys, start_study
 from bandit_core.ui.charts import show
-from bandit_core.ui.controls import stopping_notice
+from bandit_core.ui.controls import resume_button, stopping_notice
 from bandit_core.ui.sidebar import player_key
 from bandit_core.ui.text import explained, grid, notice, verbatim
 from bandit_core.ui.widgets import action, download, fresh_download
@@ -55,30 +56,48 @@ def keys_for(store: Store, plan: Plan) -> dict[str, str]:
     return {account: player_key(store, player) for account, player in players.items()}
 
 
-def start(store: Store, plan: Plan, keys: dict[str, str], workers: int | None) -> None:
-    study = start_study(store, plan, keys, workers).study
+def start(
+    store: Store, plan: Plan, keys: dict[str, str], workers: int | None, old_cap: Cap | None = None
+) -> None:
+    open_study(start_study(store, plan, keys, workers, old_cap, pause_on_invalid=True).study)
+
+
+def open_study(study: str) -> None:
     st.switch_page("pages/study.py", query_params={"study": study})
 
 
 def controls(store: Store, progress: Progress) -> None:
-    study, fields = progress.study, progress.plan.fields
+    study = progress.study
     if progress.status == "complete" or study.recording:
         return
-    keys = keys_for(store, progress.plan)
+    keys, old = keys_for(store, progress.plan), study.caps[-1]
     if study.active:
-        action("Pause", store.studies.pause, study.id, disabled=study.pausing)
+        offer_keys(study.id, keys)
+        about = "It starts no more calls, and stops once those in flight are stored."
+        action("Pause", store.studies.pause, study.id, disabled=study.pausing, help=about)
         if study.pausing:
             stopping_notice(partial(abandon_calls, store, study.id))
         return
     with st.container(horizontal=True, vertical_alignment="bottom"):
-        cap = st.number_input("Cap ($)", value=fields.budget_usd, key=f"usd {study.id}", width=150)
+        # Named by the cap that they change, so that another tab's change empties them.
+        of = f"{study.id} {old.at}"
+        cap = st.number_input("Cap ($)", value=old.budget_usd, key=f"usd {of}", width=150)
         calls = st.number_input(
-            "Cap (calls)", value=fields.max_calls, step=1, key=f"calls {study.id}", width=150
+            "Cap (calls)", value=old.max_calls, step=1, key=f"calls {of}", width=150
         )
         workers = pick_workers()
-        resume = st.button("Resume", type="primary", icon=":material/play_arrow:")
+        resume = resume_button(cap_changes(old, cap, calls))
     if resume:
-        start(store, progress.plan.with_caps(cap, calls), keys, workers)
+        start(store, progress.plan.with_caps(cap, calls), keys, workers, old)
+
+
+def show_waits(progress: Progress) -> None:
+    @st.fragment(run_every=1 if any(run.waiting for run in progress.runs) else None)
+    def draw() -> None:
+        for message in progress.retrying[:3]:
+            notice(message, "warning", "Waiting for a server")
+
+    draw()
 
 
 def show_result(progress: Progress) -> None:
@@ -127,12 +146,12 @@ def downloads(store: Store, study: str | None, final: bool = False) -> None:
         return out.getvalue()
 
     try:
-        runs = exportable(store, study).runs
+        contents = exportable(store, study)
     except InputError as why_not:
         st.text(str(why_not))
         return
-    if about_logs := log_notice(runs):
-        notice(about_logs, "warning")
+    for caution in export_cautions(store, contents):
+        notice(caution, "warning")
     offer = download if final else fresh_download
     with st.container(horizontal=True):
         if study:

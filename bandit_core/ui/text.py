@@ -3,6 +3,7 @@
 Whatever a model, a server or a user wrote goes through here, `st.text` or `st.code`.
 """
 
+import re
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from html import escape
@@ -11,6 +12,8 @@ from typing import Literal
 import streamlit as st
 
 from bandit_core.errors import BanditError
+from bandit_core.players import PLAYER_SETTINGS
+from bandit_core.worlds import setup_settings
 
 AI_LABEL = "AI-generated"
 BRIEF = 300  # characters
@@ -66,4 +69,12 @@ def explained() -> Iterator[None]:
     try:
         yield
     except BanditError as error:
-        notice(str(error), "info" if isinstance(error, Unanswered) else "error")
+        notice(
+            _in_the_pages_words(str(error)), "info" if isinstance(error, Unanswered) else "error"
+        )
+
+
+def _in_the_pages_words(message: str) -> str:
+    """A message begins with a setting's name, which a page shows as its label."""
+    labels = {name: it.label for name, it in (setup_settings() | PLAYER_SETTINGS).items()}
+    return re.sub(r"(?m)^\w+(?=: )", lambda name: labels.get(name[0], name[0]), message)

@@ -47,5 +47,5 @@ def inspect_run(store: Store, run: Run) -> None:
         st.caption(f"What each would have done in round {number}")
         chances = would_have_played(run.setup, [step.seen for step in steps[:number]])
         grid(alternative_rows(chances, steps[number - 1].move.arm), numbers=True)
-    for call in shown.calls:
+    for call in [it for it in shown.calls if it.outcome != "trial"]:  # those are in the audit log
         show_call(store, run, call)

@@ -12,7 +12,10 @@ from operator import itemgetter
 from typing import Any, BinaryIO
 from unicodedata import normalize
 
+from pydantic import BaseModel
+
 from bandit_core.errors import InputError
+from bandit_core.settings import setting, settings_of
 from bandit_core.worlds import make_setup
 from bandit_core.worlds.clicks import ClickSetup
 from bandit_core.worlds.episode import MAX_HORIZON, MIN_ARMS
@@ -31,6 +34,26 @@ USUAL_NAMES = {
 
 Line = tuple[int, list[str]]  # a row, with its number in the file
 Counts = Counter[tuple[str, bool, int]]  # of (arm, clicked, delay)
+
+
+class LogFile(BaseModel):
+    """The settings for reading a log, which are no part of the set-up that it makes."""
+
+    arm_column: str | None = setting(
+        None, "Arm column", "The log's column of arms. Its usual names are guessed."
+    )
+    click_column: str | None = setting(
+        None, "Click column", "The log's column of clicks. Its usual names are guessed."
+    )
+    delay_column: str | None = setting(
+        None, "Delay column", "The log's own delays, in rounds. With none, a delay profile applies."
+    )
+    keep_largest: int | None = setting(
+        None, "Keep the largest arms", "Keep only this many of the log's arms."
+    )
+
+
+LOG_SETTINGS = settings_of(LogFile)
 
 
 @dataclass(frozen=True)

@@ -7,7 +7,7 @@ from bandit_core.agent import monty
 from bandit_core.analysis.compare import compare
 from bandit_core.analysis.tracking import conversation_counts
 from bandit_core.errors import InputError
-from bandit_core.play.caps import set_cap
+from bandit_core.play.caps import change_cap
 from bandit_core.play.requests import request_body
 from bandit_core.play.start import create_run
 from bandit_core.players import make_player
@@ -217,7 +217,7 @@ def test_a_spending_cap_leaves_a_partial_run_that_goes_on_when_raised(store, ser
     run = finish(store, run_id)
     assert (run.status, run.invalid, 0 < run.cost_usd <= 0.026) == ("stopped", 0, True)
     assert "raise the cap" in run.message
-    set_cap(store, run_id, 1)
+    change_cap(store, run_id, 0.026, 1)
     assert (finish(store, run_id).status, len(server.seen)) == ("complete", 10)
 
 

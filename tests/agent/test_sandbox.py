@@ -96,6 +96,8 @@ def test_a_symlink_brings_nothing_out_and_no_process_starts(tmp_path):
         ("while True: print('flood' * 100)", "output was cut"),
         ("with open('big', 'w') as f:\n    while True: f.write('x' * 100_000)", "No space"),
         ("for n in range(500): open(str(n), 'w').close()", "Too many files"),
+        ("import os\nfor n in range(19_000): os.mkdir(str(n))", "Too many files"),
+        ("import os\nos.makedirs('a/' * 300)", "Too many files"),
         ("def f(): f()\nf()", "RecursionError"),
         ("print(", "SyntaxError"),
     ],

@@ -6,6 +6,7 @@ from pathlib import Path
 from tempfile import TemporaryDirectory
 
 from tests.benchmarks import calls, comparators, largest, memory, pages, study
+from tests.loopback import VARIABLE_PREFIXES
 
 PARTS = {
     "comparators": comparators.lines,
@@ -20,7 +21,7 @@ PARTS = {
 
 
 def main():
-    for name in [name for name in os.environ if name.startswith(("ANTHROPIC_", "OPENAI_"))]:
+    for name in [name for name in os.environ if name.startswith(VARIABLE_PREFIXES)]:
         del os.environ[name]
     os.environ.pop("PYTHONDONTWRITEBYTECODE", None)  # or only our code would be compiled each start
     os.environ["PYTHON_KEYRING_BACKEND"] = "keyring.backends.fail.Keyring"

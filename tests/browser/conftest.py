@@ -1,15 +1,13 @@
 import os
-import shutil
 import sys
 from contextlib import ExitStack
-from pathlib import Path
 
 import pytest
 from playwright.sync_api import expect, sync_playwright
 
 from tests.browser.tab import Tab
-from tests.needs import require
 from tests.playing import ROOT
+from tests.real_models import llama_cpp
 from tests.servers import chromium, serving
 
 expect.set_options(timeout=30_000)
@@ -51,11 +49,5 @@ def app(browser, home, tmp_path):
 
 @pytest.fixture(scope="module")
 def real_model(tmp_path_factory):
-    program = require(shutil.which("llama-server"), "llama.cpp's llama-server is not on PATH")
-    model = Path(require(os.environ.get("LLM_BANDIT_TEST_GGUF"), "LLM_BANDIT_TEST_GGUF is not set"))
-    command = [program, "-m", model, "--alias", model.stem, "--host", "127.0.0.1", "--jinja"]
-    command += ["-c", "8192", "-np", "1", "-t", "1"]
-    command += ["--chat-template-file", Path(__file__).with_name("chat_with_tools.jinja")]
-    log = tmp_path_factory.mktemp("llama") / "log"
-    with serving(command, "--port", "/health", log) as server:
-        yield f"{server.url}/v1"
+    with llama_cpp(tmp_path_factory.mktemp("llama")) as (url, _):
+        yield url

@@ -72,6 +72,7 @@ def test_it_verifies_after_a_reader_rewords_recolours_and_adds_a_column(bundle):
         ("runs.jsonl", r'"arm":[0-8],', '"arm":9,', r"round \d+: the arm"),
         ("moves.csv", r",0\.38,", ",0.380001,", r"moves.csv, line \d+: the regret"),
         ("moves.csv", r",0\.38,", ",nan,", r"moves.csv, line \d+: the regret"),
+        ("moves.csv", r"(?s).+", lambda table: "\n" * table[0].count("\n"), "no header"),
         ("moves.csv", r"\n.*\n", "\n", "moves.csv, line 2"),
         ("moves.csv", r"\n(.*\n)$", r"\n\1\1", "other rows"),
         ("moves.csv", r"(?s).*", "", "other rows"),
@@ -92,7 +93,7 @@ def test_an_edited_plan_or_a_stray_file_fails_it(bundle):
     [plan] = [name for name in files_of(bundle) if name.startswith("plan-")]
     with pytest.raises(Mismatch, match="the plan"):
         verify(rehashed(edited(bundle, plan, "seeds = 5", "seeds = 6")))
-    with pytest.raises(Mismatch, match="list of files"):
+    with pytest.raises(Mismatch, match=r"not exported, more\.csv"):
         verify(zipped(files_of(bundle) | {"more.csv": ""}))
 
 
@@ -111,6 +112,13 @@ def test_format_1_still_catches_what_only_its_report_repeats(name, pattern, repl
     files[name] = re.sub(pattern, replacement, files[name])
     with pytest.raises(Mismatch, match=named):
         verify(zipped(files))
+
+
+def test_a_backdated_study_fails_it_with_or_without_its_report(bundle):
+    files = files_of(edited(bundle, "bundle.json", '"created_at": "20', '"created_at": "19'))
+    for without in ("", "report.html"):
+        with pytest.raises(Mismatch, match=r"time of freezing|created_at|lacks report\.html"):
+            verify(zipped({name: text for name, text in files.items() if name != without}))
 
 
 def test_the_hashes_catch_what_no_number_follows_from(format_2):

@@ -10,6 +10,7 @@ from contextlib import closing, contextmanager
 
 import pytest
 
+from bandit_core.bundle import verify
 from bandit_core.errors import StoreError
 from bandit_core.play import worker
 from bandit_core.play.start import create_run, play
@@ -19,6 +20,7 @@ from bandit_core.studies.schedule import start_study
 from bandit_core.worlds import make_setup
 from tests.loopback import round_robin
 from tests.needs import require
+from tests.pages import button, open_app
 from tests.playing import (
     ROOT,
     SHORT,
@@ -182,10 +184,62 @@ def test_a_really_full_disk(home, server):
 
 def test_a_really_read_only_store(store):
     played(store, comparator("ucb1"))
-    store.db.close()
-    done = with_mounts(["--ro-bind", store.home, store.home], "bandit review 1 accept")
-    assert done.returncode == 2
+    script = "bandit runs --json; bandit review 1 accept"
+    done = with_mounts(["--ro-bind", store.home, store.home], script)  # the run is in its log
+    assert ([run["status"] for run in json.loads(done.stdout)], done.returncode) == (
+        ["complete"],
+        2,
+    )
+    assert f"{store.db.path} cannot be used" in done.stderr
     assert "that you may write there" in done.stderr
+
+
+def test_a_full_temporary_disk_is_not_blamed_on_the_store(tmp_path):
+    (small := tmp_path / "small").mkdir()
+    script = f"export TMPDIR={shlex.quote(str(small))}; bandit import data/example-runs.zip"
+    done = with_mounts(["--size", 300_000, "--tmpfs", small], script)
+    assert (done.returncode, f"The temporary folder {small}" in done.stderr) == (2, True)
+
+
+@pytest.mark.skipif(sys.platform == "win32", reason="Windows has no polite kill")
+def test_a_polite_kill_leaves_no_temporary_folder(tmp_path, monkeypatch):
+    (temporary := tmp_path / "temporary").mkdir()
+    monkeypatch.setenv("TMPDIR", str(temporary))
+    process = spawn("verify", ROOT / "tests/released/store-3-every-kind/bundle.zip")
+    wait_until(lambda: list(temporary.glob("*/*.sqlite")))
+    process.terminate()
+    _, err = process.communicate()
+    assert (process.returncode, b"Traceback" in err, list(temporary.iterdir())) == (1, False, [])
+
+
+def test_an_import_takes_the_stores_lock_only_once_it_is_verified(store, monkeypatch):
+    usual = verify.recheck
+
+    def while_another_program_writes(*arguments):
+        with locked(store):
+            usual(*arguments)
+
+    monkeypatch.setattr(verify, "recheck", while_another_program_writes)
+    assert cli_json("import", ROOT / "tests/released/store-3-bundle-1/bundle.zip")["imported"] == 11
+
+
+def test_a_wait_for_a_locked_store_is_announced(store, monkeypatch):
+    played(store, comparator("ucb1"))
+    app = open_app("review")
+    monkeypatch.setattr(database, "BUSY_SECONDS", 0.2)
+    monkeypatch.setattr(database, "QUIET_SECONDS", 0)
+    with locked(store):
+        assert "Another program is writing" in cli("review", 1, "accept").stderr
+        assert "Another program is writing" in button(app, "Accept").click().run().toast[0].value
+
+
+@pytest.mark.parametrize(
+    "words", [["review", 1, "reject", "--reason"], ["export", "--out=x", "--study"]]
+)
+def test_text_that_is_not_utf_8_is_a_message(store, words):
+    played(store, comparator("ucb1"))
+    result = cli(*words, "caf\udce9")
+    assert (result.exit_code, "not UTF-8" in result.stderr) == (2, True)
 
 
 def test_locks_that_cannot_be_opened_cost_no_call(store, server):

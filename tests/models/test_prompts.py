@@ -52,3 +52,40 @@ def test_an_unknown_price_is_not_zero():
     assert cost_usd(make_player("openai", "no-such-model"), usage) is None
     assert cost_usd(make_player("local", "m", "https://models.example/v1"), usage) is None
     assert cost_usd(make_player("local", "m", "http://localhost:1/v1"), usage) == 0
+
+
+GOOD = '{"arm": 5, "reason": "best"}'
+OTHER = '{"arm": 1, "reason": "hm"}'
+
+
+@pytest.mark.parametrize(
+    ("text", "arm"),
+    [
+        (f"<think>{OTHER}</think>{GOOD}", 5),
+        (f"<THINKING>{OTHER}</THINKING>\n```json\n{GOOD}\n```", 5),
+        (f"[THINK]{OTHER}[/THINK]{GOOD}", 5),
+        (f"◁think▷{OTHER}◁/think▷{GOOD}", 5),
+        (f"<|channel|>analysis<|message|>{OTHER}<|end|><|channel|>final<|message|>{GOOD}", 5),
+        (f"{OTHER}</think>{GOOD}", 5),
+        (f"{GOOD}<think>{OTHER}", 5),
+        (f"I choose {GOOD}, that is {GOOD}. {{so}}", 5),
+        ('{"arm": 5, "reason": "a </think> and {\\"arm\\": 1}"}', 5),
+        (f"<think>{GOOD}", None),
+        (f"<think>{GOOD}</think>", None),
+        (f"{OTHER} or {GOOD}", None),
+        (f'{GOOD} or {{"arm": 1}}', None),
+        ('{"arm": 1, "arm": 5, "reason": "both"}', None),
+        ('{"arm": "5", "reason": "x"}', None),
+        ("Arm 5.", None),
+    ],
+)
+def test_the_latest_judge_reads_as_a_person_would(text, arm):
+    assert JUDGES[2](text, "finished", 10).arm == arm
+
+
+@pytest.mark.parametrize(
+    "piece", ["{", '{"', '{"\\', '{"a":', "<think>", "</think>", '"arm": ', "{ "]
+)
+def test_a_reply_of_the_largest_size_is_read_whatever_it_repeats(piece):
+    # A reader that takes quadratic time would not finish.
+    assert JUDGES[2](piece * (2_000_000 // len(piece)), "finished", 10).outcome == "malformed"

@@ -3,7 +3,7 @@
 import pytest
 
 from bandit_core.errors import InputError
-from bandit_core.models.client import list_models
+from bandit_core.models.listing import list_models
 from bandit_core.players import make_player
 from bandit_core.report.audit import audit_rows
 from bandit_core.store import CallFilter
@@ -254,4 +254,4 @@ def test_a_password_in_a_url_is_refused_without_being_repeated():
 
 def test_a_local_server_lists_its_models(server):
     server.models = ["small", "large"]
-    assert list_models(server.url(), "") == ["small", "large"]
+    assert list(list_models(server.url(), "")) == ["small", "large"]

@@ -5,6 +5,7 @@ import shutil
 import sqlite3
 from contextlib import closing
 from dataclasses import replace
+from functools import partial
 from pathlib import Path
 from unittest.mock import patch
 
@@ -18,6 +19,8 @@ from bandit_core.models import player
 from bandit_core.models.providers import local
 from bandit_core.play.requests import request_body
 from bandit_core.play.start import create_run
+from bandit_core.players import read_player
+from bandit_core.players.model import ModelPlayer
 from bandit_core.policies import formulas
 from bandit_core.policies.comparators import COMPARATORS
 from bandit_core.policies.simulate import total_regret
@@ -25,6 +28,7 @@ from bandit_core.prompts import judges
 from bandit_core.store import Store
 from bandit_core.studies.frozen import LEFT_OUT_OF_A_SETUP
 from bandit_core.studies.progress import progress_of
+from bandit_core.studies.schedule import start_study
 from bandit_core.worlds import make_setup, setup_settings
 from bandit_core.worlds.tools import Tools
 from tests.bundles import edited, exported, rehashed
@@ -104,19 +108,37 @@ def test_a_call_is_verified_by_the_judge_that_read_it(store, server, monkeypatch
 def test_a_changed_default_changes_no_registered_study(store, server, monkeypatch):
     server.script = script
     players, setups = [player_table(server, "anthropic")], [{**MACHINES, "context_tokens": 8_000}]
-    before = run_plan(store, plan_for(server, seeds=1, players=players, setups=setups, max_calls=2))
+    as_written = partial(plan_for, server, seeds=1, players=players, setups=setups)
+    before = run_plan(store, as_written(max_calls=2))
     monkeypatch.setitem(player.OFFERED, "claude-haiku-4-5", player.Offer("anthropic", "high", 99))
     monkeypatch.setattr(Tools.model_fields["context_tokens"], "default", 9_000)
     Tools.model_rebuild(force=True)
     try:
         assert Tools().context_tokens == 9_000
         plan = progress_of(store, before.study.id).plan
-        after = run_plan(store, plan.with_caps(None, None))
+        paused = run_plan(store, plan.with_caps(None, 3))
+        scheduler = start_study(
+            store, as_written(), {"anthropic": KEY}, None, paused.study.caps[-1]
+        )
+        scheduler.join(60)
+        after = progress_of(store, scheduler.study)
     finally:
         monkeypatch.undo()
         Tools.model_rebuild(force=True)
     assert (after.study.id, after.status, len(after.runs)) == (before.study.id, "complete", 1)
     assert {seen.body["max_tokens"] for seen in server.seen} == {4_096}
+
+
+def test_a_changed_default_changes_no_stored_player(store, server, monkeypatch):
+    before = played(store, scripted(server)).player
+    monkeypatch.setattr(ModelPlayer.model_fields["reason_first"], "default", True)
+    ModelPlayer.model_rebuild(force=True)
+    try:
+        assert scripted(server).reason_first
+        assert read_player(before.record()) == read_player(before.written()) == before
+    finally:
+        monkeypatch.undo()
+        ModelPlayer.model_rebuild(force=True)
 
 
 def test_every_setting_that_a_frozen_plan_may_leave_out_has_a_fixed_meaning():
@@ -167,13 +189,13 @@ def test_telling_of_change_beside_ones_own_prompt_is_refused_and_an_old_study_sa
 ):
     both = {"told_of_change": True, "system_prompt": "Play."}
     drift = {"world": "drift", "horizon": 10}
-    with pytest.raises(InputError, match="Leave told_of_change out"):
+    with pytest.raises(InputError, match="told_of_change: A system prompt of your own"):
         create_run(Store(), make_setup(drift), scripted(server, **both), 0)
     (file := tmp_path / "plan.toml").write_text(
         plan_for(server, setups=[drift], prompts=[both]).toml()
     )
     for more in ([], ["--dry-run"]):
-        assert "Leave told_of_change out" in cli("study", file, *more).stderr
+        assert "told_of_change: A system prompt of your own" in cli("study", file, *more).stderr
     file.write_text(study_named(Store(), "ignored").plan.toml())
     assert "told only what yours says" in cli("study", file).stdout
     assert server.seen == []

@@ -1,3 +1,4 @@
+import shutil
 import sqlite3
 from contextlib import closing
 
@@ -51,6 +52,10 @@ def foreign(path):
         (scribbled, "damaged"),
         (foreign, "another program"),
         (lambda path: path.write_bytes(path.read_bytes()[:10_000]), "damaged"),
+        (lambda path: path.write_bytes(path.read_bytes()[:-100]), "damaged"),
+        (lambda path: path.write_bytes(path.read_bytes()[:-4096]), "damaged"),
+        (lambda path: path.write_bytes(b""), "damaged"),
+        (lambda path: path.write_bytes(b"S"), "damaged"),
         (lambda path: path.write_text("my notes " * 50), "damaged"),
     ],
 )
@@ -62,6 +67,20 @@ def test_a_store_that_cannot_be_trusted_is_refused_untouched(store, spoil, messa
     with pytest.raises(StoreError, match=message):
         Store()
     assert store.db.path.read_bytes() == before
+
+
+@pytest.mark.parametrize("size", [None, 0, 1, 4096])
+def test_a_lost_or_emptied_store_beside_its_log_is_not_taken_for_a_new_one(store, tmp_path, size):
+    played(store, comparator("ucb1"))
+    store.db.execute("PRAGMA wal_checkpoint(TRUNCATE)")
+    store.review(1, "accepted")
+    home = shutil.copytree(store.home, tmp_path / "copy")
+    file, log = home / "bandit.sqlite", home / "bandit.sqlite-wal"
+    file.unlink() if size is None else file.write_bytes(file.read_bytes()[:size])
+    before = log.read_bytes()
+    with pytest.raises(StoreError, match="damaged"):
+        Store(home)
+    assert log.read_bytes() == before != b""
 
 
 def test_a_call_and_its_move_are_committed_together(store):

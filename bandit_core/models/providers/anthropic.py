@@ -77,6 +77,9 @@ def _messages(call: Call) -> Iterator[Json]:
         blocks = [block for block in json.loads(call.native) if block.get("text", "-").strip()]
         while blocks[-1]["type"].endswith("thinking"):  # and so is thinking that led nowhere
             blocks.pop()
+        for use in (block for block in blocks if block["type"] == "tool_use"):
+            if not isinstance(use["input"], dict):  # and arguments that are no object
+                use["input"] = {}
         yield {"role": "assistant", "content": blocks}
     if call.tool_uses:
         results = [
@@ -88,7 +91,18 @@ def _messages(call: Call) -> Iterator[Json]:
 
 def read(body: Json) -> Reply:
     native, stop_reason = body["content"], str(body["stop_reason"])
-    return Reply(*unpack(native), native, ENDINGS.get(stop_reason, "finished"), stop_reason)
+    thought = [block["thinking"] for block in native if block["type"] == "thinking"]
+    texts = [block["text"] for block in native if block["type"] == "text"]
+    # Text before the last block that holds an object is thinking aloud.
+    last = max((index for index, text in enumerate(texts) if "{" in text), default=0)
+    return Reply(
+        *unpack(native),
+        native,
+        ENDINGS.get(stop_reason, "finished"),
+        stop_reason,
+        reasoning="\n".join([*thought, *texts[:last]]),
+        answer="".join(texts[last:]),
+    )
 
 
 def unpack(blocks: list[Json]) -> tuple[str, tuple[ToolUse, ...]]:

@@ -1,11 +1,17 @@
 """Any OpenAI-compatible server, by Chat Completions: there alone llama.cpp enforces a schema."""
 
 import json
-from collections.abc import Callable, Iterator
+import re
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import suppress
+from typing import Any
 
 import httpx2
+from pydantic_core import from_json
 
-from bandit_core.models.faults import Fault
+from bandit_core.models.dialect import Dialect
+from bandit_core.models.exchange import UNREADABLE
+from bandit_core.models.faults import Fault, fault_within
 from bandit_core.models.messages import (
     Call,
     Ending,
@@ -20,96 +26,190 @@ from bandit_core.models.messages import (
 from bandit_core.models.player import Model
 from bandit_core.models.providers.openai import function, make_sdk, sender
 
-ENDINGS: dict[str, Ending] = {"content_filter": "refused", "length": "cut_off"}
-# How llama.cpp and Ollama fail on a garbled tool call. That is the model's turn, and no fault.
-UNPARSED = ("Failed to parse input at pos", "error parsing tool call")
-TOOL_CHOICES = {"auto": "auto", "urged": "required", "none": "none"}
 MAX_REASON_CHARACTERS = 120  # keeps a small model from running on
+NO_REPLY = "(no reply)"  # stands for the model, where a server wants a turn that it did not take
+REASONING = ("reasoning", "reasoning_content", "thinking")
+# The fields of an answer that go back beside its text and tool calls. None is all of them.
+HISTORY = {"whole": None, "bare": (), "unrecorded": ("reasoning", "reasoning_content")}
+
+# Stop reasons, by how servers spell them. Any other is doubtful.
+FINISHED = r"(none|stop|stop_sequence|eos(_token)?|end_turn|tool_calls?|function_call)?"
+GARBLED = r".*(malformed|unparsed)_(function|tool)_call"
+ENDINGS: dict[Ending, str] = {
+    "finished": f"{FINISHED}|{GARBLED}",
+    "cut_off": r".*(length|max_\w*tokens|token_limit).*",
+    "refused": r".*(content_filter|safety|refusal|recitation|prohibited).*",
+}
+BROKEN_OFF = r".*(error|abort|cancel|resource|timeout|overload).*"
+# How servers say that they could not parse the model's output, as against our request.
+UNPARSED = re.compile(
+    r"tool_use_failed|failed_generation|json_validate_failed|peg-\w+ format|"
+    r"(failed to parse|error parsing|could not parse|unable to parse)"
+    r"(?![^.]{0,30}(request|body|schema|grammar|template|messages|tools\b|parameter))",
+    re.I,
+)
 
 
 def connect(base_url: str, key: str, http: httpx2.Client) -> Callable[[Json], httpx2.Response]:
     post = sender(make_sdk(base_url, key, http), "/chat/completions")
+    return lambda body: _with_the_models_failure_as_its_answer(post(body), "tools" in body)
 
-    def send(body: Json) -> httpx2.Response:
-        response = post(body)
-        if (
-            "tools" in body
-            and response.is_server_error
-            and any(sign in response.text for sign in UNPARSED)
-        ):
-            choice = {"message": {"content": ""}, "finish_reason": "unparsed_tool_call"}
-            return httpx2.Response(200, json={"choices": [choice]})
+
+def _with_the_models_failure_as_its_answer(
+    response: httpx2.Response, tools: bool
+) -> httpx2.Response:
+    """Output that the server could not parse is the model's turn, and no fault to try again."""
+    if response.is_success and b'"choices"' in response.content:
         return response
-
-    return send
+    if not (sign := UNPARSED.search(response.text)) or (sign[1] and not tools):
+        return response
+    written = ""
+    with suppress(*UNREADABLE):
+        written = str(response.json()["error"]["failed_generation"])
+    choice = {"message": {"content": written}, "finish_reason": "unparsed_tool_call"}
+    return httpx2.Response(200, content=json.dumps({"choices": [choice]}))
 
 
 def write(model: Model, request: Request) -> Json:
-    system = {"role": "system", "content": request.system}
-    past = [message for call in request.history for message in _messages(call)]
+    dialect = request.dialect
+    past = [message for call in request.history for message in _messages(call, dialect)]
+    messages = [{"role": "system", "content": request.system}, *past, *user_message(request.prompt)]
     body: Json = {
         "model": model.model,
-        "max_tokens": model.max_tokens,
-        "messages": [system, *past, *user_message(request.prompt)],
+        dialect.cap_name: model.max_tokens,
+        "messages": list(_alternating(messages)) if dialect.turns == "alternating" else messages,
     }
     if model.effort:
         body["reasoning_effort"] = model.effort
     if request.schema:
-        reason = {"type": "string", "maxLength": MAX_REASON_CHARACTERS}
-        schema = object_schema(request.schema["properties"] | {"reason": reason})
-        answer = {"name": "answer", "strict": True, "schema": schema}
-        body["response_format"] = {"type": "json_schema", "json_schema": answer}
+        body["response_format"] = _response_format(request.schema, dialect)
     if request.tools:
         body["tools"] = [{"type": "function", "function": function(t)} for t in request.tools]
-        body["tool_choice"] = TOOL_CHOICES[request.tool_choice]
+        urged = "required" if dialect.tool_choice == "forced" else "auto"
+        if dialect.tool_choice != "unsaid":
+            body["tool_choice"] = urged if request.tool_choice == "urged" else request.tool_choice
     return body
 
 
-def _messages(call: Call) -> Iterator[Json]:
+def _response_format(schema: Json, dialect: Dialect) -> Json:
+    if dialect.answer == "json":
+        return {"type": "json_object"}
+    if dialect.answer == "schema":
+        reason = {"type": "string", "maxLength": MAX_REASON_CHARACTERS}
+        schema = object_schema(schema["properties"] | {"reason": reason})
+    answer = {"name": "answer", "strict": True, "schema": schema}
+    return {"type": "json_schema", "json_schema": answer}
+
+
+def _messages(call: Call, dialect: Dialect) -> Iterator[Json]:
     yield from user_message(call.prompt)
-    native = json.loads(call.native or "{}")
-    message = {
-        name: native[name] for name in ("reasoning", "reasoning_content") if native.get(name)
-    }
+    native, kept = json.loads(call.native or "{}"), HISTORY[dialect.history]
+    # A server may refuse its own nulls and empty lists.
+    message = {name: it for name, it in native.items() if it and (kept is None or name in kept)}
+    message |= {"role": "assistant", "content": message.get("content", call.answer)}
     if call.tool_uses:
-        message["tool_calls"] = [
-            {
-                "type": "function",
-                "id": use.id,
-                "function": {"name": use.name, "arguments": _object_or_empty(use.arguments)},
-            }
-            for use in call.tool_uses
-        ]
-    yield {"role": "assistant", "content": call.answer, **message}
+        written = native["tool_calls"] if kept is None else [{}] * len(call.tool_uses)
+        message["tool_calls"] = list(map(_tool_call, call.tool_uses, written))
+    yield message
     for use in call.tool_uses:
         yield {"role": "tool", "tool_call_id": use.id, "content": use.result}
 
 
-def _object_or_empty(arguments: str) -> str:
+def _tool_call(use: ToolUse, written: Any) -> Json:
     """Servers refuse a history with broken arguments, which would let a model stop its run."""
     try:
-        return arguments if isinstance(json.loads(arguments), dict) else "{}"
+        whole = isinstance(from_json(use.arguments, allow_inf_nan=False), dict)
     except ValueError:
-        return "{}"
+        whole = False
+    called = {"name": use.name, "arguments": use.arguments if whole else "{}"}
+    own = _as_object(written)
+    return own | {
+        "type": "function",
+        "id": use.id,
+        "function": _as_object(own.get("function")) | called,
+    }
+
+
+def _alternating(messages: Sequence[Json]) -> Iterator[Json]:
+    """With no empty turn of the model's, and no user's turn straight after a tool's."""
+    before = ""
+    for message in messages:
+        if (before, message["role"]) == ("tool", "user"):
+            yield {"role": "assistant", "content": NO_REPLY}
+        said = message.get("tool_calls") or str(message["content"]).strip()
+        yield message if said or message["role"] != "assistant" else message | {"content": NO_REPLY}
+        before = message["role"]
 
 
 def read(body: Json) -> Reply:
-    message, stop_reason = body["choices"][0]["message"], body["choices"][0].get("finish_reason")
-    if stop_reason in ("error", "abort"):
-        raise Fault("The server broke off its answer. Check its log.", stop_reason, retry_after=0)
-    ending = "refused" if message.get("refusal") else ENDINGS.get(stop_reason, "finished")
-    return Reply(*unpack(message), message, ending, str(stop_reason))
+    choice = body["choices"][0]
+    message, stop_reason = _as_object(choice.get("message")), str(choice.get("finish_reason"))
+    ending = next((it for it in ENDINGS if re.fullmatch(ENDINGS[it], stop_reason, re.I)), None)
+    if choice.get("error"):
+        raise fault_within(choice["error"])
+    if not ending and re.fullmatch(BROKEN_OFF, stop_reason, re.I):
+        raise Fault("The server broke off its answer. Give it some time.", stop_reason, 0)
+    if not message and stop_reason == "None":
+        raise LookupError("a choice with neither a message nor an ending")
+    thought = [_text(message[name]) for name in REASONING if message.get(name)]
+    thought += [_text(part) for part in _parts(message) if _is_thinking(part)]
+    return Reply(
+        *unpack(message),
+        message,
+        "refused" if message.get("refusal") else ending or "finished",
+        stop_reason,
+        reasoning="\n".join(dict.fromkeys(thought)) or _text(message.get("reasoning_details")),
+        doubtful=not ending,
+    )
 
 
 def unpack(message: Json) -> tuple[str, tuple[ToolUse, ...]]:
     uses = []
-    for index, use in enumerate(message.get("tool_calls") or []):
-        name, arguments = use["function"].get("name"), use["function"].get("arguments")
+    for index, use in enumerate(map(_as_object, _as_list(message.get("tool_calls")))):
+        name, arguments = map(_as_object(use.get("function")).get, ("name", "arguments"))
         written = arguments if isinstance(arguments, str) else json.dumps(arguments)
-        uses.append(ToolUse(use.get("id") or f"call_{index}", name or "", written))
-    return message.get("refusal") or message.get("content") or "", tuple(uses)
+        uses.append(ToolUse(str(use.get("id") or f"call_{index}"), str(name or ""), written))
+    said = "".join(_text(part) for part in _parts(message) if not _is_thinking(part))
+    return _text(message.get("refusal")) or said, tuple(uses)
+
+
+def _parts(message: Json) -> list[Any]:
+    content = message.get("content")
+    return content if isinstance(content, list) else [content]
+
+
+def _is_thinking(part: Any) -> bool:
+    part = _as_object(part)
+    return bool(part.get("thought") or re.search("think|reason", str(part.get("type"))))
+
+
+def _text(part: Any) -> str:
+    """The words in a part, however deep a server has put them."""
+    if isinstance(part, list):
+        return "".join(map(_text, part))
+    if isinstance(part, dict):
+        inner = [part[name] for name in ("text", "summary", *REASONING) if name in part]
+        return _text(inner) if inner or "type" in part else json.dumps(part)
+    return "" if part is None else str(part)
+
+
+def _as_object(value: Any) -> Json:
+    return value if isinstance(value, dict) else {}
+
+
+def _as_list(value: Any) -> list[Any]:
+    return value if isinstance(value, list) else []
 
 
 def usage(counts: Json) -> Usage:
-    cached = (counts.get("prompt_tokens_details") or {}).get("cached_tokens") or 0
-    return Usage(counts["prompt_tokens"], counts["completion_tokens"], cached)
+    """Some servers count thinking only in the total, or only in the details. It is billed."""
+    sent, said, total = (counts.get(f"{it}_tokens") for it in ("prompt", "completion", "total"))
+    thought = _as_object(counts.get("completion_tokens_details")).get("reasoning_tokens") or 0
+    cached = _as_object(counts.get("prompt_tokens_details")).get("cached_tokens") or 0
+    if not sent:
+        raise ValueError("with no count of the input, the rest cannot be told apart")
+    if total:
+        said = max(said or 0, total - sent)
+    if not said:
+        raise ValueError("nothing counts the output")
+    return Usage(sent, said + thought if thought > said else said, cached)

@@ -2,6 +2,7 @@
 
 import json
 from collections.abc import Callable, Iterator
+from urllib.parse import parse_qsl
 
 import httpx2
 import openai
@@ -23,9 +24,12 @@ from bandit_core.models.player import Model
 
 def make_sdk(base_url: str, key: str, http: httpx2.Client) -> openai.OpenAI:
     # The SDK insists on a key, and would take OPENAI_API_KEY for a missing one.
+    address, _, query = base_url.partition("?")
     return openai.OpenAI(
         api_key=key or "none",
-        base_url=base_url,
+        base_url=address,
+        default_query=dict(parse_qsl(query)),
+        default_headers={"api-key": key} if query and key else {},  # as Azure wants it
         http_client=http,
         timeout=http.timeout,
         max_retries=0,
@@ -97,7 +101,21 @@ def read(body: Json) -> Reply:
     ending: Ending = "finished" if status == "completed" else "cut_off"
     if stop_reason == "content_filter" or any(part["type"] == "refusal" for part in _parts(native)):
         ending = "refused"
-    return Reply(*unpack(native), native, ending, str(stop_reason))
+    commentary = [item for item in native if item.get("phase") == "commentary"]
+    thought = [
+        str(part.get("text") or "")
+        for item in native
+        if item["type"] == "reasoning"
+        for part in [*(item.get("summary") or []), *(item.get("content") or [])]
+    ]
+    return Reply(
+        *unpack(native),
+        native,
+        ending,
+        str(stop_reason),
+        reasoning="\n".join([*thought, unpack(commentary)[0]]),
+        answer=unpack([item for item in native if item not in commentary])[0],
+    )
 
 
 def unpack(items: list[Json]) -> tuple[str, tuple[ToolUse, ...]]:

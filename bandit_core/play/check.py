@@ -1,0 +1,107 @@
+"""Testing a player on a set-up, by playing its first turns in a throwaway store."""
+
+from contextlib import closing, suppress
+from dataclasses import dataclass
+
+from bandit_core.errors import BanditError, StoreError
+from bandit_core.models.dialect import Dialect
+from bandit_core.models.messages import Call
+from bandit_core.play.start import create_run
+from bandit_core.play.turns import turns
+from bandit_core.play.waste import is_wasted, likely_cause
+from bandit_core.players.player import Player
+from bandit_core.store import Store
+from bandit_core.worlds.playable import Playable
+
+TIMEOUT_S = 60
+MOST_ANSWERS, MOST_FAILURES = 4, 3
+
+
+@dataclass(frozen=True)
+class Checked:
+    problems: list[str]
+    dialect: Dialect
+    calls: list[Call]
+    rounds: int  # that its scored calls played
+
+    @property
+    def ok(self) -> bool:
+        return not self.problems
+
+    @property
+    def spent_usd(self) -> float | None:
+        return _total(self.calls)
+
+    @property
+    def seconds_a_round(self) -> float | None:
+        seconds = sum(call.latency_s for call in self.calls if call.scored)
+        return seconds / self.rounds if self.rounds else None
+
+    @property
+    def usd_a_round(self) -> float | None:
+        total = _total([call for call in self.calls if call.scored])
+        return total / self.rounds if self.rounds and total is not None else None
+
+
+def _total(calls: list[Call]) -> float | None:
+    costs = [call.cost_usd for call in calls if call.cost_usd is not None]
+    return sum(costs) if len(costs) == len(calls) else None
+
+
+def check(
+    store: Store, setup: Playable, player: Player, key: str, cap_usd: float | None = None
+) -> Checked:
+    """It searches for the dialect afresh. What it learns, and its calls, are kept in `store`."""
+    player = player.on(setup)
+    with Store.temporary() as scratch:
+        try:
+            player.check_ready(setup, key)
+        except BanditError as error:
+            return Checked([str(error)], Dialect(), [], 0)
+        run_id = create_run(scratch, setup, player, 0, key, cap_usd)
+        if player.server:
+            scratch.servers.raise_markup(player.server, store.servers.markup(player.server))
+        try:
+            problem = _first_turns(scratch, run_id, key)
+        finally:
+            dialect = _keep(store, scratch, player, run_id)
+        rounds = scratch.any_run(run_id).rounds
+        return Checked([problem] if problem else [], dialect, scratch.calls_of(run_id), rounds)
+
+
+def _first_turns(scratch: Store, run_id: int, key: str) -> str:
+    """The problem, if any. A conversation takes two answers, so that its history goes back."""
+    answers, failures = list[Call](), 0
+    try:
+        with closing(turns(scratch, run_id, key, TIMEOUT_S)) as played:
+            for turn in played:
+                turn.commit()
+                if not turn.call:
+                    break
+                if fault := turn.fault:
+                    failures += 1
+                    in_vain = fault.retry_after != 0 or turn.call.latency_s >= TIMEOUT_S
+                    if in_vain or failures == MOST_FAILURES:
+                        return str(fault)
+                elif turn.call.scored:
+                    answers.append(turn.call)
+                    if not all(map(is_wasted, answers)):
+                        if len(answers) > bool(turn.call.conversation):
+                            break
+                    elif len(answers) == MOST_ANSWERS or turn.last:
+                        return f"Its {len(answers)} answers were invalid. {likely_cause(answers)}"
+    except BanditError as error:
+        return str(error)
+    return ""
+
+
+def _keep(store: Store, scratch: Store, player: Player, run_id: int) -> Dialect:
+    if not (server := player.server):
+        return Dialect()
+    dialect = scratch.servers.dialect(server, player.converses)
+    with suppress(StoreError), store.db.transaction():  # the result stands without it
+        store.servers.add_check(player.label, scratch.calls_of(run_id))
+        store.servers.raise_markup(server, scratch.servers.markup(server))
+        if dialect:
+            store.servers.set_dialect(server, player.converses, dialect)
+    return dialect or Dialect()

@@ -1,0 +1,100 @@
+"""Deciding, as a run's calls come back, when to search for the server's dialect."""
+
+from collections.abc import Callable
+from dataclasses import replace
+
+from bandit_core.models.client import Attempt
+from bandit_core.models.dialect import Dialect, Search, search
+from bandit_core.models.faults import Fault
+from bandit_core.models.messages import Request
+from bandit_core.prompts.judges import said_by, strictly
+from bandit_core.settings import Json
+
+ERRORS_BEFORE_A_SEARCH = 3  # some servers refuse a parameter with a 500
+NO_FORM_WORKS = (
+    "The server rejected the request, also in its plainest form. Check the model id, the key and "
+    "the reasoning effort."
+)
+NEEDS_TOOLS = (
+    " The model and the server must support tools (vLLM needs --enable-auto-tool-choice and a "
+    "--tool-call-parser), and the server's context must be well above the context budget."
+)
+
+
+class DialectFinder:
+    """A server that works at once is never tried."""
+
+    def __init__(self, known: Dialect | None, body_of: Callable[[Request], Json]) -> None:
+        self.proven, self._body_of = known, body_of
+        self.dialect = known or Dialect()  # of the next call
+        self._search: Search | None = None
+        self._answered = self._searched = False
+        self._server_errors = 0
+        # Of the search under way.
+        self._failed = self.dialect
+        self._first_fault: Fault | None = None
+        self._empty_at_best: bool | None = None
+
+    def is_trial(self, request: Request, attempt: Attempt) -> bool:
+        """Raises where the call was the last trial, and no dialect works."""
+        if self._search:
+            return self._go_on(self._search, request, attempt)
+        fault = attempt.fault
+        self._server_errors = self._server_errors + 1 if fault and fault.status in (500, 501) else 0
+        if self._calls_for_a_search(request, attempt):
+            self._begin(request, attempt)
+            return True
+        if not fault:
+            self._answered, self.proven = True, self.dialect
+        return False
+
+    def _calls_for_a_search(self, request: Request, attempt: Attempt) -> bool:
+        if fault := attempt.fault:
+            # Each round's request has one form, but a conversation's takes new ones as it goes.
+            if self._answered:
+                return bool(request.tools) and (fault.refusal or fault.status == 404)
+            failing = self._server_errors == ERRORS_BEFORE_A_SEARCH
+            return fault.refusal or (failing and not self._searched)
+        if self._searched or not _is_empty(request, attempt) or self.dialect.answer == "text":
+            return False
+        return not self.proven or _answered_in_its_reasoning(attempt)
+
+    def _begin(self, request: Request, attempt: Attempt) -> None:
+        fault, self._failed, self._searched = attempt.fault, self.dialect, True
+        self._first_fault, self._empty_at_best = fault, None
+        surely = fault.refusal and not request.tools if fault else False
+        self._search = search(
+            self.dialect, lambda it: self._body_of(replace(request, dialect=it)), surely
+        )
+        self._step(self._search, request, None)
+
+    def _go_on(self, searching: Search, request: Request, attempt: Attempt) -> bool:
+        fault, first = attempt.fault, self._first_fault
+        if fault and not (fault.refusal or (first and fault.status == first.status)):
+            return False  # which says nothing of the dialect, and is handled as ever
+        empty = _is_empty(request, attempt)
+        if not fault and self._empty_at_best is None:
+            self._empty_at_best = empty  # if even the plainest request gets none, none is lost
+        self._step(searching, request, not fault and (not empty or bool(self._empty_at_best)))
+        return True
+
+    def _step(self, searching: Search, request: Request, worked: bool | None) -> None:
+        try:
+            self.dialect = next(searching) if worked is None else searching.send(worked)
+        except StopIteration as end:
+            self._search, self.dialect = None, end.value or self._failed
+            if end.value:
+                self.proven = end.value
+            elif (fault := self._first_fault) and fault.retry_after is None:
+                raise Fault(
+                    NO_FORM_WORKS + NEEDS_TOOLS * bool(request.tools), fault.detail
+                ) from None
+
+
+def _is_empty(request: Request, attempt: Attempt) -> bool:
+    call = attempt.call
+    return not request.tools and call.ending == "finished" and not said_by(call.judge, call.answer)
+
+
+def _answered_in_its_reasoning(attempt: Attempt) -> bool:
+    return strictly(attempt.call.reasoning, "finished", 0).outcome != "malformed"

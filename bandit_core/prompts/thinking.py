@@ -1,0 +1,27 @@
+"""Telling a model's thinking, where it stands in tags, from what it then says."""
+
+import re
+
+# One JSON object with none inside. No backtracking, so that any reply is read in linear time.
+FLAT_OBJECT = r'\{(?=\s*+")(?:[^{}"\\]|"(?:[^"\\]|\\.)*+")*+\}'
+_NAME = r"(?:\w{1,12}:)?(?:think|thinking|thoughts?|reasoning|analysis|scratchpad)"
+_OPENS = rf"[<\[◁]{_NAME}[>\]▷]|<\|begin_of_thought\|>|<\|channel\|>analysis(?:<\|message\|>)?"
+_CLOSES = rf"[<\[◁]/{_NAME}[>\]▷]|<\|end_of_thought\|>|<\|channel\|>final(?:<\|message\|>)?"
+_MARK = re.compile(rf"{FLAT_OBJECT}|(?P<opens>{_OPENS})|(?P<closes>{_CLOSES})", re.I)
+_CLOSE = re.compile(_CLOSES, re.I)
+
+
+def split_thinking(text: str) -> tuple[str, str]:
+    """What it thought, and what it said. A tag that is quoted in a JSON object is only text."""
+    thought, said, start, at = list[str](), list[str](), 0, 0
+    while mark := _MARK.search(text, at):
+        at = mark.end()
+        if mark["closes"]:  # a chat template wrote the opening tag, so all before was thinking
+            thought += [*said, text[start : mark.start()]]
+            said, start = [], at
+        elif mark["opens"]:
+            said.append(text[start : mark.start()])
+            close = _CLOSE.search(text, at)
+            thought.append(text[at : close.start() if close else None])
+            start = at = close.end() if close else len(text)
+    return "\n".join(filter(None, map(str.strip, thought))), "".join([*said, text[start:]]).strip()

@@ -1,0 +1,104 @@
+"""How a run gets on with its server, in words."""
+
+import time
+from collections.abc import Iterable
+
+from bandit_core.models.dialect import Dialect
+from bandit_core.models.prices import dollars
+from bandit_core.play.check import Checked
+from bandit_core.report.figures import duration
+from bandit_core.settings import Json
+from bandit_core.store.records import AnyRun, Cap
+
+ADAPTATIONS = {
+    "plain schema": "The schema sets no limit on the reason's length.",
+    "json": "It is asked in JSON mode, with no schema.",
+    "text": "It is asked in plain text, with no schema or JSON mode.",
+    "max_completion_tokens": "The token cap is sent as max_completion_tokens.",
+    "unforced": "It is never forced to call a tool.",
+    "unsaid": "No tool choice is sent.",
+    "alternating": 'A turn that the model did not take goes back as "(no reply)".',
+    "bare": "Earlier turns go back with only their text and tool calls.",
+}
+
+
+def adaptations(dialects: Iterable[Dialect]) -> list[str]:
+    steps = dict.fromkeys(step for dialect in dialects for step in dialect.steps.values())
+    return [ADAPTATIONS.get(step) or f"The token cap is lowered to {step:,}." for step in steps]
+
+
+def dialect_warning(runs: Iterable[AnyRun]) -> str:
+    dialects = [it for run in runs if run.calls for it in _compared(run)]
+    if len(set(dialects)) < 2:
+        return ""
+    each = [adaptations([it]) for it in set(dialects)]
+    some = " ".join(it for it in adaptations(dialects) if not all(it in own for own in each))
+    return f"The server was not asked in the same way in all these calls. In some only: {some}"
+
+
+def _compared(run: AnyRun) -> tuple[Dialect, ...]:
+    """A conversation meets its server's habits one by one, so it is known by its last dialect."""
+    used = run.dialects or (Dialect(),)  # an older run has none recorded, and had the usual one
+    return used[-1:] if run.player.converses else used
+
+
+def checked_text(found: Checked, rounds: int) -> str:
+    """`rounds` are the set-up's."""
+    lines = ["It works." if found.ok else "It will not work as it is.", *found.problems]
+    if found.dialect.steps:
+        lines.append(f"Adapted to its server: {' '.join(adaptations([found.dialect]))}")
+    if found.ok and (seconds := found.seconds_a_round):
+        usd = found.usd_a_round
+        cost = "at an unknown cost" if usd is None else f"and costs {dollars(usd)}"
+        whole = "" if usd is None else f" and {dollars(usd * rounds)}"
+        lines.append(
+            f"A first round takes {seconds:.1f} s {cost}: {duration(seconds * rounds)}{whole} for "
+            f"{rounds:,} such rounds."
+        )
+    if found.ok and found.calls and found.calls[-1].conversation:
+        lines.append(
+            "A conversation's later rounds cost more, and need a server whose context is well "
+            "above the context budget. Ollama's is only 4,096 tokens unless it is raised."
+        )
+    if found.calls:
+        calls = f"{len(found.calls)} call{'s' * (len(found.calls) > 1)}"
+        lines.append(f"The test made {calls}. Its cost: {dollars(found.spent_usd)}.")
+    return "\n".join(lines)
+
+
+def waiting_text(run: AnyRun) -> str:
+    """What an active run is waiting for, as of now."""
+    if run.status != "running" or not (waiting := run.waiting):
+        return ""
+    if waiting.until is None:
+        took = duration(time.time() - waiting.since)
+        return f"Round {run.rounds + 1}, attempt {waiting.attempt}: no answer after {took}."
+    left = duration(max(0, waiting.until - time.time()))
+    return f"Round {run.rounds + 1}: attempt {waiting.attempt} failed, and the next is in {left}."
+
+
+def cap_change_text(old: float | None, new: float | None, calls: bool = False) -> str:
+    """To follow "the cap"."""
+    one, other = (
+        "none" if it is None else f"{it:,.0f} calls" if calls else dollars(it) for it in (old, new)
+    )
+    return f"from {one} to {other}"
+
+
+def cap_changes(old: Cap | None, budget_usd: float | None, max_calls: int | None) -> list[str]:
+    """Of a study's two caps, those that would change."""
+    if old is None:
+        return []
+    pairs = ((old.budget_usd, budget_usd, False), (old.max_calls, max_calls, True))
+    return [cap_change_text(*pair) for pair in pairs if pair[0] != pair[1]]
+
+
+def check_rows(checks: Iterable[Json]) -> list[dict[str, str]]:
+    rows = []
+    for it in checks:
+        costs = [call["cost_usd"] for call in it["calls"]]
+        cost = dollars(None if None in costs else sum(costs))
+        rows.append(
+            {"At": it["at"], "Player": it["player"], "Calls": str(len(costs)), "Cost": cost}
+        )
+    return rows
