@@ -57,7 +57,7 @@ st.markdown("""
 - Apart from your own log, the worlds are synthetic. The default rates were fitted to the regrets
   that the web experiment "Can an LLM play the bandit?" (2026) published, so matching it is
   calibration, not replication.
-- An invalid answer plays a random arm, and counts. A network or provider fault never does.
+- An invalid answer plays a random arm, and counts. A server's failure never does.
 - Verdicts on runs that a person picked are exploratory.
 - Costs come from a price list that ships with the app. Your bill is the authority.
 """)

@@ -92,7 +92,7 @@ def strict_turns(body, reply):
 
 
 def thinking_only_in_the_total(body, reply):
-    reply["usage"]["total_tokens"] += 900
+    reply["usage"]["total_tokens"] += 100
 
 
 def small_context(body, reply):

@@ -42,12 +42,12 @@ def llama_cpp(folder):
 
 
 @contextmanager
-def ollama(folder, context=None):
-    """With no `context`, at its default."""
+def ollama(folder):
+    """At its default context."""
     program, port = require(shutil.which("ollama"), "ollama is not on PATH"), free_port()
     env = {name: it for name, it in os.environ.items() if not name.startswith("OLLAMA_")}
     env |= {"HOME": str(folder), "OLLAMA_HOST": f"127.0.0.1:{port}", "OLLAMA_NO_CLOUD": "1"}
-    env |= {"OLLAMA_CONTEXT_LENGTH": str(context)} if context else {}
+    env["OLLAMA_FLASH_ATTENTION"] = "0"  # which is slow on a processor
     recipe = f'FROM {model_file()}\nTEMPLATE """{OLLAMA_TEMPLATE}"""\nPARAMETER num_thread 1\n'
     (folder / "Modelfile").write_text(recipe + "PARAMETER stop <|im_end|>\n")
     with serving([program, "serve"], None, "/", folder / "log", env=env, port=port) as server:

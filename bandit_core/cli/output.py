@@ -71,14 +71,20 @@ def progress() -> Progress:
 
 
 def wait_for(
-    thread: Thread, tick: Callable[[], None], stop: Callable[[], None], abandon: Callable[[], None]
+    thread: Thread,
+    tick: Callable[[], None],
+    stop: Callable[[], None],
+    abandon: Callable[[], None],
+    every_s: float = 0.05,
 ) -> None:
     """Ctrl-C or a polite kill stops the thread once its paid calls land. A second does not wait."""
-    asked = False
+    asked, due = False, 0.0
     while thread.is_alive():
         try:
             time.sleep(0.05)
-            tick()
+            if time.monotonic() >= due:
+                due = time.monotonic() + every_s
+                tick()
         except KeyboardInterrupt:
             if not asked:
                 say("Stopping once what is in flight is stored. Ctrl-C abandons it.", err=True)

@@ -91,7 +91,7 @@ def study(
         refresh_per_second=1,
     ):
         abandon = partial(abandon_calls, store, scheduler.study)
-        wait_for(scheduler, tick, scheduler.pause, abandon)
+        wait_for(scheduler, tick, scheduler.pause, abandon, every_s=1)
     tick()
     say("", err=True)
     progress = progress_of(store, scheduler.study)

@@ -29,7 +29,7 @@ def make_player(provider: str, model: str, base_url: str | None = None, **given:
     defaults = {} if provider in NO_AI else ModelPlayer.defaults() | model_defaults(provider, model)
     fields = {"provider": provider, "model": model, "base_url": tidy_url(provider, base_url)}
     return read_player(
-        fields | defaults | {name: it for name, it in given.items() if it is not None}
+        defaults | fields | {name: it for name, it in given.items() if it is not None}
     )
 
 

@@ -87,8 +87,9 @@ def _source_and_buttons(store: Store, account: str, typed: str, variable: str) -
         st.caption("Kept for this browser session only.")
         can = keys.has_keyring()
         if st.button("Remember on this device", key=f"remember {account}", disabled=not can):
-            keys.remember(account, typed)
-            st.rerun()
+            with explained():  # so that a refusal leaves the Forget button
+                keys.remember(account, typed)
+                st.rerun()
     elif not typed and in_environment:
         st.caption(f"Using `{variable}`. A restart reads it again.")
     elif remembered:

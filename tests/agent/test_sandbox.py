@@ -2,7 +2,9 @@
 
 import os
 import socket
+from itertools import count
 from pathlib import Path
+from types import SimpleNamespace
 
 import pytest
 
@@ -96,7 +98,7 @@ def test_a_symlink_brings_nothing_out_and_no_process_starts(tmp_path):
         ("while True: print('flood' * 100)", "output was cut"),
         ("with open('big', 'w') as f:\n    while True: f.write('x' * 100_000)", "No space"),
         ("for n in range(500): open(str(n), 'w').close()", "Too many files"),
-        ("import os\nfor n in range(19_000): os.mkdir(str(n))", "Too many files"),
+        ("import os\nfor n in range(500): os.mkdir(str(n))", "Too many files"),
         ("import os\nos.makedirs('a/' * 300)", "Too many files"),
         ("def f(): f()\nf()", "RecursionError"),
         ("print(", "SyntaxError"),
@@ -107,6 +109,13 @@ def test_excess_ends_in_a_short_error(kind, code, error, monkeypatch):
     outcome = run_code(kind, code, {"kept": b"1"})
     assert (outcome.failed, error in outcome.output, outcome.files["kept"]) == (True, True, b"1")
     assert len(outcome.output) < 2_600
+
+
+def test_montys_file_operations_count_towards_its_time(monkeypatch):
+    clock = count(step=limits.SECONDS / 20)  # each operation seems slow
+    monkeypatch.setattr(monty, "time", SimpleNamespace(monotonic=lambda: next(clock)))
+    outcome = run_code("monty", "import os\nfor n in range(50): os.mkdir(str(n))", {})
+    assert ("TimeoutError" in outcome.output, len(outcome.files)) == (True, 20)
 
 
 def test_a_sandbox_that_leaks_fails_its_self_check(tmp_path, monkeypatch, capsys):

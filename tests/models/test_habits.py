@@ -40,9 +40,9 @@ def perfect(seen):
     """With tools it dawdles once, so that the server meets a nudge, and it writes notes."""
     if "tools" not in seen.body:
         return choose(5)
-    if "Write notes" in str(seen.prompt):
+    if "Write notes" in str(seen.messages[-1]):
         return Say("My notes.")
-    if seen.pulls_left == 12 and "Call the pull tool" not in str(seen.prompt):
+    if seen.pulls_left == 12 and "Call the pull tool" not in str(seen.messages[-1]):
         return Say("")
     return pull(BEST[MACHINES.horizon - seen.pulls_left])
 

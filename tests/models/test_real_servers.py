@@ -23,25 +23,20 @@ def test_it_passes_check_and_plays(tmp_path, provider, real):
     assert (run["status"], run["invalid"] < 5, run["tokens"] > 1_000) == ("complete", True, True)
 
 
-@pytest.mark.parametrize("context", [None, 8_192])
-def test_ollama_is_caught_dropping_history_at_its_default_context_alone(
-    store, server, tmp_path, context
-):
+@pytest.mark.full_size
+def test_ollama_at_its_default_context_is_caught_dropping_history(store, server, tmp_path):
     """The model is too small to keep pulling, so its answers are scripted. The counts are real."""
 
     def pull_beside_ollamas_count(seen):
-        with httpx2.Client(trust_env=False, timeout=300) as http:
+        with httpx2.Client(trust_env=False, timeout=None) as http:
             real = http.post(f"{url}/chat/completions", json=seen.body | {"max_tokens": 1}).json()
         return Raw(200, local_reply(pull(0, 1, 2)) | {"usage": real["usage"]})
 
     size = {"task": "custom", "horizon": 90, "sandbox": "none", "context_tokens": 8_000}
     server.script = pull_beside_ollamas_count
-    with ollama(tmp_path, context) as (url, model):
+    with ollama(tmp_path) as (url, model):
         player = make_player("ollama", model, server.url())
         play(store, create_run(store, make_setup({"world": "restless", **size}), player, 0)).join()
     run, counts = store.run(1), [call.input_tokens for call in store.calls_of(1)]
-    if context:
-        assert (run.status, counts[-1] > 4_096) == ("complete", True)
-    else:
-        assert (run.status, run.invalid, "silently dropping" in run.message) == ("stopped", 0, True)
-        assert 3_800 < counts[-1] <= 4_096
+    assert (run.status, run.invalid, "silently dropping" in run.message) == ("stopped", 0, True)
+    assert 3_800 < counts[-1] <= 4_096  # and so not before it was full

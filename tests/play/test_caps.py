@@ -121,7 +121,14 @@ def test_a_cap_that_is_set_later_counts_all_that_may_have_been_billed(store, ser
     biller = Biller(server, ["whole"] if act == "kill" else ["whole", "whole", act])
     run_id = create_run(store, SHORT.changed(horizon=200), scripted(server, **PRICES), 0)
     if act == "kill":
-        server.script = lambda seen: (biller(seen), len(biller.bills) % 4 or server.hang(seen))[0]
+
+        def hang_on_every_fourth_bill(seen):
+            reply = biller(seen)
+            return (
+                server.hang(seen) if reply.status == 200 and len(biller.bills) % 4 == 0 else reply
+            )
+
+        server.script = hang_on_every_fourth_bill
         for bills in (4, 8, 12):
             process = spawn("resume", run_id)
             wait_until(lambda n=bills: len(biller.bills) == n)

@@ -127,7 +127,7 @@ def test_a_key_typed_while_a_study_runs_is_picked_up_and_forgetting_it_says_so(s
     def script(seen):
         if seen.provider == "local":
             return release.wait(60) and round_robin(seen)
-        return round_robin(seen) if seen.headers["x-api-key"] == KEY else Raw(401)
+        return round_robin(seen) if KEY in str(seen.headers) else Raw(401)
 
     server.script = script
     plan = plan_for(
