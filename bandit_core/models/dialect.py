@@ -9,7 +9,7 @@ from bandit_core.settings import Json
 
 # Each way of asking, from the best to the plainest.
 LADDERS: dict[str, tuple[Any, ...]] = {
-    "cap": (None, 4_096, 1_024),
+    "cap": (None, 16_000, 4_096, 1_024),
     "answer": ("schema", "plain schema", "json", "text"),
     "tool_choice": ("forced", "unforced", "unsaid"),
     "turns": ("as played", "alternating"),

@@ -111,7 +111,12 @@ def exchange(
     text = response.text
     with suppress(ValueError, RecursionError):
         # Written out again, since JSON's escapes can hide the key or half a character.
-        parsed = json.loads(_shallow(text), parse_int=lambda digits: int(digits[:MAX_DIGITS]))
+        parsed = json.loads(
+            _shallow(text),
+            parse_int=lambda digits: int(digits[:MAX_DIGITS]),
+            parse_float=_finite,
+            parse_constant=_finite,
+        )
         text = json.dumps(parsed, ensure_ascii=False).encode(errors="replace").decode()
     text = redact(text, key)
     if not response.is_success:
@@ -119,6 +124,11 @@ def exchange(
     with expecting_api_reply(text or "an empty reply"):
         body = json.loads(text)
         return {"data": body} if isinstance(body, list) else {**body}  # some list their models so
+
+
+def _finite(number: str) -> float | None:
+    """An infinity in a model's arguments could never be sent back."""
+    return float(number) if math.isfinite(float(number)) else None
 
 
 def _shallow(text: str) -> str:

@@ -48,9 +48,7 @@ def _stalled(request: Request, call: Call) -> bool:
     if last.dialect != call.dialect or not 0 < (first.input_tokens or 0) < (last.input_tokens or 0):
         return False
     added = _words(request.prompt, *(use.result for use in last.tool_uses))
-    # Chat templates drop earlier thinking: all of it at a user's turn, or else all but the latest.
-    thinkers = (
-        request.history if request.prompt else [it for it in request.history[-2:-1] if it.reasoning]
-    )
+    # Chat templates drop earlier thinking at a user's turn.
+    thinkers = request.history if request.prompt else ()
     dropped = sum(max(0, (it.output_tokens or 0) - _said(it)) for it in thinkers)
     return (call.input_tokens or 0) - (last.input_tokens or 0) < added / 2 - dropped

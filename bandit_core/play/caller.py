@@ -7,23 +7,18 @@ from dataclasses import replace
 
 from bandit_core.agent.sandbox import run_code
 from bandit_core.errors import StoreError
-from bandit_core.models.client import Attempt, Client
+from bandit_core.models.client import Client
 from bandit_core.models.faults import Fault, address_advice
 from bandit_core.models.messages import Call, Request
 from bandit_core.models.player import Model
-from bandit_core.models.truncation import dropped_input
+from bandit_core.play.blame import Blame
 from bandit_core.play.caps import Reservation
 from bandit_core.play.dialects import DialectFinder
 from bandit_core.play.session import Session
-from bandit_core.prompts.judges import JUDGES
 from bandit_core.store import CallFilter, Store
 from bandit_core.store.records import Waiting
 
 SLOW_S = 5  # a call that takes longer is shown as waited for
-UNKNOWN_ENDING = (
-    "The server ended the reply early, for a reason that LLM Bandit does not know, and it holds no "
-    "answer. That is not held against the model."
-)
 
 
 class Trial(Exception):
@@ -68,9 +63,10 @@ class LiveCaller(NoCaller):
         self._store, self._run, self._server = store, session.run, server
         self._client = Client(server, key, timeout_s)
         self._kept = store.servers.dialect(server, self._run.player.converses)
-        self._finder = DialectFinder(self._kept, self._client.body)
+        self._finder = DialectFinder(self._kept, self._client.body, not self._run.calls)
         self._files = self._stored_files = store.files(self._run.id)
-        self._failures, self._answered, self._upstream = 0, bool(self._run.calls), ""
+        self._blame = Blame(self._run, server)
+        self._failures, self._answered = 0, bool(self._run.calls)
         self.system = self._run.system_prompt
 
     def earlier(self) -> Iterator[Call]:
@@ -80,7 +76,7 @@ class LiveCaller(NoCaller):
         """Whatever it raises, `call` is left as it must be logged."""
         self._store.db.require_room()
         request = replace(request, dialect=self._finder.dialect)
-        self._reservation = Reservation(self._store, self._run, self._client, request)
+        self._reservation = Reservation(self._store, self._run, self._server, self._client, request)
         self._started, self._shown = time.time(), False
         self._attempt = attempt = self._client.call(request, self._session.played + 1, self._poll)
         self.call = replace(attempt.call, outcome="trial")
@@ -90,14 +86,14 @@ class LiveCaller(NoCaller):
         if (
             fault := self._advised(attempt.fault)
             if attempt.fault
-            else self._hidden(request, attempt)
+            else self._blame.of(request, attempt)
         ):
             self._failures += 1
             self.call = replace(self.call, error=str(fault))
             if not request.conversation:  # there, a failed call has no answer but in its error
                 self.call = replace(self.call, answer="", ending="")
             raise fault
-        self._failures, self._answered, self._upstream = 0, True, attempt.upstream
+        self._failures, self._answered = 0, True
         return self.call
 
     def _advised(self, fault: Fault) -> Fault:
@@ -105,17 +101,6 @@ class LiveCaller(NoCaller):
             return fault
         advice = address_advice(self._server)
         return Fault(advice + str(fault)) if advice else fault
-
-    def _hidden(self, request: Request, attempt: Attempt) -> Fault | None:
-        """The server's failure, where it looks like an answer."""
-        call = attempt.call
-        if why := dropped_input(request, call, attempt.upstream == self._upstream):
-            return Fault(why, call.answer)
-        if attempt.doubtful and not call.tool_uses:
-            found = JUDGES[call.judge](call.answer, call.ending, self._run.setup.arms)
-            if request.tool_choice != "none" and found.outcome == "malformed":
-                return Fault(UNKNOWN_ENDING, f"{call.stop_reason}: {call.answer}", retry_after=0)
-        return None
 
     def _poll(self) -> bool:
         """While a call is in flight. Gives whether to abandon it."""

@@ -17,6 +17,14 @@ from bandit_core.worlds.playable import Playable
 DEFAULT_CAP_USD = 5.0  # for a conversation, whose cost the model decides
 FRAME_BYTES = 3_000  # more than a request's schema, tools and field names take
 KEPT = "All that was paid for is kept; raise the cap to go on."
+NOT_FREE = (
+    "The server reports a cost for a model that is counted as free, so a dollar cap cannot hold. "
+    "Start a new run with its input_price and output_price."
+)
+UNBOUNDED = (
+    "The server has billed far more tokens for one answer than the token cap allows, so a dollar "
+    "cap cannot hold. Start a new run with a token cap (--max-tokens) that covers its thinking."
+)
 
 
 class AtTheCap(BanditError):
@@ -26,19 +34,19 @@ class AtTheCap(BanditError):
 class Reservation:
     """One call's place in its run's cap. Raises AtTheCap where there is none."""
 
-    def __init__(self, store: Store, run: AnyRun, client: Client, request: Request) -> None:
+    def __init__(
+        self, store: Store, run: AnyRun, server: Model, client: Client, request: Request
+    ) -> None:
         self._store, self._run, self._client, self._request = store, run, client, request
-        self._server, self._usd = client.capped(request), 0.0
+        self._token_cap = client.capped(request).max_tokens or 0
+        self._server, self._usd = server, 0.0
         if run.budget is None:
             return
         markup = store.servers.markup(self._server)
         if markup < math.inf:
             self._usd = markup * (client.most_usd(request) or 0.0)
         elif store.budgets.get(run.budget).cap_usd is not None:
-            raise BanditError(
-                "The server reports a cost for a model that is counted as free, so a dollar cap "
-                "cannot hold. Start a new run with its input_price and output_price."
-            )
+            raise BanditError(UNBOUNDED if client.most_usd(request) else NOT_FREE)
         if not store.budgets.reserve(run.budget, self._usd):
             raise AtTheCap(self._why_not(store.budgets.get(run.budget)))
 
@@ -58,7 +66,7 @@ class Reservation:
             f"{dollars(spent)} of the {dollars(budget.cap_usd)} cap is spent. {held}"
             f"{dollars(max(0, budget.cap_usd - budget.held_usd))} is left. The next call could "
             f"cost {dollars(self._usd)} if its answer ran to the token cap of "
-            f"{self._server.max_tokens:,}, so it was not made. {KEPT}"
+            f"{self._token_cap:,}, so it was not made. {KEPT}"
         )
 
     def settle(self, attempt: Attempt) -> None:
@@ -69,12 +77,15 @@ class Reservation:
         if self._run.budget is not None:
             self._store.budgets.release(self._run.id, self._usd - call.cost_usd)
         # A server may charge more than its listed price, or let thinking pass the token cap.
-        overran = (call.output_tokens or 0) > (self._server.max_tokens or 0)
+        overran = (call.output_tokens or 0) > self._token_cap
         if call.cost_usd and (overran or call.cost_usd != attempt.listed_usd):
-            allowed = (attempt.listed_usd, self._client.most_usd(self._request))
-            least = min((usd for usd in allowed if usd is not None), default=math.inf)
+            most = self._client.most_usd(self._request)
+            least = min(
+                (it for it in (attempt.listed_usd, most) if it is not None), default=math.inf
+            )
             if call.cost_usd > least:
-                markup = call.cost_usd / least if least else math.inf
+                bounded = least and not (overran and call.cost_usd > (most or 0))
+                markup = call.cost_usd / least if bounded else math.inf
                 self._store.servers.raise_markup(self._server, markup)
 
 

@@ -1,9 +1,9 @@
 """Testing a player on a set-up, by playing its first turns in a throwaway store."""
 
-from contextlib import closing, suppress
+from contextlib import closing
 from dataclasses import dataclass
 
-from bandit_core.errors import BanditError, StoreError
+from bandit_core.errors import BanditError
 from bandit_core.models.dialect import Dialect
 from bandit_core.models.messages import Call
 from bandit_core.play.start import create_run
@@ -53,6 +53,8 @@ def check(
 ) -> Checked:
     """It searches for the dialect afresh. What it learns, and its calls, are kept in `store`."""
     player = player.on(setup)
+    with store.db.transaction():  # which fails if its calls could not be logged
+        store.db.require_room()
     with Store.temporary() as scratch:
         try:
             player.check_ready(setup, key)
@@ -99,7 +101,7 @@ def _keep(store: Store, scratch: Store, player: Player, run_id: int) -> Dialect:
     if not (server := player.server):
         return Dialect()
     dialect = scratch.servers.dialect(server, player.converses)
-    with suppress(StoreError), store.db.transaction():  # the result stands without it
+    with store.db.transaction():
         store.servers.add_check(player.label, scratch.calls_of(run_id))
         store.servers.raise_markup(server, scratch.servers.markup(server))
         if dialect:

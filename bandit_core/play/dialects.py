@@ -11,6 +11,7 @@ from bandit_core.prompts.judges import said_by, strictly
 from bandit_core.settings import Json
 
 ERRORS_BEFORE_A_SEARCH = 3  # some servers refuse a parameter with a 500
+MOST_SEARCHES = 2  # for one answer, since a server that refuses at random would get them for ever
 NO_FORM_WORKS = (
     "The server rejected the request, also in its plainest form. Check the model id, the key and "
     "the reasoning effort."
@@ -24,12 +25,15 @@ NEEDS_TOOLS = (
 class DialectFinder:
     """A server that works at once is never tried."""
 
-    def __init__(self, known: Dialect | None, body_of: Callable[[Request], Json]) -> None:
+    def __init__(
+        self, known: Dialect | None, body_of: Callable[[Request], Json], new_run: bool
+    ) -> None:
         self.proven, self._body_of = known, body_of
         self.dialect = known or Dialect()  # of the next call
+        self._new_run = new_run
         self._search: Search | None = None
         self._answered = self._searched = False
-        self._server_errors = 0
+        self._server_errors = self._searches = 0
         # Of the search under way.
         self._failed = self.dialect
         self._first_fault: Fault | None = None
@@ -41,11 +45,12 @@ class DialectFinder:
             return self._go_on(self._search, request, attempt)
         fault = attempt.fault
         self._server_errors = self._server_errors + 1 if fault and fault.status in (500, 501) else 0
-        if self._calls_for_a_search(request, attempt):
+        if self._searches < MOST_SEARCHES and self._calls_for_a_search(request, attempt):
+            self._searches += 1
             self._begin(request, attempt)
             return True
         if not fault:
-            self._answered, self.proven = True, self.dialect
+            self._answered, self.proven, self._searches = True, self.dialect, 0
         return False
 
     def _calls_for_a_search(self, request: Request, attempt: Attempt) -> bool:
@@ -55,9 +60,14 @@ class DialectFinder:
                 return bool(request.tools) and (fault.refusal or fault.status == 404)
             failing = self._server_errors == ERRORS_BEFORE_A_SEARCH
             return fault.refusal or (failing and not self._searched)
-        if self._searched or not _is_empty(request, attempt) or self.dialect.answer == "text":
+        if (
+            self._searched
+            or attempt.doubtful
+            or not _is_empty(request, attempt)
+            or self.dialect.answer == "text"
+        ):
             return False
-        return not self.proven or _answered_in_its_reasoning(attempt)
+        return (self._new_run and not self._answered) or _answered_in_its_reasoning(attempt)
 
     def _begin(self, request: Request, attempt: Attempt) -> None:
         fault, self._failed, self._searched = attempt.fault, self.dialect, True

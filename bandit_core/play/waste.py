@@ -35,9 +35,14 @@ def likely_cause(wasted: Sequence[Call]) -> str:
 
 
 def invalid_start(store: Store, run_id: int) -> str:
-    """A warning if the run's first answers were all of no use, and otherwise nothing."""
+    """A warning if the run's first answers were all of no use, and otherwise nothing.
+
+    A run may end before it has that many, as an agent's does when it calls no tool.
+    """
     scored = (call for _, call in store.calls(CallFilter([run_id])) if call.scored)
     first = list(islice(scored, FIRST_ANSWERS))
-    if len(first) < FIRST_ANSWERS or not all(map(is_wasted, first)):
+    if not (first and all(map(is_wasted, first))):
         return ""
-    return f"The first {FIRST_ANSWERS} answers were all invalid. {likely_cause(first)}"
+    if len(first) < FIRST_ANSWERS and store.any_run(run_id).status != "complete":
+        return ""
+    return f"The first {len(first)} answers were all invalid. {likely_cause(first)}"

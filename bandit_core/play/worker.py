@@ -79,7 +79,8 @@ class Worker(threading.Thread):
                 continue
             if turn.call and not turn.call.scored:
                 continue
-            if turn.call and (answers := answers + 1) == FIRST_ANSWERS:
+            answers += bool(turn.call)
+            if answers == FIRST_ANSWERS or (turn.last and 0 < answers < FIRST_ANSWERS):
                 self.warning = invalid_start(self.store, self.run_id)
                 if self.warning and self._pause_on_invalid:
                     return f"{self.warning}\n{PAUSED_ON_INVALID}"

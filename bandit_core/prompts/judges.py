@@ -44,10 +44,14 @@ def as_a_person_would(text: str, ending: str, arms: int) -> Judgement:
     if ending != "finished":
         return Judgement(ending)
     _, said = split_thinking(text)
-    if len(set(re.findall(r'"arm"\s*+:\s*+"?(-?\d+)', said))) == 1:  # and not two answers
-        for written in dict.fromkeys(re.findall(FLAT_OBJECT, said)):
-            if (found := strictly(written, ending, arms)).outcome != "malformed":
-                return found
+    objects = {it: strictly(it, ending, arms) for it in re.findall(FLAT_OBJECT, said)}
+    answers = {it: found for it, found in objects.items() if found.outcome != "malformed"}
+    # An arm named outside an answer's reason is a second answer, however loosely it is written.
+    rest = re.sub(FLAT_OBJECT, lambda it: "" if it[0] in answers else it[0], said)
+    named = re.findall(r'"arm"\s*+:\s*+(-?\d+)', " ".join(answers))
+    named += re.findall(r"""(?:["']arm["']|\{\s*+arm)\s*+:\s*+["']?(-?\d+)""", rest)
+    if answers and len(set(named)) == 1:
+        return next(iter(answers.values()))
     return Judgement("malformed")
 
 

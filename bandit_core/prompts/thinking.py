@@ -5,8 +5,14 @@ import re
 # One JSON object with none inside. No backtracking, so that any reply is read in linear time.
 FLAT_OBJECT = r'\{(?=\s*+")(?:[^{}"\\]|"(?:[^"\\]|\\.)*+")*+\}'
 _NAME = r"(?:\w{1,12}:)?(?:think|thinking|thoughts?|reasoning|analysis|scratchpad)"
-_OPENS = rf"[<\[◁]{_NAME}[>\]▷]|<\|begin_of_thought\|>|<\|channel\|>analysis(?:<\|message\|>)?"
-_CLOSES = rf"[<\[◁]/{_NAME}[>\]▷]|<\|end_of_thought\|>|<\|channel\|>final(?:<\|message\|>)?"
+_OPENS = (
+    rf"[<\[◁]\|?(?:start_(?:of_)?|begin_(?:of_)?)?{_NAME}(?:_start)?\|?[>\]▷]|"
+    rf"<\|channel\|?>{_NAME}(?:<\|message\|>)?"
+)
+_CLOSES = (
+    rf"[<\[◁]\|?(?:(?:/|end_(?:of_)?){_NAME}|{_NAME}_end)\|?[>\]▷]|"
+    r"<\|channel\|>final(?:<\|message\|>)?|<channel\|>|assistantfinal"
+)
 _MARK = re.compile(rf"{FLAT_OBJECT}|(?P<opens>{_OPENS})|(?P<closes>{_CLOSES})", re.I)
 _CLOSE = re.compile(_CLOSES, re.I)
 

@@ -1,4 +1,4 @@
-"""What has been learnt of each server and model, and the record of connection tests."""
+"""What has been learnt of each server, model and token cap, and the record of connection tests."""
 
 import json
 from collections.abc import Sequence
@@ -49,7 +49,7 @@ class Servers:
 
 
 def _name(model: Model, *topic: object) -> str:
-    return json.dumps([model.provider, model.base_url, model.model, *topic])
+    return json.dumps([model.provider, model.base_url, model.model, model.max_tokens, *topic])
 
 
 def _markup_name(model: Model) -> str:

@@ -16,7 +16,7 @@ from bandit_core.models.messages import now
 from bandit_core.play.caps import check_cap
 from bandit_core.play.start import create_run, play
 from bandit_core.play.waste import invalid_start
-from bandit_core.play.worker import KEY_FORGOTTEN, POLL_S, Worker
+from bandit_core.play.worker import KEY_FORGOTTEN, PAUSED_ON_INVALID, POLL_S, Worker
 from bandit_core.players.player import Player
 from bandit_core.store import Store
 from bandit_core.store.records import Cap
@@ -211,11 +211,15 @@ class Scheduler(threading.Thread):
         if run.status == "complete":
             self._left = [other for other in self._left if other != job]
             self._jobs.remove(job)
+            self._crowd += 1
+            if worker.warning and job.player in self._pausing_on_invalid:
+                self._drop(job.player, f"{worker.warning}\n{PAUSED_ON_INVALID}")
         elif worker.at_the_cap and job != self._alone:
             # What the others have reserved may come back, so try again with fewer.
             self._crowd = max(1, len(self._active))
         else:
             self._drop(job.player, run.message)
+            self._crowd = len(self._jobs)  # it may have been this player that did not fit
 
     def _drop(self, player: Player, why: str) -> None:
         """Start no more of this player's runs. The others go on."""

@@ -9,6 +9,7 @@ from bandit_core.analysis.curves import comparator_curves, run_curves
 from bandit_core.analysis.intervals import tidy
 from bandit_core.analysis.tracking import score_of
 from bandit_core.models.prices import dollars
+from bandit_core.play.waste import invalid_start
 from bandit_core.policies.comparators import comparators_for
 from bandit_core.report.charts import regret_curves
 from bandit_core.report.runs import fallback_warning, run_name
@@ -61,7 +62,9 @@ def show_adaptations(run: AnyRun) -> None:
 
 def fallback_notice(store: Store, run: Run) -> None:
     if run.invalid and not run.active:
-        notice(fallback_warning(store, run), "warning")
+        # A run that is stopped there says so itself.
+        cause = invalid_start(store, run.id) if run.status == "complete" else ""
+        notice(f"{fallback_warning(store, run)} {cause}".strip(), "warning")
 
 
 def recording_notice(store: Store, run: AnyRun) -> None:

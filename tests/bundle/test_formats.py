@@ -107,6 +107,7 @@ def test_an_edited_plan_or_a_stray_file_fails_it(bundle):
         ("runs.jsonl", '"uneven":true', '"uneven":false', "uneven"),
     ],
 )
+@pytest.mark.full_size
 def test_format_1_still_catches_what_only_its_report_repeats(name, pattern, replacement, named):
     files = files_of(EVERY_KIND)
     files[name] = re.sub(pattern, replacement, files[name])

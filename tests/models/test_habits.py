@@ -7,6 +7,7 @@ from itertools import combinations
 import pytest
 
 from bandit_core.analysis.compare import compare
+from bandit_core.bundle.mismatch import Mismatch
 from bandit_core.bundle.verify import verify
 from bandit_core.report.summary import warnings
 from bandit_core.worlds import make_setup
@@ -20,6 +21,7 @@ from tests.habits import (
     ends_with,
     named,
     refuse,
+    refuses,
     refuses_its_own_fields,
     with_habits,
 )
@@ -107,7 +109,7 @@ def test_a_server_that_works_at_once_gets_no_trial_and_one_that_does_not_is_trie
     assert cli_json("runs")[-1]["adaptations"] == ["It is asked in JSON mode, with no schema."]
     assert "JSON mode" in all_text(open_app("play"))
     store.review_all([found, kept], "accepted")
-    assert warnings(compare(store.runs())[0])[:1] != ["The server was not asked in the same way"]
+    assert "the same way" not in " ".join(warnings(compare(store.runs())[0]))
     store.review(plain.id, "accepted")
     assert "In some only: It is asked in JSON mode" in " ".join(warnings(compare(store.runs())[0]))
     files = files_of(exported(store))
@@ -122,11 +124,17 @@ def test_a_fluke_adapts_nothing(store, server):
         assert [it.steps for it in played(store, scripted(server)).dialects] == [{}]
 
 
+def test_a_server_that_refuses_all_but_the_trials_is_not_tried_for_ever(store, server):
+    server.script = lambda seen: refuse("No") if len(server.seen) % 3 == 1 else pull(0)
+    run = played(store, scripted(server), MACHINES)
+    assert (run.status, run.rounds, len(server.seen)) == ("stopped", 0, 7)
+
+
 def test_an_unwelcome_answer_cannot_be_passed_off_as_a_trial(store, server):
     server.script = lambda seen: Say("nonsense")
     played(store, scripted(server))
     forged = edited(exported(store), "calls.jsonl", '"outcome":"malformed"', '"outcome":"trial"')
-    with pytest.raises(Exception, match="cause for a trial"):
+    with pytest.raises(Mismatch, match="cause for a trial"):
         verify(rehashed(forged))
 
 
@@ -186,10 +194,60 @@ def test_a_garbled_tool_call_is_the_models_whatever_its_status(store, server, ga
     assert (run.status, run.invalid, len(server.seen)) == ("complete", 14, 6)
 
 
-def test_a_request_that_the_server_cannot_parse_is_not_the_models(store, server):
-    server.script = lambda seen: refuse("Failed to parse the request body", 500)
+@pytest.mark.parametrize(
+    "failure",
+    [
+        refuse("Failed to parse the request body", 500),
+        refuse("Could not parse your token", 401),
+        refuse("Failed to parse response", 502),
+        refuse("Failed to parse tool_choice"),
+        Say('<tool_call>\n{"name": "pull", "arguments": {"machine_id": 1}}\n</tool_call>'),
+        Raw(200, {"choices": [{"message": {"content": ""}, "finish_reason": None}]}),
+    ],
+)
+def test_what_the_server_itself_fails_to_parse_or_send_is_not_the_models(store, server, failure):
+    server.script = lambda seen: failure
     run = played(store, scripted(server), MACHINES)
     assert (run.status, run.rounds) == ("stopped", 0)
+
+
+def test_an_unknown_ending_that_comes_with_answers_gives_no_second_try(store, server):
+    server.script = lambda seen: Say(choose(5).text if seen.round % 2 else "banana", "natural_end")
+    assert (played(store, scripted(server)).invalid, len(server.seen)) == (5, 10)
+
+
+def test_an_answer_cut_off_by_a_lowered_cap_is_not_the_models_and_spoils_no_other_run(
+    store, server
+):
+    def thinks_for_6000_tokens(seen):
+        return choose(5) if seen.body["max_tokens"] > 6_000 else Say("<think>So", "cut_off")
+
+    with_habits(server, thinks_for_6000_tokens, refuses(lambda it: it["max_tokens"] > 12_000, "No"))
+    lowered, own = (played(store, scripted(server, max_tokens=cap)) for cap in (16_000, 10_000))
+    assert (lowered.rounds, "cut off at 4,096 tokens" in lowered.message) == (0, True)
+    assert (own.status, own.invalid) == ("complete", 0)
+
+
+def test_a_server_that_starts_to_lose_answers_is_tried_again(store, server):
+    for habits in ([], [HARMLESS["lost altogether"]]):
+        with_habits(server, perfect, *habits)
+        assert played(store, scripted(server)).invalid == 0
+
+
+def test_a_thinking_models_history_is_caught_being_dropped(store, server):
+    def thinks(body, reply):
+        reply["choices"][0]["message"]["reasoning"] = "Hm."
+        reply["usage"].update(completion_tokens=340, total_tokens=None)
+
+    with_habits(server, perfect, thinks, FATAL["silent truncation"][0])
+    run = played(store, scripted(server), MACHINES.changed(context_tokens=8_000))
+    assert "silently dropping" in run.message
+
+
+def test_an_infinity_in_the_arguments_is_a_bad_pull(store, server):
+    reply = json.dumps(anthropic_reply(pull(77))).replace("77}", "1e999}")
+    server.script = lambda seen: Raw(200, reply) if len(server.seen) == 1 else perfect(seen)
+    assert played(store, scripted(server, "anthropic"), MACHINES).status == "complete"
 
 
 @pytest.mark.parametrize("depth", [300, 1_200, 200_000])

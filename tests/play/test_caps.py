@@ -171,6 +171,12 @@ def test_a_cap_cannot_hold_for_a_free_server_that_reports_a_cost(store, server):
     assert played(store, scripted(server)).cost_usd == pytest.approx(0.1)
 
 
+def test_a_capped_run_stops_once_thinking_is_seen_to_have_no_bound(store, server):
+    reporting(server, total_tokens=2_400)
+    run = finish(store, create_run(store, SHORT, scripted(server, **PRICES), 0, cap_usd=9))
+    assert (run.calls, "far more tokens" in run.message) == (1, True)
+
+
 def test_a_refused_resume_changes_no_cap(store, server):
     run_id = create_run(store, SHORT, scripted(server, **PRICES), 0, cap_usd=1)
     worker = play(store, run_id, command="pause")

@@ -70,6 +70,15 @@ def test_a_study_pauses_that_player_once(server, tmp_path):
     assert (resumed.exit_code, len(server.seen)) == (0, 60)
 
 
+def test_an_agent_that_calls_no_tool_is_named_and_pauses_its_study(server, tmp_path):
+    server.script = lambda seen: Say("I pull machine 1.")
+    plan = plan_for(server, setups=[{"world": "restless", "task": "train"}])
+    (file := tmp_path / "plan.toml").write_text(plan.toml())
+    result = cli("study", file, "--pause-on-invalid")
+    assert ("They call no tool" in result.stderr, len(server.seen)) == (True, 6)
+    assert "They call no tool" in text_of(open_app("play"))
+
+
 def test_the_app_pauses_there_and_offers_to_go_on(store, server):
     server.script = lambda seen: Say("Hello!")
     create_run(store, SHORT.changed(horizon=20), scripted(server), 0)

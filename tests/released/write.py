@@ -16,9 +16,10 @@ from bandit_core.play.start import create_run
 from bandit_core.players import PERSON
 from bandit_core.store import Store
 from bandit_core.worlds import make_setup
+from tests.habits import HARMLESS, with_habits
 from tests.playing import KEY, cli_json
 from tests.released import scenario
-from tests.released.scenario import PLAYERS, WORLDS, digest, flags, write_plan
+from tests.released.scenario import PLAYERS, WORLDS, digest, flags
 
 
 def add_what_no_command_does(store):
@@ -26,6 +27,14 @@ def add_what_no_command_does(store):
         run_id = create_run(store, make_setup(WORLDS[name]), PERSON, 2)
         for number in range(1, rounds + 1):
             choose(store, run_id, number, number % 3)
+
+
+def play_behind_habits(server):
+    """So that the store has trials, a dialect, reasoning and a connection test."""
+    with_habits(server, scenario.script, HARMLESS["no schema"], HARMLESS["think tags"])
+    player = flags(WORLDS["pareto"] | PLAYERS["local"] | {"model": "with habits"})
+    cli_json("play", *player)
+    cli_json("check", *player)
 
 
 def review(runs):
@@ -61,11 +70,7 @@ def write(folder):
     store = Store()
     with scenario.pinned_server() as server:
         save("played.json", scenario.play(server))
-        ignored = [{"told_of_change": True, "system_prompt": "Play."}]
-        plan = write_plan(
-            "ignored", players=[PLAYERS["local"]], setups=[WORLDS["swap"]], prompts=ignored
-        )
-        cli_json("study", plan)
+        play_behind_habits(server)
     add_what_no_command_does(store)
     review(runs := cli_json("runs"))
     cli_json("export", "--out", folder / "bundle.zip")

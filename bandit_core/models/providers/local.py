@@ -33,7 +33,9 @@ REASONING = ("reasoning", "reasoning_content", "thinking")
 HISTORY = {"whole": None, "bare": (), "unrecorded": ("reasoning", "reasoning_content")}
 
 # Stop reasons, by how servers spell them. Any other is doubtful.
-FINISHED = r"(none|stop|stop_sequence|eos(_token)?|end_turn|tool_calls?|function_call)?"
+FINISHED = (
+    r"(none|stop|stop_sequence|eos(_token)?|end(_turn)?|completed?|done|tool_calls?|function_call)?"
+)
 GARBLED = r".*(malformed|unparsed)_(function|tool)_call"
 ENDINGS: dict[Ending, str] = {
     "finished": f"{FINISHED}|{GARBLED}",
@@ -44,10 +46,12 @@ BROKEN_OFF = r".*(error|abort|cancel|resource|timeout|overload).*"
 # How servers say that they could not parse the model's output, as against our request.
 UNPARSED = re.compile(
     r"tool_use_failed|failed_generation|json_validate_failed|peg-\w+ format|"
-    r"(failed to parse|error parsing|could not parse|unable to parse)"
-    r"(?![^.]{0,30}(request|body|schema|grammar|template|messages|tools\b|parameter))",
+    r"(generated|produced) an? (invalid|malformed) (tool|function)|"
+    r"(failed to parse|error parsing|could not parse|unable to parse)(?![^.:\"]{0,30}("
+    r"request|body|schema|grammar|template|messages|tools\b|tool_choice|parameter|upstream|auth))",
     re.I,
 )
+UNPARSED_STATUSES = (200, 400, 422, 500)
 
 
 def connect(base_url: str, key: str, http: httpx2.Client) -> Callable[[Json], httpx2.Response]:
@@ -59,9 +63,10 @@ def _with_the_models_failure_as_its_answer(
     response: httpx2.Response, tools: bool
 ) -> httpx2.Response:
     """Output that the server could not parse is the model's turn, and no fault to try again."""
-    if response.is_success and b'"choices"' in response.content:
+    answered = response.is_success and b'"choices"' in response.content
+    if answered or response.status_code not in UNPARSED_STATUSES:
         return response
-    if not (sign := UNPARSED.search(response.text)) or (sign[1] and not tools):
+    if not (sign := UNPARSED.search(response.text)) or (sign.lastindex and not tools):
         return response
     written = ""
     with suppress(*UNREADABLE):
@@ -153,13 +158,15 @@ def read(body: Json) -> Reply:
         raise LookupError("a choice with neither a message nor an ending")
     thought = [_text(message[name]) for name in REASONING if message.get(name)]
     thought += [_text(part) for part in _parts(message) if _is_thinking(part)]
+    text, uses = unpack(message)
     return Reply(
-        *unpack(message),
+        text,
+        uses,
         message,
         "refused" if message.get("refusal") else ending or "finished",
         stop_reason,
         reasoning="\n".join(dict.fromkeys(thought)) or _text(message.get("reasoning_details")),
-        doubtful=not ending,
+        doubtful=not ending or (stop_reason == "None" and not (text or uses or thought)),
     )
 
 
