@@ -54,14 +54,14 @@ with player_side, explained():
             "Seed",
             value=None,
             step=1,
-            placeholder=f"{suggested}, unplayed",
+            placeholder=f"{suggested}, new",
             key="seed",
             bind="query-params",
             help="It fixes the episode's luck. Left empty, it is this player's next unplayed one.",
         )
         cap = default_cap(setup, player)
-        if cap is not None:
-            cap = st.number_input("Cap ($)", value=cap, step=1.0)
+        if cap is not None or (player.server and player.estimate(setup).likely_usd):
+            cap = st.number_input("Cap ($)", value=cap, step=1.0, placeholder="None")
         start = st.button("Start", type="primary", icon=":material/play_arrow:")
         step = player.unattended and st.button("Play one round")
         connection_test(store, setup, player, key, tested)

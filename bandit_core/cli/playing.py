@@ -148,8 +148,9 @@ def _watch(worker: Worker, as_json: bool) -> None:
         run = store.any_run(run_id)
         bars.update(bar, completed=run.rounds)
         if run.active:
-            tell.once(worker.warning)
-            tell.once(run.message and f"Trying again. {run.message}")
+            tell.once("" if worker.pause_on_invalid else worker.warning)
+            if run.status == "running" and run.message:
+                tell.once(f"Trying again. {run.message}")
             tell.now_and_then(waiting_text(run))
 
     with progress() as bars:

@@ -34,9 +34,11 @@ from bandit_core.studies.schedule import (
     current_cap,
     rule_of,
     start_study,
+    with_standing_caps,
 )
 
 SHADES = "·▁▃▅▇█"  # of a run, from not started to complete
+CAP_STANDS = "The cap that was set on the study's page stands, until you edit the plan's own."
 
 
 @click.command()
@@ -62,7 +64,10 @@ def study(
 ) -> None:
     """Run a plan. The same command resumes it."""
     plan, store = read_plan(file.read(MAX_PLAN_BYTES + 1)), open_store()
-    plan = as_registered(store, plan)
+    written = as_registered(store, plan)
+    plan = with_standing_caps(store, written)
+    if plan.caps != written.caps:
+        say(CAP_STANDS, err=True)
     expected = preview(plan, store.runs(), workers, rule_of(store, plan))
     if dry_run and as_json:
         print_json({"study": plan.id, **vars(expected)})
@@ -72,7 +77,8 @@ def study(
         return
     keys, old = keys_for(plan, allowed), current_cap(store, plan)
     scheduler = start_study(store, plan, keys, workers, old, pause_on_invalid)
-    for change in cap_changes(old, plan.fields.budget_usd, plan.fields.max_calls):
+    store.studies.set_written_caps(plan.id, written.caps)
+    for change in cap_changes(old, *plan.caps):
         say(f"The plan has changed the study's cap {change}.", err=True)
     console, tell = Console(stderr=True), Teller()
 

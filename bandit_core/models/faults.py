@@ -71,7 +71,7 @@ def address_advice(model: Model) -> str:
         mended = mended.removesuffix("/api") + "/v1"
     if mended == address:
         return ""
-    return f"The address is probably {mended}, not {address}. Start a new run with that one. "
+    return f"The address is probably {mended}, not {address}. Start afresh with that one. "
 
 
 def _seconds(retry_after: str) -> float:

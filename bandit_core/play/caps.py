@@ -62,10 +62,12 @@ class Reservation:
             if unsure > 0
             else "So "
         )
+        left = max(0, budget.cap_usd - budget.held_usd)
+        exact = "${:,.4f}".format if dollars(left) == dollars(self._usd) else dollars
         return (
             f"{dollars(spent)} of the {dollars(budget.cap_usd)} cap is spent. {held}"
-            f"{dollars(max(0, budget.cap_usd - budget.held_usd))} is left. The next call could "
-            f"cost {dollars(self._usd)} if its answer ran to the token cap of "
+            f"{exact(left)} is left. The next call could "
+            f"cost {exact(self._usd)} if its answer ran to the token cap of "
             f"{self._token_cap:,}, so it was not made. {KEPT}"
         )
 

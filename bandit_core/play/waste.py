@@ -10,7 +10,8 @@ from bandit_core.store import CallFilter, Store
 FIRST_ANSWERS = 10
 SHOWN_CHARACTERS = 300
 CAUSES = {
-    "cut_off": "They were cut off, so the model needs a larger token cap (--max-tokens).",
+    "cut_off": "They were cut off. Start a new run with a larger token cap, in Model settings or "
+    "with --max-tokens.",
     "refused": "The model, or a filter, refused.",
     "out_of_range": "They name arms that do not exist, so the model may be too small.",
     "malformed": "They do not hold one answer in the JSON that was asked for. Check any system "

@@ -45,7 +45,7 @@ class Worker(threading.Thread):
         self.at_the_cap = False
         self.warning = ""  # of an invalid start, once it has played one
         self._turns, self._ownership = turns, ownership
-        self._pace_s, self._pause_on_invalid = pace_s, pause_on_invalid
+        self._pace_s, self.pause_on_invalid = pace_s, pause_on_invalid
         self._stepping = False
 
     def stop(self) -> None:
@@ -82,7 +82,7 @@ class Worker(threading.Thread):
             answers += bool(turn.call)
             if answers == FIRST_ANSWERS or (turn.last and 0 < answers < FIRST_ANSWERS):
                 self.warning = invalid_start(self.store, self.run_id)
-                if self.warning and self._pause_on_invalid:
+                if self.warning and self.pause_on_invalid:
                     return f"{self.warning}\n{PAUSED_ON_INVALID}"
             if turn.last:
                 return ""
@@ -118,11 +118,11 @@ class Worker(threading.Thread):
         with suppress(StoreError):
             self.store.set_status(self.run_id, status, message)
 
-    def _may_go_on(self) -> bool:
+    def _may_go_on(self, trouble: str = "") -> bool:
         """Waits while the run is paused. A step sees its call through any trials and retries."""
         command = self.store.take_command(self.run_id)
         if command == "pause" and not self._stepping:
-            self._tell("paused")
+            self._tell("paused", trouble)
             while (command := self.store.take_command(self.run_id)) == "pause":
                 time.sleep(POLL_S)
             self._tell("running")
@@ -137,7 +137,7 @@ class Worker(threading.Thread):
             if seconds >= 1:
                 with suppress(StoreError):
                     self.store.set_waiting(self.run_id, waiting)
-            if self._wait(until) or not self._may_go_on():
+            if self._wait(until) or not self._may_go_on(str(fault)):
                 return
 
     def _wait(self, until: float) -> bool:

@@ -47,13 +47,15 @@ def checked_text(found: Checked, rounds: int) -> str:
     lines = ["It works." if found.ok else "It will not work as it is.", *found.problems]
     if found.dialect.steps:
         lines.append(f"Adapted to its server: {' '.join(adaptations([found.dialect]))}")
+    if found.ok and any(isinstance(it, int) for it in found.dialect.steps.values()):
+        lines.append("That token cap may leave a thinking model too little room.")
     if found.ok and (seconds := found.seconds_a_round):
         usd = found.usd_a_round
         cost = "at an unknown cost" if usd is None else f"and costs {dollars(usd)}"
         whole = "" if usd is None else f" and {dollars(usd * rounds)}"
         lines.append(
-            f"A first round takes {seconds:.1f} s {cost}: {duration(seconds * rounds)}{whole} for "
-            f"{rounds:,} such rounds."
+            f"A first round takes {seconds:.2f} s {cost}. If all {rounds:,} were like it: "
+            f"{duration(seconds * rounds)}{whole}."
         )
     if found.ok and found.calls and found.calls[-1].conversation:
         lines.append(
@@ -94,11 +96,15 @@ def cap_changes(old: Cap | None, budget_usd: float | None, max_calls: int | None
 
 
 def check_rows(checks: Iterable[Json]) -> list[dict[str, str]]:
-    rows = []
-    for it in checks:
-        costs = [call["cost_usd"] for call in it["calls"]]
-        cost = dollars(None if None in costs else sum(costs))
-        rows.append(
-            {"At": it["at"], "Player": it["player"], "Calls": str(len(costs)), "Cost": cost}
-        )
-    return rows
+    """A row for each call."""
+    return [
+        {
+            "At (UTC)": it["at"][:19].replace("T", " "),
+            "Player": it["player"],
+            "Outcome": call["outcome"].replace("_", " "),
+            "Cost": dollars(call["cost_usd"]),
+            "Error, or AI-generated answer": call["error"] or call["answer"],
+        }
+        for it in checks
+        for call in it["calls"]
+    ]

@@ -127,6 +127,7 @@ class Study:
     frozen: str  # the plan and its prompts, as JSON
     rule: int  # of analysis, as it was registered
     source: str  # a hash of the plan as it was written, where that is known
+    written_caps: str  # those of the plan's file when it was last run, where that is known
     created_at: str
     budget: int
     recording: bool

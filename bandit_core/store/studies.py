@@ -1,5 +1,6 @@
 """Frozen plans, and the record of their caps."""
 
+import json
 from dataclasses import replace
 
 from filelock import BaseFileLock
@@ -51,6 +52,13 @@ class Studies:
             self._db.insert("caps", [{"study": study, **vars(cap)}])
             self._budgets.set_cap(self.get(study).budget, cap.budget_usd, cap.max_calls)
 
+    def set_written_caps(self, study: str, amounts: tuple[float | None, int | None]) -> None:
+        sql = "UPDATE studies SET written_caps = ? WHERE id = ?"
+        self._db.execute(sql, json.dumps(amounts), study)
+
+    def are_written_caps(self, study: str, amounts: tuple[float | None, int | None]) -> bool:
+        return self.get(study).written_caps == json.dumps(amounts)
+
     def claim(
         self, study: str, frozen: str, rule: int, source: str, cap: Cap, old: Cap | None
     ) -> BaseFileLock:
@@ -62,6 +70,7 @@ class Studies:
             self._paused.discard(study)
             if study not in self.ids():
                 self.add(study, frozen, rule)
+                self.set_written_caps(study, cap.amounts)
                 self.set_cap(study, cap)
             elif old and old.amounts != cap.amounts:
                 if self.get(study).caps[-1].amounts != old.amounts:

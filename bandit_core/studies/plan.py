@@ -86,6 +86,10 @@ class Plan:
         for player, setup in self.groups:
             player.check_new(setup)
 
+    @property
+    def caps(self) -> tuple[float | None, int | None]:
+        return self.fields.budget_usd, self.fields.max_calls
+
     def with_caps(self, budget_usd: float | None, max_calls: int | None) -> "Plan":
         caps = {"budget_usd": budget_usd, "max_calls": max_calls}
         with checked():

@@ -47,7 +47,7 @@ def as_registered(store: Store, plan: Plan) -> Plan:
         return plan
     if study := store.studies.written_as(plan.source):
         thawed = thaw(store.studies.get(study).frozen)
-        capped = thawed.with_caps(plan.fields.budget_usd, plan.fields.max_calls)
+        capped = thawed.with_caps(*plan.caps)
         return replace(capped, key_variables=plan.key_variables)
     plan.check_new()
     return plan
@@ -66,7 +66,7 @@ def start_study(
     A known study keeps its caps, unless `old_cap` names them: then it takes the plan's.
     """
     plan = as_registered(store, plan)
-    study, cap = plan.id, Cap(now(), plan.fields.budget_usd, plan.fields.max_calls)
+    study, cap = plan.id, Cap(now(), *plan.caps)
     known = study in store.studies.ids()
     if known and store.studies.get(study).recording:
         raise InputError(
@@ -92,6 +92,14 @@ def rule_of(store: Store, plan: Plan) -> int:
 def current_cap(store: Store, plan: Plan) -> Cap | None:
     """Of the study that the plan is, where it has been registered."""
     return store.studies.get(plan.id).caps[-1] if plan.id in store.studies.ids() else None
+
+
+def with_standing_caps(store: Store, plan: Plan) -> Plan:
+    """A plan's file does not undo caps set on the study's page, unless its own were edited."""
+    old = current_cap(store, plan)
+    if old and store.studies.are_written_caps(plan.id, plan.caps):
+        return plan.with_caps(*old.amounts)
+    return plan
 
 
 def offer_keys(study: str, keys: Mapping[str, str]) -> None:

@@ -73,7 +73,7 @@ def stopped_notice(store: Store, run: AnyRun) -> None:
         notice(run.message, "warning", f"This recording ends after {run.rounds} rounds")
         return
     key, change = player_key(store, run.player, run.key_variable), None
-    with st.container(horizontal=True, vertical_alignment="center"):
+    with st.container(horizontal=True, vertical_alignment="bottom"):
         title = f"Stopped after {run.rounds} of {run.setup.horizon} rounds"
         notice(run.message or "Nobody is playing it just now.", "warning", title)
         if (cap := None if run.study else cap_of(store, run)) is not None:
@@ -107,7 +107,8 @@ def waiting_notice(run: AnyRun) -> None:
         elif run.waiting and not run.stopping:
             lines.append("Pause holds the next attempt back, and Stop ends the wait.")
         if text := "\n".join(filter(None, lines)):
-            notice(text, "warning", "Waiting for the server" if in_flight else "Trying again")
+            retry = "Paused before the next attempt" if run.status == "paused" else "Trying again"
+            notice(text, "warning", "Waiting for the server" if in_flight else retry)
 
     draw()
 

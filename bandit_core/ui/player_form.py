@@ -76,7 +76,7 @@ def _with_settings(setup: Playable, model: Model, listed: Prices | None, plannin
     provider, usual = model.provider, make_player(model.provider, model.model, model.base_url)
     given: Json = {"base_url": model.base_url}
     hidden = {*(OF_A_PLAN if planning else ()), *([] if provider in ALWAYS_SHOWN else ["base_url"])}
-    if has_price(model):
+    if model.hosted and has_price(model):  # a local server may be a proxy that charges
         hidden.update(PRICES)
     elif listed:
         hidden.update(PRICES)

@@ -85,6 +85,9 @@ def show_call(store: Store, run: AnyRun, call: Call) -> None:
             notice(
                 "This call only tested which form of request the server takes. It is not scored."
             )
+        if call.error and call.outcome == "trial":
+            verbatim(call.error)
+            return
         if call.error:
             notice(call.error, "error", "The call failed, and is not scored")
             return

@@ -222,6 +222,20 @@ def test_a_plan_file_that_changes_a_cap_names_both_amounts(server, tmp_path):
     assert "All 6 calls that the cap allows have been made" in result.stderr
 
 
+def test_an_unedited_plan_file_keeps_the_cap_that_was_set_on_the_page(store, server, tmp_path):
+    server.script = lambda seen: Raw(402)
+    plan = plan_for(server, max_calls=40)
+    (file := tmp_path / "plan.toml").write_text(plan.toml())
+    cli("study", file)
+    server.script = round_robin
+    run_plan(store, plan.with_caps(None, 8))
+    assert ("page stands" in cli("study", file).stderr, len(server.seen)) == (True, 8)
+    for edited, billed in ((12, 12), (40, 40)):
+        file.write_text(plan.with_caps(None, edited).toml())
+        cli("study", file)
+        assert len(server.seen) == billed
+
+
 def test_near_its_cap_a_study_goes_on_with_fewer_workers_and_says_what_is_left(store, server):
     gate = threading.Event()
     server.script = lambda seen: gate.wait(0.02) or round_robin(seen)
