@@ -52,7 +52,9 @@ def is_dialect(text: str) -> bool:
 Search = Generator[Dialect, bool, Dialect | None]
 
 
-def search(failed: Dialect, body_of: Callable[[Dialect], Json], surely: bool) -> Search:
+def search(
+    failed: Dialect, body_of: Callable[[Dialect], Json], surely: bool, answered: bool
+) -> Search:
     """Yields a dialect to try, and is told if it worked. Gives the best that does, if any.
 
     It finds the plainest request that works, and climbs back one ladder at a time, so several
@@ -68,11 +70,14 @@ def search(failed: Dialect, body_of: Callable[[Dialect], Json], surely: bool) ->
 
     plainest = replace(failed, **{name: steps[-1] for name, steps in LADDERS.items()})
     # A server wants one or the other of these, so neither is the plainer.
-    for found in (
+    starts = [
         replace(plainest, history=history, cap_name=name)
         for history in dict.fromkeys([failed.history, *HISTORIES])
         for name in dict.fromkeys([failed.cap_name, *CAP_NAMES])
-    ):
+    ]
+    if answered:  # its token cap has worked, so that is seldom the cause
+        starts.insert(0, replace(plainest, cap=failed.cap))
+    for found in starts:
         if (yield from works(found)):
             break
     else:

@@ -7,7 +7,7 @@ from bandit_core.models.client import Attempt
 from bandit_core.models.dialect import Dialect, Search, search
 from bandit_core.models.faults import Fault
 from bandit_core.models.messages import Request
-from bandit_core.prompts.judges import said_by, strictly
+from bandit_core.prompts.judges import JUDGES, said_by, strictly
 from bandit_core.settings import Json
 
 ERRORS_BEFORE_A_SEARCH = 3  # some servers refuse a parameter with a 500
@@ -74,7 +74,10 @@ class DialectFinder:
         self._first_fault, self._empty_at_best = fault, None
         surely = fault.refusal and not request.tools if fault else False
         self._search = search(
-            self.dialect, lambda it: self._body_of(replace(request, dialect=it)), surely
+            self.dialect,
+            lambda it: self._body_of(replace(request, dialect=it)),
+            surely,
+            self._answered,
         )
         self._step(self._search, request, None)
 
@@ -82,6 +85,8 @@ class DialectFinder:
         fault, first = attempt.fault, self._first_fault
         if fault and not (fault.refusal or (first and fault.status == first.status)):
             return False  # which says nothing of the dialect, and is handled as ever
+        if attempt.doubtful and not _holds_an_answer(attempt):
+            return False  # nor does a reply that the server broke off
         empty = _is_empty(request, attempt)
         if not fault and self._empty_at_best is None:
             self._empty_at_best = empty  # if even the plainest request gets none, none is lost
@@ -104,6 +109,12 @@ class DialectFinder:
 def _is_empty(request: Request, attempt: Attempt) -> bool:
     call = attempt.call
     return not request.tools and call.ending == "finished" and not said_by(call.judge, call.answer)
+
+
+def _holds_an_answer(attempt: Attempt) -> bool:
+    call = attempt.call
+    judged = JUDGES[call.judge](call.answer, call.ending, 0)
+    return bool(call.tool_uses) or judged.outcome != "malformed"
 
 
 def _answered_in_its_reasoning(attempt: Attempt) -> bool:

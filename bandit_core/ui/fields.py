@@ -45,7 +45,8 @@ def row() -> DeltaGenerator:
 def bookmarked_fields(settings: Iterable[Setting], without: Collection[str] = ()) -> Json:
     """Those of no section share a row, and each section is folded below it."""
     values: Json = {}
-    in_order = sorted(settings, key=lambda it: it.form.section)
+    # One that depends on another is drawn after it.
+    in_order = sorted(settings, key=lambda it: (it.form.section, bool(it.form.when)))
     for section, own in groupby(in_order, key=lambda it: it.form.section):
         with st.expander(section) if section else row():
             for it in own:

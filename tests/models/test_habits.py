@@ -35,7 +35,11 @@ MACHINES = make_setup(
 BEST = MACHINES.episode([0]).means[0].argmax(axis=1).tolist()
 GAMES = {"stateless": SHORT, "tools": MACHINES}
 PAIRS = list(combinations(HABITS, 2))
-SOME_PAIRS = random.Random(0).sample(PAIRS, 40)
+SOME_PAIRS = [
+    *random.Random(0).sample(PAIRS, 40),
+    ("lost to the schema", "an ending never seen"),  # a reply is broken off during a search
+    ("the other cap", "no forced tool"),  # two searches
+]
 
 
 def perfect(seen):
