@@ -3,6 +3,8 @@
 from collections.abc import Iterable
 from copy import deepcopy
 
+import numpy as np
+
 from bandit_core.policies import formulas
 from bandit_core.policies.comparators import (
     CLICKS,
@@ -19,6 +21,7 @@ from bandit_core.worlds.setup import Setup
 from bandit_core.worlds.streams import Floats
 
 DRAWN_SCORES = 4_000  # for one state of a policy that draws; the others are exact
+RATE_GRID = np.sin((np.arange(96) + 0.5) / 96 * np.pi / 2) ** 2  # finest near 0 and 1
 
 # Ways of playing that a diagnosis looks for, beside the comparators.
 HABITS = {
@@ -57,7 +60,23 @@ class Chances:
         if isinstance(self._policy, Tracker):
             for earlier in missed:
                 self._policy.remember(earlier)
-        scores = self._policy(seen, self._draws)
-        best = scores == scores.max(axis=1, keepdims=True)
-        chances: Floats = (best / best.sum(axis=1, keepdims=True)).mean(axis=0)
+        chances: Floats = best_shares(self._policy(seen, self._draws)).mean(axis=0)
         return chances
+
+
+def best_shares(scores: Floats) -> Floats:
+    """Each row's chances by arm, where the highest score plays and ties break at random."""
+    best = scores == scores.max(axis=1, keepdims=True)
+    shares: Floats = best / best.sum(axis=1, keepdims=True)
+    return shares
+
+
+def thompson_chances(seen: Observation, draws: Draws) -> Floats:
+    """The chance that each arm's posterior draw is the highest, by integration over a grid."""
+    counts = np.stack([seen.reward, seen.reported - seen.reward], axis=2) + 0.5
+    log_mass = counts @ np.log([RATE_GRID, 1 - RATE_GRID])  # the half is for the grid's spacing
+    mass = np.exp(np.maximum(log_mass - log_mass.max(axis=2, keepdims=True), -50))
+    mass /= mass.sum(axis=2, keepdims=True)
+    below = mass.cumsum(axis=2) - mass / 2
+    chances: Floats = (mass / below * below.prod(axis=1, keepdims=True)).sum(axis=2)
+    return chances / chances.sum(axis=1, keepdims=True)

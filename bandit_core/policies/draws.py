@@ -5,7 +5,7 @@ from collections.abc import Iterator, Sequence
 import numpy as np
 import scipy
 
-from bandit_core.worlds.streams import Floats, Stream
+from bandit_core.worlds.streams import PLAYERS_DRAWS, Floats, Stream
 
 
 class Draws:
@@ -15,7 +15,7 @@ class Draws:
     """
 
     def __init__(self, comparator: str, seeds: Sequence[int], arms: int) -> None:
-        self._numbers = self._in_blocks(f"comparator {comparator}", seeds, arms)
+        self._numbers = self._in_blocks(PLAYERS_DRAWS + comparator, seeds, arms)
 
     @staticmethod
     def _in_blocks(purpose: str, seeds: Sequence[int], arms: int) -> Iterator[Floats]:

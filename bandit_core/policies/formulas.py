@@ -37,6 +37,11 @@ def greedy(seen: Observation, draws: Draws) -> Scores:
     return np.where(seen.reported == 0, np.inf, seen.mean)
 
 
+def try_once_greedy(seen: Observation, draws: Draws) -> Scores:
+    """Unlike `greedy`, it does not wait for an arm's first report."""
+    return np.where(seen.pulls == 0, np.inf, seen.mean)
+
+
 def posterior_greedy(seen: Observation, draws: Draws) -> Scores:
     return (1 + seen.reward) / (2 + seen.reported)
 

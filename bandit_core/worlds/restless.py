@@ -12,7 +12,7 @@ from bandit_core.errors import BanditError
 from bandit_core.settings import Form, Json, setting
 from bandit_core.worlds.episode import MAX_ARMS, MAX_HORIZON, MIN_ARMS, MIN_HORIZON, Episode
 from bandit_core.worlds.setup import Setup, World
-from bandit_core.worlds.streams import Floats, Ints, Stream
+from bandit_core.worlds.streams import Floats, Ints, Stream, redrawn
 from bandit_core.worlds.tools import Tools
 
 Task = Literal["test", "train", "published-test", "published-train", "published-smoke", "custom"]
@@ -156,7 +156,9 @@ class RestlessSetup(Setup):
         if self.task in PUBLISHED:
             _require_the_published_sampler()
             first, rows = PUBLISHED[self.task]
-            generators = [np.random.default_rng(first + seed) for seed in seeds]
+            generators = [
+                np.random.default_rng([first + seed, *redrawn("rewards", seed)]) for seed in seeds
+            ]
             noise = np.array([generator.standard_normal(self.horizon) for generator in generators])
             return np.tile(rows, (len(seeds), 1, 1)), noise
         low, high = np.array(list(RANGES.values())).T

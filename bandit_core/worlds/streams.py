@@ -3,6 +3,7 @@
 import zlib
 from collections.abc import Sequence
 from math import prod
+from typing import Self
 
 import numpy as np
 from numpy.typing import NDArray
@@ -11,12 +12,40 @@ Floats = NDArray[np.float64]
 Ints = NDArray[np.int64]
 Flags = NDArray[np.bool_]
 
+# The purposes that make an episode's luck. The others make its truth, such as its change point.
+LUCK = ("rewards", "delays", "log rows")
+PLAYERS_DRAWS = "comparator "  # begins the purpose of a policy's own randomness
+
+
+class Replay(int):
+    """A seed played once more: with the same truth, new draws for the policy, and perhaps new luck.
+
+    It stands wherever a seed does, so every world has replays without knowing of them.
+    """
+
+    number: int  # from 1
+    fresh_luck: bool
+
+    def __new__(cls, seed: int, number: int, fresh_luck: bool) -> Self:
+        replay = super().__new__(cls, seed)
+        replay.number, replay.fresh_luck = number, fresh_luck
+        return replay
+
+
+def redrawn(purpose: str, seed: int) -> list[int]:
+    """What sets a replay's numbers apart from its seed's. It is empty where they are the same."""
+    if not isinstance(seed, Replay):
+        return []
+    anew = purpose.startswith(PLAYERS_DRAWS) or (seed.fresh_luck and purpose in LUCK)
+    return [seed.number, 1 + seed.fresh_luck] if anew else []
+
 
 class Stream:
     """Uniform numbers for a batch of seeds. A seed's numbers do not depend on the batch."""
 
     def __init__(self, purpose: str, seeds: Sequence[int]) -> None:
-        self._bits = [np.random.PCG64([seed, zlib.crc32(purpose.encode())]) for seed in seeds]
+        name = zlib.crc32(purpose.encode())
+        self._bits = [np.random.PCG64([seed, name, *redrawn(purpose, seed)]) for seed in seeds]
 
     def uniform(self, *shape: int) -> Floats:
         """The next numbers, strictly between 0 and 1, with shape (seeds, *shape)."""

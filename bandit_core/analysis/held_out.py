@@ -1,0 +1,41 @@
+"""Judging a fit on choices that it was not fitted to."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+
+import numpy as np
+
+from bandit_core.analysis.choices import Choices
+from bandit_core.analysis.fitting import CLEAR_LEAD, Fitted, gains
+from bandit_core.worlds.streams import Floats, Ints
+
+FOLDS = 5
+SPELL = 10  # rounds that are held out together, since a choice often just repeats the last
+
+
+@dataclass(frozen=True)
+class HeldOut:
+    by_choice: Floats  # log-likelihood over uniform play's, each from the fit that did not see it
+    fits: list[Fitted]  # one a fold
+
+    @property
+    def gain(self) -> float:
+        return round(float(self.by_choice.sum()), 6)
+
+
+def folds_of(choices: Choices) -> Ints:
+    """Whole seeds where there are enough, and otherwise spells of rounds."""
+    seeds, by_seed = np.unique(choices.seed, return_inverse=True)
+    if len(seeds) >= FOLDS:
+        return by_seed % FOLDS
+    spell = max(1, min(SPELL, len(choices) // (len(seeds) * FOLDS)))
+    places = np.argsort(np.lexsort([choices.round, by_seed]))
+    return places // spell % FOLDS
+
+
+def held_out(fit: Callable[[Choices], Fitted], choices: Choices) -> HeldOut:
+    folds, by_choice, fits = folds_of(choices), np.zeros(len(choices)), []
+    for fold in range(FOLDS):
+        fits.append(fit(choices.only(folds != fold)))
+        by_choice[folds == fold] = gains(fits[-1], choices.only(folds == fold))
+    return HeldOut(by_choice, fits)

@@ -1,0 +1,54 @@
+"""A twin for each seed: a policy that plays like the player, fitted on its other seeds alone."""
+
+from collections.abc import Sequence
+from functools import lru_cache
+
+from bandit_core.analysis.choices import Choices, Played, choices_of
+from bandit_core.analysis.fitting import (
+    Fitted,
+    clearly_beats,
+    every_cue,
+    fit_model,
+    fit_rule,
+    gains,
+    total_gain,
+)
+from bandit_core.worlds.setup import Setup
+
+# Only the lowest seeds teach, so that one more run leaves a large group's twins as they are.
+TEACHING_SEEDS, FOLDS = 10, 5
+HELD_OUT = 4  # one choice in this many judges the fits
+RULES_START = 1.5  # in log-likelihood, since a rule that is right is a better twin than any fit
+
+Twin = Fitted | None  # None where nothing explains the choices better than chance
+
+
+def twins(setup: Setup, teachers: Sequence[Played], seeds: Sequence[int]) -> list[Twin]:
+    """`teachers` are runs of the lowest of the seeds, one each and in order."""
+    folds = {run.seed: at % FOLDS for at, run in enumerate(teachers)}
+    return [_twin(setup, tuple(teachers), folds.get(seed)) for seed in seeds]
+
+
+@lru_cache(maxsize=1_000)
+def _twin(setup: Setup, teachers: tuple[Played, ...], left_out: int | None) -> Twin:
+    choices = _choices(setup, teachers)
+    for run in [] if left_out is None else teachers[left_out::FOLDS]:
+        choices = choices.only(choices.seed != run.seed)
+    return best_fit(setup, choices) if len(choices) else None
+
+
+_choices = lru_cache(maxsize=2)(choices_of)
+
+
+def best_fit(setup: Setup, choices: Choices) -> Twin:
+    """A known rule, unless the model explains the held-out choices better."""
+    held = (choices.round + choices.seed) % HELD_OUT == 0
+    taught, judging = choices.only(~held), choices.only(held)
+    rules = [fit_rule(id_, choices) for id_ in choices.by_rule]
+    model = fit_model(taught, every_cue(setup))
+    rule = max(rules, key=lambda it: total_gain(it, choices), default=None)
+    if rule and total_gain(rule, judging) > total_gain(model, judging) - RULES_START:
+        return rule if clearly_beats(gains(rule, choices), 0) else None
+    if not clearly_beats(gains(model, judging), 0):
+        return None
+    return fit_model(choices, every_cue(setup), [model.prior_weight])

@@ -1,0 +1,121 @@
+"""A small model of choice. It weighs each arm's cues, and chooses by softmax, with some lapses."""
+
+from dataclasses import dataclass
+from typing import NamedTuple
+
+import numpy as np
+
+from bandit_core.policies.draws import Draws
+from bandit_core.policies.formulas import Policy, Scores
+from bandit_core.worlds.observation import Observation
+from bandit_core.worlds.streams import Floats
+
+RATE = ("rate", "prior", "unreported")
+EXPLORING = ("uncertain", "untried")
+STAYING = ("last", "last_won", "last_lost", "last_stands_lost")
+HABIT = ("lately", "favourite")
+RECENT = ("recent_rate", "recent_uncertain")
+PENDING = ("pending_as_miss", "pending")
+
+
+class State(NamedTuple):
+    """What a choice may rest on. Each array has shape (rows, arms)."""
+
+    pulls: Floats
+    reported: Floats
+    reward: Floats
+    pending: Floats
+    recent_reported: Floats
+    recent_reward: Floats
+    last: Floats  # 1 for the arm that was pulled last
+    lately: Floats  # its share of the last five choices
+    news: Floats  # 1 if a good report came in this round, and -1 for a bad one
+    newest: Floats  # the same for the arm's newest report, however old
+
+
+class Memory:
+    """Turns observations into states. Show it every round once, in order."""
+
+    def __init__(self) -> None:
+        self._before: Observation | None = None
+        self._newest: Floats = np.zeros(1)
+
+    def state(self, seen: Observation) -> State:
+        before, recent = self._before or seen, seen.recent or seen
+        reports, reward = seen.reported - before.reported, seen.reward - before.reward
+        usual = seen.reward.sum(axis=1) / np.maximum(seen.reported.sum(axis=1), 1)
+        good = (reward != 0) & (reward >= reports * usual[:, None] - 1e-9)
+        news = np.where(good, 1.0, -1.0) * (reports > 0)
+        self._before, self._newest = seen, np.where(reports > 0, news, self._newest)
+        chosen = seen.last_choices[:, :, None] == np.arange(seen.pulls.shape[1])
+        last, lately = 1.0 * chosen[:, -1:].any(axis=1), chosen.sum(axis=1) / 5
+        counts = (seen.pulls, seen.reported, seen.reward, seen.pending, recent.reported, recent.reward)
+        return State(*counts, last, lately, news, self._newest)
+
+
+def cues(state: State, prior_weight: float, tries: int) -> dict[str, Floats]:
+    """`prior_weight` is in reports. An arm is untried until it has been pulled `tries` times."""
+
+    def over(reports: Floats) -> Floats:
+        return 1 / np.maximum(reports + prior_weight, 1)
+
+    share = over(state.reported)
+    rate = state.reward * share
+    # Silence read as failure also wears the prior down, which is taken here to be a half.
+    if_missed = (state.reward + prior_weight / 2) * (over(state.reported + state.pending) - share)
+    return {
+        "rate": rate,
+        "prior": prior_weight * share,
+        "unreported": 1.0 * (state.reported == 0),
+        "uncertain": 1 / np.sqrt(state.reported + 1),
+        "untried": np.maximum(tries - state.pulls, 0),
+        "last": state.last,
+        "last_won": state.last * (state.news > 0),
+        "last_lost": state.last * (state.news < 0),
+        "last_stands_lost": state.last * (state.newest < 0),
+        "lately": state.lately,
+        "favourite": 1.0 * (state.pulls == state.pulls.max(axis=1, keepdims=True)),
+        "recent_rate": state.recent_reward * over(state.recent_reported) - rate,
+        "recent_uncertain": 1 / np.sqrt(state.recent_reported + 1),
+        "pending_as_miss": if_missed,
+        "pending": np.sqrt(state.pending),
+    }
+
+
+@dataclass(frozen=True)
+class ChoiceModel:
+    weights: tuple[tuple[str, float], ...]  # by cue, in log-odds
+    prior_weight: float
+    tries: int
+    lapse: float  # the share of uniformly random choices
+
+    def log_odds(self, state: State) -> Floats:
+        found = cues(state, self.prior_weight, self.tries)
+        return sum((weight * found[cue] for cue, weight in self.weights), 0 * state.last)
+
+    def chances(self, state: State) -> Floats:
+        log_odds = self.log_odds(state)
+        odds = np.exp(log_odds - log_odds.max(axis=1, keepdims=True))
+        shares: Floats = odds / odds.sum(axis=1, keepdims=True)
+        return (1 - self.lapse) * shares + self.lapse / shares.shape[1]
+
+
+class Softmax:
+    """The model as a policy, without its lapses: the highest log-odds after Gumbel noise."""
+
+    def __init__(self, model: ChoiceModel) -> None:
+        self._model, self._memory = model, Memory()
+
+    def __call__(self, seen: Observation, draws: Draws) -> Scores:
+        return self._model.log_odds(self._memory.state(seen)) - np.log(-np.log(draws.uniform()))
+
+
+@dataclass(frozen=True)
+class Lapsing:
+    """Any policy, with a share of uniformly random choices."""
+
+    policy: Policy
+    lapse: float
+
+    def __call__(self, seen: Observation, draws: Draws) -> Scores:
+        return np.where(draws.uniform()[:, :1] < self.lapse, 0, self.policy(seen, draws))
