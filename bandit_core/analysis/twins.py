@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 from functools import lru_cache
 
+from bandit_core.tracked import tracked
 from bandit_core.analysis.choices import Choices, Played, choices_of
 from bandit_core.analysis.fitting import (
     Fitted,
@@ -26,7 +27,7 @@ Twin = Fitted | None  # None where nothing explains the choices better than chan
 def twins(setup: Setup, teachers: Sequence[Played], seeds: Sequence[int]) -> list[Twin]:
     """`teachers` are runs of the lowest of the seeds, one each and in order."""
     folds = {run.seed: at % FOLDS for at, run in enumerate(teachers)}
-    return [_twin(setup, tuple(teachers), folds.get(seed)) for seed in seeds]
+    return [_twin(setup, tuple(teachers), folds.get(seed)) for seed in tracked(seeds, "Fitting the twins")]
 
 
 @lru_cache(maxsize=1_000)

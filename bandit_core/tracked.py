@@ -1,0 +1,27 @@
+"""Long work says how far it is, to whoever listens: a page, the terminal, or nobody."""
+
+from collections.abc import Callable, Collection, Iterator
+from contextlib import contextmanager
+from contextvars import ContextVar
+from typing import TypeVar
+
+T = TypeVar("T")
+Listener = Callable[[str, int, int], None]  # what is being done, steps done, and steps in all
+
+_listener: ContextVar[Listener | None] = ContextVar("listener", default=None)
+
+
+def tracked(steps: Collection[T], doing: str) -> Iterator[T]:
+    for done, step in enumerate(steps):
+        if listener := _listener.get():
+            listener(doing, done, len(steps))
+        yield step
+
+
+@contextmanager
+def listening(listener: Listener) -> Iterator[None]:
+    token = _listener.set(listener)
+    try:
+        yield
+    finally:
+        _listener.reset(token)
