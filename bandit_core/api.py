@@ -2,8 +2,11 @@
 
 import pandas as pd
 
+from bandit_core.analysis.adjusted import difference
 from bandit_core.analysis.baselines import baselines
-from bandit_core.analysis.intervals import pair
+from bandit_core.analysis.intervals import bounds, pair
+from bandit_core.analysis.luck import expected, without_luck
+from bandit_core.analysis.replays import replay_policy
 from bandit_core.bundle.tables import runs_table
 from bandit_core.policies.comparators import COMPARATORS
 from bandit_core.policies.formulas import Policy
@@ -13,21 +16,26 @@ from bandit_core.store import CallFilter, Store
 from bandit_core.worlds import make_setup
 
 
-def evaluate(policy: Policy, seeds: int = 20, **setup: object) -> pd.DataFrame:
-    """A policy's paired regret against each comparator. Keywords choose the set-up."""
-    chosen, rows = make_setup(setup), {}
+def evaluate(policy: Policy, seeds: int = 20, adjust: bool = True, **setup: object) -> pd.DataFrame:
+    """A policy's regret against each comparator. Keywords choose the set-up."""
+    chosen, rows, played = make_setup(setup), {}, range(seeds)
     bar = baselines(chosen, seeds)
-    regret = simulate("own", chosen, range(seeds), policy).regret[:, -1]
+    regret = simulate("own", chosen, played, policy).regret[:, -1]
+    if adjust:  # a policy is its own twin, since it can be played again
+        ours = without_luck(regret.tolist(), replay_policy("own", policy, chosen, played, True))
     for id_, theirs in bar.items():
         paired = pair(regret, theirs.regret, COMPARATORS[id_].reference)
         rows[id_] = {
             "regret": regret.mean(),
             "comparator_regret": theirs.mean,
             "difference": paired.mean,
-            "t_low": paired.t and paired.t.low,
-            "t_high": paired.t and paired.t.high,
+            **bounds(paired.t, "t_"),
             "verdict": paired.verdict,
         }
+        if adjust:
+            found = difference(ours, expected(id_, chosen, played), paired.reference)
+            rows[id_] |= {"verdict": found.verdict, "adjusted_difference": found.mean}
+            rows[id_] |= bounds(found.interval, "adjusted_")
     return pd.DataFrame.from_dict(rows, orient="index")
 
 

@@ -12,10 +12,12 @@ _listener: ContextVar[Listener | None] = ContextVar("listener", default=None)
 
 
 def tracked(steps: Collection[T], doing: str) -> Iterator[T]:
+    tell = _listener.get() or (lambda *_: None)
     for done, step in enumerate(steps):
-        if listener := _listener.get():
-            listener(doing, done, len(steps))
+        tell(doing, done, len(steps))
         yield step
+    if steps:
+        tell(doing, len(steps), len(steps))
 
 
 @contextmanager

@@ -5,18 +5,20 @@ from bandit_core.analysis.curves import comparator_curves, run_curves
 from bandit_core.analysis.intervals import MIN_SEEDS
 from bandit_core.analysis.names import distinct_names
 from bandit_core.policies.comparators import COMPARATORS, playable
-from bandit_core.report.charts import paired_differences, regret_curves
+from bandit_core.report.charts import differences_chart, regret_curves
 from bandit_core.report.summary import (
     EXPLORATORY,
     fallback_text,
     headline_verdict,
     measures_row,
+    paired_rows,
     selection_text,
     versus_rows,
     warnings,
 )
 from bandit_core.ui.charts import show
 from bandit_core.ui.examples import empty_state
+from bandit_core.ui.luck import PAIRED, adjusted_groups, show_luck
 from bandit_core.ui.runs import recording_notice
 from bandit_core.ui.shell import open_page
 from bandit_core.ui.text import grid, notice
@@ -53,6 +55,12 @@ players = {
 with player_side:
     labels = {str(run.id): names[player] for player, run in players.items()}
     group = groups[by_id[pick_from_address("Player", "run", labels, next(iter(labels)))].player]
+adjusted = adjusted_groups(store, all_groups)
+if adjusted is None:
+    grid([measures_row(names[player], group) for player, group in groups.items()])
+    st.stop()
+all_groups, groups = adjusted, {it.player: it for it in adjusted if it.runs}
+group = groups[group.player]
 notice(headline_verdict(names[group.player], group), title="Exploratory verdict")
 recording_notice(store, max(group.runs, key=lambda run: run.recording))
 if found := warnings(group):
@@ -72,16 +80,20 @@ with curve_side:
     with chart:
         show(regret_curves(curves, setup.horizon, height=330))
 with difference_side:
-    st.subheader("Paired differences")
-    show(paired_differences(group.versus, comparators))
+    st.subheader("Differences, with the luck taken out")
+    show(differences_chart(group.verdicts, comparators))
     st.caption(
-        "A dot is one seed: the player's regret less the comparator's. The diamond is their mean. "
-        f"From {MIN_SEEDS} seeds, the thick bar is the 95% bootstrap interval, and the thin bar "
-        "and the bands are 95% t-intervals."
+        "A dot is one seed: the player's adjusted regret less the comparator's expected regret. "
+        f"The diamond is their mean. From {MIN_SEEDS} seeds, the bar is its 95% interval."
     )
 
 grid(versus_rows(group))
-st.caption(f'"Beats" and "loses to" need both intervals to exclude zero. {EXPLORATORY}')
+st.caption(f'"Beats" and "loses to" need the interval to exclude zero. {EXPLORATORY}')
+with st.expander(PAIRED):
+    grid(paired_rows(group))
+if group.luck:
+    st.header("Each seed, before and after")
+    show_luck(group.luck, setup.headline[0])
 notice(selection_text(group))
 
 st.header("Every player of this set-up")

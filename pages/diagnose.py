@@ -1,15 +1,16 @@
 import streamlit as st
 
-from bandit_core.analysis.diagnose import behaves_like, explorations
+from bandit_core.analysis.diagnose import diagnose, peers_of
 from bandit_core.models.prices import dollars
-from bandit_core.report.diagnosis import exploration_rows, likeness_rows, likeness_sentence
 from bandit_core.ui import probes
+from bandit_core.ui.background import worked_out
 from bandit_core.ui.controls import stopped_notice, stopping_notice, waiting_notice
+from bandit_core.ui.diagnosis import show_diagnosis
 from bandit_core.ui.examples import empty_state, offer_examples
 from bandit_core.ui.runs import pick_run, recording_notice, show_adaptations
 from bandit_core.ui.shell import open_page, refresh_on_change
 from bandit_core.ui.sidebar import player_key
-from bandit_core.ui.text import explained, grid, notice
+from bandit_core.ui.text import explained
 from bandit_core.ui.timeline import inspect_run
 from bandit_core.ui.widgets import action
 
@@ -63,25 +64,8 @@ if not runs:
     empty_state(store, "There is no finished run to diagnose yet.", "setup", "Set up a run")
 run = pick_run(runs, default=runs[-1])
 recording_notice(store, run)
-with st.spinner("Weighing every choice"):
-    found, (seeds, measured) = behaves_like(store, run), explorations(store, run)
-notice(likeness_sentence(found), title="Behaves like")
-likeness_side, exploration_side = st.columns([2, 3], gap="medium")
-with likeness_side:
-    if found.ranking:
-        named = [fit.candidate == found.behaves_like for fit in found.ranking]
-        grid(likeness_rows(found), numbers=True, marked=named.index(True) if any(named) else None)
-        st.caption(
-            "Fit is the log-likelihood of the run's own choices, over that of uniform play. Lapses "
-            "are the share of random choices that fits best."
-        )
-with exploration_side:
-    if measured:
-        grid(exploration_rows(measured), numbers=True, marked=0)
-        st.caption(
-            f"This player's complete seeds, accepted or not: {seeds}. Suffix failure: never plays "
-            "the best arm in the second half. K·MinFrac: the least played arm's share, where 1 is "
-            "uniform play. Greedy fraction: how often it pulls the best-looking arm."
-        )
+inputs = (store, run.id, run.rounds, tuple(it.id for it in peers_of(store, run)))
+if found := worked_out("Diagnosing", inputs, lambda: diagnose(store, run)):
+    show_diagnosis(found)
 st.header("Timeline")
 inspect_run(store, run)

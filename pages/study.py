@@ -2,7 +2,6 @@ import streamlit as st
 
 from bandit_core.report.charts import progress_grid
 from bandit_core.studies.frozen import frozen_name
-from bandit_core.studies.preview import preview
 from bandit_core.studies.progress import progress_of
 from bandit_core.studies.schedule import as_registered
 from bandit_core.ui import studies
@@ -18,7 +17,7 @@ HELPS = {
     "May also be billed": "The worst case of calls in flight, and of those of unknown cost.",
     "Estimated time": "At each model's pace so far, or 2 seconds a call where it has not played.",
     "Detectable difference": "The smallest difference in mean regret that this many seeds would "
-    "probably (80%) show, if the model varies from seed to seed as greedy does.",
+    "probably (80%) show.",
 }
 
 store = open_page()
@@ -52,11 +51,8 @@ if chosen == NEW:
             workers = studies.pick_workers()
             start = st.button("Freeze and start", type="primary", icon=":material/play_arrow:")
             fresh_download("Download the plan", plan.toml, "plan.toml")
-        expected = preview(plan, store.runs(), workers)
         with figures:
-            metrics(expected.figures(), HELPS)
-            for caution in expected.cautions:
-                notice(caution, "warning")
+            studies.show_preview(store, plan, workers, HELPS)
         if start:
             studies.start(store, plan, keys, workers)
     st.stop()

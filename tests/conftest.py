@@ -9,6 +9,7 @@ from keyring.backends import fail
 
 from bandit_core.play import worker
 from bandit_core.store import Store
+from bandit_core.ui import background
 from tests.loopback import PROVIDERS, VARIABLE_PREFIXES, Loopback
 
 settings.register_profile("seeded", derandomize=True, max_examples=30, deadline=None, database=None)
@@ -32,6 +33,7 @@ def home(tmp_path, monkeypatch):
     folder = tmp_path / "Zoë's home"
     monkeypatch.setenv("LLM_BANDIT_HOME", str(folder))
     monkeypatch.setattr(worker, "FIRST_WAIT_S", 0.001)
+    monkeypatch.setattr(background, "PATIENCE_S", 120)  # a page with no browser never looks again
     return folder
 
 

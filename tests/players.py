@@ -104,13 +104,17 @@ IGNORE_PENDING = (
 )
 
 
-def play(player, setup, seeds, lapse=0.0, shuffled=False, randomness=0):
-    """Each seed's run, and their regrets."""
+def play(player, setup, seeds, lapse=0.0, shuffled=False, invalid=0.0, randomness=0):
+    """Each seed's run, and their regrets. The fallback plays the `invalid` share of the rounds."""
     game, kept = Game(setup, seeds, shuffled), {}
     chance = np.random.default_rng([randomness, seeds[0], *player.__name__.encode()])
+    fallbacks = chance.random((len(seeds), setup.horizon)) < invalid
     while not game.over:
         scores = lapsing(player(game.observe(), chance, kept), lapse, chance)
-        best = scores == scores.max(axis=1, keepdims=True)
+        best = (scores == scores.max(axis=1, keepdims=True)) | fallbacks[:, game.played, None]
         game.pull(np.argmax(best * chance.random(best.shape), axis=1))
-    runs = zip(seeds, game.choices.tolist(), strict=True)
-    return [Played(seed, tuple(arms), shuffled) for seed, arms in runs], game.regrets().sum(axis=1)
+    runs = [
+        Played(seed, tuple(arms), shuffled, frozenset(np.flatnonzero(rounds).tolist()))
+        for seed, arms, rounds in zip(seeds, game.choices.tolist(), fallbacks, strict=True)
+    ]
+    return runs, game.regrets().sum(axis=1)

@@ -36,8 +36,11 @@ class Estimates:
 
 def combined(*terms: tuple[float, Estimates]) -> Estimates:
     """A weighted sum, seed by seed."""
-    variances = np.sum([weight**2 * np.array([*vars(it.known).values()]) for weight, it in terms], 0)
-    return Estimates(np.sum([weight * it.values for weight, it in terms], 0), Spread(*variances))
+    known = Spread(
+        sum(weight**2 * it.known.variance for weight, it in terms),
+        sum(weight**2 * it.known.plain_variance for weight, it in terms),
+    )
+    return Estimates(np.sum([weight * it.values for weight, it in terms], axis=0), known)
 
 
 @dataclass(frozen=True)
@@ -59,6 +62,10 @@ class Adjusted:
             return None
         margin = float(scipy.special.stdtrit(n - 1, 0.975)) * self.error
         return Interval(tidy(self.mean - margin), tidy(self.mean + margin))
+
+    @property
+    def intervals(self) -> Sequence[Interval | None]:
+        return (self.interval,)
 
     @property
     def verdict(self) -> Verdict:

@@ -11,7 +11,7 @@ from bandit_core.policies.chances import best_shares, thompson_chances
 from bandit_core.policies.choice_model import Memory, State
 from bandit_core.policies.draws import Draws
 from bandit_core.policies.trackers import Discounted, Tracker
-from bandit_core.worlds.game import Game
+from bandit_core.worlds.game import Game, batches
 from bandit_core.worlds.observation import Observation
 from bandit_core.worlds.setup import Setup
 from bandit_core.worlds.streams import Flags, Floats, Ints
@@ -85,9 +85,11 @@ class Choices:
         )
 
 
-def choices_of(setup: Setup, runs: Sequence[Played]) -> Choices:
+def choices_of(setup: Setup, runs: Sequence[Played], most_rounds: int = MOST_ROUNDS) -> Choices:
     """Of runs that are equally long."""
-    return joined(list(_by_round(setup, runs)))
+    weighed = _weighed_rounds(len(runs[0].arms), most_rounds)
+    parts = (runs[batch] for batch in batches(setup, [run.seed for run in runs]))
+    return joined([choices for part in parts for choices in _by_round(setup, part, weighed)])
 
 
 def joined(parts: Sequence[Choices]) -> Choices:
@@ -106,11 +108,11 @@ def observations(setup: Setup, runs: Sequence[Played]) -> Iterator[Observation]:
         game.pull(chosen)
 
 
-def _by_round(setup: Setup, runs: Sequence[Played]) -> Iterator[Choices]:
+def _by_round(setup: Setup, runs: Sequence[Played], weighed: set[int]) -> Iterator[Choices]:
     seeds, rows, memory = [run.seed for run in runs], np.arange(len(runs)), Memory()
     rules = {id_: it for id_, it in RULES.items() if not setup.kinds.isdisjoint(it.kinds)}
     policies = deepcopy({id_: it.chances or it.policy for id_, it in rules.items()})
-    unused, weighed = Draws("", seeds, setup.arms), _weighed_rounds(len(runs[0].arms))
+    unused = Draws("", seeds, setup.arms)
     for t, seen in enumerate(observations(setup, runs)):
         state, chosen, by_rule = memory.state(seen), np.array([run.arms[t] for run in runs]), {}
         for id_, policy in policies.items():
@@ -124,8 +126,8 @@ def _by_round(setup: Setup, runs: Sequence[Played]) -> Iterator[Choices]:
             yield Choices(state, by_rule, chosen, np.full(len(runs), t), np.array(seeds), own)
 
 
-def _weighed_rounds(rounds: int) -> set[int]:
+def _weighed_rounds(rounds: int, most: int) -> set[int]:
     """Of a long run, the early rounds and ever fewer of the later ones, which show less."""
-    if rounds <= MOST_ROUNDS:
+    if rounds <= most:
         return set(range(rounds))
-    return {n + (rounds - MOST_ROUNDS) * n**3 // (MOST_ROUNDS - 1) ** 3 for n in range(MOST_ROUNDS)}
+    return {n + (rounds - most) * n**3 // (most - 1) ** 3 for n in range(most)}

@@ -1,14 +1,17 @@
 """The comparison rules: which runs count, and what they show against each comparator."""
 
 from collections import Counter, defaultdict
-from collections.abc import Container, Iterable, Sequence
-from dataclasses import dataclass, replace
+from collections.abc import Container, Iterable, Mapping, Sequence
+from dataclasses import dataclass, field, replace
 from statistics import fmean
-from typing import Self
+from typing import Self, TypeVar
 
 import numpy as np
 
+from bandit_core.analysis.adjusted import Adjusted
 from bandit_core.analysis.intervals import Paired, pair
+from bandit_core.analysis.luck import Luck
+from bandit_core.analysis.twins import TEACHING_SEEDS
 from bandit_core.players.player import Player
 from bandit_core.policies.comparators import COMPARATORS, comparators_for
 from bandit_core.policies.simulate import total_regret
@@ -16,6 +19,17 @@ from bandit_core.store.records import Run
 from bandit_core.worlds.setup import Setup
 
 REJECTED, EVERY_RUN = "the rejected complete runs", "every complete run"
+
+Difference = Paired | Adjusted
+T = TypeVar("T")
+
+
+@dataclass(frozen=True)
+class WhatIf:
+    """The comparison with more runs counted."""
+
+    runs: tuple[Run, ...]
+    verdicts: Mapping[str, Difference]
 
 
 @dataclass(frozen=True)
@@ -25,8 +39,11 @@ class Group:
     runs: tuple[Run, ...]  # those that count: one a seed, in seed order
     left_out: Counter[str]  # the other runs, by why
     versus: dict[str, Paired]
-    # The same with more runs counted, by which they are; only where there are such runs.
-    what_if: dict[str, dict[str, Paired]]
+    what_if: dict[str, WhatIf]  # by which runs are counted too; only where there are such runs
+    teachers: tuple[Run, ...]  # that its twins are fitted to
+    # `adjust` fills these in.
+    luck: Luck | None = None
+    adjusted: dict[str, Adjusted] = field(default_factory=dict)
 
     @property
     def seeds(self) -> tuple[int, ...]:
@@ -36,23 +53,32 @@ class Group:
     def answered_by(self) -> list[str]:
         return sorted({model for run in self.runs for model in run.answered_by})
 
+    @property
+    def verdicts(self) -> dict[str, Difference]:
+        """What the verdict on each comparator rests on. A player is not compared with itself."""
+        found: Mapping[str, Difference] = self.adjusted if self.luck else self.versus
+        return {id_: it for id_, it in found.items() if id_ != self.player.comparator}
+
     def against(self, comparators: Container[str]) -> Self:
         """With the other comparators left out."""
 
-        def only(pairs: dict[str, Paired]) -> dict[str, Paired]:
-            return {id_: paired for id_, paired in pairs.items() if id_ in comparators}
+        def only(found: Mapping[str, T]) -> dict[str, T]:
+            return {id_: it for id_, it in found.items() if id_ in comparators}
 
-        what_if = {counting: only(pairs) for counting, pairs in self.what_if.items()}
-        return replace(self, versus=only(self.versus), what_if=what_if)
+        what_if = {why: WhatIf(it.runs, only(it.verdicts)) for why, it in self.what_if.items()}
+        return replace(
+            self, versus=only(self.versus), adjusted=only(self.adjusted), what_if=what_if
+        )
 
     def changed_by(self, counting: str) -> list[str]:
         """The comparators whose verdict would change if those runs counted too."""
 
-        def settled(paired: Paired | None) -> str | None:
-            return paired.verdict if paired and paired.verdict in ("beats", "loses to") else None
+        def settled(found: Difference | None) -> str | None:
+            return found.verdict if found and found.verdict in ("beats", "loses to") else None
 
-        counted = self.what_if.get(counting, {})
-        return [id_ for id_ in counted if settled(counted[id_]) != settled(self.versus.get(id_))]
+        then = self.what_if[counting].verdicts if counting in self.what_if else {}
+        now = self.verdicts
+        return [id_ for id_ in then if settled(then[id_]) != settled(now.get(id_))]
 
 
 def compare(runs: Iterable[Run]) -> list[Group]:
@@ -64,44 +90,61 @@ def compare(runs: Iterable[Run]) -> list[Group]:
 
 
 def _group(player: Player, setup: Setup, runs: Sequence[Run]) -> Group:
-    latest = {run.seed: run for run in runs if _standing(run) == "accepted"}
+    standings = [(run, _standing(run)) for run in runs]
+    latest = {run.seed: run for run, standing in standings if standing == "accepted"}
     counted = tuple(latest[seed] for seed in sorted(latest))
-    left_out = Counter(_standing(run) for run in runs if latest.get(run.seed) is not run)
+    left_out = Counter(standing for run, standing in standings if latest.get(run.seed) is not run)
     left_out["superseded"] = left_out.pop("accepted", 0)
-    rejected = [run for run in runs if _standing(run) == "rejected"]
-    complete = [run for run in runs if _standing(run) in ("accepted", "rejected", "not reviewed")]
-    what_if = {}
+    rejected = [run for run, standing in standings if standing == "rejected"]
+    complete = [run for run, it in standings if it in ("accepted", "rejected", "not reviewed")]
+    more = {}
     if rejected:
-        what_if[REJECTED] = versus(setup, [*counted, *rejected])
+        more[REJECTED] = (*counted, *rejected)
     if len(complete) > len(counted) + len(rejected):
-        what_if[EVERY_RUN] = versus(setup, complete)
+        more[EVERY_RUN] = tuple(complete)
     return Group(
         player=player,
         setup=setup,
         runs=counted,
         left_out=+left_out,
         versus=versus(setup, counted),
-        what_if=what_if,
+        what_if={counting: WhatIf(it, versus(setup, it)) for counting, it in more.items()},
+        teachers=teachers_among(complete),
     )
 
 
 def _standing(run: Run) -> str:
     if run.status != "complete":
         return "partial and rejected" if run.decision else "partial"
-    if run.fingerprint != run.setup.fingerprint(run.seed):
+    if not is_whole(run):
         return "played on another episode"
     return run.decision or "not reviewed"
 
 
-def versus(setup: Setup, runs: Sequence[Run]) -> dict[str, Paired]:
-    """Paired regret against each comparator. Runs that share a seed are averaged into one."""
+def is_whole(run: Run) -> bool:
+    """Complete, and on the episode that the comparators play."""
+    return run.status == "complete" and run.fingerprint == run.setup.fingerprint(run.seed)
+
+
+def teachers_among(runs: Iterable[Run]) -> tuple[Run, ...]:
+    """Review has no say, or a decision on one seed would move the estimates of the others."""
+    latest = {run.seed: run for run in runs}
+    return tuple(latest[seed] for seed in sorted(latest)[:TEACHING_SEEDS])
+
+
+def regret_by_seed(runs: Iterable[Run]) -> dict[int, float]:
+    """In seed order. Runs that share a seed are averaged into one."""
     by_seed: dict[int, list[float]] = defaultdict(list)
     for run in runs:
         by_seed[run.seed].append(run.regret)
-    if not by_seed:
+    return {seed: fmean(by_seed[seed]) for seed in sorted(by_seed)}
+
+
+def versus(setup: Setup, runs: Sequence[Run]) -> dict[str, Paired]:
+    """Paired regret against each comparator."""
+    if not (by_seed := regret_by_seed(runs)):
         return {}
-    seeds = sorted(by_seed)
-    regret = np.array([fmean(by_seed[seed]) for seed in seeds])
+    regret, seeds = np.array([*by_seed.values()]), list(by_seed)
     return {
         id_: pair(regret, total_regret(id_, setup, seeds), COMPARATORS[id_].reference)
         for id_ in comparators_for(setup)

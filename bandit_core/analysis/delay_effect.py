@@ -1,28 +1,37 @@
 """Whether a player reads its pending pulls, and what they do to its choices."""
 
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from functools import partial
 
 import numpy as np
 import scipy
 
 from bandit_core.analysis.choices import RULES, Choices
-from bandit_core.analysis.fitting import Fitted, clearly_beats, every_cue, fit_model, fit_rule
-from bandit_core.analysis.held_out import FOLDS, HeldOut, folds_of, held_out
+from bandit_core.analysis.fitting import (
+    CLEAR_LEAD,
+    Fitted,
+    clearly_beats,
+    every_cue,
+    fit_model,
+    fit_rule,
+)
+from bandit_core.analysis.held_out import FOLDS, MIN_CHOICES, HeldOut, folds_of, held_out
 from bandit_core.analysis.intervals import Interval, tidy
-from bandit_core.policies.choice_model import PENDING, ChoiceModel
+from bandit_core.policies.choice_model import ChoiceModel
+from bandit_core.tracked import tracked
 from bandit_core.worlds.setup import Setup
 from bandit_core.worlds.streams import Ints
 
-MIN_CHOICES = 10
+MOST_LEAD = 2.0  # that one choice may give a fit, so that no claim rests on a few odd rounds
 
 
 @dataclass(frozen=True)
 class DelayEffect:
     seeds: int
-    lead: float  # held-out log-likelihood: the best fit that reads pending pulls, less the best other
+    # Held-out log-likelihood: the best fit that reads pending pulls, less the best that does not.
+    lead: float
     claim: bool
-    # On the chance of choosing the arm that has the most pending pulls.
+    # On the chance of its first choice, when pending pulls pile up there and not on its second.
     effect: float
     interval: Interval
 
@@ -38,12 +47,13 @@ def delay_effect(setup: Setup, choices: Choices) -> DelayEffect | None:
             for id_ in choices.by_rule
             if RULES[id_].reads_pending == reads
         ]
-        for reads in (True, False)
+        for reads in tracked((True, False), "Fitting with pending pulls and without")
     )
     best, rival = (max(fits, key=lambda it: it.gain) for fits in (reading, ignoring))
     effect, interval = _jackknifed(reading[0], choices)
-    claim = clearly_beats(best.by_choice, rival.by_choice)
-    return DelayEffect(len(set(choices.seed)), best.gain - rival.gain, claim, effect, interval)
+    leads = best.by_choice - rival.by_choice
+    claim = bool(leads.sum() > CLEAR_LEAD) and clearly_beats(leads.clip(-MOST_LEAD, MOST_LEAD), 0)
+    return DelayEffect(len(set(choices.seed)), tidy(leads.sum()), claim, effect, interval)
 
 
 def _jackknifed(model: HeldOut, choices: Choices) -> tuple[float, Interval]:

@@ -1,33 +1,68 @@
 """Diagnosing stored runs, for the pages, the command line and reports alike."""
 
+from dataclasses import dataclass
 from functools import lru_cache
 
 import numpy as np
 
+from bandit_core.analysis.adjusting import as_played
+from bandit_core.analysis.choices import MOST_ROUNDS, Played, choices_of
+from bandit_core.analysis.compare import is_whole
+from bandit_core.analysis.delay_effect import DelayEffect, delay_effect
 from bandit_core.analysis.effects import Effect, effects
 from bandit_core.analysis.exploration import Exploration, exploration
+from bandit_core.analysis.fitting import fit_model
+from bandit_core.analysis.held_out import MIN_CHOICES
 from bandit_core.analysis.likeness import Likeness, likeness
 from bandit_core.analysis.tracking import own_choices
-from bandit_core.play.replay import steps_of
+from bandit_core.play.replay import require_its_episode
+from bandit_core.policies.choice_model import ChoiceModel
 from bandit_core.policies.comparators import COMPARATORS, playable
 from bandit_core.policies.simulate import simulate
 from bandit_core.store import Store
 from bandit_core.store.records import BatteryRun, Run
+from bandit_core.tracked import tracked
+from bandit_core.worlds.setup import Setup
+
+MOST_CELLS = 500_000  # choices x arms in one fit, which bounds its memory
+READABLE = ("rate", "prior", "uncertain", "untried", "last", "pending_as_miss")
 
 
-@lru_cache(maxsize=32)
-def behaves_like(store: Store, run: Run) -> Likeness:
-    steps = steps_of(store, run)
-    return likeness(run.setup, [step.seen for step in steps], own_choices([s.move for s in steps]))
+@dataclass(frozen=True)
+class Diagnosis:
+    likeness: Likeness  # of the run itself
+    # The rest is over the player's seeds.
+    seeds: int  # complete ones
+    model: ChoiceModel | None  # None with too few choices
+    delay: DelayEffect | None
+    exploration: dict[str, Exploration]  # the player's, and each comparator's on the same seeds
 
 
-def explorations(store: Store, run: Run) -> tuple[int, dict[str, Exploration]]:
-    """The player's latest complete run of each seed, and each comparator on the same seeds."""
-    peers = [
-        it for it in store.runs(run.setup) if it.player == run.player and it.status == "complete"
-    ]
-    latest = {it.seed: it.id for it in peers}
-    return len(latest), _explorations(store, tuple(latest.values())) if latest else {}
+def peers_of(store: Store, run: Run) -> tuple[Run, ...]:
+    """The player's latest complete run of each seed, whatever review says."""
+    own = (it for it in store.runs(run.setup) if it.player == run.player and is_whole(it))
+    return tuple({it.seed: it for it in own}.values())
+
+
+def diagnose(store: Store, run: Run) -> Diagnosis:
+    require_its_episode(run)
+    peers, played = peers_of(store, run), as_played(store, run)
+    model, delay = how_it_chooses(run.setup, tuple(as_played(store, it) for it in peers or [run]))
+    measured = _explorations(store, tuple(it.id for it in peers)) if peers else {}
+    like = likeness(run.setup, played, bool(delay and delay.claim))
+    return Diagnosis(like, len(peers), model, delay, measured)
+
+
+@lru_cache(maxsize=8)
+def how_it_chooses(
+    setup: Setup, runs: tuple[Played, ...]
+) -> tuple[ChoiceModel | None, DelayEffect | None]:
+    if sum(len(run.arms) - len(run.fallbacks) for run in runs) < MIN_CHOICES:
+        return None, None
+    rounds = min(MOST_ROUNDS, max(MIN_CHOICES, MOST_CELLS // (len(runs) * setup.arms)))
+    weighed = choices_of(setup, runs, rounds)
+    delay = delay_effect(setup, choices := weighed.only(weighed.own))
+    return fit_model(choices, READABLE if delay and delay.claim else READABLE[:-1]), delay
 
 
 @lru_cache(maxsize=32)
@@ -38,7 +73,7 @@ def _explorations(store: Store, run_ids: tuple[int, ...]) -> dict[str, Explorati
     moves = np.array([np.array([(it.arm, not it.fallback) for it in own]) for own in played])
     arms, own = moves[..., 0], moves[..., 1] == 1
     found = {player.label: exploration(setup, seeds, arms, own, player.shuffled)}
-    for id_ in playable(setup):
+    for id_ in tracked(playable(setup), "Playing the comparators"):
         theirs = simulate(id_, setup, seeds).choices
         found[COMPARATORS[id_].name] = exploration(setup, seeds, theirs)
     return found

@@ -6,10 +6,11 @@ from dataclasses import dataclass
 import numpy as np
 
 from bandit_core.analysis.choices import Choices
-from bandit_core.analysis.fitting import CLEAR_LEAD, Fitted, gains
+from bandit_core.analysis.fitting import Fitted, gains
 from bandit_core.worlds.streams import Floats, Ints
 
 FOLDS = 5
+MIN_CHOICES = 10  # below which nothing is fitted
 SPELL = 10  # rounds that are held out together, since a choice often just repeats the last
 
 

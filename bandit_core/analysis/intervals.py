@@ -24,6 +24,12 @@ class Interval:
     high: float
 
 
+def bounds(interval: Interval | None, prefix: str = "") -> dict[str, float | None]:
+    """As keys of JSON, or columns of a table."""
+    low, high = (interval.low, interval.high) if interval else (None, None)
+    return {f"{prefix}low": low, f"{prefix}high": high}
+
+
 def tidy(value: float) -> float:
     """Without float dust, so that every machine prints the same digits."""
     return round(float(value), 9) + 0.0
@@ -71,6 +77,11 @@ class Paired:
     bootstrap: Interval | None
     t: Interval | None
     reference: bool = False  # the other side knew more than a player can
+
+    @property
+    def intervals(self) -> Sequence[Interval | None]:
+        """Narrowest first."""
+        return self.bootstrap, self.t
 
     @property
     def verdict(self) -> Verdict:

@@ -1,76 +1,136 @@
-"""Which known policy a run behaves like, by the likelihood of its choices."""
+"""Which known way of playing a run is like, judged on rounds that the fit did not see."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+from functools import partial
 
 import numpy as np
 
-from bandit_core.policies.chances import Chances, candidates
+from bandit_core.analysis.choices import RULES, Choices, Played, choices_of, observations
+from bandit_core.analysis.fitting import best_lapse, clearly_beats, fit_model, gains, gains_with
+from bandit_core.analysis.held_out import FOLDS, MIN_CHOICES, folds_of, held_out
+from bandit_core.policies.chances import Chances, best_shares, candidates
+from bandit_core.policies.choice_model import ChoiceModel
+from bandit_core.tracked import tracked
 from bandit_core.worlds.observation import Observation
 from bandit_core.worlds.setup import Setup
-from bandit_core.worlds.streams import Floats
+from bandit_core.worlds.streams import Flags, Floats
 
-LAPSES = np.append(0.002, np.linspace(0.01, 1, 100))  # never 0, so that no choice is impossible
-CLEAR_LEAD = 3.0  # in log-likelihood: the choices are 20 times as likely
 MOST_LAPSES = 0.5  # a policy that needs more explains less than chance does
-MIN_CHOICES = 10
+MOST_ROUNDS = 1_000  # that are weighed
+WIN_STAY = "win-stay-lose-shift"
+# Each is the model of choice with a few cues alone. The ones marked True may not count against.
+FAMILIES = {
+    "softmax": {"rate": True, "prior": False, "unreported": False},
+    "explore-then-commit": {"untried": True, "favourite": True},
+}
 
 
 @dataclass(frozen=True)
 class Fit:
     candidate: str
     lapse: float  # the fitted share of uniformly random choices
-    by_round: Floats  # log-likelihood over uniform play's
+    gain: float  # log-likelihood over uniform play's, on the rounds that it was fitted to
+    by_round: Floats  # the same, each from a fit that did not see that round
 
     @property
-    def gain(self) -> float:
-        return float(self.by_round.sum())
+    def held_out(self) -> float:
+        return round(float(self.by_round.sum()), 6)
 
-    def clearly_beats(self, other: "Fit") -> bool:
-        """By a clear lead that does not rest on a round or two (Vuong's 1989 test)."""
-        leads = self.by_round - other.by_round
-        return bool(leads.sum() > max(CLEAR_LEAD, 1.96 * leads.std() * np.sqrt(len(leads))))
+    @property
+    def reads_pending(self) -> bool:
+        return self.candidate in RULES and RULES[self.candidate].reads_pending
 
 
 @dataclass(frozen=True)
 class Likeness:
     ranking: list[Fit]  # best first; empty with too few choices
+    reads_pending: bool = False  # whether that is shown, without which no such candidate is named
+
+    @property
+    def nameable(self) -> list[Fit]:
+        return [fit for fit in self.ranking if self.reads_pending or not fit.reads_pending]
+
+    @property
+    def tied_fits(self) -> list[Fit]:
+        """The best and all that cannot be told from it; none where nothing fits."""
+        fits = self.nameable
+        level = [fit for fit in fits if not clearly_beats(fits[0].by_round, fit.by_round)]
+        if uniform := [fit for fit in level if fit.candidate == "uniform"]:
+            return uniform
+        # A family can mimic a fixed rule, so it is named only where no rule does as well.
+        level = [fit for fit in level if fit.candidate not in FAMILIES] or level
+        return level if level and level[0].lapse <= MOST_LAPSES else []
 
     @property
     def tied(self) -> list[str]:
-        """The best and all that cannot be told from it; none where nothing fits."""
-        if not self.ranking:
-            return []
-        best = self.ranking[0]
-        level = [fit.candidate for fit in self.ranking if not best.clearly_beats(fit)]
-        if "uniform" in level:
-            return ["uniform"]
-        return level if best.lapse <= MOST_LAPSES else []
+        return [fit.candidate for fit in self.tied_fits]
 
     @property
     def behaves_like(self) -> str | None:
         return next(iter(self.tied), None)
 
 
-def likeness(
-    setup: Setup, states: Sequence[Observation], choices: Sequence[int | None]
-) -> Likeness:
-    """A choice of None is the fallback's, and is left out."""
-    if sum(choice is not None for choice in choices) < MIN_CHOICES:
+def likeness(setup: Setup, run: Played, reads_pending: bool) -> Likeness:
+    """The fallback's moves are left out."""
+    if len(run.arms) - len(run.fallbacks) < MIN_CHOICES:
         return Likeness([])
-    fits = [_fit(id_, setup, states, choices) for id_ in candidates(setup)]
-    return Likeness(sorted(fits, key=lambda fit: -round(fit.gain, 9)))
+    weighed = choices_of(setup, [run], MOST_ROUNDS)
+    choices = weighed.only(weighed.own)
+    forms = {id_: [it[weighed.own]] for id_, it in _chances(setup, run, weighed).items()}
+    if "try-once-greedy" in choices.by_rule:
+        forms["greedy"].append(choices.by_rule["try-once-greedy"])
+    state, chosen = choices.state, (np.arange(len(choices)), choices.chosen)
+    # It shifts on a bad report as that comes in, or for as long as it is the arm's newest.
+    forms[WIN_STAY] = [
+        best_shares(state.last * np.where(report < 0, -1, 1))[chosen]
+        for report in (state.news, state.newest)
+    ]
+    fits = [_fit_rule(id_, own, choices) for id_, own in forms.items()]
+    fits += [_fit_family(id_, choices) for id_ in tracked(FAMILIES, "Fitting the families")]
+    return Likeness(sorted(fits, key=lambda fit: -fit.held_out), reads_pending)
 
 
-def _fit(
-    id_: str, setup: Setup, states: Sequence[Observation], choices: Sequence[int | None]
-) -> Fit:
-    policy = Chances(id_, setup.arms)
-    met = zip(map(policy.at, states), choices, strict=True)
-    chances = np.array([by_arm[choice] for by_arm, choice in met if choice is not None])
-    by_lapse = np.log((1 - LAPSES[:, None]) * chances * setup.arms + LAPSES[:, None])
-    best = by_lapse.sum(axis=1).argmax()
-    return Fit(id_, 1.0 if id_ == "uniform" else float(LAPSES[best]), by_lapse[best])
+def _chances(setup: Setup, run: Played, choices: Choices) -> dict[str, Floats]:
+    """Each candidate's chance of each choice."""
+    policies = {id_: Chances(id_, setup.arms) for id_ in candidates(setup)}
+    found, rounds = {id_: np.zeros(len(choices)) for id_ in policies}, observations(setup, [run])
+    for at in tracked(range(len(choices)), "Weighing each choice"):
+        passed = choices.round[at] - (choices.round[at - 1] if at else -1)
+        *missed, seen = (next(rounds) for _ in range(passed))
+        for id_, policy in policies.items():
+            found[id_][at] = policy.at(seen, missed)[choices.chosen[at]]
+    return found
+
+
+def _fit_rule(id_: str, forms: Sequence[Floats], choices: Choices) -> Fit:
+    """Each form of the rule is its chance of each choice."""
+
+    def fit(rounds: Flags) -> tuple[float, Floats]:
+        lapses = [best_lapse(form[rounds], choices.arms) for form in forms]
+        fits = [
+            (it, gains_with(it, form, choices.arms)) for it, form in zip(lapses, forms, strict=True)
+        ]
+        return max(fits, key=lambda it: it[1][rounds].sum().round(6))
+
+    folds = folds_of(choices)
+    by_round = np.choose(folds, [fit(folds != fold)[1] for fold in range(FOLDS)])
+    lapse, fitted = fit(folds >= 0)
+    return Fit(id_, 1.0 if id_ == "uniform" else lapse, float(fitted.sum()), by_round)
+
+
+def _fit_family(id_: str, choices: Choices) -> Fit:
+    fit = partial(_family_member, FAMILIES[id_])
+    model = fit(choices)
+    gain = float(gains(model, choices).sum())
+    return Fit(id_, model.lapse, gain, held_out(fit, choices).by_choice)
+
+
+def _family_member(cues: dict[str, bool], choices: Choices) -> ChoiceModel:
+    model = fit_model(choices, list(cues))
+    if any(cues[cue] and weight <= 0 for cue, weight in model.weights):
+        return replace(model, weights=(), lapse=1.0)
+    return model
 
 
 def would_have_played(setup: Setup, states: Sequence[Observation]) -> dict[str, Floats]:

@@ -15,7 +15,6 @@ from bandit_core.analysis.choices import Played
 from bandit_core.analysis.replays import Replayed, fresh_replays, replay
 from bandit_core.analysis.twins import Twin, twins
 from bandit_core.policies.comparators import COMPARATORS
-from bandit_core.tracked import tracked
 from bandit_core.worlds.setup import Setup
 
 
@@ -33,8 +32,8 @@ class Luck:
         for seed, twin in self.twins.items():
             by_twin[twin or stand_in].append(seed)
         found: dict[int, Replayed] = {}
-        for twin, seeds in tracked(by_twin.items(), "Replaying the twins"):
-            found.update(zip(seeds, replay(twin, self.setup, seeds, own_luck=True), strict=True))
+        for who, seeds in by_twin.items():
+            found.update(zip(seeds, replay(who, self.setup, seeds, own_luck=True), strict=True))
         return found
 
     def estimates(self, stand_in: str, seeds: Collection[int] | None = None) -> Estimates:

@@ -2,16 +2,19 @@
 
 from collections import Counter
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from itertools import combinations
 
 import numpy as np
 
-from bandit_core.analysis.compare import Group, versus
+from bandit_core.analysis.adjusted import Adjusted, difference
+from bandit_core.analysis.adjusting import adjust
+from bandit_core.analysis.compare import Difference, Group, is_whole, teachers_among, versus
 from bandit_core.analysis.intervals import Paired, Verdict, holm, pair
 from bandit_core.analysis.names import distinct_names
 from bandit_core.players.player import Player
 from bandit_core.policies.comparators import COMPARATORS
+from bandit_core.store import Store
 from bandit_core.store.records import Run
 from bandit_core.worlds.setup import Setup
 
@@ -25,16 +28,22 @@ class Comparison:
     rival: str
     rival_tools: str  # how they differ from the player's, where they do
     paired: Paired | None  # None until they share a seed
-    adjusted_p: float
+    adjusted: Adjusted | None  # likewise, and in a study that only pairs
+    holm_p: float = 1
 
     @property
     def against(self) -> str:
         return f"{self.rival} with {self.rival_tools}" if self.rival_tools else self.rival
 
     @property
+    def difference(self) -> Difference | None:
+        """That the verdict rests on."""
+        return self.adjusted or self.paired
+
+    @property
     def verdict(self) -> Verdict:
-        verdict = self.paired.verdict if self.paired else "too few seeds"
-        return "open" if verdict in ("beats", "loses to") and self.adjusted_p >= 0.05 else verdict
+        verdict = self.difference.verdict if self.difference else "too few seeds"
+        return "open" if verdict in ("beats", "loses to") and self.holm_p >= 0.05 else verdict
 
 
 @dataclass(frozen=True)
@@ -44,6 +53,7 @@ class StudyResult:
     comparisons: list[Comparison]  # the primary ones, corrected as one family
     missing: list[str]
     rejected: list[str]  # counted all the same
+    adjusted: bool = True  # whether its verdicts have the luck taken out
 
     @property
     def setups(self) -> list[Setup]:
@@ -61,8 +71,8 @@ def _same_episodes(one: Planned, other: Planned) -> bool:
 
 
 # The rules of analysis, by which groups they pair. A study keeps the one it was registered under.
-RULES = {1: _same_setup, 2: _same_episodes}
-LATEST_RULE = max(RULES)
+RULES = {1: _same_setup, 2: _same_episodes, 3: _same_episodes}
+PAIRED_RULE, ADJUSTED_RULE = 2, 3  # of a new study; only the second takes the luck out
 
 
 def _duels(planned: Sequence[Planned], rule: int) -> list[tuple[int, int]]:
@@ -70,24 +80,36 @@ def _duels(planned: Sequence[Planned], rule: int) -> list[tuple[int, int]]:
     return [(one, other) for one, other in pairs if RULES[rule](planned[one], planned[other])]
 
 
-def count_comparisons(planned: Sequence[Planned], rule: int) -> int:
+def _meets_the_primary(player: Player, primary: str, rule: int) -> bool:
+    return rule < ADJUSTED_RULE or player.comparator != primary
+
+
+def count_comparisons(planned: Sequence[Planned], primary: str, rule: int) -> int:
     """Each group against the primary comparator, and each two groups that are paired."""
-    return len(planned) + len(_duels(planned, rule))
+    meeting = sum(_meets_the_primary(player, primary, rule) for player, _ in planned)
+    return meeting + len(_duels(planned, rule))
 
 
 def judge_study(
-    planned: Sequence[Planned], seeds: range, primary: str, rule: int, runs: Sequence[Run]
+    store: Store,
+    planned: Sequence[Planned],
+    seeds: range,
+    primary: str,
+    rule: int,
+    runs: Sequence[Run],
 ) -> StudyResult:
     names = distinct_names([player for player, _ in planned])
     played = {(run.player, run.setup, run.seed): run for run in runs}
     groups, missing, rejected = [], [], []
     for player, setup in planned:
         own = [played[player, setup, seed] for seed in seeds if (player, setup, seed) in played]
-        counted = tuple(run for run in own if _counts(run))
+        counted = tuple(run for run in own if is_whole(run))
         left_out = +Counter(missing=len(seeds) - len(counted))
-        groups.append(Group(player, setup, counted, left_out, versus(setup, counted), {}))
+        paired, teachers = versus(setup, counted), teachers_among(counted)
+        group = Group(player, setup, counted, left_out, paired, {}, teachers)
+        groups.append(adjust(store, group) if rule >= ADJUSTED_RULE else group)
         where = f"{names[player]} on {setup.label}"
-        missing += [f"{where}, seed {run.seed}: {_why(run)}" for run in own if not _counts(run)]
+        missing += [f"{where}, seed {run.seed}: {_why(run)}" for run in own if not is_whole(run)]
         if unplayed := [str(seed) for seed in seeds if (player, setup, seed) not in played]:
             missing.append(f"{where}: not started on seeds {', '.join(unplayed)}.")
         rejected += [
@@ -95,11 +117,8 @@ def judge_study(
             for run in own
             if run.decision == "rejected"
         ]
-    return StudyResult(groups, names, _comparisons(groups, names, primary, rule), missing, rejected)
-
-
-def _counts(run: Run) -> bool:
-    return run.status == "complete" and run.fingerprint == run.setup.fingerprint(run.seed)
+    comparisons = _comparisons(groups, names, primary, rule)
+    return StudyResult(groups, names, comparisons, missing, rejected, rule >= ADJUSTED_RULE)
 
 
 def _why(run: Run) -> str:
@@ -111,18 +130,25 @@ def _why(run: Run) -> str:
 def _comparisons(
     groups: list[Group], names: dict[Player, str], primary: str, rule: int
 ) -> list[Comparison]:
-    found = [(group, COMPARATORS[primary].name, "", group.versus.get(primary)) for group in groups]
+    found = [
+        Comparison(
+            group.setup,
+            names[group.player],
+            COMPARATORS[primary].name,
+            "",
+            group.versus.get(primary),
+            group.adjusted.get(primary),
+        )
+        for group in groups
+        if _meets_the_primary(group.player, primary, rule)
+    ]
     for duel in _duels([(group.player, group.setup) for group in groups], rule):
         one, other = (groups[index] for index in duel)
-        found.append(
-            (one, names[other.player], _other_tools(one, other), _head_to_head(one, other))
-        )
+        sides = (names[one.player], names[other.player], _other_tools(one, other))
+        found.append(Comparison(one.setup, *sides, *head_to_head(one, other, primary)))
     # A comparison with no data stays in the family, so that a failed player helps no other.
-    adjusted = holm([paired.p_value if paired else 1.0 for *_, paired in found])
-    return [
-        Comparison(group.setup, names[group.player], rival, tools, paired, p)
-        for (group, rival, tools, paired), p in zip(found, adjusted, strict=True)
-    ]
+    corrected = holm([it.difference.p_value if it.difference else 1.0 for it in found])
+    return [replace(it, holm_p=p) for it, p in zip(found, corrected, strict=True)]
 
 
 def _other_tools(one: Group, other: Group) -> str:
@@ -131,7 +157,13 @@ def _other_tools(one: Group, other: Group) -> str:
     return ", ".join(f"{name.replace('_', ' ')} {theirs[name]}".lower() for name in differing)
 
 
-def _head_to_head(one: Group, other: Group) -> Paired | None:
-    shared = set(one.seeds) & set(other.seeds)
+def head_to_head(one: Group, other: Group, stand_in: str) -> tuple[Paired | None, Adjusted | None]:
+    """On the seeds that they share. The comparator `stand_in` is the twin wherever none fits."""
+    if not (shared := set(one.seeds) & set(other.seeds)):
+        return None, None
     regrets = ([run.regret for run in group.runs if run.seed in shared] for group in (one, other))
-    return pair(np.array(next(regrets)), np.array(next(regrets))) if shared else None
+    paired = pair(np.array(next(regrets)), np.array(next(regrets)))
+    if not (one.luck and other.luck):
+        return paired, None
+    ours, theirs = (luck.estimates(stand_in, shared) for luck in (one.luck, other.luck))
+    return paired, difference(ours, theirs)

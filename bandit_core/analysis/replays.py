@@ -9,12 +9,13 @@ from bandit_core.analysis.fitting import Fitted, FittedRule, as_policy
 from bandit_core.policies.comparators import COMPARATORS, Told
 from bandit_core.policies.formulas import Policy
 from bandit_core.policies.simulate import simulate
+from bandit_core.tracked import tracked
 from bandit_core.worlds.setup import Setup
 from bandit_core.worlds.streams import Replay
 
 MOST_REPLAYS, FEWEST_REPLAYS = 64, 8  # on fresh luck; half as many more are on the seed's own
 REPLAYED_CELLS = 600_000  # replays x rounds x arms for one seed, which bounds the time
-MOST_KEPT = 500_000
+SEEDS_AT_ONCE, MOST_KEPT = 10, 500_000
 
 
 class Replayed(NamedTuple):
@@ -37,14 +38,16 @@ def replay_policy(
     name: str, policy: Policy | Told, setup: Setup, seeds: Sequence[int], own_luck: bool
 ) -> list[Replayed]:
     """Every policy meets the same fresh luck, so part of their Monte Carlo errors cancels."""
-    fresh = fresh_replays(setup)
+    fresh, found = fresh_replays(setup), []
     numbers = range(1, 1 + fresh + own_luck * fresh // 2)
-    again = [Replay(seed, number, number <= fresh) for seed in seeds for number in numbers]
-    found = []
-    for regret in simulate(name, setup, again, policy).regret[:, -1].reshape(len(seeds), -1):
-        usual, own = np.split(regret, [fresh])
-        luck = (own.mean() - usual.mean(), own.var(ddof=1)) if own_luck else ()
-        found.append(Replayed(*map(float, (usual.mean(), usual.var(ddof=1), *luck))))
+    title = COMPARATORS[name].name if name in COMPARATORS else "a twin"
+    for start in tracked(range(0, len(seeds), SEEDS_AT_ONCE), f"Replaying {title}"):
+        some = seeds[start : start + SEEDS_AT_ONCE]
+        again = [Replay(seed, number, number <= fresh) for seed in some for number in numbers]
+        for regret in simulate(name, setup, again, policy).regret[:, -1].reshape(len(some), -1):
+            usual, own = np.split(regret, [fresh])
+            luck = (own.mean() - usual.mean(), own.var(ddof=1)) if own_luck else ()
+            found.append(Replayed(*map(float, (usual.mean(), usual.var(ddof=1), *luck))))
     return found
 
 

@@ -38,6 +38,7 @@ class Change:
     lasted: int  # rounds, as far as they were played
     lag: int | None  # rounds until the player's streak began; None if it never did
     already_there: bool  # it was on this arm before the change, so the lag shows nothing
+    chance: float  # that the same choices would have followed a change to an arm taken at random
 
 
 def changes(means: Floats, choices: Sequence[int | None]) -> list[Change]:
@@ -48,10 +49,13 @@ def changes(means: Floats, choices: Sequence[int | None]) -> list[Change]:
     for start, end in pairwise([*starts, len(choices)]):
         arm = int(best[start])
         need = min(STREAK, end - start)
-        streaks = (t for t in range(start, end - need + 1) if set(choices[t : t + need]) == {arm})
-        lag = next((first - start for first in streaks), None)
+        lags: dict[int, int] = {}  # by arm, until its first streak
+        for t in range(start, end - need + 1):
+            if (chosen := choices[t]) is not None and set(choices[t : t + need]) == {chosen}:
+                lags.setdefault(chosen, t - start)
+        lag = lags.get(arm)
         there = lag == 0 and choices[start - 1] == arm
-        found.append(Change(start + 1, arm, end - start, lag, there))
+        found.append(Change(start + 1, arm, end - start, lag, there, len(lags) / means.shape[1]))
     return found
 
 

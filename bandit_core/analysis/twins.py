@@ -3,7 +3,6 @@
 from collections.abc import Sequence
 from functools import lru_cache
 
-from bandit_core.tracked import tracked
 from bandit_core.analysis.choices import Choices, Played, choices_of
 from bandit_core.analysis.fitting import (
     Fitted,
@@ -14,6 +13,7 @@ from bandit_core.analysis.fitting import (
     gains,
     total_gain,
 )
+from bandit_core.tracked import tracked
 from bandit_core.worlds.setup import Setup
 
 # Only the lowest seeds teach, so that one more run leaves a large group's twins as they are.
@@ -25,9 +25,11 @@ Twin = Fitted | None  # None where nothing explains the choices better than chan
 
 
 def twins(setup: Setup, teachers: Sequence[Played], seeds: Sequence[int]) -> list[Twin]:
-    """`teachers` are runs of the lowest of the seeds, one each and in order."""
+    """`teachers` are runs of the player's lowest seeds, one each and in order."""
     folds = {run.seed: at % FOLDS for at, run in enumerate(teachers)}
-    return [_twin(setup, tuple(teachers), folds.get(seed)) for seed in tracked(seeds, "Fitting the twins")]
+    needed = dict.fromkeys(map(folds.get, seeds))
+    fitted = {it: _twin(setup, tuple(teachers), it) for it in tracked(needed, "Fitting the twins")}
+    return [fitted[folds.get(seed)] for seed in seeds]
 
 
 @lru_cache(maxsize=1_000)

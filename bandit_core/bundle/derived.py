@@ -7,11 +7,11 @@ from collections.abc import Iterator
 from contextlib import suppress
 from itertools import zip_longest
 
-from bandit_core.bundle.format import COLUMNS, DECIMALS, TOLERANCE, plan_file
+from bandit_core.bundle.format import ADJUSTED_COLUMNS, COLUMNS, DECIMALS, TOLERANCE, plan_file
 from bandit_core.bundle.mismatch import Mismatch, expect
 from bandit_core.bundle.read import Bundle
 from bandit_core.report.rows import Row, as_text
-from bandit_core.studies.frozen import CAPS, frozen_fields
+from bandit_core.studies.frozen import CAPS, LEFT_OUT, frozen_fields
 from bandit_core.studies.plan import Fields, Plan
 
 
@@ -19,7 +19,7 @@ def check_table(bundle: Bundle, name: str, rows: Iterator[Row]) -> None:
     reader = csv.reader(iterdecode(bundle.lines(name), "utf-8-sig", "replace"))
     try:
         header = next(reader, [])
-        _check_header(name, header)
+        _check_header(bundle, name, header)
         for cells, row in zip_longest(reader, rows):
             where = f"{name}, line {reader.line_num}"
             if cells is None or row is None:
@@ -36,10 +36,12 @@ def check_table(bundle: Bundle, name: str, rows: Iterator[Row]) -> None:
         raise Mismatch(f"{name}, line {reader.line_num}: it cannot be read ({error}).") from None
 
 
-def _check_header(name: str, header: list[str]) -> None:
+def _check_header(bundle: Bundle, name: str, header: list[str]) -> None:
     if len(set(header)) < len(header):
         raise Mismatch(f"{name}: it has a column twice.")
-    absent = [column for column in COLUMNS.get(name, "").split() if column not in header]
+    needed = COLUMNS.get(name, "").split()
+    needed += ADJUSTED_COLUMNS.get(name, "").split() * bundle.manifest.adjusted
+    absent = [column for column in needed if column not in header]
     if header and absent:  # one with no rows is empty
         raise Mismatch(f"{name}: it lacks the column {absent[0]}.")
 
@@ -56,7 +58,7 @@ def _check_cell(where: str, column: str, cell: str, value: object) -> None:
 def check_plan(bundle: Bundle, plan: Plan) -> None:
     name = plan_file(plan.id)
     try:
-        fields = Fields.model_validate(tomllib.loads(bundle.text(name)))
+        fields = Fields.model_validate(LEFT_OUT | tomllib.loads(bundle.text(name)))
     except (ValueError, RecursionError):
         raise Mismatch(f"{name}: it is not a plan.") from None
     expect(name, "plan", frozen_fields(fields), frozen_fields(plan.fields))

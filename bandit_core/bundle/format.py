@@ -4,13 +4,14 @@ from typing import Self
 
 from pydantic import BaseModel, ConfigDict, Field, model_validator
 
+from bandit_core.analysis.planned import ADJUSTED_RULE
 from bandit_core.models.messages import Call
 from bandit_core.settings import Json
 from bandit_core.store.records import Cap, Review
 from bandit_core.worlds.episode import MAX_SEED
 from bandit_core.worlds.playable import Move
 
-FORMAT = 2
+FORMAT = 3
 MANIFEST, RUNS, CALLS, REPORT = "bundle.json", "runs.jsonl", "calls.jsonl", "report.html"
 MAX_BYTES, MAX_UNPACKED_BYTES, MAX_LINE_BYTES = 200_000_000, 2_000_000_000, 20_000_000
 DECIMALS = 6  # of a table's numbers
@@ -26,6 +27,10 @@ COLUMNS = {
     "t_low t_high holm_p verdict",
     "probes.csv": "run probe pairs effect low high",
     "studies.csv": "study created_at rule cap_at budget_usd max_calls",
+}
+ADJUSTED_COLUMNS = {  # from format 3
+    "differences.csv": "adjusted_difference",
+    "comparisons.csv": "adjusted_difference adjusted_low adjusted_high",
 }
 STUDIES = "studies.csv"  # from format 2, since the manifest has no hash of its own
 COMPARATORS_OF_FORMAT_1 = (
@@ -64,7 +69,14 @@ class Manifest(Record):
         newer = self.comparators or self.files or any(study.rule != 1 for study in self.studies)
         if self.format == 1 and newer:
             raise ValueError("format 1 has no hashes, list of comparators or rule")
+        if not self.adjusted and any(study.rule == ADJUSTED_RULE for study in self.studies):
+            raise ValueError(f"format {self.format} has no rule {ADJUSTED_RULE}")
         return self
+
+    @property
+    def adjusted(self) -> bool:
+        """Whether its tables have luck-adjusted differences."""
+        return self.format >= 3
 
     @property
     def reported_on(self) -> tuple[str, ...]:

@@ -3,6 +3,7 @@
 from collections.abc import Container
 from dataclasses import dataclass, replace
 
+from bandit_core.analysis.adjusting import adjust
 from bandit_core.analysis.compare import compare
 from bandit_core.analysis.names import distinct_names
 from bandit_core.analysis.planned import StudyResult
@@ -48,10 +49,15 @@ def export_cautions(store: Store, contents: Contents) -> list[str]:
 
 
 def sections_of(
-    store: Store, contents: Contents, comparators: Container[str] = COMPARATORS
+    store: Store,
+    contents: Contents,
+    comparators: Container[str] = COMPARATORS,
+    adjusted: bool = True,
 ) -> list[Section]:
+    """A study keeps its own rule. `adjusted` is for the runs that were played by hand."""
     sections = [progress_of(store, study).section() for study in contents.studies]
     if groups := compare(run for run in contents.runs if not run.study):
+        groups = [adjust(store, it.against(comparators)) if adjusted else it for it in groups]
         names = distinct_names([group.player for group in groups])
         sections.append(Section(StudyResult(groups, names, [], [], [])))
     return [replace(it, result=_against(it.result, comparators)) for it in sections]

@@ -2,8 +2,9 @@
 
 from collections.abc import Iterator, Sequence
 
+from bandit_core.analysis.adjusted import Adjusted
 from bandit_core.analysis.diagnose import probe_effects
-from bandit_core.analysis.intervals import Paired
+from bandit_core.analysis.intervals import Paired, bounds
 from bandit_core.bundle.sections import Contents
 from bandit_core.report.rows import Row
 from bandit_core.report.section import Section
@@ -72,16 +73,17 @@ def probes_table(store: Store, batteries: Sequence[BatteryRun]) -> Iterator[Row]
 
 
 def differences_table(sections: Sequence[Section]) -> Iterator[Row]:
-    for section in sections:
-        for group in section.result.groups:
-            for comparator, paired in group.versus.items():
-                for run, difference in zip(group.runs, paired.differences, strict=True):
-                    yield {
-                        "run": run.uid,
-                        "seed": run.seed,
-                        "comparator": comparator,
-                        "difference": difference,
-                    }
+    for group in (group for section in sections for group in section.result.groups):
+        for comparator, paired in group.versus.items():
+            adjusted = group.adjusted.get(comparator)
+            for at, run in enumerate(group.runs):
+                yield {
+                    "run": run.uid,
+                    "seed": run.seed,
+                    "comparator": comparator,
+                    "difference": paired.differences[at],
+                    "adjusted_difference": adjusted and adjusted.differences[at],
+                }
 
 
 def comparisons_table(sections: Sequence[Section]) -> Iterator[Row]:
@@ -89,26 +91,30 @@ def comparisons_table(sections: Sequence[Section]) -> Iterator[Row]:
         study = section.study and section.study.record.id
         for found in section.result.comparisons:
             where = (study, found.setup.label, found.player, found.against)
-            yield _comparison(where, found.paired, found.adjusted_p, found.verdict)
+            yield _comparison(where, found.paired, found.adjusted, found.holm_p, found.verdict)
         for group in section.result.groups:
             for comparator, paired in group.versus.items():
                 where = (study, group.setup.label, section.result.names[group.player], comparator)
-                yield _comparison(where, paired, None, paired.verdict)
+                adjusted = group.adjusted.get(comparator)
+                yield _comparison(where, paired, adjusted, None, (adjusted or paired).verdict)
 
 
 def _comparison(
-    where: tuple[object, ...], paired: Paired | None, holm_p: float | None, verdict: str
+    where: tuple[object, ...],
+    paired: Paired | None,
+    adjusted: Adjusted | None,
+    holm_p: float | None,
+    verdict: str,
 ) -> Row:
-    bootstrap, t = (paired.bootstrap, paired.t) if paired else (None, None)
     return {
         **dict(zip(("study", "setup", "player", "against"), where, strict=True)),
         "kind": "exploratory" if holm_p is None else "primary",
         "n": len(paired.differences) if paired else 0,
         "difference": paired and paired.mean,
-        "bootstrap_low": bootstrap and bootstrap.low,
-        "bootstrap_high": bootstrap and bootstrap.high,
-        "t_low": t and t.low,
-        "t_high": t and t.high,
+        **bounds(paired.bootstrap if paired else None, "bootstrap_"),
+        **bounds(paired.t if paired else None, "t_"),
         "holm_p": holm_p,
         "verdict": verdict,
+        "adjusted_difference": adjusted and adjusted.mean,
+        **bounds(adjusted.interval if adjusted else None, "adjusted_"),
     }

@@ -6,7 +6,7 @@ from contextlib import contextmanager
 from dataclasses import dataclass
 from typing import BinaryIO
 
-from bandit_core.analysis.planned import RULES
+from bandit_core.analysis.planned import ADJUSTED_RULE, RULES
 from bandit_core.bundle.derived import check_plan, check_table
 from bandit_core.bundle.format import (
     CALLS,
@@ -86,7 +86,7 @@ def _check(store: Store, bundle: Bundle) -> None:
             _check_run(store, record, calls, plans, seen, manifest.format)
     contents = contents_of(store)
     expect(MANIFEST, "number of runs", manifest.runs, len(contents.all_runs))
-    sections = sections_of(store, contents, manifest.reported_on)
+    sections = sections_of(store, contents, manifest.reported_on, manifest.adjusted)
     for name, rows in tables_of(store, contents, sections).items():
         if name in bundle.names:
             check_table(bundle, name, rows)
@@ -127,6 +127,8 @@ def _checked_plan(store: Store, study: StudyRecord) -> Plan:
         )
     plan = thaw(study.frozen)
     expect(f"Study {study.id}", "frozen plan", study.frozen, plan.frozen())
+    adjusts = (study.rule == ADJUSTED_RULE, plan.rule == ADJUSTED_RULE)
+    expect(f"Study {study.id}", "choice to take the luck out", *adjusts)
     if study.id not in store.studies.ids():
         store.studies.add(study.id, study.frozen, study.rule, study.created_at, recording=True)
         for cap in study.caps:

@@ -7,9 +7,10 @@ import sys
 import click
 
 from bandit_core.cli import diagnosis, playing, reading, sharing, studies, validation
-from bandit_core.cli.output import say
+from bandit_core.cli.output import say, show_step
 from bandit_core.errors import BanditError
 from bandit_core.shipped import APP_FOLDER
+from bandit_core.tracked import listening
 
 
 class Commands(click.Group):
@@ -17,7 +18,8 @@ class Commands(click.Group):
         # As Ctrl-C does, so that temporary files are removed on the way out.
         before = signal.signal(signal.SIGTERM, signal.default_int_handler)
         try:
-            return super().invoke(ctx)
+            with listening(show_step):
+                return super().invoke(ctx)
         except BanditError as error:
             say(str(error), err=True)
             sys.exit(2)
@@ -57,7 +59,7 @@ main = Commands(
         sharing.import_command,
         sharing.verify_command,
         sharing.report_command,
-        diagnosis.diagnose,
+        diagnosis.diagnose_command,
         diagnosis.probe,
         validation.validate,
     ],

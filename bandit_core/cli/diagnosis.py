@@ -5,7 +5,7 @@ from typing import Any
 
 import click
 
-from bandit_core.analysis.diagnose import behaves_like, explorations
+from bandit_core.analysis.diagnose import Diagnosis, diagnose
 from bandit_core.cli.options import (
     cap_option,
     flag,
@@ -18,37 +18,52 @@ from bandit_core.cli.output import print_json, print_table, say
 from bandit_core.cli.playing import play_new
 from bandit_core.players.player import Player
 from bandit_core.prompts.battery import Battery, make_battery
-from bandit_core.report.diagnosis import exploration_rows, likeness_rows, likeness_sentence
+from bandit_core.report.diagnosis import (
+    delay_sentence,
+    exploration_rows,
+    likeness_rows,
+    likeness_sentence,
+    model_rows,
+)
 from bandit_core.report.runs import estimate_text
 from bandit_core.settings import settings_of
 from bandit_core.store import Store
 
 
-@click.command()
+@click.command("diagnose")
 @click.argument("run_id", metavar="RUN", type=int)
 @json_option
-def diagnose(run_id: int, as_json: bool) -> None:
-    """Which known policy a run behaves like. It makes no call."""
+def diagnose_command(run_id: int, as_json: bool) -> None:
+    """Which known policy a run behaves like, and what it makes of delay. It makes no call."""
     store = Store()
-    run = store.run(run_id)
-    found, (seeds, measured) = behaves_like(store, run), explorations(store, run)
+    found = diagnose(store, store.run(run_id))
     if as_json:
-        ranking = [{"id": it.candidate, "gain": it.gain, "lapse": it.lapse} for it in found.ranking]
-        print_json(
-            {
-                "behaves_like": found.behaves_like,
-                "tied": found.tied,
-                "ranking": ranking,
-                "exploration": {name: asdict(it) for name, it in measured.items()},
-            }
-        )
+        print_json(_diagnosis_json(found))
         return
-    say(likeness_sentence(found))
-    if found.ranking:
-        print_table(likeness_rows(found))
-    if measured:
-        say(f"\nExploration, over this player's complete seeds ({seeds})")
-        print_table(exploration_rows(measured))
+    say(likeness_sentence(found.likeness))
+    print_table(likeness_rows(found.likeness))
+    if found.model:
+        say(f"\n{delay_sentence(found.delay)}\n\nA model of its choices")
+        print_table(model_rows(found.model))
+    if found.exploration:
+        say(f"\nExploration, over this player's complete seeds ({found.seeds})")
+        print_table(exploration_rows(found.exploration))
+
+
+def _diagnosis_json(found: Diagnosis) -> dict[str, object]:
+    like, model, delay = found.likeness, found.model, found.delay
+    shown = ("seeds", "lead", "claim", "effect")
+    return {
+        "behaves_like": like.behaves_like,
+        "tied": like.tied,
+        "ranking": [
+            {"id": it.candidate, "gain": it.gain, "lapse": it.lapse, "held_out": it.held_out}
+            for it in like.ranking
+        ],
+        "exploration": {name: asdict(it) for name, it in found.exploration.items()},
+        "model": model and vars(model) | {"weights": dict(model.weights)},
+        "delay": delay and {name: getattr(delay, name) for name in shown} | vars(delay.interval),
+    }
 
 
 @click.command()

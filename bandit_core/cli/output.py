@@ -1,6 +1,7 @@
 """Tables for people and JSON for programs."""
 
 import json
+import sys
 import time
 from collections.abc import Callable, Mapping, Sequence
 from threading import Thread
@@ -55,6 +56,8 @@ def print_json(value: object) -> None:
 
 
 def print_table(rows: Sequence[Mapping[str, object]]) -> None:
+    if not rows:
+        return
     table = Table(box=None, pad_edge=False)
     for name in rows[0]:
         table.add_column(name, overflow="fold")
@@ -68,6 +71,13 @@ def progress() -> Progress:
     console = Console(stderr=True)
     columns = (*Progress.get_default_columns(), MofNCompleteColumn())
     return Progress(*columns, console=console, disable=not console.is_terminal)
+
+
+def show_step(doing: str, done: int, steps: int) -> None:
+    """Of long work, on one line of a terminal, which the next output writes over."""
+    if sys.stderr.isatty():
+        text = f"{doing}: {done + 1} of {steps}" if done < steps else ""
+        click.echo(f"\r{text:<60}\r", nl=False, err=True)
 
 
 def wait_for(

@@ -6,9 +6,11 @@ from dataclasses import asdict
 
 import click
 
+from bandit_core.analysis.adjusted import Adjusted
+from bandit_core.analysis.adjusting import adjust
 from bandit_core.analysis.baselines import BAR_SEEDS, Baseline, baselines
 from bandit_core.analysis.compare import EVERY_RUN, REJECTED, Group, compare
-from bandit_core.analysis.intervals import Paired, t_interval
+from bandit_core.analysis.intervals import Paired, bounds, t_interval
 from bandit_core.analysis.measures import measures, total_cost
 from bandit_core.analysis.names import distinct_names
 from bandit_core.cli.options import json_option, one_of, setup_options
@@ -23,6 +25,7 @@ from bandit_core.report.summary import (
     EXPLORATORY,
     fallback_text,
     measures_row,
+    paired_rows,
     selection_text,
     versus_rows,
     warnings,
@@ -50,11 +53,12 @@ def baselines_command(setup: Setup, seeds: int, as_json: bool) -> None:
 
 @click.command("compare")
 @setup_options
+@click.option("--paired", is_flag=True, help="Show the paired bootstrap, with the luck left in.")
 @json_option
-def compare_command(setup: Setup, as_json: bool) -> None:
-    """Paired regret of the accepted runs against each comparator."""
+def compare_command(setup: Setup, paired: bool, as_json: bool) -> None:
+    """The accepted runs against each comparator, with the luck taken out."""
     store = Store()
-    groups = compare(store.runs(setup))
+    groups = [adjust(store, group) for group in compare(store.runs(setup))]
     if as_json:
         counted = [_group_json(store, group) for group in groups if group.runs]
         others = [_group_json(store, group) for group in groups if not group.runs]
@@ -67,7 +71,7 @@ def compare_command(setup: Setup, as_json: bool) -> None:
         if group.runs:
             _, *figures = measures_row("", group).items()
             say("; ".join(f"{name}: {value}" for name, value in figures) + "\n")
-            print_table(versus_rows(group))
+            print_table(paired_rows(group) if paired else versus_rows(group))
             say(fallback_text(store, group))
         say("\n".join([selection_text(group), *warnings(group)]))
     if any(group.runs for group in groups):
@@ -109,9 +113,7 @@ def _baseline_json(found: Baseline) -> dict[str, object]:
 
 
 def _mean_json(values: Floats) -> dict[str, float | None]:
-    interval = t_interval(values)
-    bounds = asdict(interval) if interval else {"low": None, "high": None}
-    return {"mean": float(values.mean()), **bounds}
+    return {"mean": float(values.mean()), **bounds(t_interval(values))}
 
 
 def _group_json(store: Store, group: Group) -> dict[str, object]:
@@ -126,7 +128,7 @@ def _group_json(store: Store, group: Group) -> dict[str, object]:
         "left_out": group.left_out,
         "measures": {name: measure and asdict(measure) for name, measure in found.items()},
         "cost_usd": total_cost(group.runs),
-        "versus": {id_: _paired_json(paired) for id_, paired in group.versus.items()},
+        "versus": {id_: _versus_json(it, group.adjusted[id_]) for id_, it in group.versus.items()},
         "changed_by_rejected": group.changed_by(REJECTED),
         "changed_by_every_run": group.changed_by(EVERY_RUN),
         "fallbacks": {
@@ -136,12 +138,19 @@ def _group_json(store: Store, group: Group) -> dict[str, object]:
     }
 
 
-def _paired_json(paired: Paired) -> dict[str, object]:
+def _versus_json(paired: Paired, adjusted: Adjusted) -> dict[str, object]:
     return {
         "differences": paired.differences,
         "mean": paired.mean,
         "interval": paired.bootstrap and asdict(paired.bootstrap),
         "t_interval": paired.t and asdict(paired.t),
-        "verdict": paired.verdict,
+        "paired_verdict": paired.verdict,
         "seeds_to_settle": paired.seeds_to_settle,
+        "adjusted": adjusted_json(adjusted),
+        "verdict": adjusted.verdict,
     }
+
+
+def adjusted_json(found: Adjusted) -> dict[str, object]:
+    shown = {name: getattr(found, name) for name in ("differences", "mean", "seeds_to_settle")}
+    return shown | bounds(found.interval)

@@ -22,6 +22,7 @@ from bandit_core.cli.output import (
     wait_for,
 )
 from bandit_core.cli.playing import run_json
+from bandit_core.cli.reading import adjusted_json
 from bandit_core.report.servers import cap_changes, waiting_text
 from bandit_core.report.study import cautions, comparison_rows
 from bandit_core.studies.keys import keys_for
@@ -32,7 +33,6 @@ from bandit_core.studies.schedule import (
     abandon_calls,
     as_registered,
     current_cap,
-    rule_of,
     start_study,
     with_standing_caps,
 )
@@ -68,16 +68,18 @@ def study(
     plan = with_standing_caps(store, written)
     if plan.caps != written.caps:
         say(CAP_STANDS, err=True)
-    expected = preview(plan, store.runs(), workers, rule_of(store, plan))
+    expected = preview(store, plan, workers)
     if dry_run and as_json:
-        print_json({"study": plan.id, **vars(expected)})
+        print_json({"study": plan.id, **expected.record()})
         return
     say("\n".join([_in_a_line(expected.figures()), *expected.cautions]), err=not dry_run)
     if dry_run:
+        say("")
+        print_table(expected.size_rows())
+        say(expected.size_text())
         return
     keys, old = keys_for(plan, allowed), current_cap(store, plan)
-    scheduler = start_study(store, plan, keys, workers, old, pause_on_invalid)
-    store.studies.set_written_caps(plan.id, written.caps)
+    scheduler = start_study(store, plan, keys, workers, old, pause_on_invalid, written)
     for change in cap_changes(old, *plan.caps):
         say(f"The plan has changed the study's cap {change}.", err=True)
     console, tell = Console(stderr=True), Teller()
@@ -135,7 +137,8 @@ def _print_json(progress: Progress) -> None:
                     "player": found.player,
                     "against": found.against,
                     "differences": found.paired.differences if found.paired else [],
-                    "holm_p": found.adjusted_p,
+                    "adjusted": found.adjusted and adjusted_json(found.adjusted),
+                    "holm_p": found.holm_p,
                     "verdict": found.verdict,
                 }
                 for found in result.comparisons
@@ -151,6 +154,6 @@ def _print_result(progress: Progress) -> None:
     say(f"Study {progress.study.id}" + (": interim results" if result.missing else ""))
     for setup in result.setups:
         say(f"\n{setup.label}")
-        print_table(comparison_rows(result.comparisons, setup))
+        print_table(comparison_rows(result, setup))
     for line in cautions(result):
         say(line)

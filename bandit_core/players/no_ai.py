@@ -41,6 +41,10 @@ class ComparatorPlayer(NoAiPlayer):
     def installed(self) -> bool:
         return self.model in COMPARATORS
 
+    @property
+    def comparator(self) -> str:
+        return self.model
+
     def on(self, setup: Playable) -> Player:
         if self.installed:
             self.check_new(setup)

@@ -93,6 +93,11 @@ class Player(BaseModel, ABC):
         return True
 
     @property
+    def comparator(self) -> str | None:
+        """The comparator that it is, which it is never compared with."""
+        return None
+
+    @property
     def shuffled(self) -> bool:
         """Whether it sees the arms under labels shuffled by the seed."""
         return False

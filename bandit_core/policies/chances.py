@@ -79,4 +79,5 @@ def thompson_chances(seen: Observation, draws: Draws) -> Floats:
     mass /= mass.sum(axis=2, keepdims=True)
     below = mass.cumsum(axis=2) - mass / 2
     chances: Floats = (mass / below * below.prod(axis=1, keepdims=True)).sum(axis=2)
-    return chances / chances.sum(axis=1, keepdims=True)
+    chances /= chances.sum(axis=1, keepdims=True)
+    return chances

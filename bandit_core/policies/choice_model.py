@@ -49,7 +49,14 @@ class Memory:
         self._before, self._newest = seen, np.where(reports > 0, news, self._newest)
         chosen = seen.last_choices[:, :, None] == np.arange(seen.pulls.shape[1])
         last, lately = 1.0 * chosen[:, -1:].any(axis=1), chosen.sum(axis=1) / 5
-        counts = (seen.pulls, seen.reported, seen.reward, seen.pending, recent.reported, recent.reward)
+        counts = (
+            seen.pulls,
+            seen.reported,
+            seen.reward,
+            seen.pending,
+            recent.reported,
+            recent.reward,
+        )
         return State(*counts, last, lately, news, self._newest)
 
 
@@ -107,7 +114,8 @@ class Softmax:
         self._model, self._memory = model, Memory()
 
     def __call__(self, seen: Observation, draws: Draws) -> Scores:
-        return self._model.log_odds(self._memory.state(seen)) - np.log(-np.log(draws.uniform()))
+        noise: Floats = -np.log(-np.log(draws.uniform()))
+        return self._model.log_odds(self._memory.state(seen)) + noise
 
 
 @dataclass(frozen=True)

@@ -12,7 +12,8 @@ import pandas as pd
 from altair.utils.schemapi import disable_debug_mode
 
 from bandit_core.analysis.baselines import Baseline
-from bandit_core.analysis.intervals import MIN_SEEDS, Paired, t_margin
+from bandit_core.analysis.compare import Difference
+from bandit_core.analysis.intervals import MIN_SEEDS, bounds, t_margin
 from bandit_core.policies.comparators import COMPARATORS
 from bandit_core.report.frames import frame
 from bandit_core.report.looks import COLOURS, GREY, STROKES, player_colour, spread
@@ -23,6 +24,7 @@ Chart = alt.Chart | alt.LayerChart | alt.FacetChart
 
 MAX_POINTS = 200  # on one line
 LABEL_WIDTH, LABEL_HEIGHT = 145, 14
+BOUNDS = ("low", "high", "t_low", "t_high")
 
 disable_debug_mode()  # or Altair checks each part against its schema as it is made
 
@@ -161,15 +163,14 @@ def bar_to_clear(bar: Mapping[str, Baseline], roles: Mapping[str, str]) -> Chart
     return alt.layer(*layers, data=pd.DataFrame(rows), height=alt.Step(32))
 
 
-def paired_differences(versus: Mapping[str, Paired], names: Mapping[str, str]) -> Chart:
-    """A row for each comparator: every seed's difference, their mean and both intervals."""
+def differences_chart(versus: Mapping[str, Difference], names: Mapping[str, str]) -> Chart:
+    """A row for each rival: every seed's difference, their mean and its intervals."""
     means, seeds = [], []
-    for id_, paired in versus.items():
-        row = {"name": names[id_], "row": names[id_]}
-        interval = vars(paired.bootstrap) if paired.bootstrap else {}
-        wide = {"t_low": paired.t.low, "t_high": paired.t.high} if paired.t else {}
-        means.append({**row, "mean": paired.mean, **interval, **wide})
-        seeds += [{**row, "difference": difference} for difference in paired.differences]
+    for id_, found in versus.items():
+        row, (narrow, *wider) = {"name": names[id_], "row": names[id_]}, found.intervals
+        wide = bounds(wider[0] if wider else None, "t_")
+        means.append({**row, "mean": found.mean, **bounds(narrow), **wide})
+        seeds += [{**row, "difference": difference} for difference in found.differences]
     title = "Difference in regret (left of 0: the player did better)"
     # The more seeds, the fainter, or they would hide the mean and its intervals.
     dots = alt.Chart().mark_circle(size=35, opacity=min(0.45, 12 * len(means) / len(seeds)))
@@ -177,7 +178,7 @@ def paired_differences(versus: Mapping[str, Paired], names: Mapping[str, str]) -
         zero_line(),
         dots.encode(alt.X("difference:Q", title=title), _row_axis(), _colour(list(names.values()))),
         *_intervals(list(names.values()), title, "+.1f"),
-        data=pd.DataFrame([*means, *seeds]),
+        data=pd.DataFrame([*means, *seeds]).astype(dict.fromkeys(BOUNDS, float)),
         height=alt.Step(32),
     )
 

@@ -1,22 +1,42 @@
 """How a player decides, as tables and sentences."""
 
+import math
 from collections.abc import Mapping, Sequence
 
+from bandit_core.analysis.delay_effect import DelayEffect
 from bandit_core.analysis.effects import MIN_PAIRS, Effect
 from bandit_core.analysis.exploration import Exploration
-from bandit_core.analysis.likeness import MIN_CHOICES, Likeness
+from bandit_core.analysis.held_out import MIN_CHOICES
+from bandit_core.analysis.likeness import WIN_STAY, Likeness
 from bandit_core.analysis.tracking import Change
 from bandit_core.policies.chances import KNOWN
+from bandit_core.policies.choice_model import ChoiceModel
 from bandit_core.prompts.probes import PROBES
 from bandit_core.report.figures import interval_text
 from bandit_core.worlds.streams import Floats
+
+NAMES = {
+    WIN_STAY: "Win-stay lose-shift",
+    "softmax": "Softmax",
+    "explore-then-commit": "Explore-then-commit",
+}
+# What each cue's weight means, once it is divided by that of the arm's rate.
+WORTH = {
+    "uncertain": "Bonus for an arm with no report (it shrinks as reports come)",
+    "untried": "Bonus for an untried arm",
+    "last": "Stickiness: bonus for the arm that it pulled last",
+}
+
+
+def candidate_name(id_: str) -> str:
+    return NAMES.get(id_) or KNOWN[id_].name
 
 
 def likeness_rows(found: Likeness) -> list[dict[str, str]]:
     return [
         {
-            "Candidate": KNOWN[it.candidate].name,
-            "Fit": f"{it.gain:z.1f}",
+            "Candidate": candidate_name(it.candidate),
+            "Held-out fit": f"{it.held_out:z.1f}",
             "Lapses": f"{it.lapse:.0%}",
         }
         for it in found.ranking
@@ -26,18 +46,55 @@ def likeness_rows(found: Likeness) -> list[dict[str, str]]:
 def likeness_sentence(found: Likeness) -> str:
     if not found.ranking:
         return f"It made fewer than {MIN_CHOICES} choices of its own, too few to judge."
-    best, names = found.ranking[0], [KNOWN[id_].name for id_ in found.tied]
+    best, names = (found.tied_fits or found.nameable)[0], list(map(candidate_name, found.tied))
     if found.tied == ["uniform"]:
         return "No candidate explains its choices better than uniformly random play does."
     if not names:
         return (
-            f"No candidate fits. The nearest, {KNOWN[best.candidate].name}, needs "
+            f"No candidate fits. The nearest, {candidate_name(best.candidate)}, needs "
             f"{best.lapse:.0%} of the choices to be random lapses."
         )
     lapses = f"with {best.lapse:.0%} random lapses"
     if len(names) > 1:
         return f"It behaves like {' or '.join(names)}, {lapses}. This run cannot tell them apart."
-    return f"Of these candidates it behaves most like {names[0]}, {lapses}."
+    also = ", which is epsilon-greedy" * (best.candidate == "greedy" and best.lapse >= 0.03)
+    return f"Of these candidates it behaves most like {names[0]}, {lapses}{also}."
+
+
+def delay_sentence(found: DelayEffect | None) -> str:
+    if not found:
+        return "Too few of its choices were made with a pull pending to say anything about delay."
+    over = f"Over {found.seeds} seed{'s' * (found.seeds > 1)}"
+    effect = (
+        "Pending pulls on its first choice, in place of its second, change the chance that it "
+        f"takes that arm by {found.effect:+z.2f} {interval_text(found.interval, '+z.2f')}"
+    )
+    if not found.claim:
+        return (
+            f"{over}, there is no evidence that it reads its pending pulls: a fit that reads them "
+            f"does not predict its held-out choices clearly better. {effect} in that fit."
+        )
+    how = ""
+    if found.interval.high < 0 or found.interval.low > 0:
+        how = ", and avoids an arm that has many" if found.effect < 0 else ", and follows them"
+    return f"{over}, there is evidence that it reads its pending pulls{how}. {effect}."
+
+
+def model_rows(model: ChoiceModel) -> list[dict[str, str]]:
+    """In the units of an arm's mean reward, which needs a player that follows it."""
+    weights = dict(model.weights)
+    rows = {"Lapses: choices made at random": f"{model.lapse:.0%}"}
+    if (rate := weights["rate"]) < 1:
+        rows["Noise"] = "it hardly follows the observed rates"
+        rows |= {name: f"{weights[cue]:+z.1f} in log-odds" for cue, name in WORTH.items()}
+    else:
+        prior = f"{weights['prior'] / rate:z.2f}, worth {model.prior_weight:g} reports"
+        rows["Prior: what it expects of a new arm"] = prior if model.prior_weight else "none"
+        rows["Noise: the gap in rate that it follows 3 times in 4"] = f"{math.log(3) / rate:.3f}"
+        rows |= {name: f"{weights[cue] / rate:+z.2f}" for cue, name in WORTH.items()}
+        if "pending_as_miss" in weights:
+            rows["A pending pull counts as"] = f"{weights['pending_as_miss'] / rate:z.2f} of a miss"
+    return [{"Parameter": name, "Fitted": value} for name, value in rows.items()]
 
 
 def exploration_rows(measured: Mapping[str, Exploration]) -> list[dict[str, str]]:
@@ -76,6 +133,7 @@ def change_rows(changes: Sequence[Change]) -> list[dict[str, str]]:
             "Best arm": str(change.arm),
             "For rounds": str(change.lasted),
             "Followed after": followed_after(change),
+            "By chance": f"{change.chance:.0%}",
         }
         for change in changes
     ]

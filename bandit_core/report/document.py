@@ -11,6 +11,7 @@ from bandit_core.analysis.diagnose import probe_effects
 from bandit_core.report import charts
 from bandit_core.report.diagnosis import conclusion, effect_rows
 from bandit_core.report.latex import latex_table
+from bandit_core.report.luck import luck_chart, luck_sentence
 from bandit_core.report.runs import log_notice
 from bandit_core.report.section import Section
 from bandit_core.report.servers import adaptations
@@ -20,10 +21,12 @@ from bandit_core.report.study import (
     counted_groups,
     numbered_measures,
     numbered_pairs,
+    paired_comparison_rows,
 )
 from bandit_core.report.summary import (
     EXPLORATORY,
     fallback_text,
+    paired_rows,
     selection_text,
     versus_rows,
     warnings,
@@ -51,11 +54,12 @@ def document(store: Store, sections: Sequence[Section], batteries: Sequence[Batt
 def _setups(store: Store, section: Section) -> Iterator[dict[str, object]]:
     result = section.result
     for setup in result.setups:
-        counted, primary = counted_groups(result, setup), comparison_rows(result.comparisons, setup)
+        counted, primary = counted_groups(result, setup), comparison_rows(result, setup)
         measures = numbered_measures(result, setup)
         yield {
             "label": setup.label,
             "primary": primary,
+            "paired": paired_comparison_rows(result, setup),
             "measures": measures,
             "latex": latex_table(primary or measures),
             "charts": map(
@@ -76,7 +80,7 @@ def _charts(
     yield charts.regret_curves(curves, setup.horizon)
     yield charts.regret_against_cost(cost_points(groups, comparators))
     if pairs := numbered_pairs(section.result, setup):
-        yield charts.paired_differences(pairs, {name: name for name in pairs})
+        yield charts.differences_chart(pairs, {name: name for name in pairs})
 
 
 def _player(store: Store, section: Section, group: Group) -> dict[str, object]:
@@ -86,7 +90,11 @@ def _player(store: Store, section: Section, group: Group) -> dict[str, object]:
     notes += adaptations(dialect for run in group.runs for dialect in run.dialects)
     if group.answered_by:
         notes.append(f"The server reported the model as {', '.join(group.answered_by)}.")
+    stand_in = section.study.primary if section.study else group.setup.headline[0]
     return {
+        "luck": group.luck and luck_sentence(group.luck, stand_in),
+        "luck_chart": group.luck and charts.as_svg(luck_chart(group.luck, stand_in)),
+        "paired": paired_rows(group) if group.luck else [],
         "name": section.result.names[group.player],
         "versus": versus_rows(group),
         "notes": " ".join(notes),

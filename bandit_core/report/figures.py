@@ -11,3 +11,7 @@ def duration(seconds: float) -> str:
 
 def interval_text(interval: Interval | None, style: str = ".1f") -> str:
     return f"[{interval.low:{style}}, {interval.high:{style}}]" if interval else ""
+
+
+def p_text(p: float) -> str:
+    return "< 0.001" if p < 0.001 else f"{p:.3f}"

@@ -1,34 +1,39 @@
 """A study's verdict as tables and sentences."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Mapping
 
-from bandit_core.analysis.compare import Group
-from bandit_core.analysis.intervals import Paired
+from bandit_core.analysis.compare import Difference, Group
 from bandit_core.analysis.planned import Comparison, StudyResult
 from bandit_core.models.prices import dollars
 from bandit_core.players.player import Player
-from bandit_core.report.figures import interval_text
-from bandit_core.report.summary import measures_row, warnings
+from bandit_core.report.figures import p_text
+from bandit_core.report.summary import difference_cells, measures_row, warnings
 from bandit_core.store.records import Cap
 from bandit_core.worlds.setup import Setup
 
 
-def comparison_rows(comparisons: Sequence[Comparison], setup: Setup) -> list[dict[str, str]]:
-    return [_comparison_row(it) for it in comparisons if it.setup == setup]
+def comparison_rows(result: StudyResult, setup: Setup) -> list[dict[str, str]]:
+    return [
+        {
+            **_sides(it),
+            **difference_cells(it.difference, result.adjusted),
+            "Holm p": p_text(it.holm_p) if it.paired and it.paired.t else "",
+            "Verdict": it.verdict,
+        }
+        for it in result.comparisons
+        if it.setup == setup
+    ]
 
 
-def _comparison_row(found: Comparison) -> dict[str, str]:
-    paired, p = found.paired, "< 0.001" if found.adjusted_p < 0.001 else f"{found.adjusted_p:.3f}"
-    return {
-        "Player": found.player,
-        "Against": found.against,
-        "Seeds": str(len(paired.differences) if paired else 0),
-        "Difference": f"{paired.mean:+.1f}" if paired else "",
-        "95% bootstrap": interval_text(paired.bootstrap if paired else None, "+.1f"),
-        "95% t-interval": interval_text(paired.t if paired else None, "+.1f"),
-        "Holm p": p if paired and paired.t else "",
-        "Verdict": found.verdict,
-    }
+def paired_comparison_rows(result: StudyResult, setup: Setup) -> list[dict[str, str]]:
+    """The same with the luck left in, where the verdict has it taken out."""
+    own = (it for it in result.comparisons if it.setup == setup and it.adjusted)
+    return [_sides(it) | difference_cells(it.paired, adjusted=False) for it in own]
+
+
+def _sides(found: Comparison) -> dict[str, str]:
+    seeds = len(found.paired.differences) if found.paired else 0
+    return {"Player": found.player, "Against": found.against, "Seeds": str(seeds)}
 
 
 def numbered(names: Mapping[Player, str]) -> dict[str, str]:
@@ -48,13 +53,13 @@ def numbered_measures(result: StudyResult, setup: Setup) -> list[dict[str, str]]
     return [measures_row(f"{number}: {result.names[it.player]}", it) for number, it in groups]
 
 
-def numbered_pairs(result: StudyResult, setup: Setup) -> dict[str, Paired]:
+def numbered_pairs(result: StudyResult, setup: Setup) -> dict[str, Difference]:
     """The comparisons that have data, under short names."""
     numbers, pairs = numbered(result.names), {}
     for it in result.comparisons:
-        if it.setup == setup and it.paired:
+        if it.setup == setup and it.difference:
             rival = numbers.get(it.rival, it.rival) + it.against.removeprefix(it.rival)
-            pairs[f"{numbers[it.player]} - {rival}"] = it.paired
+            pairs[f"{numbers[it.player]} - {rival}"] = it.difference
     return pairs
 
 

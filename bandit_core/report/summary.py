@@ -2,8 +2,9 @@
 
 from collections import Counter
 
-from bandit_core.analysis.compare import Group
-from bandit_core.analysis.intervals import MIN_SEEDS, Paired
+from bandit_core.analysis.adjusted import MOST_SEEDS, Adjusted
+from bandit_core.analysis.compare import Difference, Group
+from bandit_core.analysis.intervals import MIN_SEEDS
 from bandit_core.analysis.measures import Measure, measures, total_cost
 from bandit_core.models.prices import dollars
 from bandit_core.policies.comparators import COMPARATORS
@@ -29,7 +30,7 @@ def headline_verdict(name: str, group: Group) -> str:
     clauses = []
     for verdict, verb in words.items():
         rivals = [
-            COMPARATORS[id_].name for id_, it in group.versus.items() if it.verdict == verdict
+            COMPARATORS[id_].name for id_, it in group.verdicts.items() if it.verdict == verdict
         ]
         if rivals:
             clauses.append(f"{verb} {', '.join(rivals)}")
@@ -53,7 +54,12 @@ def measures_row(name: str, group: Group) -> dict[str, str]:
 
 
 def versus_rows(group: Group) -> list[dict[str, str]]:
-    return [_paired_row(COMPARATORS[id_].name, paired) for id_, paired in group.versus.items()]
+    return [_versus_row(id_, found) for id_, found in group.verdicts.items()]
+
+
+def paired_rows(group: Group) -> list[dict[str, str]]:
+    """The original study's comparison, with the luck left in."""
+    return [_versus_row(id_, group.versus[id_]) for id_ in group.verdicts]
 
 
 def warnings(group: Group) -> list[str]:
@@ -62,10 +68,10 @@ def warnings(group: Group) -> list[str]:
     if invalid := sum(run.invalid for run in group.runs):
         share = invalid / sum(run.rounds for run in group.runs)
         found.append(f"The random fallback played {share:.1%} of the rounds.")
-    for counting, paired in group.what_if.items():
+    for counting, then in group.what_if.items():
         if changed := group.changed_by(counting):
             changes = ", ".join(
-                f"{COMPARATORS[id_].name} ({paired[id_].verdict})" for id_ in changed
+                f"{COMPARATORS[id_].name} ({then.verdicts[id_].verdict})" for id_ in changed
             )
             found.append(f"With {counting} counted, the verdict changes for {changes}.")
     if differing := dialect_warning(group.runs):
@@ -99,33 +105,35 @@ def _measure_text(measure: Measure | None, style: str = ".1f") -> str:
     return f"{measure.mean:{style}} {interval_text(measure.interval, style)}".strip()
 
 
-def _verdict_text(paired: Paired) -> str:
-    if paired.verdict == "too few seeds":
+def _verdict_text(found: Difference) -> str:
+    if found.verdict == "too few seeds":
         return f"none below {MIN_SEEDS} seeds"
-    if paired.verdict == "reference line":
+    if found.verdict == "reference line":
         return "none: a reference line"
-    if paired.verdict != "open":
-        return paired.verdict
-    seeds = paired.seeds_to_settle
-    if seeds is None or seeds > 1_000:
+    if found.verdict != "open":
+        return found.verdict
+    seeds = found.seeds_to_settle
+    if seeds is None or seeds > MOST_SEEDS:
         return "open: too close to settle"
     return f"open: about {seeds} fresh seeds"
 
 
-def _paired_row(against: str, paired: Paired) -> dict[str, str]:
-    """A row of a table: the intervals where there are any, and otherwise each seed's figure."""
-    evidence = {"By seed": ", ".join(f"{value:+.1f}" for value in paired.differences)}
-    if paired.bootstrap:
-        evidence = {
-            "95% bootstrap": interval_text(paired.bootstrap, "+.1f"),
-            "95% t-interval": interval_text(paired.t, "+.1f"),
-        }
-    return {
-        "Against": against,
-        "Difference": f"{paired.mean:+.1f}",
-        **evidence,
-        "Verdict": _verdict_text(paired),
-    }
+def difference_cells(found: Difference | None, adjusted: bool) -> dict[str, str]:
+    """The mean and its intervals."""
+    mean = f"{found.mean:+z.1f}" if found else ""
+    names = ["95% interval"] if adjusted else ["95% bootstrap", "95% t-interval"]
+    intervals = found.intervals if found else [None] * len(names)
+    cells = {name: interval_text(it, "+.1f") for name, it in zip(names, intervals, strict=True)}
+    return {"Adjusted difference" if adjusted else "Difference": mean, **cells}
+
+
+def _versus_row(comparator: str, found: Difference) -> dict[str, str]:
+    """The intervals where there are any, and otherwise each seed's figure."""
+    cells = difference_cells(found, isinstance(found, Adjusted))
+    if not all(cells.values()):
+        cells = {name: it for name, it in cells.items() if it}
+        cells["By seed"] = ", ".join(f"{value:+.1f}" for value in found.differences)
+    return {"Against": COMPARATORS[comparator].name, **cells, "Verdict": _verdict_text(found)}
 
 
 def _left_out_text(left_out: Counter[str]) -> str:

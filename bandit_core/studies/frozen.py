@@ -15,7 +15,7 @@ CAPS = ("budget_usd", "max_calls")
 ALWAYS_WRITTEN = ("world", "horizon", "delay", "task")
 # What a frozen plan means by leaving a field out. These were the defaults when it was released,
 # and stand here so that a default can change without changing a registered study.
-LEFT_OUT: Json = {"first_seed": 0, "shuffle_labels": True, "prompts": [{}]}
+LEFT_OUT: Json = {"first_seed": 0, "shuffle_labels": True, "prompts": [{}], "analysis": "paired"}
 LEFT_OUT_OF_A_SETUP: Json = {
     "rates": [0.17, 0.06, 0.33, 0.24, 0.13, 0.55, 0.24, 0.28, 0.395, 0.24],
     "slow_arms": "best",

@@ -7,11 +7,12 @@ from collections.abc import Callable, Iterator, Mapping
 from contextlib import contextmanager
 from dataclasses import dataclass, field, replace
 from functools import cache
-from typing import Any, cast
+from typing import Any, Literal, cast
 
 import tomli_w
 from pydantic import BaseModel, ConfigDict, Field
 
+from bandit_core.analysis.planned import ADJUSTED_RULE, PAIRED_RULE
 from bandit_core.errors import InputError, checked
 from bandit_core.models.keys import check_variable
 from bandit_core.play.caps import check_cap
@@ -43,6 +44,7 @@ class Fields(Strict):
     seeds: int = Field(ge=1, le=MAX_SEEDS)
     first_seed: int = Field(0, ge=0, le=MAX_SEED - MAX_SEEDS)
     primary: str
+    analysis: Literal["adjusted", "paired"] = "adjusted"
     budget_usd: float | None = Field(None, ge=0)
     max_calls: int | None = Field(None, ge=0, le=10**12)
     shuffle_labels: bool = True
@@ -80,6 +82,17 @@ class Plan:
     @property
     def id(self) -> str:
         return plan_id(self.thawed_from or self.frozen())
+
+    @property
+    def rule(self) -> int:
+        """Of analysis, if it is registered now."""
+        return ADJUSTED_RULE if self.fields.analysis == "adjusted" else PAIRED_RULE
+
+    def as_it_once_was(self) -> "Plan":
+        """A file that names no analysis may be older than the choice, and was then paired."""
+        if "analysis" in self.fields.model_fields_set:
+            return self
+        return replace(self, fields=self.fields.model_copy(update={"analysis": "paired"}))
 
     def check_new(self) -> None:
         """Raises if it may not be registered, though a study that has it may be resumed."""
@@ -131,7 +144,7 @@ def _tidy(value: Any, name: str = "") -> Any:
 @cache
 def _choices() -> set[str]:
     declared = (setup_settings() | PLAYER_SETTINGS).values()
-    return {"provider", "primary", "world", *(it.name for it in declared if it.choices)}
+    return {"provider", "primary", "analysis", "world", *(it.name for it in declared if it.choices)}
 
 
 def make_plan(given: Mapping[str, object]) -> Plan:

@@ -1,80 +1,133 @@
 """What a plan will take, and what it can show, before any call."""
 
 from collections import Counter
-from dataclasses import dataclass
+from collections.abc import Iterator
+from dataclasses import asdict, dataclass
 
-import numpy as np
-
-from bandit_core.analysis.intervals import MIN_SEEDS, detectable
-from bandit_core.analysis.planned import LATEST_RULE, count_comparisons
+from bandit_core.analysis.intervals import MIN_SEEDS
 from bandit_core.models.prices import dollars
 from bandit_core.players.player import Player
-from bandit_core.policies.simulate import total_regret
 from bandit_core.report.figures import duration
+from bandit_core.settings import Json
+from bandit_core.store import Store
 from bandit_core.store.records import Run
-from bandit_core.studies.plan import Plan
+from bandit_core.studies.plan import MAX_SEEDS, Plan
+from bandit_core.studies.power import Power, largest_difference, power_of
 from bandit_core.studies.schedule import workers_for
 from bandit_core.worlds.setup import Setup
 
 ASSUMED_LATENCY_S = 2.0
+SIZES = (5, 10, 20, 40, 80)  # of a study, in seeds
 
 
 @dataclass(frozen=True)
-class Preview:
-    runs: int
+class Size:
+    seeds: int
     calls: int
     cost_usd: float | None
-    seconds: float
-    detectable: float | None  # in regret, on the set-up where it is largest
-    cautions: list[str]
+    detectable: float | None  # in regret, for the group where it is largest
 
     def figures(self) -> dict[str, str]:
         return {
-            "Runs": f"{self.runs:,}",
             "Calls": f"{self.calls:,}",
             "Estimated cost": dollars(self.cost_usd),
-            "Estimated time": duration(self.seconds),
             "Detectable difference": "none"
             if self.detectable is None
             else f"{self.detectable:.1f}",
         }
 
 
-def preview(
-    plan: Plan, history: list[Run], workers: int | None = None, rule: int = LATEST_RULE
-) -> Preview:
+@dataclass(frozen=True)
+class Preview(Size):
+    runs: int
+    seconds: float
+    cautions: list[str]
+    by_seeds: list[Size]
+    spread_from: str
+    seeds_for_budget: int | None  # None where the plan has no cap
+
+    def figures(self) -> dict[str, str]:
+        *cost, power = super().figures().items()
+        time = ("Estimated time", duration(self.seconds))
+        return dict([("Runs", f"{self.runs:,}"), *cost, time, power])
+
+    def size_rows(self) -> list[dict[str, str]]:
+        return [{"Seeds": str(size.seeds), **size.figures()} for size in self.by_seeds]
+
+    def size_text(self) -> str:
+        if self.seeds_for_budget is None:
+            return self.spread_from
+        return f"{self.spread_from} The cap buys about {self.seeds_for_budget:,} seeds."
+
+    def record(self) -> Json:
+        fields = asdict(self)
+        if self.seeds_for_budget is None:
+            del fields["seeds_for_budget"]
+        return fields
+
+
+def preview(store: Store, plan: Plan, workers: int | None = None) -> Preview:
     fields, estimates = plan.fields, [player.estimate(on) for player, on in plan.groups]
+    rule = store.studies.get(plan.id).rule if plan.id in store.studies.ids() else plan.rule
+    seconds, power = seconds_left(plan, [], store.runs(), workers), power_of(store, plan, rule)
+    # Of one seed.
     costs = [found.likely_usd for found in estimates if found.likely_usd is not None]
-    cost = sum(costs) * fields.seeds if len(costs) == len(estimates) else None
-    calls = sum(found.calls for found in estimates) * fields.seeds
-    spread = max(_spread(setup, fields.primary) for setup in {setup for _, setup in plan.groups})
+    cost = sum(costs) if len(costs) == len(estimates) else None
+    calls = sum(found.calls for found in estimates)
+
+    def size(seeds: int) -> Size:
+        return Size(seeds, calls * seeds, cost and cost * seeds, power.detectable(seeds))
+
     worst_call = max((it.ceiling_usd or 0) / max(it.calls, 1) for it in estimates)
+    by_dollars = _seeds_within(fields.budget_usd, cost, spare=worst_call)
+    by_calls = _seeds_within(fields.max_calls, calls)
+    bought = min((it for it in (by_dollars, by_calls) if it is not None), default=None)
     cautions = {
         f"A verdict needs {MIN_SEEDS} seeds or more.": fields.seeds < MIN_SEEDS,
         "The dollar cap is below the estimate plus one call's worst case, so it may stop early.": (
-            fields.budget_usd is not None and fields.budget_usd < (cost or 0) + worst_call
+            by_dollars is not None and by_dollars < fields.seeds
         ),
         "The cap on calls is below the estimate, so the study will probably stop early.": (
-            fields.max_calls is not None and fields.max_calls < calls
+            by_calls is not None and by_calls < fields.seeds
         ),
         "There is no dollar cap.": fields.budget_usd is None and cost != 0,
+        "Its only player is the primary comparator, so it compares nothing.": not power.comparisons,
     }
     return Preview(
+        **vars(size(fields.seeds)),
         runs=len(plan.groups) * fields.seeds,
-        calls=calls,
-        cost_usd=cost,
-        seconds=seconds_left(plan, [], history, workers),
-        detectable=detectable(spread, fields.seeds, count_comparisons(plan.groups, rule)),
-        cautions=[text for text, holds in cautions.items() if holds],
+        seconds=seconds,
+        cautions=[*(text for text, holds in cautions.items() if holds), *_hopeless(plan, power)],
+        by_seeds=list(map(size, sorted({*SIZES, fields.seeds, bought or fields.seeds}))),
+        spread_from=_spread_text(power.measured, len(plan.groups)),
+        seeds_for_budget=bought,
     )
 
 
-def _spread(setup: Setup, primary: str) -> float:
-    """Of the paired differences, taking the model to vary as greedy does."""
-    seeds = range(max(10, min(200, 1_000_000 // (setup.horizon * setup.arms))))
-    stand_in = "greedy" if primary != "greedy" else "ucb1"
-    one, other = (total_regret(id_, setup, seeds) for id_ in (stand_in, primary))
-    return float(np.std(one - other, ddof=1))
+def _seeds_within(cap: float | None, a_seed: float | None, spare: float = 0) -> int | None:
+    if cap is None:
+        return None
+    return min(MAX_SEEDS, max(0, int((cap - spare) / a_seed))) if a_seed else MAX_SEEDS
+
+
+def _hopeless(plan: Plan, power: Power) -> Iterator[str]:
+    for setup in power.spreads:
+        needed = power.detectable(plan.fields.seeds, setup) or 0
+        if needed > (most := largest_difference(setup, plan.fields.primary)):
+            yield (
+                f"On {setup.label}, no player can differ from the primary comparator by more than "
+                f"{most:.1f}, and the detectable difference is {needed:.1f}. Add seeds or rounds, "
+                "or make fewer comparisons."
+            )
+
+
+def _spread_text(measured: int, groups: int) -> str:
+    guessed = "taken to vary between seeds as a greedy player does"
+    if measured == groups:
+        return "How each player varies between seeds is measured from its own play."
+    if not measured:
+        return f"With too few earlier runs to go by, a player is {guessed}."
+    return f"Of the {groups} groups, {measured} have play to go by. The others are {guessed}."
 
 
 def seconds_left(plan: Plan, runs: list[Run], history: list[Run], workers: int | None) -> float:

@@ -1,6 +1,6 @@
 """A study as it stands in the store."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 
 from bandit_core.analysis.measures import total_cost
 from bandit_core.analysis.names import distinct_names
@@ -24,6 +24,7 @@ class Progress:
     runs: list[Run]
     budget: Budget
     spent_usd: float  # as far as it is known
+    store: Store = field(compare=False)
 
     @property
     def unsure_usd(self) -> float:
@@ -65,7 +66,7 @@ class Progress:
             "Spent": self._spent_text(),
             **({"May also be billed": dollars(self.unsure_usd)} if self.unsure_usd else {}),
             "Dollar cap": "none" if cap is None else dollars(cap),
-            "Time left": duration(left),
+            **({"Time left": duration(left)} if self.status != "complete" else {}),
         }
 
     def _spent_text(self) -> str:
@@ -89,8 +90,10 @@ class Progress:
         return distinct_names([player for player, _ in self.plan.groups])
 
     def result(self) -> StudyResult:
-        plan = self.plan
-        return judge_study(plan.groups, plan.seeds, plan.fields.primary, self.study.rule, self.runs)
+        plan, rule = self.plan, self.study.rule
+        return judge_study(
+            self.store, plan.groups, plan.seeds, plan.fields.primary, rule, self.runs
+        )
 
     def section(self) -> Section:
         fields = self.plan.fields
@@ -112,4 +115,4 @@ def progress_of(store: Store, study_id: str) -> Progress:
     spent = total_cost(runs)
     if spent is None:
         spent = store.budgets.spent_usd(study.budget)
-    return Progress(study, plan, runs, budget, spent)
+    return Progress(study, plan, runs, budget, spent, store)

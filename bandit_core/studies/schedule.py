@@ -10,7 +10,6 @@ from typing import NamedTuple
 
 from filelock import BaseFileLock
 
-from bandit_core.analysis.planned import LATEST_RULE
 from bandit_core.errors import BanditError, InputError, StoreError
 from bandit_core.models.messages import now
 from bandit_core.play.caps import check_cap
@@ -43,8 +42,9 @@ def workers_for(player: Player, workers: int | None) -> int:
 
 def as_registered(store: Store, plan: Plan) -> Plan:
     """The study that this plan is, even if a default has changed since. A new one is checked."""
-    if plan.id in store.studies.ids():
-        return plan
+    for meant in (plan, plan.as_it_once_was()):
+        if meant.id in store.studies.ids():
+            return meant
     if study := store.studies.written_as(plan.source):
         thawed = thaw(store.studies.get(study).frozen)
         capped = thawed.with_caps(*plan.caps)
@@ -60,10 +60,12 @@ def start_study(
     workers: int | None = None,
     old_cap: Cap | None = None,
     pause_on_invalid: bool = False,
+    written: Plan | None = None,
 ) -> "Scheduler":
     """Freeze the plan if it is new, and play whatever is left of it.
 
     A known study keeps its caps, unless `old_cap` names them: then it takes the plan's.
+    `written` is the plan as its file has it, where it comes from one.
     """
     plan = as_registered(store, plan)
     study, cap = plan.id, Cap(now(), *plan.caps)
@@ -79,14 +81,12 @@ def start_study(
             check_cap(player, cap.budget_usd)
         if not known:  # later on, a missing key holds up only its own player
             player.check_ready(setup, keys.get(player.account, ""))
-    ownership = store.studies.claim(study, plan.frozen(), LATEST_RULE, plan.source, cap, old_cap)
+    ownership = store.studies.claim(study, plan.frozen(), plan.rule, plan.source, cap, old_cap)
+    if written:
+        store.studies.set_written_caps(study, written.caps)
     scheduler = Scheduler(store, study, plan, keys, workers, ownership, pause_on_invalid)
     scheduler.start()
     return scheduler
-
-
-def rule_of(store: Store, plan: Plan) -> int:
-    return store.studies.get(plan.id).rule if plan.id in store.studies.ids() else LATEST_RULE
 
 
 def current_cap(store: Store, plan: Plan) -> Cap | None:

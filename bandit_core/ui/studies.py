@@ -5,12 +5,13 @@ from functools import partial
 
 import streamlit as st
 
+from bandit_core.analysis.compare import Group
 from bandit_core.analysis.curves import cost_points
 from bandit_core.bundle.export import export, report_of
 from bandit_core.bundle.sections import export_cautions, exportable
 from bandit_core.bundle.verify import PROVES, import_bundle
 from bandit_core.errors import InputError
-from bandit_core.report.charts import paired_differences, regret_against_cost
+from bandit_core.report.charts import differences_chart, regret_against_cost
 from bandit_core.report.servers import cap_changes
 from bandit_core.report.study import (
     cap_text,
@@ -19,16 +20,20 @@ from bandit_core.report.study import (
     counted_groups,
     numbered_measures,
     numbered_pairs,
+    paired_comparison_rows,
 )
 from bandit_core.store import Store
 from bandit_core.store.records import Cap
 from bandit_core.studies.plan import Plan
+from bandit_core.studies.preview import preview
 from bandit_core.studies.progress import Progress
 from bandit_core.studies.schedule import abandon_calls, offer_keys, start_study
+from bandit_core.ui.background import worked_out
 from bandit_core.ui.charts import show
 from bandit_core.ui.controls import resume_button, stopping_notice
+from bandit_core.ui.luck import PAIRED, show_luck
 from bandit_core.ui.sidebar import player_key
-from bandit_core.ui.text import explained, grid, notice, verbatim
+from bandit_core.ui.text import explained, grid, metrics, notice, verbatim
 from bandit_core.ui.widgets import action, download, fresh_download
 
 MAX_CAUTIONS = 8
@@ -101,23 +106,30 @@ def show_waits(progress: Progress) -> None:
 
 
 def show_result(progress: Progress) -> None:
-    result = progress.result()
+    inputs = (progress.store, progress.study.id, tuple(progress.runs))
+    if not (result := worked_out("Working out the result", inputs, progress.result)):
+        return
     st.header("Interim result" if result.missing else "Result")
     st.caption(
         "Every planned run that is complete counts, whatever review says. A difference below zero "
-        "is less regret. Holm p is the paired t-test's p-value, corrected across "
-        "the study's comparisons. An open verdict is no evidence either way."
+        "is less regret. Holm p is its p-value, corrected across the study's comparisons. An open "
+        "verdict is no evidence either way."
     )
     for setup in result.setups:
         st.text(setup.label)
-        grid(comparison_rows(result.comparisons, setup))
+        grid(comparison_rows(result, setup))
         if not (groups := counted_groups(result, setup)):
             continue
+        if paired := paired_comparison_rows(result, setup):
+            with st.expander(PAIRED):
+                grid(paired)
+            _each_seed(groups, progress.plan.fields.primary, f"luck {setup}")
         grid(numbered_measures(result, setup))
-        pairs = numbered_pairs(result, setup)
+        if not (pairs := numbered_pairs(result, setup)):
+            continue
         left, right = st.columns(2, gap="medium")
         with left:
-            show(paired_differences(pairs, {name: name for name in pairs}), key=f"pairs {setup}")
+            show(differences_chart(pairs, {name: name for name in pairs}), key=f"pairs {setup}")
         with right:
             points = cost_points(groups, [progress.plan.fields.primary])
             show(regret_against_cost(points), key=f"cost {setup}")
@@ -127,6 +139,26 @@ def show_result(progress: Progress) -> None:
         notice("\n".join(found[:MAX_CAUTIONS]), "warning")
         if found[MAX_CAUTIONS:]:
             st.expander("More").text("\n".join(found[MAX_CAUTIONS:]))
+
+
+def _each_seed(groups: dict[str, Group], primary: str, key: str) -> None:
+    if (folded := st.expander("Each seed, before and after", key=key, on_change="rerun")).open:
+        with folded:
+            for name, group in groups.items():
+                if group.luck:
+                    st.text(name)
+                    show_luck(group.luck, primary, f"{key} {name}")
+
+
+def show_preview(store: Store, plan: Plan, workers: int | None, helps: dict[str, str]) -> None:
+    inputs = (store, plan.id, plan.caps, workers, sum(run.rounds for run in store.runs()))
+    if expected := worked_out("Sizing the study", inputs, lambda: preview(store, plan, workers)):
+        metrics(expected.figures(), helps)
+        for caution in expected.cautions:
+            notice(caution, "warning")
+        with st.expander("What more or fewer seeds would cost and show"):
+            grid(expected.size_rows(), numbers=True)
+        st.caption(expected.size_text())
 
 
 def show_plan(progress: Progress) -> None:

@@ -34,6 +34,8 @@ def notice(text: str, tone: Tone = "info", title: str = "") -> None:
 def grid(
     rows: Sequence[Mapping[str, str]], numbers: bool = False, marked: int | None = None
 ) -> None:
+    if not rows:
+        return
     head = "".join(f"<th>{escape(name)}</th>" for name in rows[0])
     body = "".join(
         f'<tr class="{"marked" if index == marked else ""}">'

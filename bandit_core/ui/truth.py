@@ -22,6 +22,9 @@ def show_tracking(store: Store, run: Run) -> None:
     with table_side:
         if rows:
             grid(rows, numbers=True)
-            st.caption(f"To follow a change is to pull the new best arm {STREAK} times in a row.")
+            st.caption(
+                f"To follow a change is to pull the new best arm {STREAK} times in a row. By "
+                "chance is the share of all the arms that it pulled so in those rounds."
+            )
         else:
             st.caption("The best arm did not change in these rounds.")

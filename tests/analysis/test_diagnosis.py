@@ -5,6 +5,7 @@ import numpy as np
 import pytest
 from hypothesis import given
 
+from bandit_core.analysis.choices import Played
 from bandit_core.analysis.effects import effects, expected_effects, paired_effect
 from bandit_core.analysis.exploration import exploration
 from bandit_core.analysis.likeness import likeness
@@ -23,20 +24,18 @@ NEAR_UNIFORM = ("uniform", "thompson-2023")
 
 def diagnosed(id_, seed, lapse=0.0, setup=DEFAULT):
     game, draws, chance = Game(setup, [seed]), Draws("test", [seed], 10), random.Random(seed)
-    states = []
     while not game.over:
-        states.append(seen := game.observe())
-        scores = KNOWN[id_].policy(seen, draws)[0]
+        scores = KNOWN[id_].policy(game.observe(), draws)[0]
         arms = range(10) if chance.random() < lapse else np.flatnonzero(scores == scores.max())
         game.move(int(chance.choice(arms)))
-    return likeness(setup, states, game.choices[0].tolist())
+    return likeness(setup, Played(seed, tuple(game.choices[0].tolist())), reads_pending=True)
 
 
 @pytest.mark.parametrize("lapse", [0, 0.1])
 @pytest.mark.parametrize("id_", [id_ for id_ in candidates(DEFAULT) if id_ not in NEAR_UNIFORM])
 @pytest.mark.parametrize("seeds", [4, pytest.param(10, marks=pytest.mark.full_size)])
 def test_the_true_policy_ranks_first(id_, lapse, seeds):
-    found = [diagnosed(id_, seed, lapse).ranking[0] for seed in range(seeds)]
+    found = [diagnosed(id_, seed, lapse).tied_fits[0] for seed in range(seeds)]
     assert sum(fit.candidate == id_ for fit in found) >= 0.9 * seeds
     assert np.mean([fit.lapse for fit in found]) == pytest.approx(lapse, abs=0.05)
 
@@ -50,8 +49,8 @@ def test_without_delay_greedy_and_pending_as_miss_tie():
 def test_random_play_mostly_random_play_and_no_play():
     assert diagnosed("uniform", 0).behaves_like == "uniform"
     assert "No candidate fits" in likeness_sentence(diagnosed("greedy", 0, lapse=0.7))
-    seen = Game(DEFAULT, [0]).observe()
-    assert "too few" in likeness_sentence(likeness(DEFAULT, [seen] * 200, [None] * 195 + [1] * 5))
+    mostly_the_fallback = Played(0, (1,) * 200, fallbacks=frozenset(range(195)))
+    assert "too few" in likeness_sentence(likeness(DEFAULT, mostly_the_fallback, True))
 
 
 def test_the_fallback_earns_no_credit_for_exploring():

@@ -5,7 +5,16 @@ import sys
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
-from tests.benchmarks import calls, comparators, largest, memory, pages, study
+from tests.benchmarks import (
+    calls,
+    comparators,
+    diagnosis_accuracy,
+    largest,
+    memory,
+    pages,
+    study,
+    verdicts,
+)
 from tests.loopback import VARIABLE_PREFIXES
 
 PARTS = {
@@ -17,6 +26,8 @@ PARTS = {
     "refresh": pages.play_refresh,
     "memory": memory.lines,
     "largest": largest.lines,
+    "verdicts": verdicts.lines,
+    "diagnosis": diagnosis_accuracy.lines,
 }
 
 

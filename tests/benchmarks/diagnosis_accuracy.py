@@ -3,17 +3,47 @@
 import numpy as np
 
 from bandit_core.policies.chances import candidates
+from tests import players
+from tests.analysis.test_delay_claims import claims, named
 from tests.analysis.test_diagnosis import BUILT, DEFAULT, NEAR_UNIFORM, diagnosed, rate, signs
+from tests.benchmarks.line import Line
 
-if __name__ == "__main__":
-    for id_ in (id_ for id_ in candidates(DEFAULT) if id_ not in NEAR_UNIFORM):
-        for lapse in (0, 0.1):
-            first = [diagnosed(id_, seed, lapse).ranking[0].candidate for seed in range(50)]
-            print(f"{id_}, lapses {lapse}: first in {first.count(id_)} of 50 runs", flush=True)
-    for id_, score in BUILT.items():
-        found = np.mean(np.array(signs(score, 0.2, 200)[id_]) == 1)
-        print(f"{id_}: detected in {found:.1%} of 200 batteries")
-    for lapse in (0, 0.2, 0.6):
-        found = signs(rate, lapse, 1000)
-        for id_ in ("pending-as-miss", "in-flight"):
-            print(f"{id_}, lapses {lapse}: flagged in {np.mean(np.abs(found[id_])):.1%} of 1,000")
+LAPSES = (0, 0.1, 0.3)
+
+
+def _share(work, found, least=0.0, most=1.0):
+    share, target = np.mean(found), f"≥ {least:.0%}" if least else f"≤ {most:.0%}"
+    return Line(work, f"{share:.1%} of {np.size(found):,}", "", "", target, least <= share <= most)
+
+
+def from_runs(folder):
+    ignoring = [(player, lapse) for player in players.IGNORE_PENDING for lapse in LAPSES]
+    for work, seeds, together in (("one run", 12, 1), ("five seeds", 15, 5)):
+        found = [claims(*it, range(seeds), together) for it in ignoring]
+        yield _share(f"A claim about delay from {work}, where there is none", found, most=0.05)
+    for player, name in (
+        (players.try_once, "greedy"),
+        (players.pending_as_miss, "pending-as-miss"),
+    ):
+        found = np.equal([named(player, lapse, range(20)) for lapse in LAPSES], name)
+        yield _share(f"`{player.__name__}` is called `{name}`", found, least=0.9)
+    found = [claims(players.wary_of_silence, lapse, range(20)) for lapse in LAPSES]
+    yield _share("`wary_of_silence`, which is no candidate, gets a claim", found, least=0.9)
+    listed = [id_ for id_ in candidates(DEFAULT) if id_ not in NEAR_UNIFORM]
+    found = [diagnosed(id_, seed, 0.1).behaves_like == id_ for id_ in listed for seed in range(12)]
+    yield _share("A listed candidate, with 10% lapses, is called by its name", found, least=0.9)
+
+
+def from_probes(folder):
+    found = [np.equal(signs(score, 0.2, 200)[id_], 1) for id_, score in BUILT.items()]
+    yield _share("A probe detects a player built to have its behaviour", found, least=0.9)
+    flagged = [signs(rate, lapse, 1_000) for lapse in (0, 0.2, 0.6)]
+    each = [np.abs(it[id_]) for it in flagged for id_ in ("pending-as-miss", "in-flight")]
+    yield _share(
+        "A delay probe flags one that ignores pending pulls", max(each, key=sum), most=0.05
+    )
+
+
+def lines(folder):
+    yield from from_runs(folder)
+    yield from from_probes(folder)

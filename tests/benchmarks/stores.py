@@ -1,6 +1,5 @@
 """Stores of many runs: four scripted players on two set-ups, half of them in a study."""
 
-from bandit_core.analysis.planned import LATEST_RULE
 from bandit_core.models.messages import Call, now
 from bandit_core.play.start import create_run
 from bandit_core.players import make_player
@@ -48,7 +47,7 @@ def store_of(folder, runs):
     fields = {"name": "many", "seeds": runs // 8, "primary": "thompson", "shuffle_labels": False}
     plan = make_plan({**fields, "players": players[:2], "setups": [{}, {"world": "drift"}]})
     study = plan.id
-    store.studies.add(study, plan.frozen(), LATEST_RULE)
+    store.studies.add(study, plan.frozen(), plan.rule)
     store.studies.set_cap(study, Cap(now(), None, None))
     for seed in plan.seeds:
         for setup in dict.fromkeys(setup for _, setup in plan.groups):

@@ -113,7 +113,7 @@ def digest(body):
     return hashlib.sha256(text.encode()).hexdigest()[:12]
 
 
-def steps(server):
+def steps(server, **plan):
     """Each step's name, command and exit code. Files are written to the current folder."""
     Path("log.csv").write_text(LOG)
     for name, world in WORLDS.items():
@@ -127,19 +127,23 @@ def steps(server):
     for name, player in (("local", PLAYERS["local"]), ("comparator", GREEDY)):
         yield f"probes, {name}", ["probe", *flags(player), "--pairs=1", "--seed=4"], 0
     for name in PLANS:
-        yield f"plan {name}", ["study", write_plan(name), "--dry-run"], 0
-        yield f"study {name}", ["study", write_plan(name), "--workers=1"], int(name == "half")
-    yield "a raised cap", ["study", write_plan("half", max_calls=15), "--workers=1"], 1
+        yield f"plan {name}", ["study", write_plan(name, **plan), "--dry-run"], 0
+        yield (
+            f"study {name}",
+            ["study", write_plan(name, **plan), "--workers=1"],
+            int(name == "half"),
+        )
+    yield "a raised cap", ["study", write_plan("half", max_calls=15, **plan), "--workers=1"], 1
     for name in ("pareto", "custom"):
         server.script = lambda seen: Raw(401) if len(server.seen) == 4 else script(seen)
         yield f"stopped, {name}", ["play", *flags(WORLDS[name] | PRICED), "--budget-usd=1"], 1
     server.script = script
 
 
-def play(server):
-    """What each step printed and sent, less what depends on the clock."""
+def play(server, **plan):
+    """What each step printed and sent, less what depends on the clock. `plan` adds to each plan."""
     pins = {}
-    for name, words, exit_code in steps(server):
+    for name, words, exit_code in steps(server, **plan):
         server.seen.clear()
         printed = cli_json(*words, exit_code=exit_code)
         printed.pop("seconds", None)

@@ -8,7 +8,7 @@ import pytest
 
 from tests.playing import KEY, cli_json
 from tests.released import scenario
-from tests.released.test_released import assert_holds
+from tests.released.test_released import ONLY_PAIRED, assert_holds
 from tests.released.write import sent_by_call
 
 RELEASES = [path.parent for path in sorted(Path(__file__).parent.glob("*/played.json"))]
@@ -35,7 +35,8 @@ def without_wording(fields):
 
 def test_the_same_commands_send_the_same_requests_and_print_the_same_json(release):
     with scenario.pinned_server() as server:
-        found = scenario.play(server)
+        paired = release.name in ONLY_PAIRED
+        found = scenario.play(server, **({"analysis": "paired"} if paired else {}))
     # The one corrected result: two sandboxes now get a paired verdict.
     assert "with sandbox none" in found["study sandboxes"]["printed"]["comparisons"][-1]["against"]
     if release.name == "store-3-every-kind":

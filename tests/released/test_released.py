@@ -15,6 +15,8 @@ FIRST = Path(__file__).with_name("store-3-bundle-1")
 FIRST_COMMANDS = {"runs": ["runs"], "audit": ["audit"], "compare": ["compare", "--horizon", 10]}
 RELEASES = [path.parent for path in sorted(Path(__file__).parent.glob("*/readings.json"))]
 
+ONLY_PAIRED = ("store-3-bundle-1", "store-3-every-kind", "store-4-bundle-2")
+
 
 @pytest.fixture(params=RELEASES, ids=lambda folder: folder.name)
 def release(request, tmp_path, monkeypatch):
@@ -42,7 +44,29 @@ def assert_reads_as_it_did(release):
     recorded = json.loads((release / "readings.json").read_text())
     for calls in (found["audit"], recorded["audit"]):  # an import adds them run by run
         calls.sort(key=lambda call: (call["run"], call["number"]))
+    if release.name in ONLY_PAIRED:
+        for name, words in commands.items():
+            if words[0] == "compare":
+                with_the_paired_verdict(recorded[name])
+            elif words[0] == "diagnose":
+                with_the_same_fits(found[name], recorded[name])
     assert_holds(found, recorded)
+
+
+def with_the_paired_verdict(recorded):
+    """`verdict` now follows the adjusted difference, and the old one stands beside it."""
+    for versus in (it for group in recorded["groups"] for it in group["versus"].values()):
+        versus["paired_verdict"] = versus.pop("verdict")
+
+
+def with_the_same_fits(found, recorded):
+    """There are more candidates now, judged on held-out rounds, and greedy has a second form."""
+    for it in (found, recorded):
+        it["ranking"] = {fit["id"]: fit for fit in it["ranking"]}
+    if greedy := recorded["ranking"].pop("greedy", None):
+        assert found["ranking"]["greedy"]["gain"] >= greedy["gain"] - 1e-9
+    assert found.keys() > recorded.keys()
+    del recorded["behaves_like"], recorded["tied"]
 
 
 def test_there_is_a_release_to_open():

@@ -87,8 +87,8 @@ def test_a_mistake_is_named_with_its_field(old, new, message):
         read_plan(PLAN.replace(old, new).encode())
 
 
-def test_the_preview():
-    found = preview(read_plan(PLAN.encode()), history=[])
+def test_the_preview(store):
+    found = preview(store, read_plan(PLAN.encode()))
     assert (found.runs, found.calls, found.seconds) == (40, 8000, 4000 * 2)
     assert found.cost_usd == pytest.approx(20 * 0.109, rel=0.25)
     bar = baselines(make_setup({}), 200)

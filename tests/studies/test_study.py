@@ -203,13 +203,14 @@ def test_holm_on_a_textbook_case():
     assert holm([0.01, 0.04, 0.03, 0.005]) == pytest.approx([0.03, 0.06, 0.06, 0.02])
 
 
-def test_the_verdict_ignores_review_pairs_models_by_seed_and_is_corrected():
+def test_the_verdict_ignores_review_pairs_models_by_seed_and_is_corrected(store):
     other, absent = (make_player("local", name, PLAYER.base_url) for name in ("other", "absent"))
     gaps = [1.0, 1.5, 0.2, 2.0, 0.6]  # t = 3.3 on 4 degrees of freedom, so p = 0.03
     runs = [make_run(seed, seed, regret=10.0 * seed, decision="rejected") for seed in range(6)]
     runs += [make_run(9 + s, s, player=other, regret=10 * s + gap) for s, gap in enumerate(gaps)]
     runs.append(replace(make_run(20, 5, player=other), status="stopped", rounds=3, message="Oops."))
-    result = judge_study([(it, SHORT) for it in (PLAYER, other, absent)], range(6), "ucb1", 1, runs)
+    planned = [(it, SHORT) for it in (PLAYER, other, absent)]
+    result = judge_study(store, planned, range(6), "ucb1", 1, runs)
     assert [len(group.runs) for group in result.groups] == [6, 5, 0]
     assert (len(result.comparisons), len(result.rejected)) == (6, 6)
     duel = result.comparisons[3]

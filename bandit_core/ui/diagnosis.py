@@ -1,0 +1,41 @@
+"""What a run's own choices show."""
+
+import streamlit as st
+
+from bandit_core.analysis.diagnose import Diagnosis
+from bandit_core.report.diagnosis import (
+    delay_sentence,
+    exploration_rows,
+    likeness_rows,
+    likeness_sentence,
+    model_rows,
+)
+from bandit_core.ui.text import grid, notice
+
+
+def show_diagnosis(found: Diagnosis) -> None:
+    like = found.likeness
+    notice(likeness_sentence(like), title="Behaves like")
+    if not found.model:
+        return
+    notice(delay_sentence(found.delay), title="Delay")
+    run_side, player_side = st.columns([2, 3], gap="medium")
+    with run_side:
+        named = [fit.candidate == like.behaves_like for fit in like.ranking]
+        grid(likeness_rows(like), numbers=True, marked=named.index(True) if any(named) else None)
+        st.caption(
+            "Held-out fit is how much better than chance a candidate predicts choices that it was "
+            "not fitted to, in log-likelihood. Lapses are the share of random choices that fits "
+            "best."
+        )
+    with player_side:
+        grid(model_rows(found.model))
+        st.caption("One model of choice, fitted to all its seeds. A bonus adds to an arm's rate.")
+        if found.exploration:
+            grid(exploration_rows(found.exploration), numbers=True, marked=0)
+            st.caption(
+                f"This player's complete seeds, accepted or not: {found.seeds}. Suffix failure: "
+                "never plays the best arm in the second half. K·MinFrac: the least played arm's "
+                "share, where 1 is uniform play. Greedy fraction: how often it pulls the "
+                "best-looking arm."
+            )

@@ -1,0 +1,118 @@
+"""The quick forms of the benchmark's `verdicts` part, and the rules that keep the method sound."""
+
+from dataclasses import replace
+
+import numpy as np
+import pytest
+from scipy import stats
+
+import bandit_core
+from bandit_core.analysis.adjusted import Estimates, Spread, adjusted
+from bandit_core.analysis.luck import expected, luck_of
+from bandit_core.analysis.twins import twins
+from bandit_core.policies import formulas
+from bandit_core.policies.simulate import total_regret
+from bandit_core.report.luck import luck_sentence
+from bandit_core.worlds import make_setup
+from bandit_core.worlds.streams import Replay
+from tests import players
+from tests.calibration import (
+    HARD_CASES,
+    bias,
+    groups,
+    regrouped,
+    true_regret,
+    with_no_true_difference,
+)
+from tests.players import play
+
+DEFAULT, SHORT = make_setup({}), make_setup({"horizon": 60})
+
+
+@pytest.mark.parametrize("case", HARD_CASES)
+def test_taking_the_luck_out_adds_no_bias(case):
+    assert abs(bias(players.sticky, 3, **HARD_CASES[case])) <= 3
+
+
+@pytest.mark.parametrize("seeds", [2, 5, 12])
+def test_a_run_never_helps_to_choose_its_own_twin(seeds):
+    runs, others = (play(it, SHORT, range(seeds))[0][:10] for it in (players.sticky, players.ucb1))
+    usual = twins(SHORT, runs, range(seeds))
+    for seed in (0, len(runs) - 1):
+        changed = twins(SHORT, [*runs[:seed], others[seed], *runs[seed + 1 :]], range(seeds))
+        assert changed[seed] == usual[seed]
+        assert changed != usual
+
+
+def test_where_no_twin_fits_the_comparator_stands_in():
+    def at_random(seen, chance, kept):
+        return 0 * seen.pulls
+
+    runs, regret = play(at_random, SHORT, range(5))
+    luck = luck_of(SHORT, dict(enumerate(regret)), runs)
+    assert set(luck.twins.values()) == {None}
+    assert "so Greedy stands in" in luck_sentence(luck, "greedy")
+    # On two arms with instant clicks, UCB1's only randomness is which arm it tries first.
+    two = make_setup({"rates": [0.2, 0.6], "delay": "instant", "horizon": 60})
+    alone = luck_of(two, {3: 10.0}, [])
+    paired = 10 - total_regret("ucb1", two, [3])[0]
+    assert alone.against("ucb1").differences == pytest.approx([paired], abs=0.5)
+
+
+@pytest.mark.parametrize(
+    "fields",
+    [{"world": "drift", "slow_arms": "random", "delay": "loss"}, {"world": "restless"}],
+)
+def test_a_replay_keeps_the_seeds_truth_and_changes_its_luck(fields):
+    episode = make_setup(fields).episode([7, Replay(7, 1, False), Replay(7, 2, True), 8])
+    for name, (seed, own_luck, fresh_luck, other) in vars(episode).items():
+        assert (seed == own_luck).all()
+        assert (seed == fresh_luck).all() == (name == "means")
+        assert (seed != other).any()
+        if name == "delays":  # the same arm is the slow one
+            assert (seed.any(axis=0) == fresh_luck.any(axis=0)).all()
+
+
+def test_a_comparators_expected_regret_is_that_of_the_seeds_own_truth():
+    drifting = make_setup({"world": "restless", "task": "train"})
+    means = drifting.episode(range(5)).means
+    exact = (means.max(axis=2) - means.mean(axis=2)).sum(axis=1)
+    found = expected("uniform", drifting, range(5))
+    assert np.abs(found.values - exact).max() < 4 * np.sqrt(found.known.variance) < np.ptp(exact)
+
+
+@pytest.mark.parametrize("player", [players.greedy, players.sticky], ids=lambda it: it.__name__)
+def test_it_is_cheaper_and_honest(player):
+    lucks = groups(player, DEFAULT, 10, 4)
+    regret = [it for luck in lucks for it in luck.regret.values()]
+    paired = regret - total_regret("thompson", DEFAULT, range(40))
+    assert np.var([it.against("thompson").differences for it in lucks]) < np.var(paired) / 3
+    gap = true_regret(player, DEFAULT, 2) - true_regret("thompson", DEFAULT, 1)
+    drawn = list(regrouped(lucks, "thompson", 5, 400))
+    assert np.mean([with_no_true_difference(it, gap).p_value < 0.05 for it in drawn]) <= 0.07
+    assert np.mean([it.verdict == "beats" for it in drawn]) >= 0.8 * (player is players.sticky)
+
+
+def test_the_interval_is_the_t_interval_widened_by_the_stated_rule():
+    values = np.array([3.0, -1, 4, 1, -5, 9])
+    plain = stats.ttest_1samp(values, 0)
+    found = adjusted(Estimates(values, Spread(0, 0)))
+    assert [*vars(found.interval).values()] == pytest.approx(plain.confidence_interval())
+    assert found.p_value == pytest.approx(plain.pvalue)
+    assert adjusted(Estimates(values, Spread(100, 0))).error == pytest.approx(10 / 6**0.5)
+    assert adjusted(Estimates(0 * values, Spread(0, 144))).error == pytest.approx(1)
+    assert replace(found, differences=(1, 2, 3, 4)).verdict == "too few seeds"
+
+
+def test_the_sentence_adds_up():
+    [luck] = groups(players.greedy, DEFAULT, 5, 1)
+    words = luck_sentence(luck, "thompson").replace(".", "").replace(",", "").split()
+    seed, regret, amount, estimate = map(int, filter(str.isdigit, words))
+    assert regret == round(luck.regret[seed])
+    assert estimate == regret + amount * (1 if "better" in words[:-3] else -1)
+
+
+def test_evaluate_adjusts_unless_it_is_told_not_to():
+    found = bandit_core.evaluate(formulas.posterior_greedy, seeds=5).loc["thompson"]
+    assert found.adjusted_low < 18.4 - 33.4 < found.adjusted_high < 0  # from the manual's table
+    assert "adjusted_low" not in bandit_core.evaluate(formulas.greedy, 5, adjust=False, horizon=10)
