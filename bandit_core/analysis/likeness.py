@@ -19,10 +19,10 @@ from bandit_core.worlds.streams import Flags, Floats
 MOST_LAPSES = 0.5  # a policy that needs more explains less than chance does
 MOST_ROUNDS = 1_000  # that are weighed
 WIN_STAY = "win-stay-lose-shift"
-# Each is the model of choice with a few cues alone. The ones marked True may not count against.
+# Each is the model of choice with a few cues alone. It is no member unless it follows the first.
 FAMILIES = {
-    "softmax": {"rate": True, "prior": False, "unreported": False},
-    "explore-then-commit": {"untried": True, "favourite": True},
+    "softmax": ("rate", "prior", "unreported"),
+    "explore-then-commit": ("untried", "favourite", "rate"),
 }
 
 
@@ -60,6 +60,7 @@ class Likeness:
             return uniform
         # A family can mimic a fixed rule, so it is named only where no rule does as well.
         level = [fit for fit in level if fit.candidate not in FAMILIES] or level
+        level.sort(key=lambda fit: not fit.reads_pending)  # which its other seeds have shown
         return level if level and level[0].lapse <= MOST_LAPSES else []
 
     @property
@@ -120,17 +121,18 @@ def _fit_rule(id_: str, forms: Sequence[Floats], choices: Choices) -> Fit:
 
 
 def _fit_family(id_: str, choices: Choices) -> Fit:
-    fit = partial(_family_member, FAMILIES[id_])
+    fit = partial(_family_member, id_)
     model = fit(choices)
     gain = float(gains(model, choices).sum())
     return Fit(id_, model.lapse, gain, held_out(fit, choices).by_choice)
 
 
-def _family_member(cues: dict[str, bool], choices: Choices) -> ChoiceModel:
-    model = fit_model(choices, list(cues))
-    if any(cues[cue] and weight <= 0 for cue, weight in model.weights):
-        return replace(model, weights=(), lapse=1.0)
-    return model
+def _family_member(id_: str, choices: Choices) -> ChoiceModel:
+    model = fit_model(choices, FAMILIES[id_])
+    (_, defining), *_ = model.weights
+    # One try of each arm, and then the best, is greedy.
+    is_member = defining > 0 and (id_ != "explore-then-commit" or model.tries > 1)
+    return model if is_member else replace(model, weights=(), lapse=1.0)
 
 
 def would_have_played(setup: Setup, states: Sequence[Observation]) -> dict[str, Floats]:

@@ -34,6 +34,8 @@ def twins(setup: Setup, teachers: Sequence[Played], seeds: Sequence[int]) -> lis
 
 @lru_cache(maxsize=1_000)
 def _twin(setup: Setup, teachers: tuple[Played, ...], left_out: int | None) -> Twin:
+    if not teachers:
+        return None
     choices = _choices(setup, teachers)
     for run in [] if left_out is None else teachers[left_out::FOLDS]:
         choices = choices.only(choices.seed != run.seed)

@@ -114,8 +114,9 @@ class Softmax:
         self._model, self._memory = model, Memory()
 
     def __call__(self, seen: Observation, draws: Draws) -> Scores:
-        noise: Floats = -np.log(-np.log(draws.uniform()))
-        return self._model.log_odds(self._memory.state(seen)) + noise
+        log_odds = self._model.log_odds(self._memory.state(seen))
+        scores: Scores = log_odds - np.log(-np.log(draws.uniform()))
+        return scores
 
 
 @dataclass(frozen=True)

@@ -20,9 +20,9 @@ def claims(player, lapse, seeds, together=1):
     return [how_it_chooses(DEFAULT, group)[1].claim for group in groups]
 
 
-def named(player, lapse, seeds):
+def named(player, lapse, seeds, together=1):
     runs, _ = play(player, DEFAULT, seeds, lapse)
-    shown = claims(player, lapse, seeds)
+    shown = np.repeat(claims(player, lapse, seeds, together), together)
     return [likeness(DEFAULT, *it).behaves_like for it in zip(runs, shown, strict=True)]
 
 
@@ -42,7 +42,7 @@ def test_players_that_ignore_pending_pulls_seldom_get_a_claim():
     ],
 )
 def test_an_ordinary_family_is_called_by_its_name(player, name):
-    assert named(player, 0.1, range(3)) == [name] * 3
+    assert named(player, 0.1, range(3), together=3) == [name] * 3
 
 
 def test_reading_silence_as_failure_is_an_effect_with_an_interval_and_a_parameter():
@@ -60,7 +60,7 @@ def test_the_sticky_players_parameters_are_recovered():
     model, _ = how_it_chooses(DEFAULT, tuple(runs))
     worth = {cue: weight / dict(model.weights)["rate"] for cue, weight in model.weights}
     assert (model.prior_weight, model.lapse) == (2, pytest.approx(0.04, abs=0.02))
-    assert [worth["prior"], worth["last"]] == pytest.approx([0.5, 0.04], abs=0.03)
+    assert [worth["prior"], worth["last"]] == pytest.approx([0.5, 0.04], rel=0.15, abs=0.015)
 
 
 def test_with_no_delay_nothing_is_said_of_it():

@@ -28,7 +28,7 @@ def diagnosed(id_, seed, lapse=0.0, setup=DEFAULT):
         scores = KNOWN[id_].policy(game.observe(), draws)[0]
         arms = range(10) if chance.random() < lapse else np.flatnonzero(scores == scores.max())
         game.move(int(chance.choice(arms)))
-    return likeness(setup, Played(seed, tuple(game.choices[0].tolist())), reads_pending=True)
+    return likeness(setup, Played(seed, tuple(game.choices[0].tolist())), "pending" in id_)
 
 
 @pytest.mark.parametrize("lapse", [0, 0.1])
@@ -40,10 +40,10 @@ def test_the_true_policy_ranks_first(id_, lapse, seeds):
     assert np.mean([fit.lapse for fit in found]) == pytest.approx(lapse, abs=0.05)
 
 
-def test_without_delay_greedy_and_pending_as_miss_tie():
+def test_without_delay_greedy_and_pending_as_miss_tie_and_only_greedy_is_named():
     found = diagnosed("greedy", 0, setup=make_setup({"delay": "instant"}))
-    assert found.tied[:2] == ["greedy", "pending-as-miss"]
-    assert "cannot tell them apart" in likeness_sentence(found)
+    assert [fit.candidate for fit in found.ranking[:2]] == ["greedy", "pending-as-miss"]
+    assert (found.behaves_like, "pending-as-miss" in found.tied) == ("greedy", False)
 
 
 def test_random_play_mostly_random_play_and_no_play():

@@ -127,7 +127,7 @@ def test_a_wrong_truncated_or_oversized_file_is_refused(store, tmp_path, monkeyp
         (data[:200] + b"\0" * 50 + data[250:], "not a whole"),
         (zipped({"photo.jpg": "x"}).getvalue(), "no bundle.json"),
         (zipped({"zeros": "0" * 2_000_000}).getvalue(), "unpacks to over"),
-        (edited(good, "bundle.json", '"format": 2', '"format": 9').getvalue(), "newer"),
+        (edited(good, "bundle.json", r'"format": \d', '"format": 9').getvalue(), "newer"),
         (
             edited(good, "runs.jsonl", '"seed":0', '"seed":"x"').getvalue(),
             "runs.jsonl, line 1: seed",

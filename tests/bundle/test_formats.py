@@ -8,6 +8,7 @@ from pathlib import Path
 import pytest
 
 from bandit_core.bundle import export, tables
+from bandit_core.bundle.format import FORMAT
 from bandit_core.bundle.mismatch import Mismatch
 from bandit_core.bundle.verify import import_bundle, verify
 from bandit_core.errors import InputError
@@ -25,16 +26,16 @@ EVERY_KIND = RELEASED / "store-3-every-kind" / "bundle.zip"
 
 
 @pytest.fixture(scope="module")
-def format_2(tmp_path_factory):
-    store = Store(tmp_path_factory.mktemp("format 2"))
+def latest(tmp_path_factory):
+    store = Store(tmp_path_factory.mktemp("latest format"))
     with FORMAT_1.open("rb") as file:
         import_bundle(store, file)
     return files_of(exported(store))
 
 
-@pytest.fixture(params=[1, 2])
-def bundle(request, format_2):
-    files = files_of(FORMAT_1) if request.param == 1 else format_2
+@pytest.fixture(params=[1, FORMAT])
+def bundle(request, latest):
+    files = files_of(FORMAT_1) if request.param == 1 else latest
     assert json.loads(files["bundle.json"])["format"] == request.param
     return zipped(files)
 
@@ -122,20 +123,20 @@ def test_a_backdated_study_fails_it_with_or_without_its_report(bundle):
             verify(zipped({name: text for name, text in files.items() if name != without}))
 
 
-def test_the_hashes_catch_what_no_number_follows_from(format_2):
+def test_the_hashes_catch_what_no_number_follows_from(latest):
     with pytest.raises(Mismatch, match=r"calls\.jsonl: the SHA-256"):
-        verify(edited(zipped(format_2), "calls.jsonl", '"stop_reason":"stop"', '"stop_reason":""'))
+        verify(edited(zipped(latest), "calls.jsonl", '"stop_reason":"stop"', '"stop_reason":""'))
     with pytest.raises(InputError, match="format 1 has no hashes"):
-        verify(edited(zipped(format_2), "bundle.json", '"format": 2', '"format": 1'))
+        verify(edited(zipped(latest), "bundle.json", f'"format": {FORMAT}', '"format": 1'))
 
 
 @pytest.mark.parametrize(
     ("name", "old", "new"),
     [("calls.jsonl", '"judge":1', '"judge":99'), ("bundle.json", '"rule": 1', '"rule": 99')],
 )
-def test_a_judge_or_rule_from_a_later_version_asks_for_an_upgrade(format_2, name, old, new):
+def test_a_judge_or_rule_from_a_later_version_asks_for_an_upgrade(latest, name, old, new):
     with pytest.raises(InputError, match=r"99, which this version lacks\. Upgrade"):
-        verify(rehashed(edited(zipped(format_2), name, old, new)))
+        verify(rehashed(edited(zipped(latest), name, old, new)))
 
 
 @pytest.mark.parametrize("frozen", ["{}", "[]", "", '{"plan": {}}', '{"plan": {"setups": 1}}'])
@@ -175,7 +176,7 @@ def test_a_fresh_report_comes_from_the_store_or_from_a_bundle_that_verifies(
     for number, source in enumerate([[file], ["--study", study]]):
         cli_json("report", *source, "--out", tmp_path / "new" / str(number))
     one, other = ((tmp_path / "new" / name / "report.html").read_text("utf-8") for name in "01")
-    assert (one, "Study: mine" in one, one.count("<svg")) == (other, True, 3)
+    assert (one, "Study: mine" in one, one.count("<svg")) == (other, True, 4)
     file.write_bytes(edited(forged, "moves.csv", r",0\.38,", ",0,").getvalue())
     assert not cli_json("report", file, "--out", tmp_path / "bad", exit_code=1)["verified"]
     assert not (tmp_path / "bad").exists()

@@ -41,7 +41,8 @@ def test_a_new_study_is_adjusted_between_players_too_and_verify_works_it_out_aga
     for found in (meeting, duel):
         assert found.difference is found.adjusted
         assert found.adjusted.differences != found.paired.differences
-    assert verify(bundle := exported(store)).runs == 10
+    bundle = exported(store)
+    assert verify(bundle).runs == 10
     forged = edited(bundle, "comparisons.csv", r"(primary.*,)-?[\d.]+\r", r"\g<1>-0.5\r")
     with pytest.raises(InputError, match="adjusted_high"):
         verify(rehashed(forged))
@@ -87,7 +88,7 @@ def test_the_preview_says_how_many_seeds_a_cap_buys(store, server):
 
 def test_the_preview_warns_of_a_study_that_can_show_nothing(store, server):
     close = [{"horizon": 10, "rates": [0.5, 0.52]}]
-    many = [player_table(server, model=str(n)) for n in range(8)]
+    many = [player_table(server, model=str(n)) for n in range(20)]
     [caution] = preview(store, plan_for(server, players=many, setups=close)).cautions
     assert "no player can differ from the primary comparator by more than 0.1" in caution
     assert preview(store, plan_for(server, seeds=20)).cautions == []

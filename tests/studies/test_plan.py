@@ -55,7 +55,8 @@ def test_an_edited_plan_is_a_new_study():
 
 def test_the_example_plan_keeps_its_hash():
     # A new hash would make a half-played study start, and be paid for, again.
-    assert id_of((ROOT / "data/example-plan.toml").read_text()) == "a2566d88da6a1678"
+    plan = read_plan((ROOT / "data/example-plan.toml").read_bytes())
+    assert plan.as_it_once_was().id == "a2566d88da6a1678"
 
 
 @pytest.mark.parametrize(
@@ -88,7 +89,7 @@ def test_a_mistake_is_named_with_its_field(old, new, message):
 
 
 def test_the_preview(store):
-    found = preview(store, read_plan(PLAN.encode()))
+    found = preview(store, read_plan(PLAN.encode()).as_it_once_was())
     assert (found.runs, found.calls, found.seconds) == (40, 8000, 4000 * 2)
     assert found.cost_usd == pytest.approx(20 * 0.109, rel=0.25)
     bar = baselines(make_setup({}), 200)

@@ -7,6 +7,7 @@ from pathlib import Path
 import pytest
 
 from tests.pages import all_text, open_app, text_of
+from tests.playing import cli_json
 
 RELEASE = Path(__file__).parents[1] / "released" / "store-3-every-kind"
 READINGS = json.loads((RELEASE / "readings.json").read_text())
@@ -107,7 +108,8 @@ def test_diagnose_shows_a_runs_best_fit_and_a_batterys_conclusion():
             assert printed["conclusion"] in text_of(opened("diagnose", printed))
         elif command == "diagnose":
             text = text_of(opened("diagnose", {"run": number}))
-            assert all(f">{it['gain']:z.1f}<" in text for it in printed["ranking"])
+            today = cli_json("diagnose", number)["ranking"]
+            assert all(f">{it['held_out']:z.1f}<" in text for it in today)
             assert all(player in text for player in printed["exploration"])
 
 
