@@ -4,9 +4,9 @@ from importlib import import_module
 from typing import TYPE_CHECKING
 
 if TYPE_CHECKING:
-    from bandit_core.api import calls, evaluate, runs
+    from bandit_core.api import calls, evaluate, rounds, runs
 
-__all__ = ["calls", "evaluate", "runs"]
+__all__ = ["calls", "evaluate", "rounds", "runs"]
 
 
 def __getattr__(name: str) -> object:

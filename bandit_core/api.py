@@ -12,6 +12,8 @@ from bandit_core.policies.comparators import COMPARATORS
 from bandit_core.policies.formulas import Policy
 from bandit_core.policies.simulate import simulate
 from bandit_core.report.audit import COLUMNS, audit_rows
+from bandit_core.report.rounds import COLUMNS as ROUND_COLUMNS
+from bandit_core.report.rounds import round_rows
 from bandit_core.store import CallFilter, Store
 from bandit_core.worlds import make_setup
 
@@ -40,10 +42,18 @@ def evaluate(policy: Policy, seeds: int = 20, adjust: bool = True, **setup: obje
 
 
 def runs() -> pd.DataFrame:
-    """A row a stored run. `run` is its number, as in `calls`."""
-    stored = Store().all_runs()
-    numbered = zip(runs_table(stored), stored, strict=True)
+    """A row a stored run. `run` is its number, as in `calls` and `rounds`."""
+    stored = (store := Store()).all_runs()
+    numbered = zip(runs_table(store, stored), stored, strict=True)
     return pd.DataFrame([{**row, "run": run.id} for row, run in numbered] or {"run": []})
+
+
+def rounds(run: int | None = None) -> pd.DataFrame:
+    """A row a round, of one run or of all."""
+    store = Store()
+    chosen = store.runs() if run is None else [store.run(run)]
+    rows = (dict(row) for it in chosen for row in round_rows(store, it))
+    return pd.DataFrame(rows, columns=list(ROUND_COLUMNS)).astype({"delay": float})
 
 
 def calls(run: int | None = None) -> pd.DataFrame:

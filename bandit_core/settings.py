@@ -18,10 +18,10 @@ class Form:
     # The label of each choice. A bookmark holds the label, so never reword one.
     names: Mapping[str, str] = field(default_factory=dict)
     section: str = ""  # the folded section that holds it
-    when: tuple[str, str] | None = None  # shown only while that setting has that value
+    when: tuple[str, ...] = ()  # shown only while the first, a setting, has one of the others
     address: str = ""  # its name in the address bar, where that is not its own
     start: int | None = None  # the field's first value, where that is not the default
-    step: int | None = None
+    step: float | None = None
     lines: bool = False  # text of several lines
 
 

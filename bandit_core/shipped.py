@@ -6,3 +6,4 @@ _PACKAGE = Path(__file__).resolve().parent
 APP_FOLDER = _PACKAGE / "_app" if (_PACKAGE / "_app").exists() else _PACKAGE.parent
 EXAMPLE_RUNS = APP_FOLDER / "data" / "example-runs.zip"
 SAMPLE_LOG = APP_FOLDER / "data" / "sample-log.csv"
+READY_PLANS = APP_FOLDER / "data" / "plans"

@@ -35,7 +35,7 @@ with episode_side:
     if setup.log:
         describe(setup.log)
     elif setup.delays:
-        show(delay_picture(setup.delays.arrival_shares(setup.horizon)))
+        show(delay_picture(setup.delays.arrival_shares(setup.horizon), setup.only_clicks))
     else:
         show(true_curves(setup.episode([MAX_SEED]).means[0], height=220))
         st.caption("An example of this task. The model is not told that the machines change.")

@@ -7,8 +7,9 @@ from bandit_core.studies.schedule import as_registered
 from bandit_core.ui import studies
 from bandit_core.ui.charts import show
 from bandit_core.ui.examples import offer_examples
-from bandit_core.ui.planning import pick_plan
+from bandit_core.ui.planning import pick_plan, show_prompts
 from bandit_core.ui.shell import open_page, refresh_on_change
+from bandit_core.ui.study_result import show_result
 from bandit_core.ui.text import explained, metrics, notice
 from bandit_core.ui.widgets import fresh_download, pick_from_address
 
@@ -46,6 +47,7 @@ if chosen == NEW:
             if st.button("Open that study", type="primary"):
                 studies.open_study(plan.id)
             st.stop()
+        show_prompts(plan)
         figures, keys = st.container(), studies.keys_for(store, plan)
         with st.container(horizontal=True, vertical_alignment="bottom"):
             workers = studies.pick_workers()
@@ -74,5 +76,5 @@ with top:
         refresh_on_change(progress, lambda: progress_of(store, chosen), seconds=1.5)
     else:
         studies.downloads(store, chosen, final=progress.status == "complete")
-        studies.show_result(progress)
+        show_result(progress)
     studies.show_plan(progress)

@@ -12,6 +12,7 @@ from click.testing import CliRunner
 from bandit_core.cli import main
 from bandit_core.play.start import create_run, play
 from bandit_core.players import make_player
+from bandit_core.prompts.versions import standard_prompt
 from bandit_core.studies.plan import make_plan
 from bandit_core.studies.progress import progress_of
 from bandit_core.studies.schedule import current_cap, start_study
@@ -21,6 +22,10 @@ from tests.loopback import MODELS, Say, choose
 ROOT = Path(__file__).parents[1]
 KEY = "sk-canary-7f3a9c1e5b"
 SHORT = make_setup({"horizon": 10})
+
+
+def round_prompt(seen):
+    return standard_prompt(SHORT).message(seen)
 
 
 def scripted(server, provider="local", **settings):

@@ -46,6 +46,15 @@ RULES = {
     "discounted-posterior-greedy": Rule(Discounted(formulas.posterior_greedy), ("drift",)),
     "sliding-ucb": Rule(formulas.sliding_ucb, ("drift", "restless")),
     "round-robin": Rule(formulas.round_robin, ("restless",)),
+    "corrected-thompson": Rule(
+        formulas.corrected(formulas.thompson),
+        ("only clicks",),
+        formulas.corrected(thompson_chances),
+        reads_pending=True,
+    ),
+    "corrected-posterior-greedy": Rule(
+        formulas.corrected(formulas.posterior_greedy), ("only clicks",), reads_pending=True
+    ),
 }
 
 

@@ -5,9 +5,10 @@ from collections.abc import Iterable, Mapping, Sequence
 import numpy as np
 
 from bandit_core.analysis.compare import Group
+from bandit_core.analysis.exploration import by_round
 from bandit_core.analysis.measures import total_cost
 from bandit_core.policies.comparators import COMPARATORS
-from bandit_core.policies.simulate import regret_of, total_regret
+from bandit_core.policies.simulate import regret_of, simulate, total_regret
 from bandit_core.store import Store
 from bandit_core.store.records import Run
 from bandit_core.worlds.setup import Setup
@@ -41,3 +42,25 @@ def cost_points(
         COMPARATORS[id_].name: (0.0, float(total_regret(id_, setup, seeds).mean()))
         for id_ in comparators
     }
+
+
+def exploration_curves(
+    store: Store, groups: Mapping[str, Group], comparators: Iterable[str]
+) -> dict[str, dict[str, Floats]]:
+    """By name, and then by measure, for one set-up's groups and its comparators."""
+    setup, curves = next(iter(groups.values())).setup, {}
+    for name, group in groups.items():
+        moves = [
+            [(it.arm, not it.regret, not it.fallback) for it in store.moves(run.id)]
+            for run in group.runs
+        ]
+        choices, on_best, own = np.moveaxis(np.array(moves), 2, 0)
+        curves[name] = by_round(setup.arms, choices, on_best == 1, own == 1)
+    seeds = sorted({seed for group in groups.values() for seed in group.seeds})
+    for id_ in comparators:
+        played = simulate(id_, setup, seeds)
+        best = np.diff(played.regret, prepend=0) == 0
+        curves[COMPARATORS[id_].name] = by_round(
+            setup.arms, played.choices, best, np.ones_like(best)
+        )
+    return curves

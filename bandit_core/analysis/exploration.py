@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from functools import reduce
 
 import numpy as np
 
@@ -49,8 +50,18 @@ def _counts(game: Game, choices: Ints, own: Flags) -> tuple[Flags, Floats, Float
     for chosen, counted in zip(choices.T, own.T, strict=True):
         seen = game.observe()
         greedy += seen.best_looking[rows, chosen] & counted
-        informed += (seen.reported[rows, chosen] > 0) & counted
+        informed += (seen.trials[rows, chosen] > 0) & counted
         counts[rows, chosen] += counted
         game.pull(chosen)
     found_best = ((game.regrets() == 0) & own)[:, game.setup.horizon // 2 :].any(axis=1)
     return np.asarray(found_best), counts, greedy, informed
+
+
+def by_round(arms: int, choices: Ints, on_best: Flags, own: Flags) -> dict[str, Floats]:
+    """Their two curves, as means over the seeds. Each argument has shape (seeds, rounds)."""
+    still_found = np.logical_or.accumulate((on_best & own)[:, ::-1], axis=1)[:, ::-1]
+    least = reduce(np.minimum, (((choices == arm) & own).cumsum(axis=1) for arm in range(arms)))
+    return {
+        "suffix_failure": 1 - still_found.mean(axis=0),
+        "k_min_frac": arms * (least / np.maximum(own.cumsum(axis=1), 1)).mean(axis=0),
+    }

@@ -133,11 +133,11 @@ def _paired(packed: bytes, reference: bool) -> Paired:
     )
 
 
-def holm(p_values: Sequence[float]) -> list[float]:
-    """Holm's (1979) adjusted p-values, in the order given."""
-    adjusted, highest = list(p_values), 0.0
+def holm(p_values: Sequence[float], family: int = 0) -> list[float]:
+    """Holm's (1979) adjusted p-values, in the order given. Any beyond `family` must be 1."""
+    adjusted, highest, family = list(p_values), 0.0, family or len(p_values)
     for rank, index in enumerate(np.argsort(p_values, kind="stable")):
-        highest = max(highest, min(1.0, (len(p_values) - rank) * p_values[index]))
+        highest = max(highest, min(1.0, max(family - rank, 1) * p_values[index]))
         adjusted[index] = highest
     return adjusted
 

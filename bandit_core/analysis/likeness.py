@@ -39,7 +39,8 @@ class Fit:
 
     @property
     def reads_pending(self) -> bool:
-        return self.candidate in RULES and RULES[self.candidate].reads_pending
+        rule = RULES.get(self.candidate)
+        return rule.reads_pending if rule else self.candidate == "patient-bandits"
 
 
 @dataclass(frozen=True)

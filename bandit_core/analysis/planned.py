@@ -1,7 +1,7 @@
 """A study's verdict. The plan chose the runs, so review has no say in it."""
 
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 from itertools import combinations
 
@@ -10,15 +10,14 @@ import numpy as np
 from bandit_core.analysis.adjusted import Adjusted, difference
 from bandit_core.analysis.adjusting import adjust
 from bandit_core.analysis.compare import Difference, Group, is_whole, teachers_among, versus
+from bandit_core.analysis.design import Design, Planned, Sweep
 from bandit_core.analysis.intervals import Paired, Verdict, holm, pair
-from bandit_core.analysis.names import distinct_names
+from bandit_core.analysis.trends import Trend, trend
 from bandit_core.players.player import Player
 from bandit_core.policies.comparators import COMPARATORS
 from bandit_core.store import Store
 from bandit_core.store.records import Run
 from bandit_core.worlds.setup import Setup
-
-Planned = tuple[Player, Setup]
 
 
 @dataclass(frozen=True)
@@ -49,11 +48,18 @@ class Comparison:
 @dataclass(frozen=True)
 class StudyResult:
     groups: list[Group]
-    names: dict[Player, str]
-    comparisons: list[Comparison]  # the primary ones, corrected as one family
-    missing: list[str]
-    rejected: list[str]  # counted all the same
+    names: Mapping[Player, str]
+    setup_names: Mapping[Setup, str]
+    # The primary comparisons and the trends are corrected as one family.
+    comparisons: Sequence[Comparison] = ()
+    trends: Sequence[Trend] = ()
+    missing: Sequence[str] = ()
+    rejected: Sequence[str] = ()  # counted all the same
     adjusted: bool = True  # whether its verdicts have the luck taken out
+
+    @property
+    def sweeps(self) -> list[Sweep]:
+        return list(dict.fromkeys(it.sweep for it in self.trends))
 
     @property
     def setups(self) -> list[Setup]:
@@ -84,31 +90,25 @@ def _meets_the_primary(player: Player, primary: str, rule: int) -> bool:
     return rule < ADJUSTED_RULE or player.comparator != primary
 
 
-def count_comparisons(planned: Sequence[Planned], primary: str, rule: int) -> int:
-    """Each group against the primary comparator, and each two groups that are paired."""
-    meeting = sum(_meets_the_primary(player, primary, rule) for player, _ in planned)
-    return meeting + len(_duels(planned, rule))
+def count_comparisons(design: Design, rule: int) -> int:
+    """Each group against the primary comparator, each two that are paired, and the trends."""
+    meeting = sum(_meets_the_primary(player, design.primary, rule) for player, _ in design.groups)
+    trends = sum(1 + (player.comparator != design.primary) for _, player in design.swept)
+    return meeting + len(_duels(design.groups, rule)) + trends
 
 
-def judge_study(
-    store: Store,
-    planned: Sequence[Planned],
-    seeds: range,
-    primary: str,
-    rule: int,
-    runs: Sequence[Run],
-) -> StudyResult:
-    names = distinct_names([player for player, _ in planned])
+def judge_study(store: Store, design: Design, rule: int, runs: Sequence[Run]) -> StudyResult:
+    names, seeds = design.names, design.seeds
     played = {(run.player, run.setup, run.seed): run for run in runs}
     groups, missing, rejected = [], [], []
-    for player, setup in planned:
+    for player, setup in design.groups:
         own = [played[player, setup, seed] for seed in seeds if (player, setup, seed) in played]
         counted = tuple(run for run in own if is_whole(run))
         left_out = +Counter(missing=len(seeds) - len(counted))
         paired, teachers = versus(setup, counted), teachers_among(counted)
         group = Group(player, setup, counted, left_out, paired, {}, teachers)
         groups.append(adjust(store, group) if rule >= ADJUSTED_RULE else group)
-        where = f"{names[player]} on {setup.label}"
+        where = f"{names[player]} on {design.setup_names[setup]}"
         missing += [f"{where}, seed {run.seed}: {_why(run)}" for run in own if not is_whole(run)]
         if unplayed := [str(seed) for seed in seeds if (player, setup, seed) not in played]:
             missing.append(f"{where}: not started on seeds {', '.join(unplayed)}.")
@@ -117,8 +117,29 @@ def judge_study(
             for run in own
             if run.decision == "rejected"
         ]
-    comparisons = _comparisons(groups, names, primary, rule)
-    return StudyResult(groups, names, comparisons, missing, rejected, rule >= ADJUSTED_RULE)
+    by_place = dict(zip(design.groups, groups, strict=True))
+    trends = [
+        trend(sweep, names[player], [by_place[player, it] for it in sweep.values], design.primary)
+        for sweep, player in design.swept
+    ]
+    comparisons = _comparisons(groups, names, design.primary, rule)
+    corrected = _corrected(comparisons, trends, count_comparisons(design, rule))
+    return StudyResult(
+        groups, names, design.setup_names, *corrected, missing, rejected, rule >= ADJUSTED_RULE
+    )
+
+
+def _corrected(
+    comparisons: Sequence[Comparison], trends: Sequence[Trend], family: int
+) -> tuple[list[Comparison], list[Trend]]:
+    """A comparison with no data stays in the family, so that a failed player helps no other."""
+    tested: list[Difference | None] = [it.difference for it in comparisons]
+    tested += [found for it in trends for found in (it.slope, it.beyond_primary)]
+    p_values = iter(holm([found.p_value if found else 1.0 for found in tested], family))
+    return (
+        [replace(it, holm_p=next(p_values)) for it in comparisons],
+        [replace(it, slope_p=next(p_values), beyond_p=next(p_values)) for it in trends],
+    )
 
 
 def _why(run: Run) -> str:
@@ -128,7 +149,7 @@ def _why(run: Run) -> str:
 
 
 def _comparisons(
-    groups: list[Group], names: dict[Player, str], primary: str, rule: int
+    groups: list[Group], names: Mapping[Player, str], primary: str, rule: int
 ) -> list[Comparison]:
     found = [
         Comparison(
@@ -146,9 +167,7 @@ def _comparisons(
         one, other = (groups[index] for index in duel)
         sides = (names[one.player], names[other.player], _other_tools(one, other))
         found.append(Comparison(one.setup, *sides, *head_to_head(one, other, primary)))
-    # A comparison with no data stays in the family, so that a failed player helps no other.
-    corrected = holm([it.difference.p_value if it.difference else 1.0 for it in found])
-    return [replace(it, holm_p=p) for it, p in zip(found, corrected, strict=True)]
+    return found
 
 
 def _other_tools(one: Group, other: Group) -> str:

@@ -78,7 +78,9 @@ def krishnamurthy() -> Iterator[Check]:
         (200, "greedy"): (0.47, 0.03, 1.00),
     }
     for (horizon, name), figures in published.items():
-        setup = make_setup({"rates": [0.6] + [0.4] * 4, "delay": "instant", "horizon": horizon})
+        setup = make_setup(
+            {"rates_from": "gap:0.2", "arms": 5, "delay": "instant", "horizon": horizon}
+        )
         choices = simulate(name, setup, SEEDS, policies[name]).choices
         found = exploration(setup, SEEDS, choices)
         measured = {

@@ -7,7 +7,7 @@ from collections.abc import Iterator
 from contextlib import suppress
 from itertools import zip_longest
 
-from bandit_core.bundle.format import ADJUSTED_COLUMNS, COLUMNS, DECIMALS, TOLERANCE, plan_file
+from bandit_core.bundle.format import COLUMNS, COLUMNS_FROM_FORMAT_3, DECIMALS, TOLERANCE, plan_file
 from bandit_core.bundle.mismatch import Mismatch, expect
 from bandit_core.bundle.read import Bundle
 from bandit_core.report.rows import Row, as_text
@@ -40,7 +40,7 @@ def _check_header(bundle: Bundle, name: str, header: list[str]) -> None:
     if len(set(header)) < len(header):
         raise Mismatch(f"{name}: it has a column twice.")
     needed = COLUMNS.get(name, "").split()
-    needed += ADJUSTED_COLUMNS.get(name, "").split() * bundle.manifest.adjusted
+    needed += COLUMNS_FROM_FORMAT_3.get(name, "").split() * (bundle.manifest.format >= 3)
     absent = [column for column in needed if column not in header]
     if header and absent:  # one with no rows is empty
         raise Mismatch(f"{name}: it lacks the column {absent[0]}.")

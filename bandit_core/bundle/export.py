@@ -40,10 +40,14 @@ def export(live: Store, out: BinaryIO, study: str | None = None) -> int:
     return len(contents.all_runs)
 
 
-def report_of(live: Store, study: str | None = None) -> str:
+def report_of(live: Store, study: str | None = None) -> dict[str, bytes]:
+    """By path: the page to read, and a paper's figures, tables and methods."""
+    from bandit_core.report.paper import paper  # slow to import, for its charts
+
     with live.snapshot() as store:
         contents = exportable(store, study)
-        return _report(store, contents, sections_of(store, contents))
+        sections = sections_of(store, contents)
+        return {REPORT: _report(store, contents, sections).encode(), **dict(paper(store, sections))}
 
 
 def _report(store: Store, contents: Contents, sections: Sequence[Section]) -> str:
@@ -94,6 +98,7 @@ def _run_line(store: Store, run: AnyRun) -> str:
         setup=run.setup.record(),
         player=run.player.record(),
         calls=store.count_calls(CallFilter([run.id])),
+        arms_by_label=run.arms_by_label,
         moves=store.moves(run.id),
         reviews=store.reviews(run.id),
     )

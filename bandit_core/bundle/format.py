@@ -28,7 +28,8 @@ COLUMNS = {
     "probes.csv": "run probe pairs effect low high",
     "studies.csv": "study created_at rule cap_at budget_usd max_calls",
 }
-ADJUSTED_COLUMNS = {  # from format 3
+COLUMNS_FROM_FORMAT_3 = {
+    "moves.csv": "label delay",
     "differences.csv": "adjusted_difference",
     "comparisons.csv": "adjusted_difference adjusted_low adjusted_high",
 }
@@ -97,6 +98,7 @@ class RunRecord(Record):
     calls: int = Field(ge=0)  # its lines of calls.jsonl, which follow the order of the runs
     moves: list[Move]
     reviews: list[Review]
+    arms_by_label: list[int] | None = None  # from format 3. Its moves and calls hold labels
 
 
 class CallRecord(Record):

@@ -59,7 +59,9 @@ def sections_of(
     if groups := compare(run for run in contents.runs if not run.study):
         groups = [adjust(store, it.against(comparators)) if adjusted else it for it in groups]
         names = distinct_names([group.player for group in groups])
-        sections.append(Section(StudyResult(groups, names, [], [], [])))
+        sections.append(
+            Section(StudyResult(groups, names, {it.setup: it.setup.label for it in groups}))
+        )
     return [replace(it, result=_against(it.result, comparators)) for it in sections]
 
 

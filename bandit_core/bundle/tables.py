@@ -1,25 +1,32 @@
 """A bundle's results as tidy tables: a row an observation, and a column a variable."""
 
 from collections.abc import Iterator, Sequence
+from functools import cache
 
 from bandit_core.analysis.adjusted import Adjusted
 from bandit_core.analysis.diagnose import probe_effects
 from bandit_core.analysis.intervals import Paired, bounds
+from bandit_core.bundle.format import FORMAT
 from bandit_core.bundle.sections import Contents
+from bandit_core.report.rounds import round_rows
 from bandit_core.report.rows import Row
 from bandit_core.report.section import Section
+from bandit_core.report.trends import trend_record
 from bandit_core.store import Store
 from bandit_core.store.records import AnyRun, BatteryRun, Run
+from bandit_core.studies.plan import thaw
 
 
 def tables_of(
-    store: Store, contents: Contents, sections: Sequence[Section]
+    store: Store, contents: Contents, sections: Sequence[Section], format_: int = FORMAT
 ) -> dict[str, Iterator[Row]]:
+    moves = moves_table if format_ >= 3 else _moves_by_label
     return {
-        "runs.csv": runs_table(contents.all_runs),
-        "moves.csv": moves_table(store, contents.runs),
+        "runs.csv": runs_table(store, contents.all_runs),
+        "moves.csv": moves(store, contents.runs),
         "differences.csv": differences_table(sections),
         "comparisons.csv": comparisons_table(sections),
+        "trends.csv": trends_table(sections),
         "probes.csv": probes_table(store, contents.batteries),
         "studies.csv": studies_table(store, contents.studies),
     }
@@ -38,8 +45,10 @@ def studies_table(store: Store, studies: Sequence[str]) -> Iterator[Row]:
             }
 
 
-def runs_table(runs: Sequence[AnyRun]) -> Iterator[Row]:
+def runs_table(store: Store, runs: Sequence[AnyRun]) -> Iterator[Row]:
+    design_of = cache(lambda study: thaw(store.studies.get(study).frozen).design)
     for run in runs:
+        design = run.study and design_of(run.study)
         yield {
             "run": run.uid,
             "study": run.study,
@@ -53,10 +62,21 @@ def runs_table(runs: Sequence[AnyRun]) -> Iterator[Row]:
             **{name: getattr(run, name) for name in ("invalid", "calls", "reward", "regret")},
             **{name: getattr(run, name) for name in ("latency_s", "tokens", "cost_usd")},
             "dialects": " ".join(dialect.text for dialect in run.dialects).strip(),
+            "player_name": design.names[run.player] if design else run.player.label,
+            "setup_name": design.setup_names[run.setup]
+            if design and isinstance(run, Run)
+            else run.setup.label,
+            "arms_by_label": run.arms_by_label,
+            "uid": run.uid,
         }
 
 
 def moves_table(store: Store, runs: Sequence[Run]) -> Iterator[Row]:
+    return ({**row, "run": run.uid} for run in runs for row in round_rows(store, run))
+
+
+def _moves_by_label(store: Store, runs: Sequence[Run]) -> Iterator[Row]:
+    """Up to format 2, `arm` held the label that the player saw."""
     return ({"run": run.uid, **vars(move)} for run in runs for move in store.moves(run.id))
 
 
@@ -69,6 +89,7 @@ def probes_table(store: Store, batteries: Sequence[BatteryRun]) -> Iterator[Row]
                 "pairs": it.pairs,
                 "effect": it.effect,
                 **vars(it.interval),
+                "uid": run.uid,
             }
 
 
@@ -83,18 +104,29 @@ def differences_table(sections: Sequence[Section]) -> Iterator[Row]:
                     "comparator": comparator,
                     "difference": paired.differences[at],
                     "adjusted_difference": adjusted and adjusted.differences[at],
+                    "uid": run.uid,
                 }
+
+
+def trends_table(sections: Sequence[Section]) -> Iterator[Row]:
+    for section in sections:
+        for trend in section.result.trends:
+            yield {"study": section.study and section.study.record.id, **trend_record(trend)}
 
 
 def comparisons_table(sections: Sequence[Section]) -> Iterator[Row]:
     for section in sections:
         study = section.study and section.study.record.id
         for found in section.result.comparisons:
-            where = (study, found.setup.label, found.player, found.against)
+            where = (study, section.result.setup_names[found.setup], found.player, found.against)
             yield _comparison(where, found.paired, found.adjusted, found.holm_p, found.verdict)
         for group in section.result.groups:
             for comparator, paired in group.versus.items():
-                where = (study, group.setup.label, section.result.names[group.player], comparator)
+                names = (
+                    section.result.setup_names[group.setup],
+                    section.result.names[group.player],
+                )
+                where = (study, *names, comparator)
                 adjusted = group.adjusted.get(comparator)
                 yield _comparison(where, paired, adjusted, None, (adjusted or paired).verdict)
 

@@ -87,7 +87,7 @@ def _check(store: Store, bundle: Bundle) -> None:
     contents = contents_of(store)
     expect(MANIFEST, "number of runs", manifest.runs, len(contents.all_runs))
     sections = sections_of(store, contents, manifest.reported_on, manifest.adjusted)
-    for name, rows in tables_of(store, contents, sections).items():
+    for name, rows in tables_of(store, contents, sections, manifest.format).items():
         if name in bundle.names:
             check_table(bundle, name, rows)
     for study in plans:
@@ -166,7 +166,10 @@ def _check_run(
     run_id = store.add_run(
         setup, player, record.seed, record.system_prompt, recording=True, **identity
     )
-    recheck(Session(store, store.any_run(run_id)), [line.call for line in lines], record.moves)
+    run = store.any_run(run_id)
+    if format_ >= 3:
+        expect(where, "arm behind each label", record.arms_by_label, run.arms_by_label)
+    recheck(Session(store, run), [line.call for line in lines], record.moves)
     store.set_status(run_id, "stopped", record.message)
     for review in record.reviews:
         store.add_review(run_id, review)

@@ -14,7 +14,7 @@ from bandit_core.play.waste import FIRST_ANSWERS
 from bandit_core.players import PLAYER_SETTINGS, make_player, provider_names
 from bandit_core.settings import Setting
 from bandit_core.worlds import make_setup, setup_settings, worlds
-from bandit_core.worlds.log_file import LOG_SETTINGS, count_rows, log_setup, read_layout
+from bandit_core.worlds.log_file import LOG_SETTINGS, read_layout, setup_from_log
 from bandit_core.worlds.setup import Setup
 
 Function = Callable[..., None]
@@ -78,23 +78,19 @@ def _gathered(
 
 
 def _setup(fields: dict[str, Any]) -> Setup:
-    path, largest = fields.pop("log"), fields.pop("keep_largest")
-    arm, click_, delay = (fields.pop(f"{kind}_column") for kind in ("arm", "click", "delay"))
-    if not path:
-        if arm or click_ or delay or largest is not None:
+    if not (path := fields.pop("log")):
+        if {fields.pop(name) for name in LOG_SETTINGS} != {None}:
             raise InputError("The column options and --keep-largest need --log.")
         return make_setup(fields)
-    if delay and (fields["delay"] or fields["slow_arms"]):
-        raise InputError("--delay-column takes the place of --delay and --slow-arms. Give one.")
+    arm, click_, delay = (fields[f"{kind}_column"] for kind in ("arm", "click", "delay"))
     with path.open("rb") as file:
-        counts = count_rows(file, arm, click_, delay)
+        setup = setup_from_log(file, fields)
         layout = read_layout(file, [arm, click_, delay])
     for kind, given in (("arm", arm), ("click", click_)):
         if not given:
             say(f"Taking {layout.guess(kind)} as the {kind} column.", err=True)
     if not delay and (unused := layout.guess("delay")):
         say(f"The column {unused} is not used. Give --delay-column to use it.", err=True)
-    setup = log_setup(counts, fields | {"own_delays": bool(delay)}, largest)
     for warning in setup.warnings():
         say(warning, err=True)
     return setup

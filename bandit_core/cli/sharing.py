@@ -41,16 +41,18 @@ def export_command(out: Path, study_id: str | None, as_json: bool) -> None:
 @study_option
 @json_option
 def report_command(file: BinaryIO | None, out: Path, study_id: str | None, as_json: bool) -> None:
-    """Write a fresh report.html to a folder, from the store or from a bundle that verifies."""
+    """Write a report and a paper's figures to a folder, from the store or a verified bundle."""
     if file:
         with _failing_on_mismatch(as_json), opened(file) as (store, _):
             report = report_of(store, study_id)
     else:
         report = report_of(Store(), study_id)
-    out.mkdir(parents=True, exist_ok=True)
-    with _writing(out / REPORT) as written:
-        written.write(report.encode())
-    _tell(as_json, {"out": str(out), "files": [REPORT]}, f"Wrote {out / REPORT}.")
+    for name, content in report.items():
+        (out / name).parent.mkdir(parents=True, exist_ok=True)
+        with _writing(out / name) as written:
+            written.write(content)
+    text = f"Wrote {out / REPORT}, and {len(report) - 1} files for a paper beside it."
+    _tell(as_json, {"out": str(out), "files": list(report)}, text)
 
 
 @contextmanager

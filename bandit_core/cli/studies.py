@@ -2,6 +2,7 @@
 
 import sys
 from functools import partial
+from pathlib import Path
 from typing import BinaryIO
 
 import click
@@ -25,8 +26,9 @@ from bandit_core.cli.playing import run_json
 from bandit_core.cli.reading import adjusted_json
 from bandit_core.report.servers import cap_changes, waiting_text
 from bandit_core.report.study import cautions, comparison_rows
+from bandit_core.report.trends import slope_title, trend_record, trend_rows
 from bandit_core.studies.keys import keys_for
-from bandit_core.studies.plan import MAX_PLAN_BYTES, read_plan
+from bandit_core.studies.plan_file import MAX_PLAN_BYTES, logs_in, read_plan
 from bandit_core.studies.preview import preview
 from bandit_core.studies.progress import Progress, progress_of
 from bandit_core.studies.schedule import (
@@ -63,7 +65,8 @@ def study(
     as_json: bool,
 ) -> None:
     """Run a plan. The same command resumes it."""
-    plan, store = read_plan(file.read(MAX_PLAN_BYTES + 1)), open_store()
+    plan = read_plan(file.read(MAX_PLAN_BYTES + 1), logs_in(Path(file.name).parent))
+    store = open_store()
     written = as_registered(store, plan)
     plan = with_standing_caps(store, written)
     if plan.caps != written.caps:
@@ -133,7 +136,7 @@ def _print_json(progress: Progress) -> None:
             "runs": [run_json(run) for run in progress.runs],
             "comparisons": [
                 {
-                    "setup": found.setup.label,
+                    "setup": result.setup_names[found.setup],
                     "player": found.player,
                     "against": found.against,
                     "differences": found.paired.differences if found.paired else [],
@@ -143,6 +146,7 @@ def _print_json(progress: Progress) -> None:
                 }
                 for found in result.comparisons
             ],
+            "trends": list(map(trend_record, result.trends)),
             "missing": result.missing,
             "rejected": result.rejected,
         }
@@ -153,7 +157,10 @@ def _print_result(progress: Progress) -> None:
     result = progress.result()
     say(f"Study {progress.study.id}" + (": interim results" if result.missing else ""))
     for setup in result.setups:
-        say(f"\n{setup.label}")
+        say(f"\n{result.setup_names[setup]}")
         print_table(comparison_rows(result, setup))
+    for sweep in result.sweeps:
+        say(f"\n{sweep.name}: {slope_title(sweep)}")
+        print_table(trend_rows(result, sweep))
     for line in cautions(result):
         say(line)

@@ -86,6 +86,7 @@ class Call:
     sent: str = ""  # the request, as `models.sent` writes it; empty where none was recorded
     reasoning: str = ""  # what the model thought before it answered, as far as it is shown
     dialect: str = ""  # how the request was adapted to its server, as `Dialect.text`
+    probabilities: str = ""  # by label, as JSON, where `arm` was drawn from the model's own
 
     @property
     def scored(self) -> bool:

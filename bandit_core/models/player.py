@@ -63,12 +63,13 @@ class Offer:
     provider: str
     effort: Effort | None = None  # some models reject the option
     max_tokens: int = ROOM_TO_THINK
+    takes_temperature: bool = True
 
 
 OFFERED = {
     "claude-haiku-4-5": Offer("anthropic", max_tokens=ROOM_TO_ANSWER),
     "claude-haiku-5-5": Offer("anthropic"),
-    "claude-sonnet-5-5": Offer("anthropic", effort="low"),
+    "claude-sonnet-5-5": Offer("anthropic", effort="low", takes_temperature=False),
     "gpt-6-luna": Offer("openai", effort="low"),
     "gpt-5.4-mini": Offer("openai", effort="low"),
 }
@@ -100,6 +101,14 @@ class Model(BaseModel):
         Form(step=1_000),
         ge=16,
         le=128_000,
+    )
+    temperature: float | None = setting(
+        None,
+        "Temperature",
+        "From 0 to 2, where the model takes one. Left out, none is sent.",
+        Form(step=0.1),
+        ge=0,
+        le=2,
     )
     input_price: float | None = setting(
         None, "Input price ($ a million tokens)", PRICE, ge=0, le=10_000

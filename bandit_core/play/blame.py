@@ -7,7 +7,8 @@ from bandit_core.models.faults import Fault
 from bandit_core.models.messages import Call, Request
 from bandit_core.models.player import Model
 from bandit_core.models.truncation import dropped_input
-from bandit_core.prompts.judges import JUDGES, said_by
+from bandit_core.prompts.distribution import holds_an_answer
+from bandit_core.prompts.judges import said_by
 from bandit_core.store.records import AnyRun
 
 # A flawless pull in a chat template's own markup, which the server should have parsed.
@@ -33,7 +34,7 @@ LOWERED_CAP = (
 
 class Blame:
     def __init__(self, run: AnyRun, server: Model) -> None:
-        self._arms, self._own_cap = run.setup.arms, server.max_tokens or 0
+        self._own_cap = server.max_tokens or 0
         self._upstream, self._parses_tools = "", run.rounds > 0
         self._harmless: set[str] = set()  # unknown stop reasons that have come with an answer
 
@@ -58,4 +59,4 @@ class Blame:
     def _has_an_answer(self, request: Request, call: Call) -> bool:
         if request.tools:
             return bool(call.tool_uses or (request.tool_choice == "none" and call.answer))
-        return JUDGES[call.judge](call.answer, call.ending, self._arms).outcome != "malformed"
+        return holds_an_answer(call.judge, call.answer, call.ending)

@@ -7,14 +7,15 @@ from bandit_core.models.client import Attempt
 from bandit_core.models.dialect import Dialect, Search, search
 from bandit_core.models.faults import Fault
 from bandit_core.models.messages import Request
-from bandit_core.prompts.judges import JUDGES, said_by, strictly
+from bandit_core.prompts.distribution import holds_an_answer
+from bandit_core.prompts.judges import said_by, strictly
 from bandit_core.settings import Json
 
 ERRORS_BEFORE_A_SEARCH = 3  # some servers refuse a parameter with a 500
 MOST_SEARCHES = 2  # for one answer, since a server that refuses at random would get them for ever
 NO_FORM_WORKS = (
-    "The server rejected the request, also in its plainest form. Check the model id, the key and "
-    "the reasoning effort."
+    "The server rejected the request, also in its plainest form. Check the model id, the key, "
+    "the reasoning effort and any temperature, which some models do not take."
 )
 NEEDS_TOOLS = (
     " The model and the server must support tools (vLLM needs --enable-auto-tool-choice and a "
@@ -85,7 +86,9 @@ class DialectFinder:
         fault, first = attempt.fault, self._first_fault
         if fault and not (fault.refusal or (first and fault.status == first.status)):
             return False  # which says nothing of the dialect, and is handled as ever
-        if attempt.doubtful and not _holds_an_answer(attempt):
+        call = attempt.call
+        answered = call.tool_uses or holds_an_answer(call.judge, call.answer, call.ending)
+        if attempt.doubtful and not answered:
             return False  # nor does a reply that the server broke off
         empty = _is_empty(request, attempt)
         if not fault and self._empty_at_best is None:
@@ -109,12 +112,6 @@ class DialectFinder:
 def _is_empty(request: Request, attempt: Attempt) -> bool:
     call = attempt.call
     return not request.tools and call.ending == "finished" and not said_by(call.judge, call.answer)
-
-
-def _holds_an_answer(attempt: Attempt) -> bool:
-    call = attempt.call
-    judged = JUDGES[call.judge](call.answer, call.ending, 0)
-    return bool(call.tool_uses) or judged.outcome != "malformed"
 
 
 def _answered_in_its_reasoning(attempt: Attempt) -> bool:

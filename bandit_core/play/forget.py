@@ -10,7 +10,8 @@ from bandit_core.store.records import Study
 
 def _accounts_of(study: Study) -> set[str]:
     players = json.loads(study.frozen)["plan"]["players"]
-    return {read_player(player).account for player in players}
+    tables = ({key: it for key, it in table.items() if key != "name"} for table in players)
+    return {read_player(table).account for table in tables}
 
 
 def forget_key(store: Store, account: str, variable: str = "") -> None:

@@ -13,7 +13,8 @@ CAUSES = {
     "cut_off": "They were cut off. Start a new run with a larger token cap, in Model settings or "
     "with --max-tokens.",
     "refused": "The model, or a filter, refused.",
-    "out_of_range": "They name arms that do not exist, so the model may be too small.",
+    "out_of_range": "They name arms that do not exist, or give probabilities that cannot be used, "
+    "so the model may be too small.",
     "malformed": "They do not hold one answer in the JSON that was asked for. Check any system "
     "prompt of your own, or try a larger model.",
     "no_tool_use": "They call no tool. Check that the model and its server support tools.",

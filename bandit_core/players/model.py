@@ -1,6 +1,5 @@
 """A model as the player: asked afresh each round, or as an agent in a conversation with tools."""
 
-import zlib
 from collections.abc import Iterable
 from dataclasses import replace
 from functools import lru_cache, partial
@@ -12,17 +11,19 @@ from bandit_core.errors import InputError
 from bandit_core.models import keys
 from bandit_core.models.client import provider_of
 from bandit_core.models.messages import Call, Request, Usage
-from bandit_core.models.player import PROVIDERS, ROOM_TO_ANSWER, ROOM_TO_THINK, Model
+from bandit_core.models.player import OFFERED, PROVIDERS, ROOM_TO_ANSWER, ROOM_TO_THINK, Model
 from bandit_core.models.prices import Estimate, cost_usd
-from bandit_core.players.player import Caller, Player, TakeTurn
+from bandit_core.players.player import Caller, Player, TakeTurn, setting_words
 from bandit_core.prompts.prompt import Instructions
-from bandit_core.prompts.rounds import RoundPrompt, Variant
+from bandit_core.prompts.rounds import RoundPrompt
 from bandit_core.prompts.tools import ToolPrompt
+from bandit_core.prompts.variant import Variant
 from bandit_core.prompts.versions import ROUND_PROMPTS, TOOL_PROMPTS
 from bandit_core.settings import Json, setting
 from bandit_core.worlds.observation import Observation
 from bandit_core.worlds.playable import Playable
 from bandit_core.worlds.seat import Seat
+from bandit_core.worlds.streams import Stream
 
 ANSWER_TOKENS, THINKING_TOKENS, TURN_TOKENS = 30, 300, 100  # of a typical call
 NEVER_TOLD = "A system prompt of your own takes the place of the one that tells of change"
@@ -76,7 +77,15 @@ class AiPlayer(Player, Instructions, Model):
         kind = AgentPlayer if setup.tools else ModelPlayer
         if misfits := [name for name in fields if name not in kind.model_fields]:
             raise InputError(f"{misfits[0]}: it varies a table, and a game with tools has none.")
-        return self if isinstance(self, kind) else kind.read(fields)
+        player = self if isinstance(self, kind) else kind.read(fields)
+        if isinstance(player, Variant):
+            player.check_fits(setup)
+        return player
+
+    def check_new(self, setup: Playable) -> None:
+        offer = OFFERED.get(self.model)
+        if self.temperature is not None and offer and not offer.takes_temperature:
+            raise InputError(f"temperature: {self.model} takes none. Leave it out.")
 
     def instructions(self, setup: Playable) -> str:
         return self.prompt(setup).system()
@@ -101,6 +110,7 @@ class AiPlayer(Player, Instructions, Model):
 
 class ModelPlayer(AiPlayer, Variant):
     def check_new(self, setup: Playable) -> None:
+        super().check_new(setup)
         if self.warnings():
             raise InputError(
                 f"told_of_change: {NEVER_TOLD}. Turn this off, and say in your own "
@@ -115,16 +125,20 @@ class ModelPlayer(AiPlayer, Variant):
         return ROUND_PROMPTS[self.prompt_version](setup, self)
 
     def estimate(self, setup: Playable) -> Estimate:
-        likely = self._typical_call(setup)
+        first = self._typical_call(setup)
+        said = min(self.max_tokens or 0, first.output_tokens + THINKING_TOKENS * self.think_first)
+        said += 3 * setup.arms * (self.answer == "distribution")
+        likely = Usage(first.input_tokens + _growth(self.prompt(setup)) // 2, said)
         most = Usage(likely.input_tokens, self.max_tokens or 0)
         return self._priced(setup.horizon, likely, setup.horizon, most)
 
     def join(self, setup: Playable, seat: Seat, caller: Caller) -> TakeTurn:
         prompt = self.prompt(setup)
+        [draws] = Stream("distribution", [seat.seed]).uniform(setup.horizon)
 
         def take_turn() -> Call:
             call = caller.ask(self.request(setup, caller.system, seat.seen))
-            found = prompt.judge(call.judge, call.answer, call.ending)
+            found = prompt.judge(call.judge, call.answer, call.ending, draws[seat.played])
             if found.arm is None:
                 seat.fall_back(found.outcome)
             else:
@@ -167,15 +181,26 @@ class AgentPlayer(AiPlayer):
         return lambda: agent.settle(caller.ask(agent.request(seat.seen)), seat, run_code)
 
 
+@lru_cache(maxsize=100)
+def _growth(prompt: RoundPrompt) -> int:
+    """The characters by which a message is longer than the first, on average over an episode."""
+    setup = prompt.setup
+    if not (prompt.variant.reads_history or setup.only_clicks):
+        return 0
+    game, lengths = setup.start(0), []
+    # The middles of five equal spells. Changing arm each round makes the ages longest.
+    measured = {setup.horizon * (2 * spell + 1) // 10 for spell in range(5)}
+    for t in range(max(measured) + 1):
+        if t == 0 or t in measured:
+            lengths.append(len(prompt.message(game.observe())))
+        game.move(t % setup.arms)
+    return max(0, sum(lengths[1:]) // len(lengths[1:]) - lengths[0])
+
+
 @lru_cache(maxsize=1_000)
 def _label(player: AiPlayer) -> str:
     unusual = player.written().keys() - {"provider", "model", "base_url"}
     if player.max_tokens in (ROOM_TO_THINK, ROOM_TO_ANSWER):
         unusual.remove("max_tokens")
-    hashed = {"system_prompt": f"#{zlib.crc32(player.system_prompt.encode()):x}"}
-    words = [
-        name.replace("_", " ") + ("" if value is True else f" {value}")
-        for name, value in (player.record() | hashed).items()
-        if name in unusual
-    ]
+    words = setting_words({name: it for name, it in player.record().items() if name in unusual})
     return f"{player.model} ({', '.join([player.endpoint, *words])})"

@@ -1,5 +1,6 @@
 """What every kind of player provides. Each field is part of a run's group."""
 
+import zlib
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Iterable, Mapping
 from typing import ClassVar, Protocol, Self
@@ -31,6 +32,12 @@ UNSET: Json = {
     "system_prompt": "",
     "input_price": None,
     "output_price": None,
+    "temperature": None,
+    "history": "table",
+    "show_ages": False,
+    "think_first": False,
+    "answer": "arm",
+    "round_template": "",
 }
 
 PEOPLE_CLICK = "A person plays an episode in the app: choose You on Setup."
@@ -40,6 +47,13 @@ TakeTurn = Callable[[], Call | None]  # makes its pulls, and gives the call that
 
 def is_set(name: str, value: object) -> bool:
     return name not in UNSET or value != UNSET[name]
+
+
+def setting_words(settings: Json) -> list[str]:
+    """For a label. A text of the user's own stands as its hash."""
+    texts = settings.keys() & {"system_prompt", "round_template"}
+    shown = settings | {name: f"#{zlib.crc32(settings[name].encode()):x}" for name in texts}
+    return [name.replace("_", " ") + ("" if it is True else f" {it}") for name, it in shown.items()]
 
 
 class Caller(Protocol):

@@ -45,7 +45,8 @@ KNOWN = COMPARATORS | HABITS
 
 
 def candidates(setup: Setup) -> list[str]:
-    return playable(setup) + [id_ for id_, habit in HABITS.items() if habit.plays(setup)]
+    known = [id_ for id_ in playable(setup) if id_ != "try-once-greedy"]  # a form of greedy
+    return known + [id_ for id_, habit in HABITS.items() if habit.plays(setup)]
 
 
 class Chances:
@@ -73,7 +74,7 @@ def best_shares(scores: Floats) -> Floats:
 
 def thompson_chances(seen: Observation, draws: Draws) -> Floats:
     """The chance that each arm's posterior draw is the highest, by integration over a grid."""
-    counts = np.stack([seen.reward, seen.reported - seen.reward], axis=2) + 0.5
+    counts = np.stack([seen.reward, seen.trials - seen.reward], axis=2) + 0.5
     log_mass = counts @ np.log([RATE_GRID, 1 - RATE_GRID])  # the half is for the grid's spacing
     mass = np.exp(np.maximum(log_mass - log_mass.max(axis=2, keepdims=True), -50))
     mass /= mass.sum(axis=2, keepdims=True)

@@ -42,21 +42,16 @@ class Memory:
 
     def state(self, seen: Observation) -> State:
         before, recent = self._before or seen, seen.recent or seen
-        reports, reward = seen.reported - before.reported, seen.reward - before.reward
-        usual = seen.reward.sum(axis=1) / np.maximum(seen.reported.sum(axis=1), 1)
+        reports, reward = seen.trials - before.trials, seen.reward - before.reward
+        usual = seen.reward.sum(axis=1) / np.maximum(seen.trials.sum(axis=1), 1)
         good = (reward != 0) & (reward >= reports * usual[:, None] - 1e-9)
         news = np.where(good, 1.0, -1.0) * (reports > 0)
         self._before, self._newest = seen, np.where(reports > 0, news, self._newest)
         chosen = seen.last_choices[:, :, None] == np.arange(seen.pulls.shape[1])
         last, lately = 1.0 * chosen[:, -1:].any(axis=1), chosen.sum(axis=1) / 5
-        counts = (
-            seen.pulls,
-            seen.reported,
-            seen.reward,
-            seen.pending,
-            recent.reported,
-            recent.reward,
-        )
+        # Where every pull is a trial at once, what is pending is the clicks that may yet come.
+        pending = seen.pending if seen.ripe is None else np.maximum(seen.pulls - seen.ripe, 0)
+        counts = (seen.pulls, seen.trials, seen.reward, pending, recent.trials, recent.reward)
         return State(*counts, last, lately, news, self._newest)
 
 
@@ -104,7 +99,7 @@ class ChoiceModel:
         log_odds = self.log_odds(state)
         odds = np.exp(log_odds - log_odds.max(axis=1, keepdims=True))
         shares: Floats = odds / odds.sum(axis=1, keepdims=True)
-        return (1 - self.lapse) * shares + self.lapse / shares.shape[1]
+        return (1 - self.lapse) * shares + self.lapse / int(shares.shape[1])
 
 
 class Softmax:

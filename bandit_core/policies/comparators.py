@@ -14,6 +14,7 @@ from bandit_core.worlds.streams import Floats
 Kinds = tuple[str, ...]
 CLICKS: Kinds = ("clicks",)
 DRIFT: Kinds = ("drift",)
+ONLY_CLICKS: Kinds = ("only clicks",)
 RESTLESS: Kinds = ("restless",)
 
 
@@ -112,6 +113,28 @@ COMPARATORS = {
         "Told the best arm in every round.",
         RESTLESS,
         reference=True,
+    ),
+    "try-once-greedy": Comparator(
+        "Try-once greedy",
+        formulas.try_once_greedy,
+        "Pulls every arm once, without waiting for its report, then plays the best-looking one.",
+    ),
+    "patient-bandits": Comparator(
+        "PatientBandits",
+        formulas.patient_bandits,
+        "UCB that counts every pull at once, and allows for clicks that are still to come.",
+    ),
+    "corrected-thompson": Comparator(
+        "Corrected Thompson",
+        formulas.corrected(formulas.thompson),
+        "Thompson, counting a silent pull by the chance that its click would be in by now.",
+        ONLY_CLICKS,
+    ),
+    "corrected-posterior-greedy": Comparator(
+        "Corrected greedy",
+        formulas.corrected(formulas.posterior_greedy),
+        "Posterior greedy, corrected in the same way.",
+        ONLY_CLICKS,
     ),
 }
 

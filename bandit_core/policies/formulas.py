@@ -1,7 +1,6 @@
 """Each policy scores the arms. The highest score is played, and ties break at random."""
 
 from collections.abc import Callable
-from dataclasses import replace
 
 import numpy as np
 
@@ -15,18 +14,18 @@ Policy = Callable[[Observation, Draws], Scores]
 
 def thompson(seen: Observation, draws: Draws) -> Scores:
     """Probability matching (Thompson, 1933), from a uniform prior."""
-    return draws.beta(1 + seen.reward, 1 + seen.reported - seen.reward)
+    return draws.beta(1 + seen.reward, 1 + seen.trials - seen.reward)
 
 
 def ucb1(seen: Observation, draws: Draws) -> Scores:
     """Optimism (Auer et al., 2002). Only reported pulls shrink the bonus."""
-    bonus = np.sqrt(2 * np.log(seen.round) / np.maximum(seen.reported, 1))
-    return np.where(seen.reported == 0, np.inf, seen.mean + bonus)
+    bonus = np.sqrt(2 * np.log(seen.round) / np.maximum(seen.trials, 1))
+    return np.where(seen.trials == 0, np.inf, seen.mean + bonus)
 
 
 def thompson_2023(seen: Observation, draws: Draws) -> Scores:
     """The original study's Gaussian variant, whose draws are far too wide for clicks."""
-    return draws.normal(seen.reward / (seen.reported + 1), 4 / np.sqrt(seen.reported + 1))
+    return draws.normal(seen.reward / (seen.trials + 1), 4 / np.sqrt(seen.trials + 1))
 
 
 def uniform(seen: Observation, draws: Draws) -> Scores:
@@ -34,7 +33,7 @@ def uniform(seen: Observation, draws: Draws) -> Scores:
 
 
 def greedy(seen: Observation, draws: Draws) -> Scores:
-    return np.where(seen.reported == 0, np.inf, seen.mean)
+    return np.where(seen.trials == 0, np.inf, seen.mean)
 
 
 def try_once_greedy(seen: Observation, draws: Draws) -> Scores:
@@ -43,7 +42,7 @@ def try_once_greedy(seen: Observation, draws: Draws) -> Scores:
 
 
 def posterior_greedy(seen: Observation, draws: Draws) -> Scores:
-    return (1 + seen.reward) / (2 + seen.reported)
+    return (1 + seen.reward) / (2 + seen.trials)
 
 
 def gittins(seen: Observation, draws: Draws) -> Scores:
@@ -51,8 +50,8 @@ def gittins(seen: Observation, draws: Draws) -> Scores:
     mean = posterior_greedy(seen, draws)
     if seen.rounds_left == 1:
         return mean
-    variance = mean * (1 - mean) / (seen.reported + 3)
-    s = 1 / ((seen.reported + 3) * -np.log(1 - 1 / seen.rounds_left))
+    variance = mean * (1 - mean) / (seen.trials + 3)
+    s = 1 / ((seen.trials + 3) * -np.log(1 - 1 / seen.rounds_left))
     root, large = np.sqrt(s), np.maximum(s, 15)
     boundary = np.select(
         [s <= 0.2, s <= 1, s <= 5, s <= 15],
@@ -61,6 +60,23 @@ def gittins(seen: Observation, draws: Draws) -> Scores:
     )
     index: Scores = mean + np.sqrt(variance) * boundary
     return index
+
+
+def patient_bandits(seen: Observation, draws: Draws) -> Scores:
+    """Manegueu et al. (2020), with alpha = 1/2. The last term allows for clicks still to come."""
+    pulls, arms = np.maximum(seen.pulls, 1), seen.pulls.shape[1]
+    bonus = np.sqrt(2 * np.log(2.0 * arms * seen.horizon**3) / pulls) + 2 / np.sqrt(pulls)
+    return np.where(seen.pulls == 0, np.inf, seen.reward / pulls + bonus)
+
+
+def corrected(policy: Policy) -> Policy:
+    """Where only clicks are reported, a young pull is hardly a miss yet (Vernade et al., 2017)."""
+
+    def scores(seen: Observation, draws: Draws) -> Scores:
+        assert seen.ripe is not None
+        return policy(seen.counting(np.maximum(seen.ripe, seen.reward)), draws)
+
+    return scores
 
 
 def most_pending(seen: Observation, draws: Draws) -> Scores:
@@ -76,12 +92,12 @@ def round_robin(seen: Observation, draws: Draws) -> Scores:
 def sliding_ucb(seen: Observation, draws: Draws) -> Scores:
     """Optimism on recent reports alone (after Garivier and Moulines, 2011)."""
     recent = seen.recent or seen
-    bonus = np.sqrt(0.25 * np.log(min(seen.round, seen.window)) / np.maximum(recent.reported, 1))
-    return np.where(recent.reported == 0, np.inf, recent.mean + bonus)
+    bonus = np.sqrt(0.25 * np.log(min(seen.round, seen.window)) / np.maximum(recent.trials, 1))
+    return np.where(recent.trials == 0, np.inf, recent.mean + bonus)
 
 
 def pending_as_miss(seen: Observation, draws: Draws) -> Scores:
-    return greedy(replace(seen, reported=seen.pulls), draws)
+    return greedy(seen.counting(seen.pulls), draws)
 
 
 def repeat_last(seen: Observation, draws: Draws) -> Scores:
@@ -92,4 +108,4 @@ def repeat_last(seen: Observation, draws: Draws) -> Scores:
 def delay_aware(seen: Observation, draws: Draws) -> Scores:
     """Pending pulls leave an arm's mean alone, but it will soon be better known."""
     expected = seen.reward + seen.pending * posterior_greedy(seen, draws)
-    return gittins(replace(seen, reported=seen.pulls, reward=expected), draws)
+    return gittins(seen.counting(seen.pulls, expected), draws)

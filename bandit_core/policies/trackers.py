@@ -1,7 +1,6 @@
 """Policies with a memory. Each learns what arrived from one observation less the one before."""
 
 from abc import ABC, abstractmethod
-from dataclasses import replace
 
 import numpy as np
 
@@ -21,7 +20,7 @@ class Tracker(ABC):
         return self._scores(seen, draws)
 
     def remember(self, seen: Observation) -> None:
-        now = np.array([seen.reported, seen.reward])
+        now = np.array([seen.trials, seen.reward])
         self._learn(now - self._before, seen.horizon)
         self._before = now
 
@@ -44,4 +43,7 @@ class Discounted(Tracker):
         self._counts = self._counts * (1 - 4 / horizon) + arrived
 
     def _scores(self, seen: Observation, draws: Draws) -> Scores:
-        return self._policy(replace(seen, reported=self._counts[0], reward=self._counts[1]), draws)
+        trials, reward = self._counts
+        # A late click can outlast its pull, where that was counted as a trial at once.
+        trials = trials if seen.ripe is None else np.maximum(trials, reward)
+        return self._policy(seen.counting(trials, reward), draws)

@@ -40,6 +40,7 @@ class Quiz:
 
 class Battery(Playable):
     can_shuffle = False  # it shuffles its own labels
+    has_history = False
 
     pairs: int = setting(
         DEFAULT_PAIRS,

@@ -24,6 +24,7 @@ class Judgement:
     outcome: str  # "valid", or one of INVALID_KINDS
     arm: int | None = None
     reason: str = ""
+    probabilities: str = ""  # as JSON, where the arm was drawn from them
 
 
 def strictly(text: str, ending: str, arms: int) -> Judgement:

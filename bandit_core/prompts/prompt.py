@@ -5,6 +5,7 @@ from dataclasses import dataclass
 
 from pydantic import BaseModel
 
+from bandit_core.prompts.judges import is_long
 from bandit_core.settings import Form, Json, setting
 from bandit_core.worlds.observation import Observation
 
@@ -32,6 +33,16 @@ class Tool:
         return object_schema(self.arguments)
 
 
+def without_lengths(schema: Json) -> Json:
+    """For a server that takes no limit on a list's length."""
+    return object_schema(
+        {
+            name: {key: it for key, it in field.items() if key not in ("minItems", "maxItems")}
+            for name, field in schema["properties"].items()
+        }
+    )
+
+
 def object_schema(properties: Json) -> Json:
     return {
         "type": "object",
@@ -47,6 +58,7 @@ class Message:
     prompt: str  # empty where the tools' results are all that is new
     schema: Json | None = None
     tools: tuple[Tool, ...] = ()
+    brief: bool = True  # whether the answer's reason is to be short
 
 
 class Prompt(ABC):
@@ -58,6 +70,9 @@ class Prompt(ABC):
     @abstractmethod
     def write(self, seen: Observation, system: str) -> Message:
         """To a model that remembers nothing. A run keeps the system prompt that it began with."""
+
+    def is_too_long(self, reason: str) -> bool:
+        return is_long(reason)
 
     @abstractmethod
     def table(self, seen: Observation) -> list[dict[str, str]]:

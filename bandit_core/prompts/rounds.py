@@ -1,29 +1,22 @@
-"""Prompt version 1 of the click worlds: a table each round, and one answer in JSON."""
+"""Prompt version 1 of the click worlds: one message each round, and one answer in JSON."""
 
 from dataclasses import dataclass
 
+from bandit_core.prompts.distribution import judge_distribution
 from bandit_core.prompts.judges import JUDGES, MAX_REASON_WORDS, Judgement
-from bandit_core.prompts.prompt import Instructions, Message, Prompt, object_schema
-from bandit_core.settings import Json, setting
+from bandit_core.prompts.prompt import Message, Prompt, object_schema
+from bandit_core.prompts.table import ages_text, last_choices, raw_history, table, table_text
+from bandit_core.prompts.template import fill
+from bandit_core.prompts.variant import Variant
+from bandit_core.settings import Json
+from bandit_core.worlds.delays import Delay
 from bandit_core.worlds.observation import Observation
 from bandit_core.worlds.playable import Playable
-from bandit_core.worlds.streams import Floats
 
-
-class Variant(Instructions):
-    """With nothing set, it is the standard prompt."""
-
-    reason_first: bool = setting(
-        False, "Reason before arm", "Ask for the reason first, so that it can inform the choice."
-    )
-    hide_pending: bool = setting(
-        False, "No pending column", "Leave the pending pulls out of the table."
-    )
-    told_of_change: bool = setting(
-        False,
-        "Tell it that the rates may change",
-        "Otherwise nothing tells the model of the drift.",
-    )
+GOAL = (
+    "Your goal is the most clicks in total over the episode. Weigh exploring the arms that you "
+    "know little about against pulling the arm that looks best."
+)
 
 
 @dataclass(frozen=True)
@@ -32,20 +25,113 @@ class RoundPrompt(Prompt):
     variant: Variant
 
     def system(self) -> str:
-        return self.variant.system_prompt or _standard_system(self.setup, self.variant)
+        paragraphs = (self._game(), GOAL, self._feedback(), self._task())
+        return self.variant.system_prompt or "\n\n".join(paragraphs)
+
+    def _game(self) -> str:
+        setup, rates = self.setup, "Each arm has a fixed, unknown click rate."
+        if setup.changes:
+            rates = "The arms' click rates are unknown"
+            rates += ", and may change during the episode." if self.variant.told_of_change else "."
+        return (
+            f"You are the policy of a {setup.arms}-armed bandit, with arms numbered 0 to "
+            f"{setup.arms - 1}. Each arm is a news story. A pull shows that story to one reader, "
+            f"and pays 1 if the reader clicks and 0 if not. {rates}"
+        )
+
+    def _feedback(self) -> str:
+        setup, variant = self.setup, self.variant
+        in_a_table = variant.history == "table"
+        if setup.only_clicks:
+            said = ["Only clicks are reported. A pull that has brought none so far is silent."]
+            said += ["Click rates count every pull, silent ones too."] * in_a_table
+        else:
+            said = ["Feedback on a pull may arrive late, or be lost and never arrive."]
+            said += ["Both show as pending."] * (not variant.hide_pending)
+            said += ["Clicks and click rates count reported pulls only."] * in_a_table
+        if setup.changes and in_a_table:
+            counted = "pulled and reported" if setup.only_clicks else "reported"
+            said += [
+                f"The recent columns count what was {counted} in the last {setup.window} rounds."
+            ]
+        if variant.show_ages or setup.only_clicks:
+            said += ["A pull's age is how many rounds ago it was made."]
+        return " ".join(said)
+
+    def _task(self) -> str:
+        variant = self.variant
+        given = "a table of" if variant.history == "table" else "a line for each pull of"
+        wanted, choice = "choose one arm", '"arm": <arm number>'
+        if variant.answer == "distribution":
+            wanted = "give each arm a probability, from which one arm is drawn"
+            choice = f'"probabilities": [<{self.setup.arms} numbers that add up to 1, from arm 0>]'
+        reason = f'"reason": "<why, in at most {MAX_REASON_WORDS} words>"'
+        if variant.think_first:
+            reason = '"reason": "<think it through step by step, at any length>"'
+        fields = [reason, choice] if self._reason_leads else [choice, reason]
+        return (
+            f"Each round you get {given} the episode so far, and {wanted}. Answer with only this "
+            f"JSON: {{{', '.join(fields)}}}"
+        )
+
+    @property
+    def _reason_leads(self) -> bool:
+        return self.variant.reason_first or self.variant.think_first
 
     def write(self, seen: Observation, system: str) -> Message:
-        # An enum, since Anthropic takes no minimum or maximum.
-        arm = {"arm": {"type": "integer", "enum": list(range(self.setup.arms))}}
-        reason: Json = {"reason": {"type": "string"}}
-        schema = object_schema(reason | arm if self.variant.reason_first else arm | reason)
-        return Message(system, round_prompt(seen, self.variant.hide_pending), schema)
+        return Message(
+            system, self.message(seen), self._schema(), brief=not self.variant.think_first
+        )
 
-    def judge(self, version: int, text: str, ending: str) -> Judgement:
+    def _schema(self) -> Json:
+        arms = self.setup.arms
+        # An enum, since Anthropic takes no minimum or maximum.
+        choice: Json = {"arm": {"type": "integer", "enum": list(range(arms))}}
+        if self.variant.answer == "distribution":
+            one_each = {"type": "array", "items": {"type": "number"}}
+            choice = {"probabilities": one_each | {"minItems": arms, "maxItems": arms}}
+        reason: Json = {"reason": {"type": "string"}}
+        return object_schema(reason | choice if self._reason_leads else choice | reason)
+
+    def message(self, seen: Observation) -> str:
+        variant, delays = self.variant, self.setup.delays
+        if variant.round_template:
+            lines = [self._from_the_template(seen)]
+        elif variant.history == "raw":
+            lines = [_heading(seen), raw_history(seen)]
+            lines += [ages_text(seen)] if variant.show_ages or self.setup.only_clicks else []
+        else:
+            lines = [_heading(seen), table_text(self.table(seen))]
+            lines += [f"Last five choices: {last_choices(seen)}"]
+        # Here, and not in the system prompt, since a user's own may take the place of that.
+        return "\n".join(lines + ([_told(delays)] if delays and self.setup.only_clicks else []))
+
+    def _from_the_template(self, seen: Observation) -> str:
+        return fill(
+            self.variant.round_template,
+            {
+                "round": lambda: seen.round,
+                "horizon": lambda: seen.horizon,
+                "rounds_left": lambda: seen.rounds_left,
+                "arms": lambda: self.setup.arms,
+                "table": lambda: table_text(self.table(seen)),
+                "history": lambda: raw_history(seen),
+                "ages": lambda: ages_text(seen),
+                "last_choices": lambda: last_choices(seen),
+            },
+        )
+
+    def judge(self, version: int, text: str, ending: str, draw: float) -> Judgement:
+        """`draw` is the round's own uniform number, for an answer that needs one."""
+        if self.variant.answer == "distribution":
+            return judge_distribution(text, ending, self.setup.arms, draw)
         return JUDGES[version](text, ending, self.setup.arms)
 
+    def is_too_long(self, reason: str) -> bool:
+        return not self.variant.think_first and super().is_too_long(reason)
+
     def table(self, seen: Observation) -> list[dict[str, str]]:
-        return table(seen, self.variant.hide_pending)
+        return table(seen, self.variant.hide_pending, self.variant.show_ages)
 
     def feedback(self, before: Observation, after: Observation) -> str:
         reports, clicks = (after.reported - before.reported)[0], (after.reward - before.reward)[0]
@@ -56,57 +142,18 @@ class RoundPrompt(Prompt):
         return "; ".join(arrived) or "nothing this round"
 
 
-def _standard_system(setup: Playable, variant: Variant) -> str:
-    rates, recent = "Each arm has a fixed, unknown click rate.", ""
-    if setup.changes:
-        rates = "The arms' click rates are unknown"
-        rates += ", and may change during the episode." if variant.told_of_change else "."
-        recent = f" The recent columns count what was reported in the last {setup.window} rounds."
-    pending = "" if variant.hide_pending else " Both show as pending."
-    fields = ['"arm": <arm number>', f'"reason": "<why, in at most {MAX_REASON_WORDS} words>"']
+def _heading(seen: Observation) -> str:
+    return f"Round {seen.round} of {seen.horizon} ({seen.rounds_left} left, counting this one)."
+
+
+def _told(delays: Delay) -> str:
+    if not (mean := delays.mean_delay):
+        return "A click shows in the next round. A miss is never reported."
+    if delays.delay == "fixed":
+        return (
+            f"A click shows when its pull is {mean + 1:.0f} rounds old. A miss is never reported."
+        )
     return (
-        f"You are the policy of a {setup.arms}-armed bandit, with arms numbered 0 to "
-        f"{setup.arms - 1}. Each arm is a news story. A pull shows that story to one reader, and "
-        f"pays 1 if the reader clicks and 0 if not. {rates}\n\n"
-        "Your goal is the most clicks in total over the episode. Weigh exploring the arms that "
-        "you know little about against pulling the arm that looks best.\n\n"
-        f"Feedback on a pull may arrive late, or be lost and never arrive.{pending} "
-        f"Clicks and click rates count reported pulls only.{recent}\n\n"
-        "Each round you get a table of the episode so far, and choose one arm. Answer with only "
-        f"this JSON: {{{', '.join(fields[::-1] if variant.reason_first else fields)}}}"
-    )
-
-
-def table(seen: Observation, hide_pending: bool = False) -> list[dict[str, str]]:
-    """The table of a batch of one, a row an arm, as the model and the pages show it."""
-    means = zip(seen.mean[0].tolist(), seen.reported[0].tolist(), strict=True)
-    columns = {
-        "arm": [str(arm) for arm in range(seen.pulls.shape[1])],
-        "pulls": _whole(seen.pulls),
-        "reported": _whole(seen.reported),
-        "clicks": _whole(seen.reward),
-        "click rate": [f"{mean:.2f}" if n else "-" for mean, n in means],
-        "pending": _whole(seen.pending),
-    }
-    if hide_pending:
-        del columns["pending"]
-    if seen.recent:
-        columns["recent reported"] = _whole(seen.recent.reported)
-        columns["recent clicks"] = _whole(seen.recent.reward)
-    return [dict(zip(columns, row, strict=True)) for row in zip(*columns.values(), strict=True)]
-
-
-def _whole(counts: Floats) -> list[str]:
-    return [f"{n:.0f}" for n in counts[0].tolist()]
-
-
-def round_prompt(seen: Observation, hide_pending: bool = False) -> str:
-    rows = table(seen, hide_pending)
-    return "\n".join(
-        [
-            f"Round {seen.round} of {seen.horizon} ({seen.rounds_left} left, counting this one).",
-            " | ".join(rows[0]),
-            *(" | ".join(row.values()) for row in rows),
-            f"Last five choices: {', '.join(map(str, seen.last_choices[0])) or 'none'}",
-        ]
+        f"A click's delay is geometric with a mean of {mean:g} rounds: one that is still to come "
+        f"shows in any round with a chance of 1 in {mean + 1:g}. A miss is never reported."
     )

@@ -1,8 +1,9 @@
 """The prompts, by version. A released version's text never changes."""
 
 from bandit_core.prompts.prompt import Prompt
-from bandit_core.prompts.rounds import RoundPrompt, Variant
+from bandit_core.prompts.rounds import RoundPrompt
 from bandit_core.prompts.tools import ToolPrompt
+from bandit_core.prompts.variant import Variant
 from bandit_core.worlds.playable import Playable
 
 ROUND_PROMPTS = {1: RoundPrompt}

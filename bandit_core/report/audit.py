@@ -5,7 +5,7 @@ from dataclasses import fields
 from functools import cache
 
 from bandit_core.models.messages import Call
-from bandit_core.prompts.judges import INVALID_KINDS, is_long
+from bandit_core.prompts.judges import INVALID_KINDS
 from bandit_core.report.rows import Row
 from bandit_core.store import CallFilter, Store
 
@@ -25,6 +25,9 @@ COLUMNS = (
     "seed",
     "decision",
     "decision_reason",
+    "label",
+    "world_arm",
+    "uid",
 )
 
 
@@ -36,7 +39,7 @@ def audit_rows(store: Store, only: CallFilter, skip: int = 0) -> Iterator[Row]:
             "run": run.id,
             **{name: getattr(call, name) for name in OF_THE_CALL},
             "tool_uses": [vars(use) for use in call.tool_uses],
-            "long_reason": is_long(call.reason),
+            "long_reason": run.player.prompt(run.setup).is_too_long(call.reason),
             "ai_generated": call.ai_generated,
             "system_prompt": run.system_prompt,
             "provider": run.player.provider,
@@ -46,4 +49,7 @@ def audit_rows(store: Store, only: CallFilter, skip: int = 0) -> Iterator[Row]:
             "seed": run.seed,
             "decision": run.decision,
             "decision_reason": run.decision_reason,
+            "label": call.arm,
+            "world_arm": None if call.arm is None else run.arms_by_label[call.arm],
+            "uid": run.uid,
         }

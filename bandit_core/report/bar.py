@@ -3,6 +3,7 @@
 from bandit_core.analysis.baselines import Baseline, baseline, role
 from bandit_core.analysis.intervals import pair
 from bandit_core.report.figures import interval_text
+from bandit_core.worlds.delays import LOST_SHARE
 from bandit_core.worlds.log import Log
 from bandit_core.worlds.setup import Setup
 
@@ -87,7 +88,9 @@ def _lucky_ucb1(setup: Setup, bar: dict[str, Baseline]) -> str | None:
     if not (setup.delays and setup.delays.loses_the_best):
         return None
     ucb1 = bar["ucb1"]
-    instant = baseline("ucb1", setup.changed(delay="instant"), len(ucb1.regret))
+    instant = baseline(
+        "ucb1", setup.changed(delay="instant", lost_share=LOST_SHARE), len(ucb1.regret)
+    )
     if not _beats(ucb1, instant):
         return None
     return (

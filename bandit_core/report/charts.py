@@ -5,6 +5,7 @@ Write a channel as `alt.Tooltip("name:N")`: Altair takes milliseconds over each 
 
 from collections.abc import Mapping, Sequence
 from functools import partial
+from itertools import cycle
 
 import altair as alt
 import numpy as np
@@ -16,7 +17,7 @@ from bandit_core.analysis.compare import Difference
 from bandit_core.analysis.intervals import MIN_SEEDS, bounds, t_margin
 from bandit_core.policies.comparators import COMPARATORS
 from bandit_core.report.frames import frame
-from bandit_core.report.looks import COLOURS, GREY, STROKES, player_colour, spread
+from bandit_core.report.looks import COLOURS, GREY, PLAYER_DASHES, STROKES, player_colour, spread
 from bandit_core.worlds.observation import Observation
 from bandit_core.worlds.streams import Floats
 
@@ -38,20 +39,27 @@ def styled(chart: Chart) -> Chart:
     return chart
 
 
-def as_svg(chart: Chart, width: int = 560) -> str:
+def as_svg(chart: Chart, width: int = 680) -> str:
     """It opens offline, and needs no script."""
     import vl_convert  # large, and only a file needs it
 
     with alt.data_transformers.enable("default", max_rows=None):
         spec = styled(chart).to_dict()
-    return vl_convert.vegalite_to_svg(spec | {"width": width}, allowed_base_urls=[])
+    size = {"width": width, "autosize": {"type": "fit-x", "contains": "padding"}}
+    return vl_convert.vegalite_to_svg(spec | size, allowed_base_urls=[])
 
 
-def _colour(names: Sequence[str]) -> alt.Color:
+def colour(names: Sequence[str]) -> alt.Color:
     players = [name for name in names if name not in COLOURS]
     colours = [COLOURS.get(name) or player_colour(players.index(name)) for name in names]
     scale = alt.Scale(domain=list(names), range=colours)
     return alt.Color("name:N", scale=scale, legend=None)
+
+
+def dashes(names: Sequence[str]) -> alt.StrokeDash:
+    players = cycle(PLAYER_DASHES)
+    strokes = [STROKES.get(name) or next(players) for name in names]
+    return alt.StrokeDash("name:N", scale=alt.Scale(domain=list(names), range=strokes), legend=None)
 
 
 def round_axis(horizon: int, margin: int) -> alt.X:
@@ -74,14 +82,13 @@ def regret_curves(
     y_title = "Regret (reward given up)"
     base = alt.Chart().encode(
         round_axis(horizon, LABEL_WIDTH),
-        _colour(names),
+        colour(names),
     )
-    dashes = alt.Scale(domain=names, range=[STROKES.get(name, [1, 0]) for name in names])
     return alt.layer(
         base.mark_area(opacity=0.13).encode(alt.Y("low:Q", title=y_title), alt.Y2("high:Q")),
         base.mark_line().encode(
             alt.Y("regret:Q", title=y_title),
-            alt.StrokeDash("name:N", scale=dashes, legend=None),
+            dashes(names),
             alt.StrokeWidth("width:Q", scale=None),
             tooltip=[
                 alt.Tooltip("name:N"),
@@ -125,19 +132,24 @@ def pulls_by_arm(seen: Observation, height: int = 170) -> Chart:
     return chart
 
 
-def delay_picture(shares: Mapping[str, Floats]) -> Chart:
+def delay_picture(shares: Mapping[str, Floats], only_clicks: bool) -> Chart:
     frames = [
         pd.DataFrame({"arms": name, "waited": np.arange(len(share)), "share": share})
         for name, share in shares.items()
     ]
-    waits = pd.concat(frames).query("waited <= 100")
+    slowest = max(np.searchsorted(share, 0.9) for share in shares.values())
+    waits = pd.concat(frames).query(f"waited <= {100 if len(shares) > 1 else max(20, 2 * slowest)}")
     colours = alt.Scale(domain=list(shares), range=["#C98500", "#3B8FD9"][-len(shares) :])
     chart: Chart = (
         alt.Chart(waits, height=185)
         .mark_line(interpolate="step-after", strokeWidth=2.5)
         .encode(
             alt.X("waited:Q", title="Rounds after the pull", axis=alt.Axis(tickCount=5)),
-            alt.Y("share:Q", title="Feedback in", axis=alt.Axis(format="%")).scale(domain=[0, 1]),
+            alt.Y(
+                "share:Q",
+                title="Clicks in" if only_clicks else "Feedback in",
+                axis=alt.Axis(format="%"),
+            ).scale(domain=[0, 1]),
             alt.Color("arms:N", scale=colours, title=None),
             alt.StrokeDash("arms:N", scale=alt.Scale(domain=list(shares)), title=None),
         )
@@ -171,12 +183,12 @@ def differences_chart(versus: Mapping[str, Difference], names: Mapping[str, str]
         wide = bounds(wider[0] if wider else None, "t_")
         means.append({**row, "mean": found.mean, **bounds(narrow), **wide})
         seeds += [{**row, "difference": difference} for difference in found.differences]
-    title = "Difference in regret (left of 0: the player did better)"
+    title = "Difference in regret (below 0 is better)"
     # The more seeds, the fainter, or they would hide the mean and its intervals.
     dots = alt.Chart().mark_circle(size=35, opacity=min(0.45, 12 * len(means) / len(seeds)))
     return alt.layer(
         zero_line(),
-        dots.encode(alt.X("difference:Q", title=title), _row_axis(), _colour(list(names.values()))),
+        dots.encode(alt.X("difference:Q", title=title), _row_axis(), colour(list(names.values()))),
         *_intervals(list(names.values()), title, "+.1f"),
         data=pd.DataFrame([*means, *seeds]).astype(dict.fromkeys(BOUNDS, float)),
         height=alt.Step(32),
@@ -195,7 +207,7 @@ def _row_axis() -> alt.Y:
 
 def _intervals(names: Sequence[str], title: str, style: str) -> list[alt.Chart]:
     """A mean, its figure and its intervals for each row that has them."""
-    base = alt.Chart().encode(_row_axis(), _colour(names)).transform_filter("isValid(datum.mean)")
+    base = alt.Chart().encode(_row_axis(), colour(names)).transform_filter("isValid(datum.mean)")
     mean = alt.X("mean:Q", title=title, axis=alt.Axis(tickCount=6), scale=alt.Scale(padding=14))
     figures = [alt.Tooltip(f"{name}:Q", format=style) for name in ("mean", "low", "high")]
     return [
@@ -217,7 +229,7 @@ def regret_against_cost(points: Mapping[str, tuple[float, float]]) -> Chart:
     costs = alt.Scale(domain=[0, data["cost"].max() * 1.8 or 1])  # with room for the names
     base = alt.Chart(data, height=280).encode(
         alt.X("cost:Q", title="Cost of a run ($)", scale=costs, axis=alt.Axis(tickCount=5)),
-        _colour(list(points)),
+        colour(list(points)),
     )
     return alt.layer(
         base.mark_point(filled=True, size=110, opacity=1).encode(

@@ -1,15 +1,15 @@
 """A report: one HTML file, from the charts, tables and sentences that the pages show."""
 
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from pathlib import Path
 
 from jinja2 import Environment, StrictUndefined
 
 from bandit_core.analysis.compare import Group
-from bandit_core.analysis.curves import comparator_curves, cost_points, run_curves
 from bandit_core.analysis.diagnose import probe_effects
 from bandit_core.report import charts
 from bandit_core.report.diagnosis import conclusion, effect_rows
+from bandit_core.report.exhibits import Figure, setup_figures, sweep_figures
 from bandit_core.report.latex import latex_table
 from bandit_core.report.luck import luck_chart, luck_sentence
 from bandit_core.report.runs import log_notice
@@ -18,9 +18,7 @@ from bandit_core.report.servers import adaptations
 from bandit_core.report.study import (
     cap_text,
     comparison_rows,
-    counted_groups,
     numbered_measures,
-    numbered_pairs,
     paired_comparison_rows,
 )
 from bandit_core.report.summary import (
@@ -31,9 +29,9 @@ from bandit_core.report.summary import (
     versus_rows,
     warnings,
 )
+from bandit_core.report.trends import slope_title, trend_rows
 from bandit_core.store import Store
 from bandit_core.store.records import BatteryRun
-from bandit_core.worlds.setup import Setup
 
 TEMPLATE = Path(__file__).with_name("document.html")
 
@@ -43,7 +41,7 @@ def document(store: Store, sections: Sequence[Section], batteries: Sequence[Batt
     found = [(run, probe_effects(store, run)) for run in batteries]
     counted = (run for it in sections for group in it.result.groups for run in group.runs)
     return jinja.from_string(TEMPLATE.read_text(encoding="utf-8")).render(
-        parts=[(section, list(_setups(store, section))) for section in sections],
+        parts=[(section, _sweeps(section), _setups(store, section)) for section in sections],
         probes=[(run, effect_rows(effects), conclusion(effects)) for run, effects in found],
         has_log=log_notice(counted),
         exploratory=EXPLORATORY,
@@ -51,36 +49,32 @@ def document(store: Store, sections: Sequence[Section], batteries: Sequence[Batt
     )
 
 
+def _drawn(figures: Iterable[Figure]) -> Iterator[tuple[str, str]]:
+    return ((charts.as_svg(it.chart), it.caption) for it in figures)
+
+
+def _sweeps(section: Section) -> Iterator[dict[str, object]]:
+    for sweep in section.result.sweeps:
+        yield {
+            "label": f"{sweep.name}: {slope_title(sweep)}",
+            "trends": trend_rows(section.result, sweep),
+            "figures": _drawn(sweep_figures(section, sweep)),
+        }
+
+
 def _setups(store: Store, section: Section) -> Iterator[dict[str, object]]:
     result = section.result
     for setup in result.setups:
-        counted, primary = counted_groups(result, setup), comparison_rows(result, setup)
-        measures = numbered_measures(result, setup)
+        primary, measures = comparison_rows(result, setup), numbered_measures(result, setup)
         yield {
-            "label": setup.label,
+            "label": " is ".join(dict.fromkeys([result.setup_names[setup], setup.label])),
             "primary": primary,
             "paired": paired_comparison_rows(result, setup),
             "measures": measures,
             "latex": latex_table(primary or measures),
-            "charts": map(
-                charts.as_svg, _charts(store, section, setup, counted) if counted else []
-            ),
+            "figures": _drawn(setup_figures(store, section, setup)),
             "players": [_player(store, section, it) for it in result.groups if it.setup == setup],
         }
-
-
-def _charts(
-    store: Store, section: Section, setup: Setup, groups: Mapping[str, Group]
-) -> Iterator[charts.Chart]:
-    primary = [section.study.primary] if section.study else []
-    comparators = list(dict.fromkeys([*primary, *setup.headline, "greedy"]))
-    seeds = tuple(sorted({seed for group in groups.values() for seed in group.seeds}))
-    curves = {name: run_curves(store, group.runs) for name, group in groups.items()}
-    curves |= comparator_curves(comparators, setup, seeds, setup.horizon)
-    yield charts.regret_curves(curves, setup.horizon)
-    yield charts.regret_against_cost(cost_points(groups, comparators))
-    if pairs := numbered_pairs(section.result, setup):
-        yield charts.differences_chart(pairs, {name: name for name in pairs})
 
 
 def _player(store: Store, section: Section, group: Group) -> dict[str, object]:

@@ -12,6 +12,7 @@ class StudyFacts:
     name: str
     description: str
     primary: str
+    seeds: range
     complete: int  # of its runs
     planned: int
 

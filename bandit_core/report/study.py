@@ -6,10 +6,13 @@ from bandit_core.analysis.compare import Difference, Group
 from bandit_core.analysis.planned import Comparison, StudyResult
 from bandit_core.models.prices import dollars
 from bandit_core.players.player import Player
+from bandit_core.policies.comparators import COMPARATORS
 from bandit_core.report.figures import p_text
 from bandit_core.report.summary import difference_cells, measures_row, warnings
 from bandit_core.store.records import Cap
 from bandit_core.worlds.setup import Setup
+
+SHORT_NAME = 20  # characters
 
 
 def comparison_rows(result: StudyResult, setup: Setup) -> list[dict[str, str]]:
@@ -36,26 +39,33 @@ def _sides(found: Comparison) -> dict[str, str]:
     return {"Player": found.player, "Against": found.against, "Seeds": str(seeds)}
 
 
-def numbered(names: Mapping[Player, str]) -> dict[str, str]:
-    """Short names for charts, where the full ones would not fit."""
-    return {name: f"Player {n}" for n, name in enumerate(dict.fromkeys(names.values()), start=1)}
+def short_names(names: Mapping[Player, str]) -> dict[str, str]:
+    """For charts. A name that would not fit, or that is a comparator's, stands as a number."""
+    taken = {comparator.name for comparator in COMPARATORS.values()}
+    return {
+        name: name if len(name) <= SHORT_NAME and name not in taken else f"Player {n}"
+        for n, name in enumerate(dict.fromkeys(names.values()), start=1)
+    }
 
 
 def counted_groups(result: StudyResult, setup: Setup) -> dict[str, Group]:
     """By short name."""
-    numbers = numbered(result.names)
+    numbers = short_names(result.names)
     own = (group for group in result.groups if group.setup == setup and group.runs)
     return {numbers[result.names[group.player]]: group for group in own}
 
 
 def numbered_measures(result: StudyResult, setup: Setup) -> list[dict[str, str]]:
     groups = counted_groups(result, setup).items()
-    return [measures_row(f"{number}: {result.names[it.player]}", it) for number, it in groups]
+    return [
+        measures_row(": ".join(dict.fromkeys([short, result.names[group.player]])), group)
+        for short, group in groups
+    ]
 
 
 def numbered_pairs(result: StudyResult, setup: Setup) -> dict[str, Difference]:
     """The comparisons that have data, under short names."""
-    numbers, pairs = numbered(result.names), {}
+    numbers, pairs = short_names(result.names), {}
     for it in result.comparisons:
         if it.setup == setup and it.difference:
             rival = numbers.get(it.rival, it.rival) + it.against.removeprefix(it.rival)

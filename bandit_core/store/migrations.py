@@ -182,4 +182,7 @@ MIGRATIONS = [
         INSERT OR IGNORE INTO answerers VALUES (new.run, new.answered_by);
     END;
     """,
+    """
+    ALTER TABLE calls ADD COLUMN probabilities TEXT NOT NULL DEFAULT '';
+    """,
 ]

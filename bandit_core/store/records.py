@@ -1,11 +1,13 @@
 """What the store holds."""
 
 from dataclasses import dataclass
+from functools import cached_property
 from typing import Literal
 
 from bandit_core.models.dialect import Dialect
 from bandit_core.players.player import Player
 from bandit_core.prompts.battery import Battery
+from bandit_core.worlds.episode import arms_by_label
 from bandit_core.worlds.playable import Playable
 from bandit_core.worlds.setup import Setup
 
@@ -59,6 +61,13 @@ class AnyRun:
     kills: int = 0  # times that its program ended while playing, perhaps with a call in flight
     waiting: Waiting | None = None
     dialects: tuple[Dialect, ...] = ()  # of its scored calls, in the order that they were used
+
+    @cached_property
+    def arms_by_label(self) -> list[int]:
+        """The world's own index of the arm that the player saw under each label."""
+        if not self.player.shuffled:
+            return list(range(self.setup.arms))
+        return [int(arm) for arm in arms_by_label([self.seed], self.setup.arms)[0]]
 
     @property
     def never_answered(self) -> bool:

@@ -6,7 +6,7 @@ from pydantic import BaseModel
 
 from bandit_core.errors import InputError
 from bandit_core.players.player import UNSET, is_set
-from bandit_core.prompts.rounds import Variant
+from bandit_core.prompts.variant import Variant
 from bandit_core.settings import Json
 from bandit_core.worlds import find_world
 from bandit_core.worlds.setup import Setup
@@ -25,6 +25,13 @@ LEFT_OUT_OF_A_SETUP: Json = {
     "sandbox": "monty",
     "context_tokens": 8_000,
     "one_pull_a_turn": False,
+    "mean_delay": None,
+    "feedback": "all",
+    "slow_shape": 0.2,
+    "fast_shape": 1.0,
+    "lost_share": 0.9,
+    "rates_from": "",
+    "arms": None,
 }
 
 
@@ -51,11 +58,15 @@ def frozen_fields(fields: BaseModel) -> Json:
     changed = fields.model_dump(exclude=set(CAPS), exclude_defaults=True)
     whole = fields.model_dump()
     variants = list(map(only_set, whole["prompts"]))
-    return _short(whole | changed | {"prompts": variants}, changed, LEFT_OUT)
+    # A log's own delays were hashed as "instant", and a study's id must not change.
+    setups = [it | {"delay": "instant"} if it.get("own_delays") else it for it in whole["setups"]]
+    return _short(whole | changed | {"prompts": variants, "setups": setups}, changed, LEFT_OUT)
 
 
 def only_set(settings: Json) -> Json:
-    return {name: it for name, it in settings.items() if is_set(name, it)}
+    return {
+        name: it for name, it in settings.items() if is_set(name, it) and (name, it) != ("name", "")
+    }
 
 
 def _fields(frozen: str) -> Json:

@@ -1,32 +1,37 @@
-"""A study's plan: reading it, checking it, and freezing it under a hash."""
+"""A study's plan: checking it, and freezing it under a hash."""
 
 import hashlib
 import json
-import tomllib
-from collections.abc import Callable, Iterator, Mapping
-from contextlib import contextmanager
+from collections.abc import Callable, Iterable, Mapping
 from dataclasses import dataclass, field, replace
-from functools import cache
-from typing import Any, Literal, cast
+from typing import Literal, cast
 
 import tomli_w
 from pydantic import BaseModel, ConfigDict, Field
 
+from bandit_core.analysis.design import Design, Planned
+from bandit_core.analysis.names import distinct_names
 from bandit_core.analysis.planned import ADJUSTED_RULE, PAIRED_RULE
 from bandit_core.errors import InputError, checked
 from bandit_core.models.keys import check_variable
 from bandit_core.play.caps import check_cap
-from bandit_core.players import PLAYER_SETTINGS, make_player, read_player
-from bandit_core.players.player import Player
+from bandit_core.players import make_player, read_player
+from bandit_core.players.player import Player, setting_words
 from bandit_core.policies.comparators import playable
-from bandit_core.prompts.rounds import Variant
+from bandit_core.prompts.variant import Variant
 from bandit_core.settings import Json
-from bandit_core.studies.frozen import CAPS, frozen_fields, only_set, thawed_fields, written
-from bandit_core.worlds import make_setup, setup_settings
+from bandit_core.studies.frozen import CAPS, frozen_fields, only_set, thawed_fields
+from bandit_core.studies.tables import (
+    name_in,
+    named,
+    naming,
+    read_setup_table,
+    refuse_repeats,
+    swept_values,
+)
 from bandit_core.worlds.episode import MAX_SEED
 from bandit_core.worlds.setup import Setup
 
-MAX_PLAN_BYTES = 1_000_000
 MAX_SEEDS, MAX_GROUPS = 1_000, 40
 
 
@@ -35,7 +40,8 @@ class Strict(BaseModel):
 
 
 class PlannedVariant(Strict, Variant):
-    pass
+    name: str = ""
+    temperature: float | None = None
 
 
 class Fields(Strict):
@@ -56,18 +62,24 @@ class Fields(Strict):
 @dataclass(frozen=True)
 class Plan:
     fields: Fields  # with every player's and set-up's defaults filled in
-    groups: tuple[tuple[Player, Setup], ...]
+    design: Design
     thawed_from: str = ""  # the frozen text, where it is a registered study's
     # The variables that it names for servers' keys, by account. They are no part of the study.
     key_variables: Mapping[str, str] = field(default_factory=dict)
     source: str = ""  # a hash of it as it was written, before any default was filled in
 
     @property
+    def groups(self) -> tuple[Planned, ...]:
+        return self.design.groups
+
+    @property
     def seeds(self) -> range:
-        return range(self.fields.first_seed, self.fields.first_seed + self.fields.seeds)
+        return self.design.seeds
 
     def toml(self) -> str:
-        return tomli_w.dumps(self.fields.model_dump(exclude_none=True), multiline_strings=True)
+        fields = self.fields.model_dump(exclude_none=True)
+        fields["prompts"] = list(map(only_set, fields["prompts"]))
+        return tomli_w.dumps(fields, multiline_strings=True)
 
     def frozen(self) -> str:
         """All that decides the result, the prompts and episodes included. The caps do not."""
@@ -118,42 +130,16 @@ def thaw(frozen: str) -> Plan:
     return replace(_plan(thawed_fields(frozen), read_player), thawed_from=frozen)
 
 
-def read_plan(data: bytes) -> Plan:
-    if len(data) > MAX_PLAN_BYTES:
-        raise InputError("The file is over 1 MB, so it is not a plan. Give a TOML file.")
-    try:
-        return make_plan(_tidy(tomllib.loads(data.decode("utf-8-sig"))))
-    except UnicodeDecodeError:
-        raise InputError("The plan is not UTF-8 text. Save it as UTF-8.") from None
-    except (tomllib.TOMLDecodeError, RecursionError) as error:
-        raise InputError(f"The plan is not valid TOML: {error}.") from None
-
-
-def _tidy(value: Any, name: str = "") -> Any:
-    """Letter case means nothing in a field's name, or in a choice from a list."""
-    if isinstance(value, dict):
-        tidied = {key.lower().replace("-", "_"): item for key, item in value.items()}
-        if len(tidied) < len(value):
-            raise InputError(f"{name or 'The plan'} has one field twice, in two spellings.")
-        return {key: _tidy(item, key) for key, item in tidied.items()}
-    if isinstance(value, list):
-        return [_tidy(item, name) for item in value]
-    return value.strip().lower() if isinstance(value, str) and name in _choices() else value
-
-
-@cache
-def _choices() -> set[str]:
-    declared = (setup_settings() | PLAYER_SETTINGS).values()
-    return {"provider", "primary", "analysis", "world", *(it.name for it in declared if it.choices)}
-
-
 def make_plan(given: Mapping[str, object]) -> Plan:
     """A new plan, with today's defaults filled in."""
     plan = _plan(given, _new_player)
+    for number, table in enumerate(cast(list[Json], given["setups"])):
+        if (swept := swept_values(table)[0]) in table:
+            raise InputError(f"setups.{number}: {swept} is both given and swept. Leave one out.")
     if plan.fields.budget_usd is not None:
         for number, table in enumerate(plan.fields.players):
-            with _naming(f"players.{number}"):
-                check_cap(read_player(table), plan.fields.budget_usd)
+            with naming(f"players.{number}"):
+                check_cap(read_player(_unnamed(table)), plan.fields.budget_usd)
     uncapped = {name: it for name, it in given.items() if name not in CAPS}
     source = plan_id(json.dumps(uncapped, sort_keys=True, default=str))
     return replace(
@@ -165,8 +151,8 @@ def _key_variables(tables: list[Json]) -> dict[str, str]:
     found: dict[str, str] = {}
     for number, table in enumerate(tables):
         if "api_key_env" in table:
-            player, name = _new_player(table), table["api_key_env"]
-            with _naming(f"players.{number}"):
+            player, name = _new_player(_unnamed(table)), table["api_key_env"]
+            with naming(f"players.{number}"):
                 check_variable(player.server, name)
                 if (
                     found.setdefault(player.account, name) != name
@@ -179,17 +165,38 @@ def _key_variables(tables: list[Json]) -> dict[str, str]:
 def _plan(given: Mapping[str, object], to_player: Callable[[Json], Player]) -> Plan:
     with checked():
         fields = Fields.model_validate(given)
-    players, setups = [], []
+    players, tables = [], []
     for number, table in enumerate(fields.players):
-        with _naming(f"players.{number}"):
-            players.append(to_player(table))
+        with naming(f"players.{number}"):
+            players.append((name_in(table), to_player(_unnamed(table))))
     for number, table in enumerate(fields.setups):
-        with _naming(f"setups.{number}"):
-            setups.append(make_setup(table))
-        if fields.primary not in (allowed := playable(setups[-1])):
+        with naming(f"setups.{number}"):
+            tables.append(read_setup_table(table))
+        if fields.primary not in (allowed := _playable_in_all(tables[-1].names)):
             raise InputError(f"primary: for setups.{number}, choose from {', '.join(allowed)}.")
-    filled = {"players": [it.written() for it in players], "setups": list(map(written, setups))}
-    return Plan(fields.model_copy(update=filled), _groups(fields, players, setups))
+    setup_names = {setup: name for table in tables for setup, name in table.names.items()}
+    groups = _groups(fields, players, list(setup_names))
+    labels = distinct_names([player for player, _ in groups])
+    names = {player: name or labels[player] for (player, _), name in groups.items()}
+    refuse_repeats({repr(it.record()): name for it, name in names.items()}.values(), "players")
+    refuse_repeats(setup_names.values(), "set-ups")
+    seeds = range(fields.first_seed, fields.first_seed + fields.seeds)
+    sweeps = tuple(table.sweep for table in tables if table.sweep)
+    filled = {
+        "players": [named({"name": name}, player.written()) for name, player in players],
+        "setups": [table.filled for table in tables],
+    }
+    design = Design(tuple(groups), seeds, fields.primary, names, setup_names, sweeps)
+    return Plan(fields.model_copy(update=filled), design)
+
+
+def _unnamed(table: Json) -> Json:
+    return {key: it for key, it in table.items() if key != "name"}
+
+
+def _playable_in_all(setups: Iterable[Setup]) -> list[str]:
+    first, *others = map(playable, setups)
+    return [id_ for id_ in first if all(id_ in other for other in others)]
 
 
 def _new_player(table: Json) -> Player:
@@ -205,19 +212,27 @@ def _new_player(table: Json) -> Player:
 
 
 def _groups(
-    fields: Fields, players: list[Player], setups: list[Setup]
-) -> tuple[tuple[Player, Setup], ...]:
-    """Every player in every variant on every set-up, except where a world has no such thing."""
-    groups: dict[tuple[Player, Setup], None] = {}
-    for number, player in enumerate(players):
+    fields: Fields, players: list[tuple[str, Player]], setups: list[Setup]
+) -> dict[Planned, str]:
+    """Every player in every variant on every set-up, except where a world has no such thing.
+
+    Each has the player's name, or none where the plan gives none.
+    """
+    groups: dict[Planned, str] = {}
+    for number, (name, player) in enumerate(players):
         for index, variant in enumerate(fields.prompts):
-            with _naming(f"players.{number}" + (f" with prompts.{index}" if index else "")):
-                settings = only_set(variant.model_dump())
+            with naming(f"players.{number}" + (f" with prompts.{index}" if index else "")):
+                settings = _unnamed(only_set(variant.model_dump()))
                 varied = player.varied(settings | {"shuffle_labels": fields.shuffle_labels})
-                groups |= dict.fromkeys(_fitting(varied, setups))
+                prompt = name_in({"name": variant.name}) if player.server else ""
+                if name and not prompt and player.server:
+                    prompt = ", ".join(setting_words(settings))
+                both = ", ".join(filter(None, [name or player.short_label, prompt]))
+                for group in _fitting(varied, setups):
+                    groups.setdefault(group, both if name or prompt else "")
             if len(groups) > MAX_GROUPS:
                 raise InputError(f"The plan has over {MAX_GROUPS} groups. Split it in two.")
-    return tuple(groups)
+    return groups
 
 
 def _fitting(player: Player, setups: list[Setup]) -> list[tuple[Player, Setup]]:
@@ -230,11 +245,3 @@ def _fitting(player: Player, setups: list[Setup]) -> list[tuple[Player, Setup]]:
     if not fitting:
         raise misfit
     return fitting
-
-
-@contextmanager
-def _naming(place: str) -> Iterator[None]:
-    try:
-        yield
-    except InputError as error:
-        raise InputError(f"{place}: {error}") from None

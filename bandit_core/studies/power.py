@@ -48,7 +48,7 @@ def power_of(store: Store, plan: Plan, rule: int) -> Power:
             spread = _adjusted_spread(store, player, setup, primary, earlier)
         spreads.setdefault(setup, []).append(spread)
         measured += bool(earlier) or (rule >= ADJUSTED_RULE and bool(player.comparator))
-    return Power(spreads, count_comparisons(plan.groups, primary, rule), measured)
+    return Power(spreads, count_comparisons(plan.design, rule), measured)
 
 
 def _earlier_runs(store: Store, player: Player, setup: Setup) -> list[Run]:

@@ -115,9 +115,9 @@ def _hopeless(plan: Plan, power: Power) -> Iterator[str]:
         needed = power.detectable(plan.fields.seeds, setup) or 0
         if needed > (most := largest_difference(setup, plan.fields.primary)):
             yield (
-                f"On {setup.label}, no player can differ from the primary comparator by more than "
-                f"{most:.1f}, and the detectable difference is {needed:.1f}. Add seeds or rounds, "
-                "or make fewer comparisons."
+                f"On {plan.design.setup_names[setup]}, no player can differ from the primary "
+                f"comparator by more than {most:.1f}, and the detectable difference is "
+                f"{needed:.1f}. Add seeds or rounds, or make fewer comparisons."
             )
 
 

@@ -3,11 +3,9 @@
 from dataclasses import dataclass, field
 
 from bandit_core.analysis.measures import total_cost
-from bandit_core.analysis.names import distinct_names
 from bandit_core.analysis.planned import StudyResult, judge_study
 from bandit_core.errors import InputError
 from bandit_core.models.prices import dollars
-from bandit_core.players.player import Player
 from bandit_core.report.figures import duration
 from bandit_core.report.section import Section, StudyFacts
 from bandit_core.report.servers import waiting_text
@@ -50,7 +48,7 @@ class Progress:
     @property
     def retrying(self) -> list[str]:
         """What the runs under way are waiting for."""
-        names = self._names()
+        names = self.plan.design.names
         active = (run for run in self.runs if run.active)
         texts = ((run, f"{waiting_text(run)} {run.message}".strip()) for run in active)
         return list(dict.fromkeys(f"{names[run.player]}: {text}" for run, text in texts if text))
@@ -76,28 +74,22 @@ class Progress:
 
     def grid(self) -> dict[str, list[float]]:
         """For each group, the share of each seed's run that has been played."""
-        names = self._names()
+        names = self.plan.design.names
         rounds = {(run.player, run.setup, run.seed): run.rounds for run in self.runs}
-        setups = list(dict.fromkeys(setup for _, setup in self.plan.groups))
+        setups = self.plan.design.setup_names
         return {
-            names[player] + (f" on {setup.label}" if len(setups) > 1 else ""): [
+            names[player] + f" on {setups[setup]}" * (len(setups) > 1): [
                 rounds.get((player, setup, seed), 0) / setup.horizon for seed in self.plan.seeds
             ]
             for player, setup in self.plan.groups
         }
 
-    def _names(self) -> dict[Player, str]:
-        return distinct_names([player for player, _ in self.plan.groups])
-
     def result(self) -> StudyResult:
-        plan, rule = self.plan, self.study.rule
-        return judge_study(
-            self.store, plan.groups, plan.seeds, plan.fields.primary, rule, self.runs
-        )
+        return judge_study(self.store, self.plan.design, self.study.rule, self.runs)
 
     def section(self) -> Section:
         fields = self.plan.fields
-        about = (fields.name, fields.description, fields.primary)
+        about = (fields.name, fields.description, fields.primary, self.plan.seeds)
         return Section(self.result(), StudyFacts(self.study, *about, self.complete, self.planned))
 
 

@@ -11,7 +11,7 @@ from streamlit.delta_generator import DeltaGenerator
 from bandit_core.settings import Json, Setting
 from bandit_core.ui.widgets import bookmarked, choice
 
-MOST_BUTTONS = 3  # more choices than this make a menu
+MOST_BUTTONS = 5  # more choices than this make a menu
 LONG_NAME = 24  # characters, which a menu that shares a row would cut
 
 
@@ -35,7 +35,9 @@ def field(setting: Setting, without: Collection[str] = (), **more: Any) -> Any:
     # With no limits of its own: a refused value would leave the last one in force.
     start = form.start or setting.default
     step = setting.type(form.step or 1)
-    return st.number_input(label, value=start and setting.type(start), step=step, **more)
+    value = None if start is None else setting.type(start)
+    more.setdefault("format", "%g" if setting.type is float else "%d")
+    return st.number_input(label, value=value, step=step, **more)
 
 
 def row() -> DeltaGenerator:
@@ -50,6 +52,6 @@ def bookmarked_fields(settings: Iterable[Setting], without: Collection[str] = ()
     for section, own in groupby(in_order, key=lambda it: it.form.section):
         with st.expander(section) if section else row():
             for it in own:
-                if not it.form.when or values.get(it.form.when[0]) == it.form.when[1]:
+                if not it.form.when or values.get(it.form.when[0]) in it.form.when[1:]:
                     values[it.name] = field(it, without, **bookmarked(it.form.address or it.name))
     return values

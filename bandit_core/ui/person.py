@@ -20,11 +20,11 @@ def take_turn(store: Store, run: Run) -> None:
             with st.container(height=460, border=False):
                 verbatim("\n".join(f"pull({it.arm}) → {it.reward:.4f}" for it in reversed(moves)))
         else:
-            first, *_, last = prompt.write(seen, "").prompt.splitlines()
+            first, *lines = prompt.write(seen, "").prompt.splitlines()
             st.subheader(first)
             with st.container(key="large"):
                 grid(prompt.table(seen), numbers=True)
-                st.text(last)
+                st.text("\n".join(lines[1 + run.setup.arms :]))
     with choice_side:
         st.subheader("Click an arm, or press its number")
         with st.container(horizontal=True, gap="xsmall"):

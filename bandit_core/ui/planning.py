@@ -1,86 +1,164 @@
-"""Building a study's plan by clicking, or from a file."""
+"""Building a study's plan: from a ready one, by clicking, or from a file."""
 
-from typing import Any
+import io
+from pathlib import PurePath
+from typing import BinaryIO
 
 import streamlit as st
 
+from bandit_core.errors import InputError
 from bandit_core.players import PLAYER_SETTINGS
-from bandit_core.players.player import Player
 from bandit_core.policies.comparators import COMPARATORS, playable
-from bandit_core.prompts.rounds import Variant
-from bandit_core.settings import settings_of
+from bandit_core.prompts.variant import Variant
+from bandit_core.settings import Json, settings_of
 from bandit_core.store import Store
-from bandit_core.studies.plan import Plan, make_plan, read_plan
-from bandit_core.ui.fields import field
+from bandit_core.studies.plan import Plan, make_plan
+from bandit_core.studies.plan_file import read_plan, ready_plans
+from bandit_core.studies.tables import MAX_NAME, named, numeric_settings, read_setup_table
+from bandit_core.ui.fields import field, row
 from bandit_core.ui.player_form import connection_test, pick_player
+from bandit_core.ui.rounds import show_request
 from bandit_core.ui.setup_form import pick_setup
-from bandit_core.ui.text import Unanswered, explained, notice
+from bandit_core.ui.text import Unanswered, explained, grid, notice, verbatim
 from bandit_core.ui.widgets import kept
+from bandit_core.worlds import setup_settings
 from bandit_core.worlds.setup import Setup
 
-OWN, SHUFFLE = PLAYER_SETTINGS["system_prompt"], PLAYER_SETTINGS["shuffle_labels"]
-VARIANTS: dict[str, dict[str, object]] = {"Standard": {}} | {
-    it.label: {name: True} for name, it in settings_of(Variant).items() if it.type is bool
+BLANK, FILE = "A blank plan", "A plan file"
+SHUFFLE = PLAYER_SETTINGS["shuffle_labels"]
+TEXTS = {it.label: it for it in settings_of(Variant).values() if it.form.lines}
+VARIANTS: dict[str, Json] = {"Standard": {}} | {
+    it.form.names[it.choices[-1]] if it.choices else it.label: {name: (it.choices or [True])[-1]}
+    for name, it in settings_of(Variant).items()
+    if not it.form.lines
 }
+
+Listed = dict[str, Json]  # a plan's tables, by how each is shown
 
 
 def pick_plan(store: Store) -> Plan:
-    with st.expander("Use a plan file instead"):
-        file = st.file_uploader("A plan, in TOML", type="toml")
-    if file:
-        if (plan := read_plan(file.getvalue())).key_variables:
-            notice("A plan cannot choose a variable here. Give each server's key in the sidebar.")
-        return plan
-    setups: dict[Setup, str] = st.session_state.setdefault("planned setups", {})
-    players: dict[Player, str] = st.session_state.setdefault("planned players", {})
+    start = st.selectbox(
+        "Start from", [BLANK, *ready_plans(), FILE], width=400, **kept("plan start")
+    )
+    if start == FILE:
+        return _uploaded()
+    ready = ready_plans().get(start, {})
     setup_side, player_side = st.columns(2, gap="medium", border=True)
     with setup_side:
-        setup = pick_setup(store)
-        if st.button("Add this set-up", icon=":material/add:"):
-            setups[setup] = setup.label
-        _listed("set-up", setups)
+        if ready:
+            st.text(ready["description"])
+        tables, tried = (ready["setups"], []) if ready else _pick_setups(store)
+        setups = [setup for table in tables for setup in read_setup_table(table).names] or tried
+        if ready:
+            grid([{"Set-up": setup.label} for setup in setups])
     with player_side:
-        with explained():
-            player, key = pick_player(store, setup, planning=True)
-            buttons, tested = st.container(horizontal=True), st.container()
-            with buttons:
-                if st.button("Add this player", icon=":material/add:"):
-                    players[player] = player.label
-                connection_test(store, setup, player, key, tested)
-        _listed("player", players)
-    fields = _fields(list(setups) or [setup])
-    if not (setups and players):
-        raise Unanswered("Add at least one set-up and one player.")
-    return make_plan(
-        {
-            **fields,
-            "players": [player.written() for player in players],
-            "setups": [setup.record() for setup in setups],
-        }
+        players = _pick_players(store, setups[0])
+    fields = _fields(setups, ready) | ({} if ready else _prompts())
+    if not (tables and players):
+        raise Unanswered("Add a player." if tables else "Add at least one set-up and one player.")
+    return make_plan({**ready, **fields, "players": players, "setups": tables})
+
+
+def _uploaded() -> Plan:
+    files = st.file_uploader(
+        "A plan in TOML, with any log that it names", accept_multiple_files=True
     )
+    plans = [file for file in files if file.name.lower().endswith(".toml")]
+    if len(plans) != 1:
+        raise Unanswered("Upload one plan, whose name ends in .toml.")
+
+    def open_log(path: str) -> BinaryIO:
+        name = PurePath(path.replace("\\", "/")).name
+        for file in files:
+            if file.name == name:
+                return io.BytesIO(file.getvalue())
+        raise InputError(f"log: upload {name[:200]} too, beside the plan.")
+
+    plan = read_plan(plans[0].getvalue(), open_log)
+    if plan.key_variables:
+        notice("A plan cannot choose a variable here. Give each server's key in the sidebar.")
+    with st.container(height=260):
+        verbatim(plan.toml(), "toml")
+    return plan
 
 
-def _listed(kind: str, chosen: dict[Any, str]) -> None:
-    for index, (item, name) in enumerate(list(chosen.items())):
+def _name(kind: str) -> Json:
+    name = st.text_input("Name", max_chars=MAX_NAME, placeholder="Optional", **kept(f"{kind} name"))
+    return {"name": name}
+
+
+def _pick_setups(store: Store) -> tuple[list[Json], list[Setup]]:
+    """Those that were added, and the one that is in the form."""
+    listed: Listed = st.session_state.setdefault("planned setups", {})
+    setup = pick_setup(store)
+    sweep = _pick_sweep(setup)
+    with row():
+        name = _name("set-up")
+        if st.button("Add this set-up", icon=":material/add:"):
+            with explained():
+                fields = {key: it for key, it in setup.record().items() if key not in sweep}
+                table = read_setup_table(named(name, fields | ({"sweep": sweep} if sweep else {})))
+                listed["; ".join(table.names.values())] = table.filled
+    return _listed("set-up", listed), [setup]
+
+
+def _pick_sweep(setup: Setup) -> Json:
+    numeric = [name for name in numeric_settings() if setup.record().get(name) is not None]
+    with st.expander("Sweep a setting"), row():
+        setting = st.selectbox(
+            "Setting",
+            numeric,
+            index=None,
+            format_func=lambda name: setup_settings()[name].label,
+            placeholder="None",
+            **kept(f"swept {numeric}"),
+        )
+        typed = st.text_input("Values", placeholder="0, 5, 20", **kept("swept values"))
+    try:
+        return {setting: list(map(float, typed.replace(",", " ").split()))} if setting else {}
+    except ValueError:
+        raise InputError("Values: write numbers with commas between them.") from None
+
+
+def _pick_players(store: Store, setup: Setup) -> list[Json]:
+    listed: Listed = st.session_state.setdefault("planned players", {})
+    with explained():
+        player, key = pick_player(store, setup, planning=True)
+        buttons, tested = row(), st.container()
+        with buttons:
+            table = named(_name("player"), player.written())
+            if st.button("Add this player", icon=":material/add:"):
+                listed[": ".join(filter(None, [table.get("name"), player.label]))] = table
+            connection_test(store, setup, player, key, tested)
+    return _listed("player", listed)
+
+
+def _listed(kind: str, chosen: Listed) -> list[Json]:
+    for index, shown in enumerate(list(chosen)):
         with st.container(horizontal=True, vertical_alignment="center"):
-            st.text(f"✓ {name}", width="stretch")
+            st.text(f"✓ {shown}", width="stretch")
             if st.button("Remove", f"remove {kind} {index} of {len(chosen)}"):
-                del chosen[item]
+                del chosen[shown]
                 st.rerun()
+    return list(chosen.values())
 
 
-def _fields(setups: list[Setup]) -> dict[str, object]:
+def _fields(setups: list[Setup], ready: Json) -> Json:
     shared = [id_ for id_ in playable(setups[0]) if all(id_ in playable(it) for it in setups)]
     name, seeds, primary, dollars, calls = st.columns([3, 2, 3, 2, 2])
-    fields = {
-        "name": name.text_input("Name", "my-study", **kept("study name")),
-        "seeds": seeds.number_input("Seeds", value=20, **kept("study seeds")),
+    of = ready.get("name", "")  # each ready plan has fields of its own
+    return {
+        "name": name.text_input("Study name", of or "my-study", **kept(f"study name{of}")),
+        "seeds": seeds.number_input(
+            "Seeds", value=ready.get("seeds", 20), **kept(f"study seeds{of}")
+        ),
         "primary": primary.selectbox(
             "Primary comparator",
             shared,
+            index=shared.index(ready["primary"]) if ready else 0,
             format_func=lambda id_: COMPARATORS[id_].name,
             help="The one that the verdict is about.",
-            **kept("primary"),
+            **kept(f"primary{of}"),
         ),
         "budget_usd": dollars.number_input(
             "Cap ($)", value=None, placeholder="None", **kept("budget")
@@ -89,19 +167,37 @@ def _fields(setups: list[Setup]) -> dict[str, object]:
             "Cap (calls)", value=None, step=1, placeholder="None", **kept("calls")
         ),
     }
-    with st.container(horizontal=True, vertical_alignment="bottom"):
+
+
+def _prompts() -> Json:
+    with row():
         chosen = st.pills(
             "Prompt variants, each its own group",
-            [*VARIANTS, OWN.label],
+            [*VARIANTS, *TEXTS],
             selection_mode="multi",
             default="Standard",
             **kept("variants"),
         )
         shuffle = st.checkbox(SHUFFLE.label, True, help=SHUFFLE.help, **kept("shuffled"))
     prompts = [VARIANTS[name] for name in VARIANTS if name in chosen]
-    if OWN.label in chosen:
-        own = field(OWN, **kept("own prompt"))
-        if not own.strip():
-            raise Unanswered("Write the system prompt, or turn that variant off.")
-        prompts.append({"system_prompt": own})
-    return {**fields, "shuffle_labels": shuffle, "prompts": prompts or [{}]}
+    for setting in (TEXTS[label] for label in TEXTS if label in chosen):
+        if not (own := field(setting, **kept(f"own {setting.name}"))).strip():
+            raise Unanswered("Write that text, or turn its variant off.")
+        prompts.append({setting.name: own})
+    return {"shuffle_labels": shuffle, "prompts": prompts or [{}]}
+
+
+def show_prompts(plan: Plan) -> None:
+    design = plan.design
+    asked = {
+        f"{design.names[player]}, on {design.setup_names[setup]}": (player, setup)
+        for player, setup in plan.groups
+        if player.server
+    }
+    if (
+        asked
+        and (folded := st.expander("The exact prompts", key="prompts", on_change="rerun")).open
+    ):
+        with folded:
+            player, setup = asked[st.selectbox("Group", asked)]
+            show_request(player.first_request(setup))

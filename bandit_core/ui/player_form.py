@@ -10,10 +10,10 @@ from bandit_core.models.prices import has_price
 from bandit_core.play.check import check
 from bandit_core.players import NO_AI, PLAYER_SETTINGS, make_player, provider_names
 from bandit_core.players.player import Player
-from bandit_core.prompts.rounds import Variant
+from bandit_core.prompts.variant import Variant
 from bandit_core.report.runs import estimate_text
 from bandit_core.report.servers import checked_text
-from bandit_core.settings import Json
+from bandit_core.settings import Json, Setting
 from bandit_core.store import Store
 from bandit_core.ui.fields import field, row
 from bandit_core.ui.server_form import BUTTONS, pick_model
@@ -86,17 +86,22 @@ def _with_settings(setup: Playable, model: Model, listed: Prices | None, plannin
     shown = [
         setting
         for name, setting in PLAYER_SETTINGS.items()
-        if name not in hidden and (setting.type is not bool or _fits(usual, name, setup))
+        if name not in hidden and _fits(usual, setting, setup)
     ]
     with st.expander("Model settings"), st.container(gap="xsmall"):
         # Numbers and menus share a row, as do switches, and each text has its own.
         texts = [it for it in shown if it.type is str and not it.choices]
         switches = [it for it in shown if it.type is bool]
         others = [it for it in shown if it not in texts + switches]
-        for together in filter(None, [others[:2], others[2:], switches, *([it] for it in texts)]):
+        rows = [others[at : at + 3] for at in range(0, len(others), 3)]
+        for together in filter(None, [*rows, switches, *([it] for it in texts)]):
             with row():
                 for it in together:
-                    hint = {} if it in switches else {"placeholder": str(hints.get(it.name) or "")}
+                    hint = (
+                        {}
+                        if it in switches or it.form.names
+                        else {"placeholder": str(hints.get(it.name) or "")}
+                    )
                     given[it.name] = field(it, **hint, **kept(_field_name(it.name, model)))
     return make_player(provider, model.model, **given)
 
@@ -108,9 +113,13 @@ def _field_name(setting: str, model: Model) -> str:
     return f"{setting} {model.provider} {'' if setting == 'base_url' else model.model}"
 
 
-def _fits(player: Player, switch: str, setup: Playable) -> bool:
+def _fits(player: Player, setting: Setting, setup: Playable) -> bool:
+    """Whether a setting of the prompt can be had on this set-up."""
+    if setting.name not in OF_A_PLAN:
+        return True
+    tried = True if setting.type is bool else (setting.choices or ["{table}"])[-1]
     try:
-        player.varied({switch: True}).on(setup)
+        player.varied({setting.name: tried}).on(setup)
     except InputError:
         return False
     return True

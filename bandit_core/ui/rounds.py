@@ -1,11 +1,13 @@
 """One round of a run: what the player saw, what it answered, and what came back."""
 
+import json
+
 import streamlit as st
 
 from bandit_core.models.messages import Call, Request
 from bandit_core.play.replay import Round
 from bandit_core.play.requests import request_body
-from bandit_core.prompts.judges import MAX_REASON_WORDS, is_long
+from bandit_core.prompts.judges import MAX_REASON_WORDS
 from bandit_core.store import Store
 from bandit_core.store.records import AnyRun, Run
 from bandit_core.ui.text import AI_LABEL, brief, grid, notice, verbatim
@@ -26,7 +28,7 @@ def show_table(run: Run, shown: Round, revealed: bool = False) -> None:
 
 def show_round(run: Run, shown: Round) -> None:
     move = shown.move
-    st.caption(f"What the player {'saw' if move else 'sees'} in round {shown.before.round}")
+    st.caption(f"What had been reported by round {shown.before.round}")
     show_table(run, shown)
     if move is None:
         if run.status == "running":
@@ -46,8 +48,15 @@ def show_answer(run: AnyRun, move: Move | None, calls: list[Call]) -> None:
         notice(f"The fallback played a random arm, {move.arm}.", "warning", title)
     elif calls:
         reason = calls[-1].reason
-        flag = f", reason over {MAX_REASON_WORDS} words" if is_long(reason) else ""
-        notice(f"Arm {move.arm}: {brief(reason)}", title=f"{AI_LABEL} answer{flag}")
+        flag = (
+            f", reason over {MAX_REASON_WORDS} words"
+            if run.player.prompt(run.setup).is_too_long(reason)
+            else ""
+        )
+        drawn = ""
+        if shares := json.loads(calls[-1].probabilities or "[]"):
+            drawn = f", drawn with a chance of {shares[move.arm]:.0%}"
+        notice(f"Arm {move.arm}{drawn}: {brief(reason)}", title=f"{AI_LABEL} answer{flag}")
     else:
         notice(f"Arm {move.arm}", title=f"A {run.player.provider}'s choice (no AI)")
 

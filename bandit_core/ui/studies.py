@@ -2,25 +2,17 @@
 
 import io
 from functools import partial
+from zipfile import ZIP_DEFLATED, ZipFile
 
 import streamlit as st
 
-from bandit_core.analysis.compare import Group
-from bandit_core.analysis.curves import cost_points
 from bandit_core.bundle.export import export, report_of
 from bandit_core.bundle.sections import export_cautions, exportable
 from bandit_core.bundle.verify import PROVES, import_bundle
 from bandit_core.errors import InputError
-from bandit_core.report.charts import differences_chart, regret_against_cost
 from bandit_core.report.servers import cap_changes
 from bandit_core.report.study import (
     cap_text,
-    cautions,
-    comparison_rows,
-    counted_groups,
-    numbered_measures,
-    numbered_pairs,
-    paired_comparison_rows,
 )
 from bandit_core.store import Store
 from bandit_core.store.records import Cap
@@ -29,18 +21,10 @@ from bandit_core.studies.preview import preview
 from bandit_core.studies.progress import Progress
 from bandit_core.studies.schedule import abandon_calls, offer_keys, start_study
 from bandit_core.ui.background import worked_out
-from bandit_core.ui.charts import show
 from bandit_core.ui.controls import resume_button, stopping_notice
-from bandit_core.ui.luck import PAIRED, show_luck
 from bandit_core.ui.sidebar import player_key
 from bandit_core.ui.text import explained, grid, metrics, notice, verbatim
 from bandit_core.ui.widgets import action, download, fresh_download
-
-MAX_CAUTIONS = 8
-UNPAIRED = (
-    "These means are not paired: each player's is over its own seeds, and the comparator's over "
-    "all of them. Judge by the differences."
-)
 
 
 def pick_workers() -> int | None:
@@ -105,51 +89,6 @@ def show_waits(progress: Progress) -> None:
     draw()
 
 
-def show_result(progress: Progress) -> None:
-    inputs = (progress.store, progress.study.id, tuple(progress.runs))
-    if not (result := worked_out("Working out the result", inputs, progress.result)):
-        return
-    st.header("Interim result" if result.missing else "Result")
-    st.caption(
-        "Every planned run that is complete counts, whatever review says. A difference below zero "
-        "is less regret. Holm p is its p-value, corrected across the study's comparisons. An open "
-        "verdict is no evidence either way."
-    )
-    for setup in result.setups:
-        st.text(setup.label)
-        grid(comparison_rows(result, setup))
-        if not (groups := counted_groups(result, setup)):
-            continue
-        if paired := paired_comparison_rows(result, setup):
-            with st.expander(PAIRED):
-                grid(paired)
-            _each_seed(groups, progress.plan.fields.primary, f"luck {setup}")
-        grid(numbered_measures(result, setup))
-        if not (pairs := numbered_pairs(result, setup)):
-            continue
-        left, right = st.columns(2, gap="medium")
-        with left:
-            show(differences_chart(pairs, {name: name for name in pairs}), key=f"pairs {setup}")
-        with right:
-            points = cost_points(groups, [progress.plan.fields.primary])
-            show(regret_against_cost(points), key=f"cost {setup}")
-            if len({group.seeds for group in groups.values()}) > 1:
-                st.caption(UNPAIRED)
-    if found := cautions(result):
-        notice("\n".join(found[:MAX_CAUTIONS]), "warning")
-        if found[MAX_CAUTIONS:]:
-            st.expander("More").text("\n".join(found[MAX_CAUTIONS:]))
-
-
-def _each_seed(groups: dict[str, Group], primary: str, key: str) -> None:
-    if (folded := st.expander("Each seed, before and after", key=key, on_change="rerun")).open:
-        with folded:
-            for name, group in groups.items():
-                if group.luck:
-                    st.text(name)
-                    show_luck(group.luck, primary, f"{key} {name}")
-
-
 def show_preview(store: Store, plan: Plan, workers: int | None, helps: dict[str, str]) -> None:
     inputs = (store, plan.id, plan.caps, workers, sum(run.rounds for run in store.runs()))
     if expected := worked_out("Sizing the study", inputs, lambda: preview(store, plan, workers)):
@@ -177,6 +116,12 @@ def downloads(store: Store, study: str | None, final: bool = False) -> None:
         export(store, out := io.BytesIO(), study)
         return out.getvalue()
 
+    def report() -> bytes:
+        with ZipFile(out := io.BytesIO(), "w", ZIP_DEFLATED) as archive:
+            for path, content in report_of(store, study).items():
+                archive.writestr(path, content)
+        return out.getvalue()
+
     try:
         contents = exportable(store, study)
     except InputError as why_not:
@@ -187,8 +132,8 @@ def downloads(store: Store, study: str | None, final: bool = False) -> None:
     offer = download if final else fresh_download
     with st.container(horizontal=True):
         if study:
-            report = partial(report_of, store, study)
-            offer("Download the report", report, f"report-{study}.html", type="primary")
+            about = "A page to read, and a paper's figures, tables and methods."
+            offer("Download the report", report, f"report-{study}.zip", type="primary", help=about)
         name = f"llm-bandit-{study or 'runs'}.zip"
         offer("Download the bundle" if study else "Export every run", bundle, name)
 

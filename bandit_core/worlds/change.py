@@ -15,7 +15,9 @@ class Change(Part):
 
     def means(self, start: Rates, seeds: Sequence[int], horizon: int) -> Floats:
         """The true click rates, with shape (seeds, rounds, arms)."""
-        return np.broadcast_to(start.rates, (len(seeds), horizon, len(start.rates)))
+        return np.broadcast_to(
+            start.at_the_start(seeds)[:, None], (len(seeds), horizon, start.count)
+        )
 
 
 class NoChange(Change):

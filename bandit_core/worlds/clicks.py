@@ -2,14 +2,14 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
-from typing import TYPE_CHECKING, Self
+from typing import TYPE_CHECKING, Any, Self
 
 import numpy as np
 from pydantic import model_validator
 
-from bandit_core.settings import Form, setting, settings_of
+from bandit_core.settings import Form, Json, setting, settings_of
 from bandit_core.worlds.change import Change, NoChange
-from bandit_core.worlds.delays import Delay
+from bandit_core.worlds.delays import OWN_DELAYS, Delay
 from bandit_core.worlds.episode import MAX_HORIZON, MIN_HORIZON, Episode
 from bandit_core.worlds.rates import Rates, TypedRates
 from bandit_core.worlds.setup import Setup, World
@@ -50,9 +50,21 @@ class ClickSetup(Setup):
     change: Change = NoChange()
 
     @model_validator(mode="after")
-    def _long_enough(self) -> Self:
+    def _makes_sense(self) -> Self:
         self.source.check(self.horizon)
+        if self._own_delays and self.only_clicks:
+            raise ValueError(
+                "feedback: where only clicks are reported, every player is told the delay, which "
+                "a log's own cannot be. Leave the delay column out, and choose a delay profile"
+            )
         return self
+
+    def record(self, **how: Any) -> Json:
+        return super().record(**how) | ({"delay": OWN_DELAYS} if self._own_delays else {})
+
+    @property
+    def _own_delays(self) -> bool:
+        return bool(self.log and self.log.own_delays)
 
     @property
     def rates(self) -> tuple[float, ...]:
@@ -60,7 +72,7 @@ class ClickSetup(Setup):
 
     @property
     def arms(self) -> int:
-        return len(self.rates)
+        return self.source.count
 
     @property
     def delays(self) -> Delay:
@@ -76,7 +88,8 @@ class ClickSetup(Setup):
 
     @property
     def kinds(self) -> frozenset[str]:
-        return frozenset(["clicks", "drift"] if self.changes else ["clicks"])
+        posed = {"clicks": True, "drift": self.changes, "only clicks": self.lag.feedback != "all"}
+        return frozenset(kind for kind in posed if posed[kind])
 
     @property
     def window(self) -> int:
@@ -88,9 +101,7 @@ class ClickSetup(Setup):
         values = [*vars(self.change).values(), *(getattr(self, name) for name in added)]
         own = f" ({', '.join(map(str, values))})" if values else ""
         parts = [self.world + self.source.mark + own]
-        parts += [
-            "its own delays" if self.log and self.log.own_delays else f"{self.lag.delay} delay"
-        ]
+        parts += ["its own delays" if self._own_delays else self.lag.label]
         parts += [f"{self.arms} arms", f"{self.horizon} rounds"]
         parts += ["random slow arms"] * (self.lag.slow_arms == "random")
         return ", ".join(parts + self.source.remarks)
@@ -105,7 +116,7 @@ class ClickSetup(Setup):
     def episode(self, seeds: Sequence[int]) -> ClickEpisode:
         luck, delays = self.source.draw(seeds, self.horizon, self.changes)
         if delays is None:
-            delays = self.lag.draw(self.source.ranking(), seeds, self.horizon)
+            delays = self.lag.draw(self.source.ranking(seeds), seeds, self.horizon)
         return ClickEpisode(self.means(seeds), luck, delays)
 
 

@@ -23,17 +23,18 @@ class Drift(Change):
     )
 
     def means(self, start: Rates, seeds: Sequence[int], horizon: int) -> Floats:
-        stream, rows, rates = Stream("drift", seeds), np.arange(len(seeds)), np.array(start.rates)
-        best, worst = start.ranking()[0], start.ranking()[1:][-3:]
-        partner = worst[stream.integers(len(worst), 1)[:, 0]]
-        traded = np.tile(rates, (len(seeds), 1))
-        traded[rows, best], traded[rows, partner] = rates[partner], rates[best]
+        stream, rows = Stream("drift", seeds), np.arange(len(seeds))
+        rates, ranking = start.at_the_start(seeds), start.ranking(seeds)
+        best, worst = ranking[:, 0], ranking[:, 1:][:, -3:]
+        partner = worst[rows, stream.integers(worst.shape[1], 1)[:, 0]]
+        traded = rates.copy()
+        traded[rows, best], traded[rows, partner] = rates[rows, partner], rates[rows, best]
 
         t = np.arange(horizon)
         done = t[None] / (horizon - 1)
         if self.drift == "swap":
             done = np.where(t < np.round(horizon * (0.4 + 0.2 * stream.uniform(1))), 0.0, 1.0)
-        means: Floats = rates * (1 - done[:, :, None]) + traded[:, None] * done[:, :, None]
+        means: Floats = rates[:, None] * (1 - done[:, :, None]) + traded[:, None] * done[:, :, None]
         return means
 
 

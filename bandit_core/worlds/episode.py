@@ -27,9 +27,14 @@ class Episode(ABC):
 
     def shuffled(self, seeds: Sequence[int]) -> Self:
         """The same arms, with the same luck, under other labels."""
-        order = Stream("labels", seeds).permutation(self.means.shape[2])[:, None]
+        order = arms_by_label(seeds, self.means.shape[2])[:, None]
         moved = {name: np.take_along_axis(array, order, 2) for name, array in vars(self).items()}
         return replace(self, **moved)
+
+
+def arms_by_label(seeds: Sequence[int], arms: int) -> Ints:
+    """For each seed, the arm that each shuffled label stands for."""
+    return Stream("labels", seeds).permutation(arms)
 
 
 def digest(arrays: Iterable[Floats | Ints]) -> str:

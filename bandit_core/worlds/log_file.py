@@ -14,7 +14,7 @@ from unicodedata import normalize
 
 from pydantic import BaseModel
 
-from bandit_core.errors import InputError
+from bandit_core.errors import InputError, checked
 from bandit_core.settings import setting, settings_of
 from bandit_core.worlds import make_setup
 from bandit_core.worlds.clicks import ClickSetup
@@ -200,6 +200,17 @@ def _parse(number: int, arm: str, click: str, delay: str = "0") -> tuple[str, bo
         )
     rounds = MAX_HORIZON if delay in NEVER else int(re.split("[.,]", delay)[0])
     return re.sub(r"^([0-9]+)\.0$", r"\1", arm), CLICKS[click], min(rounds, MAX_HORIZON)
+
+
+def setup_from_log(file: BinaryIO, fields: Mapping[str, Any]) -> Setup:
+    """`fields` are the settings for reading it, and those of the set-up, side by side."""
+    with checked():
+        how = LogFile.model_validate({name: fields.get(name) for name in LOG_SETTINGS})
+    if how.delay_column and (fields.get("delay") or fields.get("slow_arms")):
+        raise InputError("--delay-column takes the place of --delay and --slow-arms. Give one.")
+    counts = count_rows(file, how.arm_column, how.click_column, how.delay_column)
+    others = {name: it for name, it in fields.items() if name not in LOG_SETTINGS}
+    return log_setup(counts, others | {"own_delays": bool(how.delay_column)}, how.keep_largest)
 
 
 def log_setup(counts: Counts, fields: Mapping[str, Any], keep_largest: int | None = None) -> Setup:

@@ -7,6 +7,7 @@ from typing import ClassVar, Protocol
 from pydantic import BaseModel, ConfigDict
 
 from bandit_core.settings import Json
+from bandit_core.worlds.delays import Delay
 from bandit_core.worlds.observation import Observation
 from bandit_core.worlds.tools import Tools
 
@@ -37,6 +38,7 @@ class Playable(BaseModel, ABC):
     model_config = ConfigDict(frozen=True, extra="forbid", allow_inf_nan=False)
 
     can_shuffle: ClassVar[bool] = True  # whether a player may have its labels shuffled
+    has_history: ClassVar[bool] = True  # whether a player can be shown its pulls one by one
 
     horizon: int
 
@@ -63,6 +65,16 @@ class Playable(BaseModel, ABC):
     def window(self) -> int:
         """How many rounds count as recent; 0 where players are shown no recent counts."""
         return 0
+
+    @property
+    def delays(self) -> Delay | None:
+        """Where feedback can be held up."""
+        return None
+
+    @property
+    def only_clicks(self) -> bool:
+        """Whether a miss is never reported."""
+        return "only clicks" in self.kinds
 
     @property
     def tools(self) -> Tools | None:

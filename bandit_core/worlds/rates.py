@@ -2,12 +2,13 @@
 
 import zlib
 from collections.abc import Sequence
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Self
 
 import numpy as np
-from pydantic import field_validator
+from pydantic import field_validator, model_validator
 
-from bandit_core.settings import Form, setting
+from bandit_core.settings import Form, Json, setting
+from bandit_core.worlds.drawn import read_spec
 from bandit_core.worlds.episode import MAX_ARMS, MIN_ARMS
 from bandit_core.worlds.part import Part
 from bandit_core.worlds.streams import Floats, Ints, Stream
@@ -16,11 +17,16 @@ if TYPE_CHECKING:
     from bandit_core.worlds.log import Log
 
 DEFAULT_RATES = (0.17, 0.06, 0.33, 0.24, 0.13, 0.55, 0.24, 0.28, 0.395, 0.24)
+DRAWN_ARMS = 10
 SECTION = "Click rates and slow arms"
 
 
 class Rates(Part):
-    rates: tuple[float, ...]  # at round 1
+    rates: tuple[float, ...]  # at round 1; empty where the seed draws them
+
+    @property
+    def count(self) -> int:
+        return len(self.rates)
 
     @property
     def log(self) -> "Log | None":
@@ -39,13 +45,17 @@ class Rates(Part):
     def check(self, horizon: int) -> None:
         """Raises a ValueError if an episode cannot be this long."""
 
-    def ranking(self) -> Ints:
-        """The arms from best to worst; ties go to the lower index."""
-        return np.argsort(-np.array(self.rates), kind="stable")
+    def at_the_start(self, seeds: Sequence[int]) -> Floats:
+        """With shape (seeds, arms)."""
+        return np.tile(self.rates, (len(seeds), 1))
+
+    def ranking(self, seeds: Sequence[int]) -> Ints:
+        """Each seed's arms from best to worst; ties go to the lower index."""
+        return np.argsort(-self.at_the_start(seeds), axis=1, kind="stable")
 
     def draw(self, seeds: Sequence[int], horizon: int, moving: bool) -> tuple[Floats, Ints | None]:
         """Each pull's luck, which clicks if it is below the rate, and any delay of its own."""
-        return Stream("rewards", seeds).uniform(horizon, len(self.rates)), None
+        return Stream("rewards", seeds).uniform(horizon, self.count), None
 
 
 class TypedRates(Rates):
@@ -55,6 +65,33 @@ class TypedRates(Rates):
         "The click rates of 2 to 100 arms, as in 0.1,0.5,0.3.",
         Form(section=SECTION),
     )
+    rates_from: str = setting(
+        "",
+        "Or draw the rates by the seed",
+        "As in beta:1,8 or uniform:0.25,0.75, or gap:0.2 for one arm at 0.6 and the others at 0.4.",
+        Form(section=SECTION),
+    )
+    arms: int | None = setting(
+        None,
+        "Arms, where the rates are drawn",
+        f"The number of rates that the seed draws, from 2 to 100. Left out, it is {DRAWN_ARMS}.",
+        Form(section=SECTION),
+        ge=MIN_ARMS,
+        le=MAX_ARMS,
+    )
+
+    @model_validator(mode="before")
+    @classmethod
+    def _typed_or_drawn(cls, fields: Json) -> Json:
+        if not (spec := str(fields.get("rates_from", "")).strip()):
+            if fields.get("arms") is not None:
+                raise ValueError("arms: typed rates give their own number. It goes with rates_from")
+            return fields | {"rates_from": ""}
+        typed = cls._split_typed_rates(fields.get("rates", ()))
+        if typed not in ((), [], DEFAULT_RATES, list(DEFAULT_RATES)):
+            raise ValueError("rates_from: give either the rates or how to draw them, not both")
+        arms = DRAWN_ARMS if fields.get("arms") is None else fields["arms"]
+        return fields | {"rates": (), "rates_from": read_spec(spec).text, "arms": arms}
 
     @field_validator("rates", mode="before")
     @classmethod
@@ -69,8 +106,6 @@ class TypedRates(Rates):
     @field_validator("rates")
     @classmethod
     def _check_rates(cls, rates: tuple[float, ...]) -> tuple[float, ...]:
-        if not MIN_ARMS <= len(rates) <= MAX_ARMS:
-            raise ValueError(f"give {MIN_ARMS} to {MAX_ARMS} rates, one an arm, not {len(rates)}")
         for rate in rates:
             if not 0 <= rate <= 1:
                 raise ValueError(
@@ -78,8 +113,27 @@ class TypedRates(Rates):
                 )
         return rates
 
+    @model_validator(mode="after")
+    def _enough_arms(self) -> Self:
+        if not MIN_ARMS <= self.count <= MAX_ARMS:
+            raise ValueError(
+                f"rates: give {MIN_ARMS} to {MAX_ARMS} rates, one an arm, not {self.count}"
+            )
+        return self
+
+    @property
+    def count(self) -> int:
+        return self.arms or len(self.rates)
+
+    def at_the_start(self, seeds: Sequence[int]) -> Floats:
+        if not self.rates_from:
+            return super().at_the_start(seeds)
+        return read_spec(self.rates_from).rates(Stream("rates", seeds).uniform(self.count))
+
     @property
     def remarks(self) -> list[str]:
+        if self.rates_from:
+            return [f"rates from {self.rates_from}"]
         # A hash, since the label is on screen while a person plays.
         hashed = f"rates #{zlib.crc32(repr(self.rates).encode()):x}"
         return [] if self.rates == DEFAULT_RATES else [hashed]

@@ -14,6 +14,10 @@ class Seat(Protocol):
         """For a player's own randomness."""
 
     @property
+    def played(self) -> int:
+        """Rounds so far."""
+
+    @property
     def seen(self) -> Observation: ...
 
     @property

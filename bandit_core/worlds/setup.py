@@ -10,9 +10,8 @@ from pydantic import ValidationInfo, model_validator
 
 from bandit_core.errors import InputError, checked
 from bandit_core.settings import Json, Setting, settings_of
-from bandit_core.worlds.delays import Delay
 from bandit_core.worlds.episode import Episode, digest
-from bandit_core.worlds.game import Game
+from bandit_core.worlds.game import LiveGame
 from bandit_core.worlds.part import Part
 from bandit_core.worlds.playable import Playable
 
@@ -67,11 +66,6 @@ class Setup(Playable):
         return frozenset([self.kind])
 
     @property
-    def delays(self) -> Delay | None:
-        """Where feedback can be held up."""
-        return None
-
-    @property
     def log(self) -> "Log | None":
         """The user's own log, where the rates come from one."""
         return None
@@ -91,8 +85,8 @@ class Setup(Playable):
     def fingerprint(self, seed: int) -> str:
         return _fingerprint(self, seed)
 
-    def start(self, seed: int, shuffle_labels: bool = False) -> Game:
-        return Game(self, [seed], shuffle_labels)
+    def start(self, seed: int, shuffle_labels: bool = False) -> LiveGame:
+        return LiveGame(self, seed, shuffle_labels)
 
 
 @lru_cache(maxsize=10_000)

@@ -4,12 +4,12 @@ from bandit_core.models.messages import Call, now
 from bandit_core.play.start import create_run
 from bandit_core.players import make_player
 from bandit_core.policies.simulate import simulate
-from bandit_core.prompts.rounds import round_prompt
 from bandit_core.store import Store
 from bandit_core.store.records import Cap
 from bandit_core.studies.plan import make_plan
 from bandit_core.worlds.game import Game
 from tests.loopback import choose
+from tests.playing import round_prompt
 
 URL = "http://127.0.0.1:1/v1"
 SMALL, LARGE = 200, 2_000

@@ -48,7 +48,7 @@ def test_it_verifies_after_the_code_rewords_recolours_and_adds_a_column(
     monkeypatch.setattr(document, "TEMPLATE", template)
     monkeypatch.setitem(charts.COLOURS, "UCB1", "#123456")
     usual = tables.runs_table
-    monkeypatch.setattr(tables, "runs_table", lambda runs: ({**it, "new": 7} for it in usual(runs)))
+    monkeypatch.setattr(tables, "runs_table", lambda *of: ({**it, "new": 7} for it in usual(*of)))
     assert import_bundle(store, bundle) == 11
     newer = files_of(exported(store))
     assert "How it was done" in newer["report.html"]
@@ -176,7 +176,7 @@ def test_a_fresh_report_comes_from_the_store_or_from_a_bundle_that_verifies(
     for number, source in enumerate([[file], ["--study", study]]):
         cli_json("report", *source, "--out", tmp_path / "new" / str(number))
     one, other = ((tmp_path / "new" / name / "report.html").read_text("utf-8") for name in "01")
-    assert (one, "Study: mine" in one, one.count("<svg")) == (other, True, 4)
+    assert (one, "Study: mine" in one, one.count("<svg")) == (other, True, 5)
     file.write_bytes(edited(forged, "moves.csv", r",0\.38,", ",0,").getvalue())
     assert not cli_json("report", file, "--out", tmp_path / "bad", exit_code=1)["verified"]
     assert not (tmp_path / "bad").exists()

@@ -9,6 +9,7 @@ from bandit_core.worlds import make_setup
 from tests.loopback import Raw, local_reply, pull
 from tests.playing import cli_json
 from tests.real_models import llama_cpp, ollama
+from tests.strategies import VARIANTS
 
 pytestmark = pytest.mark.real_model
 
@@ -21,6 +22,19 @@ def test_it_passes_check_and_plays(tmp_path, provider, real):
         checked, run = cli_json("check", *flags), cli_json("play", *flags)
     assert (checked["problems"], checked["adaptations"], checked["usd_a_round"]) == ([], [], 0)
     assert (run["status"], run["invalid"] < 5, run["tokens"] > 1_000) == ("complete", True, True)
+
+
+@pytest.mark.full_size
+def test_a_real_model_plays_each_prompt_variant(store, tmp_path):
+    setup = make_setup({"horizon": 10, "rates": [0.2, 0.7], "delay": "geometric", "mean_delay": 2})
+    cases = [(setup, variant) for variant in [*VARIANTS[1:], {"temperature": 0}]]
+    with ollama(tmp_path) as (url, model):
+        for on, variant in [*cases, (setup.changed(feedback="clicks"), {})]:
+            player = make_player("ollama", model, url, max_tokens=300, **variant)
+            play(store, run_id := create_run(store, on, player, 0)).join()
+            run = store.run(run_id)
+            print(variant, run.invalid, store.calls_of(run_id)[-1].answer[:200])
+            assert (run.status, run.invalid < 10) == ("complete", True), variant
 
 
 @pytest.mark.full_size

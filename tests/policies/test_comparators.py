@@ -51,7 +51,7 @@ def assert_matches(regret, mean, sd, reference_seeds):
 @pytest.mark.parametrize(("column", "delay"), list(enumerate(["pareto", "instant", "loss"])))
 def test_baselines_match_the_reference(column, delay):
     found = cli_json("baselines", "--delay", delay, "--seeds", 1000)["policies"]
-    assert found.keys() == REFERENCE.keys()
+    assert found.keys() >= REFERENCE.keys()
     for id_, figures in REFERENCE.items():
         assert_matches(found[id_]["per_seed"], *figures[column], reference_seeds=4000)
 

@@ -2,7 +2,8 @@ import pytest
 
 from bandit_core.analysis.baselines import baselines
 from bandit_core.errors import InputError
-from bandit_core.studies.plan import plan_id, read_plan, thaw
+from bandit_core.studies.plan import plan_id, thaw
+from bandit_core.studies.plan_file import read_plan
 from bandit_core.studies.preview import preview
 from bandit_core.worlds import make_setup
 from tests.playing import ROOT

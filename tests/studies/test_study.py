@@ -10,12 +10,12 @@ import pytest
 from hypothesis import HealthCheck, given, settings
 from hypothesis import strategies as st
 
+from bandit_core.analysis.design import Design
 from bandit_core.analysis.intervals import holm
 from bandit_core.analysis.planned import judge_study
 from bandit_core.errors import InputError
 from bandit_core.play.forget import forget_key
 from bandit_core.players import make_player
-from bandit_core.prompts.rounds import round_prompt
 from bandit_core.store import Store
 from bandit_core.studies.progress import progress_of
 from bandit_core.studies.schedule import start_study
@@ -29,6 +29,7 @@ from tests.playing import (
     cli_json,
     plan_for,
     player_table,
+    round_prompt,
     run_plan,
     spawn,
     wait_until,
@@ -209,8 +210,9 @@ def test_the_verdict_ignores_review_pairs_models_by_seed_and_is_corrected(store)
     runs = [make_run(seed, seed, regret=10.0 * seed, decision="rejected") for seed in range(6)]
     runs += [make_run(9 + s, s, player=other, regret=10 * s + gap) for s, gap in enumerate(gaps)]
     runs.append(replace(make_run(20, 5, player=other), status="stopped", rounds=3, message="Oops."))
-    planned = [(it, SHORT) for it in (PLAYER, other, absent)]
-    result = judge_study(store, planned, range(6), "ucb1", 1, runs)
+    names = {it: it.model for it in (PLAYER, other, absent)}
+    design = Design(tuple((it, SHORT) for it in names), range(6), "ucb1", names, {SHORT: "short"})
+    result = judge_study(store, design, 1, runs)
     assert [len(group.runs) for group in result.groups] == [6, 5, 0]
     assert (len(result.comparisons), len(result.rejected)) == (6, 6)
     duel = result.comparisons[3]

@@ -6,10 +6,10 @@ from hypothesis import strategies as st
 from bandit_core.analysis.tracking import changes
 from bandit_core.errors import InputError
 from bandit_core.policies.simulate import simulate
-from bandit_core.prompts.rounds import round_prompt
 from bandit_core.report.diagnosis import followed_after
 from bandit_core.worlds import make_setup
 from bandit_core.worlds.game import Game
+from tests.playing import round_prompt
 from tests.records import PLAYER
 from tests.strategies import choices, drift_setups, seeds
 

@@ -6,11 +6,12 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from bandit_core.errors import InputError
-from bandit_core.prompts.rounds import round_prompt
+from bandit_core.prompts.rounds import RoundPrompt
+from bandit_core.prompts.variant import Variant
 from bandit_core.worlds import make_setup
 from bandit_core.worlds.game import Game
 from bandit_core.worlds.streams import Stream
-from tests.strategies import choices, delayed_setups, seeds, setups
+from tests.strategies import VARIANTS, choices, delayed_setups, seeds, setups
 
 
 def play_through(game, arms):
@@ -29,8 +30,11 @@ def test_pulls_are_reported_or_pending_by_their_own_delays(setup, seed, data):
     game = Game(setup, [seed])
     made = []
     for t, arm in enumerate(arms):
-        made.append((arm, t + game.episode.delays[0, arms[:t].count(arm), arm]))
         seen = play_through(game, [arm]).observe()
+        silent = setup.only_clicks and not game.rewards[0, t]
+        made.append(
+            (arm, t + (np.inf if silent else game.episode.delays[0, arms[:t].count(arm), arm]))
+        )
         for a in range(setup.arms):
             assert seen.pulls[0, a] == arms[: t + 1].count(a)
             assert seen.pending[0, a] == sum(b == a and due > t for b, due in made)
@@ -41,19 +45,22 @@ def test_pulls_are_reported_or_pending_by_their_own_delays(setup, seed, data):
 def test_an_observation_shows_nothing_of_the_truth_that_has_not_arrived(setup, seed, data):
     """Rule 1: change the rates, every pending click, and late into lost. Nothing shows."""
     arms = data.draw(choices(setup))[: data.draw(st.integers(0, setup.horizon - 1))]
-    game = play_through(Game(setup, [seed]), arms)
+    game = play_through(setup.start(seed), arms)
     luck, delays = np.zeros_like(game.episode.luck), np.full_like(game.episode.delays, 10**6)
     for t, arm in enumerate(arms):
         at = (0, arms[:t].count(arm), arm)
         arrived = t + game.episode.delays[at] < len(arms)
+        arrived &= bool(game.rewards[0, t]) or not setup.only_clicks
         luck[at] = 0.0 if bool(game.rewards[0, t]) == arrived else 1.0
         if arrived:
             delays[at] = game.episode.delays[at]
-    twin = Game(setup, [seed])
+    twin = setup.start(seed)
     twin.episode = replace(game.episode, means=np.full_like(luck, 0.5), luck=luck, delays=delays)
     play_through(twin, arms)
     assert same(game.observe(), twin.observe())
-    assert round_prompt(game.observe()) == round_prompt(twin.observe())
+    for variant in VARIANTS:
+        prompt = RoundPrompt(setup, Variant(**variant))
+        assert prompt.write(game.observe(), "") == prompt.write(twin.observe(), "")
 
 
 @given(delayed_setups, seeds, st.data())
@@ -102,7 +109,7 @@ def test_pareto_delays_follow_their_law_and_their_picture():
 
 def slow_arms(fields, seeds):
     setup = make_setup(fields)
-    return setup.delays.slow(setup.source.ranking(), seeds)
+    return setup.delays.slow(setup.source.ranking(seeds), seeds)
 
 
 def test_slow_arms_tie_to_the_lower_index_or_are_drawn_evenly():

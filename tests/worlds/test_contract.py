@@ -72,12 +72,19 @@ def test_it_is_read_back_as_it_was_written_in_a_store_and_in_a_plan(name, server
 @pytest.mark.parametrize("name", worlds())
 def test_each_setting_has_a_flag_and_a_field_with_its_label_and_help(name):
     world = worlds()[name]
-    app = open_app(world=world.title, task="custom")
-    if world.reads_log:
-        app.session_state["log"] = ("mine", b"arm,click\n" + b"a,1\nb,0\n" * 200)
-        app.run()
-    kinds = (app.segmented_control, app.selectbox, app.number_input, app.text_input, app.checkbox)
-    fields = {it.label: it.help for kind in kinds for it in kind}
+    app, fields = open_app(world=world.title, task="custom"), {}
+    app.session_state["log"] = ("mine", b"arm,click\n" + b"a,1\nb,0\n" * 200)
+    for delay in ("pareto", "loss", "fixed") if "delay" in world.settings else [None]:
+        if delay:
+            app.run().segmented_control(key="delay").set_value(delay).run()
+        kinds = (
+            app.segmented_control,
+            app.selectbox,
+            app.number_input,
+            app.text_input,
+            app.checkbox,
+        )
+        fields |= {it.label: it.help for kind in kinds for it in kind}
     for setting in world.settings.values():
         assert fields[setting.label] == setting.help
         assert setting.name == "horizon" or setting.help in SETUP[setting.name]["help"]

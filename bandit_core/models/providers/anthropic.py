@@ -17,6 +17,7 @@ from bandit_core.models.messages import (
     user_message,
 )
 from bandit_core.models.player import Model
+from bandit_core.prompts.prompt import without_lengths
 
 ENDINGS: dict[str, Ending] = {
     "refusal": "refused",
@@ -36,8 +37,10 @@ def connect(base_url: str, key: str, http: httpx2.Client) -> Callable[[Json], ht
     )
 
     def send(body: Json) -> httpx2.Response:
+        named = {name: it for name, it in body.items() if name != "temperature"}
+        extra = {name: body[name] for name in body.keys() - named}  # which the SDK no longer names
         try:
-            return sdk.messages.with_raw_response.create(**body).http_response
+            return sdk.messages.with_raw_response.create(**named, extra_body=extra).http_response
         except anthropic.APIStatusError as error:
             return error.response
         except anthropic.APIConnectionError as error:
@@ -54,9 +57,11 @@ def write(model: Model, request: Request) -> Json:
         "system": request.system,
         "messages": [*past, *user_message(request.prompt)],
     }
+    if model.temperature is not None:
+        body["temperature"] = model.temperature
     output: Json = {"effort": model.effort} if model.effort else {}
     if request.schema:
-        output["format"] = {"type": "json_schema", "schema": request.schema}
+        output["format"] = {"type": "json_schema", "schema": without_lengths(request.schema)}
     if output:
         body["output_config"] = output
     if request.tools:

@@ -25,6 +25,7 @@ from bandit_core.models.messages import (
 )
 from bandit_core.models.player import Model
 from bandit_core.models.providers.openai import function, make_sdk, sender
+from bandit_core.prompts.prompt import without_lengths
 
 MAX_REASON_CHARACTERS = 120  # keeps a small model from running on
 NO_REPLY = "(no reply)"  # stands for the model, where a server wants a turn that it did not take
@@ -86,8 +87,10 @@ def write(model: Model, request: Request) -> Json:
     }
     if model.effort:
         body["reasoning_effort"] = model.effort
+    if model.temperature is not None:
+        body["temperature"] = model.temperature
     if request.schema:
-        body["response_format"] = _response_format(request.schema, dialect)
+        body["response_format"] = _response_format(request.schema, request.brief, dialect)
     if request.tools:
         body["tools"] = [{"type": "function", "function": function(t)} for t in request.tools]
         urged = "required" if dialect.tool_choice == "forced" else "auto"
@@ -96,10 +99,12 @@ def write(model: Model, request: Request) -> Json:
     return body
 
 
-def _response_format(schema: Json, dialect: Dialect) -> Json:
+def _response_format(schema: Json, brief: bool, dialect: Dialect) -> Json:
     if dialect.answer == "json":
         return {"type": "json_object"}
-    if dialect.answer == "schema":
+    if dialect.answer != "schema":
+        schema = without_lengths(schema)
+    elif brief:
         reason = {"type": "string", "maxLength": MAX_REASON_CHARACTERS}
         schema = object_schema(schema["properties"] | {"reason": reason})
     answer = {"name": "answer", "strict": True, "schema": schema}

@@ -65,6 +65,8 @@ def write(model: Model, request: Request) -> Json:
     }
     if model.effort:
         body["reasoning"] = {"effort": model.effort}
+    if model.temperature is not None:
+        body["temperature"] = model.temperature
     if request.schema:
         answer = {"type": "json_schema", "name": "answer", "strict": True, "schema": request.schema}
         body["text"] = {"format": answer}

@@ -1,0 +1,83 @@
+"""What a batch of one has seen, as text: a table by arm, or a line for each round."""
+
+from itertools import groupby
+
+import numpy as np
+
+from bandit_core.worlds.observation import History, Observation
+from bandit_core.worlds.streams import Floats
+
+
+def table(
+    seen: Observation, hide_pending: bool = False, show_ages: bool = False
+) -> list[dict[str, str]]:
+    """A row an arm, as the model and the pages show it."""
+    silent = seen.ripe is not None
+    means = zip(seen.mean[0].tolist(), seen.trials[0].tolist(), strict=True)
+    columns = {
+        "arm": [str(arm) for arm in range(seen.pulls.shape[1])],
+        "pulls": _whole(seen.pulls),
+        "reported": _whole(seen.reported),
+        "clicks": _whole(seen.reward),
+        "click rate": [f"{mean:.2f}" if n else "-" for mean, n in means],
+        _waiting(seen): _whole(seen.pending),
+    }
+    if silent:
+        del columns["reported"]
+    if hide_pending:
+        del columns["pending"]
+    if seen.recent:
+        counted = seen.recent.pulls if silent else seen.recent.reported
+        columns["recent pulls" if silent else "recent reported"] = _whole(counted)
+        columns["recent clicks"] = _whole(seen.recent.reward)
+    if show_ages or silent:
+        columns[f"ages of {_waiting(seen)}"] = _ages_by_arm(seen)
+    return [dict(zip(columns, row, strict=True)) for row in zip(*columns.values(), strict=True)]
+
+
+def table_text(rows: list[dict[str, str]]) -> str:
+    return "\n".join([" | ".join(rows[0]), *(" | ".join(row.values()) for row in rows)])
+
+
+def raw_history(seen: Observation) -> str:
+    history, waiting = _history(seen), _waiting(seen)
+    pulls = enumerate(zip(history.arms.tolist(), history.by_round.tolist(), strict=True), start=1)
+    lines = (
+        f"{round_}: arm {arm}, {waiting if np.isnan(reward) else 'click' if reward else 'no click'}"
+        for round_, (arm, reward) in pulls
+    )
+    return "\n".join(lines) or "No pulls yet."
+
+
+def ages_text(seen: Observation) -> str:
+    by_arm = [f"arm {arm}: {ages}" for arm, ages in enumerate(_ages_by_arm(seen)) if ages != "-"]
+    return f"Ages of {_waiting(seen)} pulls: {'; '.join(by_arm) or 'none'}"
+
+
+def last_choices(seen: Observation) -> str:
+    return ", ".join(map(str, seen.last_choices[0])) or "none"
+
+
+def _waiting(seen: Observation) -> str:
+    return "pending" if seen.ripe is None else "silent"
+
+
+def _history(seen: Observation) -> History:
+    assert seen.history, "live play has one"
+    return seen.history
+
+
+def _ages_by_arm(seen: Observation) -> list[str]:
+    return [_spans(_history(seen).pending_ages(arm).tolist()) for arm in range(seen.pulls.shape[1])]
+
+
+def _spans(ages: list[int]) -> str:
+    """As in "1-4, 9", which keeps a long spell on one arm short."""
+    runs = (
+        [age for _, age in run] for _, run in groupby(enumerate(ages), lambda it: it[1] - it[0])
+    )
+    return ", ".join(f"{it[0]}-{it[-1]}" if it[1:] else str(it[0]) for it in runs) or "-"
+
+
+def _whole(counts: Floats) -> list[str]:
+    return [f"{n:.0f}" for n in counts[0].tolist()]

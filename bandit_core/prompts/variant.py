@@ -1,0 +1,85 @@
+"""The ways in which a click world's prompt can be varied. Each makes its own group."""
+
+from typing import Annotated, Literal, Self
+
+from pydantic import AfterValidator, model_validator
+
+from bandit_core.errors import InputError
+from bandit_core.prompts.prompt import Instructions
+from bandit_core.prompts.template import (
+    NEED_A_HISTORY,
+    PLACEHOLDERS,
+    check_template,
+    placeholders_in,
+)
+from bandit_core.settings import Form, setting
+from bandit_core.worlds.playable import Playable
+
+
+class Variant(Instructions):
+    """With nothing set, it is the standard prompt."""
+
+    reason_first: bool = setting(
+        False, "Reason before arm", "Ask for the reason first, so that it can inform the choice."
+    )
+    hide_pending: bool = setting(
+        False, "No pending column", "Leave the pending pulls out of the table."
+    )
+    told_of_change: bool = setting(
+        False,
+        "Tell it that the rates may change",
+        "Otherwise nothing tells the model of the drift.",
+    )
+    history: Literal["table", "raw"] = setting(
+        "table",
+        "History",
+        "A table with a row an arm, or the raw history with a line a round, which costs more.",
+        Form({"table": "Table", "raw": "Raw history"}),
+    )
+    show_ages: bool = setting(
+        False, "Ages of pending pulls", "Show how many rounds ago each pending pull was made."
+    )
+    think_first: bool = setting(
+        False, "Think first", "Ask for free reasoning before the answer, with no word limit."
+    )
+    answer: Literal["arm", "distribution"] = setting(
+        "arm",
+        "Answer",
+        "One arm, or a probability for each, from which the arm is drawn by the seed.",
+        Form({"arm": "One arm", "distribution": "Probabilities"}),
+    )
+    round_template: Annotated[str, AfterValidator(check_template)] = setting(
+        "",
+        "My own message for each round",
+        f"It may use {', '.join(f'{{{name}}}' for name in PLACEHOLDERS)}.",
+        Form(lines=True),
+        max_length=20_000,
+    )
+
+    @model_validator(mode="after")
+    def _makes_sense(self) -> Self:
+        if self.hide_pending and self.reads_history:
+            raise ValueError(
+                "hide_pending: the raw history and the ages show what is pending. Choose one"
+            )
+        if self.round_template and self.history == "raw":
+            raise ValueError("history: in a template of your own, write {history} instead")
+        if self.think_first and self.reason_first:
+            raise ValueError("reason_first: thinking first already puts it first. Choose one")
+        return self
+
+    @property
+    def reads_history(self) -> bool:
+        """Whether it shows single pulls, and so grows during an episode."""
+        in_template = set(placeholders_in(self.round_template)) & set(NEED_A_HISTORY)
+        return self.history == "raw" or self.show_ages or bool(in_template)
+
+    def check_fits(self, setup: Playable) -> None:
+        if self.reads_history and not setup.has_history:
+            raise InputError(
+                "history: a probe is a table with no past, so it has no raw history or ages."
+            )
+        if self.hide_pending and setup.only_clicks:
+            raise InputError(
+                "hide_pending: where only clicks are reported, the silent pulls are the evidence."
+            )

@@ -1,0 +1,75 @@
+"""A result's figures, which the page, the report and a paper all show."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+
+from bandit_core.analysis.curves import (
+    comparator_curves,
+    cost_points,
+    exploration_curves,
+    run_curves,
+)
+from bandit_core.analysis.design import Sweep
+from bandit_core.policies.comparators import comparators_for
+from bandit_core.report import charts
+from bandit_core.report.line_charts import by_round_chart, sweep_chart
+from bandit_core.report.section import Section
+from bandit_core.report.study import counted_groups, numbered_pairs
+from bandit_core.store import Store
+from bandit_core.worlds.setup import Setup
+
+MEASURES = {
+    "suffix_failure": (
+        "Suffix failure",
+        "The share of runs that never pull the best arm from this round on.",
+    ),
+    "k_min_frac": (
+        "K·MinFrac",
+        "The least pulled arm's share so far, times the number of arms: 1 is uniform play.",
+    ),
+}
+
+
+@dataclass(frozen=True)
+class Figure:
+    name: str  # part of a file's name
+    caption: str
+    chart: charts.Chart
+
+
+def drawn_comparators(section: Section, setup: Setup) -> list[str]:
+    """The primary one first."""
+    primary = [section.study.primary] if section.study else []
+    wanted = dict.fromkeys([*primary, *setup.headline, "greedy", "corrected-thompson"])
+    return [id_ for id_ in wanted if id_ in comparators_for(setup)]
+
+
+def sweep_figures(section: Section, sweep: Sweep) -> Iterator[Figure]:
+    comparators = drawn_comparators(section, next(iter(sweep.values)))
+    if chart := sweep_chart(section.result, sweep, comparators):
+        caption = "Mean regret at each value, with its 95% interval from five seeds."
+        yield Figure("regret", caption, chart)
+
+
+def setup_figures(store: Store, section: Section, setup: Setup) -> Iterator[Figure]:
+    if not (groups := counted_groups(section.result, setup)):
+        return
+    comparators = drawn_comparators(section, setup)
+    seeds = tuple(sorted({seed for group in groups.values() for seed in group.seeds}))
+    curves = {name: run_curves(store, group.runs) for name, group in groups.items()}
+    curves |= comparator_curves(comparators, setup, seeds, setup.horizon)
+    caption = "Mean regret as played, with 95% t-intervals from five seeds."
+    yield Figure("regret", caption, charts.regret_curves(curves, setup.horizon))
+    if pairs := numbered_pairs(section.result, setup):
+        caption = "Each seed's difference, with their mean and its 95% interval."
+        yield Figure(
+            "differences", caption, charts.differences_chart(pairs, {it: it for it in pairs})
+        )
+    points = cost_points(groups, comparators)
+    if any(cost for cost, _ in points.values()):
+        caption = "Each player's mean over its own seeds, so judge by the differences."
+        yield Figure("cost", caption, charts.regret_against_cost(points))
+    explored = exploration_curves(store, groups, comparators)
+    for measure, (title, caption) in MEASURES.items():
+        lines = {name: it[measure] for name, it in explored.items()}
+        yield Figure(measure.replace("_", "-"), caption, by_round_chart(lines, measure, title))

@@ -1,0 +1,44 @@
+"""A row for each round of a run, with both the world's own arm and the label that was seen."""
+
+from collections.abc import Iterator
+
+import numpy as np
+
+from bandit_core.play.replay import require_its_episode
+from bandit_core.report.rows import Row
+from bandit_core.store import Store
+from bandit_core.store.records import Run
+
+COLUMNS = (
+    "run",
+    "round",
+    "arm",
+    "label",
+    "reward",
+    "regret",
+    "delay",
+    "fallback",
+    "best_arm",
+    "uid",
+)
+
+
+def round_rows(store: Store, run: Run) -> Iterator[Row]:
+    require_its_episode(run)
+    game, arms = run.setup.start(run.seed), run.arms_by_label
+    best = game.episode.means[0].argmax(axis=1).tolist()
+    for move in store.moves(run.id):
+        game.pull(np.array([arms[move.arm]]))
+        delay = int(game.last_delays[0])
+        yield {
+            "run": run.id,
+            "round": move.round,
+            "arm": arms[move.arm],
+            "label": move.arm,
+            "reward": move.reward,
+            "regret": move.regret,
+            "delay": delay if delay < run.setup.horizon else None,
+            "fallback": move.fallback,
+            "best_arm": best[move.round - 1],
+            "uid": run.uid,
+        }

@@ -1,0 +1,93 @@
+"""Reading a plan from its file, with any log that it names."""
+
+import tomllib
+from collections.abc import Callable
+from functools import cache
+from pathlib import Path
+from typing import Any, BinaryIO
+
+from bandit_core.errors import InputError
+from bandit_core.players import PLAYER_SETTINGS
+from bandit_core.settings import Json
+from bandit_core.shipped import READY_PLANS
+from bandit_core.studies.frozen import written
+from bandit_core.studies.plan import Plan, make_plan
+from bandit_core.studies.tables import OF_THE_PLAN, naming, swept_values
+from bandit_core.worlds import setup_settings
+from bandit_core.worlds.log_file import setup_from_log
+
+MAX_PLAN_BYTES = 1_000_000
+
+OpenLog = Callable[[str], BinaryIO]
+
+
+def logs_in(folder: Path) -> OpenLog:
+    def open_log(name: str) -> BinaryIO:
+        try:
+            if (path := folder / name).is_file():
+                return path.open("rb")
+        except (OSError, ValueError):
+            pass
+        raise InputError(
+            f"log: {name[:200]} cannot be opened. Give its path from the plan's folder."
+        )
+
+    return open_log
+
+
+def read_plan(data: bytes, open_log: OpenLog | None = None) -> Plan:
+    return make_plan(read_fields(data, open_log or logs_in(Path())))
+
+
+def read_fields(data: bytes, open_log: OpenLog) -> Json:
+    if len(data) > MAX_PLAN_BYTES:
+        raise InputError("The file is over 1 MB, so it is not a plan. Give a TOML file.")
+    try:
+        fields: Json = _tidy(tomllib.loads(data.decode("utf-8-sig")))
+    except UnicodeDecodeError:
+        raise InputError("The plan is not UTF-8 text. Save it as UTF-8.") from None
+    except (tomllib.TOMLDecodeError, RecursionError) as error:
+        raise InputError(f"The plan is not valid TOML: {error}.") from None
+    tables = fields.get("setups")
+    for number, table in enumerate(tables if isinstance(tables, list) else []):
+        if isinstance(table, dict) and "log" in table:
+            with naming(f"setups.{number}"):
+                fields["setups"][number] = _with_its_log(table, open_log)
+    return fields
+
+
+def _with_its_log(table: Json, open_log: OpenLog) -> Json:
+    """The log's counts take the place of its name, so that the study does not need the file."""
+    kept = {name: table[name] for name in OF_THE_PLAN if name in table}
+    fields = {name: it for name, it in table.items() if name not in (*OF_THE_PLAN, "log")}
+    setting, values = swept_values(table)
+    # With the largest value, since delays are cut off at the horizon.
+    with open_log(str(table["log"])) as file:
+        setup = setup_from_log(file, fields | ({setting: values[-1]} if values else {}))
+    return {name: it for name, it in written(setup).items() if name != setting} | kept
+
+
+def _tidy(value: Any, name: str = "") -> Any:
+    """Letter case means nothing in a field's name, or in a choice from a list."""
+    if isinstance(value, dict):
+        tidied = {key.lower().replace("-", "_"): item for key, item in value.items()}
+        if len(tidied) < len(value):
+            raise InputError(f"{name or 'The plan'} has one field twice, in two spellings.")
+        return {key: _tidy(item, key) for key, item in tidied.items()}
+    if isinstance(value, list):
+        return [_tidy(item, name) for item in value]
+    return value.strip().lower() if isinstance(value, str) and name in _choices() else value
+
+
+@cache
+def _choices() -> set[str]:
+    declared = (setup_settings() | PLAYER_SETTINGS).values()
+    return {"provider", "primary", "analysis", "world", *(it.name for it in declared if it.choices)}
+
+
+@cache
+def ready_plans() -> dict[str, Json]:
+    """By name. Each is whole once it is given players."""
+    files = sorted(READY_PLANS.glob("*.toml"))
+    plans = (read_fields(file.read_bytes(), logs_in(READY_PLANS)) for file in files)
+    return {plan["name"]: plan for plan in plans}

@@ -1,0 +1,77 @@
+"""A study's result on the page."""
+
+from collections.abc import Iterable
+
+import streamlit as st
+
+from bandit_core.report.exhibits import Figure, setup_figures, sweep_figures
+from bandit_core.report.section import Section
+from bandit_core.report.study import (
+    cautions,
+    comparison_rows,
+    counted_groups,
+    numbered_measures,
+    paired_comparison_rows,
+)
+from bandit_core.report.trends import slope_title, trend_rows
+from bandit_core.studies.progress import Progress
+from bandit_core.ui.background import worked_out
+from bandit_core.ui.charts import show
+from bandit_core.ui.luck import PAIRED, show_luck
+from bandit_core.ui.text import grid, notice
+from bandit_core.worlds.setup import Setup
+
+MAX_CAUTIONS = 8
+
+
+def show_result(progress: Progress) -> None:
+    # A review changes only the cautions, but those are part of the result.
+    runs = tuple((run.id, run.rounds, run.decision, run.decision_reason) for run in progress.runs)
+    inputs = (progress.store, progress.study.id, progress.study.message, runs)
+    if not (section := worked_out("Working out the result", inputs, progress.section)):
+        return
+    result = section.result
+    st.header("Interim result" if result.missing else "Result")
+    st.caption(
+        "Every planned run that is complete counts, whatever review says. A difference below zero "
+        "is less regret. Holm p is its p-value, corrected across the study's comparisons. An open "
+        "verdict is no evidence either way."
+    )
+    for sweep in result.sweeps:
+        st.text(f"{sweep.name}: {slope_title(sweep)}")
+        _show_figures(sweep_figures(section, sweep), f"sweep {sweep.name}", across=1)
+        grid(trend_rows(result, sweep))
+    for setup in result.setups:
+        st.text(result.setup_names[setup])
+        grid(comparison_rows(result, setup))
+        if counted_groups(result, setup):
+            _show_details(progress, section, setup)
+    if found := cautions(result):
+        notice("\n".join(found[:MAX_CAUTIONS]), "warning")
+        if found[MAX_CAUTIONS:]:
+            st.expander("More").text("\n".join(found[MAX_CAUTIONS:]))
+
+
+def _show_details(progress: Progress, section: Section, setup: Setup) -> None:
+    result, key = section.result, f"of {progress.study.id} {section.result.setups.index(setup)}"
+    grid(numbered_measures(result, setup))
+    if (folded := st.expander("Figures", key=f"figures {key}", on_change="rerun")).open:
+        with folded:
+            _show_figures(setup_figures(progress.store, section, setup), key, across=2)
+    if not (paired := paired_comparison_rows(result, setup)):
+        return
+    if (folded := st.expander(PAIRED, key=f"luck {key}", on_change="rerun")).open:
+        with folded:
+            grid(paired)
+            for name, group in counted_groups(result, setup).items():
+                if group.luck:
+                    st.text(name)
+                    show_luck(group.luck, progress.plan.fields.primary, f"luck {key} {name}")
+
+
+def _show_figures(figures: Iterable[Figure], key: str, across: int) -> None:
+    sides = st.columns(across, gap="medium")
+    for at, figure in enumerate(figures):
+        with sides[at % across]:
+            show(figure.chart, key=f"{figure.name} {key}")
+            st.caption(figure.caption)
