@@ -2,15 +2,21 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
-from functools import partial
 
 import numpy as np
 
 from bandit_core.analysis.choices import RULES, Choices, Played, choices_of, observations
-from bandit_core.analysis.fitting import best_lapse, clearly_beats, fit_model, gains, gains_with
+from bandit_core.analysis.fitting import (
+    TRIES,
+    best_lapse,
+    clearly_beats,
+    fit_model,
+    gains,
+    gains_with,
+)
 from bandit_core.analysis.held_out import FOLDS, MIN_CHOICES, folds_of, held_out
 from bandit_core.policies.chances import Chances, best_shares, candidates
-from bandit_core.policies.choice_model import ChoiceModel
+from bandit_core.policies.choice_model import RATE, ChoiceModel
 from bandit_core.tracked import tracked
 from bandit_core.worlds.observation import Observation
 from bandit_core.worlds.setup import Setup
@@ -18,12 +24,7 @@ from bandit_core.worlds.streams import Flags, Floats
 
 MOST_LAPSES = 0.5  # a policy that needs more explains less than chance does
 MOST_ROUNDS = 1_000  # that are weighed
-WIN_STAY = "win-stay-lose-shift"
-# Each is the model of choice with a few cues alone. It is no member unless it follows the first.
-FAMILIES = {
-    "softmax": ("rate", "prior", "unreported"),
-    "explore-then-commit": ("untried", "favourite", "rate"),
-}
+WIN_STAY, COMMITS, SOFTMAX = "win-stay-lose-shift", "explore-then-commit", "softmax"
 
 
 @dataclass(frozen=True)
@@ -59,8 +60,8 @@ class Likeness:
         level = [fit for fit in fits if not clearly_beats(fits[0].by_round, fit.by_round)]
         if uniform := [fit for fit in level if fit.candidate == "uniform"]:
             return uniform
-        # A family can mimic a fixed rule, so it is named only where no rule does as well.
-        level = [fit for fit in level if fit.candidate not in FAMILIES] or level
+        # Softmax can mimic a fixed rule, so it is named only where no rule does as well.
+        level = [fit for fit in level if fit.candidate != SOFTMAX] or level
         level.sort(key=lambda fit: not fit.reads_pending)  # which its other seeds have shown
         return level if level and level[0].lapse <= MOST_LAPSES else []
 
@@ -88,8 +89,13 @@ def likeness(setup: Setup, run: Played, reads_pending: bool) -> Likeness:
         best_shares(state.last * np.where(report < 0, -1, 1))[chosen]
         for report in (state.news, state.newest)
     ]
-    fits = [_fit_rule(id_, own, choices) for id_, own in forms.items()]
-    fits += [_fit_family(id_, choices) for id_ in tracked(FAMILIES, "Fitting the families")]
+    # It pulls each arm so many times, and then keeps to one, which is at first the best-looking.
+    kept = state.pulls + state.reward / np.maximum(state.reported, 1) * 1e-6
+    forms[COMMITS] = [
+        best_shares(np.where(choices.round[:, None] < n * setup.arms, -state.pulls, kept))[chosen]
+        for n in TRIES[1:]
+    ]
+    fits = [*(_fit_rule(id_, own, choices) for id_, own in forms.items()), _fit_softmax(choices)]
     return Likeness(sorted(fits, key=lambda fit: -fit.held_out), reads_pending)
 
 
@@ -121,19 +127,16 @@ def _fit_rule(id_: str, forms: Sequence[Floats], choices: Choices) -> Fit:
     return Fit(id_, 1.0 if id_ == "uniform" else lapse, float(fitted.sum()), by_round)
 
 
-def _fit_family(id_: str, choices: Choices) -> Fit:
-    fit = partial(_family_member, id_)
-    model = fit(choices)
+def _fit_softmax(choices: Choices) -> Fit:
+    model = _softmax(choices)
     gain = float(gains(model, choices).sum())
-    return Fit(id_, model.lapse, gain, held_out(fit, choices).by_choice)
+    return Fit(SOFTMAX, model.lapse, gain, held_out(_softmax, choices).by_choice)
 
 
-def _family_member(id_: str, choices: Choices) -> ChoiceModel:
-    model = fit_model(choices, FAMILIES[id_])
-    (_, defining), *_ = model.weights
-    # One try of each arm, and then the best, is greedy.
-    is_member = defining > 0 and (id_ != "explore-then-commit" or model.tries > 1)
-    return model if is_member else replace(model, weights=(), lapse=1.0)
+def _softmax(choices: Choices) -> ChoiceModel:
+    model = fit_model(choices, RATE)
+    follows_the_rates = dict(model.weights)["rate"] > 0
+    return model if follows_the_rates else replace(model, weights=(), lapse=1.0)
 
 
 def would_have_played(setup: Setup, states: Sequence[Observation]) -> dict[str, Floats]:

@@ -183,7 +183,7 @@ def differences_chart(versus: Mapping[str, Difference], names: Mapping[str, str]
         wide = bounds(wider[0] if wider else None, "t_")
         means.append({**row, "mean": found.mean, **bounds(narrow), **wide})
         seeds += [{**row, "difference": difference} for difference in found.differences]
-    title = "Difference in regret (below 0 is better)"
+    title = "Difference in regret"
     # The more seeds, the fainter, or they would hide the mean and its intervals.
     dots = alt.Chart().mark_circle(size=35, opacity=min(0.45, 12 * len(means) / len(seeds)))
     return alt.layer(

@@ -7,7 +7,7 @@ from bandit_core.analysis.delay_effect import DelayEffect
 from bandit_core.analysis.effects import MIN_PAIRS, Effect
 from bandit_core.analysis.exploration import Exploration
 from bandit_core.analysis.held_out import MIN_CHOICES
-from bandit_core.analysis.likeness import WIN_STAY, Likeness
+from bandit_core.analysis.likeness import COMMITS, SOFTMAX, WIN_STAY, Likeness
 from bandit_core.analysis.tracking import Change
 from bandit_core.policies.chances import KNOWN
 from bandit_core.policies.choice_model import ChoiceModel
@@ -17,8 +17,8 @@ from bandit_core.worlds.streams import Floats
 
 NAMES = {
     WIN_STAY: "Win-stay lose-shift",
-    "softmax": "Softmax",
-    "explore-then-commit": "Explore-then-commit",
+    SOFTMAX: "Softmax",
+    COMMITS: "Explore-then-commit",
 }
 # What each cue's weight means, once it is divided by that of the arm's rate.
 WORTH = {

@@ -47,7 +47,7 @@ def drawn_comparators(section: Section, setup: Setup) -> list[str]:
 def sweep_figures(section: Section, sweep: Sweep) -> Iterator[Figure]:
     comparators = drawn_comparators(section, next(iter(sweep.values)))
     if chart := sweep_chart(section.result, sweep, comparators):
-        caption = "Mean regret at each value, with its 95% interval from five seeds."
+        caption = "Mean regret at each value, with its 95% interval over the seeds."
         yield Figure("regret", caption, chart)
 
 
@@ -58,10 +58,10 @@ def setup_figures(store: Store, section: Section, setup: Setup) -> Iterator[Figu
     seeds = tuple(sorted({seed for group in groups.values() for seed in group.seeds}))
     curves = {name: run_curves(store, group.runs) for name, group in groups.items()}
     curves |= comparator_curves(comparators, setup, seeds, setup.horizon)
-    caption = "Mean regret as played, with 95% t-intervals from five seeds."
+    caption = "Mean regret as played, with any 95% t-intervals over the seeds."
     yield Figure("regret", caption, charts.regret_curves(curves, setup.horizon))
     if pairs := numbered_pairs(section.result, setup):
-        caption = "Each seed's difference, with their mean and its 95% interval."
+        caption = "Each seed's difference, their mean and its 95% interval. Below 0 is better."
         yield Figure(
             "differences", caption, charts.differences_chart(pairs, {it: it for it in pairs})
         )

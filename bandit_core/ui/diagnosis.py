@@ -16,9 +16,8 @@ from bandit_core.ui.text import grid, notice
 def show_diagnosis(found: Diagnosis) -> None:
     like = found.likeness
     notice(likeness_sentence(like), title="Behaves like")
-    if not found.model:
-        return
-    notice(delay_sentence(found.delay), title="Delay")
+    if found.model:
+        notice(delay_sentence(found.delay), title="Delay")
     run_side, player_side = st.columns([2, 3], gap="medium")
     with run_side:
         named = [fit.candidate == like.behaves_like for fit in like.ranking]
@@ -29,8 +28,9 @@ def show_diagnosis(found: Diagnosis) -> None:
             "best."
         )
     with player_side:
-        grid(model_rows(found.model))
-        st.caption("One model of choice, fitted to all its seeds. A bonus adds to an arm's rate.")
+        if found.model:
+            grid(model_rows(found.model))
+            st.caption("One model of choice, fitted to all its seeds. A bonus adds to a rate.")
         if found.exploration:
             grid(exploration_rows(found.exploration), numbers=True, marked=0)
             st.caption(

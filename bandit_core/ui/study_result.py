@@ -55,7 +55,8 @@ def show_result(progress: Progress) -> None:
 def _show_details(progress: Progress, section: Section, setup: Setup) -> None:
     result, key = section.result, f"of {progress.study.id} {section.result.setups.index(setup)}"
     grid(numbered_measures(result, setup))
-    if (folded := st.expander("Figures", key=f"figures {key}", on_change="rerun")).open:
+    few = len(result.setups) <= 2
+    if (folded := st.expander("Figures", few, key=f"figures {key}", on_change="rerun")).open:
         with folded:
             _show_figures(setup_figures(progress.store, section, setup), key, across=2)
     if not (paired := paired_comparison_rows(result, setup)):

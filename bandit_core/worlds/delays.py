@@ -204,5 +204,5 @@ class Delay(Part):
                 "other arms": np.ones(horizon),
             }
         if self.delay == "geometric":
-            return {"every arm": 1 - np.power(self._later, waited + 1)}
-        return {"every arm": 1.0 * (waited >= self._mean)}
+            return {"every arm": 1 - np.cumprod(np.full(horizon, self._later))}
+        return {"every arm": np.where(waited >= self._mean, 1.0, 0.0)}

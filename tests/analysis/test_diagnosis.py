@@ -19,7 +19,7 @@ from bandit_core.worlds.game import Game
 from tests.strategies import seeds
 
 DEFAULT = make_setup({})
-NEAR_UNIFORM = ("uniform", "thompson-2023")
+NEAR_UNIFORM = ("uniform", "thompson-2023", "patient-bandits")
 
 
 def diagnosed(id_, seed, lapse=0.0, setup=DEFAULT):

@@ -39,6 +39,13 @@ def command_peak_mb(home, *words):
 
 
 def lines(folder):
+    dials = ["--delay=geometric", "--feedback=clicks", "--rates-from=beta:1,8", "--seeds=100"]
+    peaks = [
+        command_peak_mb(folder / "none", "baselines", *dials, f"--horizon={it}")
+        for it in (2_000, 200)
+    ]
+    work = "Peak memory of the comparators with only clicks reported, at ten times the horizon"
+    yield at_most(work, *peaks, 10, "MB")
     for words in (["audit", "--format", "csv"], ["export", "--out", folder / "all.zip"]):
         peaks = [command_peak_mb(store_of(folder, runs), *words) for runs in (LARGE, SMALL)]
         work = f"Peak memory of `{words[0]}` with {LARGE:,} runs, beside {SMALL}"

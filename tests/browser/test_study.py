@@ -1,4 +1,6 @@
 import tomllib
+from pathlib import Path
+from zipfile import ZipFile
 
 from playwright.sync_api import expect
 
@@ -33,11 +35,13 @@ def test_from_plan_to_report(app, server, browser, tmp_path):
     tab.sees("Holm p")
     with tab.download("Download the bundle").open("rb") as file:
         assert verify(file).runs == 15
-    report = tab.download("Download the report").rename(tmp_path / "report.html")
+    with ZipFile(tab.download("Download the report")) as files:
+        assert "figures/setup1-regret.pdf" in files.namelist()
+        report = Path(files.extract("report.html", tmp_path))
     offline = browser.new_context(offline=True).new_page()
     offline.goto(report.as_uri())
     expect(offline.get_by_text("15 of 15 planned runs are complete")).to_be_visible()
-    expect(offline.locator("svg")).to_have_count(3)
+    expect(offline.locator("figure svg").first).to_be_visible()
 
 
 def test_a_visitor_with_no_key_compares_and_diagnoses_the_example_runs(app):

@@ -37,7 +37,7 @@ def test_drift_shows_the_recent_columns_and_how_the_change_was_followed(store, s
 def test_the_example_study_and_its_probes_are_charted(store):
     assert cli("import", EXAMPLE_RUNS).exit_code == 0
     [battery] = store.batteries()
-    assert len(open_app("study").get("vega_lite_chart")) == 3
+    assert len(open_app("study").get("vega_lite_chart")) == 5
     assert len(open_app("diagnose", run=str(battery.id)).get("vega_lite_chart")) == 1
 
 
@@ -144,11 +144,11 @@ def test_every_run_can_be_exported_while_one_is_being_played(store):
     assert [it.proto.label for it in app.get("download_button")] == ["Save llm-bandit-runs.zip"]
 
 
-@pytest.mark.parametrize(("calls", "warned"), [(20, False), (30, True)])
-def test_a_cost_chart_of_unequal_seeds_says_so(store, server, calls, warned):
-    players = [player_table(server), player_table(server) | {"model": "other"}]
-    run_plan(store, plan_for(server, players=players, max_calls=calls), workers=1)
-    assert any("not paired" in it.value for it in open_app("study").caption) == warned
+@pytest.mark.parametrize("price", [0, 1])
+def test_only_a_study_that_costs_something_has_a_cost_chart(store, server, price):
+    players = [player_table(server, input_price=price, output_price=price)]
+    run_plan(store, plan_for(server, players=players, seeds=1))
+    assert any("its own seeds, so" in it.value for it in open_app("study").caption) == price
 
 
 def test_a_tab_cannot_overrule_a_decision_that_it_has_not_seen(store):

@@ -48,7 +48,8 @@ def test_recent_counts_what_was_reported_in_the_last_quarter(setup, seed, data):
         then = history[max(0, game.played - setup.horizon // 4)]
         assert np.array_equal(now.recent.reported, now.reported - then.reported)
         assert np.array_equal(now.recent.reward, now.reward - then.reward)
-        assert np.array_equal(now.recent.pending, now.pulls - now.reported)
+        old = then.pulls if setup.only_clicks else then.reported
+        assert np.array_equal(now.recent.pulls, now.pulls - old)
 
 
 def test_the_drift_prompt_mentions_change_only_when_asked_to():

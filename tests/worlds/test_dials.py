@@ -50,7 +50,7 @@ def test_a_delay_of_0_is_instant_move_for_move(world, delay):
     ("fields", "arrived"),
     [
         ({"delay": "geometric", "mean_delay": 4}, stats.geom(1 / 5, loc=-1).cdf),
-        ({"delay": "fixed", "mean_delay": 3}, lambda waited: waited >= 3),
+        ({"delay": "fixed", "mean_delay": 3}, lambda waited: 1.0 * (waited >= 3)),
         ({"slow_shape": 2, "fast_shape": 2}, lambda waited: stats.pareto(2).cdf(waited + 2)),
     ],
 )
@@ -59,7 +59,7 @@ def test_the_delays_and_their_picture_follow_the_distribution(fields, arrived):
     delays = setup.episode(range(20)).delays.ravel()
     assert (delays[:, None] <= waited).mean(axis=0) == pytest.approx(arrived(waited), abs=0.01)
     for shares in setup.delays.arrival_shares(12).values():
-        assert shares == pytest.approx(1.0 * arrived(waited))
+        assert shares == pytest.approx(arrived(waited))
 
 
 @pytest.mark.parametrize("delay", ["fixed", "geometric"])
