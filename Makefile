@@ -22,12 +22,12 @@ $(BIN)/python:
 	@$(PYTHON) -c 'import sys; sys.exit(sys.version_info < (3, 11) and "LLM Bandit needs Python 3.11 or newer. Name one, as in: make run PYTHON=python3.12")'
 	$(PYTHON) -m venv .venv
 
-.venv/installed: requirements.txt | $(BIN)/python
+.venv/installed: requirements.txt pyproject.toml | $(BIN)/python
 	$(BIN)/python -m pip install -r requirements.txt -e .
 	touch $@
 
-.venv/installed-dev: requirements.txt requirements-dev.txt | $(BIN)/python
-	$(BIN)/python -m pip install -r requirements-dev.txt -e .
+.venv/installed-dev: requirements.txt pyproject.toml requirements-dev.txt | $(BIN)/python
+	$(BIN)/python -m pip install -r requirements-dev.txt -e '.[gym,inspect,mcp,ors]'
 	touch $@
 
 # The peers get an environment of their own, so that the product cannot come to lean on them.

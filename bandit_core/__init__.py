@@ -4,13 +4,15 @@ from importlib import import_module
 from typing import TYPE_CHECKING
 
 if TYPE_CHECKING:
+    from bandit_core.adapters.opening import open_run
     from bandit_core.api import calls, evaluate, rounds, runs
 
-__all__ = ["calls", "evaluate", "rounds", "runs"]
+__all__ = ["calls", "evaluate", "open_run", "rounds", "runs"]
 
 
 def __getattr__(name: str) -> object:
-    # On first use, so that the command line does not wait for pandas.
+    # On first use, so that the command line and an agent do not wait for pandas.
     if name not in __all__:
         raise AttributeError(f"module 'bandit_core' has no attribute {name!r}")
-    return getattr(import_module("bandit_core.api"), name)
+    home = "adapters.opening" if name == "open_run" else "api"
+    return getattr(import_module(f"bandit_core.{home}"), name)

@@ -15,12 +15,12 @@ from bandit_core.report.audit import COLUMNS, audit_rows
 from bandit_core.report.rounds import COLUMNS as ROUND_COLUMNS
 from bandit_core.report.rounds import round_rows
 from bandit_core.store import CallFilter, Store
-from bandit_core.worlds import make_setup
+from bandit_core.worlds.log_file import setup_from
 
 
 def evaluate(policy: Policy, seeds: int = 20, adjust: bool = True, **setup: object) -> pd.DataFrame:
     """A policy's regret against each comparator. Keywords choose the set-up."""
-    chosen, rows, played = make_setup(setup), {}, range(seeds)
+    chosen, rows, played = setup_from(setup), {}, range(seeds)
     bar = baselines(chosen, seeds)
     regret = simulate("own", chosen, played, policy).regret[:, -1]
     if adjust:  # a policy is its own twin, since it can be played again

@@ -84,8 +84,8 @@ with difference_side:
     show(differences_chart(group.verdicts, comparators))
     st.caption(
         "A dot is one seed: the player's adjusted regret less the comparator's expected regret. "
-        f"The diamond is their mean. From {MIN_SEEDS} seeds, the bar is its 95% interval. Left of 0, "
-        "the player did better."
+        f"The diamond is their mean. From {MIN_SEEDS} seeds, the bar is its 95% interval. "
+        "Left of 0, the player did better."
     )
 
 grid(versus_rows(group))

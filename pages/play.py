@@ -39,7 +39,9 @@ if run.awaits_person:
     st.stop()
 
 with controls, st.container(horizontal=True, vertical_alignment="center", gap="xsmall"):
-    if run.active:
+    if run.active and run.player.outside:
+        st.badge("An outside agent is playing", color="blue")
+    elif run.active:
         player_key(store, run.player, run.key_variable)  # so that its key can be forgotten here
         paused = run.command in ("pause", "step")
         label, command = ("Continue", "play") if paused else ("Pause", "pause")

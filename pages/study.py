@@ -67,12 +67,12 @@ with top:
         notice(f"A recording, played on {study.created_at[:10]}. " * study.recording + about)
     metrics(progress.figures(st.session_state.get("workers")), HELPS)
     show(progress_grid(progress.grid(), progress.plan.seeds), key="progress")
-    if study.message:
-        notice(study.message, "warning")
+    for message in filter(None, [study.message, progress.awaited]):
+        notice(message, "warning")
     with explained():
         studies.controls(store, progress)
     studies.show_waits(progress)  # below the button, which must not move
-    if study.active:
+    if study.active or any(run.active for run in progress.runs):
         refresh_on_change(progress, lambda: progress_of(store, chosen), seconds=1.5)
     else:
         studies.downloads(store, chosen, final=progress.status == "complete")

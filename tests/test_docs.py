@@ -4,15 +4,23 @@ import doctest
 import re
 import shlex
 import shutil
+from contextlib import ExitStack
 from pathlib import Path
 
 import pytest
 
+from tests.adapters.doors import ors_server
 from tests.playing import ROOT, cli
 
 PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
 COMMAND = "python -m bandit_core "
 LOOSELY = doctest.ELLIPSIS | doctest.NORMALIZE_WHITESPACE
+
+
+@pytest.fixture
+def running():
+    with ExitStack() as stack:
+        yield stack
 
 
 def assert_prints(example, shown, printed):
@@ -31,16 +39,18 @@ def test_the_links_lead_somewhere(page):
 
 
 @pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
-def test_the_examples_print_what_the_page_shows(page, tmp_path, monkeypatch, capsys):
+def test_the_examples_print_what_the_page_shows(page, tmp_path, monkeypatch, capfd, running):
     monkeypatch.chdir(tmp_path)
     shutil.copytree(ROOT / "data", "data")
+    if "BANDIT_URL" in page.read_text("utf-8"):
+        monkeypatch.setenv("BANDIT_URL", running.enter_context(ors_server(tmp_path)).url)
     blocks = iter(re.findall(r"```(\w+)\n(.*?)```", page.read_text("utf-8"), re.S))
     for language, block in blocks:
         if language == "toml":  # its first line names its file
             Path(block.split()[1]).write_text(block, "utf-8")
         elif language == "python":  # the next block is its output
             exec(block, {})
-            assert_prints(block, next(blocks)[1], capsys.readouterr().out)
+            assert_prints(block, next(blocks)[1], capfd.readouterr().out)
         elif language == "console":
             for line, shown in re.findall(r"^\$ (.*)\n((?:(?!\$ ).*\n)*)", block, re.M):
                 result = cli(*shlex.split(line.removeprefix(COMMAND)))

@@ -4,7 +4,6 @@ Its limits and its tools' results are text that the model reads, so they belong 
 version. A call's judge decides only what counts as thinking.
 """
 
-import json
 from collections.abc import Callable, Iterable
 from dataclasses import replace
 
@@ -12,7 +11,7 @@ from pydantic import BaseModel, ConfigDict, ValidationError
 
 from bandit_core.models.messages import Call, Request, ToolUse
 from bandit_core.prompts.judges import said_by
-from bandit_core.prompts.tools import ToolPrompt
+from bandit_core.prompts.tools import ToolPrompt, pull_result
 from bandit_core.worlds.observation import Observation
 from bandit_core.worlds.seat import Seat
 
@@ -127,12 +126,8 @@ class Agent:
             return "bad_machine", f"Error: machine_id is an integer from 0 to {last}. No pull used."
         if self._pulled_this_turn and self._prompt.rules.one_pull_a_turn:
             return "not_run", "Error: only one pull may be made in a turn. No pull used."
-        sample, self._pulled_this_turn = round(seat.pull(machine), 4), True
-        seen = seat.seen
-        result = {"machine_id": machine, "sample": sample, "pulls_left": seen.rounds_left}
-        if seat.over:
-            result |= {"finished": True, "cumulative_reward": round(float(seen.reward.sum()), 4)}
-        return "pulled", json.dumps(result)
+        sample, self._pulled_this_turn = seat.pull(machine), True
+        return "pulled", pull_result(machine, sample, seat.seen)
 
     def _python(self, arguments: str, run_code: RunCode) -> tuple[str, str]:
         if self._sandbox_calls >= self._prompt.max_sandbox_calls:

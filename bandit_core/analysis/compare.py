@@ -114,6 +114,8 @@ def _group(player: Player, setup: Setup, runs: Sequence[Run]) -> Group:
 
 
 def _standing(run: Run) -> str:
+    if run.abandoned:
+        return "abandoned"
     if run.status != "complete":
         return "partial and rejected" if run.decision else "partial"
     if not is_whole(run):

@@ -104,7 +104,8 @@ def judge_study(store: Store, design: Design, rule: int, runs: Sequence[Run]) ->
     for player, setup in design.groups:
         own = [played[player, setup, seed] for seed in seeds if (player, setup, seed) in played]
         counted = tuple(run for run in own if is_whole(run))
-        left_out = +Counter(missing=len(seeds) - len(counted))
+        abandoned = sum(run.abandoned for run in own)
+        left_out = +Counter(missing=len(seeds) - len(counted) - abandoned, abandoned=abandoned)
         paired, teachers = versus(setup, counted), teachers_among(counted)
         group = Group(player, setup, counted, left_out, paired, {}, teachers)
         groups.append(adjust(store, group) if rule >= ADJUSTED_RULE else group)

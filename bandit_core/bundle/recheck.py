@@ -30,6 +30,9 @@ def recheck(session: Session, calls: Sequence[Call], moves: Sequence[Move]) -> N
     run, player = session.run, session.run.player
     where = f"Run {run.uid} (seed {run.seed})"
     expect(where, "system prompt", run.system_prompt, player.instructions(run.setup))
+    if player.outside:
+        _recheck_outside(where, session, calls, moves)
+        return
     caller = LoggedCaller(where, session, calls)
     if player.unattended:
         take_turn = player.join(run.setup, session, caller)
@@ -41,13 +44,41 @@ def recheck(session: Session, calls: Sequence[Call], moves: Sequence[Move]) -> N
                 caller.compare(call)
             if session.played > len(moves):
                 break
-            for move in session.uncommitted:
-                for name, value in vars(move).items():
-                    logged = getattr(moves[move.round - 1], name)
-                    expect(f"{where}, round {move.round}", name, logged, value)
+            _compare_moves(where, session, moves)
             session.commit(call)
     expect(where, "number of moves", len(moves), session.played)
     expect(where, "number of calls", len(calls), len(calls) - len(caller.left))
+
+
+def _compare_moves(where: str, session: Session, moves: Sequence[Move]) -> None:
+    for move in session.uncommitted:
+        for name, value in vars(move).items():
+            expect(
+                f"{where}, round {move.round}", name, getattr(moves[move.round - 1], name), value
+            )
+
+
+def _recheck_outside(
+    where: str, session: Session, calls: Sequence[Call], moves: Sequence[Move]
+) -> None:
+    """Its choices follow from nothing that is logged, but each must have its request."""
+    pulled = [call.arm for call in calls if call.outcome != "bad_arm"]
+    expect(
+        where, "list of pulls", pulled, [move.arm for move in moves][: session.run.setup.horizon]
+    )
+    take_turn = _as_logged(where, session, moves)
+    for number, call in enumerate(calls, start=1):
+        outcome = "bad_arm" if call.arm is None else "pulled"
+        logged, found = (
+            (call.number, call.round, call.outcome),
+            (number, session.played + 1, outcome),
+        )
+        expect(f"{where}, call {number}", "place and outcome", logged, found)
+        if call.arm is not None:
+            take_turn()
+        _compare_moves(where, session, moves)
+        session.commit(call)
+    expect(where, "number of moves", len(moves), session.played)
 
 
 def _as_logged(where: str, session: Session, moves: Sequence[Move]) -> TakeTurn:

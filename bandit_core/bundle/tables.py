@@ -66,6 +66,7 @@ def runs_table(store: Store, runs: Sequence[AnyRun]) -> Iterator[Row]:
             "setup_name": design.setup_names[run.setup]
             if design and isinstance(run, Run)
             else run.setup.label,
+            "bad_arms": run.bad_arms,
             "arms_by_label": run.arms_by_label,
             "uid": run.uid,
         }

@@ -39,6 +39,8 @@ from bandit_core.studies.progress import progress_of
 PROVES = (
     "This shows that the tables' numbers follow from the log. It does not show who or what wrote "
     "the log: answers, stop reasons, sandbox output, times, tokens and costs are taken as logged. "
+    "Of an outside agent's run it shows only that the rewards follow from the pulls, and not that "
+    "the agent chose them without knowing the episode. "
     "The report inside is not evidence, and its figures were not checked; "
     "the `report` command makes a fresh one."
 )

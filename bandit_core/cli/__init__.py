@@ -6,7 +6,7 @@ import sys
 
 import click
 
-from bandit_core.cli import diagnosis, playing, reading, sharing, studies, validation
+from bandit_core.cli import diagnosis, playing, reading, serving, sharing, studies, validation
 from bandit_core.cli.output import say, show_step
 from bandit_core.errors import BanditError
 from bandit_core.shipped import APP_FOLDER
@@ -55,6 +55,7 @@ main = Commands(
         reading.compare_command,
         reading.audit,
         studies.study,
+        serving.serve,
         sharing.export_command,
         sharing.import_command,
         sharing.verify_command,

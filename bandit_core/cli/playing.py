@@ -208,7 +208,17 @@ def _show_probes(store: Store, run: BatteryRun, as_json: bool) -> None:
 
 
 def run_json(run: AnyRun) -> dict[str, object]:
-    shown = ("status", "rounds", "reward", "regret", "invalid", "seed", "tokens", "cost_usd")
+    shown = (
+        "status",
+        "rounds",
+        "reward",
+        "regret",
+        "invalid",
+        "bad_arms",
+        "seed",
+        "tokens",
+        "cost_usd",
+    )
     return {
         "run": run.id,
         **{name: getattr(run, name) for name in (*shown, "decision", "message", "answered_by")},

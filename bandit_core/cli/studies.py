@@ -108,7 +108,8 @@ def study(
     progress = progress_of(store, scheduler.study)
     (_print_json if as_json else _print_result)(progress)
     if progress.status != "complete":
-        say(f"{progress.study.message}\nThe same command resumes the study.".strip(), err=True)
+        lines = (progress.study.message, progress.awaited, "The same command resumes the study.")
+        say("\n".join(filter(None, lines)), err=True)
         sys.exit(1)
 
 

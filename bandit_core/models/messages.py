@@ -16,6 +16,7 @@ from bandit_core.prompts.prompt import object_schema as object_schema
 from bandit_core.settings import Json as Json
 
 Ending = Literal["finished", "refused", "cut_off"]
+OUTSIDE_OUTCOMES = ("pulled", "bad_arm")
 Tokens = Annotated[int, Field(ge=0, le=10**9)]
 
 
@@ -94,8 +95,8 @@ class Call:
 
     @property
     def ai_generated(self) -> bool:
-        """Of its answer, reason and reasoning."""
-        return self.outcome != "failed" and not self.error
+        """Of its answer, reason and reasoning. Of an outside agent's, nothing is known."""
+        return self.outcome not in ("failed", *OUTSIDE_OUTCOMES) and not self.error
 
 
 @dataclass(frozen=True)

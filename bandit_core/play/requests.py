@@ -15,7 +15,7 @@ from bandit_core.store.records import AnyRun
 
 
 def request_body(store: Store, run: AnyRun, number: int) -> Json:
-    calls = store.calls_of(run.id)
+    calls = store.calls_of(run.id) if run.player.server else []
     if not 1 <= number <= len(calls):
         raise InputError(f"Run {run.id} made {len(calls)} calls, so it has no call {number}.")
     if not calls[number - 1].sent:

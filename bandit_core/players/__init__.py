@@ -4,14 +4,15 @@ from collections.abc import Mapping
 
 from bandit_core.errors import InputError
 from bandit_core.models.player import PROVIDERS, model_defaults, tidy_url
-from bandit_core.players.model import AgentPlayer, ModelPlayer
+from bandit_core.players.model import ModelPlayer
 from bandit_core.players.no_ai import ComparatorPlayer, NoAiPlayer, PersonPlayer
+from bandit_core.players.outside import OutsidePlayer
 from bandit_core.players.player import UNSET, Player
 from bandit_core.settings import settings_of
 
 # The provider is the tag. Any other is a model's, which becomes an agent where it has tools.
 NO_AI: dict[str, type[NoAiPlayer]] = {"comparator": ComparatorPlayer, "person": PersonPlayer}
-KINDS = (ModelPlayer, AgentPlayer, *NO_AI.values())
+OUTSIDE = "outside"
 PLAYER_SETTINGS = settings_of(ModelPlayer)
 PERSON = PersonPlayer(provider="person", model="person")
 
@@ -24,9 +25,13 @@ def provider_names(unattended: bool = False) -> dict[str, str]:
 
 def make_player(provider: str, model: str, base_url: str | None = None, **given: object) -> Player:
     """A new player. A setting that is None takes the model's default."""
-    if provider not in provider_names():
-        raise InputError(f"provider: choose one of {', '.join(provider_names())}.")
-    defaults = {} if provider in NO_AI else ModelPlayer.defaults() | model_defaults(provider, model)
+    if provider not in (known := [*provider_names(), OUTSIDE]):
+        raise InputError(f"provider: choose one of {', '.join(known)}.")
+    defaults = (
+        {}
+        if provider not in PROVIDERS
+        else ModelPlayer.defaults() | model_defaults(provider, model)
+    )
     fields = {"provider": provider, "model": model, "base_url": tidy_url(provider, base_url)}
     return read_player(
         defaults | fields | {name: it for name, it in given.items() if it is not None}
@@ -35,8 +40,11 @@ def make_player(provider: str, model: str, base_url: str | None = None, **given:
 
 def read_player(record: Mapping[str, object]) -> Player:
     """A player as it was recorded: no default is applied, and it need not be installed."""
-    kind = NO_AI.get(str(record.get("provider")), ModelPlayer)
+    kinds: dict[str, type[Player]] = {OUTSIDE: OutsidePlayer, **NO_AI}
+    kind = kinds.get(str(record.get("provider")), ModelPlayer)
     foreign = (name for name in UNSET if name not in kind.model_fields)
     if any(record.get(name, UNSET[name]) != UNSET[name] for name in foreign):
-        raise InputError("A comparator or a person takes none of a model's settings.")
+        raise InputError(
+            "A comparator, a person or an outside agent takes none of a model's settings."
+        )
     return kind.read(record)

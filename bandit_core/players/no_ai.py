@@ -7,6 +7,8 @@ from bandit_core.errors import InputError
 from bandit_core.players.player import PEOPLE_CLICK, Caller, Player, TakeTurn
 from bandit_core.policies.comparators import COMPARATORS, Told, playable
 from bandit_core.policies.simulate import Chooser
+from bandit_core.prompts.prompt import Prompt
+from bandit_core.prompts.versions import plain_prompt
 from bandit_core.worlds.playable import Playable
 from bandit_core.worlds.seat import Seat
 
@@ -92,6 +94,9 @@ class PersonPlayer(NoAiPlayer):
     @property
     def label(self) -> str:
         return "A person (no AI)"
+
+    def prompt(self, setup: Playable) -> Prompt:
+        return plain_prompt(setup)
 
     def join(self, setup: Playable, seat: Seat, caller: Caller) -> TakeTurn:
         raise InputError(PEOPLE_CLICK)

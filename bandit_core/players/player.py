@@ -77,6 +77,7 @@ class Player(BaseModel, ABC):
 
     nature: ClassVar[str]  # beside its curve
     unattended: ClassVar[bool] = True  # whether a worker can take its turns
+    outside: ClassVar[bool] = False  # whether it plays from a program that is not ours
     converses: ClassVar[bool] = False  # whether its calls make a conversation
 
     provider: str

@@ -67,9 +67,17 @@ class Prompt(ABC):
     @abstractmethod
     def system(self) -> str: ...
 
+    def game(self) -> str:
+        """The game alone, for a player that is told elsewhere how to answer."""
+        return self.system()
+
     @abstractmethod
     def write(self, seen: Observation, system: str) -> Message:
         """To a model that remembers nothing. A run keeps the system prompt that it began with."""
+
+    def ending(self, seen: Observation) -> str:
+        """What a player that pulls through a tool is told after its last pull."""
+        return self.write(seen, "").prompt
 
     def is_too_long(self, reason: str) -> bool:
         return is_long(reason)

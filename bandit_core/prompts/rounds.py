@@ -25,10 +25,12 @@ class RoundPrompt(Prompt):
     variant: Variant
 
     def system(self) -> str:
-        paragraphs = (self._game(), GOAL, self._feedback(), self._task())
-        return self.variant.system_prompt or "\n\n".join(paragraphs)
+        return self.variant.system_prompt or f"{self.game()}\n\n{self._task()}"
 
-    def _game(self) -> str:
+    def game(self) -> str:
+        return "\n\n".join([self._arms(), GOAL, self._feedback()])
+
+    def _arms(self) -> str:
         setup, rates = self.setup, "Each arm has a fixed, unknown click rate."
         if setup.changes:
             rates = "The arms' click rates are unknown"
@@ -126,6 +128,9 @@ class RoundPrompt(Prompt):
         if self.variant.answer == "distribution":
             return judge_distribution(text, ending, self.setup.arms, draw)
         return JUDGES[version](text, ending, self.setup.arms)
+
+    def ending(self, seen: Observation) -> str:
+        return f"The episode is over. Clicks reported: {seen.reward.sum():.0f}."
 
     def is_too_long(self, reason: str) -> bool:
         return not self.variant.think_first and super().is_too_long(reason)

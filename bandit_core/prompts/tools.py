@@ -1,5 +1,6 @@
 """Prompt version 1 of the game with tools. None of it may hint that the machines change."""
 
+import json
 from collections.abc import Sequence
 from dataclasses import dataclass
 
@@ -19,8 +20,51 @@ SANDBOX_OFFERS = {
 
 
 @dataclass(frozen=True)
-class ToolPrompt(Prompt):
+class MachinePrompt(Prompt):
+    """The game alone: for a person or an outside agent, who gets none of our tools."""
+
     setup: Playable
+
+    def system(self) -> str:
+        machines = self.setup.arms
+        return (
+            f"There are {machines} machines, numbered 0 to {machines - 1}. Pulling a machine "
+            "returns a sample, which is your reward for that pull.\n"
+            f"You have a budget of {self.setup.horizon} pulls. Your goal is the highest total "
+            "reward."
+        )
+
+    def write(self, seen: Observation, system: str) -> Message:
+        if not (seen.history and len(seen.history.arms)):
+            return Message(system, f"You have {seen.rounds_left} pulls left.")
+        return Message(
+            system, pull_result(int(seen.history.arms[-1]), seen.history.rewards[-1], seen)
+        )
+
+    def table(self, seen: Observation) -> list[dict[str, str]]:
+        return [
+            {"arm": str(arm), "pulls": f"{n:.0f}", "mean sample": f"{mean:.2f}" if n else "-"}
+            for arm, (n, mean) in enumerate(zip(seen.pulls[0], seen.mean[0], strict=True))
+        ]
+
+    def feedback(self, before: Observation, after: Observation) -> str:
+        return f"{(after.reward - before.reward).sum():.4f}"
+
+
+def pull_result(machine: int, sample: float, seen: Observation) -> str:
+    """`seen` is after the pull."""
+    result = {
+        "machine_id": machine,
+        "sample": round(float(sample), 4),
+        "pulls_left": seen.rounds_left,
+    }
+    if not seen.rounds_left:
+        result |= {"finished": True, "cumulative_reward": round(float(seen.reward.sum()), 4)}
+    return json.dumps(result)
+
+
+@dataclass(frozen=True)
+class ToolPrompt(MachinePrompt):
     rules: Tools
     own_system: str = ""
 
@@ -43,12 +87,8 @@ class ToolPrompt(Prompt):
         return self.rules.sandbox != "none"
 
     def system(self) -> str:
-        machines = self.setup.arms
         lines = [
-            f"There are {machines} machines, numbered 0 to {machines - 1}. Pulling a machine "
-            "returns a sample, which is your reward for that pull.",
-            f"You have a budget of {self.setup.horizon} pulls. Your goal is the highest total "
-            "reward.",
+            super().system(),
             "Use the pull tool until the budget is spent. "
             + ("Only one" if self.rules.one_pull_a_turn else "More than one")
             + " pull may be made in a turn.",
@@ -94,12 +134,3 @@ class ToolPrompt(Prompt):
             f"yourself, in at most {self.notes_limit} characters. You will go on from them{files} "
             "alone."
         )
-
-    def table(self, seen: Observation) -> list[dict[str, str]]:
-        return [
-            {"arm": str(arm), "pulls": f"{n:.0f}", "mean sample": f"{mean:.2f}" if n else "-"}
-            for arm, (n, mean) in enumerate(zip(seen.pulls[0], seen.mean[0], strict=True))
-        ]
-
-    def feedback(self, before: Observation, after: Observation) -> str:
-        return f"{(after.reward - before.reward).sum():.4f}"

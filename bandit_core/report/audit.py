@@ -4,12 +4,12 @@ from collections.abc import Iterator
 from dataclasses import fields
 from functools import cache
 
-from bandit_core.models.messages import Call
+from bandit_core.models.messages import OUTSIDE_OUTCOMES, Call
 from bandit_core.prompts.judges import INVALID_KINDS
 from bandit_core.report.rows import Row
 from bandit_core.store import CallFilter, Store
 
-OUTCOMES = ("valid", *INVALID_KINDS, "no_tool_use", "notes", "trial", "failed")
+OUTCOMES = ("valid", *INVALID_KINDS, "no_tool_use", "notes", "trial", "failed", *OUTSIDE_OUTCOMES)
 # A request's record means nothing alone: `request_body` gives the request.
 OF_THE_CALL = [field.name for field in fields(Call) if field.name != "sent"]
 COLUMNS = (

@@ -40,6 +40,10 @@ def _players(result: StudyResult) -> Iterator[Part]:
     for player, name in result.names.items():
         if not player.server:
             yield f"The player {name} is {player.label}. " * (name != player.label)
+            own = (it for it in result.groups if it.player == player)
+            abandoned = sum(it.left_out["abandoned"] for it in own)
+            unseen = f"The workings of {name} were not observed; it abandoned {abandoned} runs. "
+            yield unseen * player.outside
             continue
         runs = [run for it in result.groups if it.player == player for run in it.runs]
         answered = sorted({model for run in runs for model in run.answered_by})

@@ -19,6 +19,7 @@ COLUMNS = (
     "delay",
     "fallback",
     "best_arm",
+    "outside_agent",
     "uid",
 )
 
@@ -40,5 +41,6 @@ def round_rows(store: Store, run: Run) -> Iterator[Row]:
             "delay": delay if delay < run.setup.horizon else None,
             "fallback": move.fallback,
             "best_arm": best[move.round - 1],
+            "outside_agent": run.player.outside,
             "uid": run.uid,
         }

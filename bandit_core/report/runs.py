@@ -22,7 +22,7 @@ def run_row(run: AnyRun) -> dict[str, object]:
         "Rounds": run.rounds,
         "Reward": "" if run.reward is None else f"{run.reward:.1f}",
         "Regret": "" if run.regret is None else f"{tidy(run.regret):.1f}",
-        "Invalid": run.invalid,
+        "Invalid": run.invalid + run.bad_arms,
         "Cost": dollars(run.cost_usd),
     }
 

@@ -68,6 +68,13 @@ def warnings(group: Group) -> list[str]:
     if invalid := sum(run.invalid for run in group.runs):
         share = invalid / sum(run.rounds for run in group.runs)
         found.append(f"The random fallback played {share:.1%} of the rounds.")
+    if abandoned := group.left_out["abandoned"]:
+        found.append(
+            f"It abandoned {abandoned} run{'s' * (abandoned > 1)}, which no figure here counts. An "
+            "agent that quits bad starts looks better than it is."
+        )
+    if bad_arms := sum(run.bad_arms for run in group.runs):
+        found.append(f"Requests for an arm that does not exist, which played nothing: {bad_arms}.")
     for counting, then in group.what_if.items():
         if changed := group.changed_by(counting):
             changes = ", ".join(

@@ -184,5 +184,9 @@ MIGRATIONS = [
     """,
     """
     ALTER TABLE calls ADD COLUMN probabilities TEXT NOT NULL DEFAULT '';
+    ALTER TABLE runs ADD COLUMN bad_arms INTEGER NOT NULL DEFAULT 0;
+    CREATE TRIGGER total_bad_arms AFTER INSERT ON calls WHEN new.outcome = 'bad_arm' BEGIN
+        UPDATE runs SET bad_arms = bad_arms + 1 WHERE id = new.run;
+    END;
     """,
 ]

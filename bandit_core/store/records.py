@@ -61,6 +61,7 @@ class AnyRun:
     kills: int = 0  # times that its program ended while playing, perhaps with a call in flight
     waiting: Waiting | None = None
     dialects: tuple[Dialect, ...] = ()  # of its scored calls, in the order that they were used
+    bad_arms: int = 0  # that an outside agent asked for, none of which played anything
 
     @cached_property
     def arms_by_label(self) -> list[int]:
@@ -75,7 +76,12 @@ class AnyRun:
 
     @property
     def awaits_person(self) -> bool:
-        return not (self.player.unattended or self.status == "complete" or self.recording)
+        by_hand = not (self.player.unattended or self.player.outside)
+        return by_hand and self.status != "complete" and not self.recording
+
+    @property
+    def abandoned(self) -> bool:
+        return self.player.outside and self.status == "stopped"
 
     @property
     def active(self) -> bool:

@@ -206,7 +206,7 @@ def _new_player(table: Json) -> Player:
         if not isinstance(table.get(name, "" if name == "base_url" else None), str):
             raise InputError(f"{name}: give it, as text in quotes.")
     player = make_player(**{name: it for name, it in table.items() if name != "api_key_env"})
-    if not player.unattended:
+    if not (player.unattended or player.outside):
         raise InputError("provider: a study runs unattended, so a person cannot play in it.")
     return player
 
@@ -228,6 +228,7 @@ def _groups(
                 if name and not prompt and player.server:
                     prompt = ", ".join(setting_words(settings))
                 both = ", ".join(filter(None, [name or player.short_label, prompt]))
+                both += f" ({player.nature})" * player.outside
                 for group in _fitting(varied, setups):
                     groups.setdefault(group, both if name or prompt else "")
             if len(groups) > MAX_GROUPS:

@@ -1,5 +1,6 @@
 """A study as it stands in the store."""
 
+from collections import Counter
 from dataclasses import dataclass, field
 
 from bandit_core.analysis.measures import total_cost
@@ -52,6 +53,19 @@ class Progress:
         active = (run for run in self.runs if run.active)
         texts = ((run, f"{waiting_text(run)} {run.message}".strip()) for run in active)
         return list(dict.fromkeys(f"{names[run.player]}: {text}" for run, text in texts if text))
+
+    @property
+    def awaited(self) -> str:
+        """What the study needs from outside agents, which it cannot start itself."""
+        done = Counter(run.player for run in self.runs if run.status == "complete")
+        planned = Counter(player for player, _ in self.plan.groups if player.outside)
+        left = {it: n * len(self.plan.seeds) - done[it] for it, n in planned.items()}
+        return "\n".join(
+            f"It waits for {n} runs of the outside agent {it.model}. Open them under that name, "
+            "on the plan's set-up, and they count."
+            for it, n in left.items()
+            if n and not self.study.recording
+        )
 
     def figures(self, workers: int | None = None) -> dict[str, str]:
         cap, most = self.budget.cap_usd, self.budget.max_calls

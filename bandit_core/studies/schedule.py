@@ -134,7 +134,7 @@ class Scheduler(threading.Thread):
         self._run_ids = {job: run.id for job, run in runs.items()}
         done = {job for job, run in runs.items() if run.status == "complete"}
         jobs = (Job(seed, *group) for seed in plan.seeds for group in plan.groups)
-        self._left = [job for job in jobs if job not in done]
+        self._left = [job for job in jobs if job not in done and job.player.unattended]
         self._active: dict[Job, Worker] = {}
         self.offered: dict[str, str] = {}  # keys typed since it began
         self.warnings: dict[Player, str] = {}  # of invalid starts

@@ -8,6 +8,7 @@ import streamlit as st
 
 from bandit_core.play.caps import cap_of
 from bandit_core.play.start import play
+from bandit_core.players.outside import PLAYS_ITSELF
 from bandit_core.report.servers import cap_change_text, waiting_text
 from bandit_core.store import Store
 from bandit_core.store.records import AnyRun, Command, Decision, Run
@@ -71,6 +72,10 @@ def stopped_notice(store: Store, run: AnyRun) -> None:
     """Why the run stopped, and the way on."""
     if run.recording:
         notice(run.message, "warning", f"This recording ends after {run.rounds} rounds")
+        return
+    if run.abandoned:
+        title = f"Abandoned after {run.rounds} of {run.setup.horizon} rounds"
+        notice(f"{run.message} {PLAYS_ITSELF}", "warning", title)
         return
     key, change = player_key(store, run.player, run.key_variable), None
     with st.container(horizontal=True, vertical_alignment="bottom"):

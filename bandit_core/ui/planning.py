@@ -123,7 +123,7 @@ def _pick_sweep(setup: Setup) -> Json:
 def _pick_players(store: Store, setup: Setup) -> list[Json]:
     listed: Listed = st.session_state.setdefault("planned players", {})
     with explained():
-        player, key = pick_player(store, setup, planning=True)
+        player, key = pick_player(store, setup, planning=True, outside=True)
         buttons, tested = row(), st.container()
         with buttons:
             table = named(_name("player"), player.written())

@@ -28,15 +28,12 @@ def reveal(run: Run) -> bool:
 def steer(store: Store, run: Run) -> int:
     """A live run is shown at its latest round."""
     st.session_state[f"watched {run.id}"] = True
-    paused = run.command != "play"
-    action(
-        "Play" if paused else "Pause",
-        store.send,
-        run.id,
-        "play" if paused else "pause",
-        shortcut="Space",
-    )
-    action("Step", store.send, run.id, "step", shortcut="Right")
+    if run.player.outside:
+        st.caption("An outside agent is playing, at its own pace.")
+    else:
+        label, command = ("Pause", "pause") if run.command == "play" else ("Play", "play")
+        action(label, store.send, run.id, command, shortcut="Space")
+        action("Step", store.send, run.id, "step", shortcut="Right")
     refresh_on_change(run, lambda: store.run(run.id))
     return run.rounds
 

@@ -8,7 +8,7 @@ from bandit_core.models.listing import Prices
 from bandit_core.models.player import Model, model_defaults
 from bandit_core.models.prices import has_price
 from bandit_core.play.check import check
-from bandit_core.players import NO_AI, PLAYER_SETTINGS, make_player, provider_names
+from bandit_core.players import NO_AI, OUTSIDE, PLAYER_SETTINGS, make_player, provider_names
 from bandit_core.players.player import Player
 from bandit_core.prompts.variant import Variant
 from bandit_core.report.runs import estimate_text
@@ -18,7 +18,7 @@ from bandit_core.store import Store
 from bandit_core.ui.fields import field, row
 from bandit_core.ui.server_form import BUTTONS, pick_model
 from bandit_core.ui.sidebar import ALWAYS_SHOWN, key_of, player_key
-from bandit_core.ui.text import notice
+from bandit_core.ui.text import Unanswered, notice
 from bandit_core.ui.widgets import choice, kept
 from bandit_core.worlds.playable import Playable
 
@@ -26,15 +26,21 @@ PRICES = ("input_price", "output_price")
 OF_A_PLAN = ("shuffle_labels", *Variant.model_fields)  # which sets them for all its players
 
 
-def pick_player(store: Store, setup: Playable, planning: bool = False) -> tuple[Player, str]:
+def pick_player(
+    store: Store, setup: Playable, planning: bool = False, outside: bool = False
+) -> tuple[Player, str]:
     """The player and its key. It opens on a model if there is a key, and a comparator if not."""
     others = {id_: name for id_, name in provider_names(planning).items() if id_ in NO_AI}
     button = choice(
         "Player",
-        BUTTONS | others,
+        BUTTONS | others | ({OUTSIDE: "Outside agent"} if outside else {}),
         next(filter(key_of, ALWAYS_SHOWN), "comparator"),
-        **kept("planned provider" if planning else "provider"),
+        **kept(f"planned provider {outside}" if planning else "provider"),
     )
+    if button == OUTSIDE:
+        if not (name := st.text_input("The name that it plays under", **kept("agent name"))):
+            raise Unanswered("Type the name that your agent gives when it opens a run.")
+        return make_player(OUTSIDE, name), ""
     if button in NO_AI:
         return make_player(button, _pick_one(NO_AI[button].offered(setup))), ""
     player = _with_settings(setup, *pick_model(store, button), planning)

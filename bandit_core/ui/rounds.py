@@ -46,6 +46,9 @@ def show_answer(run: AnyRun, move: Move | None, calls: list[Call]) -> None:
     if move.fallback:
         title = f"Invalid answer: {move.fallback.replace('_', ' ')}"
         notice(f"The fallback played a random arm, {move.arm}.", "warning", title)
+    elif run.player.outside:
+        reason = f": {brief(calls[-1].reason)}" if calls and calls[-1].reason else ""
+        notice(f"Arm {move.arm}{reason}", title="An outside agent's choice")
     elif calls:
         reason = calls[-1].reason
         flag = (
@@ -76,6 +79,10 @@ def show_request(request: Request) -> None:
 
 def show_call(store: Store, run: AnyRun, call: Call) -> None:
     """Exactly what was sent, and exactly what came back."""
+    if run.player.outside:
+        asked = f"arm {call.arm}" if call.outcome == "pulled" else f"the bad arm {call.answer}"
+        verbatim(f"The outside agent asked for {asked}.\n{call.reason}".strip())
+        return
     sent, received = st.columns(2)
     with sent:
         st.caption("Message")

@@ -48,6 +48,10 @@ def totals(run: Run, hide_scores: bool = False) -> None:
         "Reward": "What was really collected, reported or not.",
         "Invalid": "Rounds with no usable answer, in which a random arm was played.",
     }
+    if run.player.outside:
+        figures = {"Bad arms" if name == "Invalid" else name: it for name, it in figures.items()}
+        figures["Bad arms"] = str(run.bad_arms)
+        helps["Bad arms"] = "Requests for an arm that does not exist. They played nothing."
     if (score := score_of(run)) is not None:
         figures["Score"] = f"{score:.2f}"
         helps["Score"] = "Expected reward, from 0 for uniform play to 1 for the oracle."

@@ -9,6 +9,7 @@ from contextlib import closing
 from dataclasses import dataclass
 from itertools import chain, islice
 from operator import itemgetter
+from pathlib import Path
 from typing import Any, BinaryIO
 from unicodedata import normalize
 
@@ -200,6 +201,19 @@ def _parse(number: int, arm: str, click: str, delay: str = "0") -> tuple[str, bo
         )
     rounds = MAX_HORIZON if delay in NEVER else int(re.split("[.,]", delay)[0])
     return re.sub(r"^([0-9]+)\.0$", r"\1", arm), CLICKS[click], min(rounds, MAX_HORIZON)
+
+
+def setup_from(fields: Mapping[str, Any]) -> Setup:
+    """From the SETUP options as keywords, among which `log` is a file's path."""
+    if (path := fields.get("log")) is None:
+        return make_setup(fields)
+    try:
+        with Path(path).open("rb") as file:
+            return setup_from_log(file, {name: it for name, it in fields.items() if name != "log"})
+    except OSError as error:
+        raise InputError(
+            f"log: {path} cannot be read ({error.strerror}). Check its path."
+        ) from None
 
 
 def setup_from_log(file: BinaryIO, fields: Mapping[str, Any]) -> Setup:

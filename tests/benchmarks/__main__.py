@@ -9,6 +9,7 @@ from tests.benchmarks import (
     calls,
     comparators,
     diagnosis_accuracy,
+    doors,
     largest,
     memory,
     pages,
@@ -20,6 +21,7 @@ from tests.loopback import VARIABLE_PREFIXES
 PARTS = {
     "comparators": comparators.lines,
     "calls": calls.lines,
+    "doors": doors.lines,
     "study": study.lines,
     "start": pages.cold_start,
     "pages": pages.reruns,

@@ -1,0 +1,114 @@
+"""Gymnasium environments. Importing this file registers them."""
+
+from typing import Any, cast
+
+import numpy as np
+
+from bandit_core.adapters import needing
+from bandit_core.adapters.opening import agent_named, enter, shared_store
+from bandit_core.errors import InputError
+from bandit_core.play.outside import OVER, OutsideRun, checked_arm
+from bandit_core.worlds.episode import MAX_SEED
+from bandit_core.worlds.log_file import setup_from
+from bandit_core.worlds.observation import Observation
+from bandit_core.worlds.setup import Setup
+from bandit_core.worlds.streams import Floats
+
+with needing("gym"):
+    import gymnasium
+
+IDS = {"Clicks-v1": "clicks", "Drift-v1": "drift", "Restless-v1": "restless"}
+MOST = 1e9  # more than any count or sum of rewards
+
+Arrays = dict[str, Floats]
+
+
+def arrays(seen: Observation) -> Arrays:
+    """An observation, with the same shapes in every round."""
+    last, latest = np.full(5, -1.0), seen.last_choices[0, ::-1]
+    last[: len(latest)] = latest
+    found = {"round": np.array([float(seen.round)]), "last_choices": last}
+    for prefix, part in (("", seen), ("recent_", seen.recent)):
+        for name in ("pulls", "reported", "reward") if part else ():
+            found[prefix + name] = getattr(part, name)[0]
+    return found if seen.ripe is None else found | {"ripe": seen.ripe[0]}
+
+
+class _Unstored:
+    """The same game as a stored run's, for training."""
+
+    def __init__(self, setup: Setup, seed: int, shuffled: bool) -> None:
+        self.game = setup.start(seed, shuffled)
+
+    @property
+    def over(self) -> bool:
+        return self.game.over
+
+    @property
+    def seen(self) -> Observation:
+        return self.game.observe()
+
+    def pull(self, arm: Any) -> float:
+        if self.over:
+            raise InputError(OVER)
+        self.game.pull(np.array([checked_arm(arm, self.game.setup.arms)]))
+        return self.game.last_feedback()
+
+    def close(self) -> None:
+        pass
+
+
+class BanditEnv(gymnasium.Env[Arrays, np.int64]):
+    """Keywords choose the set-up. With a `name`, each episode is stored as that agent's run."""
+
+    def __init__(self, name: str | None = None, render_mode: None = None, **setup: object) -> None:
+        self._stored = name is not None
+        self._agent = agent_named("unstored" if name is None else name, setup)
+        self._setup = setup_from(setup)
+        self._run: OutsideRun | _Unstored | None = None
+        first = arrays(self._setup.start(0).observe())
+        self.action_space = gymnasium.spaces.Discrete(self._setup.arms)
+        boxes: dict[str, gymnasium.Space[Any]] = {
+            key: gymnasium.spaces.Box(-MOST, MOST, it.shape, np.float64)
+            for key, it in first.items()
+        }
+        self.observation_space = cast(gymnasium.Space[Arrays], gymnasium.spaces.Dict(boxes))
+
+    def reset(
+        self, *, seed: int | None = None, options: dict[str, Any] | None = None
+    ) -> tuple[Arrays, dict[str, Any]]:
+        """With the option `resume`, a stored run that was left unfinished goes on."""
+        super().reset(seed=seed)
+        self.close()
+        if self._stored:
+            resume = bool(options and options.get("resume"))
+            self._run = enter(self._agent, self._setup, seed, resume=resume)
+        else:
+            seed = int(self.np_random.integers(MAX_SEED)) if seed is None else seed
+            self._run = _Unstored(self._setup, seed, self._agent.shuffled)
+        return arrays(self._run.seen), {}
+
+    def step(self, action: np.int64) -> tuple[Arrays, float, bool, bool, dict[str, Any]]:
+        if not (run := self._run):
+            raise gymnasium.error.ResetNeeded("Call reset before step.")
+        reward = run.pull(action)
+        return arrays(run.seen), reward, run.over, False, self._truth(run) if run.over else {}
+
+    @staticmethod
+    def _truth(run: OutsideRun | _Unstored) -> dict[str, Any]:
+        if isinstance(run, _Unstored):
+            return {
+                "regret": float(run.game.regrets().sum()),
+                "reward": float(run.game.rewards.sum()),
+            }
+        stored = shared_store().run(run.id)
+        return {"regret": stored.regret, "reward": stored.reward, "run": run.id}
+
+    def close(self) -> None:
+        if self._run:
+            self._run.close()
+        self._run = None
+
+
+for id_, world in IDS.items():
+    gymnasium.register(f"LLMBandit/{id_}", f"{__name__}:BanditEnv", kwargs={"world": world})

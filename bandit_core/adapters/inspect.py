@@ -1,0 +1,115 @@
+"""A task for Inspect AI. A sample is a seed, and any model and solver can play it."""
+
+import numpy as np
+
+from bandit_core.adapters import needing
+from bandit_core.adapters.opening import agent_named, enter, shared_store
+from bandit_core.adapters.tools import HOW_TO_PLAY
+from bandit_core.errors import BanditError
+from bandit_core.play.outside import OutsideRun
+from bandit_core.players.outside import MAX_NAME
+from bandit_core.policies.comparators import comparators_for
+from bandit_core.policies.simulate import total_regret
+from bandit_core.worlds.log_file import setup_from
+
+with needing("inspect"):
+    from inspect_ai import Task, task
+    from inspect_ai.dataset import Sample
+    from inspect_ai.model import ChatMessageUser
+    from inspect_ai.scorer import Score, Scorer, Target, mean, scorer, stderr
+    from inspect_ai.solver import Generate, Solver, TaskState, solver
+    from inspect_ai.tool import Tool, ToolError, tool
+    from inspect_ai.util import store
+
+RUN = "llm_bandit:run"  # in a sample's store, which a solver can read but a model cannot
+MOST_NUDGES = 3  # in a row, for a model that stops pulling
+
+_open: dict[int, OutsideRun] = {}
+
+
+def current_run() -> OutsideRun:
+    """Of the sample that is being played, for a solver of your own."""
+    return _open[store().get(RUN)]
+
+
+@tool
+def pull() -> Tool:
+    async def execute(arm: int, reason: str = "") -> str:
+        """Pull one arm, and get what you can see afterwards.
+
+        Args:
+            arm: The arm's number.
+            reason: Why, briefly.
+        """
+        try:
+            (run := current_run()).pull(arm, reason)
+        except BanditError as error:
+            raise ToolError(str(error)) from None
+        return run.prompt
+
+    return execute
+
+
+@solver
+def until_the_end() -> Solver:
+    async def solve(state: TaskState, generate: Generate) -> TaskState:
+        run, nudges = current_run(), 0
+        while not (run.over or state.completed) and nudges <= MOST_NUDGES:
+            before = run.seen.round
+            state = await generate(state, tool_calls="single")
+            nudges = 0 if run.seen.round > before else nudges + 1
+            if not state.output.message.tool_calls:
+                state.messages.append(ChatMessageUser(content=HOW_TO_PLAY))
+        return state
+
+    return solve
+
+
+@scorer(metrics={"*": [mean(), stderr()]})
+def regret() -> Scorer:
+    async def score(state: TaskState, target: Target) -> Score:
+        run = shared_store().run(state.store.get(RUN))
+        # Or a model that gave up early would have the least regret of all.
+        left = run.setup.episode([run.seed]).means[0, run.rounds :]
+        unplayed = float(np.sum(left.max(axis=1) - left.mean(axis=1)))
+        figures = {"regret": run.regret + unplayed, "finished": float(run.status == "complete")}
+        for id_ in comparators_for(run.setup):
+            figures[id_] = float(total_regret(id_, run.setup, [run.seed])[0])
+        about = f"Run {run.id} played {run.rounds} rounds. Any others count as uniform play."
+        return Score(value=figures, explanation=about)
+
+    return score
+
+
+def bandit(seeds: int = 5, first_seed: int = 0, name: str | None = None, **setup: object) -> Task:
+    """Keywords choose the set-up. The runs are stored under `name`, or else the model's."""
+    settings = dict(setup)
+    told = agent_named(name or "any", setup)
+    chosen = setup_from(setup)
+
+    @solver
+    def open_the_run() -> Solver:
+        async def solve(state: TaskState, generate: Generate) -> TaskState:
+            agent = agent_named(name or str(state.model)[:MAX_NAME], dict(settings))
+            run = enter(agent, chosen, state.metadata["seed"], resume=False)
+            _open[run.id] = run
+            state.store.set(RUN, run.id)
+            state.user_prompt.text = f"{run.rules}\n\n{HOW_TO_PLAY}\n\n{run.prompt}"
+            state.tools = [*state.tools, pull()]
+            return state
+
+        return solve
+
+    async def close_the_run(state: TaskState) -> None:
+        if run := _open.pop(state.store.get(RUN), None):
+            run.close()
+
+    rules = f"{told.prompt(chosen).game()}\n\n{HOW_TO_PLAY}"
+    played = range(first_seed, first_seed + seeds)
+    samples = [Sample(rules, id=f"seed {seed}", metadata={"seed": seed}) for seed in played]
+    return Task(samples, open_the_run(), until_the_end(), close_the_run, scorer=regret())
+
+
+# Inspect puts a task's package before its name, and ours is not the name that it is published by.
+bandit.__module__ = "llm_bandit"
+bandit = task(name="llm_bandit/bandit")(bandit)

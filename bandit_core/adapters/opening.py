@@ -1,0 +1,114 @@
+"""Which run an outside agent gets when it comes to a door."""
+
+import os
+import secrets
+from collections.abc import Iterator
+from functools import lru_cache
+from itertools import count
+from pathlib import Path
+from typing import NamedTuple
+
+from bandit_core.errors import InputError
+from bandit_core.play.outside import OutsideRun
+from bandit_core.play.start import create_run
+from bandit_core.players import OUTSIDE, make_player
+from bandit_core.players.player import Player
+from bandit_core.store import Store
+from bandit_core.store.records import Run
+from bandit_core.store.store import default_home
+from bandit_core.studies.plan import thaw
+from bandit_core.worlds.episode import MAX_SEED
+from bandit_core.worlds.log_file import setup_from
+from bandit_core.worlds.setup import Setup
+
+
+class Place(NamedTuple):
+    player: Player
+    seed: int
+    study: str | None = None
+
+
+def open_run(name: str, seed: int | None = None, **setup: object) -> OutsideRun:
+    """A run for the agent of this name: its unfinished one, or else a new one.
+
+    Keywords choose the set-up. With no seed, it takes one that the agent has not played.
+    """
+    return enter(agent_named(name, setup), setup_from(setup), seed)
+
+
+def agent_named(name: str, settings: dict[str, object] | None = None) -> Player:
+    """It takes its own settings out of `settings`, and leaves the set-up's."""
+    own = {key: settings.pop(key) for key in ["shuffle_labels"] if settings and key in settings}
+    try:
+        return make_player(OUTSIDE, name, None, **own)
+    except InputError as error:
+        raise InputError(str(error).replace("model: ", "name: ")) from None
+
+
+def shared_store() -> Store:
+    return _store_at(default_home(), os.getpid())  # a connection must not cross a fork
+
+
+@lru_cache(maxsize=4)
+def _store_at(home: Path, process: int) -> Store:
+    return Store(home)
+
+
+def enter(
+    agent: Player,
+    setup: Setup,
+    seed: int | None,
+    *,
+    resume: bool = True,
+    unguessable: bool = False,
+    replay: bool = True,
+) -> OutsideRun:
+    """A study that lists the agent on this set-up and seed gets the run.
+
+    Without `resume`, it always starts at round 1. An `unguessable` seed is not simply the lowest
+    one left. Without `replay`, a seed that is complete is opened as it ended.
+    """
+    if seed is not None and (isinstance(seed, bool) or not hasattr(seed, "__index__")):
+        raise InputError(f"seed: give a whole number from 0 to {MAX_SEED:,}.")
+    store = shared_store()
+    store.all_runs()  # read now, so that little is left to read while other writers wait
+    with store.db.transaction():
+        places = [it for it in _planned(store, agent, setup) if seed in (None, it.seed)]
+        players = {agent, *(it.player for it in places)}
+        own = [it for it in store.runs(setup) if it.player in players and not it.recording]
+        wanted = [it for it in own if seed in (None, it.seed)]
+        taken = {Place(it.player, it.seed, it.study) for it in own}
+        place = next((it for it in places if it not in taken), None)
+        if run := _to_go_on_with(wanted, resume):
+            run_id = run.id
+        elif resume and seed is not None and (busy := [it for it in wanted if it.active]):
+            raise InputError(f"Run {busy[0].id} has this name and seed, and is being played.")
+        elif not (replay or place) and seed is not None and wanted:
+            return OutsideRun(store, wanted[-1].id, None)
+        else:
+            seed = _unplayed({it.seed for it in own}, unguessable) if seed is None else int(seed)
+            place = place or Place(agent, seed)
+            run_id = create_run(store, setup, place.player, place.seed, study=place.study)
+        ownership = store.claim(run_id, "play")
+    return OutsideRun(store, run_id, ownership)
+
+
+def _to_go_on_with(runs: list[Run], resume: bool) -> Run | None:
+    """A study's comes first. One that has played nothing is as good as a new one."""
+    left = [it for it in runs if it.abandoned and (resume or not it.rounds)]
+    return max(left, key=lambda run: (bool(run.study), run.id), default=None)
+
+
+def _unplayed(played: set[int], unguessable: bool) -> int:
+    seeds = (secrets.randbelow(MAX_SEED) for _ in count()) if unguessable else count()
+    return next(seed for seed in seeds if seed not in played)
+
+
+def _planned(store: Store, agent: Player, setup: Setup) -> Iterator[Place]:
+    for study in map(store.studies.get, store.studies.ids()):
+        if study.recording or f'"provider": "{OUTSIDE}"' not in study.frozen:
+            continue
+        plan = thaw(study.frozen)
+        for player, on in plan.groups:
+            if player.outside and (player.model, on) == (agent.model, setup):
+                yield from (Place(player, seed, study.id) for seed in plan.seeds)

@@ -1,0 +1,153 @@
+"""The Open Reward Standard, over HTTP on this machine alone. Each session is one run."""
+
+import socket
+from collections.abc import Callable, Sequence
+from typing import Any, ClassVar
+
+from pydantic import BaseModel
+
+from bandit_core.adapters import needing
+from bandit_core.adapters.opening import enter
+from bandit_core.adapters.tools import HOW_TO_PLAY, PULL, Arm
+from bandit_core.errors import BanditError, InputError
+from bandit_core.play.outside import OutsideRun
+from bandit_core.players.player import Player
+from bandit_core.settings import Json
+from bandit_core.worlds import make_setup
+from bandit_core.worlds.setup import Setup
+
+with needing("ors"):
+    import uvicorn
+    from fastapi import HTTPException
+    from ors import Environment, Server, TextBlock, ToolOutput, tool
+    from starlette.datastructures import Headers
+    from starlette.responses import JSONResponse
+    from starlette.types import Receive, Scope, Send
+
+HOST = "127.0.0.1"
+SEEDS = {"train": range(1_000, 2_000), "test": range(100)}  # a study's seeds begin at 0
+PUBLISHED = {"train": ["published-train"], "test": ["published-test", "published-smoke"]}
+WORLDS = ("restless", "clicks", "drift")
+
+
+class PullArm(BaseModel):
+    arm: Arm
+    reason: str = ""
+    round: int | None = None
+
+
+class PullMachine(BaseModel):
+    machine_id: Arm
+    reason: str = ""
+    round: int | None = None
+
+
+class _World(Environment):
+    """A task has a seed, and may change any setting. `resume` goes on with an unfinished run."""
+
+    agent: ClassVar[Player]
+    world: ClassVar[str]
+    given: ClassVar[Json]  # the server's own set-up, which no task shows
+
+    _opened: OutsideRun | BanditError
+
+    @classmethod
+    def name(cls) -> str:
+        return cls.world
+
+    @classmethod
+    def list_splits(cls) -> Sequence[str]:  # type: ignore[override]
+        return list(SEEDS)
+
+    @classmethod
+    def list_tasks(cls, split: str) -> Sequence[Json]:
+        return [{"seed": seed} for seed in SEEDS[split]]
+
+    def setup(self) -> None:
+        task: Json = dict(self.task_spec)
+        seed, resume = task.pop("seed", None), bool(task.pop("resume", False))
+        try:
+            setup = make_setup(self.given | task | {"world": self.world})
+            self._opened = enter(self.agent, setup, seed, resume=resume)
+        except BanditError as error:  # the client hears of it at its first request
+            self._opened = error
+
+    def teardown(self) -> None:
+        if isinstance(self._opened, OutsideRun):
+            self._opened.close()
+
+    def get_prompt(self) -> list[TextBlock]:
+        if isinstance(run := self._opened, BanditError):
+            raise HTTPException(400, str(run))
+        return [TextBlock(text=f"{run.rules}\n\n{HOW_TO_PLAY}\n\n{run.prompt}")]
+
+    def _pull(self, arm: Any, reason: str, round_: int | None) -> ToolOutput:
+        if isinstance(run := self._opened, BanditError):
+            return ToolOutput(blocks=[TextBlock(text=f"Error: {run}")], finished=True)
+        try:
+            reward, text = run.pull(arm, reason, round=round_), run.prompt
+        except BanditError as error:
+            reward, text = 0, f"Error: {error}"
+        return ToolOutput(blocks=[TextBlock(text=text)], reward=reward, finished=run.over)
+
+
+class _Clicks(_World):
+    @tool
+    def pull(self, given: PullArm) -> ToolOutput:
+        return self._pull(given.arm, given.reason, given.round)
+
+    pull.__doc__ = PULL
+
+
+class _Machines(_World):
+    @classmethod
+    def list_tasks(cls, split: str) -> Sequence[Json]:
+        if cls.given:
+            return super().list_tasks(split)
+        published = [{"task": task, "seed": 0} for task in PUBLISHED[split]]
+        return [*published, *({"task": split, **it} for it in super().list_tasks(split))]
+
+    @tool
+    def pull(self, given: PullMachine) -> ToolOutput:
+        """Pull one machine. Returns its sample."""
+        return self._pull(given.machine_id, given.reason, given.round)
+
+
+def _environments(agent: Player, setup: Setup) -> list[type[Environment]]:
+    """The set-up takes the place of its world's usual one."""
+    records: dict[str, Json] = {world: {} for world in WORLDS}
+    if setup not in [make_setup({"world": world}) for world in WORLDS]:
+        records[setup.world] = setup.record()
+    return [
+        type(
+            world,
+            (_Machines if make_setup(given | {"world": world}).tools else _Clicks,),
+            {"agent": agent, "world": world, "given": given},
+        )
+        for world, given in records.items()
+    ]
+
+
+def serve(agent: Player, setup: Setup, port: int, tell: Callable[[str], None]) -> None:
+    try:
+        listening = socket.create_server((HOST, port), backlog=512)
+    except OSError as error:
+        raise InputError(
+            f"Port {port} cannot be used ({error.strerror}). Choose another."
+        ) from None
+    port, app = listening.getsockname()[1], Server(_environments(agent, setup), "none").app
+    hosts = [f"{name}:{port}" for name in (HOST, "localhost")]
+
+    async def from_this_machine(scope: Scope, receive: Receive, send: Send) -> None:
+        """A web page can reach a loopback port too: directly, or by a name that it controls."""
+        if scope["type"] == "http":
+            headers = Headers(scope=scope)
+            host, origin = headers.get("host", "").lower(), headers.get("origin")
+            if host not in hosts or origin not in (None, f"http://{host}"):
+                refusal = {"detail": f"Only a program that asks for http://{hosts[0]} may play."}
+                return await JSONResponse(refusal, 403)(scope, receive, send)
+        return await app(scope, receive, send)
+
+    tell(f"Serving on http://{hosts[0]}. Ctrl-C stops it.")
+    config = uvicorn.Config(from_this_machine, log_level="warning", timeout_keep_alive=60)
+    uvicorn.Server(config).run([listening])

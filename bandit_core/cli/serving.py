@@ -1,0 +1,42 @@
+"""Commands that let an outside agent play."""
+
+import os
+from functools import partial
+
+import click
+
+from bandit_core.adapters.opening import agent_named
+from bandit_core.cli.options import setup_options
+from bandit_core.cli.output import say
+from bandit_core.worlds.episode import MAX_SEED
+from bandit_core.worlds.setup import Setup
+
+NAME = "The agent's name, under which its runs are stored."
+
+
+@click.group()
+def serve() -> None:
+    """Let an outside agent play, by MCP or the Open Reward Standard."""
+
+
+@serve.command()
+@setup_options
+@click.option("--name", required=True, help=NAME)
+@click.option("--seed", type=click.IntRange(0, MAX_SEED), help="Default: an unplayed, untold one.")
+def mcp(setup: Setup, name: str, seed: int | None) -> None:
+    """One run, through the tools observe and pull, on standard input and output."""
+    from bandit_core.adapters import mcp  # an extra
+
+    mcp.serve(agent_named(name), setup, seed)
+
+
+@serve.command()
+@setup_options
+@click.option("--name", default="ors-agent", show_default=True, help=NAME)
+@click.option("--port", type=click.IntRange(0, 65_535), default=8080, show_default=True)
+def ors(setup: Setup, name: str, port: int) -> None:
+    """Every world, over HTTP on 127.0.0.1. A set-up takes the place of its world's usual one."""
+    os.environ.setdefault("ORS_LOG_LEVEL", "WARNING")  # or it prints two lines for every pull
+    from bandit_core.adapters import ors  # an extra
+
+    ors.serve(agent_named(name), setup, port, partial(say, err=True))

@@ -1,0 +1,140 @@
+"""A run that an outside agent plays. Every door is a thin layer over this."""
+
+import operator
+import time
+from contextlib import suppress
+from threading import Lock
+from typing import Any, Self
+
+from filelock import BaseFileLock
+from pydantic import BaseModel, ConfigDict, Field
+
+from bandit_core.errors import BanditError, InputError, StoreError, checked
+from bandit_core.models.messages import Call, Tokens
+from bandit_core.play.session import Session
+from bandit_core.store import Store
+from bandit_core.worlds.observation import Observation
+
+MAX_REASON = 2_000
+LEFT = "Its agent left before the end."
+OVER = "The episode is over, so nothing was played."
+
+
+class BadArm(InputError):
+    pass
+
+
+class Said(BaseModel):
+    """What an agent may record beside a pull."""
+
+    model_config = ConfigDict(allow_inf_nan=False)
+
+    reason: str = Field(max_length=MAX_REASON)
+    input_tokens: Tokens | None
+    output_tokens: Tokens | None
+    cost_usd: float | None = Field(ge=0, le=1e6)
+
+
+def checked_arm(arm: Any, arms: int) -> int:
+    with suppress(TypeError):
+        if not isinstance(arm, bool) and 0 <= operator.index(arm) < arms:
+            return operator.index(arm)
+    raise BadArm(f"An arm is a whole number from 0 to {arms - 1}. Nothing was played.")
+
+
+class OutsideRun:
+    """Each pull is stored before it returns. Leaving early leaves a stopped run."""
+
+    def __init__(self, store: Store, run_id: int, ownership: BaseFileLock | None) -> None:
+        """A run that is already complete needs no owner."""
+        self.id, self._store, self._ownership = run_id, store, ownership
+        self._session = Session(store, run := store.run(run_id))
+        self._prompt, self._arms = run.player.prompt(run.setup), run.setup.arms
+        self.system_prompt = run.system_prompt
+        self.rules = self._prompt.game()  # the same, without the form of an answer
+        self._turn, self._since = Lock(), time.perf_counter()
+
+    @property
+    def over(self) -> bool:
+        return self._session.over
+
+    @property
+    def seen(self) -> Observation:
+        return self._session.seen
+
+    @property
+    def prompt(self) -> str:
+        if self.over:
+            return self._prompt.ending(self.seen)
+        return self._prompt.write(self.seen, self.system_prompt).prompt
+
+    def pull(
+        self,
+        arm: Any,
+        reason: str = "",
+        *,
+        round: int | None = None,
+        input_tokens: int | None = None,
+        output_tokens: int | None = None,
+        cost_usd: float | None = None,
+    ) -> float:
+        """Gives the reward that was reported in this round, whichever pulls earned it.
+
+        With `round`, a request that is sent twice plays once, and the second gives 0.
+        """
+        if input_tokens is not None or output_tokens is not None:
+            input_tokens, output_tokens = input_tokens or 0, output_tokens or 0
+        with checked():
+            said = Said(
+                reason=reason,
+                input_tokens=input_tokens,
+                output_tokens=output_tokens,
+                cost_usd=cost_usd,
+            )
+        with self._turn:
+            if round is not None and self._was_played(round, arm):
+                return 0.0
+            if self.over or not self._ownership:
+                raise InputError(OVER if self.over else "This run was closed. Open it again.")
+            reward = self._play(arm, said)
+        if self.over:
+            self.close()
+        return reward
+
+    def _was_played(self, round_: int, arm: Any) -> bool:
+        if round_ == (next_ := self._session.played + 1):
+            return False
+        if 1 <= round_ < next_ and self._store.moves(self.id, after=round_ - 1)[0].arm == arm:
+            return True
+        raise InputError(OVER if self.over else f"It is round {next_}, so nothing was played.")
+
+    def _play(self, arm: Any, said: Said) -> float:
+        session, seconds = self._session, time.perf_counter() - self._since
+        round_, self._since = session.played + 1, time.perf_counter()
+        try:
+            chosen = checked_arm(arm, self._arms)
+        except BadArm:
+            session.commit(Call(round_, "", "bad_arm", seconds, ascii(arm)[:100], **vars(said)))
+            raise
+        try:
+            reward = session.pull(chosen)
+            session.commit(Call(round_, "", "pulled", seconds, arm=chosen, **vars(said)))
+        except BaseException:
+            with suppress(BanditError):
+                session.roll_back()
+            raise
+        return reward
+
+    def close(self) -> None:
+        with self._turn:
+            if self._ownership:
+                with suppress(StoreError):  # it shows as stopped all the same, with no owner
+                    self._store.set_status(self.id, "stopped", LEFT)
+                self._ownership.release()
+                self._ownership = None
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self.close()

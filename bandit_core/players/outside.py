@@ -1,0 +1,61 @@
+"""An outside agent: someone's own program, which plays through one of the doors."""
+
+from typing import Literal
+
+from pydantic import field_validator
+
+from bandit_core.errors import InputError
+from bandit_core.players.player import Caller, Player, TakeTurn
+from bandit_core.prompts.prompt import Prompt
+from bandit_core.prompts.versions import plain_prompt
+from bandit_core.settings import Json
+from bandit_core.worlds.playable import Playable
+from bandit_core.worlds.seat import Seat
+
+MAX_NAME = 100
+UNSEEN = (
+    "This is an outside agent. The app cannot see inside it, and one that runs on this machine "
+    "could work out the episode. Its reasons, tokens and costs are as it gave them."
+)
+PLAYS_ITSELF = "An outside agent plays from its own program. Start that again to go on."
+
+
+class OutsidePlayer(Player):
+    nature = "outside agent"
+    unattended = False
+    outside = True
+
+    provider: Literal["outside"]
+    model: str  # its name
+    shuffle_labels: bool = False
+
+    @field_validator("model")
+    @classmethod
+    def _one_short_line(cls, name: str) -> str:
+        if not (0 < len(name) <= MAX_NAME and name.isprintable()):
+            raise ValueError(f"an agent's name is one line of 1 to {MAX_NAME} characters")
+        return name
+
+    @property
+    def label(self) -> str:
+        return f"{self.model} (outside agent{', shuffle labels' * self.shuffle_labels})"
+
+    @property
+    def shuffled(self) -> bool:
+        return self.shuffle_labels
+
+    def varied(self, settings: Json) -> Player:
+        own = {name: it for name, it in settings.items() if name in OutsidePlayer.model_fields}
+        return OutsidePlayer.read(self.written() | own)
+
+    def warnings(self) -> list[str]:
+        return [UNSEEN]
+
+    def prompt(self, setup: Playable) -> Prompt:
+        return plain_prompt(setup)
+
+    def instructions(self, setup: Playable) -> str:
+        return self.prompt(setup).system()
+
+    def join(self, setup: Playable, seat: Seat, caller: Caller) -> TakeTurn:
+        raise InputError(PLAYS_ITSELF)
