@@ -7,3 +7,4 @@ APP_FOLDER = _PACKAGE / "_app" if (_PACKAGE / "_app").exists() else _PACKAGE.par
 EXAMPLE_RUNS = APP_FOLDER / "data" / "example-runs.zip"
 SAMPLE_LOG = APP_FOLDER / "data" / "sample-log.csv"
 READY_PLANS = APP_FOLDER / "data" / "plans"
+SAMPLE_HEADLINES = APP_FOLDER / "data" / "sample-headlines.csv"

@@ -6,6 +6,7 @@ from bandit_core.analysis.intervals import MIN_SEEDS
 from bandit_core.analysis.names import distinct_names
 from bandit_core.policies.comparators import COMPARATORS, playable
 from bandit_core.report.charts import differences_chart, regret_curves
+from bandit_core.report.luck import comparators_luck
 from bandit_core.report.summary import (
     EXPLORATORY,
     fallback_text,
@@ -18,6 +19,7 @@ from bandit_core.report.summary import (
 )
 from bandit_core.ui.charts import show
 from bandit_core.ui.examples import empty_state
+from bandit_core.ui.logs import show_arms
 from bandit_core.ui.luck import PAIRED, adjusted_groups, show_luck
 from bandit_core.ui.runs import recording_notice
 from bandit_core.ui.shell import open_page
@@ -79,6 +81,7 @@ with curve_side:
     curves[name] = run_curves(store, group.runs)
     with chart:
         show(regret_curves(curves, setup.horizon, height=330))
+        st.caption(comparators_luck(group, setup.headline[0]))
 with difference_side:
     st.subheader("Differences, with the luck taken out")
     show(differences_chart(group.verdicts, comparators))
@@ -90,6 +93,7 @@ with difference_side:
 
 grid(versus_rows(group))
 st.caption(f'"Beats" and "loses to" need the interval to exclude zero. {EXPLORATORY}')
+show_arms(setup)
 with st.expander(PAIRED):
     grid(paired_rows(group))
 if group.luck:

@@ -85,7 +85,8 @@ with table_side, st.container(gap="xsmall"):
     else:
         show_round(run, shown)
 with chart_side, st.container(gap=None):
-    revealed = run.setup.changes and st.toggle("Reveal the true means", key=f"reveal {run.id}")
+    one_truth = run.setup.changes and run.setup.segments == 1
+    revealed = one_truth and st.toggle("Reveal the true means", key=f"reveal {run.id}")
     regret_race(store, run, height=280 if run.setup.changes else 330)
     if revealed:
         show(true_curves(true_means(store, run), store.moves(run.id), height=210), key="truth")

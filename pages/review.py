@@ -1,6 +1,7 @@
 import streamlit as st
 
 from bandit_core.report.frames import frame
+from bandit_core.report.segments import segment_rows
 from bandit_core.ui.controls import decision_form, open_run, stopped_notice
 from bandit_core.ui.conversation import browse, show_counts
 from bandit_core.ui.examples import empty_state
@@ -13,7 +14,7 @@ from bandit_core.ui.runs import (
     totals,
 )
 from bandit_core.ui.shell import open_page
-from bandit_core.ui.text import explained, notice
+from bandit_core.ui.text import explained, grid, notice
 from bandit_core.ui.timeline import inspect_run
 from bandit_core.ui.truth import show_tracking
 from bandit_core.ui.widgets import action
@@ -64,7 +65,10 @@ if blind:
     notice("The regret curves appear once you accept or reject this run.")
 else:
     regret_race(store, run, height=320)
-    if run.setup.changes:
+    if run.setup.segments > 1:
+        st.header("What each segment was served")
+        grid(segment_rows(store, run))
+    elif run.setup.changes:
         st.header("Following the changes")
         show_tracking(store, run)
 st.header("Timeline")

@@ -8,6 +8,7 @@ from bandit_core.adapters import needing
 from bandit_core.adapters.opening import agent_named, enter, shared_store
 from bandit_core.errors import InputError
 from bandit_core.play.outside import OVER, OutsideRun, checked_arm
+from bandit_core.players.player import Player
 from bandit_core.worlds.episode import MAX_SEED
 from bandit_core.worlds.log_file import setup_from
 from bandit_core.worlds.observation import Observation
@@ -31,14 +32,18 @@ def arrays(seen: Observation) -> Arrays:
     for prefix, part in (("", seen), ("recent_", seen.recent)):
         for name in ("pulls", "reported", "reward") if part else ():
             found[prefix + name] = getattr(part, name)[0]
+    if seen.by_segment and seen.segment is not None:
+        found["segment"] = seen.segment.astype(np.float64)
+        for name in ("pulls", "reported", "reward"):
+            found[f"segment_{name}"] = getattr(seen.by_segment, name).reshape(seen.segments, -1)
     return found if seen.ripe is None else found | {"ripe": seen.ripe[0]}
 
 
 class _Unstored:
     """The same game as a stored run's, for training."""
 
-    def __init__(self, setup: Setup, seed: int, shuffled: bool) -> None:
-        self.game = setup.start(seed, shuffled)
+    def __init__(self, setup: Setup, seed: int, agent: Player) -> None:
+        self.game = setup.start(seed, agent.shuffled, agent.naming)
 
     @property
     def over(self) -> bool:
@@ -65,6 +70,7 @@ class BanditEnv(gymnasium.Env[Arrays, np.int64]):
         self._stored = name is not None
         self._agent = agent_named("unstored" if name is None else name, setup)
         self._setup = setup_from(setup)
+        self._agent.on(self._setup)
         self._run: OutsideRun | _Unstored | None = None
         first = arrays(self._setup.start(0).observe())
         self.action_space = gymnasium.spaces.Discrete(self._setup.arms)
@@ -85,8 +91,9 @@ class BanditEnv(gymnasium.Env[Arrays, np.int64]):
             self._run = enter(self._agent, self._setup, seed, resume=resume)
         else:
             seed = int(self.np_random.integers(MAX_SEED)) if seed is None else seed
-            self._run = _Unstored(self._setup, seed, self._agent.shuffled)
-        return arrays(self._run.seen), {}
+            self._run = _Unstored(self._setup, seed, self._agent)
+        seen = self._run.seen
+        return arrays(seen), {"names": seen.names} if seen.names else {}
 
     def step(self, action: np.int64) -> tuple[Arrays, float, bool, bool, dict[str, Any]]:
         if not (run := self._run):

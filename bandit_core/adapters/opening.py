@@ -12,6 +12,7 @@ from bandit_core.errors import InputError
 from bandit_core.play.outside import OutsideRun
 from bandit_core.play.start import create_run
 from bandit_core.players import OUTSIDE, make_player
+from bandit_core.players.outside import OWN_SETTINGS
 from bandit_core.players.player import Player
 from bandit_core.store import Store
 from bandit_core.store.records import Run
@@ -38,7 +39,7 @@ def open_run(name: str, seed: int | None = None, **setup: object) -> OutsideRun:
 
 def agent_named(name: str, settings: dict[str, object] | None = None) -> Player:
     """It takes its own settings out of `settings`, and leaves the set-up's."""
-    own = {key: settings.pop(key) for key in ["shuffle_labels"] if settings and key in settings}
+    own = {key: settings.pop(key) for key in OWN_SETTINGS if settings and key in settings}
     try:
         return make_player(OUTSIDE, name, None, **own)
     except InputError as error:
@@ -70,7 +71,7 @@ def enter(
     """
     if seed is not None and (isinstance(seed, bool) or not hasattr(seed, "__index__")):
         raise InputError(f"seed: give a whole number from 0 to {MAX_SEED:,}.")
-    store = shared_store()
+    store, agent = shared_store(), agent.on(setup)
     store.all_runs()  # read now, so that little is left to read while other writers wait
     with store.db.transaction():
         places = [it for it in _planned(store, agent, setup) if seed in (None, it.seed)]
@@ -110,5 +111,9 @@ def _planned(store: Store, agent: Player, setup: Setup) -> Iterator[Place]:
             continue
         plan = thaw(study.frozen)
         for player, on in plan.groups:
-            if player.outside and (player.model, on) == (agent.model, setup):
+            if player.outside and (player.model, player.naming, on) == (
+                agent.model,
+                agent.naming,
+                setup,
+            ):
                 yield from (Place(player, seed, study.id) for seed in plan.seeds)

@@ -28,6 +28,7 @@ class Rule:
     kinds: tuple[str, ...] = ("clicks",)
     chances: formulas.Policy | None = None  # where it draws; the others share out their ties
     reads_pending: bool = False
+    reads_segment: bool = False
 
 
 # Stored verdicts rest on this list, so a rule may be added only for a new kind of problem.
@@ -55,6 +56,16 @@ RULES = {
     "corrected-posterior-greedy": Rule(
         formulas.corrected(formulas.posterior_greedy), ("only clicks",), reads_pending=True
     ),
+    "segment-thompson": Rule(
+        formulas.by_segment(formulas.thompson),
+        ("segments",),
+        formulas.by_segment(thompson_chances),
+        reads_segment=True,
+    ),
+    "segment-posterior-greedy": Rule(
+        formulas.by_segment(formulas.posterior_greedy), ("segments",), reads_segment=True
+    ),
+    "linucb": Rule(formulas.linucb, ("segments",), reads_segment=True),
 }
 
 

@@ -7,6 +7,7 @@ import numpy as np
 
 from bandit_core.analysis.adjusting import as_played
 from bandit_core.analysis.choices import MOST_ROUNDS, Played, choices_of
+from bandit_core.analysis.claims import Claim, segment_claim
 from bandit_core.analysis.compare import is_whole
 from bandit_core.analysis.delay_effect import DelayEffect, delay_effect
 from bandit_core.analysis.effects import Effect, effects
@@ -35,6 +36,7 @@ class Diagnosis:
     seeds: int  # complete ones
     model: ChoiceModel | None  # None with too few choices
     delay: DelayEffect | None
+    segment: Claim | None
     exploration: dict[str, Exploration]  # the player's, and each comparator's on the same seeds
 
 
@@ -47,22 +49,25 @@ def peers_of(store: Store, run: Run) -> tuple[Run, ...]:
 def diagnose(store: Store, run: Run) -> Diagnosis:
     require_its_episode(run)
     peers, played = peers_of(store, run), as_played(store, run)
-    model, delay = how_it_chooses(run.setup, tuple(as_played(store, it) for it in peers or [run]))
+    model, delay, segment = how_it_chooses(
+        run.setup, tuple(as_played(store, it) for it in peers or [run])
+    )
     measured = _explorations(store, tuple(it.id for it in peers)) if peers else {}
     like = likeness(run.setup, played, bool(delay and delay.claim))
-    return Diagnosis(like, len(peers), model, delay, measured)
+    return Diagnosis(like, len(peers), model, delay, segment, measured)
 
 
 @lru_cache(maxsize=8)
 def how_it_chooses(
     setup: Setup, runs: tuple[Played, ...]
-) -> tuple[ChoiceModel | None, DelayEffect | None]:
+) -> tuple[ChoiceModel | None, DelayEffect | None, Claim | None]:
     if sum(len(run.arms) - len(run.fallbacks) for run in runs) < MIN_CHOICES:
-        return None, None
+        return None, None, None
     rounds = min(MOST_ROUNDS, max(MIN_CHOICES, MOST_CELLS // (len(runs) * setup.arms)))
     weighed = choices_of(setup, runs, rounds)
     delay = delay_effect(setup, choices := weighed.only(weighed.own))
-    return fit_model(choices, READABLE if delay and delay.claim else READABLE[:-1]), delay
+    model = fit_model(choices, READABLE if delay and delay.claim else READABLE[:-1])
+    return model, delay, segment_claim(setup, choices)
 
 
 @lru_cache(maxsize=32)

@@ -16,6 +16,7 @@ from bandit_core.policies.choice_model import (
     PENDING,
     RATE,
     RECENT,
+    SEGMENT,
     STAYING,
     ChoiceModel,
     Lapsing,
@@ -43,8 +44,9 @@ class FittedRule:
 Fitted = ChoiceModel | FittedRule
 
 
-def every_cue(setup: Setup, pending: bool = True) -> tuple[str, ...]:
-    return (*RATE, *EXPLORING, *STAYING, *HABIT, *RECENT * setup.changes, *PENDING * pending)
+def every_cue(setup: Setup) -> tuple[str, ...]:
+    usual = (*RATE, *EXPLORING, *STAYING, *HABIT)
+    return (*usual, *RECENT * setup.changes, *SEGMENT * (setup.segments > 1), *PENDING)
 
 
 def as_policy(fitted: Fitted) -> Policy:

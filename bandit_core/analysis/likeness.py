@@ -24,6 +24,7 @@ from bandit_core.worlds.streams import Flags, Floats
 
 MOST_LAPSES = 0.5  # a policy that needs more explains less than chance does
 MOST_ROUNDS = 1_000  # that are weighed
+LEAST_RATE = 3  # log-odds for a unit of rate, below which softmax is mostly noise
 WIN_STAY, COMMITS, SOFTMAX = "win-stay-lose-shift", "explore-then-commit", "softmax"
 
 
@@ -89,6 +90,7 @@ def likeness(setup: Setup, run: Played, reads_pending: bool) -> Likeness:
         best_shares(state.last * np.where(report < 0, -1, 1))[chosen]
         for report in (state.news, state.newest)
     ]
+    forms.setdefault("round-robin", []).append(best_shares(-state.pulls)[chosen])
     # It pulls each arm so many times, and then keeps to one, which is at first the best-looking.
     kept = state.pulls + state.reward / np.maximum(state.reported, 1) * 1e-6
     forms[COMMITS] = [
@@ -135,7 +137,7 @@ def _fit_softmax(choices: Choices) -> Fit:
 
 def _softmax(choices: Choices) -> ChoiceModel:
     model = fit_model(choices, RATE)
-    follows_the_rates = dict(model.weights)["rate"] > 0
+    follows_the_rates = dict(model.weights)["rate"] >= LEAST_RATE
     return model if follows_the_rates else replace(model, weights=(), lapse=1.0)
 
 

@@ -29,6 +29,7 @@ class Comparison:
     paired: Paired | None  # None until they share a seed
     adjusted: Adjusted | None  # likewise, and in a study that only pairs
     holm_p: float = 1
+    players: tuple[Player, ...] = ()  # both, where it is between two
 
     @property
     def against(self) -> str:
@@ -167,7 +168,14 @@ def _comparisons(
     for duel in _duels([(group.player, group.setup) for group in groups], rule):
         one, other = (groups[index] for index in duel)
         sides = (names[one.player], names[other.player], _other_tools(one, other))
-        found.append(Comparison(one.setup, *sides, *head_to_head(one, other, primary)))
+        found.append(
+            Comparison(
+                one.setup,
+                *sides,
+                *head_to_head(one, other, primary),
+                players=(one.player, other.player),
+            )
+        )
     return found
 
 

@@ -94,10 +94,10 @@ def krishnamurthy() -> Iterator[Check]:
 
 
 class _Piecewise(Change):
-    segments: tuple[tuple[float, ...], ...]  # of equal length, each with its rates
+    spells: tuple[tuple[float, ...], ...]  # of equal length, each with its rates
 
     def means(self, start: Rates, seeds: Sequence[int], horizon: int) -> Floats:
-        by_round = np.repeat(self.segments, horizon // len(self.segments), axis=0)
+        by_round = np.repeat(self.spells, horizon // len(self.spells), axis=0)
         return np.broadcast_to(by_round, (len(seeds), *by_round.shape))
 
 
@@ -105,12 +105,12 @@ _PIECEWISE = replace(find_world("clicks"), own_parts={"change": _Piecewise})
 
 
 def besson() -> Iterator[Check]:
-    published = {  # each segment's rates: mean regret and its sd, over 1,000 runs
+    published = {  # each spell's rates: mean regret and its sd, over 1,000 runs
         ((.3, .5, .9), (.3, .2, .9), (.3, .2, .1), (.7, .2, .1), (.7, .5, .1)): (493, 175),
         ((.4, .5, .9), (.5, .4, .7), (.6, .3, .5), (.7, .2, .3), (.8, .1, .1)): (388, 147),
     }  # fmt: skip
-    for problem, (segments, (mean, sd)) in enumerate(published.items(), start=1):
-        fields = {"rates": segments[0], "segments": segments, "delay": "instant", "horizon": 5_000}
+    for problem, (spells, (mean, sd)) in enumerate(published.items(), start=1):
+        fields = {"rates": spells[0], "spells": spells, "delay": "instant", "horizon": 5_000}
         setup = _PIECEWISE.make(fields)
         regret = simulate("thompson", setup, SEEDS).regret[:, -1]
         tolerance = _tolerance(0, sd / math.sqrt(1_000), _error(regret))

@@ -5,7 +5,9 @@ from typing import Any
 
 import click
 
+from bandit_core.analysis.delay_effect import DelayEffect
 from bandit_core.analysis.diagnose import Diagnosis, diagnose
+from bandit_core.analysis.intervals import bounds
 from bandit_core.cli.options import (
     cap_option,
     flag,
@@ -24,6 +26,7 @@ from bandit_core.report.diagnosis import (
     likeness_rows,
     likeness_sentence,
     model_rows,
+    segment_sentence,
 )
 from bandit_core.report.runs import estimate_text
 from bandit_core.settings import settings_of
@@ -42,6 +45,8 @@ def diagnose_command(run_id: int, as_json: bool) -> None:
         return
     say(likeness_sentence(found.likeness))
     print_table(likeness_rows(found.likeness))
+    if found.segment:
+        say(f"\n{segment_sentence(found.segment)}")
     if found.model:
         say(f"\n{delay_sentence(found.delay)}\n\nA model of its choices")
         print_table(model_rows(found.model))
@@ -52,7 +57,6 @@ def diagnose_command(run_id: int, as_json: bool) -> None:
 
 def _diagnosis_json(found: Diagnosis) -> dict[str, object]:
     like, model, delay = found.likeness, found.model, found.delay
-    shown = ("seeds", "lead", "claim", "effect")
     return {
         "behaves_like": like.behaves_like,
         "tied": like.tied,
@@ -62,8 +66,15 @@ def _diagnosis_json(found: Diagnosis) -> dict[str, object]:
         ],
         "exploration": {name: asdict(it) for name, it in found.exploration.items()},
         "model": model and vars(model) | {"weights": dict(model.weights)},
-        "delay": delay and {name: getattr(delay, name) for name in shown} | vars(delay.interval),
+        "delay": delay and _delay_json(delay),
+        "segment": found.segment and asdict(found.segment),
     }
+
+
+def _delay_json(found: DelayEffect) -> dict[str, object]:
+    effect = {"effect": found.effect if found.claim else None}
+    shown = {name: getattr(found, name) for name in ("seeds", "lead", "claim")}
+    return shown | effect | bounds(found.interval if found.claim else None)
 
 
 @click.command()

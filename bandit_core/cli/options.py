@@ -14,7 +14,8 @@ from bandit_core.play.waste import FIRST_ANSWERS
 from bandit_core.players import PLAYER_SETTINGS, make_player, provider_names
 from bandit_core.settings import Setting
 from bandit_core.worlds import make_setup, setup_settings, worlds
-from bandit_core.worlds.log_file import LOG_SETTINGS, read_layout, setup_from_log
+from bandit_core.worlds.log_counts import LOG_SETTINGS
+from bandit_core.worlds.log_file import setup_from_log
 from bandit_core.worlds.setup import Setup
 
 Function = Callable[..., None]
@@ -80,19 +81,12 @@ def _gathered(
 def _setup(fields: dict[str, Any]) -> Setup:
     if not (path := fields.pop("log")):
         if {fields.pop(name) for name in LOG_SETTINGS} != {None}:
-            raise InputError("The column options and --keep-largest need --log.")
+            raise InputError("The column options, --where, --sheet and --keep-largest need --log.")
         return make_setup(fields)
-    arm, click_, delay = (fields[f"{kind}_column"] for kind in ("arm", "click", "delay"))
     with path.open("rb") as file:
-        setup = setup_from_log(file, fields)
-        layout = read_layout(file, [arm, click_, delay])
-    for kind, given in (("arm", arm), ("click", click_)):
-        if not given:
-            say(f"Taking {layout.guess(kind)} as the {kind} column.", err=True)
-    if not delay and (unused := layout.guess("delay")):
-        say(f"The column {unused} is not used. Give --delay-column to use it.", err=True)
-    for warning in setup.warnings():
-        say(warning, err=True)
+        setup, notes = setup_from_log(file, path.name, fields)
+    for note in (*notes, *setup.warnings()):
+        say(note, err=True)
     return setup
 
 

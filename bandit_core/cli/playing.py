@@ -64,6 +64,7 @@ def play_new(
 ) -> None:
     store, key = open_store(), key_for(player.server, api_key_env)
     run_id = create_run(store, setup, player, seed, key, budget_usd, key_variable=api_key_env)
+    Teller().once(player.disclosure())
     if (expected := player.on(setup).estimate(setup)).likely_usd is None:
         say(estimate_text(expected), err=True)
     _watch(play(store, run_id, key, pause_on_invalid=pause_on_invalid), as_json)
@@ -102,6 +103,7 @@ def check_command(
     setup: Setup, player: Player, budget_usd: float | None, api_key_env: str, as_json: bool
 ) -> None:
     """Say whether a player will work on a set-up, from a call or a few. It stores no run."""
+    Teller().once(player.disclosure())
     found = check(open_store(), setup, player, key_for(player.server, api_key_env), budget_usd)
     if as_json:
         shown = ("ok", "problems", "seconds_a_round", "usd_a_round", "spent_usd")

@@ -24,6 +24,7 @@ from bandit_core.cli.output import (
 )
 from bandit_core.cli.playing import run_json
 from bandit_core.cli.reading import adjusted_json
+from bandit_core.report.names import worth_of_names, worth_text
 from bandit_core.report.servers import cap_changes, waiting_text
 from bandit_core.report.study import cautions, comparison_rows
 from bandit_core.report.trends import slope_title, trend_record, trend_rows
@@ -148,6 +149,7 @@ def _print_json(progress: Progress) -> None:
                 for found in result.comparisons
             ],
             "trends": list(map(trend_record, result.trends)),
+            "names": [it.record(result) for it in worth_of_names(result)],
             "missing": result.missing,
             "rejected": result.rejected,
         }
@@ -160,6 +162,8 @@ def _print_result(progress: Progress) -> None:
     for setup in result.setups:
         say(f"\n{result.setup_names[setup]}")
         print_table(comparison_rows(result, setup))
+        if worth := worth_text(result, setup):
+            say(worth)
     for sweep in result.sweeps:
         say(f"\n{sweep.name}: {slope_title(sweep)}")
         print_table(trend_rows(result, sweep))

@@ -52,7 +52,10 @@ class _KeptReplay:
     def __init__(self, store: Store, run_id: int) -> None:
         self._store, self._run_id, self._turn = store, run_id, Lock()
         require_its_episode(run := store.run(run_id))
-        self._game, self._steps = run.setup.start(run.seed, run.player.shuffled), list[Step]()
+        self._game, self._steps = (
+            run.setup.start(run.seed, run.player.shuffled, run.player.naming),
+            list[Step](),
+        )
         self.start = self._game.observe()
         self.means: Floats = self._game.episode.means[0]
 

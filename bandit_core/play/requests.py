@@ -26,7 +26,7 @@ def request_body(store: Store, run: AnyRun, number: int) -> Json:
 def _rebuilt(store: Store, run: AnyRun, earlier: list[Call], round_: int) -> Json:
     """For a call from before requests were recorded: written again, by the run's prompt version."""
     require_its_episode(run)
-    rounds, server = run.setup.start(run.seed, run.player.shuffled), run.player.server
+    rounds, server = run.player.start(run.setup, run.seed), run.player.server
     for move in store.moves(run.id)[: round_ - 1]:
         rounds.move(move.arm)
     assert server, "a run with calls has one"

@@ -29,7 +29,7 @@ class Session:
             self._rounds.move(move.arm)
 
     def _from_the_start(self) -> Rounds:
-        return self.run.setup.start(self.run.seed, self.run.player.shuffled)
+        return self.run.player.start(self.run.setup, self.run.seed)
 
     @property
     def seed(self) -> int:

@@ -77,10 +77,7 @@ class AiPlayer(Player, Instructions, Model):
         kind = AgentPlayer if setup.tools else ModelPlayer
         if misfits := [name for name in fields if name not in kind.model_fields]:
             raise InputError(f"{misfits[0]}: it varies a table, and a game with tools has none.")
-        player = self if isinstance(self, kind) else kind.read(fields)
-        if isinstance(player, Variant):
-            player.check_fits(setup)
-        return player
+        return super().on(setup) if isinstance(self, kind) else kind.read(fields).on(setup)
 
     def check_new(self, setup: Playable) -> None:
         offer = OFFERED.get(self.model)
@@ -185,9 +182,9 @@ class AgentPlayer(AiPlayer):
 def _growth(prompt: RoundPrompt) -> int:
     """The characters by which a message is longer than the first, on average over an episode."""
     setup = prompt.setup
-    if not (prompt.variant.reads_history or setup.only_clicks):
+    if not (prompt.variant.reads_history or setup.only_clicks or setup.segments > 1):
         return 0
-    game, lengths = setup.start(0), []
+    game, lengths = setup.start(0, False, prompt.variant.names), []
     # The middles of five equal spells. Changing arm each round makes the ages longest.
     measured = {setup.horizon * (2 * spell + 1) // 10 for spell in range(5)}
     for t in range(max(measured) + 1):

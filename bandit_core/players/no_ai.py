@@ -8,6 +8,7 @@ from bandit_core.players.player import PEOPLE_CLICK, Caller, Player, TakeTurn
 from bandit_core.policies.comparators import COMPARATORS, Told, playable
 from bandit_core.policies.simulate import Chooser
 from bandit_core.prompts.prompt import Prompt
+from bandit_core.prompts.variant import Named, Variant
 from bandit_core.prompts.versions import plain_prompt
 from bandit_core.worlds.playable import Playable
 from bandit_core.worlds.seat import Seat
@@ -76,7 +77,7 @@ class ComparatorPlayer(NoAiPlayer):
         return take_turn
 
 
-class PersonPlayer(NoAiPlayer):
+class PersonPlayer(NoAiPlayer, Named):
     """Their turn is a click, which `play.person.choose` commits."""
 
     title = "You"
@@ -93,10 +94,10 @@ class PersonPlayer(NoAiPlayer):
 
     @property
     def label(self) -> str:
-        return "A person (no AI)"
+        return f"A person (no AI{f', names {self.names}' * (self.names != 'hidden')})"
 
     def prompt(self, setup: Playable) -> Prompt:
-        return plain_prompt(setup)
+        return plain_prompt(setup, Variant(names=self.names))
 
     def join(self, setup: Playable, seat: Seat, caller: Caller) -> TakeTurn:
         raise InputError(PEOPLE_CLICK)

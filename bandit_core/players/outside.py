@@ -5,14 +5,16 @@ from typing import Literal
 from pydantic import field_validator
 
 from bandit_core.errors import InputError
-from bandit_core.players.player import Caller, Player, TakeTurn
+from bandit_core.players.player import Caller, Player, TakeTurn, setting_words
 from bandit_core.prompts.prompt import Prompt
+from bandit_core.prompts.variant import Named, Variant
 from bandit_core.prompts.versions import plain_prompt
 from bandit_core.settings import Json
 from bandit_core.worlds.playable import Playable
 from bandit_core.worlds.seat import Seat
 
 MAX_NAME = 100
+OWN_SETTINGS = ("shuffle_labels", "names")
 UNSEEN = (
     "This is an outside agent. The app cannot see inside it, and one that runs on this machine "
     "could work out the episode. Its reasons, tokens and costs are as it gave them."
@@ -20,7 +22,7 @@ UNSEEN = (
 PLAYS_ITSELF = "An outside agent plays from its own program. Start that again to go on."
 
 
-class OutsidePlayer(Player):
+class OutsidePlayer(Player, Named):
     nature = "outside agent"
     unattended = False
     outside = True
@@ -38,21 +40,22 @@ class OutsidePlayer(Player):
 
     @property
     def label(self) -> str:
-        return f"{self.model} (outside agent{', shuffle labels' * self.shuffle_labels})"
+        own = {name: it for name, it in self.written().items() if name in OWN_SETTINGS}
+        return f"{self.model} ({', '.join([self.nature, *setting_words(own)])})"
 
     @property
     def shuffled(self) -> bool:
         return self.shuffle_labels
 
     def varied(self, settings: Json) -> Player:
-        own = {name: it for name, it in settings.items() if name in OutsidePlayer.model_fields}
+        own = {name: it for name, it in settings.items() if name in OWN_SETTINGS}
         return OutsidePlayer.read(self.written() | own)
 
     def warnings(self) -> list[str]:
         return [UNSEEN]
 
     def prompt(self, setup: Playable) -> Prompt:
-        return plain_prompt(setup)
+        return plain_prompt(setup, Variant(names=self.names))
 
     def instructions(self, setup: Playable) -> str:
         return self.prompt(setup).system()

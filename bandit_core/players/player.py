@@ -12,10 +12,12 @@ from bandit_core.models.messages import Call, Request
 from bandit_core.models.player import Model
 from bandit_core.models.prices import Estimate
 from bandit_core.prompts.prompt import Prompt
+from bandit_core.prompts.variant import Named
 from bandit_core.prompts.versions import standard_prompt
 from bandit_core.settings import Json
+from bandit_core.worlds.names import Naming
 from bandit_core.worlds.observation import Observation
-from bandit_core.worlds.playable import Playable
+from bandit_core.worlds.playable import Playable, Rounds
 from bandit_core.worlds.seat import Seat
 
 # Every player's JSON has these keys. A value is what a stored player means by leaving its key out,
@@ -38,6 +40,7 @@ UNSET: Json = {
     "think_first": False,
     "answer": "arm",
     "round_template": "",
+    "names": "hidden",
 }
 
 PEOPLE_CLICK = "A person plays an episode in the app: choose You on Setup."
@@ -117,6 +120,14 @@ class Player(BaseModel, ABC):
         """Whether it sees the arms under labels shuffled by the seed."""
         return False
 
+    @property
+    def naming(self) -> Naming:
+        return self.names if isinstance(self, Named) else "hidden"
+
+    def start(self, setup: Playable, seed: int) -> Rounds:
+        """The seed's episode, as this player is shown it."""
+        return setup.start(seed, self.shuffled, self.naming)
+
     def record(self) -> Json:
         """Every field, as it is stored and printed."""
         return {"provider": self.provider, "model": self.model} | UNSET | self.model_dump()
@@ -143,6 +154,8 @@ class Player(BaseModel, ABC):
 
     def on(self, setup: Playable) -> "Player":
         """The player as it plays this set-up. Raises if it has a setting that does not fit."""
+        if isinstance(self, Named):
+            self.check_fits(setup)
         return self
 
     def check_new(self, setup: Playable) -> None:
@@ -150,6 +163,12 @@ class Player(BaseModel, ABC):
 
     def check_ready(self, setup: Playable, key: str) -> None:
         """Raises if this machine lacks something that its turns need."""
+
+    def disclosure(self) -> str:
+        """What of the user's own it sends away, to be said before any call."""
+        if not self.server or self.naming == "hidden":
+            return ""
+        return f"The log's names of arms and segments will be sent to {self.server.endpoint}."
 
     def warnings(self) -> list[str]:
         return []
@@ -169,7 +188,9 @@ class Player(BaseModel, ABC):
         return Request(**vars(self.prompt(setup).write(seen, system)))
 
     def first_request(self, setup: Playable) -> Request:
-        return self.request(setup, self.prompt(setup).system(), setup.start(0).observe())
+        return self.request(
+            setup, self.prompt(setup).system(), setup.start(0, False, self.naming).observe()
+        )
 
     def estimate(self, setup: Playable) -> Estimate:
         return Estimate(0, 0, 0)

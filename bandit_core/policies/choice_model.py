@@ -15,6 +15,7 @@ EXPLORING = ("uncertain", "untried")
 STAYING = ("last", "last_won", "last_lost", "last_stands_lost")
 HABIT = ("lately", "favourite")
 RECENT = ("recent_rate", "recent_uncertain")
+SEGMENT = ("own_rate", "own_uncertain", "own_favourite")
 PENDING = ("pending_as_miss", "pending")
 
 
@@ -31,6 +32,10 @@ class State(NamedTuple):
     lately: Floats  # its share of the last five choices
     news: Floats  # 1 if a good report came in this round, and -1 for a bad one
     newest: Floats  # the same for the arm's newest report, however old
+    # Of this round's segment alone.
+    own_pulls: Floats
+    own_reported: Floats
+    own_reward: Floats
 
 
 class Memory:
@@ -51,8 +56,16 @@ class Memory:
         last, lately = 1.0 * chosen[:, -1:].any(axis=1), chosen.sum(axis=1) / 5
         # Where every pull is a trial at once, what is pending is the clicks that may yet come.
         pending = seen.pending if seen.ripe is None else np.maximum(seen.pulls - seen.ripe, 0)
-        counts = (seen.pulls, seen.trials, seen.reward, pending, recent.trials, recent.reward)
-        return State(*counts, last, lately, news, self._newest)
+        own, scale = seen.in_segment(), np.ones(1)
+        if seen.readers > 1:
+            # In pulls, with the average arm at a half, so that one range of weights suits any rate.
+            scale = 1 / (2 * seen.readers * np.maximum(usual, 1e-9)[:, None])
+
+        def counts(part: Observation) -> tuple[Floats, Floats]:
+            return part.trials / seen.readers, part.reward * scale
+
+        pooled = (seen.pulls, *counts(seen), pending, *counts(recent))
+        return State(*pooled, last, lately, news, self._newest, own.pulls, *counts(own))
 
 
 def cues(state: State, prior_weight: float, tries: int) -> dict[str, Floats]:
@@ -79,6 +92,9 @@ def cues(state: State, prior_weight: float, tries: int) -> dict[str, Floats]:
         "favourite": 1.0 * (state.pulls == state.pulls.max(axis=1, keepdims=True)),
         "recent_rate": state.recent_reward * over(state.recent_reported) - rate,
         "recent_uncertain": 1 / np.sqrt(state.recent_reported + 1),
+        "own_rate": state.own_reward * over(state.own_reported) - rate,
+        "own_uncertain": 1 / np.sqrt(state.own_reported + 1),
+        "own_favourite": 1.0 * (state.own_pulls == state.own_pulls.max(axis=1, keepdims=True)),
         "pending_as_miss": if_missed,
         "pending": np.sqrt(state.pending),
     }

@@ -15,6 +15,7 @@ Kinds = tuple[str, ...]
 CLICKS: Kinds = ("clicks",)
 DRIFT: Kinds = ("drift",)
 ONLY_CLICKS: Kinds = ("only clicks",)
+SEGMENTS: Kinds = ("segments",)
 RESTLESS: Kinds = ("restless",)
 
 
@@ -135,6 +136,21 @@ COMPARATORS = {
         formulas.corrected(formulas.posterior_greedy),
         "Posterior greedy, corrected in the same way.",
         ONLY_CLICKS,
+    ),
+    "segment-thompson": Comparator(
+        "Segment Thompson",
+        formulas.by_segment(formulas.thompson),
+        "Thompson, on the counts of this reader's segment alone.",
+        SEGMENTS,
+    ),
+    "segment-posterior-greedy": Comparator(
+        "Segment greedy",
+        formulas.by_segment(formulas.posterior_greedy),
+        "Posterior greedy, on the counts of this reader's segment alone.",
+        SEGMENTS,
+    ),
+    "linucb": Comparator(
+        "LinUCB", formulas.linucb, "Optimism that shares evidence between the segments.", SEGMENTS
     ),
 }
 

@@ -19,7 +19,7 @@ def thompson(seen: Observation, draws: Draws) -> Scores:
 
 def ucb1(seen: Observation, draws: Draws) -> Scores:
     """Optimism (Auer et al., 2002). Only reported pulls shrink the bonus."""
-    bonus = np.sqrt(2 * np.log(seen.round) / np.maximum(seen.trials, 1))
+    bonus = np.sqrt(2 * np.log(seen.round * seen.readers) / np.maximum(seen.trials, 1))
     return np.where(seen.trials == 0, np.inf, seen.mean + bonus)
 
 
@@ -64,7 +64,7 @@ def gittins(seen: Observation, draws: Draws) -> Scores:
 
 def patient_bandits(seen: Observation, draws: Draws) -> Scores:
     """Manegueu et al. (2020), with alpha = 1/2. The last term allows for clicks still to come."""
-    pulls, arms = np.maximum(seen.pulls, 1), seen.pulls.shape[1]
+    pulls, arms = np.maximum(seen.pulls * seen.readers, 1), seen.pulls.shape[1]
     bonus = np.sqrt(2 * np.log(2.0 * arms * seen.horizon**3) / pulls) + 2 / np.sqrt(pulls)
     return np.where(seen.pulls == 0, np.inf, seen.reward / pulls + bonus)
 
@@ -74,8 +74,27 @@ def corrected(policy: Policy) -> Policy:
 
     def scores(seen: Observation, draws: Draws) -> Scores:
         assert seen.ripe is not None
-        return policy(seen.counting(np.maximum(seen.ripe, seen.reward)), draws)
+        return policy(seen.counting(np.maximum(seen.ripe * seen.readers, seen.reward)), draws)
 
+    return scores
+
+
+def by_segment(policy: Policy) -> Policy:
+    """Any policy, on the counts of this round's segment alone."""
+    return lambda seen, draws: policy(seen.in_segment(), draws)
+
+
+def linucb(seen: Observation, draws: Draws) -> Scores:
+    """Li et al. (2010), with alpha = 1 and the features (1, which segment), solved in closed form.
+
+    The constant feature carries what the other segments have shown of an arm.
+    """
+    apart, own = seen.by_segment or seen, seen.in_segment()
+    trials, reward = (it.reshape(len(it), seen.segments, -1) for it in (apart.trials, apart.reward))
+    precision = 1 + (trials / (1 + trials)).sum(axis=1)
+    shared = (reward / (1 + trials)).sum(axis=1) / precision
+    unknown = 1 / (1 + own.trials)
+    scores: Scores = (shared + own.reward) * unknown + np.sqrt(unknown + unknown**2 / precision)
     return scores
 
 
@@ -97,7 +116,7 @@ def sliding_ucb(seen: Observation, draws: Draws) -> Scores:
 
 
 def pending_as_miss(seen: Observation, draws: Draws) -> Scores:
-    return greedy(seen.counting(seen.pulls), draws)
+    return greedy(seen.counting(seen.pulls * seen.readers), draws)
 
 
 def repeat_last(seen: Observation, draws: Draws) -> Scores:
@@ -107,5 +126,5 @@ def repeat_last(seen: Observation, draws: Draws) -> Scores:
 
 def delay_aware(seen: Observation, draws: Draws) -> Scores:
     """Pending pulls leave an arm's mean alone, but it will soon be better known."""
-    expected = seen.reward + seen.pending * posterior_greedy(seen, draws)
-    return gittins(seen.counting(seen.pulls, expected), draws)
+    expected = seen.reward + seen.pending * seen.readers * posterior_greedy(seen, draws)
+    return gittins(seen.counting(seen.pulls * seen.readers, expected), draws)

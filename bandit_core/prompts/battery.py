@@ -13,6 +13,7 @@ from bandit_core.prompts.probes import ARMS, PROBES, Question, questions
 from bandit_core.settings import Form, Json, setting
 from bandit_core.worlds import make_setup
 from bandit_core.worlds.episode import digest
+from bandit_core.worlds.names import Naming
 from bandit_core.worlds.observation import Observation
 from bandit_core.worlds.playable import Move, Playable
 from bandit_core.worlds.setup import Setup
@@ -81,7 +82,7 @@ class Battery(Playable):
         shown = [np.array([it[name] for it in seen]) for name in names]
         return digest([np.zeros_like(shown[0]), *shown])  # stored hashes begin with zeros
 
-    def start(self, seed: int, shuffle_labels: bool = False) -> Quiz:
+    def start(self, seed: int, shuffle_labels: bool = False, naming: Naming = "hidden") -> Quiz:
         return Quiz(self.questions(seed))
 
 

@@ -1,5 +1,7 @@
 """What a batch of one has seen, as text: a table by arm, or a line for each round."""
 
+import json
+import math
 from itertools import groupby
 
 import numpy as np
@@ -7,19 +9,23 @@ import numpy as np
 from bandit_core.worlds.observation import History, Observation
 from bandit_core.worlds.streams import Floats
 
+LONGEST_NAME = 300  # characters that a player is shown
+
 
 def table(
     seen: Observation, hide_pending: bool = False, show_ages: bool = False
 ) -> list[dict[str, str]]:
     """A row an arm, as the model and the pages show it."""
     silent = seen.ripe is not None
+    digits = 2 + math.ceil(math.log10(seen.readers))
     means = zip(seen.mean[0].tolist(), seen.trials[0].tolist(), strict=True)
     columns = {
         "arm": [str(arm) for arm in range(seen.pulls.shape[1])],
+        **({"name": list(map(quoted, seen.names))} if seen.names else {}),
         "pulls": _whole(seen.pulls),
         "reported": _whole(seen.reported),
         "clicks": _whole(seen.reward),
-        "click rate": [f"{mean:.2f}" if n else "-" for mean, n in means],
+        "click rate": [f"{mean:.{digits}f}" if n else "-" for mean, n in means],
         _waiting(seen): _whole(seen.pending),
     }
     if silent:
@@ -30,9 +36,41 @@ def table(
         counted = seen.recent.pulls if silent else seen.recent.reported
         columns["recent pulls" if silent else "recent reported"] = _whole(counted)
         columns["recent clicks"] = _whole(seen.recent.reward)
+    for segment in range(seen.segments) if seen.by_segment else ():
+        own = seen.in_segment(np.array([segment]))
+        columns[f"segment {segment}"] = _segment_cells(own, hide_pending or silent)
     if show_ages or silent:
         columns[f"ages of {_waiting(seen)}"] = _ages_by_arm(seen)
     return [dict(zip(columns, row, strict=True)) for row in zip(*columns.values(), strict=True)]
+
+
+def _segment_cells(own: Observation, hide_pending: bool) -> list[str]:
+    counts = zip(_whole(own.reward), _whole(own.trials), _whole(own.pending), strict=True)
+    return [
+        f"{clicks}/{trials}" + f" ({pending} pending)" * (pending != "0" and not hide_pending)
+        for clicks, trials, pending in counts
+    ]
+
+
+def quoted(name: str) -> str:
+    """As one JSON string with no bar or line break, so that it cannot pass for the table."""
+    text = json.dumps(" ".join(name.split())[:LONGEST_NAME], ensure_ascii=False)
+    return "".join(it if it.isprintable() and it != "|" else f"\\u{ord(it):04x}" for it in text)
+
+
+def names_text(seen: Observation) -> str:
+    return "\n".join(f"Arm {arm} is named {quoted(name)}" for arm, name in enumerate(seen.names))
+
+
+def reader_text(seen: Observation) -> str:
+    """Empty where there are no segments."""
+    if seen.segment is None:
+        return ""
+    named = "".join(
+        f" Segment {n} is named {quoted(it)}." for n, it in enumerate(seen.segment_names)
+    )
+    who = "reader is" if seen.readers == 1 else "readers are"
+    return f"This round's {who} in segment {seen.segment[0]}.{named}"
 
 
 def table_text(rows: list[dict[str, str]]) -> str:
@@ -40,12 +78,15 @@ def table_text(rows: list[dict[str, str]]) -> str:
 
 
 def raw_history(seen: Observation) -> str:
-    history, waiting = _history(seen), _waiting(seen)
-    pulls = enumerate(zip(history.arms.tolist(), history.by_round.tolist(), strict=True), start=1)
-    lines = (
-        f"{round_}: arm {arm}, {waiting if np.isnan(reward) else 'click' if reward else 'no click'}"
-        for round_, (arm, reward) in pulls
-    )
+    history, lines = _history(seen), []
+    for t, (arm, reward) in enumerate(
+        zip(history.arms.tolist(), history.by_round.tolist(), strict=True)
+    ):
+        reader = "" if history.segments is None else f"segment {history.segments[t]}, "
+        result = f"{reward:.0f} clicks" if seen.readers > 1 else "click" if reward else "no click"
+        lines.append(
+            f"{t + 1}: {reader}arm {arm}, {_waiting(seen) if math.isnan(reward) else result}"
+        )
     return "\n".join(lines) or "No pulls yet."
 
 

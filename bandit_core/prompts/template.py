@@ -5,7 +5,7 @@ from collections.abc import Callable, Mapping
 
 PLACEHOLDERS = (
     *("round", "horizon", "rounds_left", "arms"),
-    *("table", "history", "ages", "last_choices"),
+    *("table", "history", "ages", "last_choices", "names"),
 )
 NEED_A_HISTORY = ("history", "ages")
 # Braces with a quote between them are an example of JSON, and stay as they are.

@@ -2,7 +2,7 @@
 
 from typing import Annotated, Literal, Self
 
-from pydantic import AfterValidator, model_validator
+from pydantic import AfterValidator, BaseModel, model_validator
 
 from bandit_core.errors import InputError
 from bandit_core.prompts.prompt import Instructions
@@ -13,10 +13,27 @@ from bandit_core.prompts.template import (
     placeholders_in,
 )
 from bandit_core.settings import Form, setting
+from bandit_core.worlds.names import Naming
 from bandit_core.worlds.playable import Playable
 
 
-class Variant(Instructions):
+class Named(BaseModel):
+    """The one variant that a person and an outside agent have too."""
+
+    names: Naming = setting(
+        "hidden",
+        "The arms' names",
+        "Whether the player sees a log's names. Shuffled deals them to the arms at random, which "
+        "shows whether it lets clicks overrule a first impression.",
+        Form({"hidden": "Names hidden", "shown": "Names shown", "shuffled": "Names shuffled"}),
+    )
+
+    def check_fits(self, setup: Playable) -> None:
+        if self.names != "hidden" and not setup.names:
+            raise InputError("names: only a log's arms have names. Choose a log, or leave it out.")
+
+
+class Variant(Instructions, Named):
     """With nothing set, it is the standard prompt."""
 
     reason_first: bool = setting(
@@ -64,6 +81,9 @@ class Variant(Instructions):
             )
         if self.round_template and self.history == "raw":
             raise ValueError("history: in a template of your own, write {history} instead")
+        used = placeholders_in(self.round_template)
+        if used and self.names != "hidden" and not {"table", "names"} & set(used):
+            raise ValueError("names: your template would not show them. Add {names} or {table}")
         if self.think_first and self.reason_first:
             raise ValueError("reason_first: thinking first already puts it first. Choose one")
         return self
@@ -75,6 +95,7 @@ class Variant(Instructions):
         return self.history == "raw" or self.show_ages or bool(in_template)
 
     def check_fits(self, setup: Playable) -> None:
+        super().check_fits(setup)
         if self.reads_history and not setup.has_history:
             raise InputError(
                 "history: a probe is a table with no past, so it has no raw history or ages."

@@ -27,6 +27,7 @@ COLUMNS = (
     "decision_reason",
     "label",
     "world_arm",
+    "arm_name",
     "uid",
 )
 
@@ -51,5 +52,6 @@ def audit_rows(store: Store, only: CallFilter, skip: int = 0) -> Iterator[Row]:
             "decision_reason": run.decision_reason,
             "label": call.arm,
             "world_arm": None if call.arm is None else run.arms_by_label[call.arm],
+            "arm_name": None if call.arm is None else run.name_of(call.arm),
             "uid": run.uid,
         }

@@ -1,5 +1,7 @@
 """The bar to clear in words, and what a reader must be told about it."""
 
+from collections.abc import Sequence
+
 from bandit_core.analysis.baselines import Baseline, baseline, role
 from bandit_core.analysis.intervals import pair
 from bandit_core.report.figures import interval_text
@@ -21,17 +23,29 @@ def bar_rows(setup: Setup, bar: dict[str, Baseline]) -> list[dict[str, str]]:
     ]
 
 
+def rate_texts(rates: Sequence[float]) -> list[str]:
+    """As percentages, with enough digits to tell them apart."""
+    for digits in range(2, 8):
+        texts = [f"{rate:.{digits}%}" for rate in rates]
+        if len(set(texts)) == len(set(rates)):
+            break
+    return texts
+
+
 def log_rows(log: Log) -> list[dict[str, str]]:
-    return [
-        {
-            "Arm": str(arm),
-            "Name": name,
-            "Rows": f"{rows:,}",
-            "Clicks": f"{rate * rows:,.0f}",
-            "Rate": f"{rate:.2%}",
-        }
-        for arm, ((name, rows), rate) in enumerate(zip(log.rows.items(), log.rates, strict=True))
-    ]
+    rows = list(log.rows.values())
+    columns = {
+        "Arm": [str(arm) for arm in range(log.count)],
+        "Name": list(log.names),
+        "Impressions": [f"{it:,}" for it in rows],
+        "Clicks": [f"{rate * n:,.0f}" for rate, n in zip(log.rates, rows, strict=True)],
+        "Rate": rate_texts(log.rates),
+        **{
+            f"In {name}": rate_texts((it[:, 0] / it[:, 1]).tolist())
+            for name, it in log.by_segment.items()
+        },
+    }
+    return [dict(zip(columns, row, strict=True)) for row in zip(*columns.values(), strict=True)]
 
 
 def notes(setup: Setup, bar: dict[str, Baseline]) -> list[str]:

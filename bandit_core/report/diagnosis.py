@@ -3,6 +3,7 @@
 import math
 from collections.abc import Mapping, Sequence
 
+from bandit_core.analysis.claims import Claim
 from bandit_core.analysis.delay_effect import DelayEffect
 from bandit_core.analysis.effects import MIN_PAIRS, Effect
 from bandit_core.analysis.exploration import Exploration
@@ -65,19 +66,28 @@ def delay_sentence(found: DelayEffect | None) -> str:
     if not found:
         return "Too few of its choices were made with a pull pending to say anything about delay."
     over = f"Over {found.seeds} seed{'s' * (found.seeds > 1)}"
-    effect = (
-        "Pending pulls on its first choice, in place of its second, change the chance that it "
-        f"takes that arm by {found.effect:+z.2f} {interval_text(found.interval, '+z.2f')}"
-    )
     if not found.claim:
+        # No effect is quoted: in a fit that does not hold, it is an artefact.
         return (
             f"{over}, there is no evidence that it reads its pending pulls: a fit that reads them "
-            f"does not predict its held-out choices clearly better. {effect} in that fit."
+            "does not predict its held-out choices clearly better."
         )
     how = ""
     if found.interval.high < 0 or found.interval.low > 0:
         how = ", and avoids an arm that has many" if found.effect < 0 else ", and follows them"
-    return f"{over}, there is evidence that it reads its pending pulls{how}. {effect}."
+    return (
+        f"{over}, there is evidence that it reads its pending pulls{how}. Pending pulls on its "
+        "first choice, in place of its second, change the chance that it takes that arm by "
+        f"{found.effect:+z.2f} {interval_text(found.interval, '+z.2f')}."
+    )
+
+
+def segment_sentence(found: Claim) -> str:
+    return (
+        f"Over {found.seeds} seed{'s' * (found.seeds > 1)}, there is {'no ' * (not found.claim)}"
+        "evidence that it uses the reader's segment: a fit that reads each segment's own counts "
+        f"{'predicts' if found.claim else 'does not predict'} its held-out choices clearly better."
+    )
 
 
 def model_rows(model: ChoiceModel) -> list[dict[str, str]]:

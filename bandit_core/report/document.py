@@ -8,10 +8,12 @@ from jinja2 import Environment, StrictUndefined
 from bandit_core.analysis.compare import Group
 from bandit_core.analysis.diagnose import probe_effects
 from bandit_core.report import charts
+from bandit_core.report.bar import log_rows
 from bandit_core.report.diagnosis import conclusion, effect_rows
 from bandit_core.report.exhibits import Figure, setup_figures, sweep_figures
 from bandit_core.report.latex import latex_table
 from bandit_core.report.luck import luck_chart, luck_sentence
+from bandit_core.report.names import worth_text
 from bandit_core.report.runs import log_notice
 from bandit_core.report.section import Section
 from bandit_core.report.servers import adaptations
@@ -68,6 +70,8 @@ def _setups(store: Store, section: Section) -> Iterator[dict[str, object]]:
         primary, measures = comparison_rows(result, setup), numbered_measures(result, setup)
         yield {
             "label": " is ".join(dict.fromkeys([result.setup_names[setup], setup.label])),
+            "arms": log_rows(setup.log) if setup.log else [],
+            "worth": worth_text(result, setup),
             "primary": primary,
             "paired": paired_comparison_rows(result, setup),
             "measures": measures,

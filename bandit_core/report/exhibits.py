@@ -1,7 +1,7 @@
 """A result's figures, which the page, the report and a paper all show."""
 
 from collections.abc import Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 from bandit_core.analysis.curves import (
     comparator_curves,
@@ -14,7 +14,7 @@ from bandit_core.policies.comparators import comparators_for
 from bandit_core.report import charts
 from bandit_core.report.line_charts import by_round_chart, sweep_chart
 from bandit_core.report.section import Section
-from bandit_core.report.study import counted_groups, numbered_pairs
+from bandit_core.report.study import counted_groups, numbered_pairs, short_names
 from bandit_core.store import Store
 from bandit_core.worlds.setup import Setup
 
@@ -40,7 +40,9 @@ class Figure:
 def drawn_comparators(section: Section, setup: Setup) -> list[str]:
     """The primary one first."""
     primary = [section.study.primary] if section.study else []
-    wanted = dict.fromkeys([*primary, *setup.headline, "greedy", "corrected-thompson"])
+    wanted = dict.fromkeys(
+        [*primary, *setup.headline, "greedy", "corrected-thompson", "segment-thompson"]
+    )
     return [id_ for id_ in wanted if id_ in comparators_for(setup)]
 
 
@@ -48,10 +50,21 @@ def sweep_figures(section: Section, sweep: Sweep) -> Iterator[Figure]:
     comparators = drawn_comparators(section, next(iter(sweep.values)))
     if chart := sweep_chart(section.result, sweep, comparators):
         caption = "Mean regret at each value, with its 95% interval over the seeds."
-        yield Figure("regret", caption, chart)
+        yield Figure("regret", caption + _key(section), chart)
+
+
+def _key(section: Section) -> str:
+    """For the players whose names are too long for a chart."""
+    pairs = short_names(section.result.names).items()
+    return "".join(f" {short} is {name}." for name, short in pairs if short != name)
 
 
 def setup_figures(store: Store, section: Section, setup: Setup) -> Iterator[Figure]:
+    for figure in _setup_figures(store, section, setup):
+        yield replace(figure, caption=figure.caption + _key(section))
+
+
+def _setup_figures(store: Store, section: Section, setup: Setup) -> Iterator[Figure]:
     if not (groups := counted_groups(section.result, setup)):
         return
     comparators = drawn_comparators(section, setup)

@@ -3,8 +3,10 @@
 import altair as alt
 import pandas as pd
 
-from bandit_core.analysis.luck import Luck
+from bandit_core.analysis.compare import Group
+from bandit_core.analysis.luck import Luck, expected
 from bandit_core.policies.comparators import COMPARATORS
+from bandit_core.policies.simulate import total_regret
 from bandit_core.report.charts import Chart
 from bandit_core.report.looks import GREY, PLAYER
 
@@ -51,4 +53,14 @@ def luck_chart(luck: Luck, stand_in: str) -> Chart:
         ),
         data=data,
         height=280,
+    )
+
+
+def comparators_luck(group: Group, comparator: str) -> str:
+    """Why the adjusted difference is not the gap between the curves."""
+    played = total_regret(comparator, group.setup, group.seeds).mean()
+    usual = expected(comparator, group.setup, group.seeds).values.mean()
+    return (
+        f"The curves have the luck left in. On these seeds {COMPARATORS[comparator].name} had a "
+        f"regret of {played:.1f}, where {usual:.1f} is usual. The verdict goes by the usual figure."
     )

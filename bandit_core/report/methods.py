@@ -5,7 +5,9 @@ from collections.abc import Callable, Iterator
 from pathlib import Path
 
 from bandit_core.analysis.planned import StudyResult
+from bandit_core.players.player import setting_words
 from bandit_core.policies.comparators import COMPARATORS
+from bandit_core.prompts.variant import Variant
 from bandit_core.report.exhibits import drawn_comparators
 from bandit_core.report.latex import as_latex
 from bandit_core.report.section import Section, StudyFacts
@@ -19,6 +21,7 @@ SOURCES = {  # of the comparators
     "gittins": "brezzi2002",
     "sliding-ucb": "garivier2011",
     "patient-bandits": "manegueu2020",
+    "linucb": "li2010",
     "corrected-thompson": "vernade2017",
     "corrected-posterior-greedy": "vernade2017",
 }
@@ -48,10 +51,15 @@ def _players(result: StudyResult) -> Iterator[Part]:
         runs = [run for it in result.groups if it.player == player for run in it.runs]
         answered = sorted({model for run in runs for model in run.answered_by})
         temperature = player.server.temperature
-        yield f"The player {name} is the model "
-        yield player.model if name == player.label else player.label
+        varied = {key: it for key, it in player.written().items() if key in Variant.model_fields}
+        yield "One player" if name == player.label else f"The player {name}"
+        yield f" is the model {player.model}"
+        yield f" on {player.server.hosted.name}" if player.server.hosted else " on a local server"
         yield f", which its server reported as {', '.join(answered)}" * bool(answered)
-        yield f", with prompt version {player.record()['prompt_version']}, "
+        yield f", with prompt version {player.record()['prompt_version']}"
+        yield f" varied ({', '.join(setting_words(varied))}), " if varied else ", "
+        yield "arm labels shuffled by seed, " * player.shuffled
+        yield f"{player.server.effort} reasoning effort, " if player.server.effort else ""
         yield f"a cap of {player.server.max_tokens:,} tokens an answer and "
         yield "no temperature set. " if temperature is None else f"temperature {temperature:g}. "
         yield from (f"{it} " for it in adaptations(it for run in runs for it in run.dialects))
@@ -91,7 +99,7 @@ def _outcome(result: StudyResult, study: StudyFacts) -> Iterator[Part]:
 
 def _analysis(result: StudyResult, study: StudyFacts) -> Iterator[Part]:
     yield "Regret is the sum over rounds of the best arm's true mean less the chosen arm's. "
-    yield f"The rule of analysis (number {study.record.rule}) was fixed with the plan. "
+    yield f"The analysis was fixed with the plan (LLM Bandit's rule {study.record.rule}). "
     if result.adjusted:
         yield (
             "Each seed's luck was estimated by replaying a policy fitted to the player's other "

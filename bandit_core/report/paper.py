@@ -8,6 +8,7 @@ from typing import cast
 import pandas as pd
 import vl_convert
 
+from bandit_core.report.bar import log_rows
 from bandit_core.report.charts import as_svg
 from bandit_core.report.exhibits import Figure, setup_figures, sweep_figures
 from bandit_core.report.latex import as_latex, latex_table
@@ -89,6 +90,7 @@ def _parts(store: Store, section: Section, prefix: str) -> Iterator[Part]:
         tables = {
             "comparisons": comparison_rows(result, setup),
             "exploratory": [columns | row for row in exploratory],
+            "arms": log_rows(setup.log) if setup.log else [],
             "measures": numbered_measures(result, setup),
         }
         figures = setup_figures(store, section, setup)

@@ -8,19 +8,11 @@ from bandit_core.play.replay import require_its_episode
 from bandit_core.report.rows import Row
 from bandit_core.store import Store
 from bandit_core.store.records import Run
+from bandit_core.worlds.names import shown_names
 
 COLUMNS = (
-    "run",
-    "round",
-    "arm",
-    "label",
-    "reward",
-    "regret",
-    "delay",
-    "fallback",
-    "best_arm",
-    "outside_agent",
-    "uid",
+    *("run", "round", "arm", "label", "reward", "regret", "delay", "fallback"),
+    *("best_arm", "name", "shown_name", "segment", "segment_name", "outside_agent", "uid"),
 )
 
 
@@ -28,9 +20,12 @@ def round_rows(store: Store, run: Run) -> Iterator[Row]:
     require_its_episode(run)
     game, arms = run.setup.start(run.seed), run.arms_by_label
     best = game.episode.means[0].argmax(axis=1).tolist()
+    names, segment_names = run.setup.names, run.setup.segment_names
+    shown = shown_names(run.setup, run.seed, run.player.shuffled, run.player.naming)
     for move in store.moves(run.id):
         game.pull(np.array([arms[move.arm]]))
         delay = int(game.last_delays[0])
+        segment = None if game.segments is None else int(game.segments[0, move.round - 1])
         yield {
             "run": run.id,
             "round": move.round,
@@ -41,6 +36,10 @@ def round_rows(store: Store, run: Run) -> Iterator[Row]:
             "delay": delay if delay < run.setup.horizon else None,
             "fallback": move.fallback,
             "best_arm": best[move.round - 1],
+            "name": names[arms[move.arm]] if names else None,
+            "shown_name": shown[move.arm] if shown else None,
+            "segment": segment,
+            "segment_name": segment_names[segment or 0] if segment_names else None,
             "outside_agent": run.player.outside,
             "uid": run.uid,
         }

@@ -50,6 +50,7 @@ def log_notice(runs: Iterable[Run]) -> str:
     if not any(run.setup.log for run in runs):
         return ""
     return (
-        "The bundle holds part of a click log: the arms' names, and their counts of clicks and "
-        "delays. It holds no other column, and not the order of the rows."
+        "The bundle holds part of a click log, which anyone who gets it can read: the names of its "
+        "file, arms and segments, and their counts of impressions, clicks and delays. It holds no "
+        "other column, and not the order of the rows."
     )

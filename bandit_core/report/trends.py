@@ -55,10 +55,10 @@ def trend_rows(result: StudyResult, sweep: Sweep) -> list[dict[str, str]]:
         "Player",
         "Slope",
         "95% interval",
-        "Regret",
+        "Verdict",
         "Less the primary's slope",
         "Its 95% interval",
-        "The player's is",
+        "Its verdict",
     )
     rows = (
         (

@@ -70,6 +70,11 @@ class AnyRun:
             return list(range(self.setup.arms))
         return [int(arm) for arm in arms_by_label([self.seed], self.setup.arms)[0]]
 
+    def name_of(self, label: int) -> str | None:
+        """The arm's own name, whether or not the player was shown it."""
+        names = self.setup.names
+        return names[self.arms_by_label[label]] if names else None
+
     @property
     def never_answered(self) -> bool:
         return bool(self.player.server) and not self.calls

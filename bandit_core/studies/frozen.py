@@ -32,6 +32,9 @@ LEFT_OUT_OF_A_SETUP: Json = {
     "lost_share": 0.9,
     "rates_from": "",
     "arms": None,
+    "readers_per_pull": 1,
+    "segments": 1,
+    "overlap": 0.0,
 }
 
 

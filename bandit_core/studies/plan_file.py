@@ -62,8 +62,10 @@ def _with_its_log(table: Json, open_log: OpenLog) -> Json:
     fields = {name: it for name, it in table.items() if name not in (*OF_THE_PLAN, "log")}
     setting, values = swept_values(table)
     # With the largest value, since delays are cut off at the horizon.
-    with open_log(str(table["log"])) as file:
-        setup = setup_from_log(file, fields | ({setting: values[-1]} if values else {}))
+    with open_log(path := str(table["log"])) as file:
+        setup, _ = setup_from_log(
+            file, Path(path).name, fields | ({setting: values[-1]} if values else {})
+        )
     return {name: it for name, it in written(setup).items() if name != setting} | kept
 
 

@@ -90,8 +90,12 @@ def preview(store: Store, plan: Plan, workers: int | None = None) -> Preview:
         "The cap on calls is below the estimate, so the study will probably stop early.": (
             by_calls is not None and by_calls < fields.seeds
         ),
+        **{text: True for player, _ in plan.groups if (text := player.disclosure())},
         "There is no dollar cap.": fields.budget_usd is None and cost != 0,
-        "Its only player is the primary comparator, so it compares nothing.": not power.comparisons,
+        "Its only player is the primary comparator, so it compares nothing.": all(
+            player.comparator == fields.primary for player, _ in plan.groups
+        ),
+        **{text: True for setup in power.spreads for text in setup.warnings()},
     }
     return Preview(
         **vars(size(fields.seeds)),

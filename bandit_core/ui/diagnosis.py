@@ -9,6 +9,7 @@ from bandit_core.report.diagnosis import (
     likeness_rows,
     likeness_sentence,
     model_rows,
+    segment_sentence,
 )
 from bandit_core.ui.text import grid, notice
 
@@ -18,6 +19,8 @@ def show_diagnosis(found: Diagnosis) -> None:
     notice(likeness_sentence(like), title="Behaves like")
     if found.model:
         notice(delay_sentence(found.delay), title="Delay")
+    if found.segment:
+        notice(segment_sentence(found.segment), title="Segments")
     run_side, player_side = st.columns([2, 3], gap="medium")
     with run_side:
         named = [fit.candidate == like.behaves_like for fit in like.ranking]
@@ -32,7 +35,7 @@ def show_diagnosis(found: Diagnosis) -> None:
             grid(model_rows(found.model))
             st.caption("One model of choice, fitted to all its seeds. A bonus adds to a rate.")
         if found.exploration:
-            grid(exploration_rows(found.exploration), numbers=True, marked=0)
+            grid(exploration_rows(found.exploration), marked=0)
             st.caption(
                 f"This player's complete seeds, accepted or not: {found.seeds}. Suffix failure: "
                 "never plays the best arm in the second half. K·MinFrac: the least played arm's "

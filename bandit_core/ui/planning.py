@@ -28,8 +28,9 @@ BLANK, FILE = "A blank plan", "A plan file"
 SHUFFLE = PLAYER_SETTINGS["shuffle_labels"]
 TEXTS = {it.label: it for it in settings_of(Variant).values() if it.form.lines}
 VARIANTS: dict[str, Json] = {"Standard": {}} | {
-    it.form.names[it.choices[-1]] if it.choices else it.label: {name: (it.choices or [True])[-1]}
+    it.form.names.get(str(value), it.label): {name: value}
     for name, it in settings_of(Variant).items()
+    for value in it.choices[1:] or [True]
     if not it.form.lines
 }
 
@@ -170,15 +171,14 @@ def _fields(setups: list[Setup], ready: Json) -> Json:
 
 
 def _prompts() -> Json:
-    with row():
-        chosen = st.pills(
-            "Prompt variants, each its own group",
-            [*VARIANTS, *TEXTS],
-            selection_mode="multi",
-            default="Standard",
-            **kept("variants"),
-        )
-        shuffle = st.checkbox(SHUFFLE.label, True, help=SHUFFLE.help, **kept("shuffled"))
+    chosen = st.pills(
+        "Prompt variants, each its own group",
+        [*VARIANTS, *TEXTS],
+        selection_mode="multi",
+        default="Standard",
+        **kept("variants"),
+    )
+    shuffle = st.checkbox(SHUFFLE.label, True, help=SHUFFLE.help, **kept("shuffled"))
     prompts = [VARIANTS[name] for name in VARIANTS if name in chosen]
     for setting in (TEXTS[label] for label in TEXTS if label in chosen):
         if not (own := field(setting, **kept(f"own {setting.name}"))).strip():

@@ -8,9 +8,16 @@ from bandit_core.models.listing import Prices
 from bandit_core.models.player import Model, model_defaults
 from bandit_core.models.prices import has_price
 from bandit_core.play.check import check
-from bandit_core.players import NO_AI, OUTSIDE, PLAYER_SETTINGS, make_player, provider_names
+from bandit_core.players import (
+    NO_AI,
+    OUTSIDE,
+    PLAYER_SETTINGS,
+    make_player,
+    provider_names,
+    read_player,
+)
 from bandit_core.players.player import Player
-from bandit_core.prompts.variant import Variant
+from bandit_core.prompts.variant import Named, Variant
 from bandit_core.report.runs import estimate_text
 from bandit_core.report.servers import checked_text
 from bandit_core.settings import Json, Setting
@@ -42,8 +49,12 @@ def pick_player(
             raise Unanswered("Type the name that your agent gives when it opens a run.")
         return make_player(OUTSIDE, name), ""
     if button in NO_AI:
-        return make_player(button, _pick_one(NO_AI[button].offered(setup))), ""
-    player = _with_settings(setup, *pick_model(store, button), planning)
+        player = make_player(button, _pick_one(NO_AI[button].offered(setup)))
+    else:
+        player = _with_settings(setup, *pick_model(store, button), planning)
+    if setup.names and not planning and isinstance(player, Named):
+        names = field(PLAYER_SETTINGS["names"], **kept("names"))
+        player = read_player(player.record() | {"names": names})
     return player, player_key(store, player)
 
 
@@ -66,6 +77,8 @@ def show_estimate(player: Player, setup: Playable) -> None:
     if player.server:
         title = f"Estimated cost at {player.server.endpoint}"
         notice(estimate_text(player.on(setup).estimate(setup)), title=title)
+    if player.disclosure():
+        notice(player.disclosure(), "warning")
 
 
 def _pick_one(offered: dict[str, tuple[str, str]]) -> str:
@@ -81,14 +94,18 @@ def _pick_one(offered: dict[str, tuple[str, str]]) -> str:
 def _with_settings(setup: Playable, model: Model, listed: Prices | None, planning: bool) -> Player:
     provider, usual = model.provider, make_player(model.provider, model.model, model.base_url)
     given: Json = {"base_url": model.base_url}
-    hidden = {*(OF_A_PLAN if planning else ()), *([] if provider in ALWAYS_SHOWN else ["base_url"])}
+    hidden = {
+        "names",
+        *(OF_A_PLAN if planning else ()),
+        *([] if provider in ALWAYS_SHOWN else ["base_url"]),
+    }
     if model.hosted and has_price(model):  # a local server may be a proxy that charges
         hidden.update(PRICES)
     elif listed:
         hidden.update(PRICES)
         given |= dict(zip(PRICES, listed, strict=True))
     hints = model_defaults(provider, model.model) | {"base_url": model.base_url}
-    hints["effort"] = hints.get("effort") or "The model's own"
+    hints["effort"] = hints.get("effort") or "Its own"
     shown = [
         setting
         for name, setting in PLAYER_SETTINGS.items()

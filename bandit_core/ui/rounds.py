@@ -1,6 +1,7 @@
 """One round of a run: what the player saw, what it answered, and what came back."""
 
 import json
+from collections.abc import Sequence
 
 import streamlit as st
 
@@ -8,22 +9,41 @@ from bandit_core.models.messages import Call, Request
 from bandit_core.play.replay import Round
 from bandit_core.play.requests import request_body
 from bandit_core.prompts.judges import MAX_REASON_WORDS
+from bandit_core.prompts.table import reader_text
 from bandit_core.store import Store
 from bandit_core.store.records import AnyRun, Run
 from bandit_core.ui.text import AI_LABEL, brief, grid, notice, verbatim
 from bandit_core.worlds.playable import Move
 
 MAX_ROWS = 11  # of more arms, those around the one played
+NAMINGS = {
+    "hidden": "The player did not see the names.",
+    "shuffled": "These are the names as it saw them, which were dealt to the arms at random.",
+}
 
 
 def show_table(run: Run, shown: Round, revealed: bool = False) -> None:
     move, rows = shown.move, run.player.prompt(run.setup).table(shown.before)
+    if run.setup.names:  # as the player saw them, or else their own
+        names = shown.before.names or [run.name_of(arm) or "" for arm in range(run.setup.arms)]
+        rows = named_rows(rows, names)
     if revealed:
-        rows = [row | {"truth": f"{mean:.3g}"} for row, mean in zip(rows, shown.means, strict=True)]
+        means = shown.means / run.setup.readers_per_pull
+        rows = [row | {"truth": f"{mean:.3g}"} for row, mean in zip(rows, means, strict=True)]
     first = max(0, min((move.arm if move else 0) - MAX_ROWS // 2, len(rows) - MAX_ROWS))
     grid(rows[first : first + MAX_ROWS], numbers=True, marked=move.arm - first if move else None)
     if len(rows) > MAX_ROWS:
         st.caption(f"Arms {first} to {first + MAX_ROWS - 1} of {len(rows)} are shown.")
+    if run.setup.names and (about := NAMINGS.get(run.player.naming)):
+        st.caption(about)
+    if reader := reader_text(shown.before):
+        st.text(reader)
+
+
+def named_rows(rows: list[dict[str, str]], names: Sequence[str]) -> list[dict[str, str]]:
+    """With the names as they were written, where a prompt has them in quotes."""
+    pairs = zip(rows, names, strict=False)
+    return [{"arm": "", "name": ""} | row | {"name": brief(it)} for row, it in pairs] or rows
 
 
 def show_round(run: Run, shown: Round) -> None:

@@ -5,6 +5,7 @@ from collections.abc import Iterable
 import streamlit as st
 
 from bandit_core.report.exhibits import Figure, setup_figures, sweep_figures
+from bandit_core.report.names import worth_text
 from bandit_core.report.section import Section
 from bandit_core.report.study import (
     cautions,
@@ -17,8 +18,9 @@ from bandit_core.report.trends import slope_title, trend_rows
 from bandit_core.studies.progress import Progress
 from bandit_core.ui.background import worked_out
 from bandit_core.ui.charts import show
+from bandit_core.ui.logs import show_arms
 from bandit_core.ui.luck import PAIRED, show_luck
-from bandit_core.ui.text import grid, notice
+from bandit_core.ui.text import grid, notice, small
 from bandit_core.worlds.setup import Setup
 
 MAX_CAUTIONS = 8
@@ -43,7 +45,10 @@ def show_result(progress: Progress) -> None:
         grid(trend_rows(result, sweep))
     for setup in result.setups:
         st.text(result.setup_names[setup])
+        if worth := worth_text(result, setup):
+            notice(worth, title="What reading the names is worth")
         grid(comparison_rows(result, setup))
+        show_arms(setup)
         if counted_groups(result, setup):
             _show_details(progress, section, setup)
     if found := cautions(result):
@@ -75,4 +80,4 @@ def _show_figures(figures: Iterable[Figure], key: str, across: int) -> None:
     for at, figure in enumerate(figures):
         with sides[at % across]:
             show(figure.chart, key=f"{figure.name} {key}")
-            st.caption(figure.caption)
+            small(figure.caption)

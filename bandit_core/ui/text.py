@@ -40,7 +40,7 @@ def grid(
     body = "".join(
         f'<tr class="{"marked" if index == marked else ""}">'
         + "".join(
-            f'<td class="{"short" if len(cell) < 24 else ""}">{escape(cell)}</td>'
+            f'<td class="{"short" if len(cell) < 24 else "long"}">{escape(cell)}</td>'
             for cell in row.values()
         )
         + "</tr>"
@@ -48,6 +48,11 @@ def grid(
     )
     style = "grid numbers" if numbers else "grid"
     st.html(f'<div class="{style}"><table><tr>{head}</tr>{body}</table></div>')
+
+
+def small(text: str) -> None:
+    """A caption that may hold outside text."""
+    st.html(f'<div class="small">{escape(text)}</div>')
 
 
 def verbatim(text: str, language: str | None = None) -> None:

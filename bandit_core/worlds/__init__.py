@@ -18,6 +18,7 @@ WORLDS: dict[str, World | type[Setup]] = {
     "drift": world_in("drift"),
     "restless": world_in("restless"),
     "log": world_in("log"),
+    "drifting-log": world_in("drifting_log"),
 }
 
 

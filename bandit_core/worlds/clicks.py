@@ -5,13 +5,16 @@ from dataclasses import dataclass
 from typing import TYPE_CHECKING, Any, Self
 
 import numpy as np
+import scipy
 from pydantic import model_validator
 
 from bandit_core.settings import Form, Json, setting, settings_of
 from bandit_core.worlds.change import Change, NoChange
 from bandit_core.worlds.delays import OWN_DELAYS, Delay
 from bandit_core.worlds.episode import MAX_HORIZON, MIN_HORIZON, Episode
+from bandit_core.worlds.log_warnings import log_warnings, suggested_readers
 from bandit_core.worlds.rates import Rates, TypedRates
+from bandit_core.worlds.readers import Readers
 from bandit_core.worlds.setup import Setup, World
 from bandit_core.worlds.streams import Floats, Ints
 
@@ -32,6 +35,28 @@ class ClickEpisode(Episode):
         return clicked.astype(np.float64), self.delays[rows, earlier_pulls, arms]
 
 
+@dataclass(frozen=True)
+class ReadersEpisode(ClickEpisode):
+    """`means` are a pull's expected clicks from that round's readers."""
+
+    # Each is the same on every arm.
+    readers: Ints
+    segments: Ints
+
+    @property
+    def segment_by_round(self) -> Ints:
+        return self.segments[:, :, 0]
+
+    def pull(self, t: int, arms: Ints, earlier_pulls: Ints) -> tuple[Floats, Ints]:
+        clicked, delays = super().pull(t, arms, earlier_pulls)
+        if (readers := int(self.readers[0, 0, 0])) == 1:
+            return clicked, delays
+        rows = np.arange(len(arms))
+        luck, rates = self.luck[rows, earlier_pulls, arms], self.means[rows, t, arms] / readers
+        # One draw's quantile, so that the work does not grow with the number of readers.
+        return np.asarray(scipy.stats.binom.isf(luck, readers, rates.clip(0, 1))), delays
+
+
 class ClickSetup(Setup):
     kind = "clicks"
     headline = ("thompson", "ucb1")
@@ -48,10 +73,14 @@ class ClickSetup(Setup):
     source: Rates = TypedRates()
     lag: Delay = Delay()
     change: Change = NoChange()
+    audience: Readers = Readers()
 
     @model_validator(mode="after")
     def _makes_sense(self) -> Self:
-        self.source.check(self.horizon)
+        if self._single_readers:
+            self.source.check(self.horizon)
+        if self.segment_names and self.audience.overlap:
+            raise ValueError("overlap: a log's segments have their own rates. Leave it out")
         if self._own_delays and self.only_clicks:
             raise ValueError(
                 "feedback: where only clicks are reported, every player is told the delay, which "
@@ -61,6 +90,26 @@ class ClickSetup(Setup):
 
     def record(self, **how: Any) -> Json:
         return super().record(**how) | ({"delay": OWN_DELAYS} if self._own_delays else {})
+
+    @property
+    def _single_readers(self) -> bool:
+        return self.readers_per_pull == self.segments == 1
+
+    @property
+    def readers_per_pull(self) -> int:
+        return self.audience.readers_per_pull
+
+    @property
+    def segments(self) -> int:
+        return self.audience.segments
+
+    @property
+    def names(self) -> tuple[str, ...]:
+        return self.log.names if self.log else ()
+
+    @property
+    def segment_names(self) -> tuple[str, ...]:
+        return tuple(self.log.by_segment) if self.log else ()
 
     @property
     def _own_delays(self) -> bool:
@@ -89,6 +138,7 @@ class ClickSetup(Setup):
     @property
     def kinds(self) -> frozenset[str]:
         posed = {"clicks": True, "drift": self.changes, "only clicks": self.lag.feedback != "all"}
+        posed["segments"] = self.segments > 1
         return frozenset(kind for kind in posed if posed[kind])
 
     @property
@@ -100,24 +150,54 @@ class ClickSetup(Setup):
         added = [name for name in settings_of(type(self)) if name not in ClickSetup.model_fields]
         values = [*vars(self.change).values(), *(getattr(self, name) for name in added)]
         own = f" ({', '.join(map(str, values))})" if values else ""
-        parts = [self.world + self.source.mark + own]
+        parts = [self.source.title(self.world) + own]
         parts += ["its own delays" if self._own_delays else self.lag.label]
         parts += [f"{self.arms} arms", f"{self.horizon} rounds"]
         parts += ["random slow arms"] * (self.lag.slow_arms == "random")
-        return ", ".join(parts + self.source.remarks)
+        return ", ".join(parts + self.source.remarks + self.audience.remarks)
+
+    @property
+    def suggested_readers(self) -> int | None:
+        return (
+            suggested_readers(self.log, self.horizon, self.readers_per_pull) if self.log else None
+        )
 
     def warnings(self) -> list[str]:
-        return self.log.warnings(self.horizon) if self.log else []
+        found = log_warnings(self.log, self.horizon, self.readers_per_pull) if self.log else []
+        if (self.lag.mean_delay or 0) >= self.horizon:
+            found.append("The delay is as long as the episode, so little or no feedback arrives.")
+        return found
 
     def means(self, seeds: Sequence[int]) -> Floats:
         """The true click rates, with shape (seeds, rounds, arms)."""
         return self.change.means(self.source, seeds, self.horizon)
 
     def episode(self, seeds: Sequence[int]) -> ClickEpisode:
-        luck, delays = self.source.draw(seeds, self.horizon, self.changes)
+        if self._single_readers:
+            luck, delays = self.source.draw(seeds, self.horizon, self.changes)
+        else:
+            luck, delays = self.source.draw_at_any_rate(seeds, self.horizon)
         if delays is None:
             delays = self.lag.draw(self.source.ranking(seeds), seeds, self.horizon)
-        return ClickEpisode(self.means(seeds), luck, delays)
+        if self._single_readers:
+            return ClickEpisode(self.means(seeds), luck, delays)
+        segments, rates = self._by_reader(seeds)
+        each = (np.int64(self.readers_per_pull), segments[:, :, None])
+        readers, segments = (np.broadcast_to(it, luck.shape) for it in each)
+        return ReadersEpisode(rates * self.readers_per_pull, luck, delays, readers, segments)
+
+    def _by_reader(self, seeds: Sequence[int]) -> tuple[Ints, Floats]:
+        """Each round's segment, and the rates that it has."""
+        logged = list(self.log.by_segment.values()) if self.log else []
+        shares = np.array([counts[:, 1].sum() for counts in logged]) if logged else None
+        segments = self.audience.draw(seeds, self.horizon, shares)
+        if not logged:
+            return segments, self.audience.to_their_taste(self.means(seeds), seeds, segments)
+        rates = np.zeros((len(seeds), self.horizon, self.arms))
+        for segment, (clicks, rows) in enumerate(counts.T for counts in logged):
+            own = self.change.means(Rates(rates=tuple(clicks / rows)), seeds, self.horizon)
+            np.copyto(rates, own, where=(segments == segment)[:, :, None])
+        return segments, rates
 
 
 WORLD = World("Delayed clicks", ClickSetup)

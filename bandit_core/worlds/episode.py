@@ -25,6 +25,11 @@ class Episode(ABC):
     def pull(self, t: int, arms: Ints, earlier_pulls: Ints) -> tuple[Floats, Ints]:
         """Each seed's reward and delay for pulling its arm after t rounds."""
 
+    @property
+    def segment_by_round(self) -> Ints:
+        """Of the reader, with shape (seeds, rounds)."""
+        return np.zeros(self.means.shape[:2], np.int64)
+
     def shuffled(self, seeds: Sequence[int]) -> Self:
         """The same arms, with the same luck, under other labels."""
         order = arms_by_label(seeds, self.means.shape[2])[:, None]

@@ -7,6 +7,8 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 
+from bandit_core.worlds.ledger import Ledger
+from bandit_core.worlds.names import Naming, shown_names
 from bandit_core.worlds.observation import History, Observation
 from bandit_core.worlds.playable import Move
 from bandit_core.worlds.streams import Floats, Ints
@@ -27,67 +29,39 @@ class Game:
             self.episode = self.episode.shuffled(seeds)
         self.played = 0
         count, horizon, arms = self.episode.means.shape
-        self.choices = np.zeros((count, horizon), dtype=np.int64)
         self.rewards = np.zeros((count, horizon))
-        self._rows = np.arange(count)
-        self._pulls = np.zeros((count, arms))
-        # Feedback is a pair (reports, reward). The slot past the horizon holds what never comes.
-        self._due = np.zeros((horizon + 1, 2, count, arms))
-        self._arrived = np.zeros((2, count, arms))
-        self._aged = np.zeros((2, count, arms))  # arrived, and no longer recent
-        # Where only clicks are reported: the pulls whose clicks may yet come, and the old pulls.
-        self._silent = setup.delays if setup.only_clicks else None
-        self._unripe, self._old = np.zeros((2, count, arms))
+        self._rows, self._only_clicks = np.arange(count), setup.only_clicks
+        self._pooled = Ledger(setup, count, arms)
+        self.choices = self._pooled.chosen
+        self.segments = self.episode.segment_by_round if setup.segments > 1 else None
+        if self.segments is not None:
+            self._apart = Ledger(setup, count, setup.segments * arms)
 
     @property
     def over(self) -> bool:
         return self.played == self.setup.horizon
 
     def observe(self) -> Observation:
-        t, window = self.played, self.setup.window
-        seen = Observation(
-            round=t + 1,
-            horizon=self.setup.horizon,
-            pulls=self._pulls.copy(),
-            reported=self._arrived[0].copy(),
-            reward=self._arrived[1].copy(),
-            last_choices=self.choices[:, max(0, t - 5) : t].copy(),
-            ripe=self._pulls - self._unripe if self._silent else None,
-        )
-        if not window:
+        t = self.played
+        seen = self._pooled.observe(self.choices[:, max(0, t - 5) : t].copy())
+        if self.segments is None:
             return seen
-        reported, reward = self._arrived - self._aged
-        pulls = seen.pulls - (self._old if self._silent else self._aged[0])
-        recent = replace(seen, pulls=pulls, reported=reported, reward=reward)
-        return replace(seen, window=window, recent=recent)
+        reader = self.segments[:, min(t, self.setup.horizon - 1)].copy()
+        return replace(seen, segment=reader, by_segment=self._apart.observe(seen.last_choices))
 
     def pull(self, arms: Ints) -> Ints:
         """Play one round: an arm for each seed. Gives the rounds after which its feedback shows."""
-        t, rows = self.played, self._rows
-        earlier = self._pulls[rows, arms]
-        rewards, delays = self.episode.pull(t, arms, earlier.astype(np.int64))
-        if self._silent:
-            delays = np.where(rewards > 0, delays, self.setup.horizon)
-        self.last_delays, due = delays, np.minimum(t + delays, self.setup.horizon)
-        self._due[due, 0, rows, arms] += 1
-        self._due[due, 1, rows, arms] += rewards
-        self._arrived += self._due[t]
-        if 0 < self.setup.window <= t:
-            self._aged += self._due[t - self.setup.window]
-        self._pulls[rows, arms] = earlier + 1
-        self.choices[:, t], self.rewards[:, t] = arms, rewards
+        t, horizon = self.played, self.setup.horizon
+        earlier = self._pooled.pulls[self._rows, arms].astype(np.int64)
+        rewards, delays = self.episode.pull(t, arms, earlier)
+        self.last_delays = np.where(rewards > 0, delays, horizon) if self._only_clicks else delays
+        due = np.minimum(t + self.last_delays, horizon)
+        self._pooled.add(arms, rewards, due)
+        if self.segments is not None:
+            self._apart.add(self.segments[:, t] * self.setup.arms + arms, rewards, due)
+        self.rewards[:, t] = rewards
         self.played += 1
-        if self._silent:
-            self._unripe = self._silent.unripe(self._unripe, self._pulled)
-            self._old += self._pulled(self.setup.window)
         return due + 1
-
-    def _pulled(self, rounds_ago: int) -> Floats:
-        """1 for each seed's arm in that round; 0 is the round just played."""
-        pulled = np.zeros_like(self._pulls)
-        if rounds_ago < self.played:
-            pulled[self._rows, self.choices[:, self.played - 1 - rounds_ago]] = 1
-        return pulled
 
     def move(self, arm: int, fallback: str | None = None) -> Move:
         """Play one round of a batch of one."""
@@ -96,7 +70,7 @@ class Game:
         return Move(t + 1, arm, float(self.rewards[0, t]), float(self.regrets(t)[0, 0]), fallback)
 
     def last_feedback(self) -> float:
-        return float(self._due[self.played - 1, 1, 0].sum())
+        return float(self._pooled.last_feedback()[0])
 
     def regrets(self, since: int = 0) -> Floats:
         """Each round's best true mean less the chosen arm's, with shape (seeds, rounds)."""
@@ -109,8 +83,11 @@ class Game:
 class LiveGame(Game):
     """A batch of one, whose player is also shown its pulls one by one."""
 
-    def __init__(self, setup: "Setup", seed: int, shuffle_labels: bool = False) -> None:
+    def __init__(self, setup: "Setup", seed: int, shuffle_labels: bool, naming: Naming) -> None:
         super().__init__(setup, [seed], shuffle_labels)
+        self._names = shown_names(setup, seed, shuffle_labels, naming)
+        self._segment_names = setup.segment_names if self._names else ()
+        self._served = np.zeros(setup.horizon, np.int64)  # the segments of the rounds so far
         self._coming: dict[int, list[int]] = defaultdict(list)
         # Only appended to, so every observation can share them and none can see ahead.
         self._in, self._paid = np.zeros(setup.horizon, np.int64), np.zeros(setup.horizon)
@@ -120,10 +97,15 @@ class LiveGame(Game):
         parts = (self.choices[0, : self.played], self._in[: self._count], self._paid[: self._count])
         for part in parts:
             part.flags.writeable = False
-        return replace(super().observe(), history=History(*parts))
+        history = History(*parts, None if self.segments is None else self._served[: self.played])
+        return replace(
+            super().observe(), history=history, names=self._names, segment_names=self._segment_names
+        )
 
     def pull(self, arms: Ints) -> Ints:
         due = super().pull(arms)
+        if self.segments is not None:
+            self._served[self.played - 1] = self.segments[0, self.played - 1]
         self._coming[int(due[0])].append(self.played - 1)
         for t in self._coming.pop(self.played, []):
             self._in[self._count], self._paid[self._count] = t, self.rewards[0, t]
@@ -132,5 +114,5 @@ class LiveGame(Game):
 
 
 def batches(setup: "Setup", seeds: Sequence[int]) -> Iterator[slice]:
-    size = min(1_000, max(1, BATCH_CELLS // (setup.horizon * setup.arms)))
+    size = min(1_000, max(1, BATCH_CELLS // (setup.horizon * setup.arms * setup.segments)))
     return (slice(start, start + size) for start in range(0, len(seeds), size))

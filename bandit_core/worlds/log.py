@@ -8,7 +8,7 @@ from typing import Self
 
 import numpy as np
 import scipy
-from pydantic import NonNegativeInt, PositiveInt, TypeAdapter
+from pydantic import Field, NonNegativeInt, PositiveInt, TypeAdapter
 
 from bandit_core.settings import Json, setting
 from bandit_core.worlds.clicks import ClickSetup
@@ -20,7 +20,10 @@ from bandit_core.worlds.streams import Floats, Ints, Stream
 # For each arm's name, its kinds of row as (clicked, delay, how many). The rows get shuffled, so
 # this is all of the log that matters, and it is small enough to keep in the set-up.
 Tally = dict[str, list[tuple[bool, NonNegativeInt, PositiveInt]]]
-MAX_ROWS = 100_000_000
+# For each segment's name, each arm's (clicks, rows).
+SegmentTally = dict[str, list[tuple[NonNegativeInt, PositiveInt]]]
+MAX_ROWS = 10**12
+DAMAGED = "The log's tally is damaged. Read the log again"
 
 
 @lru_cache(maxsize=16)
@@ -29,8 +32,16 @@ def _parsed(tally: str) -> dict[str, Ints]:
     if not all(kinds.values()) or any(
         max(row) > MAX_ROWS for rows in kinds.values() for row in rows
     ):
-        raise ValueError("The log's tally is damaged. Read the log again")
+        raise ValueError(DAMAGED)
     return {name: np.array(rows, dtype=np.int64) for name, rows in kinds.items()}
+
+
+@lru_cache(maxsize=16)
+def _parsed_segments(tally: str) -> dict[str, Ints]:
+    segments: SegmentTally = TypeAdapter(SegmentTally).validate_json(tally or "{}")
+    if not all(clicks <= rows <= MAX_ROWS for arms in segments.values() for clicks, rows in arms):
+        raise ValueError(DAMAGED)
+    return {name: np.array(arms, dtype=np.int64) for name, arms in segments.items()}
 
 
 class Log(Rates):
@@ -40,6 +51,19 @@ class Log(Rates):
         False, "Sample with replacement", "Reuse the log's rows, where an arm has too few."
     )
     uneven: bool = False  # of the whole log's row counts
+    segment_tally: str = ""  # a SegmentTally, as JSON, where it has a column of segments
+    # These only say how it reads. With or without them it is the same log, and makes one group.
+    spellings: tuple[str, ...] = ()  # the arms' names as they were written
+    file: str = Field("", max_length=300)
+
+    def _identity(self) -> tuple[object, ...]:
+        return self.tally, self.own_delays, self.with_replacement, self.uneven, self.segment_tally
+
+    def __eq__(self, other: object) -> bool:
+        return isinstance(other, Log) and self._identity() == other._identity()
+
+    def __hash__(self) -> int:
+        return hash(self._identity())
 
     @classmethod
     def implied(cls, fields: Json) -> Json:
@@ -50,7 +74,14 @@ class Log(Rates):
                 "the arm column, or keep only the largest arms (--keep-largest)"
             )
         rates = [float(kinds[:, 0] @ kinds[:, 2] / kinds[:, 2].sum()) for kinds in arms]
-        return {"rates": rates} | ({"delay": "instant"} if fields.get("own_delays") else {})
+        segments = _parsed_segments(str(fields.get("segment_tally", "")))
+        counts = [*map(len, segments.values()), len(fields.get("spellings") or arms)]
+        if set(counts) != {len(arms)}:
+            raise ValueError(DAMAGED)
+        if segments and fields.get("segments", 1) not in (1, len(segments)):
+            raise ValueError("segments: the log's column gives their number. Leave it out")
+        implied: Json = {"rates": rates} | ({"segments": len(segments)} if segments else {})
+        return implied | ({"delay": "instant"} if fields.get("own_delays") else {})
 
     def check(self, horizon: int) -> None:
         name, fewest = min(self.rows.items(), key=lambda item: item[1])
@@ -59,7 +90,8 @@ class Log(Rates):
             raise ValueError(
                 f"Arm {name} has {fewest} rows, fewer than the {horizon} rounds. Shorten the "
                 f"horizon, keep only the largest arms (--keep-largest; {enough} have enough), or "
-                "sample with replacement (--with-replacement)"
+                "sample with replacement (--with-replacement). If the file has a row an arm, "
+                "choose its column of impressions (--impressions-column)"
             )
 
     @property
@@ -72,36 +104,33 @@ class Log(Rates):
         return self
 
     @property
-    def mark(self) -> str:
-        return f" #{zlib.crc32(self.tally.encode()):x}"
+    def names(self) -> tuple[str, ...]:
+        return self.spellings or tuple(_parsed(self.tally))
+
+    @property
+    def by_segment(self) -> dict[str, Ints]:
+        """For each segment's name, a row an arm: its clicks, and its rows."""
+        return _parsed_segments(self.segment_tally)
+
+    def title(self, world: str) -> str:
+        hashed = f"{zlib.crc32((self.tally + self.segment_tally).encode()):x}"
+        return f"{self.file} ({hashed[:4]})" if self.file else f"{world} #{hashed}"
 
     @property
     def remarks(self) -> list[str]:
         return ["with replacement"] * self.with_replacement
 
-    def warnings(self, horizon: int) -> list[str]:
-        rows, rates, found = np.array(list(self.rows.values())), np.array(self.rates), []
-        if self.uneven:
-            found.append(
-                "The arms' row counts differ by more than chance, so the log does not look "
-                "uniformly randomised. If a policy chose the arms, the rates may be biased."
-            )
-        late = sum(it[it[:, 1] >= horizon, 2].sum() for it in _parsed(self.tally).values())
-        if late > rows.sum() / 2:
-            found.append(
-                f"{late / rows.sum():.0%} of the delays outlast the episode. They are read as "
-                "rounds: convert them if they are seconds."
-            )
-        best_clicks, at_stake = (
-            (rates * rows)[rates.argmax()],
-            horizon * (rates.max() - rates.mean()),
-        )
-        if best_clicks < 10 or at_stake < 5:
-            found.append(
-                f"There are too few clicks to tell policies apart: the best arm has "
-                f"{best_clicks:.0f}, and uniform play gives up only {at_stake:.3f} in an episode."
-            )
-        return found
+    def share_later_than(self, rounds: int) -> float:
+        late = sum(it[it[:, 1] >= rounds, 2].sum() for it in _parsed(self.tally).values())
+        return float(late / sum(self.rows.values()))
+
+    def draw_at_any_rate(self, seeds: Sequence[int], horizon: int) -> tuple[Floats, Ints | None]:
+        """A log has too few rows to go round, so only a pull's delay is one of them."""
+        luck, _ = super().draw(seeds, horizon, moving=True)
+        if not self.own_delays:
+            return luck, None
+        again = self.model_copy(update={"with_replacement": True})
+        return luck, again.draw(seeds, horizon, moving=False)[1]
 
     def draw(self, seeds: Sequence[int], horizon: int, moving: bool) -> tuple[Floats, Ints | None]:
         stream, drawn = Stream("log rows", seeds), []
@@ -139,5 +168,5 @@ def is_uneven(rows: Sequence[int]) -> bool:
     )
 
 
-def tally_text(tally: Tally) -> str:
+def tally_text(tally: Tally | SegmentTally) -> str:
     return json.dumps(tally, separators=(",", ":"))

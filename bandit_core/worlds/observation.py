@@ -15,6 +15,7 @@ class History:
     arms: Ints  # by round
     arrived: Ints  # the rounds, from 0, whose feedback is in, in the order that it came
     rewards: Floats  # that feedback
+    segments: Ints | None = None  # of each round's reader, where there are several
 
     @property
     def by_round(self) -> Floats:
@@ -45,6 +46,14 @@ class Observation:
     # Where only clicks are reported: each pull, counted by the chance that its click is in by now.
     ripe: Floats | None = None
     history: History | None = None  # in live play, which is a batch of one
+    readers: int = 1  # that each pull is shown to
+    # Where readers come in segments: this round's, by seed, and the same counts kept apart by
+    # segment, with shape (seeds, segments x arms).
+    segment: Ints | None = None
+    by_segment: "Observation | None" = None
+    # In live play, for a player that is shown them.
+    names: tuple[str, ...] = ()
+    segment_names: tuple[str, ...] = ()
 
     @property
     def rounds_left(self) -> int:
@@ -58,8 +67,10 @@ class Observation:
 
     @property
     def trials(self) -> Floats:
-        """What `reward` is out of. Where a miss is never reported, silence counts as one."""
-        return self.reported if self.ripe is None else np.maximum(self.pulls, self.reward)
+        """The readers that `reward` is out of. Where only clicks are reported, silence is a miss."""
+        if self.ripe is not None:
+            return np.maximum(self.pulls * self.readers, self.reward)
+        return self.reported if self.readers == 1 else self.reported * self.readers
 
     @property
     def mean(self) -> Floats:
@@ -77,4 +88,29 @@ class Observation:
     def counting(self, trials: Floats, reward: Floats | None = None) -> Self:
         """As if these were the counts, so that one policy can be built on another."""
         reward = self.reward if reward is None else reward
-        return replace(self, reported=trials, reward=reward, ripe=None)
+        return replace(self, reported=trials, reward=reward, ripe=None, readers=1)
+
+    @property
+    def segments(self) -> int:
+        return self.by_segment.pulls.shape[1] // self.pulls.shape[1] if self.by_segment else 1
+
+    def in_segment(self, segment: Ints | None = None) -> "Observation":
+        """The counts of one segment for each seed: by default, that of this round's reader."""
+        segment = self.segment if segment is None else segment
+        if not self.by_segment or segment is None:
+            return self
+        arms = self.pulls.shape[1]
+        return self.by_segment._columns(segment[:, None] * arms + np.arange(arms))
+
+    def _columns(self, columns: Ints) -> Self:
+        def take(counts: Floats) -> Floats:
+            return np.take_along_axis(counts, columns, axis=1)
+
+        return replace(
+            self,
+            pulls=take(self.pulls),
+            reported=take(self.reported),
+            reward=take(self.reward),
+            recent=self.recent and self.recent._columns(columns),
+            ripe=None if self.ripe is None else take(self.ripe),
+        )

@@ -8,6 +8,7 @@ from pydantic import BaseModel, ConfigDict
 
 from bandit_core.settings import Json
 from bandit_core.worlds.delays import Delay
+from bandit_core.worlds.names import Naming
 from bandit_core.worlds.observation import Observation
 from bandit_core.worlds.tools import Tools
 
@@ -72,6 +73,24 @@ class Playable(BaseModel, ABC):
         return None
 
     @property
+    def readers_per_pull(self) -> int:
+        return 1
+
+    @property
+    def segments(self) -> int:
+        """The kinds of reader, each with its own rates."""
+        return 1
+
+    @property
+    def names(self) -> tuple[str, ...]:
+        """The arms' own, where they have any."""
+        return ()
+
+    @property
+    def segment_names(self) -> tuple[str, ...]:
+        return ()
+
+    @property
     def only_clicks(self) -> bool:
         """Whether a miss is never reported."""
         return "only clicks" in self.kinds
@@ -90,4 +109,6 @@ class Playable(BaseModel, ABC):
         """A hash of all that the seed decides."""
 
     @abstractmethod
-    def start(self, seed: int, shuffle_labels: bool = False) -> Rounds: ...
+    def start(
+        self, seed: int, shuffle_labels: bool = False, naming: Naming = "hidden"
+    ) -> Rounds: ...

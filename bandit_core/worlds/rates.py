@@ -32,10 +32,9 @@ class Rates(Part):
     def log(self) -> "Log | None":
         return None
 
-    @property
-    def mark(self) -> str:
-        """Follows the world's name in a label."""
-        return ""
+    def title(self, world: str) -> str:
+        """Begins a label."""
+        return world
 
     @property
     def remarks(self) -> list[str]:
@@ -56,6 +55,10 @@ class Rates(Part):
     def draw(self, seeds: Sequence[int], horizon: int, moving: bool) -> tuple[Floats, Ints | None]:
         """Each pull's luck, which clicks if it is below the rate, and any delay of its own."""
         return Stream("rewards", seeds).uniform(horizon, self.count), None
+
+    def draw_at_any_rate(self, seeds: Sequence[int], horizon: int) -> tuple[Floats, Ints | None]:
+        """The same, for many readers or several segments: its luck is uniform."""
+        return self.draw(seeds, horizon, moving=True)
 
 
 class TypedRates(Rates):

@@ -12,6 +12,7 @@ from bandit_core.errors import InputError, checked
 from bandit_core.settings import Json, Setting, settings_of
 from bandit_core.worlds.episode import Episode, digest
 from bandit_core.worlds.game import LiveGame
+from bandit_core.worlds.names import Naming
 from bandit_core.worlds.part import Part
 from bandit_core.worlds.playable import Playable
 
@@ -75,6 +76,11 @@ class Setup(Playable):
         """Two set-ups that are equal in this make the same episodes."""
         return self
 
+    @property
+    def suggested_readers(self) -> int | None:
+        """For each pull, where an episode would otherwise show too little."""
+        return None
+
     def warnings(self) -> list[str]:
         """What undermines any result on it."""
         return []
@@ -85,8 +91,8 @@ class Setup(Playable):
     def fingerprint(self, seed: int) -> str:
         return _fingerprint(self, seed)
 
-    def start(self, seed: int, shuffle_labels: bool = False) -> LiveGame:
-        return LiveGame(self, seed, shuffle_labels)
+    def start(self, seed: int, shuffle_labels: bool = False, naming: Naming = "hidden") -> LiveGame:
+        return LiveGame(self, seed, shuffle_labels, naming)
 
 
 @lru_cache(maxsize=10_000)

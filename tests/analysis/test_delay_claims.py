@@ -47,7 +47,7 @@ def test_an_ordinary_family_is_called_by_its_name(player, name):
 
 def test_reading_silence_as_failure_is_an_effect_with_an_interval_and_a_parameter():
     runs, _ = play(players.wary_of_silence, DEFAULT, range(5), lapse=0.1)
-    model, delay = how_it_chooses(DEFAULT, tuple(runs))
+    model, delay, _ = how_it_chooses(DEFAULT, tuple(runs))
     assert (delay.claim, delay.seeds) == (True, 5)
     assert delay.interval.low < delay.effect < delay.interval.high < 0
     assert "avoids an arm that has many" in delay_sentence(delay)
@@ -57,7 +57,7 @@ def test_reading_silence_as_failure_is_an_effect_with_an_interval_and_a_paramete
 
 def test_the_sticky_players_parameters_are_recovered():
     runs, _ = play(players.sticky, DEFAULT, range(10))
-    model, _ = how_it_chooses(DEFAULT, tuple(runs))
+    model, *_ = how_it_chooses(DEFAULT, tuple(runs))
     worth = {cue: weight / dict(model.weights)["rate"] for cue, weight in model.weights}
     assert (model.prior_weight, model.lapse) == (2, pytest.approx(0.04, abs=0.02))
     assert [worth["prior"], worth["last"]] == pytest.approx([0.5, 0.04], rel=0.15, abs=0.015)

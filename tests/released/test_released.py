@@ -50,6 +50,8 @@ def assert_reads_as_it_did(release):
         for name, words in commands.items():
             if words[0] == "compare":
                 with_the_paired_verdict(recorded[name])
+                if "--log=log.csv" in words:
+                    without_advice_on_a_log(recorded[name])
             elif words[0] == "diagnose":
                 with_the_same_fits(found[name], recorded[name])
     assert_holds(found, recorded)
@@ -59,6 +61,12 @@ def with_the_paired_verdict(recorded):
     """`verdict` now follows the adjusted difference, and the old one stands beside it."""
     for versus in (it for group in recorded["groups"] for it in group["versus"].values()):
         versus["paired_verdict"] = versus.pop("verdict")
+
+
+def without_advice_on_a_log(recorded):
+    """The warning of too few clicks now suggests a number of readers, and has company."""
+    for group in (*recorded["groups"], *recorded["groups_with_no_counted_run"]):
+        del group["warnings"]
 
 
 def with_the_same_fits(found, recorded):

@@ -148,7 +148,7 @@ def test_every_run_can_be_exported_while_one_is_being_played(store):
 def test_only_a_study_that_costs_something_has_a_cost_chart(store, server, price):
     players = [player_table(server, input_price=price, output_price=price)]
     run_plan(store, plan_for(server, players=players, seeds=1))
-    assert any("its own seeds, so" in it.value for it in open_app("study").caption) == price
+    assert ("its own seeds, so" in text_of(open_app("study"))) == price
 
 
 def test_a_tab_cannot_overrule_a_decision_that_it_has_not_seen(store):

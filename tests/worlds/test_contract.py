@@ -10,17 +10,13 @@ from bandit_core.cli.options import SETUP
 from bandit_core.policies.comparators import comparators_for, playable
 from bandit_core.policies.simulate import simulate
 from bandit_core.prompts.versions import standard_prompt
+from bandit_core.ui.logs import File
 from bandit_core.worlds import make_setup, worlds
-from bandit_core.worlds.clicks import ClickSetup
-from bandit_core.worlds.drift import Drift
-from bandit_core.worlds.log import Log
-from bandit_core.worlds.setup import World
 from tests.pages import open_app
 from tests.playing import plan_for
 from tests.released.scenario import TALLY
 
-DRIFTING_LOG = World("A log that drifts", ClickSetup, {"source": Log, "change": Drift})
-WORLDS = worlds() | {"drifting log": DRIFTING_LOG}
+WORLDS = worlds()
 
 
 def small(name):
@@ -73,7 +69,7 @@ def test_it_is_read_back_as_it_was_written_in_a_store_and_in_a_plan(name, server
 def test_each_setting_has_a_flag_and_a_field_with_its_label_and_help(name):
     world = worlds()[name]
     app, fields = open_app(world=world.title, task="custom"), {}
-    app.session_state["log"] = ("mine", b"arm,click\n" + b"a,1\nb,0\n" * 200)
+    app.session_state["log"] = File("id", "mine", b"arm,click\n" + b"a,1\nb,0\n" * 200)
     for delay in ("pareto", "loss", "fixed") if "delay" in world.settings else [None]:
         if delay:
             app.run().segmented_control(key="delay").set_value(delay).run()
@@ -91,7 +87,7 @@ def test_each_setting_has_a_flag_and_a_field_with_its_label_and_help(name):
 
 
 def test_a_log_that_drifts_clicks_at_its_moving_rates():
-    episode = small("drifting log").episode(range(3000))
+    episode = small("drifting-log").episode(range(3000))
     clicks = (episode.luck < episode.means).mean(axis=0)
     assert clicks[0] == pytest.approx([0.25, 0.5], abs=0.03)
     assert clicks[-1] == pytest.approx([0.5, 0.25], abs=0.03)

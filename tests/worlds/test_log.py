@@ -6,7 +6,7 @@ import pytest
 from bandit_core.bundle.verify import verify
 from bandit_core.errors import InputError
 from bandit_core.worlds.game import Game
-from bandit_core.worlds.log_file import count_rows, log_setup
+from bandit_core.worlds.log_file import setup_from_log
 from tests.bundles import files_of
 from tests.playing import cli, cli_json, player_flags
 
@@ -15,8 +15,8 @@ CLEAN = "story,click,delay,note\n" + "".join(f"{a},{c},{d},private\n" for a, c, 
 
 
 def read(text, keep=None, delay="delay", **fields):
-    counts = count_rows(io.BytesIO(text.encode()), None, None, delay)
-    return log_setup(counts, {"horizon": 10, "own_delays": bool(delay), **fields}, keep)
+    how = {"horizon": 10, "delay_column": delay, "keep_largest": keep}
+    return setup_from_log(io.BytesIO(text.encode()), "log.csv", how | fields)[0]
 
 
 def test_the_logs_own_rates_are_the_truth():
@@ -114,11 +114,11 @@ def test_warnings():
     assert "uniformly randomised" in warned(200, 400, 100)
     assert read("arm,click\n" + "a,1\nb,0\n" * 100 + "c,0\n", keep=2, delay=None).log.uneven
     assert "read as rounds" in " ".join(read(CLEAN.replace(",2,", ",7200,")).warnings())
-    assert "too few clicks" in warned(200, 200, 4)
+    assert "to 1,000 readers" in warned(200, 200, 1)
 
 
 def test_an_oversized_or_undecodable_file_is_refused(tmp_path):
-    (file := tmp_path / "log.csv").write_bytes(CLEAN.encode("utf-16"))
+    (file := tmp_path / "log.csv").write_bytes(bytes(range(256)))
     assert "Save it as CSV UTF-8" in cli("baselines", "--log", file).stderr
     with file.open("wb") as out:
         out.truncate(200_000_001)

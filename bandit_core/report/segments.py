@@ -1,0 +1,32 @@
+"""What each segment of readers was served, against what was best for it."""
+
+import numpy as np
+
+from bandit_core.store import Store
+from bandit_core.store.records import Run
+
+
+def segment_rows(store: Store, run: Run) -> list[dict[str, str]]:
+    """Arms stand under the labels that the player saw."""
+    episode = run.setup.start(run.seed, run.player.shuffled).episode
+    moves, names = store.moves(run.id), run.setup.segment_names
+    arms, regrets = np.array([it.arm for it in moves]), np.array([it.regret for it in moves])
+    segments, rows = episode.segment_by_round[0, : len(moves)], []
+
+    def arm_text(arm: int) -> str:
+        return ": ".join(filter(None, [f"Arm {arm}", run.name_of(arm)]))
+
+    for segment in np.unique(segments).tolist():
+        own = np.flatnonzero(segments == segment)
+        served, best = np.bincount(arms[own]), episode.means[0, own].argmax(axis=1)
+        rows.append(
+            {
+                "Segment": f"{segment}: {names[segment]}" if names else str(segment),
+                "Rounds": str(len(own)),
+                "Served most": f"{arm_text(int(served.argmax()))} ({served.max() / len(own):.0%})",
+                "Best for it": ", then ".join(map(arm_text, dict.fromkeys(best.tolist()))),
+                "Served its best": f"{np.mean(regrets[own] == 0):.0%}",
+                "Regret": f"{regrets[own].sum():.1f}",
+            }
+        )
+    return rows

@@ -1,0 +1,53 @@
+"""Reading one cell of a table, as people and their tools write it."""
+
+import re
+from decimal import Decimal
+from unicodedata import normalize
+
+CLICKS = dict.fromkeys(["1", "1.0", "1,0", "true", "yes"], True)
+CLICKS |= dict.fromkeys(["0", "0.0", "0,0", "false", "no"], False)
+NUMBER = re.compile(r"\+?\d{1,18}([.,]\d{0,20})?(e[+-]?\d{1,2})?", re.ASCII)
+IN_THOUSANDS = re.compile(r"[1-9]\d{0,2}(?P<mark>[,. '\u2019])\d{3}((?P=mark)\d{3}){0,4}([.,]00?)?")
+IN_LAKHS = re.compile(r"[1-9]\d?(,\d\d){1,5},\d{3}")
+
+
+def plain(cell: str) -> str:
+    """Without letter case, stray spaces or a wide form."""
+    return " ".join(normalize("NFKC", cell).casefold().split())
+
+
+def is_figure(cell: str) -> bool:
+    text = plain(cell)
+    return text in CLICKS or any(it.fullmatch(text) for it in (NUMBER, IN_THOUSANDS, IN_LAKHS))
+
+
+def _whole(text: str) -> int | None:
+    if not NUMBER.fullmatch(text):
+        return None
+    number = Decimal(text.replace(",", "."))
+    return int(number) if number == int(number) else None
+
+
+def read_click(cell: str) -> bool | None:
+    text = plain(cell)
+    if text in CLICKS:
+        return CLICKS[text]
+    return bool(number) if (number := _whole(text)) in (0, 1) else None
+
+
+def read_count(cell: str, decimal_comma: bool) -> int:
+    """Raises a ValueError that says what is wrong with it."""
+    if cell.isascii() and cell.isdigit() and len(cell) < 19:
+        return int(cell)
+    text = plain(cell)
+    if grouped := IN_THOUSANDS.fullmatch(text):
+        if text.count(".") == 1 and grouped["mark"] == "." and not decimal_comma:
+            raise ValueError("could be thousands or a fraction. Write it with no point")
+        return int(re.sub(r"\D", "", text.removesuffix(grouped[3] or "")))
+    if IN_LAKHS.fullmatch(text):
+        return int(text.replace(",", ""))
+    if (count := _whole(text)) is not None:
+        return count
+    if text.startswith(("-", "\u2212")) and is_figure(text[1:]):
+        raise ValueError("is negative. A count is 0 or more")
+    raise ValueError("is not a count. Write a whole number, such as 2937")

@@ -1,0 +1,70 @@
+"""Counting pulls, and their feedback as it arrives."""
+
+from dataclasses import replace
+
+import numpy as np
+
+from bandit_core.worlds.observation import Observation
+from bandit_core.worlds.playable import Playable
+from bandit_core.worlds.streams import Floats, Ints
+
+
+class Ledger:
+    """For a batch of seeds. A column is an arm, or one segment's share of an arm."""
+
+    def __init__(self, setup: Playable, seeds: int, columns: int) -> None:
+        self._horizon, self._window = setup.horizon, setup.window
+        self._readers, self._rows, self._played = setup.readers_per_pull, np.arange(seeds), 0
+        self.chosen = np.zeros((seeds, setup.horizon), dtype=np.int64)
+        self.pulls = np.zeros((seeds, columns))
+        # Feedback is a pair (reports, reward). The slot past the horizon holds what never comes.
+        self._due = np.zeros((setup.horizon + 1, 2, seeds, columns))
+        self._arrived = np.zeros((2, seeds, columns))
+        self._aged = np.zeros((2, seeds, columns))  # arrived, and no longer recent
+        # Where only clicks are reported: the pulls whose clicks may yet come, and the old pulls.
+        self._silent = setup.delays if setup.only_clicks else None
+        self._unripe, self._old = np.zeros((2, seeds, columns))
+
+    def add(self, columns: Ints, rewards: Floats, due: Ints) -> None:
+        """One round. `due` is the round, from 0, at whose end its feedback shows."""
+        t, rows = self._played, self._rows
+        self._due[due, 0, rows, columns] += 1
+        self._due[due, 1, rows, columns] += rewards
+        self._arrived += self._due[t]
+        if 0 < self._window <= t:
+            self._aged += self._due[t - self._window]
+        self.pulls[rows, columns] += 1
+        self.chosen[:, t] = columns
+        self._played += 1
+        if self._silent:
+            self._unripe = self._silent.unripe(self._unripe, self._pulled)
+            self._old += self._pulled(self._window)
+
+    def _pulled(self, rounds_ago: int) -> Floats:
+        """1 for each seed's column in that round; 0 is the round just played."""
+        pulled = np.zeros_like(self.pulls)
+        if rounds_ago < self._played:
+            pulled[self._rows, self.chosen[:, self._played - 1 - rounds_ago]] = 1
+        return pulled
+
+    def last_feedback(self) -> Floats:
+        reward: Floats = self._due[self._played - 1, 1].sum(axis=1)
+        return reward
+
+    def observe(self, last_choices: Ints) -> Observation:
+        seen = Observation(
+            round=self._played + 1,
+            horizon=self._horizon,
+            pulls=self.pulls.copy(),
+            reported=self._arrived[0].copy(),
+            reward=self._arrived[1].copy(),
+            last_choices=last_choices,
+            ripe=self.pulls - self._unripe if self._silent else None,
+            readers=self._readers,
+        )
+        if not self._window:
+            return seen
+        reported, reward = self._arrived - self._aged
+        pulls = seen.pulls - (self._old if self._silent else self._aged[0])
+        recent = replace(seen, pulls=pulls, reported=reported, reward=reward)
+        return replace(seen, window=self._window, recent=recent)

@@ -1,0 +1,208 @@
+"""Finding the table in a file, as people really save one: delimited text, or a workbook."""
+
+import csv
+import io
+import warnings
+from collections.abc import Callable, Iterable, Iterator
+from contextlib import closing, contextmanager
+from dataclasses import dataclass
+from functools import partial
+from itertools import chain, islice
+from typing import Any, BinaryIO
+from zipfile import ZipFile
+
+import charset_normalizer
+
+from bandit_core.errors import InputError
+from bandit_core.worlds.cells import CLICKS, is_figure, plain
+
+MAX_BYTES, LOOKED_AT = 200_000_000, 60
+SEPARATORS = ",;\t|"
+ZIP, OLD_EXCEL = b"PK\x03\x04", b"\xd0\xcf\x11\xe0"
+USUAL_NAMES = {
+    "arm": (
+        *("arm", "arm_id", "item_id", "item", "story", "article", "variant", "ad"),
+        *("headline", "title", "variation", "subject", "subject_line", "name"),
+    ),
+    "click": ("click", "clicked", "is_click", "clicks", "reward", "converted", "conversions"),
+    "delay": ("delay", "delay_rounds"),
+    "impressions": ("impressions", "impr", "views", "visitors", "readers", "shown", "sent"),
+    "segment": ("segment",),
+}
+
+Line = tuple[int, list[str]]  # a row, with its number in the file
+Lines = Callable[[], Iterator[Line]]
+
+
+def column_key(name: str) -> str:
+    return "_".join(plain(name).replace("-", " ").split()).rstrip(".")
+
+
+@dataclass(frozen=True)
+class Table:
+    lines: Lines
+    separator: str  # empty in a workbook
+    header_line: int
+    columns: list[str]
+    first_rows: list[list[str]]
+    sheet: str = ""
+
+    def guess(self, kind: str) -> str | None:
+        names = list(map(column_key, self.columns))
+        return next(
+            (self.columns[names.index(it)] for it in USUAL_NAMES[kind] if it in names), None
+        )
+
+    def position(self, name: str | None, kind: str, flag: str) -> int:
+        found = [
+            at for at, it in enumerate(self.columns) if name and column_key(it) == column_key(name)
+        ]
+        if len(found) != 1:
+            problem = (
+                f"{len(found) or 'no'} columns named {name}"
+                if name
+                else f"no obvious {kind} column"
+            )
+            columns = ", ".join(filter(None, self.columns[:30]))
+            raise InputError(f"The log has {problem}. Choose one ({flag}) from: {columns}.")
+        return found[0]
+
+    def rows(self) -> Iterator[Line]:
+        """Those below the header, each as wide as it."""
+        width, last = 1 + max(at for at, name in enumerate(self.columns) if name), self.header_line
+        for number, row in self.lines():
+            if number <= self.header_line:
+                continue
+            if not self.separator:
+                yield number, row + [""] * (width - len(row))
+                continue
+            if number > last + 1:
+                self._refuse_swallowed_rows(number, row, width)
+            last = number
+            if len(row) < width or any(map(str.strip, row[width:])):
+                quote = f' Put quotes round a cell that has "{self.separator}" in it.'
+                advice = quote * (len(row) > width)
+                raise InputError(
+                    f"Row {number} has {len(row)} cells, and the header has {width}.{advice}"
+                )
+            yield number, row
+
+    def _refuse_swallowed_rows(self, number: int, row: list[str], width: int) -> None:
+        """A quote that is left open takes the rows after it into one cell."""
+        inner = [line for cell in row for line in cell.splitlines()[1:]]
+        if any(line.count(self.separator) >= width - 1 for line in inner):
+            raise InputError(
+                f"Row {number - len(inner)} opens a quote that takes in the rows after it. Close "
+                "the quote, or remove it."
+            )
+
+
+def read_table(
+    file: BinaryIO, wanted: Iterable[str | None] = (), sheet: str | None = None
+) -> Table:
+    """The header is the row with the most wanted or usual names, or the last above the data."""
+    if file.seek(0, 2) > MAX_BYTES:
+        raise InputError("The log is over 200 MB, the limit. Keep only the columns that it needs.")
+    file.seek(0)
+    known = {column_key(name) for name in chain(wanted, *USUAL_NAMES.values()) if name}
+    tables, errors = list[Table](), []
+    for lines, separator, title in _readings(file.read(), sheet):
+        try:
+            tables += _tables(lines, separator, title)
+        except InputError as error:
+            errors.append(error)
+    if not tables:
+        raise next(iter(errors), None) or InputError(
+            "No table was found. The log needs a header, and then a row an impression with a click "
+            "of 0 or 1, or a row an arm with its impressions and clicks."
+        )
+
+    def likelihood(table: Table) -> tuple[int, bool, bool, int]:
+        below, names = table.first_rows[0], table.columns
+        heads_data = any(map(is_figure, below)) and len(below) == len(names)
+        usual = len(known & set(map(column_key, names)))
+        return usual, not any(map(is_figure, names)), heads_data, len(names)
+
+    return max(tables, key=likelihood)
+
+
+def _tables(lines: Lines, separator: str, sheet: str) -> Iterator[Table]:
+    """Each row of words that has figures somewhere below it."""
+    first = list(islice(lines(), LOOKED_AT))
+    last_figure = max(
+        (at for at, (_, row) in enumerate(first) if any(map(is_figure, row))), default=0
+    )
+    for at, (number, row) in enumerate(first[:last_figure]):
+        cells = [cell.strip() for cell in row]
+        if sum(map(bool, cells)) >= 2 and not any(plain(it) in CLICKS for it in cells):
+            yield Table(lines, separator, number, cells, [it for _, it in first[at + 1 :]], sheet)
+
+
+def _readings(data: bytes, sheet: str | None) -> Iterator[tuple[Lines, str, str]]:
+    """The ways to read it, each with its separator or its sheet."""
+    if data.startswith(OLD_EXCEL):
+        raise InputError("This is an old or a locked Excel file. Save it as .xlsx or as CSV.")
+    if data.startswith(ZIP):
+        titles = sheets_of(data)
+        chosen = [title for title in titles if sheet is None or plain(title) == plain(sheet)]
+        if not chosen:
+            raise InputError(f"sheet: the workbook has these: {', '.join(titles)}.")
+        yield from ((partial(_sheet_lines, data, title), "", title) for title in chosen)
+        return
+    if sheet is not None:
+        raise InputError("sheet: only an .xlsx file has sheets. Leave it out.")
+    text = charset_normalizer.from_bytes(
+        data, cp_isolation=["utf_8", "utf_16", "cp1252"], threshold=1
+    ).best()
+    if text is None:
+        raise InputError("The log is not text or a workbook. Save it as CSV UTF-8, or as .xlsx.")
+    utf_8 = str(text).encode()
+    yield from ((partial(_text_lines, utf_8, it), it, "") for it in SEPARATORS)
+
+
+def _text_lines(utf_8: bytes, separator: str) -> Iterator[Line]:
+    text = io.TextIOWrapper(io.BytesIO(utf_8), "utf-8", newline="")
+    reader = csv.reader(text, delimiter=separator, skipinitialspace=True)
+    try:
+        # A row of dashes is the rule under a typed table's header.
+        yield from ((reader.line_num, row) for row in reader if "".join(row).strip(" \t\xa0-:"))
+    except csv.Error as error:
+        raise InputError(
+            f"Row {reader.line_num} cannot be read: {error}. Check its quotes."
+        ) from None
+
+
+def sheets_of(data: bytes) -> list[str]:
+    if not data.startswith(ZIP):
+        return []
+    with _workbook(data) as book:
+        return [sheet.title for sheet in book.worksheets if sheet.sheet_state == "visible"]
+
+
+def _sheet_lines(data: bytes, title: str) -> Iterator[Line]:
+    with _workbook(data) as book:
+        (sheet := book[title]).reset_dimensions()  # which some programs write wrongly
+        for number, values in enumerate(sheet.iter_rows(values_only=True), start=1):
+            if "".join(row := ["" if it is None else str(it) for it in values]).strip():
+                yield number, row
+
+
+@contextmanager
+def _workbook(data: bytes) -> Iterator[Any]:
+    import openpyxl  # slow to import
+
+    try:
+        if sum(it.file_size for it in ZipFile(io.BytesIO(data)).infolist()) > MAX_BYTES:
+            raise InputError(
+                "The workbook unpacks to over 200 MB, the limit. Save its table as CSV."
+            )
+        with warnings.catch_warnings(action="ignore"):  # of styles, which are not read
+            book = openpyxl.load_workbook(io.BytesIO(data), read_only=True, data_only=True)
+        with closing(book):
+            yield book
+    except InputError:
+        raise
+    except Exception as error:  # a damaged workbook can raise almost anything
+        raise InputError(
+            f"The file is not a whole .xlsx workbook ({error}). Save it again."
+        ) from None
