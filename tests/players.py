@@ -60,6 +60,23 @@ def explore_then_commit(seen, chance, kept):
     return kept.setdefault("means", seen.mean + 1e-6 * chance.random(seen.pulls.shape))
 
 
+def in_turn(seen, chance, kept):
+    return np.roll(is_last(seen), 1, axis=1)
+
+
+def fading_trace(seen, kept):
+    kept["trace"] = 0.85 * kept.get("trace", 0) + is_last(seen)
+    return kept["trace"]
+
+
+def creature_of_habit(seen, chance, kept):
+    return softmax(seen, chance, kept) + 0.3 * fading_trace(seen, kept)
+
+
+def easily_bored(seen, chance, kept):
+    return softmax(seen, chance, kept) - 0.8 * fading_trace(seen, kept)
+
+
 def pending_as_miss(seen, chance, kept):
     return np.where(seen.pulls == 0, 9, seen.reward / np.maximum(seen.pulls, 1))
 
@@ -98,9 +115,11 @@ def moody(seen, chance, kept):
 
 ON_THE_LIST = (greedy, posterior_greedy, thompson, ucb1, sticky)
 OFF_THE_LIST = (satisficer, in_batches, moody)
+BY_THEIR_OWN_PAST = (in_turn, creature_of_habit, easily_bored)
 IGNORE_PENDING = (
     *(try_once, greedy, posterior_greedy, thompson, ucb1, sticky),
     *(softmax, win_stay_lose_shift, explore_then_commit, satisficer, in_batches),
+    *BY_THEIR_OWN_PAST,
 )
 
 

@@ -14,7 +14,8 @@ from bandit_core.store.records import Run
 def as_played(store: Store, run: Run) -> Played:
     moves = store.moves(run.id)[: run.rounds]
     fallbacks = frozenset(move.round - 1 for move in moves if move.fallback)
-    return Played(run.seed, tuple(move.arm for move in moves), run.player.shuffled, fallbacks)
+    arms = tuple(move.arm for move in moves)
+    return Played(run.seed, arms, run.player.shuffled, fallbacks, run.player.naming)
 
 
 def adjust(store: Store, group: Group) -> Group:

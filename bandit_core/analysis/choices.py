@@ -12,6 +12,7 @@ from bandit_core.policies.choice_model import Memory, State
 from bandit_core.policies.draws import Draws
 from bandit_core.policies.trackers import Discounted, Tracker
 from bandit_core.worlds.game import Game, batches
+from bandit_core.worlds.names import Naming, name_order
 from bandit_core.worlds.observation import Observation
 from bandit_core.worlds.setup import Setup
 from bandit_core.worlds.streams import Flags, Floats, Ints
@@ -77,6 +78,7 @@ class Played:
     arms: tuple[int, ...]  # under the labels that the player saw
     shuffled: bool = False
     fallbacks: frozenset[int] = frozenset()  # rounds, from 0
+    naming: Naming = "hidden"
 
 
 @dataclass(frozen=True)
@@ -93,6 +95,12 @@ class Choices:
     @property
     def arms(self) -> int:
         return int(self.state.pulls.shape[1])
+
+    @property
+    def liked(self) -> int:
+        """The arm whose name it chose most; -1 where it saw none."""
+        names = self.state.name[np.arange(len(self)), self.chosen].astype(int)
+        return int(np.bincount(names + 1, minlength=1).argmax()) - 1
 
     def __len__(self) -> int:
         return len(self.chosen)
@@ -129,7 +137,8 @@ def observations(setup: Setup, runs: Sequence[Played]) -> Iterator[Observation]:
 
 
 def _by_round(setup: Setup, runs: Sequence[Played], weighed: set[int]) -> Iterator[Choices]:
-    seeds, rows, memory = [run.seed for run in runs], np.arange(len(runs)), Memory()
+    seeds, rows = [run.seed for run in runs], np.arange(len(runs))
+    memory = Memory(name_order(setup.arms, seeds, runs[0].shuffled, runs[0].naming))
     rules = {id_: it for id_, it in RULES.items() if not setup.kinds.isdisjoint(it.kinds)}
     policies = deepcopy({id_: it.chances or it.policy for id_, it in rules.items()})
     unused = Draws("", seeds, setup.arms)

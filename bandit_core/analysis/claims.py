@@ -8,7 +8,7 @@ from bandit_core.analysis.choices import RULES, Choices, Rule
 from bandit_core.analysis.fitting import CLEAR_LEAD, clearly_beats, every_cue, fit_model, fit_rule
 from bandit_core.analysis.held_out import HeldOut, held_out
 from bandit_core.analysis.intervals import tidy
-from bandit_core.policies.choice_model import SEGMENT
+from bandit_core.policies.choice_model import ROAMING, SEGMENT
 from bandit_core.tracked import tracked
 from bandit_core.worlds.setup import Setup
 
@@ -26,9 +26,9 @@ def claim_about(
     setup: Setup, choices: Choices, cues: Collection[str], reads: Callable[[Rule], bool]
 ) -> tuple[Claim, HeldOut]:
     """With the model of choice that has those cues."""
-    fits = {}
+    fits, known = {}, (*every_cue(setup, choices), *ROAMING)
     for reading in tracked((True, False), "Fitting models of its choices"):
-        names = [cue for cue in every_cue(setup) if reading or cue not in cues]
+        names = [cue for cue in known if reading or cue not in cues]
         rules = [id_ for id_ in choices.by_rule if reads(RULES[id_]) == reading]
         fits[reading] = [held_out(partial(fit_model, names=names), choices)]
         fits[reading] += [held_out(partial(fit_rule, id_), choices) for id_ in rules]

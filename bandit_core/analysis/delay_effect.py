@@ -7,9 +7,7 @@ import scipy
 
 from bandit_core.analysis.choices import Choices
 from bandit_core.analysis.claims import Claim, claim_about
-from bandit_core.analysis.fitting import (
-    Fitted,
-)
+from bandit_core.analysis.fitting import Fitted
 from bandit_core.analysis.held_out import FOLDS, MIN_CHOICES, HeldOut, folds_of
 from bandit_core.analysis.intervals import Interval, tidy
 from bandit_core.policies.choice_model import PENDING, ChoiceModel
@@ -28,7 +26,9 @@ def delay_effect(setup: Setup, choices: Choices) -> DelayEffect | None:
     """Of the player's own choices. None where too few were made with a pull pending."""
     if choices.state.pending.any(axis=1).sum() < MIN_CHOICES:
         return None
-    found, model = claim_about(setup, choices, PENDING, lambda rule: rule.reads_pending)
+    # Under a fixed delay, what is pending is just its own last choices, which a habit follows too.
+    cues = ["pending_as_miss"] if setup.delays and setup.delays.is_fixed else PENDING
+    found, model = claim_about(setup, choices, cues, lambda rule: rule.reads_pending)
     return DelayEffect(found.seeds, found.lead, found.claim, *_jackknifed(model, choices))
 
 

@@ -13,6 +13,7 @@ from bandit_core.analysis.choices import RULES, Choices
 from bandit_core.policies.choice_model import (
     EXPLORING,
     HABIT,
+    NAME,
     PENDING,
     RATE,
     RECENT,
@@ -44,8 +45,8 @@ class FittedRule:
 Fitted = ChoiceModel | FittedRule
 
 
-def every_cue(setup: Setup) -> tuple[str, ...]:
-    usual = (*RATE, *EXPLORING, *STAYING, *HABIT)
+def every_cue(setup: Setup, choices: Choices) -> tuple[str, ...]:
+    usual = (*RATE, *EXPLORING, *STAYING, *HABIT, *NAME * (choices.liked >= 0))
     return (*usual, *RECENT * setup.changes, *SEGMENT * (setup.segments > 1), *PENDING)
 
 
@@ -109,9 +110,10 @@ def _best_tries(choices: Choices) -> int:
 
 def _fit(choices: Choices, names: Sequence[str], prior_weight: float, tries: int) -> ChoiceModel:
     """Newton's method for the weights, with each choice counted as far as it is no lapse (EM)."""
-    found, arms = cues(choices.state, prior_weight, tries), choices.arms
+    liked, arms = choices.liked, choices.arms
+    found = cues(choices.state, prior_weight, tries, liked)
     # (cues, arms, choices), each as the difference from the chosen arm's.
-    by_arm = np.array([found[name].T for name in names])
+    by_arm = np.array([found[name]().T for name in names])
     by_arm = by_arm - by_arm[:, None, choices.chosen, np.arange(len(choices))]
     flat, ridge = by_arm.reshape(len(names), -1), RIDGE * np.eye(len(names))
 
@@ -139,4 +141,4 @@ def _fit(choices: Choices, names: Sequence[str], prior_weight: float, tries: int
             break
         weights = weights + length * step
     rounded = tuple(zip(names, (weights.round(2) + 0.0).tolist(), strict=True))
-    return ChoiceModel(rounded, prior_weight, tries, round(float(lapse), 3))
+    return ChoiceModel(rounded, prior_weight, tries, round(float(lapse), 3), liked)

@@ -2,7 +2,7 @@
 
 from collections import Counter
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from itertools import combinations
 
 import numpy as np
@@ -12,6 +12,7 @@ from bandit_core.analysis.adjusting import adjust
 from bandit_core.analysis.compare import Difference, Group, is_whole, teachers_among, versus
 from bandit_core.analysis.design import Design, Planned, Sweep
 from bandit_core.analysis.intervals import Paired, Verdict, holm, pair
+from bandit_core.analysis.roster import Roster, roster
 from bandit_core.analysis.trends import Trend, trend
 from bandit_core.players.player import Player
 from bandit_core.policies.comparators import COMPARATORS
@@ -57,6 +58,7 @@ class StudyResult:
     missing: Sequence[str] = ()
     rejected: Sequence[str] = ()  # counted all the same
     adjusted: bool = True  # whether its verdicts have the luck taken out
+    roster: Roster = field(default_factory=dict)
 
     @property
     def sweeps(self) -> list[Sweep]:
@@ -126,9 +128,8 @@ def judge_study(store: Store, design: Design, rule: int, runs: Sequence[Run]) ->
     ]
     comparisons = _comparisons(groups, names, design.primary, rule)
     corrected = _corrected(comparisons, trends, count_comparisons(design, rule))
-    return StudyResult(
-        groups, names, design.setup_names, *corrected, missing, rejected, rule >= ADJUSTED_RULE
-    )
+    found = (*corrected, missing, rejected, rule >= ADJUSTED_RULE)
+    return StudyResult(groups, names, design.setup_names, *found, roster(store, names))
 
 
 def _corrected(

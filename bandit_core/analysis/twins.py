@@ -1,6 +1,7 @@
 """A twin for each seed: a policy that plays like the player, fitted on its other seeds alone."""
 
 from collections.abc import Sequence
+from dataclasses import replace
 from functools import lru_cache
 
 from bandit_core.analysis.choices import Choices, Played, choices_of
@@ -13,6 +14,7 @@ from bandit_core.analysis.fitting import (
     gains,
     total_gain,
 )
+from bandit_core.policies.choice_model import ChoiceModel
 from bandit_core.tracked import tracked
 from bandit_core.worlds.setup import Setup
 
@@ -39,7 +41,8 @@ def _twin(setup: Setup, teachers: tuple[Played, ...], left_out: int | None) -> T
     choices = _choices(setup, teachers)
     for run in [] if left_out is None else teachers[left_out::FOLDS]:
         choices = choices.only(choices.seed != run.seed)
-    return best_fit(setup, choices) if len(choices) else None
+    twin = best_fit(setup, choices) if len(choices) else None
+    return replace(twin, naming=teachers[0].naming) if isinstance(twin, ChoiceModel) else twin
 
 
 _choices = lru_cache(maxsize=2)(choices_of)
@@ -50,10 +53,10 @@ def best_fit(setup: Setup, choices: Choices) -> Twin:
     held = (choices.round + choices.seed) % HELD_OUT == 0
     taught, judging = choices.only(~held), choices.only(held)
     rules = [fit_rule(id_, choices) for id_ in choices.by_rule]
-    model = fit_model(taught, every_cue(setup))
+    model = fit_model(taught, every_cue(setup, choices))
     rule = max(rules, key=lambda it: total_gain(it, choices), default=None)
     if rule and total_gain(rule, judging) > total_gain(model, judging) - RULES_START:
         return rule if clearly_beats(gains(rule, choices), 0) else None
     if not clearly_beats(gains(model, judging), 0):
         return None
-    return fit_model(choices, every_cue(setup), [model.prior_weight])
+    return fit_model(choices, every_cue(setup, choices), [model.prior_weight])

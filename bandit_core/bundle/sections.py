@@ -7,6 +7,7 @@ from bandit_core.analysis.adjusting import adjust
 from bandit_core.analysis.compare import compare
 from bandit_core.analysis.names import distinct_names
 from bandit_core.analysis.planned import StudyResult
+from bandit_core.analysis.roster import roster
 from bandit_core.errors import InputError
 from bandit_core.policies.comparators import COMPARATORS
 from bandit_core.report.runs import log_notice
@@ -59,9 +60,8 @@ def sections_of(
     if groups := compare(run for run in contents.runs if not run.study):
         groups = [adjust(store, it.against(comparators)) if adjusted else it for it in groups]
         names = distinct_names([group.player for group in groups])
-        sections.append(
-            Section(StudyResult(groups, names, {it.setup: it.setup.label for it in groups}))
-        )
+        setup_names = {it.setup: it.setup.label for it in groups}
+        sections.append(Section(StudyResult(groups, names, setup_names, roster=roster(store))))
     return [replace(it, result=_against(it.result, comparators)) for it in sections]
 
 

@@ -3,15 +3,14 @@
 import json
 
 from bandit_core.models import keys
-from bandit_core.players import read_player
+from bandit_core.players import read_player, unnamed
 from bandit_core.store import Store
 from bandit_core.store.records import Study
 
 
 def _accounts_of(study: Study) -> set[str]:
-    players = json.loads(study.frozen)["plan"]["players"]
-    tables = ({key: it for key, it in table.items() if key != "name"} for table in players)
-    return {read_player(table).account for table in tables}
+    tables = json.loads(study.frozen)["plan"]["players"]
+    return {read_player(unnamed(table)).account for table in tables}
 
 
 def forget_key(store: Store, account: str, variable: str = "") -> None:

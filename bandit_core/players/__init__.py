@@ -8,7 +8,7 @@ from bandit_core.players.model import ModelPlayer
 from bandit_core.players.no_ai import ComparatorPlayer, NoAiPlayer, PersonPlayer
 from bandit_core.players.outside import OutsidePlayer
 from bandit_core.players.player import UNSET, Player
-from bandit_core.settings import settings_of
+from bandit_core.settings import Json, settings_of
 
 # The provider is the tag. Any other is a model's, which becomes an agent where it has tools.
 NO_AI: dict[str, type[NoAiPlayer]] = {"comparator": ComparatorPlayer, "person": PersonPlayer}
@@ -48,3 +48,8 @@ def read_player(record: Mapping[str, object]) -> Player:
             "A comparator, a person or an outside agent takes none of a model's settings."
         )
     return kind.read(record)
+
+
+def unnamed(table: Json) -> Json:
+    """A plan's table of a player or a prompt, less the name that the plan gives it."""
+    return {key: it for key, it in table.items() if key != "name"}

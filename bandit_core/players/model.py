@@ -43,7 +43,11 @@ class AiPlayer(Player, Instructions, Model):
 
     @property
     def label(self) -> str:
-        return _label(self)
+        return f"{self.model} ({', '.join(self.details)})"
+
+    @property
+    def details(self) -> list[str]:
+        return list(_details(self))
 
     @property
     def short_label(self) -> str:
@@ -195,9 +199,9 @@ def _growth(prompt: RoundPrompt) -> int:
 
 
 @lru_cache(maxsize=1_000)
-def _label(player: AiPlayer) -> str:
+def _details(player: AiPlayer) -> tuple[str, ...]:
     unusual = player.written().keys() - {"provider", "model", "base_url"}
     if player.max_tokens in (ROOM_TO_THINK, ROOM_TO_ANSWER):
         unusual.remove("max_tokens")
     words = setting_words({name: it for name, it in player.record().items() if name in unusual})
-    return f"{player.model} ({', '.join([player.endpoint, *words])})"
+    return player.endpoint, *words

@@ -96,6 +96,15 @@ class Player(BaseModel, ABC):
         return self.label
 
     @property
+    def details(self) -> list[str]:
+        """What tells it from another of the same short label."""
+        return []
+
+    def called(self, name: str) -> str:
+        """Under a name of the user's, which must not pass it off as a model."""
+        return name if self.server else f"{name} ({self.nature})"
+
+    @property
     def server(self) -> Model | None:
         """The model that it calls, if any."""
         return None

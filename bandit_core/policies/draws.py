@@ -15,6 +15,7 @@ class Draws:
     """
 
     def __init__(self, comparator: str, seeds: Sequence[int], arms: int) -> None:
+        self.seeds = seeds
         self._numbers = self._in_blocks(PLAYERS_DRAWS + comparator, seeds, arms)
 
     @staticmethod

@@ -56,7 +56,7 @@ class RoundPrompt(Prompt):
                 f"Readers come in {setup.segments} segments, and an arm's click rate may differ "
                 "between them. You are told each round's segment."
             )
-            if self.variant.history == "table":
+            if self.variant.has_table:
                 said.append("A segment's column shows clicks/readers for that segment alone.")
         if self.variant.names != "hidden":
             said.append(
@@ -66,7 +66,7 @@ class RoundPrompt(Prompt):
 
     def _feedback(self) -> str:
         setup, variant = self.setup, self.variant
-        in_a_table = variant.history == "table"
+        in_a_table = variant.has_table
         if setup.only_clicks:
             said = ["Only clicks are reported. A pull that has brought none so far is silent."]
             said += ["Click rates count every pull, silent ones too."] * in_a_table
@@ -85,7 +85,8 @@ class RoundPrompt(Prompt):
 
     def _task(self) -> str:
         variant = self.variant
-        given = "a table of" if variant.history == "table" else "a line for each pull of"
+        given = "a table of" if variant.has_table else "a line for each pull of"
+        given = "a report on" if variant.round_template and not variant.has_table else given
         wanted, choice = "choose one arm", '"arm": <arm number>'
         if variant.answer == "distribution":
             wanted = "give each arm a probability, from which one arm is drawn"

@@ -89,6 +89,12 @@ class Variant(Instructions, Named):
         return self
 
     @property
+    def has_table(self) -> bool:
+        if self.round_template:
+            return "table" in placeholders_in(self.round_template)
+        return self.history == "table"
+
+    @property
     def reads_history(self) -> bool:
         """Whether it shows single pulls, and so grows during an episode."""
         in_template = set(placeholders_in(self.round_template)) & set(NEED_A_HISTORY)

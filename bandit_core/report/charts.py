@@ -15,6 +15,7 @@ from altair.utils.schemapi import disable_debug_mode
 from bandit_core.analysis.baselines import Baseline
 from bandit_core.analysis.compare import Difference
 from bandit_core.analysis.intervals import MIN_SEEDS, bounds, t_margin
+from bandit_core.analysis.roster import ShortName
 from bandit_core.policies.comparators import COMPARATORS
 from bandit_core.report.frames import frame
 from bandit_core.report.looks import COLOURS, GREY, PLAYER_DASHES, STROKES, player_colour, spread
@@ -24,16 +25,17 @@ from bandit_core.worlds.streams import Floats
 Chart = alt.Chart | alt.LayerChart | alt.FacetChart
 
 MAX_POINTS = 200  # on one line
-LABEL_WIDTH, LABEL_HEIGHT = 145, 14
+FONT, LABEL_HEIGHT = 13, 14  # pixels
+LONGEST_LABEL = 30  # characters
 BOUNDS = ("low", "high", "t_low", "t_high")
 
 disable_debug_mode()  # or Altair checks each part against its schema as it is made
 
 
-def styled(chart: Chart) -> Chart:
+def styled(chart: Chart, font: int = FONT) -> Chart:
     """With type that reads from the back of a room."""
-    axes = {"labelFontSize": 13, "titleFontSize": 14, "labelPadding": 5, "titlePadding": 8}
-    chart["config"] = {"axisX": axes, "axisY": axes, "legend": {"labelFontSize": 13}}
+    axes = {"labelFontSize": font, "titleFontSize": font + 1, "labelPadding": 5, "titlePadding": 8}
+    chart["config"] = {"axisX": axes, "axisY": axes, "legend": {"labelFontSize": font}}
     # Checking the whole against the schema takes up to half of a rerun, so only the tests do it.
     vars(chart)["to_dict"] = partial(chart.to_dict, validate=False)
     return chart
@@ -49,17 +51,29 @@ def as_svg(chart: Chart, width: int = 680) -> str:
     return vl_convert.vegalite_to_svg(spec | size, allowed_base_urls=[])
 
 
+def _places(names: Sequence[str]) -> dict[str, int]:
+    """Of the players among these. One with a short name has the same in every chart."""
+    players = (name for name in names if name not in COLOURS)
+    return {it: it.place if isinstance(it, ShortName) else at for at, it in enumerate(players)}
+
+
 def colour(names: Sequence[str]) -> alt.Color:
-    players = [name for name in names if name not in COLOURS]
-    colours = [COLOURS.get(name) or player_colour(players.index(name)) for name in names]
-    scale = alt.Scale(domain=list(names), range=colours)
+    places = _places(names)
+    colours = [COLOURS.get(name) or player_colour(places[name]) for name in names]
+    scale = alt.Scale(domain=list(map(str, names)), range=colours)
     return alt.Color("name:N", scale=scale, legend=None)
 
 
 def dashes(names: Sequence[str]) -> alt.StrokeDash:
     players = cycle(PLAYER_DASHES)
     strokes = [STROKES.get(name) or next(players) for name in names]
-    return alt.StrokeDash("name:N", scale=alt.Scale(domain=list(names), range=strokes), legend=None)
+    scale = alt.Scale(domain=list(map(str, names)), range=strokes)
+    return alt.StrokeDash("name:N", scale=scale, legend=None)
+
+
+def label_width(names: Sequence[str], font: int = FONT) -> int:
+    """The room for the lines' names, in pixels."""
+    return round(font * (1 + 0.56 * min(max(map(len, names)), LONGEST_LABEL)))
 
 
 def round_axis(horizon: int, margin: int) -> alt.X:
@@ -69,19 +83,20 @@ def round_axis(horizon: int, margin: int) -> alt.X:
 
 
 def regret_curves(
-    curves: Mapping[str, Floats], horizon: int, top: float = 0, height: int = 320
+    curves: Mapping[str, Floats], horizon: int, top: float = 0, height: int = 320, font: int = FONT
 ) -> Chart:
     """Mean curves, banded where there are enough seeds. As a run grows only the data change."""
     names = list(curves)
+    margin = label_width(names, font)
     lines = [_line(name, np.pad(curve, ((0, 0), (1, 0)))) for name, curve in curves.items()]
     ends = pd.concat([line.tail(1) for line in lines])
     top = max(top, ends["high"].max(), 1)
-    ends["label_at"] = spread(ends["regret"].tolist(), top * LABEL_HEIGHT / (height - 90), top)
+    ends["label_at"] = spread(ends["regret"].tolist(), top * (font + 1) / (height - 7 * font), top)
     data = pd.concat([*(line.iloc[:-1] for line in lines), ends]).assign(top=top)
 
     y_title = "Regret (reward given up)"
     base = alt.Chart().encode(
-        round_axis(horizon, LABEL_WIDTH),
+        round_axis(horizon, margin),
         colour(names),
     )
     return alt.layer(
@@ -96,7 +111,7 @@ def regret_curves(
                 alt.Tooltip("regret:Q", format=".1f"),
             ],
         ),
-        base.mark_text(align="left", dx=6, fontSize=13, fontWeight=600, limit=LABEL_WIDTH - 6)
+        base.mark_text(align="left", dx=6, fontSize=font, fontWeight=600, limit=margin - 6)
         .encode(alt.Y("label_at:Q", title=y_title), alt.Text("name:N"))
         .transform_filter("isValid(datum.label_at)"),
         # Unseen, but holds the axis still while the lines grow.

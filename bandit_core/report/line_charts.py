@@ -12,7 +12,7 @@ from bandit_core.analysis.intervals import bounds
 from bandit_core.analysis.planned import StudyResult
 from bandit_core.analysis.trends import comparator_regrets, regrets, shared_seeds
 from bandit_core.policies.comparators import COMPARATORS
-from bandit_core.report.charts import LABEL_HEIGHT, LABEL_WIDTH, MAX_POINTS, Chart, colour, dashes
+from bandit_core.report.charts import LABEL_HEIGHT, MAX_POINTS, Chart, colour, dashes, label_width
 from bandit_core.report.looks import spread
 from bandit_core.report.study import short_names
 from bandit_core.settings import Json
@@ -24,7 +24,7 @@ HEIGHT = 320
 
 def sweep_chart(result: StudyResult, sweep: Sweep, comparators: Sequence[str]) -> Chart | None:
     """The first comparator is the primary one. None until a seed is complete at every value."""
-    rows, played, short = [], set[int](), short_names(result.names)
+    rows, played, short = [], set[int](), short_names(result)
 
     def point(name: str, setup_value: float, estimates: Estimates) -> Json:
         found = adjusted(estimates)
@@ -48,7 +48,8 @@ def sweep_chart(result: StudyResult, sweep: Sweep, comparators: Sequence[str]) -
     data = pd.DataFrame(rows).astype({"low": float, "high": float})
     title = "Adjusted regret" if result.adjusted else "Regret"
     x = (sweep.setting, setup_settings()[sweep.setting].label)
-    return _named_lines(data, x, ("regret", title), with_intervals=True)
+    names = list(dict.fromkeys(row["name"] for row in rows))
+    return _named_lines(data, names, x, ("regret", title), with_intervals=True)
 
 
 def by_round_chart(curves: Mapping[str, Floats], field: str, title: str) -> Chart:
@@ -56,25 +57,31 @@ def by_round_chart(curves: Mapping[str, Floats], field: str, title: str) -> Char
     for name, curve in curves.items():
         rounds = np.unique(np.linspace(0, len(curve) - 1, MAX_POINTS).round().astype(int))
         frames.append(pd.DataFrame({"name": name, "round": rounds + 1, field: curve[rounds]}))
-    return _named_lines(pd.concat(frames, ignore_index=True), ("round", "Round"), (field, title))
+    data = pd.concat(frames, ignore_index=True)
+    return _named_lines(data, list(curves), ("round", "Round"), (field, title))
 
 
 def _named_lines(
-    data: pd.DataFrame, x: tuple[str, str], y: tuple[str, str], with_intervals: bool = False
+    data: pd.DataFrame,
+    names: Sequence[str],
+    x: tuple[str, str],
+    y: tuple[str, str],
+    with_intervals: bool = False,
 ) -> Chart:
     """`x` and `y` are each a column and its title."""
-    names, (across, _), (up, title) = list(dict.fromkeys(data["name"])), x, y
+    (across, _), (up, title) = x, y
     ends = data.sort_values(across, kind="stable").groupby("name").tail(1)
     top = float(data.filter([up, "high"]).max().max()) or 1
     gap = top * LABEL_HEIGHT / (HEIGHT - 70)
     data = data.assign(label_at=pd.Series(spread(ends[up].tolist(), gap, top), ends.index))
-    scale = alt.Scale(nice=False, zero=False, range=[8, alt.ExprRef(f"width - {LABEL_WIDTH}")])
+    margin = label_width(names)
+    scale = alt.Scale(nice=False, zero=False, range=[8, alt.ExprRef(f"width - {margin}")])
     base = alt.Chart().encode(
         alt.X(f"{across}:Q", title=x[1], scale=scale, axis=alt.Axis(tickCount=5)), colour(names)
     )
     layers = [
         base.mark_line(strokeWidth=2.2).encode(alt.Y(f"{up}:Q", title=title), dashes(names)),
-        base.mark_text(align="left", dx=8, fontSize=13, fontWeight=600, limit=LABEL_WIDTH - 8)
+        base.mark_text(align="left", dx=8, fontSize=13, fontWeight=600, limit=margin - 8)
         .encode(alt.Y("label_at:Q", title=title), alt.Text("name:N"))
         .transform_filter("isValid(datum.label_at)"),
     ]

@@ -76,6 +76,10 @@ def _design(section: Section, study: StudyFacts) -> Iterator[Part]:
     result, seeds = section.result, study.seeds
     yield f"Each player played seeds {seeds[0]} to {seeds[-1]} of these set-ups: "
     yield "; ".join(f"({n}) {_setup_text(it)}" for n, it in enumerate(result.setups, start=1))
+    for player, name in result.names.items():
+        own = [result.setups.index(it.setup) + 1 for it in result.groups if it.player == player]
+        if len(own) < len(result.setups):
+            yield f"; but {name} played only {', '.join(f'({n})' for n in own)}"
     drawn = (id_ for setup in result.setups for id_ in drawn_comparators(section, setup))
     yield ". Comparators played the same episodes. Those shown are "
     for at, id_ in enumerate(dict.fromkeys(drawn)):

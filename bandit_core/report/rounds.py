@@ -4,7 +4,6 @@ from collections.abc import Iterator
 
 import numpy as np
 
-from bandit_core.play.replay import require_its_episode
 from bandit_core.report.rows import Row
 from bandit_core.store import Store
 from bandit_core.store.records import Run
@@ -17,7 +16,7 @@ COLUMNS = (
 
 
 def round_rows(store: Store, run: Run) -> Iterator[Row]:
-    require_its_episode(run)
+    same = run.fingerprint == run.setup.fingerprint(run.seed)  # or only the moves are known
     game, arms = run.setup.start(run.seed), run.arms_by_label
     best = game.episode.means[0].argmax(axis=1).tolist()
     names, segment_names = run.setup.names, run.setup.segment_names
@@ -25,7 +24,9 @@ def round_rows(store: Store, run: Run) -> Iterator[Row]:
     for move in store.moves(run.id):
         game.pull(np.array([arms[move.arm]]))
         delay = int(game.last_delays[0])
-        segment = None if game.segments is None else int(game.segments[0, move.round - 1])
+        segment = (
+            None if game.segments is None or not same else int(game.segments[0, move.round - 1])
+        )
         yield {
             "run": run.id,
             "round": move.round,
@@ -33,13 +34,15 @@ def round_rows(store: Store, run: Run) -> Iterator[Row]:
             "label": move.arm,
             "reward": move.reward,
             "regret": move.regret,
-            "delay": delay if delay < run.setup.horizon else None,
+            "delay": delay if same and delay < run.setup.horizon else None,
             "fallback": move.fallback,
-            "best_arm": best[move.round - 1],
+            "best_arm": best[move.round - 1] if same else None,
             "name": names[arms[move.arm]] if names else None,
             "shown_name": shown[move.arm] if shown else None,
             "segment": segment,
-            "segment_name": segment_names[segment or 0] if segment_names else None,
+            "segment_name": segment_names[segment]
+            if segment_names and segment is not None
+            else None,
             "outside_agent": run.player.outside,
             "uid": run.uid,
         }

@@ -1,18 +1,18 @@
 """A study's verdict as tables and sentences."""
 
-from collections.abc import Mapping
+import re
 
 from bandit_core.analysis.compare import Difference, Group
 from bandit_core.analysis.planned import Comparison, StudyResult
+from bandit_core.analysis.roster import ShortName
 from bandit_core.models.prices import dollars
-from bandit_core.players.player import Player
 from bandit_core.policies.comparators import COMPARATORS
 from bandit_core.report.figures import p_text
 from bandit_core.report.summary import difference_cells, measures_row, warnings
 from bandit_core.store.records import Cap
 from bandit_core.worlds.setup import Setup
 
-SHORT_NAME = 20  # characters
+SHORT_NAME = 30  # characters
 
 
 def comparison_rows(result: StudyResult, setup: Setup) -> list[dict[str, str]]:
@@ -39,18 +39,28 @@ def _sides(found: Comparison) -> dict[str, str]:
     return {"Player": found.player, "Against": found.against, "Seeds": str(seeds)}
 
 
-def short_names(names: Mapping[Player, str]) -> dict[str, str]:
-    """For charts. A name that would not fit, or that is a comparator's, stands as a number."""
-    taken = {comparator.name for comparator in COMPARATORS.values()}
-    return {
-        name: name if len(name) <= SHORT_NAME and name not in taken else f"Player {n}"
-        for n, name in enumerate(dict.fromkeys(names.values()), start=1)
-    }
+def short_names(result: StudyResult) -> dict[str, ShortName]:
+    """For charts, by full name. One that would not fit, or that is taken, stands as a number."""
+    # A model's id is left out where every model in the study is the same one.
+    models = {it.model for it in result.names if it.server}
+    shared = f"{models.pop()}, " if len(models) == 1 else ""
+    taken, found = {it.name for it in COMPARATORS.values()}, dict[str, ShortName]()
+    for player, name in result.names.items():
+        if name in found:
+            continue
+        known = result.roster[player]
+        short = known if name == player.label else name
+        short = short.removeprefix(shared) if len(short) > SHORT_NAME else short
+        if len(short) > SHORT_NAME or short in taken or re.fullmatch(r"Player \d+", short):
+            short = f"Player {len(found) + 1}"
+        taken.add(short)
+        found[name] = ShortName(short, known.place)
+    return found
 
 
 def counted_groups(result: StudyResult, setup: Setup) -> dict[str, Group]:
     """By short name."""
-    numbers = short_names(result.names)
+    numbers = short_names(result)
     own = (group for group in result.groups if group.setup == setup and group.runs)
     return {numbers[result.names[group.player]]: group for group in own}
 
@@ -65,11 +75,13 @@ def numbered_measures(result: StudyResult, setup: Setup) -> list[dict[str, str]]
 
 def numbered_pairs(result: StudyResult, setup: Setup) -> dict[str, Difference]:
     """The comparisons that have data, under short names."""
-    numbers, pairs = short_names(result.names), {}
+    numbers, pairs = short_names(result), dict[str, Difference]()
     for it in result.comparisons:
         if it.setup == setup and it.difference:
             rival = numbers.get(it.rival, it.rival) + it.against.removeprefix(it.rival)
-            pairs[f"{numbers[it.player]} - {rival}"] = it.difference
+            pairs[ShortName(f"{numbers[it.player]} - {rival}", numbers[it.player].place)] = (
+                it.difference
+            )
     return pairs
 
 

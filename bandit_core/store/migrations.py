@@ -188,5 +188,6 @@ MIGRATIONS = [
     CREATE TRIGGER total_bad_arms AFTER INSERT ON calls WHEN new.outcome = 'bad_arm' BEGIN
         UPDATE runs SET bad_arms = bad_arms + 1 WHERE id = new.run;
     END;
+    CREATE TABLE nicknames (player TEXT PRIMARY KEY, name TEXT NOT NULL) WITHOUT ROWID;
     """,
 ]

@@ -19,6 +19,7 @@ from bandit_core.models.messages import Call, ToolUse, now
 from bandit_core.players.player import Player
 from bandit_core.store.budgets import Budgets
 from bandit_core.store.database import Database
+from bandit_core.store.nicknames import Nicknames
 from bandit_core.store.ownership import Owners
 from bandit_core.store.records import (
     STOPS,
@@ -70,6 +71,7 @@ class Store:
         self.home = home or default_home()
         self.db = db or Database(self.home / FILE)
         self.budgets, self.servers = Budgets(self.db), Servers(self.db)
+        self.nicknames = Nicknames(self.db)
         self._owners, self._rows = Owners(self.db), RunRows(self.db)
         self.studies = Studies(self.db, self.budgets, self._owners)
         self._kept_regrets = lru_cache(1_000)(self._read_regrets)  # moves are only appended

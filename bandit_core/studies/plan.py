@@ -15,7 +15,7 @@ from bandit_core.analysis.planned import ADJUSTED_RULE, PAIRED_RULE
 from bandit_core.errors import InputError, checked
 from bandit_core.models.keys import check_variable
 from bandit_core.play.caps import check_cap
-from bandit_core.players import make_player, read_player
+from bandit_core.players import make_player, read_player, unnamed
 from bandit_core.players.player import Player, setting_words
 from bandit_core.policies.comparators import playable
 from bandit_core.prompts.variant import Variant
@@ -139,7 +139,7 @@ def make_plan(given: Mapping[str, object]) -> Plan:
     if plan.fields.budget_usd is not None:
         for number, table in enumerate(plan.fields.players):
             with naming(f"players.{number}"):
-                check_cap(read_player(_unnamed(table)), plan.fields.budget_usd)
+                check_cap(read_player(unnamed(table)), plan.fields.budget_usd)
     uncapped = {name: it for name, it in given.items() if name not in CAPS}
     source = plan_id(json.dumps(uncapped, sort_keys=True, default=str))
     return replace(
@@ -151,7 +151,7 @@ def _key_variables(tables: list[Json]) -> dict[str, str]:
     found: dict[str, str] = {}
     for number, table in enumerate(tables):
         if "api_key_env" in table:
-            player, name = _new_player(_unnamed(table)), table["api_key_env"]
+            player, name = _new_player(unnamed(table)), table["api_key_env"]
             with naming(f"players.{number}"):
                 check_variable(player.server, name)
                 if (
@@ -168,7 +168,7 @@ def _plan(given: Mapping[str, object], to_player: Callable[[Json], Player]) -> P
     players, tables = [], []
     for number, table in enumerate(fields.players):
         with naming(f"players.{number}"):
-            players.append((name_in(table), to_player(_unnamed(table))))
+            players.append((name_in(table), to_player(unnamed(table))))
     for number, table in enumerate(fields.setups):
         with naming(f"setups.{number}"):
             tables.append(read_setup_table(table))
@@ -188,10 +188,6 @@ def _plan(given: Mapping[str, object], to_player: Callable[[Json], Player]) -> P
     }
     design = Design(tuple(groups), seeds, fields.primary, names, setup_names, sweeps)
     return Plan(fields.model_copy(update=filled), design)
-
-
-def _unnamed(table: Json) -> Json:
-    return {key: it for key, it in table.items() if key != "name"}
 
 
 def _playable_in_all(setups: Iterable[Setup]) -> list[str]:
@@ -222,7 +218,7 @@ def _groups(
     for number, (name, player) in enumerate(players):
         for index, variant in enumerate(fields.prompts):
             with naming(f"players.{number}" + (f" with prompts.{index}" if index else "")):
-                settings = _unnamed(only_set(variant.model_dump()))
+                settings = unnamed(only_set(variant.model_dump()))
                 varied = player.varied(settings | {"shuffle_labels": fields.shuffle_labels})
                 prompt = name_in({"name": variant.name}) if player.server else ""
                 if name and not prompt and player.server:

@@ -1,5 +1,6 @@
 """The smallest difference that a study can show, from how its players vary between seeds."""
 
+import math
 from collections.abc import Sequence
 from dataclasses import dataclass
 
@@ -32,9 +33,13 @@ class Power:
     measured: int  # how many of the spreads are the players' own
 
     def detectable(self, seeds: int, setup: Setup | None = None) -> float | None:
-        """For the group that varies most: on this set-up, or on any."""
-        own = (it for on, spreads in self.spreads.items() if setup in (None, on) for it in spreads)
-        return detectable(max(it.on(seeds) for it in own), seeds, max(self.comparisons, 1))
+        """For the comparison that varies most: on this set-up, or on any.
+
+        Where there are two groups or more, that is the one between the two that vary most.
+        """
+        own = (spreads for on, spreads in self.spreads.items() if setup in (None, on))
+        widest = max(math.hypot(*sorted(it.on(seeds) for it in spreads)[-2:]) for spreads in own)
+        return detectable(widest, seeds, max(self.comparisons, 1))
 
 
 def power_of(store: Store, plan: Plan, rule: int) -> Power:

@@ -79,5 +79,5 @@ def read_setup_table(table: Json) -> SetupTable:
     names = {it: f"{name}, {words} {by_setup[it]:g}" if name else it.label for it in setups}
     shared = {key: it for key, it in written(setups[0]).items() if key != setting}
     filled = named(table, shared | {"sweep": {setting: list(by_setup.values())}})
-    unnamed = f"{setups[0].label}, and the same with {words} up to {values[-1]:g}"
-    return SetupTable(filled, names, Sweep(name or unnamed, setting, by_setup))
+    whole = f"{setups[0].label}, and the same with {words} up to {values[-1]:g}"
+    return SetupTable(filled, names, Sweep(name or whole, setting, by_setup))

@@ -156,6 +156,10 @@ class Delay(Part):
         return self.delay in WITH_SLOW_ARMS and self.slow_arms == "best" and slower
 
     @property
+    def is_fixed(self) -> bool:
+        return self.delay == "fixed"
+
+    @property
     def loses_the_best(self) -> bool:
         return self.delay == "loss" and self.slow_arms == "best"
 

@@ -1,11 +1,12 @@
 """The names that a player is shown for the arms."""
 
+from collections.abc import Sequence
 from typing import TYPE_CHECKING, Literal
 
 import numpy as np
 
 from bandit_core.worlds.episode import arms_by_label
-from bandit_core.worlds.streams import Stream
+from bandit_core.worlds.streams import Ints, Stream
 
 if TYPE_CHECKING:
     from bandit_core.worlds.playable import Playable
@@ -13,15 +14,21 @@ if TYPE_CHECKING:
 Naming = Literal["hidden", "shown", "shuffled"]
 
 
+def name_order(arms: int, seeds: Sequence[int], shuffle_labels: bool, naming: Naming) -> Ints:
+    """Whose name each label bears, by seed: -1 if hidden. Shuffled, they are dealt at random."""
+    if naming == "hidden":
+        return np.full((len(seeds), arms), -1)
+    whose = np.tile(np.arange(arms), (len(seeds), 1))
+    if naming == "shuffled":
+        whose = Stream("names", seeds).permutation(arms)
+    return np.take_along_axis(whose, arms_by_label(seeds, arms), 1) if shuffle_labels else whose
+
+
 def shown_names(
     setup: "Playable", seed: int, shuffle_labels: bool, naming: Naming
 ) -> tuple[str, ...]:
-    """By label. Shuffled, they are dealt to the arms at random, whatever their rates."""
+    """By label."""
     if naming == "hidden" or not setup.names:
         return ()
-    whose = np.arange(setup.arms)
-    if naming == "shuffled":
-        whose = Stream("names", [seed]).permutation(setup.arms)[0]
-    if shuffle_labels:
-        whose = whose[arms_by_label([seed], setup.arms)[0]]
+    [whose] = name_order(setup.arms, [seed], shuffle_labels, naming)
     return tuple(setup.names[arm] for arm in whose)

@@ -67,7 +67,7 @@ class Observation:
 
     @property
     def trials(self) -> Floats:
-        """The readers that `reward` is out of. Where only clicks are reported, silence is a miss."""
+        """The readers that `reward` is out of. With only clicks reported, silence is a miss."""
         if self.ripe is not None:
             return np.maximum(self.pulls * self.readers, self.reward)
         return self.reported if self.readers == 1 else self.reported * self.readers

@@ -12,12 +12,13 @@ from tests import players
 from tests.players import play
 
 DEFAULT = make_setup({})
+FIXED = make_setup({"delay": "fixed"})
 
 
-def claims(player, lapse, seeds, together=1):
-    runs, _ = play(player, DEFAULT, seeds, lapse)
+def claims(player, lapse, seeds, together=1, setup=DEFAULT):
+    runs, _ = play(player, setup, seeds, lapse)
     groups = [tuple(runs[at : at + together]) for at in range(0, len(runs), together)]
-    return [how_it_chooses(DEFAULT, group)[1].claim for group in groups]
+    return [how_it_chooses(setup, group)[1].claim for group in groups]
 
 
 def named(player, lapse, seeds, together=1):
@@ -29,6 +30,15 @@ def named(player, lapse, seeds, together=1):
 def test_players_that_ignore_pending_pulls_seldom_get_a_claim():
     found = [claims(it, lapse, range(1)) for it in players.IGNORE_PENDING for lapse in (0, 0.3)]
     assert np.mean(found) <= 0.05
+
+
+@pytest.mark.parametrize("player", players.BY_THEIR_OWN_PAST)
+def test_a_habit_is_not_taken_for_reading_a_fixed_delay(player):
+    assert claims(player, 0.1, range(5), 5, FIXED) == [False]
+
+
+def test_reading_silence_as_failure_is_found_under_a_fixed_delay_too():
+    assert claims(players.pending_as_miss, 0.1, range(5), 5, FIXED) == [True]
 
 
 @pytest.mark.parametrize(

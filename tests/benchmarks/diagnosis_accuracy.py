@@ -4,11 +4,12 @@ import numpy as np
 
 from bandit_core.policies.chances import candidates
 from tests import players
-from tests.analysis.test_delay_claims import claims, named
+from tests.analysis.test_delay_claims import FIXED, claims, named
 from tests.analysis.test_diagnosis import BUILT, DEFAULT, NEAR_UNIFORM, diagnosed, rate, signs
 from tests.benchmarks.line import Line
 
 LAPSES = (0, 0.1, 0.3)
+BOTH = (DEFAULT, FIXED)
 
 
 def _share(work, found, least=0.0, most=1.0):
@@ -21,6 +22,8 @@ def from_runs(folder):
     for work, seeds, together in (("one run", 12, 1), ("five seeds", 15, 5)):
         found = [claims(*it, range(seeds), together) for it in ignoring]
         yield _share(f"A claim about delay from {work}, where there is none", found, most=0.05)
+    found = [claims(it, 0.1, range(20), 20, on) for it in players.IGNORE_PENDING for on in BOTH]
+    yield _share("The same from 20 seeds, under Pareto and fixed delays", found, most=0.05)
     for player, name in (
         (players.try_once, "greedy"),
         (players.pending_as_miss, "pending-as-miss"),

@@ -66,7 +66,7 @@ def with_the_paired_verdict(recorded):
 def without_advice_on_a_log(recorded):
     """The warning of too few clicks now suggests a number of readers, and has company."""
     for group in (*recorded["groups"], *recorded["groups_with_no_counted_run"]):
-        del group["warnings"]
+        group.pop("warnings", None)
 
 
 def with_the_same_fits(found, recorded):

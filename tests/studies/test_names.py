@@ -127,6 +127,6 @@ def test_counts_are_typed_on_setup_which_suggests_the_readers():
     app.text_area(key="typed log").set_value(
         "headline,impressions,clicks\nA,9000,90\nB,9000,140"
     ).run()
-    button(app, "Use 100 readers a pull").click().run()
-    assert app.number_input(key="readers_per_pull").value == 100
+    button(app, "Use 1,000 readers a pull").click().run()
+    assert app.number_input(key="readers_per_pull").value == 1_000
     assert "too few clicks" not in all_text(app)

@@ -54,8 +54,8 @@ def test_a_pulls_clicks_are_binomial_up_to_the_most_readers():
     game = Game(make_setup({"rates": [0, 0.02, 1], "readers_per_pull": 100_000}), range(2_000))
     for arm in range(3):
         game.pull(np.full(2_000, arm))
-    assert game.rewards.mean(axis=0) == pytest.approx([0, 2_000, 100_000], abs=3)
-    assert game.rewards.var(axis=0) == pytest.approx([0, 1_960, 0], rel=0.1)
+    assert game.rewards[:, :3].mean(axis=0) == pytest.approx([0, 2_000, 100_000], abs=3)
+    assert game.rewards[:, :3].var(axis=0) == pytest.approx([0, 1_960, 0], rel=0.1)
 
 
 @given(with_readers, seeds, st.data())
