@@ -48,6 +48,8 @@ def test_the_examples_print_what_the_page_shows(page, tmp_path, monkeypatch, cap
     for language, block in blocks:
         if language == "toml":  # its first line names its file
             Path(block.split()[1]).write_text(block, "utf-8")
+        elif language == "csv":
+            Path("counts.csv").write_text(block, "utf-8")
         elif language == "python":  # the next block is its output
             exec(block, {})
             assert_prints(block, next(blocks)[1], capfd.readouterr().out)

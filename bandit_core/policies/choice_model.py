@@ -52,7 +52,8 @@ class Memory:
     """Turns observations into states. Show it every round once, in order."""
 
     def __init__(self, names: Ints) -> None:
-        self._names, self._traces = 1.0 * names, [np.zeros(names.shape) for _ in DECAYS]
+        self._names = names.astype(np.float64)
+        self._traces = [np.zeros(names.shape) for _ in DECAYS]
         self._before: Observation | None = None
         self._newest: Floats = np.zeros(1)
 

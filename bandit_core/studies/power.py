@@ -31,15 +31,18 @@ class Power:
     spreads: dict[Setup, list[Spread]]  # of each group's difference from the primary comparator
     comparisons: int
     measured: int  # how many of the spreads are the players' own
+    adjusted: bool
 
     def detectable(self, seeds: int, setup: Setup | None = None) -> float | None:
-        """For the comparison that varies most: on this set-up, or on any.
-
-        Where there are two groups or more, that is the one between the two that vary most.
-        """
+        """For the comparison that varies most: on this set-up, or on any."""
         own = (spreads for on, spreads in self.spreads.items() if setup in (None, on))
-        widest = max(math.hypot(*sorted(it.on(seeds) for it in spreads)[-2:]) for spreads in own)
+        widest = max(_widest([it.on(seeds) for it in spreads], self.adjusted) for spreads in own)
         return detectable(widest, seeds, max(self.comparisons, 1))
+
+
+def _widest(spreads: list[float], adjusted: bool) -> float:
+    """Two adjusted players each bring their own spread to the difference between them."""
+    return math.hypot(*sorted(spreads)[-2:]) if adjusted else max(spreads)
 
 
 def power_of(store: Store, plan: Plan, rule: int) -> Power:
@@ -53,7 +56,7 @@ def power_of(store: Store, plan: Plan, rule: int) -> Power:
             spread = _adjusted_spread(store, player, setup, primary, earlier)
         spreads.setdefault(setup, []).append(spread)
         measured += bool(earlier) or (rule >= ADJUSTED_RULE and bool(player.comparator))
-    return Power(spreads, count_comparisons(plan.design, rule), measured)
+    return Power(spreads, count_comparisons(plan.design, rule), measured, rule >= ADJUSTED_RULE)
 
 
 def _earlier_runs(store: Store, player: Player, setup: Setup) -> list[Run]:

@@ -93,3 +93,12 @@ def test_the_preview_warns_of_a_study_that_can_show_nothing(store, server):
     assert "no player can differ from the primary comparator by more than 0.1" in caution
     assert preview(store, plan_for(server, seeds=20)).cautions == []
     assert "compares nothing" in preview(store, no_ai("thompson")).cautions[0]
+
+
+def test_the_preview_allows_for_the_spread_of_both_players(store, server):
+    def spread(models):
+        plan = plan_for(server, players=[player_table(server, model=it) for it in models], seeds=20)
+        return preview(store, plan).detectable
+
+    # From a t table, for one comparison and for three, on 19 degrees of freedom at 80% power.
+    assert spread("ab") / spread("a") == pytest.approx(2**0.5 * 3.486 / 2.954, rel=0.001)

@@ -18,7 +18,7 @@ from bandit_core.errors import InputError
 from bandit_core.report.latex import READABLE, latex_table
 from bandit_core.shipped import READY_PLANS
 from bandit_core.studies.plan import make_plan, thaw
-from bandit_core.studies.plan_file import read_plan, ready_plans
+from bandit_core.studies.plan_file import logs_in, read_plan, ready_plans
 from tests.bundles import files_of
 from tests.loopback import Loopback, choose
 from tests.needs import require
@@ -136,7 +136,7 @@ def test_a_plan_names_a_log_beside_itself_and_its_delays_are_recorded_as_the_log
 
 @pytest.mark.parametrize("file", sorted(READY_PLANS.iterdir()), ids=lambda it: it.stem)
 def test_a_ready_plan_takes_a_model_and_is_read_back_as_it_was_frozen(file, server):
-    ready = ready_plans()[read_plan(file.read_bytes()).fields.name]
+    ready = ready_plans()[read_plan(file.read_bytes(), logs_in(READY_PLANS)).fields.name]
     plan = make_plan(ready | {"players": [player_table(server)]})
     assert thaw(plan.frozen()).design == plan.design == read_plan(plan.toml().encode()).design
 
