@@ -5,6 +5,26 @@ from contextlib import contextmanager
 
 from pydantic import ValidationError
 
+# By pydantic's type of error.
+WORDING = {
+    "greater_than_equal": "give {ge:,} or more",
+    "greater_than": "give more than {gt:,}",
+    "less_than_equal": "give {le:,} or less",
+    "less_than": "give less than {lt:,}",
+    "literal_error": "choose {expected}",
+    "missing": "it is needed. Add it",
+    "extra_forbidden": "there is no such setting here. Check its spelling, or leave it out",
+    "string_too_short": "fill it in",
+    "string_too_long": "shorten it to {max_length:,} characters",
+    "too_short": "give at least {min_length:,}",
+    "too_long": "give at most {max_length:,}",
+    "finite_number": "give an ordinary number",
+    "string_type": "give text",
+    **dict.fromkeys(["int_type", "int_parsing", "int_from_float"], "give a whole number"),
+    **dict.fromkeys(["float_type", "float_parsing"], "give a number"),
+    **dict.fromkeys(["bool_type", "bool_parsing"], "give true or false"),
+}
+
 
 class BanditError(Exception):
     """Shown as it is, with no traceback."""
@@ -28,5 +48,7 @@ def checked() -> Iterator[None]:
         for problem in error.errors():
             field = ".".join(str(part) for part in problem["loc"])
             message = problem["msg"].removeprefix("Value error, ").rstrip(".")
+            if problem["type"] in WORDING:
+                message = WORDING[problem["type"]].format(**problem.get("ctx", {}))
             lines.append(f"{field}: {message}." if field else f"{message}.")
         raise InputError("\n".join(lines)) from None

@@ -2,6 +2,8 @@ import streamlit as st
 
 from bandit_core.analysis.validation import SOURCES, Check, recompute
 from bandit_core.report.validation import CALIBRATED, check_rows, tally
+from bandit_core.tracked import tracked
+from bandit_core.ui.background import worked_out
 from bandit_core.ui.shell import open_page
 from bandit_core.ui.text import grid, notice, verbatim
 
@@ -34,12 +36,12 @@ with left:
     st.caption("Set `LLM_BANDIT_HOME` to keep it in another folder.")
 
 right.markdown("""
-### Why per-arm replay
+### Why players share their luck
 The k-th pull of an arm gets the same click and delay, whoever makes it. Players share their luck,
 so the difference between them on one seed is less noisy than either result.
 
-### Why a stateless prompt
-Every round is a fresh call. The cost is known in advance, any round can be checked alone, and the
+### Why each round is a fresh call
+The cost is known in advance, any round can be checked alone, and the
 model has what a comparator has. It cannot keep a plan from one round to the next.
 
 ### Why a conversation for restless machines
@@ -63,16 +65,18 @@ st.markdown("""
 """)
 
 st.header("Published results, recomputed here")
-verdict = st.empty()
+
+
+def every_source() -> dict[str, tuple[Check, ...]]:
+    return {source: recompute(source) for source in tracked(SOURCES, "Playing the episodes")}
+
+
+if found := worked_out("Recomputing", None, every_source):
+    every = [check for checks in found.values() for check in checks]
+    notice(tally(every), "info" if all(check.passed for check in every) else "error")
+    for source, checks in found.items():
+        within = sum(check.passed for check in checks)
+        with st.expander(f"{source}: {within} of {len(checks)} agree", within < len(checks)):
+            grid(check_rows(checks))
 st.caption(f"{CALIBRATED} The `validate` command prints the same.")
-found: list[Check] = []
-for source in SOURCES:
-    with st.spinner("Playing the episodes"):
-        checks = recompute(source)
-    found += checks
-    within = sum(check.passed for check in checks)
-    with st.expander(f"{source}: {within} of {len(checks)} agree", expanded=within < len(checks)):
-        grid(check_rows(checks))
-with verdict:
-    notice(tally(found), "good" if all(check.passed for check in found) else "error")
 st.page_link("pages/setup.py", label="Set up a run", icon=":material/arrow_forward:")

@@ -7,13 +7,13 @@ import streamlit as st
 from bandit_core.report.audit import COLUMNS, OUTCOMES, audit_rows
 from bandit_core.report.frames import frame
 from bandit_core.report.rows import csv_lines, json_lines
-from bandit_core.report.runs import run_name
 from bandit_core.report.servers import check_rows
 from bandit_core.store import CallFilter
 from bandit_core.ui.examples import empty_state
 from bandit_core.ui.rounds import show_call
+from bandit_core.ui.runs import run_names
 from bandit_core.ui.shell import open_page
-from bandit_core.ui.text import AI_LABEL, grid, notice
+from bandit_core.ui.text import AI_LABEL, IN_PART, grid, notice
 from bandit_core.ui.widgets import download
 
 PAGE_SIZE = 50
@@ -47,11 +47,12 @@ if not store.count_calls(CallFilter()):
         "Set up a run with a model",
     )
 
+names = run_names(store, list(runs.values()))
 run_side, outcome_side, decision_side = st.columns([2, 1, 1])
 chosen = run_side.multiselect(
     "Runs",
     list(runs)[::-1],
-    format_func=lambda id_: run_name(runs[id_]),
+    format_func=lambda id_: names[str(id_)],
     placeholder="All",
     key="runs",
     bind="query-params",
@@ -96,7 +97,7 @@ with st.container(horizontal=True, vertical_alignment="center"):
 
 skip = (page - 1) * PAGE_SIZE
 rows = frame(islice(audit_rows(store, only, skip), PAGE_SIZE))
-table = st.dataframe(
+table = st.container(key=IN_PART).dataframe(
     rows.assign(answer=rows["native"].where(rows["answer"] == "", rows["answer"]))[list(SHOWN)],
     column_config=SHOWN,
     hide_index=True,

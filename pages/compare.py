@@ -1,30 +1,33 @@
+from functools import partial
+
 import streamlit as st
 
 from bandit_core.analysis.compare import compare
-from bandit_core.analysis.curves import comparator_curves, run_curves
 from bandit_core.analysis.intervals import MIN_SEEDS
-from bandit_core.analysis.names import distinct_names
-from bandit_core.policies.comparators import COMPARATORS, playable
-from bandit_core.report.charts import differences_chart, regret_curves
-from bandit_core.report.luck import comparators_luck
-from bandit_core.report.summary import (
-    EXPLORATORY,
-    fallback_text,
-    headline_verdict,
-    measures_row,
-    paired_rows,
-    selection_text,
-    versus_rows,
-    warnings,
-)
+from bandit_core.analysis.leaderboard import leaderboard, player_standing
+from bandit_core.analysis.roster import roster
+from bandit_core.report.leaderboard import leaderboard_chart, verdict_sentence
+from bandit_core.report.summary import fallback_text, measures_row, selection_text, warnings
 from bandit_core.ui.charts import show
-from bandit_core.ui.examples import empty_state
+from bandit_core.ui.comparison import rename, show_curves, show_details
+from bandit_core.ui.examples import empty_state, offer_examples
 from bandit_core.ui.logs import show_arms
-from bandit_core.ui.luck import PAIRED, adjusted_groups, show_luck
-from bandit_core.ui.runs import recording_notice
+from bandit_core.ui.luck import adjusted_groups
+from bandit_core.ui.runs import recording_notice, why_not_shown
 from bandit_core.ui.shell import open_page
-from bandit_core.ui.text import grid, notice
+from bandit_core.ui.text import grid, lead, notice, small
 from bandit_core.ui.widgets import pick_from_address
+
+HOW_TO_READ = """
+**Regret** is the reward, such as clicks, that a player gave up by not always choosing the best arm.
+
+A **seed** is one episode's luck. Every player meets the same ones.
+
+Diamonds are the players. Grey dots are the **comparators**: textbook algorithms, with no AI.
+
+A bar is a 95% interval. A verdict needs the interval of the *difference* to exclude zero. It holds
+for this set-up only, and is exploratory, since a person chose the runs.
+"""
 
 store = open_page()
 runs = store.runs()
@@ -38,77 +41,51 @@ if not accepted:
     empty_state(store, "There is nothing to compare yet.", "setup", "Set up a run")
 
 # The address names a set-up and a player by one of their accepted runs.
-by_id = {str(run.id): run for run in reversed(accepted)}
+by_id, names = {str(run.id): run for run in accepted}, roster(store)
 opened = by_id.get(st.query_params.get("run", ""), accepted[-1])
-setups = {run.setup: run for run in [*accepted, opened]}
-setup_side, player_side = st.columns(2)
-with setup_side:
+with (pickers := st.container(horizontal=True, vertical_alignment="bottom")):
+    setups = {run.setup: run for run in [*accepted, opened]}
     labels = {str(run.id): setup.label for setup, run in setups.items()}
-    setup = by_id[pick_from_address("Set-up", "run", labels, str(opened.id))].setup
+    missing = partial(why_not_shown, store)
+    setup = by_id[pick_from_address("Set-up", "run", labels, str(opened.id), missing)].setup
 all_groups = compare(run for run in runs if run.setup == setup)
-names = distinct_names([group.player for group in all_groups])
 groups = {group.player: group for group in all_groups if group.runs}
 if not groups:
     notice("\n".join(map(selection_text, all_groups)), "warning")
     empty_state(store, "No run of this set-up counts.", "setup", "Set up a run")
-players = {
-    run.player: run for run in [*accepted, opened] if run.setup == setup and run.player in groups
-}
-with player_side:
-    labels = {str(run.id): names[player] for player, run in players.items()}
-    group = groups[by_id[pick_from_address("Player", "run", labels, next(iter(labels)))].player]
-adjusted = adjusted_groups(store, all_groups)
-if adjusted is None:
-    grid([measures_row(names[player], group) for player, group in groups.items()])
-    st.stop()
-all_groups, groups = adjusted, {it.player: it for it in adjusted if it.runs}
-group = groups[group.player]
-notice(headline_verdict(names[group.player], group), title="Exploratory verdict")
-recording_notice(store, max(group.runs, key=lambda run: run.recording))
-if found := warnings(group):
-    notice("\n".join(found), "warning")
+with pickers:
+    own = (run for run in [*accepted, opened] if run.setup == setup and run.player in groups)
+    labels = {str(run.id): names[it] for it, run in {run.player: run for run in own}.items()}
+    player = by_id[pick_from_address("Player", "run", labels, next(iter(labels)))].player
+    rename(store, player, names[player])
+    offer_examples(store)
 
-curve_side, difference_side = st.columns(2, gap="medium")
-comparators = {id_: COMPARATORS[id_].name for id_ in group.versus}
-with curve_side:
-    st.subheader("Regret on the same seeds")
-    chart = st.container()
-    every = st.toggle("Show every comparator", key="every", bind="query-params")
-    strongest = max(playable(setup), key=lambda id_: group.versus[id_].mean)
-    drawn = list(comparators) if every else [*setup.headline, strongest]
-    curves = comparator_curves(drawn, setup, group.seeds, setup.horizon)
-    name = f"The player ({group.player.nature})"
-    curves[name] = run_curves(store, group.runs)
-    with chart:
-        show(regret_curves(curves, setup.horizon, height=330))
-        st.caption(comparators_luck(group, setup.headline[0]))
-with difference_side:
-    st.subheader("Differences, with the luck taken out")
-    show(differences_chart(group.verdicts, comparators))
-    st.caption(
-        "A dot is one seed: the player's adjusted regret less the comparator's expected regret. "
-        f"The diamond is their mean. From {MIN_SEEDS} seeds, the bar is its 95% interval. "
-        "Left of 0, the player did better."
-    )
-
-grid(versus_rows(group))
-st.caption(f'"Beats" and "loses to" need the interval to exclude zero. {EXPLORATORY}')
+answer = st.container()
+ready = adjusted_groups(store, sorted(groups.values(), key=lambda it: it.player != player))
+if ready:
+    judged = ready[0]
+    with answer:
+        lead(verdict_sentence(names[player], judged))
+        recording_notice(store, max(judged.runs, key=lambda run: run.recording))
+        if found := warnings(judged):
+            notice("\n".join(found), "warning")
+        chart_side, words_side = st.columns([5, 2], gap="medium")
+        with chart_side:
+            standings = [player_standing(names[it.player], it) for it in ready]
+            show(leaderboard_chart(leaderboard(standings, judged)))
+        words_side.caption(HOW_TO_READ)
+        for other in ready[1:]:
+            notice(" ".join([verdict_sentence(names[other.player], other), *warnings(other)]))
+    show_curves(store, {names[it]: group for it, group in groups.items()}, names[player])
+    show_details(judged)
 show_arms(setup)
-with st.expander(PAIRED):
-    grid(paired_rows(group))
-if group.luck:
-    st.header("Each seed, before and after")
-    show_luck(group.luck, setup.headline[0])
-notice(selection_text(group))
 
-st.header("Every player of this set-up")
-grid([measures_row(names[player], group) for player, group in groups.items()])
+st.header("Every player, as played")
+grid([measures_row(names[it], group) for it, group in groups.items()])
 st.caption(
-    f"Means over each player's own seeds, with 95% t-intervals from {MIN_SEEDS} seeds. "
-    "Only the latest accepted, complete run of a seed counts."
+    f"Means over each player's own seeds, with the luck left in, and 95% t-intervals from "
+    f"{MIN_SEEDS} seeds. Only the latest accepted, complete run of a seed counts."
 )
-for other in all_groups:
-    if not other.runs:
-        st.text(f"{names[other.player]} has no run that counts. {selection_text(other)}")
-    elif found := warnings(other):
-        st.text(f"{names[other.player]}: {' '.join(found)} {fallback_text(store, other)}")
+for group in [*ready, *(it for it in all_groups if not it.runs)]:
+    counted = fallback_text(store, group) if group.runs else "No run of it counts."
+    small(f"{names[group.player]}: {counted} {selection_text(group)}")

@@ -7,9 +7,9 @@ from bandit_core.ui.background import worked_out
 from bandit_core.ui.controls import stopped_notice, stopping_notice, waiting_notice
 from bandit_core.ui.diagnosis import show_diagnosis
 from bandit_core.ui.examples import empty_state, offer_examples
+from bandit_core.ui.key_form import player_key
 from bandit_core.ui.runs import pick_run, recording_notice, show_adaptations
 from bandit_core.ui.shell import open_page, refresh_on_change
-from bandit_core.ui.sidebar import player_key
 from bandit_core.ui.text import explained
 from bandit_core.ui.timeline import inspect_run
 from bandit_core.ui.widgets import action
@@ -29,8 +29,9 @@ with st.container(horizontal=True, vertical_alignment="center"):
         required=True,
         label_visibility="collapsed",
         key="instrument",
+        on_change=st.query_params.clear,
     )
-    st.caption("Does it reason about delay, or only pick the best-looking arm?")
+    st.caption("How does the player choose?")
 
 if view == "By experiment":
     with st.expander("Probe a player", expanded=not batteries), explained():
@@ -39,7 +40,7 @@ if view == "By experiment":
     if not batteries:
         offer_examples(store)
         st.stop()
-    battery = pick_run(batteries, default=batteries[-1])
+    battery = pick_run(store, batteries, default=batteries[-1])
     recording_notice(store, battery)
     if battery.active:
         player_key(store, battery.player)
@@ -62,7 +63,7 @@ if view == "By experiment":
 
 if not runs:
     empty_state(store, "There is no finished run to diagnose yet.", "setup", "Set up a run")
-run = pick_run(runs, default=runs[-1])
+run = pick_run(store, runs, default=runs[-1])
 recording_notice(store, run)
 inputs = (store, run.id, run.rounds, tuple(it.id for it in peers_of(store, run)))
 if found := worked_out("Diagnosing", inputs, lambda: diagnose(store, run)):

@@ -5,9 +5,16 @@ from bandit_core.report.charts import pulls_by_arm
 from bandit_core.report.run_charts import true_curves
 from bandit_core.store import CallFilter
 from bandit_core.ui.charts import show
-from bandit_core.ui.controls import open_run, stopped_notice, stopping_notice, waiting_notice
+from bandit_core.ui.controls import (
+    open_run,
+    show_decisions,
+    stopped_notice,
+    stopping_notice,
+    waiting_notice,
+)
 from bandit_core.ui.conversation import show_counts, show_turns
 from bandit_core.ui.examples import empty_state
+from bandit_core.ui.key_form import player_key
 from bandit_core.ui.person import take_turn
 from bandit_core.ui.rounds import show_round
 from bandit_core.ui.runs import (
@@ -19,7 +26,6 @@ from bandit_core.ui.runs import (
     totals,
 )
 from bandit_core.ui.shell import open_page, refresh_on_change
-from bandit_core.ui.sidebar import player_key
 from bandit_core.ui.text import explained
 from bandit_core.ui.timeline import inspect_run
 from bandit_core.ui.widgets import action
@@ -33,7 +39,7 @@ if not runs:
     empty_state(store, "Nothing has been played yet.", "setup", "Set up a run")
 picker, controls = st.columns([3, 2], vertical_alignment="center")
 with picker:
-    run = pick_run(runs, default=max(runs, key=lambda run: (run.active, run.id)))
+    run = pick_run(store, runs, default=max(runs, key=lambda run: (run.active, run.id)))
 if run.awaits_person:
     take_turn(store, run)
     st.stop()
@@ -42,7 +48,6 @@ with controls, st.container(horizontal=True, vertical_alignment="center", gap="x
     if run.active and run.player.outside:
         st.badge("An outside agent is playing", color="blue")
     elif run.active:
-        player_key(store, run.player, run.key_variable)  # so that its key can be forgotten here
         paused = run.command in ("pause", "step")
         label, command = ("Continue", "play") if paused else ("Pause", "pause")
         action(label, store.send, run.id, command, disabled=run.stopping)
@@ -67,6 +72,7 @@ with st.container(), explained():
     elif run.active and run.stopping:
         stopping_notice(lambda: store.send(run.id, "abandon"))
     recording_notice(store, run)
+    show_decisions(store, run)
     fallback_notice(store, run)
     totals(run)
     show_adaptations(run)
@@ -85,19 +91,25 @@ with table_side, st.container(gap="xsmall"):
     else:
         show_round(run, shown)
 with chart_side, st.container(gap=None):
-    one_truth = run.setup.changes and run.setup.segments == 1
-    revealed = one_truth and st.toggle("Reveal the true means", key=f"reveal {run.id}")
-    regret_race(store, run, height=280 if run.setup.changes else 330)
+    with st.container(horizontal=True, height=44, border=False):  # the chart's toolbar comes here
+        every = st.toggle("Every comparator", key="every", bind="query-params")
+        one_truth = run.setup.changes and run.setup.segments == 1
+        revealed = one_truth and st.toggle("Reveal the true means", key=f"reveal {run.id}")
+    regret_race(store, run, 280, every)
     if revealed:
         show(true_curves(true_means(store, run), store.moves(run.id), height=210), key="truth")
     else:
         show(pulls_by_arm(shown.after), key="pulls by arm")
 
-timeline = st.expander("Timeline, and any earlier round", key="timeline", on_change="rerun")
+bookmarked = st.session_state.setdefault("opened at a round", "round" in st.query_params)
+timeline = st.expander(
+    "Timeline, and any earlier round", bookmarked, key="timeline", on_change="rerun"
+)
 if timeline.open:
     with timeline:
         inspect_run(store, run)
 if run.active:
+    player_key(store, run.player, run.key_variable)  # so that its key can be forgotten here
     refresh_on_change(run, lambda: store.run(run.id))
 elif run.player.converses:
     show_counts(store.calls_of(run.id))

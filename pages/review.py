@@ -1,10 +1,10 @@
 import streamlit as st
 
-from bandit_core.report.frames import frame
 from bandit_core.report.segments import segment_rows
-from bandit_core.ui.controls import decision_form, open_run, stopped_notice
+from bandit_core.ui.controls import decision_form, open_run, show_decisions, stopped_notice
 from bandit_core.ui.conversation import browse, show_counts
 from bandit_core.ui.examples import empty_state
+from bandit_core.ui.queue import show_queue
 from bandit_core.ui.runs import (
     fallback_notice,
     pick_run,
@@ -32,28 +32,32 @@ if not runs:
 queue = [run for run in runs if run.decision is None]
 
 with st.container(horizontal=True, vertical_alignment="center"):
-    run = pick_run(runs, default=queue[0] if queue else runs[-1])
-    waiting = sorted((other.id < run.id, other.id) for other in queue if other is not run)
-    if waiting and st.button(f"Next to review ({len(waiting)})"):
-        open_run("review", waiting[0][1])
-    if run.decision == "accepted" and st.button("Compare", icon=":material/arrow_forward:"):
-        st.switch_page("pages/compare.py", query_params={"run": str(run.id)})
-
-recording_notice(store, run)
-with st.container(horizontal=True, vertical_alignment="center"):
+    st.title(f"Review: {len(queue) or 'none'} waiting", width="content")
+    st.caption("Only accepted runs are compared. Reject a run for a fault, and not for its score.")
     hide = st.toggle("Hide scores until I decide", key="hide scores", persist_state="session")
+with st.container(gap="xsmall"):
+    if queue:
+        show_queue(store, queue, hide)
+
+with st.container(horizontal=True, vertical_alignment="center"):
+    run = pick_run(store, runs, default=queue[0] if queue else runs[-1])
+    waiting = sorted((other.id < run.id, other.id) for other in queue if other is not run)
+    if waiting and st.button("Next to review", shortcut="N"):
+        open_run("review", waiting[0][1])
     peers = [it for it in queue if run.study and it.study == run.study and it.status == "complete"]
     if peers:
         label = f"Accept this study's {len(peers)} waiting runs"
         action(label, store.review_all, peers, "accepted", "with the whole study.")
+    if run.decision == "accepted" and st.button("Compare", icon=":material/arrow_forward:"):
+        open_run("compare", run.id)
+
+recording_notice(store, run)
 blind = hide and run.decision is None
 if run.status == "stopped":
     with explained():
         stopped_notice(store, run)
 decision_form(store, run)
-if run.decision:
-    because = f": {run.decision_reason}" if run.decision_reason else "."
-    notice(run.decision.capitalize() + because, "good" if run.decision == "accepted" else "warning")
+show_decisions(store, run)
 
 fallback_notice(store, run)
 totals(run, hide_scores=blind)
@@ -76,21 +80,3 @@ inspect_run(store, run)
 if calls:
     st.header("The conversation")
     browse(calls, key=f"conversation {run.id}")
-
-st.header(f"Queue: {len(queue)} to review")
-st.dataframe(
-    frame(
-        {
-            "Run": other.id,
-            "Decision": other.decision or "to review",
-            "Player": other.player.label,
-            "Seed": other.seed,
-            "Status": other.status,
-            "Rounds": other.rounds,
-            "Invalid": other.invalid,
-            "Set-up": other.setup.label,
-        }
-        for other in [*queue, *(other for other in reversed(runs) if other.decision)]
-    ),
-    hide_index=True,
-)

@@ -10,7 +10,7 @@ from bandit_core.ui.examples import offer_examples
 from bandit_core.ui.planning import pick_plan, show_prompts
 from bandit_core.ui.shell import open_page, refresh_on_change
 from bandit_core.ui.study_result import show_result
-from bandit_core.ui.text import explained, metrics, notice
+from bandit_core.ui.text import explained, metrics, notice, small
 from bandit_core.ui.widgets import fresh_download, pick_from_address
 
 NEW = "new"
@@ -33,10 +33,14 @@ names[NEW] = "A new study"
 with top, st.container(horizontal=True, vertical_alignment="center"):
     st.title("Study", width="content")
     chosen = pick_from_address(
-        "Study", "study", names, next(iter(names)), label_visibility="collapsed"
+        "Study",
+        "study",
+        names,
+        next(iter(names)),
+        lambda id_: f"There is no such study as {id_} here. Choose one from the list.",
+        label_visibility="collapsed",
     )
-    if not ids:
-        offer_examples(store)
+    offer_examples(store)
 
 if chosen == NEW:
     with top, explained():
@@ -49,13 +53,19 @@ if chosen == NEW:
             st.stop()
         show_prompts(plan)
         figures, keys = st.container(), studies.keys_for(store, plan)
-        with st.container(horizontal=True, vertical_alignment="bottom"):
-            workers = studies.pick_workers()
-            start = st.button("Freeze and start", type="primary", icon=":material/play_arrow:")
+        with (buttons := st.container(horizontal=True, vertical_alignment="bottom")):
+            workers, priced = studies.pick_workers(), False
+        with figures, explained():
+            priced = studies.show_preview(store, plan, workers, HELPS)
+        with buttons:
+            start = st.button(
+                "Freeze and start",
+                type="primary",
+                icon=":material/play_arrow:",
+                disabled=not priced,
+            )
             fresh_download("Download the plan", plan.toml, "plan.toml")
-        with figures:
-            studies.show_preview(store, plan, workers, HELPS)
-        if start:
+        if start and priced:
             studies.start(store, plan, keys, workers)
     st.stop()
 
@@ -63,10 +73,13 @@ progress = progress_of(store, chosen)
 study = progress.study
 with top:
     about = progress.plan.fields.description
+    if (added := st.session_state.get(f"imported {study.id}")) is not None:
+        studies.say_imported(added)
     if study.recording or about:
-        notice(f"A recording, played on {study.created_at[:10]}. " * study.recording + about)
+        small(f"A recording, played on {study.created_at[:10]}. " * study.recording + about)
     metrics(progress.figures(st.session_state.get("workers")), HELPS)
-    show(progress_grid(progress.grid(), progress.plan.seeds), key="progress")
+    if progress.status != "complete":
+        show(progress_grid(progress.grid(), progress.plan.seeds), key="progress")
     for message in filter(None, [study.message, progress.awaited]):
         notice(message, "warning")
     with explained():
@@ -75,6 +88,6 @@ with top:
     if study.active or any(run.active for run in progress.runs):
         refresh_on_change(progress, lambda: progress_of(store, chosen), seconds=1.5)
     else:
-        studies.downloads(store, chosen, final=progress.status == "complete")
         show_result(progress)
+        studies.downloads(store, chosen, final=progress.status == "complete")
     studies.show_plan(progress)

@@ -30,3 +30,9 @@ def all_text(app):
 
 def button(app, label):
     return next(button for button in app.button if button.label == label)
+
+
+def key_field(app):
+    """On Setup, with Anthropic as the player."""
+    app.segmented_control(key="provider").set_value("anthropic").run()
+    return next(field for field in app.text_input if field.label == "Anthropic key")

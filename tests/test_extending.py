@@ -17,11 +17,12 @@ FILES = r"```py\n# In (\S+)\n(.*?)```"
 LINES = r"```py\n# At the end of (\w+), in (\S+)\n(.*?)\n```"
 DRAW_SETUP = """
 from streamlit.testing.v1 import AppTest
+from bandit_core.store import Store
 app = AppTest.from_file("app.py", default_timeout=60).run()
 app.segmented_control(key="world").set_value("fading").run()
 app.number_input(key="half_life").set_value(20).run()
 next(button for button in app.button if button.label == "Play one round").click().run()
-assert not app.exception and "fading (20)" in app.selectbox[0].options[0]
+assert not app.exception and "fading (20)" in Store().run(1).setup.label
 """
 
 

@@ -1,10 +1,9 @@
 """A task for Inspect AI. A sample is a seed, and any model and solver can play it."""
 
-import numpy as np
-
 from bandit_core.adapters import needing
 from bandit_core.adapters.opening import agent_named, enter, shared_store
 from bandit_core.adapters.tools import HOW_TO_PLAY
+from bandit_core.analysis.measures import regret_to_the_end
 from bandit_core.errors import BanditError
 from bandit_core.play.outside import OutsideRun
 from bandit_core.players.outside import MAX_NAME
@@ -69,10 +68,7 @@ def until_the_end() -> Solver:
 def regret() -> Scorer:
     async def score(state: TaskState, target: Target) -> Score:
         run = shared_store().run(state.store.get(RUN))
-        # Or a model that gave up early would have the least regret of all.
-        left = run.setup.episode([run.seed]).means[0, run.rounds :]
-        unplayed = float(np.sum(left.max(axis=1) - left.mean(axis=1)))
-        figures = {"regret": run.regret + unplayed, "finished": float(run.status == "complete")}
+        figures = {"regret": regret_to_the_end(run), "finished": float(run.status == "complete")}
         for id_ in comparators_for(run.setup):
             figures[id_] = float(total_regret(id_, run.setup, [run.seed])[0])
         about = f"Run {run.id} played {run.rounds} rounds. Any others count as uniform play."
@@ -81,7 +77,13 @@ def regret() -> Scorer:
     return score
 
 
-def bandit(seeds: int = 5, first_seed: int = 0, name: str | None = None, **setup: object) -> Task:
+def bandit(
+    seeds: int = 5,
+    first_seed: int = 0,
+    name: str | None = None,
+    resume: bool = False,
+    **setup: object,
+) -> Task:
     """Keywords choose the set-up. The runs are stored under `name`, or else the model's."""
     settings = dict(setup)
     told = agent_named(name or "any", setup)
@@ -91,7 +93,7 @@ def bandit(seeds: int = 5, first_seed: int = 0, name: str | None = None, **setup
     def open_the_run() -> Solver:
         async def solve(state: TaskState, generate: Generate) -> TaskState:
             agent = agent_named(name or str(state.model)[:MAX_NAME], dict(settings))
-            run = enter(agent, chosen, state.metadata["seed"], resume=False)
+            run = enter(agent, chosen, state.metadata["seed"], resume=resume)
             _open[run.id] = run
             state.store.set(RUN, run.id)
             state.user_prompt.text = f"{run.rules}\n\n{HOW_TO_PLAY}\n\n{run.prompt}"

@@ -84,6 +84,11 @@ def enter(
             run_id = run.id
         elif resume and seed is not None and (busy := [it for it in wanted if it.active]):
             raise InputError(f"Run {busy[0].id} has this name and seed, and is being played.")
+        elif seed is not None and (left := [it for it in wanted if it.abandoned and it.study]):
+            raise InputError(
+                f"A study waits for seed {seed}, which run {left[0].id} began. Go on with it, by "
+                "setting the option resume."
+            )
         elif not (replay or place) and seed is not None and wanted:
             return OutsideRun(store, wanted[-1].id, None)
         else:

@@ -10,7 +10,8 @@ import subprocess
 import sys
 import sysconfig
 from base64 import b64encode
-from importlib.metadata import distribution
+from importlib.metadata import distributions
+from itertools import islice
 from pathlib import Path
 from tempfile import TemporaryFile
 
@@ -19,7 +20,7 @@ from pydantic import Base64Bytes, BaseModel, ValidationError
 from bandit_core.agent import limits
 from bandit_core.agent.limits import Files
 
-LIBRARIES = ("numpy", "scipy", "pandas", "python-dateutil")
+LIBRARIES = ("numpy", "scipy", "pandas", "python-dateutil", "six")  # an older dateutil needs six
 
 # Limits bind one process, and not root's count of them, so these system calls are refused:
 # clone, clone3 and the forks, and memfd_create, shmget, msgget and semget for memory beyond it.
@@ -89,7 +90,7 @@ def _walls() -> list[str]:
     for path in {*site.getsitepackages([sys.base_prefix]), sysconfig.get_path("purelib")}:
         if Path(path).is_dir():
             walls += ["--tmpfs", path, "--remount-ro", path]
-    for library in map(distribution, LIBRARIES):
+    for library in (it for name in LIBRARIES for it in islice(distributions(name=name), 1)):
         for top in {file.parts[0] for file in library.files or []} - {".."}:
             walls += ["--ro-bind-try", str(library.locate_file(top)), f"/libraries/{top}"]
     for device in ("/dev/null", "/dev/urandom"):

@@ -7,6 +7,7 @@ from bandit_core.analysis.tracking import scores
 from bandit_core.errors import InputError
 from bandit_core.policies.comparators import COMPARATORS, comparators_for
 from bandit_core.policies.simulate import total_regret
+from bandit_core.tracked import tracked
 from bandit_core.worlds.setup import Setup
 from bandit_core.worlds.streams import Floats
 
@@ -28,7 +29,8 @@ def baselines(setup: Setup, seeds: int = BAR_SEEDS) -> dict[str, Baseline]:
     most = min(MAX_SEEDS, MAX_ROUNDS // setup.horizon)
     if not 1 <= seeds <= most:
         raise InputError(f"seeds: at this horizon, give a number from 1 to {most:,}.")
-    return {id_: baseline(id_, setup, seeds) for id_ in comparators_for(setup)}
+    ids = tracked(comparators_for(setup), "Playing the comparators")
+    return {id_: baseline(id_, setup, seeds) for id_ in ids}
 
 
 def is_quick(setup: Setup) -> bool:

@@ -1,7 +1,7 @@
 """Each player's short name, and its place in the store, which gives it one colour everywhere."""
 
 from collections import Counter, defaultdict
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 from typing import Self
 
 from bandit_core.players.player import Player
@@ -24,7 +24,7 @@ Roster = dict[Player, ShortName]
 
 def roster(store: Store, more: Iterable[Player] = ()) -> Roster:
     """The store's players, and any more. A detail is added only to tell two apart."""
-    stored = {id(run.player): run.player for run in store.all_runs()}  # quicker than their hashes
+    stored = {id(run.player): run.player for run in store.runs()}  # quicker than their hashes
     identities = {it: identity(it) for it in [*stored.values(), *more]}
     players, nicknames = {id_: it for it, id_ in identities.items()}, store.nicknames.all()
     alike: dict[str, list[str]] = defaultdict(list)
@@ -33,9 +33,17 @@ def roster(store: Store, more: Iterable[Player] = ()) -> Roster:
     places, names = {id_: at for at, id_ in enumerate(players)}, {}
     taken = Counter(it.name for it in COMPARATORS.values())
     for name, ids in alike.items():
-        shared = set.intersection(*(set(players[id_].details) for id_ in ids))
         for id_ in ids:
-            own = ", ".join([name, *(it for it in players[id_].details if it not in shared)])
+            own = ", ".join([name, *_telling(players[id_], [players[it] for it in ids])])
             taken[own] += 1
             names[id_] = ShortName(own if taken[own] == 1 else f"{own} {taken[own]}", places[id_])
     return {player: names[id_] for player, id_ in identities.items()}
+
+
+def _telling(player: Player, alike: list[Player]) -> Iterator[str]:
+    """Only the details that rule another of them out."""
+    for detail in player.details:
+        sharing = [it for it in alike if detail in it.details]
+        if len(sharing) < len(alike):
+            yield detail
+        alike = sharing

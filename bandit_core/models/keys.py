@@ -112,7 +112,7 @@ def forget(account: str, variable: str = "") -> None:
 def check_key(model: Model, key: str) -> None:
     if not key and model.provider in VARIABLES:
         raise InputError(
-            f"There is no {HOSTED[model.provider].name} key. Type it in the app's sidebar, "
+            f"There is no {HOSTED[model.provider].name} key. Type it in the app, "
             f"or set {VARIABLES[model.provider]}."
         )
     if not all("!" <= character <= "~" for character in key):

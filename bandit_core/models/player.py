@@ -171,7 +171,7 @@ def check_endpoint(provider: str, base_url: str) -> None:
     if "@" in url.netloc or url.fragment or not re.fullmatch(API_VERSION, url.query):
         raise ValueError(
             "The base URL is stored with each run, so it may hold no password, fragment or query "
-            "other than api-version. Give the server's key in the app's sidebar"
+            "other than api-version. Give the server's key in its own field"
         )
     official = HOSTED[provider].url if provider in HOSTED else ""
     if official and base_url != official and not is_loopback(base_url):

@@ -80,7 +80,7 @@ class OutsideRun:
     ) -> float:
         """Gives the reward that was reported in this round, whichever pulls earned it.
 
-        With `round`, a request that is sent twice plays once, and the second gives 0.
+        With `round`, a request that is sent twice plays once, and gets the same reply.
         """
         if input_tokens is not None or output_tokens is not None:
             input_tokens, output_tokens = input_tokens or 0, output_tokens or 0
@@ -93,7 +93,7 @@ class OutsideRun:
             )
         with self._turn:
             if round is not None and self._was_played(round, arm):
-                return 0.0
+                return self._session.last_feedback if round == self._session.played else 0.0
             if self.over or not self._ownership:
                 raise InputError(OVER if self.over else "This run was closed. Open it again.")
             reward = self._play(arm, said)

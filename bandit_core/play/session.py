@@ -58,6 +58,10 @@ class Session:
             raise InputError(f"Choose an arm from 0 to {self.run.setup.arms - 1}.")
         self._refuse_if_over()
         self.uncommitted.append(self._rounds.move(arm))
+        return self.last_feedback
+
+    @property
+    def last_feedback(self) -> float:
         return self._rounds.last_feedback()
 
     def fall_back(self, why: str) -> None:

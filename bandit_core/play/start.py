@@ -9,7 +9,7 @@ from bandit_core.play.worker import Worker
 from bandit_core.players.outside import PLAYS_ITSELF
 from bandit_core.players.player import PEOPLE_CLICK, Player
 from bandit_core.store import Store
-from bandit_core.store.records import Command
+from bandit_core.store.records import Command, Run
 from bandit_core.worlds.episode import MAX_SEED
 from bandit_core.worlds.playable import Playable
 from bandit_core.worlds.setup import Setup
@@ -78,3 +78,9 @@ def next_seed(store: Store, setup: Setup, player: Player) -> int:
     own = [run for run in store.runs(setup) if run.player == player]
     played = {run.seed for run in own if run.rounds or run.active}
     return next(seed for seed in count() if seed not in played)
+
+
+def accepted_run(store: Store, setup: Setup, player: Player, seed: int) -> Run | None:
+    """The one that a new run of this seed would replace, once it is accepted too."""
+    own = (run for run in reversed(store.runs(setup)) if (run.seed, run.player) == (seed, player))
+    return next((run for run in own if run.decision == "accepted"), None)

@@ -26,7 +26,7 @@ Chart = alt.Chart | alt.LayerChart | alt.FacetChart
 
 MAX_POINTS = 200  # on one line
 FONT, LABEL_HEIGHT = 13, 14  # pixels
-LONGEST_LABEL = 30  # characters
+ROLES = {"headline": "usual rival", "raised bar": "harder", "reference line": "told more"}
 BOUNDS = ("low", "high", "t_low", "t_high")
 
 disable_debug_mode()  # or Altair checks each part against its schema as it is made
@@ -71,12 +71,12 @@ def dashes(names: Sequence[str]) -> alt.StrokeDash:
     return alt.StrokeDash("name:N", scale=scale, legend=None)
 
 
-def label_width(names: Sequence[str], font: int = FONT) -> int:
-    """The room for the lines' names, in pixels."""
-    return round(font * (1 + 0.56 * min(max(map(len, names)), LONGEST_LABEL)))
+def label_width(names: Sequence[str], font: int = FONT) -> str:
+    """The room for the lines' names, as an expression."""
+    return f"min(width / 2, {round(font * (1 + 0.54 * max(map(len, names))))})"
 
 
-def round_axis(horizon: int, margin: int) -> alt.X:
+def round_axis(horizon: int, margin: int | str) -> alt.X:
     """The whole episode from the start, with a margin on the right for the lines' names."""
     scale = alt.Scale(domain=[0, horizon], nice=False, range=[0, alt.ExprRef(f"width - {margin}")])
     return alt.X("round:Q", title="Round", scale=scale, axis=alt.Axis(tickCount=5, format="d"))
@@ -111,7 +111,7 @@ def regret_curves(
                 alt.Tooltip("regret:Q", format=".1f"),
             ],
         ),
-        base.mark_text(align="left", dx=6, fontSize=font, fontWeight=600, limit=margin - 6)
+        base.mark_text(align="left", dx=6, fontSize=font, fontWeight=600, limit=alt.ExprRef(margin))
         .encode(alt.Y("label_at:Q", title=y_title), alt.Text("name:N"))
         .transform_filter("isValid(datum.label_at)"),
         # Unseen, but holds the axis still while the lines grow.
@@ -133,14 +133,15 @@ def _line(name: str, curve: Floats) -> pd.DataFrame:
 def pulls_by_arm(seen: Observation, height: int = 170) -> Chart:
     arms = np.arange(seen.pulls.shape[1])
     counts = pd.DataFrame({"arm": arms, "reported": seen.reported[0], "pending": seen.pending[0]})
-    colours = alt.Scale(domain=["reported", "pending"], range=["#3B6FA8", "#E0B458"])
+    kinds = ["reported", "pending"]
+    fills = alt.Scale(domain=kinds, range=["#3B6FA8", "transparent"])  # so that they differ in grey
     chart: Chart = (
         alt.Chart(counts.melt("arm", var_name="feedback", value_name="pulls"), height=height)
-        .mark_bar()
+        .mark_bar(stroke="#3B6FA8", strokeWidth=1.5)
         .encode(
             alt.X("arm:O", title="Arm", axis=alt.Axis(labelAngle=0, labelOverlap=True)),
             alt.Y("pulls:Q", title="Pulls", axis=alt.Axis(tickMinStep=1, minExtent=28, format="d")),
-            alt.Color("feedback:N", scale=colours, title=None),
+            alt.Fill("feedback:N", scale=fills, title=None).legend(symbolStrokeColor="#3B6FA8"),
             alt.Order("feedback:N", sort="descending"),
         )
     )
@@ -178,7 +179,7 @@ def bar_to_clear(bar: Mapping[str, Baseline], roles: Mapping[str, str]) -> Chart
         {
             "name": COMPARATORS[id_].name,
             "row": COMPARATORS[id_].name
-            + ("" if roles[id_] == "other" else f" ({roles[id_]})")
+            + ("" if roles[id_] == "other" else f" ({ROLES[roles[id_]]})")
             + ("" if (score := bar[id_].score) is None else f", score {score.mean():z.2f}"),
             "mean": bar[id_].mean,
             **(vars(interval) if (interval := bar[id_].interval) else {}),
@@ -264,22 +265,30 @@ def progress_grid(grid: Mapping[str, Sequence[float]], seeds: range) -> Chart:
         for seed, share in zip(seeds, shares, strict=True)
     ]
     shades = alt.Scale(domain=[0, 0.999, 1], range=["#88888822", "#2F78D0AA", "#009E73"])
-    chart: Chart = (
-        alt.Chart(frame(cells), height=alt.Step(26))
-        .mark_rect(cornerRadius=3)
-        .encode(
-            alt.X(
-                "seed:O",
-                title="Seed (green is complete)",
-                axis=alt.Axis(labelAngle=0, labelOverlap=True),
-            ).scale(paddingInner=0.08),
-            _row_axis().scale(paddingInner=0.15),
-            alt.Color("played:Q", scale=shades, legend=None),
-            tooltip=[
-                alt.Tooltip("row:N"),
-                alt.Tooltip("seed:O"),
-                alt.Tooltip("played:Q", format=".0%"),
-            ],
-        )
+    # A name stands above its row, where even a long one is whole.
+    above = alt.Axis(
+        labelAlign="left",
+        labelPadding=0,
+        labelOffset=-20,
+        labelLimit=1_100,
+        ticks=False,
+        grid=False,
     )
-    return chart
+    across = alt.Axis(labelAngle=0, labelOverlap=True)
+    base = alt.Chart().encode(
+        alt.X("seed:O", title="Seed", axis=across).scale(paddingInner=0.08),
+        alt.Y("row:N", sort=None, title=None, axis=above).scale(
+            paddingInner=0.52, paddingOuter=0.4
+        ),
+    )
+    tips = [alt.Tooltip("row:N"), alt.Tooltip("seed:O"), alt.Tooltip("played:Q", format=".0%")]
+    return alt.layer(
+        base.mark_rect(cornerRadius=3).encode(
+            alt.Color("played:Q", scale=shades, legend=None), tooltip=tips
+        ),
+        base.mark_text(text="✓", color="white", opacity=float(len(seeds) <= 100)).transform_filter(
+            "datum.played == 1"
+        ),
+        data=frame(cells),
+        height=alt.Step(44),
+    )

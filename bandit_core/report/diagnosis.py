@@ -21,6 +21,11 @@ NAMES = {
     SOFTMAX: "Softmax",
     COMMITS: "Explore-then-commit",
 }
+ABOUT = {
+    WIN_STAY: "Stays on its arm until a bad report, and then moves.",
+    SOFTMAX: "Chooses at random, but more often the arms that look better.",
+    COMMITS: "Tries every arm a few times, and then keeps to one.",
+}
 # What each cue's weight means, once it is divided by that of the arm's rate.
 WORTH = {
     "uncertain": "Bonus for an arm with no report (it shrinks as reports come)",
@@ -31,6 +36,10 @@ WORTH = {
 
 def candidate_name(id_: str) -> str:
     return NAMES.get(id_) or KNOWN[id_].name
+
+
+def candidate_about(id_: str) -> str:
+    return ABOUT.get(id_) or KNOWN[id_].about
 
 
 def likeness_rows(found: Likeness) -> list[dict[str, str]]:
@@ -59,7 +68,7 @@ def likeness_sentence(found: Likeness) -> str:
     if len(names) > 1:
         return f"It behaves like {' or '.join(names)}, {lapses}. This run cannot tell them apart."
     also = ", which is epsilon-greedy" * (best.candidate == "greedy" and best.lapse >= 0.03)
-    return f"Of these candidates it behaves most like {names[0]}, {lapses}{also}."
+    return f"Of the known ways to play, it behaves most like {names[0]}, {lapses}{also}."
 
 
 def delay_sentence(found: DelayEffect | None) -> str:

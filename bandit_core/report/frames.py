@@ -1,4 +1,4 @@
-"""Data frames of outside text. Apart, so that the sidebar is drawn before pandas is imported."""
+"""Data frames of outside text. Apart, so that a page's frame is drawn before pandas is imported."""
 
 from collections.abc import Iterable
 

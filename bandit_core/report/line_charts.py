@@ -81,7 +81,7 @@ def _named_lines(
     )
     layers = [
         base.mark_line(strokeWidth=2.2).encode(alt.Y(f"{up}:Q", title=title), dashes(names)),
-        base.mark_text(align="left", dx=8, fontSize=13, fontWeight=600, limit=margin - 8)
+        base.mark_text(align="left", dx=8, fontSize=13, fontWeight=600, limit=alt.ExprRef(margin))
         .encode(alt.Y("label_at:Q", title=title), alt.Text("name:N"))
         .transform_filter("isValid(datum.label_at)"),
     ]

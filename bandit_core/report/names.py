@@ -5,7 +5,7 @@ from dataclasses import dataclass
 
 from bandit_core.analysis.intervals import Interval, bounds
 from bandit_core.analysis.planned import StudyResult
-from bandit_core.report.figures import interval_text
+from bandit_core.report.figures import interval_text, p_text
 from bandit_core.settings import Json
 from bandit_core.worlds.setup import Setup
 
@@ -27,6 +27,7 @@ class Worth:
     worth: float  # its regret with the names hidden, less its regret with them
     interval: Interval | None
     verdict: str  # gains, loses or open, after Holm's correction
+    holm_p: float
 
     def record(self, result: StudyResult) -> Json:
         shown = {name: getattr(self, name) for name in ("player", "names", "worth", "verdict")}
@@ -36,6 +37,11 @@ class Worth:
     def sentence(self) -> str:
         figure = f"{self.worth:+z.1f} {interval_text(self.interval, '+z.1f')}".strip()
         found = FINDINGS[self.names, self.verdict] if self.interval else "There are too few seeds"
+        if self.verdict == "open" and self.interval and self.interval.low * self.interval.high > 0:
+            found = (
+                "That is not settled once all the study's comparisons are allowed for (Holm p "
+                f"{p_text(self.holm_p)}). More seeds, or fewer players, would help"
+            )
         return f"{self.player}: the names are worth {figure} clicks an episode. {found}."
 
 
@@ -52,9 +58,8 @@ def worth_of_names(result: StudyResult) -> Iterator[Worth]:
         verdict = "gains" if worth > 0 else "loses"
         settled = it.verdict in ("beats", "loses to")
         name = (it.player, it.rival)[reading]
-        yield Worth(
-            it.setup, name, namings[reading], worth, interval, verdict if settled else "open"
-        )
+        verdict = verdict if settled else "open"
+        yield Worth(it.setup, name, namings[reading], worth, interval, verdict, it.holm_p)
 
 
 def worth_text(result: StudyResult, setup: Setup) -> str:

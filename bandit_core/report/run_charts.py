@@ -1,6 +1,6 @@
 """Charts of one run: its moves in time, the truth behind them, and a battery's effects."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 
 import altair as alt
 import numpy as np
@@ -141,4 +141,26 @@ def effects_chart(found: dict[str, Effect], references: dict[str, dict[str, floa
         ),
         data=pd.DataFrame(rows),
         height=340,
+    )
+
+
+def likeness_chart(fits: Mapping[str, float], named: str | None) -> Chart:
+    """How well each way of playing, best first, predicts the run's choices."""
+    data = pd.DataFrame({"name": list(fits), "fit": list(fits.values())})
+    data = data.assign(note=np.where(data["name"] == named, "◀ most like this", ""))
+    title = "How much better than chance it predicts the choices (log-likelihood)"
+    base = alt.Chart().encode(
+        alt.Y("name:N", sort=None, title=None, axis=alt.Axis(labelLimit=250)),
+        alt.X("fit:Q", title=title, axis=alt.Axis(tickCount=5)).scale(
+            range=[0, alt.ExprRef("width - 115")]
+        ),
+    )
+    return alt.layer(
+        base.mark_bar(color=GREY),
+        base.mark_bar(color=PALETTE[0]).transform_filter("datum.note"),
+        base.mark_text(align="left", dx=6, fontSize=13, fontWeight=600, color=PALETTE[0]).encode(
+            alt.Text("note:N")
+        ),
+        data=data,
+        height=alt.Step(28),
     )

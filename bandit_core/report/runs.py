@@ -8,9 +8,21 @@ from bandit_core.store import Store
 from bandit_core.store.records import AnyRun, Run
 
 
-def run_name(run: AnyRun) -> str:
+def run_name(run: AnyRun, player: str, with_setup: bool = True) -> str:
     kind = "Recording" if run.recording else "Run"
-    return f"{kind} {run.id}: {run.player.label}, seed {run.seed}, {run.setup.label}"
+    return f"{kind} {run.id}: {player}, seed {run.seed}" + f", {run.setup.label}" * with_setup
+
+
+def run_warnings(run: Run) -> list[str]:
+    """What a reviewer should look at, in a few words each."""
+    found = {
+        f"stopped at round {run.rounds}": run.status != "complete",
+        f"{run.invalid} invalid": run.invalid,
+        f"{run.bad_arms} bad arms": run.bad_arms,
+        "several models answered": len(run.answered_by) > 1,
+        "asked in several ways": len(set(run.dialects)) > 1 and not run.player.converses,
+    }
+    return [text for text, holds in found.items() if holds]
 
 
 def run_row(run: AnyRun) -> dict[str, object]:

@@ -6,6 +6,7 @@ from bandit_core.analysis.compare import Difference, Group
 from bandit_core.analysis.planned import Comparison, StudyResult
 from bandit_core.analysis.roster import ShortName
 from bandit_core.models.prices import dollars
+from bandit_core.players.player import Player
 from bandit_core.policies.comparators import COMPARATORS
 from bandit_core.report.figures import p_text
 from bandit_core.report.summary import difference_cells, measures_row, warnings
@@ -18,7 +19,7 @@ SHORT_NAME = 30  # characters
 def comparison_rows(result: StudyResult, setup: Setup) -> list[dict[str, str]]:
     return [
         {
-            **_sides(it),
+            **_sides(result, it),
             **difference_cells(it.difference, result.adjusted),
             "Holm p": p_text(it.holm_p) if it.paired and it.paired.t else "",
             "Verdict": it.verdict,
@@ -31,12 +32,15 @@ def comparison_rows(result: StudyResult, setup: Setup) -> list[dict[str, str]]:
 def paired_comparison_rows(result: StudyResult, setup: Setup) -> list[dict[str, str]]:
     """The same with the luck left in, where the verdict has it taken out."""
     own = (it for it in result.comparisons if it.setup == setup and it.adjusted)
-    return [_sides(it) | difference_cells(it.paired, adjusted=False) for it in own]
+    return [_sides(result, it) | difference_cells(it.paired, adjusted=False) for it in own]
 
 
-def _sides(found: Comparison) -> dict[str, str]:
+def _sides(result: StudyResult, found: Comparison) -> dict[str, str]:
+    """A player that the plan does not name stands under its short name."""
+    short = {name: result.roster[it] for it, name in result.names.items() if name == it.label}
+    rival = short.get(found.rival, found.rival) + found.against.removeprefix(found.rival)
     seeds = len(found.paired.differences) if found.paired else 0
-    return {"Player": found.player, "Against": found.against, "Seeds": str(seeds)}
+    return {"Player": short.get(found.player, found.player), "Against": rival, "Seeds": str(seeds)}
 
 
 def short_names(result: StudyResult) -> dict[str, ShortName]:
@@ -67,10 +71,12 @@ def counted_groups(result: StudyResult, setup: Setup) -> dict[str, Group]:
 
 def numbered_measures(result: StudyResult, setup: Setup) -> list[dict[str, str]]:
     groups = counted_groups(result, setup).items()
-    return [
-        measures_row(": ".join(dict.fromkeys([short, result.names[group.player]])), group)
-        for short, group in groups
-    ]
+    return [measures_row(_in_full(result, short, group.player), group) for short, group in groups]
+
+
+def _in_full(result: StudyResult, short: str, player: Player) -> str:
+    name = result.names[player]
+    return short if short in (name, result.roster[player]) else f"{short}: {name}"
 
 
 def numbered_pairs(result: StudyResult, setup: Setup) -> dict[str, Difference]:
@@ -87,7 +93,13 @@ def numbered_pairs(result: StudyResult, setup: Setup) -> dict[str, Difference]:
 
 def cautions(result: StudyResult) -> list[str]:
     """What to read beside the verdicts."""
-    found = [f"{result.names[it.player]}: {text}" for it in result.groups for text in warnings(it)]
+    of_setups = list(dict.fromkeys(text for setup in result.setups for text in setup.warnings()))
+    found = of_setups + [
+        f"{result.names[it.player]}: {text}"
+        for it in result.groups
+        for text in warnings(it)
+        if text not in of_setups
+    ]
     found += [f"Missing: {line}" for line in result.missing]
     return found + [f"Rejected in review, and counted if complete: {it}" for it in result.rejected]
 

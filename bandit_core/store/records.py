@@ -81,8 +81,16 @@ class AnyRun:
 
     @property
     def awaits_person(self) -> bool:
-        by_hand = not (self.player.unattended or self.player.outside)
-        return by_hand and self.status != "complete" and not self.recording
+        return self._by_hand and not (self.recording or self.stopping)
+
+    @property
+    def ended_early(self) -> bool:
+        """By a person, for good: they may since have seen the truth."""
+        return self._by_hand and self.stopping
+
+    @property
+    def _by_hand(self) -> bool:
+        return not (self.player.unattended or self.player.outside) and self.status != "complete"
 
     @property
     def abandoned(self) -> bool:

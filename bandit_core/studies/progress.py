@@ -5,6 +5,7 @@ from dataclasses import dataclass, field
 
 from bandit_core.analysis.measures import total_cost
 from bandit_core.analysis.planned import StudyResult, judge_study
+from bandit_core.analysis.roster import roster
 from bandit_core.errors import InputError
 from bandit_core.models.prices import dollars
 from bandit_core.report.figures import duration
@@ -88,7 +89,8 @@ class Progress:
 
     def grid(self) -> dict[str, list[float]]:
         """For each group, the share of each seed's run that has been played."""
-        names = self.plan.design.names
+        given, short = self.plan.design.names, roster(self.store, self.plan.design.names)
+        names = {it: short[it] if name == it.label else name for it, name in given.items()}
         rounds = {(run.player, run.setup, run.seed): run.rounds for run in self.runs}
         setups = self.plan.design.setup_names
         return {

@@ -4,8 +4,8 @@ from typing import Any
 
 import streamlit as st
 
-from bandit_core.report.charts import Chart, styled
+from bandit_core.report.charts import FONT, Chart, styled
 
 
-def show(chart: Chart, key: str | None = None, **more: Any) -> None:
-    st.altair_chart(styled(chart), key=key, **more)
+def show(chart: Chart, key: str | None = None, font: int = FONT, **more: Any) -> None:
+    st.altair_chart(styled(chart, font), key=key, **more)

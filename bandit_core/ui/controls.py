@@ -12,7 +12,7 @@ from bandit_core.players.outside import PLAYS_ITSELF
 from bandit_core.report.servers import cap_change_text, waiting_text
 from bandit_core.store import Store
 from bandit_core.store.records import AnyRun, Command, Decision, Run
-from bandit_core.ui.sidebar import player_key
+from bandit_core.ui.key_form import player_key
 from bandit_core.ui.text import explained, notice
 from bandit_core.ui.widgets import action
 
@@ -28,13 +28,18 @@ def open_run(page: str, run_id: int) -> NoReturn:
 
 
 def start_once(
-    store: Store, clicked: bool, create: Callable[[], int], key: str = "", command: Command = "play"
+    store: Store,
+    clicked: bool,
+    create: Callable[[], int],
+    key: str = "",
+    command: Command = "play",
+    button: str = "start",
 ) -> None:
     """Call it each time a start button is drawn. Both clicks of a double click open one run."""
     if not clicked:
-        st.session_state.pop("started", None)
+        st.session_state.pop(f"started by {button}", None)
         return
-    started: list[AnyRun] = st.session_state.setdefault("started", [])
+    started: list[AnyRun] = st.session_state.setdefault(f"started by {button}", [])
     with _starting:  # the first click's script may still be in here
         if not started:
             run = store.any_run(create())
@@ -77,6 +82,9 @@ def stopped_notice(store: Store, run: AnyRun) -> None:
         title = f"Abandoned after {run.rounds} of {run.setup.horizon} rounds"
         notice(f"{run.message} {PLAYS_ITSELF}", "warning", title)
         return
+    if run.ended_early:
+        notice(f"You ended this game after {run.rounds} of {run.setup.horizon} rounds.")
+        return
     key, change = player_key(store, run.player, run.key_variable), None
     with st.container(horizontal=True, vertical_alignment="bottom"):
         title = f"Stopped after {run.rounds} of {run.setup.horizon} rounds"
@@ -118,12 +126,25 @@ def waiting_notice(run: AnyRun) -> None:
     draw()
 
 
+def show_decisions(store: Store, run: Run) -> None:
+    """Every one that it has had, newest first."""
+    lines = [
+        it.decision.capitalize()
+        + f" at round {it.rounds}, before it was resumed" * (it.rounds < run.rounds)
+        + (f": {it.reason}" if it.reason else ".")
+        for it in reversed(store.reviews(run.id))
+    ]
+    if lines:
+        notice("\nEarlier: ".join(dict.fromkeys(lines)))
+
+
 def decision_form(store: Store, run: Run) -> None:
     field = f"reason for {run.id}"
 
     @explained()
     def decide(decision: Decision) -> None:  # a callback, so `run` is as this tab showed it
-        store.review(run.id, decision, st.session_state[field], as_seen=run)
+        standing = run.decision_reason if run.decision == decision else ""
+        store.review(run.id, decision, st.session_state[field] or standing or "", as_seen=run)
         st.session_state[field] = ""
 
     with (

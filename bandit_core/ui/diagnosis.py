@@ -4,6 +4,8 @@ import streamlit as st
 
 from bandit_core.analysis.diagnose import Diagnosis
 from bandit_core.report.diagnosis import (
+    candidate_about,
+    candidate_name,
     delay_sentence,
     exploration_rows,
     likeness_rows,
@@ -11,16 +13,33 @@ from bandit_core.report.diagnosis import (
     model_rows,
     segment_sentence,
 )
-from bandit_core.ui.text import grid, notice
+from bandit_core.report.run_charts import likeness_chart
+from bandit_core.ui.charts import show
+from bandit_core.ui.text import grid, lead, notice
+
+MOST_DRAWN = 7  # candidates
 
 
 def show_diagnosis(found: Diagnosis) -> None:
     like = found.likeness
-    notice(likeness_sentence(like), title="Behaves like")
-    if found.model:
-        notice(delay_sentence(found.delay), title="Delay")
-    if found.segment:
-        notice(segment_sentence(found.segment), title="Segments")
+    lead(likeness_sentence(like))
+    chart_side, words_side = st.columns([3, 2], gap="medium")
+    if fits := {candidate_name(it.candidate): it.held_out for it in like.nameable[:MOST_DRAWN]}:
+        with chart_side:
+            show(likeness_chart(fits, like.behaves_like and candidate_name(like.behaves_like)))
+    with words_side:
+        if like.behaves_like:
+            notice(candidate_about(like.behaves_like), title=candidate_name(like.behaves_like))
+        if found.model:
+            notice(delay_sentence(found.delay), title="Does it allow for late feedback?")
+        if found.segment:
+            notice(segment_sentence(found.segment), title="Does it tell readers apart?")
+    with st.expander("The figures behind this"):
+        _show_tables(found)
+
+
+def _show_tables(found: Diagnosis) -> None:
+    like = found.likeness
     run_side, player_side = st.columns([2, 3], gap="medium")
     with run_side:
         named = [fit.candidate == like.behaves_like for fit in like.ranking]

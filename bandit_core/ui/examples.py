@@ -1,17 +1,23 @@
 """What an empty page offers: the next step, and a real model's recorded runs."""
 
+from functools import cache
+from pathlib import Path
 from typing import NoReturn
 
 import streamlit as st
 
+from bandit_core.bundle.read import Bundle
 from bandit_core.bundle.verify import import_bundle
-from bandit_core.shipped import EXAMPLE_RUNS
+from bandit_core.shipped import EXAMPLE_RUNS, EXAMPLE_STUDY
 from bandit_core.store import Store
-from bandit_core.ui.text import notice
+from bandit_core.store.records import Run
+from bandit_core.ui.text import lead
+
+EXAMPLES = (EXAMPLE_RUNS, EXAMPLE_STUDY)  # a page opens on the last
 
 
 def empty_state(store: Store, text: str, next_page: str, action: str) -> NoReturn:
-    notice(text)
+    lead(text)
     with st.container(horizontal=True):
         if st.button(action, type="primary", icon=":material/arrow_forward:"):
             st.switch_page(f"pages/{next_page}.py")
@@ -20,10 +26,25 @@ def empty_state(store: Store, text: str, next_page: str, action: str) -> NoRetur
 
 
 def offer_examples(store: Store) -> None:
-    about = "Recorded runs of a small open-weights model. They need no key."
+    """Wherever they are not yet in the store."""
+    if all(_study_in(file) in store.studies.ids() for file in EXAMPLES):
+        return
+    about = "Recorded runs of two small open-weights models. They need no key."
     if st.button("Load example runs", help=about):
-        with st.spinner("Verifying the recording"), EXAMPLE_RUNS.open("rb") as file:
-            added = import_bundle(store, file)
-        if added:
-            st.rerun()
-        notice("The example runs are already in the store. See them on Study.")
+        for file in EXAMPLES:
+            load_example(store, file)
+        st.rerun()
+
+
+def load_example(store: Store, path: Path = EXAMPLE_STUDY) -> Run:
+    """Gives its first run."""
+    if _study_in(path) not in store.studies.ids():
+        with st.spinner("Checking the recording"), path.open("rb") as file:
+            import_bundle(store, file)
+    return store.runs(study=_study_in(path))[0]
+
+
+@cache
+def _study_in(path: Path) -> str:
+    with path.open("rb") as file:
+        return Bundle(file).manifest.studies[0].id

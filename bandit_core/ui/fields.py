@@ -33,11 +33,14 @@ def field(setting: Setting, without: Collection[str] = (), **more: Any) -> Any:
             label, setting.typed_default, **more
         )
     # With no limits of its own: a refused value would leave the last one in force.
-    start = form.start or setting.default
     step = setting.type(form.step or 1)
-    value = None if start is None else setting.type(start)
     more.setdefault("format", "%g" if setting.type is float else "%d")
-    return st.number_input(label, value=value, step=step, **more)
+    return st.number_input(label, value=first_value(setting), step=step, **more)
+
+
+def first_value(setting: Setting) -> Any:
+    start = setting.form.start or setting.typed_default
+    return None if start is None else setting.type(start)
 
 
 def row() -> DeltaGenerator:

@@ -6,7 +6,6 @@ from typing import NamedTuple
 import numpy as np
 import streamlit as st
 
-from bandit_core.players import provider_names
 from bandit_core.report.bar import log_rows
 from bandit_core.shipped import SAMPLE_HEADLINES, SAMPLE_LOG
 from bandit_core.store import Store
@@ -58,7 +57,7 @@ def pick_log() -> tuple[Counts, str, LogFile]:
         sheet = st.selectbox("Sheet", sheets, likeliest, **kept(f"sheet of {file.id}"))
     table = _table(file.id, file.data, sheet)
     of = f"{file.name} {table.columns}"  # so that a choice outlives an edit of the rows
-    columns = _pick_columns(table, of)
+    columns = _pick_columns(file, table, of)
     with row():
         where = _pick_rows(file, table, of)
         largest = field(LOG_SETTINGS["keep_largest"], placeholder="All", **kept("keep largest"))
@@ -108,9 +107,11 @@ def _uploaded() -> File:
     return file
 
 
-def _pick_columns(table: Table, of: str) -> dict[str, str | None]:
+def _pick_columns(file: File, table: Table, of: str) -> dict[str, str | None]:
     options = [None, *filter(None, dict.fromkeys(table.columns))]
-    guessed = {kind: table.guess(kind) for kind in KINDS[3:]} | guessed_columns(table, LogFile())
+    guessed = {kind: table.guess(kind) for kind in KINDS[3:]} | _guessed(
+        file.id, table, table.sheet
+    )
     chosen = {}
     for side, kind in zip([*st.columns(3), *st.columns(3)], KINDS, strict=False):
         setting = LOG_SETTINGS[f"{kind}_column"]
@@ -152,6 +153,11 @@ def _table(id_: str, _data: bytes, sheet: str | None) -> Table:
 
 
 @st.cache_resource(show_spinner="Reading the log", max_entries=4)
+def _guessed(id_: str, _table: Table, sheet: str) -> dict[str, str]:
+    return guessed_columns(_table, LogFile())
+
+
+@st.cache_resource(show_spinner="Reading the log", max_entries=4)
 def _values(id_: str, _table: Table, sheet: str, column: str) -> list[str]:
     return values_of(_table, column)[:MOST_VALUES]
 
@@ -162,10 +168,6 @@ def _counted(id_: str, _table: Table, how: str) -> Counts:
 
 
 def describe(log: Log) -> None:
-    by_hand = provider_names().keys() - provider_names(unattended=True)
-    if st.session_state.get("provider") in by_hand:
-        st.caption("The log's rates are hidden, since you are the player.")
-        return
     rows = list(log.rows.values())
     st.caption(
         f"{len(rows)} arms of {min(rows):,} to {max(rows):,} impressions, with "

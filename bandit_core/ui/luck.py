@@ -1,5 +1,8 @@
 """Taking the luck out, on a page."""
 
+from collections.abc import Iterable
+from functools import partial
+
 import streamlit as st
 
 from bandit_core.analysis.adjusting import adjust
@@ -14,14 +17,16 @@ ADJUSTING = "Taking the luck out"
 PAIRED = "With the luck left in: the paired bootstrap"
 
 
-def adjusted_groups(store: Store, groups: list[Group]) -> list[Group] | None:
-    """None until they are all worked out."""
-    inputs = tuple(
-        (*group.left_out.items(), *(run.id for run in runs))
-        for group in groups
-        for runs in (group.runs, group.teachers, *(it.runs for it in group.what_if.values()))
-    )
-    return worked_out(ADJUSTING, (store, inputs), lambda: [adjust(store, it) for it in groups])
+def adjusted_groups(store: Store, groups: Iterable[Group]) -> list[Group]:
+    """The first so many, as they are worked out in turn."""
+    ready = []
+    for group in groups:
+        runs = (group.runs, group.teachers, *(it.runs for it in group.what_if.values()))
+        inputs = (store, *group.left_out.items(), *(tuple(it.id for it in own) for own in runs))
+        if not (found := worked_out(ADJUSTING, inputs, partial(adjust, store, group))):
+            break
+        ready.append(found)
+    return ready
 
 
 def show_luck(luck: Luck, stand_in: str, key: str = "luck") -> None:

@@ -1,17 +1,26 @@
 """A person's turn: what the model would be sent, and nothing more."""
 
+from functools import partial
+
 import streamlit as st
 
 from bandit_core.play.person import choose
 from bandit_core.play.replay import look_back
 from bandit_core.store import Store
 from bandit_core.store.records import Run
+from bandit_core.ui.browser import on_keys
 from bandit_core.ui.rounds import named_rows
 from bandit_core.ui.text import grid, verbatim
 from bandit_core.ui.widgets import action
 
 
 def take_turn(store: Store, run: Run) -> None:
+    def press(arm: int) -> None:
+        choose(store, run.id, store.run(run.id).rounds + 1, arm)
+
+    keys = {str(arm): partial(press, arm) for arm in range(min(run.setup.arms, 10))}
+    if on_keys(f"person {run.id}", keys):
+        st.rerun()
     moves, seen = store.moves(run.id), look_back(store, run, run.rounds).after
     prompt = run.player.prompt(run.setup)
     table_side, choice_side = st.columns([3, 2], gap="large")
@@ -30,10 +39,10 @@ def take_turn(store: Store, run: Run) -> None:
         st.subheader("Click an arm, or press its number")
         with st.container(horizontal=True, gap="xsmall"):
             for arm in range(run.setup.arms):
-                key, shortcut = f"arm {arm} in round {seen.round}", str(arm) if arm < 10 else None
-                action(
-                    f"Arm {arm}", choose, store, run.id, seen.round, arm, key=key, shortcut=shortcut
-                )
+                key = f"arm {arm} in round {seen.round}"
+                action(f"Arm {arm}", choose, store, run.id, seen.round, arm, key=key)
         st.caption("You see what the model would. Your regret stays hidden until the end.")
+        about = "It shows your regret so far. The game cannot go on afterwards."
+        action("End the game here", store.send, run.id, "stop", disabled=not moves, help=about)
         with st.expander("What the model is told", expanded=not moves):
             st.text(prompt.system())

@@ -77,7 +77,7 @@ def _uploaded() -> Plan:
 
     plan = read_plan(plans[0].getvalue(), open_log)
     if plan.key_variables:
-        notice("A plan cannot choose a variable here. Give each server's key in the sidebar.")
+        notice("A plan cannot choose a variable here. Give each server's key below.")
     with st.container(height=260):
         verbatim(plan.toml(), "toml")
     return plan

@@ -1,80 +1,134 @@
 """The presenter's controls. They move through a stored run, or steer a live one."""
 
 import time
+from collections.abc import Callable
+from dataclasses import dataclass
+from functools import partial
 
 import streamlit as st
 
 from bandit_core.store import Store
 from bandit_core.store.records import Run
+from bandit_core.ui.browser import on_keys
 from bandit_core.ui.shell import refresh_on_change
-from bandit_core.ui.widgets import action, pick_from_address
+from bandit_core.ui.widgets import action, pick_from_address, round_in_address
 
 SPEEDS = (1, 2, 5, 20, 100)
 
 
-def reveal(run: Run) -> bool:
-    """A button with a new name each time, which so gives the keyboard back to the page."""
-    name = f"truth of {run.id}"
-    shown = bool(st.session_state.get(name))
-    st.button(
-        "Hide the truth" if shown else "Reveal the truth",
-        f"{name} {shown}",
-        shortcut="T",
-        on_click=lambda: st.session_state.update({name: not shown}),
-    )
-    return shown
+@dataclass
+class Playhead:
+    """Its round follows from the clock, so a slow or interrupted rerun cannot lose its place."""
+
+    last: int = 0
+    start: int = 0
+    since: float | None = None  # when it began to play from `start`
+    speed: int = 1
+    revealed: bool = False
+    bookmarked: int | None = None  # the round that the address had
+
+    @property
+    def round(self) -> int:
+        gone = 0 if self.since is None else time.monotonic() - self.since
+        return min(self.start + int(gone * self.speed), self.last)
+
+    @property
+    def playing(self) -> bool:
+        return self.since is not None and self.round < self.last
+
+    def seek(self, round_: int) -> None:
+        self.start, self.since = min(max(round_, 0), self.last), None
+
+    def step(self, by: int) -> None:
+        self.seek(self.round + by)
+
+    def toggle(self) -> None:
+        if self.playing:
+            self.step(0)
+        else:
+            self.start, self.since = self.round % max(self.last, 1), time.monotonic()
+
+    def set_speed(self, speed: int) -> None:
+        if speed != self.speed:
+            self.start, self.since = self.round, time.monotonic() if self.playing else None
+            self.speed = speed
+
+    def reveal(self) -> None:
+        self.revealed = not self.revealed
 
 
-def steer(store: Store, run: Run) -> int:
+def playhead(run: Run, last: int) -> Playhead:
+    head: Playhead = st.session_state.setdefault(f"playhead {run.id}", Playhead())
+    head.last = last
+    return head
+
+
+def steer(store: Store, run: Run, head: Playhead) -> int:
     """A live run is shown at its latest round."""
-    st.session_state[f"watched {run.id}"] = True
+    head.seek(head.last)
+    keys: dict[str, Callable[[], None]] = {"t": head.reveal}
     if run.player.outside:
         st.caption("An outside agent is playing, at its own pace.")
     else:
+
+        def toggle() -> None:
+            store.send(run.id, "pause" if store.command(run.id) == "play" else "play")
+
+        keys[" "], keys["arrowright"] = toggle, partial(store.send, run.id, "step")
         label, command = ("Pause", "pause") if run.command == "play" else ("Play", "play")
-        action(label, store.send, run.id, command, shortcut="Space")
-        action("Step", store.send, run.id, "step", shortcut="Right")
+        action(f"{label} (space)", store.send, run.id, command)
+        action("Step →", store.send, run.id, "step")
+    on_keys(f"live {run.id}", keys)
+    _reveal_button(head)
     refresh_on_change(run, lambda: store.run(run.id))
-    return run.rounds
+    return head.round
 
 
-def scrub(run: Run) -> int:
+def scrub(run: Run, head: Playhead) -> int:
     """The round that playback has reached."""
-    state, position, since = st.session_state, f"position {run.id}", f"playing {run.id}"
-    watched = state.pop(f"watched {run.id}", False)  # live, until just now
-    if watched or position not in state:
-        state[position] = run.rounds * watched
-    speed = next((it for it in SPEEDS if str(it) == st.query_params.get("speed")), SPEEDS[1])
-
-    def rounds_due() -> int:
-        return int((time.monotonic() - state[since]) * speed) if state.get(since) else 0
-
-    def step(by: int) -> None:
-        state[position], state[since] = min(max(state[position] + by, 0), run.rounds), None
-
-    def toggle() -> None:
-        if state[position] == run.rounds:
-            state[position] = 0
-        state[since] = None if state.get(since) else time.monotonic()
-
-    if due := rounds_due():
-        state[position] = min(state[position] + due, run.rounds)
-        state[since] = state[since] + due / speed if state[position] < run.rounds else None
-    label = "Pause" if state.get(since) else "Play"
-    st.button(label, "toggle", type="primary", shortcut="Space", on_click=toggle, width=135)
-    st.button("Back", shortcut="Left", on_click=step, args=(-1,))
-    st.button("Step", shortcut="Right", on_click=step, args=(1,))
+    if head.bookmarked is None:  # later, a busy browser may send an address that is out of date
+        head.seek(round_in_address(head.last) or head.start)
+        head.bookmarked = head.start
+    if st.query_params.pop("play", None) and st.session_state["arrived"]:
+        head.seek(0)
+        head.toggle()
+    back, on = partial(head.step, -1), partial(head.step, 1)
+    keys: dict[str, Callable[[], None]] = {
+        " ": head.toggle,
+        "arrowleft": back,
+        "arrowright": on,
+        "t": head.reveal,
+    }
+    on_keys(f"replay {run.id}", keys)
+    label = "Pause" if head.playing else "Play"
+    st.button(f"{label} (space)", "toggle", type="primary", on_click=head.toggle)
+    st.button("← Back", on_click=back)
+    st.button("Step →", on_click=on)
+    _reveal_button(head)
     speeds = {str(speed): f"{speed} a second" for speed in SPEEDS}
-    pick_from_address("Speed", "speed", speeds, str(speed), label_visibility="collapsed", width=150)
+    with st.container(key="speed", width="content"):
+        head.set_speed(
+            int(pick_from_address("Speed", "speed", speeds, "1", label_visibility="collapsed"))
+        )
+    number = head.round
+    # It is a new slider at each round, so only a hand can ever change its value.
+    slider = f"seek {run.id} from {number}"
     st.slider(
         "Round",
         0,
-        run.rounds,
-        key=position,
+        max(head.last, 1),
+        number,
+        key=slider,
         label_visibility="collapsed",
-        on_change=step,
-        args=(0,),
+        on_change=lambda: head.seek(st.session_state[slider]),
     )
-    if state.get(since):
-        refresh_on_change(0, rounds_due)
-    return int(state[position])
+    if head.since is not None and number < head.last:
+        refresh_on_change(number, lambda: head.round)
+    elif number != head.bookmarked or (number and "round" not in st.query_params):
+        st.query_params["round"], head.bookmarked = str(number), number
+    return number
+
+
+def _reveal_button(head: Playhead) -> None:
+    label = "Hide the truth" if head.revealed else "Reveal the truth"
+    st.button(f"{label} (T)", "reveal", on_click=head.reveal)

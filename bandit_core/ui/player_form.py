@@ -23,8 +23,8 @@ from bandit_core.report.servers import checked_text
 from bandit_core.settings import Json, Setting
 from bandit_core.store import Store
 from bandit_core.ui.fields import field, row
-from bandit_core.ui.server_form import BUTTONS, pick_model
-from bandit_core.ui.sidebar import ALWAYS_SHOWN, key_of, player_key
+from bandit_core.ui.key_form import has_key, player_key
+from bandit_core.ui.server_form import BUTTONS, OWN_BUTTON, pick_model
 from bandit_core.ui.text import Unanswered, notice
 from bandit_core.ui.widgets import choice, kept
 from bandit_core.worlds.playable import Playable
@@ -41,7 +41,7 @@ def pick_player(
     button = choice(
         "Player",
         BUTTONS | others | ({OUTSIDE: "Outside agent"} if outside else {}),
-        next(filter(key_of, ALWAYS_SHOWN), "comparator"),
+        next(filter(has_key, OWN_BUTTON), "comparator"),
         **kept(f"planned provider {outside}" if planning else "provider"),
     )
     if button == OUTSIDE:
@@ -97,7 +97,7 @@ def _with_settings(setup: Playable, model: Model, listed: Prices | None, plannin
     hidden = {
         "names",
         *(OF_A_PLAN if planning else ()),
-        *([] if provider in ALWAYS_SHOWN else ["base_url"]),
+        *([] if provider in OWN_BUTTON else ["base_url"]),
     }
     if model.hosted and has_price(model):  # a local server may be a proxy that charges
         hidden.update(PRICES)

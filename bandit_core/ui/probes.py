@@ -17,7 +17,7 @@ from bandit_core.ui.controls import start_once
 from bandit_core.ui.fields import field
 from bandit_core.ui.player_form import pick_player, show_estimate
 from bandit_core.ui.rounds import show_answer
-from bandit_core.ui.text import grid, notice
+from bandit_core.ui.text import grid, lead
 from bandit_core.ui.widgets import kept
 
 
@@ -43,7 +43,7 @@ def _references(pairs: int, seed: int) -> dict[str, dict[str, float]]:
 
 def show_result(store: Store, run: BatteryRun) -> None:
     found = probe_effects(store, run)
-    notice(conclusion(found), title="Conclusion" + ("" if run.status == "complete" else " so far"))
+    lead(f"Conclusion{'' if run.status == 'complete' else ' so far'}: {conclusion(found)}")
     show(effects_chart(found, _references(run.setup.pairs, run.seed)))
     grid(effect_rows(found))
     st.caption(

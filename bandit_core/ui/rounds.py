@@ -16,28 +16,48 @@ from bandit_core.ui.text import AI_LABEL, brief, grid, notice, verbatim
 from bandit_core.worlds.playable import Move
 
 MAX_ROWS = 11  # of more arms, those around the one played
+NARROW = ("arm", "name", "pulls", "click rate", "mean sample", "pending", "silent", "truth")
 NAMINGS = {
     "hidden": "The player did not see the names.",
     "shuffled": "These are the names as it saw them, which were dealt to the arms at random.",
 }
 
 
-def show_table(run: Run, shown: Round, revealed: bool = False) -> None:
-    move, rows = shown.move, run.player.prompt(run.setup).table(shown.before)
+def show_table(
+    run: Run, shown: Round, revealed: bool = False, narrow: bool = False, in_a_race: bool = False
+) -> None:
+    """In a race it is in the world's own order, so that both sides have one truth."""
+    rows = run.player.prompt(run.setup).table(shown.before)
     if run.setup.names:  # as the player saw them, or else their own
         names = shown.before.names or [run.name_of(arm) or "" for arm in range(run.setup.arms)]
         rows = named_rows(rows, names)
     if revealed:
         means = shown.means / run.setup.readers_per_pull
         rows = [row | {"truth": f"{mean:.3g}"} for row, mean in zip(rows, means, strict=True)]
-    first = max(0, min((move.arm if move else 0) - MAX_ROWS // 2, len(rows) - MAX_ROWS))
-    grid(rows[first : first + MAX_ROWS], numbers=True, marked=move.arm - first if move else None)
+    marked = shown.move.arm if shown.move else None
+    if narrow:
+        rows = [{name: it for name, it in row.items() if name in NARROW} for row in rows]
+    if in_a_race:
+        rows = _for_a_race(rows, run)
+        marked = None if marked is None else run.arms_by_label[marked]
+    first = max(0, min((marked or 0) - MAX_ROWS // 2, len(rows) - MAX_ROWS))
+    grid(rows[first : first + MAX_ROWS], True, None if marked is None else marked - first)
     if len(rows) > MAX_ROWS:
         st.caption(f"Arms {first} to {first + MAX_ROWS - 1} of {len(rows)} are shown.")
     if run.setup.names and (about := NAMINGS.get(run.player.naming)):
         st.caption(about)
     if reader := reader_text(shown.before):
         st.text(reader)
+
+
+def _for_a_race(rows: list[dict[str, str]], run: Run) -> list[dict[str, str]]:
+    by_arm = sorted(zip(run.arms_by_label, rows, strict=True), key=lambda it: it[0])
+    return [
+        {"arm": str(arm)}
+        | ({"its label": row["arm"]} if run.player.shuffled else {})
+        | {name: cell for name, cell in row.items() if name != "arm"}
+        for arm, row in by_arm
+    ]
 
 
 def named_rows(rows: list[dict[str, str]], names: Sequence[str]) -> list[dict[str, str]]:

@@ -1,12 +1,14 @@
 """Choosing a run, and the parts of it that Play and Review both show."""
 
 from collections.abc import Sequence
+from functools import partial
 from typing import TypeVar
 
 import streamlit as st
 
 from bandit_core.analysis.curves import comparator_curves, run_curves
 from bandit_core.analysis.intervals import tidy
+from bandit_core.analysis.roster import roster
 from bandit_core.analysis.tracking import score_of
 from bandit_core.models.prices import dollars
 from bandit_core.play.waste import invalid_start
@@ -17,20 +19,45 @@ from bandit_core.report.servers import adaptations
 from bandit_core.store import Store
 from bandit_core.store.records import AnyRun, Run
 from bandit_core.studies.plan import thaw
+from bandit_core.ui.background import worked_out
 from bandit_core.ui.charts import show
-from bandit_core.ui.text import metrics, notice
+from bandit_core.ui.text import metrics, notice, small
 from bandit_core.ui.widgets import pick_from_address
+from bandit_core.worlds.streams import Floats
 
 R = TypeVar("R", bound=AnyRun)
 
 
-def pick_run(runs: Sequence[R], default: R) -> R:
+def run_names(store: Store, runs: Sequence[AnyRun]) -> dict[str, str]:
+    """By id, newest first. The set-up is named only where it tells some apart."""
+    names, several = (
+        roster(store, {id(it.player): it.player for it in runs}.values()),
+        len({id(run.setup) for run in runs}) > 1,
+    )
+    by_object = {id(player): name for player, name in names.items()}  # quicker than its hash
+    return {
+        str(it.id): run_name(it, by_object.get(id(it.player)) or names[it.player], several)
+        for it in reversed(runs)
+    }
+
+
+def pick_run(store: Store, runs: Sequence[R], default: R) -> R:
     """The address bar holds the choice, so that a reload or a second tab finds it."""
-    by_id = {str(run.id): run for run in reversed(runs)}
-    names = {id_: run_name(run) for id_, run in by_id.items()}
-    return by_id[
-        pick_from_address("Run", "run", names, str(default.id), label_visibility="collapsed")
-    ]
+    chosen = pick_from_address(
+        "Run",
+        "run",
+        run_names(store, runs),
+        str(default.id),
+        partial(why_not_shown, store),
+        label_visibility="collapsed",
+    )
+    return next(run for run in runs if str(run.id) == chosen)
+
+
+def why_not_shown(store: Store, id_: str) -> str:
+    if any(str(run.id) == id_ for run in store.all_runs()):
+        return f"This page cannot show run {id_} as it stands. Choose another from the list."
+    return f"There is no such run as {id_} here. Choose one from the list."
 
 
 def totals(run: Run, hide_scores: bool = False) -> None:
@@ -44,7 +71,7 @@ def totals(run: Run, hide_scores: bool = False) -> None:
         "Cost": dollars(run.cost_usd),
     }
     helps = {
-        "Regret": "The expected reward given up by not playing the best arm each round.",
+        "Regret": "The reward given up by not playing the best arm each round. Lower is better.",
         "Reward": "What was really collected, reported or not.",
         "Invalid": "Rounds with no usable answer, in which a random arm was played.",
     }
@@ -55,6 +82,9 @@ def totals(run: Run, hide_scores: bool = False) -> None:
     if (score := score_of(run)) is not None:
         figures["Score"] = f"{score:.2f}"
         helps["Score"] = "Expected reward, from 0 for uniform play to 1 for the oracle."
+    if not (run.player.server or run.player.outside):  # it makes no calls
+        for name in ("Invalid", "Mean latency", "Tokens", "Cost"):
+            del figures[name]
     hidden = {name: "hidden" for name in ("Regret", "Reward", "Score") if name in figures}
     metrics(figures | hidden if hide_scores else figures, helps)
 
@@ -81,13 +111,19 @@ def recording_notice(store: Store, run: AnyRun) -> None:
         )
         study = next((it.study for it in same), None)
         about = thaw(store.studies.get(study).frozen).fields.description if study else ""
-        notice(f"A recording, played on {run.created_at[:10]}. {about}")
+        small(f"A recording, played on {run.created_at[:10]}. {about}")
 
 
-def regret_race(store: Store, run: Run, height: int) -> None:
-    """The run against every comparator on its episode, after the same number of rounds."""
-    full = comparator_curves(comparators_for(run.setup), run.setup, (run.seed,), run.setup.horizon)
-    curves = {name: curve[:, : run.rounds] for name, curve in full.items()}
-    curves[f"Run {run.id} ({run.player.nature})"] = run_curves(store, [run])
-    top = max(float(curve[0, -1]) for curve in full.values())
-    show(regret_curves(curves, run.setup.horizon, top, height), key="regret race")
+def rivals_curves(run: Run, comparators: Sequence[str]) -> dict[str, Floats] | None:
+    """Over the run's whole episode. None until they are worked out."""
+    inputs = (tuple(comparators), run.setup, (run.seed,), run.setup.horizon)
+    return worked_out("Playing the comparators", inputs, lambda: comparator_curves(*inputs))
+
+
+def regret_race(store: Store, run: Run, height: int, every: bool = False) -> None:
+    """The run against the comparators on its episode, after the same number of rounds."""
+    if full := rivals_curves(run, comparators_for(run.setup) if every else run.setup.headline):
+        curves = {name: curve[:, : run.rounds] for name, curve in full.items()}
+        curves[roster(store)[run.player]] = run_curves(store, [run])
+        top = max(float(curve[0, -1]) for curve in full.values())
+        show(regret_curves(curves, run.setup.horizon, top, height), key="regret race")

@@ -8,19 +8,20 @@ from bandit_core.models.player import OFFERED, PROVIDERS, Model, tidy_url
 from bandit_core.players import PLAYER_SETTINGS
 from bandit_core.store import Store
 from bandit_core.ui.fields import field
-from bandit_core.ui.sidebar import ALWAYS_SHOWN, server_key
+from bandit_core.ui.key_form import server_key
 from bandit_core.ui.text import Unanswered, notice
 from bandit_core.ui.widgets import kept
 
+OWN_BUTTON = ("anthropic", "openai")
 MORE_HOSTED, LOCAL = "more", "local"
 # The buttons under Player. The last two stand for several servers each.
-BUTTONS = {id_: PROVIDERS[id_].name for id_ in ALWAYS_SHOWN}
+BUTTONS = {id_: PROVIDERS[id_].name for id_ in OWN_BUTTON}
 BUTTONS |= {MORE_HOSTED: "Other hosted", LOCAL: PROVIDERS[LOCAL].name}
 
 
 def pick_model(store: Store, button: str) -> tuple[Model, Prices | None]:
     """With its prices, where its server lists them."""
-    if button in ALWAYS_SHOWN:
+    if button in OWN_BUTTON:
         provider, base_url = button, PROVIDERS[button].url
         models: dict[str, Prices | None] = {
             id_: None for id_, offer in OFFERED.items() if offer.provider == provider
@@ -48,7 +49,7 @@ def _pick_server(hosted: bool) -> Model:
     names = {
         id_: "Any other server" if id_ == LOCAL else it.name
         for id_, it in PROVIDERS.items()
-        if it.hosted == hosted and id_ not in ALWAYS_SHOWN
+        if it.hosted == hosted and id_ not in OWN_BUTTON
     }
     name_side, address_side = st.columns([2, 3])
     provider = name_side.selectbox(
@@ -66,7 +67,7 @@ def _pick_server(hosted: bool) -> Model:
 def _models(store: Store, server: Model) -> dict[str, Prices | None]:
     key = server_key(store, server)
     if server.hosted and not key:
-        raise Unanswered(f"Type your {server.hosted.name} key in the sidebar to see its models.")
+        raise Unanswered(f"Type your {server.hosted.name} key to see its models.")
     try:
         return (_kept_listing if server.hosted else list_models)(server.base_url, key)
     except BanditError as error:

@@ -1,4 +1,4 @@
-"""What surrounds every page: navigation, the sidebar, and the store."""
+"""What surrounds every page: navigation and the store."""
 
 from collections.abc import Callable
 from contextvars import ContextVar
@@ -10,34 +10,37 @@ from streamlit.runtime.scriptrunner import get_script_run_ctx
 from bandit_core.store import Store
 from bandit_core.store.database import BUSY
 from bandit_core.store.store import default_home
-from bandit_core.ui.sidebar import provider_keys
+from bandit_core.ui.forms import turn_to
+from bandit_core.ui.key_form import start_page
 from bandit_core.ui.text import explained, notice
 
 PAGES = {
     "setup": "Setup",
     "play": "Play",
-    "present": "Present",
     "review": "Review",
     "compare": "Compare",
+    "present": "Present",
     "diagnose": "Diagnose",
     "study": "Study",
     "audit": "Audit log",
     "about": "About",
 }
 
+MAIN_PATH = 4  # pages, after which the rest are grouped
+
 _navigated = ContextVar("navigated", default=False)
 
 
 def navigate() -> None:
-    st.set_page_config("LLM Bandit", "🎰", layout="wide", initial_sidebar_state=240)
+    st.set_page_config("LLM Bandit", "🎰", layout="wide")
     pages = [st.Page(f"pages/{name}.py", title=title) for name, title in PAGES.items()]
-    page = st.navigation(pages, position="top")
+    page = st.navigation({"": pages[:MAIN_PATH], "More": pages[MAIN_PATH:]}, position="top")
     st.html(Path(__file__).with_name("style.css"))
     with explained():
-        provider_keys(store := _store_at(default_home()))
-        if unreadable := store.unreadable():
-            with st.sidebar:
-                notice(unreadable[0], "warning", f"Runs that are not shown: {len(unreadable)}")
+        start_page()
+        turn_to(page.title)
+        if unreadable := _store_at(default_home()).unreadable():
+            notice(unreadable[0], "warning", f"Runs that are not shown: {len(unreadable)}")
         token = _navigated.set(True)
         try:
             page.run()

@@ -7,13 +7,12 @@ from zipfile import ZIP_DEFLATED, ZipFile
 import streamlit as st
 
 from bandit_core.bundle.export import export, report_of
+from bandit_core.bundle.read import Bundle
 from bandit_core.bundle.sections import export_cautions, exportable
 from bandit_core.bundle.verify import PROVES, import_bundle
-from bandit_core.errors import InputError
+from bandit_core.errors import BanditError, InputError
 from bandit_core.report.servers import cap_changes
-from bandit_core.report.study import (
-    cap_text,
-)
+from bandit_core.report.study import cap_text
 from bandit_core.store import Store
 from bandit_core.store.records import Cap
 from bandit_core.studies.plan import Plan
@@ -22,8 +21,8 @@ from bandit_core.studies.progress import Progress
 from bandit_core.studies.schedule import abandon_calls, offer_keys, start_study
 from bandit_core.ui.background import worked_out
 from bandit_core.ui.controls import resume_button, stopping_notice
-from bandit_core.ui.sidebar import player_key
-from bandit_core.ui.text import explained, grid, metrics, notice, verbatim
+from bandit_core.ui.key_form import player_key
+from bandit_core.ui.text import grid, metrics, notice, verbatim
 from bandit_core.ui.widgets import action, download, fresh_download
 
 
@@ -33,7 +32,7 @@ def pick_workers() -> int | None:
         value=None,
         step=1,
         placeholder="Usual",
-        help="Runs at once for each provider. Usually 4, or 1 for a local server.",
+        help="Runs at once for each provider. Usually 4, or 1 for a local server, and at most 64.",
         key="workers",
         persist_state="session",
         width=150,
@@ -89,8 +88,10 @@ def show_waits(progress: Progress) -> None:
     draw()
 
 
-def show_preview(store: Store, plan: Plan, workers: int | None, helps: dict[str, str]) -> None:
-    inputs = (store, plan.id, plan.caps, workers, sum(run.rounds for run in store.runs()))
+def show_preview(store: Store, plan: Plan, workers: int | None, helps: dict[str, str]) -> bool:
+    """Says whether the cost is in view, which it must be before a start."""
+    complete = sum(run.status == "complete" for run in store.runs())
+    inputs = (store, plan.id, plan.caps, workers, complete)
     if expected := worked_out("Sizing the study", inputs, lambda: preview(store, plan, workers)):
         metrics(expected.figures(), helps)
         for caution in expected.cautions:
@@ -98,6 +99,7 @@ def show_preview(store: Store, plan: Plan, workers: int | None, helps: dict[str,
         with st.expander("What more or fewer seeds would cost and show"):
             grid(expected.size_rows(), numbers=True)
         st.caption(expected.size_text())
+    return bool(expected)
 
 
 def show_plan(progress: Progress) -> None:
@@ -140,7 +142,19 @@ def downloads(store: Store, study: str | None, final: bool = False) -> None:
 
 def upload(store: Store) -> None:
     file = st.file_uploader("A bundle to verify and import", type="zip")
-    if file and st.button("Import"):
-        with explained(), st.spinner("Verifying"):
+    if not (file and st.button("Import")):
+        return
+    try:
+        with st.spinner("Verifying"):
             added = import_bundle(store, file)
-            notice(PROVES, "good", f"Verified. New runs: {added}.")
+    except BanditError as error:
+        notice(str(error), "error", "The bundle was refused, and nothing was added")
+        return
+    if studies := Bundle(file).manifest.studies:
+        st.session_state[f"imported {studies[-1].id}"] = added
+        open_study(studies[-1].id)
+    say_imported(added)
+
+
+def say_imported(added: int) -> None:
+    notice(PROVES, "good", f"Verified. New runs: {added}.")

@@ -1,6 +1,6 @@
 """A study's result on the page."""
 
-from collections.abc import Iterable
+from collections.abc import Hashable, Iterable
 
 import streamlit as st
 
@@ -26,11 +26,15 @@ from bandit_core.worlds.setup import Setup
 MAX_CAUTIONS = 8
 
 
-def show_result(progress: Progress) -> None:
+def _inputs(progress: Progress) -> Hashable:
     # A review changes only the cautions, but those are part of the result.
     runs = tuple((run.id, run.rounds, run.decision, run.decision_reason) for run in progress.runs)
-    inputs = (progress.store, progress.study.id, progress.study.message, runs)
-    if not (section := worked_out("Working out the result", inputs, progress.section)):
+    names = tuple(progress.store.nicknames.all().items())
+    return progress.store, progress.study.id, progress.study.message, runs, names
+
+
+def show_result(progress: Progress) -> None:
+    if not (section := worked_out("Working out the result", _inputs(progress), progress.section)):
         return
     result = section.result
     st.header("Interim result" if result.missing else "Result")
@@ -63,7 +67,9 @@ def _show_details(progress: Progress, section: Section, setup: Setup) -> None:
     few = len(result.setups) <= 2
     if (folded := st.expander("Figures", few, key=f"figures {key}", on_change="rerun")).open:
         with folded:
-            _show_figures(setup_figures(progress.store, section, setup), key, across=2)
+            figures = setup_figures(progress.store, section, setup)
+            drawn = worked_out("Drawing", (_inputs(progress), setup), lambda: list(figures))
+            _show_figures(drawn or [], key, across=2)
     if not (paired := paired_comparison_rows(result, setup)):
         return
     if (folded := st.expander(PAIRED, key=f"luck {key}", on_change="rerun")).open:

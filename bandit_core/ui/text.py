@@ -16,6 +16,19 @@ from bandit_core.players import PLAYER_SETTINGS
 from bandit_core.worlds import setup_settings
 
 AI_LABEL = "AI-generated"
+PLAN_LABELS = {
+    "name": "Name",
+    "seeds": "Seeds",
+    "first_seed": "First seed",
+    "primary": "Primary comparator",
+    "budget_usd": "Cap ($)",
+    "max_calls": "Cap (calls)",
+    "sweep": "Sweep a setting",
+    "workers": "Workers",
+    "seed": "Seed",
+}
+TABLES = {"setups": "Set-up", "players": "Player", "prompts": "Prompt"}
+IN_PART = "in-part"  # the key of a container whose table holds some rows only, and so has no export
 BRIEF = 300  # characters
 
 Tone = Literal["info", "good", "warning", "error"]
@@ -48,6 +61,11 @@ def grid(
     )
     style = "grid numbers" if numbers else "grid"
     st.html(f'<div class="{style}"><table><tr>{head}</tr>{body}</table></div>')
+
+
+def lead(text: str) -> None:
+    """A page's answer, in a sentence."""
+    st.html(f'<p class="lead">{escape(text)}</p>')
 
 
 def small(text: str) -> None:
@@ -84,4 +102,11 @@ def explained() -> Iterator[None]:
 def _in_the_pages_words(message: str) -> str:
     """A message begins with a setting's name, which a page shows as its label."""
     labels = {name: it.label for name, it in (setup_settings() | PLAYER_SETTINGS).items()}
-    return re.sub(r"(?m)^\w+(?=: )", lambda name: labels.get(name[0], name[0]), message)
+    labels |= PLAN_LABELS
+    message = re.sub(r"(?m)^(prompts\.\d+)\.", r"\1: ", message)
+    message = re.sub(
+        r"\b(setups|players|prompts)\.(\d+)",
+        lambda it: f"{TABLES[it[1]]} {int(it[2]) + 1}",
+        message,
+    )
+    return re.sub(r"(?m)(?:^|(?<=\d: ))\w+(?=: )", lambda it: labels.get(it[0], it[0]), message)

@@ -1,5 +1,7 @@
 """A run's timeline, and any round of it. Play, Review and Diagnose all show this."""
 
+from functools import partial
+
 import streamlit as st
 
 from bandit_core.analysis.likeness import would_have_played
@@ -8,10 +10,12 @@ from bandit_core.report.diagnosis import alternative_rows
 from bandit_core.report.run_charts import timeline
 from bandit_core.store import Store
 from bandit_core.store.records import Run
+from bandit_core.ui.background import worked_out
 from bandit_core.ui.charts import show
 from bandit_core.ui.conversation import show_turns
 from bandit_core.ui.rounds import show_call, show_round
 from bandit_core.ui.text import grid
+from bandit_core.ui.widgets import round_in_address
 
 
 def inspect_run(store: Store, run: Run) -> None:
@@ -21,18 +25,28 @@ def inspect_run(store: Store, run: Run) -> None:
         return
     slider, chart = f"round of {run.id}", f"timeline of {run.id}"
 
+    def bookmark() -> None:
+        st.query_params["round"] = str(st.session_state[slider])
+
     def follow_click() -> None:
         for point in st.session_state[chart].selection["clicked"]:
             st.session_state[slider] = int(point["round"])
+            bookmark()
 
     st.caption(
         "Exploiting is pulling the arm that looks best so far. A grey line runs from a pull to its "
         "late feedback. Click a move, or use the slider."
     )
-    drawn, number = st.container(), 1
-    if len(steps) > 1:
-        st.session_state.setdefault(slider, len(steps))
-        number = st.slider("Round to inspect", 1, len(steps), key=slider)
+    drawn = st.container()
+    first = st.session_state.setdefault(
+        f"first {slider}", round_in_address(len(steps)) or len(steps)
+    )
+    # It spans the whole episode, since a slider whose range grows would start afresh.
+    asked = st.slider(
+        "Round to inspect", 1, run.setup.horizon, first, key=slider, on_change=bookmark
+    )
+    if (number := min(asked, len(steps))) < asked:
+        st.caption(f"Round {asked} has not been played, so this is round {number}.")
     with drawn:
         show(timeline(steps, run, number), key=chart, on_select=follow_click)
 
@@ -45,7 +59,8 @@ def inspect_run(store: Store, run: Run) -> None:
             show_round(run, shown)
     with comparator_side, st.container(gap="xsmall"):
         st.caption(f"What each would have done in round {number}")
-        chances = would_have_played(run.setup, [step.seen for step in steps[:number]])
-        grid(alternative_rows(chances, steps[number - 1].move.arm), numbers=True)
+        weigh = partial(would_have_played, run.setup, [step.seen for step in steps[:number]])
+        if chances := worked_out("Asking the comparators", (store, run.id, number), weigh):
+            grid(alternative_rows(chances, steps[number - 1].move.arm), numbers=True)
     for call in [it for it in shown.calls if it.outcome != "trial"]:  # those are in the audit log
         show_call(store, run, call)

@@ -1,17 +1,18 @@
 """Widgets that lose neither a value nor a click to a rerun."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 from typing import Any
 
 import streamlit as st
 
-from bandit_core.ui.text import explained
+from bandit_core.ui.text import explained, notice
 
 File = str | bytes
 
 
 def kept(name: str) -> dict[str, Any]:
     """Arguments that keep a widget's value across pages."""
+    st.session_state.get("kept", []).append(name)  # for `remembered`
     return {"key": name, "persist_state": "session"}
 
 
@@ -30,23 +31,40 @@ def choice(label: str, names: dict[str, str], default: str = "", **more: Any) ->
 
 
 def pick_from_address(
-    label: str, name: str, options: dict[str, str], default: str, **more: Any
+    label: str,
+    name: str,
+    options: Mapping[str, str],
+    default: str,
+    missing: Callable[[str], str] | None = None,
+    **more: Any,
 ) -> str:
-    """A select box whose ids, and not its labels, stand in the address bar."""
+    """A select box whose ids, and not its labels, stand in the address bar.
+
+    With `missing`, an id that is not offered gets that message, and ends the page.
+    """
     current = st.query_params.get(name, "")
-    if current not in options:
+    if current not in options and not (current and missing):
         st.query_params[name] = current = default
     key = f"{label} {current}"
+
+    def follow() -> None:
+        if name == "run":  # a round is that of one run
+            st.query_params.pop("round", None)
+        st.query_params[name] = st.session_state[key]
+
+    index = list(options).index(current) if current in options else None
     st.selectbox(
-        label,
-        options,
-        index=list(options).index(current),
-        format_func=options.__getitem__,
-        key=key,
-        on_change=lambda: st.query_params.update({name: st.session_state[key]}),
-        **more,
+        label, options, index, format_func=options.__getitem__, key=key, on_change=follow, **more
     )
+    if missing and index is None:
+        notice(missing(current[:40]), "warning")
+        st.stop()
     return current
+
+
+def round_in_address(last: int) -> int | None:
+    text = st.query_params.get("round", "")
+    return min(int(text), last) if text.isdecimal() and len(text) < 9 else None
 
 
 def action(label: str, do: Callable[..., None], *arguments: object, **more: Any) -> None:

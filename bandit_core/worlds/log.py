@@ -55,6 +55,7 @@ class Log(Rates):
     # These only say how it reads. With or without them it is the same log, and makes one group.
     spellings: tuple[str, ...] = ()  # the arms' names as they were written
     file: str = Field("", max_length=300)
+    tests: int = 1  # whose rows it pools
 
     def _identity(self) -> tuple[object, ...]:
         return self.tally, self.own_delays, self.with_replacement, self.uneven, self.segment_tally

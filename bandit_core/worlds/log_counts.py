@@ -19,7 +19,8 @@ from bandit_core.worlds.table_file import Line, Table, column_key
 MAX_NAMES = 200_000
 NEVER = ("never", "lost", "inf")
 KINDS = ("arm", "click", "impressions", "segment", "delay")
-TOTAL = re.compile(r"((grand )?totals?|sum|all|overall):?|")
+TOTAL = re.compile(r"((grand |sub-?)?total[es]?|totaal|sum|summe|gesamt|all|overall)\b.*|")
+AVERAGES = ("average", "avg", "mean")
 
 Kind = tuple[str, str, bool, int]  # of impression: (arm, segment, clicked, delay)
 
@@ -73,11 +74,19 @@ def guessed_columns(table: Table, how: LogFile) -> dict[str, str]:
     names = {kind: how.columns[kind] or table.guess(kind) for kind in KINDS[:3]}
     if all(names.values()):
         arm, click = (table.position(names[it], it, f"--{it}-column") for it in KINDS[:2])
-        rows = [row for row in table.first_rows if len(row) > max(arm, click)]
-        repeats = len({row[arm] for row in rows}) < len(rows)
-        if repeats and all(read_click(row[click]) is not None for row in rows):
+        if not how.impressions_column and _has_a_row_an_impression(table, arm, click):
             del names["impressions"]
     return {kind: name for kind, name in names.items() if name and not how.columns[kind]}
+
+
+def _has_a_row_an_impression(table: Table, arm: int, click: int) -> bool:
+    """Every click is a yes or a no, and some arm comes twice."""
+    arms, is_click = Counter[str](), cache(lambda cell: read_click(cell) is not None)
+    for _, row in table.rows():
+        if not is_click(row[click]):
+            return False
+        arms[row[arm]] += 1
+    return len(arms) < arms.total()
 
 
 def column_of_tests(table: Table) -> str | None:
@@ -89,7 +98,7 @@ def column_of_tests(table: Table) -> str | None:
 
 def values_of(table: Table, column: str) -> list[str]:
     at = table.position(column, "", "--where")
-    return list(dict.fromkeys(row[at].strip() for _, row in table.rows()))
+    return list(dict.fromkeys(filter(None, (row[at].strip() for _, row in table.rows()))))
 
 
 def _kept_rows(table: Table, where: str | None) -> Iterator[Line]:
@@ -100,13 +109,23 @@ def _kept_rows(table: Table, where: str | None) -> Iterator[Line]:
     if not equals:
         raise InputError("where: write COLUMN=VALUE, as in test=7.")
     at, found, key_of = table.position(column, "", "--where"), False, cache(_key)
+    of_tests = table.columns[at] == column_of_tests(table)
     for number, row in table.rows():
+        if of_tests and not row[at].strip() and not any(map(_says_total, row)):
+            raise InputError(
+                f"Row {number} has no {table.columns[at]}, as under a merged cell. Fill it in on "
+                "every row."
+            )
         if key_of(row[at]) == key_of(value):
             found = True
             yield number, row
     if not found:
         some = ", ".join(values_of(table, column)[:5])
         raise InputError(f"where: no row has {value[:60]} as its {column}. The first are: {some}.")
+
+
+def _says_total(cell: str) -> bool:
+    return bool(cell.strip() and TOTAL.fullmatch(plain(cell)))
 
 
 def count_rows(table: Table, how: LogFile) -> Counts:
@@ -116,6 +135,11 @@ def count_rows(table: Table, how: LogFile) -> Counts:
     if len(set(used.values())) < len(used):
         raise InputError("Each of the log's columns can serve only once. Choose different ones.")
     counts, pick, rows = Counts(), itemgetter(*used.values()), _kept_rows(table, how.where)
+    if "impressions" not in used and (unused := table.guess("impressions")):
+        counts.notes.append(
+            f"Each row is taken as one reader. If {unused} counts a row's readers, these rates are "
+            "wrong: choose it as the column of impressions (--impressions-column)."
+        )
     if "impressions" in used:
         cells = ((number, dict(zip(used, pick(row), strict=True))) for number, row in rows)
         _add_counts(counts, cells, decimal_comma=table.separator == ";")
@@ -139,8 +163,18 @@ def count_rows(table: Table, how: LogFile) -> Counts:
 def _add_counts(
     counts: Counts, rows: Iterator[tuple[int, dict[str, str]]], decimal_comma: bool
 ) -> None:
-    rows_of, all_shown, all_clicks = Counter[tuple[str, str, int]](), 0, 0
+    rows_of, perhaps_totals = Counter[tuple[str, str, int]](), []
+
+    def add(number: int, cells: dict[str, str], shown: int, clicks: int) -> None:
+        arm, segment, delay = _place(counts, number, cells)
+        counts.kinds[arm, segment, True, delay] += clicks
+        counts.kinds[arm, segment, False, delay] += shown - clicks
+        rows_of[arm, segment, delay] += 1
+
     for number, cells in rows:
+        if plain(cells["arm"]) in AVERAGES:
+            counts.notes.append(f"Row {number} is an average, and is left out.")
+            continue
         shown, clicks = (
             _count(number, it, cells[it], decimal_comma) for it in ("impressions", "click")
         )
@@ -149,18 +183,27 @@ def _add_counts(
                 f"Row {number} has {clicks:,} clicks from {shown:,} impressions. Correct it, or "
                 "check which column is which."
             )
-        if (shown, clicks) == (all_shown, all_clicks) and TOTAL.fullmatch(plain(cells["arm"])):
-            counts.notes.append(f"Row {number} is the total of the rows above it, and is left out.")
-            continue
-        arm, segment, delay = _place(counts, number, cells)
-        counts.kinds[arm, segment, True, delay] += clicks
-        counts.kinds[arm, segment, False, delay] += shown - clicks
-        rows_of[arm, segment, delay] += 1
-        all_shown, all_clicks = all_shown + shown, all_clicks + clicks
+        if TOTAL.fullmatch(plain(cells["arm"])):
+            perhaps_totals.append((number, cells, shown, clicks))
+        else:
+            add(number, cells, shown, clicks)
+    # A headline may begin with "All" too, so a total is known by its sum.
+    all_shown = counts.kinds.total() + sum(it[2] for it in perhaps_totals)
+    all_clicks = sum(n for kind, n in counts.kinds.items() if kind[2])
+    all_clicks += sum(it[3] for it in perhaps_totals)
+    several = len(rows_of) + len(perhaps_totals) > 2
+    for number, cells, shown, clicks in perhaps_totals:
+        if several and (2 * shown, 2 * clicks) == (all_shown, all_clicks):
+            counts.notes.append(f"Row {number} is the total of the others, and is left out.")
+        else:
+            add(number, cells, shown, clicks)
     counts.kinds = +counts.kinds
-    if merged := [rows for rows in rows_of.values() if rows > 1]:
+    if merged := {kind: rows for kind, rows in rows_of.items() if rows > 1}:
+        first, *_ = next(iter(merged))
         counts.notes.append(
-            f"Rows with one name were added up: {sum(merged):,} rows became {len(merged):,}."
+            "Rows with one name, in any letter case, were added up: "
+            f"{sum(merged.values()):,} rows became {len(merged):,}, such as "
+            f"{counts.spellings[first][:60]}."
         )
     if unshown := len(counts.spellings) - len({arm for arm, *_ in counts.kinds}):
         counts.notes.append(f"Arms with no impressions are left out: {unshown:,}.")
@@ -168,6 +211,8 @@ def _add_counts(
 
 def _count(number: int, kind: str, cell: str, decimal_comma: bool) -> int:
     try:
+        if re.fullmatch(r"0\d\d", cell.strip()):
+            raise ValueError("looks like the end of a number such as 12,005. Put quotes round it")
         if (count := read_count(cell, decimal_comma)) > MAX_ROWS:
             raise ValueError("is over a million million. Check the column")
     except ValueError as why:

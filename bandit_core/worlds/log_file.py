@@ -60,6 +60,7 @@ def setup_from_log(file: BinaryIO, name: str, fields: Mapping[str, Any]) -> tupl
     if not how.where and (tests := column_of_tests(table)) not in (None, *how.columns.values()):
         first, *others = values_of(table, tests or "") or [""]
         if others:
+            fields = {**fields, "tests": len(others) + 1}
             notes.append(
                 f"Its {len(others) + 1:,} tests are pooled. Keep one: --where {tests}={first}"
             )
@@ -67,7 +68,7 @@ def setup_from_log(file: BinaryIO, name: str, fields: Mapping[str, Any]) -> tupl
     try:
         return log_setup(counts, name, how, own), notes + counts.notes
     except InputError as error:
-        raise InputError("\n".join([str(error), *notes])) from None
+        raise InputError("\n".join([str(error), *notes, *counts.notes])) from None
 
 
 def log_setup(counts: Counts, name: str, how: LogFile, fields: Mapping[str, Any]) -> Setup:
@@ -79,6 +80,11 @@ def log_setup(counts: Counts, name: str, how: LogFile, fields: Mapping[str, Any]
     rows = Counter[str]()
     for (arm, *_), count in counts.kinds.items():
         rows[arm] += count
+    if len(rows) == rows.total() > 1 and not fields.get("with_replacement"):
+        raise InputError(
+            "Each arm has one row, and so one reader. If the table holds counts, choose its column "
+            "of impressions (--impressions-column)."
+        )
     if (kept := min(how.keep_largest or len(rows), len(rows))) > MAX_ARMS:
         raise InputError(
             f"The log has {len(rows):,} arms, and {MAX_ARMS} can be played. Keep one test's rows "

@@ -10,7 +10,7 @@ from bandit_core.worlds.streams import Floats
 if TYPE_CHECKING:
     from bandit_core.worlds.log import Log
 
-FEW_ROWS = 30  # of one arm in one segment
+FEW_ROWS = 30  # of one arm, or of one arm in one segment
 
 
 def suggested_readers(log: "Log", horizon: int, readers: int) -> int | None:
@@ -31,6 +31,15 @@ def log_warnings(log: "Log", horizon: int, readers: int) -> list[str]:
         found.append(
             "The arms' row counts differ by more than chance, so the log does not look "
             "uniformly randomised. If a policy chose the arms, the rates may be biased."
+        )
+    if rows.min() < FEW_ROWS:
+        found.append(
+            f"{log.names[rows.argmin()][:60]} was shown only {rows.min()} times, so its rate is "
+            "mostly noise. The replay takes it as the truth. Keep only the largest arms."
+        )
+    if log.tests > 1:
+        found.append(
+            f"The log pools {log.tests:,} tests, whose readers may differ. Keep one (--where)."
         )
     if (late := log.share_later_than(horizon)) > 0.5:
         found.append(

@@ -2,6 +2,7 @@
 
 import csv
 import io
+import re
 import warnings
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import closing, contextmanager
@@ -19,14 +20,18 @@ from bandit_core.worlds.cells import CLICKS, is_figure, plain
 MAX_BYTES, LOOKED_AT = 200_000_000, 60
 SEPARATORS = ",;\t|"
 ZIP, OLD_EXCEL = b"PK\x03\x04", b"\xd0\xcf\x11\xe0"
+OPENS_WITH_A_QUOTE = re.compile(rb'(?<![^\t\n])"[^"\t\n]+" *[^"\s][^\t\r\n]*')
 USUAL_NAMES = {
     "arm": (
         *("arm", "arm_id", "item_id", "item", "story", "article", "variant", "ad"),
-        *("headline", "title", "variation", "subject", "subject_line", "name"),
+        *("headline", "title", "variation", "subject", "subject_line", "page_title", "name"),
     ),
     "click": ("click", "clicked", "is_click", "clicks", "reward", "converted", "conversions"),
     "delay": ("delay", "delay_rounds"),
-    "impressions": ("impressions", "impr", "views", "visitors", "readers", "shown", "sent"),
+    "impressions": (
+        *("impressions", "impr", "views", "visitors", "readers", "shown"),
+        *("delivered", "recipients", "sent"),
+    ),
     "segment": ("segment",),
 }
 
@@ -90,7 +95,8 @@ class Table:
     def _refuse_swallowed_rows(self, number: int, row: list[str], width: int) -> None:
         """A quote that is left open takes the rows after it into one cell."""
         inner = [line for cell in row for line in cell.splitlines()[1:]]
-        if any(line.count(self.separator) >= width - 1 for line in inner):
+        broken = [line for cell in row if "\n" in cell for line in cell.splitlines()]
+        if any(line.count(self.separator) >= width - 1 for line in [*inner, *broken]):
             raise InputError(
                 f"Row {number - len(inner)} opens a quote that takes in the rows after it. Close "
                 "the quote, or remove it."
@@ -151,9 +157,11 @@ def _readings(data: bytes, sheet: str | None) -> Iterator[tuple[Lines, str, str]
         return
     if sheet is not None:
         raise InputError("sheet: only an .xlsx file has sheets. Leave it out.")
-    text = charset_normalizer.from_bytes(
+    readings = charset_normalizer.from_bytes(
         data, cp_isolation=["utf_8", "utf_16", "cp1252"], threshold=1
-    ).best()
+    )
+    # Valid UTF-8 is no accident, though a euro sign can make another reading rank above it.
+    text = max(readings, key=lambda it: "utf_8" in it.could_be_from_charset, default=None)
     if text is None:
         raise InputError("The log is not text or a workbook. Save it as CSV UTF-8, or as .xlsx.")
     utf_8 = str(text).encode()
@@ -161,6 +169,8 @@ def _readings(data: bytes, sheet: str | None) -> Iterator[tuple[Lines, str, str]
 
 
 def _text_lines(utf_8: bytes, separator: str) -> Iterator[Line]:
+    if separator == "\t":  # pasted cells are not quoted, so a quote that opens one is part of it
+        utf_8 = OPENS_WITH_A_QUOTE.sub(lambda it: b'"%s"' % it[0].replace(b'"', b'""'), utf_8)
     text = io.TextIOWrapper(io.BytesIO(utf_8), "utf-8", newline="")
     reader = csv.reader(text, delimiter=separator, skipinitialspace=True)
     try:

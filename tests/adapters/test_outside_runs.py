@@ -8,11 +8,13 @@ import numpy as np
 import pytest
 
 from bandit_core import open_run, rounds
+from bandit_core.adapters.opening import agent_named, enter
 from bandit_core.bundle.export import report_of
 from bandit_core.bundle.verify import import_bundle, verify
 from bandit_core.errors import InputError
 from bandit_core.policies.simulate import simulate
 from bandit_core.store import Store
+from bandit_core.studies.plan import make_plan
 from bandit_core.studies.progress import progress_of
 from bandit_core.worlds import make_setup
 from tests.bundles import edited, exported, files_of, rehashed
@@ -141,3 +143,17 @@ def test_a_missing_extra_gets_its_install_command(door, library, monkeypatch):
         monkeypatch.setitem(sys.modules, name, None)
     result = cli("serve", door, "--name", "agent")
     assert (result.exit_code, f'pip install ".[{door}]"' in result.stderr) == (2, True)
+
+
+def test_a_repeated_request_gets_the_same_reward():
+    with open_run("agent", horizon=10, rates=[1, 0], delay="instant") as run:
+        assert [run.pull(0, round=1) for _ in range(2)] == [1, 1]
+
+
+def test_a_studys_seed_is_not_begun_again_outside_it(store):
+    plan = {"name": "own", "seeds": 1, "primary": "thompson", "setups": [{"horizon": 10}]}
+    run_plan(store, make_plan(plan | {"players": [{"provider": "outside", "model": "agent"}]}))
+    with open_run("agent", 0, horizon=10) as run:
+        run.pull(0)
+    with pytest.raises(InputError, match="A study waits for seed 0, which run 1 began"):
+        enter(agent_named("agent"), make_setup({"horizon": 10}), 0, resume=False)

@@ -25,17 +25,20 @@ def lines(folder):
         player = make_player("local", "scripted", URL)
         store.review(add_run(store, player, setup, seed, turns_of(setup, seed)), "accepted")
     with streamlit("app.py", store.home) as server, tab_on(server) as tab:
-        times = {page: [tab(page, ADDRESS) / 1_000 for _ in range(2)] for page in PAGES}
+        tab("", to_the_end=True)  # the imports are the cold start's
+        visits = (False, True, False)  # the first view, its filling in, and a rerun
+        times = {page: [tab(page, ADDRESS, it) / 1_000 for it in visits] for page in PAGES}
         peak = server_peak_mb(server)
-    first, again = (max(times, key=lambda page: times[page][visit]) for visit in (0, 1))
+    slowest = [max((times[page][at], page or "setup") for page in PAGES) for at in range(3)]
+    (first, _), (filled, _), (again, _) = slowest
+    words = ("slowest first view", "filled in", "rerun")
     yield Line(
         f"{MAX_ARMS} arms, {MAX_HORIZON:,} rounds, 5 runs: the server's peak memory",
         f"{peak:.0f} MB",
-        f"slowest first visit {times[first][0]:.1f} s ({first or 'setup'}), "
-        f"and rerun {times[again][1]:.1f} s ({again or 'setup'})",
+        ", ".join(f"{it} {s:.1f} s ({page})" for it, (s, page) in zip(words, slowest, strict=True)),
         "",
-        f"{LIMIT}; 60 s and 1 s",
-        peak < 1_000 and times[first][0] < 60 and times[again][1] < 1,
+        f"{LIMIT}; 2 s, 60 s and 1 s",
+        peak < 1_000 and first <= 2 and filled < 60 and again < 1,
     )
     flags = [f"--{name}={value}" for name, value in FIELDS.items()]
     started, peak = time.perf_counter(), command_peak_mb(store.home, "baselines", *flags)

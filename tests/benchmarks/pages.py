@@ -26,7 +26,7 @@ import streamlit as st
 data = pd.DataFrame({"x": [1, 2], "y": [3, 4]})
 st.altair_chart(alt.Chart(data).mark_line().encode(x="x", y="y"))
 """
-ABOUT_300_MS = 330
+ABOUT_300_MS, FIRST_VIEW_MS = 330, 2_000
 
 
 def cold_start(folder):
@@ -68,24 +68,31 @@ def deciding(home):
 def reruns(folder):
     def rerun(tab, decisions, page):
         next(decisions)
-        return rested(tab, "" if page == "setup" else page)
+        took = rested(tab, address := "" if page == "setup" else page)
+        tab(address, to_the_end=True)  # or its work would slow the next one
+        return took
 
     homes = [store_of(folder, runs) for runs in (LARGE, SMALL)]
     with ExitStack() as stack:
         servers = [stack.enter_context(streamlit("app.py", home)) for home in homes]
         tabs = [stack.enter_context(tab_on(server)) for server in servers]
         sides = list(zip(tabs, map(deciding, homes), strict=True))
+        for tab in tabs:  # the imports and the store's check are the cold start's
+            tab("", to_the_end=True)
         for page, title in PAGES.items():
             runs = [partial(rerun, *side, page) for side in sides]
-            first, _ = in_turn(1, *runs)
+            address = "" if page == "setup" else page
+            first = tabs[0](address)
+            filled, _ = (tab(address, to_the_end=True) for tab in tabs)
             large, small = in_turn(9, *runs)
             yield Line(
                 f"{title}: a rerun with {LARGE:,} runs, beside {SMALL}",
-                f"{large:.0f} ms (first visit {first / 1_000:.1f} s)",
+                f"{large:.0f} ms (first view {first / 1_000:.1f} s, "
+                f"all in {(first + filled) / 1_000:.0f} s)",
                 f"{small:.0f} ms",
                 f"{large / small:.3g}x",
-                "≤ 2x, about 300 ms",
-                large <= min(2 * small, ABOUT_300_MS),
+                "≤ 2x, about 300 ms; first view ≤ 2 s",
+                large <= min(2 * small, ABOUT_300_MS) and first <= FIRST_VIEW_MS,
             )
 
 

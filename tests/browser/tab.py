@@ -14,7 +14,7 @@ class Tab:
     def open(self, address):
         """Afresh, so that nothing is left of the page before."""
         self.page.goto(urljoin(self.page.url, address))
-        expect(self.page.get_by_role("link", name="About")).to_be_visible()
+        expect(self.page.get_by_role("link", name="Compare")).to_be_visible()
         self.settle()
 
     def settle(self):
@@ -26,19 +26,37 @@ class Tab:
         self.settle()
 
     def go(self, page):
-        self.click(page, "link")
+        if page not in ("Setup", "Play", "Review", "Compare"):
+            self.page.get_by_test_id("stTopNavSection").click()
+        self.page.get_by_role("link", name=page, exact=True).first.click()
+        self.settle()
+
+    def unfold(self, wanted):
+        """A set-up's settings are folded until they are asked for."""
+        fold = self.page.get_by_test_id("stExpander").filter(has_text="All settings").first
+        wanted.first.wait_for(state="attached")
+        if not wanted.first.is_visible() and fold.count():
+            fold.get_by_text("All settings").click()
+        return wanted.first
+
+    def centre(self, part):
+        """Or the click's own scrolling would shut a menu, or leave a toolbar under the header."""
+        part.evaluate("it => it.scrollIntoView({ block: 'center' })")
+        self.settle()
+        return part
 
     def choose(self, option):
-        self.page.get_by_text(option, exact=True).first.click()
+        self.unfold(self.page.get_by_text(option, exact=True)).click()
         self.settle()
 
     def select(self, label, option):
-        self.page.get_by_role("combobox", name=label).first.click()
+        box = self.unfold(self.page.get_by_role("combobox", name=label, include_hidden=True))
+        self.centre(box).click()
         self.page.get_by_role("option", name=option).first.click()
         self.settle()
 
     def type(self, label, text):
-        field = self.page.locator(f'input[aria-label="{label}"]')
+        field = self.unfold(self.page.locator(f'input[aria-label="{label}"]'))
         field.fill(str(text))
         field.press("Enter")
         self.settle()

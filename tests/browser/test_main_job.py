@@ -107,10 +107,10 @@ def test_a_run_outlives_a_restart_and_a_hang_and_two_tabs_decide_on_it(app, serv
 def test_a_typed_key_follows_the_pages_but_not_a_reload(app, server, store, home):
     server.script = lambda seen: Raw(401, {"error": f"{KEY} is wrong"})
     tab = app()
+    tab.choose("Anthropic")
     tab.type("Anthropic key", KEY)
     tab.go("Compare")
     tab.go("Setup")
-    tab.choose("Anthropic")
     tab.choose("Model settings")
     tab.type("Server address", server.url("anthropic"))
     tab.sees(f"127.0.0.1:{server.server_port}")
@@ -138,12 +138,11 @@ def test_a_models_words_stay_text(app, server, store):
         tab.sees("=1+1 **bold** ![x](")
         expect(tab.page.locator("img[src*='.png'], strong:has-text('bold')")).to_have_count(0)
     tab.page.get_by_test_id("stDataFrame").hover()
-    shown = tab.download("Download as CSV").read_text(encoding="utf-8-sig")
-    assert not any(cell.startswith("=") for row in csv.reader(shown.splitlines()) for cell in row)
-    assert "'=refused" in shown
+    expect(tab.page.get_by_role("button", name="Fullscreen")).to_be_visible()
+    expect(tab.page.get_by_role("button", name="Download as CSV")).to_be_hidden()  # of one page
     with tab.download("Export CSV").open(encoding="utf-8-sig", newline="") as file:
         rows = list(csv.DictReader(file))
-    assert len(rows) == len(calls_of(store, run))
+    assert (len(rows), rows[4]["answer"]) == (len(calls_of(store, run)), "'=refused")
     assert {row[name] for row in rows[5:] for name in ("reason", "model")} == {f"'{bait}"}
     tab.go("Setup")
     tab.use_local_server(server.url())

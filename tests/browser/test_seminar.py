@@ -11,44 +11,41 @@ OVERFLOW = "main => main.scrollHeight - main.clientHeight"
 def test_the_seminar_script(app, store):
     tab = app()
     page = tab.page
-    tab.sees("Plain greedy")  # 1
+    tab.sees("Which would you show next?")  # 1
 
-    tab.type("Horizon (rounds)", 10)  # 2
-    tab.choose("You")
-    tab.click("Start")
-    for round_ in range(1, 10):
-        tab.sees(f"Round {round_} of 10")
-        tab.settle()
-        expect(page.get_by_text("Regret", exact=True)).to_have_count(0)
-        page.keyboard.press(str(round_))
-    tab.sees("Round 10 of 10")
+    tab.click("Play it yourself")  # 2
+    tab.sees("Round 1 of 30")
+    expect(page.get_by_text("Regret", exact=True)).to_have_count(0)
+    page.keyboard.type("012012011")
+    tab.sees("Round 10 of 30")
     tab.settle()
-    tab.click("Arm 5")
-    tab.sees("Run 1 (a person)")
-    assert [move.arm for move in store.moves(1)] == [1, 2, 3, 4, 5, 6, 7, 8, 9, 5]
+    tab.click("Arm 2")
+    tab.click("End the game here")
+    tab.sees("You ended this game after 10 of 30 rounds")
+    assert [move.arm for move in store.moves(1)] == [0, 1, 2, 0, 1, 2, 0, 1, 1, 2]
 
     tab.go("Compare")  # 3
     tab.click("Load example runs")
-    tab.sees("loses to")
+    tab.sees("On 8 seeds")
 
-    tab.go("Present")  # 4
-    tab.sees("Round 0 of 200")
-    expect(page.get_by_text("Anthropic key")).to_be_hidden()
+    tab.go("Play")  # 4
+    tab.select("Run", "Run 1:")
+    tab.click("Meet the model")
+    tab.sees("Round 0 of 30")
     expect(page.get_by_role("columnheader", name="truth")).to_have_count(0)
     page.keyboard.press("ArrowRight")
-    tab.sees("Round 1 of 200")
+    tab.sees("Round 1 of 30")
     tab.sees("AI-generated answer")
     tab.select("Speed", "100 a second")
     page.keyboard.press("Space")
-    tab.sees("Round 200 of 200")
-    tab.click("Reveal the truth")
-    tab.sees("0.55")
-    page.keyboard.press("ArrowLeft")
-    tab.sees("Round 199 of 200")
+    tab.sees("over 10 rounds. Regret:")
+    page.keyboard.press("t")
+    truths = page.locator(".grid td:last-child")
+    expect(truths).to_have_text(["0.15", "0.75", "0.35"] * 2)
     assert page.get_by_test_id("stMain").evaluate(OVERFLOW) == 0
 
     tab.go("Diagnose")  # 5
-    tab.sees("Behaves like")
+    tab.sees("Does it allow for late feedback?")
     tab.choose("By experiment")
     tab.sees("Conclusion")
 
@@ -58,6 +55,7 @@ def test_the_room_meets_the_model_on_its_episode(app, store, server):
     tab.type("Horizon (rounds)", 10)
     tab.use_local_server(server.url())
     tab.click("Start")
+    tab.sees("Review this run")
     tab.click("Present")
     tab.click("Play it yourself")
     for round_ in range(1, 11):
@@ -66,7 +64,7 @@ def test_the_room_meets_the_model_on_its_episode(app, store, server):
         tab.click("Arm 5")
     tab.click("Meet the model")
     tab.click("Step")
-    for text in ("A person's choice", "AI-generated answer", "Run 1 (AI)", "Run 2 (a person)"):
+    for text in ("A person's choice", "AI-generated answer", "A person (no AI)"):
         tab.sees(text)
     assert tab.page.get_by_test_id("stMain").evaluate(OVERFLOW) == 0
 
@@ -84,7 +82,7 @@ def test_a_bookmark_reopens_the_setup_with_its_theme_and_charts_download(app):
     expect(again.page.get_by_role("button", name="Start")).to_have_css(
         "background-color", "rgb(31, 99, 181)"
     )
-    again.page.get_by_test_id("stVegaLiteChart").first.hover()
+    again.centre(again.page.get_by_test_id("stVegaLiteChart").first).hover()
     assert again.download("Download as PNG").read_bytes().startswith(b"\x89PNG")
     again.click("Show data")
     again.page.get_by_test_id("stDataFrame").hover()
@@ -94,7 +92,7 @@ def test_a_bookmark_reopens_the_setup_with_its_theme_and_charts_download(app):
 @pytest.mark.real_model
 def test_a_real_model_plays_an_uploaded_log(app, real_model, store):
     tab = app()
-    tab.choose("My log")
+    tab.choose("My own headlines")
     tab.page.locator("input[type=file]").set_input_files(SAMPLE_LOG)
     tab.sees("6 arms of")
     tab.type("Horizon (rounds)", 400)
@@ -105,3 +103,22 @@ def test_a_real_model_plays_an_uploaded_log(app, real_model, store):
     tab.sees("Review this run", seconds=300)
     [run] = store.runs()
     assert (run.status, run.setup.arms, run.setup.log.own_delays) == ("complete", 6, True)
+
+
+@pytest.mark.real_model
+def test_a_real_model_reads_pasted_headlines(app, real_model, store):
+    tab = app()
+    tab.choose("My own headlines")
+    tab.choose("Type or paste")
+    tab.page.locator("textarea").first.fill(
+        "headline\tviews\tclicks\nCats\t9,000\t90\nDogs\t9,000\t140"
+    )
+    tab.page.keyboard.press("Control+Enter")
+    tab.click("Use 1,000 readers a pull")
+    tab.type("Horizon (rounds)", 10)
+    tab.use_local_server(real_model)
+    tab.choose("Names shown")
+    tab.sees("names of arms and segments will be sent")
+    tab.click("Start")
+    tab.sees("Review this run", seconds=300)
+    assert all('"Dogs"' in call.prompt for call in store.calls_of(1))

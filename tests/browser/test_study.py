@@ -30,7 +30,7 @@ def test_from_plan_to_report(app, server, browser, tmp_path):
     tab.sees("Interim result")
     assert len(server.seen) == 35
     tab.type("Cap (calls)", 100)
-    tab.click("Resume")
+    tab.click("and resume")
     tab.sees("15/15")
     tab.sees("Holm p")
     with tab.download("Download the bundle").open("rb") as file:
@@ -47,17 +47,19 @@ def test_from_plan_to_report(app, server, browser, tmp_path):
 def test_a_visitor_with_no_key_compares_and_diagnoses_the_example_runs(app):
     tab = app("compare")
     tab.click("Load example runs")
-    tab.sees("Exploratory verdict")
+    tab.sees("On 8 seeds, SmolLM2-1.7B")
     for page in ("Compare", "Review", "Play", "Study"):
         tab.go(page)
-        tab.sees("million parameters")
+        tab.sees("illion parameters")
     tab.choose("Import and export")
     tab.page.locator("input[type=file]").first.set_input_files(EXAMPLE_RUNS)
     tab.page.get_by_role("button", name="Import", exact=True).click()
     tab.sees("Verified. New runs: 0.")
+    tab.sees("135 million parameters")  # its study has opened
 
-    tab.go("Diagnose")
-    for text in ("Behaves like", "Suffix failure", "What each would have done in round 200"):
+    tab.open("diagnose?run=1")
+    tab.choose("The figures behind this")
+    for text in ("late feedback?", "Suffix failure", "What each would have done in round 200"):
         tab.sees(text)
     tab.page.locator(".vega-embed g.mark-symbol.role-mark path").nth(40).click(force=True)
     tab.sees("What each would have done in round 4")  # 40 to 43: neighbours overlap

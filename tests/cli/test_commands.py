@@ -52,7 +52,7 @@ def test_a_formula_stays_text_in_csv_and_exact_in_json(server, text):
 @pytest.mark.parametrize(
     ("command", "message"),
     [
-        ("baselines --horizon 1000000000", "5000"),
+        ("baselines --horizon 1000000000", "5,000"),
         ("baselines --seeds 1000000000", "10,000"),
         ("baselines --rates 0.5", "2 to 100"),
         ("play --provider comparator --model nobody", "thompson"),

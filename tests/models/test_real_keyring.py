@@ -13,7 +13,7 @@ IN_THE_SESSION = """
 import json, subprocess, sys
 import keyring, secretstorage
 from keyring.backends import SecretService
-from tests.pages import button, open_app, text_of
+from tests.pages import all_text, button, key_field, open_app
 
 def start_and_unlock():
     command = ["gnome-keyring-daemon", "--replace", "--unlock", "--components=secrets"]
@@ -22,25 +22,22 @@ def start_and_unlock():
 def held():
     return keyring.get_password("llm-bandit", "anthropic")
 
-def sidebar(app):
-    return " ".join(it.value for it in app.sidebar.caption) + text_of(app)
-
 start_and_unlock()
 keyring.set_keyring(SecretService.Keyring())
 found, app = {}, open_app()
-app.sidebar.text_input[0].set_value(sys.argv[1]).run()
+key_field(app).set_value(sys.argv[1]).run()
 button(app, "Remember on this device").click().run()
-found["remembered"], found["a new tab"] = held(), sidebar(open_app())
+found["remembered"], found["a new tab"] = held(), all_text(open_app())
 
 secretstorage.get_default_collection(secretstorage.dbus_init()).lock()
 asked, usual = [], SecretService.Keyring.get_password
 SecretService.Keyring.get_password = lambda *words: asked.append(1) or usual(*words)
 keyring.set_keyring(SecretService.Keyring())  # as after a restart
 app = open_app().run().run()
-found["locked"], found["times asked"] = sidebar(app), len(asked)
-app.sidebar.text_input[0].set_value("another-key").run()
-found["remember, locked"] = sidebar(button(app, "Remember on this device").click().run())
-found["forget, locked"] = sidebar(button(app, "Forget key").click().run())
+found["locked"], found["times asked"] = all_text(app), len(asked)
+key_field(app).set_value("another-key").run()
+found["remember, locked"] = all_text(button(app, "Remember on this device").click().run())
+found["forget, locked"] = all_text(button(app, "Forget key").click().run())
 
 start_and_unlock()
 button(app.run(), "Try the keyring again").click().run()

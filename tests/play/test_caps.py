@@ -208,8 +208,8 @@ def test_building_an_equal_plan_does_not_resume_its_study(store, server):
     plan = plan_for(server, name="my-study", seeds=20, primary="thompson", max_calls=5)
     run_plan(store, plan)
     app = open_app("study", study="new")
-    app.session_state["planned setups"] = {SHORT: ""}
-    app.session_state["planned players"] = {scripted(server): ""}
+    app.session_state["planned setups"] = {"a set-up": SHORT.record()}
+    app.session_state["planned players"] = {"a player": player_table(server)}
     assert "This plan is a study already" in text_of(app.run())
     assert "Freeze and start" not in [it.label for it in app.button]
 

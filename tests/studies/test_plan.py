@@ -64,8 +64,8 @@ def test_the_example_plan_keeps_its_hash():
     ("old", "new", "message"),
     [
         ("seeds = 20", 'seeds = "20"', "^seeds: "),
-        ("seeds = 20", "seeds = 2000000", "^seeds: .*1000"),
-        ("seeds = 20", "seed = 20", "seed: Extra"),
+        ("seeds = 20", "seeds = 2000000", "^seeds: .*1,000"),
+        ("seeds = 20", "seed = 20", "seed: there is no such setting"),
         ("5.0", "nan", "^budget_usd: "),
         ("thompson", "oracle", "^primary: .*thompson"),
         ("horizon = 200", "horizon = 2", "^setups.0: horizon: "),

@@ -58,7 +58,7 @@ def test_play_and_review_show_its_figures_and_its_last_answer(page):
         figures, text = {it.label: it.value for it in app.metric}, all_text(app)
         assert figures["Round"] == f"{run['rounds']}/{run['setup']['horizon']}", kind
         assert float(figures["Regret"]) == pytest.approx(run["regret"], abs=0.0501), kind
-        assert figures["Invalid"] == str(run["invalid"]), kind
+        assert figures.get("Invalid", "0") == str(run["invalid"]), kind
         assert ("AI-generated" in text or "Invalid answer" in text) == ("model" in kind), kind
         assert ("Stopped after" in text) == ("stopped" in kind), kind
         assert ("Turns" in figures) == kind.startswith("restless, model"), kind
@@ -74,8 +74,8 @@ def test_play_gives_a_person_their_turn_and_no_score():
 def test_present_names_it_and_steps_to_its_first_round():
     for kind, run in ENDED.items():
         app = opened("present", run)
-        text = all_text(next(it for it in app.button if it.label == "Step").click().run())
-        assert f"Run {run['run']}: {name_of(run)}" in text, kind
+        text = all_text(next(it for it in app.button if it.label == "Step →").click().run())
+        assert name_of(run) in text, kind
         assert f"Round 1 of {run['setup']['horizon']}" in text, kind
         assert text.count('<tr class="marked">') == 1, kind
 

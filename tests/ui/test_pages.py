@@ -4,11 +4,12 @@ from bandit_core.play.start import create_run, play
 from bandit_core.players import PERSON
 from bandit_core.shipped import EXAMPLE_RUNS
 from bandit_core.store.store import default_home
+from bandit_core.ui.forms import last_player
 from bandit_core.ui.shell import _store_at
 from bandit_core.worlds import make_setup
 from bandit_core.worlds.playable import Move
 from tests.loopback import Raw, round_robin
-from tests.pages import button, open_app, text_of
+from tests.pages import all_text, button, key_field, open_app, text_of
 from tests.playing import (
     KEY,
     SHORT,
@@ -37,7 +38,7 @@ def test_drift_shows_the_recent_columns_and_how_the_change_was_followed(store, s
 def test_the_example_study_and_its_probes_are_charted(store):
     assert cli("import", EXAMPLE_RUNS).exit_code == 0
     [battery] = store.batteries()
-    assert len(open_app("study").get("vega_lite_chart")) == 5
+    assert len(open_app("study").get("vega_lite_chart")) == 4
     assert len(open_app("diagnose", run=str(battery.id)).get("vega_lite_chart")) == 1
 
 
@@ -89,6 +90,7 @@ def test_a_regret_on_a_rounding_edge_reads_the_same_everywhere(store):
 def test_the_first_player_is_haiku_with_a_key_and_a_comparator_without(monkeypatch):
     assert [box.value for box in open_app().selectbox] == ["thompson"]
     monkeypatch.setenv("ANTHROPIC_API_KEY", KEY)
+    last_player.clear()  # as at a restart
     app = open_app()
     assert app.selectbox[0].value == "claude-haiku-4-5"
     assert "About $0.1" in text_of(app)
@@ -97,17 +99,19 @@ def test_the_first_player_is_haiku_with_a_key_and_a_comparator_without(monkeypat
 def test_a_key_is_remembered_only_when_asked_and_forgotten_in_every_tab(system_keyring):
     one, other = open_app(), open_app()
     for app in (one, other):
-        app.sidebar.text_input[0].set_value(KEY).run()
+        key_field(app).set_value(KEY).run()
     assert system_keyring == {}
     button(one, "Remember on this device").click().run()
     assert system_keyring == {("llm-bandit", "anthropic"): KEY}
     button(one, "Forget key").click().run()
     assert system_keyring == {}
-    assert [app.run().sidebar.text_input[0].value for app in (one, other)] == ["", ""]
+    assert [key_field(app).value for app in (one, other)] == ["", ""]
 
 
 def test_a_device_with_no_keyring_says_so():
-    assert any("no system keyring" in caption.value for caption in open_app().sidebar.caption)
+    app = open_app()
+    assert "key" not in " ".join(field.label for field in app.text_input)  # until one is needed
+    assert "no system keyring" in all_text(key_field(app).set_value(KEY).run())
 
 
 def test_a_partial_run_cannot_be_accepted(store, server):
@@ -125,6 +129,7 @@ def test_review_can_hide_scores_and_accept_a_study_at_once(store, server):
     app.toggle[0].set_value(True).run()
     assert [metric.value for metric in app.metric if metric.label == "Regret"] == ["hidden"]
     assert [chart.key for chart in app.get("vega_lite_chart")] == ["timeline of 1"]  # no regret
+    assert {"Regret", "By round"}.isdisjoint(app.dataframe[0].value)
     button(app, "Accept this study's 2 waiting runs").click().run()
     assert [store.run(run.id).decision for run in runs] == ["accepted"] * 2
     assert "hidden" not in [metric.value for metric in app.metric]
@@ -169,7 +174,7 @@ def test_a_tab_cannot_overrule_a_decision_that_it_has_not_seen(store):
         ("review", 1, "Accept"),
         ("play", 2, "Arm 0"),
         ("play", 3, "Stop"),
-        ("present", 3, "Step"),
+        ("present", 3, "Step →"),
         ("play", 4, "Resume"),
     ],
 )
@@ -192,7 +197,7 @@ def test_a_store_that_turns_read_only_still_shows_and_a_click_is_a_message(store
 def test_the_largest_setup_is_offered_at_once_and_a_larger_one_refused():
     app = open_app(horizon="5000", rates=",".join(["0.5"] * 100))
     assert {"Start", "Play the comparators"} <= {button.label for button in app.button}
-    assert "less than or equal to 5000" in text_of(
+    assert "Horizon (rounds): give 5,000 or less" in text_of(
         app.number_input("horizon").set_value(5001).run()
     )
 

@@ -132,11 +132,11 @@ def test_rates_may_be_typed_loosely():
     ("fields", "message"),
     [
         ({"horizon": 9}, "horizon.*10"),
-        ({"horizon": 5001}, "horizon.*5000"),
+        ({"horizon": 5001}, "horizon.*5,000"),
         ({"rates": "0.5"}, "2 to 100 rates"),
         ({"rates": [0.5] * 101}, "not 101"),
         ({"rates": "0,25 0,5"}, "25 is not between 0 and 1"),
-        ({"rates": "0.1, nan"}, "finite"),
+        ({"rates": "0.1, nan"}, "an ordinary number"),
         ({"rates": "a, b"}, "write numbers"),
         ({"delay": "slow"}, "pareto"),
     ],

@@ -45,6 +45,7 @@ SAME = {
         for it in [["headline", "impressions", "clicks"], ["---"] * 3, *ROWS]
     ),
     "a title and a total": f"Spring tests, 2026\n\n{CLEAN},,\nTotal,3937,246\n",
+    "a total first": CLEAN.replace("clicks\n", "clicks\nTotal: all ads,3937,246\n"),
     "a name in two rows": CLEAN.replace("2937,246", "2000,200") + f'"{NAMES[0].upper()}",937,46',
     "a workbook": workbook(
         Notes=[["Read me"]], Data=[["Report"], [], ["Headline", "Impressions", "Clicks"], *ROWS]
@@ -57,6 +58,19 @@ def test_a_table_as_people_have_it_gives_the_clean_result(name):
     setup, _ = read(SAME[name])
     assert (setup.names, setup.rates) == (NAMES, (246 / 2937, 0))
     assert (list(setup.log.rows.values()), setup.label[:11]) == ([2937, 1000], "tests.csv (")
+
+
+@pytest.mark.parametrize(
+    "name", ["Price: €5", "Pokémon GO™ is here", '"I quit," she said', "All in"]
+)
+def test_a_pasted_name_is_kept_as_it_was_written(name):
+    assert read(f"headline\tviews\tclicks\n{name}\t300\t9\nzz\t300\t9")[0].names == (name, "zz")
+
+
+def test_a_row_an_impression_is_not_taken_for_counts_and_a_doubt_is_told():
+    rows = "".join(f"{arm},{int(arm < 30)},50\n" for _ in range(10) for arm in range(70))
+    setup, notes = read(f"item_id,click,views\n{rows}", horizon=10)
+    assert (max(setup.rates), "If views counts a row's readers" in notes[-1]) == (1, True)
 
 
 def test_a_table_of_counts_is_the_log_that_it_counts():
@@ -73,6 +87,7 @@ def test_the_summary_says_how_it_was_read():
 def test_a_file_of_many_tests_is_narrowed():
     many = "test_id,headline,impressions,clicks\n7,a,300,9\n7,b,300,3\n8,c,300,1\n8,a,300,2\n"
     assert "2 tests are pooled. Keep one: --where test_id=7" in " ".join(read(many)[1])
+    assert "pools 2 tests" in " ".join(read(many)[0].warnings())
     assert read(many, where="Test ID = 7.0")[0].rates == (0.03, 0.01)
     with pytest.raises(InputError, match=r"no row has 9 as its test_id. The first are: 7, 8"):
         read(many, where="test_id=9")
@@ -106,6 +121,10 @@ def bomb():
         (CLEAN.replace("246", ""), {}, "Row 2 .* is not a count"),
         (CLEAN.replace('"', ""), {}, "Row 2 has 4 cells.*Put quotes"),
         (CLEAN.replace("impressions", "reach"), {}, "choose the column of impressions"),
+        ("ad,reach,clicks\na,900,1\nb,900,0", {"readers_per_pull": 9}, "Each arm has one row"),
+        ("ad,views,clicks,ctr\na,12,005,246\nb,9,1,", {}, "Row 2 .* the end of a number"),
+        ('ad\tviews\tclicks\n"a\t900\t1\n5" b\t900\t0\nc\t9\t1', {}, "Row 2 opens a quote"),
+        ("test,ad,views,clicks\n1,a,9,1\n,b,9,2", {"where": "test=1"}, "Row 3 has no test"),
         (CLEAN, {"sheet": "Data"}, "only an .xlsx file has sheets"),
         (SAME["a workbook"], {"sheet": "June"}, "the workbook has these: Sheet, Notes, Data"),
         (SAME["a workbook"][:-50], {}, "not a whole .xlsx workbook"),
@@ -116,7 +135,7 @@ def bomb():
             "The segment Young has no rows for the arm b.*leave the segment column out",
         ),
     ],
-    ids=range(12),
+    ids=range(16),
 )
 def test_a_bad_table_is_refused_with_the_cause(data, fields, message):
     with pytest.raises(InputError, match=message):

@@ -1,9 +1,12 @@
-"""Keys, typed in the sidebar and held for the browser session."""
+"""Keys, asked for where a player needs one, and held for the browser session."""
 
 from collections import Counter
+from contextlib import suppress
 
 import streamlit as st
+from streamlit.delta_generator import DeltaGenerator
 
+from bandit_core.errors import BanditError
 from bandit_core.models import keys
 from bandit_core.models.player import HOSTED, Model
 from bandit_core.play.forget import forget_key
@@ -11,28 +14,20 @@ from bandit_core.players.player import Player
 from bandit_core.store import Store
 from bandit_core.ui.text import explained
 
-ALWAYS_SHOWN = ("anthropic", "openai")  # another server's field appears where a page needs it
-
 # Part of each field's name, so that forgetting a key in one tab empties the field in all.
 _times_forgotten: Counter[str] = Counter()
 
 
-def provider_keys(store: Store) -> None:
+def start_page() -> None:
     st.session_state["drawn keys"] = {}  # by account, for the fields that this page has drawn
-    st.sidebar.subheader("Keys")
-    st.sidebar.caption("A comparator needs none, nor do most local servers.")
-    for provider in ALWAYS_SHOWN:
-        server_key(store, Model(provider=provider, model="any", base_url=HOSTED[provider].url))
-    if not keys.has_keyring():
-        st.sidebar.caption("This device has no system keyring, so a key cannot be remembered.")
-    elif keys.keyring_is_locked():
-        st.sidebar.caption("The system keyring is locked, so no remembered key can be read.")
-        st.sidebar.button("Try the keyring again", on_click=keys.ask_the_keyring_again)
 
 
-def key_of(provider: str) -> str:
-    """Of one that is always shown."""
-    return str(st.session_state["drawn keys"][provider])
+def has_key(provider: str) -> bool:
+    """Of a hosted one, with no field drawn."""
+    with suppress(BanditError):
+        server = Model(provider=provider, model="any", base_url=HOSTED[provider].url)
+        return bool(st.session_state.get(_field_name(provider)) or keys.key_for(server))
+    return False
 
 
 def player_key(store: Store, player: Player, variable: str = "") -> str:
@@ -44,13 +39,21 @@ def server_key(store: Store, server: Model, variable: str = "") -> str:
     drawn: dict[str, str] = st.session_state["drawn keys"]
     if (account := keys.account_of(server)) not in drawn:
         drawn[account] = ""
-        with st.sidebar, st.container(gap="xsmall"), explained():
+        with _fold(server, account), st.container(gap="xsmall"), explained():
             typed = _key_field(server, account)
             drawn[account] = typed  # which stands, whatever is wrong with the variable
             variable = variable if server.hosted else _variable_field(account, variable)
             drawn[account] = typed or keys.key_for(server, variable)
             _source_and_buttons(store, account, typed, variable or server.key_variable)
     return drawn[account]
+
+
+def _fold(server: Model, account: str) -> DeltaGenerator:
+    """It is open only where the key was missing when it was first drawn."""
+    if not server.hosted:
+        return st.expander("A key, if this server needs one", icon=":material/key:")
+    missing = st.session_state.setdefault(f"asked {_field_name(account)}", not has_key(account))
+    return st.expander(f"Your key for {server.hosted.name}", missing, icon=":material/key:")
 
 
 def _field_name(account: str, times: int | None = None) -> str:
@@ -94,6 +97,11 @@ def _source_and_buttons(store: Store, account: str, typed: str, variable: str) -
         st.caption(f"Using `{variable}`. A restart reads it again.")
     elif remembered:
         st.caption("Remembered in the system keyring.")
+    if typed and not keys.has_keyring():
+        st.caption("This device has no system keyring, so a key cannot be remembered.")
+    elif keys.has_keyring() and keys.keyring_is_locked():
+        st.caption("The system keyring is locked, so no remembered key can be read.")
+        st.button("Try the keyring again", f"unlock {account}", on_click=keys.ask_the_keyring_again)
     in_use = any(run.player.account == account for run in store.active_runs())
     has_one = typed or in_environment or remembered
     if (has_one or in_use) and st.button("Forget key", key=f"forget {account}"):

@@ -1,0 +1,77 @@
+"""The leaderboard as a picture, and a verdict as one plain sentence."""
+
+from collections.abc import Sequence
+
+import altair as alt
+import pandas as pd
+
+from bandit_core.analysis.compare import Group
+from bandit_core.analysis.intervals import MIN_SEEDS, bounds
+from bandit_core.analysis.leaderboard import Standing
+from bandit_core.models.prices import dollars
+from bandit_core.policies.comparators import COMPARATORS
+from bandit_core.report.charts import FONT, Chart, colour
+from bandit_core.report.looks import GREY
+
+ROW_HEIGHT = 25
+
+
+def verdict_sentence(name: str, group: Group) -> str:
+    """Against the first of the usual rivals."""
+    id_ = next(it for it in group.setup.headline if it in group.verdicts)
+    found, rival, seeds = group.verdicts[id_], COMPARATORS[id_].name, len(group.runs)
+    if not (interval := found.intervals[-1]):
+        return (
+            f"{name} has {seeds} counted seed{'s' * (seeds > 1)}, and a verdict needs {MIN_SEEDS}. "
+            f"Play and accept {MIN_SEEDS - seeds} more."
+        )
+    less, unit = ("less", "reward") if group.setup.scored else ("fewer", "clicks")
+    if found.verdict == "open":
+        return (
+            f"On {seeds} seeds, {name} cannot be told apart from {rival}: it gives up between "
+            f"{-interval.low:z.1f} {less} and {interval.high:z.1f} more {unit} an episode."
+        )
+    low, high = sorted(map(abs, (interval.low, interval.high)))
+    how = "more" if found.mean > 0 else less
+    return (
+        f"On {seeds} seeds, {name} {found.verdict} {rival}: it gives up {abs(found.mean):.1f} "
+        f"{how} {unit} an episode (95% interval {low:.1f} to {high:.1f})."
+    )
+
+
+def leaderboard_chart(standings: Sequence[Standing]) -> Chart:
+    data = pd.DataFrame(map(_row, standings)).astype({"low": float, "high": float})
+    data["low"] = data["low"].clip(lower=data["regret"].clip(upper=0))
+    data["end"] = data[["regret", "high"]].max(axis=1)
+    span = [min(0, data["regret"].min()), max(data["end"].max(), 0.1)]
+    scale = alt.Scale(domain=span, range=[8, alt.ExprRef("width - 150")])
+    title = "Regret with the luck taken out (lower is better)"
+    axis = alt.Axis(labelLimit=260, labelOverlap=False, ticks=False, domain=False)
+    base = alt.Chart().encode(alt.Y("name:N", sort=data["name"].tolist(), title=None, axis=axis))
+    mean = alt.X("regret:Q", title=title, scale=scale, axis=alt.Axis(tickCount=5))
+    players = base.encode(colour([it.name for it in standings if it.is_player]))
+    players = players.transform_filter("datum.player")
+    rivals, bar = base.transform_filter("!datum.player"), (alt.X("low:Q"), alt.X2("high:Q"))
+    label = (alt.X("end:Q"), alt.Text("label:N"))
+    return alt.layer(
+        rivals.mark_point(filled=True, size=60, opacity=1, color=GREY).encode(mean),
+        rivals.mark_rule(strokeWidth=2, color=GREY).encode(*bar),
+        rivals.mark_text(align="left", dx=9, fontSize=FONT, color=GREY).encode(*label),
+        players.mark_point(filled=True, size=200, opacity=1, shape="diamond").encode(mean),
+        players.mark_rule(strokeWidth=4).encode(*bar),
+        players.mark_text(align="left", dx=11, fontSize=FONT, fontWeight=700).encode(*label),
+        data=data,
+        height=alt.Step(ROW_HEIGHT),
+    )
+
+
+def _row(standing: Standing) -> dict[str, object]:
+    cost = standing.cost_usd
+    price = "cost unknown" if cost is None else f"{dollars(cost)} a run" if cost else "free"
+    return {
+        "name": str(standing.name),
+        "player": standing.is_player,
+        "regret": standing.regret.mean,
+        "label": f"{standing.regret.mean:z.1f}" + f", {price}" * standing.is_player,
+        **bounds(standing.regret.interval),
+    }

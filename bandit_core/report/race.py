@@ -1,0 +1,15 @@
+"""How players stand on one episode, in a sentence."""
+
+from collections.abc import Mapping
+
+from bandit_core.analysis.intervals import tidy
+
+
+def race_result(regrets: Mapping[str, float], rounds: int) -> str:
+    totals = {
+        name: round(tidy(it), 1) for name, it in sorted(regrets.items(), key=lambda it: it[1])
+    }
+    winners = [name for name, it in totals.items() if it == min(totals.values())]
+    outcome = f"{winners[0]} wins" if len(winners) == 1 else f"{' and '.join(winners)} tie"
+    each = "; ".join(f"{name} {it:.1f}" for name, it in totals.items())
+    return f"{outcome} over {rounds} rounds. Regret: {each}. One episode is partly luck."

@@ -1,0 +1,47 @@
+"""The two things that only a script in the page can know: keys pressed, and the screen's size."""
+
+import uuid
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass, field
+from pathlib import Path
+from threading import Lock
+from typing import Any
+
+import streamlit as st
+
+
+def _mount(name: str, **more: Any) -> Any:
+    script = Path(__file__).with_name(f"{name}.js").read_text("utf-8")
+    with st.container(key=f"unseen-{name}"):
+        return st.components.v2.component(name, js=script)(key=name, **more)
+
+
+@dataclass
+class _Keys:
+    owner: str
+    visit: str = field(default_factory=lambda: uuid.uuid4().hex)
+    done: int = 0
+    turn: Lock = field(default_factory=Lock)  # an interrupted script may still be running
+
+
+def on_keys(owner: str, actions: Mapping[str, Callable[[], None]]) -> bool:
+    """Acts once on each key, in order. Says whether there were any. An action must draw nothing."""
+    keys: _Keys | None = st.session_state.get("keys")
+    if not keys or keys.owner != owner:
+        keys = st.session_state["keys"] = _Keys(owner)
+    data = {"visit": keys.visit, "keys": list(actions)}
+    heard = _mount("keyboard", data=data, on_heard_change=lambda: None).get("heard")
+    if not heard or heard["visit"] != keys.visit:
+        return False
+    with keys.turn:
+        new = heard["keys"][keys.done :]
+        for key in new:
+            keys.done += 1
+            actions[key]()
+    return bool(new)
+
+
+def screen_scale() -> float:
+    """1 at 1280x720, and 1.5 at 1920x1080."""
+    known = (st.session_state.get("screen") or {}).get("scale") or 1
+    return float(_mount("screen", data=known, on_scale_change=lambda: None).get("scale") or 1)

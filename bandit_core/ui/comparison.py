@@ -1,0 +1,65 @@
+"""One player's comparison in detail, below the leaderboard."""
+
+from collections.abc import Mapping
+
+import streamlit as st
+
+from bandit_core.analysis.compare import Group
+from bandit_core.analysis.curves import comparator_curves, run_curves
+from bandit_core.analysis.intervals import MIN_SEEDS
+from bandit_core.players.player import Player
+from bandit_core.policies.comparators import COMPARATORS
+from bandit_core.report.charts import differences_chart, regret_curves
+from bandit_core.report.luck import comparators_luck, luck_chart, luck_sentence
+from bandit_core.report.summary import EXPLORATORY, paired_rows, versus_rows
+from bandit_core.store import Store
+from bandit_core.ui.charts import show
+from bandit_core.ui.luck import PAIRED
+from bandit_core.ui.text import grid
+from bandit_core.ui.widgets import action
+
+
+def rename(store: Store, player: Player, name: str) -> None:
+    with st.popover("Rename"):
+        st.text(player.label)
+        key = f"new name of {name}"
+        st.text_input("A short name", placeholder="Leave it empty for its own", key=key)
+        action("Save the name", lambda: store.nicknames.give(player, st.session_state[key]))
+
+
+def show_curves(store: Store, groups: Mapping[str, Group], judged: str) -> None:
+    """Any of the players, laid over one another. `groups` are by name."""
+    group, by_text = groups[judged], {str(name): name for name in groups}
+    st.header("Round by round")
+    with st.container(horizontal=True, vertical_alignment="bottom"):
+        others = [name for name in by_text if name != judged]
+        over = st.multiselect("Lay other players over it", others) if others else []
+        every = st.toggle("Show every comparator", key="every", bind="query-params")
+    drawn = list(group.versus) if every else group.setup.headline
+    curves = comparator_curves(drawn, group.setup, group.seeds, group.setup.horizon)
+    curves |= {by_text[name]: run_curves(store, groups[name].runs) for name in [judged, *over]}
+    show(regret_curves(curves, group.setup.horizon, height=330))
+    st.caption(comparators_luck(group, group.setup.headline[0]))
+
+
+def show_details(group: Group) -> None:
+    st.header("Against each comparator")
+    grid(versus_rows(group))
+    st.caption(
+        f'Below zero, the player did better. "Open" is no evidence either way. {EXPLORATORY}'
+    )
+    if group.luck:
+        st.text(luck_sentence(group.luck, group.setup.headline[0]))
+    if (fold := st.expander("Each seed, and its luck", key="seeds", on_change="rerun")).open:
+        with fold:
+            names = {id_: COMPARATORS[id_].name for id_ in group.versus}
+            show(differences_chart(group.verdicts, names))
+            st.caption(
+                "A dot is one seed: the player's adjusted regret less the comparator's expected "
+                f"regret. The diamond is their mean. From {MIN_SEEDS} seeds, the bar is its 95% "
+                "interval."
+            )
+            if group.luck:
+                show(luck_chart(group.luck, group.setup.headline[0]))
+    with st.expander(PAIRED):
+        grid(paired_rows(group))

@@ -1,0 +1,34 @@
+"""Forms that outlive Back and a reload. A key is never part of one."""
+
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+
+import streamlit as st
+
+from bandit_core.settings import Json
+
+
+def turn_to(page: str) -> None:
+    st.session_state["arrived"] = st.session_state.get("page") != page
+    st.session_state["page"] = page
+
+
+@st.cache_resource(show_spinner=False)
+def last_player(home: Path) -> Json:
+    """Held by the app and not by the address, so that a link cannot choose a player or a server."""
+    return {}
+
+
+@contextmanager
+def remembered(values: Json, restore: bool) -> Iterator[None]:
+    """`values` follow the kept widgets that are drawn inside. With `restore`, they set them."""
+    if restore:
+        st.session_state.update(values)
+    drawn: list[str] = []
+    st.session_state["kept"] = drawn
+    try:
+        yield
+    finally:
+        values.update({it: st.session_state[it] for it in drawn if it in st.session_state})
+        del st.session_state["kept"]

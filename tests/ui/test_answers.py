@@ -1,0 +1,115 @@
+"""Each page's answer, and the names in it."""
+
+import json
+
+import pytest
+
+from bandit_core.analysis.roster import roster
+from bandit_core.errors import InputError
+from bandit_core.play.start import play
+from bandit_core.report.race import race_result
+from bandit_core.studies.plan import make_plan
+from bandit_core.ui.scenarios import SCENARIOS
+from bandit_core.ui.text import _in_the_pages_words
+from bandit_core.worlds import make_setup
+from tests.loopback import Raw, choose, round_robin
+from tests.pages import all_text, button, open_app
+from tests.playing import SHORT, comparator, plan_for, played, run_plan, scripted, wait_until
+
+
+def colours(app):
+    """Of each name in the page's charts."""
+    found = {}
+    for chart in app.get("vega_lite_chart"):
+        for layer in json.loads(chart.proto.spec).get("layer", []):
+            scale = layer.get("encoding", {}).get("color", {}).get("scale", {})
+            found |= dict(zip(scale.get("domain", []), scale.get("range", []), strict=False))
+    return found
+
+
+def test_a_detail_is_added_only_to_tell_two_players_apart(store, server):
+    plain, varied = scripted(server), scripted(server, reason_first=True, temperature=1)
+    played(store, varied)
+    assert list(roster(store).values()) == ["scripted"]
+    played(store, plain)
+    assert [roster(store)[it] for it in (varied, plain)] == ["scripted, reason first", "scripted"]
+
+
+def test_a_player_has_its_own_name_and_one_colour_on_every_page(store, server):
+    played(store, comparator("ucb1"))
+    run = run_plan(store, plan_for(server, seeds=1)).runs[0]
+    store.review(run.id, "accepted")
+    app = open_app("compare")
+    app.text_input[0].set_value("Mine")
+    button(app, "Save the name").click().run()
+    pages = ("play", "review", "present", "compare", "study")
+    [colour] = {colours(open_app(page, run=str(run.id)))["Mine"] for page in pages}
+    assert colour != colours(open_app("play", run="1"))["UCB1 (no AI)"]
+
+
+def test_a_name_does_not_pass_a_comparator_off_as_a_model(store):
+    run = played(store, comparator("ucb1"))
+    store.nicknames.give(run.player, "GPT")
+    assert roster(store)[run.player] == "GPT (no AI)"
+
+
+@pytest.mark.parametrize(("arm", "verdict"), [(0, "beats"), (1, "loses to")])
+def test_the_verdict_is_one_sentence_with_its_size(store, server, arm, verdict):
+    server.script = lambda seen: choose(arm)
+    setup = make_setup({"rates": [1, 0], "delay": "instant", "horizon": 10})
+    for seed in range(8):
+        store.review(played(store, scripted(server), setup, seed).id, "accepted")
+    sentence = all_text(open_app("compare")).partition("On 8 seeds, scripted ")[2]
+    assert sentence.startswith(f"{verdict} Thompson sampling: it gives up ")
+    assert ("fewer", "more")[arm] + " clicks an episode (95% interval" in sentence[:100]
+
+
+def test_a_race_names_the_winner_or_a_tie():
+    assert race_result({"A": 3, "B": 1.24}, 9).startswith("B wins over 9 rounds. Regret: B 1.2; A")
+    assert race_result({"A": 1.21, "B": 1.24}, 9).startswith("A and B tie")
+
+
+@pytest.mark.parametrize("name", list(SCENARIOS)[:-1])
+def test_a_scenario_undoes_any_earlier_setting(store, name):
+    app = open_app(horizon="77", delay="Instant")
+    app.pills(key="scenario").set_value(name).run()
+    assert app.pills(key="scenario").value == name
+    button(app, "Play one round").click().run()
+    store.send(1, "stop")
+    wait_until(lambda: not store.run(1).active)
+    assert store.run(1).setup == make_setup(SCENARIOS[name].fields)
+
+
+def test_a_rejection_stays_in_view(store, server):
+    server.script = lambda seen: Raw(401) if seen.round == 4 else round_robin(seen)
+    run = played(store, scripted(server))
+    store.review(run.id, "rejected", "The wrong key.")
+    app = button(open_app("review"), "Reject").click().run()
+    assert "Rejected: The wrong key." in all_text(app)
+    assert store.run(run.id).decision_reason == "The wrong key."
+    server.script = round_robin
+    play(store, run.id).join()
+    assert "at round 3, before it was resumed: The wrong key." in all_text(open_app("review"))
+
+
+def test_an_accepted_seed_is_not_started_again_without_a_warning(store):
+    store.review(played(store, comparator("thompson"), SHORT, 3).id, "accepted")
+    said = [all_text(open_app(horizon="10", seed=seed)) for seed in "34"]
+    assert ["will replace that one" in it for it in said] == [True, False]
+
+
+def test_a_person_is_shown_no_truth_and_no_tool_on_a_published_task(store):
+    app = open_app(world="Restless machines")
+    app.selectbox(key="task").set_value("published-train").run()
+    assert "An example of this task" in all_text(app)
+    app.segmented_control(key="provider").set_value("person").run()
+    assert "An example of this task" not in all_text(app)
+    button(app, "Start").click().run()
+    assert "python" not in all_text(open_app("play")).lower()
+
+
+def test_a_mistake_in_a_plan_names_the_setup_and_the_label():
+    plan = {"name": "x", "seeds": 5, "primary": "thompson", "setups": [{}, {"horizon": 1}]}
+    with pytest.raises(InputError) as caught:
+        make_plan(plan | {"players": [{"provider": "comparator", "model": "greedy"}]})
+    assert _in_the_pages_words(str(caught.value)) == "Set-up 2: Horizon (rounds): give 10 or more."
