@@ -7,19 +7,23 @@ import json
 import os
 import shutil
 import sys
-from contextlib import chdir
+from contextlib import chdir, suppress
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
+from bandit_core import open_run
+from bandit_core.errors import InputError
 from bandit_core.play.person import choose
 from bandit_core.play.start import create_run
 from bandit_core.players import PERSON
+from bandit_core.shipped import SAMPLE_HEADLINES
 from bandit_core.store import Store
 from bandit_core.worlds import make_setup
 from tests.habits import HARMLESS, with_habits
+from tests.loopback import Say, round_robin
 from tests.playing import KEY, cli_json
 from tests.released import scenario
-from tests.released.scenario import PLAYERS, WORLDS, digest, flags
+from tests.released.scenario import GREEDY, PLAYERS, WORLDS, digest, flags
 
 
 def add_what_no_command_does(store):
@@ -35,6 +39,24 @@ def play_behind_habits(server):
     player = flags(WORLDS["pareto"] | PLAYERS["local"] | {"model": "with habits"})
     cli_json("play", *player)
     cli_json("check", *player)
+
+
+def play_the_later_kinds(store, server):
+    """An outside agent, a distribution, names with segments, a sweep and a name of the user's."""
+    with open_run("an agent", 2, horizon=10) as run:
+        with suppress(InputError):
+            run.pull(99)
+        while not run.over:
+            run.pull(run.seen.round % 3, "In turn.")
+    store.nicknames.give(store.run(run.id).player, "Zoë's agent")
+    server.script = lambda seen: Say('{"probabilities": [1, 2, 1], "reason": "Even."}')
+    cli_json("play", *flags(WORLDS["instant"] | PLAYERS["local"] | {"answer": "distribution"}))
+    server.script = round_robin
+    named = {"log": SAMPLE_HEADLINES, "segment_column": "segment", "readers_per_pull": 500}
+    cli_json("play", *flags(named | PLAYERS["local"] | {"horizon": 10, "names": "shuffled"}))
+    swept = {"horizon": 10, "rates_from": "beta:1,8", "arms": 3, "feedback": "clicks"}
+    swept |= {"delay": "geometric", "sweep": {"mean_delay": [1, 4]}}
+    cli_json("study", scenario.write_plan("sweep", seeds=5, players=[GREEDY], setups=[swept]))
 
 
 def review(runs):
@@ -60,6 +82,7 @@ def sent_by_call():
     return [
         digest(cli_json("audit", "--run", call["run"], "--sent", call["number"]))
         for call in cli_json("audit")
+        if call["provider"] != "outside"  # which is sent no request
     ]
 
 
@@ -70,6 +93,7 @@ def write(folder):
     store = Store()
     with scenario.pinned_server() as server:
         save("played.json", scenario.play(server))
+        play_the_later_kinds(store, server)
         play_behind_habits(server)
     add_what_no_command_does(store)
     review(runs := cli_json("runs"))
