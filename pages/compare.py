@@ -18,10 +18,11 @@ from bandit_core.ui.shell import open_page
 from bandit_core.ui.text import grid, lead, notice, small
 from bandit_core.ui.widgets import pick_from_address
 
+OTHER_SEEDS = "It played other seeds, which may be easier or harder, so its rank is only a guide."
 HOW_TO_READ = """
 **Regret** is the reward, such as clicks, that a player gave up by not always choosing the best arm.
 
-A **seed** is one episode's luck. Every player meets the same ones.
+A **seed** is one episode's luck, which is the same for whoever plays it.
 
 Diamonds are the players. Grey dots are the **comparators**: textbook algorithms, with no AI.
 
@@ -75,7 +76,10 @@ if ready:
             show(leaderboard_chart(leaderboard(standings, judged)))
         words_side.caption(HOW_TO_READ)
         for other in ready[1:]:
-            notice(" ".join([verdict_sentence(names[other.player], other), *warnings(other)]))
+            apart = [OTHER_SEEDS] * (other.seeds != judged.seeds)
+            notice(
+                " ".join([verdict_sentence(names[other.player], other), *apart, *warnings(other)])
+            )
     show_curves(store, {names[it]: group for it, group in groups.items()}, names[player])
     show_details(judged)
 show_arms(setup)

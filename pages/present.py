@@ -18,7 +18,7 @@ from bandit_core.ui.conversation import show_turns
 from bandit_core.ui.examples import empty_state
 from bandit_core.ui.rounds import show_answer, show_table
 from bandit_core.ui.runs import pick_run, rivals_curves, run_names
-from bandit_core.ui.shell import open_page
+from bandit_core.ui.shell import open_page, refresh_on_change
 from bandit_core.ui.text import lead
 from bandit_core.ui.widgets import pick_from_address
 
@@ -53,7 +53,7 @@ if len(set(names)) < len(names):  # two runs of one player
 
 
 def show_player(run: Run, name: str) -> None:
-    shown = look_back(store, run, number)
+    shown = look_back(store, run, min(number, run.rounds))
     st.text(name + ", recorded" * run.recording, wrap=False)
     in_a_race, wordy = len(racing) > 1, bool(run.setup.names) or run.setup.segments > 1
     show_table(run, shown, head.revealed, in_a_race or wordy, in_a_race)
@@ -78,6 +78,12 @@ with sides[-1], st.container(gap="xxsmall"):
         race = {name: curve[:, :number] for name, curve in lines.items()}
         font, height = round(FONT * scale), round(CHART_HEIGHT * scale)
         show(regret_curves(race, run.setup.horizon, top, height, font), "race", font)
-        if number and number == head.last and not run.active:
+        if number and number == head.last and not any(it.active for it in racing):
             ranked = names if len(names) > 1 else list(race)
-            lead(race_result({it: race[it][0, -1] for it in ranked}, number))
+            fallbacks: dict[str, int] = {
+                name: sum(bool(move.fallback) for move in store.moves(it.id)[:number])
+                for name, it in zip(names, racing, strict=True)
+            }
+            lead(race_result({it: race[it][0, -1] for it in ranked}, number, fallbacks))
+if (rival := racing[-1]) is not run and rival.active:
+    refresh_on_change(rival, lambda: store.run(rival.id))

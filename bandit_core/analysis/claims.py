@@ -12,6 +12,7 @@ from bandit_core.policies.choice_model import ROAMING, SEGMENT
 from bandit_core.tracked import tracked
 from bandit_core.worlds.setup import Setup
 
+ONE_SIDED = 1.645  # at 5%: only a lead for the fit that reads it is ever claimed
 MOST_LEAD = 2.0  # that one choice may give a fit, so that no claim rests on a few odd rounds
 
 
@@ -26,15 +27,18 @@ def claim_about(
     setup: Setup, choices: Choices, cues: Collection[str], reads: Callable[[Rule], bool]
 ) -> tuple[Claim, HeldOut]:
     """With the model of choice that has those cues."""
-    fits, known = {}, (*every_cue(setup, choices), *ROAMING)
+    fits = {}
     for reading in tracked((True, False), "Fitting models of its choices"):
-        names = [cue for cue in known if reading or cue not in cues]
+        names = [cue for cue in every_cue(setup, choices) if reading or cue not in cues]
         rules = [id_ for id_ in choices.by_rule if reads(RULES[id_]) == reading]
-        fits[reading] = [held_out(partial(fit_model, names=names), choices)]
+        # Also without the cues of habit, which on a single run can cost more than they explain.
+        models = (partial(fit_model, names=[*names, *habits]) for habits in (ROAMING, ()))
+        fits[reading] = [held_out(fit, choices) for fit in models]
         fits[reading] += [held_out(partial(fit_rule, id_), choices) for id_ in rules]
     best, rival = (max(own, key=lambda it: it.gain) for own in fits.values())
     leads = best.by_choice - rival.by_choice
-    clear = bool(leads.sum() > CLEAR_LEAD) and clearly_beats(leads.clip(-MOST_LEAD, MOST_LEAD), 0)
+    capped = leads.clip(-MOST_LEAD, MOST_LEAD)
+    clear = bool(leads.sum() > CLEAR_LEAD) and clearly_beats(capped, 0, ONE_SIDED)
     return Claim(len(set(choices.seed)), tidy(leads.sum()), clear), fits[True][0]
 
 

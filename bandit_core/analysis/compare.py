@@ -114,7 +114,7 @@ def _group(player: Player, setup: Setup, runs: Sequence[Run]) -> Group:
 
 
 def _standing(run: Run) -> str:
-    if run.abandoned:
+    if run.abandoned or run.ended_early:
         return "abandoned"
     if run.status != "complete":
         return "partial and rejected" if run.decision else "partial"

@@ -71,10 +71,10 @@ def total_gain(fitted: Fitted, choices: Choices) -> float:
     return round(float(gains(fitted, choices).sum()), 6)  # so that a tie is one on every machine
 
 
-def clearly_beats(one: Floats, other: Floats | float) -> bool:
+def clearly_beats(one: Floats, other: Floats | float, z: float = 1.96) -> bool:
     """Of two fits' gains: by a clear lead that does not rest on a round or two (Vuong, 1989)."""
     leads = one - other
-    return bool(leads.sum() > max(CLEAR_LEAD, 1.96 * leads.std() * np.sqrt(len(leads))))
+    return bool(leads.sum() > max(CLEAR_LEAD, z * leads.std() * np.sqrt(len(leads))))
 
 
 def best_lapse(chances: Floats, arms: int) -> float:

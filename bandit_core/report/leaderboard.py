@@ -17,8 +17,17 @@ ROW_HEIGHT = 25
 
 
 def verdict_sentence(name: str, group: Group) -> str:
-    """Against the first of the usual rivals."""
+    """Against the first of the usual rivals, and then its worst loss, so that none is hidden."""
+    losses = {id_: it.mean for id_, it in group.verdicts.items() if it.verdict == "loses to"}
     id_ = next(it for it in group.setup.headline if it in group.verdicts)
+    if not losses or id_ in losses:
+        return _against(name, group, id_)
+    worst = COMPARATORS[max(losses, key=losses.__getitem__)].name
+    others = f" and {len(losses) - 1} more of the comparators" * (len(losses) > 1)
+    return f"{_against(name, group, id_)} It loses to {worst}{others}."
+
+
+def _against(name: str, group: Group, id_: str) -> str:
     found, rival, seeds = group.verdicts[id_], COMPARATORS[id_].name, len(group.runs)
     if not (interval := found.intervals[-1]):
         return (
@@ -44,7 +53,7 @@ def leaderboard_chart(standings: Sequence[Standing]) -> Chart:
     data["low"] = data["low"].clip(lower=data["regret"].clip(upper=0))
     data["end"] = data[["regret", "high"]].max(axis=1)
     span = [min(0, data["regret"].min()), max(data["end"].max(), 0.1)]
-    scale = alt.Scale(domain=span, range=[8, alt.ExprRef("width - 150")])
+    scale = alt.Scale(domain=span, range=[8, alt.ExprRef("width - 200")])
     title = "Regret with the luck taken out (lower is better)"
     axis = alt.Axis(labelLimit=260, labelOverlap=False, ticks=False, domain=False)
     base = alt.Chart().encode(alt.Y("name:N", sort=data["name"].tolist(), title=None, axis=axis))
@@ -66,12 +75,13 @@ def leaderboard_chart(standings: Sequence[Standing]) -> Chart:
 
 
 def _row(standing: Standing) -> dict[str, object]:
-    cost = standing.cost_usd
+    cost, seeds = standing.cost_usd, len(standing.regret.differences)
     price = "cost unknown" if cost is None else f"{dollars(cost)} a run" if cost else "free"
     return {
         "name": str(standing.name),
         "player": standing.is_player,
         "regret": standing.regret.mean,
-        "label": f"{standing.regret.mean:z.1f}" + f", {price}" * standing.is_player,
+        "label": f"{standing.regret.mean:z.1f}"
+        + f", {seeds} seed{'s' * (seeds > 1)}, {price}" * standing.is_player,
         **bounds(standing.regret.interval),
     }

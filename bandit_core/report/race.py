@@ -5,11 +5,13 @@ from collections.abc import Mapping
 from bandit_core.analysis.intervals import tidy
 
 
-def race_result(regrets: Mapping[str, float], rounds: int) -> str:
+def race_result(regrets: Mapping[str, float], rounds: int, fallbacks: Mapping[str, int]) -> str:
     totals = {
         name: round(tidy(it), 1) for name, it in sorted(regrets.items(), key=lambda it: it[1])
     }
     winners = [name for name, it in totals.items() if it == min(totals.values())]
     outcome = f"{winners[0]} wins" if len(winners) == 1 else f"{' and '.join(winners)} tie"
     each = "; ".join(f"{name} {it:.1f}" for name, it in totals.items())
-    return f"{outcome} over {rounds} rounds. Regret: {each}. One episode is partly luck."
+    helped = [f"A random fallback played {n} of them for {it}." for it, n in fallbacks.items() if n]
+    over = f"{outcome} over {rounds} round{'s' * (rounds > 1)}."
+    return " ".join([over, *helped, f"Regret: {each}. One episode is partly luck."])

@@ -13,10 +13,11 @@ def run_name(run: AnyRun, player: str, with_setup: bool = True) -> str:
     return f"{kind} {run.id}: {player}, seed {run.seed}" + f", {run.setup.label}" * with_setup
 
 
-def run_warnings(run: Run) -> list[str]:
+def run_warnings(run: Run, replaced: int | None) -> list[str]:
     """What a reviewer should look at, in a few words each."""
     found = {
         f"stopped at round {run.rounds}": run.status != "complete",
+        f"replaces run {replaced}": replaced,
         f"{run.invalid} invalid": run.invalid,
         f"{run.bad_arms} bad arms": run.bad_arms,
         "several models answered": len(run.answered_by) > 1,

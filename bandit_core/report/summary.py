@@ -19,24 +19,6 @@ EXPLORATORY = (
 )
 
 
-def headline_verdict(name: str, group: Group) -> str:
-    n = len(group.runs)
-    if n < MIN_SEEDS:
-        return (
-            f"{name} has {n} counted seed{'s' * (n > 1)}. A verdict needs {MIN_SEEDS}; until "
-            "then, each seed's difference is shown."
-        )
-    words = {"beats": "beats", "loses to": "loses to", "open": "cannot yet be told apart from"}
-    clauses = []
-    for verdict, verb in words.items():
-        rivals = [
-            COMPARATORS[id_].name for id_, it in group.verdicts.items() if it.verdict == verdict
-        ]
-        if rivals:
-            clauses.append(f"{verb} {', '.join(rivals)}")
-    return f"On {n} seeds, {name} {'; '.join(clauses)}."
-
-
 def measures_row(name: str, group: Group) -> dict[str, str]:
     found = measures(group.runs)
     return {
@@ -70,8 +52,8 @@ def warnings(group: Group) -> list[str]:
         found.append(f"The random fallback played {share:.1%} of the rounds.")
     if abandoned := group.left_out["abandoned"]:
         found.append(
-            f"It abandoned {abandoned} run{'s' * (abandoned > 1)}, which no figure here counts. An "
-            "agent that quits bad starts looks better than it is."
+            f"It abandoned {abandoned} run{'s' * (abandoned > 1)}, which no figure here counts. A "
+            "player that quits bad starts looks better than it is."
         )
     if bad_arms := sum(run.bad_arms for run in group.runs):
         found.append(f"Requests for an arm that does not exist, which played nothing: {bad_arms}.")

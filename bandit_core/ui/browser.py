@@ -1,7 +1,7 @@
 """The two things that only a script in the page can know: keys pressed, and the screen's size."""
 
 import uuid
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
 from threading import Lock
@@ -24,12 +24,17 @@ class _Keys:
     turn: Lock = field(default_factory=Lock)  # an interrupted script may still be running
 
 
-def on_keys(owner: str, actions: Mapping[str, Callable[[], None]]) -> bool:
-    """Acts once on each key, in order. Says whether there were any. An action must draw nothing."""
+def on_keys(
+    owner: str, actions: Mapping[str, Callable[[], None]], repeating: Sequence[str] = ()
+) -> bool:
+    """Acts once on each key, in order. Says whether there were any. An action must draw nothing.
+
+    A key that is held down counts once, unless it is among the `repeating`.
+    """
     keys: _Keys | None = st.session_state.get("keys")
     if not keys or keys.owner != owner:
         keys = st.session_state["keys"] = _Keys(owner)
-    data = {"visit": keys.visit, "keys": list(actions)}
+    data = {"visit": keys.visit, "keys": list(actions), "repeating": list(repeating)}
     heard = _mount("keyboard", data=data, on_heard_change=lambda: None).get("heard")
     if not heard or heard["visit"] != keys.visit:
         return False

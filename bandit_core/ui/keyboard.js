@@ -14,7 +14,7 @@ export default function ({ data, setStateValue }) {
     if (!ours(event)) return;
     event.preventDefault();
     event.stopPropagation();
-    const held = event.repeat && !event.key.startsWith("Arrow");
+    const held = event.repeat && !data.repeating.includes(event.key.toLowerCase());
     if (event.type === "keyup" || held) return;
     heard.keys.push(event.key.toLowerCase());
     setStateValue("heard", { visit: heard.visit, keys: [...heard.keys] });

@@ -18,7 +18,8 @@ def take_turn(store: Store, run: Run) -> None:
     def press(arm: int) -> None:
         choose(store, run.id, store.run(run.id).rounds + 1, arm)
 
-    keys = {str(arm): partial(press, arm) for arm in range(min(run.setup.arms, 10))}
+    # With more arms, typing 12 would pull arms 1 and 2.
+    keys = {str(arm): partial(press, arm) for arm in range(run.setup.arms) if run.setup.arms <= 10}
     if on_keys(f"person {run.id}", keys):
         st.rerun()
     moves, seen = store.moves(run.id), look_back(store, run, run.rounds).after
@@ -36,7 +37,7 @@ def take_turn(store: Store, run: Run) -> None:
                 grid(named_rows(prompt.table(seen), seen.names), numbers=True)
                 st.text("\n".join(lines[1 + run.setup.arms :]))
     with choice_side:
-        st.subheader("Click an arm, or press its number")
+        st.subheader("Click an arm" + ", or press its number" * bool(keys))
         with st.container(horizontal=True, gap="xsmall"):
             for arm in range(run.setup.arms):
                 key = f"arm {arm} in round {seen.round}"

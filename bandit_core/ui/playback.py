@@ -25,6 +25,7 @@ class Playhead:
     since: float | None = None  # when it began to play from `start`
     speed: int = 1
     revealed: bool = False
+    watched: bool = False  # live, until just now
     bookmarked: int | None = None  # the round that the address had
 
     @property
@@ -65,6 +66,7 @@ def playhead(run: Run, last: int) -> Playhead:
 
 def steer(store: Store, run: Run, head: Playhead) -> int:
     """A live run is shown at its latest round."""
+    head.last, head.watched = run.rounds, True
     head.seek(head.last)
     keys: dict[str, Callable[[], None]] = {"t": head.reveal}
     if run.player.outside:
@@ -89,6 +91,9 @@ def scrub(run: Run, head: Playhead) -> int:
     if head.bookmarked is None:  # later, a busy browser may send an address that is out of date
         head.seek(round_in_address(head.last) or head.start)
         head.bookmarked = head.start
+    if head.watched:
+        head.watched = False
+        head.seek(head.last)
     if st.query_params.pop("play", None) and st.session_state["arrived"]:
         head.seek(0)
         head.toggle()
@@ -99,7 +104,7 @@ def scrub(run: Run, head: Playhead) -> int:
         "arrowright": on,
         "t": head.reveal,
     }
-    on_keys(f"replay {run.id}", keys)
+    on_keys(f"replay {run.id}", keys, repeating=["arrowleft", "arrowright"])
     label = "Pause" if head.playing else "Play"
     st.button(f"{label} (space)", "toggle", type="primary", on_click=head.toggle)
     st.button("← Back", on_click=back)

@@ -1,6 +1,6 @@
 """The runs that wait for review, as a table from which several can be accepted."""
 
-from collections.abc import Sequence
+from collections.abc import Hashable, Sequence
 from typing import Any
 
 import numpy as np
@@ -23,7 +23,10 @@ COLUMNS: dict[str, Any] = {
 
 
 def show_queue(store: Store, queue: Sequence[Run], hide_scores: bool) -> None:
-    shown, names = queue[:MOST_ROWS], roster(store)
+    shown, names, seeds = queue[:MOST_ROWS], roster(store), {run.seed for run in queue}
+    accepted = (run for run in store.runs() if run.decision == "accepted")
+    counted = {_place(run): run.id for run in accepted if run.seed in seeds}
+    warnings = {run.id: run_warnings(run, counted.get(_place(run))) for run in queue}
     table = frame(
         {
             "Run": run.id,
@@ -31,7 +34,7 @@ def show_queue(store: Store, queue: Sequence[Run], hide_scores: bool) -> None:
             "Seed": run.seed,
             "Regret": run.regret,
             "By round": None,
-            "Warnings": ", ".join(run_warnings(run)),
+            "Warnings": ", ".join(warnings[run.id]),
             "Set-up": run.setup.label,
         }
         for run in shown
@@ -46,7 +49,7 @@ def show_queue(store: Store, queue: Sequence[Run], hide_scores: bool) -> None:
         key=f"queue {[run.id for run in shown]}",  # so that a tick cannot pass to another run
     )
     ticked = [shown[at] for at in rows.selection.rows]
-    clean = [run for run in queue if not run_warnings(run)]
+    clean = [run for run in queue if not warnings[run.id]]
     with st.container(horizontal=True, vertical_alignment="center"):
         if ticked:
             action(f"Accept the {len(ticked)} ticked", store.review_all, ticked, "accepted")
@@ -56,6 +59,10 @@ def show_queue(store: Store, queue: Sequence[Run], hide_scores: bool) -> None:
             action(f"Accept all {len(clean)} with no warning", store.review_all, clean, "accepted")
         more = f" The first {MOST_ROWS} are shown." * (len(queue) > MOST_ROWS)
         st.caption(f"Tick rows to accept or open them.{more}")
+
+
+def _place(run: Run) -> Hashable:
+    return run.seed, run.player, run.setup
 
 
 def _curve(store: Store, run: Run) -> list[float]:

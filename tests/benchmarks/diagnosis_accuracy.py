@@ -32,6 +32,9 @@ def from_runs(folder):
         yield _share(f"`{player.__name__}` is called `{name}`", found, least=0.9)
     found = [claims(players.wary_of_silence, lapse, range(20)) for lapse in LAPSES]
     yield _share("`wary_of_silence`, which is no candidate, gets a claim", found, least=0.9)
+    for player in (players.pending_as_miss, players.wary_of_silence):
+        found = [claims(player, lapse, range(30), 3) for lapse in LAPSES]
+        yield _share(f"`{player.__name__}` gets a claim from three seeds", found, least=0.9)
     listed = [id_ for id_ in candidates(DEFAULT) if id_ not in NEAR_UNIFORM]
     found = [diagnosed(id_, seed, 0.1).behaves_like == id_ for id_ in listed for seed in range(12)]
     yield _share("A listed candidate, with 10% lapses, is called by its name", found, least=0.9)

@@ -6,7 +6,9 @@ import pytest
 
 from bandit_core.analysis.roster import roster
 from bandit_core.errors import InputError
-from bandit_core.play.start import play
+from bandit_core.play.person import choose as click
+from bandit_core.play.start import create_run, play
+from bandit_core.players import PERSON
 from bandit_core.report.race import race_result
 from bandit_core.studies.plan import make_plan
 from bandit_core.ui.scenarios import SCENARIOS
@@ -65,8 +67,11 @@ def test_the_verdict_is_one_sentence_with_its_size(store, server, arm, verdict):
 
 
 def test_a_race_names_the_winner_or_a_tie():
-    assert race_result({"A": 3, "B": 1.24}, 9).startswith("B wins over 9 rounds. Regret: B 1.2; A")
-    assert race_result({"A": 1.21, "B": 1.24}, 9).startswith("A and B tie")
+    assert race_result({"A": 3, "B": 1.24}, 9, {}).startswith(
+        "B wins over 9 rounds. Regret: B 1.2; A"
+    )
+    assert race_result({"A": 1.21, "B": 1.24}, 9, {}).startswith("A and B tie")
+    assert "fallback played 4 of them for B" in race_result({"A": 3, "B": 1}, 9, {"A": 0, "B": 4})
 
 
 @pytest.mark.parametrize("name", list(SCENARIOS)[:-1])
@@ -113,3 +118,30 @@ def test_a_mistake_in_a_plan_names_the_setup_and_the_label():
     with pytest.raises(InputError) as caught:
         make_plan(plan | {"players": [{"provider": "comparator", "model": "greedy"}]})
     assert _in_the_pages_words(str(caught.value)) == "Set-up 2: Horizon (rounds): give 10 or more."
+
+
+def test_a_live_run_on_present_ends_on_its_result(store):
+    worker = play(store, create_run(store, SHORT, comparator("ucb1"), 0), command="step")
+    app = open_app("present")
+    store.send(1, "play")
+    worker.join()
+    assert "over 10 rounds" in all_text(app.run())
+
+
+def test_a_person_who_quits_bad_starts_is_not_flattered(store):
+    for seed, rounds in enumerate([10, 3]):
+        run_id = create_run(store, SHORT, PERSON, seed)
+        for round_ in range(1, rounds + 1):
+            click(store, run_id, round_, 1)
+    button(open_app("play"), "End the game here").click().run()
+    store.review(1, "accepted")
+    assert "It abandoned 1 run" in all_text(open_app("compare"))
+
+
+def test_a_run_that_would_replace_another_is_not_accepted_with_the_rest(store):
+    runs = [played(store, comparator("ucb1"), SHORT, seed) for seed in (0, 0, 1, 2)]
+    store.review(runs[0].id, "accepted")
+    app = open_app("review")
+    assert list(app.dataframe[0].value["Warnings"]) == ["replaces run 1", "", ""]
+    button(app, "Accept all 2 with no warning").click().run()
+    assert store.run(2).decision is None
