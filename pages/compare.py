@@ -14,6 +14,7 @@ from bandit_core.ui.examples import empty_state, offer_examples
 from bandit_core.ui.logs import show_arms
 from bandit_core.ui.luck import adjusted_groups
 from bandit_core.ui.runs import recording_notice, why_not_shown
+from bandit_core.ui.scenarios import setup_name
 from bandit_core.ui.shell import open_page
 from bandit_core.ui.text import grid, lead, notice, small
 from bandit_core.ui.widgets import pick_from_address
@@ -46,7 +47,7 @@ by_id, names = {str(run.id): run for run in accepted}, roster(store)
 opened = by_id.get(st.query_params.get("run", ""), accepted[-1])
 with (pickers := st.container(horizontal=True, vertical_alignment="bottom")):
     setups = {run.setup: run for run in [*accepted, opened]}
-    labels = {str(run.id): setup.label for setup, run in setups.items()}
+    labels = {str(run.id): setup_name(setup) for setup, run in setups.items()}
     missing = partial(why_not_shown, store)
     setup = by_id[pick_from_address("Set-up", "run", labels, str(opened.id), missing)].setup
 all_groups = compare(run for run in runs if run.setup == setup)

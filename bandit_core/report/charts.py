@@ -217,7 +217,7 @@ def zero_line() -> alt.Chart:
 
 
 def _row_axis() -> alt.Y:
-    axis = alt.Axis(labelLimit=430, labelOverlap=False)
+    axis = alt.Axis(labelLimit=430, labelOverlap=False, labelFlush=False)
     return alt.Y("row:N", sort=None, title=None, axis=axis)
 
 

@@ -55,7 +55,7 @@ def leaderboard_chart(standings: Sequence[Standing]) -> Chart:
     span = [min(0, data["regret"].min()), max(data["end"].max(), 0.1)]
     scale = alt.Scale(domain=span, range=[8, alt.ExprRef("width - 200")])
     title = "Regret with the luck taken out (lower is better)"
-    axis = alt.Axis(labelLimit=260, labelOverlap=False, ticks=False, domain=False)
+    axis = alt.Axis(labelLimit=260, labelOverlap=False, labelFlush=False, ticks=False, domain=False)
     base = alt.Chart().encode(alt.Y("name:N", sort=data["name"].tolist(), title=None, axis=axis))
     mean = alt.X("regret:Q", title=title, scale=scale, axis=alt.Axis(tickCount=5))
     players = base.encode(colour([it.name for it in standings if it.is_player]))

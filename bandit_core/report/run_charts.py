@@ -150,7 +150,7 @@ def likeness_chart(fits: Mapping[str, float], named: str | None) -> Chart:
     data = data.assign(note=np.where(data["name"] == named, "◀ most like this", ""))
     title = "How much better than chance it predicts the choices (log-likelihood)"
     base = alt.Chart().encode(
-        alt.Y("name:N", sort=None, title=None, axis=alt.Axis(labelLimit=250)),
+        alt.Y("name:N", sort=None, title=None, axis=alt.Axis(labelLimit=250, labelFlush=False)),
         alt.X("fit:Q", title=title, axis=alt.Axis(tickCount=5)).scale(
             range=[0, alt.ExprRef("width - 115")]
         ),

@@ -12,6 +12,7 @@ from bandit_core.report.runs import run_warnings
 from bandit_core.store import Store
 from bandit_core.store.records import Run
 from bandit_core.ui.controls import open_run
+from bandit_core.ui.scenarios import setup_name
 from bandit_core.ui.text import IN_PART
 from bandit_core.ui.widgets import action
 
@@ -35,7 +36,7 @@ def show_queue(store: Store, queue: Sequence[Run], hide_scores: bool) -> None:
             "Regret": run.regret,
             "By round": None,
             "Warnings": ", ".join(warnings[run.id]),
-            "Set-up": run.setup.label,
+            "Set-up": setup_name(run.setup),
         }
         for run in shown
     )

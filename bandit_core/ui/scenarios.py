@@ -1,6 +1,7 @@
 """A few named set-ups, each of which fills in the form."""
 
 from dataclasses import dataclass
+from functools import lru_cache
 
 import streamlit as st
 
@@ -21,6 +22,7 @@ class Scenario:
         return str(self.fields.get("world", "clicks"))
 
 
+MY_OWN = "My own headlines"
 QUICK_GAME = Scenario(
     "A quick game",
     "Three stories, 30 rounds and short delays.",
@@ -42,9 +44,20 @@ SCENARIOS = {
             "Payouts rise and fall. A model plays with notes and code.",
             {"world": "restless", "task": "train"},
         ),
-        Scenario("My own headlines", "Replay your own A/B test or click log.", {"world": "log"}),
+        Scenario(MY_OWN, "Replay your own A/B test or click log.", {"world": "log"}),
     )
 }
+
+
+@lru_cache(maxsize=100)
+def scenario_of(setup: Setup) -> str | None:
+    ready = (it for it in SCENARIOS.values() if not find_world(it.world).reads_log)
+    return next((it.name for it in ready if make_setup(it.fields) == setup), None)
+
+
+def setup_name(setup: Setup) -> str:
+    name = scenario_of(setup)
+    return f"{name}: {setup.arms} arms, {setup.horizon} rounds" if name else setup.label
 
 
 def choose_scenario(scenario: Scenario) -> None:
@@ -56,13 +69,8 @@ def choose_scenario(scenario: Scenario) -> None:
 
 def pick_scenario(setup: Setup | None) -> None:
     """It shows the one that the form now holds, if any. None is a form that makes no set-up."""
-    world = st.session_state.get("world", "clicks")
-    held = (
-        name
-        for name, it in SCENARIOS.items()
-        if it.world == world and (find_world(world).reads_log or make_setup(it.fields) == setup)
-    )
-    st.session_state["scenario"] = next(held, None)
+    reads_log = st.session_state.get("world") == SCENARIOS[MY_OWN].world
+    st.session_state["scenario"] = MY_OWN if reads_log else setup and scenario_of(setup)
 
     def follow() -> None:
         if chosen := st.session_state["scenario"]:

@@ -1,17 +1,18 @@
-"""The shipped recording, which every later release must go on verifying."""
+"""The shipped recordings, which every later release must go on verifying."""
 
 import pytest
 
 from bandit_core.bundle.mismatch import Mismatch
 from bandit_core.bundle.verify import verify
-from bandit_core.shipped import EXAMPLE_RUNS
+from bandit_core.shipped import EXAMPLE_RUNS, EXAMPLE_STUDY
 from tests.bundles import edited
 from tests.playing import cli_json
 
 
-def test_the_shipped_bundle_verifies_and_is_small():
-    assert cli_json("verify", EXAMPLE_RUNS)["runs"] >= 5
-    assert EXAMPLE_RUNS.stat().st_size < 2_000_000
+@pytest.mark.parametrize("file", [EXAMPLE_RUNS, EXAMPLE_STUDY], ids=lambda it: it.stem)
+def test_a_shipped_bundle_verifies_and_is_small(file):
+    assert cli_json("verify", file)["runs"] >= 5
+    assert file.stat().st_size < 2_000_000
 
 
 @pytest.mark.parametrize(
