@@ -65,8 +65,10 @@ def show_player(run: Run, name: str) -> None:
 
 
 sides = st.columns([1, 1, 1.2] if len(racing) > 1 else [5, 6], gap="small")
+size = "pair" if len(racing) > 1 else "large"
+size += "-few" * (run.setup.arms <= 4 and not (run.setup.names or run.player.converses))
 for index, (side, racer, name) in enumerate(zip(sides, racing, names, strict=False)):
-    with side, st.container(gap="xxsmall", key=f"{'pair' if len(racing) > 1 else 'large'}{index}"):
+    with side, st.container(gap="xxsmall", key=f"{size}{index}"):
         show_player(racer, name)
 with sides[-1], st.container(gap="xxsmall"):
     st.subheader(f"Round {number} of {run.setup.horizon}")
