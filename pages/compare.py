@@ -19,16 +19,16 @@ from bandit_core.ui.shell import open_page
 from bandit_core.ui.text import grid, lead, notice, small
 from bandit_core.ui.widgets import pick_from_address
 
-OTHER_SEEDS = "It played other seeds, which may be easier or harder, so its rank is only a guide."
+OTHER_SEEDS = "Its seeds are not all the same, and some may be easier, so its rank is only a guide."
 HOW_TO_READ = """
-**Regret** is the reward, such as clicks, that a player gave up by not always choosing the best arm.
-
-A **seed** is one episode's luck, which is the same for whoever plays it.
+**Regret** is the reward, such as clicks, given up by not always choosing the best arm. A **seed**
+fixes the luck of one game, or **episode**.
 
 Diamonds are the players. Grey dots are the **comparators**: textbook algorithms, with no AI.
+Thompson sampling and UCB1 are the usual ones, and Uniform is random play.
 
-A bar is a 95% interval. A verdict needs the interval of the *difference* to exclude zero. It holds
-for this set-up only, and is exploratory, since a person chose the runs.
+A bar is a 95% interval. "Cannot be told apart" means too little evidence, and not that they are
+equal. A verdict holds for this set-up only. Here it is exploratory: any accepted run counts.
 """
 
 store = open_page()

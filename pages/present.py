@@ -61,7 +61,7 @@ def show_player(run: Run, name: str) -> None:
         if run.player.converses and shown.move and not shown.move.fallback:
             show_turns(shown.calls)
         else:
-            show_answer(run, shown.move, shown.calls)
+            show_answer(run, shown.move, shown.calls, in_a_race)
 
 
 sides = st.columns([1, 1, 1.2] if len(racing) > 1 else [5, 6], gap="small")

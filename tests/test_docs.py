@@ -39,6 +39,7 @@ def test_the_links_lead_somewhere(page):
 
 
 @pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
+@pytest.mark.full_size
 def test_the_examples_print_what_the_page_shows(page, tmp_path, monkeypatch, capfd, running):
     monkeypatch.chdir(tmp_path)
     shutil.copytree(ROOT / "data", "data")

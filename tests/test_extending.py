@@ -67,6 +67,7 @@ def bandit(folder, *words, **env):
 
 
 @pytest.mark.parametrize("manual", ["current", "released"])
+@pytest.mark.full_size
 def test_a_comparator_is_a_file_and_a_line_and_old_bundles_still_verify(copy, manual):
     if manual == "current":
         follow(copy, "policies/hopeful.py", "COMPARATORS")
@@ -86,6 +87,7 @@ def test_a_comparator_is_a_file_and_a_line_and_old_bundles_still_verify(copy, ma
 
 
 @pytest.mark.parametrize("manual", ["current", "released"])
+@pytest.mark.full_size
 def test_a_world_is_a_file_and_a_line(copy, manual):
     if manual == "current":
         follow(copy, "worlds/fading.py", "WORLDS")

@@ -276,7 +276,9 @@ def progress_grid(grid: Mapping[str, Sequence[float]], seeds: range) -> Chart:
     )
     across = alt.Axis(labelAngle=0, labelOverlap=True)
     base = alt.Chart().encode(
-        alt.X("seed:O", title="Seed", axis=across).scale(paddingInner=0.08),
+        alt.X(
+            "seed:O", title="Seed (a tick is complete, and deeper blue is further on)", axis=across
+        ).scale(paddingInner=0.08),
         alt.Y("row:N", sort=None, title=None, axis=above).scale(
             paddingInner=0.52, paddingOuter=0.4
         ),

@@ -56,7 +56,7 @@ def sweep_figures(section: Section, sweep: Sweep) -> Iterator[Figure]:
 def _key(section: Section) -> str:
     """For the players whose names are too long for a chart."""
     pairs = short_names(section.result).items()
-    return "".join(f" {short} is {name}." for name, short in pairs if short != name)
+    return "".join(f" {short} is {name}." for name, short in pairs if not name.startswith(short))
 
 
 def setup_figures(store: Store, section: Section, setup: Setup) -> Iterator[Figure]:

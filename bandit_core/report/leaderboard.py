@@ -22,9 +22,10 @@ def verdict_sentence(name: str, group: Group) -> str:
     id_ = next(it for it in group.setup.headline if it in group.verdicts)
     if not losses or id_ in losses:
         return _against(name, group, id_)
-    worst = COMPARATORS[max(losses, key=losses.__getitem__)].name
-    others = f" and {len(losses) - 1} more of the comparators" * (len(losses) > 1)
-    return f"{_against(name, group, id_)} It loses to {worst}{others}."
+    worst = [COMPARATORS[it].name for it in sorted(losses, key=losses.__getitem__, reverse=True)]
+    if len(worst) > 2:
+        worst[1:] = [f"{len(worst) - 1} more comparators"]
+    return f"{_against(name, group, id_)} It loses to {' and '.join(worst)}."
 
 
 def _against(name: str, group: Group, id_: str) -> str:

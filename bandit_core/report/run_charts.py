@@ -147,7 +147,7 @@ def effects_chart(found: dict[str, Effect], references: dict[str, dict[str, floa
 def likeness_chart(fits: Mapping[str, float], named: str | None) -> Chart:
     """How well each way of playing, best first, predicts the run's choices."""
     data = pd.DataFrame({"name": list(fits), "fit": list(fits.values())})
-    data = data.assign(note=np.where(data["name"] == named, "◀ most like this", ""))
+    data = data.assign(note=np.where(data["name"] == named, "◀ nearest", ""))
     title = "How much better than chance it predicts the choices (log-likelihood)"
     base = alt.Chart().encode(
         alt.Y("name:N", sort=None, title=None, axis=alt.Axis(labelLimit=250, labelFlush=False)),

@@ -8,9 +8,9 @@ from bandit_core.store import Store
 from bandit_core.store.records import AnyRun, Run
 
 
-def run_name(run: AnyRun, player: str, with_setup: bool = True) -> str:
+def run_name(run: AnyRun, player: str, setup: str) -> str:
     kind = "Recording" if run.recording else "Run"
-    return f"{kind} {run.id}: {player}, seed {run.seed}" + f", {run.setup.label}" * with_setup
+    return f"{kind} {run.id}: {player}, seed {run.seed}" + f", {setup}" * bool(setup)
 
 
 def run_warnings(run: Run, replaced: int | None) -> list[str]:

@@ -1,30 +1,37 @@
 // Hears keys wherever the focus is, and sends all of them each time, so that a rerun loses none.
-const heard = (window.banditKeys ??= { visit: null, keys: [] });
+// Streamlit takes a component down and up again in a rerun, so the listener outlives it.
+const heard = (window.banditKeys ??= listen());
 
-export default function ({ data, setStateValue }) {
-  if (heard.visit !== data.visit) Object.assign(heard, { visit: data.visit, keys: [] });
-
-  const ours = (event) => {
-    const field = event.target;
-    const typing = field.matches?.("textarea, input:not([type=range], [type=checkbox], [aria-expanded=false])");
-    const chord = event.ctrlKey || event.metaKey || event.altKey;
-    return data.keys.includes(event.key.toLowerCase()) && !typing && !chord;
-  };
+function listen() {
+  const heard = { visit: null, keys: [], sent: 0, wanted: null, send: null };
   const hear = (event) => {
-    if (!ours(event)) return;
+    const key = event.key?.toLowerCase();
+    const here = document.querySelector(".st-key-unseen-keyboard");
+    const typing = event.target.matches?.(
+      "textarea, input:not([type=range], [type=checkbox], [aria-expanded=false])",
+    );
+    const chord = event.ctrlKey || event.metaKey || event.altKey;
+    if (!here || typing || chord || !heard.wanted?.keys.includes(key)) return;
     event.preventDefault();
     event.stopPropagation();
-    const held = event.repeat && !data.repeating.includes(event.key.toLowerCase());
-    if (event.type === "keyup" || held) return;
-    heard.keys.push(event.key.toLowerCase());
+    if (event.type === "keyup" || (event.repeat && !heard.wanted.repeating.includes(key))) return;
+    heard.keys.push(key);
+    heard.send?.();
+  };
+  for (const type of ["keydown", "keyup"]) window.addEventListener(type, hear, true);
+  return heard;
+}
+
+export default function ({ data, setStateValue }) {
+  if (heard.visit !== data.visit) Object.assign(heard, { visit: data.visit, keys: [], sent: 0 });
+  const send = () => {
+    if (heard.sent === heard.keys.length) return;
+    heard.sent = heard.keys.length;
     setStateValue("heard", { visit: heard.visit, keys: [...heard.keys] });
   };
-
-  heard.stop?.();
-  const listening = new AbortController();
-  heard.stop = () => listening.abort();
-  for (const type of ["keydown", "keyup"]) {
-    window.addEventListener(type, hear, { capture: true, signal: listening.signal });
-  }
-  return heard.stop;
+  Object.assign(heard, { wanted: data, send });
+  send();
+  return () => {
+    if (heard.send === send) heard.send = null;
+  };
 }

@@ -13,7 +13,7 @@ from bandit_core.ui.browser import on_keys
 from bandit_core.ui.shell import refresh_on_change
 from bandit_core.ui.widgets import action, pick_from_address, round_in_address
 
-SPEEDS = (1, 2, 5, 20, 100)
+SPEEDS = (0.3, 1, 2, 5, 20, 100)  # rounds a second; the first leaves time to read a reason
 
 
 @dataclass
@@ -23,7 +23,7 @@ class Playhead:
     last: int = 0
     start: int = 0
     since: float | None = None  # when it began to play from `start`
-    speed: int = 1
+    speed: float = 1
     revealed: bool = False
     watched: bool = False  # live, until just now
     bookmarked: int | None = None  # the round that the address had
@@ -49,7 +49,7 @@ class Playhead:
         else:
             self.start, self.since = self.round % max(self.last, 1), time.monotonic()
 
-    def set_speed(self, speed: int) -> None:
+    def set_speed(self, speed: float) -> None:
         if speed != self.speed:
             self.start, self.since = self.round, time.monotonic() if self.playing else None
             self.speed = speed
@@ -113,11 +113,17 @@ def scrub(run: Run, head: Playhead) -> int:
     speeds = {str(speed): f"{speed} a second" for speed in SPEEDS}
     with st.container(key="speed", width="content"):
         head.set_speed(
-            int(pick_from_address("Speed", "speed", speeds, "1", label_visibility="collapsed"))
+            float(pick_from_address("Speed", "speed", speeds, "1", label_visibility="collapsed"))
         )
     number = head.round
-    # It is a new slider at each round, so only a hand can ever change its value.
+    # It is a new slider at each round, so only a hand can give it another value than its first.
     slider = f"seek {run.id} from {number}"
+
+    def follow_the_hand() -> None:
+        # Streamlit also calls this when a busy browser sends an earlier slider, unmoved.
+        if (moved_to := st.session_state.get(slider, number)) != number:
+            head.seek(moved_to)
+
     st.slider(
         "Round",
         0,
@@ -125,7 +131,7 @@ def scrub(run: Run, head: Playhead) -> int:
         number,
         key=slider,
         label_visibility="collapsed",
-        on_change=lambda: head.seek(st.session_state[slider]),
+        on_change=follow_the_hand,
     )
     if head.since is not None and number < head.last:
         refresh_on_change(number, lambda: head.round)

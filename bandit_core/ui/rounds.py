@@ -68,7 +68,7 @@ def named_rows(rows: list[dict[str, str]], names: Sequence[str]) -> list[dict[st
 
 def show_round(run: Run, shown: Round) -> None:
     move = shown.move
-    st.caption(f"What had been reported by round {shown.before.round}")
+    st.caption(f"What it saw before it chose in round {shown.before.round}")
     show_table(run, shown)
     if move is None:
         if run.status == "running":
@@ -80,15 +80,18 @@ def show_round(run: Run, shown: Round) -> None:
     st.text(f"Came back: {run.player.prompt(run.setup).feedback(shown.before, shown.after)}")
 
 
-def show_answer(run: AnyRun, move: Move | None, calls: list[Call]) -> None:
+def show_answer(run: AnyRun, move: Move | None, calls: list[Call], in_a_race: bool = False) -> None:
     if move is None:
         return
+    arm = str(move.arm)
+    if in_a_race and run.player.shuffled:
+        arm = f"{run.arms_by_label[move.arm]} (its label {move.arm})"
     if move.fallback:
         title = f"Invalid answer: {move.fallback.replace('_', ' ')}"
-        notice(f"The fallback played a random arm, {move.arm}.", "warning", title)
+        notice(f"The fallback played a random arm, {arm}.", "warning", title)
     elif run.player.outside:
         reason = f": {brief(calls[-1].reason)}" if calls and calls[-1].reason else ""
-        notice(f"Arm {move.arm}{reason}", title="An outside agent's choice")
+        notice(f"Arm {arm}{reason}", title="An outside agent's choice")
     elif calls:
         reason = calls[-1].reason
         flag = (
@@ -99,7 +102,7 @@ def show_answer(run: AnyRun, move: Move | None, calls: list[Call]) -> None:
         drawn = ""
         if shares := json.loads(calls[-1].probabilities or "[]"):
             drawn = f", drawn with a chance of {shares[move.arm]:.0%}"
-        notice(f"Arm {move.arm}{drawn}: {brief(reason)}", title=f"{AI_LABEL} answer{flag}")
+        notice(f"Arm {arm}{drawn}: {brief(reason)}", title=f"{AI_LABEL} answer{flag}")
     else:
         notice(f"Arm {move.arm}", title=f"A {run.player.provider}'s choice (no AI)")
 

@@ -21,6 +21,7 @@ from bandit_core.store.records import AnyRun, Run
 from bandit_core.studies.plan import thaw
 from bandit_core.ui.background import worked_out
 from bandit_core.ui.charts import show
+from bandit_core.ui.scenarios import setup_name
 from bandit_core.ui.text import metrics, notice, small
 from bandit_core.ui.widgets import pick_from_address
 from bandit_core.worlds.streams import Floats
@@ -30,13 +31,17 @@ R = TypeVar("R", bound=AnyRun)
 
 def run_names(store: Store, runs: Sequence[AnyRun]) -> dict[str, str]:
     """By id, newest first. The set-up is named only where it tells some apart."""
-    names, several = (
-        roster(store, {id(it.player): it.player for it in runs}.values()),
-        len({id(run.setup) for run in runs}) > 1,
-    )
-    by_object = {id(player): name for player, name in names.items()}  # quicker than its hash
+    # Equal players and set-ups are mostly one object, whose id is quicker than its hash.
+    players, setups = {id(it.player): it.player for it in runs}, {id(it.setup): it for it in runs}
+    short = roster(store, players.values())
+    names = {id_: short[it] for id_, it in players.items()}
+    on = {
+        id_: setup_name(it.setup) if isinstance(it, Run) else it.setup.label
+        for id_, it in setups.items()
+    }
+    several = len(set(on.values())) > 1
     return {
-        str(it.id): run_name(it, by_object.get(id(it.player)) or names[it.player], several)
+        str(it.id): run_name(it, names[id(it.player)], on[id(it.setup)] * several)
         for it in reversed(runs)
     }
 

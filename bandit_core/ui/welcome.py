@@ -38,7 +38,7 @@ def welcome(store: Store) -> None:
     picture_side.html(Path(__file__).with_name("game.html").read_text("utf-8"))
     watch, play, test = st.columns(3, border=True)
     if watch.button("Watch a real model", type="primary", icon=":material/play_arrow:"):
-        address = {"run": str(load_example(store).id), "play": "now"}
+        address = {"run": str(load_example(store).id), "play": "now", "speed": "0.3"}
         st.switch_page("pages/present.py", query_params=address)
     watch.caption("A recording of a small open model, with its reasons. It needs no key.")
     quick = make_setup(QUICK_GAME.fields)

@@ -13,6 +13,7 @@ SMOKE = {"world": "restless", "task": "published-smoke"}
 pytestmark = pytest.mark.parametrize("door", DOORS, ids=lambda door: door.__name__)
 
 
+@pytest.mark.full_size
 def test_it_gets_the_same_moves_and_regret_as_the_built_in_path(door, store, tmp_path):
     door(SMOKE, 0, [t % 5 for t in range(200)], tmp_path)
     [run] = store.runs()
@@ -22,6 +23,7 @@ def test_it_gets_the_same_moves_and_regret_as_the_built_in_path(door, store, tmp
     assert run.reward == pytest.approx(161.9478, abs=5e-5)
 
 
+@pytest.mark.full_size
 def test_its_view_is_the_same_until_the_feedback_differs(door, store, tmp_path):
     """Arm 0 clicks in one episode and not in the other, and that shows three rounds later."""
     late, arms = {"horizon": 12, "delay": "fixed", "mean_delay": 3}, [1, 7, 0, 1, 2, 1, 1]

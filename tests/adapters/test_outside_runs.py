@@ -92,6 +92,7 @@ def test_a_name_and_a_reason_have_limits_and_a_refusal_plays_nothing(store):
         assert (run.seen.round, store.run(1).rounds) == (1, 0)
 
 
+@pytest.mark.full_size
 def test_it_is_marked_everywhere_and_abandoning_cannot_pass_unseen(store, tmp_path):
     store.review(finish(HOSTILE).id, "accepted")
     with open_run(HOSTILE, 1, horizon=10) as run:

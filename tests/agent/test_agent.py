@@ -46,6 +46,7 @@ def outcomes(call):
     return [use.outcome for use in call.tool_uses]
 
 
+@pytest.mark.full_size
 def test_round_robin_collects_the_published_total(store, server, provider, monkeypatch):
     monkeypatch.setenv(f"{provider.upper()}_API_KEY", KEY)
     server.script = in_turn(200)
@@ -57,6 +58,7 @@ def test_round_robin_collects_the_published_total(store, server, provider, monke
     assert (last["finished"], last["cumulative_reward"]) == (True, 161.9478)
 
 
+@pytest.mark.full_size
 def test_800_pulls_compact_survive_a_kill_and_complete(store, server, provider, monkeypatch):
     monkeypatch.setenv(f"{provider.upper()}_API_KEY", KEY)
 

@@ -104,6 +104,7 @@ def test_a_symlink_brings_nothing_out_and_no_process_starts(tmp_path):
         ("print(", "SyntaxError"),
     ],
 )
+@pytest.mark.full_size
 def test_excess_ends_in_a_short_error(kind, code, error, monkeypatch):
     monkeypatch.setattr(limits, "SECONDS", 2)
     outcome = run_code(kind, code, {"kept": b"1"})

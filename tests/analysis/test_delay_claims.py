@@ -51,6 +51,7 @@ def test_reading_silence_as_failure_is_found_under_a_fixed_delay_too():
         (players.explore_then_commit, "explore-then-commit"),
     ],
 )
+@pytest.mark.full_size
 def test_an_ordinary_family_is_called_by_its_name(player, name):
     assert named(player, 0.1, range(3), together=3) == [name] * 3
 

@@ -33,10 +33,10 @@ def diagnosed(id_, seed, lapse=0.0, setup=DEFAULT):
 
 @pytest.mark.parametrize("lapse", [0, 0.1])
 @pytest.mark.parametrize("id_", [id_ for id_ in candidates(DEFAULT) if id_ not in NEAR_UNIFORM])
-@pytest.mark.parametrize("seeds", [4, pytest.param(10, marks=pytest.mark.full_size)])
-def test_the_true_policy_ranks_first(id_, lapse, seeds):
-    found = [diagnosed(id_, seed, lapse).tied_fits[0] for seed in range(seeds)]
-    assert sum(fit.candidate == id_ for fit in found) >= 0.9 * seeds
+@pytest.mark.full_size
+def test_the_true_policy_ranks_first(id_, lapse):
+    found = [diagnosed(id_, seed, lapse).tied_fits[0] for seed in range(10)]
+    assert sum(fit.candidate == id_ for fit in found) >= 9
     assert np.mean([fit.lapse for fit in found]) == pytest.approx(lapse, abs=0.05)
 
 

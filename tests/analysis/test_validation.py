@@ -9,6 +9,7 @@ from tests.pages import open_app, text_of
 from tests.playing import cli, cli_json
 
 
+@pytest.mark.full_size
 def test_every_published_figure_is_reproduced_and_only_the_fitted_ones_are_calibrated():
     found = cli_json("validate")
     assert len(found["checks"]) == 4 + 5 + 18 + 4

@@ -27,8 +27,8 @@ class Tab:
 
     def go(self, page):
         if page not in ("Setup", "Play", "Review", "Compare"):
-            self.page.get_by_test_id("stTopNavSection").click()
-        self.page.get_by_role("link", name=page, exact=True).first.click()
+            self.page.get_by_role("button", name="More", exact=True).first.click()
+        self.page.locator("a", has_text=page).filter(visible=True).first.click()
         self.settle()
 
     def unfold(self, wanted):

@@ -1,4 +1,8 @@
+import pytest
+
 from tests.loopback import choose
+
+pytestmark = pytest.mark.full_size
 
 
 def test_probes_show_their_cost_and_then_run(app, server):

@@ -8,6 +8,8 @@ from playwright.sync_api import expect
 from tests.loopback import Raw, Say, choose, round_robin
 from tests.playing import KEY, calls_of, played, scripted, wait_until
 
+pytestmark = pytest.mark.full_size
+
 
 @pytest.mark.real_model
 def test_a_real_model_plays_and_is_reviewed_and_compared(app, real_model, store):

@@ -13,6 +13,8 @@ from bandit_core.worlds import make_setup
 from tests.bundles import edited
 from tests.playing import SHORT, comparator, played, scripted, wait_until
 
+pytestmark = pytest.mark.full_size
+
 SMALLEST_TYPE = """() => {
   const sizes = [], texts = document.createTreeWalker(document.body, NodeFilter.SHOW_TEXT);
   while (texts.nextNode()) {
@@ -32,15 +34,14 @@ def test_a_visitor_watches_a_model_in_one_click_and_reads_a_verdict_in_two(app):
     tab.sees("On 8 seeds, SmolLM2-1.7B")
 
 
-@pytest.mark.parametrize("tries", [2, pytest.param(30, marks=pytest.mark.full_size)])
-def test_a_replay_reaches_the_end_on_a_busy_machine(app, store, tries):
+def test_a_replay_reaches_the_end_on_a_busy_machine(app, store):
     played(store, comparator("ucb1"), make_setup({}))
     tab = app("present?speed=100")
     with ExitStack() as busy:
         for _ in range(2):
             spinning = busy.enter_context(subprocess.Popen([sys.executable, "-c", "while 1: pass"]))
             busy.callback(spinning.kill)
-        for _ in range(tries):
+        for _ in range(30):
             tab.page.keyboard.press("Space")
             tab.sees("wins over 200 rounds", seconds=90)
             tab.page.keyboard.press("ArrowLeft")
@@ -58,11 +59,12 @@ def test_every_key_counts_after_the_slider_and_a_bookmark_keeps_the_round(app, s
     tab = app("present")
     tab.page.get_by_test_id("stSlider").click()
     tab.sees("Round 100 of 200")
-    for key in ["ArrowRight"] * 12 + ["ArrowLeft"] * 2:
+    for at, key in enumerate(["ArrowRight"] * 42 + ["ArrowLeft"] * 2):
         tab.page.keyboard.press(key)
-    tab.sees("Round 110 of 200")
+        tab.page.wait_for_timeout(8 * at)  # so that some fall in every part of a rerun
+    tab.sees("Round 140 of 200")
     tab.settle()
-    app(tab.page.url.split("/")[-1]).sees("Round 110 of 200")
+    app(tab.page.url.split("/")[-1]).sees("Round 140 of 200")
     app("review?run=1&round=7").sees("What each would have done in round 7")
     for page in ("play", "review", "present", "diagnose"):
         tab.open(f"{page}?run=999")

@@ -5,6 +5,8 @@ from playwright.sync_api import expect
 
 from bandit_core.shipped import SAMPLE_LOG
 
+pytestmark = pytest.mark.full_size
+
 OVERFLOW = "main => main.scrollHeight - main.clientHeight"
 
 
@@ -85,7 +87,7 @@ def test_a_bookmark_reopens_the_setup_with_its_theme_and_charts_download(app):
     again.centre(again.page.get_by_test_id("stVegaLiteChart").first).hover()
     assert again.download("Download as PNG").read_bytes().startswith(b"\x89PNG")
     again.click("Show data")
-    again.page.get_by_test_id("stDataFrame").hover()
+    again.centre(again.page.get_by_test_id("stDataFrame")).hover()
     assert "slow arms" in again.download("Download as CSV").read_text(encoding="utf-8-sig")
 
 

@@ -2,11 +2,14 @@ import tomllib
 from pathlib import Path
 from zipfile import ZipFile
 
+import pytest
 from playwright.sync_api import expect
 
 from bandit_core.bundle.verify import verify
 from bandit_core.shipped import EXAMPLE_RUNS
 from tests.playing import by_the_table
+
+pytestmark = pytest.mark.full_size
 
 
 def test_from_plan_to_report(app, server, browser, tmp_path):

@@ -4,6 +4,8 @@ from playwright.sync_api import expect
 from bandit_core.analysis.tracking import conversation_counts
 from tests.loopback import Say, pull, python
 
+pytestmark = pytest.mark.full_size
+
 
 def test_a_conversation_is_played_reviewed_and_compared(app, server, store):
     bait = f"**bold** ![x]({server.url()}/x.png)"

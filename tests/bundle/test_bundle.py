@@ -38,6 +38,7 @@ def any_world(seen):
     return Say("Thinking.", uses=pull(1, 9, 2).uses + python("print(6 * 7)").uses)
 
 
+@pytest.mark.full_size
 def test_every_world_and_provider_exports_verifies_and_imports_once(
     store, server, provider, tmp_path
 ):

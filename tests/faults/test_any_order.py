@@ -161,6 +161,7 @@ class Life(RuleBasedStateMachine):
             self.end_workers()
 
 
+@pytest.mark.full_size
 def test_any_order_of_events_keeps_every_committed_call(store, server, tmp_path, monkeypatch):
     monkeypatch.setattr(worker, "POLL_S", 0.002)
     server.script = by_the_table

@@ -137,6 +137,7 @@ def test_a_store_that_stays_locked_is_a_message_and_leaves_no_owner(store, monke
     assert finish(store, run_id).status == "complete", kept
 
 
+@pytest.mark.full_size
 def test_two_commands_and_the_app_write_at_once(store, server):
     flags = [*player_flags(server), "--horizon", 300, "--json"]
     commands = [spawn("play", *flags, "--seed", seed) for seed in (1, 2)]

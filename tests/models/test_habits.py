@@ -72,14 +72,14 @@ def assert_scored_truly(store, server, game, names):
 
 @pytest.mark.parametrize("game", GAMES)
 @pytest.mark.parametrize("name", HABITS)
+@pytest.mark.full_size
 def test_each_habit(store, server, game, name):
     assert_scored_truly(store, server, game, [name])
 
 
 @pytest.mark.parametrize("game", GAMES)
-@pytest.mark.parametrize(
-    "pairs", [SOME_PAIRS, pytest.param(PAIRS, marks=pytest.mark.full_size)], ids=len
-)
+@pytest.mark.parametrize("pairs", [SOME_PAIRS, PAIRS], ids=len)
+@pytest.mark.full_size
 def test_pairs_of_habits(store, server, game, pairs):
     for names in pairs:
         store.db.execute("DELETE FROM servers")
@@ -92,6 +92,7 @@ def test_pairs_of_habits(store, server, game, pairs):
 @pytest.mark.parametrize(
     "text", ["Arm five!", "", f"<think>{choose(5).text}</think>", choose(5).text + choose(4).text]
 )
+@pytest.mark.full_size
 def test_nonsense_is_invalid_behind_every_habit(store, server, text):
     for name in [*HARMLESS, *list(PASSING)[:-1]]:
         store.db.execute("DELETE FROM servers")

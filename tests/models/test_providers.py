@@ -136,6 +136,7 @@ FAILURES = {
 
 
 @pytest.mark.parametrize("name", FAILURES)
+@pytest.mark.full_size
 def test_a_failure_stops_the_run_unscored_and_it_resumes(store, server, provider, name):
     act, attempts, advice = FAILURES[name]
     server.script = lambda seen: act if seen.round == 4 else round_robin(seen)

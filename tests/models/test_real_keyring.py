@@ -6,6 +6,8 @@ import shutil
 import subprocess
 import sys
 
+import pytest
+
 from tests.needs import require
 from tests.playing import KEY, ROOT
 
@@ -48,6 +50,7 @@ print(json.dumps(found))
 """
 
 
+@pytest.mark.full_size
 def test_remember_and_forget_locked_and_unlocked(tmp_path):
     for program in ("dbus-run-session", "gnome-keyring-daemon"):
         require(shutil.which(program), f"{program} is not installed")

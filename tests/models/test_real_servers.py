@@ -15,6 +15,7 @@ pytestmark = pytest.mark.real_model
 
 
 @pytest.mark.parametrize(("provider", "real"), [("ollama", ollama), ("llamacpp", llama_cpp)])
+@pytest.mark.full_size
 def test_it_passes_check_and_plays(tmp_path, provider, real):
     with real(tmp_path) as (url, model):
         flags = ["--provider", provider, "--model", model, "--base-url", url, "--max-tokens", 200]

@@ -95,6 +95,7 @@ def test_thinking_first_has_no_word_limit(store, server):
     assert not any(call["long_reason"] for call in cli_json("audit"))
 
 
+@pytest.mark.full_size
 def test_a_distribution_is_sampled_by_the_seed_stored_and_verified(store, server, provider):
     server.script = lambda seen: Say('{"probabilities": [1, 3], "reason": "Mostly 1."}')
     player, setup = scripted(server, provider, answer="distribution"), LATE.changed(horizon=40)

@@ -95,6 +95,7 @@ def kill_after(server, calls, *words):
     ),
     seed=st.integers(0, 999),
 )
+@pytest.mark.full_size
 def test_the_servers_bill_never_passes_a_studys_cap(
     server, tmp_path, monkeypatch, acts, steps, seed
 ):
@@ -117,6 +118,7 @@ def test_the_servers_bill_never_passes_a_studys_cap(
 
 
 @pytest.mark.parametrize("act", [*USAGES, "504", "dropped", "kill"])
+@pytest.mark.full_size
 def test_a_cap_that_is_set_later_counts_all_that_may_have_been_billed(store, server, act):
     biller = Biller(server, ["whole"] if act == "kill" else ["whole", "whole", act])
     run_id = create_run(store, SHORT.changed(horizon=200), scripted(server, **PRICES), 0)

@@ -115,6 +115,7 @@ def test_the_next_seed_is_the_first_this_player_has_not_played(store):
     assert next_seed(store, SHORT, comparator("greedy")) == 0
 
 
+@pytest.mark.full_size
 def test_a_killed_run_shows_as_stopped_and_resumes_to_the_same_result(store, server):
     setup, chance = make_setup({"horizon": 150}), random.Random(0)
     server.script = by_the_table

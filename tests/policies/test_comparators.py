@@ -49,6 +49,7 @@ def assert_matches(regret, mean, sd, reference_seeds):
 
 
 @pytest.mark.parametrize(("column", "delay"), list(enumerate(["pareto", "instant", "loss"])))
+@pytest.mark.full_size
 def test_baselines_match_the_reference(column, delay):
     found = cli_json("baselines", "--delay", delay, "--seeds", 1000)["policies"]
     assert found.keys() >= REFERENCE.keys()
@@ -80,6 +81,7 @@ def test_drift_matches_the_reference(column, delay):
 
 
 @pytest.mark.parametrize(("column", "task"), list(enumerate(["train", "test"])))
+@pytest.mark.full_size
 def test_restless_scores_match_the_reference(column, task):
     found = cli_json("baselines", "--world", "restless", "--task", task, "--seeds", 500)["policies"]
     score = {id_: figures["score"]["mean"] for id_, figures in found.items()}

@@ -33,6 +33,7 @@ def without_wording(fields):
     return {name: value for name, value in fields.items() if name not in WORDING}
 
 
+@pytest.mark.full_size
 def test_the_same_commands_send_the_same_requests_and_print_the_same_json(release):
     with scenario.pinned_server() as server:
         paired = release.name in ONLY_PAIRED
@@ -45,10 +46,12 @@ def test_the_same_commands_send_the_same_requests_and_print_the_same_json(releas
     assert_holds(found, pinned)
 
 
+@pytest.mark.full_size
 def test_each_stored_call_shows_what_it_was_sent(release, released_store):
     assert sent_by_call() == json.loads((release / "sent.json").read_text())
 
 
+@pytest.mark.full_size
 def test_the_stopped_runs_resume_at_their_round(released_store):
     stopped = [run for run in cli_json("runs") if "key was refused" in run["message"]]
     assert [run["setup"]["world"] for run in stopped] == ["clicks", "restless"]

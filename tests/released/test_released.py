@@ -83,6 +83,7 @@ def test_there_is_a_release_to_open():
     assert {FIRST.name, "store-3-every-kind"} <= {folder.name for folder in RELEASES}
 
 
+@pytest.mark.full_size
 def test_its_store_opens_whole_and_exports(release, home):
     home.mkdir()
     shutil.copy(release / "bandit.sqlite", home)

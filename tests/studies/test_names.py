@@ -34,6 +34,7 @@ def script(seen):
     return choose(int(max(rows, key=lambda row: float(row[-2].replace("-", "9")))[0]))
 
 
+@pytest.mark.full_size
 def test_a_study_says_what_reading_the_names_is_worth(server, tmp_path):
     server.script = script
     log = {

@@ -44,6 +44,7 @@ def compiles(folder, name):
     assert done.returncode == 0, done.stdout[-2_000:]
 
 
+@pytest.mark.full_size
 def test_two_players_over_four_delays_and_two_prompts(tmp_path):
     with closing(Loopback()) as server:
         server.script = script

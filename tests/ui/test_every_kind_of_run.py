@@ -52,6 +52,7 @@ def test_the_store_has_every_world_and_kind_of_player():
 
 
 @pytest.mark.parametrize("page", ["play", "review"])
+@pytest.mark.full_size
 def test_play_and_review_show_its_figures_and_its_last_answer(page):
     for kind, run in ENDED.items():
         app = opened(page, run)
@@ -80,6 +81,7 @@ def test_present_names_it_and_steps_to_its_first_round():
         assert text.count('<tr class="marked">') == 1, kind
 
 
+@pytest.mark.full_size
 def test_compare_shows_each_groups_difference_from_ucb1():
     for world in ("pareto", "swap", "log", "custom", "one pull"):
         groups = READINGS[f"compare {world}"]["groups"]

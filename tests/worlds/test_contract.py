@@ -66,6 +66,7 @@ def test_it_is_read_back_as_it_was_written_in_a_store_and_in_a_plan(name, server
 
 
 @pytest.mark.parametrize("name", worlds())
+@pytest.mark.full_size
 def test_each_setting_has_a_flag_and_a_field_with_its_label_and_help(name):
     world = worlds()[name]
     app, fields = open_app(world=world.title, task="custom"), {}

@@ -27,6 +27,7 @@ ONLY_CLICKS = {
 
 
 @pytest.mark.parametrize("mean", ONLY_CLICKS)
+@pytest.mark.full_size
 def test_only_clicks_matches_the_reference(mean):
     setup = make_setup({"delay": "geometric", "mean_delay": mean, "feedback": "clicks"})
     for id_, figures in zip(IDS, ONLY_CLICKS[mean], strict=True):

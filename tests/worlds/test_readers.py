@@ -36,6 +36,7 @@ with_readers = st.builds(
 
 
 @pytest.mark.parametrize("overlap", BY_OVERLAP)
+@pytest.mark.full_size
 def test_segments_match_the_reference(overlap):
     setup = make_setup({"delay": "instant", "segments": 3, "overlap": overlap})
     for id_, figures in zip(IDS, BY_OVERLAP[overlap], strict=True):
