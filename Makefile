@@ -7,7 +7,7 @@ run: .venv/installed
 	$(BIN)/streamlit run app.py
 
 test: .venv/installed-dev
-	$(BIN)/pytest -n 3 --dist worksteal -m 'not full_size'
+	$(BIN)/pytest -n 2 --dist worksteal -m 'not full_size'
 
 benchmark: .venv-benchmark/installed
 	.venv-benchmark/bin/python -m tests.benchmarks $(PARTS)

@@ -106,6 +106,7 @@ def test_a_world_is_a_file_and_a_line(copy, manual):
 
 
 @pytest.mark.parametrize("manual", ["current", "released"])
+@pytest.mark.full_size
 def test_a_provider_is_a_file_and_a_line(copy, server, manual):
     if manual == "current":
         follow(copy, "models/providers/acme.py", "PROVIDERS")

@@ -50,6 +50,7 @@ def test_an_unstored_episode_is_our_seeds():
     assert info == pytest.approx({"regret": theirs.regret[0, -1], "reward": theirs.reward[0]})
 
 
+@pytest.mark.full_size
 def test_an_mcp_client_goes_on_after_its_server_is_killed_and_never_learns_the_seed(store):
     hello = {
         "protocolVersion": "2025-06-18",
@@ -83,6 +84,7 @@ def test_an_mcp_client_goes_on_after_its_server_is_killed_and_never_learns_the_s
     assert str(run.seed) not in repr(results) + told
 
 
+@pytest.mark.full_size
 def test_32_ors_sessions_at_once_lose_no_move_and_double_none(store, tmp_path):
     def play(seed):
         with ors_session(server.url, "clicks", {"seed": seed, "horizon": 10}) as session:
@@ -98,6 +100,7 @@ def test_32_ors_sessions_at_once_lose_no_move_and_double_none(store, tmp_path):
     assert len(store.runs()) == 32
 
 
+@pytest.mark.full_size
 def test_an_ors_run_outlives_its_server(store, tmp_path):
     task = {"seed": 3, "horizon": 10}
     with (
@@ -118,6 +121,7 @@ def test_an_ors_run_outlives_its_server(store, tmp_path):
     assert len(store.runs()) == 1
 
 
+@pytest.mark.full_size
 def test_ors_lists_its_tasks_and_answers_only_programs_on_this_machine(tmp_path):
     with ors_server(tmp_path) as server, ORS(server.url) as client:
         machines = client.environment("restless")
@@ -144,6 +148,7 @@ def test_ors_lists_its_tasks_and_answers_only_programs_on_this_machine(tmp_path)
 @pytest.mark.parametrize(
     "solver", [None, generate(), react(tools=[pull()])], ids=["ours", "generate", "react"]
 )
+@pytest.mark.full_size
 def test_any_solver_of_inspects_plays_and_is_scored_beside_the_comparators(solver, store, tmp_path):
     log = evaluated({"horizon": 10}, 2, [0] * 10, tmp_path, solver=solver, message_limit=40)
     scored = log.samples[0].scores["regret"].value

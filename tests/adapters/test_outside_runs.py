@@ -117,6 +117,7 @@ def test_it_is_marked_everywhere_and_abandoning_cannot_pass_unseen(store, tmp_pa
         verify(rehashed(edited(bundle, "calls.jsonl", '"arm":1', '"arm":2')))
 
 
+@pytest.mark.full_size
 def test_a_study_fixes_its_seeds_and_shows_them_as_missing_until_played(store, server):
     players = [
         {"provider": "outside", "model": "agent"},

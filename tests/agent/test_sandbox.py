@@ -70,6 +70,7 @@ def test_code_reaches_no_listener(kind, family, tmp_path, monkeypatch):
             listener.accept()
 
 
+@pytest.mark.full_size
 def test_code_sees_no_file_store_package_or_variable(kind, tmp_path, store, monkeypatch):
     secret = tmp_path / "secret.txt"
     secret.write_text("canary")

@@ -125,6 +125,7 @@ def test_groups_never_share_a_name():
         ({"horizon": 2000}, [], ["can clear the customary bar"]),
     ],
 )
+@pytest.mark.full_size
 def test_a_note_appears_only_where_it_holds(fields, present, absent):
     setup = make_setup(fields)
     text = " ".join(notes(setup, baselines(setup)))

@@ -33,6 +33,7 @@ def test_players_that_ignore_pending_pulls_seldom_get_a_claim():
 
 
 @pytest.mark.parametrize("player", players.BY_THEIR_OWN_PAST)
+@pytest.mark.full_size
 def test_a_habit_is_not_taken_for_reading_a_fixed_delay(player):
     assert claims(player, 0.1, range(5), 5, FIXED) == [False]
 

@@ -37,6 +37,7 @@ def thompson_that_counts_a_click_as_a_miss_too(seen, draws):
         (validation.besson, "thompson", formulas.posterior_greedy),
     ],
 )
+@pytest.mark.full_size
 def test_each_table_notices_a_broken_policy(monkeypatch, table, id_, policy):
     spoil(monkeypatch, id_, policy)
     assert not all(check.passed for check in table())

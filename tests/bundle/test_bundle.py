@@ -73,6 +73,7 @@ def test_a_changed_conversation_fails(store, server, pattern, replacement, named
         verify(edited(exported(store), "calls.jsonl", pattern, replacement))
 
 
+@pytest.mark.full_size
 def test_a_later_export_extends_an_earlier_import(store, server, tmp_path):
     plan, other = plan_for(server, max_calls=15), Store(tmp_path / "other")
     study = run_plan(store, plan).study.id
@@ -92,6 +93,7 @@ def test_two_playings_of_one_plan_are_never_pooled(store, server, tmp_path):
         import_bundle(other, exported(store))
 
 
+@pytest.mark.full_size
 def test_an_import_is_all_or_nothing(store, server, tmp_path):
     run_plan(store, plan_for(server, setups=[{"horizon": 30}]), workers=5)
     other = Store(tmp_path / "other")

@@ -31,6 +31,7 @@ def test_a_shipped_bundle_verifies_and_is_small(file):
         ("comparisons.csv", r"primary,5,", "primary,5,1", "comparisons.csv, line 2"),
     ],
 )
+@pytest.mark.full_size
 def test_one_change_fails_it(name, pattern, replacement, named):
     with pytest.raises(Mismatch, match=named):
         verify(edited(EXAMPLE_RUNS, name, pattern, replacement))

@@ -40,6 +40,7 @@ def bundle(request, latest):
     return zipped(files)
 
 
+@pytest.mark.full_size
 def test_it_verifies_after_the_code_rewords_recolours_and_adds_a_column(
     bundle, store, tmp_path, monkeypatch
 ):
@@ -85,6 +86,7 @@ def test_it_verifies_after_a_reader_rewords_recolours_and_adds_a_column(bundle):
         ("bundle.json", '"max_calls": 99', '"max_calls": 98', "max_calls"),
     ],
 )
+@pytest.mark.full_size
 def test_one_edit_fails_it_though_the_hashes_are_mended(bundle, name, pattern, replacement, named):
     with pytest.raises(Mismatch, match=named):
         verify(rehashed(edited(bundle, name, pattern, replacement)))
@@ -166,6 +168,7 @@ def test_an_export_is_of_one_moment_though_a_run_plays_through_it(store, server,
     assert (import_bundle(other, exported(store)), other.run(1).status) == (1, "complete")
 
 
+@pytest.mark.full_size
 def test_a_fresh_report_comes_from_the_store_or_from_a_bundle_that_verifies(
     store, server, tmp_path
 ):

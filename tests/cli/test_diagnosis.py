@@ -1,9 +1,12 @@
+import pytest
+
 from bandit_core.play.replay import steps_of
 from bandit_core.worlds import make_setup
 from tests.loopback import Raw, Say, choose
 from tests.playing import cli, cli_json, played, player_flags, scripted
 
 
+@pytest.mark.full_size
 def test_diagnose_names_a_comparator_and_leaves_the_fallback_out(store, server):
     cli("play", "--provider", "comparator", "--model", "ucb1")
     assert cli_json("diagnose", 1)["behaves_like"] == "ucb1"
@@ -24,6 +27,7 @@ def test_the_timeline_knows_each_pulls_arrival(store, server):
     assert {step.kind for step in steps} == {"exploring", "exploiting"}
 
 
+@pytest.mark.full_size
 def test_probes_stop_resume_and_travel_in_a_bundle(server, tmp_path, monkeypatch):
     server.script = lambda seen: Raw(401) if len(server.seen) == 30 else choose(0)
     assert cli_json("probe", *player_flags(server), exit_code=1)["status"] == "stopped"

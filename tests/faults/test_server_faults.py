@@ -22,6 +22,7 @@ from tests.playing import (
 
 
 @pytest.mark.parametrize("trickles", [False, True])
+@pytest.mark.full_size
 def test_a_server_that_hangs_stops_the_run_unscored(store, server, provider, trickles, monkeypatch):
     stuck = (lambda seen: Endless(b" ", pause_s=0.02)) if trickles else server.hang
 
@@ -59,6 +60,7 @@ def test_a_stop_waits_for_the_call_until_it_is_abandoned(store, server):
 
 @pytest.mark.skipif(sys.platform == "win32", reason="Windows cannot send one process Ctrl-C")
 @pytest.mark.parametrize("command", ["play", "study"])
+@pytest.mark.full_size
 def test_a_second_ctrl_c_abandons_a_call_that_hangs(store, server, tmp_path, command):
     server.script = server.hang
     (plan := tmp_path / "plan.toml").write_text(plan_for(server).toml())

@@ -163,6 +163,7 @@ def with_mounts(mounts, script):
     return done
 
 
+@pytest.mark.full_size
 def test_a_really_full_disk(home, server):
     home.mkdir()
     script = f"""

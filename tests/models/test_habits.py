@@ -101,6 +101,7 @@ def test_nonsense_is_invalid_behind_every_habit(store, server, text):
         assert (run.status, run.invalid, run.calls) == ("complete", 10, 10), name
 
 
+@pytest.mark.full_size
 def test_a_server_that_works_at_once_gets_no_trial_and_one_that_does_not_is_tried_once(
     store, server
 ):
@@ -150,6 +151,7 @@ def test_a_server_that_refuses_its_own_fields_gets_a_bare_history(store, server)
 
 
 @pytest.mark.parametrize("name", ["think tags", "parts", "reasoning_content"])
+@pytest.mark.full_size
 def test_reasoning_is_stored_shown_and_exported_and_never_kept_as_notes(store, server, name):
     with_habits(server, perfect, HARMLESS[name])
     played(store, scripted(server), MACHINES)
@@ -160,6 +162,7 @@ def test_reasoning_is_stored_shown_and_exported_and_never_kept_as_notes(store, s
     assert json.dumps(DECOY) in files_of(exported(store))["calls.jsonl"]
 
 
+@pytest.mark.full_size
 def test_commentary_and_earlier_text_blocks_are_not_the_answer(store, server):
     openai, anthropic = openai_reply(choose(5)), anthropic_reply(choose(5))
     aside = {"type": "message", "content": [{"type": "output_text", "text": DECOY}]}
@@ -256,6 +259,7 @@ def test_an_infinity_in_the_arguments_is_a_bad_pull(store, server):
 
 
 @pytest.mark.parametrize("depth", [300, 1_200, 200_000])
+@pytest.mark.full_size
 def test_arguments_of_any_depth_are_a_bad_pull(store, server, provider, depth):
     deep = '{"machine_id": ' + "[" * depth + "]" * depth + "}"
     first = Say("", uses=[("pull", deep)])

@@ -92,6 +92,7 @@ def test_the_latest_judge_reads_as_a_person_would(text, arm):
 @pytest.mark.parametrize(
     "piece", ["{", '{"', '{"\\', '{"a":', "<think>", "</think>", '"arm": ', "{ "]
 )
+@pytest.mark.full_size
 def test_a_reply_of_the_largest_size_is_read_whatever_it_repeats(piece):
     # A reader that takes quadratic time would not finish.
     assert JUDGES[2](piece * (2_000_000 // len(piece)), "finished", 10).outcome == "malformed"

@@ -39,6 +39,7 @@ def flags(server, provider):
 
 
 @pytest.mark.parametrize("provider", PROVIDERS)
+@pytest.mark.full_size
 def test_each_server_gets_its_own_key_and_no_other_and_no_file_gets_any(
     server, home, tmp_path, every_key, provider
 ):

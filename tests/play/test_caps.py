@@ -238,6 +238,7 @@ def test_an_unedited_plan_file_keeps_the_cap_that_was_set_on_the_page(store, ser
         assert len(server.seen) == billed
 
 
+@pytest.mark.full_size
 def test_near_its_cap_a_study_goes_on_with_fewer_workers_and_says_what_is_left(store, server):
     gate = threading.Event()
     server.script = lambda seen: gate.wait(0.02) or round_robin(seen)

@@ -15,6 +15,7 @@ from tests.playing import comparator, played, scripted
 @pytest.mark.parametrize(
     "fields", [{}, {"world": "drift"}, {"world": "restless", "task": "custom"}], ids=str
 )
+@pytest.mark.full_size
 def test_a_person_plays_any_world_in_a_group_of_their_own(store, fields):
     setup = make_setup({"horizon": 10, **fields})
     greedy, run_id = played(store, comparator("greedy"), setup), create_run(store, setup, PERSON, 0)
@@ -27,6 +28,7 @@ def test_a_person_plays_any_world_in_a_group_of_their_own(store, fields):
     verify(exported(store))
 
 
+@pytest.mark.full_size
 def test_a_notebook_policy_meets_the_comparators_on_the_same_seeds(store, server):
     found = bandit_core.evaluate(lambda seen, draws: seen.pulls * 0 + [0, 1], rates=[0.2, 0.7])
     assert (set(found["regret"]), found.loc["uniform", "verdict"]) == ({0}, "beats")

@@ -43,6 +43,7 @@ def test_a_comparator_played_live_and_resumed_equals_its_baseline(store, id_):
     assert (run.regret, run.reward) == (batch.regret[3, -1], batch.reward[3])
 
 
+@pytest.mark.full_size
 def test_the_fallback_is_uniform_and_moves_no_other_number(store, server):
     setup = make_setup({"horizon": 300})
     server.script = lambda seen: Say("nonsense")
@@ -67,6 +68,7 @@ def test_pause_step_and_stop(store, server):
     assert (store.run(run_id).status, len(server.seen)) == ("stopped", 2)
 
 
+@pytest.mark.full_size
 def test_a_run_has_one_owner(store, server):
     run_id = create_run(store, SHORT, scripted(server), 0)
     worker = play(store, run_id, command="pause")
@@ -140,6 +142,7 @@ def test_a_killed_run_shows_as_stopped_and_resumes_to_the_same_result(store, ser
 
 @pytest.mark.skipif(not hasattr(signal, "SIGKILL"), reason="Windows cannot send one process Ctrl-C")
 @pytest.mark.parametrize("sent", [signal.SIGINT, signal.SIGTERM])
+@pytest.mark.full_size
 def test_ctrl_c_keeps_the_call_in_flight(store, server, sent):
     release = threading.Event()
     server.script = lambda seen: release.wait(30) and round_robin(seen)

@@ -39,6 +39,7 @@ GARBLED = Say("", uses=[("pull", {"machine": 1})])
         (GARBLED, ["--world=restless", "--task=custom"], ["garbled", "machine"]),
     ],
 )
+@pytest.mark.full_size
 def test_ten_invalid_answers_warn_or_pause_and_going_on_gains_nothing(
     store, server, act, setup, words
 ):
@@ -61,6 +62,7 @@ def test_one_valid_answer_in_ten_is_no_cause_to_pause(server):
     )
 
 
+@pytest.mark.full_size
 def test_a_study_pauses_that_player_once(server, tmp_path):
     server.script = lambda seen: Say("no")
     (file := tmp_path / "plan.toml").write_text(plan_for(server, setups=[{"horizon": 12}]).toml())
@@ -79,6 +81,7 @@ def test_an_agent_that_calls_no_tool_is_named_and_pauses_its_study(server, tmp_p
     assert "They call no tool" in text_of(open_app("play"))
 
 
+@pytest.mark.full_size
 def test_the_app_pauses_there_and_offers_to_go_on(store, server):
     server.script = lambda seen: Say("Hello!")
     create_run(store, SHORT.changed(horizon=20), scripted(server), 0)
@@ -130,6 +133,7 @@ def test_a_run_that_never_got_an_answer_is_not_in_the_review_queue(store, server
     assert list(open_app("review").dataframe[0].value["Run"]) == [1]
 
 
+@pytest.mark.full_size
 def test_a_key_typed_while_a_study_runs_is_picked_up_and_forgetting_it_says_so(store, server):
     release = threading.Event()
 
@@ -156,6 +160,7 @@ def test_a_key_typed_while_a_study_runs_is_picked_up_and_forgetting_it_says_so(s
 
 
 @pytest.mark.skipif(sys.platform == "win32", reason="Windows cannot suspend a process by a signal")
+@pytest.mark.full_size
 def test_an_answer_that_came_while_the_machine_slept_is_kept(store, server):
     script = (
         f"import {client.__name__} as c; c.TIMEOUT_S = 1; from bandit_core.cli import main; main()"

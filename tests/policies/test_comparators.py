@@ -73,6 +73,7 @@ def test_beta_draws_have_the_beta_law(a, b):
 
 
 @pytest.mark.parametrize(("column", "delay"), list(enumerate(["pareto", "instant"])))
+@pytest.mark.full_size
 def test_drift_matches_the_reference(column, delay):
     setup = make_setup({"world": "drift", "delay": delay})
     for id_, figures in DRIFT.items():

@@ -86,6 +86,7 @@ def test_a_call_shows_what_it_was_sent_though_the_provider_is_rewritten(store, s
         verify(rehashed(forged))
 
 
+@pytest.mark.full_size
 def test_a_conversations_requests_take_room_in_step_with_its_length(store, server, provider):
     server.script = lambda seen: pull(0)
     setup = make_setup(MACHINES | {"horizon": 120, "context_tokens": 200_000})
@@ -201,6 +202,7 @@ def test_telling_of_change_beside_ones_own_prompt_is_refused_and_an_old_study_sa
     assert server.seen == []
 
 
+@pytest.mark.full_size
 def test_two_sandboxes_are_paired_in_a_new_study_and_an_old_one_keeps_its_rule(released, server):
     server.script = lambda seen: pull(len(seen.body["tools"]))  # machine 2, or 1 with no sandbox
     setups = [{**MACHINES, "context_tokens": 9_000, "sandbox": it} for it in ("monty", "none")]

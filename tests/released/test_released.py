@@ -101,6 +101,7 @@ def test_the_first_store_keeps_its_files_and_its_comparator_plays_on(home):
     assert cli_json("resume", unfinished.id)["regret"] == pytest.approx(regret)
 
 
+@pytest.mark.full_size
 def test_its_bundle_verifies_and_imports_whole(release):
     assert cli_json("import", release / "bundle.zip")["verified"]
     assert_reads_as_it_did(release)

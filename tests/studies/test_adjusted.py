@@ -34,6 +34,7 @@ def test_a_paired_plan_keeps_its_released_id_and_its_old_file_resumes_it(store, 
     assert cli_json("study", file, "--dry-run")["study"] != old.study.id
 
 
+@pytest.mark.full_size
 def test_a_new_study_is_adjusted_between_players_too_and_verify_works_it_out_again(store):
     progress = run_plan(store, no_ai("greedy", "thompson"))
     meeting, duel = progress.result().comparisons  # Thompson sampling does not meet itself

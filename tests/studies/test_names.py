@@ -77,6 +77,7 @@ def test_a_name_cannot_forge_a_row_or_change_the_format(server, variant):
     assert (json.loads(written), "|" in written) == (" ".join(FORGERY.split()), False)
 
 
+@pytest.mark.full_size
 def test_the_names_follow_their_arms_under_shuffled_labels_and_reach_every_export(store, server):
     server.script = script
     setup = setup_from({"log": SAMPLE_HEADLINES, "horizon": 10})

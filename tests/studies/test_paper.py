@@ -142,6 +142,7 @@ def test_a_ready_plan_takes_a_model_and_is_read_back_as_it_was_frozen(file, serv
     assert thaw(plan.frozen()).design == plan.design == read_plan(plan.toml().encode()).design
 
 
+@pytest.mark.full_size
 def test_a_ready_plan_is_offered_on_study_and_shown_with_its_cost():
     app = open_app("study")
     app.selectbox(key="plan start").set_value("Regret against delay").run()

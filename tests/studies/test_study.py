@@ -89,6 +89,7 @@ def test_a_troubled_study_killed_twice_equals_an_undisturbed_one(
     ),
     chance=st.randoms(use_true_random=True),
 )
+@pytest.mark.full_size
 def test_the_cap_is_never_passed(server, prices, steps, chance):
     """The server keeps its own bill, which includes the calls whose replies it drops."""
     server.seen.clear()
@@ -112,6 +113,7 @@ def test_the_cap_is_never_passed(server, prices, steps, chance):
             assert "raise the cap" in progress.study.message
 
 
+@pytest.mark.full_size
 def test_a_killed_call_keeps_its_place_in_the_cap(store, server, tmp_path):
     release = threading.Event()
     server.script = lambda seen: release.wait(60) and round_robin(seen)

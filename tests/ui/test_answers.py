@@ -37,6 +37,7 @@ def test_a_detail_is_added_only_to_tell_two_players_apart(store, server):
     assert [roster(store)[it] for it in (varied, plain)] == ["scripted, reason first", "scripted"]
 
 
+@pytest.mark.full_size
 def test_a_player_has_its_own_name_and_one_colour_on_every_page(store, server):
     played(store, comparator("ucb1"))
     run = run_plan(store, plan_for(server, seeds=1)).runs[0]
@@ -56,6 +57,7 @@ def test_a_name_does_not_pass_a_comparator_off_as_a_model(store):
 
 
 @pytest.mark.parametrize(("arm", "verdict"), [(0, "beats"), (1, "loses to")])
+@pytest.mark.full_size
 def test_the_verdict_is_one_sentence_with_its_size(store, server, arm, verdict):
     server.script = lambda seen: choose(arm)
     setup = make_setup({"rates": [1, 0], "delay": "instant", "horizon": 10})
@@ -75,6 +77,7 @@ def test_a_race_names_the_winner_or_a_tie():
 
 
 @pytest.mark.parametrize("name", list(SCENARIOS)[:-1])
+@pytest.mark.full_size
 def test_a_scenario_undoes_any_earlier_setting(store, name):
     app = open_app(horizon="77", delay="Instant")
     app.pills(key="scenario").set_value(name).run()
@@ -103,6 +106,7 @@ def test_an_accepted_seed_is_not_started_again_without_a_warning(store):
     assert ["will replace that one" in it for it in said] == [True, False]
 
 
+@pytest.mark.full_size
 def test_a_person_is_shown_no_truth_and_no_tool_on_a_published_task(store):
     app = open_app(world="Restless machines")
     app.selectbox(key="task").set_value("published-train").run()

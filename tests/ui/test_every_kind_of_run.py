@@ -103,6 +103,7 @@ def run_of(group, same):
     )
 
 
+@pytest.mark.full_size
 def test_diagnose_shows_a_runs_best_fit_and_a_batterys_conclusion():
     for name, printed in READINGS.items():
         command, _, number = name.partition(" ")
@@ -122,6 +123,7 @@ def test_the_audit_log_lists_the_first_calls_of_every_kind():
     assert shown == [{name: it[name] for name in shown[0]} for it in READINGS["audit"][:50]]
 
 
+@pytest.mark.full_size
 def test_study_shows_each_studys_verdicts():
     played = json.loads((RELEASE / "played.json").read_text())
     for step in ("study variants", "study verdicts", "a raised cap"):

@@ -25,6 +25,7 @@ from tests.playing import (
 
 
 @pytest.mark.parametrize("page", ["play", "present", "review", "compare", "diagnose", "audit"])
+@pytest.mark.full_size
 def test_an_empty_page_leads_to_setup(page):
     assert open_app(page).button[0].label.startswith("Set up a run")
 
@@ -35,6 +36,7 @@ def test_drift_shows_the_recent_columns_and_how_the_change_was_followed(store, s
     assert "Followed after" in text_of(open_app("review"))
 
 
+@pytest.mark.full_size
 def test_the_example_study_and_its_probes_are_charted(store):
     assert cli("import", EXAMPLE_RUNS).exit_code == 0
     [battery] = store.batteries()
@@ -59,6 +61,7 @@ def test_the_example_study_and_its_probes_are_charted(store):
         ),
     ],
 )
+@pytest.mark.full_size
 def test_a_released_bookmark_opens_its_setup(store, address, fields):
     button(open_app(**address), "Play one round").click().run()
     store.send(1, "stop")
@@ -78,6 +81,7 @@ def test_each_visit_to_setup_starts_a_run_though_another_began_elsewhere(store):
     assert [run.player.model for run in store.runs()] == ["ucb1", "thompson"] * 2
 
 
+@pytest.mark.full_size
 def test_a_regret_on_a_rounding_edge_reads_the_same_everywhere(store):
     run_id = create_run(store, SHORT, comparator("ucb1"), 0)
     store.record(run_id, None, [Move(n + 1, 0, 0, 0 if n else 4.3500000000001) for n in range(10)])
@@ -96,6 +100,7 @@ def test_the_first_player_is_haiku_with_a_key_and_a_comparator_without(monkeypat
     assert "About $0.1" in text_of(app)
 
 
+@pytest.mark.full_size
 def test_a_key_is_remembered_only_when_asked_and_forgotten_in_every_tab(system_keyring):
     one, other = open_app(), open_app()
     for app in (one, other):
@@ -136,6 +141,7 @@ def test_review_can_hide_scores_and_accept_a_study_at_once(store, server):
 
 
 @pytest.mark.parametrize("page", ["study", "audit"])
+@pytest.mark.full_size
 def test_no_download_starts_a_rerun_that_could_lose_its_file(store, server, page):
     run_plan(store, plan_for(server, seeds=2))
     assert [it.proto.ignore_rerun for it in open_app(page).get("download_button")] == [True] * 2
@@ -150,6 +156,7 @@ def test_every_run_can_be_exported_while_one_is_being_played(store):
 
 
 @pytest.mark.parametrize("price", [0, 1])
+@pytest.mark.full_size
 def test_only_a_study_that_costs_something_has_a_cost_chart(store, server, price):
     players = [player_table(server, input_price=price, output_price=price)]
     run_plan(store, plan_for(server, players=players, seeds=1))
@@ -178,6 +185,7 @@ def test_a_tab_cannot_overrule_a_decision_that_it_has_not_seen(store):
         ("play", 4, "Resume"),
     ],
 )
+@pytest.mark.full_size
 def test_a_store_that_turns_read_only_still_shows_and_a_click_is_a_message(store, page, run, label):
     played(store, comparator("ucb1"))
     create_run(store, SHORT, PERSON, 0)

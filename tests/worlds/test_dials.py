@@ -112,6 +112,7 @@ def test_try_once_greedy_does_not_wait_for_a_report():
     ).all()
 
 
+@pytest.mark.full_size
 def test_everything_combines_and_gets_a_verdict(store):
     flags = ["--world", "drift", "--rates-from", "beta:2,3", "--arms", 4, "--horizon", 40]
     flags += ["--delay", "geometric", "--mean-delay", 4, "--feedback", "clicks"]

@@ -44,6 +44,7 @@ def test_segments_match_the_reference(overlap):
 
 
 @pytest.mark.parametrize("readers", BY_READERS)
+@pytest.mark.full_size
 def test_many_readers_match_the_reference(readers):
     regret = simulate(
         "thompson", make_setup(LOW | {"readers_per_pull": readers}), range(1_000)
