@@ -40,7 +40,7 @@ class Tab:
         return wanted.first
 
     def centre(self, part):
-        """Or the click's own scrolling would shut a menu, or leave a toolbar under the header."""
+        """Or the click's own scrolling would shut a menu."""
         part.evaluate("it => it.scrollIntoView({ block: 'center' })")
         self.settle()
         return part
@@ -70,7 +70,11 @@ class Tab:
         self.type("Server address", url)
         self.sees("Estimated cost")
 
-    def download(self, name):
+    def download(self, name, hidden=False):
+        """`hidden` is for a chart's toolbar, which shows only while the pointer stays over it."""
         with self.page.expect_download() as started:
-            self.page.get_by_role("button", name=name).first.click()
+            if hidden:
+                self.page.locator(f'button[aria-label="{name}"]').first.dispatch_event("click")
+            else:
+                self.page.get_by_role("button", name=name).first.click()
         return started.value.path()

@@ -80,15 +80,14 @@ def test_a_bookmark_reopens_the_setup_with_its_theme_and_charts_download(app):
     again.choose("The exact round 1 prompt")
     again.sees("Round 1 of 37")
     again.sees("recent clicks")
+    again.sees("How each comparator plays", seconds=90)  # after which the page stays as it is
     expect(again.page.locator('input[aria-label="Seed"]')).to_have_value("4")
     expect(again.page.get_by_role("button", name="Start")).to_have_css(
         "background-color", "rgb(31, 99, 181)"
     )
-    again.centre(again.page.get_by_test_id("stVegaLiteChart").first).hover()
-    assert again.download("Download as PNG").read_bytes().startswith(b"\x89PNG")
-    again.click("Show data")
-    again.centre(again.page.get_by_test_id("stDataFrame")).hover()
-    assert "slow arms" in again.download("Download as CSV").read_text(encoding="utf-8-sig")
+    assert again.download("Download as PNG", hidden=True).read_bytes().startswith(b"\x89PNG")
+    again.page.locator('button[aria-label="Show data"]').first.dispatch_event("click")
+    assert "slow arms" in again.download("Download as CSV", hidden=True).read_text("utf-8-sig")
 
 
 @pytest.mark.real_model
