@@ -2,6 +2,7 @@
 
 import re
 from decimal import Decimal
+from functools import lru_cache
 from unicodedata import normalize
 
 CLICKS = dict.fromkeys(["1", "1.0", "1,0", "true", "yes"], True)
@@ -35,11 +36,12 @@ def read_click(cell: str) -> bool | None:
     return bool(number) if (number := _whole(text)) in (0, 1) else None
 
 
+@lru_cache(maxsize=50_000)  # a long table has few different counts
 def read_count(cell: str, decimal_comma: bool) -> int:
     """Raises a ValueError that says what is wrong with it."""
-    if cell.isascii() and cell.isdigit() and len(cell) < 19:
-        return int(cell)
     text = plain(cell)
+    if re.fullmatch(r"0\d\d", text):
+        raise ValueError("looks like the end of a number such as 12,005. Put quotes round it")
     if grouped := IN_THOUSANDS.fullmatch(text):
         if text.count(".") == 1 and grouped["mark"] == "." and not decimal_comma:
             raise ValueError("could be thousands or a fraction. Write it with no point")

@@ -5,7 +5,6 @@ from dataclasses import dataclass
 from typing import TYPE_CHECKING, Any, Self
 
 import numpy as np
-import scipy
 from pydantic import model_validator
 
 from bandit_core.settings import Form, Json, setting, settings_of
@@ -14,7 +13,7 @@ from bandit_core.worlds.delays import OWN_DELAYS, Delay
 from bandit_core.worlds.episode import MAX_HORIZON, MIN_HORIZON, Episode
 from bandit_core.worlds.log_warnings import log_warnings, suggested_readers
 from bandit_core.worlds.rates import Rates, TypedRates
-from bandit_core.worlds.readers import Readers
+from bandit_core.worlds.readers import Readers, clicks_from
 from bandit_core.worlds.setup import Setup, World
 from bandit_core.worlds.streams import Floats, Ints
 
@@ -53,8 +52,7 @@ class ReadersEpisode(ClickEpisode):
             return clicked, delays
         rows = np.arange(len(arms))
         luck, rates = self.luck[rows, earlier_pulls, arms], self.means[rows, t, arms] / readers
-        # One draw's quantile, so that the work does not grow with the number of readers.
-        return np.asarray(scipy.stats.binom.isf(luck, readers, rates.clip(0, 1))), delays
+        return clicks_from(readers, rates.clip(0, 1), luck), delays
 
 
 class ClickSetup(Setup):

@@ -172,18 +172,17 @@ def _add_counts(
         rows_of[arm, segment, delay] += 1
 
     for number, cells in rows:
-        if plain(cells["arm"]) in AVERAGES:
+        if (name := plain(cells["arm"])) in AVERAGES:
             counts.notes.append(f"Row {number} is an average, and is left out.")
             continue
-        shown, clicks = (
-            _count(number, it, cells[it], decimal_comma) for it in ("impressions", "click")
-        )
+        shown = _count(number, "impressions", cells["impressions"], decimal_comma)
+        clicks = _count(number, "clicks", cells["click"], decimal_comma)
         if clicks > shown:
             raise InputError(
                 f"Row {number} has {clicks:,} clicks from {shown:,} impressions. Correct it, or "
                 "check which column is which."
             )
-        if TOTAL.fullmatch(plain(cells["arm"])):
+        if TOTAL.fullmatch(name):
             perhaps_totals.append((number, cells, shown, clicks))
         else:
             add(number, cells, shown, clicks)
@@ -209,14 +208,11 @@ def _add_counts(
         counts.notes.append(f"Arms with no impressions are left out: {unshown:,}.")
 
 
-def _count(number: int, kind: str, cell: str, decimal_comma: bool) -> int:
+def _count(number: int, what: str, cell: str, decimal_comma: bool) -> int:
     try:
-        if re.fullmatch(r"0\d\d", cell.strip()):
-            raise ValueError("looks like the end of a number such as 12,005. Put quotes round it")
         if (count := read_count(cell, decimal_comma)) > MAX_ROWS:
             raise ValueError("is over a million million. Check the column")
     except ValueError as why:
-        what = "clicks" if kind == "click" else kind
         raise InputError(
             f"Row {number} has {cell.strip()[:40]!r} as its {what}, which {why}."
         ) from None

@@ -4,11 +4,12 @@ from collections.abc import Sequence
 from typing import Self
 
 import numpy as np
+import scipy
 from pydantic import model_validator
 
 from bandit_core.settings import Form, setting
 from bandit_core.worlds.part import Part
-from bandit_core.worlds.streams import Floats, Ints, Stream
+from bandit_core.worlds.streams import Flags, Floats, Ints, Stream
 
 MAX_READERS, MAX_SEGMENTS = 100_000, 12
 SECTION = "Readers"
@@ -66,3 +67,23 @@ class Readers(Part):
         orders = np.argsort(drawn, axis=2, kind="stable")[np.arange(len(seeds))[:, None], segments]
         own = np.take_along_axis(rates, orders, axis=2)
         return self.overlap * rates + (1 - self.overlap) * own
+
+
+def clicks_from(readers: int, rates: Floats, luck: Floats) -> Floats:
+    """The binomial's quantile: the fewest clicks that are passed with a chance of at most `luck`.
+
+    SciPy's own slows down with the number of readers. This steps from a Cornish-Fisher guess.
+    """
+
+    def are_enough(clicks: Floats) -> Flags:
+        chance_of_more: Floats = scipy.special.betainc(clicks + 1, readers - clicks, rates)
+        return (clicks >= readers) | ((clicks >= 0) & (chance_of_more <= luck))
+
+    z, mean = -scipy.special.ndtri(luck), readers * rates
+    guess = mean + z * np.sqrt(mean * (1 - rates)) + (1 - 2 * rates) * (z * z - 1) / 6
+    clicks = np.round(guess).clip(0, readers).astype(np.float64)
+    while not (enough := are_enough(clicks)).all():
+        clicks += ~enough
+    while (too_many := are_enough(clicks - 1)).any():
+        clicks -= too_many
+    return clicks

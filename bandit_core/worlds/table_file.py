@@ -165,7 +165,7 @@ def _readings(data: bytes, sheet: str | None) -> Iterator[tuple[Lines, str, str]
     if text is None:
         raise InputError("The log is not text or a workbook. Save it as CSV UTF-8, or as .xlsx.")
     utf_8 = str(text).encode()
-    yield from ((partial(_text_lines, utf_8, it), it, "") for it in SEPARATORS)
+    yield from ((partial(_text_lines, utf_8, it), it, "") for it in SEPARATORS if ord(it) in utf_8)
 
 
 def _text_lines(utf_8: bytes, separator: str) -> Iterator[Line]:

@@ -2,6 +2,7 @@
 
 import numpy as np
 import pytest
+import scipy
 from hypothesis import given
 from hypothesis import strategies as st
 
@@ -14,6 +15,7 @@ from bandit_core.shipped import SAMPLE_HEADLINES
 from bandit_core.worlds import make_setup
 from bandit_core.worlds.game import Game
 from bandit_core.worlds.log_file import setup_from
+from bandit_core.worlds.readers import clicks_from
 from tests.policies.test_comparators import assert_matches
 from tests.strategies import VARIANTS, choices, delayed_setups, seeds
 
@@ -58,6 +60,14 @@ def test_a_pulls_clicks_are_binomial_up_to_the_most_readers():
         game.pull(np.full(2_000, arm))
     assert game.rewards[:, :3].mean(axis=0) == pytest.approx([0, 2_000, 100_000], abs=3)
     assert game.rewards[:, :3].var(axis=0) == pytest.approx([0, 1_960, 0], rel=0.1)
+
+
+@pytest.mark.parametrize("readers", [2, 100, 100_000])
+def test_a_pulls_clicks_are_scipys_quantile_at_any_rate(readers):
+    rates, luck = np.meshgrid(
+        [0, 1, *np.geomspace(1e-7, 0.999, 40)], [1e-9, 1 - 1e-9, *np.linspace(0.003, 0.996, 50)]
+    )
+    assert (clicks_from(readers, rates, luck) == scipy.stats.binom.isf(luck, readers, rates)).all()
 
 
 @given(with_readers, seeds, st.data())
