@@ -2,14 +2,13 @@ from functools import partial
 
 import streamlit as st
 
-from bandit_core.analysis.compare import compare
 from bandit_core.analysis.intervals import MIN_SEEDS
 from bandit_core.analysis.leaderboard import leaderboard, player_standing
 from bandit_core.analysis.roster import roster
 from bandit_core.report.leaderboard import leaderboard_chart, verdict_sentence
 from bandit_core.report.summary import fallback_text, measures_row, selection_text, warnings
 from bandit_core.ui.charts import show
-from bandit_core.ui.comparison import rename, show_curves, show_details
+from bandit_core.ui.comparison import compared, rename, show_curves, show_details
 from bandit_core.ui.examples import empty_state, offer_examples
 from bandit_core.ui.logs import show_arms
 from bandit_core.ui.luck import adjusted_groups
@@ -50,7 +49,7 @@ with (pickers := st.container(horizontal=True, vertical_alignment="bottom")):
     labels = {str(run.id): setup_name(setup) for setup, run in setups.items()}
     missing = partial(why_not_shown, store)
     setup = by_id[pick_from_address("Set-up", "run", labels, str(opened.id), missing)].setup
-all_groups = compare(run for run in runs if run.setup == setup)
+all_groups = compared([run for run in runs if run.setup == setup])
 groups = {group.player: group for group in all_groups if group.runs}
 if not groups:
     notice("\n".join(map(selection_text, all_groups)), "warning")

@@ -16,6 +16,7 @@ from bandit_core.players.player import Player
 from bandit_core.policies.comparators import COMPARATORS, comparators_for
 from bandit_core.policies.simulate import total_regret
 from bandit_core.store.records import Run
+from bandit_core.tracked import tracked
 from bandit_core.worlds.setup import Setup
 
 REJECTED, EVERY_RUN = "the rejected complete runs", "every complete run"
@@ -86,7 +87,7 @@ def compare(runs: Iterable[Run]) -> list[Group]:
     grouped: dict[tuple[Player, Setup], list[Run]] = defaultdict(list)
     for run in sorted(runs, key=lambda run: (run.created_at, run.id)):
         grouped[run.player, run.setup].append(run)
-    return [_group(player, setup, members) for (player, setup), members in grouped.items()]
+    return [_group(*key, grouped[key]) for key in tracked(grouped, "Playing the comparators")]
 
 
 def _group(player: Player, setup: Setup, runs: Sequence[Run]) -> Group:

@@ -1,10 +1,11 @@
-"""One player's comparison in detail, below the leaderboard."""
+"""Compare's groups, and one player's comparison in detail."""
 
 from collections.abc import Mapping
+from functools import partial
 
 import streamlit as st
 
-from bandit_core.analysis.compare import Group
+from bandit_core.analysis.compare import Group, compare
 from bandit_core.analysis.curves import comparator_curves, run_curves
 from bandit_core.analysis.intervals import MIN_SEEDS
 from bandit_core.players.player import Player
@@ -13,10 +14,20 @@ from bandit_core.report.charts import differences_chart, regret_curves
 from bandit_core.report.luck import comparators_luck, luck_chart, luck_sentence
 from bandit_core.report.summary import EXPLORATORY, paired_rows, versus_rows
 from bandit_core.store import Store
+from bandit_core.store.records import Run
+from bandit_core.ui.background import worked_out
 from bandit_core.ui.charts import show
 from bandit_core.ui.luck import PAIRED
 from bandit_core.ui.text import grid
 from bandit_core.ui.widgets import action
+
+
+def compared(runs: list[Run]) -> list[Group]:
+    """The page ends here while the comparators play the seeds. After that, comparing is quick."""
+    episodes = (runs[0].setup, frozenset(run.seed for run in runs if run.status == "complete"))
+    if not worked_out("Comparing the runs", episodes, partial(compare, runs)):
+        st.stop()
+    return compare(runs)  # afresh, since a decision may have changed
 
 
 def rename(store: Store, player: Player, name: str) -> None:

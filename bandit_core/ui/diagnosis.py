@@ -23,10 +23,13 @@ MOST_DRAWN = 7  # candidates
 def show_diagnosis(found: Diagnosis) -> None:
     like = found.likeness
     lead(likeness_sentence(like))
-    chart_side, words_side = st.columns([3, 2], gap="medium")
-    if fits := {candidate_name(it.candidate): it.held_out for it in like.nameable[:MOST_DRAWN]}:
+    fits = {candidate_name(it.candidate): it.held_out for it in like.nameable[:MOST_DRAWN]}
+    if max(fits.values(), default=0) >= 1:
+        chart_side, words_side = st.columns([3, 2], gap="medium")
         with chart_side:
             show(likeness_chart(fits, like.behaves_like and candidate_name(like.behaves_like)))
+    else:  # nothing beats chance, so there is no bar to draw
+        words_side = st.container()
     with words_side:
         if like.behaves_like:
             notice(candidate_about(like.behaves_like), title=candidate_name(like.behaves_like))

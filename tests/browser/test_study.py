@@ -64,7 +64,8 @@ def test_a_visitor_with_no_key_compares_and_diagnoses_the_example_runs(app):
     tab.choose("The figures behind this")
     for text in ("late feedback?", "Suffix failure", "What each would have done in round 200"):
         tab.sees(text)
-    tab.page.locator(".vega-embed g.mark-symbol.role-mark path").nth(40).click(force=True)
+    move = tab.page.locator(".vega-embed g.mark-symbol.role-mark path").nth(40)
+    tab.centre(move).click(force=True)  # which does not wait for the page to stand still
     tab.sees("What each would have done in round 4")  # 40 to 43: neighbours overlap
     tab.choose("By experiment")
     for text in ("million parameters", "Conclusion", "Delay-aware", "An example pair"):
