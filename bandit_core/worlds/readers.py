@@ -76,7 +76,7 @@ def clicks_from(readers: int, rates: Floats, luck: Floats) -> Floats:
     """
 
     def are_enough(clicks: Floats) -> Flags:
-        chance_of_more: Floats = scipy.special.betainc(clicks + 1, readers - clicks, rates)
+        chance_of_more = scipy.special.betainc(clicks + 1, readers - clicks, rates)
         return (clicks >= readers) | ((clicks >= 0) & (chance_of_more <= luck))
 
     z, mean = -scipy.special.ndtri(luck), readers * rates
