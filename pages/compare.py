@@ -5,6 +5,7 @@ import streamlit as st
 from bandit_core.analysis.intervals import MIN_SEEDS
 from bandit_core.analysis.leaderboard import leaderboard, player_standing
 from bandit_core.analysis.roster import roster
+from bandit_core.policies.comparators import COMPARATORS
 from bandit_core.report.leaderboard import leaderboard_chart, verdict_sentence
 from bandit_core.report.summary import fallback_text, measures_row, selection_text, warnings
 from bandit_core.ui.charts import show
@@ -24,7 +25,7 @@ HOW_TO_READ = """
 fixes the luck of one game, or **episode**.
 
 Diamonds are the players. Grey dots are the **comparators**: textbook algorithms, with no AI.
-Thompson sampling and UCB1 are the usual ones, and Uniform is random play.
+{usual} are the usual ones, and Uniform is random play.
 
 A bar is a 95% interval. "Cannot be told apart" means too little evidence, and not that they are
 equal. A verdict holds for this set-up only. Here it is exploratory: any accepted run counts.
@@ -74,7 +75,8 @@ if ready:
         with chart_side:
             standings = [player_standing(names[it.player], it) for it in ready]
             show(leaderboard_chart(leaderboard(standings, judged)))
-        words_side.caption(HOW_TO_READ)
+        usual = " and ".join(COMPARATORS[id_].name for id_ in setup.headline)
+        words_side.caption(HOW_TO_READ.format(usual=usual))
         for other in ready[1:]:
             apart = [OTHER_SEEDS] * (other.seeds != judged.seeds)
             notice(

@@ -58,7 +58,7 @@ def likeness_sentence(found: Likeness) -> str:
         return f"It made fewer than {MIN_CHOICES} choices of its own, too few to judge."
     best, names = (found.tied_fits or found.nameable)[0], list(map(candidate_name, found.tied))
     if found.tied == ["uniform"]:
-        return "No candidate explains its choices better than uniformly random play does."
+        return "No candidate explains its choices clearly better than random play does."
     if not names:
         return (
             f"No candidate fits. The nearest, {candidate_name(best.candidate)}, needs "

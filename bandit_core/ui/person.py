@@ -9,8 +9,8 @@ from bandit_core.play.replay import look_back
 from bandit_core.store import Store
 from bandit_core.store.records import Run
 from bandit_core.ui.browser import on_keys
-from bandit_core.ui.rounds import named_rows
-from bandit_core.ui.text import grid, verbatim
+from bandit_core.ui.rounds import named_rows, show_rows
+from bandit_core.ui.text import verbatim
 from bandit_core.ui.widgets import action
 
 
@@ -34,7 +34,7 @@ def take_turn(store: Store, run: Run) -> None:
             first, *lines = prompt.write(seen, "").prompt.splitlines()
             st.subheader(first)
             with st.container(key="large"):
-                grid(named_rows(prompt.table(seen), seen.names), numbers=True)
+                show_rows(named_rows(prompt.table(seen), seen.names), seen)
                 st.text("\n".join(lines[1 + run.setup.arms :]))
     with choice_side:
         st.subheader("Click an arm" + ", or press its number" * bool(keys))

@@ -1,7 +1,7 @@
 """One round of a run: what the player saw, what it answered, and what came back."""
 
 import json
-from collections.abc import Sequence
+from collections.abc import Container, Sequence
 
 import streamlit as st
 
@@ -13,6 +13,7 @@ from bandit_core.prompts.table import reader_text
 from bandit_core.store import Store
 from bandit_core.store.records import AnyRun, Run
 from bandit_core.ui.text import AI_LABEL, brief, grid, notice, verbatim
+from bandit_core.worlds.observation import Observation
 from bandit_core.worlds.playable import Move
 
 MAX_ROWS = 11  # of more arms, those around the one played
@@ -36,18 +37,35 @@ def show_table(
         rows = [row | {"truth": f"{mean:.3g}"} for row, mean in zip(rows, means, strict=True)]
     marked = shown.move.arm if shown.move else None
     if narrow:
-        rows = [{name: it for name, it in row.items() if name in NARROW} for row in rows]
+        rows = _only(rows, NARROW)
     if in_a_race:
         rows = _for_a_race(rows, run)
         marked = None if marked is None else run.arms_by_label[marked]
     first = max(0, min((marked or 0) - MAX_ROWS // 2, len(rows) - MAX_ROWS))
-    grid(rows[first : first + MAX_ROWS], True, None if marked is None else marked - first)
+    show_rows(
+        rows[first : first + MAX_ROWS], shown.before, None if marked is None else marked - first
+    )
     if len(rows) > MAX_ROWS:
         st.caption(f"Arms {first} to {first + MAX_ROWS - 1} of {len(rows)} are shown.")
     if run.setup.names and (about := NAMINGS.get(run.player.naming)):
         st.caption(about)
     if reader := reader_text(shown.before):
         st.text(reader)
+
+
+def show_rows(rows: list[dict[str, str]], seen: Observation, marked: int | None = None) -> None:
+    """Every segment's counts would not fit, so all but this round's are folded away."""
+    own = None if seen.segment is None else f"segment {seen.segment[0]}"
+    if not rows or own not in rows[0]:
+        grid(rows, True, marked)
+        return
+    grid(_only(rows, (*NARROW, own)), True, marked)
+    with st.expander("The whole table, with every segment"):
+        grid(rows, True, marked)
+
+
+def _only(rows: list[dict[str, str]], columns: Container[str]) -> list[dict[str, str]]:
+    return [{name: cell for name, cell in row.items() if name in columns} for row in rows]
 
 
 def _for_a_race(rows: list[dict[str, str]], run: Run) -> list[dict[str, str]]:

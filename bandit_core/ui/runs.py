@@ -83,6 +83,7 @@ def totals(run: Run, hide_scores: bool = False) -> None:
     if run.player.outside:
         figures = {"Bad arms" if name == "Invalid" else name: it for name, it in figures.items()}
         figures["Bad arms"] = str(run.bad_arms)
+        del figures["Mean latency"]  # which the app cannot see
         helps["Bad arms"] = "Requests for an arm that does not exist. They played nothing."
     if (score := score_of(run)) is not None:
         figures["Score"] = f"{score:.2f}"

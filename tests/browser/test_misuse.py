@@ -8,13 +8,15 @@ import pytest
 from playwright.sync_api import expect
 
 from bandit_core.play.start import create_run, play
-from bandit_core.shipped import EXAMPLE_RUNS
+from bandit_core.shipped import EXAMPLE_RUNS, SAMPLE_HEADLINES
 from bandit_core.worlds import make_setup
+from bandit_core.worlds.log_file import setup_from
 from tests.bundles import edited
 from tests.playing import SHORT, comparator, played, scripted, wait_until
 
 pytestmark = pytest.mark.full_size
 
+CUT_OFF = "parts => parts.map(it => it.scrollWidth - it.clientWidth)"
 SMALLEST_TYPE = """() => {
   const sizes = [], texts = document.createTreeWalker(document.body, NodeFilter.SHOW_TEXT);
   while (texts.nextNode()) {
@@ -71,6 +73,16 @@ def test_every_key_counts_after_the_slider_and_a_bookmark_keeps_the_round(app, s
         tab.sees("There is no such run as 999")
 
 
+def test_a_table_of_headlines_and_segments_is_not_cut_off(app, store):
+    fields = {"log": SAMPLE_HEADLINES, "segment_column": "segment", "readers_per_pull": 1_000}
+    played(store, comparator("ucb1"), setup_from(fields | {"horizon": 40}))
+    tab = app("play")
+    tab.sees("The whole table, with every segment")
+    table = tab.page.locator(".grid").filter(visible=True)
+    expect(table.get_by_text("segment")).to_have_count(1)
+    assert table.evaluate_all(CUT_OFF) == [0]
+
+
 def test_present_fills_a_large_screen_with_large_type(app, store, server):
     drift = make_setup({"world": "drift", "horizon": 20})
     played(store, scripted(server, shuffle_labels=True), drift)
@@ -85,8 +97,7 @@ def test_present_fills_a_large_screen_with_large_type(app, store, server):
         tab.settle()
         size, text = tab.page.evaluate(SMALLEST_TYPE)
         assert size >= smallest, text
-        cut = "parts => parts.map(it => it.scrollWidth - it.clientWidth)"
-        assert tab.page.locator(".grid").evaluate_all(cut) == [0, 0]
+        assert tab.page.locator(".grid").evaluate_all(CUT_OFF) == [0, 0]
         result = tab.page.get_by_text("over 20 rounds").bounding_box()
         assert 0.9 * height < result["y"] + result["height"] <= height
 
