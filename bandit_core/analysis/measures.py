@@ -22,13 +22,18 @@ def measures(runs: Sequence[Run]) -> dict[str, Measure | None]:
         "reward": [run.reward for run in runs],
         "regret": [run.regret for run in runs],
         "invalid_rate": [run.invalid / run.rounds for run in runs],
-        "latency_s": [run.latency_s / run.calls if run.calls else None for run in runs],
+        "latency_s": [mean_latency(run) for run in runs],
         "tokens": [run.tokens if run.calls else None for run in runs],
     }
     if (setup := runs[0].setup).scored:
         regret = np.array([run.regret for run in runs])
         figures["score"] = scores(setup, [run.seed for run in runs], regret).tolist()
     return {name: _measure(values, name in ("reward", "score")) for name, values in figures.items()}
+
+
+def mean_latency(run: Run) -> float | None:
+    """None for an outside agent, whose calls the app cannot time."""
+    return run.latency_s / run.calls if run.calls and not run.player.outside else None
 
 
 def _measure(values: list[float | None], signed: bool) -> Measure | None:

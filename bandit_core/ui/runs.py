@@ -8,6 +8,7 @@ import streamlit as st
 
 from bandit_core.analysis.curves import comparator_curves, run_curves
 from bandit_core.analysis.intervals import tidy
+from bandit_core.analysis.measures import mean_latency
 from bandit_core.analysis.roster import roster
 from bandit_core.analysis.tracking import score_of
 from bandit_core.models.prices import dollars
@@ -71,7 +72,7 @@ def totals(run: Run, hide_scores: bool = False) -> None:
         "Regret": f"{tidy(run.regret):.1f}",
         "Reward": f"{round(run.reward, 1):g}",
         "Invalid": str(run.invalid),
-        "Mean latency": f"{run.latency_s / run.calls:.2f} s" if run.calls else "n/a",
+        "Mean latency": "n/a" if (latency := mean_latency(run)) is None else f"{latency:.2f} s",
         "Tokens": "unknown" if run.tokens is None else f"{run.tokens:,}",
         "Cost": dollars(run.cost_usd),
     }
@@ -83,7 +84,6 @@ def totals(run: Run, hide_scores: bool = False) -> None:
     if run.player.outside:
         figures = {"Bad arms" if name == "Invalid" else name: it for name, it in figures.items()}
         figures["Bad arms"] = str(run.bad_arms)
-        del figures["Mean latency"]  # which the app cannot see
         helps["Bad arms"] = "Requests for an arm that does not exist. They played nothing."
     if (score := score_of(run)) is not None:
         figures["Score"] = f"{score:.2f}"

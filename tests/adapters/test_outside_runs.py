@@ -9,6 +9,7 @@ import pytest
 
 from bandit_core import open_run, rounds
 from bandit_core.adapters.opening import agent_named, enter
+from bandit_core.analysis.measures import measures
 from bandit_core.bundle.export import report_of
 from bandit_core.bundle.verify import import_bundle, verify
 from bandit_core.errors import InputError
@@ -29,6 +30,10 @@ def finish(name="agent", seed=None, **setup):
         while not run.over:
             run.pull(np.int64(run.seen.round % 10), HOSTILE, output_tokens=3, cost_usd=0.5)
     return run
+
+
+def test_it_is_given_no_latency_since_the_app_cannot_time_its_calls(store):
+    assert measures([store.run(finish().id)])["latency_s"] is None
 
 
 def test_it_reads_the_prompt_that_a_model_gets(store, server):
