@@ -1,6 +1,7 @@
 """Luck-adjusted differences, and an interval that allows for what a few seeds have not shown."""
 
 import math
+from bisect import bisect_left
 from collections.abc import Sequence
 from dataclasses import dataclass
 
@@ -86,9 +87,12 @@ class Adjusted:
     def seeds_to_settle(self) -> int | None:
         """Fresh seeds for an 80% chance of a verdict, if the difference is as it looks now."""
         counts: Sequence[int] = range(MIN_SEEDS, MOST_SEEDS + 1) if self.verdict == "open" else []
-        return next(
-            (n for n in counts if (detectable(self.spread.on(n), n, 1) or 0) < abs(self.mean)), None
-        )
+
+        def settles(seeds: int) -> bool:
+            return (detectable(self.spread.on(seeds), seeds, 1) or 0) < abs(self.mean)
+
+        fewest = bisect_left(counts, True, key=settles)
+        return counts[fewest] if fewest < len(counts) else None
 
 
 def adjusted(estimates: Estimates, reference: bool = False) -> Adjusted:

@@ -6,8 +6,6 @@ from typing import NoReturn
 
 import streamlit as st
 
-from bandit_core.bundle.read import Bundle
-from bandit_core.bundle.verify import import_bundle
 from bandit_core.shipped import EXAMPLE_RUNS, EXAMPLE_STUDY
 from bandit_core.store import Store
 from bandit_core.store.records import Run
@@ -38,6 +36,8 @@ def offer_examples(store: Store) -> None:
 
 def load_example(store: Store, path: Path = EXAMPLE_STUDY) -> Run:
     """Gives its first run."""
+    from bandit_core.bundle.verify import import_bundle  # slow, and a first visit needs none of it
+
     if _study_in(path) not in store.studies.ids():
         with st.spinner("Checking the recording"), path.open("rb") as file:
             import_bundle(store, file)
@@ -46,5 +46,7 @@ def load_example(store: Store, path: Path = EXAMPLE_STUDY) -> Run:
 
 @cache
 def _study_in(path: Path) -> str:
+    from bandit_core.bundle.read import Bundle
+
     with path.open("rb") as file:
         return Bundle(file).manifest.studies[0].id

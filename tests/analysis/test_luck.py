@@ -7,7 +7,7 @@ import pytest
 from scipy import stats
 
 import bandit_core
-from bandit_core.analysis.adjusted import Estimates, Spread, adjusted
+from bandit_core.analysis.adjusted import Adjusted, Estimates, Spread, adjusted
 from bandit_core.analysis.luck import expected, luck_of
 from bandit_core.analysis.twins import twins
 from bandit_core.policies import formulas
@@ -116,3 +116,8 @@ def test_evaluate_adjusts_unless_it_is_told_not_to():
     found = bandit_core.evaluate(formulas.posterior_greedy, seeds=5).loc["thompson"]
     assert found.adjusted_low < 18.4 - 33.4 < found.adjusted_high < 0  # from the manual's table
     assert "adjusted_low" not in bandit_core.evaluate(formulas.greedy, 5, adjust=False, horizon=10)
+
+
+@pytest.mark.parametrize(("effect", "seeds"), [(0.8, 15), (-0.5, 34), (0.2, 199), (0.05, None)])
+def test_an_open_difference_asks_for_the_seeds_in_the_tables_of_a_t_test(effect, seeds):
+    assert Adjusted((effect,) * 5, effect, Spread(1, 0)).seeds_to_settle == seeds
