@@ -12,6 +12,8 @@ from itertools import chain, islice
 from typing import Any, BinaryIO
 from zipfile import ZipFile
 
+import charset_normalizer
+
 from bandit_core.errors import InputError
 from bandit_core.worlds.cells import CLICKS, is_figure, plain
 
@@ -155,8 +157,6 @@ def _readings(data: bytes, sheet: str | None) -> Iterator[tuple[Lines, str, str]
         return
     if sheet is not None:
         raise InputError("sheet: only an .xlsx file has sheets. Leave it out.")
-    import charset_normalizer  # slow to import, and only a log needs it
-
     readings = charset_normalizer.from_bytes(
         data, cp_isolation=["utf_8", "utf_16", "cp1252"], threshold=1
     )
