@@ -18,13 +18,20 @@ from bandit_core.store import CallFilter, Store
 from bandit_core.worlds.log_file import setup_from
 
 
-def evaluate(policy: Policy, seeds: int = 20, adjust: bool = True, **setup: object) -> pd.DataFrame:
+def evaluate(
+    policy: Policy,
+    seeds: int = 20,
+    adjust: bool = True,
+    shuffle_labels: bool = True,
+    **setup: object,
+) -> pd.DataFrame:
     """A policy's regret against each comparator. Keywords choose the set-up."""
     chosen, rows, played = setup_from(setup), {}, range(seeds)
     bar = baselines(chosen, seeds)
-    regret = simulate("own", chosen, played, policy).regret[:, -1]
+    regret = simulate("own", chosen, played, policy, shuffle_labels).regret[:, -1]
     if adjust:  # a policy is its own twin, since it can be played again
-        ours = without_luck(regret.tolist(), replay_policy("own", policy, chosen, played, True))
+        replays = replay_policy("own", policy, chosen, played, True, shuffle_labels)
+        ours = without_luck(regret.tolist(), replays)
     for id_, theirs in bar.items():
         paired = pair(regret, theirs.regret, COMPARATORS[id_].reference)
         rows[id_] = {

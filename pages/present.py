@@ -2,7 +2,7 @@ from pathlib import Path
 
 import streamlit as st
 
-from bandit_core.analysis.curves import run_curves
+from bandit_core.analysis.curves import run_curve
 from bandit_core.analysis.roster import ShortName, roster
 from bandit_core.play.replay import look_back
 from bandit_core.play.start import create_run
@@ -73,9 +73,7 @@ for index, (side, racer, name) in enumerate(zip(sides, racing, names, strict=Fal
 with sides[-1], st.container(gap="xxsmall"):
     st.subheader(f"Round {number} of {run.setup.horizon}")
     if curves := rivals_curves(run, run.setup.headline):
-        lines = curves | {
-            it: run_curves(store, [own]) for it, own in zip(names, racing, strict=True)
-        }
+        lines = curves | {it: run_curve(store, own) for it, own in zip(names, racing, strict=True)}
         top = max(float(curve.max(initial=0)) for curve in lines.values())
         race = {name: curve[:, :number] for name, curve in lines.items()}
         font, height = round(FONT * scale), round(CHART_HEIGHT * scale)

@@ -1,9 +1,7 @@
-from functools import partial
-
 import streamlit as st
 
-from bandit_core.play.caps import default_cap
-from bandit_core.play.start import accepted_run, create_run, next_seed
+from bandit_core.play.caps import read_cap
+from bandit_core.play.start import create_run, next_seed, runs_by_seed, seed_to_play
 from bandit_core.players import make_player
 from bandit_core.report.charts import delay_picture
 from bandit_core.report.run_charts import true_curves
@@ -12,13 +10,12 @@ from bandit_core.ui.charts import show
 from bandit_core.ui.controls import start_once
 from bandit_core.ui.forms import last_player, remembered
 from bandit_core.ui.logs import describe
-from bandit_core.ui.player_form import connection_test, pick_player, show_estimate
+from bandit_core.ui.player_form import connection_test, pick_cap, pick_player, show_estimate
 from bandit_core.ui.rounds import show_request
 from bandit_core.ui.setup_form import is_bookmarked, pick_setup
 from bandit_core.ui.shell import open_page
 from bandit_core.ui.text import explained, notice
 from bandit_core.ui.welcome import is_first_visit, welcome
-from bandit_core.ui.widgets import kept
 from bandit_core.worlds.episode import MAX_SEED
 
 store, state = open_page(), st.session_state
@@ -59,21 +56,25 @@ with player_side, explained(), remembered(last_player(store.home), reloaded):
             bind="query-params",
             help="It fixes the episode's luck. Left empty, it is this player's next unplayed one.",
         )
-        cap = default_cap(setup, player)
-        if cap is not None or (player.server and player.estimate(setup).likely_usd):
-            field = kept(f"cap in place of {cap}")
-            cap = st.number_input("Cap ($)", value=cap, step=1.0, placeholder="None", **field)
+        typed_cap = pick_cap(player, setup, "cap")
         start = st.button("Start", type="primary", icon=":material/play_arrow:")
         step = player.unattended and st.button("Play one round")
         connection_test(store, setup, player, key, tested)
-    seed = suggested if seed is None else seed
-    if earlier := accepted_run(store, setup, player, seed):
-        notice(
-            f"Seed {seed} is already accepted, as run {earlier.id}. If you accept the new run, it "
-            "will replace that one on Compare. Empty the seed to play a new one.",
-            "warning",
-        )
-    create = partial(create_run, store, setup, player, seed, key, cap)
+    cap, again = read_cap(typed_cap), False
+    if seed is not None and (earlier := runs_by_seed(store, setup, player).get(seed)):
+        instead = f" So Start plays seed {suggested}." * bool(player.server)
+        said = st.empty()
+        again = bool(player.server) and st.checkbox("Play it again", key=f"again {earlier.id}")
+        with said:
+            replaces = " Once accepted, the new run will replace that one on Compare."
+            after = instead if instead and not again else replaces
+            notice(f"Seed {seed} was played as run {earlier.id}.{after}", "warning")
+
+    def create() -> int:
+        assert setup
+        chosen = seed_to_play(store, setup, player, seed, again)
+        return create_run(store, setup, player, chosen, key, cap)
+
     start_once(store, start or step, create, key, "play" if start else "step")
 
 with episode_side:

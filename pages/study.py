@@ -3,7 +3,7 @@ import streamlit as st
 from bandit_core.report.charts import progress_grid
 from bandit_core.studies.frozen import frozen_name
 from bandit_core.studies.progress import progress_of
-from bandit_core.studies.schedule import as_registered
+from bandit_core.studies.registered import with_caps_in_force
 from bandit_core.ui import studies
 from bandit_core.ui.charts import show
 from bandit_core.ui.examples import offer_examples
@@ -45,7 +45,7 @@ with top, st.container(horizontal=True, vertical_alignment="center"):
 if chosen == NEW:
     with top, explained():
         st.caption("Fix the players, set-ups and seeds in advance, and let it run inside a cap.")
-        plan = as_registered(store, pick_plan(store))
+        plan = pick_plan(store)
         if plan.id in ids:
             notice("This plan is a study already. Open it to resume it or to change its caps.")
             if st.button("Open that study", type="primary"):
@@ -56,7 +56,7 @@ if chosen == NEW:
         with (buttons := st.container(horizontal=True, vertical_alignment="bottom")):
             workers, priced = studies.pick_workers(), False
         with figures, explained():
-            priced = studies.show_preview(store, plan, workers, HELPS)
+            priced = studies.show_preview(store, with_caps_in_force(store, plan), workers, HELPS)
         with buttons:
             start = st.button(
                 "Freeze and start",

@@ -15,7 +15,8 @@ from bandit_core.players import make_player
 from bandit_core.prompts.versions import standard_prompt
 from bandit_core.studies.plan import make_plan
 from bandit_core.studies.progress import progress_of
-from bandit_core.studies.schedule import current_cap, start_study
+from bandit_core.studies.registered import current_cap
+from bandit_core.studies.schedule import start_study
 from bandit_core.worlds import make_setup
 from tests.loopback import MODELS, Say, choose
 

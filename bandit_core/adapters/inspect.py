@@ -3,7 +3,7 @@
 from bandit_core.adapters import needing
 from bandit_core.adapters.opening import agent_named, enter, shared_store
 from bandit_core.adapters.tools import HOW_TO_PLAY
-from bandit_core.analysis.measures import regret_to_the_end
+from bandit_core.analysis.abandoned import played_out
 from bandit_core.errors import BanditError
 from bandit_core.play.outside import OutsideRun
 from bandit_core.players.outside import MAX_NAME
@@ -68,7 +68,7 @@ def until_the_end() -> Solver:
 def regret() -> Scorer:
     async def score(state: TaskState, target: Target) -> Score:
         run = shared_store().run(state.store.get(RUN))
-        figures = {"regret": regret_to_the_end(run), "finished": float(run.status == "complete")}
+        figures = {"regret": played_out(run).regret, "finished": float(run.status == "complete")}
         for id_ in comparators_for(run.setup):
             figures[id_] = float(total_regret(id_, run.setup, [run.seed])[0])
         about = f"Run {run.id} played {run.rounds} rounds. Any others count as uniform play."

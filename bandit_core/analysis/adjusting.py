@@ -3,6 +3,7 @@
 from collections.abc import Iterable, Sequence
 from dataclasses import replace
 
+from bandit_core.analysis.abandoned import moves_to_the_end
 from bandit_core.analysis.adjusted import Adjusted, Spread
 from bandit_core.analysis.choices import Played
 from bandit_core.analysis.compare import Group, WhatIf, regret_by_seed
@@ -11,8 +12,8 @@ from bandit_core.store import Store
 from bandit_core.store.records import Run
 
 
-def as_played(store: Store, run: Run) -> Played:
-    moves = store.moves(run.id)[: run.rounds]
+def as_played(store: Store, run: Run, to_the_end: bool = False) -> Played:
+    moves = moves_to_the_end(store, run) if to_the_end else store.moves(run.id)[: run.rounds]
     fallbacks = frozenset(move.round - 1 for move in moves if move.fallback)
     arms = tuple(move.arm for move in moves)
     return Played(run.seed, arms, run.player.shuffled, fallbacks, run.player.naming)
@@ -20,7 +21,7 @@ def as_played(store: Store, run: Run) -> Played:
 
 def adjust(store: Store, group: Group) -> Group:
     """The group, with verdicts that rest on adjusted regret."""
-    teachers = [as_played(store, run) for run in group.teachers]
+    teachers = [as_played(store, run, to_the_end=True) for run in group.teachers]
 
     def luck(runs: Sequence[Run]) -> Luck:
         return luck_of(group.setup, regret_by_seed(runs), teachers)

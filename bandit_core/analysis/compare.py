@@ -8,6 +8,7 @@ from typing import Self, TypeVar
 
 import numpy as np
 
+from bandit_core.analysis.abandoned import played_out
 from bandit_core.analysis.adjusted import Adjusted
 from bandit_core.analysis.intervals import Paired, pair
 from bandit_core.analysis.luck import Luck
@@ -51,6 +52,11 @@ class Group:
         return tuple(run.seed for run in self.runs)
 
     @property
+    def abandoned(self) -> int:
+        """How many of the runs that count were quit, and are finished by random play."""
+        return sum(run.was_quit for run in self.runs)
+
+    @property
     def answered_by(self) -> list[str]:
         return sorted({model for run in self.runs for model in run.answered_by})
 
@@ -82,22 +88,24 @@ class Group:
         return [id_ for id_ in then if settled(then[id_]) != settled(now.get(id_))]
 
 
-def compare(runs: Iterable[Run]) -> list[Group]:
+def compare(runs: Iterable[Run], count_abandoned: bool = True) -> list[Group]:
     """A group for each player and set-up, also where none of its runs counts yet."""
     grouped: dict[tuple[Player, Setup], list[Run]] = defaultdict(list)
     for run in sorted(runs, key=lambda run: (run.created_at, run.id)):
         grouped[run.player, run.setup].append(run)
-    return [_group(*key, grouped[key]) for key in tracked(grouped, "Playing the comparators")]
+    keys = tracked(grouped, "Playing the comparators")
+    return [_group(*key, grouped[key], count_abandoned) for key in keys]
 
 
-def _group(player: Player, setup: Setup, runs: Sequence[Run]) -> Group:
-    standings = [(run, _standing(run)) for run in runs]
-    latest = {run.seed: run for run, standing in standings if standing == "accepted"}
-    counted = tuple(latest[seed] for seed in sorted(latest))
-    left_out = Counter(standing for run, standing in standings if latest.get(run.seed) is not run)
-    left_out["superseded"] = left_out.pop("accepted", 0)
-    rejected = [run for run, standing in standings if standing == "rejected"]
-    complete = [run for run, it in standings if it in ("accepted", "rejected", "not reviewed")]
+def _group(player: Player, setup: Setup, runs: Sequence[Run], count_abandoned: bool) -> Group:
+    ended = {run.id: played_out(run) for run in runs if has_ended(run, count_abandoned)}
+    complete = list(ended.values())
+    counted = _counted(complete)
+    counting = {run.id for run in counted}
+    left_out = Counter(
+        _why_left_out(run, run.id in ended) for run in runs if run.id not in counting
+    )
+    rejected = [run for run in complete if run.decision == "rejected"]
     more = {}
     if rejected:
         more[REJECTED] = (*counted, *rejected)
@@ -107,26 +115,53 @@ def _group(player: Player, setup: Setup, runs: Sequence[Run]) -> Group:
         player=player,
         setup=setup,
         runs=counted,
-        left_out=+left_out,
+        left_out=left_out,
         versus=versus(setup, counted),
         what_if={counting: WhatIf(it, versus(setup, it)) for counting, it in more.items()},
         teachers=teachers_among(complete),
     )
 
 
-def _standing(run: Run) -> str:
+def _counted(ended: Sequence[Run]) -> tuple[Run, ...]:
+    """Each seed's latest accepted run, up to the first that its player quit.
+
+    A run that was quit needs no accepting, once any run is accepted. Nothing that is played later
+    replaces it, since the player has then seen how the seed begins.
+    """
+    if not any(run.decision == "accepted" for run in ended):
+        return ()
+    by_seed: dict[int, Run] = {}
+    closed: set[int] = set()
+    for run in ended:
+        if run.seed in closed or run.decision == "rejected":
+            continue
+        if run.was_quit:
+            closed.add(run.seed)
+            by_seed.setdefault(run.seed, run)
+        elif run.decision == "accepted":
+            by_seed[run.seed] = run
+    return tuple(by_seed[seed] for seed in sorted(by_seed))
+
+
+def _why_left_out(run: Run, ended: bool) -> str:
+    if ended and run.decision:
+        return "superseded" if run.decision == "accepted" else "rejected"
     if run.abandoned or run.ended_early:
         return "abandoned"
     if run.status != "complete":
         return "partial and rejected" if run.decision else "partial"
-    if not is_whole(run):
-        return "played on another episode"
-    return run.decision or "not reviewed"
+    return "not reviewed" if ended else "played on another episode"
+
+
+def has_ended(run: Run, count_abandoned: bool = True) -> bool:
+    """Complete or quit, and on the episode that the comparators play."""
+    over = run.status == "complete" or (count_abandoned and run.was_quit)
+    return over and run.fingerprint == run.setup.fingerprint(run.seed)
 
 
 def is_whole(run: Run) -> bool:
     """Complete, and on the episode that the comparators play."""
-    return run.status == "complete" and run.fingerprint == run.setup.fingerprint(run.seed)
+    return has_ended(run, count_abandoned=False)
 
 
 def teachers_among(runs: Iterable[Run]) -> tuple[Run, ...]:

@@ -1,9 +1,10 @@
 """Regret round by round: a player's beside the comparators' on the same episodes."""
 
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Iterable, Mapping
 
 import numpy as np
 
+from bandit_core.analysis.abandoned import moves_to_the_end, random_moves
 from bandit_core.analysis.compare import Group
 from bandit_core.analysis.exploration import by_round
 from bandit_core.analysis.measures import total_cost
@@ -15,9 +16,18 @@ from bandit_core.worlds.setup import Setup
 from bandit_core.worlds.streams import Floats
 
 
-def run_curves(store: Store, runs: Sequence[Run]) -> Floats:
-    """Cumulative regret, with shape (runs, rounds). The runs must be equally long."""
-    return np.cumsum([store.regrets(run) for run in runs], axis=1)
+def run_curve(store: Store, run: Run) -> Floats:
+    """Cumulative regret so far, with shape (1, rounds played)."""
+    return store.regrets(run).cumsum()[None]
+
+
+def group_curves(store: Store, group: Group) -> Floats:
+    """Cumulative regret of the runs that count, with shape (runs, horizon)."""
+    regrets = (
+        np.append(store.regrets(run), [move.regret for move in random_moves(run)])
+        for run in group.runs
+    )
+    return np.cumsum(list(regrets), axis=1)
 
 
 def comparator_curves(
@@ -51,7 +61,7 @@ def exploration_curves(
     setup, curves = next(iter(groups.values())).setup, {}
     for name, group in groups.items():
         moves = [
-            [(it.arm, not it.regret, not it.fallback) for it in store.moves(run.id)]
+            [(it.arm, not it.regret, not it.fallback) for it in moves_to_the_end(store, run)]
             for run in group.runs
         ]
         choices, on_best, own = np.moveaxis(np.array(moves), 2, 0)

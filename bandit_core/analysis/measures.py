@@ -49,9 +49,3 @@ def _measure(values: list[float | None], signed: bool) -> Measure | None:
 def total_cost(runs: Sequence[AnyRun]) -> float | None:
     costs = [run.cost_usd for run in runs if run.cost_usd is not None]
     return sum(costs) if len(costs) == len(runs) else None
-
-
-def regret_to_the_end(run: Run) -> float:
-    """Unplayed rounds count as uniform play, or whoever gave up early would have the least."""
-    left = run.setup.episode([run.seed]).means[0, run.rounds :]
-    return run.regret + float(np.sum(left.max(axis=1) - left.mean(axis=1)))

@@ -1,15 +1,23 @@
 """A study's verdict. The plan chose the runs, so review has no say in it."""
 
 from collections import Counter
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from itertools import combinations
 
 import numpy as np
 
+from bandit_core.analysis.abandoned import played_out
 from bandit_core.analysis.adjusted import Adjusted, difference
 from bandit_core.analysis.adjusting import adjust
-from bandit_core.analysis.compare import Difference, Group, is_whole, teachers_among, versus
+from bandit_core.analysis.compare import (
+    Difference,
+    Group,
+    has_ended,
+    is_whole,
+    teachers_among,
+    versus,
+)
 from bandit_core.analysis.design import Design, Planned, Sweep
 from bandit_core.analysis.intervals import Paired, Verdict, holm, pair
 from bandit_core.analysis.roster import Roster, roster
@@ -79,18 +87,33 @@ def _same_episodes(one: Planned, other: Planned) -> bool:
     return one[1] == other[1] or (both_agents and one[1].without_tools == other[1].without_tools)
 
 
-# The rules of analysis, by which groups they pair. A study keeps the one it was registered under.
-RULES = {1: _same_setup, 2: _same_episodes, 3: _same_episodes}
-PAIRED_RULE, ADJUSTED_RULE = 2, 3  # of a new study; only the second takes the luck out
+@dataclass(frozen=True)
+class Rule:
+    """How a study is analysed. A study keeps the rule that it was registered under."""
+
+    adjusts: bool  # whether the luck is taken out
+    pairs: Callable[[Planned, Planned], bool] = _same_episodes  # which two groups are compared
+    compares_primary_with_itself: bool = False  # where the primary comparator is also a player
+    counts_abandoned: bool = True
+
+
+RULES = {
+    1: Rule(False, _same_setup, compares_primary_with_itself=True, counts_abandoned=False),
+    2: Rule(False, compares_primary_with_itself=True, counts_abandoned=False),
+    3: Rule(True, counts_abandoned=False),
+    4: Rule(False, compares_primary_with_itself=True),
+    5: Rule(True),
+}
+NEW_RULES = {"paired": 4, "adjusted": 5}  # by a plan's analysis
 
 
 def _duels(planned: Sequence[Planned], rule: int) -> list[tuple[int, int]]:
-    pairs = combinations(range(len(planned)), 2)
-    return [(one, other) for one, other in pairs if RULES[rule](planned[one], planned[other])]
+    pairs, paired = combinations(range(len(planned)), 2), RULES[rule].pairs
+    return [(one, other) for one, other in pairs if paired(planned[one], planned[other])]
 
 
 def _meets_the_primary(player: Player, primary: str, rule: int) -> bool:
-    return rule < ADJUSTED_RULE or player.comparator != primary
+    return RULES[rule].compares_primary_with_itself or player.comparator != primary
 
 
 def count_comparisons(design: Design, rule: int) -> int:
@@ -106,12 +129,13 @@ def judge_study(store: Store, design: Design, rule: int, runs: Sequence[Run]) ->
     groups, missing, rejected = [], [], []
     for player, setup in design.groups:
         own = [played[player, setup, seed] for seed in seeds if (player, setup, seed) in played]
-        counted = tuple(run for run in own if is_whole(run))
-        abandoned = sum(run.abandoned for run in own)
+        ended = (run for run in own if has_ended(run, RULES[rule].counts_abandoned))
+        counted = tuple(map(played_out, ended))
+        abandoned = sum(run.abandoned for run in own) - sum(run.abandoned for run in counted)
         left_out = +Counter(missing=len(seeds) - len(counted) - abandoned, abandoned=abandoned)
         paired, teachers = versus(setup, counted), teachers_among(counted)
         group = Group(player, setup, counted, left_out, paired, {}, teachers)
-        groups.append(adjust(store, group) if rule >= ADJUSTED_RULE else group)
+        groups.append(adjust(store, group) if RULES[rule].adjusts else group)
         where = f"{names[player]} on {design.setup_names[setup]}"
         missing += [f"{where}, seed {run.seed}: {_why(run)}" for run in own if not is_whole(run)]
         if unplayed := [str(seed) for seed in seeds if (player, setup, seed) not in played]:
@@ -128,7 +152,7 @@ def judge_study(store: Store, design: Design, rule: int, runs: Sequence[Run]) ->
     ]
     comparisons = _comparisons(groups, names, design.primary, rule)
     corrected = _corrected(comparisons, trends, count_comparisons(design, rule))
-    found = (*corrected, missing, rejected, rule >= ADJUSTED_RULE)
+    found = (*corrected, missing, rejected, RULES[rule].adjusts)
     return StudyResult(groups, names, design.setup_names, *found, roster(store, names))
 
 

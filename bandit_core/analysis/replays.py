@@ -35,7 +35,12 @@ def fresh_replays(setup: Setup) -> int:
 
 
 def replay_policy(
-    name: str, policy: Policy | Told, setup: Setup, seeds: Sequence[int], own_luck: bool
+    name: str,
+    policy: Policy | Told,
+    setup: Setup,
+    seeds: Sequence[int],
+    own_luck: bool,
+    shuffle_labels: bool = False,
 ) -> list[Replayed]:
     """Every policy meets the same fresh luck, so part of their Monte Carlo errors cancels."""
     fresh, found = fresh_replays(setup), []
@@ -44,7 +49,8 @@ def replay_policy(
     for start in tracked(range(0, len(seeds), SEEDS_AT_ONCE), f"Replaying {title}"):
         some = seeds[start : start + SEEDS_AT_ONCE]
         again = [Replay(seed, number, number <= fresh) for seed in some for number in numbers]
-        for regret in simulate(name, setup, again, policy).regret[:, -1].reshape(len(some), -1):
+        played = simulate(name, setup, again, policy, shuffle_labels)
+        for regret in played.regret[:, -1].reshape(len(some), -1):
             usual, own = np.split(regret, [fresh])
             luck = (own.mean() - usual.mean(), own.var(ddof=1)) if own_luck else ()
             found.append(Replayed(*map(float, (usual.mean(), usual.var(ddof=1), *luck))))

@@ -52,7 +52,7 @@ def original_study() -> Iterator[Check]:
         "uniform": (57.3, 57.3, 57.3),
     }
     for id_, (mean, low, high) in published.items():
-        regret = simulate(id_, make_setup({}), SEEDS).regret[:, -1]
+        regret = simulate(id_, make_setup({"slow_arms": "best"}), SEEDS).regret[:, -1]
         tolerance = _tolerance(1, (high - low) / (2 * 1.96), _error(regret))
         figure = f"{COMPARATORS[id_].name}, regret"
         yield Check(figure, mean, float(regret.mean()), tolerance, 1, calibrated=True)

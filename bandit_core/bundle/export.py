@@ -2,6 +2,7 @@
 
 import hashlib
 from collections.abc import Iterable, Iterator, Sequence
+from contextlib import contextmanager
 from typing import BinaryIO
 from zipfile import ZIP_DEFLATED, ZipFile
 
@@ -18,19 +19,27 @@ from bandit_core.bundle.format import (
     StudyRecord,
     plan_file,
 )
+from bandit_core.bundle.private import SharedStore
 from bandit_core.bundle.sections import Contents, exportable, sections_of
 from bandit_core.bundle.tables import tables_of
 from bandit_core.policies.comparators import comparators_for
 from bandit_core.report.rows import Row, csv_lines
 from bandit_core.report.section import Section
 from bandit_core.store import CallFilter, Store
-from bandit_core.store.records import AnyRun
+from bandit_core.store.records import AnyRun, Study
+from bandit_core.studies.plan import plan_id
 from bandit_core.studies.progress import progress_of
 
 
-def export(live: Store, out: BinaryIO, study: str | None = None) -> int:
+@contextmanager
+def _as_shared(live: Store, study: str | None, private: bool) -> Iterator[Store]:
+    with live.snapshot() as whole:
+        yield whole if private else SharedStore(whole, study)
+
+
+def export(live: Store, out: BinaryIO, study: str | None = None, private: bool = False) -> int:
     """Writes the zip, and gives the number of runs in it."""
-    with live.snapshot() as store, ZipFile(out, "w", ZIP_DEFLATED) as archive:
+    with _as_shared(live, study, private) as store, ZipFile(out, "w", ZIP_DEFLATED) as archive:
         contents = exportable(store, study)
         hashes = {name: _write(archive, name, text) for name, text in _files(store, contents)}
         manifest = _manifest(store, contents, hashes)
@@ -40,11 +49,11 @@ def export(live: Store, out: BinaryIO, study: str | None = None) -> int:
     return len(contents.all_runs)
 
 
-def report_of(live: Store, study: str | None = None) -> dict[str, bytes]:
+def report_of(live: Store, study: str | None = None, private: bool = False) -> dict[str, bytes]:
     """By path: the page to read, and a paper's figures, tables and methods."""
     from bandit_core.report.paper import paper  # slow to import, for its charts
 
-    with live.snapshot() as store:
+    with _as_shared(live, study, private) as store:
         contents = exportable(store, study)
         sections = sections_of(store, contents)
         return {REPORT: _report(store, contents, sections).encode(), **dict(paper(store, sections))}
@@ -71,13 +80,16 @@ def _manifest(store: Store, contents: Contents, hashes: dict[str, str]) -> Manif
     return Manifest(
         format=FORMAT,
         runs=len(contents.all_runs),
-        studies=[
-            StudyRecord(**{name: getattr(study, name) for name in StudyRecord.model_fields})
-            for study in map(store.studies.get, contents.studies)
-        ],
+        studies=[_study_record(store.studies.get(id_)) for id_ in contents.studies],
         comparators=tuple(dict.fromkeys(id_ for it in setups for id_ in comparators_for(it))),
         files=hashes,
     )
+
+
+def _study_record(study: Study) -> StudyRecord:
+    same = {name: getattr(study, name) for name in ("id", "created_at", "frozen", "rule", "caps")}
+    hashed = plan_id(study.frozen)
+    return StudyRecord(**same, hash_as_shared=None if hashed == study.id else hashed)
 
 
 def _files(store: Store, contents: Contents) -> Iterator[tuple[str, Iterable[str]]]:

@@ -4,14 +4,13 @@ from typing import Self
 
 from pydantic import BaseModel, ConfigDict, Field, model_validator
 
-from bandit_core.analysis.planned import ADJUSTED_RULE
 from bandit_core.models.messages import Call
 from bandit_core.settings import Json
 from bandit_core.store.records import Cap, Review
 from bandit_core.worlds.episode import MAX_SEED
 from bandit_core.worlds.playable import Move
 
-FORMAT = 3
+FORMAT = 4
 MANIFEST, RUNS, CALLS, REPORT = "bundle.json", "runs.jsonl", "calls.jsonl", "report.html"
 MAX_BYTES, MAX_UNPACKED_BYTES, MAX_LINE_BYTES = 200_000_000, 2_000_000_000, 20_000_000
 DECIMALS = 6  # of a table's numbers
@@ -55,6 +54,7 @@ class StudyRecord(Record):
     frozen: str
     rule: int = 1  # of analysis
     caps: tuple[Cap, ...] = Field(min_length=1)
+    hash_as_shared: str | None = None  # where private parts of `frozen` are withheld
 
 
 class Manifest(Record):
@@ -70,8 +70,11 @@ class Manifest(Record):
         newer = self.comparators or self.files or any(study.rule != 1 for study in self.studies)
         if self.format == 1 and newer:
             raise ValueError("format 1 has no hashes, list of comparators or rule")
-        if not self.adjusted and any(study.rule == ADJUSTED_RULE for study in self.studies):
-            raise ValueError(f"format {self.format} has no rule {ADJUSTED_RULE}")
+        for study in self.studies:
+            if study.rule > {2: 2, 3: 3}.get(self.format, study.rule):
+                raise ValueError(f"format {self.format} has no rule {study.rule}")
+            if study.hash_as_shared and self.format < 4:
+                raise ValueError(f"format {self.format} withholds nothing")
         return self
 
     @property

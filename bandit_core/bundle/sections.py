@@ -54,10 +54,11 @@ def sections_of(
     contents: Contents,
     comparators: Container[str] = COMPARATORS,
     adjusted: bool = True,
+    count_abandoned: bool = True,
 ) -> list[Section]:
     """A study keeps its own rule. `adjusted` is for the runs that were played by hand."""
     sections = [progress_of(store, study).section() for study in contents.studies]
-    if groups := compare(run for run in contents.runs if not run.study):
+    if groups := compare((run for run in contents.runs if not run.study), count_abandoned):
         groups = [adjust(store, it.against(comparators)) if adjusted else it for it in groups]
         names = distinct_names([group.player for group in groups])
         setup_names = {it.setup: it.setup.label for it in groups}

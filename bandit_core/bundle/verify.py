@@ -6,7 +6,7 @@ from contextlib import contextmanager
 from dataclasses import dataclass
 from typing import BinaryIO
 
-from bandit_core.analysis.planned import ADJUSTED_RULE, RULES
+from bandit_core.analysis.planned import RULES
 from bandit_core.bundle.derived import check_plan, check_table
 from bandit_core.bundle.format import (
     CALLS,
@@ -50,6 +50,7 @@ PROVES = (
 class Verified:
     runs: int
     altered: list[str]  # files that were changed after the export, though in no checked number
+    withheld: list[str]  # studies whose ids cannot be checked, for want of their private parts
 
 
 def verify(file: BinaryIO) -> Verified:
@@ -74,7 +75,8 @@ def opened(file: BinaryIO) -> Iterator[tuple[Store, Verified]]:
         )
     with Store.temporary() as store:
         _check(store, bundle)
-        yield store, Verified(bundle.manifest.runs, _altered(bundle))
+        withheld = [study.id for study in bundle.manifest.studies if study.hash_as_shared]
+        yield store, Verified(bundle.manifest.runs, _altered(bundle), withheld)
 
 
 def _check(store: Store, bundle: Bundle) -> None:
@@ -88,7 +90,9 @@ def _check(store: Store, bundle: Bundle) -> None:
             _check_run(store, record, calls, plans, seen, manifest.format)
     contents = contents_of(store)
     expect(MANIFEST, "number of runs", manifest.runs, len(contents.all_runs))
-    sections = sections_of(store, contents, manifest.reported_on, manifest.adjusted)
+    sections = sections_of(
+        store, contents, manifest.reported_on, manifest.adjusted, manifest.format >= 4
+    )
     for name, rows in tables_of(store, contents, sections, manifest.format).items():
         if name in bundle.names:
             check_table(bundle, name, rows)
@@ -121,7 +125,7 @@ def _altered(bundle: Bundle) -> list[str]:
 
 
 def _checked_plan(store: Store, study: StudyRecord) -> Plan:
-    expect(f"Study {study.id}", "hash", study.id, plan_id(study.frozen))
+    expect(f"Study {study.id}", "hash", study.hash_as_shared or study.id, plan_id(study.frozen))
     if study.rule not in RULES:
         raise InputError(
             f"Study {study.id} names rule of analysis {study.rule}, which this version lacks. "
@@ -129,7 +133,7 @@ def _checked_plan(store: Store, study: StudyRecord) -> Plan:
         )
     plan = thaw(study.frozen)
     expect(f"Study {study.id}", "frozen plan", study.frozen, plan.frozen())
-    adjusts = (study.rule == ADJUSTED_RULE, plan.rule == ADJUSTED_RULE)
+    adjusts = (RULES[study.rule].adjusts, RULES[plan.rule].adjusts)
     expect(f"Study {study.id}", "choice to take the luck out", *adjusts)
     if study.id not in store.studies.ids():
         store.studies.add(study.id, study.frozen, study.rule, study.created_at, recording=True)

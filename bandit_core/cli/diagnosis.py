@@ -28,7 +28,6 @@ from bandit_core.report.diagnosis import (
     model_rows,
     segment_sentence,
 )
-from bandit_core.report.runs import estimate_text
 from bandit_core.settings import settings_of
 from bandit_core.store import Store
 
@@ -88,5 +87,4 @@ def _delay_json(found: DelayEffect) -> dict[str, object]:
 def probe(player: Player, pairs: int | None, seed: int, **how: Any) -> None:
     """Ask a player pairs of questions that differ in one thing. `resume` goes on with them."""
     battery = make_battery({"pairs": pairs})
-    say(estimate_text(player.on(battery).estimate(battery)), err=True)
-    play_new(battery, player, seed, **how)
+    play_new(battery, player, lambda _: seed, **how)

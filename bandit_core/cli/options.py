@@ -10,11 +10,13 @@ import click
 from bandit_core.cli.output import say
 from bandit_core.errors import InputError
 from bandit_core.models.keys import VARIABLE_HELP
-from bandit_core.play.waste import FIRST_ANSWERS
+from bandit_core.play.caps import CAP_HELP, read_cap
+from bandit_core.play.waste import STREAK
 from bandit_core.players import PLAYER_SETTINGS, make_player, provider_names
+from bandit_core.players.outside import OWN_SETTINGS
 from bandit_core.settings import Setting
 from bandit_core.worlds import make_setup, setup_settings, worlds
-from bandit_core.worlds.log_counts import LOG_SETTINGS
+from bandit_core.worlds.log_columns import LOG_SETTINGS
 from bandit_core.worlds.log_file import setup_from_log
 from bandit_core.worlds.setup import Setup
 
@@ -29,10 +31,21 @@ def flag(setting: Setting, only: str = "") -> dict[str, Any]:
     """With no default of its own, so that what was not given can be told from what was."""
     about = only + setting.help
     if setting.type is bool:
-        return {"is_flag": True, "default": None, "help": about}
+        return {
+            "is_flag": True,
+            "default": None,
+            "help": about + " Default: on." * bool(setting.default),
+        }
     default = f" Default: {setting.typed_default}." if setting.default else ""
     kind = one_of(setting.choices) if setting.choices else setting.type
     return {"type": kind, "help": about + default}
+
+
+def flag_name(name: str) -> str:
+    """A switch that is on unless it is turned off has a second form for that."""
+    dashed = name.replace("_", "-")
+    is_on = name in PLAYER_SETTINGS and PLAYER_SETTINGS[name].default is True
+    return f"--{dashed}/--no-{dashed}" if is_on else f"--{dashed}"
 
 
 def _worlds_with(name: str) -> str:
@@ -72,7 +85,7 @@ def _gathered(
 
         decorated: Function = gather
         for option, settings in reversed(options.items()):
-            decorated = click.option(f"--{option.replace('_', '-')}", **settings)(decorated)
+            decorated = click.option(flag_name(option), **settings)(decorated)
         return decorated
 
     return decorate
@@ -81,7 +94,7 @@ def _gathered(
 def _setup(fields: dict[str, Any]) -> Setup:
     if not (path := fields.pop("log")):
         if {fields.pop(name) for name in LOG_SETTINGS} != {None}:
-            raise InputError("The column options, --where, --sheet and --keep-largest need --log.")
+            raise InputError("The options for reading a log need its file: give --log.")
         return make_setup(fields)
     with path.open("rb") as file:
         setup, notes = setup_from_log(file, path.name, fields)
@@ -92,11 +105,18 @@ def _setup(fields: dict[str, Any]) -> Setup:
 
 setup_options = _gathered("setup", SETUP, _setup)
 player_options = _gathered("player", PLAYER, lambda fields: make_player(**fields))
-cap_option = click.option("--budget-usd", type=float, help="A hard cap on what this run spends.")
+agent_options = _gathered("settings", {name: PLAYER[name] for name in OWN_SETTINGS}, dict)
+cap_option = click.option(
+    "--budget-usd",
+    metavar="DOLLARS",
+    default="",
+    callback=lambda context, option, text: read_cap(text),
+    help=CAP_HELP,
+)
 json_option = click.option("--json", "as_json", is_flag=True, help="Print one JSON value.")
 key_option = click.option("--api-key-env", metavar="NAME", default="", help=VARIABLE_HELP)
 pause_option = click.option(
     "--pause-on-invalid",
     is_flag=True,
-    help=f"Stop, with exit 1, if a run's first {FIRST_ANSWERS} answers are all invalid.",
+    help=f"Stop, with exit 1, the first time that {STREAK} answers in a row are invalid.",
 )

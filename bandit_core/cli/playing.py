@@ -1,6 +1,7 @@
 """Commands that play and review runs."""
 
 import sys
+from collections.abc import Callable
 from functools import partial
 from typing import Any
 
@@ -26,13 +27,13 @@ from bandit_core.cli.output import (
     wait_for,
 )
 from bandit_core.models.keys import key_for
-from bandit_core.play.caps import cap_of
+from bandit_core.play.caps import cap_change, cap_of
 from bandit_core.play.check import check
-from bandit_core.play.start import create_run, next_seed, play
+from bandit_core.play.start import create_run, play, seed_to_play
 from bandit_core.play.worker import Worker
 from bandit_core.players.player import Player
 from bandit_core.report.diagnosis import conclusion, effect_rows
-from bandit_core.report.runs import estimate_text, fallback_warning, run_row
+from bandit_core.report.runs import cost_text, fallback_warning, run_row
 from bandit_core.report.servers import adaptations, cap_change_text, checked_text, waiting_text
 from bandit_core.store import Store
 from bandit_core.store.records import AnyRun, BatteryRun, Run
@@ -50,24 +51,28 @@ from bandit_core.worlds.setup import Setup
 @json_option
 def play_command(setup: Setup, player: Player, seed: int | None, **how: Any) -> None:
     """Play one episode, and store the run."""
-    play_new(setup, player, next_seed(Store(), setup, player) if seed is None else seed, **how)
+    play_new(setup, player, lambda store: seed_to_play(store, setup, player, seed, True), **how)
 
 
 def play_new(
     setup: Playable,
     player: Player,
-    seed: int,
+    choose_seed: Callable[[Store], int],
     budget_usd: float | None,
     api_key_env: str,
     pause_on_invalid: bool,
     as_json: bool,
 ) -> None:
     store, key = open_store(), key_for(player.server, api_key_env)
-    run_id = create_run(store, setup, player, seed, key, budget_usd, key_variable=api_key_env)
-    Teller().once(player.disclosure())
-    if (expected := player.on(setup).estimate(setup)).likely_usd is None:
-        say(estimate_text(expected), err=True)
-    _watch(play(store, run_id, key, pause_on_invalid=pause_on_invalid), as_json)
+    with store.starting():
+        seed = choose_seed(store)
+        run_id = create_run(store, setup, player, seed, key, budget_usd, key_variable=api_key_env)
+        run = store.any_run(run_id)
+        Teller().once(player.disclosure())
+        if player.server:
+            say(cost_text(run.player.estimate(setup), cap_of(store, run)), err=True)
+        worker = play(store, run_id, key, pause_on_invalid=pause_on_invalid)
+    _watch(worker, as_json)
 
 
 @click.command()
@@ -86,7 +91,7 @@ def resume(
         _show(store, run, as_json)
         return
     key, old = key_for(run.player.server, api_key_env or run.key_variable), cap_of(store, run)
-    change = None if budget_usd is None or budget_usd == old else (old, budget_usd)
+    change = cap_change(old, budget_usd)
     worker = play(store, run_id, key, pause_on_invalid=pause_on_invalid, cap_change=change)
     if change:
         say(f"The cap was changed {cap_change_text(*change)}.", err=True)

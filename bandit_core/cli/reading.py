@@ -25,6 +25,7 @@ from bandit_core.report.summary import (
     EXPLORATORY,
     fallback_text,
     measures_row,
+    most_pending_text,
     paired_rows,
     selection_text,
     versus_rows,
@@ -72,7 +73,7 @@ def compare_command(setup: Setup, paired: bool, as_json: bool) -> None:
             _, *figures = measures_row("", group).items()
             say("; ".join(f"{name}: {value}" for name, value in figures) + "\n")
             print_table(paired_rows(group) if paired else versus_rows(group))
-            say(fallback_text(store, group))
+            say(f"{most_pending_text(group)}\n{fallback_text(store, group)}".strip())
         say("\n".join([selection_text(group), *warnings(group)]))
     if any(group.runs for group in groups):
         say(f"\nA difference below zero is less regret than the comparator's. {EXPLORATORY}")

@@ -6,14 +6,13 @@ from functools import partial
 import click
 
 from bandit_core.adapters.opening import agent_named
-from bandit_core.cli.options import flag, setup_options
+from bandit_core.cli.options import agent_options, setup_options
 from bandit_core.cli.output import say
-from bandit_core.players import PLAYER_SETTINGS
+from bandit_core.settings import Json
 from bandit_core.worlds.episode import MAX_SEED
 from bandit_core.worlds.setup import Setup
 
 NAME = "The agent's name, under which its runs are stored."
-names_option = click.option("--names", **flag(PLAYER_SETTINGS["names"]))
 
 
 @click.group()
@@ -23,24 +22,24 @@ def serve() -> None:
 
 @serve.command()
 @setup_options
-@names_option
+@agent_options
 @click.option("--name", required=True, help=NAME)
 @click.option("--seed", type=click.IntRange(0, MAX_SEED), help="Default: an unplayed, untold one.")
-def mcp(setup: Setup, name: str, names: str | None, seed: int | None) -> None:
+def mcp(setup: Setup, name: str, settings: Json, seed: int | None) -> None:
     """One run, through the tools observe and pull, on standard input and output."""
     from bandit_core.adapters import mcp  # an extra
 
-    mcp.serve(agent_named(name, {"names": names}).on(setup), setup, seed)
+    mcp.serve(agent_named(name, settings).on(setup), setup, seed)
 
 
 @serve.command()
 @setup_options
-@names_option
+@agent_options
 @click.option("--name", default="ors-agent", show_default=True, help=NAME)
 @click.option("--port", type=click.IntRange(0, 65_535), default=8080, show_default=True)
-def ors(setup: Setup, name: str, names: str | None, port: int) -> None:
+def ors(setup: Setup, name: str, settings: Json, port: int) -> None:
     """Every world, over HTTP on 127.0.0.1. A set-up takes the place of its world's usual one."""
     os.environ.setdefault("ORS_LOG_LEVEL", "WARNING")  # or it prints two lines for every pull
     from bandit_core.adapters import ors  # an extra
 
-    ors.serve(agent_named(name, {"names": names}).on(setup), setup, port, partial(say, err=True))
+    ors.serve(agent_named(name, settings).on(setup), setup, port, partial(say, err=True))

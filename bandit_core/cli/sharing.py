@@ -4,6 +4,7 @@ import sys
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
+from tempfile import TemporaryDirectory
 from typing import BinaryIO
 
 import click
@@ -11,27 +12,31 @@ import click
 from bandit_core.bundle.export import export, report_of
 from bandit_core.bundle.format import REPORT
 from bandit_core.bundle.mismatch import Mismatch
+from bandit_core.bundle.private import PRIVATE_HELP
 from bandit_core.bundle.sections import export_cautions, exportable
 from bandit_core.bundle.verify import PROVES, import_bundle, opened, verify
 from bandit_core.cli.options import json_option
 from bandit_core.cli.output import open_store, print_json, say
 from bandit_core.errors import InputError
+from bandit_core.report.renderer import NOT_DRAWN
 from bandit_core.store import Store
 
 study_option = click.option("--study", "study_id", help="Default: every study and every run.")
+private_option = click.option("--include-private", "private", is_flag=True, help=PRIVATE_HELP)
 
 
 @click.command("export")
 @click.option("--out", required=True, type=click.Path(dir_okay=False, path_type=Path))
 @study_option
+@private_option
 @json_option
-def export_command(out: Path, study_id: str | None, as_json: bool) -> None:
+def export_command(out: Path, study_id: str | None, private: bool, as_json: bool) -> None:
     """Write runs, their calls, results and a report to one zip."""
     store = Store()
     for caution in export_cautions(store, exportable(store, study_id)):
         say(caution, err=True)
     with _writing(out) as file:
-        runs = export(store, file, study_id)
+        runs = export(store, file, study_id, private)
     _tell(as_json, {"out": str(out), "runs": runs}, f"Wrote {out}. Runs: {runs}.")
 
 
@@ -39,37 +44,41 @@ def export_command(out: Path, study_id: str | None, as_json: bool) -> None:
 @click.argument("file", metavar="[F.zip]", type=click.File("rb"), required=False)
 @click.option("--out", required=True, type=click.Path(file_okay=False, path_type=Path))
 @study_option
+@private_option
 @json_option
-def report_command(file: BinaryIO | None, out: Path, study_id: str | None, as_json: bool) -> None:
+def report_command(
+    file: BinaryIO | None, out: Path, study_id: str | None, private: bool, as_json: bool
+) -> None:
     """Write a report and a paper's figures to a folder, from the store or a verified bundle."""
     if file:
         with _failing_on_mismatch(as_json), opened(file) as (store, _):
-            report = report_of(store, study_id)
+            report = report_of(store, study_id, private)
     else:
-        report = report_of(Store(), study_id)
+        report = report_of(Store(), study_id, private)
     for name, content in report.items():
         (out / name).parent.mkdir(parents=True, exist_ok=True)
         with _writing(out / name) as written:
             written.write(content)
     text = f"Wrote {out / REPORT}, and {len(report) - 1} files for a paper beside it."
+    if NOT_DRAWN.encode() in report[REPORT]:
+        say(NOT_DRAWN, err=True)
     _tell(as_json, {"out": str(out), "files": list(report)}, text)
 
 
 @contextmanager
 def _writing(out: Path) -> Iterator[BinaryIO]:
     """The file appears whole, or stays as it was."""
-    unfinished = out.with_name(f"{out.name}.part")
+    if out.is_dir():
+        raise InputError(f"{out.resolve()} is a folder. Give --out a file's name, as in runs.zip.")
     try:
-        with unfinished.open("wb") as file:
-            yield file
-        unfinished.replace(out)
+        with TemporaryDirectory(dir=out.parent, prefix=".llm-bandit-") as folder:
+            with (unfinished := Path(folder, out.name)).open("wb") as file:
+                yield file
+            unfinished.replace(out)
     except OSError as error:
         raise InputError(
             f"{out} cannot be written: {error.strerror}. Choose another place."
         ) from None
-    finally:
-        if unfinished.exists():
-            unfinished.unlink()
 
 
 @click.command("verify")
@@ -83,6 +92,11 @@ def verify_command(file: BinaryIO, as_json: bool) -> None:
     if found.altered:
         text += (
             f"\nChanged since the export, in nothing that is checked: {', '.join(found.altered)}."
+        )
+    if found.withheld:
+        text += (
+            f"\nPrivate parts of a plan are withheld, so the id of {', '.join(found.withheld)} "
+            "is taken as given. To check it, ask for an export with --include-private."
         )
     _tell(as_json, {"verified": True, **vars(found)}, text)
 

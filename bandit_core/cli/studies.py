@@ -26,22 +26,20 @@ from bandit_core.cli.playing import run_json
 from bandit_core.cli.reading import adjusted_json
 from bandit_core.report.names import worth_of_names, worth_text
 from bandit_core.report.servers import cap_changes, waiting_text
-from bandit_core.report.study import cautions, comparison_rows
+from bandit_core.report.study import caps_text, cautions, comparison_rows
 from bandit_core.report.trends import slope_title, trend_record, trend_rows
 from bandit_core.studies.keys import keys_for
-from bandit_core.studies.plan_file import MAX_PLAN_BYTES, logs_in, read_plan
+from bandit_core.studies.plan_file import MAX_PLAN_BYTES, logs_in
 from bandit_core.studies.preview import preview
 from bandit_core.studies.progress import Progress, progress_of
-from bandit_core.studies.schedule import (
-    abandon_calls,
-    as_registered,
-    current_cap,
-    start_study,
-    with_standing_caps,
-)
+from bandit_core.studies.registered import current_cap, plan_in_file, with_caps_in_force
+from bandit_core.studies.schedule import abandon_calls, start_study
 
 SHADES = "·▁▃▅▇█"  # of a run, from not started to complete
-CAP_STANDS = "The cap that was set on the study's page stands, until you edit the plan's own."
+CAP_STANDS = (
+    "The study keeps its caps: {}. To change one, edit the plan's budget_usd or max_calls. "
+    'Write "none" to lift it.'
+)
 
 
 @click.command()
@@ -66,12 +64,11 @@ def study(
     as_json: bool,
 ) -> None:
     """Run a plan. The same command resumes it."""
-    plan = read_plan(file.read(MAX_PLAN_BYTES + 1), logs_in(Path(file.name).parent))
     store = open_store()
-    written = as_registered(store, plan)
-    plan = with_standing_caps(store, written)
-    if plan.caps != written.caps:
-        say(CAP_STANDS, err=True)
+    written = plan_in_file(store, file.read(MAX_PLAN_BYTES + 1), logs_in(Path(file.name).parent))
+    plan, old = with_caps_in_force(store, written), current_cap(store, written)
+    if old and plan.caps != written.caps:
+        say(CAP_STANDS.format(caps_text(*plan.caps)), err=True)
     expected = preview(store, plan, workers)
     if dry_run and as_json:
         print_json({"study": plan.id, **expected.record()})
@@ -82,7 +79,7 @@ def study(
         print_table(expected.size_rows())
         say(expected.size_text())
         return
-    keys, old = keys_for(plan, allowed), current_cap(store, plan)
+    keys = keys_for(plan, allowed)
     scheduler = start_study(store, plan, keys, workers, old, pause_on_invalid, written)
     for change in cap_changes(old, *plan.caps):
         say(f"The plan has changed the study's cap {change}.", err=True)
@@ -150,6 +147,7 @@ def _print_json(progress: Progress) -> None:
             ],
             "trends": list(map(trend_record, result.trends)),
             "names": [it.record(result) for it in worth_of_names(result)],
+            "cautions": cautions(result),
             "missing": result.missing,
             "rejected": result.rejected,
         }

@@ -14,7 +14,7 @@ import httpx2
 
 from bandit_core.errors import InputError
 from bandit_core.models.faults import Fault, http_fault
-from bandit_core.models.keys import redact
+from bandit_core.models.keys import ORDINARY_WORD, redact, redact_reply
 from bandit_core.models.messages import Json
 from bandit_core.models.player import is_loopback
 
@@ -117,13 +117,23 @@ def exchange(
             parse_float=_finite,
             parse_constant=_finite,
         )
+        parsed = _without_the_key(parsed, key, response)
         text = json.dumps(parsed, ensure_ascii=False).encode(errors="replace").decode()
+        key = ""  # which is out of it now
     text = redact(text, key)
     if not response.is_success:
         raise http_fault(response.status_code, text, response.headers.get("retry-after", ""))
     with expecting_api_reply(text or "an empty reply"):
         body = json.loads(text)
         return {"data": body} if isinstance(body, list) else {**body}  # some list their models so
+
+
+def _without_the_key(parsed: object, key: str, response: httpx2.Response) -> object:
+    """A placeholder such as "1" must not spoil an answer. It is no secret if the prompt has it."""
+    if not (response.is_success and ORDINARY_WORD.fullmatch(key)):
+        return redact_reply(parsed, key, spare_code=False)
+    sent = response.request.content.decode(errors="replace").replace("\\n", " ")
+    return parsed if redact(sent, key) != sent else redact_reply(parsed, key, spare_code=True)
 
 
 def _finite(number: str) -> float | None:

@@ -3,6 +3,7 @@
 import os
 import re
 from contextlib import suppress
+from typing import Any
 from weakref import WeakKeyDictionary
 
 import keyring
@@ -14,8 +15,9 @@ from bandit_core.models.player import HOSTED, PROVIDERS, Model
 
 SERVICE = "llm-bandit"
 VARIABLES = {id_: provider.key_variable for id_, provider in HOSTED.items()}
-# Anything shorter is a placeholder such as "1", and cutting that out would spoil answers.
-SHORTEST_SECRET = 8
+# A key that an answer could also hold by chance, such as "1" or "test".
+ORDINARY_WORD = re.compile(r"[A-Za-z]{1,7}|\d{1,7}|.{1,3}")
+CODE_FIELDS = ("arguments", "input")  # of a reply, which hold what the model passes to a tool
 VARIABLE_HELP = "For a local server: the name of the environment variable that holds its key."
 LOCKED = ""  # in place of an account, once the keyring has refused
 
@@ -94,13 +96,16 @@ def remember(account: str, key: str) -> None:
     ask_the_keyring_again()
 
 
-def forget(account: str, variable: str = "") -> None:
-    """Remove the key from this process's environment and from the keyring."""
-    os.environ.pop(variable or VARIABLES.get(account, ""), None)
-    with suppress(KeyringError):
-        keyring.delete_password(SERVICE, account)
+def forget(account: str, key: str, variable: str = "") -> None:
+    """Remove the key from this process's environment and from the keyring. Any other stays."""
+    if from_environment(variable := variable or VARIABLES.get(account, "")) == key:
+        os.environ.pop(variable, None)
     ask_the_keyring_again()
-    if from_keyring(account):
+    if from_keyring(account) == key:
+        with suppress(KeyringError):
+            keyring.delete_password(SERVICE, account)
+        ask_the_keyring_again()
+    if from_keyring(account) == key:
         raise InputError(f"The system keyring kept the key. Delete its {SERVICE} entry there.")
     if keyring_is_locked():
         raise InputError(
@@ -120,4 +125,22 @@ def check_key(model: Model, key: str) -> None:
 
 
 def redact(text: str, key: str) -> str:
-    return text.replace(key, "[key]") if len(key) >= SHORTEST_SECRET else text
+    if not key:
+        return text
+    if ORDINARY_WORD.fullmatch(key):  # which is cut out only where it stands alone
+        return re.sub(rf"(?<!\w)(?<!\d\.){re.escape(key)}(?!\w)", "[key]", text)
+    return text.replace(key, "[key]")
+
+
+def redact_reply(value: Any, key: str, spare_code: bool) -> Any:
+    """Of parsed JSON. `spare_code` leaves a tool's arguments, where a word may be a variable."""
+    if isinstance(value, dict):
+        return {
+            name if ORDINARY_WORD.fullmatch(key) else redact(name, key): (
+                it if spare_code and name in CODE_FIELDS else redact_reply(it, key, spare_code)
+            )
+            for name, it in value.items()
+        }
+    if isinstance(value, list):
+        return [redact_reply(it, key, spare_code) for it in value]
+    return redact(value, key) if isinstance(value, str) else value

@@ -1,6 +1,8 @@
 """What calls cost, from the price list that ships with genai-prices. Unknown is never zero."""
 
+import re
 from dataclasses import dataclass
+from functools import lru_cache
 from typing import Any
 
 from bandit_core.models.messages import Usage
@@ -8,6 +10,8 @@ from bandit_core.models.player import Model, is_loopback
 from bandit_core.settings import Json
 
 HIDDEN_TOKENS = 1_000  # a provider's own preamble for tools and schemas
+MAKER = re.compile(r"^.*(/|anthropic\.)")
+NEVER_OPEN = re.compile(r"claude|gemini|grok|gpt-(?!oss)|o\d", re.I)  # their weights are not public
 
 
 @dataclass(frozen=True)
@@ -23,19 +27,45 @@ def cost_usd(model: Model, usage: Usage | None) -> float | None:
     if usage and model.input_price is not None and model.output_price is not None:
         spent = usage.input_tokens * model.input_price + usage.output_tokens * model.output_price
         return spent / 1e6
-    if not model.hosted:
-        return 0.0 if is_loopback(model.base_url) and model.input_price is None else None
-    if usage is None:
+    if model.input_price is not None:  # and no count of its tokens
+        return 0.0 if model.input_price == model.output_price == 0 else None
+    if is_taken_as_free(model):
+        return 0.0
+    if usage is None or not (listed := _listed_as(model)):
         return None
-    import genai_prices  # slow to import, and only a paid model needs it
+    return _listed_usd(*listed, usage)
+
+
+def is_taken_as_free(model: Model) -> bool:
+    """On this machine, and with no price given or listed."""
+    local = not model.hosted and is_loopback(model.base_url)
+    return local and model.input_price is None and not _listed_as(model)
+
+
+def _listed_as(model: Model) -> tuple[str, str | None] | None:
+    """Its id in the price list, and its provider's there."""
+    if model.hosted:
+        return model.model, model.hosted.price_list or model.provider
+    # Any other server may be a proxy, which may put the maker's name before the model's.
+    # A named server, or a tag such as ":7b", means open weights that run here for nothing.
+    id_ = MAKER.sub("", model.model)
+    may_be_paid = NEVER_OPEN.match(id_) or (model.provider == "local" and ":" not in id_)
+    return (id_, None) if may_be_paid and _is_listed(id_) else None
+
+
+@lru_cache(maxsize=100)
+def _is_listed(id_: str) -> bool:
+    return _listed_usd(id_, None, Usage(1, 1)) is not None
+
+
+def _listed_usd(id_: str, provider: str | None, usage: Usage) -> float | None:
+    import genai_prices  # slow to import
 
     try:
         used = genai_prices.Usage(**vars(usage))
-        listed = model.hosted.price_list or model.provider
-        price = genai_prices.calc_price(used, model.model, provider_id=listed)
+        return float(genai_prices.calc_price(used, id_, provider_id=provider).total_price)
     except (LookupError, ValueError):
         return None
-    return float(price.total_price)
 
 
 def most_usd(model: Model, request_bytes: int) -> float | None:

@@ -1,20 +1,29 @@
 """Dollar caps: a call's worst case is set aside before it is made."""
 
 import math
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
+from contextlib import suppress
 
 from bandit_core.errors import BanditError, InputError
 from bandit_core.models.client import Attempt, Client
 from bandit_core.models.messages import Call, Request
 from bandit_core.models.player import Model
-from bandit_core.models.prices import dollars, has_price, most_usd
+from bandit_core.models.prices import dollars, has_price, is_taken_as_free, most_usd
 from bandit_core.players.player import Player
 from bandit_core.store import CallFilter, Store
 from bandit_core.store.budgets import CHANGED_ELSEWHERE
 from bandit_core.store.records import AnyRun, Budget
 from bandit_core.worlds.playable import Playable
 
-DEFAULT_CAP_USD = 5.0  # for a conversation, whose cost the model decides
+LEAST_DEFAULT_USD = 5.0
+NO_CAP = math.inf  # as it is asked for, where None asks for the default
+CAP_HELP = (
+    "A hard cap on what is spent, in dollars. Left out, it is twice the estimate, and at least "
+    f"${LEAST_DEFAULT_USD:.0f}. The word none lifts it."
+)
+GIVE_PRICES = (
+    "Give its input_price and output_price, in dollars a million tokens, or 0 if it is free"
+)
 FRAME_BYTES = 3_000  # more than a request's schema, tools and field names take
 KEPT = "All that was paid for is kept; raise the cap to go on."
 NOT_FREE = (
@@ -91,13 +100,30 @@ class Reservation:
                 self._store.servers.raise_markup(self._server, markup)
 
 
-def default_cap(setup: Playable, player: Player) -> float | None:
-    likely = player.converses and player.estimate(setup).likely_usd
-    return float(max(DEFAULT_CAP_USD, math.ceil(2 * likely))) if likely else None
+def read_cap(text: str) -> float | None:
+    """As a person types it. Nothing asks for the default."""
+    if (typed := text.strip().lower().removeprefix("$")) in ("", "none"):
+        return NO_CAP if typed else None
+    with suppress(ValueError):
+        if 0 <= float(typed) < math.inf:
+            return float(typed)
+    raise InputError("budget_usd: give a number of dollars, 0 or more, such as 2.50, or none.")
+
+
+def default_cap(groups: Sequence[tuple[Player, Playable]], seeds: int = 1) -> float | None:
+    """None where they cost nothing. Raises where a price is not known, since no cap can hold."""
+    _require_prices([player for player, _ in groups])
+    likely = seeds * sum(player.estimate(setup).likely_usd or 0 for player, setup in groups)
+    return float(max(LEAST_DEFAULT_USD, math.ceil(2 * likely))) if likely else None
 
 
 def cap_of(store: Store, run: AnyRun) -> float | None:
     return None if run.budget is None else store.budgets.get(run.budget).cap_usd
+
+
+def cap_change(old: float | None, asked: float | None) -> tuple[float | None, float] | None:
+    """The old cap and the new, or None if what is asked for leaves the cap as it is."""
+    return None if asked is None or asked == (NO_CAP if old is None else old) else (old, asked)
 
 
 def change_cap(store: Store, run_id: int, old: float | None, new: float) -> None:
@@ -106,12 +132,13 @@ def change_cap(store: Store, run_id: int, old: float | None, new: float) -> None
         run = store.any_run(run_id)
         if run.study:
             raise InputError(f"Run {run_id} shares its study's cap. Raise that one.")
-        check_cap(run.player, new)
+        if new != NO_CAP:
+            check_cap([run.player], new)
         if cap_of(store, run) != old:
             raise InputError(CHANGED_ELSEWHERE)
         if run.budget is not None:
-            store.budgets.set_cap(run.budget, new)
-        else:
+            store.budgets.set_cap(run.budget, None if new == NO_CAP else new)
+        elif new != NO_CAP:
             calls = (call for _, call in store.calls(CallFilter([run_id])))
             held = _most_billed(store, run, run.player.server, calls) if run.player.server else 0
             store.budgets.attach(store.budgets.add(new, held_usd=held), run_id)
@@ -136,11 +163,25 @@ def _most_billed(store: Store, run: AnyRun, server: Model, calls: Iterable[Call]
     return known + (unsure and unsure * markup)
 
 
-def check_cap(player: Player, cap_usd: float) -> None:
+def check_cap(players: Sequence[Player], cap_usd: float) -> None:
+    """Raises unless a cap on what these players spend together can be enforced."""
     if not 0 <= cap_usd < math.inf:
         raise InputError("budget_usd: give a number of dollars, 0 or more.")
-    if player.server and not has_price(player.server):
+    _require_prices(players)
+    servers = [player.server for player in players if player.server]
+    # A named server runs the model itself, but any other may be a proxy for one that is paid.
+    unnamed = [server for server in servers if server.provider == "local"]
+    if unnamed and all(map(is_taken_as_free, servers)):
         raise InputError(
-            f"The price of {player.model} is not known, so a dollar cap cannot hold. Give its "
-            "input_price and output_price, in dollars a million tokens."
+            f"{unnamed[0].model} has no known price, and is counted as free because its server is "
+            f"on this machine. So a dollar cap cannot hold. {GIVE_PRICES}, or leave the cap out."
         )
+
+
+def _require_prices(players: Iterable[Player]) -> None:
+    for player in players:
+        if player.server and not has_price(player.server):
+            raise InputError(
+                f"The price of {player.model} is not known, so a dollar cap cannot hold. "
+                f"{GIVE_PRICES}. Or play with no cap, by giving none as the cap (--budget-usd)."
+            )

@@ -6,6 +6,7 @@ from dataclasses import dataclass
 from bandit_core.errors import BanditError
 from bandit_core.models.dialect import Dialect
 from bandit_core.models.messages import Call
+from bandit_core.play.caps import NO_CAP
 from bandit_core.play.start import create_run
 from bandit_core.play.turns import turns
 from bandit_core.play.waste import is_wasted, likely_cause
@@ -60,6 +61,8 @@ def check(
             player.check_ready(setup, key)
         except BanditError as error:
             return Checked([str(error)], Dialect(), [], 0)
+        # Its few calls need no cap unless one is asked for, and may be of a model with no price.
+        cap_usd = NO_CAP if cap_usd is None else cap_usd
         run_id = create_run(scratch, setup, player, 0, key, cap_usd)
         if player.server:
             scratch.servers.raise_markup(player.server, store.servers.markup(player.server))

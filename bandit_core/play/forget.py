@@ -1,27 +1,39 @@
-"""Forgetting a key, which also stops whatever is using it."""
+"""Forgetting a key, which also stops whatever is using that key, in any process."""
 
-import json
+import hashlib
+from contextlib import suppress
 
 from bandit_core.models import keys
-from bandit_core.players import read_player, unnamed
 from bandit_core.store import Store
-from bandit_core.store.records import Study
 
 
-def _accounts_of(study: Study) -> set[str]:
-    tables = json.loads(study.frozen)["plan"]["players"]
-    return {read_player(unnamed(table)).account for table in tables}
+class HeldKey:
+    """A key in use. It can tell whether it has been forgotten since it was taken up."""
+
+    def __init__(self, store: Store, text: str) -> None:
+        # Sixteen bits of a hash tell a few keys apart, and are too few to find a key from.
+        mark = hashlib.sha256(text.encode(errors="replace")).hexdigest()[:4]
+        self.text, self._tally = text, store.db.file.parent / "locks" / f"forgotten-{mark}"
+        self._times = self._times_forgotten()
+
+    def is_forgotten(self) -> bool:
+        return bool(self.text) and self._times_forgotten() > self._times
+
+    def announce_forgotten(self) -> None:
+        self._tally.parent.mkdir(exist_ok=True)
+        with self._tally.open("ab") as file:
+            file.write(b".")
+
+    def _times_forgotten(self) -> int:
+        with suppress(OSError):
+            return self._tally.stat().st_size
+        return 0
 
 
-def forget_key(store: Store, account: str, variable: str = "") -> None:
-    """Stop every run that uses the key, in any process, and remove it from this device."""
+def forget_key(store: Store, account: str, key: str, variable: str = "") -> None:
+    """Stop every run that uses this key, and remove it from this device."""
     try:
-        with store.db.transaction():  # so that a study cannot give its runs another cause
-            for study in map(store.studies.get, store.studies.ids()):
-                if study.active and account in _accounts_of(study):
-                    store.studies.pause(study.id)
-            for run in store.active_runs():
-                if run.player.account == account:
-                    store.send(run.id, "forget")
+        with store.db.explained():
+            HeldKey(store, key).announce_forgotten()
     finally:
-        keys.forget(account, variable)
+        keys.forget(account, key, variable)

@@ -9,8 +9,14 @@ from bandit_core.play.replay import require_its_episode
 from bandit_core.store import Store
 from bandit_core.store.records import AnyRun
 from bandit_core.worlds.observation import Observation
-from bandit_core.worlds.playable import Move, Rounds
+from bandit_core.worlds.playable import Move, Playable, Rounds
 from bandit_core.worlds.streams import Ints, Stream
+
+
+def fallback_arms(setup: Playable, seed: int) -> Ints:
+    """For each round, the random arm that plays if the player gives none."""
+    arms: Ints = Stream("fallback", [seed]).integers(setup.arms, setup.horizon)[0]
+    return arms
 
 
 class Session:
@@ -74,9 +80,7 @@ class Session:
 
     @cached_property
     def _fallback_arms(self) -> Ints:
-        setup = self.run.setup
-        arms: Ints = Stream("fallback", [self.seed]).integers(setup.arms, setup.horizon)[0]
-        return arms
+        return fallback_arms(self.run.setup, self.seed)
 
     def commit(self, call: Call | None = None, also: Callable[[], None] = lambda: None) -> None:
         """The pulls, the call that chose them and whatever `also` writes: all, or nothing yet."""

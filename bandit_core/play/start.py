@@ -4,7 +4,6 @@ from itertools import count
 
 from bandit_core.errors import InputError
 from bandit_core.play.caps import change_cap, default_cap
-from bandit_core.play.turns import turns
 from bandit_core.play.worker import Worker
 from bandit_core.players.outside import PLAYS_ITSELF
 from bandit_core.players.player import PEOPLE_CLICK, Player
@@ -32,7 +31,8 @@ def create_run(
     if not study:  # which was checked when it was registered
         player.check_new(setup)
     player.check_ready(setup, key)
-    cap_usd = default_cap(setup, player) if cap_usd is None else cap_usd
+    if cap_usd is None and not study:
+        cap_usd = default_cap([(player, setup)])
     system = player.instructions(setup)
     with store.db.transaction():
         run_id = store.add_run(setup, player, seed, system, study=study, key_variable=key_variable)
@@ -67,20 +67,28 @@ def play(
     ownership = store.claim(
         run_id, command, lambda: change_cap(store, run_id, *cap_change) if cap_change else None
     )
-    worker = Worker(store, run_id, turns(store, run_id, key), ownership, pace_s, pause_on_invalid)
+    worker = Worker(store, run_id, key, ownership, pace_s, pause_on_invalid)
     worker.start()
     return worker
 
 
 def next_seed(store: Store, setup: Setup, player: Player) -> int:
     """The lowest seed that this player has not played on this set-up."""
-    player = player.on(setup)
-    own = [run for run in store.runs(setup) if run.player == player]
-    played = {run.seed for run in own if run.rounds or run.active}
+    played = runs_by_seed(store, setup, player)
     return next(seed for seed in count() if seed not in played)
 
 
-def accepted_run(store: Store, setup: Setup, player: Player, seed: int) -> Run | None:
-    """The one that a new run of this seed would replace, once it is accepted too."""
-    own = (run for run in reversed(store.runs(setup)) if (run.seed, run.player) == (seed, player))
-    return next((run for run in own if run.decision == "accepted"), None)
+def runs_by_seed(store: Store, setup: Setup, player: Player) -> dict[int, Run]:
+    """The player's latest run of each seed that it has played, or is playing."""
+    player = player.on(setup)
+    own = (run for run in store.runs(setup) if run.player == player)
+    return {run.seed: run for run in own if run.rounds or run.active}
+
+
+def seed_to_play(store: Store, setup: Setup, player: Player, asked: int | None, again: bool) -> int:
+    """A model is not paid for a seed twice, unless `again`. It plays its next one instead.
+
+    Hold `store.starting()` until the run is being played, or another may take the same seed.
+    """
+    paid_for = player.server and not again and asked in runs_by_seed(store, setup, player)
+    return next_seed(store, setup, player) if asked is None or paid_for else asked

@@ -2,12 +2,11 @@
 
 from collections import Counter
 from collections.abc import Sequence
-from itertools import islice
 
 from bandit_core.models.messages import Call
 from bandit_core.store import CallFilter, Store
 
-FIRST_ANSWERS = 10
+STREAK = 10  # answers of no use in a row, after which a run is paused
 SHOWN_CHARACTERS = 300
 CAUSES = {
     "cut_off": "They were cut off. Start a new run with a larger token cap, in Model settings or "
@@ -36,15 +35,39 @@ def likely_cause(wasted: Sequence[Call]) -> str:
     return f"{CAUSES[commonest]} {shown}"
 
 
-def invalid_start(store: Store, run_id: int) -> str:
-    """A warning if the run's first answers were all of no use, and otherwise nothing.
+class Streak:
+    """Follows a run's answers, until the first time that too many in a row are of no use."""
 
-    A run may end before it has that many, as an agent's does when it calls no tool.
-    """
-    scored = (call for _, call in store.calls(CallFilter([run_id])) if call.scored)
-    first = list(islice(scored, FIRST_ANSWERS))
-    if not (first and all(map(is_wasted, first))):
-        return ""
-    if len(first) < FIRST_ANSWERS and store.any_run(run_id).status != "complete":
-        return ""
-    return f"The first {len(first)} answers were all invalid. {likely_cause(first)}"
+    def __init__(self, store: Store, run_id: int) -> None:
+        self.warning = ""
+        self._answers, self._wasted = 0, list[Call]()
+        for _, call in store.calls(CallFilter([run_id])):
+            self.add(call)
+
+    def add(self, call: Call) -> None:
+        if self.warning or not call.scored:
+            return
+        self._answers += 1
+        self._wasted = [*self._wasted, call] if is_wasted(call) else []
+        if len(self._wasted) == STREAK:
+            self._warn()
+
+    def end(self) -> None:
+        """A run may end before it has that many answers, as an agent's does if it calls no tool."""
+        if self._wasted and len(self._wasted) == self._answers:
+            self._warn()
+
+    def _warn(self) -> None:
+        count = len(self._wasted)
+        which = (
+            f"The first {count} answers" if count == self._answers else f"{count} answers in a row"
+        )
+        self.warning = f"{which} were all invalid. {likely_cause(self._wasted)}"
+
+
+def first_streak(store: Store, run_id: int) -> str:
+    """A warning if the run has had such a streak, and otherwise nothing."""
+    streak = Streak(store, run_id)
+    if store.any_run(run_id).status == "complete":
+        streak.end()
+    return streak.warning

@@ -3,7 +3,6 @@
 import atexit
 import threading
 import time
-from collections.abc import Generator
 from contextlib import closing, suppress
 
 from filelock import BaseFileLock
@@ -11,10 +10,11 @@ from filelock import BaseFileLock
 from bandit_core.errors import BanditError, StoreError
 from bandit_core.models.faults import Fault
 from bandit_core.play.caps import AtTheCap
-from bandit_core.play.turns import Turn
-from bandit_core.play.waste import FIRST_ANSWERS, invalid_start
+from bandit_core.play.forget import HeldKey
+from bandit_core.play.turns import Turn, turns
+from bandit_core.play.waste import Streak
 from bandit_core.store import Store
-from bandit_core.store.records import STOPS, Status, Waiting
+from bandit_core.store.records import STOPS, Command, Status, Waiting
 
 ATTEMPTS, UNATTENDED_ATTEMPTS = 6, 11  # about 8 seconds, and about 4 minutes
 FIRST_WAIT_S = 0.25  # doubled after each failed attempt
@@ -35,7 +35,7 @@ class Worker(threading.Thread):
         self,
         store: Store,
         run_id: int,
-        turns: Generator[Turn],
+        key: str,
         ownership: BaseFileLock,
         pace_s: float = 0,
         pause_on_invalid: bool = False,
@@ -43,8 +43,9 @@ class Worker(threading.Thread):
         super().__init__(name=f"run {run_id}", daemon=True)
         self.store, self.run_id = store, run_id
         self.at_the_cap = False
-        self.warning = ""  # of an invalid start, once it has played one
-        self._turns, self._ownership = turns, ownership
+        self.warning = ""  # of a streak of invalid answers, once it has played one
+        self._turns, self._ownership = turns(store, run_id, key), ownership
+        self._key = HeldKey(store, key)
         self._pace_s, self.pause_on_invalid = pace_s, pause_on_invalid
         self._stepping = False
 
@@ -60,6 +61,7 @@ class Worker(threading.Thread):
         except BanditError as error:
             message, self.at_the_cap = str(error), isinstance(error, AtTheCap)
         finally:
+            del self._key
             self._tell("stopped", message)
             self._ownership.release()
 
@@ -67,7 +69,7 @@ class Worker(threading.Thread):
         """Play until the end or a stop, and say which."""
         run = self.store.any_run(self.run_id)
         longest = LONGEST_UNATTENDED_WAIT_S if run.study else LONGEST_WAIT_S
-        attempts, failures, answers = ATTEMPTS, 0, run.calls
+        attempts, failures, streak = ATTEMPTS, 0, Streak(self.store, self.run_id)
         while self._may_go_on():
             turn = next(self._turns)
             self._commit(turn, longest)
@@ -79,9 +81,11 @@ class Worker(threading.Thread):
                 continue
             if turn.call and not turn.call.scored:
                 continue
-            answers += bool(turn.call)
-            if answers == FIRST_ANSWERS or (turn.last and 0 < answers < FIRST_ANSWERS):
-                self.warning = invalid_start(self.store, self.run_id)
+            if turn.call and not streak.warning:
+                streak.add(turn.call)
+                if turn.last:
+                    streak.end()
+                self.warning = streak.warning
                 if self.warning and self.pause_on_invalid:
                     return f"{self.warning}\n{PAUSED_ON_INVALID}"
             if turn.last:
@@ -120,14 +124,19 @@ class Worker(threading.Thread):
 
     def _may_go_on(self, trouble: str = "") -> bool:
         """Waits while the run is paused. A step sees its call through any trials and retries."""
-        command = self.store.take_command(self.run_id)
+        command = self._take_command()
         if command == "pause" and not self._stepping:
             self._tell("paused", trouble)
-            while (command := self.store.take_command(self.run_id)) == "pause":
+            while (command := self._take_command()) == "pause":
                 time.sleep(POLL_S)
             self._tell("running")
         self._stepping = command == "step" or (self._stepping and command == "pause")
         return command not in STOPS
+
+    def _take_command(self) -> Command:
+        if self._key.is_forgotten():
+            self.store.send(self.run_id, "forget")
+        return self.store.take_command(self.run_id)
 
     def _wait_to_retry(self, fault: Fault, failures: int, seconds: float) -> None:
         """A pause holds the next attempt back, and does not shorten the wait for it."""
@@ -144,7 +153,8 @@ class Worker(threading.Thread):
         """Gives whether the time ran out, with no order to stop or pause first."""
         while (left := until - time.time()) > 0:
             command = self.store.command(self.run_id)
-            if command in STOPS or (command == "pause" and not self._stepping):
+            pausing = command == "pause" and not self._stepping
+            if command in STOPS or pausing or self._key.is_forgotten():
                 return False
             time.sleep(min(left, POLL_S))
         return True

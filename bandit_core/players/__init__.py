@@ -27,11 +27,9 @@ def make_player(provider: str, model: str, base_url: str | None = None, **given:
     """A new player. A setting that is None takes the model's default."""
     if provider not in (known := [*provider_names(), OUTSIDE]):
         raise InputError(f"provider: choose one of {', '.join(known)}.")
-    defaults = (
-        {}
-        if provider not in PROVIDERS
-        else ModelPlayer.defaults() | model_defaults(provider, model)
-    )
+    defaults = _kind(provider).defaults()
+    if provider in PROVIDERS:
+        defaults |= model_defaults(provider, model)
     fields = {"provider": provider, "model": model, "base_url": tidy_url(provider, base_url)}
     return read_player(
         defaults | fields | {name: it for name, it in given.items() if it is not None}
@@ -40,14 +38,18 @@ def make_player(provider: str, model: str, base_url: str | None = None, **given:
 
 def read_player(record: Mapping[str, object]) -> Player:
     """A player as it was recorded: no default is applied, and it need not be installed."""
-    kinds: dict[str, type[Player]] = {OUTSIDE: OutsidePlayer, **NO_AI}
-    kind = kinds.get(str(record.get("provider")), ModelPlayer)
+    kind = _kind(str(record.get("provider")))
     foreign = (name for name in UNSET if name not in kind.model_fields)
     if any(record.get(name, UNSET[name]) != UNSET[name] for name in foreign):
         raise InputError(
             "A comparator, a person or an outside agent takes none of a model's settings."
         )
     return kind.read(record)
+
+
+def _kind(provider: str) -> type[Player]:
+    kinds: dict[str, type[Player]] = {OUTSIDE: OutsidePlayer, **NO_AI}
+    return kinds.get(provider, ModelPlayer)
 
 
 def unnamed(table: Json) -> Json:

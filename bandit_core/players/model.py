@@ -17,9 +17,9 @@ from bandit_core.players.player import Caller, Player, TakeTurn, setting_words
 from bandit_core.prompts.prompt import Instructions
 from bandit_core.prompts.rounds import RoundPrompt
 from bandit_core.prompts.tools import ToolPrompt
-from bandit_core.prompts.variant import Variant
+from bandit_core.prompts.variant import Shuffled, Variant
 from bandit_core.prompts.versions import ROUND_PROMPTS, TOOL_PROMPTS
-from bandit_core.settings import Json, setting
+from bandit_core.settings import Json
 from bandit_core.worlds.observation import Observation
 from bandit_core.worlds.playable import Playable
 from bandit_core.worlds.seat import Seat
@@ -29,17 +29,12 @@ ANSWER_TOKENS, THINKING_TOKENS, TURN_TOKENS = 30, 300, 100  # of a typical call
 NEVER_TOLD = "A system prompt of your own takes the place of the one that tells of change"
 
 
-class AiPlayer(Player, Instructions, Model):
+class AiPlayer(Player, Shuffled, Instructions, Model):
     """What the two have in common."""
 
     nature = "AI"
 
     prompt_version: Literal[1] = 1
-    shuffle_labels: bool = setting(
-        False,
-        "Shuffle the arm labels by seed",
-        "The luck stays the same, and a liking for one number averages out.",
-    )
 
     @property
     def label(self) -> str:
@@ -65,17 +60,13 @@ class AiPlayer(Player, Instructions, Model):
     def installed(self) -> bool:
         return self.provider in PROVIDERS
 
-    @property
-    def shuffled(self) -> bool:
-        return self.shuffle_labels
-
     def varied(self, settings: Json) -> Player:
         return ModelPlayer.read(self.written() | settings)
 
     def on(self, setup: Playable) -> Player:
         fields = self.written()
-        if self.shuffle_labels and not setup.can_shuffle:
-            raise InputError("shuffle_labels: probes shuffle their own labels, so leave it out.")
+        if self.shuffle_labels and setup.shuffles_itself:
+            return self.varied({"shuffle_labels": False}).on(setup)
         if "told_of_change" in fields and "drift" not in setup.kinds:
             raise InputError("told_of_change: only the world drift has this setting.")
         kind = AgentPlayer if setup.tools else ModelPlayer

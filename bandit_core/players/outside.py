@@ -7,7 +7,7 @@ from pydantic import field_validator
 from bandit_core.errors import InputError
 from bandit_core.players.player import Caller, Player, TakeTurn, setting_words
 from bandit_core.prompts.prompt import Prompt
-from bandit_core.prompts.variant import Named, Variant
+from bandit_core.prompts.variant import Named, Shuffled, Variant
 from bandit_core.prompts.versions import plain_prompt
 from bandit_core.settings import Json
 from bandit_core.worlds.playable import Playable
@@ -22,14 +22,13 @@ UNSEEN = (
 PLAYS_ITSELF = "An outside agent plays from its own program. Start that again to go on."
 
 
-class OutsidePlayer(Player, Named):
+class OutsidePlayer(Player, Named, Shuffled):
     nature = "outside agent"
     unattended = False
     outside = True
 
     provider: Literal["outside"]
     model: str  # its name
-    shuffle_labels: bool = False
 
     @field_validator("model")
     @classmethod
@@ -40,12 +39,16 @@ class OutsidePlayer(Player, Named):
 
     @property
     def label(self) -> str:
-        own = {name: it for name, it in self.written().items() if name in OWN_SETTINGS}
-        return f"{self.model} ({', '.join([self.nature, *setting_words(own)])})"
+        return f"{self.model} ({', '.join([self.nature, *self.details])})"
 
     @property
-    def shuffled(self) -> bool:
-        return self.shuffle_labels
+    def short_label(self) -> str:
+        return self.called(self.model)
+
+    @property
+    def details(self) -> list[str]:
+        written = self.written()
+        return setting_words({name: it for name, it in written.items() if name in OWN_SETTINGS})
 
     def varied(self, settings: Json) -> Player:
         own = {name: it for name, it in settings.items() if name in OWN_SETTINGS}

@@ -12,7 +12,7 @@ from bandit_core.models.messages import Call, Request
 from bandit_core.models.player import Model
 from bandit_core.models.prices import Estimate
 from bandit_core.prompts.prompt import Prompt
-from bandit_core.prompts.variant import Named
+from bandit_core.prompts.variant import Named, Shuffled
 from bandit_core.prompts.versions import standard_prompt
 from bandit_core.settings import Json
 from bandit_core.worlds.names import Naming
@@ -127,7 +127,7 @@ class Player(BaseModel, ABC):
     @property
     def shuffled(self) -> bool:
         """Whether it sees the arms under labels shuffled by the seed."""
-        return False
+        return isinstance(self, Shuffled) and self.shuffle_labels
 
     @property
     def naming(self) -> Naming:

@@ -46,13 +46,17 @@ class Result:
 
 
 def simulate(
-    comparator: str, setup: Setup, seeds: Sequence[int], policy: Policy | Told | None = None
+    comparator: str,
+    setup: Setup,
+    seeds: Sequence[int],
+    policy: Policy | Told | None = None,
+    shuffle_labels: bool = False,
 ) -> Result:
     """With a policy of the user's own, `comparator` only names its stream of draws."""
     regret, reward, choices = [], [], []
     policy = policy or COMPARATORS[comparator].policy
     for batch in batches(setup, seeds):
-        game = Game(setup, seeds[batch])
+        game = Game(setup, seeds[batch], shuffle_labels)
         playing = policy.knowing(game.episode.means) if isinstance(policy, Told) else policy
         chooser = Chooser(comparator, playing, seeds[batch], setup.arms)
         while not game.over:

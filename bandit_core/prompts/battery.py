@@ -40,7 +40,7 @@ class Quiz:
 
 
 class Battery(Playable):
-    can_shuffle = False  # it shuffles its own labels
+    shuffles_itself = True
     has_history = False
 
     pairs: int = setting(

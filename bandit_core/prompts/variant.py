@@ -18,7 +18,7 @@ from bandit_core.worlds.playable import Playable
 
 
 class Named(BaseModel):
-    """The one variant that a person and an outside agent have too."""
+    """The one variant that a person has too."""
 
     names: Naming = setting(
         "hidden",
@@ -31,6 +31,16 @@ class Named(BaseModel):
     def check_fits(self, setup: Playable) -> None:
         if self.names != "hidden" and not setup.names:
             raise InputError("names: only a log's arms have names. Choose a log, or leave it out.")
+
+
+class Shuffled(BaseModel):
+    """For a model or an outside agent, whose liking for one number must not pass for skill."""
+
+    shuffle_labels: bool = setting(
+        True,
+        "Shuffle the arm labels by seed",
+        "The luck stays the same, and a liking for one number averages out.",
+    )
 
 
 class Variant(Instructions, Named):

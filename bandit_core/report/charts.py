@@ -19,6 +19,7 @@ from bandit_core.analysis.roster import ShortName
 from bandit_core.policies.comparators import COMPARATORS
 from bandit_core.report.frames import frame
 from bandit_core.report.looks import COLOURS, GREY, PLAYER_DASHES, STROKES, player_colour, spread
+from bandit_core.report.renderer import render
 from bandit_core.worlds.observation import Observation
 from bandit_core.worlds.streams import Floats
 
@@ -41,14 +42,13 @@ def styled(chart: Chart, font: int = FONT) -> Chart:
     return chart
 
 
-def as_svg(chart: Chart, width: int = 680) -> str:
-    """It opens offline, and needs no script."""
-    import vl_convert  # large, and only a file needs it
-
+def as_svg(chart: Chart, width: int = 680) -> str | None:
+    """It opens offline, and needs no script. None if it cannot be drawn."""
     with alt.data_transformers.enable("default", max_rows=None):
         spec = styled(chart).to_dict()
     size = {"width": width, "autosize": {"type": "fit-x", "contains": "padding"}}
-    return vl_convert.vegalite_to_svg(spec | size, allowed_base_urls=[])
+    drawn = render("vegalite_to_svg", spec | size, allowed_base_urls=[])
+    return drawn.decode() if drawn else None
 
 
 def _places(names: Sequence[str]) -> dict[str, int]:

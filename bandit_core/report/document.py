@@ -14,6 +14,7 @@ from bandit_core.report.exhibits import Figure, setup_figures, sweep_figures
 from bandit_core.report.latex import latex_table
 from bandit_core.report.luck import luck_chart, luck_sentence
 from bandit_core.report.names import worth_text
+from bandit_core.report.renderer import NOT_DRAWN
 from bandit_core.report.runs import log_notice
 from bandit_core.report.section import Section
 from bandit_core.report.servers import adaptations
@@ -26,6 +27,7 @@ from bandit_core.report.study import (
 from bandit_core.report.summary import (
     EXPLORATORY,
     fallback_text,
+    most_pending_text,
     paired_rows,
     selection_text,
     versus_rows,
@@ -52,7 +54,11 @@ def document(store: Store, sections: Sequence[Section], batteries: Sequence[Batt
 
 
 def _drawn(figures: Iterable[Figure]) -> Iterator[tuple[str, str]]:
-    return ((charts.as_svg(it.chart), it.caption) for it in figures)
+    return ((_picture(it.chart), it.caption) for it in figures)
+
+
+def _picture(chart: charts.Chart) -> str:
+    return charts.as_svg(chart) or f'<p class="warning">{NOT_DRAWN}</p>'
 
 
 def _sweeps(section: Section) -> Iterator[dict[str, object]]:
@@ -82,7 +88,7 @@ def _setups(store: Store, section: Section) -> Iterator[dict[str, object]]:
 
 
 def _player(store: Store, section: Section, group: Group) -> dict[str, object]:
-    notes = [*warnings(group), fallback_text(store, group)]
+    notes = [most_pending_text(group), *warnings(group), fallback_text(store, group)]
     if not section.study:
         notes.append(selection_text(group))
     notes += adaptations(dialect for run in group.runs for dialect in run.dialects)
@@ -91,7 +97,7 @@ def _player(store: Store, section: Section, group: Group) -> dict[str, object]:
     stand_in = section.study.primary if section.study else group.setup.headline[0]
     return {
         "luck": group.luck and luck_sentence(group.luck, stand_in),
-        "luck_chart": group.luck and charts.as_svg(luck_chart(group.luck, stand_in)),
+        "luck_chart": group.luck and _picture(luck_chart(group.luck, stand_in)),
         "paired": paired_rows(group) if group.luck else [],
         "name": section.result.names[group.player],
         "versus": versus_rows(group),

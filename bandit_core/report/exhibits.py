@@ -7,7 +7,7 @@ from bandit_core.analysis.curves import (
     comparator_curves,
     cost_points,
     exploration_curves,
-    run_curves,
+    group_curves,
 )
 from bandit_core.analysis.design import Sweep
 from bandit_core.policies.comparators import comparators_for
@@ -69,7 +69,7 @@ def _setup_figures(store: Store, section: Section, setup: Setup) -> Iterator[Fig
         return
     comparators = drawn_comparators(section, setup)
     seeds = tuple(sorted({seed for group in groups.values() for seed in group.seeds}))
-    curves = {name: run_curves(store, group.runs) for name, group in groups.items()}
+    curves = {name: group_curves(store, group) for name, group in groups.items()}
     curves |= comparator_curves(comparators, setup, seeds, setup.horizon)
     caption = "Mean regret as played, with any 95% t-intervals over the seeds."
     yield Figure("regret", caption, charts.regret_curves(curves, setup.horizon))

@@ -12,6 +12,7 @@ from bandit_core.models.prices import dollars
 from bandit_core.policies.comparators import COMPARATORS
 from bandit_core.report.charts import FONT, Chart, colour
 from bandit_core.report.looks import GREY
+from bandit_core.report.summary import most_pending_text
 
 ROW_HEIGHT = 25
 
@@ -20,12 +21,13 @@ def verdict_sentence(name: str, group: Group) -> str:
     """Against the first of the usual rivals, and then its worst loss, so that none is hidden."""
     losses = {id_: it.mean for id_, it in group.verdicts.items() if it.verdict == "loses to"}
     id_ = next(it for it in group.setup.headline if it in group.verdicts)
-    if not losses or id_ in losses:
-        return _against(name, group, id_)
+    if leak := most_pending_text(group):
+        losses.pop("most-pending", None)
     worst = [COMPARATORS[it].name for it in sorted(losses, key=losses.__getitem__, reverse=True)]
     if len(worst) > 2:
         worst[1:] = [f"{len(worst) - 1} more comparators"]
-    return f"{_against(name, group, id_)} It loses to {' and '.join(worst)}."
+    lost = f"It loses to {' and '.join(worst)}." if losses and id_ not in losses else ""
+    return " ".join(filter(None, [_against(name, group, id_), lost, leak]))
 
 
 def _against(name: str, group: Group, id_: str) -> str:

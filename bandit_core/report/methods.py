@@ -44,7 +44,7 @@ def _players(result: StudyResult) -> Iterator[Part]:
         if not player.server:
             yield f"The player {name} is {player.label}. " * (name != player.label)
             own = (it for it in result.groups if it.player == player)
-            abandoned = sum(it.left_out["abandoned"] for it in own)
+            abandoned = sum(it.abandoned + it.left_out["abandoned"] for it in own)
             unseen = f"The workings of {name} were not observed; it abandoned {abandoned} runs. "
             yield unseen * player.outside
             continue
@@ -93,6 +93,8 @@ def _design(section: Section, study: StudyFacts) -> Iterator[Part]:
 def _outcome(result: StudyResult, study: StudyFacts) -> Iterator[Part]:
     runs = [run for group in result.groups for run in group.runs]
     yield f"Of {study.planned:,} planned runs, {study.complete:,} are complete and count. "
+    if abandoned := sum(group.abandoned for group in result.groups):
+        yield f"So do {abandoned:,} abandoned runs, whose unplayed rounds count as random play. "
     if days := sorted({run.created_at[:10] for run in runs}):
         yield f"They began {f'from {days[0]} to {days[-1]}' if days[1:] else f'on {days[0]}'}. "
     if asked := [run for run in runs if run.player.server]:

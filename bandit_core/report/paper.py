@@ -6,13 +6,13 @@ from dataclasses import dataclass
 from typing import cast
 
 import pandas as pd
-import vl_convert
 
 from bandit_core.report.bar import log_rows
 from bandit_core.report.charts import as_svg
 from bandit_core.report.exhibits import Figure, setup_figures, sweep_figures
 from bandit_core.report.latex import as_latex, latex_table
 from bandit_core.report.methods import bibliography, methods, methods_latex, methods_text
+from bandit_core.report.renderer import render
 from bandit_core.report.rows import Row, csv_lines
 from bandit_core.report.section import Section
 from bandit_core.report.study import comparison_rows, numbered_measures
@@ -23,6 +23,7 @@ from bandit_core.tracked import tracked
 
 COLUMN_PX = 440  # at a column's 3.3 inches, the 13 px labels are then 7 points high
 OF_THE_DRAWING = ("label_at", "top", "width", "row")  # columns of a chart that are no data
+EMOJI = re.compile("[\u200d\u20e3\u2300-\u2bff\u3030\u3297\u3299\ufe0f\U0001f000-\U000e007f]")
 DRAFT = r"""\documentclass[twocolumn]{article}
 \usepackage{graphicx}
 \begin{document}
@@ -59,8 +60,9 @@ def paper(store: Store, sections: Sequence[Section]) -> Iterator[File]:
                     f"figures/{part.name}-{figure.name}",
                     f"{part.title}. {figure.caption}",
                 )
-                yield from _figure_files(path, figure)
+                yield from (files := dict(_figure_files(path, figure))).items()
                 drawn = rf"\includegraphics[width=\columnwidth]{{{path}.pdf}}"
+                drawn = drawn if f"{path}.pdf" in files else "This figure could not be drawn."
                 draft.append(_floating("figure", drawn, caption))
             for name, rows in part.tables.items():
                 if rows:
@@ -102,10 +104,13 @@ def _floating(kind: str, body: str, caption: str) -> str:
 
 
 def _figure_files(path: str, figure: Figure) -> Iterator[File]:
-    svg = as_svg(figure.chart, COLUMN_PX)
-    yield f"{path}.svg", svg.encode()
-    yield f"{path}.pdf", vl_convert.svg_to_pdf(svg)
-    yield f"{path}.png", vl_convert.svg_to_png(svg, scale=3)
+    if svg := as_svg(figure.chart, COLUMN_PX):
+        yield f"{path}.svg", svg.encode()
+        # A colour font cannot be put in a PDF, so a name goes without its emoji there.
+        if pdf := render("svg_to_pdf", svg) or render("svg_to_pdf", EMOJI.sub("", svg)):
+            yield f"{path}.pdf", pdf
+        if png := render("svg_to_png", svg, scale=3):
+            yield f"{path}.png", png
     data = cast(pd.DataFrame, figure.chart.data).drop(columns=list(OF_THE_DRAWING), errors="ignore")
     cells = data.astype(object).where(data.notna(), None)
     yield (

@@ -43,13 +43,20 @@ def run_row(run: AnyRun) -> dict[str, object]:
 def estimate_text(found: Estimate) -> str:
     calls = f"{found.calls:,} calls"
     if found.likely_usd is None:
-        return f"{calls}, at an unknown price, so no dollar cap can apply. Give it to see a cost."
+        return f"{calls}, at an unknown price, so no dollar cap can hold. Give it to see a cost."
     if found.likely_usd == 0:
         return f"{calls}, counted as free."
     return (
         f"About {dollars(found.likely_usd)} for {calls}; roughly {dollars(found.ceiling_usd)} if "
         "every answer ran to its limit."
     )
+
+
+def cost_text(found: Estimate, cap_usd: float | None) -> str:
+    """To be said before the first call."""
+    if cap_usd is not None:
+        return f"{estimate_text(found)} The cap is {dollars(cap_usd)}."
+    return estimate_text(found) + " There is no cap." * bool(found.likely_usd)
 
 
 def fallback_warning(store: Store, run: Run) -> str:
@@ -63,7 +70,6 @@ def log_notice(runs: Iterable[Run]) -> str:
     if not any(run.setup.log for run in runs):
         return ""
     return (
-        "The bundle holds part of a click log, which anyone who gets it can read: the names of its "
-        "file, arms and segments, and their counts of impressions, clicks and delays. It holds no "
-        "other column, and not the order of the rows."
+        "This holds part of a click log, which anyone who gets it can read: its counts of "
+        "impressions, clicks and delays. It holds no other column, and not the order of the rows."
     )

@@ -9,7 +9,7 @@ from bandit_core.models.prices import dollars
 from bandit_core.players.player import Player
 from bandit_core.policies.comparators import COMPARATORS
 from bandit_core.report.figures import p_text
-from bandit_core.report.summary import difference_cells, measures_row, warnings
+from bandit_core.report.summary import difference_cells, measures_row, most_pending_text, warnings
 from bandit_core.store.records import Cap
 from bandit_core.worlds.setup import Setup
 
@@ -97,14 +97,17 @@ def cautions(result: StudyResult) -> list[str]:
     found = of_setups + [
         f"{result.names[it.player]}: {text}"
         for it in result.groups
-        for text in warnings(it)
-        if text not in of_setups
+        for text in [most_pending_text(it), *warnings(it)]
+        if text and text not in of_setups
     ]
     found += [f"Missing: {line}" for line in result.missing]
     return found + [f"Rejected in review, and counted if complete: {it}" for it in result.rejected]
 
 
+def caps_text(budget_usd: float | None, max_calls: int | None) -> str:
+    usd = "none" if budget_usd is None else dollars(budget_usd)
+    return f"dollar cap {usd}, cap on calls {'none' if max_calls is None else max_calls}"
+
+
 def cap_text(cap: Cap) -> str:
-    usd = "none" if cap.budget_usd is None else dollars(cap.budget_usd)
-    calls = "none" if cap.max_calls is None else cap.max_calls
-    return f"From {cap.at}: dollar cap {usd}, cap on calls {calls}."
+    return f"From {cap.at}: {caps_text(*cap.amounts)}."

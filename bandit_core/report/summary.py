@@ -50,10 +50,14 @@ def warnings(group: Group) -> list[str]:
     if invalid := sum(run.invalid for run in group.runs):
         share = invalid / sum(run.rounds for run in group.runs)
         found.append(f"The random fallback played {share:.1%} of the rounds.")
+    if group.abandoned:
+        found.append(
+            f"It abandoned {group.abandoned} of these {len(group.runs)} runs. The rounds that it "
+            "left count as random play."
+        )
     if abandoned := group.left_out["abandoned"]:
         found.append(
-            f"It abandoned {abandoned} run{'s' * (abandoned > 1)}, which no figure here counts. A "
-            "player that quits bad starts looks better than it is."
+            f"It abandoned {abandoned} run{'s' * (abandoned > 1)}, which no figure here counts."
         )
     if bad_arms := sum(run.bad_arms for run in group.runs):
         found.append(f"Requests for an arm that does not exist, which played nothing: {bad_arms}.")
@@ -71,6 +75,18 @@ def warnings(group: Group) -> list[str]:
             f"{', '.join(group.answered_by)}. Reject the runs of the one that you did not mean."
         )
     return found
+
+
+def most_pending_text(group: Group) -> str:
+    """Where the best arm is slow, a win means little unless it is also over Most pending."""
+    delays, found = group.setup.delays, group.verdicts.get("most-pending")
+    if not (delays and delays.slows_the_best and found and found.verdict != "too few seeds"):
+        return ""
+    outcome = {"beats": "also beats", "loses to": "loses to"}.get(found.verdict, "does not beat")
+    return (
+        f"Here the delays give the best arm away. It {outcome} Most pending, which follows them "
+        "and reads no click."
+    )
 
 
 def selection_text(group: Group) -> str:

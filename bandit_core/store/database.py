@@ -4,10 +4,11 @@ import copy
 import os
 import shutil
 import sqlite3
+import stat
 import threading
 import time
 from collections.abc import Callable, Iterator, Mapping, Sequence
-from contextlib import closing, contextmanager
+from contextlib import closing, contextmanager, suppress
 from pathlib import Path, PurePath
 from tempfile import TemporaryDirectory
 from typing import Self
@@ -20,6 +21,7 @@ from bandit_core.store.migrations import MIGRATIONS
 APPLICATION_ID = 0x4C4C4D42  # "LLMB": tells our file from another program's
 BUSY_SECONDS, QUIET_SECONDS = 30, 0.5
 PAGE_BYTES = 4_096
+OWNER_ONLY = stat.S_IRWXU
 LEAST_FREE_BYTES = 1_000_000
 ELSEWHERE = "set LLM_BANDIT_HOME to another folder"
 BUSY = f"Another program is writing to the store. Waiting for up to {BUSY_SECONDS} s."
@@ -35,6 +37,19 @@ def _log_of(path: Path) -> Path:
     return path.with_name(f"{path.name}-wal")
 
 
+def _size_of(path: Path) -> int:
+    return path.stat().st_size if path.exists() else 0
+
+
+def _migrate(connection: sqlite3.Connection, version: int) -> None:
+    for number, step in enumerate(MIGRATIONS[version:], start=version + 1):
+        with connection:  # commits the step, or rolls it back
+            connection.executescript(
+                f"BEGIN IMMEDIATE; {step} PRAGMA user_version = {number}; "
+                f"PRAGMA application_id = {APPLICATION_ID};"
+            )
+
+
 class Database:
     """One connection, which threads take turns to use."""
 
@@ -43,7 +58,7 @@ class Database:
         self.when_busy: Callable[[], None] = lambda: None  # told once, as a wait gets long
         self._temporary, self._turn = temporary, threading.Condition(threading.RLock())
         with self.explained():
-            path.parent.mkdir(parents=True, exist_ok=True)
+            path.parent.mkdir(OWNER_ONLY, parents=True, exist_ok=True)
             writable = all(os.access(it, os.W_OK) for it in (path, path.parent))
             if read_only := path.exists() and not writable:
                 self._use_a_copy()
@@ -59,8 +74,10 @@ class Database:
             shutil.copyfile(original, self.file.with_name(original.name))
 
     def _open(self) -> None:
-        new = not (self.file.exists() or _log_of(self.file).exists())
-        version = 0 if new else self._inspect()
+        if not (self.file.exists() or _log_of(self.file).exists()):
+            self._create()
+        version = self._inspect()
+        self._hide_from_other_users()
         self._connection = sqlite3.connect(
             self.file, timeout=BUSY_SECONDS, isolation_level=None, check_same_thread=False
         )
@@ -69,14 +86,29 @@ class Database:
             self._connection.executescript(
                 "PRAGMA journal_mode = WAL; PRAGMA synchronous = FULL; PRAGMA foreign_keys = 1"
             )
-            self._migrate(version)
+            _migrate(self._connection, version)
         except BaseException:
             self._connection.close()
-            if new:  # or it would be taken for a truncated store
-                for made in (self.file, _log_of(self.file)):
-                    made.unlink(missing_ok=True)
             raise
         self._connection.execute("PRAGMA busy_timeout = 10")  # `execute` does the waiting
+
+    def _create(self) -> None:
+        """Under another name until it is whole, so that a kill leaves no half-made store."""
+        unfinished = self.file.with_suffix(".new")
+        for left in self.file.parent.glob(f"{unfinished.name}*"):
+            left.unlink()
+        unfinished.touch(stat.S_IRUSR | stat.S_IWUSR)
+        with closing(sqlite3.connect(unfinished, isolation_level=None)) as connection:
+            connection.execute("PRAGMA journal_mode = MEMORY")  # nothing is lost with this file
+            _migrate(connection, 0)
+            connection.execute("PRAGMA journal_mode = WAL")
+        unfinished.replace(self.file)
+
+    def _hide_from_other_users(self) -> None:
+        for suffix in ("", "-wal", "-shm"):
+            file = self.file.with_name(self.file.name + suffix)
+            with suppress(OSError):  # it is absent, or another user's
+                file.chmod(file.stat().st_mode & OWNER_ONLY)
 
     def _reader(self) -> sqlite3.Connection:
         uri = reading_uri(self.file.resolve())
@@ -109,8 +141,9 @@ class Database:
     def _inspect(self) -> int:
         """The file's schema version. Read-only, so that a file we refuse stays as it was."""
         # SQLite would take an empty file for a new one, and fill a part of a page with zeros.
-        size = self.file.stat().st_size if self.file.exists() else 0
-        if not size or size % PAGE_BYTES:
+        # But beside a write-ahead log, a part of a page is only a checkpoint that was cut short.
+        size, logged = (_size_of(it) for it in (self.file, _log_of(self.file)))
+        if size < PAGE_BYTES or (size % PAGE_BYTES and not logged):
             raise sqlite3.DatabaseError("it is cut short, or no store at all")
         with closing(self._reader()) as file:
             version: int = file.execute("PRAGMA user_version").fetchone()[0]
@@ -125,14 +158,6 @@ class Database:
             if file.execute("PRAGMA quick_check(1)").fetchone()[0] != "ok":
                 raise sqlite3.DatabaseError("it fails SQLite's integrity check")
             return version
-
-    def _migrate(self, version: int) -> None:
-        for number, step in enumerate(MIGRATIONS[version:], start=version + 1):
-            with self._connection:  # commits the step, or rolls it back
-                self._connection.executescript(
-                    f"BEGIN IMMEDIATE; {step} PRAGMA user_version = {number}; "
-                    f"PRAGMA application_id = {APPLICATION_ID};"
-                )
 
     def execute(self, sql: str, *values: object) -> list[sqlite3.Row]:
         """While another program is writing, a write waits, and gives up its turn to the readers."""

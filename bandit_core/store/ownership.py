@@ -6,7 +6,7 @@ from contextlib import contextmanager
 from filelock import BaseFileLock, FileLock, Timeout
 
 from bandit_core.errors import InputError
-from bandit_core.store.database import Database
+from bandit_core.store.database import BUSY_SECONDS, Database
 
 
 class Owners:
@@ -28,6 +28,13 @@ class Owners:
         except BaseException:
             lock.release()
             raise
+
+    @contextmanager
+    def one_at_a_time(self, name: str) -> Iterator[None]:
+        with self._db.explained():
+            held = self._lock(name).acquire(timeout=BUSY_SECONDS)
+        with held:
+            yield
 
     def is_owned(self, name: str) -> bool:
         """Readers look one at a time, or each would take the other for the owner."""

@@ -53,7 +53,10 @@ def _add_run(store: Store, other: Store, theirs: AnyRun, ours: AnyRun | None) ->
     elif _is_the_start_of(store, ours, theirs):
         run_id = ours.id
     else:
-        raise InputError(f"The bundle's run {theirs.uid} differs from the one imported before.")
+        raise InputError(
+            f"The bundle's run {theirs.uid} differs from the one imported before, if only in what "
+            "is withheld. Import it with LLM_BANDIT_HOME set to another folder."
+        )
     for table, columns in COPIED.items():
         listed, count = ", ".join(columns), columns[0]
         store.db.execute(

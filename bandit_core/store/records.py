@@ -97,6 +97,15 @@ class AnyRun:
         return self.player.outside and self.status == "stopped"
 
     @property
+    def was_quit(self) -> bool:
+        """Whether its own player left it, after at least one round."""
+        return (self.abandoned or self.ended_early) and self.rounds > 0
+
+    @property
+    def can_be_accepted(self) -> bool:
+        return self.status == "complete" or self.was_quit
+
+    @property
     def active(self) -> bool:
         return self.status in ("running", "paused")
 

@@ -4,7 +4,7 @@ import json
 import os
 import uuid
 from collections.abc import Callable, Iterator, Mapping, Sequence
-from contextlib import closing, contextmanager
+from contextlib import AbstractContextManager, closing, contextmanager
 from dataclasses import dataclass, replace
 from functools import lru_cache
 from pathlib import Path
@@ -139,10 +139,10 @@ class Store:
         return list(self._rows.unreadable.values())
 
     @contextmanager
-    def snapshot(self) -> Iterator["Store"]:
+    def snapshot(self) -> Iterator["Snapshot"]:
         """For reading the store as it is at one moment, whatever is being played."""
         with self.db.snapshot() as db:
-            yield _Snapshot(self.home, db)
+            yield Snapshot(self.home, db)
 
     def record(self, run_id: int, call: Call | None, moves: Sequence[Move]) -> None:
         """A call and its moves together, from a `Session`. The last move completes the run."""
@@ -227,7 +227,7 @@ class Store:
                 )
             if run.active:
                 raise InputError(f"Run {run_id} is still being played. Let it finish, or stop it.")
-            if decision == "accepted" and run.status != "complete":
+            if decision == "accepted" and not run.can_be_accepted:
                 raise InputError(
                     f"Run {run_id} stopped after {run.rounds} of {run.setup.horizon} rounds, so "
                     "it cannot be accepted. Resume it, or reject it."
@@ -281,6 +281,10 @@ class Store:
         sql = "UPDATE runs SET waiting = ? WHERE id = ?"
         self.db.execute(sql, json.dumps(vars(waiting)), run_id)
 
+    def starting(self) -> AbstractContextManager[None]:
+        """Held while a run's seed is chosen and the run is claimed, by one tab or process."""
+        return self._owners.one_at_a_time("Starting")
+
     def claim(
         self, run_id: int, command: Command, also: Callable[[], None] = lambda: None
     ) -> BaseFileLock:
@@ -308,7 +312,7 @@ class Store:
         return replace(run, status="stopped", message=INTERRUPTED) if run.active else run
 
 
-class _Snapshot(Store):
+class Snapshot(Store):
     """Nothing moves in it, so a run that was being played stands as stopped."""
 
     def _checked_run(self, run: AnyRun) -> AnyRun:

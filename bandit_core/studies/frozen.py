@@ -54,16 +54,24 @@ def _short(whole: Json, changed: Json, left_out: Json) -> Json:
 
 
 def written(setup: Setup) -> Json:
-    return _short(setup.record(), setup.record(exclude_defaults=True), LEFT_OUT_OF_A_SETUP)
+    """As a plan's table, which means the same in a new plan and in a frozen one."""
+    table = _short(setup.record(), setup.record(exclude_defaults=True), LEFT_OUT_OF_A_SETUP)
+    slow = setup.delays and setup.delays.has_slow_arms
+    return table | {"slow_arms": setup.record()["slow_arms"]} if slow else table
 
 
 def frozen_fields(fields: BaseModel) -> Json:
     changed = fields.model_dump(exclude=set(CAPS), exclude_defaults=True)
     whole = fields.model_dump()
-    variants = list(map(only_set, whole["prompts"]))
+    variants, setups = map(only_set, whole["prompts"]), map(_frozen_setup, whole["setups"])
+    tables = {"prompts": list(variants), "setups": list(setups)}
+    return _short(whole | changed | tables, changed, LEFT_OUT)
+
+
+def _frozen_setup(table: Json) -> Json:
+    table = _short(table, table, LEFT_OUT_OF_A_SETUP)
     # A log's own delays were hashed as "instant", and a study's id must not change.
-    setups = [it | {"delay": "instant"} if it.get("own_delays") else it for it in whole["setups"]]
-    return _short(whole | changed | {"prompts": variants, "setups": setups}, changed, LEFT_OUT)
+    return table | {"delay": "instant"} if table.get("own_delays") else table
 
 
 def only_set(settings: Json) -> Json:
@@ -72,7 +80,7 @@ def only_set(settings: Json) -> Json:
     }
 
 
-def _fields(frozen: str) -> Json:
+def fields_in(frozen: str) -> Json:
     try:
         fields: Json = json.loads(frozen)["plan"]
         _Outline.model_validate(fields)
@@ -86,14 +94,14 @@ def _fields(frozen: str) -> Json:
 def frozen_name(frozen: str) -> str:
     """For a list, which one study that cannot be opened must not break."""
     try:
-        return str(_fields(frozen)["name"])
+        return str(fields_in(frozen)["name"])
     except InputError:
         return "A damaged study"
 
 
 def thawed_fields(frozen: str) -> Json:
     fields, standard = (
-        LEFT_OUT | _fields(frozen),
+        LEFT_OUT | fields_in(frozen),
         {name: UNSET[name] for name in Variant.model_fields},
     )
     prompts = [standard | table for table in fields["prompts"]]

@@ -4,17 +4,24 @@ import hashlib
 import json
 from collections.abc import Callable, Iterable, Mapping
 from dataclasses import dataclass, field, replace
-from typing import Literal, cast
+from typing import Annotated, Literal, cast
 
 import tomli_w
-from pydantic import BaseModel, ConfigDict, Field
+from pydantic import (
+    BaseModel,
+    ConfigDict,
+    Field,
+    ValidatorFunctionWrapHandler,
+    WrapValidator,
+    field_serializer,
+)
 
 from bandit_core.analysis.design import Design, Planned
 from bandit_core.analysis.names import distinct_names
-from bandit_core.analysis.planned import ADJUSTED_RULE, PAIRED_RULE
+from bandit_core.analysis.planned import NEW_RULES
 from bandit_core.errors import InputError, checked
 from bandit_core.models.keys import check_variable
-from bandit_core.play.caps import check_cap
+from bandit_core.play.caps import NO_CAP, check_cap, default_cap
 from bandit_core.players import make_player, read_player, unnamed
 from bandit_core.players.player import Player, setting_words
 from bandit_core.policies.comparators import playable
@@ -35,6 +42,13 @@ from bandit_core.worlds.setup import Setup
 MAX_SEEDS, MAX_GROUPS = 1_000, 40
 
 
+def _none_is_no_cap(value: object, check: ValidatorFunctionWrapHandler) -> object:
+    return NO_CAP if value == "none" else check(value)
+
+
+Liftable = WrapValidator(_none_is_no_cap)
+
+
 class Strict(BaseModel):
     model_config = ConfigDict(frozen=True, extra="forbid", strict=True, allow_inf_nan=False)
 
@@ -51,19 +65,24 @@ class Fields(Strict):
     first_seed: int = Field(0, ge=0, le=MAX_SEED - MAX_SEEDS)
     primary: str
     analysis: Literal["adjusted", "paired"] = "adjusted"
-    budget_usd: float | None = Field(None, ge=0)
-    max_calls: int | None = Field(None, ge=0, le=10**12)
+    # A cap that is left out takes its default, and "none" lifts it.
+    budget_usd: Annotated[float | None, Field(ge=0), Liftable] = None
+    max_calls: Annotated[int | None, Field(ge=0, le=10**12), Liftable] = None
     shuffle_labels: bool = True
     players: list[Json] = Field(min_length=1, max_length=MAX_GROUPS)
     setups: list[Json] = Field(min_length=1, max_length=MAX_GROUPS)
     prompts: list[PlannedVariant] = Field([PlannedVariant()], min_length=1, max_length=MAX_GROUPS)
+
+    @field_serializer("budget_usd", "max_calls")
+    def _as_written(self, cap: float | None) -> object:
+        return "none" if cap == NO_CAP else cap
 
 
 @dataclass(frozen=True)
 class Plan:
     fields: Fields  # with every player's and set-up's defaults filled in
     design: Design
-    thawed_from: str = ""  # the frozen text, where it is a registered study's
+    registered_as: str = ""  # the study's id, where it was thawed from one
     # The variables that it names for servers' keys, by account. They are no part of the study.
     key_variables: Mapping[str, str] = field(default_factory=dict)
     source: str = ""  # a hash of it as it was written, before any default was filled in
@@ -93,32 +112,41 @@ class Plan:
 
     @property
     def id(self) -> str:
-        return plan_id(self.thawed_from or self.frozen())
+        return self.registered_as or plan_id(self.frozen())
 
     @property
     def rule(self) -> int:
         """Of analysis, if it is registered now."""
-        return ADJUSTED_RULE if self.fields.analysis == "adjusted" else PAIRED_RULE
-
-    def as_it_once_was(self) -> "Plan":
-        """A file that names no analysis may be older than the choice, and was then paired."""
-        if "analysis" in self.fields.model_fields_set:
-            return self
-        return replace(self, fields=self.fields.model_copy(update={"analysis": "paired"}))
+        return NEW_RULES[self.fields.analysis]
 
     def check_new(self) -> None:
         """Raises if it may not be registered, though a study that has it may be resumed."""
         for player, setup in self.groups:
             player.check_new(setup)
+        if (cap := self.caps[0]) is not None:
+            check_cap([player for player, _ in self.groups], cap)
 
     @property
     def caps(self) -> tuple[float | None, int | None]:
+        """In dollars and in calls. None is no cap."""
+        usd, calls = self.written_caps
+        return None if usd == NO_CAP else usd, None if calls == NO_CAP else calls
+
+    @property
+    def written_caps(self) -> tuple[float | None, int | None]:
+        """None is one that is left out."""
         return self.fields.budget_usd, self.fields.max_calls
 
     def with_caps(self, budget_usd: float | None, max_calls: int | None) -> "Plan":
         caps = {"budget_usd": budget_usd, "max_calls": max_calls}
+        written = {name: "none" if it == NO_CAP else it for name, it in caps.items()}
         with checked():
-            return replace(self, fields=Fields.model_validate(self.fields.model_dump() | caps))
+            return replace(self, fields=Fields.model_validate(self.fields.model_dump() | written))
+
+    def with_default_cap(self) -> "Plan":
+        if self.fields.budget_usd is not None:
+            return self
+        return self.with_caps(default_cap(self.groups, len(self.seeds)), self.fields.max_calls)
 
 
 def plan_id(frozen: str) -> str:
@@ -127,7 +155,7 @@ def plan_id(frozen: str) -> str:
 
 def thaw(frozen: str) -> Plan:
     """The plan as it was registered, whatever today's defaults are."""
-    return replace(_plan(thawed_fields(frozen), read_player), thawed_from=frozen)
+    return replace(_plan(thawed_fields(frozen), read_player), registered_as=plan_id(frozen))
 
 
 def make_plan(given: Mapping[str, object]) -> Plan:
@@ -136,10 +164,7 @@ def make_plan(given: Mapping[str, object]) -> Plan:
     for number, table in enumerate(cast(list[Json], given["setups"])):
         if (swept := swept_values(table)[0]) in table:
             raise InputError(f"setups.{number}: {swept} is both given and swept. Leave one out.")
-    if plan.fields.budget_usd is not None:
-        for number, table in enumerate(plan.fields.players):
-            with naming(f"players.{number}"):
-                check_cap(read_player(unnamed(table)), plan.fields.budget_usd)
+
     uncapped = {name: it for name, it in given.items() if name not in CAPS}
     source = plan_id(json.dumps(uncapped, sort_keys=True, default=str))
     return replace(
@@ -168,7 +193,8 @@ def _plan(given: Mapping[str, object], to_player: Callable[[Json], Player]) -> P
     players, tables = [], []
     for number, table in enumerate(fields.players):
         with naming(f"players.{number}"):
-            players.append((name_in(table), to_player(unnamed(table))))
+            player = to_player(unnamed(table)).varied({"shuffle_labels": False})  # the plan says
+            players.append((name_in(table), player))
     for number, table in enumerate(fields.setups):
         with naming(f"setups.{number}"):
             tables.append(read_setup_table(table))
@@ -223,7 +249,8 @@ def _groups(
                 prompt = name_in({"name": variant.name}) if player.server else ""
                 if name and not prompt and player.server:
                     prompt = ", ".join(setting_words(settings))
-                both = ", ".join(filter(None, [name or player.short_label, prompt]))
+                usual = player.model if player.outside else player.short_label
+                both = ", ".join(filter(None, [name or usual, prompt]))
                 both += f" ({player.nature})" * player.outside
                 for group in _fitting(varied, setups):
                     groups.setdefault(group, both if name or prompt else "")

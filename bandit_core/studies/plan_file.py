@@ -10,13 +10,14 @@ from bandit_core.errors import InputError
 from bandit_core.players import PLAYER_SETTINGS
 from bandit_core.settings import Json
 from bandit_core.shipped import READY_PLANS
-from bandit_core.studies.frozen import written
+from bandit_core.studies.frozen import CAPS, written
 from bandit_core.studies.plan import Plan, make_plan
 from bandit_core.studies.tables import OF_THE_PLAN, naming, swept_values
 from bandit_core.worlds import setup_settings
 from bandit_core.worlds.log_file import setup_from_log
 
 MAX_PLAN_BYTES = 1_000_000
+TOO_LONG = "a number that is too long for TOML. Write one of at most 18 digits."
 
 OpenLog = Callable[[str], BinaryIO]
 
@@ -36,10 +37,10 @@ def logs_in(folder: Path) -> OpenLog:
 
 
 def read_plan(data: bytes, open_log: OpenLog | None = None) -> Plan:
-    return make_plan(read_fields(data, open_log or logs_in(Path())))
+    return make_plan(with_logs_read(read_fields(data), open_log or logs_in(Path())))
 
 
-def read_fields(data: bytes, open_log: OpenLog) -> Json:
+def read_fields(data: bytes) -> Json:
     if len(data) > MAX_PLAN_BYTES:
         raise InputError("The file is over 1 MB, so it is not a plan. Give a TOML file.")
     try:
@@ -48,12 +49,20 @@ def read_fields(data: bytes, open_log: OpenLog) -> Json:
         raise InputError("The plan is not UTF-8 text. Save it as UTF-8.") from None
     except (tomllib.TOMLDecodeError, RecursionError) as error:
         raise InputError(f"The plan is not valid TOML: {error}.") from None
-    tables = fields.get("setups")
-    for number, table in enumerate(tables if isinstance(tables, list) else []):
-        if isinstance(table, dict) and "log" in table:
-            with naming(f"setups.{number}"):
-                fields["setups"][number] = _with_its_log(table, open_log)
+    except ValueError:  # Python reads no integer of thousands of digits
+        raise InputError(f"The plan has {TOO_LONG}") from None
     return fields
+
+
+def with_logs_read(fields: Json, open_log: OpenLog) -> Json:
+    if not isinstance(fields.get("setups"), list):
+        return fields
+    tables = []
+    for number, table in enumerate(fields["setups"]):
+        with naming(f"setups.{number}"):
+            has_log = isinstance(table, dict) and "log" in table
+            tables.append(_with_its_log(table, open_log) if has_log else table)
+    return fields | {"setups": tables}
 
 
 def _with_its_log(table: Json, open_log: OpenLog) -> Json:
@@ -78,18 +87,21 @@ def _tidy(value: Any, name: str = "") -> Any:
         return {key: _tidy(item, key) for key, item in tidied.items()}
     if isinstance(value, list):
         return [_tidy(item, name) for item in value]
+    if isinstance(value, int) and value.bit_length() > 63:
+        raise InputError(f"{name} has {TOO_LONG}")
     return value.strip().lower() if isinstance(value, str) and name in _choices() else value
 
 
 @cache
 def _choices() -> set[str]:
     declared = (setup_settings() | PLAYER_SETTINGS).values()
-    return {"provider", "primary", "analysis", "world", *(it.name for it in declared if it.choices)}
+    of_the_plan = {"provider", "primary", "analysis", "world", *CAPS}
+    return of_the_plan | {it.name for it in declared if it.choices}
 
 
 @cache
 def ready_plans() -> dict[str, Json]:
     """By name. Each is whole once it is given players."""
     files = sorted(READY_PLANS.glob("*.toml"))
-    plans = (read_fields(file.read_bytes(), logs_in(READY_PLANS)) for file in files)
+    plans = (with_logs_read(read_fields(it.read_bytes()), logs_in(READY_PLANS)) for it in files)
     return {plan["name"]: plan for plan in plans}

@@ -12,7 +12,7 @@ from bandit_core.analysis.compare import is_whole, regret_by_seed, teachers_amon
 from bandit_core.analysis.fitting import FittedRule
 from bandit_core.analysis.intervals import detectable
 from bandit_core.analysis.luck import expected, luck_of, without_luck
-from bandit_core.analysis.planned import ADJUSTED_RULE, count_comparisons
+from bandit_core.analysis.planned import RULES, count_comparisons
 from bandit_core.analysis.replays import replay
 from bandit_core.players.player import Player
 from bandit_core.policies.simulate import total_regret
@@ -50,13 +50,13 @@ def power_of(store: Store, plan: Plan, rule: int) -> Power:
     primary, measured = plan.fields.primary, 0
     for player, setup in plan.groups:
         earlier = _earlier_runs(store, player, setup)
-        if rule < ADJUSTED_RULE:
+        if not RULES[rule].adjusts:
             spread = _paired_spread(setup, primary, earlier)
         else:
             spread = _adjusted_spread(store, player, setup, primary, earlier)
         spreads.setdefault(setup, []).append(spread)
-        measured += bool(earlier) or (rule >= ADJUSTED_RULE and bool(player.comparator))
-    return Power(spreads, count_comparisons(plan.design, rule), measured, rule >= ADJUSTED_RULE)
+        measured += bool(earlier) or (RULES[rule].adjusts and bool(player.comparator))
+    return Power(spreads, count_comparisons(plan.design, rule), measured, RULES[rule].adjusts)
 
 
 def _earlier_runs(store: Store, player: Player, setup: Setup) -> list[Run]:

@@ -45,11 +45,13 @@ class Preview(Size):
     by_seeds: list[Size]
     spread_from: str
     seeds_for_budget: int | None  # None where the plan has no cap
+    budget_usd: float | None
 
     def figures(self) -> dict[str, str]:
         *cost, power = super().figures().items()
         time = ("Estimated time", duration(self.seconds))
-        return dict([("Runs", f"{self.runs:,}"), *cost, time, power])
+        cap = [] if self.budget_usd is None else [("Dollar cap", dollars(self.budget_usd))]
+        return dict([("Runs", f"{self.runs:,}"), *cost, *cap, time, power])
 
     def size_rows(self) -> list[dict[str, str]]:
         return [{"Seeds": str(size.seeds), **size.figures()} for size in self.by_seeds]
@@ -78,9 +80,10 @@ def preview(store: Store, plan: Plan, workers: int | None = None) -> Preview:
     def size(seeds: int) -> Size:
         return Size(seeds, calls * seeds, cost and cost * seeds, power.detectable(seeds))
 
+    cap_usd, max_calls = plan.caps
     worst_call = max((it.ceiling_usd or 0) / max(it.calls, 1) for it in estimates)
-    by_dollars = _seeds_within(fields.budget_usd, cost, spare=worst_call)
-    by_calls = _seeds_within(fields.max_calls, calls)
+    by_dollars = _seeds_within(cap_usd, cost, spare=worst_call)
+    by_calls = _seeds_within(max_calls, calls)
     bought = min((it for it in (by_dollars, by_calls) if it is not None), default=None)
     cautions = {
         f"A verdict needs {MIN_SEEDS} seeds or more.": fields.seeds < MIN_SEEDS,
@@ -91,7 +94,7 @@ def preview(store: Store, plan: Plan, workers: int | None = None) -> Preview:
             by_calls is not None and by_calls < fields.seeds
         ),
         **{text: True for player, _ in plan.groups if (text := player.disclosure())},
-        "There is no dollar cap.": fields.budget_usd is None and cost != 0,
+        "There is no dollar cap.": cap_usd is None and cost != 0,
         "Its only player is the primary comparator, so it compares nothing.": all(
             player.comparator == fields.primary for player, _ in plan.groups
         ),
@@ -105,6 +108,7 @@ def preview(store: Store, plan: Plan, workers: int | None = None) -> Preview:
         by_seeds=list(map(size, sorted({*SIZES, fields.seeds, bought or fields.seeds}))),
         spread_from=_spread_text(power.measured, len(plan.groups)),
         seeds_for_budget=bought,
+        budget_usd=cap_usd,
     )
 
 

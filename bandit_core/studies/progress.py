@@ -1,7 +1,7 @@
 """A study as it stands in the store."""
 
 from collections import Counter
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 
 from bandit_core.analysis.measures import total_cost
 from bandit_core.analysis.planned import StudyResult, judge_study
@@ -113,7 +113,8 @@ def progress_of(store: Store, study_id: str) -> Progress:
     study = store.studies.get(study_id)
     budget = store.budgets.get(study.budget)
     try:
-        plan = thaw(study.frozen).with_caps(budget.cap_usd, budget.max_calls)
+        plan = replace(thaw(study.frozen), registered_as=study_id)  # even with parts withheld
+        plan = plan.with_caps(budget.cap_usd, budget.max_calls)
     except InputError as error:
         raise InputError(
             f"Study {study_id} cannot be opened by this installation. Use the one that played it, "

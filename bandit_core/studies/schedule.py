@@ -5,7 +5,7 @@ import time
 from collections import Counter
 from collections.abc import Mapping
 from contextlib import suppress
-from dataclasses import replace
+from queue import SimpleQueue
 from typing import NamedTuple
 
 from filelock import BaseFileLock
@@ -13,13 +13,15 @@ from filelock import BaseFileLock
 from bandit_core.errors import BanditError, InputError, StoreError
 from bandit_core.models.messages import now
 from bandit_core.play.caps import check_cap
+from bandit_core.play.forget import HeldKey
 from bandit_core.play.start import create_run, play
-from bandit_core.play.waste import invalid_start
+from bandit_core.play.waste import first_streak
 from bandit_core.play.worker import KEY_FORGOTTEN, PAUSED_ON_INVALID, POLL_S, Worker
 from bandit_core.players.player import Player
 from bandit_core.store import Store
 from bandit_core.store.records import Cap
-from bandit_core.studies.plan import Plan, thaw
+from bandit_core.studies.plan import Plan
+from bandit_core.studies.registered import as_registered
 from bandit_core.worlds.setup import Setup
 
 HOSTED_WORKERS, LOCAL_WORKERS, MAX_WORKERS = 4, 1, 64
@@ -40,19 +42,6 @@ def workers_for(player: Player, workers: int | None) -> int:
     )
 
 
-def as_registered(store: Store, plan: Plan) -> Plan:
-    """The study that this plan is, even if a default has changed since. A new one is checked."""
-    for meant in (plan, plan.as_it_once_was()):
-        if meant.id in store.studies.ids():
-            return meant
-    if study := store.studies.written_as(plan.source):
-        thawed = thaw(store.studies.get(study).frozen)
-        capped = thawed.with_caps(*plan.caps)
-        return replace(capped, key_variables=plan.key_variables)
-    plan.check_new()
-    return plan
-
-
 def start_study(
     store: Store,
     plan: Plan,
@@ -68,45 +57,31 @@ def start_study(
     `written` is the plan as its file has it, where it comes from one.
     """
     plan = as_registered(store, plan)
-    study, cap = plan.id, Cap(now(), *plan.caps)
-    known = study in store.studies.ids()
+    study, known = plan.id, plan.id in store.studies.ids()
+    cap = Cap(now(), *(plan if known else plan.with_default_cap()).caps)
     if known and store.studies.get(study).recording:
         raise InputError(
             f"This plan's study, {study}, was imported as a recording. To play it yourself, give "
             "the plan another name."
         )
+    if old_cap and cap.budget_usd not in (None, old_cap.budget_usd):
+        check_cap([player for player, _ in plan.groups], cap.budget_usd or 0)
     for player, setup in plan.groups:
         workers_for(player, workers)
-        if cap.budget_usd is not None:
-            check_cap(player, cap.budget_usd)
         if not known:  # later on, a missing key holds up only its own player
             player.check_ready(setup, keys.get(player.account, ""))
     ownership = store.studies.claim(study, plan.frozen(), plan.rule, plan.source, cap, old_cap)
     if written:
-        store.studies.set_written_caps(study, written.caps)
+        store.studies.set_written_caps(study, written.written_caps)
     scheduler = Scheduler(store, study, plan, keys, workers, ownership, pause_on_invalid)
     scheduler.start()
     return scheduler
 
 
-def current_cap(store: Store, plan: Plan) -> Cap | None:
-    """Of the study that the plan is, where it has been registered."""
-    return store.studies.get(plan.id).caps[-1] if plan.id in store.studies.ids() else None
-
-
-def with_standing_caps(store: Store, plan: Plan) -> Plan:
-    """A plan's file does not undo caps set on the study's page, unless its own were edited."""
-    old = current_cap(store, plan)
-    if old and store.studies.are_written_caps(plan.id, plan.caps):
-        return plan.with_caps(*old.amounts)
-    return plan
-
-
-def offer_keys(study: str, keys: Mapping[str, str]) -> None:
-    """To a study that this process is playing, for players that are held up."""
-    for thread in threading.enumerate():
-        if isinstance(thread, Scheduler) and thread.study == study:
-            thread.offered = dict(keys)
+def scheduler_of(study: str) -> "Scheduler | None":
+    """Where this process is playing the study."""
+    playing = (it for it in threading.enumerate() if isinstance(it, Scheduler))
+    return next((it for it in playing if it.study == study), None)
 
 
 def abandon_calls(store: Store, study: str) -> None:
@@ -128,7 +103,8 @@ class Scheduler(threading.Thread):
     ) -> None:
         super().__init__(name=f"study {study}", daemon=True)
         self.store, self.study = store, study
-        self._keys, self._workers = dict(keys), workers
+        self._keys = {account: HeldKey(store, key) for account, key in keys.items()}
+        self._workers = workers
         self._ownership = ownership
         runs = {Job(run.seed, run.player, run.setup): run for run in store.runs(study=study)}
         self._run_ids = {job: run.id for job, run in runs.items()}
@@ -136,14 +112,13 @@ class Scheduler(threading.Thread):
         jobs = (Job(seed, *group) for seed in plan.seeds for group in plan.groups)
         self._left = [job for job in jobs if job not in done and job.player.unattended]
         self._active: dict[Job, Worker] = {}
-        self.offered: dict[str, str] = {}  # keys typed since it began
+        self._offered = SimpleQueue[Mapping[str, str]]()
         self.warnings: dict[Player, str] = {}  # of invalid starts
-        self._tried = {*keys.items()}
         self._jobs = list(self._left)
         self._problems: dict[Player | None, str] = {}  # why each has stopped, or the whole study
         # Whoever resumes after such a pause has chosen to go on with that player.
         gone_on = (run for run in runs.values() if run.invalid or run.status != "complete")
-        warned = {it.player for it in gone_on if pause_on_invalid and invalid_start(store, it.id)}
+        warned = {it.player for it in gone_on if pause_on_invalid and first_streak(store, it.id)}
         self._pausing_on_invalid = {it for it, _ in plan.groups if pause_on_invalid} - warned
         self._crowd = len(self._left)  # runs at once; fewer near the cap
         self._alone: Job | None = None  # a run that has had the budget to itself
@@ -152,25 +127,32 @@ class Scheduler(threading.Thread):
         with suppress(StoreError):  # it holds in this process all the same
             self.store.studies.pause(self.study)
 
+    @property
+    def held_up(self) -> set[str]:
+        """The accounts of the players that have stopped, while the others play on."""
+        return {player.account for player in list(self._problems) if player}
+
+    def resume_players(self, keys: Mapping[str, str]) -> None:
+        """Those that have stopped try again, with these keys."""
+        self._offered.put(keys)
+
     def run(self) -> None:
         try:
             while self._left and not self._pausing():
                 self._launch()
                 time.sleep(POLL_S)
                 self._collect()
+                self._drop_forgotten_keys()
                 self._take_keys()
         except BanditError as error:
             self._problems[None] = str(error)
         finally:
-            self._keys, self.offered, self._tried = {}, {}, set()
+            self._keys = {}
             for worker in self._active.values():
                 worker.stop()
             for worker in self._active.values():
                 worker.join()
             with suppress(StoreError):
-                for job, worker in self._active.items():
-                    if self.store.command(worker.run_id) == "forget":
-                        self._problems[job.player] = f"{job.player.label}: {KEY_FORGOTTEN}"
                 self._report()
             self._ownership.release()
 
@@ -190,8 +172,10 @@ class Scheduler(threading.Thread):
                 return
             if job in self._active or busy[account] >= room or job.seed >= oldest + room:
                 continue
+            if (key := self._keys.get(account)) and key.is_forgotten():
+                continue
             try:
-                self._active[job] = self._play(job, self._keys.get(account, ""))
+                self._active[job] = self._play(job, key.text if key else "")
                 busy[account] += 1
                 self._alone = job if len(self._active) == 1 else None
             except InputError as error:
@@ -235,14 +219,19 @@ class Scheduler(threading.Thread):
         self._problems[player] = f"{player.label}: {why}"
         self._report()
 
+    def _drop_forgotten_keys(self) -> None:
+        for account in [account for account, key in self._keys.items() if key.is_forgotten()]:
+            del self._keys[account]
+            for player in {job.player for job in self._jobs if job.player.account == account}:
+                self._drop(player, KEY_FORGOTTEN)
+
     def _take_keys(self) -> None:
-        """A player that has stopped tries again with each key that is new for its account."""
-        for account, key in self.offered.items():
-            held = [it for it in self._problems if it and it.account == account]
-            if held and key and (account, key) not in self._tried:
-                self._tried.add((account, key))
-                self._keys[account] = key
-                for player in held:
-                    del self._problems[player]
-                self._left = [job for job in self._jobs if job.player not in self._problems]
-                self._report()
+        if self._offered.empty():
+            return
+        keys = self._offered.get()
+        for player in [it for it in self._problems if it and it.account in keys]:
+            self._keys[player.account] = HeldKey(self.store, keys[player.account])
+            self._pausing_on_invalid -= self.warnings.keys() & {player}
+            del self._problems[player]
+        self._left = [job for job in self._jobs if job.player not in self._problems]
+        self._report()

@@ -6,7 +6,7 @@ from functools import partial
 import streamlit as st
 
 from bandit_core.analysis.compare import Group, compare
-from bandit_core.analysis.curves import comparator_curves, run_curves
+from bandit_core.analysis.curves import comparator_curves, group_curves
 from bandit_core.analysis.intervals import MIN_SEEDS
 from bandit_core.players.player import Player
 from bandit_core.policies.comparators import COMPARATORS
@@ -24,7 +24,7 @@ from bandit_core.ui.widgets import action
 
 def compared(runs: list[Run]) -> list[Group]:
     """The page ends here while the comparators play the seeds. After that, comparing is quick."""
-    episodes = (runs[0].setup, frozenset(run.seed for run in runs if run.status == "complete"))
+    episodes = (runs[0].setup, frozenset(run.seed for run in runs if run.can_be_accepted))
     if not worked_out("Comparing the runs", episodes, partial(compare, runs)):
         st.stop()
     return compare(runs)  # afresh, since a decision may have changed
@@ -48,7 +48,7 @@ def show_curves(store: Store, groups: Mapping[str, Group], judged: str) -> None:
         every = st.toggle("Show every comparator", key="every", bind="query-params")
     drawn = list(group.versus) if every else group.setup.headline
     curves = comparator_curves(drawn, group.setup, group.seeds, group.setup.horizon)
-    curves |= {by_text[name]: run_curves(store, groups[name].runs) for name in [judged, *over]}
+    curves |= {by_text[name]: group_curves(store, groups[name]) for name in [judged, *over]}
     show(regret_curves(curves, group.setup.horizon, height=330))
     st.caption(comparators_luck(group, group.setup.headline[0]))
 

@@ -1,17 +1,17 @@
 """Starting, stopping, resuming and deciding on a run."""
 
 from collections.abc import Callable
-from threading import Lock
 from typing import NoReturn
 
 import streamlit as st
 
-from bandit_core.play.caps import cap_of
+from bandit_core.play.caps import cap_change, cap_of, read_cap
 from bandit_core.play.start import play
 from bandit_core.players.outside import PLAYS_ITSELF
 from bandit_core.report.servers import cap_change_text, waiting_text
 from bandit_core.store import Store
 from bandit_core.store.records import AnyRun, Command, Decision, Run
+from bandit_core.ui.fields import cap_field
 from bandit_core.ui.key_form import player_key
 from bandit_core.ui.text import explained, notice
 from bandit_core.ui.widgets import action
@@ -19,8 +19,6 @@ from bandit_core.ui.widgets import action
 WATCH_SECONDS = 20  # a comparator would be done in a blink, so its run is spread over this
 PAUSING = "It will pause once this call is answered. "
 WAY_OUT = "To give up on this call, press Stop and then Abandon it."
-
-_starting = Lock()
 
 
 def open_run(page: str, run_id: int) -> NoReturn:
@@ -40,7 +38,7 @@ def start_once(
         st.session_state.pop(f"started by {button}", None)
         return
     started: list[AnyRun] = st.session_state.setdefault(f"started by {button}", [])
-    with _starting:  # the first click's script may still be in here
+    with store.starting():  # the first click's script, or another tab's, may still be in here
         if not started:
             run = store.any_run(create())
             _play(store, run, key, command)
@@ -53,12 +51,12 @@ def _play(
     run: AnyRun,
     key: str,
     command: Command = "play",
-    cap_change: tuple[float | None, float] | None = None,
+    change: tuple[float | None, float] | None = None,
 ) -> None:
     if not run.awaits_person:
         watched = isinstance(run, Run) and not run.player.server
         pace_s = watched * min(0.25, WATCH_SECONDS / run.setup.horizon)
-        play(store, run.id, key, command, pace_s, pause_on_invalid=True, cap_change=cap_change)
+        play(store, run.id, key, command, pace_s, pause_on_invalid=True, cap_change=change)
 
 
 def _watch(run: AnyRun) -> NoReturn:
@@ -90,13 +88,11 @@ def stopped_notice(store: Store, run: AnyRun) -> None:
         title = f"Stopped after {run.rounds} of {run.setup.horizon} rounds"
         notice(run.message or "Nobody is playing it just now.", "warning", title)
         if (cap := None if run.study else cap_of(store, run)) is not None:
-            new = st.number_input(
-                "Cap ($)", value=cap, step=1.0, width=150, key=f"cap {run.id} {cap}"
-            )
-            change = None if new == cap else (cap, new)
+            typed = cap_field(f"{cap:g}", width=150, key=f"cap {run.id} {cap}")
+            change = cap_change(cap, read_cap(typed))
         resume = resume_button([cap_change_text(*change)] if change else [])
     if resume:
-        _play(store, run, key, cap_change=change)
+        _play(store, run, key, change=change)
         _watch(run)
 
 
@@ -159,6 +155,6 @@ def decision_form(store: Store, run: Run) -> None:
             on_click=decide,
             args=["accepted"],
             type="primary",
-            disabled=run.status != "complete",
+            disabled=not run.can_be_accepted,
         )
         st.form_submit_button("Reject", on_click=decide, args=["rejected"])

@@ -8,6 +8,7 @@ from typing import Any
 import streamlit as st
 from streamlit.delta_generator import DeltaGenerator
 
+from bandit_core.play.caps import CAP_HELP
 from bandit_core.settings import Json, Setting
 from bandit_core.ui.widgets import bookmarked, choice
 
@@ -36,6 +37,11 @@ def field(setting: Setting, without: Collection[str] = (), **more: Any) -> Any:
     step = setting.type(form.step or 1)
     more.setdefault("format", "%g" if setting.type is float else "%d")
     return st.number_input(label, value=first_value(setting), step=step, **more)
+
+
+def cap_field(shown: str, **more: Any) -> str:
+    """As it is typed. `shown` stands in the empty field, and is what that means."""
+    return str(st.text_input("Cap ($)", placeholder=shown, help=CAP_HELP, **more))
 
 
 def first_value(setting: Setting) -> Any:

@@ -1,6 +1,5 @@
 """Keys, asked for where a player needs one, and held for the browser session."""
 
-from collections import Counter
 from contextlib import suppress
 
 import streamlit as st
@@ -9,13 +8,10 @@ from streamlit.delta_generator import DeltaGenerator
 from bandit_core.errors import BanditError
 from bandit_core.models import keys
 from bandit_core.models.player import HOSTED, Model
-from bandit_core.play.forget import forget_key
+from bandit_core.play.forget import HeldKey, forget_key
 from bandit_core.players.player import Player
 from bandit_core.store import Store
 from bandit_core.ui.text import explained
-
-# Part of each field's name, so that forgetting a key in one tab empties the field in all.
-_times_forgotten: Counter[str] = Counter()
 
 
 def start_page() -> None:
@@ -40,7 +36,7 @@ def server_key(store: Store, server: Model, variable: str = "") -> str:
     if (account := keys.account_of(server)) not in drawn:
         drawn[account] = ""
         with _fold(server, account), st.container(gap="xsmall"), explained():
-            typed = _key_field(server, account)
+            typed = _key_field(store, server, account)
             drawn[account] = typed  # which stands, whatever is wrong with the variable
             variable = variable if server.hosted else _variable_field(account, variable)
             drawn[account] = typed or keys.key_for(server, variable)
@@ -56,28 +52,42 @@ def _fold(server: Model, account: str) -> DeltaGenerator:
     return st.expander(f"Your key for {server.hosted.name}", missing, icon=":material/key:")
 
 
-def _field_name(account: str, times: int | None = None) -> str:
-    return f"key {account} {_times_forgotten[account] if times is None else times}"
+def _times_emptied(account: str) -> int:
+    return int(st.session_state.get(f"emptied {account}", 0))
 
 
-def _key_field(server: Model, account: str) -> str:
-    for times in range(_times_forgotten[account]):
-        st.session_state.pop(_field_name(account, times), None)
+def _field_name(account: str) -> str:
+    """A field under a new name is empty, whatever the browser still holds."""
+    return f"key {account} {_times_emptied(account)}"
+
+
+def _empty_the_fields(account: str) -> None:
+    for name in (_field_name(account), f"held {account}"):
+        st.session_state.pop(name, None)
+    st.session_state[f"emptied {account}"] = _times_emptied(account) + 1
+
+
+def _key_field(store: Store, server: Model, account: str) -> str:
+    held: HeldKey | None = st.session_state.get(f"held {account}")
+    if held and held.is_forgotten():  # in another tab
+        _empty_the_fields(account)
     if not server.hosted:
         st.text(account)
-    return st.text_input(
+    typed = st.text_input(
         f"{server.hosted.name} key" if server.hosted else "This local server's key, if any",
         type="password",
         key=_field_name(account),
         persist_state="session",
         autocomplete="off",
     ).strip()
+    st.session_state[f"held {account}"] = HeldKey(store, typed)
+    return typed
 
 
 def _variable_field(account: str, variable: str) -> str:
     return st.text_input(
         "Or the variable that holds it",
-        "" if _times_forgotten[account] else variable,
+        "" if _times_emptied(account) else variable,
         help=keys.VARIABLE_HELP,
         key=f"variable of {_field_name(account)}",
         persist_state="session",
@@ -102,9 +112,8 @@ def _source_and_buttons(store: Store, account: str, typed: str, variable: str) -
     elif keys.has_keyring() and keys.keyring_is_locked():
         st.caption("The system keyring is locked, so no remembered key can be read.")
         st.button("Try the keyring again", f"unlock {account}", on_click=keys.ask_the_keyring_again)
-    in_use = any(run.player.account == account for run in store.active_runs())
-    has_one = typed or in_environment or remembered
-    if (has_one or in_use) and st.button("Forget key", key=f"forget {account}"):
-        _times_forgotten[account] += 1
-        forget_key(store, account, variable)
+    key = typed or in_environment or remembered
+    if key and st.button("Forget key", key=f"forget {account}"):
+        _empty_the_fields(account)
+        forget_key(store, account, key, variable)
         st.rerun()

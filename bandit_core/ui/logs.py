@@ -1,34 +1,42 @@
 """Choosing a user's own click log, and its columns."""
 
 import io
+from functools import partial
 from typing import NamedTuple
 
 import numpy as np
 import streamlit as st
 
+from bandit_core.errors import checked
 from bandit_core.report.bar import log_rows
+from bandit_core.settings import Json
 from bandit_core.shipped import SAMPLE_HEADLINES, SAMPLE_LOG
 from bandit_core.store import Store
 from bandit_core.ui.fields import field, row
 from bandit_core.ui.text import Unanswered, grid
 from bandit_core.ui.widgets import choice, kept
 from bandit_core.worlds.log import Log
-from bandit_core.worlds.log_counts import (
+from bandit_core.worlds.log_columns import (
     KINDS,
     LOG_SETTINGS,
-    Counts,
     LogFile,
     column_of_tests,
-    count_rows,
     guessed_columns,
     values_of,
 )
+from bandit_core.worlds.log_counts import Counts, count_rows
 from bandit_core.worlds.setup import Setup
 from bandit_core.worlds.table_file import Table, read_table, sheets_of
 
 PREVIEW_COLUMNS, MOST_VALUES = 6, 50_000
 SOURCES = {"file": "Upload a file", "typed": "Type or paste"}
 SAMPLES = {"Use made-up headlines": SAMPLE_HEADLINES, "Use the synthetic sample": SAMPLE_LOG}
+ENCODINGS = {
+    "utf-8": "UTF-8",
+    "cp1252": "Western (Excel's CSV)",
+    "utf-16": "UTF-16 (Excel's Unicode text)",
+    "cp1251": "Cyrillic",
+}
 TO_TYPE = "headline,impressions,clicks\nA first headline,3000,240\nA second one,2900,190"
 
 
@@ -50,30 +58,48 @@ def pick_played_log(store: Store, world: str) -> Setup | None:
 
 def pick_log() -> tuple[Counts, str, LogFile]:
     """The log's rows, counted, its file's name, and how it was read."""
-    file = _typed() if choice("The log", SOURCES, **kept("log source")) == "typed" else _uploaded()
-    sheets, sheet = _sheets(file.id, file.data), None
+    typed = choice("The log", SOURCES, **kept("log source")) == "typed"
+    file = _typed() if typed else _uploaded()
+    sheets, sheet, encoding = _sheets(file.id, file.data), None, None
     if len(sheets) > 1:
-        likeliest = sheets.index(_table(file.id, file.data, None).sheet)
+        likeliest = sheets.index(_table(file.id, file.data, None, None).sheet)
         sheet = st.selectbox("Sheet", sheets, likeliest, **kept(f"sheet of {file.id}"))
-    table = _table(file.id, file.data, sheet)
+    elif not (sheets or typed or file.data.isascii()):
+        encoding = _pick_encoding(file)
+    table = _table(file.id, file.data, sheet, encoding)
+    file = file._replace(id=f"{file.id} {sheet} {encoding}")
     of = f"{file.name} {table.columns}"  # so that a choice outlives an edit of the rows
     columns = _pick_columns(file, table, of)
     with row():
-        where = _pick_rows(file, table, of)
+        rows_kept = _pick_rows(file, table, LogFile.model_validate(columns), of)
+    with row():
         largest = field(LOG_SETTINGS["keep_largest"], placeholder="All", **kept("keep largest"))
+        fewest = field(LOG_SETTINGS["min_impressions"], placeholder="Usual", **kept("fewest"))
     with st.expander("The first rows"):
         shown = list(dict.fromkeys(filter(None, [*columns.values(), *table.columns])))
         rows = [dict(zip(table.columns, it, strict=False)) for it in table.first_rows[:5]]
         grid([{name: it.get(name, "")[:40] for name in shown[:PREVIEW_COLUMNS]} for it in rows])
     if not (columns["arm_column"] and columns["click_column"]):
         raise Unanswered("Choose the arm column and the click column.")
-    how = LogFile.model_validate(
-        columns | {"where": where, "sheet": sheet, "keep_largest": largest}
+    if rows_kept is None:
+        raise Unanswered("The file holds several tests. Choose the one to play.")
+    counts = _counted(file.id, table, LogFile.model_validate(columns | rows_kept).model_dump_json())
+    with checked():
+        arms_kept = {"keep_largest": largest, "min_impressions": fewest}
+        return counts, file.name, LogFile.model_validate(columns | rows_kept | arms_kept)
+
+
+def _pick_encoding(file: File) -> str | None:
+    setting = LOG_SETTINGS["encoding"]
+    encoding: str | None = st.selectbox(
+        setting.label,
+        list(ENCODINGS),
+        format_func=lambda name: ENCODINGS.get(name, name),
+        help=f"{setting.help} You may type any other.",
+        accept_new_options=True,
+        **kept(f"encoding of {file.id}"),
     )
-    counts = _counted(file.id, table, how.model_dump_json(exclude={"keep_largest"}))
-    for note in counts.notes:
-        st.text(note)
-    return counts, file.name, how
+    return encoding
 
 
 def _typed() -> File:
@@ -109,9 +135,7 @@ def _uploaded() -> File:
 
 def _pick_columns(file: File, table: Table, of: str) -> dict[str, str | None]:
     options = [None, *filter(None, dict.fromkeys(table.columns))]
-    guessed = {kind: table.guess(kind) for kind in KINDS[3:]} | _guessed(
-        file.id, table, table.sheet
-    )
+    guessed = _guessed(file.id, table)
     chosen = {}
     for side, kind in zip([*st.columns(3), *st.columns(3)], KINDS, strict=False):
         setting = LOG_SETTINGS[f"{kind}_column"]
@@ -126,43 +150,50 @@ def _pick_columns(file: File, table: Table, of: str) -> dict[str, str | None]:
     return chosen
 
 
-def _pick_rows(file: File, table: Table, of: str) -> str | None:
+def _pick_rows(file: File, table: Table, how: LogFile, of: str) -> Json | None:
+    """The settings that say which rows are kept. None until a value is chosen."""
     options = [None, *filter(None, dict.fromkeys(table.columns))]
     column = st.selectbox(
         LOG_SETTINGS["where"].label,
         options,
-        index=options.index(column_of_tests(table)),
-        format_func=lambda column: column or "(every row)",
+        index=options.index(column_of_tests(table, how)),
+        format_func=lambda column: column or "(every row, with any tests pooled)",
         help="For a file of many tests.",
         **kept(f"where of {of}"),
     )
     if not column:
-        return None
-    values = _values(file.id, table, table.sheet, column)
-    return f"{column}={st.selectbox('is', values, **kept(f'value of {column} of {of}'))}"
+        return {"pool_tests": True}  # where it has any, since their column was offered first
+    values = _values(file.id, table, column)
+    first = 0 if len(values) == 1 else None
+    value = st.selectbox("is", values, first, **kept(f"value of {column} of {of}"))
+    return None if value is None else {"where": f"{column}={value}"}
 
 
-@st.cache_resource(show_spinner=False, max_entries=4)
+# A file may be large, so what is read from it goes when its tab does.
+_kept_for_the_tab = partial(st.cache_resource, show_spinner="Reading the log", scope="session")
+
+
+@_kept_for_the_tab(max_entries=1)
 def _sheets(id_: str, _data: bytes) -> list[str]:
     return sheets_of(_data)
 
 
-@st.cache_resource(show_spinner="Opening the log", max_entries=4)
-def _table(id_: str, _data: bytes, sheet: str | None) -> Table:
-    return read_table(io.BytesIO(_data), (), sheet)
+@_kept_for_the_tab(max_entries=2)
+def _table(id_: str, _data: bytes, sheet: str | None, encoding: str | None) -> Table:
+    return read_table(io.BytesIO(_data), (), sheet, encoding)
 
 
-@st.cache_resource(show_spinner="Reading the log", max_entries=4)
-def _guessed(id_: str, _table: Table, sheet: str) -> dict[str, str]:
+@_kept_for_the_tab(max_entries=1)
+def _guessed(id_: str, _table: Table) -> dict[str, str]:
     return guessed_columns(_table, LogFile())
 
 
-@st.cache_resource(show_spinner="Reading the log", max_entries=4)
-def _values(id_: str, _table: Table, sheet: str, column: str) -> list[str]:
+@_kept_for_the_tab(max_entries=1)
+def _values(id_: str, _table: Table, column: str) -> list[str]:
     return values_of(_table, column)[:MOST_VALUES]
 
 
-@st.cache_resource(show_spinner="Reading the log", max_entries=4)
+@_kept_for_the_tab(max_entries=2)
 def _counted(id_: str, _table: Table, how: str) -> Counts:
     return count_rows(_table, LogFile.model_validate_json(how))
 

@@ -22,7 +22,8 @@ def adjusted_groups(store: Store, groups: Iterable[Group]) -> list[Group]:
     ready = []
     for group in groups:
         runs = (group.runs, group.teachers, *(it.runs for it in group.what_if.values()))
-        inputs = (store, *group.left_out.items(), *(tuple(it.id for it in own) for own in runs))
+        played = (tuple((it.id, it.rounds) for it in own) for own in runs)
+        inputs = (store, *group.left_out.items(), *played)
         if not (found := worked_out(ADJUSTING, inputs, partial(adjust, store, group))):
             break
         ready.append(found)

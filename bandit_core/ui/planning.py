@@ -7,15 +7,17 @@ from typing import BinaryIO
 import streamlit as st
 
 from bandit_core.errors import InputError
+from bandit_core.play.caps import NO_CAP, read_cap
 from bandit_core.players import PLAYER_SETTINGS
 from bandit_core.policies.comparators import COMPARATORS, playable
 from bandit_core.prompts.variant import Variant
 from bandit_core.settings import Json, settings_of
 from bandit_core.store import Store
 from bandit_core.studies.plan import Plan, make_plan
-from bandit_core.studies.plan_file import read_plan, ready_plans
+from bandit_core.studies.plan_file import ready_plans
+from bandit_core.studies.registered import as_registered, plan_in_file
 from bandit_core.studies.tables import MAX_NAME, named, numeric_settings, read_setup_table
-from bandit_core.ui.fields import field, row
+from bandit_core.ui.fields import cap_field, field, row
 from bandit_core.ui.player_form import connection_test, pick_player
 from bandit_core.ui.rounds import show_request
 from bandit_core.ui.setup_form import pick_setup
@@ -42,7 +44,7 @@ def pick_plan(store: Store) -> Plan:
         "Start from", [BLANK, *ready_plans(), FILE], width=400, **kept("plan start")
     )
     if start == FILE:
-        return _uploaded()
+        return _uploaded(store)
     ready = ready_plans().get(start, {})
     setup_side, player_side = st.columns(2, gap="medium", border=True)
     with setup_side:
@@ -57,10 +59,11 @@ def pick_plan(store: Store) -> Plan:
     fields = _fields(setups, ready) | ({} if ready else _prompts())
     if not (tables and players):
         raise Unanswered("Add a player." if tables else "Add at least one set-up and one player.")
-    return make_plan({**ready, **fields, "players": players, "setups": tables})
+    plan = make_plan({**ready, **fields, "players": players, "setups": tables})
+    return as_registered(store, plan)
 
 
-def _uploaded() -> Plan:
+def _uploaded(store: Store) -> Plan:
     files = st.file_uploader(
         "A plan in TOML, with any log that it names", accept_multiple_files=True
     )
@@ -75,7 +78,7 @@ def _uploaded() -> Plan:
                 return io.BytesIO(file.getvalue())
         raise InputError(f"log: upload {name[:200]} too, beside the plan.")
 
-    plan = read_plan(plans[0].getvalue(), open_log)
+    plan = plan_in_file(store, plans[0].getvalue(), open_log)
     if plan.key_variables:
         notice("A plan cannot choose a variable here. Give each server's key below.")
     with st.container(height=260):
@@ -148,7 +151,9 @@ def _fields(setups: list[Setup], ready: Json) -> Json:
     shared = [id_ for id_ in playable(setups[0]) if all(id_ in playable(it) for it in setups)]
     name, seeds, primary, dollars, calls = st.columns([3, 2, 3, 2, 2])
     of = ready.get("name", "")  # each ready plan has fields of its own
-    return {
+    with dollars:
+        typed_cap = cap_field("Usual", **kept("budget"))
+    fields: Json = {
         "name": name.text_input("Study name", of or "my-study", **kept(f"study name{of}")),
         "seeds": seeds.number_input(
             "Seeds", value=ready.get("seeds", 20), **kept(f"study seeds{of}")
@@ -161,13 +166,12 @@ def _fields(setups: list[Setup], ready: Json) -> Json:
             help="The one that the verdict is about.",
             **kept(f"primary{of}"),
         ),
-        "budget_usd": dollars.number_input(
-            "Cap ($)", value=None, placeholder="None", **kept("budget")
-        ),
         "max_calls": calls.number_input(
             "Cap (calls)", value=None, step=1, placeholder="None", **kept("calls")
         ),
     }
+    cap = read_cap(typed_cap)
+    return fields | {"budget_usd": "none" if cap == NO_CAP else cap}
 
 
 def _prompts() -> Json:

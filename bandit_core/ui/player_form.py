@@ -7,6 +7,7 @@ from bandit_core.errors import InputError
 from bandit_core.models.listing import Prices
 from bandit_core.models.player import Model, model_defaults
 from bandit_core.models.prices import has_price
+from bandit_core.play.caps import default_cap
 from bandit_core.play.check import check
 from bandit_core.players import (
     NO_AI,
@@ -22,7 +23,7 @@ from bandit_core.report.runs import estimate_text
 from bandit_core.report.servers import checked_text
 from bandit_core.settings import Json, Setting
 from bandit_core.store import Store
-from bandit_core.ui.fields import field, row
+from bandit_core.ui.fields import cap_field, field, row
 from bandit_core.ui.key_form import has_key, player_key
 from bandit_core.ui.server_form import BUTTONS, OWN_BUTTON, pick_model
 from bandit_core.ui.text import Unanswered, notice
@@ -79,6 +80,14 @@ def show_estimate(player: Player, setup: Playable) -> None:
         notice(estimate_text(player.on(setup).estimate(setup)), title=title)
     if player.disclosure():
         notice(player.disclosure(), "warning")
+
+
+def pick_cap(player: Player, setup: Playable, name: str) -> str:
+    """As it is typed. Nothing is asked of a player that costs nothing."""
+    if (likely := player.on(setup).estimate(setup).likely_usd) == 0:
+        return ""
+    usual = likely and default_cap([(player.on(setup), setup)])
+    return cap_field(f"{usual:.2f}" if usual else "Type none", **kept(name))
 
 
 def _pick_one(offered: dict[str, tuple[str, str]]) -> str:
@@ -138,6 +147,8 @@ def _field_name(setting: str, model: Model) -> str:
 
 def _fits(player: Player, setting: Setting, setup: Playable) -> bool:
     """Whether a setting of the prompt can be had on this set-up."""
+    if setting.name == "shuffle_labels":
+        return not setup.shuffles_itself
     if setting.name not in OF_A_PLAN:
         return True
     tried = True if setting.type is bool else (setting.choices or ["{table}"])[-1]

@@ -4,6 +4,7 @@ import streamlit as st
 
 from bandit_core.analysis.diagnose import probe_effects
 from bandit_core.analysis.effects import REFERENCES, expected_effects
+from bandit_core.play.caps import read_cap
 from bandit_core.play.start import create_run
 from bandit_core.prompts.battery import Battery, make_battery
 from bandit_core.prompts.probes import PROBES, questions
@@ -15,7 +16,7 @@ from bandit_core.store.records import BatteryRun
 from bandit_core.ui.charts import show
 from bandit_core.ui.controls import start_once
 from bandit_core.ui.fields import field
-from bandit_core.ui.player_form import pick_player, show_estimate
+from bandit_core.ui.player_form import pick_cap, pick_player, show_estimate
 from bandit_core.ui.rounds import show_answer
 from bandit_core.ui.text import grid, lead
 from bandit_core.ui.widgets import kept
@@ -26,13 +27,15 @@ def start_form(store: Store) -> None:
     with battery_side, st.container(horizontal=True):
         pairs = field(settings_of(Battery)["pairs"], **kept("pairs"))
         seed = st.number_input("Seed", value=0, **kept("probe seed"))
-        cap = st.number_input("Cap ($)", value=None, placeholder="None", **kept("probe cap"))
+        cap_place = st.container()
     battery = make_battery({"pairs": pairs})
     with player_side:
         player, key = pick_player(store, battery, planning=True)
+    with cap_place:
+        typed = pick_cap(player, battery, "probe cap")
     with battery_side:
         show_estimate(player, battery)
-        start = st.button("Start the probes", type="primary")
+        cap, start = read_cap(typed), st.button("Start the probes", type="primary")
         start_once(store, start, lambda: create_run(store, battery, player, seed, key, cap), key)
 
 

@@ -6,13 +6,13 @@ from typing import TypeVar
 
 import streamlit as st
 
-from bandit_core.analysis.curves import comparator_curves, run_curves
+from bandit_core.analysis.curves import comparator_curves, run_curve
 from bandit_core.analysis.intervals import tidy
 from bandit_core.analysis.measures import mean_latency
 from bandit_core.analysis.roster import roster
 from bandit_core.analysis.tracking import score_of
 from bandit_core.models.prices import dollars
-from bandit_core.play.waste import invalid_start
+from bandit_core.play.waste import first_streak
 from bandit_core.policies.comparators import comparators_for
 from bandit_core.report.charts import regret_curves
 from bandit_core.report.runs import fallback_warning, run_name
@@ -103,7 +103,7 @@ def show_adaptations(run: AnyRun) -> None:
 def fallback_notice(store: Store, run: Run) -> None:
     if run.invalid and not run.active:
         # A run that is stopped there says so itself.
-        cause = invalid_start(store, run.id) if run.status == "complete" else ""
+        cause = first_streak(store, run.id) if run.status == "complete" else ""
         notice(f"{fallback_warning(store, run)} {cause}".strip(), "warning")
 
 
@@ -130,6 +130,6 @@ def regret_race(store: Store, run: Run, height: int, every: bool = False) -> Non
     """The run against the comparators on its episode, after the same number of rounds."""
     if full := rivals_curves(run, comparators_for(run.setup) if every else run.setup.headline):
         curves = {name: curve[:, : run.rounds] for name, curve in full.items()}
-        curves[roster(store)[run.player]] = run_curves(store, [run])
+        curves[roster(store)[run.player]] = run_curve(store, run)
         top = max(float(curve[0, -1]) for curve in full.values())
         show(regret_curves(curves, run.setup.horizon, top, height), key="regret race")

@@ -32,7 +32,12 @@ SCENARIOS = {
     it.name: it
     for it in (
         QUICK_GAME,
-        Scenario("Late clicks", "Ten stories and 200 rounds. The best one's clicks are slow.", {}),
+        Scenario("Late clicks", "Ten stories and 200 rounds. Two stories' clicks are slow.", {}),
+        Scenario(
+            "The original study",
+            "As published: the best story's clicks are slow, which gives it away.",
+            {"slow_arms": "best"},
+        ),
         Scenario(
             "Only clicks come back",
             "A miss is never reported, so silence must be weighed by its age.",

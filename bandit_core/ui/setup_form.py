@@ -9,6 +9,7 @@ from bandit_core.store import Store
 from bandit_core.ui.fields import bookmarked_fields
 from bandit_core.ui.logs import pick_log, pick_played_log
 from bandit_core.ui.scenarios import pick_scenario
+from bandit_core.ui.text import in_the_pages_words
 from bandit_core.ui.widgets import bookmarked, choice
 from bandit_core.worlds import make_setup, setup_settings, worlds
 from bandit_core.worlds.delays import Delay
@@ -65,7 +66,9 @@ def _log_setup(name: str, world: World, settings: DeltaGenerator) -> Setup:
     replaced += ["segments", "overlap"] if how.segment_column else []
     with settings:
         fields = bookmarked_fields(it for it in world.settings.values() if it.name not in replaced)
-    setup = log_setup(counts, file, how, fields | {"world": name})
+    setup, notes = log_setup(counts, file, how, fields | {"world": name})
+    for note in notes:
+        st.text(in_the_pages_words(note))
     if readers := setup.suggested_readers:
         chosen = {"readers_per_pull": readers}
         label = f"Use {readers:,} readers a pull"

@@ -7,10 +7,12 @@ from zipfile import ZIP_DEFLATED, ZipFile
 import streamlit as st
 
 from bandit_core.bundle.export import export, report_of
+from bandit_core.bundle.private import PRIVATE_HELP
 from bandit_core.bundle.read import Bundle
 from bandit_core.bundle.sections import export_cautions, exportable
 from bandit_core.bundle.verify import PROVES, import_bundle
 from bandit_core.errors import BanditError, InputError
+from bandit_core.play.caps import cap_change, read_cap
 from bandit_core.report.servers import cap_changes
 from bandit_core.report.study import cap_text
 from bandit_core.store import Store
@@ -18,9 +20,10 @@ from bandit_core.store.records import Cap
 from bandit_core.studies.plan import Plan
 from bandit_core.studies.preview import preview
 from bandit_core.studies.progress import Progress
-from bandit_core.studies.schedule import abandon_calls, offer_keys, start_study
+from bandit_core.studies.schedule import abandon_calls, scheduler_of, start_study
 from bandit_core.ui.background import worked_out
 from bandit_core.ui.controls import resume_button, stopping_notice
+from bandit_core.ui.fields import cap_field
 from bandit_core.ui.key_form import player_key
 from bandit_core.ui.text import grid, metrics, notice, verbatim
 from bandit_core.ui.widgets import action, download, fresh_download
@@ -60,7 +63,9 @@ def controls(store: Store, progress: Progress) -> None:
         return
     keys, old = keys_for(store, progress.plan), study.caps[-1]
     if study.active:
-        offer_keys(study.id, keys)
+        if (scheduler := scheduler_of(study.id)) and scheduler.held_up:
+            about = "They go on with the keys that this tab has."
+            action("Resume the stopped players", scheduler.resume_players, keys, help=about)
         about = "It starts no more calls, and stops once those in flight are stored."
         action("Pause", store.studies.pause, study.id, disabled=study.pausing, help=about)
         if study.pausing:
@@ -69,7 +74,11 @@ def controls(store: Store, progress: Progress) -> None:
     with st.container(horizontal=True, vertical_alignment="bottom"):
         # Named by the cap that they change, so that another tab's change empties them.
         of = f"{study.id} {old.at}"
-        cap = st.number_input("Cap ($)", value=old.budget_usd, key=f"usd {of}", width=150)
+        standing = "none" if old.budget_usd is None else f"{old.budget_usd:g}"
+        change = cap_change(
+            old.budget_usd, read_cap(cap_field(standing, key=f"usd {of}", width=150))
+        )
+        cap = change[1] if change else old.budget_usd
         calls = st.number_input(
             "Cap (calls)", value=old.max_calls, step=1, key=f"calls {of}", width=150
         )
@@ -115,12 +124,12 @@ def downloads(store: Store, study: str | None, final: bool = False) -> None:
     """`final` where nothing that is played later can change the files."""
 
     def bundle() -> bytes:
-        export(store, out := io.BytesIO(), study)
+        export(store, out := io.BytesIO(), study, private)
         return out.getvalue()
 
     def report() -> bytes:
         with ZipFile(out := io.BytesIO(), "w", ZIP_DEFLATED) as archive:
-            for path, content in report_of(store, study).items():
+            for path, content in report_of(store, study, private).items():
                 archive.writestr(path, content)
         return out.getvalue()
 
@@ -131,6 +140,7 @@ def downloads(store: Store, study: str | None, final: bool = False) -> None:
         return
     for caution in export_cautions(store, contents):
         notice(caution, "warning")
+    private = st.checkbox("Include what is private", key=f"private {study}", help=PRIVATE_HELP)
     offer = download if final else fresh_download
     with st.container(horizontal=True):
         if study:

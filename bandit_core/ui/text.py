@@ -94,12 +94,10 @@ def explained() -> Iterator[None]:
     try:
         yield
     except BanditError as error:
-        notice(
-            _in_the_pages_words(str(error)), "info" if isinstance(error, Unanswered) else "error"
-        )
+        notice(in_the_pages_words(str(error)), "info" if isinstance(error, Unanswered) else "error")
 
 
-def _in_the_pages_words(message: str) -> str:
+def in_the_pages_words(message: str) -> str:
     """A message begins with a setting's name, which a page shows as its label."""
     labels = {name: it.label for name, it in (setup_settings() | PLAYER_SETTINGS).items()}
     labels |= PLAN_LABELS

@@ -10,11 +10,29 @@ CLICKS |= dict.fromkeys(["0", "0.0", "0,0", "false", "no"], False)
 NUMBER = re.compile(r"\+?\d{1,18}([.,]\d{0,20})?(e[+-]?\d{1,2})?", re.ASCII)
 IN_THOUSANDS = re.compile(r"[1-9]\d{0,2}(?P<mark>[,. '\u2019])\d{3}((?P=mark)\d{3}){0,4}([.,]00?)?")
 IN_LAKHS = re.compile(r"[1-9]\d?(,\d\d){1,5},\d{3}")
+TOTAL_WORD = r"(?:grand[ -]?|sub[ -]?)?tota(?:ls?|les?|al)|summe|gesamt(?:summe|ergebnis)?"
+TOTAL = re.compile(rf"(?:{TOTAL_WORD})(?P<of>\s*[:(\-\u2013\u2014].*)?")  # as in "Total: Account"
+BLANK = " -\u2013\u2014"  # ad platforms write "--" in an empty cell
 
 
 def plain(cell: str) -> str:
     """Without letter case, stray spaces or a wide form."""
     return " ".join(normalize("NFKC", cell).casefold().split())
+
+
+def name_key(cell: str) -> str:
+    """Names that have one key are one name."""
+    key = plain(cell)
+    return key[:-2] if key.endswith(".0") and key[:-2].isdecimal() else key
+
+
+def is_blank(cell: str) -> bool:
+    return not cell.strip().strip(BLANK)
+
+
+def is_total(cell: str) -> bool:
+    """Whether it is worded as the label of a total."""
+    return bool(TOTAL.fullmatch(plain(cell)))
 
 
 def is_figure(cell: str) -> bool:

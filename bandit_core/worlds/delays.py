@@ -1,10 +1,10 @@
 """The part of a click world that holds feedback up."""
 
 from collections.abc import Callable, Sequence
-from typing import Literal, Self
+from typing import Any, Literal, Self
 
 import numpy as np
-from pydantic import ValidationInfo, field_validator, model_validator
+from pydantic import model_validator
 
 from bandit_core.settings import Form, Json, setting
 from bandit_core.worlds.episode import MAX_HORIZON
@@ -12,7 +12,7 @@ from bandit_core.worlds.part import Part
 from bandit_core.worlds.rates import SECTION
 from bandit_core.worlds.streams import Floats, Ints, Stream
 
-SlowArms = Literal["best", "random"]
+Profile = Literal["pareto", "instant", "loss", "fixed", "geometric"]
 
 SLOW_SHAPE, FAST_SHAPE = 0.2, 1.0
 LOST_SHARE = 0.9
@@ -29,26 +29,36 @@ PROFILES = {
 # The profiles that each setting belongs to.
 BELONGS_TO = {
     "mean_delay": WITH_A_MEAN,
-    "slow_arms": WITH_SLOW_ARMS,
     "slow_shape": ("pareto",),
     "fast_shape": ("pareto",),
     "lost_share": ("loss",),
 }
 
 
+def _misplaced(name: str, profiles: Sequence[str], delay: str) -> ValueError:
+    return ValueError(
+        f"{name}: it belongs to the delay {' or '.join(profiles)}, and this one is {delay}. "
+        "Choose that delay, or leave the setting out"
+    )
+
+
 def _with_its_profile(name: str) -> Form:
     return Form(section=SECTION, when=("delay", *BELONGS_TO[name]), step=0.1)
 
 
-class Delay(Part):
-    delay: Literal["pareto", "instant", "loss", "fixed", "geometric"] = setting(
-        "pareto",
+def _profile(default: Profile, address: str = "") -> Any:
+    return setting(
+        default,
         "Delay profile",
         "Late (pareto): feedback takes a random number of rounds, far longer on the slow arms. "
         "Lost (loss): most of the slow arm's never comes. Fixed and geometric delays are the same "
-        "on every arm. A pull is pending until it is reported.",
-        Form(PROFILES),
+        "on every arm. A pull is pending until it is reported. A log has none unless it is chosen.",
+        Form(PROFILES, address=address),
     )
+
+
+class Delay(Part):
+    delay: Profile = _profile("pareto")
     mean_delay: float | None = setting(
         None,
         "Mean delay (rounds)",
@@ -67,12 +77,12 @@ class Delay(Part):
             when=("delay", "instant", *WITH_A_MEAN),
         ),
     )
-    slow_arms: SlowArms = setting(
-        "best",
+    slow_arms: Literal["best", "random"] = setting(
+        "random",
         "Slow arms",
-        "Late feedback slows the best and third best arm, and lost feedback hits the best. Random "
-        "draws as many by the seed, whatever their rates.",
-        Form({"best": "The best", "random": "Random"}, SECTION, ("delay", *WITH_SLOW_ARMS)),
+        "Random draws them by the seed. The original study slows the best arms, so that a player "
+        "can find them by their pending pulls alone.",
+        Form({"random": "Random", "best": "The best"}, SECTION, ("delay", *WITH_SLOW_ARMS)),
     )
     slow_shape: float = setting(
         SLOW_SHAPE,
@@ -104,20 +114,20 @@ class Delay(Part):
         needs_one = fields.get("delay") in WITH_A_MEAN and fields.get("mean_delay") is None
         return {"mean_delay": MEAN_DELAY} if needs_one else {}
 
-    @field_validator("slow_arms")
+    @model_validator(mode="before")
     @classmethod
-    def _no_slow_arms_without_delay(cls, slow_arms: SlowArms, info: ValidationInfo) -> SlowArms:
-        # Otherwise one experiment would have two names, and its runs two groups.
-        return "best" if info.data.get("delay") == "instant" else slow_arms
+    def _one_name_without_slow_arms(cls, fields: Json) -> Json:
+        """Otherwise one experiment would have two names, and its runs two groups."""
+        delay = fields.get("delay", cls.model_fields["delay"].default)
+        if delay in WITH_A_MEAN and fields.get("slow_arms") == "random":
+            raise _misplaced("slow_arms", WITH_SLOW_ARMS, delay)
+        return fields if delay in WITH_SLOW_ARMS else fields | {"slow_arms": "best"}
 
     @model_validator(mode="after")
     def _makes_sense(self) -> Self:
         for name, profiles in BELONGS_TO.items():
             if self.delay not in profiles and self._is_set(name):
-                raise ValueError(
-                    f"{name}: it belongs to the delay {' or '.join(profiles)}, and this one is "
-                    f"{self.delay}. Choose that delay, or leave the setting out"
-                )
+                raise _misplaced(name, profiles, self.delay)
         if self.delay == "fixed" and self._mean % 1:
             raise ValueError("mean_delay: a fixed delay is a whole number of rounds")
         if self.feedback == "clicks" and self.delay in WITH_SLOW_ARMS:
@@ -151,9 +161,13 @@ class Delay(Part):
         return f"{self.delay} delay{detail}" + ", only clicks reported" * (self.feedback != "all")
 
     @property
+    def has_slow_arms(self) -> bool:
+        return self.delay in WITH_SLOW_ARMS
+
+    @property
     def slows_the_best(self) -> bool:
         slower = self.delay == "loss" or self.slow_shape < self.fast_shape
-        return self.delay in WITH_SLOW_ARMS and self.slow_arms == "best" and slower
+        return self.has_slow_arms and self.slow_arms == "best" and slower
 
     @property
     def is_fixed(self) -> bool:
@@ -210,3 +224,15 @@ class Delay(Part):
         if self.delay == "geometric":
             return {"every arm": 1 - np.cumprod(np.full(horizon, self._later))}
         return {"every arm": np.where(waited >= self._mean, 1.0, 0.0)}
+
+
+class LogDelay(Delay):
+    """A user's log gets no delay that they did not ask for."""
+
+    delay: Profile = _profile("instant", address="log_delay")
+
+    @classmethod
+    def implied(cls, fields: Json) -> Json:
+        of_pareto = fields.keys() & {"slow_arms", "slow_shape", "fast_shape"}
+        asked = of_pareto and "delay" not in fields
+        return {"delay": "pareto"} if asked else super().implied(fields)

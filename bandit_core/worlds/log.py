@@ -12,6 +12,7 @@ from pydantic import Field, NonNegativeInt, PositiveInt, TypeAdapter
 
 from bandit_core.settings import Json, setting
 from bandit_core.worlds.clicks import ClickSetup
+from bandit_core.worlds.delays import LogDelay
 from bandit_core.worlds.episode import MAX_ARMS, MIN_ARMS
 from bandit_core.worlds.rates import Rates
 from bandit_core.worlds.setup import World
@@ -71,8 +72,8 @@ class Log(Rates):
         arms = _parsed(str(fields.get("tally", "{}"))).values()
         if not MIN_ARMS <= len(arms) <= MAX_ARMS:
             raise ValueError(
-                f"The log has {len(arms)} arms, and {MIN_ARMS} to {MAX_ARMS} can be played. Check "
-                "the arm column, or keep only the largest arms (--keep-largest)"
+                f"The log has {len(arms)} arm{'s' * (len(arms) != 1)}, and {MIN_ARMS} to "
+                f"{MAX_ARMS} can be played. Check the arm column"
             )
         rates = [float(kinds[:, 0] @ kinds[:, 2] / kinds[:, 2].sum()) for kinds in arms]
         segments = _parsed_segments(str(fields.get("segment_tally", "")))
@@ -89,10 +90,10 @@ class Log(Rates):
         if fewest < horizon and not self.with_replacement:
             enough = sum(rows >= horizon for rows in self.rows.values())
             raise ValueError(
-                f"Arm {name} has {fewest} rows, fewer than the {horizon} rounds. Shorten the "
-                f"horizon, keep only the largest arms (--keep-largest; {enough} have enough), or "
-                "sample with replacement (--with-replacement). If the file has a row an arm, "
-                "choose its column of impressions (--impressions-column)"
+                f"Arm {name} has {fewest} row{'s' * (fewest != 1)}, fewer than the {horizon} "
+                f"rounds. Shorten the horizon, keep only the {enough} arms that have enough "
+                "(--keep-largest), or sample with replacement (--with-replacement). If the file "
+                "has a row an arm, choose its column of impressions (--impressions-column)"
             )
 
     @property
@@ -157,7 +158,7 @@ class Log(Rates):
         return np.array([list(dict.fromkeys(draws))[:horizon] for draws in plenty])
 
 
-WORLD = World("My log", ClickSetup, {"source": Log})
+WORLD = World("My log", ClickSetup, {"source": Log, "lag": LogDelay})
 
 
 def is_uneven(rows: Sequence[int]) -> bool:

@@ -1,7 +1,7 @@
 """From a log's file to a set-up."""
 
 from collections import Counter, defaultdict
-from collections.abc import Mapping
+from collections.abc import Container, Mapping
 from heapq import nsmallest
 from pathlib import Path
 from typing import Any, BinaryIO
@@ -9,23 +9,19 @@ from typing import Any, BinaryIO
 from bandit_core.errors import InputError, checked
 from bandit_core.worlds import make_setup
 from bandit_core.worlds.clicks import ClickSetup
+from bandit_core.worlds.delays import Delay
 from bandit_core.worlds.episode import MAX_ARMS, MAX_HORIZON, MIN_ARMS
 from bandit_core.worlds.log import SegmentTally, Tally, is_uneven, tally_text
-from bandit_core.worlds.log_counts import (
-    LOG_SETTINGS,
-    Counts,
-    LogFile,
-    column_of_tests,
-    count_rows,
-    guessed_columns,
-    values_of,
-)
+from bandit_core.worlds.log_columns import LOG_SETTINGS, NO_COLUMN, LogFile, guessed_columns
+from bandit_core.worlds.log_counts import Counts, count_rows
+from bandit_core.worlds.log_warnings import FEW_ROWS
 from bandit_core.worlds.readers import MAX_SEGMENTS
 from bandit_core.worlds.setup import Setup
 from bandit_core.worlds.table_file import read_table
 
+FEW_CLICKS, FAR_FEWER = 5, 4  # see `_thin_arms`
 # The world that a log is played in, by the one that was asked for.
-WORLDS = dict.fromkeys([None, "clicks", "log"], "log")
+WORLDS = dict.fromkeys(["clicks", "log"], "log")
 WORLDS |= dict.fromkeys(["drift", "drifting-log"], "drifting-log")
 
 
@@ -46,34 +42,75 @@ def setup_from_log(file: BinaryIO, name: str, fields: Mapping[str, Any]) -> tupl
     """With notes on how it was read. `fields` has the settings for that, and the set-up's."""
     with checked():
         how = LogFile.model_validate({key: fields.get(key) for key in LOG_SETTINGS})
-    if how.delay_column and (fields.get("delay") or fields.get("slow_arms")):
+    own = {
+        key: it
+        for key, it in fields.items()
+        if it is not None and key not in (*LOG_SETTINGS, "log")
+    }
+    if how.columns["delay"] and own.keys() & {"delay", "slow_arms"}:
         raise InputError("--delay-column takes the place of --delay and --slow-arms. Give one.")
-    table = read_table(file, how.columns.values(), how.sheet)
+    # A setting that is given overrules the column that would be guessed in its place.
+    for kind, settings in (("delay", Delay.model_fields), ("segment", ("segments", "overlap"))):
+        if not how.columns[kind] and own.keys() & settings:
+            how = how.model_copy(update={f"{kind}_column": NO_COLUMN})
+    table = read_table(file, how.columns.values(), how.sheet, how.encoding)
     guessed = guessed_columns(table, how)
-    how = how.model_copy(update={f"{kind}_column": it for kind, it in guessed.items()})
-    counts = count_rows(table, how)
     notes = [f"Taking the sheet {table.sheet}."] * bool(table.sheet and not how.sheet)
-    notes += [f"Taking {column} as the {kind} column." for kind, column in guessed.items()]
-    for kind in ("delay", "segment"):
-        if not how.columns[kind] and (unused := table.guess(kind)):
-            notes.append(f"The column {unused} is not used. Give --{kind}-column to use it.")
-    if not how.where and (tests := column_of_tests(table)) not in (None, *how.columns.values()):
-        first, *others = values_of(table, tests or "") or [""]
-        if others:
-            fields = {**fields, "tests": len(others) + 1}
-            notes.append(
-                f"Its {len(others) + 1:,} tests are pooled. Keep one: --where {tests}={first}"
-            )
-    own = {key: it for key, it in fields.items() if key not in (*LOG_SETTINGS, "log")}
+    for kind, column in guessed.items():
+        undo = f" (--{kind}-column {NO_COLUMN} leaves it out)" * (kind in ("delay", "segment"))
+        notes.append(f"Taking {column} as the {kind} column{undo}.")
+    how = how.model_copy(update={f"{kind}_column": it for kind, it in guessed.items()})
     try:
-        return log_setup(counts, name, how, own), notes + counts.notes
+        setup, said = log_setup(count_rows(table, how), name, how, own)
     except InputError as error:
-        raise InputError("\n".join([str(error), *notes, *counts.notes])) from None
+        raise InputError("\n".join([str(error), *notes])) from None
+    return setup, notes + said
 
 
-def log_setup(counts: Counts, name: str, how: LogFile, fields: Mapping[str, Any]) -> Setup:
-    """`name` is the file's, and `fields` are the other settings, such as the horizon."""
-    if fields.get("world") not in WORLDS or fields.get("rates"):
+def log_setup(
+    counts: Counts, name: str, how: LogFile, fields: Mapping[str, Any]
+) -> tuple[Setup, list[str]]:
+    """With notes on what was left out. `name` is the file's, and `fields` the other settings."""
+    thin, notes = _thin_arms(counts, how.min_impressions), list(counts.notes)
+    if thin:
+        first, shown = next(iter(thin.items()))
+        notes.append(
+            f"Left out {len(thin):,} arm{'s' * (len(thin) > 1)} with too few impressions to give a "
+            f"rate, such as {counts.spellings[first][:60]} with {shown:,}. To keep them, set the "
+            "fewest impressions to 0 (--min-impressions)."
+        )
+    try:
+        return _setup(counts, thin.keys(), name, how, fields), notes
+    except InputError as error:
+        raise InputError("\n".join([str(error), *notes])) from None
+
+
+def _thin_arms(counts: Counts, fewest: int | None) -> dict[str, int]:
+    """Each with its impressions, in the whole log or in a segment where it is thin.
+
+    One click in two impressions would be taken for the best arm. So an arm is thin if it is shown
+    too seldom to expect a few clicks, and far less than the largest: a log that is small all over
+    is still played, with a warning.
+    """
+    whole, by_segment = Counter[str](), defaultdict[str, Counter[str]](Counter)
+    for (arm, segment, *_), count in counts.kinds.items():
+        whole[arm] += count
+        by_segment[segment][arm] += count
+    if fewest is not None or not whole:
+        return {arm: shown for arm, shown in whole.items() if shown < (fewest or 0)}
+    rate = sum(n for (_, _, clicked, _), n in counts.kinds.items() if clicked) / whole.total()
+    enough = max(FEW_ROWS, FEW_CLICKS / min(rate, 1 - rate) if 0 < rate < 1 else 0)
+    thin: dict[str, int] = {}
+    for part in (whole, *(it for it in by_segment.values() if max(it.values()) >= enough)):
+        least = min(enough, max(part.values()) / FAR_FEWER)
+        thin = {arm: shown for arm, shown in part.items() if shown < least} | thin
+    return thin
+
+
+def _setup(
+    counts: Counts, thin: Container[str], name: str, how: LogFile, fields: Mapping[str, Any]
+) -> Setup:
+    if str(fields.get("world", "log")) not in WORLDS or fields.get("rates"):
         raise InputError("A log brings its own click rates, so leave out the world and the rates.")
     if how.keep_largest is not None and how.keep_largest < MIN_ARMS:
         raise InputError(f"keep_largest: keep at least {MIN_ARMS} arms.")
@@ -85,6 +122,8 @@ def log_setup(counts: Counts, name: str, how: LogFile, fields: Mapping[str, Any]
             "Each arm has one row, and so one reader. If the table holds counts, choose its column "
             "of impressions (--impressions-column)."
         )
+    uneven = is_uneven([*rows.values()])  # before any arm is dropped
+    rows = Counter({arm: shown for arm, shown in rows.items() if arm not in thin})
     if (kept := min(how.keep_largest or len(rows), len(rows))) > MAX_ARMS:
         raise InputError(
             f"The log has {len(rows):,} arms, and {MAX_ARMS} can be played. Keep one test's rows "
@@ -92,12 +131,14 @@ def log_setup(counts: Counts, name: str, how: LogFile, fields: Mapping[str, Any]
         )
     arms = sorted(nsmallest(kept, rows, lambda arm: (-rows[arm], _in_order(arm))), key=_in_order)
     horizon = fields.get("horizon") if isinstance(fields.get("horizon"), int) else None
+    has_segments = len({segment for _, segment, *_ in counts.kinds}) > 1
     log = {
-        "world": WORLDS[fields.get("world")],
+        "world": WORLDS[fields.get("world", "log")],
         "tally": tally_text(_tally(counts, arms, horizon or ClickSetup().horizon)),
-        "segment_tally": tally_text(_by_segment(counts, arms)) if how.segment_column else "",
-        "own_delays": bool(how.delay_column),
-        "uneven": is_uneven([*rows.values()]),  # before any arm is dropped
+        "segment_tally": tally_text(_by_segment(counts, arms)) if has_segments else "",
+        "own_delays": bool(how.columns["delay"]),
+        "uneven": uneven,
+        "tests": counts.tests,
         "spellings": [counts.spellings[arm] for arm in arms],
         "file": " ".join(f"{name}{f', {how.where}' * bool(how.where)}".split())[:120],
     }
@@ -120,7 +161,7 @@ def _by_segment(counts: Counts, arms: list[str]) -> SegmentTally:
     if not 2 <= len(cells) <= MAX_SEGMENTS:
         raise InputError(
             f"The segment column has {len(cells):,} different values, and 2 to {MAX_SEGMENTS} can "
-            "be played. Choose another column, or join some of them in the file."
+            "be played. Choose another column or none, or join some of them in the file."
         )
     tally: SegmentTally = {}
     for segment in sorted(cells, key=_in_order):

@@ -38,7 +38,7 @@ class Rounds(Protocol):
 class Playable(BaseModel, ABC):
     model_config = ConfigDict(frozen=True, extra="forbid", allow_inf_nan=False)
 
-    can_shuffle: ClassVar[bool] = True  # whether a player may have its labels shuffled
+    shuffles_itself: ClassVar[bool] = False  # its labels, so that a player's need no shuffling
     has_history: ClassVar[bool] = True  # whether a player can be shown its pulls one by one
 
     horizon: int

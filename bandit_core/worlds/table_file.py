@@ -4,36 +4,53 @@ import csv
 import io
 import re
 import warnings
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import closing, contextmanager
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import partial
 from itertools import chain, islice
 from typing import Any, BinaryIO
 from zipfile import ZipFile
 
-import charset_normalizer
-
 from bandit_core.errors import InputError
-from bandit_core.worlds.cells import CLICKS, is_figure, plain
+from bandit_core.worlds.cells import CLICKS, is_figure, is_total, plain, read_count
 
 MAX_BYTES, LOOKED_AT = 200_000_000, 60
 SEPARATORS = ",;\t|"
 ZIP, OLD_EXCEL = b"PK\x03\x04", b"\xd0\xcf\x11\xe0"
 OPENS_WITH_A_QUOTE = re.compile(rb'(?<![^\t\n])"[^"\t\n]+" *[^"\s][^\t\r\n]*')
+# Patterns for a column's name, as `column_key` spells it. The earlier is the likelier.
 USUAL_NAMES = {
     "arm": (
         *("arm", "arm_id", "item_id", "item", "story", "article", "variant", "ad"),
         *("headline", "title", "variation", "subject", "subject_line", "page_title", "name"),
+        r"(ad|creative|variant|variation|item|item_promotion|promotion|post|email)_(name|title)",
+        r"(ad_)?(headline|creative|asset)(_1|_text)?",
+        r"search_(term|keyword|query)|keyword(_text)?|(top_)?quer(y|ies)",
+        r"ad_?(group|set)(_name)?",
+        r"campaign(_name)?",
+        r"(landing_|top_)?pages?",
     ),
-    "click": ("click", "clicked", "is_click", "clicks", "reward", "converted", "conversions"),
+    "click": (
+        *("click", "clicked", "is_click", "clicks", "link_clicks"),
+        r"(\w+_){0,3}clicks(_\(\w+\))?|items_clicked_in_\w+",
+        *("reward", "converted", "conversions"),
+    ),
     "delay": ("delay", "delay_rounds"),
     "impressions": (
         *("impressions", "impr", "views", "visitors", "readers", "shown"),
         *("delivered", "recipients", "sent"),
+        r"(\w+_){0,3}(impressions|views|deliveries)(_\(\w+\))?|items_viewed_in_\w+",
+        r"emails_(delivered|sent)|sends|sessions|users",
     ),
     "segment": ("segment",),
 }
+NOT_A_COUNT = re.compile(r"(^|_)(cost|per|rate|share|avg|average|invalid)(_|$)")
+IDS, WORDS = r"variant|variation|item_id", r"headline|title|subject(_line)?|(ad|item|variant)_name"
+NO_HEADER = (
+    "The table seems to have no header. Put a row above it that names its columns, as in "
+    "headline, impressions, clicks."
+)
 
 Line = tuple[int, list[str]]  # a row, with its number in the file
 Lines = Callable[[], Iterator[Line]]
@@ -41,6 +58,15 @@ Lines = Callable[[], Iterator[Line]]
 
 def column_key(name: str) -> str:
     return "_".join(plain(name).replace("-", " ").split()).rstrip(".")
+
+
+def _named(columns: Sequence[str], patterns: Iterable[str]) -> Iterator[int]:
+    """The places of the columns that have such a name, the likeliest first."""
+    keys = [re.sub(r"^(#|no\.?|number)_of_", "", column_key(it)) for it in columns]
+    for pattern in patterns:
+        for at, key in enumerate(keys):
+            if re.fullmatch(pattern, key) and not NOT_A_COUNT.search(key):
+                yield at
 
 
 @dataclass(frozen=True)
@@ -53,10 +79,18 @@ class Table:
     sheet: str = ""
 
     def guess(self, kind: str) -> str | None:
-        names = list(map(column_key, self.columns))
-        return next(
-            (self.columns[names.index(it)] for it in USUAL_NAMES[kind] if it in names), None
-        )
+        if (found := next(_named(self.columns, USUAL_NAMES[kind]), None)) is None:
+            return None
+        if found in _named(self.columns, [IDS]):
+            # An arm goes by its words, unless that would make one arm of two.
+            worded = _named(self.columns, [WORDS])
+            found = next(
+                (at for at in worded if self._different(at) >= self._different(found)), found
+            )
+        return self.columns[found]
+
+    def _different(self, at: int) -> int:
+        return len({plain(row[at]) for row in self.first_rows if at < len(row)})
 
     def position(self, name: str | None, kind: str, flag: str) -> int:
         found = [
@@ -84,7 +118,7 @@ class Table:
             if number > last + 1:
                 self._refuse_swallowed_rows(number, row, width)
             last = number
-            if len(row) < width or any(map(str.strip, row[width:])):
+            if len(row) < width or any(it.strip() and not is_total(it) for it in row[width:]):
                 quote = f' Put quotes round a cell that has "{self.separator}" in it.'
                 advice = quote * (len(row) > width)
                 raise InputError(
@@ -104,15 +138,19 @@ class Table:
 
 
 def read_table(
-    file: BinaryIO, wanted: Iterable[str | None] = (), sheet: str | None = None
+    file: BinaryIO,
+    wanted: Iterable[str | None] = (),
+    sheet: str | None = None,
+    encoding: str | None = None,
 ) -> Table:
     """The header is the row with the most wanted or usual names, or the last above the data."""
     if file.seek(0, 2) > MAX_BYTES:
         raise InputError("The log is over 200 MB, the limit. Keep only the columns that it needs.")
     file.seek(0)
-    known = {column_key(name) for name in chain(wanted, *USUAL_NAMES.values()) if name}
+    known = [re.escape(column_key(name)) for name in wanted if name]
+    known += chain(*USUAL_NAMES.values())
     tables, errors = list[Table](), []
-    for lines, separator, title in _readings(file.read(), sheet):
+    for lines, separator, title in _readings(file.read(), sheet, encoding):
         try:
             tables += _tables(lines, separator, title)
         except InputError as error:
@@ -126,10 +164,30 @@ def read_table(
     def likelihood(table: Table) -> tuple[int, bool, bool, int]:
         below, names = table.first_rows[0], table.columns
         heads_data = any(map(is_figure, below)) and len(below) == len(names)
-        usual = len(known & set(map(column_key, names)))
+        usual = len(set(_named(names, known)))
         return usual, not any(map(is_figure, names)), heads_data, len(names)
 
-    return max(tables, key=likelihood)
+    table = max(tables, key=likelihood)
+    usual, all_words, *_ = likelihood(table)
+    return table if usual > 1 or all_words or table.guess("arm") else _with_a_header(table)
+
+
+def _with_a_header(table: Table) -> Table:
+    """For a table whose supposed header is a row of data. Only a name and two counts are plain."""
+    lines = [it for it in islice(table.lines(), LOOKED_AT) if sum(map(bool, it[1])) > 1]
+    rows = [row for _, row in lines]
+    try:
+        [name] = (at for at, cell in enumerate(rows[0]) if cell.strip() and not is_figure(cell))
+        one, other = (at for at, cell in enumerate(rows[0]) if is_figure(cell))
+        counts = [
+            [read_count(row[at], table.separator == ";") for at in (one, other)] for row in rows
+        ]
+        [larger] = {one if a > b else other for a, b in counts if a != b}
+    except (ValueError, IndexError):
+        raise InputError(NO_HEADER) from None
+    names = {name: "headline", one: "clicks", other: "clicks"} | {larger: "impressions"}
+    columns = [names.get(at, "") for at in range(len(rows[0]))]
+    return replace(table, header_line=lines[0][0] - 1, columns=columns, first_rows=rows)
 
 
 def _tables(lines: Lines, separator: str, sheet: str) -> Iterator[Table]:
@@ -144,7 +202,9 @@ def _tables(lines: Lines, separator: str, sheet: str) -> Iterator[Table]:
             yield Table(lines, separator, number, cells, [it for _, it in first[at + 1 :]], sheet)
 
 
-def _readings(data: bytes, sheet: str | None) -> Iterator[tuple[Lines, str, str]]:
+def _readings(
+    data: bytes, sheet: str | None, encoding: str | None
+) -> Iterator[tuple[Lines, str, str]]:
     """The ways to read it, each with its separator or its sheet."""
     if data.startswith(OLD_EXCEL):
         raise InputError("This is an old or a locked Excel file. Save it as .xlsx or as CSV.")
@@ -157,14 +217,16 @@ def _readings(data: bytes, sheet: str | None) -> Iterator[tuple[Lines, str, str]
         return
     if sheet is not None:
         raise InputError("sheet: only an .xlsx file has sheets. Leave it out.")
-    readings = charset_normalizer.from_bytes(
-        data, cp_isolation=["utf_8", "utf_16", "cp1252"], threshold=1
-    )
-    # Valid UTF-8 is no accident, though a euro sign can make another reading rank above it.
-    text = max(readings, key=lambda it: "utf_8" in it.could_be_from_charset, default=None)
-    if text is None:
-        raise InputError("The log is not text or a workbook. Save it as CSV UTF-8, or as .xlsx.")
-    utf_8 = str(text).encode()
+    try:
+        utf_8 = data.decode(encoding or "utf-8").removeprefix("\ufeff").encode()
+    except UnicodeError:
+        raise InputError(
+            f"The log is not {encoding or 'UTF-8'} text. Save it as CSV UTF-8 or as .xlsx, or name "
+            "its encoding (--encoding): cp1252 for Excel's Western CSV, utf-16 for its Unicode "
+            "text, or cp1251 for Cyrillic."
+        ) from None
+    except (LookupError, ValueError):
+        raise InputError("encoding: name one such as utf-8, cp1252 or utf-16.") from None
     yield from ((partial(_text_lines, utf_8, it), it, "") for it in SEPARATORS if ord(it) in utf_8)
 
 

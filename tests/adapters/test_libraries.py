@@ -31,7 +31,12 @@ def test_gymnasiums_checker_passes(id_, name):
 
 def test_a_step_is_rewarded_with_what_arrived_and_the_truth_comes_only_at_the_end(store):
     env = gymnasium.make(
-        "LLMBandit/Clicks-v1", rates=[1, 0.25], delay="fixed", mean_delay=2, horizon=10
+        "LLMBandit/Clicks-v1",
+        rates=[1, 0.25],
+        delay="fixed",
+        mean_delay=2,
+        horizon=10,
+        shuffle_labels=False,
     )
     env.reset(seed=1)
     _, rewards, ended, _, infos = zip(*(env.step(0) for _ in range(10)), strict=True)
@@ -43,7 +48,7 @@ def test_a_step_is_rewarded_with_what_arrived_and_the_truth_comes_only_at_the_en
 def test_an_unstored_episode_is_our_seeds():
     theirs, env = (
         simulate("ucb1", make_setup({"world": "drift"}), [6]),
-        gymnasium.make("LLMBandit/Drift-v1"),
+        gymnasium.make("LLMBandit/Drift-v1", shuffle_labels=False),
     )
     env.reset(seed=6)
     *_, info = [env.step(arm)[-1] for arm in theirs.choices[0]]

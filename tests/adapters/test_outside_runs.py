@@ -48,7 +48,7 @@ def test_it_reads_the_prompt_that_a_model_gets(store, server):
 def test_it_plays_a_comparators_moves_to_a_comparators_regret_in_any_world(store):
     fields = {"world": "drift", "delay": "geometric", "feedback": "clicks", "horizon": 40}
     theirs = simulate("thompson", make_setup(fields), [3])
-    with open_run("agent", 3, **fields) as run:
+    with open_run("agent", 3, shuffle_labels=False, **fields) as run:
         for arm in theirs.choices[0]:
             run.pull(arm)
     assert store.run(run.id).regret == pytest.approx(theirs.regret[0, -1])

@@ -11,20 +11,20 @@ from bandit_core.worlds import make_setup
 from tests import players
 from tests.players import play
 
-DEFAULT = make_setup({})
+ORIGINAL = make_setup({"slow_arms": "best"})  # the original study
 FIXED = make_setup({"delay": "fixed"})
 
 
-def claims(player, lapse, seeds, together=1, setup=DEFAULT):
+def claims(player, lapse, seeds, together=1, setup=ORIGINAL):
     runs, _ = play(player, setup, seeds, lapse)
     groups = [tuple(runs[at : at + together]) for at in range(0, len(runs), together)]
     return [how_it_chooses(setup, group)[1].claim for group in groups]
 
 
 def named(player, lapse, seeds, together=1):
-    runs, _ = play(player, DEFAULT, seeds, lapse)
+    runs, _ = play(player, ORIGINAL, seeds, lapse)
     shown = np.repeat(claims(player, lapse, seeds, together), together)
-    return [likeness(DEFAULT, *it).behaves_like for it in zip(runs, shown, strict=True)]
+    return [likeness(ORIGINAL, *it).behaves_like for it in zip(runs, shown, strict=True)]
 
 
 def test_players_that_ignore_pending_pulls_seldom_get_a_claim():
@@ -58,8 +58,8 @@ def test_an_ordinary_family_is_called_by_its_name(player, name):
 
 
 def test_reading_silence_as_failure_is_an_effect_with_an_interval_and_a_parameter():
-    runs, _ = play(players.wary_of_silence, DEFAULT, range(5), lapse=0.1)
-    model, delay, _ = how_it_chooses(DEFAULT, tuple(runs))
+    runs, _ = play(players.wary_of_silence, ORIGINAL, range(5), lapse=0.1)
+    model, delay, _ = how_it_chooses(ORIGINAL, tuple(runs))
     assert (delay.claim, delay.seeds) == (True, 5)
     assert delay.interval.low < delay.effect < delay.interval.high < 0
     assert "avoids an arm that has many" in delay_sentence(delay)
@@ -68,8 +68,8 @@ def test_reading_silence_as_failure_is_an_effect_with_an_interval_and_a_paramete
 
 
 def test_the_sticky_players_parameters_are_recovered():
-    runs, _ = play(players.sticky, DEFAULT, range(10))
-    model, *_ = how_it_chooses(DEFAULT, tuple(runs))
+    runs, _ = play(players.sticky, ORIGINAL, range(10))
+    model, *_ = how_it_chooses(ORIGINAL, tuple(runs))
     worth = {cue: weight / dict(model.weights)["rate"] for cue, weight in model.weights}
     assert (model.prior_weight, model.lapse) == (2, pytest.approx(0.04, abs=0.02))
     assert [worth["prior"], worth["last"]] == pytest.approx([0.5, 0.04], rel=0.15, abs=0.015)

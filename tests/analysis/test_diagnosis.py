@@ -18,11 +18,11 @@ from bandit_core.worlds import make_setup
 from bandit_core.worlds.game import Game
 from tests.strategies import seeds
 
-DEFAULT = make_setup({})
+ORIGINAL = make_setup({"slow_arms": "best"})  # the original study
 NEAR_UNIFORM = ("uniform", "thompson-2023", "patient-bandits")
 
 
-def diagnosed(id_, seed, lapse=0.0, setup=DEFAULT):
+def diagnosed(id_, seed, lapse=0.0, setup=ORIGINAL):
     game, draws, chance = Game(setup, [seed]), Draws("test", [seed], 10), random.Random(seed)
     while not game.over:
         scores = KNOWN[id_].policy(game.observe(), draws)[0]
@@ -32,7 +32,7 @@ def diagnosed(id_, seed, lapse=0.0, setup=DEFAULT):
 
 
 @pytest.mark.parametrize("lapse", [0, 0.1])
-@pytest.mark.parametrize("id_", [id_ for id_ in candidates(DEFAULT) if id_ not in NEAR_UNIFORM])
+@pytest.mark.parametrize("id_", [id_ for id_ in candidates(ORIGINAL) if id_ not in NEAR_UNIFORM])
 @pytest.mark.full_size
 def test_the_true_policy_ranks_first(id_, lapse):
     found = [diagnosed(id_, seed, lapse).tied_fits[0] for seed in range(10)]
@@ -50,7 +50,7 @@ def test_random_play_mostly_random_play_and_no_play():
     assert diagnosed("uniform", 0).behaves_like == "uniform"
     assert "No candidate fits" in likeness_sentence(diagnosed("greedy", 0, lapse=0.7))
     mostly_the_fallback = Played(0, (1,) * 200, fallbacks=frozenset(range(195)))
-    assert "too few" in likeness_sentence(likeness(DEFAULT, mostly_the_fallback, True))
+    assert "too few" in likeness_sentence(likeness(ORIGINAL, mostly_the_fallback, True))
 
 
 def test_the_fallback_earns_no_credit_for_exploring():

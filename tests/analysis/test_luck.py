@@ -26,7 +26,7 @@ from tests.calibration import (
 )
 from tests.players import play
 
-DEFAULT, SHORT = make_setup({}), make_setup({"horizon": 60})
+ORIGINAL, SHORT = make_setup({"slow_arms": "best"}), make_setup({"horizon": 60})
 
 
 @pytest.mark.parametrize("case", HARD_CASES)
@@ -83,11 +83,11 @@ def test_a_comparators_expected_regret_is_that_of_the_seeds_own_truth():
 
 @pytest.mark.parametrize("player", [players.greedy, players.sticky], ids=lambda it: it.__name__)
 def test_it_is_cheaper_and_honest(player):
-    lucks = groups(player, DEFAULT, 10, 4)
+    lucks = groups(player, ORIGINAL, 10, 4)
     regret = [it for luck in lucks for it in luck.regret.values()]
-    paired = regret - total_regret("thompson", DEFAULT, range(40))
+    paired = regret - total_regret("thompson", ORIGINAL, range(40))
     assert np.var([it.against("thompson").differences for it in lucks]) < np.var(paired) / 3
-    gap = true_regret(player, DEFAULT, 2) - true_regret("thompson", DEFAULT, 1)
+    gap = true_regret(player, ORIGINAL, 2) - true_regret("thompson", ORIGINAL, 1)
     drawn = list(regrouped(lucks, "thompson", 5, 400))
     assert np.mean([with_no_true_difference(it, gap).p_value < 0.05 for it in drawn]) <= 0.07
     assert np.mean([it.verdict == "beats" for it in drawn]) >= 0.8 * (player is players.sticky)
@@ -105,7 +105,7 @@ def test_the_interval_is_the_t_interval_widened_by_the_stated_rule():
 
 
 def test_the_sentence_adds_up():
-    [luck] = groups(players.greedy, DEFAULT, 5, 1)
+    [luck] = groups(players.greedy, ORIGINAL, 5, 1)
     words = luck_sentence(luck, "thompson").replace(".", "").replace(",", "").split()
     seed, regret, amount, estimate = map(int, filter(str.isdigit, words))
     assert regret == round(luck.regret[seed])

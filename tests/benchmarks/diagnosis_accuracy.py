@@ -5,11 +5,11 @@ import numpy as np
 from bandit_core.policies.chances import candidates
 from tests import players
 from tests.analysis.test_delay_claims import FIXED, claims, named
-from tests.analysis.test_diagnosis import BUILT, DEFAULT, NEAR_UNIFORM, diagnosed, rate, signs
+from tests.analysis.test_diagnosis import BUILT, NEAR_UNIFORM, ORIGINAL, diagnosed, rate, signs
 from tests.benchmarks.line import Line
 
 LAPSES = (0, 0.1, 0.3)
-BOTH = (DEFAULT, FIXED)
+BOTH = (ORIGINAL, FIXED)
 
 
 def _share(work, found, least=0.0, most=1.0):
@@ -35,7 +35,7 @@ def from_runs(folder):
     for player in (players.pending_as_miss, players.wary_of_silence):
         found = [claims(player, lapse, range(30), 3) for lapse in LAPSES]
         yield _share(f"`{player.__name__}` gets a claim from three seeds", found, least=0.9)
-    listed = [id_ for id_ in candidates(DEFAULT) if id_ not in NEAR_UNIFORM]
+    listed = [id_ for id_ in candidates(ORIGINAL) if id_ not in NEAR_UNIFORM]
     found = [diagnosed(id_, seed, 0.1).behaves_like == id_ for id_ in listed for seed in range(12)]
     yield _share("A listed candidate, with 10% lapses, is called by its name", found, least=0.9)
 

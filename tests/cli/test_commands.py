@@ -12,7 +12,7 @@ SETUP = ["--horizon", 10, "--rates", "0.2,0.7", "--delay", "instant"]
 def test_play_review_and_compare(server):
     server.script = lambda seen: choose(0)
     for seed in (4, 3, 2, 1, 0):
-        run = cli_json("play", *SETUP, *player_flags(server), "--seed", seed)
+        run = cli_json("play", *SETUP, *player_flags(server), "--no-shuffle-labels", "--seed", seed)
         assert (run["status"], run["rounds"], run["regret"]) == ("complete", 10, pytest.approx(5))
         groups = cli_json("compare", *SETUP)["groups"]
         assert all(group["versus"]["ucb1"]["interval"] is None for group in groups)

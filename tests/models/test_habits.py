@@ -55,7 +55,7 @@ def perfect(seen):
 
 def assert_scored_truly(store, server, game, names):
     with_habits(server, perfect, *(named(server, name) for name in names))
-    run = played(store, scripted(server), GAMES[game])
+    run = played(store, scripted(server, shuffle_labels=False), GAMES[game])
     assert (run.regret, run.invalid) == (0, 0), names
     if causes := [FATAL[name][1] for name in names if name in FATAL and game == "tools"]:
         assert run.status == "stopped", names
@@ -97,7 +97,7 @@ def test_nonsense_is_invalid_behind_every_habit(store, server, text):
     for name in [*HARMLESS, *list(PASSING)[:-1]]:
         store.db.execute("DELETE FROM servers")
         with_habits(server, lambda seen: Say(text), named(server, name))
-        run = played(store, scripted(server))
+        run = played(store, scripted(server, shuffle_labels=False))
         assert (run.status, run.invalid, run.calls) == ("complete", 10, 10), name
 
 
@@ -106,9 +106,11 @@ def test_a_server_that_works_at_once_gets_no_trial_and_one_that_does_not_is_trie
     store, server
 ):
     with_habits(server, perfect)
-    plain = played(store, scripted(server))
+    plain = played(store, scripted(server, shuffle_labels=False))
     with_habits(server, perfect, HARMLESS["no schema"])
-    found, kept = (played(store, scripted(server), seed=seed) for seed in (1, 2))
+    found, kept = (
+        played(store, scripted(server, shuffle_labels=False), seed=seed) for seed in (1, 2)
+    )
     assert [len(store.calls_of(run.id)) for run in (plain, found, kept)] == [10, 15, 10]
     assert server.seen[-1].body["response_format"] == {"type": "json_object"}
     assert server.seen[-1].body["max_tokens"] == 16_000
@@ -127,18 +129,20 @@ def test_a_fluke_adapts_nothing(store, server):
     for first_acts in ([Say("")], [Raw(500)] * 4):
         store.db.execute("DELETE FROM servers")
         server.script = lambda seen, acts=first_acts: acts.pop() if acts else choose(5)
-        assert [it.steps for it in played(store, scripted(server)).dialects] == [{}]
+        assert [
+            it.steps for it in played(store, scripted(server, shuffle_labels=False)).dialects
+        ] == [{}]
 
 
 def test_a_server_that_refuses_all_but_the_trials_is_not_tried_for_ever(store, server):
     server.script = lambda seen: refuse("No") if len(server.seen) % 3 == 1 else pull(0)
-    run = played(store, scripted(server), MACHINES)
+    run = played(store, scripted(server, shuffle_labels=False), MACHINES)
     assert (run.status, run.rounds, len(server.seen)) == ("stopped", 0, 7)
 
 
 def test_an_unwelcome_answer_cannot_be_passed_off_as_a_trial(store, server):
     server.script = lambda seen: Say("nonsense")
-    played(store, scripted(server))
+    played(store, scripted(server, shuffle_labels=False))
     forged = edited(exported(store), "calls.jsonl", '"outcome":"malformed"', '"outcome":"trial"')
     with pytest.raises(Mismatch, match="cause for a trial"):
         verify(rehashed(forged))
@@ -146,7 +150,7 @@ def test_an_unwelcome_answer_cannot_be_passed_off_as_a_trial(store, server):
 
 def test_a_server_that_refuses_its_own_fields_gets_a_bare_history(store, server):
     with_habits(server, perfect, refuses_its_own_fields)
-    run = played(store, scripted(server), MACHINES)
+    run = played(store, scripted(server, shuffle_labels=False), MACHINES)
     assert (run.status, run.regret, run.dialects[-1].steps) == ("complete", 0, {"history": "bare"})
 
 
@@ -154,9 +158,9 @@ def test_a_server_that_refuses_its_own_fields_gets_a_bare_history(store, server)
 @pytest.mark.full_size
 def test_reasoning_is_stored_shown_and_exported_and_never_kept_as_notes(store, server, name):
     with_habits(server, perfect, HARMLESS[name])
-    played(store, scripted(server), MACHINES)
+    played(store, scripted(server, shuffle_labels=False), MACHINES)
     assert any("Your notes:\nMy notes.\n" in call.prompt for call in store.calls_of(1))
-    played(store, scripted(server))
+    played(store, scripted(server, shuffle_labels=False))
     assert {row["reasoning"] for row in cli_json("audit")} == {DECOY}
     assert DECOY in all_text(open_app("play"))
     assert json.dumps(DECOY) in files_of(exported(store))["calls.jsonl"]
@@ -183,7 +187,9 @@ def test_a_schema_that_a_hosted_model_refuses_is_left_out(store, server, provide
 
 def test_the_other_word_for_cut_off_is_the_models(store, server):
     with_habits(server, perfect, ends_with("model_length"))
-    assert store.fallbacks([played(store, scripted(server))]) == {"cut_off": (10, 1)}
+    assert store.fallbacks([played(store, scripted(server, shuffle_labels=False))]) == {
+        "cut_off": (10, 1)
+    }
 
 
 @pytest.mark.parametrize(
@@ -198,7 +204,7 @@ def test_the_other_word_for_cut_off_is_the_models(store, server):
 )
 def test_a_garbled_tool_call_is_the_models_whatever_its_status(store, server, garbled):
     server.script = lambda seen: garbled
-    run = played(store, scripted(server), MACHINES)
+    run = played(store, scripted(server, shuffle_labels=False), MACHINES)
     assert (run.status, run.invalid, len(server.seen)) == ("complete", 14, 6)
 
 
@@ -215,13 +221,16 @@ def test_a_garbled_tool_call_is_the_models_whatever_its_status(store, server, ga
 )
 def test_what_the_server_itself_fails_to_parse_or_send_is_not_the_models(store, server, failure):
     server.script = lambda seen: failure
-    run = played(store, scripted(server), MACHINES)
+    run = played(store, scripted(server, shuffle_labels=False), MACHINES)
     assert (run.status, run.rounds) == ("stopped", 0)
 
 
 def test_an_unknown_ending_that_comes_with_answers_gives_no_second_try(store, server):
     server.script = lambda seen: Say(choose(5).text if seen.round % 2 else "banana", "natural_end")
-    assert (played(store, scripted(server)).invalid, len(server.seen)) == (5, 10)
+    assert (played(store, scripted(server, shuffle_labels=False)).invalid, len(server.seen)) == (
+        5,
+        10,
+    )
 
 
 def test_an_answer_cut_off_by_a_lowered_cap_is_not_the_models_and_spoils_no_other_run(
@@ -239,7 +248,7 @@ def test_an_answer_cut_off_by_a_lowered_cap_is_not_the_models_and_spoils_no_othe
 def test_a_server_that_starts_to_lose_answers_is_tried_again(store, server):
     for habits in ([], [HARMLESS["lost altogether"]]):
         with_habits(server, perfect, *habits)
-        assert played(store, scripted(server)).invalid == 0
+        assert played(store, scripted(server, shuffle_labels=False)).invalid == 0
 
 
 def test_a_thinking_models_history_is_caught_being_dropped(store, server):
@@ -248,7 +257,9 @@ def test_a_thinking_models_history_is_caught_being_dropped(store, server):
         reply["usage"].update(completion_tokens=340, total_tokens=None)
 
     with_habits(server, perfect, thinks, FATAL["silent truncation"][0])
-    run = played(store, scripted(server), MACHINES.changed(context_tokens=8_000))
+    run = played(
+        store, scripted(server, shuffle_labels=False), MACHINES.changed(context_tokens=8_000)
+    )
     assert "silently dropping" in run.message
 
 
@@ -273,7 +284,7 @@ def test_arguments_of_any_depth_are_a_bad_pull(store, server, provider, depth):
 
 def test_a_truncated_run_says_how_to_go_on_and_resumes_once_the_context_is_raised(store, server):
     with_habits(server, perfect, FATAL["silent truncation"][0])
-    run = played(store, scripted(server), MACHINES)
+    run = played(store, scripted(server, shuffle_labels=False), MACHINES)
     assert "OLLAMA_CONTEXT_LENGTH" in run.message
     assert "--context-tokens" in run.message
     assert finish(store, run.id).rounds == run.rounds
@@ -292,7 +303,7 @@ def test_a_count_that_never_moves_or_that_loses_old_thinking_is_no_truncation(st
 
     for habit in (constant, drops_thinking_at_a_users_turn):
         with_habits(server, perfect, habit)
-        assert played(store, scripted(server), MACHINES).status == "complete"
+        assert played(store, scripted(server, shuffle_labels=False), MACHINES).status == "complete"
 
 
 def test_check_says_whether_it_works_with_what_and_at_what_cost(store, server):

@@ -12,7 +12,7 @@ from bandit_core.models.listing import list_models
 from bandit_core.models.player import HOSTED, PROVIDERS
 from bandit_core.players import make_player
 from bandit_core.store.database import reading_uri
-from tests.loopback import Loopback, Raw, choose
+from tests.loopback import MODELS, Loopback, Raw, choose
 from tests.playing import KEY, cli, cli_json, played, player_flags, player_table
 
 VARIABLES = {id_: it.key_variable for id_, it in PROVIDERS.items() if it.key_variable}
@@ -141,7 +141,7 @@ def test_azures_version_is_the_one_query_that_an_address_may_have(store, server)
 )
 def test_a_mistyped_address_says_how_to_mend_it(store, server, provider, ending, mended):
     host = server.url("anthropic")
-    run = played(store, make_player(provider, "m", host + ending))
+    run = played(store, make_player(provider, MODELS[provider], host + ending))
     assert (f"probably {host}{mended}, not" in run.message, len(server.paths)) == (True, 1)
 
 

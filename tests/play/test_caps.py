@@ -15,9 +15,11 @@ from bandit_core.errors import InputError
 from bandit_core.models import client
 from bandit_core.play.caps import cap_of
 from bandit_core.play.start import create_run, play
+from bandit_core.players import make_player
 from bandit_core.store import Store
 from bandit_core.studies.progress import progress_of
-from bandit_core.studies.schedule import current_cap, start_study
+from bandit_core.studies.registered import current_cap
+from bandit_core.studies.schedule import start_study
 from tests.habits import cap_of as token_cap
 from tests.habits import form, refuse
 from tests.loopback import DROP, Raw, choose, local_reply, round_robin
@@ -168,7 +170,8 @@ def test_the_cost_that_a_server_reports_is_used_and_the_cap_learns_from_it(store
 
 def test_a_cap_cannot_hold_for_a_free_server_that_reports_a_cost(store, server):
     reporting(server, cost=0.01)
-    run = finish(store, create_run(store, SHORT, scripted(server), 0, cap_usd=0.05))
+    named = make_player("ollama", "scripted", server.url())
+    run = finish(store, create_run(store, SHORT, named, 0, cap_usd=0.05))
     assert (run.calls, "counted as free" in run.message) == (1, True)
     assert played(store, scripted(server)).cost_usd == pytest.approx(0.1)
 
@@ -231,7 +234,7 @@ def test_an_unedited_plan_file_keeps_the_cap_that_was_set_on_the_page(store, ser
     cli("study", file)
     server.script = round_robin
     run_plan(store, plan.with_caps(None, 8))
-    assert ("page stands" in cli("study", file).stderr, len(server.seen)) == (True, 8)
+    assert ("keeps its caps" in cli("study", file).stderr, len(server.seen)) == (True, 8)
     for edited, billed in ((12, 12), (40, 40)):
         file.write_text(plan.with_caps(None, edited).toml())
         cli("study", file)

@@ -102,7 +102,7 @@ def test_forgetting_a_key_stops_its_worker_and_keeps_the_call_in_flight(
     server.script = lambda seen: release.wait(30) and round_robin(seen)
     worker = play(store, create_run(store, SHORT, scripted(server, "openai"), 0, KEY), KEY)
     wait_until(lambda: server.seen)
-    forget_key(store, "openai")
+    forget_key(store, "openai", KEY)
     release.set()
     worker.join(10)
     run = store.run(worker.run_id)

@@ -4,6 +4,7 @@ import signal
 import subprocess
 import sys
 import threading
+import time
 
 import pytest
 
@@ -55,10 +56,10 @@ def test_ten_invalid_answers_warn_or_pause_and_going_on_gains_nothing(
 
 
 def test_one_valid_answer_in_ten_is_no_cause_to_pause(server):
-    server.script = lambda seen: round_robin(seen) if seen.round == 7 else Say("no")
+    server.script = lambda seen: round_robin(seen) if seen.round % 10 == 7 else Say("no")
     assert (
         cli_json("play", *player_flags(server), "--horizon", 20, "--pause-on-invalid")["invalid"]
-        == 19
+        == 18
     )
 
 
@@ -134,7 +135,9 @@ def test_a_run_that_never_got_an_answer_is_not_in_the_review_queue(store, server
 
 
 @pytest.mark.full_size
-def test_a_key_typed_while_a_study_runs_is_picked_up_and_forgetting_it_says_so(store, server):
+def test_a_key_typed_while_a_study_runs_is_used_only_when_asked_and_forgetting_it_says_so(
+    store, server
+):
     release = threading.Event()
 
     def script(seen):
@@ -146,12 +149,17 @@ def test_a_key_typed_while_a_study_runs_is_picked_up_and_forgetting_it_says_so(s
     plan = plan_for(
         server, seeds=1, players=[player_table(server, it) for it in ("local", "anthropic")]
     )
-    scheduler = start_study(store, plan, {"anthropic": "an-old-key"})
+    scheduler = start_study(store, plan, {"anthropic": "an-old-key", server.url(): "local-key"})
     wait_until(lambda: "key was refused" in store.studies.get(plan.id).message)
-    [field] = (it for it in open_app("study").text_input if it.label == "Anthropic key")
+    app = open_app("study")
+    [field] = (it for it in app.text_input if it.label == "Anthropic key")
+    calls = len(server.seen)
     field.set_value(KEY).run()
+    time.sleep(0.5)
+    assert len(server.seen) == calls, "a tab that only shows the study spent its key"
+    button(app, "Resume the stopped players").click().run()
     wait_until(lambda: progress_of(store, plan.id).complete == 1)
-    forget_key(store, server.url())
+    forget_key(store, server.url(), "local-key")
     release.set()
     scheduler.join()
     assert "its key was forgotten" in store.run(1).message

@@ -6,6 +6,7 @@ What a release printed and sent is pinned beside its store, so add steps and cha
 import hashlib
 import json
 import re
+import tomllib
 from contextlib import closing, contextmanager
 from pathlib import Path
 from tempfile import gettempdir
@@ -108,6 +109,25 @@ def write_plan(name, **changes):
     return file
 
 
+def upgraded(words):
+    """A command from before the defaults changed, after the steps in CHANGELOG.md."""
+    command, text = words[0], " ".join(map(str, words))
+    if command == "study":
+        plan = {"budget_usd": "none"} | tomllib.loads(words[1].read_text("utf-8"))
+        plan["setups"] = [
+            it if it.get("world") == "restless" else {"slow_arms": "best"} | it
+            for it in plan["setups"]
+        ]
+        words[1].write_text(tomli_w.dumps(plan), encoding="utf-8")
+    if command in ("play", "compare", "baselines") and not re.search(
+        "restless|--slow-arms|--delay-column", text
+    ):
+        words = [*words, "--slow-arms=best"]
+    if command == "play" and not re.search("comparator|--shuffle-labels", text):
+        words = [*words, "--no-shuffle-labels"]
+    return words
+
+
 def digest(body):
     text = re.sub(r"use_[0-9a-f]{32}", "use", json.dumps(body, sort_keys=True))
     return hashlib.sha256(text.encode()).hexdigest()[:12]
@@ -140,12 +160,12 @@ def steps(server, **plan):
     server.script = script
 
 
-def play(server, **plan):
+def play(server, upgrade=False, **plan):
     """What each step printed and sent, less what depends on the clock. `plan` adds to each plan."""
     pins = {}
     for name, words, exit_code in steps(server, **plan):
         server.seen.clear()
-        printed = cli_json(*words, exit_code=exit_code)
+        printed = cli_json(*(upgraded(words) if upgrade else words), exit_code=exit_code)
         printed.pop("seconds", None)
         if "comparisons" in printed:  # two servers' runs start in either order
             runs = ({**run, "run": None} for run in printed["runs"])

@@ -8,7 +8,7 @@ import pytest
 
 from tests.playing import KEY, cli_json
 from tests.released import scenario
-from tests.released.test_released import ONLY_PAIRED, assert_holds
+from tests.released.test_released import EARLIER_DEFAULTS, ONLY_PAIRED, assert_holds
 from tests.released.write import sent_by_call
 
 RELEASES = [path.parent for path in sorted(Path(__file__).parent.glob("*/played.json"))]
@@ -37,7 +37,9 @@ def without_wording(fields):
 def test_the_same_commands_send_the_same_requests_and_print_the_same_json(release):
     with scenario.pinned_server() as server:
         paired = release.name in ONLY_PAIRED
-        found = scenario.play(server, **({"analysis": "paired"} if paired else {}))
+        found = scenario.play(
+            server, release.name in EARLIER_DEFAULTS, **({"analysis": "paired"} if paired else {})
+        )
     # The one corrected result: two sandboxes now get a paired verdict.
     assert "with sandbox none" in found["study sandboxes"]["printed"]["comparisons"][-1]["against"]
     if release.name == "store-3-every-kind":
@@ -73,3 +75,11 @@ def test_the_half_played_study_resumes_under_its_id_and_repeats_no_call(release,
         after = cli_json("study", scenario.write_plan("half", max_calls=30))
     assert (after["study"], after["status"]) == (before["study"], "complete")
     assert [seen.round for seen in server.seen] == [6, 7, 8, 9, 10, *range(1, 11)]
+
+
+@pytest.mark.full_size
+def test_every_plan_file_that_began_a_study_is_still_that_study(release, released_store):
+    pinned = json.loads((release / "played.json").read_text())
+    for name in scenario.PLANS:
+        found = cli_json("study", scenario.write_plan(name), "--dry-run")
+        assert found["study"] == pinned[f"study {name}"]["printed"]["study"]

@@ -9,13 +9,14 @@ import pytest
 from bandit_core.policies.simulate import simulate
 from bandit_core.store import Store
 from tests.playing import SHORT, cli_json
-from tests.released.scenario import LOG
+from tests.released.scenario import LOG, upgraded
 
 FIRST = Path(__file__).with_name("store-3-bundle-1")
 FIRST_COMMANDS = {"runs": ["runs"], "audit": ["audit"], "compare": ["compare", "--horizon", 10]}
 RELEASES = [path.parent for path in sorted(Path(__file__).parent.glob("*/readings.json"))]
 
 ONLY_PAIRED = ("store-3-bundle-1", "store-3-every-kind", "store-4-bundle-2")
+EARLIER_DEFAULTS = (*ONLY_PAIRED, "store-5-bundle-3")
 
 
 @pytest.fixture(params=RELEASES, ids=lambda folder: folder.name)
@@ -42,6 +43,8 @@ def assert_holds(found, recorded):
 def assert_reads_as_it_did(release):
     listed = release / "commands.json"
     commands = FIRST_COMMANDS if release == FIRST else json.loads(listed.read_text())
+    if release.name in EARLIER_DEFAULTS:
+        commands = {name: upgraded(words) for name, words in commands.items()}
     found = {name: cli_json(*words) for name, words in commands.items()}
     recorded = json.loads((release / "readings.json").read_text())
     for calls in (found["audit"], recorded["audit"]):  # an import adds them run by run
@@ -88,8 +91,9 @@ def test_its_store_opens_whole_and_exports(release, home):
     home.mkdir()
     shutil.copy(release / "bandit.sqlite", home)
     assert_reads_as_it_did(release)
-    cli_json("export", "--out", "again.zip")
-    assert cli_json("verify", "again.zip")["verified"]
+    for private in ([], ["--include-private"]):
+        cli_json("export", "--out", "again.zip", *private)
+        assert cli_json("verify", "again.zip")["verified"]
 
 
 def test_the_first_store_keeps_its_files_and_its_comparator_plays_on(home):

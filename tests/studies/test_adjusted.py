@@ -1,7 +1,4 @@
-import tomllib
-
 import pytest
-import tomli_w
 
 from bandit_core.bundle.verify import verify
 from bandit_core.errors import InputError
@@ -20,18 +17,10 @@ def no_ai(*ids, **fields):
     return make_plan(usual | {"players": players} | fields)
 
 
-def test_a_paired_plan_keeps_its_released_id_and_its_old_file_resumes_it(store, tmp_path):
-    fields = {"seeds": 20, "setups": [{"delay": "pareto"}]}
+def test_a_paired_plan_keeps_its_released_id():
+    fields = {"seeds": 20, "setups": [{"delay": "pareto", "slow_arms": "best"}]}
     paired = no_ai("gittins", analysis="paired", **fields)
     assert paired.id == "1815f7abae2b61c0" != no_ai("gittins", **fields).id
-    old = run_plan(store, no_ai("gittins", analysis="paired"))
-    written = tomllib.loads(old.plan.toml())
-    del written["analysis"]
-    (file := tmp_path / "plan.toml").write_text(tomli_w.dumps(written))
-    found = cli_json("study", file)
-    assert (found["study"], found["comparisons"][0]["adjusted"]) == (old.study.id, None)
-    file.write_text(tomli_w.dumps(written | {"analysis": "adjusted"}))
-    assert cli_json("study", file, "--dry-run")["study"] != old.study.id
 
 
 @pytest.mark.full_size

@@ -113,7 +113,7 @@ def test_it_all_combines_for_a_person_and_an_outside_agent(store):
     )
     page = all_text(open_app("play"))
     assert (BEST in page, "readers are in segment" in page) == (True, True)
-    with bandit_core.open_run("agent", 0, names="shown", **fields) as run:
+    with bandit_core.open_run("agent", 0, names="shown", shuffle_labels=False, **fields) as run:
         assert BEST in run.prompt
         for round_ in range(1, 11):
             run.pull(round_ % 5)

@@ -56,8 +56,8 @@ def test_an_edited_plan_is_a_new_study():
 
 def test_the_example_plan_keeps_its_hash():
     # A new hash would make a half-played study start, and be paid for, again.
-    plan = read_plan((ROOT / "data/example-plan.toml").read_bytes())
-    assert plan.as_it_once_was().id == "a2566d88da6a1678"
+    plan = read_plan(b'analysis = "paired"\n' + (ROOT / "data/example-plan.toml").read_bytes())
+    assert plan.id == "a2566d88da6a1678"
 
 
 @pytest.mark.parametrize(
@@ -73,7 +73,7 @@ def test_the_example_plan_keeps_its_hash():
         ('model = "my-model"', "model = 3", "^players.1: model: "),
         ('model = "my-model"', 'model = "m"\napi_key = "x"', "^players.1: api_key: "),
         ("http://127.0.0.1:1", "https://example.com", "^players.0: .*goes only to"),
-        ("claude-haiku-4-5", "claude-unpriced", "^players.0: .*input_price"),
+        ("claude-haiku-4-5", "claude-unpriced", "claude-unpriced is not known.*input_price"),
         (
             "[[setups]]",
             "[[prompts]]\n[[prompts]]\ntold_of_change = true\n[[setups]]",
@@ -86,11 +86,11 @@ def test_the_example_plan_keeps_its_hash():
 )
 def test_a_mistake_is_named_with_its_field(old, new, message):
     with pytest.raises(InputError, match=message):
-        read_plan(PLAN.replace(old, new).encode())
+        read_plan(PLAN.replace(old, new).encode()).check_new()
 
 
 def test_the_preview(store):
-    found = preview(store, read_plan(PLAN.encode()).as_it_once_was())
+    found = preview(store, read_plan(f'analysis = "paired"{PLAN}'.encode()))
     assert (found.runs, found.calls, found.seconds) == (40, 8000, 4000 * 2)
     assert found.cost_usd == pytest.approx(20 * 0.109, rel=0.25)
     bar = baselines(make_setup({}), 200)

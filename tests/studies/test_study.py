@@ -1,6 +1,7 @@
 import json
 import random
 import threading
+import time
 from collections import Counter
 from dataclasses import replace
 from pathlib import Path
@@ -14,7 +15,6 @@ from bandit_core.analysis.design import Design
 from bandit_core.analysis.intervals import holm
 from bandit_core.analysis.planned import judge_study
 from bandit_core.errors import InputError
-from bandit_core.play.forget import forget_key
 from bandit_core.players import make_player
 from bandit_core.store import Store
 from bandit_core.studies.progress import progress_of
@@ -166,7 +166,8 @@ def test_a_fast_player_waits_for_a_slow_one_and_a_pause_resumes(store, server):
     with pytest.raises(InputError, match="already being played"):
         start_study(store, plan.with_caps(None, 1), {"openai": KEY})
     assert progress_of(store, scheduler.study).budget.max_calls is None
-    forget_key(store, "openai")
+    scheduler.pause()
+    time.sleep(0.5)  # for the scheduler to pass it on
     release.set()
     scheduler.join(30)
     paused = progress_of(store, scheduler.study)

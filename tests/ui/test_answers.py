@@ -12,7 +12,7 @@ from bandit_core.players import PERSON
 from bandit_core.report.race import race_result
 from bandit_core.studies.plan import make_plan
 from bandit_core.ui.scenarios import SCENARIOS
-from bandit_core.ui.text import _in_the_pages_words
+from bandit_core.ui.text import in_the_pages_words
 from bandit_core.worlds import make_setup
 from tests.loopback import Raw, choose, round_robin
 from tests.pages import all_text, button, open_app
@@ -121,7 +121,7 @@ def test_a_mistake_in_a_plan_names_the_setup_and_the_label():
     plan = {"name": "x", "seeds": 5, "primary": "thompson", "setups": [{}, {"horizon": 1}]}
     with pytest.raises(InputError) as caught:
         make_plan(plan | {"players": [{"provider": "comparator", "model": "greedy"}]})
-    assert _in_the_pages_words(str(caught.value)) == "Set-up 2: Horizon (rounds): give 10 or more."
+    assert in_the_pages_words(str(caught.value)) == "Set-up 2: Horizon (rounds): give 10 or more."
 
 
 def test_a_live_run_on_present_ends_on_its_result(store):

@@ -69,7 +69,8 @@ def test_the_published_tasks_give_the_published_totals():
 
 
 def test_changing_episodes_stay_as_they_were_stored():
-    found = [make_setup({"world": world}).fingerprint(0) for world in ("drift", "restless")]
+    stored = ({"world": "drift", "slow_arms": "best"}, {"world": "restless"})
+    found = [make_setup(fields).fingerprint(0) for fields in stored]
     assert found == ["3ddb970ccf2b0a7e", "66c4a38f1b5b03b9"]
 
 

@@ -13,6 +13,8 @@ from bandit_core.worlds.game import Game
 from bandit_core.worlds.streams import Stream
 from tests.strategies import VARIANTS, choices, delayed_setups, seeds, setups
 
+BEST_IS_SLOW = {"slow_arms": "best"}
+
 
 def play_through(game, arms):
     for arm in arms:
@@ -81,7 +83,7 @@ def test_an_episode_is_the_same_alone_or_in_a_batch(setup, batch):
 
 def test_episodes_stay_as_they_were_stored():
     # Stored runs are paired by this hash: a change here orphans them.
-    assert make_setup({}).fingerprint(0) == "b425a4de5f8f8ada"
+    assert make_setup(BEST_IS_SLOW).fingerprint(0) == "b425a4de5f8f8ada"
     assert make_setup({}).fingerprint(1) != make_setup({}).fingerprint(0)
 
 
@@ -91,7 +93,9 @@ def test_streams_of_different_purposes_are_unrelated():
 
 
 def test_lost_feedback_stays_pending():
-    seen = play_through(Game(make_setup({"delay": "loss", "horizon": 3000}), [0]), [5] * 2000)
+    seen = play_through(
+        Game(make_setup(BEST_IS_SLOW | {"delay": "loss", "horizon": 3000}), [0]), [5] * 2000
+    )
     lost = seen.observe().pending[0, 5]
     assert lost == pytest.approx(1800, abs=45)
     assert (
@@ -100,7 +104,7 @@ def test_lost_feedback_stays_pending():
 
 
 def test_pareto_delays_follow_their_law_and_their_picture():
-    setup = make_setup({})
+    setup = make_setup(BEST_IS_SLOW)
     delays, picture = setup.episode(range(200)).delays, setup.delays.arrival_shares(200)
     for arm, kind, share in [(5, "slow", 0.369), (2, "slow", 0.369), (8, "other", 0.9)]:
         assert (delays[:, :, arm] <= 8).mean() == pytest.approx(share, abs=0.01)
@@ -113,8 +117,8 @@ def slow_arms(fields, seeds):
 
 
 def test_slow_arms_tie_to_the_lower_index_or_are_drawn_evenly():
-    assert slow_arms({"rates": [0.2, 0.5, 0.5, 0.5]}, [0]).tolist() == [[1, 3]]
-    assert slow_arms({"rates": [0.2, 0.5]}, [0]).tolist() == [[1]]
+    assert slow_arms(BEST_IS_SLOW | {"rates": [0.2, 0.5, 0.5, 0.5]}, [0]).tolist() == [[1, 3]]
+    assert slow_arms(BEST_IS_SLOW | {"rates": [0.2, 0.5]}, [0]).tolist() == [[1]]
     drawn = slow_arms({"slow_arms": "random"}, range(2000))
     assert np.bincount(drawn.ravel()) == pytest.approx([400] * 10, abs=65)
 

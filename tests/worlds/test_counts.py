@@ -55,7 +55,7 @@ SAME = {
 
 @pytest.mark.parametrize("name", SAME)
 def test_a_table_as_people_have_it_gives_the_clean_result(name):
-    setup, _ = read(SAME[name])
+    setup, _ = read(SAME[name], encoding={"Windows": "cp1252", "Unicode text": "utf-16"}.get(name))
     assert (setup.names, setup.rates) == (NAMES, (246 / 2937, 0))
     assert (list(setup.log.rows.values()), setup.label[:11]) == ([2937, 1000], "tests.csv (")
 
@@ -80,14 +80,15 @@ def test_a_table_of_counts_is_the_log_that_it_counts():
 
 def test_the_summary_says_how_it_was_read():
     assert "2 rows became 1" in read(SAME["a name in two rows"])[1][-1]
-    assert "Row 7 is the total" in read(SAME["a title and a total"])[1][-1]
+    assert "1 row as totals of other rows (row 7)" in read(SAME["a title and a total"])[1][-1]
     assert read(SAME["a workbook"])[1][0] == "Taking the sheet Data."
 
 
 def test_a_file_of_many_tests_is_narrowed():
     many = "test_id,headline,impressions,clicks\n7,a,300,9\n7,b,300,3\n8,c,300,1\n8,a,300,2\n"
-    assert "2 tests are pooled. Keep one: --where test_id=7" in " ".join(read(many)[1])
-    assert "pools 2 tests" in " ".join(read(many)[0].warnings())
+    with pytest.raises(InputError, match=r'holds 2 tests.*--where "test_id=7"'):
+        read(many)
+    assert "pools 2 tests" in " ".join(read(many, pool_tests=True)[0].warnings())
     assert read(many, where="Test ID = 7.0")[0].rates == (0.03, 0.01)
     with pytest.raises(InputError, match=r"no row has 9 as its test_id. The first are: 7, 8"):
         read(many, where="test_id=9")

@@ -86,7 +86,7 @@ def test_drawn_rates_follow_their_distribution(spec, cdf):
 
 def test_each_seeds_own_best_arm_is_the_slow_one_and_the_one_that_drifts():
     fields = {"world": "drift", "rates_from": "gap:0.2", "arms": 5, "delay": "loss"}
-    episode = make_setup(fields).episode(range(40))
+    episode = make_setup(fields | {"slow_arms": "best"}).episode(range(40))
     start, end = episode.means[:, 0], episode.means[:, -1]
     assert np.sort(start) == pytest.approx(np.tile([0.4, 0.4, 0.4, 0.4, 0.6], (40, 1)))
     assert set(best := start.argmax(axis=1)) == set(range(5))

@@ -59,10 +59,10 @@ def test_a_file_as_people_save_it_gives_the_clean_result(text):
         (CLEAN + "a,1,,x", "Row 24 has the delay ''"),
         (CLEAN + "a,1", "Row 24 has 2 cells"),
         (CLEAN + "a,b,1,0,x", "Row 24 has 5 cells"),
-        (CLEAN + "c,1,0,x", "Arm c has 1 rows, fewer than the 10 rounds. Shorten"),
+        (CLEAN + "c,1,0,x\n" * 5, "Arm c has 5 rows, fewer than the 10 rounds. Shorten"),
         (CLEAN.replace("story", "thing"), "no obvious arm column.*thing, click"),
         (CLEAN.replace("note", "Click"), "2 columns named click"),
-        (CLEAN.replace("b,", "a,"), "has 1 arms"),
+        (CLEAN.replace("b,", "a,"), "has 1 arm,"),
         ("", "No table"),
         (CLEAN + "a,1,0", "Row 24 has 3 cells"),
         (CLEAN.replace("private", '"Big news', 1), "Row 2 opens a quote"),
@@ -79,7 +79,7 @@ def test_a_bad_log_is_named_with_its_row(text, message):
 
 
 def test_the_ways_out_of_a_short_arm():
-    short = CLEAN + "c,1,0,x"
+    short = CLEAN + "c,1,0,x\n" * 5
     assert read(short, keep=2).log.tally == read(CLEAN).log.tally
     assert read(short, with_replacement=True).episode([0]).luck[0, :, 2].tolist() == [0] * 10
 

@@ -73,7 +73,7 @@ def _with_the_models_failure_as_its_answer(
     with suppress(*UNREADABLE):
         written = str(response.json()["error"]["failed_generation"])
     choice = {"message": {"content": written}, "finish_reason": "unparsed_tool_call"}
-    return httpx2.Response(200, content=json.dumps({"choices": [choice]}))
+    return httpx2.Response(200, content=json.dumps({"choices": [choice]}), request=response.request)
 
 
 def write(model: Model, request: Request) -> Json:

@@ -1,0 +1,38 @@
+"""The rounds that a player abandons count as random play, or quitting a bad start would pay.
+
+Nothing here is stored, so the run can still be resumed.
+"""
+
+from dataclasses import replace
+
+import numpy as np
+
+from bandit_core.play.session import fallback_arms
+from bandit_core.store import Store
+from bandit_core.store.records import Run
+from bandit_core.worlds.playable import Move
+
+
+def random_moves(run: Run) -> list[Move]:
+    """A move for each unplayed round, with the expected reward and regret of a random arm."""
+    if run.rounds == run.setup.horizon:
+        return []
+    means, arms = run.setup.episode([run.seed]).means[0], fallback_arms(run.setup, run.seed)
+    reward, best = means.mean(axis=1).tolist(), means.max(axis=1).tolist()
+    return [
+        Move(t + 1, int(arms[t]), reward[t], best[t] - reward[t], "abandoned")
+        for t in range(run.rounds, run.setup.horizon)
+    ]
+
+
+def played_out(run: Run) -> Run:
+    """The run, with the reward and regret of random play added for its unplayed rounds."""
+    if not (moves := random_moves(run)):
+        return run
+    reward, regret = np.sum([(move.reward, move.regret) for move in moves], axis=0).tolist()
+    return replace(run, reward=run.reward + reward, regret=run.regret + regret)
+
+
+def moves_to_the_end(store: Store, run: Run) -> list[Move]:
+    """A move for every round of the episode: the run's own, and then random ones."""
+    return store.moves(run.id)[: run.rounds] + random_moves(run)

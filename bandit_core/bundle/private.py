@@ -1,0 +1,131 @@
+"""The store as a stranger may see it: without what only its owner knew.
+
+No number depends on what is left out, so a bundle verifies without it.
+"""
+
+import json
+import re
+import zlib
+from collections.abc import Iterator
+from dataclasses import replace
+from functools import cache
+from pathlib import Path
+from urllib.parse import urlsplit
+
+from bandit_core.models.messages import Call
+from bandit_core.players import read_player
+from bandit_core.players.player import Player
+from bandit_core.settings import Json
+from bandit_core.store import CallFilter
+from bandit_core.store.records import AnyRun, Review, Run, Study
+from bandit_core.store.store import Snapshot
+from bandit_core.store.studies import Studies
+from bandit_core.studies.plan import thaw
+from bandit_core.worlds import make_setup
+from bandit_core.worlds.log import tally_text
+from bandit_core.worlds.setup import Setup
+
+PRIVATE_HELP = (
+    "Also share the reasons given in review, the paths of servers' addresses, and a log's file "
+    "name and the names in it that no player saw."
+)
+WITHHELD = "(withheld)"
+PUBLIC_PART = re.compile(r"api|openai|anthropic|v\d+(beta\d*)?|withheld-\w{4}|")  # of a URL's path
+STAND_IN = re.compile(r"Arm 0 \(#\w{4}\)")
+
+
+class SharedStore(Snapshot):
+    """For one study, or for every run. Names that a player among these saw are in its prompts."""
+
+    def __init__(self, whole: Snapshot, study: str | None) -> None:
+        super().__init__(whole.home, whole.db)
+        groups = {(run.player, run.setup) for run in whole.all_runs(study)}
+        for id_ in [study] if study else whole.studies.ids():
+            groups |= set(thaw(whole.studies.get(id_).frozen).groups)
+        self._seen = {setup.names for player, setup in groups if player.naming != "hidden"}
+        servers = (player.server for player, _ in groups if player.server)
+        secrets = {part for server in servers for part in _private_parts(server.base_url)}
+        self._secrets = sorted({*secrets, str(Path.home())} - {"/"}, key=len, reverse=True)
+        self._player, self._setup = cache(self._shared_player), cache(self._shared_setup)
+        self.studies = _SharedStudies(self)
+
+    def _checked_run(self, run: AnyRun) -> AnyRun:
+        run = super()._checked_run(run)
+        return replace(
+            run,
+            player=self._player(run.player).on(run.setup),
+            setup=self._setup(run.setup) if isinstance(run, Run) else run.setup,
+            message=self.shared_text(run.message),
+            decision_reason=run.decision_reason and WITHHELD,
+        )
+
+    def reviews(self, run_id: int) -> list[Review]:
+        return [replace(it, reason=it.reason and WITHHELD) for it in super().reviews(run_id)]
+
+    def calls(self, only: CallFilter, skip: int = 0) -> Iterator[tuple[int, Call]]:
+        for run_id, call in super().calls(only, skip):
+            yield run_id, replace(call, error=self.shared_text(call.error)) if call.error else call
+
+    def shared_text(self, message: str) -> str:
+        """An error may quote the server's address, or the folder of the store."""
+        for secret in self._secrets:
+            message = message.replace(secret, WITHHELD)
+        return message
+
+    def shared_plan(self, frozen: str) -> str:
+        whole = json.loads(frozen)
+        plan = whole["plan"]
+        plan["players"] = list(map(_without_private_path, plan["players"]))
+        plan["setups"] = list(map(self._without_private_names, plan["setups"]))
+        return json.dumps(whole, sort_keys=True)
+
+    def _shared_player(self, player: Player) -> Player:
+        return read_player(_without_private_path(player.record()))
+
+    def _shared_setup(self, setup: Setup) -> Setup:
+        return make_setup(self._without_private_names(setup.record())) if setup.log else setup
+
+    def _without_private_names(self, table: Json) -> Json:
+        if "tally" not in table:
+            return table
+        table = {name: it for name, it in table.items() if name != "file"}
+        arms, segments = (json.loads(table.get(it) or "{}") for it in ("tally", "segment_tally"))
+        if tuple(table.get("spellings") or arms) in self._seen or STAND_IN.match(next(iter(arms))):
+            return table
+        # With a mark of the whole, so that two logs of equal counts stay two set-ups.
+        mark = _mark(table["tally"] + table.get("segment_tally", ""))
+        table.pop("spellings", None)
+        table["tally"] = tally_text(
+            {f"Arm {n} (#{mark})": it for n, it in enumerate(arms.values())}
+        )
+        if segments:
+            numbered = {f"Segment {n}": it for n, it in enumerate(segments.values())}
+            table["segment_tally"] = tally_text(numbered)
+        return table
+
+
+class _SharedStudies(Studies):
+    def __init__(self, store: SharedStore) -> None:
+        vars(self).update(vars(store.studies))
+        self._store = store
+
+    def get(self, study: str) -> Study:
+        found, store = super().get(study), self._store
+        return replace(
+            found, frozen=store.shared_plan(found.frozen), message=store.shared_text(found.message)
+        )
+
+
+def _private_parts(url: str) -> list[str]:
+    return [part for part in urlsplit(url).path.split("/") if not PUBLIC_PART.fullmatch(part)]
+
+
+def _without_private_path(table: Json) -> Json:
+    if not _private_parts(url := table.get("base_url", "")):
+        return table
+    parts = urlsplit(url)
+    return table | {"base_url": parts._replace(path=f"/withheld-{_mark(parts.path)}").geturl()}
+
+
+def _mark(text: str) -> str:
+    return f"{zlib.crc32(text.encode()):08x}"[:4]

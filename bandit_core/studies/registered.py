@@ -1,0 +1,97 @@
+"""Which study a plan is, if it has begun one, and which caps then hold."""
+
+from collections.abc import Iterator
+from contextlib import suppress
+from dataclasses import replace
+from pathlib import PurePath
+
+from bandit_core.errors import InputError
+from bandit_core.settings import Json
+from bandit_core.store import Store
+from bandit_core.store.records import Cap, Study
+from bandit_core.studies.frozen import fields_in, frozen_name
+from bandit_core.studies.plan import Plan, make_plan, thaw
+from bandit_core.studies.plan_file import OpenLog, read_fields, with_logs_read
+from bandit_core.worlds.log_columns import NO_COLUMN
+
+# What a plan's file meant by leaving a setting out, in the studies of these rules of analysis.
+EARLIER_RULES = (1, 2, 3)
+EARLIER_SETUP: Json = {"slow_arms": "best"}
+EARLIER_LOG: Json = {
+    "delay_column": NO_COLUMN,
+    "segment_column": NO_COLUMN,
+    "pool_tests": True,
+    "min_impressions": 0,
+}
+
+
+def plan_in_file(store: Store, data: bytes, open_log: OpenLog) -> Plan:
+    """The study that the file began, under the defaults of its day, or else a new plan."""
+    fields, studies = read_fields(data), map(store.studies.get, store.studies.ids())
+    earlier = {
+        it.id: it
+        for it in studies
+        if it.rule in EARLIER_RULES and frozen_name(it.frozen) == fields.get("name")
+    }
+    with suppress(InputError):  # which today's reading gives in its own words
+        for meant in _earlier_readings(fields, open_log) if earlier else ():
+            if meant.id in earlier:
+                return meant
+    plan = make_plan(with_logs_read(fields, open_log))
+    if plan.id not in store.studies.ids():
+        for study in earlier.values():
+            _refuse_a_second_reading(fields, study)
+    return as_registered(store, plan)
+
+
+def _earlier_readings(fields: Json, open_log: OpenLog) -> Iterator[Plan]:
+    tables = fields.get("setups")
+    if isinstance(tables, list) and all(isinstance(it, dict) for it in tables):
+        meant = with_logs_read(fields | {"setups": list(map(_earlier_table, tables))}, open_log)
+        yield make_plan(meant)
+        yield make_plan({"analysis": "paired"} | meant)  # once the only analysis
+
+
+def _earlier_table(table: Json) -> Json:
+    has_profile = table.get("world") != "restless" and "delay_column" not in table
+    return (EARLIER_SETUP if has_profile else {}) | (EARLIER_LOG if "log" in table else {}) | table
+
+
+def _refuse_a_second_reading(fields: Json, study: Study) -> None:
+    """Totals and columns are now read better, and that must not start a paid study over."""
+    files = {PurePath(str(it["log"])).name for it in fields["setups"] if "log" in it}
+    frozen = (str(it.get("file")) for it in fields_in(study.frozen)["setups"])
+    if any(name.startswith(tuple(files)) for name in frozen):
+        raise InputError(
+            f"Study {study.id} has this name and this log, but the plan or the log's counts now "
+            "differ from what it froze. Resume it on the Study page, or give the plan another "
+            "name to begin a new study."
+        )
+
+
+def as_registered(store: Store, plan: Plan) -> Plan:
+    """The study that this plan is, even if a default has changed since. A new one is checked."""
+    if plan.id in store.studies.ids():
+        return plan
+    if study := store.studies.written_as(plan.source):
+        thawed = thaw(store.studies.get(study).frozen).with_caps(*plan.written_caps)
+        return replace(thawed, key_variables=plan.key_variables)
+    plan.check_new()
+    return plan
+
+
+def current_cap(store: Store, plan: Plan) -> Cap | None:
+    """Of the study that the plan is, where it has been registered."""
+    return store.studies.get(plan.id).caps[-1] if plan.id in store.studies.ids() else None
+
+
+def with_caps_in_force(store: Store, plan: Plan) -> Plan:
+    """A new study gets the default cap. A known one keeps each cap that its file has not edited."""
+    if not (old := current_cap(store, plan)):
+        return plan.with_default_cap()
+    if store.studies.are_written_caps(plan.id, plan.written_caps):
+        return plan.with_caps(*old.amounts)
+    usd, calls = plan.written_caps
+    return plan.with_caps(
+        old.budget_usd if usd is None else usd, old.max_calls if calls is None else calls
+    )
