@@ -2,10 +2,9 @@
 
 import pandas as pd
 
-from bandit_core.analysis.adjusted import difference
+from bandit_core.analysis.adjusted import ADJUSTED, without_luck
 from bandit_core.analysis.baselines import baselines
-from bandit_core.analysis.intervals import bounds, pair
-from bandit_core.analysis.luck import expected, without_luck
+from bandit_core.analysis.intervals import bounds, paired
 from bandit_core.analysis.replays import replay_policy
 from bandit_core.bundle.tables import runs_table
 from bandit_core.policies.comparators import COMPARATORS
@@ -31,20 +30,23 @@ def evaluate(
     regret = simulate("own", chosen, played, policy, shuffle_labels).regret[:, -1]
     if adjust:  # a policy is its own twin, since it can be played again
         replays = replay_policy("own", policy, chosen, played, True, shuffle_labels)
-        ours = without_luck(regret.tolist(), replays)
+        ours = without_luck(dict(enumerate(regret.tolist())), replays)
     for id_, theirs in bar.items():
-        paired = pair(regret, theirs.regret, COMPARATORS[id_].reference)
+        plain = paired(regret - theirs.regret, COMPARATORS[id_].reference)
         rows[id_] = {
             "regret": regret.mean(),
             "comparator_regret": theirs.mean,
-            "difference": paired.mean,
-            **bounds(paired.t, "t_"),
-            "verdict": paired.verdict,
+            "difference": plain.mean,
+            **bounds(plain.t, "t_"),
+            "paired_verdict" if adjust else "verdict": plain.verdict,
         }
         if adjust:
-            found = difference(ours, expected(id_, chosen, played), paired.reference)
-            rows[id_] |= {"verdict": found.verdict, "adjusted_difference": found.mean}
-            rows[id_] |= bounds(found.interval, "adjusted_")
+            found = ADJUSTED.against(ours, id_, chosen)
+            rows[id_] |= {
+                "adjusted_difference": found.mean,
+                **bounds(found.interval, "adjusted_"),
+                "verdict": found.verdict,
+            }
     return pd.DataFrame.from_dict(rows, orient="index")
 
 

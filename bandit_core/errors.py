@@ -24,6 +24,7 @@ WORDING = {
     **dict.fromkeys(["float_type", "float_parsing"], "give a number"),
     **dict.fromkeys(["bool_type", "bool_parsing"], "give true or false"),
 }
+TABLES = {"setups": "Set-up", "players": "Player", "prompts": "Prompt"}  # of a plan
 
 
 class BanditError(Exception):
@@ -38,6 +39,15 @@ class StoreError(BanditError):
     """The store cannot be read or written."""
 
 
+def _place(path: tuple[int | str, ...]) -> str:
+    """As in "Prompt 2: temperature" and "rates, number 3", counting from 1."""
+    match path:
+        case (str(name), int(index), *rest):
+            item = f"{TABLES[name]} " if name in TABLES else f"{name}, number "
+            return ": ".join(filter(None, [f"{item}{index + 1}", _place(tuple(rest))]))
+    return ".".join(map(str, path))
+
+
 @contextmanager
 def checked() -> Iterator[None]:
     """Turn pydantic's report into one line a field. The input is left out: it may hold a key."""
@@ -46,7 +56,7 @@ def checked() -> Iterator[None]:
     except ValidationError as error:
         lines = []
         for problem in error.errors():
-            field = ".".join(str(part) for part in problem["loc"])
+            field = _place(problem["loc"])
             message = problem["msg"].removeprefix("Value error, ").rstrip(".")
             if problem["type"] in WORDING:
                 message = WORDING[problem["type"]].format(**problem.get("ctx", {}))

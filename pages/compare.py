@@ -3,8 +3,9 @@ from functools import partial
 import streamlit as st
 
 from bandit_core.analysis.intervals import MIN_SEEDS
-from bandit_core.analysis.leaderboard import leaderboard, player_standing
+from bandit_core.analysis.leaderboard import leaderboard
 from bandit_core.analysis.roster import roster
+from bandit_core.analysis.rules import USUAL
 from bandit_core.policies.comparators import COMPARATORS
 from bandit_core.report.leaderboard import leaderboard_chart, verdict_sentence
 from bandit_core.report.summary import fallback_text, measures_row, selection_text, warnings
@@ -12,17 +13,17 @@ from bandit_core.ui.charts import show
 from bandit_core.ui.comparison import compared, rename, show_curves, show_details
 from bandit_core.ui.examples import empty_state, offer_examples
 from bandit_core.ui.logs import show_arms
-from bandit_core.ui.luck import adjusted_groups
+from bandit_core.ui.luck import estimated_groups
 from bandit_core.ui.runs import recording_notice, why_not_shown
 from bandit_core.ui.scenarios import setup_name
 from bandit_core.ui.shell import open_page
-from bandit_core.ui.text import grid, lead, notice, small
+from bandit_core.ui.text import grid, lead, notice, small, warn
 from bandit_core.ui.widgets import pick_from_address
 
 OTHER_SEEDS = "Its seeds are not all the same, and some may be easier, so its rank is only a guide."
 HOW_TO_READ = """
 **Regret** is the reward, such as clicks, given up by not always choosing the best arm. A **seed**
-fixes the luck of one game, or **episode**.
+fixes the luck of one game, or **episode**. **Adjusted** regret has that luck taken out.
 
 Diamonds are the players. Grey dots are the **comparators**: textbook algorithms, with no AI.
 {usual} are the usual ones, and Uniform is random play.
@@ -63,18 +64,18 @@ with pickers:
     offer_examples(store)
 
 answer = st.container()
-ready = adjusted_groups(store, sorted(groups.values(), key=lambda it: it.player != player))
+ready = estimated_groups(store, sorted(groups.values(), key=lambda it: it.player != player), USUAL)
 if ready:
     judged = ready[0]
     with answer:
         lead(verdict_sentence(names[player], judged))
         recording_notice(store, max(judged.runs, key=lambda run: run.recording))
         if found := warnings(judged):
-            notice("\n".join(found), "warning")
+            warn("\n".join(found))
         chart_side, words_side = st.columns([5, 2], gap="medium")
         with chart_side:
-            standings = [player_standing(names[it.player], it) for it in ready]
-            show(leaderboard_chart(leaderboard(standings, judged)))
+            entries = leaderboard({names[it.player]: it for it in ready}, judged)
+            show(leaderboard_chart(entries, judged.estimator.quantity))
         usual = " and ".join(COMPARATORS[id_].name for id_ in setup.headline)
         words_side.caption(HOW_TO_READ.format(usual=usual))
         for other in ready[1:]:
@@ -82,8 +83,9 @@ if ready:
             notice(
                 " ".join([verdict_sentence(names[other.player], other), *apart, *warnings(other)])
             )
-    show_curves(store, {names[it]: group for it, group in groups.items()}, names[player])
-    show_details(judged)
+    drawn = groups | {player: judged}
+    show_curves(store, {names[it]: group for it, group in drawn.items()}, names[player])
+    show_details(store, judged)
 show_arms(setup)
 
 st.header("Every player, as played")

@@ -14,7 +14,7 @@ from bandit_core.ui.player_form import connection_test, pick_cap, pick_player, s
 from bandit_core.ui.rounds import show_request
 from bandit_core.ui.setup_form import is_bookmarked, pick_setup
 from bandit_core.ui.shell import open_page
-from bandit_core.ui.text import explained, notice
+from bandit_core.ui.text import explained, notice, warn
 from bandit_core.ui.welcome import is_first_visit, welcome
 from bandit_core.worlds.episode import MAX_SEED
 
@@ -79,7 +79,7 @@ with player_side, explained(), remembered(last_player(store.home), reloaded):
 
 with episode_side:
     for warning in setup.warnings():
-        notice(warning, "warning")
+        warn(warning)
     if setup.delays and not setup.log:
         show(delay_picture(setup.delays.arrival_shares(setup.horizon), setup.only_clicks))
     elif not player.unattended:

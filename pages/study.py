@@ -10,7 +10,7 @@ from bandit_core.ui.examples import offer_examples
 from bandit_core.ui.planning import pick_plan, show_prompts
 from bandit_core.ui.shell import open_page, refresh_on_change
 from bandit_core.ui.study_result import show_result
-from bandit_core.ui.text import explained, metrics, notice, small
+from bandit_core.ui.text import explained, metrics, notice, small, warn
 from bandit_core.ui.widgets import fresh_download, pick_from_address
 
 NEW = "new"
@@ -81,7 +81,7 @@ with top:
     if progress.status != "complete":
         show(progress_grid(progress.grid(), progress.plan.seeds), key="progress")
     for message in filter(None, [study.message, progress.awaited]):
-        notice(message, "warning")
+        warn(message)
     with explained():
         studies.controls(store, progress)
     studies.show_waits(progress)  # below the button, which must not move

@@ -1,13 +1,13 @@
 """Trying the whole luck adjustment, twins' fitting included, on players whose regret is known."""
 
-from dataclasses import replace
+from dataclasses import dataclass, replace
 from functools import cache
 
 import numpy as np
 
-from bandit_core.analysis.adjusted import difference
-from bandit_core.analysis.luck import expected, luck_of, without_luck
-from bandit_core.analysis.twins import TEACHING_SEEDS
+from bandit_core.analysis.adjusted import ADJUSTED, adjusted_regret
+from bandit_core.analysis.estimates import Estimates
+from bandit_core.analysis.twins import TRAINING_SEEDS, twins
 from bandit_core.policies.simulate import simulate
 from bandit_core.worlds import make_setup
 from tests.players import play
@@ -24,9 +24,36 @@ HARD_CASES = {
 }
 
 
+@dataclass(frozen=True)
+class Luck:
+    """A simulated player's runs, each with its twin. Both mappings are by seed."""
+
+    setup: object
+    regret: dict
+    twins: dict
+
+    def estimates(self, stand_in):
+        return adjusted_regret(self.setup, self.regret, self.twins, stand_in)
+
+    def against(self, comparator):
+        return ADJUSTED.against(self.estimates(comparator), comparator, self.setup)
+
+
+def luck_of(setup, regret, training):
+    return Luck(setup, regret, dict(zip(regret, twins(setup, training, [*regret]), strict=True)))
+
+
+def pooled(lucks, stand_in):
+    """The estimates of every group's seeds. Each seed keeps the twin that it had."""
+    parts = [vars(luck.estimates(stand_in)) for luck in lucks]
+    arrays = ("values", "played", "least_variance", "plain_variance")
+    seeds = tuple(seed for part in parts for seed in part["seeds"])
+    return Estimates(seeds, *(np.concatenate([it[name] for it in parts]) for name in arrays))
+
+
 def luck_of_group(player, setup, seeds, **how):
     runs, regret = play(player, setup, seeds, **how)
-    return luck_of(setup, dict(zip(seeds, regret, strict=True)), runs[:TEACHING_SEEDS])
+    return luck_of(setup, dict(zip(seeds, regret, strict=True)), runs[:TRAINING_SEEDS])
 
 
 def groups(player, setup, size, count, **how):
@@ -36,7 +63,7 @@ def groups(player, setup, size, count, **how):
 
 def first(size, luck):
     """The group as it was with fewer seeds, which must still hold all that teach."""
-    assert size >= TEACHING_SEEDS
+    assert size >= TRAINING_SEEDS
     seeds = sorted(luck.regret)[:size]
     kept = {name: {it: getattr(luck, name)[it] for it in seeds} for name in ("regret", "twins")}
     return replace(luck, **kept)
@@ -57,18 +84,17 @@ def with_no_true_difference(found, gap):
 
 
 def regrouped(lucks, comparator, size, count):
-    """Many more groups, drawn from these groups' seeds. Each seed keeps the twin that it had."""
-    regret = {seed: it for luck in lucks for seed, it in luck.regret.items()}
-    replays = {seed: it for luck in lucks for seed, it in luck.replays(comparator).items()}
+    """Many more groups, drawn from these groups' seeds."""
+    every = pooled(lucks, comparator)
     chance = np.random.default_rng([size, *comparator.encode()])
     for _ in range(count):
-        seeds = chance.choice(len(regret), size, replace=False).tolist()
-        ours = without_luck([regret[it] for it in seeds], [replays[it] for it in seeds])
-        yield difference(ours, expected(comparator, lucks[0].setup, seeds))
+        seeds = set(chance.choice(every.seeds, size, replace=False).tolist())
+        yield ADJUSTED.against(every.on(seeds), comparator, lucks[0].setup)
 
 
 def bias(player, count, fields, **how):
     """Mean adjusted regret less mean regret, in standard errors, over groups of ten seeds."""
     lucks = groups(player, make_setup(SHORT | fields), 10, count, **how)
-    taken_out = [it.luck for luck in lucks for it in luck.replays("thompson").values()]
+    every = pooled(lucks, "thompson")
+    taken_out = every.played - every.values
     return -np.mean(taken_out) / (np.std(taken_out, ddof=1) / np.sqrt(len(taken_out)))

@@ -107,6 +107,18 @@ def ends_with(reason, **more):
     return habit
 
 
+def streams(body, reply):
+    if body.get("stream") is False:
+        return None
+    chunk = {"choices": [{"delta": said(reply)}]}
+    events = f"data: {json.dumps(chunk)}\n\ndata: [DONE]\n\n"
+    return Raw(200, events, {"Content-Type": "text/event-stream"})
+
+
+def has_a_system_turn(body):
+    return any(message["role"] == "system" for message in body["messages"])
+
+
 def error_in_a_200(body, reply):
     return refuse("Provider returned error", 200, code=502)
 
@@ -131,6 +143,8 @@ HARMLESS = {
     "reasoning_content": wants_back("reasoning_content", DECOY),
     "reasoning_details": wants_back("reasoning_details", [{"type": "reasoning.encrypted"}]),
     "strict turns": strict_turns,
+    "streams": streams,
+    "no system turn": refuses(has_a_system_turn, "Conversation roles must alternate"),
     "thinking only in the total": thinking_only_in_the_total,
 }
 # These strike now and then, and pass.

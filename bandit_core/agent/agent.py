@@ -60,6 +60,21 @@ class Agent:
             return replace(request, prompt=prompt.nudge(left), tool_choice="urged")
         return request
 
+    def rehearsal(self, tokens: int) -> list[Request]:
+        """A nudge that fills the conversation up to so many tokens, and a request for notes."""
+        prompt, history = self._prompt, tuple(self._history)
+        if not history:  # it has just written notes
+            return []
+        request = Request(self._system, "", tools=prompt.tools(), conversation=self._conversation)
+        filler = " the" * (tokens - (history[-1].input_tokens or 0))
+        nudge = f"{filler}\n{prompt.nudge(prompt.setup.horizon)}".lstrip()
+        silence = replace(history[-1], prompt="", answer="", native="", tool_uses=())
+        unanswered = (*history, silence) if history[-1].tool_uses else history
+        return [
+            replace(request, history=unanswered, prompt=nudge, tool_choice="urged"),
+            replace(request, history=history, prompt=prompt.notes_request(), tool_choice="none"),
+        ]
+
     def settle(self, call: Call, seat: Seat, run_code: RunCode) -> Call:
         """Answer the call's tool uses in order. The fallback finishes for a model that will not."""
         self._code_this_turn, self._pulled_this_turn = 0, False

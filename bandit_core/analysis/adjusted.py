@@ -1,107 +1,139 @@
-"""Luck-adjusted differences, and an interval that allows for what a few seeds have not shown."""
+"""The adjusted analysis, which takes each seed's luck out of the regret: a control variate.
 
-import math
-from bisect import bisect_left
-from collections.abc import Sequence
-from dataclasses import dataclass
+A seed's luck is a twin's mean regret on that seed's clicks and delays, less its mean on fresh ones.
+The twin never saw the seed, so luck has a mean of zero, however badly the twin fits.
+"""
+
+from collections import defaultdict
+from collections.abc import Collection, Mapping, Sequence
+from dataclasses import replace
+from functools import lru_cache
 
 import numpy as np
-import scipy
 
-from bandit_core.analysis.intervals import MIN_SEEDS, Interval, Verdict, detectable, tidy
+from bandit_core.analysis.abandoned import moves_to_the_end
+from bandit_core.analysis.choices import played_from
+from bandit_core.analysis.estimates import Estimates, Spread, Terms, TTest, independent_sum, t_test
+from bandit_core.analysis.estimator import TRIAL_CELLS, Estimator, regret_by_seed
+from bandit_core.analysis.replays import (
+    Replayed,
+    Simulated,
+    fresh_replays,
+    policy_of,
+    replay,
+    replayed_regret,
+)
+from bandit_core.analysis.twins import Twin, twins
+from bandit_core.policies.comparators import COMPARATORS
+from bandit_core.store import Store
+from bandit_core.store.records import Run
+from bandit_core.worlds.setup import Setup
 from bandit_core.worlds.streams import Floats
 
-UNSEEN = 0.25  # of a run's plain variance: the weight of one more seed on which the twin is wrong
-MOST_SEEDS = 1_000  # beyond which a difference is too close to settle
+TRIAL_FRESH, TRIAL_OWN = 8, 3  # replays of each seed in a power simulation
 
 
-@dataclass(frozen=True)
-class Spread:
-    """How one seed's estimate varies."""
+class Adjusted(Estimator):
+    """Regret less the seed's luck, against the comparator's expected regret."""
 
-    variance: float  # after the adjustment
-    plain_variance: float  # before it
-
-    def on(self, seeds: int) -> float:
-        """The widened standard deviation. A twin that nearly fits is far out on a rare seed."""
-        return math.sqrt(self.variance + UNSEEN * self.plain_variance / seeds)
-
-
-@dataclass(frozen=True)
-class Estimates:
-    """Of expected regret, one a seed."""
-
-    values: Floats
-    known: Spread  # what the replays show of it, which is no more than the truth
-
-
-def combined(*terms: tuple[float, Estimates]) -> Estimates:
-    """A weighted sum, seed by seed."""
-    known = Spread(
-        sum(weight**2 * it.known.variance for weight, it in terms),
-        sum(weight**2 * it.known.plain_variance for weight, it in terms),
+    id = "adjusted"
+    title = "With the luck taken out"
+    quantity = "Adjusted regret"
+    difference_name = "Adjusted difference"
+    interval_names = ("95% interval",)
+    methods = (
+        "Each seed's luck was estimated by replaying a policy fitted to the player's other seeds, "
+        "and subtracted; the result was set against the comparator's expected regret. Intervals "
+        "are 95% t-intervals over seeds, widened to allow for a poor fit."
     )
-    return Estimates(np.sum([weight * it.values for weight, it in terms], axis=0), known)
+
+    def of_runs(
+        self, store: Store, runs: Sequence[Run], training: Sequence[Run], rivals: Collection[str]
+    ) -> dict[str, Estimates]:
+        """Adjusted regret. Where no twin fits, each comparator stands in as the twin."""
+        setup, regret = runs[0].setup, regret_by_seed(runs)
+        played = [played_from(run, moves_to_the_end(store, run)) for run in training]
+        fitted = dict(zip(regret, twins(setup, played, list(regret)), strict=True))
+        return {id_: adjusted_regret(setup, regret, fitted, id_) for id_ in rivals}
+
+    def of_comparator(self, id_: str, setup: Setup, seeds: Sequence[int]) -> Estimates:
+        """Its mean regret on each seed's truth over fresh luck, with the Monte Carlo error."""
+        usual, variance, *_ = np.transpose(replay(id_, setup, seeds, own_luck=False))
+        return Estimates(tuple(seeds), usual, usual, variance / fresh_replays(setup), 0 * usual)
+
+    def test(self, differences: Estimates, reference: bool = False) -> TTest:
+        """The widened t-test."""
+        return t_test(differences, reference)
+
+    def spread(self, setup: Setup, player: Simulated, rival: Simulated, duel: bool) -> Spread:
+        """The sum of three variances, taking each player to be its own twin.
+
+        They are that of the expected difference between seeds, as when each draws its own rates
+        (by a one-way analysis of variance), each player's own randomness, and Monte Carlo error.
+        """
+        (ours, our_own), (theirs, their_own) = (
+            _trial_replays(setup, who, side) for who, side in ((player, "player"), (rival, "rival"))
+        )
+        within, replays = _mean_variance(ours - theirs), fresh_replays(setup)
+        between = max(0, float((ours - theirs).mean(axis=1).var(ddof=1)) - within / TRIAL_FRESH)
+        own = _mean_variance(our_own) + duel * _mean_variance(their_own)
+        variance = between + own * (1 + 2 / replays) + within / replays
+        return Spread(variance, within if duel else _mean_variance(ours))
 
 
-@dataclass(frozen=True)
-class Adjusted:
-    """A player's adjusted regret less another's: below zero, the player did better."""
+class AdjustedAsIndependent(Adjusted):
+    """Rule 3, which took two players' errors as independent, and so gave too wide an interval."""
 
-    differences: tuple[float, ...]
-    mean: float
-    spread: Spread
-    reference: bool = False  # the other side knew more than a player can
-
-    @property
-    def error(self) -> float:
-        return self.spread.on(n := len(self.differences)) / math.sqrt(n)
-
-    @property
-    def interval(self) -> Interval | None:
-        if (n := len(self.differences)) < MIN_SEEDS:
-            return None
-        margin = float(scipy.special.stdtrit(n - 1, 0.975)) * self.error
-        return Interval(tidy(self.mean - margin), tidy(self.mean + margin))
-
-    @property
-    def intervals(self) -> Sequence[Interval | None]:
-        return (self.interval,)
-
-    @property
-    def verdict(self) -> Verdict:
-        if self.reference:
-            return "reference line"
-        if not (interval := self.interval):
-            return "too few seeds"
-        return "beats" if interval.high < 0 else "loses to" if interval.low > 0 else "open"
-
-    @property
-    def p_value(self) -> float:
-        """Two-sided; 1 where there are too few seeds for a verdict."""
-        if (n := len(self.differences)) < MIN_SEEDS or self.mean == 0:
-            return 1.0
-        return 2 * float(scipy.special.stdtr(n - 1, -abs(self.mean) / max(self.error, 1e-12)))
-
-    @property
-    def seeds_to_settle(self) -> int | None:
-        """Fresh seeds for an 80% chance of a verdict, if the difference is as it looks now."""
-        counts: Sequence[int] = range(MIN_SEEDS, MOST_SEEDS + 1) if self.verdict == "open" else []
-
-        def settles(seeds: int) -> bool:
-            return (detectable(self.spread.on(seeds), seeds, 1) or 0) < abs(self.mean)
-
-        fewest = bisect_left(counts, True, key=settles)
-        return counts[fewest] if fewest < len(counts) else None
+    def combine(self, terms: Terms) -> Estimates:
+        """The weighted sum, with the variances added."""
+        return independent_sum(terms)
 
 
-def adjusted(estimates: Estimates, reference: bool = False) -> Adjusted:
-    """The seeds' own variance counts, unless the replays show that it must be more."""
-    values, known = np.round(estimates.values, 9) + 0.0, estimates.known
-    variance = max(values.var(ddof=1) if len(values) > 1 else 0, known.variance)
-    spread = Spread(float(variance), float(known.plain_variance))
-    return Adjusted(tuple(values.tolist()), tidy(values.mean()), spread, reference)
+ADJUSTED = Adjusted()
 
 
-def difference(one: Estimates, other: Estimates, reference: bool = False) -> Adjusted:
-    return adjusted(combined((1, one), (-1, other)), reference)
+def adjusted_regret(
+    setup: Setup, regret: Mapping[int, float], fitted: Mapping[int, Twin], stand_in: str
+) -> Estimates:
+    """Each seed's regret less its luck. The comparator `stand_in` is the twin where none fits."""
+    by_twin, replays = defaultdict(list), dict[int, Replayed]()
+    for seed, twin in fitted.items():
+        by_twin[twin or stand_in].append(seed)
+    for who, seeds in by_twin.items():
+        replays.update(zip(seeds, replay(who, setup, seeds, own_luck=True), strict=True))
+    found = without_luck(regret, [replays[seed] for seed in regret])
+    seed = max(regret, key=lambda seed: abs(replays[seed].luck))
+    in_its_place = "" if fitted[seed] else COMPARATORS[stand_in].name
+    return replace(found, example=_example(seed, regret[seed], replays[seed].luck, in_its_place))
+
+
+def without_luck(regret: Mapping[int, float], replays: Sequence[Replayed]) -> Estimates:
+    """Each seed's regret less the luck that its twin's replays show."""
+    _, variance, luck, own_variance = np.transpose(replays)
+    played = np.array(list(regret.values()))
+    return Estimates(tuple(regret), played - luck, played, own_variance, variance)
+
+
+def _example(seed: int, regret: float, luck: float, stand_in: str) -> str:
+    digits = 0 if abs(luck) >= 5 else 1
+    regret, luck = round(regret, digits), round(luck, digits)  # so that they add up as shown
+    twin = "A policy that plays like this player"
+    if stand_in:
+        twin = f"No policy fits its other runs, so {stand_in} stands in. It"
+    return (
+        f"On seed {seed}, regret was {regret:.{digits}f}. {twin} does {abs(luck):.{digits}f} "
+        f"{'worse' if luck > 0 else 'better'} than usual on this seed, so "
+        f"{regret - luck:z.{digits}f} is the better estimate."
+    )
+
+
+@lru_cache(maxsize=200)
+def _trial_replays(setup: Setup, who: Simulated, side: str) -> tuple[Floats, Floats]:
+    """Regret on fresh luck and on the seed's own, each with shape (seeds, replays)."""
+    cells = setup.horizon * setup.arms * (TRIAL_FRESH + TRIAL_OWN)
+    seeds = range(max(4, min(300, TRIAL_CELLS // cells)))
+    return replayed_regret(side, policy_of(who), setup, seeds, TRIAL_FRESH, TRIAL_OWN)
+
+
+def _mean_variance(replays: Floats) -> float:
+    return float(replays.var(axis=1, ddof=1).mean())

@@ -11,9 +11,11 @@ from bandit_core.policies.chances import best_shares, thompson_chances
 from bandit_core.policies.choice_model import Memory, State
 from bandit_core.policies.draws import Draws
 from bandit_core.policies.trackers import Discounted, Tracker
+from bandit_core.store.records import Run
 from bandit_core.worlds.game import Game, batches
 from bandit_core.worlds.names import Naming, name_order
 from bandit_core.worlds.observation import Observation
+from bandit_core.worlds.playable import Move
 from bandit_core.worlds.setup import Setup
 from bandit_core.worlds.streams import Flags, Floats, Ints
 
@@ -79,6 +81,13 @@ class Played:
     shuffled: bool = False
     fallbacks: frozenset[int] = frozenset()  # rounds, from 0
     naming: Naming = "hidden"
+
+
+def played_from(run: Run, moves: Sequence[Move]) -> Played:
+    """A stored run's choices, without its rewards or the truth."""
+    fallbacks = frozenset(move.round - 1 for move in moves if move.fallback)
+    arms = tuple(move.arm for move in moves)
+    return Played(run.seed, arms, run.player.shuffled, fallbacks, run.player.naming)
 
 
 @dataclass(frozen=True)

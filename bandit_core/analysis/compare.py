@@ -1,28 +1,27 @@
-"""The comparison rules: which runs count, and what they show against each comparator."""
+"""Which of a player's runs count, and what they show against each comparator."""
 
 from collections import Counter, defaultdict
-from collections.abc import Container, Iterable, Mapping, Sequence
+from collections.abc import Collection, Container, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
-from statistics import fmean
 from typing import Self, TypeVar
 
 import numpy as np
 
 from bandit_core.analysis.abandoned import played_out
-from bandit_core.analysis.adjusted import Adjusted
-from bandit_core.analysis.intervals import Paired, pair
-from bandit_core.analysis.luck import Luck
-from bandit_core.analysis.twins import TEACHING_SEEDS
+from bandit_core.analysis.estimates import Estimates, as_played
+from bandit_core.analysis.estimator import PAIRED, Difference, Estimator, regret_by_seed
+from bandit_core.analysis.intervals import Paired, paired
+from bandit_core.analysis.twins import TRAINING_SEEDS
 from bandit_core.players.player import Player
 from bandit_core.policies.comparators import COMPARATORS, comparators_for
 from bandit_core.policies.simulate import total_regret
+from bandit_core.store import Store
 from bandit_core.store.records import Run
 from bandit_core.tracked import tracked
 from bandit_core.worlds.setup import Setup
 
 REJECTED, EVERY_RUN = "the rejected complete runs", "every complete run"
 
-Difference = Paired | Adjusted
 T = TypeVar("T")
 
 
@@ -36,16 +35,19 @@ class WhatIf:
 
 @dataclass(frozen=True)
 class Group:
+    """One player's runs on one set-up. Each mapping of results is by comparator."""
+
     player: Player
     setup: Setup
     runs: tuple[Run, ...]  # those that count: one a seed, in seed order
     left_out: Counter[str]  # the other runs, by why
-    versus: dict[str, Paired]
+    paired: dict[str, Paired]  # as played, whatever the estimator
     what_if: dict[str, WhatIf]  # by which runs are counted too; only where there are such runs
-    teachers: tuple[Run, ...]  # that its twins are fitted to
-    # `adjust` fills these in.
-    luck: Luck | None = None
-    adjusted: dict[str, Adjusted] = field(default_factory=dict)
+    training: tuple[Run, ...]  # those that a model of the player may be fitted to
+    # `estimated` fills these in.
+    estimator: Estimator = PAIRED
+    estimates: dict[str, Estimates] = field(default_factory=dict)
+    differences: dict[str, Difference] = field(default_factory=dict)
 
     @property
     def seeds(self) -> tuple[int, ...]:
@@ -63,7 +65,7 @@ class Group:
     @property
     def verdicts(self) -> dict[str, Difference]:
         """What the verdict on each comparator rests on. A player is not compared with itself."""
-        found: Mapping[str, Difference] = self.adjusted if self.luck else self.versus
+        found: Mapping[str, Difference] = self.differences or self.paired
         return {id_: it for id_, it in found.items() if id_ != self.player.comparator}
 
     def against(self, comparators: Container[str]) -> Self:
@@ -74,7 +76,7 @@ class Group:
 
         what_if = {why: WhatIf(it.runs, only(it.verdicts)) for why, it in self.what_if.items()}
         return replace(
-            self, versus=only(self.versus), adjusted=only(self.adjusted), what_if=what_if
+            self, paired=only(self.paired), differences=only(self.differences), what_if=what_if
         )
 
     def changed_by(self, counting: str) -> list[str]:
@@ -116,9 +118,12 @@ def _group(player: Player, setup: Setup, runs: Sequence[Run], count_abandoned: b
         setup=setup,
         runs=counted,
         left_out=left_out,
-        versus=versus(setup, counted),
-        what_if={counting: WhatIf(it, versus(setup, it)) for counting, it in more.items()},
-        teachers=teachers_among(complete),
+        paired=paired_with_comparators(setup, counted),
+        what_if={
+            counting: WhatIf(it, paired_with_comparators(setup, it))
+            for counting, it in more.items()
+        },
+        training=training_runs(complete),
     )
 
 
@@ -164,26 +169,49 @@ def is_whole(run: Run) -> bool:
     return has_ended(run, count_abandoned=False)
 
 
-def teachers_among(runs: Iterable[Run]) -> tuple[Run, ...]:
-    """Review has no say, or a decision on one seed would move the estimates of the others."""
+def training_runs(runs: Iterable[Run]) -> tuple[Run, ...]:
+    """The latest run of each of the lowest seeds.
+
+    Review has no say, or a decision on one seed would move the estimates of the others.
+    """
     latest = {run.seed: run for run in runs}
-    return tuple(latest[seed] for seed in sorted(latest)[:TEACHING_SEEDS])
+    return tuple(latest[seed] for seed in sorted(latest)[:TRAINING_SEEDS])
 
 
-def regret_by_seed(runs: Iterable[Run]) -> dict[int, float]:
-    """In seed order. Runs that share a seed are averaged into one."""
-    by_seed: dict[int, list[float]] = defaultdict(list)
-    for run in runs:
-        by_seed[run.seed].append(run.regret)
-    return {seed: fmean(by_seed[seed]) for seed in sorted(by_seed)}
-
-
-def versus(setup: Setup, runs: Sequence[Run]) -> dict[str, Paired]:
-    """Paired regret against each comparator."""
+def paired_with_comparators(setup: Setup, runs: Sequence[Run]) -> dict[str, Paired]:
+    """For each comparator, the runs' regret less its own on the same seeds."""
     if not (by_seed := regret_by_seed(runs)):
         return {}
     regret, seeds = np.array([*by_seed.values()]), list(by_seed)
     return {
-        id_: pair(regret, total_regret(id_, setup, seeds), COMPARATORS[id_].reference)
+        id_: paired(regret - total_regret(id_, setup, seeds), COMPARATORS[id_].reference)
         for id_ in comparators_for(setup)
     }
+
+
+def estimated(store: Store, group: Group, estimator: Estimator) -> Group:
+    """The group, with its verdicts by this estimator. It may take seconds the first time."""
+
+    def estimate(runs: Sequence[Run], rivals: Collection[str]) -> dict[str, Estimates]:
+        return estimator.of_runs(store, runs, group.training, rivals) if runs else {}
+
+    def against(id_: str, ours: Estimates) -> Difference:
+        if id_ == group.player.comparator:
+            return estimator.test(as_played(ours.seeds, np.zeros(len(ours.seeds))))
+        return estimator.against(ours, id_, group.setup)
+
+    def differences(estimates: Mapping[str, Estimates]) -> dict[str, Difference]:
+        return {id_: against(id_, ours) for id_, ours in estimates.items()}
+
+    what_if = {
+        counting: WhatIf(it.runs, differences(estimate(it.runs, it.verdicts)))
+        for counting, it in group.what_if.items()
+    }
+    estimates = estimate(group.runs, group.paired)
+    return replace(
+        group,
+        estimator=estimator,
+        estimates=estimates,
+        differences=differences(estimates),
+        what_if=what_if,
+    )

@@ -5,8 +5,7 @@ from functools import lru_cache
 
 import numpy as np
 
-from bandit_core.analysis.adjusting import as_played
-from bandit_core.analysis.choices import MOST_ROUNDS, Played, choices_of
+from bandit_core.analysis.choices import MOST_ROUNDS, Played, choices_of, played_from
 from bandit_core.analysis.claims import Claim, segment_claim
 from bandit_core.analysis.compare import is_whole
 from bandit_core.analysis.delay_effect import DelayEffect, delay_effect
@@ -48,9 +47,9 @@ def peers_of(store: Store, run: Run) -> tuple[Run, ...]:
 
 def diagnose(store: Store, run: Run) -> Diagnosis:
     require_its_episode(run)
-    peers, played = peers_of(store, run), as_played(store, run)
+    peers, played = peers_of(store, run), played_from(run, store.moves(run.id)[: run.rounds])
     model, delay, segment = how_it_chooses(
-        run.setup, tuple(as_played(store, it) for it in peers or [run])
+        run.setup, tuple(played_from(it, store.moves(it.id)) for it in peers) or (played,)
     )
     measured = _explorations(store, tuple(it.id for it in peers)) if peers else {}
     like = likeness(run.setup, played, bool(delay and delay.claim))

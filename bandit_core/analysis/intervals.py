@@ -79,6 +79,11 @@ class Paired:
     reference: bool = False  # the other side knew more than a player can
 
     @property
+    def interval(self) -> Interval | None:
+        """The t-interval, which is the wider."""
+        return self.t
+
+    @property
     def intervals(self) -> Sequence[Interval | None]:
         """Narrowest first."""
         return self.bootstrap, self.t
@@ -116,9 +121,10 @@ class Paired:
         return max(MIN_SEEDS, math.ceil((z * spread / self.mean) ** 2 + 2))
 
 
-def pair(player: Floats, other: Floats, reference: bool = False) -> Paired:
-    differences = np.round(player - other, 9) + 0.0  # float dust must not earn a verdict
-    return _paired(differences.tobytes(), reference)
+def paired(differences: Floats, reference: bool = False) -> Paired:
+    """The mean of paired differences, of shape (seeds,), with its bootstrap and t-intervals."""
+    rounded = np.round(differences, 9) + 0.0  # a float's last bits must not earn a verdict
+    return _paired(rounded.tobytes(), reference)
 
 
 @lru_cache(maxsize=512)  # the bootstrap is most of a comparison's time

@@ -1,36 +1,35 @@
-"""Players and comparators on one axis: their regret, with the luck taken out."""
+"""Players and comparators on one axis of regret."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping
 from dataclasses import dataclass
 
-from bandit_core.analysis.adjusted import Adjusted, adjusted
 from bandit_core.analysis.compare import Group
-from bandit_core.analysis.luck import expected
+from bandit_core.analysis.estimates import TTest, t_test
 from bandit_core.analysis.measures import total_cost
 from bandit_core.policies.comparators import COMPARATORS
 
 
 @dataclass(frozen=True)
-class Standing:
+class Entry:
+    """One row: a player's or a comparator's mean regret, with its interval."""
+
     name: str
-    regret: Adjusted
+    regret: TTest
     cost_usd: float | None = 0  # of a run
     is_player: bool = False
 
 
-def player_standing(name: str, group: Group) -> Standing:
-    assert group.luck, "the group has been adjusted"
-    regret, cost = adjusted(group.luck.estimates(group.setup.headline[0])), total_cost(group.runs)
-    return Standing(name, regret, cost and cost / len(group.runs), is_player=True)
+def leaderboard(groups: Mapping[str, Group], chosen: Group) -> list[Entry]:
+    """The named groups and the comparators, best first. The comparators play `chosen`'s seeds.
 
-
-def leaderboard(players: Sequence[Standing], judged: Group) -> list[Standing]:
-    """Best first. The comparators play the seeds of the player that is being judged."""
-    comparators = [
-        Standing(
-            COMPARATORS[id_].name + " (told more)" * COMPARATORS[id_].reference,
-            adjusted(expected(id_, judged.setup, judged.seeds)),
-        )
-        for id_ in judged.versus
-    ]
-    return sorted([*players, *comparators], key=lambda it: it.regret.mean)
+    A comparator that is also a player stands once, as the player.
+    """
+    entries, playing = [], {group.player.comparator for group in groups.values()}
+    for name, group in groups.items():
+        regret, cost = t_test(group.estimates[group.setup.headline[0]]), total_cost(group.runs)
+        entries.append(Entry(name, regret, cost and cost / len(group.runs), is_player=True))
+    for id_ in (id_ for id_ in chosen.paired if id_ not in playing):
+        name = COMPARATORS[id_].name + " (told more)" * COMPARATORS[id_].reference
+        regret = t_test(chosen.estimator.of_comparator(id_, chosen.setup, chosen.seeds))
+        entries.append(Entry(name, regret))
+    return sorted(entries, key=lambda it: it.regret.mean)

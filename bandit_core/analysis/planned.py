@@ -1,29 +1,27 @@
 """A study's verdict. The plan chose the runs, so review has no say in it."""
 
 from collections import Counter
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from itertools import combinations
 
-import numpy as np
-
 from bandit_core.analysis.abandoned import played_out
-from bandit_core.analysis.adjusted import Adjusted, difference
-from bandit_core.analysis.adjusting import adjust
 from bandit_core.analysis.compare import (
-    Difference,
     Group,
+    estimated,
     has_ended,
     is_whole,
-    teachers_among,
-    versus,
+    paired_with_comparators,
+    training_runs,
 )
 from bandit_core.analysis.design import Design, Planned, Sweep
-from bandit_core.analysis.intervals import Paired, Verdict, holm, pair
+from bandit_core.analysis.estimator import Difference, Estimator
+from bandit_core.analysis.intervals import Paired, Verdict, holm, paired
 from bandit_core.analysis.roster import Roster, roster
+from bandit_core.analysis.rules import Rule
 from bandit_core.analysis.trends import Trend, trend
 from bandit_core.players.player import Player
-from bandit_core.policies.comparators import COMPARATORS
+from bandit_core.policies.comparators import COMPARATORS, comparators_for
 from bandit_core.store import Store
 from bandit_core.store.records import Run
 from bandit_core.worlds.setup import Setup
@@ -31,23 +29,20 @@ from bandit_core.worlds.setup import Setup
 
 @dataclass(frozen=True)
 class Comparison:
+    """A planned comparison: a player against the primary comparator, or against another player."""
+
     setup: Setup
     player: str
     rival: str
     rival_tools: str  # how they differ from the player's, where they do
     paired: Paired | None  # None until they share a seed
-    adjusted: Adjusted | None  # likewise, and in a study that only pairs
+    difference: Difference | None  # likewise; by the study's estimator
     holm_p: float = 1
     players: tuple[Player, ...] = ()  # both, where it is between two
 
     @property
     def against(self) -> str:
         return f"{self.rival} with {self.rival_tools}" if self.rival_tools else self.rival
-
-    @property
-    def difference(self) -> Difference | None:
-        """That the verdict rests on."""
-        return self.adjusted or self.paired
 
     @property
     def verdict(self) -> Verdict:
@@ -57,6 +52,9 @@ class Comparison:
 
 @dataclass(frozen=True)
 class StudyResult:
+    """Groups with their verdicts. Runs that belong to no study have no planned comparisons."""
+
+    estimator: Estimator
     groups: list[Group]
     names: Mapping[Player, str]
     setup_names: Mapping[Setup, str]
@@ -65,8 +63,17 @@ class StudyResult:
     trends: Sequence[Trend] = ()
     missing: Sequence[str] = ()
     rejected: Sequence[str] = ()  # counted all the same
-    adjusted: bool = True  # whether its verdicts have the luck taken out
     roster: Roster = field(default_factory=dict)
+    primary: str | None = None
+
+    def drawn_comparators(self, setup: Setup) -> list[str]:
+        """The few that figures show beside the players, the primary one first."""
+        usual = (*setup.headline, "greedy", "corrected-thompson", "segment-thompson")
+        return [
+            it
+            for it in dict.fromkeys([self.primary, *usual])
+            if it and it in comparators_for(setup)
+        ]
 
     @property
     def sweeps(self) -> list[Sweep]:
@@ -77,65 +84,37 @@ class StudyResult:
         return list(dict.fromkeys(group.setup for group in self.groups))
 
 
-def _same_setup(one: Planned, other: Planned) -> bool:
-    return one[1] == other[1]
+def duels(planned: Sequence[Planned], rule: Rule) -> list[tuple[int, int]]:
+    """The indices of each two groups that the rule compares with each other."""
+    pairs = combinations(range(len(planned)), 2)
+    return [(one, other) for one, other in pairs if rule.pairs(planned[one], planned[other])]
 
 
-def _same_episodes(one: Planned, other: Planned) -> bool:
-    """Two agents whose tools differ meet the same luck, so they can be paired too."""
-    both_agents = one[0].converses and other[0].converses
-    return one[1] == other[1] or (both_agents and one[1].without_tools == other[1].without_tools)
+def _meets_the_primary(player: Player, primary: str, rule: Rule) -> bool:
+    return rule.compares_primary_with_itself or player.comparator != primary
 
 
-@dataclass(frozen=True)
-class Rule:
-    """How a study is analysed. A study keeps the rule that it was registered under."""
-
-    adjusts: bool  # whether the luck is taken out
-    pairs: Callable[[Planned, Planned], bool] = _same_episodes  # which two groups are compared
-    compares_primary_with_itself: bool = False  # where the primary comparator is also a player
-    counts_abandoned: bool = True
-
-
-RULES = {
-    1: Rule(False, _same_setup, compares_primary_with_itself=True, counts_abandoned=False),
-    2: Rule(False, compares_primary_with_itself=True, counts_abandoned=False),
-    3: Rule(True, counts_abandoned=False),
-    4: Rule(False, compares_primary_with_itself=True),
-    5: Rule(True),
-}
-NEW_RULES = {"paired": 4, "adjusted": 5}  # by a plan's analysis
-
-
-def _duels(planned: Sequence[Planned], rule: int) -> list[tuple[int, int]]:
-    pairs, paired = combinations(range(len(planned)), 2), RULES[rule].pairs
-    return [(one, other) for one, other in pairs if paired(planned[one], planned[other])]
-
-
-def _meets_the_primary(player: Player, primary: str, rule: int) -> bool:
-    return RULES[rule].compares_primary_with_itself or player.comparator != primary
-
-
-def count_comparisons(design: Design, rule: int) -> int:
-    """Each group against the primary comparator, each two that are paired, and the trends."""
+def count_comparisons(design: Design, rule: Rule) -> int:
+    """The size of Holm's family: each group against the primary, each duel, and the slopes."""
     meeting = sum(_meets_the_primary(player, design.primary, rule) for player, _ in design.groups)
     trends = sum(1 + (player.comparator != design.primary) for _, player in design.swept)
-    return meeting + len(_duels(design.groups, rule)) + trends
+    return meeting + len(duels(design.groups, rule)) + trends
 
 
-def judge_study(store: Store, design: Design, rule: int, runs: Sequence[Run]) -> StudyResult:
+def judge_study(store: Store, design: Design, rule: Rule, runs: Sequence[Run]) -> StudyResult:
+    """Every planned comparison and slope, from the runs so far, with Holm's correction."""
     names, seeds = design.names, design.seeds
     played = {(run.player, run.setup, run.seed): run for run in runs}
     groups, missing, rejected = [], [], []
     for player, setup in design.groups:
         own = [played[player, setup, seed] for seed in seeds if (player, setup, seed) in played]
-        ended = (run for run in own if has_ended(run, RULES[rule].counts_abandoned))
+        ended = (run for run in own if has_ended(run, rule.counts_abandoned))
         counted = tuple(map(played_out, ended))
         abandoned = sum(run.abandoned for run in own) - sum(run.abandoned for run in counted)
         left_out = +Counter(missing=len(seeds) - len(counted) - abandoned, abandoned=abandoned)
-        paired, teachers = versus(setup, counted), teachers_among(counted)
-        group = Group(player, setup, counted, left_out, paired, {}, teachers)
-        groups.append(adjust(store, group) if RULES[rule].adjusts else group)
+        pairs = paired_with_comparators(setup, counted)
+        group = Group(player, setup, counted, left_out, pairs, {}, training_runs(counted))
+        groups.append(estimated(store, group, rule.estimator))
         where = f"{names[player]} on {design.setup_names[setup]}"
         missing += [f"{where}, seed {run.seed}: {_why(run)}" for run in own if not is_whole(run)]
         if unplayed := [str(seed) for seed in seeds if (player, setup, seed) not in played]:
@@ -152,8 +131,8 @@ def judge_study(store: Store, design: Design, rule: int, runs: Sequence[Run]) ->
     ]
     comparisons = _comparisons(groups, names, design.primary, rule)
     corrected = _corrected(comparisons, trends, count_comparisons(design, rule))
-    found = (*corrected, missing, rejected, RULES[rule].adjusts)
-    return StudyResult(groups, names, design.setup_names, *found, roster(store, names))
+    found = (*corrected, missing, rejected, roster(store, names), design.primary)
+    return StudyResult(rule.estimator, groups, names, design.setup_names, *found)
 
 
 def _corrected(
@@ -176,7 +155,7 @@ def _why(run: Run) -> str:
 
 
 def _comparisons(
-    groups: list[Group], names: Mapping[Player, str], primary: str, rule: int
+    groups: list[Group], names: Mapping[Player, str], primary: str, rule: Rule
 ) -> list[Comparison]:
     found = [
         Comparison(
@@ -184,13 +163,13 @@ def _comparisons(
             names[group.player],
             COMPARATORS[primary].name,
             "",
-            group.versus.get(primary),
-            group.adjusted.get(primary),
+            group.paired.get(primary),
+            group.differences.get(primary),
         )
         for group in groups
         if _meets_the_primary(group.player, primary, rule)
     ]
-    for duel in _duels([(group.player, group.setup) for group in groups], rule):
+    for duel in duels([(group.player, group.setup) for group in groups], rule):
         one, other = (groups[index] for index in duel)
         sides = (names[one.player], names[other.player], _other_tools(one, other))
         found.append(
@@ -210,13 +189,10 @@ def _other_tools(one: Group, other: Group) -> str:
     return ", ".join(f"{name.replace('_', ' ')} {theirs[name]}".lower() for name in differing)
 
 
-def head_to_head(one: Group, other: Group, stand_in: str) -> tuple[Paired | None, Adjusted | None]:
-    """On the seeds that they share. The comparator `stand_in` is the twin wherever none fits."""
+def head_to_head(one: Group, other: Group, primary: str) -> tuple[Paired | None, Difference | None]:
+    """One player less another on the seeds that they share: as played, and by their estimator."""
     if not (shared := set(one.seeds) & set(other.seeds)):
         return None, None
-    regrets = ([run.regret for run in group.runs if run.seed in shared] for group in (one, other))
-    paired = pair(np.array(next(regrets)), np.array(next(regrets)))
-    if not (one.luck and other.luck):
-        return paired, None
-    ours, theirs = (luck.estimates(stand_in, shared) for luck in (one.luck, other.luck))
-    return paired, difference(ours, theirs)
+    ours, theirs = (group.estimates[primary].on(shared) for group in (one, other))
+    differences = one.estimator.combine([(1, ours), (-1, theirs)])
+    return paired(differences.played), one.estimator.test(differences)

@@ -11,11 +11,13 @@ from bandit_core.policies.formulas import Policy
 from bandit_core.policies.simulate import simulate
 from bandit_core.tracked import tracked
 from bandit_core.worlds.setup import Setup
-from bandit_core.worlds.streams import Replay
+from bandit_core.worlds.streams import Floats, Replay
 
 MOST_REPLAYS, FEWEST_REPLAYS = 64, 8  # on fresh luck; half as many more are on the seed's own
 REPLAYED_CELLS = 600_000  # replays x rounds x arms for one seed, which bounds the time
-SEEDS_AT_ONCE, MOST_KEPT = 10, 500_000
+EPISODES_AT_ONCE, MOST_KEPT = 1_000, 500_000
+
+Simulated = str | Fitted  # a comparator's id, or a policy that was fitted to a player
 
 
 class Replayed(NamedTuple):
@@ -34,6 +36,37 @@ def fresh_replays(setup: Setup) -> int:
     return min(max(REPLAYED_CELLS // (setup.horizon * setup.arms), FEWEST_REPLAYS), MOST_REPLAYS)
 
 
+def policy_of(who: Simulated) -> Policy | Told:
+    """The policy that a comparator's id, or a fit, stands for."""
+    return COMPARATORS[who].policy if isinstance(who, str) else as_policy(who)
+
+
+def replayed_regret(
+    name: str,
+    policy: Policy | Told,
+    setup: Setup,
+    seeds: Sequence[int],
+    fresh: int,
+    own: int,
+    shuffle_labels: bool = False,
+) -> tuple[Floats, Floats]:
+    """Total regret on fresh luck and on each seed's own: shapes (seeds, fresh) and (seeds, own).
+
+    Every policy meets the same fresh luck, so part of their Monte Carlo errors cancels. `name`
+    chooses the policy's own random draws.
+    """
+    numbers, parts = range(1, 1 + fresh + own), []
+    at_once = max(1, EPISODES_AT_ONCE // len(numbers))
+    title = COMPARATORS[name].name if name in COMPARATORS else "a policy"
+    for start in tracked(range(0, len(seeds), at_once), f"Replaying {title}"):
+        some = seeds[start : start + at_once]
+        again = [Replay(seed, number, number <= fresh) for seed in some for number in numbers]
+        played = simulate(name, setup, again, policy, shuffle_labels)
+        parts.append(played.regret[:, -1].reshape(len(some), -1).copy())
+    regret = np.concatenate(parts)
+    return regret[:, :fresh], regret[:, fresh:]
+
+
 def replay_policy(
     name: str,
     policy: Policy | Told,
@@ -42,27 +75,19 @@ def replay_policy(
     own_luck: bool,
     shuffle_labels: bool = False,
 ) -> list[Replayed]:
-    """Every policy meets the same fresh luck, so part of their Monte Carlo errors cancels."""
+    """Each seed's mean and variance of regret on fresh luck and, with `own_luck`, on its own."""
     fresh, found = fresh_replays(setup), []
-    numbers = range(1, 1 + fresh + own_luck * fresh // 2)
-    title = COMPARATORS[name].name if name in COMPARATORS else "a twin"
-    for start in tracked(range(0, len(seeds), SEEDS_AT_ONCE), f"Replaying {title}"):
-        some = seeds[start : start + SEEDS_AT_ONCE]
-        again = [Replay(seed, number, number <= fresh) for seed in some for number in numbers]
-        played = simulate(name, setup, again, policy, shuffle_labels)
-        for regret in played.regret[:, -1].reshape(len(some), -1):
-            usual, own = np.split(regret, [fresh])
-            luck = (own.mean() - usual.mean(), own.var(ddof=1)) if own_luck else ()
-            found.append(Replayed(*map(float, (usual.mean(), usual.var(ddof=1), *luck))))
+    both = replayed_regret(name, policy, setup, seeds, fresh, own_luck * fresh // 2, shuffle_labels)
+    for usual, own in zip(*both, strict=True):
+        luck = (own.mean() - usual.mean(), own.var(ddof=1)) if own_luck else ()
+        found.append(Replayed(*map(float, (usual.mean(), usual.var(ddof=1), *luck))))
     return found
 
 
-def replay(who: str | Fitted, setup: Setup, seeds: Sequence[int], own_luck: bool) -> list[Replayed]:
+def replay(who: Simulated, setup: Setup, seeds: Sequence[int], own_luck: bool) -> list[Replayed]:
     """Of a comparator or a twin. It is kept by seed, so one more run costs one more seed."""
-    if isinstance(who, str):
-        name, policy = who, COMPARATORS[who].policy
-    else:
-        name, policy = who.id if isinstance(who, FittedRule) else "twin", as_policy(who)
+    name = who if isinstance(who, str) else who.id if isinstance(who, FittedRule) else "twin"
+    policy = policy_of(who)
     key = (name, policy if isinstance(who, str) else who, setup.without_tools, own_luck)
     known = _kept.setdefault(key, {})
     if new := [seed for seed in seeds if seed not in known]:

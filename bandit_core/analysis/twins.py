@@ -18,31 +18,31 @@ from bandit_core.policies.choice_model import ChoiceModel
 from bandit_core.tracked import tracked
 from bandit_core.worlds.setup import Setup
 
-# Only the lowest seeds teach, so that one more run leaves a large group's twins as they are.
-TEACHING_SEEDS, FOLDS = 10, 5
+# Only the lowest seeds are used, so that one more run leaves a large group's twins as they are.
+TRAINING_SEEDS, FOLDS = 10, 5
 HELD_OUT = 4  # one choice in this many judges the fits
 RULES_START = 1.5  # in log-likelihood, since a rule that is right is a better twin than any fit
 
 Twin = Fitted | None  # None where nothing explains the choices better than chance
 
 
-def twins(setup: Setup, teachers: Sequence[Played], seeds: Sequence[int]) -> list[Twin]:
-    """`teachers` are runs of the player's lowest seeds, one each and in order."""
-    folds = {run.seed: at % FOLDS for at, run in enumerate(teachers)}
+def twins(setup: Setup, training: Sequence[Played], seeds: Sequence[int]) -> list[Twin]:
+    """`training` are runs of the player's lowest seeds, one each and in order."""
+    folds = {run.seed: at % FOLDS for at, run in enumerate(training)}
     needed = dict.fromkeys(map(folds.get, seeds))
-    fitted = {it: _twin(setup, tuple(teachers), it) for it in tracked(needed, "Fitting the twins")}
+    fitted = {it: _twin(setup, tuple(training), it) for it in tracked(needed, "Fitting the twins")}
     return [fitted[folds.get(seed)] for seed in seeds]
 
 
 @lru_cache(maxsize=1_000)
-def _twin(setup: Setup, teachers: tuple[Played, ...], left_out: int | None) -> Twin:
-    if not teachers:
+def _twin(setup: Setup, training: tuple[Played, ...], left_out: int | None) -> Twin:
+    if not training:
         return None
-    choices = _choices(setup, teachers)
-    for run in [] if left_out is None else teachers[left_out::FOLDS]:
+    choices = _choices(setup, training)
+    for run in [] if left_out is None else training[left_out::FOLDS]:
         choices = choices.only(choices.seed != run.seed)
     twin = best_fit(setup, choices) if len(choices) else None
-    return replace(twin, naming=teachers[0].naming) if isinstance(twin, ChoiceModel) else twin
+    return replace(twin, naming=training[0].naming) if isinstance(twin, ChoiceModel) else twin
 
 
 _choices = lru_cache(maxsize=2)(choices_of)

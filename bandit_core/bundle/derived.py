@@ -7,7 +7,7 @@ from collections.abc import Iterator
 from contextlib import suppress
 from itertools import zip_longest
 
-from bandit_core.bundle.format import COLUMNS, COLUMNS_FROM_FORMAT_3, DECIMALS, TOLERANCE, plan_file
+from bandit_core.bundle.format import DECIMALS, TOLERANCE, plan_file
 from bandit_core.bundle.mismatch import Mismatch, expect
 from bandit_core.bundle.read import Bundle
 from bandit_core.report.rows import Row, as_text
@@ -39,8 +39,7 @@ def check_table(bundle: Bundle, name: str, rows: Iterator[Row]) -> None:
 def _check_header(bundle: Bundle, name: str, header: list[str]) -> None:
     if len(set(header)) < len(header):
         raise Mismatch(f"{name}: it has a column twice.")
-    needed = COLUMNS.get(name, "").split()
-    needed += COLUMNS_FROM_FORMAT_3.get(name, "").split() * (bundle.manifest.format >= 3)
+    needed = bundle.manifest.traits.columns.get(name, "").split()
     absent = [column for column in needed if column not in header]
     if header and absent:  # one with no rows is empty
         raise Mismatch(f"{name}: it lacks the column {absent[0]}.")

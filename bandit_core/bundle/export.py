@@ -9,8 +9,8 @@ from zipfile import ZIP_DEFLATED, ZipFile
 from bandit_core.bundle.format import (
     CALLS,
     DECIMALS,
-    FORMAT,
     MANIFEST,
+    NEWEST,
     REPORT,
     RUNS,
     CallRecord,
@@ -78,7 +78,7 @@ def _write(archive: ZipFile, name: str, text: Iterable[str]) -> str:
 def _manifest(store: Store, contents: Contents, hashes: dict[str, str]) -> Manifest:
     setups = dict.fromkeys(run.setup for run in contents.runs)
     return Manifest(
-        format=FORMAT,
+        format=NEWEST,
         runs=len(contents.all_runs),
         studies=[_study_record(store.studies.get(id_)) for id_ in contents.studies],
         comparators=tuple(dict.fromkeys(id_ for it in setups for id_ in comparators_for(it))),

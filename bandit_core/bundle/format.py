@@ -1,5 +1,6 @@
 """A bundle's format. The log is the evidence, and the tables and plans follow from it."""
 
+from dataclasses import dataclass
 from typing import Self
 
 from pydantic import BaseModel, ConfigDict, Field, model_validator
@@ -10,14 +11,27 @@ from bandit_core.store.records import Cap, Review
 from bandit_core.worlds.episode import MAX_SEED
 from bandit_core.worlds.playable import Move
 
-FORMAT = 4
 MANIFEST, RUNS, CALLS, REPORT = "bundle.json", "runs.jsonl", "calls.jsonl", "report.html"
 MAX_BYTES, MAX_UNPACKED_BYTES, MAX_LINE_BYTES = 200_000_000, 2_000_000_000, 20_000_000
 DECIMALS = 6  # of a table's numbers
 TOLERANCE = 0.51 * 10**-DECIMALS  # the rounding, and a little for a float's last bits
 
-# Every bundle has these tables and columns. One that is added later is checked where it stands.
-COLUMNS = {
+
+@dataclass(frozen=True)
+class Format:
+    """All that differs between the formats."""
+
+    columns: dict[str, str]  # by table, those that it must have; a later one is checked if present
+    rule: int  # of analysis, for the runs that belong to no study
+    study_rules: tuple[int, ...] | None  # those that a study may have; None is any
+    comparators: tuple[str, ...] = ()  # that it reports on without naming them
+    # Whether it has hashes, and each call's judge and request. If not, its report is evidence.
+    hashed: bool = True
+    labelled: bool = True  # whether moves.csv gives the world's arm beside the player's label
+    withholds: bool = True  # whether a study's plan may lack its private parts
+
+
+_FIRST_COLUMNS = {
     "runs.csv": "run study player provider model ai_generated answered_by setup seed status "
     "decision rounds invalid calls reward regret latency_s tokens cost_usd",
     "moves.csv": "run round arm reward regret fallback",
@@ -25,19 +39,32 @@ COLUMNS = {
     "comparisons.csv": "study setup player against kind n difference bootstrap_low bootstrap_high "
     "t_low t_high holm_p verdict",
     "probes.csv": "run probe pairs effect low high",
-    "studies.csv": "study created_at rule cap_at budget_usd max_calls",
 }
-COLUMNS_FROM_FORMAT_3 = {
-    "moves.csv": "label delay",
-    "differences.csv": "adjusted_difference",
-    "comparisons.csv": "adjusted_difference adjusted_low adjusted_high",
+_SECOND_COLUMNS = _FIRST_COLUMNS | {
+    "studies.csv": "study created_at rule cap_at budget_usd max_calls"
 }
-STUDIES = "studies.csv"  # from format 2, since the manifest has no hash of its own
-COMPARATORS_OF_FORMAT_1 = (
+_THIRD_COLUMNS = _SECOND_COLUMNS | {
+    name: f"{_SECOND_COLUMNS[name]} {added}"
+    for name, added in {
+        "moves.csv": "label delay",
+        "differences.csv": "adjusted_difference",
+        "comparisons.csv": "adjusted_difference adjusted_low adjusted_high",
+    }.items()
+}
+_FIRST_COMPARATORS = (
     *("thompson", "ucb1", "thompson-2023", "uniform", "greedy", "posterior-greedy", "gittins"),
     *("most-pending", "discounted-thompson", "discounted-posterior-greedy", "sliding-ucb"),
     *("round-robin", "kalman-ucb", "best-fixed", "oracle"),
 )
+FORMATS = {
+    1: Format(
+        _FIRST_COLUMNS, 1, (1,), _FIRST_COMPARATORS, hashed=False, labelled=False, withholds=False
+    ),
+    2: Format(_SECOND_COLUMNS, 2, (1, 2), labelled=False, withholds=False),
+    3: Format(_THIRD_COLUMNS, 3, (1, 2, 3), withholds=False),
+    4: Format(_THIRD_COLUMNS, 5, None),
+}
+NEWEST = max(FORMATS)
 
 
 def plan_file(study: str) -> str:
@@ -58,7 +85,7 @@ class StudyRecord(Record):
 
 
 class Manifest(Record):
-    format: int = Field(ge=1)
+    format: int = Field(ge=1, le=NEWEST)
     runs: int
     studies: list[StudyRecord]
     comparators: tuple[str, ...] = ()  # in its tables, so that it outlives a new comparator
@@ -67,25 +94,22 @@ class Manifest(Record):
 
     @model_validator(mode="after")
     def _in_its_own_format(self) -> Self:
-        newer = self.comparators or self.files or any(study.rule != 1 for study in self.studies)
-        if self.format == 1 and newer:
-            raise ValueError("format 1 has no hashes, list of comparators or rule")
+        if not self.traits.hashed and (self.comparators or self.files):
+            raise ValueError(f"format {self.format} has no hashes or list of comparators")
         for study in self.studies:
-            if study.rule > {2: 2, 3: 3}.get(self.format, study.rule):
+            if study.rule not in (self.traits.study_rules or [study.rule]):
                 raise ValueError(f"format {self.format} has no rule {study.rule}")
-            if study.hash_as_shared and self.format < 4:
+            if study.hash_as_shared and not self.traits.withholds:
                 raise ValueError(f"format {self.format} withholds nothing")
         return self
 
     @property
-    def adjusted(self) -> bool:
-        """Whether its tables have luck-adjusted differences."""
-        return self.format >= 3
+    def traits(self) -> Format:
+        return FORMATS[self.format]
 
     @property
     def reported_on(self) -> tuple[str, ...]:
-        usual = COMPARATORS_OF_FORMAT_1 if self.format == 1 else self.comparators
-        return (*usual, *self.more_comparators)
+        return (*self.traits.comparators, *self.comparators, *self.more_comparators)
 
 
 class RunRecord(Record):

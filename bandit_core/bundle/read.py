@@ -12,11 +12,11 @@ from zipfile import BadZipFile, ZipFile
 
 from bandit_core.bundle.format import (
     CALLS,
-    FORMAT,
     MANIFEST,
     MAX_BYTES,
     MAX_LINE_BYTES,
     MAX_UNPACKED_BYTES,
+    NEWEST,
     RUNS,
     CallRecord,
     Manifest,
@@ -43,7 +43,7 @@ class Bundle:
                 raise InputError(NOT_A_BUNDLE.format(f"it has no {absent[0]}, outside any folder"))
             with self._archive.open(MANIFEST) as manifest:
                 text = manifest.read(MAX_LINE_BYTES)
-            if json.loads(text)["format"] > FORMAT:
+            if json.loads(text)["format"] > NEWEST:
                 raise InputError("This bundle is from a newer LLM Bandit. Upgrade to open it.")
         self.manifest = _record(Manifest, text, MANIFEST)
 

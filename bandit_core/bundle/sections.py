@@ -3,11 +3,12 @@
 from collections.abc import Container
 from dataclasses import dataclass, replace
 
-from bandit_core.analysis.adjusting import adjust
-from bandit_core.analysis.compare import compare
+from bandit_core.analysis.compare import compare, estimated
 from bandit_core.analysis.names import distinct_names
 from bandit_core.analysis.planned import StudyResult
 from bandit_core.analysis.roster import roster
+from bandit_core.analysis.rules import RULES
+from bandit_core.bundle.format import FORMATS, NEWEST, Format
 from bandit_core.errors import InputError
 from bandit_core.policies.comparators import COMPARATORS
 from bandit_core.report.runs import log_notice
@@ -53,16 +54,17 @@ def sections_of(
     store: Store,
     contents: Contents,
     comparators: Container[str] = COMPARATORS,
-    adjusted: bool = True,
-    count_abandoned: bool = True,
+    format_: Format = FORMATS[NEWEST],
 ) -> list[Section]:
-    """A study keeps its own rule. `adjusted` is for the runs that were played by hand."""
+    """A study keeps its own rule of analysis, and the other runs have their format's."""
     sections = [progress_of(store, study).section() for study in contents.studies]
-    if groups := compare((run for run in contents.runs if not run.study), count_abandoned):
-        groups = [adjust(store, it.against(comparators)) if adjusted else it for it in groups]
+    rule, by_hand = RULES[format_.rule], (run for run in contents.runs if not run.study)
+    if groups := compare(by_hand, rule.counts_abandoned):
+        groups = [estimated(store, it.against(comparators), rule.estimator) for it in groups]
         names = distinct_names([group.player for group in groups])
         setup_names = {it.setup: it.setup.label for it in groups}
-        sections.append(Section(StudyResult(groups, names, setup_names, roster=roster(store))))
+        result = StudyResult(rule.estimator, groups, names, setup_names, roster=roster(store))
+        sections.append(Section(result))
     return [replace(it, result=_against(it.result, comparators)) for it in sections]
 
 

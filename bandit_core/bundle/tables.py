@@ -3,10 +3,11 @@
 from collections.abc import Iterator, Sequence
 from functools import cache
 
-from bandit_core.analysis.adjusted import Adjusted
 from bandit_core.analysis.diagnose import probe_effects
+from bandit_core.analysis.estimator import PAIRED, Difference, Estimator
 from bandit_core.analysis.intervals import Paired, bounds
-from bandit_core.bundle.format import FORMAT
+from bandit_core.analysis.rules import estimators
+from bandit_core.bundle.format import FORMATS, NEWEST, Format
 from bandit_core.bundle.sections import Contents
 from bandit_core.report.rounds import round_rows
 from bandit_core.report.rows import Row
@@ -18,9 +19,9 @@ from bandit_core.studies.plan import thaw
 
 
 def tables_of(
-    store: Store, contents: Contents, sections: Sequence[Section], format_: int = FORMAT
+    store: Store, contents: Contents, sections: Sequence[Section], format_: Format = FORMATS[NEWEST]
 ) -> dict[str, Iterator[Row]]:
-    moves = moves_table if format_ >= 3 else _moves_by_label
+    moves = moves_table if format_.labelled else _moves_by_label
     return {
         "runs.csv": runs_table(store, contents.all_runs),
         "moves.csv": moves(store, contents.runs),
@@ -94,17 +95,23 @@ def probes_table(store: Store, batteries: Sequence[BatteryRun]) -> Iterator[Row]
             }
 
 
+def _by_estimator(used: Estimator, found: Difference | None) -> dict[str, Difference | None]:
+    """Every table has the paired columns, and columns for each other estimator, if only empty."""
+    others = (id_ for id_ in estimators() if id_ != PAIRED.id)
+    return {id_: found if id_ == used.id else None for id_ in others}
+
+
 def differences_table(sections: Sequence[Section]) -> Iterator[Row]:
     for group in (group for section in sections for group in section.result.groups):
-        for comparator, paired in group.versus.items():
-            adjusted = group.adjusted.get(comparator)
+        for comparator, paired in group.paired.items():
+            others = _by_estimator(group.estimator, group.differences[comparator]).items()
             for at, run in enumerate(group.runs):
                 yield {
                     "run": run.uid,
                     "seed": run.seed,
                     "comparator": comparator,
                     "difference": paired.differences[at],
-                    "adjusted_difference": adjusted and adjusted.differences[at],
+                    **{f"{id_}_difference": it and it.differences[at] for id_, it in others},
                     "uid": run.uid,
                 }
 
@@ -117,37 +124,38 @@ def trends_table(sections: Sequence[Section]) -> Iterator[Row]:
 
 def comparisons_table(sections: Sequence[Section]) -> Iterator[Row]:
     for section in sections:
-        study = section.study and section.study.record.id
-        for found in section.result.comparisons:
-            where = (study, section.result.setup_names[found.setup], found.player, found.against)
-            yield _comparison(where, found.paired, found.adjusted, found.holm_p, found.verdict)
-        for group in section.result.groups:
-            for comparator, paired in group.versus.items():
-                names = (
-                    section.result.setup_names[group.setup],
-                    section.result.names[group.player],
-                )
-                where = (study, *names, comparator)
-                adjusted = group.adjusted.get(comparator)
-                yield _comparison(where, paired, adjusted, None, (adjusted or paired).verdict)
+        study, result = section.study and section.study.record.id, section.result
+        for it in result.comparisons:
+            where = (study, result.setup_names[it.setup], it.player, it.against)
+            row = _comparison(where, "primary", it.paired, result.estimator, it.difference)
+            yield {**row, "holm_p": it.holm_p, "verdict": it.verdict}
+        for group in result.groups:
+            for id_, found in group.differences.items():
+                where = (study, result.setup_names[group.setup], result.names[group.player], id_)
+                row = _comparison(where, "exploratory", group.paired[id_], result.estimator, found)
+                yield {**row, "holm_p": None, "verdict": found.verdict}
 
 
 def _comparison(
     where: tuple[object, ...],
+    kind: str,
     paired: Paired | None,
-    adjusted: Adjusted | None,
-    holm_p: float | None,
-    verdict: str,
+    estimator: Estimator,
+    found: Difference | None,
 ) -> Row:
-    return {
+    """The verdict is to follow these, so the interval that it rests on comes last."""
+    row = {
         **dict(zip(("study", "setup", "player", "against"), where, strict=True)),
-        "kind": "exploratory" if holm_p is None else "primary",
+        "kind": kind,
         "n": len(paired.differences) if paired else 0,
+        "analysis": estimator.id,
         "difference": paired and paired.mean,
         **bounds(paired.bootstrap if paired else None, "bootstrap_"),
         **bounds(paired.t if paired else None, "t_"),
-        "holm_p": holm_p,
-        "verdict": verdict,
-        "adjusted_difference": adjusted and adjusted.mean,
-        **bounds(adjusted.interval if adjusted else None, "adjusted_"),
     }
+    for id_, it in _by_estimator(estimator, found).items():
+        row |= {
+            f"{id_}_difference": it and it.mean,
+            **bounds(it.interval if it else None, f"{id_}_"),
+        }
+    return row

@@ -6,16 +6,15 @@ from contextlib import contextmanager
 from dataclasses import dataclass
 from typing import BinaryIO
 
-from bandit_core.analysis.planned import RULES
+from bandit_core.analysis.rules import RULES
 from bandit_core.bundle.derived import check_plan, check_table
 from bandit_core.bundle.format import (
     CALLS,
-    COLUMNS,
     MANIFEST,
     REPORT,
     RUNS,
-    STUDIES,
     CallRecord,
+    Format,
     RunRecord,
     StudyRecord,
     plan_file,
@@ -87,18 +86,16 @@ def _check(store: Store, bundle: Bundle) -> None:
     seen: set[object] = set()
     for record, calls in bundle.runs():
         with store.db.transaction():
-            _check_run(store, record, calls, plans, seen, manifest.format)
+            _check_run(store, record, calls, plans, seen, manifest.traits)
     contents = contents_of(store)
     expect(MANIFEST, "number of runs", manifest.runs, len(contents.all_runs))
-    sections = sections_of(
-        store, contents, manifest.reported_on, manifest.adjusted, manifest.format >= 4
-    )
-    for name, rows in tables_of(store, contents, sections, manifest.format).items():
+    sections = sections_of(store, contents, manifest.reported_on, manifest.traits)
+    for name, rows in tables_of(store, contents, sections, manifest.traits).items():
         if name in bundle.names:
             check_table(bundle, name, rows)
     for study in plans:
         check_plan(bundle, progress_of(store, study).plan)
-    if manifest.format == 1:
+    if not manifest.traits.hashed:
         check_what_its_report_repeats(bundle, contents)
     else:  # last, since the other checks can say what was changed
         for name in (RUNS, CALLS):
@@ -107,10 +104,9 @@ def _check(store: Store, bundle: Bundle) -> None:
 
 def _check_names(bundle: Bundle, studies: Iterable[str]) -> None:
     manifest, names = bundle.manifest, Counter(bundle.names)
-    listed = {MANIFEST, RUNS, CALLS, REPORT, *COLUMNS, *map(plan_file, studies), *manifest.files}
-    if manifest.format == 1:
-        listed.remove(STUDIES)
-    spare = {REPORT} if manifest.format > 1 else set()  # since it is no evidence
+    listed = {MANIFEST, RUNS, CALLS, REPORT, *manifest.traits.columns, *manifest.files}
+    listed |= set(map(plan_file, studies))
+    spare = {REPORT} if manifest.traits.hashed else set()  # since it is no evidence
     if absent := sorted(listed - spare - set(names)):
         raise Mismatch(f"The zip lacks {absent[0]}. Get the zip that `export` wrote.")
     if strays := sorted(names - Counter(listed)):
@@ -133,8 +129,7 @@ def _checked_plan(store: Store, study: StudyRecord) -> Plan:
         )
     plan = thaw(study.frozen)
     expect(f"Study {study.id}", "frozen plan", study.frozen, plan.frozen())
-    adjusts = (RULES[study.rule].adjusts, RULES[plan.rule].adjusts)
-    expect(f"Study {study.id}", "choice to take the luck out", *adjusts)
+    expect(f"Study {study.id}", "analysis", RULES[study.rule].estimator.id, plan.fields.analysis)
     if study.id not in store.studies.ids():
         store.studies.add(study.id, study.frozen, study.rule, study.created_at, recording=True)
         for cap in study.caps:
@@ -148,7 +143,7 @@ def _check_run(
     lines: list[CallRecord],
     plans: Mapping[str, Plan],
     seen: set[object],
-    format_: int,
+    format_: Format,
 ) -> None:
     where, setup = f"Run {record.uid}", battery_or_setup(record.setup)
     player = read_player(record.player).on(setup)
@@ -165,7 +160,7 @@ def _check_run(
             raise Mismatch(f"{where}: it is dated before its plan was frozen.")
     for line in lines:
         expect(where, "AI-generated mark", line.ai_generated, line.call.ai_generated)
-        if format_ == 1:
+        if not format_.hashed:
             newer = (line.call.judge, line.call.sent + line.call.reasoning + line.call.dialect)
             expect(where, "judge, request, reasoning and dialect", newer, (1, ""))
     identity = record.model_dump(include={"uid", "created_at", "study"})
@@ -173,7 +168,7 @@ def _check_run(
         setup, player, record.seed, record.system_prompt, recording=True, **identity
     )
     run = store.any_run(run_id)
-    if format_ >= 3:
+    if format_.labelled:
         expect(where, "arm behind each label", record.arms_by_label, run.arms_by_label)
     recheck(Session(store, run), [line.call for line in lines], record.moves)
     store.set_status(run_id, "stopped", record.message)

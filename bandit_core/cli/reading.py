@@ -6,13 +6,13 @@ from dataclasses import asdict
 
 import click
 
-from bandit_core.analysis.adjusted import Adjusted
-from bandit_core.analysis.adjusting import adjust
 from bandit_core.analysis.baselines import BAR_SEEDS, Baseline, baselines
-from bandit_core.analysis.compare import EVERY_RUN, REJECTED, Group, compare
-from bandit_core.analysis.intervals import Paired, bounds, t_interval
+from bandit_core.analysis.compare import EVERY_RUN, REJECTED, Group, compare, estimated
+from bandit_core.analysis.estimator import PAIRED, Difference, Estimator
+from bandit_core.analysis.intervals import bounds, t_interval
 from bandit_core.analysis.measures import measures, total_cost
 from bandit_core.analysis.names import distinct_names
+from bandit_core.analysis.rules import USUAL, estimators
 from bandit_core.cli.options import json_option, one_of, setup_options
 from bandit_core.cli.output import print_json, print_table, say
 from bandit_core.errors import InputError
@@ -26,7 +26,6 @@ from bandit_core.report.summary import (
     fallback_text,
     measures_row,
     most_pending_text,
-    paired_rows,
     selection_text,
     versus_rows,
     warnings,
@@ -54,12 +53,17 @@ def baselines_command(setup: Setup, seeds: int, as_json: bool) -> None:
 
 @click.command("compare")
 @setup_options
+@click.option("--analysis", default=USUAL.id, show_default=True, help="As a plan's analysis.")
 @click.option("--paired", is_flag=True, help="Show the paired bootstrap, with the luck left in.")
 @json_option
-def compare_command(setup: Setup, paired: bool, as_json: bool) -> None:
+def compare_command(setup: Setup, analysis: str, paired: bool, as_json: bool) -> None:
     """The accepted runs against each comparator, with the luck taken out."""
     store = Store()
-    groups = [adjust(store, group) for group in compare(store.runs(setup))]
+    if not (estimator := estimators().get(analysis)):
+        raise InputError(f"analysis: choose {' or '.join(estimators())}.")
+    if paired and not as_json:  # which has the paired keys anyway
+        estimator = PAIRED
+    groups = [estimated(store, group, estimator) for group in compare(store.runs(setup))]
     if as_json:
         counted = [_group_json(store, group) for group in groups if group.runs]
         others = [_group_json(store, group) for group in groups if not group.runs]
@@ -72,13 +76,33 @@ def compare_command(setup: Setup, paired: bool, as_json: bool) -> None:
         if group.runs:
             _, *figures = measures_row("", group).items()
             say("; ".join(f"{name}: {value}" for name, value in figures) + "\n")
-            print_table(paired_rows(group) if paired else versus_rows(group))
+            print_table(versus_rows(group))
             say(f"{most_pending_text(group)}\n{fallback_text(store, group)}".strip())
         say("\n".join([selection_text(group), *warnings(group)]))
     if any(group.runs for group in groups):
         say(f"\nA difference below zero is less regret than the comparator's. {EXPLORATORY}")
     else:
-        say("\nNo run of this set-up counts yet. Finish one with `play`, and `review` it.")
+        say(f"\n{_how_to_go_on(store, setup)}")
+
+
+def _how_to_go_on(store: Store, setup: Setup) -> str:
+    """Where no run of the set-up counts."""
+    runs = store.runs(setup)
+    if not (waiting := [run for run in runs if run.can_be_accepted and not run.decision]):
+        others = dict.fromkeys(run.setup.label for run in reversed(store.runs()) if not runs)
+        lines = ["No run of this set-up counts yet. Finish one with `play`, and `review` it."]
+        return "\n".join(lines + [f"There are runs of: {label}" for label in list(others)[:5]])
+    numbers = ", ".join(str(run.id) for run in waiting[:10]) + ", ..." * (len(waiting) > 10)
+    text = (
+        f"Only accepted runs count here, and these wait for review: {numbers}. Accept each, as in "
+        f"`review {waiting[0].id} accept`, or all at once on the Review page."
+    )
+    for study in dict.fromkeys(run.study for run in waiting if run.study):
+        text += (
+            f"\nA study's own verdicts need no review: run its plan again to print them, or use "
+            f"`report --study {study} --out DIR`."
+        )
+    return text
 
 
 @click.command()
@@ -129,7 +153,7 @@ def _group_json(store: Store, group: Group) -> dict[str, object]:
         "left_out": group.left_out,
         "measures": {name: measure and asdict(measure) for name, measure in found.items()},
         "cost_usd": total_cost(group.runs),
-        "versus": {id_: _versus_json(it, group.adjusted[id_]) for id_, it in group.versus.items()},
+        "versus": {id_: _versus_json(group, id_) for id_ in group.paired},
         "changed_by_rejected": group.changed_by(REJECTED),
         "changed_by_every_run": group.changed_by(EVERY_RUN),
         "fallbacks": {
@@ -139,7 +163,8 @@ def _group_json(store: Store, group: Group) -> dict[str, object]:
     }
 
 
-def _versus_json(paired: Paired, adjusted: Adjusted) -> dict[str, object]:
+def _versus_json(group: Group, comparator: str) -> dict[str, object]:
+    paired, found = group.paired[comparator], group.differences[comparator]
     return {
         "differences": paired.differences,
         "mean": paired.mean,
@@ -147,11 +172,15 @@ def _versus_json(paired: Paired, adjusted: Adjusted) -> dict[str, object]:
         "t_interval": paired.t and asdict(paired.t),
         "paired_verdict": paired.verdict,
         "seeds_to_settle": paired.seeds_to_settle,
-        "adjusted": adjusted_json(adjusted),
-        "verdict": adjusted.verdict,
+        **difference_json(group.estimator, found),
+        "verdict": found.verdict,
     }
 
 
-def adjusted_json(found: Adjusted) -> dict[str, object]:
-    shown = {name: getattr(found, name) for name in ("differences", "mean", "seeds_to_settle")}
-    return shown | bounds(found.interval)
+def difference_json(used: Estimator, found: Difference | None) -> dict[str, object]:
+    """Under the id of the estimator that the verdict rests on. The others' keys are null."""
+    keys: dict[str, object] = dict.fromkeys(estimators())
+    if found:
+        shown = {name: getattr(found, name) for name in ("differences", "mean", "seeds_to_settle")}
+        keys[used.id] = shown | bounds(found.interval)
+    return keys

@@ -88,7 +88,8 @@ def verify_command(file: BinaryIO, as_json: bool) -> None:
     """Check that a bundle's numbers follow from its log. Needs no key or network."""
     with _failing_on_mismatch(as_json):
         found = verify(file)
-    text = f"All {found.runs} runs check out. {PROVES}"
+    checked = "Its run checks" if found.runs == 1 else f"All {found.runs} runs check"
+    text = f"{checked} out. {PROVES}"
     if found.altered:
         text += (
             f"\nChanged since the export, in nothing that is checked: {', '.join(found.altered)}."

@@ -23,11 +23,11 @@ from bandit_core.cli.output import (
     wait_for,
 )
 from bandit_core.cli.playing import run_json
-from bandit_core.cli.reading import adjusted_json
+from bandit_core.cli.reading import difference_json
 from bandit_core.report.names import worth_of_names, worth_text
 from bandit_core.report.servers import cap_changes, waiting_text
 from bandit_core.report.study import caps_text, cautions, comparison_rows
-from bandit_core.report.trends import slope_title, trend_record, trend_rows
+from bandit_core.report.trends import slope_title, sweep_rows, trend_record, trend_rows
 from bandit_core.studies.keys import keys_for
 from bandit_core.studies.plan_file import MAX_PLAN_BYTES, logs_in
 from bandit_core.studies.preview import preview
@@ -80,7 +80,9 @@ def study(
         say(expected.size_text())
         return
     keys = keys_for(plan, allowed)
-    scheduler = start_study(store, plan, keys, workers, old, pause_on_invalid, written)
+    scheduler = start_study(
+        store, plan if old else written, keys, workers, old, pause_on_invalid, written
+    )
     for change in cap_changes(old, *plan.caps):
         say(f"The plan has changed the study's cap {change}.", err=True)
     console, tell = Console(stderr=True), Teller()
@@ -139,7 +141,7 @@ def _print_json(progress: Progress) -> None:
                     "player": found.player,
                     "against": found.against,
                     "differences": found.paired.differences if found.paired else [],
-                    "adjusted": found.adjusted and adjusted_json(found.adjusted),
+                    **difference_json(result.estimator, found.difference),
                     "holm_p": found.holm_p,
                     "verdict": found.verdict,
                 }
@@ -163,7 +165,9 @@ def _print_result(progress: Progress) -> None:
         if worth := worth_text(result, setup):
             say(worth)
     for sweep in result.sweeps:
-        say(f"\n{sweep.name}: {slope_title(sweep)}")
+        say(f"\n{sweep.name}: {slope_title(result, sweep)}")
+        print_table(sweep_rows(result, sweep))
+        say("")
         print_table(trend_rows(result, sweep))
     for line in cautions(result):
         say(line)

@@ -67,9 +67,9 @@ class Client:
         if request.dialect.answer == "text":
             request = replace(request, schema=None)
         body: Json = self._provider.write(self.capped(request), request)
-        return body
+        return body | {"stream": False} if request.dialect.stream == "off" else body
 
-    def most_usd(self, request: Request) -> float | None:
+    def most_usd(self, request: Request) -> float:
         return most_usd(self.capped(request), len(json.dumps(self.body(request))))
 
     def call(self, request: Request, round_: int, abandoned: Callable[[], bool]) -> Attempt:

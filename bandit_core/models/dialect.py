@@ -13,6 +13,7 @@ LADDERS: dict[str, tuple[Any, ...]] = {
     "answer": ("schema", "plain schema", "json", "text"),
     "tool_choice": ("forced", "unforced", "unsaid"),
     "turns": ("as played", "alternating"),
+    "system": ("own turn", "folded"),
 }
 CAP_NAMES = ("max_tokens", "max_completion_tokens")
 HISTORIES = ("whole", "bare")  # the second has only the standard fields
@@ -26,6 +27,8 @@ class Dialect:
     turns: str = "as played"
     cap_name: str = "max_tokens"
     history: str = "whole"
+    system: str = "own turn"
+    stream: str = "unsaid"  # or "off", for a server that streams unless it is told not to
 
     @property
     def steps(self) -> Json:
@@ -42,7 +45,7 @@ class Dialect:
 
 
 def is_dialect(text: str) -> bool:
-    allowed = LADDERS | {"cap_name": CAP_NAMES, "history": HISTORIES}
+    allowed = LADDERS | {"cap_name": CAP_NAMES, "history": HISTORIES, "stream": ("off",)}
     try:
         return all(step in allowed[name] for name, step in Dialect.read(text).steps.items())
     except (ValueError, TypeError, RecursionError):

@@ -22,6 +22,7 @@ CONNECT_S, POLL_S = 10, 0.25
 MAX_DEPTH, MAX_DIGITS = 40, 100
 MAX_REPLY_BYTES = 2_000_000
 TOO_LARGE = "The reply is over 2 MB, more than any answer needs. Check the server."
+STREAMS = "The server streams its reply, even when told not to. Turn streaming off in its settings."
 UNREADABLE = (ValueError, LookupError, TypeError, AttributeError, RecursionError)
 
 Send = Callable[[], httpx2.Response]
@@ -122,7 +123,11 @@ def exchange(
         key = ""  # which is out of it now
     text = redact(text, key)
     if not response.is_success:
-        raise http_fault(response.status_code, text, response.headers.get("retry-after", ""))
+        raise http_fault(response.status_code, text, response.headers)
+    if "event-stream" in response.headers.get("content-type", "") and text[:1] not in ("{", "["):
+        fault = Fault(STREAMS, text)
+        fault.streamed = True
+        raise fault
     with expecting_api_reply(text or "an empty reply"):
         body = json.loads(text)
         return {"data": body} if isinstance(body, list) else {**body}  # some list their models so

@@ -1,17 +1,49 @@
 """Calls that brought no answer. A fault is the harness's, and never scored against a model."""
 
 import json
+import math
 import re
 import time
+from collections.abc import Mapping
 from contextlib import suppress
 from email.utils import parsedate_to_datetime
 from urllib.parse import urlsplit
 
 from bandit_core.errors import BanditError
 from bandit_core.models.player import Model
+from bandit_core.wording import duration
 
 MAX_DETAIL = 400
 REJECTED = "The server rejected the request. Check the model id and its settings."
+FILTER_ADVICE = (
+    "The provider's content filter refused the prompt, so the model never saw it. Loosen the "
+    "filter for this deployment, or change any names or prompt of your own, and try again."
+)
+LITTLE_CREDIT = (
+    "The account's credit covers only {tokens} tokens of an answer, which is less than the token "
+    "cap. Add credit and resume, or start a new run with a far lower token cap (--max-tokens)."
+)
+FILTERED = re.compile(
+    r"content_filter|content_policy|ResponsibleAIPolicy|content management policy|"
+    r"data_inspection_failed|PROHIBITED_CONTENT|(was|been) flagged|Content Exists Risk",
+    re.I,
+)
+BAD_REGION = re.compile(r"location is not supported|unsupported_country", re.I)
+BAD_KEY = re.compile(
+    r"(invalid|incorrect|valid|missing)[ _-]api[ _-]?key|"
+    r"api[ _-]?key[ _](not valid|invalid|expired)",
+    re.I,
+)
+AFFORDABLE = re.compile(r"afford ([1-9][\d,]*\d)", re.I)
+NO_CREDIT = re.compile("insufficient_quota|credit balance|billing_error|usage limits")
+
+WAIT_HEADERS = {"retry-after-ms": 0.001, "x-ms-retry-after-ms": 0.001, "retry-after": 1}
+SECONDS_IN = {"ms": 0.001, "s": 1, "m": 60, "h": 3_600}
+WAIT_PART = r"(\d{1,9}(?:\.\d+)?) ?(ms|s|m|h)"
+# As in "retryDelay": "8s", "try again in 1m2.5s" and "retry after 8 seconds".
+WAIT_IN_WORDS = re.compile(
+    rf"(?:retry_?delay\W+|(?:try again|retry) (?:in|after) )((?:{WAIT_PART})+)", re.I
+)
 
 
 class Fault(BanditError):
@@ -24,20 +56,33 @@ class Fault(BanditError):
         self.unbilled = False  # True only where the call surely cost nothing
         self.status: int | None = None  # HTTP's, where there was one
         self.refusal = False  # of the request's form, so that another form may work
+        self.streamed = False  # the reply came in pieces, which were not asked for
 
 
-def http_fault(status: int, body: str, retry_after: str = "") -> Fault:
-    """What an error status means for the person, and whether another try can help."""
-    detail, wait = f"HTTP {status} {body}", _seconds(retry_after)
-    no_credit = ("insufficient_quota", "credit balance", "billing_error", "usage limits")
-    if status in (401, 403):
+def http_fault(status: int, body: str, headers: Mapping[str, str] | None = None) -> Fault:
+    """What an error means for the person, and whether another try can help.
+
+    Servers disagree on which status a cause gets, so its words are read first.
+    """
+    detail, wait = f"HTTP {status} {body}", _asked_wait(headers or {}, body)
+    its_own = status < 500 and status != 429  # and not a passing trouble, whatever it quotes
+    if its_own and FILTERED.search(body):
+        fault = Fault(FILTER_ADVICE, detail)
+    elif its_own and BAD_REGION.search(body):
+        fault = Fault("The provider does not serve your region. Choose another provider.", detail)
+    elif status in (401, 403) or (its_own and BAD_KEY.search(body)):
         fault = Fault("The key was refused. Check the key and what it may use.", detail)
-    elif status == 402 or any(sign in body for sign in no_credit):
+    elif affordable := AFFORDABLE.search(body):
+        fault = Fault(LITTLE_CREDIT.format(tokens=affordable[1]), detail)
+    elif status == 402 or NO_CREDIT.search(body):
         fault = Fault("The account is out of credit. Add credit, or raise its limit.", detail)
     elif status in (404, 405):
         fault = Fault("The model was not found. Check the model id and the base URL.", detail)
     elif status == 429:
-        fault = Fault("The rate limit is used up. Wait a minute or so.", detail, wait)
+        advice = (
+            f"The server asks for a wait of {duration(wait)}." if wait else "Give it some time."
+        )
+        fault = Fault(f"The rate limit is used up. {advice}", detail, wait)
     elif status in (408, 409, 424, 425, 498, 499) or status >= 500:
         fault = Fault("The server is failing or overloaded. Give it some time.", detail, wait)
     elif status < 400:
@@ -74,10 +119,15 @@ def address_advice(model: Model) -> str:
     return f"The address is probably {mended}, not {address}. Start afresh with that one. "
 
 
-def _seconds(retry_after: str) -> float:
-    """The Retry-After header holds seconds or a date."""
+def _asked_wait(headers: Mapping[str, str], body: str) -> float:
+    """In seconds, or 0 if the server names none. The most exact source comes first."""
+    for name, unit in WAIT_HEADERS.items():
+        with suppress(ValueError):
+            if 0 <= (seconds := float(headers.get(name, "")) * unit) < math.inf:
+                return seconds
     with suppress(ValueError):
-        return max(0.0, float(retry_after))
-    with suppress(ValueError):
-        return max(0.0, parsedate_to_datetime(retry_after).timestamp() - time.time())
-    return 0.0
+        date = parsedate_to_datetime(headers.get("retry-after", ""))
+        return max(0.0, date.timestamp() - time.time())
+    said = WAIT_IN_WORDS.search(body)
+    parts = re.findall(WAIT_PART, said[1].lower()) if said else []
+    return sum(float(number) * SECONDS_IN[unit] for number, unit in parts)

@@ -9,9 +9,10 @@ from urllib.parse import urlsplit
 
 from pydantic import BaseModel, Field, model_validator
 
+from bandit_core.errors import InputError
 from bandit_core.settings import Form, Json, setting
 
-Effort = Literal["low", "medium", "high"]
+Effort = Literal["none", "minimal", "low", "medium", "high", "xhigh", "max", "default"]
 
 
 @dataclass(frozen=True)
@@ -92,7 +93,9 @@ class Model(BaseModel):
         max_length=300,
     )
     effort: Effort | None = setting(
-        None, "Reasoning effort", "How hard the model thinks, where it takes the option."
+        None,
+        "Reasoning effort",
+        "How hard the model thinks. A model takes only some of these, or none.",
     )
     max_tokens: int | None = setting(
         None,
@@ -155,6 +158,8 @@ def model_defaults(provider: str, model: str) -> Json:
 
 def tidy_url(provider: str, base_url: str | None) -> str:
     address, mark, query = (base_url or "").strip().partition("?")
+    if re.match(r"\w+://[^/]*:(/|$)", address):  # which would go to port 80, and a key with it
+        raise InputError("base_url: it has a colon and no port. Add the port, or remove the colon.")
     usual = PROVIDERS[provider].url if provider in PROVIDERS else ""
     return address.rstrip("/") + mark + query or usual
 

@@ -3,15 +3,18 @@
 import re
 from dataclasses import dataclass
 from functools import lru_cache
-from typing import Any
+from typing import Any, TypeVar
 
 from bandit_core.models.messages import Usage
 from bandit_core.models.player import Model, is_loopback
 from bandit_core.settings import Json
 
 HIDDEN_TOKENS = 1_000  # a provider's own preamble for tools and schemas
+ASSUMED_PRICES = {"input_price": 15, "output_price": 75}  # dollars a million tokens
 MAKER = re.compile(r"^.*(/|anthropic\.)")
 NEVER_OPEN = re.compile(r"claude|gemini|grok|gpt-(?!oss)|o\d", re.I)  # their weights are not public
+
+M = TypeVar("M", bound=Model)
 
 
 @dataclass(frozen=True)
@@ -23,7 +26,7 @@ class Estimate:
     ceiling_usd: float | None  # if every turn were used, and every answer ran to the token cap
 
 
-def cost_usd(model: Model, usage: Usage | None) -> float | None:
+def cost_usd(model: Model, usage: Usage | None, at_any_time: bool = False) -> float | None:
     if usage and model.input_price is not None and model.output_price is not None:
         spent = usage.input_tokens * model.input_price + usage.output_tokens * model.output_price
         return spent / 1e6
@@ -33,7 +36,7 @@ def cost_usd(model: Model, usage: Usage | None) -> float | None:
         return 0.0
     if usage is None or not (listed := _listed_as(model)):
         return None
-    return _listed_usd(*listed, usage)
+    return _listed_usd(*listed, usage, at_any_time)
 
 
 def is_taken_as_free(model: Model) -> bool:
@@ -58,20 +61,33 @@ def _is_listed(id_: str) -> bool:
     return _listed_usd(id_, None, Usage(1, 1)) is not None
 
 
-def _listed_usd(id_: str, provider: str | None, usage: Usage) -> float | None:
+def _listed_usd(
+    id_: str, provider: str | None, usage: Usage, at_any_time: bool = False
+) -> float | None:
+    """`at_any_time` takes the dearest of the prices that change with the hour or the date."""
     import genai_prices  # slow to import
 
     try:
         used = genai_prices.Usage(**vars(usage))
-        return float(genai_prices.calc_price(used, id_, provider_id=provider).total_price)
+        now = genai_prices.calc_price(used, id_, provider_id=provider)
     except (LookupError, ValueError):
         return None
+    others = now.model.prices if at_any_time and isinstance(now.model.prices, list) else []
+    return float(
+        max([now.total_price, *(it.prices.calc_price(used)["total_price"] for it in others)])
+    )
 
 
-def most_usd(model: Model, request_bytes: int) -> float | None:
-    """A call's worst case: every byte a token written to the cache, and the longest answer."""
-    sent = request_bytes + HIDDEN_TOKENS
-    return cost_usd(model, Usage(sent, model.max_tokens or 0, 0, sent))
+def most_usd(model: Model, request_bytes: int) -> float:
+    """A call's worst case: every byte a token at its dearest, and the longest answer."""
+    sent, said = request_bytes + HIDDEN_TOKENS, model.max_tokens or 0
+    ways = (Usage(sent, said), Usage(sent, said, sent), Usage(sent, said, 0, sent))
+    return max(cost_usd(with_a_price(model), it, at_any_time=True) or 0 for it in ways)
+
+
+def with_a_price(model: M) -> M:
+    """For the default cap alone, a model of unknown price is taken to be a dear one."""
+    return model if has_price(model) else model.model_copy(update=ASSUMED_PRICES)
 
 
 def reported_usd(usage: Json) -> float | None:

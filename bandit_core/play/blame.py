@@ -28,7 +28,7 @@ UNKNOWN_ENDING = (
 LOWERED_CAP = (
     "The answer was cut off at {cap:,} tokens, to which the token cap was lowered for this server. "
     "That is not held against the model. Give the server a larger context and test the connection, "
-    "or start a new run with --max-tokens {cap} to have such answers scored."
+    "or start a new run with that token cap (--max-tokens {cap}) to have such answers scored."
 )
 
 

@@ -6,9 +6,16 @@ from contextlib import suppress
 
 from bandit_core.errors import BanditError, InputError
 from bandit_core.models.client import Attempt, Client
-from bandit_core.models.messages import Call, Request
+from bandit_core.models.messages import Call, Request, Usage
 from bandit_core.models.player import Model
-from bandit_core.models.prices import dollars, has_price, is_taken_as_free, most_usd
+from bandit_core.models.prices import (
+    cost_usd,
+    dollars,
+    has_price,
+    is_taken_as_free,
+    most_usd,
+    with_a_price,
+)
 from bandit_core.players.player import Player
 from bandit_core.store import CallFilter, Store
 from bandit_core.store.budgets import CHANGED_ELSEWHERE
@@ -53,7 +60,7 @@ class Reservation:
             return
         markup = store.servers.markup(self._server)
         if markup < math.inf:
-            self._usd = markup * (client.most_usd(request) or 0.0)
+            self._usd = markup * client.most_usd(request)
         elif store.budgets.get(run.budget).cap_usd is not None:
             raise BanditError(UNBOUNDED if client.most_usd(request) else NOT_FREE)
         if not store.budgets.reserve(run.budget, self._usd):
@@ -83,19 +90,19 @@ class Reservation:
     def settle(self, attempt: Attempt) -> None:
         """With the call's commit. One of unknown cost keeps its whole reservation."""
         call = attempt.call
-        if call.cost_usd is None:
-            return
-        if self._run.budget is not None:
-            self._store.budgets.release(self._run.id, self._usd - call.cost_usd)
+        counted = call.cost_usd
+        if counted is None and call.input_tokens:  # the tokens are known, and their price is not
+            usage = Usage(call.input_tokens, call.output_tokens or 0)
+            counted = cost_usd(with_a_price(self._server), usage)
+        if counted is not None and self._run.budget is not None:
+            self._store.budgets.release(self._run.id, self._usd - counted)
         # A server may charge more than its listed price, or let thinking pass the token cap.
         overran = (call.output_tokens or 0) > self._token_cap
         if call.cost_usd and (overran or call.cost_usd != attempt.listed_usd):
             most = self._client.most_usd(self._request)
-            least = min(
-                (it for it in (attempt.listed_usd, most) if it is not None), default=math.inf
-            )
+            least = min(it for it in (attempt.listed_usd, most) if it is not None)
             if call.cost_usd > least:
-                bounded = least and not (overran and call.cost_usd > (most or 0))
+                bounded = least and not (overran and call.cost_usd > most)
                 markup = call.cost_usd / least if bounded else math.inf
                 self._store.servers.raise_markup(self._server, markup)
 
@@ -111,9 +118,8 @@ def read_cap(text: str) -> float | None:
 
 
 def default_cap(groups: Sequence[tuple[Player, Playable]], seeds: int = 1) -> float | None:
-    """None where they cost nothing. Raises where a price is not known, since no cap can hold."""
-    _require_prices([player for player, _ in groups])
-    likely = seeds * sum(player.estimate(setup).likely_usd or 0 for player, setup in groups)
+    """None where they cost nothing."""
+    likely = seeds * sum(it.priced().estimate(setup).likely_usd or 0 for it, setup in groups)
     return float(max(LEAST_DEFAULT_USD, math.ceil(2 * likely))) if likely else None
 
 
@@ -133,7 +139,7 @@ def change_cap(store: Store, run_id: int, old: float | None, new: float) -> None
         if run.study:
             raise InputError(f"Run {run_id} shares its study's cap. Raise that one.")
         if new != NO_CAP:
-            check_cap([run.player], new)
+            check_cap([run.player] if old is None else [], new)
         if cap_of(store, run) != old:
             raise InputError(CHANGED_ELSEWHERE)
         if run.budget is not None:
@@ -159,16 +165,20 @@ def _most_billed(store: Store, run: AnyRun, server: Model, calls: Iterable[Call]
         largest = max(largest, size, frame + history)
     sizes += [2 * largest] * run.kills  # a call in flight at a kill left no record
     markup = store.servers.markup(server)
-    unsure = sum(most_usd(server, size) or 0 for size in sizes)
+    unsure = sum(most_usd(server, size) for size in sizes)
     return known + (unsure and unsure * markup)
 
 
 def check_cap(players: Sequence[Player], cap_usd: float) -> None:
-    """Raises unless a cap on what these players spend together can be enforced."""
+    """For a cap that the user asks for. Raises unless it can be enforced on these players."""
     if not 0 <= cap_usd < math.inf:
         raise InputError("budget_usd: give a number of dollars, 0 or more.")
-    _require_prices(players)
     servers = [player.server for player in players if player.server]
+    if unpriced := [server for server in servers if not has_price(server)]:
+        raise InputError(
+            f"The price of {unpriced[0].model} is not known, so a dollar cap cannot hold. "
+            f"{GIVE_PRICES}."
+        )
     # A named server runs the model itself, but any other may be a proxy for one that is paid.
     unnamed = [server for server in servers if server.provider == "local"]
     if unnamed and all(map(is_taken_as_free, servers)):
@@ -176,12 +186,3 @@ def check_cap(players: Sequence[Player], cap_usd: float) -> None:
             f"{unnamed[0].model} has no known price, and is counted as free because its server is "
             f"on this machine. So a dollar cap cannot hold. {GIVE_PRICES}, or leave the cap out."
         )
-
-
-def _require_prices(players: Iterable[Player]) -> None:
-    for player in players:
-        if player.server and not has_price(player.server):
-            raise InputError(
-                f"The price of {player.model} is not known, so a dollar cap cannot hold. "
-                f"{GIVE_PRICES}. Or play with no cap, by giving none as the cap (--budget-usd)."
-            )

@@ -1,12 +1,14 @@
-"""Testing a player on a set-up, by playing its first turns in a throwaway store."""
+"""Testing a player on a set-up, in a throwaway store: its first turns, and its hardest requests."""
 
 from contextlib import closing
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 from bandit_core.errors import BanditError
 from bandit_core.models.dialect import Dialect
-from bandit_core.models.messages import Call
-from bandit_core.play.caps import NO_CAP
+from bandit_core.models.faults import Fault
+from bandit_core.models.messages import Call, Request
+from bandit_core.play.caller import LiveCaller, Trial
+from bandit_core.play.session import Session
 from bandit_core.play.start import create_run
 from bandit_core.play.turns import turns
 from bandit_core.play.waste import is_wasted, likely_cause
@@ -61,13 +63,11 @@ def check(
             player.check_ready(setup, key)
         except BanditError as error:
             return Checked([str(error)], Dialect(), [], 0)
-        # Its few calls need no cap unless one is asked for, and may be of a model with no price.
-        cap_usd = NO_CAP if cap_usd is None else cap_usd
         run_id = create_run(scratch, setup, player, 0, key, cap_usd)
         if player.server:
             scratch.servers.raise_markup(player.server, store.servers.markup(player.server))
         try:
-            problem = _first_turns(scratch, run_id, key)
+            problem = _first_turns(scratch, run_id, key) or _later_requests(scratch, run_id, key)
         finally:
             dialect = _keep(store, scratch, player, run_id)
         rounds = scratch.any_run(run_id).rounds
@@ -98,6 +98,37 @@ def _first_turns(scratch: Store, run_id: int, key: str) -> str:
     except BanditError as error:
         return str(error)
     return ""
+
+
+def _later_requests(scratch: Store, run_id: int, key: str) -> str:
+    """The problem, if any, with those that a run would send only after it has been paid for."""
+    run = scratch.any_run(run_id)
+    requests = run.player.hardest_requests(run.setup, scratch.calls_of(run_id))
+    if not (requests and run.player.server):
+        return ""
+    caller = LiveCaller(scratch, Session(scratch, run), run.player.server, key, timeout_s=None)
+    try:
+        with closing(caller):
+            for request in requests:
+                _try(caller, request)
+    except BanditError as error:
+        return str(error)
+    return ""
+
+
+def _try(caller: LiveCaller, request: Request) -> None:
+    """Raises unless the server takes it, in some dialect. What the model answers is not judged."""
+    failures = 0
+    while True:
+        try:
+            caller.commit(replace(caller.ask(request), outcome="trial"))
+            return
+        except Trial:
+            caller.commit(caller.call)
+        except Fault as fault:
+            caller.commit(caller.call)
+            if fault.retry_after != 0 or (failures := failures + 1) == MOST_FAILURES:
+                raise
 
 
 def _keep(store: Store, scratch: Store, player: Player, run_id: int) -> Dialect:

@@ -42,9 +42,14 @@ class DialectFinder:
 
     def is_trial(self, request: Request, attempt: Attempt) -> bool:
         """Raises where the call was the last trial, and no dialect works."""
+        fault = attempt.fault
+        if fault and fault.streamed and self.dialect.stream != "off":
+            # Any search starts again from there, since all its later replies would stream too.
+            self.dialect = replace(self._failed if self._search else self.dialect, stream="off")
+            self._search, self._searched = None, False
+            return True
         if self._search:
             return self._go_on(self._search, request, attempt)
-        fault = attempt.fault
         self._server_errors = self._server_errors + 1 if fault and fault.status in (500, 501) else 0
         if self._searches < MOST_SEARCHES and self._calls_for_a_search(request, attempt):
             self._searches += 1

@@ -31,8 +31,6 @@ def create_run(
     if not study:  # which was checked when it was registered
         player.check_new(setup)
     player.check_ready(setup, key)
-    if cap_usd is None and not study:
-        cap_usd = default_cap([(player, setup)])
     system = player.instructions(setup)
     with store.db.transaction():
         run_id = store.add_run(setup, player, seed, system, study=study, key_variable=key_variable)
@@ -40,6 +38,8 @@ def create_run(
             store.budgets.attach(store.studies.get(study).budget, run_id)
         elif cap_usd is not None:
             change_cap(store, run_id, None, cap_usd)
+        elif usual := default_cap([(player, setup)]):
+            store.budgets.attach(store.budgets.add(usual), run_id)
     return run_id
 
 

@@ -1,6 +1,6 @@
 """A model as the player: asked afresh each round, or as an agent in a conversation with tools."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from dataclasses import replace
 from functools import lru_cache, partial
 from typing import Literal
@@ -12,7 +12,7 @@ from bandit_core.models import keys
 from bandit_core.models.client import provider_of
 from bandit_core.models.messages import Call, Request, Usage
 from bandit_core.models.player import OFFERED, PROVIDERS, ROOM_TO_ANSWER, ROOM_TO_THINK, Model
-from bandit_core.models.prices import Estimate, cost_usd
+from bandit_core.models.prices import Estimate, cost_usd, with_a_price
 from bandit_core.players.player import Caller, Player, TakeTurn, setting_words
 from bandit_core.prompts.prompt import Instructions
 from bandit_core.prompts.rounds import RoundPrompt
@@ -86,6 +86,9 @@ class AiPlayer(Player, Shuffled, Instructions, Model):
         provider_of(self)
         keys.check_key(self, key)
 
+    def priced(self) -> Player:
+        return with_a_price(self)
+
     def _typical_call(self, setup: Playable) -> Usage:
         request, cap = self.first_request(setup), self.max_tokens or 0
         # Prose takes about four characters a token; tables and JSON about two.
@@ -123,6 +126,15 @@ class ModelPlayer(AiPlayer, Variant):
         likely = Usage(first.input_tokens + _growth(self.prompt(setup)) // 2, said)
         most = Usage(likely.input_tokens, self.max_tokens or 0)
         return self._priced(setup.horizon, likely, setup.horizon, most)
+
+    def hardest_requests(self, setup: Playable, earlier: Sequence[Call]) -> list[Request]:
+        """The last round's, where the prompt grows and the server's context may be small."""
+        if self.hosted or not self.reads_history:
+            return []
+        game = self.start(setup, 0)
+        for t in range(setup.horizon - 1):
+            game.move(t % setup.arms)
+        return [self.request(setup, self.instructions(setup), game.observe())]
 
     def join(self, setup: Playable, seat: Seat, caller: Caller) -> TakeTurn:
         prompt = self.prompt(setup)
@@ -165,6 +177,12 @@ class AgentPlayer(AiPlayer):
         sent = first.input_tokens + 500 + longest // 2
         likely = Usage(sent, first.output_tokens + ANSWER_TOKENS, sent // 2, TURN_TOKENS)
         return self._priced(setup.horizon, likely, prompt.max_turns, Usage(context + cap, cap))
+
+    def hardest_requests(self, setup: Playable, earlier: Sequence[Call]) -> list[Request]:
+        prompt = self.prompt(setup)
+        longest = min(prompt.rules.context_tokens, setup.horizon * TURN_TOKENS)
+        # A hosted model's context is large, and filling it would only cost money.
+        return Agent(prompt, prompt.system(), earlier).rehearsal(0 if self.hosted else longest)
 
     def join(self, setup: Playable, seat: Seat, caller: Caller) -> TakeTurn:
         prompt = self.prompt(setup)

@@ -2,7 +2,7 @@
 
 import zlib
 from abc import ABC, abstractmethod
-from collections.abc import Callable, Iterable, Mapping
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from typing import ClassVar, Protocol, Self
 
 from pydantic import BaseModel, ConfigDict, Field
@@ -203,6 +203,14 @@ class Player(BaseModel, ABC):
 
     def estimate(self, setup: Playable) -> Estimate:
         return Estimate(0, 0, 0)
+
+    def priced(self) -> "Player":
+        """With an assumed price, if it has none."""
+        return self
+
+    def hardest_requests(self, setup: Playable, earlier: Sequence[Call]) -> list[Request]:
+        """For a connection test: those that a run sends only later on, after its first calls."""
+        return []
 
     @abstractmethod
     def join(self, setup: Playable, seat: Seat, caller: Caller) -> TakeTurn:

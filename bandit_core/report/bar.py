@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 
 from bandit_core.analysis.baselines import Baseline, baseline, role
-from bandit_core.analysis.intervals import pair
+from bandit_core.analysis.intervals import paired
 from bandit_core.report.figures import interval_text
 from bandit_core.worlds.delays import LOST_SHARE
 from bandit_core.worlds.log import Log
@@ -65,7 +65,7 @@ def notes(setup: Setup, bar: dict[str, Baseline]) -> list[str]:
 
 
 def _beats(one: Baseline, other: Baseline) -> bool:
-    return pair(one.regret, other.regret).verdict == "beats"
+    return paired(one.regret - other.regret).verdict == "beats"
 
 
 def _greedy(bar: dict[str, Baseline]) -> str | None:

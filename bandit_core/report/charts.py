@@ -13,7 +13,7 @@ import pandas as pd
 from altair.utils.schemapi import disable_debug_mode
 
 from bandit_core.analysis.baselines import Baseline
-from bandit_core.analysis.compare import Difference
+from bandit_core.analysis.estimator import Difference
 from bandit_core.analysis.intervals import MIN_SEEDS, bounds, t_margin
 from bandit_core.analysis.roster import ShortName
 from bandit_core.policies.comparators import COMPARATORS
@@ -73,7 +73,7 @@ def dashes(names: Sequence[str]) -> alt.StrokeDash:
 
 def label_width(names: Sequence[str], font: int = FONT) -> str:
     """The room for the lines' names, as an expression."""
-    return f"min(width / 2, {round(font * (1 + 0.54 * max(map(len, names))))})"
+    return f"min(width / 2, {round(font * (1.5 + 0.6 * max(map(len, names))))})"
 
 
 def round_axis(horizon: int, margin: int | str) -> alt.X:

@@ -14,6 +14,7 @@ from bandit_core.policies.chances import KNOWN
 from bandit_core.policies.choice_model import ChoiceModel
 from bandit_core.prompts.probes import PROBES
 from bandit_core.report.figures import interval_text
+from bandit_core.wording import counted
 from bandit_core.worlds.streams import Floats
 
 NAMES = {
@@ -74,7 +75,7 @@ def likeness_sentence(found: Likeness) -> str:
 def delay_sentence(found: DelayEffect | None) -> str:
     if not found:
         return "Too few of its choices were made with a pull pending to say anything about delay."
-    over = f"Over {found.seeds} seed{'s' * (found.seeds > 1)}"
+    over = f"Over {counted(found.seeds, 'seed')}"
     if not found.claim:
         # No effect is quoted: in a fit that does not hold, it is an artefact.
         return (
@@ -93,7 +94,7 @@ def delay_sentence(found: DelayEffect | None) -> str:
 
 def segment_sentence(found: Claim) -> str:
     return (
-        f"Over {found.seeds} seed{'s' * (found.seeds > 1)}, there is {'no ' * (not found.claim)}"
+        f"Over {counted(found.seeds, 'seed')}, there is {'no ' * (not found.claim)}"
         "evidence that it uses the reader's segment: a fit that reads each segment's own counts "
         f"{'predicts' if found.claim else 'does not predict'} its held-out choices clearly better."
     )
@@ -161,7 +162,7 @@ def change_rows(changes: Sequence[Change]) -> list[dict[str, str]]:
 def followed_after(change: Change) -> str:
     if change.already_there:
         return "already there"
-    return "never" if change.lag is None else f"{change.lag} round{'s' * (change.lag != 1)}"
+    return "never" if change.lag is None else f"{counted(change.lag, 'round')}"
 
 
 def conclusion(found: dict[str, Effect]) -> str:

@@ -7,12 +7,13 @@ from jinja2 import Environment, StrictUndefined
 
 from bandit_core.analysis.compare import Group
 from bandit_core.analysis.diagnose import probe_effects
+from bandit_core.analysis.estimator import PAIRED
 from bandit_core.report import charts
 from bandit_core.report.bar import log_rows
 from bandit_core.report.diagnosis import conclusion, effect_rows
 from bandit_core.report.exhibits import Figure, setup_figures, sweep_figures
 from bandit_core.report.latex import latex_table
-from bandit_core.report.luck import luck_chart, luck_sentence
+from bandit_core.report.luck import luck_chart
 from bandit_core.report.names import worth_text
 from bandit_core.report.renderer import NOT_DRAWN
 from bandit_core.report.runs import log_notice
@@ -33,7 +34,7 @@ from bandit_core.report.summary import (
     versus_rows,
     warnings,
 )
-from bandit_core.report.trends import slope_title, trend_rows
+from bandit_core.report.trends import slope_title, sweep_rows, trend_rows
 from bandit_core.store import Store
 from bandit_core.store.records import BatteryRun
 
@@ -49,6 +50,7 @@ def document(store: Store, sections: Sequence[Section], batteries: Sequence[Batt
         probes=[(run, effect_rows(effects), conclusion(effects)) for run, effects in found],
         has_log=log_notice(counted),
         exploratory=EXPLORATORY,
+        paired_title=PAIRED.title,
         cap_text=cap_text,
     )
 
@@ -64,7 +66,8 @@ def _picture(chart: charts.Chart) -> str:
 def _sweeps(section: Section) -> Iterator[dict[str, object]]:
     for sweep in section.result.sweeps:
         yield {
-            "label": f"{sweep.name}: {slope_title(sweep)}",
+            "label": f"{sweep.name}: {slope_title(section.result, sweep)}",
+            "means": sweep_rows(section.result, sweep),
             "trends": trend_rows(section.result, sweep),
             "figures": _drawn(sweep_figures(section, sweep)),
         }
@@ -94,11 +97,12 @@ def _player(store: Store, section: Section, group: Group) -> dict[str, object]:
     notes += adaptations(dialect for run in group.runs for dialect in run.dialects)
     if group.answered_by:
         notes.append(f"The server reported the model as {', '.join(group.answered_by)}.")
-    stand_in = section.study.primary if section.study else group.setup.headline[0]
+    primary = section.result.primary or group.setup.headline[0]
+    example = group.estimates[primary].example if group.runs else ""
     return {
-        "luck": group.luck and luck_sentence(group.luck, stand_in),
-        "luck_chart": group.luck and _picture(luck_chart(group.luck, stand_in)),
-        "paired": paired_rows(group) if group.luck else [],
+        "luck": example,
+        "luck_chart": example and _picture(luck_chart(group, primary)),
+        "paired": paired_rows(group),
         "name": section.result.names[group.player],
         "versus": versus_rows(group),
         "notes": " ".join(notes),

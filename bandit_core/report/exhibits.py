@@ -10,7 +10,6 @@ from bandit_core.analysis.curves import (
     group_curves,
 )
 from bandit_core.analysis.design import Sweep
-from bandit_core.policies.comparators import comparators_for
 from bandit_core.report import charts
 from bandit_core.report.line_charts import by_round_chart, sweep_chart
 from bandit_core.report.section import Section
@@ -37,19 +36,10 @@ class Figure:
     chart: charts.Chart
 
 
-def drawn_comparators(section: Section, setup: Setup) -> list[str]:
-    """The primary one first."""
-    primary = [section.study.primary] if section.study else []
-    wanted = dict.fromkeys(
-        [*primary, *setup.headline, "greedy", "corrected-thompson", "segment-thompson"]
-    )
-    return [id_ for id_ in wanted if id_ in comparators_for(setup)]
-
-
 def sweep_figures(section: Section, sweep: Sweep) -> Iterator[Figure]:
-    comparators = drawn_comparators(section, next(iter(sweep.values)))
-    if chart := sweep_chart(section.result, sweep, comparators):
-        caption = "Mean regret at each value, with its 95% interval over the seeds."
+    if chart := sweep_chart(section.result, sweep):
+        quantity = section.result.estimator.quantity.lower()
+        caption = f"Mean {quantity} at each value, with its 95% interval over the seeds."
         yield Figure("regret", caption + _key(section), chart)
 
 
@@ -67,7 +57,8 @@ def setup_figures(store: Store, section: Section, setup: Setup) -> Iterator[Figu
 def _setup_figures(store: Store, section: Section, setup: Setup) -> Iterator[Figure]:
     if not (groups := counted_groups(section.result, setup)):
         return
-    comparators = drawn_comparators(section, setup)
+    playing = {group.player.comparator for group in groups.values()}
+    comparators = [it for it in section.result.drawn_comparators(setup) if it not in playing]
     seeds = tuple(sorted({seed for group in groups.values() for seed in group.seeds}))
     curves = {name: group_curves(store, group) for name, group in groups.items()}
     curves |= comparator_curves(comparators, setup, seeds, setup.horizon)

@@ -1,16 +1,14 @@
-"""Time and intervals as text."""
+"""Intervals and p-values as text."""
 
 from bandit_core.analysis.intervals import Interval
 
 
-def duration(seconds: float) -> str:
-    if seconds < 90:
-        return f"{seconds:.0f} s"
-    return f"{seconds / 60:.0f} min" if seconds < 5_400 else f"{seconds / 3_600:.1f} h"
-
-
 def interval_text(interval: Interval | None, style: str = ".1f") -> str:
     return f"[{interval.low:{style}}, {interval.high:{style}}]" if interval else ""
+
+
+def mean_text(mean: float, interval: Interval | None, style: str = ".1f") -> str:
+    return f"{mean:{style}} {interval_text(interval, style)}".strip()
 
 
 def p_text(p: float) -> str:

@@ -7,12 +7,13 @@ import pandas as pd
 
 from bandit_core.analysis.compare import Group
 from bandit_core.analysis.intervals import MIN_SEEDS, bounds
-from bandit_core.analysis.leaderboard import Standing
+from bandit_core.analysis.leaderboard import Entry
 from bandit_core.models.prices import dollars
 from bandit_core.policies.comparators import COMPARATORS
 from bandit_core.report.charts import FONT, Chart, colour
 from bandit_core.report.looks import GREY
 from bandit_core.report.summary import most_pending_text
+from bandit_core.wording import counted
 
 ROW_HEIGHT = 25
 
@@ -32,9 +33,9 @@ def verdict_sentence(name: str, group: Group) -> str:
 
 def _against(name: str, group: Group, id_: str) -> str:
     found, rival, seeds = group.verdicts[id_], COMPARATORS[id_].name, len(group.runs)
-    if not (interval := found.intervals[-1]):
+    if not (interval := found.interval):
         return (
-            f"{name} has {seeds} counted seed{'s' * (seeds > 1)}, and a verdict needs {MIN_SEEDS}. "
+            f"{name} has {counted(seeds, 'counted seed')}, and a verdict needs {MIN_SEEDS}. "
             f"Play and accept {MIN_SEEDS - seeds} more."
         )
     less, unit = ("less", "reward") if group.setup.scored else ("fewer", "clicks")
@@ -51,17 +52,17 @@ def _against(name: str, group: Group, id_: str) -> str:
     )
 
 
-def leaderboard_chart(standings: Sequence[Standing]) -> Chart:
-    data = pd.DataFrame(map(_row, standings)).astype({"low": float, "high": float})
+def leaderboard_chart(entries: Sequence[Entry], quantity: str) -> Chart:
+    data = pd.DataFrame(map(_row, entries)).astype({"low": float, "high": float})
     data["low"] = data["low"].clip(lower=data["regret"].clip(upper=0))
     data["end"] = data[["regret", "high"]].max(axis=1)
     span = [min(0, data["regret"].min()), max(data["end"].max(), 0.1)]
     scale = alt.Scale(domain=span, range=[8, alt.ExprRef("width - 200")])
-    title = "Regret with the luck taken out (lower is better)"
-    axis = alt.Axis(labelLimit=260, labelOverlap=False, labelFlush=False, ticks=False, domain=False)
+    title = f"{quantity} (lower is better)"
+    axis = alt.Axis(labelLimit=420, labelOverlap=False, labelFlush=False, ticks=False, domain=False)
     base = alt.Chart().encode(alt.Y("name:N", sort=data["name"].tolist(), title=None, axis=axis))
     mean = alt.X("regret:Q", title=title, scale=scale, axis=alt.Axis(tickCount=5))
-    players = base.encode(colour([it.name for it in standings if it.is_player]))
+    players = base.encode(colour([it.name for it in entries if it.is_player]))
     players = players.transform_filter("datum.player")
     rivals, bar = base.transform_filter("!datum.player"), (alt.X("low:Q"), alt.X2("high:Q"))
     label = (alt.X("end:Q"), alt.Text("label:N"))
@@ -77,14 +78,13 @@ def leaderboard_chart(standings: Sequence[Standing]) -> Chart:
     )
 
 
-def _row(standing: Standing) -> dict[str, object]:
-    cost, seeds = standing.cost_usd, len(standing.regret.differences)
+def _row(entry: Entry) -> dict[str, object]:
+    cost, seeds = entry.cost_usd, counted(len(entry.regret.differences), "seed")
     price = "cost unknown" if cost is None else f"{dollars(cost)} a run" if cost else "free"
     return {
-        "name": str(standing.name),
-        "player": standing.is_player,
-        "regret": standing.regret.mean,
-        "label": f"{standing.regret.mean:z.1f}"
-        + f", {seeds} seed{'s' * (seeds > 1)}, {price}" * standing.is_player,
-        **bounds(standing.regret.interval),
+        "name": str(entry.name),
+        "player": entry.is_player,
+        "regret": entry.regret.mean,
+        "label": f"{entry.regret.mean:z.1f}" + f", {seeds}, {price}" * entry.is_player,
+        **bounds(entry.regret.interval),
     }

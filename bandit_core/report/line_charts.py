@@ -6,50 +6,34 @@ import altair as alt
 import numpy as np
 import pandas as pd
 
-from bandit_core.analysis.adjusted import Estimates, adjusted
 from bandit_core.analysis.design import Sweep
 from bandit_core.analysis.intervals import bounds
 from bandit_core.analysis.planned import StudyResult
-from bandit_core.analysis.trends import comparator_regrets, regrets, shared_seeds
-from bandit_core.policies.comparators import COMPARATORS
 from bandit_core.report.charts import LABEL_HEIGHT, MAX_POINTS, Chart, colour, dashes, label_width
 from bandit_core.report.looks import spread
-from bandit_core.report.study import short_names
-from bandit_core.settings import Json
+from bandit_core.report.trends import sweep_lines
 from bandit_core.worlds import setup_settings
 from bandit_core.worlds.streams import Floats
 
 HEIGHT = 320
+APART = 4  # pixels between the players' intervals at one value
 
 
-def sweep_chart(result: StudyResult, sweep: Sweep, comparators: Sequence[str]) -> Chart | None:
-    """The first comparator is the primary one. None until a seed is complete at every value."""
-    rows, played, short = [], set[int](), short_names(result)
-
-    def point(name: str, setup_value: float, estimates: Estimates) -> Json:
-        found = adjusted(estimates)
-        return {"name": name, sweep.setting: setup_value, "regret": found.mean} | bounds(
-            found.interval
-        )
-
-    for player, name in result.names.items():
-        groups = [it for it in result.groups if it.player == player and it.setup in sweep.values]
-        if len(groups) == len(sweep.values) and (seeds := shared_seeds(groups)):
-            played |= set(seeds)
-            for group in groups:
-                own = regrets(group, seeds, comparators[0])
-                rows.append(point(short[name], sweep.values[group.setup], own))
-    if not played:
+def sweep_chart(result: StudyResult, sweep: Sweep) -> Chart | None:
+    """None until a seed is complete at every value."""
+    if not (lines := dict(sweep_lines(result, sweep))):
         return None
-    for id_ in comparators:
-        for setup, value in sweep.values.items():
-            theirs = comparator_regrets(id_, setup, sorted(played), result.adjusted)
-            rows.append(point(COMPARATORS[id_].name, value, theirs))
+    quantity = result.estimator.quantity
+    column = quantity.lower().replace(" ", "_")
+    rows = [
+        {"name": name, sweep.setting: value, column: it.mean, **bounds(it.interval)}
+        | {"offset": APART * (at - (len(lines) - 1) / 2)}
+        for at, (name, means) in enumerate(lines.items())
+        for value, it in zip(sweep.values.values(), means, strict=True)
+    ]
     data = pd.DataFrame(rows).astype({"low": float, "high": float})
-    title = "Adjusted regret" if result.adjusted else "Regret"
     x = (sweep.setting, setup_settings()[sweep.setting].label)
-    names = list(dict.fromkeys(row["name"] for row in rows))
-    return _named_lines(data, names, x, ("regret", title), with_intervals=True)
+    return _named_lines(data, list(lines), x, (column, quantity), with_intervals=True)
 
 
 def by_round_chart(curves: Mapping[str, Floats], field: str, title: str) -> Chart:
@@ -75,21 +59,31 @@ def _named_lines(
     gap = top * LABEL_HEIGHT / (HEIGHT - 70)
     data = data.assign(label_at=pd.Series(spread(ends[up].tolist(), gap, top), ends.index))
     margin = label_width(names)
-    scale = alt.Scale(nice=False, zero=False, range=[8, alt.ExprRef(f"width - {margin}")])
+    room = 8 + with_intervals * APART * len(names) // 2
+    scale = alt.Scale(
+        nice=False, zero=False, range=[room, alt.ExprRef(f"width - {room} - {margin}")]
+    )
+    shifted = alt.ExprRef("datum.offset || 0")
     base = alt.Chart().encode(
         alt.X(f"{across}:Q", title=x[1], scale=scale, axis=alt.Axis(tickCount=5)), colour(names)
     )
     layers = [
-        base.mark_line(strokeWidth=2.2).encode(alt.Y(f"{up}:Q", title=title), dashes(names)),
-        base.mark_text(align="left", dx=8, fontSize=13, fontWeight=600, limit=alt.ExprRef(margin))
+        base.mark_line(strokeWidth=2.2, xOffset=shifted).encode(
+            alt.Y(f"{up}:Q", title=title), dashes(names)
+        ),
+        base.mark_text(
+            align="left", dx=room, fontSize=13, fontWeight=600, limit=alt.ExprRef(margin)
+        )
         .encode(alt.Y("label_at:Q", title=title), alt.Text("name:N"))
         .transform_filter("isValid(datum.label_at)"),
     ]
     if with_intervals:
         figures = [alt.Tooltip(f"{name}:Q", format=".1f") for name in (up, "low", "high")]
         layers += [
-            base.mark_rule(strokeWidth=1.5).encode(alt.Y("low:Q", title=title), alt.Y2("high:Q")),
-            base.mark_point(filled=True, size=45, opacity=1).encode(
+            base.mark_rule(strokeWidth=1.5, xOffset=shifted).encode(
+                alt.Y("low:Q", title=title), alt.Y2("high:Q")
+            ),
+            base.mark_point(filled=True, size=45, opacity=1, xOffset=shifted).encode(
                 alt.Y(f"{up}:Q", title=title), tooltip=[alt.Tooltip("name:N"), *figures]
             ),
         ]

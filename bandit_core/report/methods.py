@@ -8,10 +8,10 @@ from bandit_core.analysis.planned import StudyResult
 from bandit_core.players.player import setting_words
 from bandit_core.policies.comparators import COMPARATORS
 from bandit_core.prompts.variant import Variant
-from bandit_core.report.exhibits import drawn_comparators
 from bandit_core.report.latex import as_latex
 from bandit_core.report.section import Section, StudyFacts
 from bandit_core.report.servers import adaptations
+from bandit_core.wording import counted
 from bandit_core.worlds.setup import Setup
 
 REFERENCES = Path(__file__).with_name("references.bib")
@@ -45,8 +45,9 @@ def _players(result: StudyResult) -> Iterator[Part]:
             yield f"The player {name} is {player.label}. " * (name != player.label)
             own = (it for it in result.groups if it.player == player)
             abandoned = sum(it.abandoned + it.left_out["abandoned"] for it in own)
-            unseen = f"The workings of {name} were not observed; it abandoned {abandoned} runs. "
-            yield unseen * player.outside
+            if player.outside:
+                yield f"The workings of {name} were not observed; "
+                yield f"it abandoned {counted(abandoned, 'run')}. "
             continue
         runs = [run for it in result.groups if it.player == player for run in it.runs]
         answered = sorted({model for run in runs for model in run.answered_by})
@@ -80,7 +81,7 @@ def _design(section: Section, study: StudyFacts) -> Iterator[Part]:
         own = [result.setups.index(it.setup) + 1 for it in result.groups if it.player == player]
         if len(own) < len(result.setups):
             yield f"; but {name} played only {', '.join(f'({n})' for n in own)}"
-    drawn = (id_ for setup in result.setups for id_ in drawn_comparators(section, setup))
+    drawn = (id_ for setup in result.setups for id_ in result.drawn_comparators(setup))
     yield ". Comparators played the same episodes. Those shown are "
     for at, id_ in enumerate(dict.fromkeys(drawn)):
         yield ", " * bool(at) + COMPARATORS[id_].name
@@ -106,14 +107,7 @@ def _outcome(result: StudyResult, study: StudyFacts) -> Iterator[Part]:
 def _analysis(result: StudyResult, study: StudyFacts) -> Iterator[Part]:
     yield "Regret is the sum over rounds of the best arm's true mean less the chosen arm's. "
     yield f"The analysis was fixed with the plan (LLM Bandit's rule {study.record.rule}). "
-    if result.adjusted:
-        yield (
-            "Each seed's luck was estimated by replaying a policy fitted to the player's other "
-            "seeds, and subtracted; the result was set against the comparator's expected regret. "
-            "Intervals are 95% t-intervals over seeds, widened to allow for a poor fit. "
-        )
-    else:
-        yield "Differences were paired by seed, with 95% bootstrap and t-intervals. "
+    yield f"{result.estimator.methods} "
     if result.trends:
         yield "A slope is the mean over seeds of each seed's least-squares slope along a sweep. "
     yield "All registered comparisons were corrected as one family by Holm's method"

@@ -51,7 +51,7 @@ def worth_of_names(result: StudyResult) -> Iterator[Worth]:
         otherwise = {repr(player.record() | {"names": ""}) for player in it.players}
         if namings.count("hidden") != 1 or len(otherwise) != 1 or not it.difference:
             continue
-        sign, interval = (1 if namings[0] == "hidden" else -1), it.difference.intervals[-1]
+        sign, interval = (1 if namings[0] == "hidden" else -1), it.difference.interval
         if interval:
             interval = Interval(*sorted([sign * interval.low, sign * interval.high]))
         worth, reading = sign * it.difference.mean, namings[0] == "hidden"

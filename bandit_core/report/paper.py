@@ -17,12 +17,18 @@ from bandit_core.report.rows import Row, csv_lines
 from bandit_core.report.section import Section
 from bandit_core.report.study import comparison_rows, numbered_measures
 from bandit_core.report.summary import versus_rows
-from bandit_core.report.trends import slope_title, trend_rows
+from bandit_core.report.trends import slope_title, sweep_rows, trend_rows
 from bandit_core.store import Store
 from bandit_core.tracked import tracked
 
 COLUMN_PX = 440  # at a column's 3.3 inches, the 13 px labels are then 7 points high
-OF_THE_DRAWING = ("label_at", "top", "width", "row")  # columns of a chart that are no data
+OF_THE_DRAWING = (
+    "label_at",
+    "top",
+    "width",
+    "row",
+    "offset",
+)  # columns of a chart that are no data
 EMOJI = re.compile("[\u200d\u20e3\u2300-\u2bff\u3030\u3297\u3299\ufe0f\U0001f000-\U000e007f]")
 DRAFT = r"""\documentclass[twocolumn]{article}
 \usepackage{graphicx}
@@ -79,7 +85,8 @@ def paper(store: Store, sections: Sequence[Section]) -> Iterator[File]:
 def _parts(store: Store, section: Section, prefix: str) -> Iterator[Part]:
     result = section.result
     for n, sweep in enumerate(result.sweeps, start=1):
-        title, tables = f"{sweep.name}, {slope_title(sweep)}", {"slopes": trend_rows(result, sweep)}
+        title = f"{sweep.name}, {slope_title(result, sweep)}"
+        tables = {"regret": sweep_rows(result, sweep), "slopes": trend_rows(result, sweep)}
         yield Part(f"{prefix}sweep{n}", title, sweep_figures(section, sweep), tables)
     for n, setup in enumerate(result.setups, start=1):
         own = [group for group in result.groups if group.setup == setup and not section.study]

@@ -3,6 +3,7 @@
 from collections.abc import Mapping
 
 from bandit_core.analysis.intervals import tidy
+from bandit_core.wording import counted
 
 
 def race_result(regrets: Mapping[str, float], rounds: int, fallbacks: Mapping[str, int]) -> str:
@@ -13,5 +14,5 @@ def race_result(regrets: Mapping[str, float], rounds: int, fallbacks: Mapping[st
     outcome = f"{winners[0]} wins" if len(winners) == 1 else f"{' and '.join(winners)} tie"
     each = "; ".join(f"{name} {it:.1f}" for name, it in totals.items())
     helped = [f"A random fallback played {n} of them for {it}." for it, n in fallbacks.items() if n]
-    over = f"{outcome} over {rounds} round{'s' * (rounds > 1)}."
+    over = f"{outcome} over {counted(rounds, 'round')}."
     return " ".join([over, *helped, f"Regret: {each}. One episode is partly luck."])

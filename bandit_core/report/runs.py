@@ -3,9 +3,14 @@
 from collections.abc import Iterable
 
 from bandit_core.analysis.intervals import tidy
-from bandit_core.models.prices import Estimate, dollars
+from bandit_core.models.prices import ASSUMED_PRICES, Estimate, dollars
 from bandit_core.store import Store
 from bandit_core.store.records import AnyRun, Run
+
+ASSUMED_PRICE = (
+    "The cap takes a model of unknown price to cost ${input_price} in and ${output_price} out, a "
+    "million tokens."
+).format(**ASSUMED_PRICES)
 
 
 def run_name(run: AnyRun, player: str, setup: str) -> str:
@@ -43,7 +48,7 @@ def run_row(run: AnyRun) -> dict[str, object]:
 def estimate_text(found: Estimate) -> str:
     calls = f"{found.calls:,} calls"
     if found.likely_usd is None:
-        return f"{calls}, at an unknown price, so no dollar cap can hold. Give it to see a cost."
+        return f"{calls}, at an unknown price. Give it to see a cost, or to choose a cap."
     if found.likely_usd == 0:
         return f"{calls}, counted as free."
     return (
@@ -54,9 +59,10 @@ def estimate_text(found: Estimate) -> str:
 
 def cost_text(found: Estimate, cap_usd: float | None) -> str:
     """To be said before the first call."""
-    if cap_usd is not None:
-        return f"{estimate_text(found)} The cap is {dollars(cap_usd)}."
-    return estimate_text(found) + " There is no cap." * bool(found.likely_usd)
+    if cap_usd is None:
+        return estimate_text(found) + " There is no cap." * (found.likely_usd != 0)
+    assumed = f" {ASSUMED_PRICE}" * (found.likely_usd is None)
+    return f"{estimate_text(found)} The cap is {dollars(cap_usd)}.{assumed}"
 
 
 def fallback_warning(store: Store, run: Run) -> str:

@@ -7,9 +7,9 @@ from bandit_core.models.dialect import Dialect
 from bandit_core.models.prices import dollars
 from bandit_core.play.caps import NO_CAP
 from bandit_core.play.check import Checked
-from bandit_core.report.figures import duration
 from bandit_core.settings import Json
 from bandit_core.store.records import AnyRun, Cap
+from bandit_core.wording import counted, duration
 
 ADAPTATIONS = {
     "plain schema": "The schema sets no limit on the reason's length.",
@@ -19,6 +19,8 @@ ADAPTATIONS = {
     "unforced": "It is never forced to call a tool.",
     "unsaid": "No tool choice is sent.",
     "alternating": 'A turn that the model did not take goes back as "(no reply)".',
+    "folded": "The system prompt is sent as the start of the first message.",
+    "off": "It is told not to stream.",
     "bare": "Earlier turns go back with only their text and tool calls.",
 }
 
@@ -59,12 +61,9 @@ def checked_text(found: Checked, rounds: int) -> str:
             f"{duration(seconds * rounds)}{whole}."
         )
     if found.ok and found.calls and found.calls[-1].conversation:
-        lines.append(
-            "A conversation's later rounds cost more, and need a server whose context is well "
-            "above the context budget. Ollama's is only 4,096 tokens unless it is raised."
-        )
+        lines.append("A conversation's later rounds cost more.")
     if found.calls:
-        calls = f"{len(found.calls)} call{'s' * (len(found.calls) > 1)}"
+        calls = counted(len(found.calls), "call")
         lines.append(f"The test made {calls}. Its cost: {dollars(found.spent_usd)}.")
     return "\n".join(lines)
 

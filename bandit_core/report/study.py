@@ -2,7 +2,8 @@
 
 import re
 
-from bandit_core.analysis.compare import Difference, Group
+from bandit_core.analysis.compare import Group
+from bandit_core.analysis.estimator import PAIRED, Difference
 from bandit_core.analysis.planned import Comparison, StudyResult
 from bandit_core.analysis.roster import ShortName
 from bandit_core.models.prices import dollars
@@ -20,7 +21,7 @@ def comparison_rows(result: StudyResult, setup: Setup) -> list[dict[str, str]]:
     return [
         {
             **_sides(result, it),
-            **difference_cells(it.difference, result.adjusted),
+            **difference_cells(it.difference, result.estimator),
             "Holm p": p_text(it.holm_p) if it.paired and it.paired.t else "",
             "Verdict": it.verdict,
         }
@@ -30,9 +31,10 @@ def comparison_rows(result: StudyResult, setup: Setup) -> list[dict[str, str]]:
 
 
 def paired_comparison_rows(result: StudyResult, setup: Setup) -> list[dict[str, str]]:
-    """The same with the luck left in, where the verdict has it taken out."""
-    own = (it for it in result.comparisons if it.setup == setup and it.adjusted)
-    return [_sides(result, it) | difference_cells(it.paired, adjusted=False) for it in own]
+    """The same with the luck left in, unless the verdicts are those already."""
+    shown = () if result.estimator == PAIRED else result.comparisons
+    own = (it for it in shown if it.setup == setup and it.paired)
+    return [_sides(result, it) | difference_cells(it.paired, PAIRED) for it in own]
 
 
 def _sides(result: StudyResult, found: Comparison) -> dict[str, str]:

@@ -2,15 +2,17 @@
 
 from collections import Counter
 
-from bandit_core.analysis.adjusted import MOST_SEEDS, Adjusted
-from bandit_core.analysis.compare import Difference, Group
+from bandit_core.analysis.compare import Group
+from bandit_core.analysis.estimates import MOST_SEEDS
+from bandit_core.analysis.estimator import PAIRED, Difference, Estimator
 from bandit_core.analysis.intervals import MIN_SEEDS
 from bandit_core.analysis.measures import Measure, measures, total_cost
 from bandit_core.models.prices import dollars
 from bandit_core.policies.comparators import COMPARATORS
-from bandit_core.report.figures import interval_text
+from bandit_core.report.figures import interval_text, mean_text
 from bandit_core.report.servers import dialect_warning
 from bandit_core.store import Store
+from bandit_core.wording import counted
 
 EXPLORATORY = (
     "These verdicts are exploratory: a person chose which runs to accept and when to stop, and "
@@ -25,7 +27,7 @@ def measures_row(name: str, group: Group) -> dict[str, str]:
         "Player": name,
         "Seeds": str(len(group.runs)),
         "Reward": _measure_text(found["reward"]),
-        "Regret": _measure_text(found["regret"]),
+        "Regret as played": _measure_text(found["regret"]),
         **({"Score": _measure_text(found["score"], ".2f")} if "score" in found else {}),
         "Invalid": _measure_text(found["invalid_rate"], ".1%"),
         "Latency (s)": _measure_text(found["latency_s"], ".2f"),
@@ -36,12 +38,13 @@ def measures_row(name: str, group: Group) -> dict[str, str]:
 
 
 def versus_rows(group: Group) -> list[dict[str, str]]:
-    return [_versus_row(id_, found) for id_, found in group.verdicts.items()]
+    return [_versus_row(id_, found, group.estimator) for id_, found in group.verdicts.items()]
 
 
 def paired_rows(group: Group) -> list[dict[str, str]]:
-    """The original study's comparison, with the luck left in."""
-    return [_versus_row(id_, group.versus[id_]) for id_ in group.verdicts]
+    """The same with the luck left in, unless the verdicts are those already."""
+    shown = () if group.estimator == PAIRED else group.verdicts
+    return [_versus_row(id_, group.paired[id_], PAIRED) for id_ in shown]
 
 
 def warnings(group: Group) -> list[str]:
@@ -56,9 +59,7 @@ def warnings(group: Group) -> list[str]:
             "left count as random play."
         )
     if abandoned := group.left_out["abandoned"]:
-        found.append(
-            f"It abandoned {abandoned} run{'s' * (abandoned > 1)}, which no figure here counts."
-        )
+        found.append(f"It abandoned {counted(abandoned, 'run')}, which no figure here counts.")
     if bad_arms := sum(run.bad_arms for run in group.runs):
         found.append(f"Requests for an arm that does not exist, which played nothing: {bad_arms}.")
     for counting, then in group.what_if.items():
@@ -97,17 +98,16 @@ def selection_text(group: Group) -> str:
 
 
 def fallback_text(store: Store, group: Group) -> str:
+    of_runs = counted(len(group.runs), "run")
     kinds = [
-        f"{why.replace('_', ' ')}, {rounds} rounds in {runs} of {len(group.runs)} runs"
+        f"{why.replace('_', ' ')}, {counted(rounds, 'round')} in {runs} of {of_runs}"
         for why, (rounds, runs) in store.fallbacks(group.runs).items()
     ]
     return f"Invalid: {'; '.join(kinds) or 'none'}."
 
 
 def _measure_text(measure: Measure | None, style: str = ".1f") -> str:
-    if measure is None:
-        return "n/a"
-    return f"{measure.mean:{style}} {interval_text(measure.interval, style)}".strip()
+    return mean_text(measure.mean, measure.interval, style) if measure else "n/a"
 
 
 def _verdict_text(found: Difference) -> str:
@@ -123,18 +123,18 @@ def _verdict_text(found: Difference) -> str:
     return f"open: about {seeds} fresh seeds"
 
 
-def difference_cells(found: Difference | None, adjusted: bool) -> dict[str, str]:
+def difference_cells(found: Difference | None, estimator: Estimator) -> dict[str, str]:
     """The mean and its intervals."""
     mean = f"{found.mean:+z.1f}" if found else ""
-    names = ["95% interval"] if adjusted else ["95% bootstrap", "95% t-interval"]
+    names = estimator.interval_names
     intervals = found.intervals if found else [None] * len(names)
     cells = {name: interval_text(it, "+.1f") for name, it in zip(names, intervals, strict=True)}
-    return {"Adjusted difference" if adjusted else "Difference": mean, **cells}
+    return {estimator.difference_name: mean, **cells}
 
 
-def _versus_row(comparator: str, found: Difference) -> dict[str, str]:
+def _versus_row(comparator: str, found: Difference, estimator: Estimator) -> dict[str, str]:
     """The intervals where there are any, and otherwise each seed's figure."""
-    cells = difference_cells(found, isinstance(found, Adjusted))
+    cells = difference_cells(found, estimator)
     if not all(cells.values()):
         cells = {name: it for name, it in cells.items() if it}
         cells["By seed"] = ", ".join(f"{value:+.1f}" for value in found.differences)

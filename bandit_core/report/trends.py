@@ -1,18 +1,22 @@
 """A sweep's trends, as records and a table."""
 
-from bandit_core.analysis.adjusted import Adjusted
+from collections.abc import Iterator, Sequence
+
 from bandit_core.analysis.design import Sweep
+from bandit_core.analysis.estimates import TTest, t_test
 from bandit_core.analysis.intervals import bounds
 from bandit_core.analysis.planned import StudyResult
-from bandit_core.analysis.trends import Trend
-from bandit_core.report.figures import interval_text, p_text
+from bandit_core.analysis.trends import Trend, shared_seeds
+from bandit_core.policies.comparators import COMPARATORS
+from bandit_core.report.figures import interval_text, mean_text, p_text
+from bandit_core.report.study import short_names
 from bandit_core.settings import Json
 
 SLOPE = {"beats": "falls", "loses to": "rises"}
 BEYOND = {"beats": "lower", "loses to": "higher"}
 
 
-def _verdict(found: Adjusted | None, holm_p: float, words: dict[str, str]) -> str:
+def _verdict(found: TTest | None, holm_p: float, words: dict[str, str]) -> str:
     if not (found and found.interval):
         return "too few seeds"
     return words.get(found.verdict, "open") if holm_p < 0.05 else "open"
@@ -36,12 +40,42 @@ def trend_record(trend: Trend) -> Json:
     }
 
 
-def slope_title(sweep: Sweep) -> str:
-    return f"regret for each unit of {sweep.setting.replace('_', ' ')}"
+def slope_title(result: StudyResult, sweep: Sweep) -> str:
+    return f"{result.estimator.quantity.lower()} for each unit of {sweep.setting.replace('_', ' ')}"
+
+
+def sweep_lines(result: StudyResult, sweep: Sweep) -> Iterator[tuple[str, Sequence[TTest]]]:
+    """Each player's and drawn comparator's mean at each value, for the table and the figure.
+
+    They are of the same quantity and seeds as the slopes.
+    """
+    played, short, own = set[int](), short_names(result), set[str | None]()
+    by_place = {(it.player, it.setup): it for it in result.groups}
+    comparators = result.drawn_comparators(next(iter(sweep.values)))
+    for player, name in result.names.items():
+        groups = [by_place[player, it] for it in sweep.values if (player, it) in by_place]
+        if len(groups) == len(sweep.values) and (seeds := set(shared_seeds(groups))):
+            played, own = played | seeds, own | {player.comparator}
+            yield short[name], [t_test(it.estimates[comparators[0]].on(seeds)) for it in groups]
+    for id_ in (id_ for id_ in comparators if played and id_ not in own):
+        found = (result.estimator.of_comparator(id_, it, sorted(played)) for it in sweep.values)
+        yield COMPARATORS[id_].name, list(map(t_test, found))
+
+
+def sweep_rows(result: StudyResult, sweep: Sweep) -> list[dict[str, str]]:
+    setting = sweep.setting.replace("_", " ")
+    return [
+        {result.estimator.quantity: str(name)}
+        | {
+            f"At {setting} {value:g}": mean_text(it.mean, it.interval, "z.1f")
+            for value, it in zip(sweep.values.values(), means, strict=True)
+        }
+        for name, means in sweep_lines(result, sweep)
+    ]
 
 
 def trend_rows(result: StudyResult, sweep: Sweep) -> list[dict[str, str]]:
-    def cells(found: Adjusted | None, holm_p: float, words: dict[str, str]) -> tuple[str, ...]:
+    def cells(found: TTest | None, holm_p: float, words: dict[str, str]) -> tuple[str, ...]:
         if not found:
             return "", "", ""
         p = f" (Holm p {p_text(holm_p)})" if found.interval else ""
@@ -53,7 +87,7 @@ def trend_rows(result: StudyResult, sweep: Sweep) -> list[dict[str, str]]:
 
     names = (
         "Player",
-        "Slope",
+        f"Slope of {result.estimator.quantity.lower()}",
         "95% interval",
         "Verdict",
         "Less the primary's slope",

@@ -4,10 +4,11 @@ import hashlib
 import json
 from collections.abc import Callable, Iterable, Mapping
 from dataclasses import dataclass, field, replace
-from typing import Annotated, Literal, cast
+from typing import Annotated, cast
 
 import tomli_w
 from pydantic import (
+    AfterValidator,
     BaseModel,
     ConfigDict,
     Field,
@@ -18,7 +19,7 @@ from pydantic import (
 
 from bandit_core.analysis.design import Design, Planned
 from bandit_core.analysis.names import distinct_names
-from bandit_core.analysis.planned import NEW_RULES
+from bandit_core.analysis.rules import USUAL, newest_rules
 from bandit_core.errors import InputError, checked
 from bandit_core.models.keys import check_variable
 from bandit_core.play.caps import NO_CAP, check_cap, default_cap
@@ -46,6 +47,12 @@ def _none_is_no_cap(value: object, check: ValidatorFunctionWrapHandler) -> objec
     return NO_CAP if value == "none" else check(value)
 
 
+def _known_analysis(name: str) -> str:
+    if name not in newest_rules():
+        raise ValueError(f"choose {' or '.join(newest_rules())}")
+    return name
+
+
 Liftable = WrapValidator(_none_is_no_cap)
 
 
@@ -64,7 +71,7 @@ class Fields(Strict):
     seeds: int = Field(ge=1, le=MAX_SEEDS)
     first_seed: int = Field(0, ge=0, le=MAX_SEED - MAX_SEEDS)
     primary: str
-    analysis: Literal["adjusted", "paired"] = "adjusted"
+    analysis: Annotated[str, AfterValidator(_known_analysis)] = USUAL.id
     # A cap that is left out takes its default, and "none" lifts it.
     budget_usd: Annotated[float | None, Field(ge=0), Liftable] = None
     max_calls: Annotated[int | None, Field(ge=0, le=10**12), Liftable] = None
@@ -117,7 +124,7 @@ class Plan:
     @property
     def rule(self) -> int:
         """Of analysis, if it is registered now."""
-        return NEW_RULES[self.fields.analysis]
+        return newest_rules()[self.fields.analysis]
 
     def check_new(self) -> None:
         """Raises if it may not be registered, though a study that has it may be resumed."""
@@ -163,7 +170,9 @@ def make_plan(given: Mapping[str, object]) -> Plan:
     plan = _plan(given, _new_player)
     for number, table in enumerate(cast(list[Json], given["setups"])):
         if (swept := swept_values(table)[0]) in table:
-            raise InputError(f"setups.{number}: {swept} is both given and swept. Leave one out.")
+            raise InputError(
+                f"Set-up {number + 1}: {swept} is both given and swept. Leave one out."
+            )
 
     uncapped = {name: it for name, it in given.items() if name not in CAPS}
     source = plan_id(json.dumps(uncapped, sort_keys=True, default=str))
@@ -177,7 +186,7 @@ def _key_variables(tables: list[Json]) -> dict[str, str]:
     for number, table in enumerate(tables):
         if "api_key_env" in table:
             player, name = _new_player(unnamed(table)), table["api_key_env"]
-            with naming(f"players.{number}"):
+            with naming(f"Player {number + 1}"):
                 check_variable(player.server, name)
                 if (
                     found.setdefault(player.account, name) != name
@@ -192,14 +201,14 @@ def _plan(given: Mapping[str, object], to_player: Callable[[Json], Player]) -> P
         fields = Fields.model_validate(given)
     players, tables = [], []
     for number, table in enumerate(fields.players):
-        with naming(f"players.{number}"):
+        with naming(f"Player {number + 1}"):
             player = to_player(unnamed(table)).varied({"shuffle_labels": False})  # the plan says
             players.append((name_in(table), player))
     for number, table in enumerate(fields.setups):
-        with naming(f"setups.{number}"):
+        with naming(f"Set-up {number + 1}"):
             tables.append(read_setup_table(table))
         if fields.primary not in (allowed := _playable_in_all(tables[-1].names)):
-            raise InputError(f"primary: for setups.{number}, choose from {', '.join(allowed)}.")
+            raise InputError(f"primary: for set-up {number + 1}, choose from {', '.join(allowed)}.")
     setup_names = {setup: name for table in tables for setup, name in table.names.items()}
     groups = _groups(fields, players, list(setup_names))
     labels = distinct_names([player for player, _ in groups])
@@ -243,7 +252,7 @@ def _groups(
     groups: dict[Planned, str] = {}
     for number, (name, player) in enumerate(players):
         for index, variant in enumerate(fields.prompts):
-            with naming(f"players.{number}" + (f" with prompts.{index}" if index else "")):
+            with naming(f"Player {number + 1}" + f" with prompt {index + 1}" * bool(index)):
                 settings = unnamed(only_set(variant.model_dump()))
                 varied = player.varied(settings | {"shuffle_labels": fields.shuffle_labels})
                 prompt = name_in({"name": variant.name}) if player.server else ""

@@ -59,7 +59,7 @@ def with_logs_read(fields: Json, open_log: OpenLog) -> Json:
         return fields
     tables = []
     for number, table in enumerate(fields["setups"]):
-        with naming(f"setups.{number}"):
+        with naming(f"Set-up {number + 1}"):
             has_log = isinstance(table, dict) and "log" in table
             tables.append(_with_its_log(table, open_log) if has_log else table)
     return fields | {"setups": tables}

@@ -5,15 +5,17 @@ from collections.abc import Iterator
 from dataclasses import asdict, dataclass
 
 from bandit_core.analysis.intervals import MIN_SEEDS
+from bandit_core.analysis.rules import RULES
 from bandit_core.models.prices import dollars
 from bandit_core.players.player import Player
-from bandit_core.report.figures import duration
+from bandit_core.report.runs import ASSUMED_PRICE
 from bandit_core.settings import Json
 from bandit_core.store import Store
 from bandit_core.store.records import Run
 from bandit_core.studies.plan import MAX_SEEDS, Plan
 from bandit_core.studies.power import Power, largest_difference, power_of
 from bandit_core.studies.schedule import workers_for
+from bandit_core.wording import counted, duration
 from bandit_core.worlds.setup import Setup
 
 ASSUMED_LATENCY_S = 2.0
@@ -59,7 +61,7 @@ class Preview(Size):
     def size_text(self) -> str:
         if self.seeds_for_budget is None:
             return self.spread_from
-        return f"{self.spread_from} The cap buys about {self.seeds_for_budget:,} seeds."
+        return f"{self.spread_from} The cap buys about {counted(self.seeds_for_budget, 'seed')}."
 
     def record(self) -> Json:
         fields = asdict(self)
@@ -71,7 +73,10 @@ class Preview(Size):
 def preview(store: Store, plan: Plan, workers: int | None = None) -> Preview:
     fields, estimates = plan.fields, [player.estimate(on) for player, on in plan.groups]
     rule = store.studies.get(plan.id).rule if plan.id in store.studies.ids() else plan.rule
-    seconds, power = seconds_left(plan, [], store.runs(), workers), power_of(store, plan, rule)
+    seconds, power = (
+        seconds_left(plan, [], store.runs(), workers),
+        power_of(store, plan, RULES[rule]),
+    )
     # Of one seed.
     costs = [found.likely_usd for found in estimates if found.likely_usd is not None]
     cost = sum(costs) if len(costs) == len(estimates) else None
@@ -82,7 +87,7 @@ def preview(store: Store, plan: Plan, workers: int | None = None) -> Preview:
 
     cap_usd, max_calls = plan.caps
     worst_call = max((it.ceiling_usd or 0) / max(it.calls, 1) for it in estimates)
-    by_dollars = _seeds_within(cap_usd, cost, spare=worst_call)
+    by_dollars = None if cost is None else _seeds_within(cap_usd, cost, spare=worst_call)
     by_calls = _seeds_within(max_calls, calls)
     bought = min((it for it in (by_dollars, by_calls) if it is not None), default=None)
     cautions = {
@@ -94,6 +99,7 @@ def preview(store: Store, plan: Plan, workers: int | None = None) -> Preview:
             by_calls is not None and by_calls < fields.seeds
         ),
         **{text: True for player, _ in plan.groups if (text := player.disclosure())},
+        ASSUMED_PRICE: cap_usd is not None and cost is None,
         "There is no dollar cap.": cap_usd is None and cost != 0,
         "Its only player is the primary comparator, so it compares nothing.": all(
             player.comparator == fields.primary for player, _ in plan.groups

@@ -6,15 +6,16 @@ from dataclasses import dataclass, field, replace
 from bandit_core.analysis.measures import total_cost
 from bandit_core.analysis.planned import StudyResult, judge_study
 from bandit_core.analysis.roster import roster
+from bandit_core.analysis.rules import RULES
 from bandit_core.errors import InputError
 from bandit_core.models.prices import dollars
-from bandit_core.report.figures import duration
 from bandit_core.report.section import Section, StudyFacts
 from bandit_core.report.servers import waiting_text
 from bandit_core.store import Store
 from bandit_core.store.records import Budget, Run, Status, Study
 from bandit_core.studies.plan import Plan, thaw
 from bandit_core.studies.preview import seconds_left
+from bandit_core.wording import counted, duration
 
 
 @dataclass(frozen=True)
@@ -62,8 +63,8 @@ class Progress:
         planned = Counter(player for player, _ in self.plan.groups if player.outside)
         left = {it: n * len(self.plan.seeds) - done[it] for it, n in planned.items()}
         return "\n".join(
-            f"It waits for {n} runs of the outside agent {it.model}. Open them under that name, "
-            "on the plan's set-up, and they count."
+            f"It waits for {counted(n, 'run')} of the outside agent {it.model}. Open them under "
+            "that name, on the plan's set-up, and they count."
             for it, n in left.items()
             if n and not self.study.recording
         )
@@ -101,7 +102,7 @@ class Progress:
         }
 
     def result(self) -> StudyResult:
-        return judge_study(self.store, self.plan.design, self.study.rule, self.runs)
+        return judge_study(self.store, self.plan.design, RULES[self.study.rule], self.runs)
 
     def section(self) -> Section:
         fields = self.plan.fields

@@ -64,8 +64,8 @@ def start_study(
             f"This plan's study, {study}, was imported as a recording. To play it yourself, give "
             "the plan another name."
         )
-    if old_cap and cap.budget_usd not in (None, old_cap.budget_usd):
-        check_cap([player for player, _ in plan.groups], cap.budget_usd or 0)
+    if old_cap and old_cap.budget_usd is None and cap.budget_usd is not None:
+        check_cap([player for player, _ in plan.groups], cap.budget_usd)
     for player, setup in plan.groups:
         workers_for(player, workers)
         if not known:  # later on, a missing key holds up only its own player

@@ -8,16 +8,17 @@ import streamlit as st
 from bandit_core.analysis.compare import Group, compare
 from bandit_core.analysis.curves import comparator_curves, group_curves
 from bandit_core.analysis.intervals import MIN_SEEDS
+from bandit_core.analysis.rules import estimators
 from bandit_core.players.player import Player
 from bandit_core.policies.comparators import COMPARATORS
 from bandit_core.report.charts import differences_chart, regret_curves
-from bandit_core.report.luck import comparators_luck, luck_chart, luck_sentence
-from bandit_core.report.summary import EXPLORATORY, paired_rows, versus_rows
+from bandit_core.report.luck import comparators_luck, luck_chart
+from bandit_core.report.summary import EXPLORATORY, versus_rows
 from bandit_core.store import Store
 from bandit_core.store.records import Run
 from bandit_core.ui.background import worked_out
 from bandit_core.ui.charts import show
-from bandit_core.ui.luck import PAIRED
+from bandit_core.ui.luck import estimated_groups
 from bandit_core.ui.text import grid
 from bandit_core.ui.widgets import action
 
@@ -46,31 +47,34 @@ def show_curves(store: Store, groups: Mapping[str, Group], judged: str) -> None:
         others = [name for name in by_text if name != judged]
         over = st.multiselect("Lay other players over it", others) if others else []
         every = st.toggle("Show every comparator", key="every", bind="query-params")
-    drawn = list(group.versus) if every else group.setup.headline
+    playing = {groups[name].player.comparator for name in [judged, *over]}
+    drawn = [it for it in (group.paired if every else group.setup.headline) if it not in playing]
     curves = comparator_curves(drawn, group.setup, group.seeds, group.setup.horizon)
     curves |= {by_text[name]: group_curves(store, groups[name]) for name in [judged, *over]}
     show(regret_curves(curves, group.setup.horizon, height=330))
     st.caption(comparators_luck(group, group.setup.headline[0]))
 
 
-def show_details(group: Group) -> None:
+def show_details(store: Store, group: Group) -> None:
     st.header("Against each comparator")
     grid(versus_rows(group))
     st.caption(
         f'Below zero, the player did better. "Open" is no evidence either way. {EXPLORATORY}'
     )
-    if group.luck:
-        st.text(luck_sentence(group.luck, group.setup.headline[0]))
+    if example := group.estimates[group.setup.headline[0]].example:
+        st.text(example)
     if (fold := st.expander("Each seed, and its luck", key="seeds", on_change="rerun")).open:
         with fold:
-            names = {id_: COMPARATORS[id_].name for id_ in group.versus}
+            names = {id_: COMPARATORS[id_].name for id_ in group.verdicts}
             show(differences_chart(group.verdicts, names))
             st.caption(
-                "A dot is one seed: the player's adjusted regret less the comparator's expected "
-                f"regret. The diamond is their mean. From {MIN_SEEDS} seeds, the bar is its 95% "
-                "interval."
+                "A dot is one seed's difference, and the diamond is their mean. From "
+                f"{MIN_SEEDS} seeds, the bar is its 95% interval."
             )
-            if group.luck:
-                show(luck_chart(group.luck, group.setup.headline[0]))
-    with st.expander(PAIRED):
-        grid(paired_rows(group))
+            if example:
+                show(luck_chart(group, group.setup.headline[0]))
+    for other in (it for it in estimators().values() if it != group.estimator):
+        if (fold := st.expander(other.title, key=other.id, on_change="rerun")).open:
+            with fold:
+                for found in estimated_groups(store, [group], other):
+                    grid(versus_rows(found))

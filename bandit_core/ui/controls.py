@@ -13,7 +13,7 @@ from bandit_core.store import Store
 from bandit_core.store.records import AnyRun, Command, Decision, Run
 from bandit_core.ui.fields import cap_field
 from bandit_core.ui.key_form import player_key
-from bandit_core.ui.text import explained, notice
+from bandit_core.ui.text import explained, notice, warn
 from bandit_core.ui.widgets import action
 
 WATCH_SECONDS = 20  # a comparator would be done in a blink, so its run is spread over this
@@ -86,7 +86,7 @@ def stopped_notice(store: Store, run: AnyRun) -> None:
     key, change = player_key(store, run.player, run.key_variable), None
     with st.container(horizontal=True, vertical_alignment="bottom"):
         title = f"Stopped after {run.rounds} of {run.setup.horizon} rounds"
-        notice(run.message or "Nobody is playing it just now.", "warning", title)
+        warn(run.message or "Nobody is playing it just now.", title)
         if (cap := None if run.study else cap_of(store, run)) is not None:
             typed = cap_field(f"{cap:g}", width=150, key=f"cap {run.id} {cap}")
             change = cap_change(cap, read_cap(typed))

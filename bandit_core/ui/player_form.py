@@ -19,14 +19,14 @@ from bandit_core.players import (
 )
 from bandit_core.players.player import Player
 from bandit_core.prompts.variant import Named, Variant
-from bandit_core.report.runs import estimate_text
+from bandit_core.report.runs import ASSUMED_PRICE, estimate_text
 from bandit_core.report.servers import checked_text
 from bandit_core.settings import Json, Setting
 from bandit_core.store import Store
 from bandit_core.ui.fields import cap_field, field, row
 from bandit_core.ui.key_form import has_key, player_key
 from bandit_core.ui.server_form import BUTTONS, OWN_BUTTON, pick_model
-from bandit_core.ui.text import Unanswered, notice
+from bandit_core.ui.text import Unanswered, in_the_pages_words, notice
 from bandit_core.ui.widgets import choice, kept
 from bandit_core.worlds.playable import Playable
 
@@ -71,23 +71,24 @@ def connection_test(
     tested, found = st.session_state.get("checked", (None, None))
     if tested == (player, setup):
         with place:
-            notice(checked_text(found, setup.horizon), "good" if found.ok else "error")
+            text = in_the_pages_words(checked_text(found, setup.horizon))
+            notice(text, "good" if found.ok else "error")
 
 
 def show_estimate(player: Player, setup: Playable) -> None:
     if player.server:
         title = f"Estimated cost at {player.server.endpoint}"
-        notice(estimate_text(player.on(setup).estimate(setup)), title=title)
+        found = player.on(setup).estimate(setup)
+        assumed = f" {ASSUMED_PRICE}" * (found.likely_usd is None)
+        notice(estimate_text(found) + assumed, title=title)
     if player.disclosure():
         notice(player.disclosure(), "warning")
 
 
 def pick_cap(player: Player, setup: Playable, name: str) -> str:
     """As it is typed. Nothing is asked of a player that costs nothing."""
-    if (likely := player.on(setup).estimate(setup).likely_usd) == 0:
-        return ""
-    usual = likely and default_cap([(player.on(setup), setup)])
-    return cap_field(f"{usual:.2f}" if usual else "Type none", **kept(name))
+    usual = default_cap([(player.on(setup), setup)])
+    return cap_field(f"{usual:.2f}", **kept(name)) if usual else ""
 
 
 def _pick_one(offered: dict[str, tuple[str, str]]) -> str:

@@ -23,7 +23,7 @@ from bandit_core.studies.plan import thaw
 from bandit_core.ui.background import worked_out
 from bandit_core.ui.charts import show
 from bandit_core.ui.scenarios import setup_name
-from bandit_core.ui.text import metrics, notice, small
+from bandit_core.ui.text import metrics, small, warn
 from bandit_core.ui.widgets import pick_from_address
 from bandit_core.worlds.streams import Floats
 
@@ -104,7 +104,7 @@ def fallback_notice(store: Store, run: Run) -> None:
     if run.invalid and not run.active:
         # A run that is stopped there says so itself.
         cause = first_streak(store, run.id) if run.status == "complete" else ""
-        notice(f"{fallback_warning(store, run)} {cause}".strip(), "warning")
+        warn(f"{fallback_warning(store, run)} {cause}".strip())
 
 
 def recording_notice(store: Store, run: AnyRun) -> None:
@@ -121,8 +121,9 @@ def recording_notice(store: Store, run: AnyRun) -> None:
 
 
 def rivals_curves(run: Run, comparators: Sequence[str]) -> dict[str, Floats] | None:
-    """Over the run's whole episode. None until they are worked out."""
-    inputs = (tuple(comparators), run.setup, (run.seed,), run.setup.horizon)
+    """Over the run's whole episode, less the player itself. None until they are worked out."""
+    others = tuple(id_ for id_ in comparators if id_ != run.player.comparator)
+    inputs = (others, run.setup, (run.seed,), run.setup.horizon)
     return worked_out("Playing the comparators", inputs, lambda: comparator_curves(*inputs))
 
 

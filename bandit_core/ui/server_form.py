@@ -27,8 +27,9 @@ def pick_model(store: Store, button: str) -> tuple[Model, Prices | None]:
             id_: None for id_, offer in OFFERED.items() if offer.provider == provider
         }
     else:
-        server = _pick_server(hosted=button == MORE_HOSTED)
-        provider, base_url, models = server.provider, server.base_url, _models(store, server)
+        server, typed = _pick_server(hosted=button == MORE_HOSTED)
+        provider, base_url = server.provider, server.base_url
+        models = _models(store, server, typed)
     model = st.selectbox(
         "Model",
         models,
@@ -45,7 +46,8 @@ def pick_model(store: Store, button: str) -> tuple[Model, Prices | None]:
         return Model(provider=provider, model=model, base_url=base_url), models.get(model)
 
 
-def _pick_server(hosted: bool) -> Model:
+def _pick_server(hosted: bool) -> tuple[Model, bool]:
+    """With whether its address was typed."""
     names = {
         id_: "Any other server" if id_ == LOCAL else it.name
         for id_, it in PROVIDERS.items()
@@ -61,11 +63,15 @@ def _pick_server(hosted: bool) -> Model:
     if not (base_url := tidy_url(provider, typed)):
         raise Unanswered("Choose your server by name, or type its address.")
     with checked():
-        return Model(provider=provider, model="any", base_url=base_url)
+        return Model(provider=provider, model="any", base_url=base_url), bool(typed.strip())
 
 
-def _models(store: Store, server: Model) -> dict[str, Prices | None]:
-    key = server_key(store, server)
+def _models(store: Store, server: Model, typed: bool) -> dict[str, Prices | None]:
+    key, asked = server_key(store, server), f"list the models at {server.base_url}"
+    # Something else may be listening at a named server's usual address.
+    if not (server.hosted or typed or st.session_state.get(asked)):
+        st.button("List its models", on_click=st.session_state.update, args=[{asked: True}])
+        return {}
     if server.hosted and not key:
         raise Unanswered(f"Type your {server.hosted.name} key to see its models.")
     try:

@@ -25,7 +25,7 @@ from bandit_core.ui.background import worked_out
 from bandit_core.ui.controls import resume_button, stopping_notice
 from bandit_core.ui.fields import cap_field
 from bandit_core.ui.key_form import player_key
-from bandit_core.ui.text import grid, metrics, notice, verbatim
+from bandit_core.ui.text import grid, metrics, notice, verbatim, warn
 from bandit_core.ui.widgets import action, download, fresh_download
 
 
@@ -104,7 +104,7 @@ def show_preview(store: Store, plan: Plan, workers: int | None, helps: dict[str,
     if expected := worked_out("Sizing the study", inputs, lambda: preview(store, plan, workers)):
         metrics(expected.figures(), helps)
         for caution in expected.cautions:
-            notice(caution, "warning")
+            warn(caution)
         with st.expander("What more or fewer seeds would cost and show"):
             grid(expected.size_rows(), numbers=True)
         st.caption(expected.size_text())

@@ -4,6 +4,7 @@ from collections.abc import Hashable, Iterable
 
 import streamlit as st
 
+from bandit_core.analysis.estimator import PAIRED
 from bandit_core.report.exhibits import Figure, setup_figures, sweep_figures
 from bandit_core.report.names import worth_text
 from bandit_core.report.section import Section
@@ -14,12 +15,12 @@ from bandit_core.report.study import (
     numbered_measures,
     paired_comparison_rows,
 )
-from bandit_core.report.trends import slope_title, trend_rows
+from bandit_core.report.trends import slope_title, sweep_rows, trend_rows
 from bandit_core.studies.progress import Progress
 from bandit_core.ui.background import worked_out
 from bandit_core.ui.charts import show
 from bandit_core.ui.logs import show_arms
-from bandit_core.ui.luck import PAIRED, show_luck
+from bandit_core.ui.luck import show_luck
 from bandit_core.ui.text import grid, notice, small
 from bandit_core.worlds.setup import Setup
 
@@ -44,8 +45,9 @@ def show_result(progress: Progress) -> None:
         "verdict is no evidence either way."
     )
     for sweep in result.sweeps:
-        st.text(f"{sweep.name}: {slope_title(sweep)}")
+        st.text(f"{sweep.name}: {slope_title(result, sweep)}")
         _show_figures(sweep_figures(section, sweep), f"sweep {sweep.name}", across=1)
+        grid(sweep_rows(result, sweep))
         grid(trend_rows(result, sweep))
     for setup in result.setups:
         st.text(result.setup_names[setup])
@@ -72,13 +74,12 @@ def _show_details(progress: Progress, section: Section, setup: Setup) -> None:
             _show_figures(drawn or [], key, across=2)
     if not (paired := paired_comparison_rows(result, setup)):
         return
-    if (folded := st.expander(PAIRED, key=f"luck {key}", on_change="rerun")).open:
+    if (folded := st.expander(PAIRED.title, key=f"luck {key}", on_change="rerun")).open:
         with folded:
             grid(paired)
             for name, group in counted_groups(result, setup).items():
-                if group.luck:
-                    st.text(name)
-                    show_luck(group.luck, progress.plan.fields.primary, f"luck {key} {name}")
+                st.text(name)
+                show_luck(group, progress.plan.fields.primary, f"luck {key} {name}")
 
 
 def _show_figures(figures: Iterable[Figure], key: str, across: int) -> None:

@@ -14,6 +14,7 @@ import streamlit as st
 from bandit_core.errors import BanditError
 from bandit_core.players import PLAYER_SETTINGS
 from bandit_core.worlds import setup_settings
+from bandit_core.worlds.log_columns import LOG_SETTINGS
 
 AI_LABEL = "AI-generated"
 PLAN_LABELS = {
@@ -27,7 +28,6 @@ PLAN_LABELS = {
     "workers": "Workers",
     "seed": "Seed",
 }
-TABLES = {"setups": "Set-up", "players": "Player", "prompts": "Prompt"}
 IN_PART = "in-part"  # the key of a container whose table holds some rows only, and so has no export
 BRIEF = 300  # characters
 
@@ -88,6 +88,11 @@ def metrics(figures: Mapping[str, str], helps: Mapping[str, str]) -> None:
         column.metric(name, value, help=helps.get(name))
 
 
+def warn(message: str, title: str = "") -> None:
+    """One of our own warnings, which may name a flag."""
+    notice(in_the_pages_words(message), "warning", title)
+
+
 @contextmanager
 def explained() -> Iterator[None]:
     """Show an expected error as its message."""
@@ -98,13 +103,15 @@ def explained() -> Iterator[None]:
 
 
 def in_the_pages_words(message: str) -> str:
-    """A message begins with a setting's name, which a page shows as its label."""
-    labels = {name: it.label for name, it in (setup_settings() | PLAYER_SETTINGS).items()}
-    labels |= PLAN_LABELS
-    message = re.sub(r"(?m)^(prompts\.\d+)\.", r"\1: ", message)
-    message = re.sub(
-        r"\b(setups|players|prompts)\.(\d+)",
-        lambda it: f"{TABLES[it[1]]} {int(it[2]) + 1}",
-        message,
-    )
+    """A message names a setting by its field or its flag, and a page by its label."""
+    settings = setup_settings() | PLAYER_SETTINGS | LOG_SETTINGS
+    labels = {name: it.label for name, it in settings.items()} | PLAN_LABELS
+
+    def label(flag: re.Match[str]) -> str:
+        name = flag[1].replace("-", "_")
+        return f"\u201c{labels[name]}\u201d" if name in labels else flag[0]
+
+    message = re.sub(r" \(--[a-z-]+[^()]*\)", "", message)  # which only repeats the words before it
+    message = re.sub(r"(?<![\w-])--([a-z-]+)", label, message)
+    message = message.replace("input_price and output_price", "prices under Model settings")
     return re.sub(r"(?m)(?:^|(?<=\d: ))\w+(?=: )", lambda it: labels.get(it[0], it[0]), message)

@@ -11,6 +11,7 @@ import scipy
 from pydantic import Field, NonNegativeInt, PositiveInt, TypeAdapter
 
 from bandit_core.settings import Json, setting
+from bandit_core.wording import counted
 from bandit_core.worlds.clicks import ClickSetup
 from bandit_core.worlds.delays import LogDelay
 from bandit_core.worlds.episode import MAX_ARMS, MIN_ARMS
@@ -72,7 +73,7 @@ class Log(Rates):
         arms = _parsed(str(fields.get("tally", "{}"))).values()
         if not MIN_ARMS <= len(arms) <= MAX_ARMS:
             raise ValueError(
-                f"The log has {len(arms)} arm{'s' * (len(arms) != 1)}, and {MIN_ARMS} to "
+                f"The log has {counted(len(arms), 'arm')}, and {MIN_ARMS} to "
                 f"{MAX_ARMS} can be played. Check the arm column"
             )
         rates = [float(kinds[:, 0] @ kinds[:, 2] / kinds[:, 2].sum()) for kinds in arms]
@@ -90,7 +91,7 @@ class Log(Rates):
         if fewest < horizon and not self.with_replacement:
             enough = sum(rows >= horizon for rows in self.rows.values())
             raise ValueError(
-                f"Arm {name} has {fewest} row{'s' * (fewest != 1)}, fewer than the {horizon} "
+                f"Arm {name} has {counted(fewest, 'row')}, fewer than the {horizon} "
                 f"rounds. Shorten the horizon, keep only the {enough} arms that have enough "
                 "(--keep-largest), or sample with replacement (--with-replacement). If the file "
                 "has a row an arm, choose its column of impressions (--impressions-column)"

@@ -7,6 +7,7 @@ from pathlib import Path
 from typing import Any, BinaryIO
 
 from bandit_core.errors import InputError, checked
+from bandit_core.wording import counted
 from bandit_core.worlds import make_setup
 from bandit_core.worlds.clicks import ClickSetup
 from bandit_core.worlds.delays import Delay
@@ -75,7 +76,7 @@ def log_setup(
     if thin:
         first, shown = next(iter(thin.items()))
         notes.append(
-            f"Left out {len(thin):,} arm{'s' * (len(thin) > 1)} with too few impressions to give a "
+            f"Left out {counted(len(thin), 'arm')} with too few impressions to give a "
             f"rate, such as {counts.spellings[first][:60]} with {shown:,}. To keep them, set the "
             "fewest impressions to 0 (--min-impressions)."
         )

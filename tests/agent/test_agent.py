@@ -168,7 +168,7 @@ def test_a_model_that_gives_up_is_nudged_and_then_the_fallback_finishes(store, s
     store.review(run.id, "accepted")
     [group] = compare(store.runs())
     assert fallback_text(store, group) == "Invalid: gave up, 8 rounds in 1 of 1 runs."
-    assert group.versus["oracle"].verdict == "reference line"
+    assert group.paired["oracle"].verdict == "reference line"
 
 
 def test_a_model_that_loops_on_the_sandbox_meets_the_caps(store, server):

@@ -8,7 +8,7 @@ from scipy import stats
 
 from bandit_core.analysis.baselines import baselines
 from bandit_core.analysis.compare import EVERY_RUN, REJECTED, compare
-from bandit_core.analysis.intervals import bootstrap_interval, pair, t_interval
+from bandit_core.analysis.intervals import bootstrap_interval, paired, t_interval
 from bandit_core.analysis.names import distinct_names
 from bandit_core.players import make_player
 from bandit_core.report.bar import notes
@@ -57,33 +57,33 @@ def test_the_comparison_rules(runs, chance):
         assert group.left_out["rejected"] == sum(run.decision == "rejected" for run in complete)
         assert group.left_out.total() + len(latest) == len(own)
         if latest:
-            paired = group.versus["thompson"]
+            found = group.paired["thompson"]
             expected = [run.regret - THOMPSON[group.setup][run.seed] for run in latest]
-            assert paired.differences == pytest.approx(expected, abs=1e-8)
-            assert (paired.bootstrap is None) == (len(seeds) < 5)
+            assert found.differences == pytest.approx(expected, abs=1e-8)
+            assert (found.bootstrap is None) == (len(seeds) < 5)
 
 
 @given(st.lists(st.integers(-50, 30), min_size=1, max_size=12))
 def test_a_verdict_needs_five_seeds_and_a_significant_paired_t_test(values):
     differences = np.array(values, dtype=float)
-    paired, mirrored = pair(differences, 0), pair(-differences, 0)
-    assert (paired.verdict == "beats") == (mirrored.verdict == "loses to")
-    if paired.verdict in ("beats", "loses to"):
+    found, mirrored = paired(differences), paired(-differences)
+    assert (found.verdict == "beats") == (mirrored.verdict == "loses to")
+    if found.verdict in ("beats", "loses to"):
         assert len(values) >= 5
-        assert (paired.verdict == "beats") == (differences.mean() < 0)
+        assert (found.verdict == "beats") == (differences.mean() < 0)
         assert np.ptp(values) == 0 or stats.ttest_1samp(values, 0).pvalue < 0.05
 
 
 def test_the_bootstrap_alone_gives_no_verdict():
-    paired = pair(np.array([-9.0, -7, -5, -4, 2]), 0)
-    assert (paired.bootstrap.high < 0 < paired.t.high, paired.verdict) == (True, "open")
-    assert paired.seeds_to_settle == 9  # an effect size of 1.1, as in the tables of a t-test
+    found = paired(np.array([-9.0, -7, -5, -4, 2]))
+    assert (found.bootstrap.high < 0 < found.t.high, found.verdict) == (True, "open")
+    assert found.seeds_to_settle == 9  # an effect size of 1.1, as in the tables of a t-test
 
 
 def test_pairing_finds_what_an_unpaired_test_would_miss():
     rival = np.array([10.0, 90, 30, 70, 50])
-    assert pair(rival - [1, 1.1, 0.9, 1, 1], rival).verdict == "beats"
-    assert pair(rival - 1e-13, rival).verdict == "open"
+    assert paired(rival - [1, 1.1, 0.9, 1, 1] - rival).verdict == "beats"
+    assert paired(rival - 1e-13 - rival).verdict == "open"
 
 
 def test_the_intervals_agree_with_scipy():
@@ -101,7 +101,7 @@ def test_playing_the_seeds_of_bad_runs_again_is_exposed(decision, counting):
     bad = [make_run(seed, seed, regret=20.0, decision=decision) for seed in (0, 1)]
     good = [make_run(10 + seed, seed, regret=0.0) for seed in range(6)]
     [group] = compare(bad + good)
-    assert group.versus["thompson"].verdict == "beats"
+    assert group.paired["thompson"].verdict == "beats"
     assert "thompson" in group.changed_by(counting)
     assert "the verdict changes for Thompson sampling" in warnings(group)[0]
 

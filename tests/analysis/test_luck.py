@@ -7,12 +7,11 @@ import pytest
 from scipy import stats
 
 import bandit_core
-from bandit_core.analysis.adjusted import Adjusted, Estimates, Spread, adjusted
-from bandit_core.analysis.luck import expected, luck_of
+from bandit_core.analysis.adjusted import ADJUSTED
+from bandit_core.analysis.estimates import Spread, TTest, as_played, t_test
 from bandit_core.analysis.twins import twins
 from bandit_core.policies import formulas
 from bandit_core.policies.simulate import total_regret
-from bandit_core.report.luck import luck_sentence
 from bandit_core.worlds import make_setup
 from bandit_core.worlds.streams import Replay
 from tests import players
@@ -20,6 +19,7 @@ from tests.calibration import (
     HARD_CASES,
     bias,
     groups,
+    luck_of,
     regrouped,
     true_regret,
     with_no_true_difference,
@@ -51,7 +51,7 @@ def test_where_no_twin_fits_the_comparator_stands_in():
     runs, regret = play(at_random, SHORT, range(5))
     luck = luck_of(SHORT, dict(enumerate(regret)), runs)
     assert set(luck.twins.values()) == {None}
-    assert "so Greedy stands in" in luck_sentence(luck, "greedy")
+    assert "so Greedy stands in" in luck.estimates("greedy").example
     # On two arms with instant clicks, UCB1's only randomness is which arm it tries first.
     two = make_setup({"rates": [0.2, 0.6], "delay": "instant", "horizon": 60})
     alone = luck_of(two, {3: 10.0}, [])
@@ -77,8 +77,12 @@ def test_a_comparators_expected_regret_is_that_of_the_seeds_own_truth():
     drifting = make_setup({"world": "restless", "task": "train"})
     means = drifting.episode(range(5)).means
     exact = (means.max(axis=2) - means.mean(axis=2)).sum(axis=1)
-    found = expected("uniform", drifting, range(5))
-    assert np.abs(found.values - exact).max() < 4 * np.sqrt(found.known.variance) < np.ptp(exact)
+    found = ADJUSTED.of_comparator("uniform", drifting, range(5))
+    assert (
+        np.abs(found.values - exact).max()
+        < 4 * np.sqrt(found.least_variance.mean())
+        < np.ptp(exact)
+    )
 
 
 @pytest.mark.parametrize("player", [players.greedy, players.sticky], ids=lambda it: it.__name__)
@@ -96,28 +100,35 @@ def test_it_is_cheaper_and_honest(player):
 def test_the_interval_is_the_t_interval_widened_by_the_stated_rule():
     values = np.array([3.0, -1, 4, 1, -5, 9])
     plain = stats.ttest_1samp(values, 0)
-    found = adjusted(Estimates(values, Spread(0, 0)))
+    found = t_test(played := as_played(range(6), values))
     assert [*vars(found.interval).values()] == pytest.approx(plain.confidence_interval())
     assert found.p_value == pytest.approx(plain.pvalue)
-    assert adjusted(Estimates(values, Spread(100, 0))).error == pytest.approx(10 / 6**0.5)
-    assert adjusted(Estimates(0 * values, Spread(0, 144))).error == pytest.approx(1)
+    assert t_test(replace(played, least_variance=np.full(6, 100))).error == pytest.approx(
+        10 / 6**0.5
+    )
+    widened = replace(played, values=0 * values, plain_variance=np.full(6, 144))
+    assert t_test(widened).error == pytest.approx(1)
     assert replace(found, differences=(1, 2, 3, 4)).verdict == "too few seeds"
 
 
 def test_the_sentence_adds_up():
     [luck] = groups(players.greedy, ORIGINAL, 5, 1)
-    words = luck_sentence(luck, "thompson").replace(".", "").replace(",", "").split()
+    words = luck.estimates("thompson").example.replace(".", "").replace(",", "").split()
     seed, regret, amount, estimate = map(int, filter(str.isdigit, words))
     assert regret == round(luck.regret[seed])
     assert estimate == regret + amount * (1 if "better" in words[:-3] else -1)
 
 
 def test_evaluate_adjusts_unless_it_is_told_not_to():
-    found = bandit_core.evaluate(formulas.posterior_greedy, seeds=5).loc["thompson"]
+    found = bandit_core.evaluate(formulas.posterior_greedy, 5, slow_arms="best").loc["thompson"]
+    assert list(found.index[-7:]) == [
+        *("t_low", "t_high", "paired_verdict"),
+        *("adjusted_difference", "adjusted_low", "adjusted_high", "verdict"),
+    ]
     assert found.adjusted_low < 18.4 - 33.4 < found.adjusted_high < 0  # from the manual's table
     assert "adjusted_low" not in bandit_core.evaluate(formulas.greedy, 5, adjust=False, horizon=10)
 
 
 @pytest.mark.parametrize(("effect", "seeds"), [(0.8, 15), (-0.5, 34), (0.2, 199), (0.05, None)])
 def test_an_open_difference_asks_for_the_seeds_in_the_tables_of_a_t_test(effect, seeds):
-    assert Adjusted((effect,) * 5, effect, Spread(1, 0)).seeds_to_settle == seeds
+    assert TTest((effect,) * 5, effect, Spread(1, 0)).seeds_to_settle == seeds

@@ -4,9 +4,9 @@ import numpy as np
 import pytest
 
 import bandit_core
-from bandit_core.analysis.adjusting import adjust
-from bandit_core.analysis.compare import compare
-from bandit_core.analysis.intervals import pair
+from bandit_core.analysis.adjusted import ADJUSTED
+from bandit_core.analysis.compare import compare, estimated
+from bandit_core.analysis.intervals import paired
 from bandit_core.bundle.verify import verify
 from bandit_core.policies.simulate import simulate
 from bandit_core.worlds import make_setup
@@ -46,7 +46,7 @@ def test_it_is_found_to_beat_uniform_play_at_most_one_time_in_twenty(delay, poli
     ours = simulate("most-pending", setup, seeds, policy, shuffle_labels=bool(policy)).regret[:, -1]
     theirs = simulate("uniform", setup, seeds).regret[:, -1]
     studies = zip(ours.reshape(-1, 10), theirs.reshape(-1, 10), strict=True)
-    assert np.mean([pair(*it).verdict == "beats" for it in studies]) <= 0.05
+    assert np.mean([paired(one - other).verdict == "beats" for one, other in studies]) <= 0.05
 
 
 def test_on_the_original_study_a_verdict_says_how_it_did_against_most_pending(store):
@@ -119,6 +119,7 @@ def test_a_random_player_that_quits_when_behind_seldom_beats_uniform_play(store)
             runs.append(store.run(run.id))
         [group] = compare(runs)
         wins.append(
-            bool(group.runs) and adjust(store, group).verdicts["uniform"].verdict == "beats"
+            bool(group.runs)
+            and estimated(store, group, ADJUSTED).verdicts["uniform"].verdict == "beats"
         )
     assert np.mean(wins) <= 0.05

@@ -8,7 +8,7 @@ from pathlib import Path
 import pytest
 
 from bandit_core.bundle import export, tables
-from bandit_core.bundle.format import FORMAT
+from bandit_core.bundle.format import NEWEST
 from bandit_core.bundle.mismatch import Mismatch
 from bandit_core.bundle.verify import import_bundle, verify
 from bandit_core.errors import InputError
@@ -33,7 +33,7 @@ def latest(tmp_path_factory):
     return files_of(exported(store))
 
 
-@pytest.fixture(params=[1, FORMAT])
+@pytest.fixture(params=[1, NEWEST])
 def bundle(request, latest):
     files = files_of(FORMAT_1) if request.param == 1 else latest
     assert json.loads(files["bundle.json"])["format"] == request.param
@@ -129,7 +129,7 @@ def test_the_hashes_catch_what_no_number_follows_from(latest):
     with pytest.raises(Mismatch, match=r"calls\.jsonl: the SHA-256"):
         verify(edited(zipped(latest), "calls.jsonl", '"stop_reason":"stop"', '"stop_reason":""'))
     with pytest.raises(InputError, match="format 1 has no hashes"):
-        verify(edited(zipped(latest), "bundle.json", f'"format": {FORMAT}', '"format": 1'))
+        verify(edited(zipped(latest), "bundle.json", f'"format": {NEWEST}', '"format": 1'))
 
 
 @pytest.mark.parametrize(

@@ -4,7 +4,7 @@ import io
 import pytest
 
 from tests.loopback import Raw, Say, choose
-from tests.playing import cli, cli_json, player_flags
+from tests.playing import cli, cli_json, plan_for, player_flags, run_plan
 
 SETUP = ["--horizon", 10, "--rates", "0.2,0.7", "--delay", "instant"]
 
@@ -69,3 +69,11 @@ def test_bad_input_exits_2_with_its_cause_and_stores_nothing(command, message):
     result = cli(*command.split())
     assert (result.exit_code, message in result.stderr) == (2, True)
     assert cli_json("runs") == []
+
+
+def test_compare_after_a_study_says_how_to_accept_its_runs_or_look_without(store, server):
+    study = run_plan(store, plan_for(server, seeds=2)).study.id
+    said = cli("compare", "--horizon", 10).stdout
+    assert "`review 1 accept`" in said
+    assert f"`report --study {study} --out DIR`" in said
+    assert "There are runs of: clicks, pareto delay, 10 arms, 10 rounds" in cli("compare").stdout

@@ -22,8 +22,7 @@ SCHEMA = {
 
 
 def last_request(store, server, provider, model):
-    player = make_player(provider, model, server.url(provider), input_price=1, output_price=1)
-    run = played(store, player)
+    run = played(store, make_player(provider, model, server.url(provider)))
     seen = server.seen[-1]
     assert (run.status, len(server.seen), seen.round) == ("complete", 10, 10)
     assert KEY in seen.headers.get("authorization", seen.headers.get("x-api-key"))

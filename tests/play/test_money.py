@@ -89,11 +89,27 @@ def test_a_listed_model_is_not_free_because_its_address_is_local(server, provide
 def test_a_cap_that_cannot_hold_is_refused_before_any_call(server, monkeypatch):
     monkeypatch.setenv("OPENAI_API_KEY", KEY)
     unlisted = ["play", "--provider=openai", "--model=brand-new", "--base-url", server.url()]
-    for words in (["play", *player_flags(server), "--budget-usd", 0.05], unlisted):
-        refused = cli(*words)
+    for words in (["play", *player_flags(server)], unlisted):
+        refused = cli(*words, "--budget-usd", 0.05)
         assert (refused.exit_code, "a dollar cap cannot hold" in refused.stderr) == (2, True)
     assert (server.seen, cli_json("runs")) == ([], [])
-    assert cli(*unlisted, "--horizon", 10, "--budget-usd", "none").exit_code == 0
+
+
+def test_a_model_of_unknown_price_is_capped_as_a_dear_one(server, monkeypatch):
+    monkeypatch.setenv("GROQ_API_KEY", KEY)
+    unlisted = [
+        "play",
+        "--provider=groq",
+        "--model=new",
+        "--base-url",
+        server.url(),
+        "--horizon=10",
+    ]
+    assert cli_json(*unlisted)["cost_usd"] is None
+    server.script = thinks_at_length
+    # At 75 dollars a million, four answers of 15,990 tokens are 4.80 dollars.
+    assert cli_json(*unlisted, exit_code=1)["rounds"] == 4
+    assert cli_json("resume", 2, "--budget-usd", 20)["status"] == "complete"
 
 
 @pytest.mark.full_size

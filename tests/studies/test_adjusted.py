@@ -29,8 +29,7 @@ def test_a_new_study_is_adjusted_between_players_too_and_verify_works_it_out_aga
     meeting, duel = progress.result().comparisons  # Thompson sampling does not meet itself
     assert (meeting.against, duel.against) == ("Thompson sampling", "Thompson sampling (no AI)")
     for found in (meeting, duel):
-        assert found.difference is found.adjusted
-        assert found.adjusted.differences != found.paired.differences
+        assert found.difference.differences != found.paired.differences
     bundle = exported(store)
     assert verify(bundle).runs == 10
     forged = edited(bundle, "comparisons.csv", r"(primary.*,)-?[\d.]+\r", r"\g<1>-0.5\r")

@@ -30,6 +30,9 @@ from bandit_core.prompts.prompt import without_lengths
 MAX_REASON_CHARACTERS = 120  # keeps a small model from running on
 NO_REPLY = "(no reply)"  # stands for the model, where a server wants a turn that it did not take
 REASONING = ("reasoning", "reasoning_content", "thinking")
+# How servers name the tokens that were read from their cache, and those written to it.
+READS = ("cached_tokens", "cache_read_input_tokens", "prompt_cache_hit_tokens")
+WRITES = ("cache_write_tokens", "cache_creation_input_tokens", "cache_creation_tokens")
 # The fields of an answer that go back beside its text and tool calls. None is all of them.
 HISTORY = {"whole": None, "bare": (), "unrecorded": ("reasoning", "reasoning_content")}
 
@@ -80,6 +83,8 @@ def write(model: Model, request: Request) -> Json:
     dialect = request.dialect
     past = [message for call in request.history for message in _messages(call, dialect)]
     messages = [{"role": "system", "content": request.system}, *past, *user_message(request.prompt)]
+    if dialect.system == "folded":  # into the first of the user's turns, which always comes next
+        messages[:2] = user_message(f"{request.system}\n\n{messages[1]['content']}")
     body: Json = {
         "model": model.model,
         dialect.cap_name: model.max_tokens,
@@ -217,11 +222,14 @@ def usage(counts: Json) -> Usage:
     """Some servers count thinking only in the total, or only in the details. It is billed."""
     sent, said, total = (counts.get(f"{it}_tokens") for it in ("prompt", "completion", "total"))
     thought = _as_object(counts.get("completion_tokens_details")).get("reasoning_tokens") or 0
-    cached = _as_object(counts.get("prompt_tokens_details")).get("cached_tokens") or 0
+    details = counts | _as_object(counts.get("prompt_tokens_details"))
+    read, written = (next(filter(None, map(details.get, it)), 0) for it in (READS, WRITES))
     if not sent:
         raise ValueError("with no count of the input, the rest cannot be told apart")
     if total:
         said = max(said or 0, total - sent)
     if not said:
         raise ValueError("nothing counts the output")
-    return Usage(sent, said + thought if thought > said else said, cached)
+    if read + written > sent:  # a gateway to Anthropic may count them apart, as Anthropic does
+        sent += read + written
+    return Usage(sent, said + thought if thought > said else said, read, written)
