@@ -42,7 +42,7 @@ class Seen:
 
     @property
     def round(self):
-        return int(re.match(r"Round (\d+)", self.prompt)[1])
+        return int(re.search(r"^Round (\d+)", self.prompt, re.M)[1])
 
 
 @dataclass

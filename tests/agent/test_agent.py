@@ -167,7 +167,7 @@ def test_a_model_that_gives_up_is_nudged_and_then_the_fallback_finishes(store, s
     assert (run.status, run.invalid, run.calls) == ("complete", 8, 8)
     store.review(run.id, "accepted")
     [group] = compare(store.runs())
-    assert fallback_text(store, group) == "Invalid: gave up, 8 rounds in 1 of 1 runs."
+    assert fallback_text(store, group) == "Invalid: gave up, 8 rounds in 1 of 1 run."
     assert group.paired["oracle"].verdict == "reference line"
 
 

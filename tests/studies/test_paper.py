@@ -114,7 +114,7 @@ def test_a_trend_counts_in_holms_correction(store, tmp_path):
     ],
 )
 def test_a_bad_sweep_or_name_is_refused(server, table, reason):
-    with pytest.raises(InputError, match=f"setups.0: .*{reason}"):
+    with pytest.raises(InputError, match=f"Set-up 1: .*{reason}"):
         plan_for(server, setups=[table])
 
 

@@ -1,7 +1,9 @@
 import pytest
 
-from bandit_core.analysis.baselines import baselines
 from bandit_core.errors import InputError
+from bandit_core.policies import formulas
+from bandit_core.policies.choice_model import Lapsing
+from bandit_core.policies.simulate import simulate
 from bandit_core.studies.plan import plan_id, thaw
 from bandit_core.studies.plan_file import read_plan
 from bandit_core.studies.preview import preview
@@ -68,16 +70,16 @@ def test_the_example_plan_keeps_its_hash():
         ("seeds = 20", "seed = 20", "seed: there is no such setting"),
         ("5.0", "nan", "^budget_usd: "),
         ("thompson", "oracle", "^primary: .*thompson"),
-        ("horizon = 200", "horizon = 2", "^setups.0: horizon: "),
-        ("horizon = 200", "horizn = 200", "^setups.0: horizn: "),
-        ('model = "my-model"', "model = 3", "^players.1: model: "),
-        ('model = "my-model"', 'model = "m"\napi_key = "x"', "^players.1: api_key: "),
-        ("http://127.0.0.1:1", "https://example.com", "^players.0: .*goes only to"),
+        ("horizon = 200", "horizon = 2", "^Set-up 1: horizon: "),
+        ("horizon = 200", "horizn = 200", "^Set-up 1: horizn: "),
+        ('model = "my-model"', "model = 3", "^Player 2: model: "),
+        ('model = "my-model"', 'model = "m"\napi_key = "x"', "^Player 2: api_key: "),
+        ("http://127.0.0.1:1", "https://example.com", "^Player 1: .*goes only to"),
         ("claude-haiku-4-5", "claude-unpriced", "claude-unpriced is not known.*input_price"),
         (
             "[[setups]]",
             "[[prompts]]\n[[prompts]]\ntold_of_change = true\n[[setups]]",
-            "prompts.1: told",
+            "prompt 2: told",
         ),
         ("[[setups]]", "[[setups]", "not valid TOML.*line 17"),
         ("name", "#" * 1_000_000 + "\nname", "over 1 MB"),
@@ -93,7 +95,13 @@ def test_the_preview(store):
     found = preview(store, read_plan(f'analysis = "paired"{PLAN}'.encode()))
     assert (found.runs, found.calls, found.seconds) == (40, 8000, 4000 * 2)
     assert found.cost_usd == pytest.approx(20 * 0.109, rel=0.25)
-    bar = baselines(make_setup({}), 200)
-    spread = (bar["greedy"].regret - bar["thompson"].regret).std(ddof=1)
+    ours, theirs = (
+        simulate(side, make_setup({}), range(1_000), policy).regret[:, -1]
+        for side, policy in (
+            ("player", Lapsing(formulas.greedy, 0.05)),
+            ("rival", formulas.thompson),
+        )
+    )
+    spread = (ours - theirs).std(ddof=1)
     # From a t table, for three comparisons on 19 degrees of freedom at 80% power.
     assert found.detectable == pytest.approx((2.625 + 0.861) * spread / 20**0.5, rel=0.001)

@@ -7,6 +7,7 @@ from scipy import stats
 from bandit_core.analysis.adjusted import ADJUSTED
 from bandit_core.analysis.estimates import as_played
 from bandit_core.analysis.rules import estimators
+from bandit_core.policies import formulas
 from bandit_core.studies.plan import make_plan
 from bandit_core.studies.preview import preview
 from tests import players
@@ -36,7 +37,11 @@ def promised(store, player, fields, analysis, seeds):
 def simulated_tests(plan, player, analysis):
     """Those of many studies, each with the true difference taken away."""
     [(_, setup)], primary = plan.groups, plan.fields.primary
-    every = pooled(groups(getattr(players, player), setup, SEEDS, STUDIES), primary)
+
+    def policy(seen, chance, kept):
+        return getattr(formulas, player)(seen, None)
+
+    every = pooled(groups(policy, setup, SEEDS, STUDIES), primary)
     every = every if analysis == "adjusted" else as_played(every.seeds, every.played)
     estimator, chance = estimators()[analysis], np.random.default_rng(0)
     gap = estimator.against(every, primary, setup).mean

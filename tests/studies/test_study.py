@@ -14,6 +14,7 @@ from hypothesis import strategies as st
 from bandit_core.analysis.design import Design
 from bandit_core.analysis.intervals import holm
 from bandit_core.analysis.planned import judge_study
+from bandit_core.analysis.rules import RULES
 from bandit_core.errors import InputError
 from bandit_core.players import make_player
 from bandit_core.store import Store
@@ -216,7 +217,7 @@ def test_the_verdict_ignores_review_pairs_models_by_seed_and_is_corrected(store)
     runs.append(replace(make_run(20, 5, player=other), status="stopped", rounds=3, message="Oops."))
     names = {it: it.model for it in (PLAYER, other, absent)}
     design = Design(tuple((it, SHORT) for it in names), range(6), "ucb1", names, {SHORT: "short"})
-    result = judge_study(store, design, 1, runs)
+    result = judge_study(store, design, RULES[1], runs)
     assert [len(group.runs) for group in result.groups] == [6, 5, 0]
     assert (len(result.comparisons), len(result.rejected)) == (6, 6)
     duel = result.comparisons[3]

@@ -139,7 +139,7 @@ def test_a_person_who_quits_bad_starts_is_not_flattered(store):
             click(store, run_id, round_, 1)
     button(open_app("play"), "End the game here").click().run()
     store.review(1, "accepted")
-    assert "It abandoned 1 run" in all_text(open_app("compare"))
+    assert "It abandoned 1 of these 2 runs" in all_text(open_app("compare"))
 
 
 def test_a_run_that_would_replace_another_is_not_accepted_with_the_rest(store):
