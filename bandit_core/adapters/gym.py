@@ -5,14 +5,12 @@ from typing import Any, cast
 import numpy as np
 
 from bandit_core.adapters import needing
-from bandit_core.adapters.opening import agent_named, enter, shared_store
-from bandit_core.errors import InputError
-from bandit_core.play.outside import OVER, OutsideRun, checked_arm
-from bandit_core.players.player import Player
+from bandit_core.adapters.opening import agent_named, enter, is_awaited, shared_store
+from bandit_core.play.outside import OutsideRun, checked_arm
+from bandit_core.play.session import UnstoredSession
 from bandit_core.worlds.episode import MAX_SEED
 from bandit_core.worlds.log_file import setup_from
 from bandit_core.worlds.observation import Observation
-from bandit_core.worlds.setup import Setup
 from bandit_core.worlds.streams import Floats
 
 with needing("gym"):
@@ -39,30 +37,6 @@ def arrays(seen: Observation) -> Arrays:
     return found if seen.ripe is None else found | {"ripe": seen.ripe[0]}
 
 
-class _Unstored:
-    """The same game as a stored run's, for training."""
-
-    def __init__(self, setup: Setup, seed: int, agent: Player) -> None:
-        self.game = setup.start(seed, agent.shuffled, agent.naming)
-
-    @property
-    def over(self) -> bool:
-        return self.game.over
-
-    @property
-    def seen(self) -> Observation:
-        return self.game.observe()
-
-    def pull(self, arm: Any) -> float:
-        if self.over:
-            raise InputError(OVER)
-        self.game.pull(np.array([checked_arm(arm, self.game.setup.arms)]))
-        return self.game.last_feedback()
-
-    def close(self) -> None:
-        pass
-
-
 class BanditEnv(gymnasium.Env[Arrays, np.int64]):
     """Keywords choose the set-up. With a `name`, each episode is stored as that agent's run."""
 
@@ -71,7 +45,7 @@ class BanditEnv(gymnasium.Env[Arrays, np.int64]):
         self._agent = agent_named("unstored" if name is None else name, setup)
         self._setup = setup_from(setup)
         self._agent.on(self._setup)
-        self._run: OutsideRun | _Unstored | None = None
+        self._run: OutsideRun | UnstoredSession | None = None
         first = arrays(self._setup.start(0).observe())
         self.action_space = gymnasium.spaces.Discrete(self._setup.arms)
         boxes: dict[str, gymnasium.Space[Any]] = {
@@ -86,33 +60,39 @@ class BanditEnv(gymnasium.Env[Arrays, np.int64]):
         """With the option `resume`, a stored run that was left unfinished goes on."""
         super().reset(seed=seed)
         self.close()
-        if self._stored:
-            resume = bool(options and options.get("resume"))
+        resume = bool(options and options.get("resume"))
+        if self._stored and is_awaited(self._agent, self._setup, seed, resume):
             self._run = enter(self._agent, self._setup, seed, resume=resume)
         else:
             seed = int(self.np_random.integers(MAX_SEED)) if seed is None else seed
-            self._run = _Unstored(self._setup, seed, self._agent)
+            self._run = UnstoredSession(self._setup, self._agent, seed)
         seen = self._run.seen
         return arrays(seen), {"names": seen.names} if seen.names else {}
 
     def step(self, action: np.int64) -> tuple[Arrays, float, bool, bool, dict[str, Any]]:
         if not (run := self._run):
             raise gymnasium.error.ResetNeeded("Call reset before step.")
-        reward = run.pull(action)
+        if isinstance(run, OutsideRun):
+            reward = run.pull(action)
+        elif self._stored:  # only now, since autoreset begins episodes that nobody plays
+            run = self._run = enter(self._agent, self._setup, run.seed, resume=False)
+            reward = run.pull(action)
+        else:
+            reward = run.pull(checked_arm(action, self._setup.arms))
         return arrays(run.seen), reward, run.over, False, self._truth(run) if run.over else {}
 
     @staticmethod
-    def _truth(run: OutsideRun | _Unstored) -> dict[str, Any]:
-        if isinstance(run, _Unstored):
-            return {
-                "regret": float(run.game.regrets().sum()),
-                "reward": float(run.game.rewards.sum()),
-            }
-        stored = shared_store().run(run.id)
-        return {"regret": stored.regret, "reward": stored.reward, "run": run.id}
+    def _truth(run: OutsideRun | UnstoredSession) -> dict[str, Any]:
+        if isinstance(run, OutsideRun):
+            stored = shared_store().run(run.id)
+            return {"regret": stored.regret, "reward": stored.reward, "run": run.id}
+        return {
+            "regret": sum(move.regret for move in run.uncommitted),
+            "reward": sum(move.reward for move in run.uncommitted),
+        }
 
     def close(self) -> None:
-        if self._run:
+        if isinstance(self._run, OutsideRun):
             self._run.close()
         self._run = None
 

@@ -6,7 +6,7 @@ from threading import Lock
 
 from bandit_core.adapters import needing
 from bandit_core.adapters.opening import enter
-from bandit_core.adapters.tools import HOW_TO_PLAY, PULL, Arm
+from bandit_core.adapters.tools import HOW_TO_PLAY, PULL, Number, Reason, pull_as_sent
 from bandit_core.errors import BanditError
 from bandit_core.play.outside import OutsideRun
 from bandit_core.players.player import Player
@@ -39,9 +39,9 @@ def serve(agent: Player, setup: Setup, seed: int | None) -> None:
             return f"{run.rules}\n\n{run.prompt}"
 
     @server.tool(description=PULL, structured_output=False)
-    def pull(arm: Arm, reason: str = "", round: int | None = None) -> str:
+    def pull(arm: Number, reason: Reason = "", round: Number = None) -> str:
         with the_run() as run:
-            run.pull(arm, reason, round=round)
+            pull_as_sent(run, arm, reason, round)
             return run.prompt
 
     try:

@@ -2,7 +2,7 @@
 
 import os
 import secrets
-from collections.abc import Iterator
+from collections.abc import Collection, Iterator
 from functools import lru_cache
 from itertools import count
 from pathlib import Path
@@ -63,23 +63,19 @@ def enter(
     resume: bool = True,
     unguessable: bool = False,
     replay: bool = True,
+    besides: Collection[str] = (),
 ) -> OutsideRun:
     """A study that lists the agent on this set-up and seed gets the run.
 
     Without `resume`, it always starts at round 1. An `unguessable` seed is not simply the lowest
-    one left. Without `replay`, a seed that is complete is opened as it ended.
+    one left. Without `replay`, a seed that is complete is opened as it ended. The runs whose uids
+    are in `besides` are neither resumed nor in the way.
     """
-    if seed is not None and (isinstance(seed, bool) or not hasattr(seed, "__index__")):
-        raise InputError(f"seed: give a whole number from 0 to {MAX_SEED:,}.")
     store, agent = shared_store(), agent.on(setup)
     store.all_runs()  # read now, so that little is left to read while other writers wait
     with store.db.transaction():
-        places = [it for it in _planned(store, agent, setup) if seed in (None, it.seed)]
-        players = {agent, *(it.player for it in places)}
-        own = [it for it in store.runs(setup) if it.player in players and not it.recording]
-        wanted = [it for it in own if seed in (None, it.seed)]
-        taken = {Place(it.player, it.seed, it.study) for it in own}
-        place = next((it for it in places if it not in taken), None)
+        own, place = _runs_and_place(store, agent, setup, seed)
+        wanted = [it for it in own if seed in (None, it.seed) and it.uid not in besides]
         if run := _to_go_on_with(wanted, resume):
             run_id = run.id
         elif resume and seed is not None and (busy := [it for it in wanted if it.active]):
@@ -97,6 +93,29 @@ def enter(
             run_id = create_run(store, setup, place.player, place.seed, study=place.study)
         ownership = store.claim(run_id, "play")
     return OutsideRun(store, run_id, ownership)
+
+
+def is_awaited(agent: Player, setup: Setup, seed: int | None, resume: bool) -> bool:
+    """Whether a study or an unfinished run has a say in what `enter` gives."""
+    own, place = _runs_and_place(shared_store(), agent.on(setup), setup, seed)
+    left = [it for it in own if it.status != "complete" and (resume or it.study)]
+    if seed is None:
+        return bool(place or _to_go_on_with(left, resume))
+    return bool(place) or any(it.seed == seed for it in left)
+
+
+def _runs_and_place(
+    store: Store, agent: Player, setup: Setup, seed: int | None
+) -> tuple[list[Run], Place | None]:
+    """The agent's runs on every seed, and the first place in a study that this seed could fill."""
+    is_whole = hasattr(seed, "__index__") and not isinstance(seed, bool)
+    if seed is not None and not (is_whole and 0 <= seed <= MAX_SEED):
+        raise InputError(f"seed: give a whole number from 0 to {MAX_SEED:,}.")
+    places = [it for it in _planned(store, agent, setup) if seed in (None, it.seed)]
+    players = {agent, *(it.player for it in places)}
+    own = [it for it in store.runs(setup) if it.player in players and not it.recording]
+    taken = {Place(it.player, it.seed, it.study) for it in own}
+    return own, next((it for it in places if it not in taken), None)
 
 
 def _to_go_on_with(runs: list[Run], resume: bool) -> Run | None:

@@ -2,15 +2,17 @@
 
 import socket
 from collections.abc import Callable, Sequence
-from typing import Any, ClassVar
+from contextlib import suppress
+from typing import ClassVar
 
-from pydantic import BaseModel
+from pydantic import BaseModel, ValidationError
 
 from bandit_core.adapters import needing
 from bandit_core.adapters.opening import enter
-from bandit_core.adapters.tools import HOW_TO_PLAY, PULL, Arm
+from bandit_core.adapters.tools import HOW_TO_PLAY, PULL, Number, Reason, pull_as_sent
 from bandit_core.errors import BanditError, InputError
 from bandit_core.play.outside import OutsideRun
+from bandit_core.players.outside import OWN_SETTINGS
 from bandit_core.players.player import Player
 from bandit_core.settings import Json
 from bandit_core.worlds import make_setup
@@ -18,11 +20,13 @@ from bandit_core.worlds.setup import Setup
 
 with needing("ors"):
     import uvicorn
-    from fastapi import HTTPException
+    from fastapi import FastAPI, HTTPException, Request
+    from fastapi.routing import APIRoute
     from ors import Environment, Server, TextBlock, ToolOutput, tool
+    from ors.types import CreateSession
     from starlette.datastructures import Headers
     from starlette.responses import JSONResponse
-    from starlette.types import Receive, Scope, Send
+    from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
 HOST = "127.0.0.1"
 SEEDS = {"train": range(1_000, 2_000), "test": range(100)}  # a study's seeds begin at 0
@@ -31,15 +35,15 @@ WORLDS = ("restless", "clicks", "drift")
 
 
 class PullArm(BaseModel):
-    arm: Arm
-    reason: str = ""
-    round: int | None = None
+    arm: Number
+    reason: Reason = ""
+    round: Number = None
 
 
 class PullMachine(BaseModel):
-    machine_id: Arm
-    reason: str = ""
-    round: int | None = None
+    machine_id: Number
+    reason: Reason = ""
+    round: Number = None
 
 
 class _World(Environment):
@@ -67,8 +71,9 @@ class _World(Environment):
         task: Json = dict(self.task_spec)
         seed, resume = task.pop("seed", None), bool(task.pop("resume", False))
         try:
+            agent = self.agent.varied({key: task.pop(key) for key in OWN_SETTINGS if key in task})
             setup = make_setup(self.given | task | {"world": self.world})
-            self._opened = enter(self.agent, setup, seed, resume=resume)
+            self._opened = enter(agent, setup, seed, resume=resume)
         except BanditError as error:  # the client hears of it at its first request
             self._opened = error
 
@@ -81,11 +86,11 @@ class _World(Environment):
             raise HTTPException(400, str(run))
         return [TextBlock(text=f"{run.rules}\n\n{HOW_TO_PLAY}\n\n{run.prompt}")]
 
-    def _pull(self, arm: Any, reason: str, round_: int | None) -> ToolOutput:
+    def _pull(self, arm: object, reason: str | None, round_: object) -> ToolOutput:
         if isinstance(run := self._opened, BanditError):
             return ToolOutput(blocks=[TextBlock(text=f"Error: {run}")], finished=True)
         try:
-            reward, text = run.pull(arm, reason, round=round_), run.prompt
+            reward, text = pull_as_sent(run, arm, reason, round_), run.prompt
         except BanditError as error:
             reward, text = 0, f"Error: {error}"
         return ToolOutput(blocks=[TextBlock(text=text)], reward=reward, finished=run.over)
@@ -128,6 +133,49 @@ def _environments(agent: Player, setup: Setup) -> list[type[Environment]]:
     ]
 
 
+def _in_the_world_asked_for(app: FastAPI, worlds: list[str]) -> ASGIApp:
+    """The client's `session(split=, index=)` names no world, and the server would take its first.
+
+    So such a session is created at its first request that has a world in the path.
+    """
+    routes = {it.path: it.endpoint for it in app.routes if isinstance(it, APIRoute)}
+    waiting: dict[str, CreateSession] = {}
+
+    async def answer(scope: Scope, receive: Receive, send: Send) -> None:
+        if scope["type"] != "http":
+            return await app(scope, receive, send)
+        request, first = Request(scope, receive), scope["path"].split("/")[1].lower()
+        session = request.headers.get("x-session-id", "").strip()
+        if session and first == "create":
+            receive = _again(body := await request.body())
+            with suppress(ValidationError):  # which the server will report
+                if (asked := CreateSession.model_validate_json(body)).env_name is None:
+                    waiting[session] = asked
+        if session in waiting and first in ("create", "ping"):
+            return await JSONResponse({"sid": session, "status": "ok"})(scope, receive, send)
+        if session in waiting and first in worlds:
+            placed = waiting[session].model_copy(update={"env_name": first})
+            try:
+                await routes["/create"](request, placed, session)
+            except HTTPException as error:
+                refusal = JSONResponse({"detail": error.detail}, error.status_code)
+                return await refusal(scope, receive, send)
+        if first in (*worlds, "delete"):
+            waiting.pop(session, None)
+        return await app(scope, receive, send)
+
+    return answer
+
+
+def _again(body: bytes) -> Receive:
+    """For a request whose body has been read once."""
+
+    async def receive() -> Message:
+        return {"type": "http.request", "body": body}
+
+    return receive
+
+
 def serve(agent: Player, setup: Setup, port: int, tell: Callable[[str], None]) -> None:
     try:
         listening = socket.create_server((HOST, port), backlog=512)
@@ -135,7 +183,8 @@ def serve(agent: Player, setup: Setup, port: int, tell: Callable[[str], None]) -
         raise InputError(
             f"Port {port} cannot be used ({error.strerror}). Choose another."
         ) from None
-    port, app = listening.getsockname()[1], Server(_environments(agent, setup), "none").app
+    port, worlds = listening.getsockname()[1], _environments(agent, setup)
+    app = _in_the_world_asked_for(Server(worlds, "none").app, [it.name() for it in worlds])
     hosts = [f"{name}:{port}" for name in (HOST, "localhost")]
 
     async def from_this_machine(scope: Scope, receive: Receive, send: Send) -> None:

@@ -11,13 +11,12 @@ from pydantic import BaseModel, ConfigDict, Field
 
 from bandit_core.errors import BanditError, InputError, StoreError, checked
 from bandit_core.models.messages import Call, Tokens
-from bandit_core.play.session import Session
+from bandit_core.play.session import OVER, Session
 from bandit_core.store import Store
 from bandit_core.worlds.observation import Observation
 
 MAX_REASON = 2_000
 LEFT = "Its agent left before the end."
-OVER = "The episode is over, so nothing was played."
 
 
 class BadArm(InputError):
@@ -49,6 +48,7 @@ class OutsideRun:
         """A run that is already complete needs no owner."""
         self.id, self._store, self._ownership = run_id, store, ownership
         self._session = Session(store, run := store.run(run_id))
+        self.uid = run.uid  # unlike `id`, the same in every store
         self._prompt, self._arms = run.player.prompt(run.setup), run.setup.arms
         self.system_prompt = run.system_prompt
         self.rules = self._prompt.game()  # the same, without the form of an answer
@@ -104,8 +104,10 @@ class OutsideRun:
     def _was_played(self, round_: int, arm: Any) -> bool:
         if round_ == (next_ := self._session.played + 1):
             return False
-        if 1 <= round_ < next_ and self._store.moves(self.id, after=round_ - 1)[0].arm == arm:
-            return True
+        if 1 <= round_ < next_:
+            played = self._store.moves(self.id, after=round_ - 1)[0].arm
+            if played == arm and not isinstance(arm, bool):
+                return True
         raise InputError(OVER if self.over else f"It is round {next_}, so nothing was played.")
 
     def _play(self, arm: Any, said: Said) -> float:

@@ -6,11 +6,14 @@ from functools import cached_property
 from bandit_core.errors import InputError
 from bandit_core.models.messages import Call
 from bandit_core.play.replay import require_its_episode
+from bandit_core.players.player import Player
 from bandit_core.store import Store
 from bandit_core.store.records import AnyRun
 from bandit_core.worlds.observation import Observation
-from bandit_core.worlds.playable import Move, Playable, Rounds
+from bandit_core.worlds.playable import Move, Playable
 from bandit_core.worlds.streams import Ints, Stream
+
+OVER = "The episode is over, so nothing was played."
 
 
 def fallback_arms(setup: Playable, seed: int) -> Ints:
@@ -19,27 +22,22 @@ def fallback_arms(setup: Playable, seed: int) -> Ints:
     return arms
 
 
-class Session:
-    """It takes the run up at its stored round. A pull is held until `commit`."""
+class UnstoredSession:
+    """The play of a Session, with no store behind it. That is all that training needs."""
 
-    def __init__(self, store: Store, run: AnyRun) -> None:
-        require_its_episode(run)
-        self._store, self.run = store, run
+    def __init__(self, setup: Playable, player: Player, seed: int) -> None:
+        self._setup, self._player, self.seed = setup, player, seed
         self.roll_back()
 
     def roll_back(self) -> None:
         """Drop the pulls that are not committed."""
-        self._rounds = self._from_the_start()
+        self._rounds = self._player.start(self._setup, self.seed)
         self.uncommitted: list[Move] = []
-        for move in self._store.moves(self.run.id):
+        for move in self._committed():
             self._rounds.move(move.arm)
 
-    def _from_the_start(self) -> Rounds:
-        return self.run.player.start(self.run.setup, self.run.seed)
-
-    @property
-    def seed(self) -> int:
-        return self.run.seed
+    def _committed(self) -> list[Move]:
+        return []
 
     @property
     def played(self) -> int:
@@ -47,21 +45,21 @@ class Session:
 
     @property
     def over(self) -> bool:
-        return self.played == self.run.setup.horizon
+        return self.played == self._setup.horizon
 
     @property
     def seen(self) -> Observation:
         return self._rounds.observe()
 
     def seen_before(self) -> Iterator[Observation]:
-        again = self._from_the_start()
-        for move in self._store.moves(self.run.id) + self.uncommitted:
+        again = self._player.start(self._setup, self.seed)
+        for move in self._committed() + self.uncommitted:
             yield again.observe()
             again.move(move.arm)
 
     def pull(self, arm: int) -> float:
-        if not 0 <= arm < self.run.setup.arms:
-            raise InputError(f"Choose an arm from 0 to {self.run.setup.arms - 1}.")
+        if not 0 <= arm < self._setup.arms:
+            raise InputError(f"Choose an arm from 0 to {self._setup.arms - 1}.")
         self._refuse_if_over()
         self.uncommitted.append(self._rounds.move(arm))
         return self.last_feedback
@@ -76,11 +74,29 @@ class Session:
 
     def _refuse_if_over(self) -> None:
         if self.over:
-            raise InputError(f"Run {self.run.id} has played all its rounds.")
+            raise InputError(self._why_no_more())
+
+    def _why_no_more(self) -> str:
+        return OVER
 
     @cached_property
     def _fallback_arms(self) -> Ints:
-        return fallback_arms(self.run.setup, self.seed)
+        return fallback_arms(self._setup, self.seed)
+
+
+class Session(UnstoredSession):
+    """It takes the run up at its stored round. A pull is held until `commit`."""
+
+    def __init__(self, store: Store, run: AnyRun) -> None:
+        require_its_episode(run)
+        self._store, self.run = store, run
+        super().__init__(run.setup, run.player, run.seed)
+
+    def _committed(self) -> list[Move]:
+        return self._store.moves(self.run.id)
+
+    def _why_no_more(self) -> str:
+        return f"Run {self.run.id} has played all its rounds."
 
     def commit(self, call: Call | None = None, also: Callable[[], None] = lambda: None) -> None:
         """The pulls, the call that chose them and whatever `also` writes: all, or nothing yet."""

@@ -1,6 +1,7 @@
 """Each door, driven by its own library's client or runner.
 
 A door plays the arms that it is given, in order, and gives back all that its agent was shown.
+Through a door with tools, a dictionary in place of an arm is all of the call's arguments.
 """
 
 import asyncio
@@ -22,6 +23,11 @@ from tests.released.scenario import flags
 from tests.servers import serving
 
 COMMAND = [sys.executable, "-m", "bandit_core"]
+
+
+def arguments(arm, name="arm"):
+    given = arm if isinstance(arm, dict) else {"arm": arm}
+    return {name if key == "arm" else key: it for key, it in given.items()}
 
 
 def python(fields, seed, arms, folder):
@@ -50,7 +56,9 @@ def gym(fields, seed, arms, folder):
 
 @asynccontextmanager
 async def mcp_client(fields):
-    words = [*COMMAND[1:], "serve", "mcp", "--name=agent", *flags(fields)]
+    off = [f"--no-{name.replace('_', '-')}" for name, it in fields.items() if it is False]
+    given = flags({name: it for name, it in fields.items() if it is not False})
+    words = [*COMMAND[1:], "serve", "mcp", "--name=agent", *given, *off]
     server = mcp.StdioServerParameters(
         command=COMMAND[0], args=words, env=dict(os.environ), cwd=ROOT
     )
@@ -66,7 +74,7 @@ def by_mcp(fields, seed, arms, folder):
                 await client.list_tools(),
                 await client.call_tool("observe"),
             ]
-            return shown + [await client.call_tool("pull", {"arm": arm}) for arm in arms]
+            return shown + [await client.call_tool("pull", arguments(arm)) for arm in arms]
 
     return list(map(repr, asyncio.run(play())))
 
@@ -95,7 +103,7 @@ def by_ors(fields, seed, arms, folder):
         ors_session(server.url, world, fields | {"seed": seed}) as it,
     ):
         shown = [it.list_tools(), it.get_prompt()]
-        return list(map(repr, shown + [it.call_tool("pull", {name: arm}) for arm in arms]))
+        return list(map(repr, shown + [it.call_tool("pull", arguments(arm, name)) for arm in arms]))
 
 
 def evaluated(fields, seed, arms, folder, **how):
@@ -106,7 +114,7 @@ def evaluated(fields, seed, arms, folder, **how):
         if arm is None:
             output = ModelOutput.from_content("mockllm", "I give up.")
         else:
-            output = ModelOutput.for_tool_call("mockllm", "pull", {"arm": arm, "reason": "Next."})
+            output = ModelOutput.for_tool_call("mockllm", "pull", arguments(arm))
         output.usage = ModelUsage(input_tokens=1, output_tokens=1, total_tokens=2)
         return output
 

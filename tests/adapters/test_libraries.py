@@ -155,7 +155,8 @@ def test_ors_lists_its_tasks_and_answers_only_programs_on_this_machine(tmp_path)
 )
 @pytest.mark.full_size
 def test_any_solver_of_inspects_plays_and_is_scored_beside_the_comparators(solver, store, tmp_path):
-    log = evaluated({"horizon": 10}, 2, [0] * 10, tmp_path, solver=solver, message_limit=40)
+    fields = {"horizon": 10, "shuffle_labels": False}
+    log = evaluated(fields, 2, [0] * 10, tmp_path, solver=solver, message_limit=40)
     scored = log.samples[0].scores["regret"].value
     assert (scored["regret"], scored["finished"]) == (pytest.approx(10 * (0.55 - 0.17)), 1)
     assert scored["thompson"] == pytest.approx(simulate("thompson", SHORT, [2]).regret[0, -1])
@@ -163,6 +164,7 @@ def test_any_solver_of_inspects_plays_and_is_scored_beside_the_comparators(solve
 
 
 def test_giving_up_in_inspect_earns_uniform_plays_regret(store, tmp_path):
-    scored = evaluated({"horizon": 10}, 0, [5], tmp_path).samples[0].scores["regret"].value
+    fields = {"horizon": 10, "shuffle_labels": False}
+    scored = evaluated(fields, 0, [5], tmp_path).samples[0].scores["regret"].value
     assert (scored["regret"], scored["finished"]) == (pytest.approx(9 * (0.55 - 0.2635)), 0)
     assert store.run(1).abandoned

@@ -110,7 +110,8 @@ def test_it_is_marked_everywhere_and_abandoning_cannot_pass_unseen(store, tmp_pa
     assert (store.run(1).tokens, store.run(1).cost_usd, store.run(2).cost_usd) == (30, 5, None)
     told = [all_text(open_app("compare")), cli("compare", "--horizon", 10).stdout]
     for text in [*told, report_of(store)["report.html"].decode()]:
-        assert ("It abandoned 1 run" in text, "cannot see inside it" in text) == (True, True)
+        assert "It abandoned 1 of these 2 runs" in text
+        assert "cannot see inside it" in text
     for page in ("review", "diagnose", "audit", "compare"):
         app = open_app(page)
         assert HOSTILE not in text_of(app) + str([it.value for it in (*app.markdown, *app.caption)])
