@@ -1,7 +1,7 @@
 PYTHON ?= python3
 BIN := .venv/bin
 
-.PHONY: run test lint benchmark
+.PHONY: run test lint benchmark reference
 
 run: .venv/installed
 	$(BIN)/streamlit run app.py
@@ -11,6 +11,9 @@ test: .venv/installed-dev
 
 benchmark: .venv-benchmark/installed
 	.venv-benchmark/bin/python -m tests.benchmarks $(PARTS)
+
+reference: .venv/installed-dev
+	$(BIN)/python -m tests.reference
 
 lint: .venv/installed-dev
 	$(BIN)/ruff check . .ci

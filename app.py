@@ -1,5 +1,5 @@
 """LLM Bandit. Start it with `streamlit run app.py`."""
 
-from bandit_core.ui.shell import navigate
+from bandit_core.ui.shared.shell import navigate
 
 navigate()

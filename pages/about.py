@@ -1,11 +1,11 @@
 import streamlit as st
 
 from bandit_core.analysis.validation import SOURCES, Check, recompute
-from bandit_core.report.validation import CALIBRATED, check_rows, tally
+from bandit_core.report.text.validation_text import CALIBRATED, check_rows, tally
 from bandit_core.tracked import tracked
-from bandit_core.ui.background import worked_out
-from bandit_core.ui.shell import open_page
-from bandit_core.ui.text import grid, notice, verbatim
+from bandit_core.ui.shared.background import worked_out
+from bandit_core.ui.shared.plain_text import grid, notice, verbatim
+from bandit_core.ui.shared.shell import open_page
 
 store = open_page()
 st.title("About")

@@ -4,17 +4,17 @@ from typing import Any
 
 import streamlit as st
 
-from bandit_core.report.audit import COLUMNS, OUTCOMES, audit_rows
-from bandit_core.report.frames import frame
-from bandit_core.report.rows import csv_lines, json_lines
-from bandit_core.report.servers import check_rows
+from bandit_core.report.tables.audit_rows import COLUMNS, OUTCOMES, audit_rows
+from bandit_core.report.tables.frames import frame
+from bandit_core.report.tables.rows import csv_lines, json_lines
+from bandit_core.report.text.server_text import check_rows
 from bandit_core.store import CallFilter
-from bandit_core.ui.examples import empty_state
-from bandit_core.ui.rounds import show_call
-from bandit_core.ui.runs import run_names
-from bandit_core.ui.shell import open_page
-from bandit_core.ui.text import AI_LABEL, IN_PART, grid, notice
-from bandit_core.ui.widgets import download
+from bandit_core.ui.run_pages.round_panel import show_call
+from bandit_core.ui.run_pages.run_panel import run_names
+from bandit_core.ui.shared.examples import empty_state
+from bandit_core.ui.shared.plain_text import AI_LABEL, IN_PART, grid, notice
+from bandit_core.ui.shared.shell import open_page
+from bandit_core.ui.shared.widgets import download
 
 PAGE_SIZE = 50
 MAX_EXPORT = 50_000  # a download is built in memory

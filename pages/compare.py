@@ -3,22 +3,23 @@ from functools import partial
 import streamlit as st
 
 from bandit_core.analysis.intervals import MIN_SEEDS
-from bandit_core.analysis.leaderboard import leaderboard
-from bandit_core.analysis.roster import roster
-from bandit_core.analysis.rules import USUAL
+from bandit_core.analysis.player_names import short_names
+from bandit_core.analysis.verdicts.leaderboard import leaderboard
+from bandit_core.analysis.verdicts.rules import USUAL
 from bandit_core.policies.comparators import COMPARATORS
-from bandit_core.report.leaderboard import leaderboard_chart, verdict_sentence
-from bandit_core.report.summary import fallback_text, measures_row, selection_text, warnings
-from bandit_core.ui.charts import show
-from bandit_core.ui.comparison import compared, rename, show_curves, show_details
-from bandit_core.ui.examples import empty_state, offer_examples
-from bandit_core.ui.logs import show_arms
-from bandit_core.ui.luck import estimated_groups
-from bandit_core.ui.runs import recording_notice, why_not_shown
-from bandit_core.ui.scenarios import setup_name
-from bandit_core.ui.shell import open_page
-from bandit_core.ui.text import grid, lead, notice, small, warn
-from bandit_core.ui.widgets import pick_from_address
+from bandit_core.report.charts.leaderboard_chart import leaderboard_chart
+from bandit_core.report.text.group_text import fallback_text, measures_row, selection_text, warnings
+from bandit_core.report.text.verdict_sentence import verdict_sentence
+from bandit_core.ui.compare_page.comparison import compared, rename, show_curves, show_details
+from bandit_core.ui.compare_page.estimating import estimated_groups
+from bandit_core.ui.run_pages.run_panel import recording_notice, why_not_shown
+from bandit_core.ui.setup_page.log_form import show_arms
+from bandit_core.ui.shared.drawing import show
+from bandit_core.ui.shared.examples import empty_state, offer_examples
+from bandit_core.ui.shared.plain_text import grid, lead, notice, small, warn
+from bandit_core.ui.shared.scenarios import setup_name
+from bandit_core.ui.shared.shell import open_page
+from bandit_core.ui.shared.widgets import pick_from_address
 
 OTHER_SEEDS = "Its seeds are not all the same, and some may be easier, so its rank is only a guide."
 HOW_TO_READ = """
@@ -44,7 +45,7 @@ if not accepted:
     empty_state(store, "There is nothing to compare yet.", "setup", "Set up a run")
 
 # The address names a set-up and a player by one of their accepted runs.
-by_id, names = {str(run.id): run for run in accepted}, roster(store)
+by_id, names = {str(run.id): run for run in accepted}, short_names(store)
 opened = by_id.get(st.query_params.get("run", ""), accepted[-1])
 with (pickers := st.container(horizontal=True, vertical_alignment="bottom")):
     setups = {run.setup: run for run in [*accepted, opened]}

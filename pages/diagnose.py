@@ -1,18 +1,18 @@
 import streamlit as st
 
-from bandit_core.analysis.diagnose import diagnose, peers_of
+from bandit_core.analysis.behaviour.diagnose import diagnose, peers_of
 from bandit_core.models.prices import dollars
-from bandit_core.ui import probes
-from bandit_core.ui.background import worked_out
-from bandit_core.ui.controls import stopped_notice, stopping_notice, waiting_notice
-from bandit_core.ui.diagnosis import show_diagnosis
-from bandit_core.ui.examples import empty_state, offer_examples
-from bandit_core.ui.key_form import player_key
-from bandit_core.ui.runs import pick_run, recording_notice, show_adaptations
-from bandit_core.ui.shell import open_page, refresh_on_change
-from bandit_core.ui.text import explained
-from bandit_core.ui.timeline import inspect_run
-from bandit_core.ui.widgets import action
+from bandit_core.ui.diagnose_page import probe_panel
+from bandit_core.ui.diagnose_page.diagnosis_panel import show_diagnosis
+from bandit_core.ui.run_pages.controls import stopped_notice, stopping_notice, waiting_notice
+from bandit_core.ui.run_pages.run_panel import pick_run, recording_notice, show_adaptations
+from bandit_core.ui.run_pages.timeline import inspect_run
+from bandit_core.ui.shared.background import worked_out
+from bandit_core.ui.shared.examples import empty_state, offer_examples
+from bandit_core.ui.shared.key_form import player_key
+from bandit_core.ui.shared.plain_text import explained
+from bandit_core.ui.shared.shell import open_page, refresh_on_change
+from bandit_core.ui.shared.widgets import action
 
 VIEWS = ("From a run", "By experiment")
 
@@ -36,7 +36,7 @@ with st.container(horizontal=True, vertical_alignment="center"):
 if view == "By experiment":
     with st.expander("Probe a player", expanded=not batteries), explained():
         st.caption("A probe asks pairs of questions that differ in one thing, and sees what moves.")
-        probes.start_form(store)
+        probe_panel.start_form(store)
     if not batteries:
         offer_examples(store)
         st.stop()
@@ -58,7 +58,7 @@ if view == "By experiment":
         with explained():
             stopped_notice(store, battery)
     show_adaptations(battery)
-    probes.show_result(store, battery)
+    probe_panel.show_result(store, battery)
     st.stop()
 
 if not runs:

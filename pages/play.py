@@ -1,23 +1,20 @@
 import streamlit as st
 
 from bandit_core.play.replay import look_back, true_means
-from bandit_core.report.charts import pulls_by_arm
-from bandit_core.report.run_charts import true_curves
+from bandit_core.report.charts.common import pulls_by_arm
+from bandit_core.report.charts.run_charts import true_curves
 from bandit_core.store import CallFilter
-from bandit_core.ui.charts import show
-from bandit_core.ui.controls import (
+from bandit_core.ui.run_pages.controls import (
     open_run,
     show_decisions,
     stopped_notice,
     stopping_notice,
     waiting_notice,
 )
-from bandit_core.ui.conversation import show_counts, show_turns
-from bandit_core.ui.examples import empty_state
-from bandit_core.ui.key_form import player_key
-from bandit_core.ui.person import take_turn
-from bandit_core.ui.rounds import show_round
-from bandit_core.ui.runs import (
+from bandit_core.ui.run_pages.conversation import show_counts, show_turns
+from bandit_core.ui.run_pages.person_panel import take_turn
+from bandit_core.ui.run_pages.round_panel import show_round
+from bandit_core.ui.run_pages.run_panel import (
     fallback_notice,
     pick_run,
     recording_notice,
@@ -25,10 +22,13 @@ from bandit_core.ui.runs import (
     show_adaptations,
     totals,
 )
-from bandit_core.ui.shell import open_page, refresh_on_change
-from bandit_core.ui.text import explained
-from bandit_core.ui.timeline import inspect_run
-from bandit_core.ui.widgets import action
+from bandit_core.ui.run_pages.timeline import inspect_run
+from bandit_core.ui.shared.drawing import show
+from bandit_core.ui.shared.examples import empty_state
+from bandit_core.ui.shared.key_form import player_key
+from bandit_core.ui.shared.plain_text import explained
+from bandit_core.ui.shared.shell import open_page, refresh_on_change
+from bandit_core.ui.shared.widgets import action
 
 LATEST_CALLS = 5
 

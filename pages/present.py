@@ -3,24 +3,24 @@ from pathlib import Path
 import streamlit as st
 
 from bandit_core.analysis.curves import run_curve
-from bandit_core.analysis.roster import ShortName, roster
+from bandit_core.analysis.player_names import ShortName, short_names
 from bandit_core.play.replay import look_back
 from bandit_core.play.start import create_run
 from bandit_core.players import PERSON
-from bandit_core.report.charts import regret_curves
-from bandit_core.report.race import race_result
+from bandit_core.report.charts.common import regret_curves
+from bandit_core.report.text.race import race_result
 from bandit_core.store.records import Run
-from bandit_core.ui import playback
-from bandit_core.ui.browser import screen_scale
-from bandit_core.ui.charts import show
-from bandit_core.ui.controls import open_run, start_once
-from bandit_core.ui.conversation import show_turns
-from bandit_core.ui.examples import empty_state
-from bandit_core.ui.rounds import show_answer, show_table
-from bandit_core.ui.runs import pick_run, rivals_curves, run_names
-from bandit_core.ui.shell import open_page, refresh_on_change
-from bandit_core.ui.text import lead
-from bandit_core.ui.widgets import pick_from_address
+from bandit_core.ui.run_pages import playback
+from bandit_core.ui.run_pages.controls import open_run, start_once
+from bandit_core.ui.run_pages.conversation import show_turns
+from bandit_core.ui.run_pages.round_panel import show_answer, show_table
+from bandit_core.ui.run_pages.run_panel import pick_run, rivals_curves, run_names
+from bandit_core.ui.shared.browser import screen_scale
+from bandit_core.ui.shared.drawing import show
+from bandit_core.ui.shared.examples import empty_state
+from bandit_core.ui.shared.plain_text import lead
+from bandit_core.ui.shared.shell import open_page, refresh_on_change
+from bandit_core.ui.shared.widgets import pick_from_address
 
 FONT, CHART_HEIGHT = 16, 460  # pixels, at 1280x720
 
@@ -47,7 +47,7 @@ head = playback.playhead(run, last=min(it.rounds for it in racing))
 with st.container(horizontal=True, vertical_alignment="center", gap="xsmall"):
     number = playback.steer(store, run, head) if run.active else playback.scrub(run, head)
 
-names = [roster(store)[it.player] for it in racing]
+names = [short_names(store)[it.player] for it in racing]
 if len(set(names)) < len(names):  # two runs of one player
     names = [ShortName(f"Run {it.id}", names[0].place + at) for at, it in enumerate(racing)]
 

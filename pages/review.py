@@ -1,11 +1,15 @@
 import streamlit as st
 
-from bandit_core.report.segments import segment_rows
-from bandit_core.ui.controls import decision_form, open_run, show_decisions, stopped_notice
-from bandit_core.ui.conversation import browse, show_counts
-from bandit_core.ui.examples import empty_state
-from bandit_core.ui.queue import show_queue
-from bandit_core.ui.runs import (
+from bandit_core.report.text.segment_text import segment_rows
+from bandit_core.ui.run_pages.controls import (
+    decision_form,
+    open_run,
+    show_decisions,
+    stopped_notice,
+)
+from bandit_core.ui.run_pages.conversation import browse, show_counts
+from bandit_core.ui.run_pages.queue import show_queue
+from bandit_core.ui.run_pages.run_panel import (
     fallback_notice,
     pick_run,
     recording_notice,
@@ -13,11 +17,12 @@ from bandit_core.ui.runs import (
     show_adaptations,
     totals,
 )
-from bandit_core.ui.shell import open_page
-from bandit_core.ui.text import explained, grid, notice
-from bandit_core.ui.timeline import inspect_run
-from bandit_core.ui.truth import show_tracking
-from bandit_core.ui.widgets import action
+from bandit_core.ui.run_pages.timeline import inspect_run
+from bandit_core.ui.run_pages.truth import show_tracking
+from bandit_core.ui.shared.examples import empty_state
+from bandit_core.ui.shared.plain_text import explained, grid, notice
+from bandit_core.ui.shared.shell import open_page
+from bandit_core.ui.shared.widgets import action
 
 store = open_page()
 all_runs = store.runs()

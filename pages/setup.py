@@ -3,19 +3,24 @@ import streamlit as st
 from bandit_core.play.caps import read_cap
 from bandit_core.play.start import create_run, next_seed, runs_by_seed, seed_to_play
 from bandit_core.players import make_player
-from bandit_core.report.charts import delay_picture
-from bandit_core.report.run_charts import true_curves
-from bandit_core.ui.bar import show_bar
-from bandit_core.ui.charts import show
-from bandit_core.ui.controls import start_once
-from bandit_core.ui.forms import last_player, remembered
-from bandit_core.ui.logs import describe
-from bandit_core.ui.player_form import connection_test, pick_cap, pick_player, show_estimate
-from bandit_core.ui.rounds import show_request
-from bandit_core.ui.setup_form import is_bookmarked, pick_setup
-from bandit_core.ui.shell import open_page
-from bandit_core.ui.text import explained, notice, warn
-from bandit_core.ui.welcome import is_first_visit, welcome
+from bandit_core.report.charts.common import delay_picture
+from bandit_core.report.charts.run_charts import true_curves
+from bandit_core.ui.run_pages.controls import start_once
+from bandit_core.ui.run_pages.round_panel import show_request
+from bandit_core.ui.setup_page.baseline_panel import show_baselines
+from bandit_core.ui.setup_page.log_form import describe
+from bandit_core.ui.setup_page.player_form import (
+    connection_test,
+    pick_cap,
+    pick_player,
+    show_estimate,
+)
+from bandit_core.ui.setup_page.setup_form import is_bookmarked, pick_setup
+from bandit_core.ui.setup_page.welcome import is_first_visit, welcome
+from bandit_core.ui.shared.drawing import show
+from bandit_core.ui.shared.forms import last_player, remembered
+from bandit_core.ui.shared.plain_text import explained, notice, warn
+from bandit_core.ui.shared.shell import open_page
 from bandit_core.worlds.episode import MAX_SEED
 
 store, state = open_page(), st.session_state
@@ -94,4 +99,4 @@ with episode_side:
 if (prompt := st.expander("The exact round 1 prompt", key="prompt", on_change="rerun")).open:
     with prompt, explained():
         show_request(player.first_request(setup))
-show_bar(setup)
+show_baselines(setup)

@@ -1,17 +1,17 @@
 import streamlit as st
 
-from bandit_core.report.charts import progress_grid
+from bandit_core.report.charts.common import progress_grid
 from bandit_core.studies.frozen import frozen_name
 from bandit_core.studies.progress import progress_of
 from bandit_core.studies.registered import with_caps_in_force
-from bandit_core.ui import studies
-from bandit_core.ui.charts import show
-from bandit_core.ui.examples import offer_examples
-from bandit_core.ui.planning import pick_plan, show_prompts
-from bandit_core.ui.shell import open_page, refresh_on_change
-from bandit_core.ui.study_result import show_result
-from bandit_core.ui.text import explained, metrics, notice, small, warn
-from bandit_core.ui.widgets import fresh_download, pick_from_address
+from bandit_core.ui.shared.drawing import show
+from bandit_core.ui.shared.examples import offer_examples
+from bandit_core.ui.shared.plain_text import explained, metrics, notice, small, warn
+from bandit_core.ui.shared.shell import open_page, refresh_on_change
+from bandit_core.ui.shared.widgets import fresh_download, pick_from_address
+from bandit_core.ui.study_page import study_controls
+from bandit_core.ui.study_page.planning import pick_plan, show_prompts
+from bandit_core.ui.study_page.study_result import show_result
 
 NEW = "new"
 HELPS = {
@@ -24,8 +24,8 @@ HELPS = {
 store = open_page()
 top = st.container()
 with st.expander("Import and export"):
-    studies.upload(store)
-    studies.downloads(store, None)
+    study_controls.upload(store)
+    study_controls.downloads(store, None)
 
 ids = store.studies.ids()[::-1]
 names = {id_: f"{frozen_name(store.studies.get(id_).frozen)} ({id_})" for id_ in ids}
@@ -49,14 +49,16 @@ if chosen == NEW:
         if plan.id in ids:
             notice("This plan is a study already. Open it to resume it or to change its caps.")
             if st.button("Open that study", type="primary"):
-                studies.open_study(plan.id)
+                study_controls.open_study(plan.id)
             st.stop()
         show_prompts(plan)
-        figures, keys = st.container(), studies.keys_for(store, plan)
+        figures, keys = st.container(), study_controls.keys_for(store, plan)
         with (buttons := st.container(horizontal=True, vertical_alignment="bottom")):
-            workers, priced = studies.pick_workers(), False
+            workers, priced = study_controls.pick_workers(), False
         with figures, explained():
-            priced = studies.show_preview(store, with_caps_in_force(store, plan), workers, HELPS)
+            priced = study_controls.show_preview(
+                store, with_caps_in_force(store, plan), workers, HELPS
+            )
         with buttons:
             start = st.button(
                 "Freeze and start",
@@ -66,7 +68,7 @@ if chosen == NEW:
             )
             fresh_download("Download the plan", plan.toml, "plan.toml")
         if start and priced:
-            studies.start(store, plan, keys, workers)
+            study_controls.start(store, plan, keys, workers)
     st.stop()
 
 progress = progress_of(store, chosen)
@@ -74,7 +76,7 @@ study = progress.study
 with top:
     about = progress.plan.fields.description
     if (added := st.session_state.get(f"imported {study.id}")) is not None:
-        studies.say_imported(added)
+        study_controls.say_imported(added)
     if study.recording or about:
         small(f"A recording, played on {study.created_at[:10]}. " * study.recording + about)
     metrics(progress.figures(st.session_state.get("workers")), HELPS)
@@ -83,11 +85,11 @@ with top:
     for message in filter(None, [study.message, progress.awaited]):
         warn(message)
     with explained():
-        studies.controls(store, progress)
-    studies.show_waits(progress)  # below the button, which must not move
+        study_controls.controls(store, progress)
+    study_controls.show_waits(progress)  # below the button, which must not move
     if study.active or any(run.active for run in progress.runs):
         refresh_on_change(progress, lambda: progress_of(store, chosen), seconds=1.5)
     else:
         show_result(progress)
-        studies.downloads(store, chosen, final=progress.status == "complete")
-    studies.show_plan(progress)
+        study_controls.downloads(store, chosen, final=progress.status == "complete")
+    study_controls.show_plan(progress)

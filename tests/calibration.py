@@ -5,11 +5,11 @@ from functools import cache
 
 import numpy as np
 
-from bandit_core.analysis.adjusted import ADJUSTED, adjusted_regret
-from bandit_core.analysis.estimates import Estimates
-from bandit_core.analysis.twins import TRAINING_SEEDS, twins
+from bandit_core.analysis.estimators.adjusted import ADJUSTED, adjusted_regret
+from bandit_core.analysis.estimators.estimates import Estimates
+from bandit_core.analysis.twins.cross_fitting import TRAINING_SEEDS, twins
 from bandit_core.policies.simulate import simulate
-from bandit_core.worlds import make_setup
+from bandit_core.worlds.catalogue import make_setup
 from tests.players import play
 
 FAR_SEEDS = 10**6  # where the seeds begin that no group uses

@@ -9,7 +9,7 @@ from keyring.backends import fail
 
 from bandit_core.play import worker
 from bandit_core.store import Store
-from bandit_core.ui import background
+from bandit_core.ui.shared import background
 from tests.loopback import PROVIDERS, VARIABLE_PREFIXES, Loopback
 
 settings.register_profile("seeded", derandomize=True, max_examples=30, deadline=None, database=None)

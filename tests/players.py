@@ -5,7 +5,7 @@ Each scores the arms for a batch of seeds, and has its own randomness.
 
 import numpy as np
 
-from bandit_core.analysis.choices import Played
+from bandit_core.analysis.twins.choices import Played
 from bandit_core.worlds.game import Game
 
 

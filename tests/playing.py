@@ -17,7 +17,7 @@ from bandit_core.studies.plan import make_plan
 from bandit_core.studies.progress import progress_of
 from bandit_core.studies.registered import current_cap
 from bandit_core.studies.schedule import start_study
-from bandit_core.worlds import make_setup
+from bandit_core.worlds.catalogue import make_setup
 from tests.loopback import MODELS, Say, choose
 
 ROOT = Path(__file__).parents[1]

@@ -1,6 +1,6 @@
 from hypothesis import strategies as st
 
-from bandit_core.worlds import make_setup
+from bandit_core.worlds.catalogue import make_setup
 
 VARIANTS = [
     {},

@@ -6,10 +6,10 @@ import numpy as np
 
 from bandit_core.adapters import needing
 from bandit_core.adapters.opening import agent_named, enter, is_awaited, shared_store
-from bandit_core.play.outside import OutsideRun, checked_arm
+from bandit_core.play.outside_run import OutsideRun, checked_arm
 from bandit_core.play.session import UnstoredSession
 from bandit_core.worlds.episode import MAX_SEED
-from bandit_core.worlds.log_file import setup_from
+from bandit_core.worlds.log_files.log_setup import setup_from
 from bandit_core.worlds.observation import Observation
 from bandit_core.worlds.streams import Floats
 

@@ -4,15 +4,15 @@ from dataclasses import replace
 
 from bandit_core.adapters import needing
 from bandit_core.adapters.opening import agent_named, enter, shared_store
-from bandit_core.adapters.tools import HOW_TO_PLAY, pull_as_sent
+from bandit_core.adapters.pull_tool import HOW_TO_PLAY, pull_as_sent
 from bandit_core.analysis.abandoned import played_out
 from bandit_core.errors import BanditError, InputError
-from bandit_core.play.outside import OutsideRun
-from bandit_core.players.outside import MAX_NAME
+from bandit_core.play.outside_run import OutsideRun
+from bandit_core.players.outside_player import MAX_NAME
 from bandit_core.policies.comparators import comparators_for
 from bandit_core.policies.simulate import total_regret
 from bandit_core.store.records import Run
-from bandit_core.worlds.log_file import setup_from
+from bandit_core.worlds.log_files.log_setup import setup_from
 
 with needing("inspect"):
     from inspect_ai import Task, task

@@ -6,9 +6,9 @@ from threading import Lock
 
 from bandit_core.adapters import needing
 from bandit_core.adapters.opening import enter
-from bandit_core.adapters.tools import HOW_TO_PLAY, PULL, Number, Reason, pull_as_sent
+from bandit_core.adapters.pull_tool import HOW_TO_PLAY, PULL, Number, Reason, pull_as_sent
 from bandit_core.errors import BanditError
-from bandit_core.play.outside import OutsideRun
+from bandit_core.play.outside_run import OutsideRun
 from bandit_core.players.player import Player
 from bandit_core.worlds.setup import Setup
 

@@ -9,17 +9,17 @@ from pathlib import Path
 from typing import NamedTuple
 
 from bandit_core.errors import InputError
-from bandit_core.play.outside import OutsideRun
+from bandit_core.play.outside_run import OutsideRun
 from bandit_core.play.start import create_run
 from bandit_core.players import OUTSIDE, make_player
-from bandit_core.players.outside import OWN_SETTINGS
+from bandit_core.players.outside_player import OWN_SETTINGS
 from bandit_core.players.player import Player
 from bandit_core.store import Store
 from bandit_core.store.records import Run
 from bandit_core.store.store import default_home
 from bandit_core.studies.plan import thaw
 from bandit_core.worlds.episode import MAX_SEED
-from bandit_core.worlds.log_file import setup_from
+from bandit_core.worlds.log_files.log_setup import setup_from
 from bandit_core.worlds.setup import Setup
 
 

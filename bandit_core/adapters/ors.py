@@ -9,13 +9,13 @@ from pydantic import BaseModel, ValidationError
 
 from bandit_core.adapters import needing
 from bandit_core.adapters.opening import enter
-from bandit_core.adapters.tools import HOW_TO_PLAY, PULL, Number, Reason, pull_as_sent
+from bandit_core.adapters.pull_tool import HOW_TO_PLAY, PULL, Number, Reason, pull_as_sent
 from bandit_core.errors import BanditError, InputError
-from bandit_core.play.outside import OutsideRun
-from bandit_core.players.outside import OWN_SETTINGS
+from bandit_core.play.outside_run import OutsideRun
+from bandit_core.players.outside_player import OWN_SETTINGS
 from bandit_core.players.player import Player
 from bandit_core.settings import Json
-from bandit_core.worlds import make_setup
+from bandit_core.worlds.catalogue import make_setup
 from bandit_core.worlds.setup import Setup
 
 with needing("ors"):

@@ -11,7 +11,7 @@ from pydantic import BaseModel, ConfigDict, ValidationError
 
 from bandit_core.models.messages import Call, Request, ToolUse
 from bandit_core.prompts.judges import said_by
-from bandit_core.prompts.tools import ToolPrompt, pull_result
+from bandit_core.prompts.tool_prompt import ToolPrompt, pull_result
 from bandit_core.worlds.observation import Observation
 from bandit_core.worlds.seat import Seat
 

@@ -1,9 +1,9 @@
-"""The bar to clear: every comparator on one set-up."""
+"""How every comparator does on one set-up, which is what a player has to beat."""
 
 from dataclasses import dataclass
 
 from bandit_core.analysis.intervals import Interval, t_interval
-from bandit_core.analysis.tracking import scores
+from bandit_core.analysis.measures import scores
 from bandit_core.errors import InputError
 from bandit_core.policies.comparators import COMPARATORS, comparators_for
 from bandit_core.policies.simulate import total_regret
@@ -11,20 +11,22 @@ from bandit_core.tracked import tracked
 from bandit_core.worlds.setup import Setup
 from bandit_core.worlds.streams import Floats
 
-BAR_SEEDS = 20
+USUAL_SEEDS = 20
 MAX_SEEDS = 10_000
 MAX_ROUNDS = 5_000_000  # seeds x horizon, which bounds the time
 
 
 @dataclass(frozen=True)
 class Baseline:
+    """One comparator's total regret on each seed, with its mean and 95% t-interval."""
+
     regret: Floats  # by seed
     mean: float
     interval: Interval | None
     score: Floats | None  # by seed, for restless machines
 
 
-def baselines(setup: Setup, seeds: int = BAR_SEEDS) -> dict[str, Baseline]:
+def baselines(setup: Setup, seeds: int = USUAL_SEEDS) -> dict[str, Baseline]:
     """Each comparator's regret on seeds 0 to `seeds` - 1, with its t-interval."""
     most = min(MAX_SEEDS, MAX_ROUNDS // setup.horizon)
     if not 1 <= seeds <= most:
@@ -34,20 +36,26 @@ def baselines(setup: Setup, seeds: int = BAR_SEEDS) -> dict[str, Baseline]:
 
 
 def is_quick(setup: Setup) -> bool:
-    """Whether the bar takes only a few seconds, and so can follow each change of a setting."""
+    """Whether playing every comparator takes only a few seconds on this set-up."""
     return setup.horizon * (setup.arms + 20) <= 60_000
 
 
 def baseline(comparator: str, setup: Setup, seeds: int) -> Baseline:
+    """The comparator's regret on seeds 0 to `seeds` - 1."""
     regret = total_regret(comparator, setup, range(seeds))
     score = scores(setup, range(seeds), regret) if setup.scored else None
     return Baseline(regret, float(regret.mean()), t_interval(regret), score)
 
 
-def role(comparator: str, setup: Setup, bar: dict[str, Baseline]) -> str:
+def role(comparator: str, setup: Setup, regrets: dict[str, Baseline]) -> str:
+    """How the comparator is marked in a table of baselines.
+
+    "headline" is one of the world's usual rivals, "raised bar" has lower mean regret than all of
+    those, "reference line" is told more than a player can know, and the rest are "other".
+    """
     if comparator in setup.headline:
         return "headline"
     if COMPARATORS[comparator].reference:
         return "reference line"
-    customary = min(bar[id_].mean for id_ in setup.headline)
-    return "raised bar" if bar[comparator].mean < customary else "other"
+    customary = min(regrets[id_].mean for id_ in setup.headline)
+    return "raised bar" if regrets[comparator].mean < customary else "other"

@@ -5,9 +5,9 @@ from collections.abc import Iterable, Mapping
 import numpy as np
 
 from bandit_core.analysis.abandoned import moves_to_the_end, random_moves
-from bandit_core.analysis.compare import Group
-from bandit_core.analysis.exploration import by_round
+from bandit_core.analysis.behaviour.exploration import by_round
 from bandit_core.analysis.measures import total_cost
+from bandit_core.analysis.verdicts.compare import Group
 from bandit_core.policies.comparators import COMPARATORS
 from bandit_core.policies.simulate import regret_of, simulate, total_regret
 from bandit_core.store import Store
@@ -33,14 +33,14 @@ def group_curves(store: Store, group: Group) -> Floats:
 def comparator_curves(
     comparators: Iterable[str], setup: Setup, seeds: tuple[int, ...], rounds: int
 ) -> dict[str, Floats]:
-    """By name, with shape (seeds, rounds). A partial run meets them after as many rounds."""
+    """Each comparator's cumulative regret by name, with shape (seeds, rounds)."""
     return {COMPARATORS[id_].name: regret_of(id_, setup, seeds)[:, :rounds] for id_ in comparators}
 
 
 def cost_points(
     groups: Mapping[str, Group], comparators: Iterable[str]
 ) -> dict[str, tuple[float, float]]:
-    """Dollars a run and mean regret, for one set-up's groups of known cost and its comparators."""
+    """Dollars a run and mean regret, by name, for groups of known cost and for comparators."""
     points = {
         name: (cost / len(group.runs), float(np.mean([run.regret for run in group.runs])))
         for name, group in groups.items()
@@ -57,7 +57,7 @@ def cost_points(
 def exploration_curves(
     store: Store, groups: Mapping[str, Group], comparators: Iterable[str]
 ) -> dict[str, dict[str, Floats]]:
-    """By name, and then by measure, for one set-up's groups and its comparators."""
+    """By name and then by measure, the curves of `by_round`, each with shape (rounds,)."""
     setup, curves = next(iter(groups.values())).setup, {}
     for name, group in groups.items():
         moves = [

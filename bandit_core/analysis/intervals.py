@@ -20,29 +20,32 @@ Verdict = Literal["beats", "loses to", "open", "too few seeds", "reference line"
 
 @dataclass(frozen=True)
 class Interval:
+    """The lower and upper bounds of a confidence interval."""
+
     low: float
     high: float
 
 
 def bounds(interval: Interval | None, prefix: str = "") -> dict[str, float | None]:
-    """As keys of JSON, or columns of a table."""
+    """The interval as the keys `low` and `high` after a prefix, with None where there is none."""
     low, high = (interval.low, interval.high) if interval else (None, None)
     return {f"{prefix}low": low, f"{prefix}high": high}
 
 
 def tidy(value: float) -> float:
-    """Without float dust, so that every machine prints the same digits."""
+    """The value to nine decimals, so that every machine prints the same digits."""
     return round(float(value), 9) + 0.0
 
 
 def t_margin(values: Floats) -> Floats:
-    """Half the width of the t-interval, over the first axis, which needs two rows or more."""
+    """Half the width of the 95% t-interval of the mean over the first axis, of two rows or more."""
     n = len(values)
     margin: Floats = scipy.special.stdtrit(n - 1, 0.975) * values.std(axis=0, ddof=1) / np.sqrt(n)
     return margin
 
 
 def t_interval(values: Floats) -> Interval | None:
+    """The 95% t-interval of the mean of values with shape (n,); None if n is below 2."""
     if len(values) < 2:
         return None
     mean, margin = float(values.mean()), float(t_margin(values))
@@ -50,7 +53,9 @@ def t_interval(values: Floats) -> Interval | None:
 
 
 def bootstrap_interval(values: Floats) -> Interval | None:
-    """The percentile bootstrap. Its resamples are seeded, so the same data give one answer."""
+    """The 95% percentile bootstrap interval of the mean, from seeded resamples; None below 5
+    values.
+    """
     if len(values) < MIN_SEEDS:
         return None
     means = np.einsum("rn,n->r", _resamples(len(values)), values) / len(values)
@@ -85,12 +90,12 @@ class Paired:
 
     @property
     def intervals(self) -> Sequence[Interval | None]:
-        """Narrowest first."""
+        """The bootstrap interval and the t-interval."""
         return self.bootstrap, self.t
 
     @property
     def verdict(self) -> Verdict:
-        """The bootstrap is too narrow on few seeds, so the t-interval must agree with it."""
+        """Which side of zero both intervals lie on. On few seeds the bootstrap is too narrow."""
         if self.reference:
             return "reference line"
         if not (self.bootstrap and self.t):
@@ -101,14 +106,12 @@ class Paired:
 
     @property
     def p_value(self) -> float:
-        """Of the two-sided paired t-test; 1 where there are too few seeds for a verdict."""
+        """The p-value of the two-sided paired t-test; 1 with too few seeds for a verdict."""
         if not self.t or self.mean == 0:
             return 1.0
-        n = len(self.differences)
-        error = float(np.std(self.differences, ddof=1)) / math.sqrt(n)
-        return (
-            2 * float(scipy.special.stdtr(n - 1, -abs(self.mean) / error)) if error > 1e-9 else 0.0
-        )
+        if np.ptp(self.differences) < 1e-8:  # the same on every seed, so its error is zero
+            return 0.0
+        return float(scipy.stats.ttest_1samp(self.differences, 0).pvalue)
 
     @property
     def seeds_to_settle(self) -> int | None:
@@ -140,7 +143,11 @@ def _paired(packed: bytes, reference: bool) -> Paired:
 
 
 def holm(p_values: Sequence[float], family: int = 0) -> list[float]:
-    """Holm's (1979) adjusted p-values, in the order given. Any beyond `family` must be 1."""
+    """Holm's (1979) adjusted p-values, in the order given.
+
+    `family` is the number of tests, if it is not the number of p-values. Any given beyond that
+    number must be 1.
+    """
     adjusted, highest, family = list(p_values), 0.0, family or len(p_values)
     for rank, index in enumerate(np.argsort(p_values, kind="stable")):
         highest = max(highest, min(1.0, max(family - rank, 1) * p_values[index]))
@@ -149,7 +156,11 @@ def holm(p_values: Sequence[float], family: int = 0) -> list[float]:
 
 
 def detectable(spread: float, seeds: int, comparisons: int) -> float | None:
-    """The smallest mean difference with an 80% chance of passing Holm's strictest step."""
+    """The smallest mean that a t-test finds with 80% power, at 5% divided among the comparisons.
+
+    That is (t(1 - 0.025 / comparisons) + t(0.8)) x spread / sqrt(seeds), where `spread` is one
+    seed's standard deviation. None with too few seeds for a verdict.
+    """
     if seeds < MIN_SEEDS:
         return None
     t = scipy.special.stdtrit(seeds - 1, 1 - 0.025 / comparisons) + scipy.special.stdtrit(

@@ -6,18 +6,21 @@ from dataclasses import dataclass
 import numpy as np
 
 from bandit_core.analysis.intervals import MIN_SEEDS, Interval, t_interval, tidy
-from bandit_core.analysis.tracking import scores
 from bandit_core.store.records import AnyRun, Run
+from bandit_core.worlds.setup import Setup
+from bandit_core.worlds.streams import Floats
 
 
 @dataclass(frozen=True)
 class Measure:
+    """A mean over runs, with its 95% t-interval where there are enough of them."""
+
     mean: float
     interval: Interval | None
 
 
 def measures(runs: Sequence[Run]) -> dict[str, Measure | None]:
-    """Means over runs, with t-intervals. None where any run's figure is unknown."""
+    """Mean reward, regret, invalid rate, latency and tokens; None where a run's is unknown."""
     figures: dict[str, list[float | None]] = {
         "reward": [run.reward for run in runs],
         "regret": [run.regret for run in runs],
@@ -31,8 +34,23 @@ def measures(runs: Sequence[Run]) -> dict[str, Measure | None]:
     return {name: _measure(values, name in ("reward", "score")) for name, values in figures.items()}
 
 
+def scores(setup: Setup, seeds: Sequence[int], regret: Floats) -> Floats:
+    """Each seed's expected reward on a scale from uniform play (0) to the oracle (1)."""
+    means = (setup.episode([seed]).means[0] for seed in seeds)
+    uniform = np.array([(mean.max(axis=1) - mean.mean(axis=1)).sum() for mean in means])
+    scaled: Floats = 1 - regret / uniform
+    return scaled
+
+
+def score_of(run: Run) -> float | None:
+    """The run's value on that scale; None if it is not complete, or its world has no such scale."""
+    if not run.setup.scored or run.status != "complete":
+        return None
+    return float(scores(run.setup, [run.seed], np.array([run.regret]))[0])
+
+
 def mean_latency(run: Run) -> float | None:
-    """None for an outside agent, whose calls the app cannot time."""
+    """Seconds a call; None with no calls, or for an outside agent, whose calls are not timed."""
     return run.latency_s / run.calls if run.calls and not run.player.outside else None
 
 
@@ -47,5 +65,6 @@ def _measure(values: list[float | None], signed: bool) -> Measure | None:
 
 
 def total_cost(runs: Sequence[AnyRun]) -> float | None:
+    """The runs' cost in dollars; None if any run's is unknown."""
     costs = [run.cost_usd for run in runs if run.cost_usd is not None]
     return sum(costs) if len(costs) == len(runs) else None

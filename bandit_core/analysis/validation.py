@@ -7,15 +7,15 @@ from functools import cache
 
 import numpy as np
 
-from bandit_core.analysis.exploration import exploration
+from bandit_core.analysis.behaviour.exploration import exploration
 from bandit_core.policies.comparators import COMPARATORS
 from bandit_core.policies.draws import Draws
 from bandit_core.policies.formulas import Scores
 from bandit_core.policies.simulate import simulate
-from bandit_core.worlds import find_world, make_setup
-from bandit_core.worlds.change import Change
+from bandit_core.worlds.catalogue import find_world, make_setup
 from bandit_core.worlds.observation import Observation
-from bandit_core.worlds.rates import Rates
+from bandit_core.worlds.parts.change import Change
+from bandit_core.worlds.parts.rates import Rates
 from bandit_core.worlds.streams import Floats
 
 SEEDS = range(1_000)
@@ -23,6 +23,8 @@ SEEDS = range(1_000)
 
 @dataclass(frozen=True)
 class Check:
+    """A published figure beside ours, with the difference that chance and rounding allow."""
+
     figure: str
     published: float
     ours: float
@@ -32,6 +34,7 @@ class Check:
 
     @property
     def passed(self) -> bool:
+        """Whether the two are within the tolerance."""
         return abs(self.ours - self.published) <= self.tolerance
 
 
@@ -45,6 +48,7 @@ def _error(values: Floats) -> float:
 
 
 def original_study() -> Iterator[Check]:
+    """Four comparators' mean regret in "Can an LLM play the bandit?" (2026)."""
     published = {  # mean regret, and its 95% interval
         "thompson": (32.8, 30.1, 35.5),
         "ucb1": (42.3, 41.0, 43.5),
@@ -64,6 +68,7 @@ def _their_ucb(seen: Observation, draws: Draws) -> Scores:
 
 
 def krishnamurthy() -> Iterator[Check]:
+    """Three exploration measures of three policies, from Krishnamurthy et al. (2024)."""
     policies = {
         "Thompson": COMPARATORS["thompson"].policy,
         "UCB": _their_ucb,
@@ -105,6 +110,7 @@ _PIECEWISE = replace(find_world("clicks"), own_parts={"change": _Piecewise})
 
 
 def besson() -> Iterator[Check]:
+    """The mean and sd of Thompson sampling's regret on two problems in Besson's thesis (2019)."""
     published = {  # each spell's rates: mean regret and its sd, over 1,000 runs
         ((.3, .5, .9), (.3, .2, .9), (.3, .2, .1), (.7, .2, .1), (.7, .5, .1)): (493, 175),
         ((.4, .5, .9), (.5, .4, .7), (.6, .3, .5), (.7, .2, .3), (.8, .1, .1)): (388, 147),
@@ -122,6 +128,7 @@ def besson() -> Iterator[Check]:
 
 
 def rmab_cwh() -> Iterator[Check]:
+    """Total rewards on the restless tasks of RMAB_cwh (Norton, 2026)."""
     smoke = make_setup({"world": "restless", "task": "published-smoke"})
     for id_, total in {"oracle": 434.3148, "round-robin": 161.9478}.items():
         figure = f"Smoke task, {COMPARATORS[id_].name.lower()}, reward"
@@ -149,4 +156,5 @@ SOURCES: dict[str, Callable[[], Iterator[Check]]] = {
 
 @cache
 def recompute(source: str) -> tuple[Check, ...]:
+    """The checks of one of `SOURCES`, worked out once in a process."""
     return tuple(SOURCES[source]())

@@ -10,7 +10,7 @@ from itertools import zip_longest
 from bandit_core.bundle.format import DECIMALS, TOLERANCE, plan_file
 from bandit_core.bundle.mismatch import Mismatch, expect
 from bandit_core.bundle.read import Bundle
-from bandit_core.report.rows import Row, as_text
+from bandit_core.report.tables.rows import Row, as_text
 from bandit_core.studies.frozen import CAPS, LEFT_OUT, frozen_fields
 from bandit_core.studies.plan import Fields, Plan
 

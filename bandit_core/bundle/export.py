@@ -6,6 +6,7 @@ from contextlib import contextmanager
 from typing import BinaryIO
 from zipfile import ZIP_DEFLATED, ZipFile
 
+from bandit_core.bundle.contents import Contents, exportable, sections_of
 from bandit_core.bundle.format import (
     CALLS,
     DECIMALS,
@@ -20,11 +21,10 @@ from bandit_core.bundle.format import (
     plan_file,
 )
 from bandit_core.bundle.private import SharedStore
-from bandit_core.bundle.sections import Contents, exportable, sections_of
-from bandit_core.bundle.tables import tables_of
+from bandit_core.bundle.result_tables import tables_of
 from bandit_core.policies.comparators import comparators_for
-from bandit_core.report.rows import Row, csv_lines
-from bandit_core.report.section import Section
+from bandit_core.report.paper.section import Section
+from bandit_core.report.tables.rows import Row, csv_lines
 from bandit_core.store import CallFilter, Store
 from bandit_core.store.records import AnyRun, Study
 from bandit_core.studies.plan import plan_id
@@ -51,7 +51,7 @@ def export(live: Store, out: BinaryIO, study: str | None = None, private: bool =
 
 def report_of(live: Store, study: str | None = None, private: bool = False) -> dict[str, bytes]:
     """By path: the page to read, and a paper's figures, tables and methods."""
-    from bandit_core.report.paper import paper  # slow to import, for its charts
+    from bandit_core.report.paper.paper_files import paper  # slow to import, for its charts
 
     with _as_shared(live, study, private) as store:
         contents = exportable(store, study)
@@ -60,7 +60,7 @@ def report_of(live: Store, study: str | None = None, private: bool = False) -> d
 
 
 def _report(store: Store, contents: Contents, sections: Sequence[Section]) -> str:
-    from bandit_core.report.document import document  # slow to import, for its charts
+    from bandit_core.report.paper.document import document  # slow to import, for its charts
 
     return document(store, sections, contents.batteries)
 

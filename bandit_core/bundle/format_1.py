@@ -7,10 +7,10 @@ caps, and why a run stopped or was rejected. Where the report still states these
 import re
 from html import unescape
 
+from bandit_core.bundle.contents import Contents
 from bandit_core.bundle.format import REPORT
 from bandit_core.bundle.mismatch import expect
 from bandit_core.bundle.read import Bundle
-from bandit_core.bundle.sections import Contents
 
 FROZEN = r"<p>Frozen at (\S+) under the hash (\w+)\.\n"
 CAP = r"<li>From (\S+): dollar cap (\S+), cap on calls (\S+)\.</li>"

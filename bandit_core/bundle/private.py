@@ -19,10 +19,10 @@ from bandit_core.settings import Json
 from bandit_core.store import CallFilter
 from bandit_core.store.records import AnyRun, Review, Run, Study
 from bandit_core.store.store import Snapshot
-from bandit_core.store.studies import Studies
+from bandit_core.store.study_rows import Studies
 from bandit_core.studies.plan import thaw
-from bandit_core.worlds import make_setup
-from bandit_core.worlds.log import tally_text
+from bandit_core.worlds.catalogue import make_setup
+from bandit_core.worlds.parts.logged_rates import tally_text
 from bandit_core.worlds.setup import Setup
 
 PRIVATE_HELP = (

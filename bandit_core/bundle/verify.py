@@ -6,7 +6,8 @@ from contextlib import contextmanager
 from dataclasses import dataclass
 from typing import BinaryIO
 
-from bandit_core.analysis.rules import RULES
+from bandit_core.analysis.verdicts.rules import RULES
+from bandit_core.bundle.contents import contents_of, sections_of
 from bandit_core.bundle.derived import check_plan, check_table
 from bandit_core.bundle.format import (
     CALLS,
@@ -23,8 +24,7 @@ from bandit_core.bundle.format_1 import check_what_its_report_repeats
 from bandit_core.bundle.mismatch import Mismatch, expect
 from bandit_core.bundle.read import Bundle
 from bandit_core.bundle.recheck import recheck
-from bandit_core.bundle.sections import contents_of, sections_of
-from bandit_core.bundle.tables import tables_of
+from bandit_core.bundle.result_tables import tables_of
 from bandit_core.errors import InputError
 from bandit_core.play.session import Session
 from bandit_core.players import read_player

@@ -6,14 +6,15 @@ import sys
 
 import click
 
-from bandit_core.cli import diagnosis, playing, reading, serving, sharing, studies, validation
+from bandit_core.cli import diagnosing, playing, reading, serving, sharing, studying, validating
+from bandit_core.cli.help import Group
 from bandit_core.cli.output import say, show_step
 from bandit_core.errors import BanditError
 from bandit_core.shipped import APP_FOLDER
 from bandit_core.tracked import listening
 
 
-class Commands(click.Group):
+class Commands(Group):
     def invoke(self, ctx: click.Context) -> object:
         # As Ctrl-C does, so that temporary files are removed on the way out.
         before = signal.signal(signal.SIGTERM, signal.default_int_handler)
@@ -43,25 +44,23 @@ def app(options: tuple[str, ...]) -> None:
 
 
 main = Commands(
+    {
+        "Play": [app, playing.check_command, playing.play_command, playing.resume, serving.serve],
+        "Run an experiment": [reading.baselines_command, studying.study, diagnosing.probe],
+        "Read the results": [
+            playing.runs,
+            playing.review,
+            reading.compare_command,
+            diagnosing.diagnose_command,
+            reading.audit,
+        ],
+        "Share and check": [
+            sharing.report_command,
+            sharing.export_command,
+            sharing.verify_command,
+            sharing.import_command,
+            validating.validate,
+        ],
+    },
     help="Can a language model play the bandit? LLM_BANDIT_HOME names the store's folder.",
-    commands=[
-        app,
-        reading.baselines_command,
-        playing.check_command,
-        playing.play_command,
-        playing.resume,
-        playing.runs,
-        playing.review,
-        reading.compare_command,
-        reading.audit,
-        studies.study,
-        serving.serve,
-        sharing.export_command,
-        sharing.import_command,
-        sharing.verify_command,
-        sharing.report_command,
-        diagnosis.diagnose_command,
-        diagnosis.probe,
-        validation.validate,
-    ],
 )

@@ -7,17 +7,21 @@ from typing import Any
 
 import click
 
+from bandit_core.cli.help import Option
 from bandit_core.cli.output import say
 from bandit_core.errors import InputError
 from bandit_core.models.keys import VARIABLE_HELP
 from bandit_core.play.caps import CAP_HELP, read_cap
 from bandit_core.play.waste import STREAK
 from bandit_core.players import PLAYER_SETTINGS, make_player, provider_names
-from bandit_core.players.outside import OWN_SETTINGS
-from bandit_core.settings import Setting
-from bandit_core.worlds import make_setup, setup_settings, worlds
-from bandit_core.worlds.log_columns import LOG_SETTINGS
-from bandit_core.worlds.log_file import setup_from_log
+from bandit_core.players.outside_player import OWN_SETTINGS
+from bandit_core.prompts.variant import Variant
+from bandit_core.settings import Setting, settings_of
+from bandit_core.worlds.catalogue import WORLDS, make_setup, setup_settings
+from bandit_core.worlds.log_files.log_columns import LOG_SETTINGS
+from bandit_core.worlds.log_files.log_setup import setup_from_log
+from bandit_core.worlds.parts.delays import Delay
+from bandit_core.worlds.parts.logged_rates import Log
 from bandit_core.worlds.setup import Setup
 
 Function = Callable[..., None]
@@ -31,14 +35,22 @@ def flag(setting: Setting, only: str = "") -> dict[str, Any]:
     """With no default of its own, so that what was not given can be told from what was."""
     about = only + setting.help
     if setting.type is bool:
-        return {
-            "is_flag": True,
-            "default": None,
-            "help": about + " Default: on." * bool(setting.default),
-        }
+        default = " Default: on." * bool(setting.default)
+        return {"is_flag": True, "default": None, "help": about + default}
     default = f" Default: {setting.typed_default}." if setting.default else ""
     kind = one_of(setting.choices) if setting.choices else setting.type
     return {"type": kind, "help": about + default}
+
+
+def _section(name: str) -> str:
+    """Of the help, by where the setting is declared."""
+    declared = {
+        "Delay": Delay.model_fields,
+        "Log": {"log", *LOG_SETTINGS, *settings_of(Log)},
+        "Prompt": {"shuffle_labels", *Variant.model_fields},
+        "Player": PLAYER,
+    }
+    return next((section for section, names in declared.items() if name in names), "World")
 
 
 def flag_name(name: str) -> str:
@@ -49,24 +61,30 @@ def flag_name(name: str) -> str:
 
 
 def _worlds_with(name: str) -> str:
-    having = [id_ for id_, world in worlds().items() if name in world.settings]
-    return "" if len(having) == len(worlds()) else f"For {', '.join(having)}. "
+    having = [id_ for id_, world in WORLDS.items() if name in world.settings]
+    if "clicks" in having:  # the usual world
+        return ""
+    return "".join(f"For the world {id_}. " for id_ in having if not WORLDS[id_].reads_log)
 
 
 SETUP: dict[str, dict[str, Any]] = {
     "world": {
-        "type": one_of(id_ for id_, world in worlds().items() if not world.reads_log),
-        "help": "Default: clicks.",
+        "type": one_of(id_ for id_, world in WORLDS.items() if not world.reads_log),
+        "help": "Late clicks, drifting clicks or restless machines. Default: clicks.",
     },
     **{name: flag(it, _worlds_with(name)) for name, it in setup_settings().items()},
     "log": {
         "type": click.Path(exists=True, dir_okay=False, path_type=Path),
-        "help": "Your own click log.",
+        "help": "Your own click log, as CSV or .xlsx, in place of the rates.",
     },
     **{name: flag(it) for name, it in LOG_SETTINGS.items()},
 }
 PLAYER: dict[str, dict[str, Any]] = {
-    "provider": {"type": one_of(provider_names(unattended=True)), "required": True},
+    "provider": {
+        "type": one_of(provider_names(unattended=True)),
+        "required": True,
+        "help": "The model's server, or comparator for a classical policy.",
+    },
     "model": {"required": True, "help": "A model's id, or a comparator's."},
     **{name: flag(it) for name, it in PLAYER_SETTINGS.items()},
 }
@@ -85,7 +103,9 @@ def _gathered(
 
         decorated: Function = gather
         for option, settings in reversed(options.items()):
-            decorated = click.option(flag_name(option), **settings)(decorated)
+            decorated = click.option(
+                flag_name(option), cls=Option, section=_section(option), **settings
+            )(decorated)
         return decorated
 
     return decorate
@@ -108,15 +128,21 @@ player_options = _gathered("player", PLAYER, lambda fields: make_player(**fields
 agent_options = _gathered("settings", {name: PLAYER[name] for name in OWN_SETTINGS}, dict)
 cap_option = click.option(
     "--budget-usd",
+    cls=Option,
+    section="Limits",
     metavar="DOLLARS",
     default="",
     callback=lambda context, option, text: read_cap(text),
     help=CAP_HELP,
 )
 json_option = click.option("--json", "as_json", is_flag=True, help="Print one JSON value.")
-key_option = click.option("--api-key-env", metavar="NAME", default="", help=VARIABLE_HELP)
+key_option = click.option(
+    "--api-key-env", cls=Option, section="Player", metavar="NAME", default="", help=VARIABLE_HELP
+)
 pause_option = click.option(
     "--pause-on-invalid",
+    cls=Option,
+    section="Limits",
     is_flag=True,
     help=f"Stop, with exit 1, the first time that {STREAK} answers in a row are invalid.",
 )

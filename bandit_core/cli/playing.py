@@ -7,8 +7,10 @@ from typing import Any
 
 import click
 
-from bandit_core.analysis.diagnose import probe_effects
-from bandit_core.analysis.tracking import conversation_counts, score_of
+from bandit_core.analysis.behaviour.diagnose import probe_effects
+from bandit_core.analysis.behaviour.tracking import conversation_counts
+from bandit_core.analysis.measures import score_of
+from bandit_core.cli.help import Command
 from bandit_core.cli.options import (
     cap_option,
     json_option,
@@ -32,16 +34,21 @@ from bandit_core.play.check import check
 from bandit_core.play.start import create_run, play, seed_to_play
 from bandit_core.play.worker import Worker
 from bandit_core.players.player import Player
-from bandit_core.report.diagnosis import conclusion, effect_rows
-from bandit_core.report.runs import cost_text, fallback_warning, run_row
-from bandit_core.report.servers import adaptations, cap_change_text, checked_text, waiting_text
+from bandit_core.report.text.diagnosis_text import conclusion, effect_rows
+from bandit_core.report.text.run_text import cost_text, fallback_warning, run_row
+from bandit_core.report.text.server_text import (
+    adaptations,
+    cap_change_text,
+    checked_text,
+    waiting_text,
+)
 from bandit_core.store import Store
 from bandit_core.store.records import AnyRun, BatteryRun, Run
 from bandit_core.worlds.playable import Playable
 from bandit_core.worlds.setup import Setup
 
 
-@click.command("play")
+@click.command("play", cls=Command)
 @setup_options
 @player_options
 @click.option("--seed", type=int, help="Default: the next one that this player has not played.")
@@ -50,7 +57,18 @@ from bandit_core.worlds.setup import Setup
 @pause_option
 @json_option
 def play_command(setup: Setup, player: Player, seed: int | None, **how: Any) -> None:
-    """Play one episode, and store the run."""
+    """Play one episode, and store the run.
+
+    \b
+    A classical policy, which is free:
+      llm-bandit play --provider comparator --model ucb1
+    A hosted model, on a short game, for at most 50 cents:
+      llm-bandit play --provider anthropic --model claude-haiku-4-5 \\
+        --horizon 30 --budget-usd 0.5
+    A model in Ollama that reads your own headlines:
+      llm-bandit play --provider ollama --model llama3.2 \\
+        --log counts.csv --readers-per-pull 1000 --names shown
+    """
     play_new(setup, player, lambda store: seed_to_play(store, setup, player, seed, True), **how)
 
 
@@ -98,7 +116,7 @@ def resume(
     _watch(worker, as_json)
 
 
-@click.command("check")
+@click.command("check", cls=Command)
 @setup_options
 @player_options
 @cap_option

@@ -6,22 +6,22 @@ from dataclasses import asdict
 
 import click
 
-from bandit_core.analysis.baselines import BAR_SEEDS, Baseline, baselines
-from bandit_core.analysis.compare import EVERY_RUN, REJECTED, Group, compare, estimated
-from bandit_core.analysis.estimator import PAIRED, Difference, Estimator
+from bandit_core.analysis.baselines import USUAL_SEEDS, Baseline, baselines
+from bandit_core.analysis.estimators.estimator import PAIRED, Difference, Estimator
 from bandit_core.analysis.intervals import bounds, t_interval
 from bandit_core.analysis.measures import measures, total_cost
-from bandit_core.analysis.names import distinct_names
-from bandit_core.analysis.rules import USUAL, estimators
+from bandit_core.analysis.player_names import full_names
+from bandit_core.analysis.verdicts.compare import EVERY_RUN, REJECTED, Group, compare, estimated
+from bandit_core.analysis.verdicts.rules import USUAL, estimators
+from bandit_core.cli.help import Command
 from bandit_core.cli.options import json_option, one_of, setup_options
 from bandit_core.cli.output import print_json, print_table, say
 from bandit_core.errors import InputError
-from bandit_core.play.requests import request_body
-from bandit_core.report.audit import COLUMNS, audit_rows
-from bandit_core.report.bar import bar_rows, notes
-from bandit_core.report.rows import csv_lines, json_lines
-from bandit_core.report.servers import adaptations
-from bandit_core.report.summary import (
+from bandit_core.play.sent_requests import request_body
+from bandit_core.report.tables.audit_rows import COLUMNS, audit_rows
+from bandit_core.report.tables.rows import csv_lines, json_lines
+from bandit_core.report.text.baseline_text import baseline_rows, notes
+from bandit_core.report.text.group_text import (
     EXPLORATORY,
     fallback_text,
     measures_row,
@@ -30,28 +30,29 @@ from bandit_core.report.summary import (
     versus_rows,
     warnings,
 )
+from bandit_core.report.text.server_text import adaptations
 from bandit_core.store import CallFilter, Store
 from bandit_core.worlds.setup import Setup
 from bandit_core.worlds.streams import Floats
 
 
-@click.command("baselines")
+@click.command("baselines", cls=Command)
 @setup_options
-@click.option("--seeds", default=BAR_SEEDS, show_default=True, help="Plays seeds 0 to N-1.")
+@click.option("--seeds", default=USUAL_SEEDS, show_default=True, help="Plays seeds 0 to N-1.")
 @json_option
 def baselines_command(setup: Setup, seeds: int, as_json: bool) -> None:
-    """The bar to clear: every comparator's regret."""
-    bar = baselines(setup, seeds)
+    """Every comparator's regret on a set-up: what a player has to beat."""
+    regrets = baselines(setup, seeds)
     if as_json:
-        print_json({"policies": {id_: _baseline_json(found) for id_, found in bar.items()}})
+        print_json({"policies": {id_: _baseline_json(found) for id_, found in regrets.items()}})
         return
     say(f"{setup.label}; seeds 0 to {seeds - 1}\n")
-    print_table(bar_rows(setup, bar))
-    for note in notes(setup, bar):
+    print_table(baseline_rows(setup, regrets))
+    for note in notes(setup, regrets):
         say(f"\n{note}")
 
 
-@click.command("compare")
+@click.command("compare", cls=Command)
 @setup_options
 @click.option("--analysis", default=USUAL.id, show_default=True, help="As a plan's analysis.")
 @click.option("--paired", is_flag=True, help="Show the paired bootstrap, with the luck left in.")
@@ -70,7 +71,7 @@ def compare_command(setup: Setup, analysis: str, paired: bool, as_json: bool) ->
         print_json({"groups": counted, "groups_with_no_counted_run": others, "exploratory": True})
         return
     say(setup.label)
-    names = distinct_names([group.player for group in groups])
+    names = full_names([group.player for group in groups])
     for group in groups:
         say(f"\n{names[group.player]}")
         if group.runs:

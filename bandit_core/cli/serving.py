@@ -6,6 +6,7 @@ from functools import partial
 import click
 
 from bandit_core.adapters.opening import agent_named
+from bandit_core.cli.help import Command
 from bandit_core.cli.options import agent_options, setup_options
 from bandit_core.cli.output import say
 from bandit_core.settings import Json
@@ -20,7 +21,7 @@ def serve() -> None:
     """Let an outside agent play, by MCP or the Open Reward Standard."""
 
 
-@serve.command()
+@serve.command(cls=Command)
 @setup_options
 @agent_options
 @click.option("--name", required=True, help=NAME)
@@ -32,7 +33,7 @@ def mcp(setup: Setup, name: str, settings: Json, seed: int | None) -> None:
     mcp.serve(agent_named(name, settings).on(setup), setup, seed)
 
 
-@serve.command()
+@serve.command(cls=Command)
 @setup_options
 @agent_options
 @click.option("--name", default="ors-agent", show_default=True, help=NAME)

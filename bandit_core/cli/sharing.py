@@ -9,16 +9,16 @@ from typing import BinaryIO
 
 import click
 
+from bandit_core.bundle.contents import export_cautions, exportable
 from bandit_core.bundle.export import export, report_of
 from bandit_core.bundle.format import REPORT
 from bandit_core.bundle.mismatch import Mismatch
 from bandit_core.bundle.private import PRIVATE_HELP
-from bandit_core.bundle.sections import export_cautions, exportable
 from bandit_core.bundle.verify import PROVES, import_bundle, opened, verify
 from bandit_core.cli.options import json_option
 from bandit_core.cli.output import open_store, print_json, say
 from bandit_core.errors import InputError
-from bandit_core.report.renderer import NOT_DRAWN
+from bandit_core.report.charts.renderer import NOT_DRAWN
 from bandit_core.store import Store
 
 study_option = click.option("--study", "study_id", help="Default: every study and every run.")

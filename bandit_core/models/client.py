@@ -11,29 +11,29 @@ from importlib import import_module
 from types import ModuleType
 
 from bandit_core.errors import InputError
+from bandit_core.models.endpoint import PROVIDERS, Model
 from bandit_core.models.exchange import UNREADABLE, exchange, expecting_api_reply, http_client
 from bandit_core.models.faults import Fault, fault_within
 from bandit_core.models.keys import VARIABLES, check_key
-from bandit_core.models.messages import Call, Json, Reply, Request, Usage
-from bandit_core.models.player import PROVIDERS, Model
+from bandit_core.models.messages import Call, Reply, Request, Usage
 from bandit_core.models.prices import cost_usd, most_usd, reported_usd
 from bandit_core.models.sent import difference
 from bandit_core.prompts.judges import LATEST_JUDGE
 from bandit_core.prompts.thinking import split_thinking
+from bandit_core.settings import Json
 
 TIMEOUT_S = 600  # a laptop may take minutes to load a model and think
 
 _environment_lock = threading.Lock()
 
 
-def provider_of(model: Model) -> ModuleType:
+def wire_of(model: Model) -> ModuleType:
     if model.provider not in PROVIDERS:
         raise InputError(
             f"This installation lacks the provider {model.provider[:40]}. Use the one that had it."
         )
-    file = PROVIDERS[model.provider].file or model.provider
     with _without_sdk_variables():
-        return import_module(f"bandit_core.models.providers.{file}")
+        return import_module(f"bandit_core.models.wires.{PROVIDERS[model.provider].wire}")
 
 
 @dataclass(frozen=True)
@@ -50,11 +50,11 @@ class Client:
 
     def __init__(self, model: Model, key: str, timeout_s: float | None = None) -> None:
         check_key(model, key)
-        self._model, self._key, self._provider = model, key, provider_of(model)
+        self._model, self._key, self._wire = model, key, wire_of(model)
         self._http, self._timeout_s = http_client(model.base_url, TIMEOUT_S), timeout_s
         self._last_body: Json = {}
         with _without_sdk_variables():
-            self._send = self._provider.connect(model.base_url, key, self._http)
+            self._send = self._wire.connect(model.base_url, key, self._http)
 
     def capped(self, request: Request) -> Model:
         cap, own = request.dialect.cap, self._model.max_tokens or 0
@@ -66,7 +66,7 @@ class Client:
         """The steps of a dialect that suit every provider are taken here, and the rest there."""
         if request.dialect.answer == "text":
             request = replace(request, schema=None)
-        body: Json = self._provider.write(self.capped(request), request)
+        body: Json = self._wire.write(self.capped(request), request)
         return body | {"stream": False} if request.dialect.stream == "off" else body
 
     def most_usd(self, request: Request) -> float:
@@ -109,13 +109,13 @@ class Client:
         if body.get("error") and not body.get("status"):  # which the Responses API explains itself
             raise fault_within(body["error"])
         with expecting_api_reply(body):
-            reply: Reply = self._provider.read(body)
+            reply: Reply = self._wire.read(body)
         return reply
 
     def _usage(self, body: Json) -> Usage | None:
         """An answer is paid for, and stands without it. No tokens at all is no count."""
         with suppress(*UNREADABLE):
-            usage: Usage = self._provider.usage(body["usage"])
+            usage: Usage = self._wire.usage(body["usage"])
             return usage if usage.input_tokens or usage.output_tokens else None
         return None
 

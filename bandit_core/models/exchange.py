@@ -13,10 +13,10 @@ from typing import cast
 import httpx2
 
 from bandit_core.errors import InputError
+from bandit_core.models.endpoint import is_loopback
 from bandit_core.models.faults import Fault, http_fault
 from bandit_core.models.keys import ORDINARY_WORD, redact, redact_reply
-from bandit_core.models.messages import Json
-from bandit_core.models.player import is_loopback
+from bandit_core.settings import Json
 
 CONNECT_S, POLL_S = 10, 0.25
 MAX_DEPTH, MAX_DIGITS = 40, 100

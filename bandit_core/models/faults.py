@@ -10,7 +10,7 @@ from email.utils import parsedate_to_datetime
 from urllib.parse import urlsplit
 
 from bandit_core.errors import BanditError
-from bandit_core.models.player import Model
+from bandit_core.models.endpoint import Model
 from bandit_core.wording import duration
 
 MAX_DETAIL = 400

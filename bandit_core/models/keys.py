@@ -11,7 +11,7 @@ from keyring.backend import KeyringBackend
 from keyring.errors import KeyringError
 
 from bandit_core.errors import InputError
-from bandit_core.models.player import HOSTED, PROVIDERS, Model
+from bandit_core.models.endpoint import HOSTED, PROVIDERS, Model
 
 SERVICE = "llm-bandit"
 VARIABLES = {id_: provider.key_variable for id_, provider in HOSTED.items()}

@@ -2,9 +2,9 @@
 
 from contextlib import suppress
 
+from bandit_core.models.endpoint import Model, is_loopback
 from bandit_core.models.exchange import UNREADABLE, exchange, expecting_api_reply, http_client
 from bandit_core.models.keys import check_key
-from bandit_core.models.player import Model, is_loopback
 from bandit_core.settings import Json
 
 MAX_BYTES = 20_000_000

@@ -8,12 +8,8 @@ import pydantic
 from pydantic import Field
 
 from bandit_core.models.dialect import Dialect
-
-# A provider's file finds all that it needs here.
 from bandit_core.prompts.prompt import Message
-from bandit_core.prompts.prompt import Tool as Tool
-from bandit_core.prompts.prompt import object_schema as object_schema
-from bandit_core.settings import Json as Json
+from bandit_core.settings import Json
 
 Ending = Literal["finished", "refused", "cut_off"]
 OUTSIDE_OUTCOMES = ("pulled", "bad_arm")

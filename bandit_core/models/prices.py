@@ -5,8 +5,8 @@ from dataclasses import dataclass
 from functools import lru_cache
 from typing import Any, TypeVar
 
+from bandit_core.models.endpoint import Model, is_loopback
 from bandit_core.models.messages import Usage
-from bandit_core.models.player import Model, is_loopback
 from bandit_core.settings import Json
 
 HIDDEN_TOKENS = 1_000  # a provider's own preamble for tools and schemas

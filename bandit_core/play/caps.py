@@ -6,8 +6,8 @@ from contextlib import suppress
 
 from bandit_core.errors import BanditError, InputError
 from bandit_core.models.client import Attempt, Client
+from bandit_core.models.endpoint import Model
 from bandit_core.models.messages import Call, Request, Usage
-from bandit_core.models.player import Model
 from bandit_core.models.prices import (
     cost_usd,
     dollars,

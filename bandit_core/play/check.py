@@ -7,7 +7,7 @@ from bandit_core.errors import BanditError
 from bandit_core.models.dialect import Dialect
 from bandit_core.models.faults import Fault
 from bandit_core.models.messages import Call, Request
-from bandit_core.play.caller import LiveCaller, Trial
+from bandit_core.play.calling.caller import LiveCaller, Trial
 from bandit_core.play.session import Session
 from bandit_core.play.start import create_run
 from bandit_core.play.turns import turns

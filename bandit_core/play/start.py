@@ -5,8 +5,7 @@ from itertools import count
 from bandit_core.errors import InputError
 from bandit_core.play.caps import change_cap, default_cap
 from bandit_core.play.worker import Worker
-from bandit_core.players.outside import PLAYS_ITSELF
-from bandit_core.players.player import PEOPLE_CLICK, Player
+from bandit_core.players.player import Player
 from bandit_core.store import Store
 from bandit_core.store.records import Command, Run
 from bandit_core.worlds.episode import MAX_SEED
@@ -61,8 +60,7 @@ def play(
         raise InputError(f"Run {run_id} is complete, so there is nothing to resume. Review it.")
     if run.recording:
         raise InputError(f"Run {run_id} is an imported recording, so it cannot be played on.")
-    if not run.player.unattended:
-        raise InputError(PLAYS_ITSELF if run.player.outside else PEOPLE_CLICK)
+    run.player.check_unattended()
     run.player.check_ready(run.setup, key)
     ownership = store.claim(
         run_id, command, lambda: change_cap(store, run_id, *cap_change) if cap_change else None

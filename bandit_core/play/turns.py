@@ -8,7 +8,7 @@ from functools import partial
 from bandit_core.errors import BanditError
 from bandit_core.models.faults import Fault
 from bandit_core.models.messages import Call
-from bandit_core.play.caller import LiveCaller, NoCaller, Trial
+from bandit_core.play.calling.caller import LiveCaller, NoCaller, Trial
 from bandit_core.play.session import Session
 from bandit_core.store import Store
 

@@ -3,10 +3,10 @@
 from collections.abc import Mapping
 
 from bandit_core.errors import InputError
-from bandit_core.models.player import PROVIDERS, model_defaults, tidy_url
-from bandit_core.players.model import ModelPlayer
+from bandit_core.models.endpoint import PROVIDERS, model_defaults, tidy_url
+from bandit_core.players.model_player import ModelPlayer
 from bandit_core.players.no_ai import ComparatorPlayer, NoAiPlayer, PersonPlayer
-from bandit_core.players.outside import OutsidePlayer
+from bandit_core.players.outside_player import OutsidePlayer
 from bandit_core.players.player import UNSET, Player
 from bandit_core.settings import Json, settings_of
 

@@ -4,7 +4,7 @@ from abc import abstractmethod
 from typing import ClassVar, Literal
 
 from bandit_core.errors import InputError
-from bandit_core.players.player import PEOPLE_CLICK, Caller, Player, TakeTurn
+from bandit_core.players.player import Absence, Caller, Log, Player, TakeTurn
 from bandit_core.policies.comparators import COMPARATORS, Told, playable
 from bandit_core.policies.simulate import Chooser
 from bandit_core.prompts.prompt import Prompt
@@ -12,6 +12,8 @@ from bandit_core.prompts.variant import Named, Variant
 from bandit_core.prompts.versions import plain_prompt
 from bandit_core.worlds.playable import Playable
 from bandit_core.worlds.seat import Seat
+
+PEOPLE_CLICK = "A person plays an episode in the app: choose You on Setup."
 
 
 class NoAiPlayer(Player):
@@ -101,3 +103,15 @@ class PersonPlayer(NoAiPlayer, Named):
 
     def join(self, setup: Playable, seat: Seat, caller: Caller) -> TakeTurn:
         raise InputError(PEOPLE_CLICK)
+
+    def check_unattended(self) -> None:
+        raise InputError(PEOPLE_CLICK)
+
+    def replay(self, setup: Playable, seat: Seat, log: Log) -> TakeTurn:
+        def take_turn() -> None:
+            seat.pull(log.next_arm())
+
+        return take_turn
+
+    def absence(self, told_to_stop: bool) -> Absence:
+        return "ended" if told_to_stop else "awaited"

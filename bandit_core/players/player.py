@@ -3,19 +3,19 @@
 import zlib
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Iterable, Mapping, Sequence
-from typing import ClassVar, Protocol, Self
+from typing import ClassVar, Literal, Protocol, Self
 
 from pydantic import BaseModel, ConfigDict, Field
 
 from bandit_core.errors import checked
+from bandit_core.models.endpoint import Model
 from bandit_core.models.messages import Call, Request
-from bandit_core.models.player import Model
 from bandit_core.models.prices import Estimate
 from bandit_core.prompts.prompt import Prompt
 from bandit_core.prompts.variant import Named, Shuffled
 from bandit_core.prompts.versions import standard_prompt
 from bandit_core.settings import Json
-from bandit_core.worlds.names import Naming
+from bandit_core.worlds.naming import Naming
 from bandit_core.worlds.observation import Observation
 from bandit_core.worlds.playable import Playable, Rounds
 from bandit_core.worlds.seat import Seat
@@ -42,8 +42,6 @@ UNSET: Json = {
     "round_template": "",
     "names": "hidden",
 }
-
-PEOPLE_CLICK = "A person plays an episode in the app: choose You on Setup."
 
 TakeTurn = Callable[[], Call | None]  # makes its pulls, and gives the call that chose them
 
@@ -73,6 +71,20 @@ class Caller(Protocol):
 
     def run_code(self, sandbox: str, code: str) -> tuple[str, bool]:
         """The output, and whether the code failed."""
+
+
+class Log(Caller, Protocol):
+    """A stored run that is being played again, to check it."""
+
+    def next_arm(self) -> int:
+        """That of the next logged move."""
+
+    def next_request(self) -> Call:
+        """An outside agent's next logged request, in the place where it should stand."""
+
+
+# What it means that nobody is playing an unfinished run, beyond that it has stopped.
+Absence = Literal["", "awaited", "ended", "abandoned"]
 
 
 class Player(BaseModel, ABC):
@@ -215,3 +227,17 @@ class Player(BaseModel, ABC):
     @abstractmethod
     def join(self, setup: Playable, seat: Seat, caller: Caller) -> TakeTurn:
         """Take up the run at whichever round it has reached."""
+
+    def replay(self, setup: Playable, seat: Seat, log: Log) -> TakeTurn:
+        """Play a logged run again, taking from the log only what cannot be worked out."""
+        return self.join(setup, seat, log)
+
+    def absence(self, told_to_stop: bool) -> Absence:
+        return ""
+
+    def has_answered(self, answers: int) -> bool:
+        """Whether it has shown that it can play, after so many answered calls."""
+        return True
+
+    def check_unattended(self) -> None:
+        """Raises, with the way to play it, unless a worker can take its turns."""

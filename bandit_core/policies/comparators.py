@@ -2,11 +2,11 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass
-from importlib import import_module
 
 import numpy as np
 
 from bandit_core.policies import formulas
+from bandit_core.policies.kalman import KalmanUcb
 from bandit_core.policies.trackers import Discounted
 from bandit_core.worlds.playable import Playable
 from bandit_core.worlds.streams import Floats
@@ -40,11 +40,6 @@ class Comparator:
 
     def plays(self, setup: Playable) -> bool:
         return not setup.kinds.isdisjoint(self.kinds)
-
-
-def policy_in(file: str) -> formulas.Policy:
-    policy: formulas.Policy = import_module(f"bandit_core.policies.{file}").policy
-    return policy
 
 
 # Add one at the end, so that the others keep their colours.
@@ -96,7 +91,7 @@ COMPARATORS = {
     ),
     "kalman-ucb": Comparator(
         "Kalman tracker",
-        policy_in("kalman"),
+        KalmanUcb(),
         "Told that the means oscillate.",
         RESTLESS,
         reference=True,

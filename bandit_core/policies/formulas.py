@@ -23,9 +23,14 @@ def ucb1(seen: Observation, draws: Draws) -> Scores:
     return np.where(seen.trials == 0, np.inf, seen.mean + bonus)
 
 
+def normal_posterior(seen: Observation) -> tuple[Floats, Floats]:
+    """The mean and standard deviation that `thompson_2023` draws from."""
+    return seen.reward / (seen.trials + 1), 4 / np.sqrt(seen.trials + 1)
+
+
 def thompson_2023(seen: Observation, draws: Draws) -> Scores:
     """The original study's Gaussian variant, whose draws are far too wide for clicks."""
-    return draws.normal(seen.reward / (seen.trials + 1), 4 / np.sqrt(seen.trials + 1))
+    return draws.normal(*normal_posterior(seen))
 
 
 def uniform(seen: Observation, draws: Draws) -> Scores:

@@ -37,6 +37,3 @@ class KalmanUcb(Tracker):
     def _scores(self, seen: Observation, draws: Draws) -> Scores:
         scores: Scores = self._state @ self.SEEN + np.sqrt(self._covariance @ self.SEEN @ self.SEEN)
         return scores
-
-
-policy = KalmanUcb()

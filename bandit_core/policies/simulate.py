@@ -10,15 +10,13 @@ from bandit_core.errors import InputError
 from bandit_core.policies.comparators import COMPARATORS, Told
 from bandit_core.policies.draws import Draws
 from bandit_core.policies.formulas import Policy
+from bandit_core.policies.seed_cache import SeedCache
 from bandit_core.worlds.game import Game, batches
 from bandit_core.worlds.observation import Observation
 from bandit_core.worlds.setup import Setup
 from bandit_core.worlds.streams import Floats, Ints
 
-KEPT_ROUNDS = 12_000_000  # about 100 MB
-
-# By all that decides a result: the name of the draws, the policy and the episodes.
-_kept: dict[tuple[str, Policy | Told, Setup], dict[int, Floats]] = {}
+_regret_curves = SeedCache[Floats](12_000_000, len)  # about 100 MB
 
 
 class Chooser:
@@ -78,10 +76,5 @@ def total_regret(comparator: str, setup: Setup, seeds: Sequence[int]) -> Floats:
 
 
 def _curves(comparator: str, setup: Setup, seeds: Sequence[int]) -> list[Floats]:
-    """`simulate`'s regret, kept by seed, so that one more accepted run costs one more episode."""
-    known = _kept.setdefault((comparator, COMPARATORS[comparator].policy, setup.without_tools), {})
-    if new := [seed for seed in seeds if seed not in known]:
-        known.update(zip(new, simulate(comparator, setup, new).regret, strict=True))
-        if sum(len(it) * of.horizon for (*_, of), it in list(_kept.items())) > KEPT_ROUNDS:
-            _kept.clear()
-    return [known[seed] for seed in seeds]
+    key = (comparator, COMPARATORS[comparator].policy, setup.without_tools)
+    return _regret_curves.get(key, seeds, lambda new: simulate(comparator, setup, new).regret)

@@ -11,9 +11,9 @@ from pydantic import model_validator
 from bandit_core.errors import checked
 from bandit_core.prompts.probes import ARMS, PROBES, Question, questions
 from bandit_core.settings import Form, Json, setting
-from bandit_core.worlds import make_setup
+from bandit_core.worlds.catalogue import make_setup
 from bandit_core.worlds.episode import digest
-from bandit_core.worlds.names import Naming
+from bandit_core.worlds.naming import Naming
 from bandit_core.worlds.observation import Observation
 from bandit_core.worlds.playable import Move, Playable
 from bandit_core.worlds.setup import Setup

@@ -13,7 +13,7 @@ from bandit_core.prompts.template import (
     placeholders_in,
 )
 from bandit_core.settings import Form, setting
-from bandit_core.worlds.names import Naming
+from bandit_core.worlds.naming import Naming
 from bandit_core.worlds.playable import Playable
 
 
@@ -39,7 +39,7 @@ class Shuffled(BaseModel):
     shuffle_labels: bool = setting(
         True,
         "Shuffle the arm labels by seed",
-        "The luck stays the same, and a liking for one number averages out.",
+        "Shuffle the arms' numbers by the seed, so that a liking for one number averages out.",
     )
 
 
@@ -55,7 +55,7 @@ class Variant(Instructions, Named):
     told_of_change: bool = setting(
         False,
         "Tell it that the rates may change",
-        "Otherwise nothing tells the model of the drift.",
+        "Tell the model that the rates may change. Otherwise nothing tells it of the drift.",
     )
     history: Literal["table", "raw"] = setting(
         "table",
@@ -78,6 +78,7 @@ class Variant(Instructions, Named):
     round_template: Annotated[str, AfterValidator(check_template)] = setting(
         "",
         "My own message for each round",
+        "The message of each round. "
         f"It may use {', '.join(f'{{{name}}}' for name in PLACEHOLDERS)}.",
         Form(lines=True),
         max_length=20_000,

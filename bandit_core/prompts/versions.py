@@ -1,8 +1,8 @@
 """The prompts, by version. A released version's text never changes."""
 
 from bandit_core.prompts.prompt import Prompt
-from bandit_core.prompts.rounds import RoundPrompt
-from bandit_core.prompts.tools import MachinePrompt, ToolPrompt
+from bandit_core.prompts.round_prompt import RoundPrompt
+from bandit_core.prompts.tool_prompt import MachinePrompt, ToolPrompt
 from bandit_core.prompts.variant import Variant
 from bandit_core.worlds.playable import Playable
 

@@ -5,7 +5,7 @@ from functools import cached_property
 from typing import Literal
 
 from bandit_core.models.dialect import Dialect
-from bandit_core.players.player import Player
+from bandit_core.players.player import Absence, Player
 from bandit_core.prompts.battery import Battery
 from bandit_core.worlds.episode import arms_by_label
 from bandit_core.worlds.playable import Playable
@@ -77,24 +77,25 @@ class AnyRun:
 
     @property
     def never_answered(self) -> bool:
-        return bool(self.player.server) and not self.calls
+        return not self.player.has_answered(self.calls)
+
+    @property
+    def absence(self) -> Absence:
+        return self.player.absence(self.stopping) if self.status == "stopped" else ""
 
     @property
     def awaits_person(self) -> bool:
-        return self._by_hand and not (self.recording or self.stopping)
+        return self.absence == "awaited" and not self.recording
 
     @property
     def ended_early(self) -> bool:
         """By a person, for good: they may since have seen the truth."""
-        return self._by_hand and self.stopping
-
-    @property
-    def _by_hand(self) -> bool:
-        return not (self.player.unattended or self.player.outside) and self.status != "complete"
+        return self.absence == "ended"
 
     @property
     def abandoned(self) -> bool:
-        return self.player.outside and self.status == "stopped"
+        """By an outside agent, which may yet come back to it."""
+        return self.absence == "abandoned"
 
     @property
     def was_quit(self) -> bool:

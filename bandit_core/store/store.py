@@ -33,8 +33,8 @@ from bandit_core.store.records import (
     Waiting,
 )
 from bandit_core.store.run_rows import RunRows
-from bandit_core.store.servers import Servers
-from bandit_core.store.studies import Studies
+from bandit_core.store.server_facts import Servers
+from bandit_core.store.study_rows import Studies
 from bandit_core.worlds.episode import MAX_HORIZON
 from bandit_core.worlds.playable import Move, Playable
 from bandit_core.worlds.setup import Setup

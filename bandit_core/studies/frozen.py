@@ -8,7 +8,7 @@ from bandit_core.errors import InputError
 from bandit_core.players.player import UNSET, is_set
 from bandit_core.prompts.variant import Variant
 from bandit_core.settings import Json
-from bandit_core.worlds import find_world
+from bandit_core.worlds.catalogue import find_world
 from bandit_core.worlds.setup import Setup
 
 CAPS = ("budget_usd", "max_calls")

@@ -17,19 +17,19 @@ from pydantic import (
     field_serializer,
 )
 
-from bandit_core.analysis.design import Design, Planned
-from bandit_core.analysis.names import distinct_names
-from bandit_core.analysis.rules import USUAL, newest_rules
+from bandit_core.analysis.player_names import full_names
+from bandit_core.analysis.verdicts.design import Design, Planned
+from bandit_core.analysis.verdicts.rules import USUAL, newest_rules
 from bandit_core.errors import InputError, checked
 from bandit_core.models.keys import check_variable
-from bandit_core.play.caps import NO_CAP, check_cap, default_cap
+from bandit_core.play.caps import CAP_HELP, NO_CAP, check_cap, default_cap
 from bandit_core.players import make_player, read_player, unnamed
 from bandit_core.players.player import Player, setting_words
 from bandit_core.policies.comparators import playable
 from bandit_core.prompts.variant import Variant
-from bandit_core.settings import Json
+from bandit_core.settings import Json, setting
 from bandit_core.studies.frozen import CAPS, frozen_fields, only_set, thawed_fields
-from bandit_core.studies.tables import (
+from bandit_core.studies.plan_tables import (
     name_in,
     named,
     naming,
@@ -66,16 +66,27 @@ class PlannedVariant(Strict, Variant):
 
 
 class Fields(Strict):
-    name: str = Field(min_length=1, max_length=100)
-    description: str = Field("", max_length=2_000)
-    seeds: int = Field(ge=1, le=MAX_SEEDS)
-    first_seed: int = Field(0, ge=0, le=MAX_SEED - MAX_SEEDS)
-    primary: str
-    analysis: Annotated[str, AfterValidator(_known_analysis)] = USUAL.id
-    # A cap that is left out takes its default, and "none" lifts it.
-    budget_usd: Annotated[float | None, Field(ge=0), Liftable] = None
-    max_calls: Annotated[int | None, Field(ge=0, le=10**12), Liftable] = None
-    shuffle_labels: bool = True
+    name: str = setting(..., "Name", "Shown with the result.", min_length=1, max_length=100)
+    description: str = setting("", "Description", "Shown with the result.", max_length=2_000)
+    seeds: int = setting(
+        ..., "Seeds", f"How many each group plays, up to {MAX_SEEDS:,}.", ge=1, le=MAX_SEEDS
+    )
+    first_seed: int = setting(
+        0, "First seed", "Start past any that you have explored.", ge=0, le=MAX_SEED - MAX_SEEDS
+    )
+    primary: str = setting(
+        ..., "Primary comparator", "The id of the comparator that the verdict is about."
+    )
+    analysis: Annotated[str, AfterValidator(_known_analysis)] = setting(
+        USUAL.id, "Analysis", "adjusted takes the luck out, and paired leaves it in."
+    )
+    budget_usd: Annotated[float | None, Field(ge=0), Liftable] = setting(None, "Cap ($)", CAP_HELP)
+    max_calls: Annotated[int | None, Field(ge=0, le=10**12), Liftable] = setting(
+        None, "Cap (calls)", "A hard cap on calls, failed ones too. The word none lifts it."
+    )
+    shuffle_labels: bool = setting(
+        True, "Shuffle the arm labels by seed", "For every model and outside agent of the plan."
+    )
     players: list[Json] = Field(min_length=1, max_length=MAX_GROUPS)
     setups: list[Json] = Field(min_length=1, max_length=MAX_GROUPS)
     prompts: list[PlannedVariant] = Field([PlannedVariant()], min_length=1, max_length=MAX_GROUPS)
@@ -211,7 +222,7 @@ def _plan(given: Mapping[str, object], to_player: Callable[[Json], Player]) -> P
             raise InputError(f"primary: for set-up {number + 1}, choose from {', '.join(allowed)}.")
     setup_names = {setup: name for table in tables for setup, name in table.names.items()}
     groups = _groups(fields, players, list(setup_names))
-    labels = distinct_names([player for player, _ in groups])
+    labels = full_names([player for player, _ in groups])
     names = {player: name or labels[player] for (player, _), name in groups.items()}
     refuse_repeats({repr(it.record()): name for it, name in names.items()}.values(), "players")
     refuse_repeats(setup_names.values(), "set-ups")

@@ -12,9 +12,9 @@ from bandit_core.settings import Json
 from bandit_core.shipped import READY_PLANS
 from bandit_core.studies.frozen import CAPS, written
 from bandit_core.studies.plan import Plan, make_plan
-from bandit_core.studies.tables import OF_THE_PLAN, naming, swept_values
-from bandit_core.worlds import setup_settings
-from bandit_core.worlds.log_file import setup_from_log
+from bandit_core.studies.plan_tables import OF_THE_PLAN, naming, swept_values
+from bandit_core.worlds.catalogue import setup_settings
+from bandit_core.worlds.log_files.log_setup import setup_from_log
 
 MAX_PLAN_BYTES = 1_000_000
 TOO_LONG = "a number that is too long for TOML. Write one of at most 18 digits."

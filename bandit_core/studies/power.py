@@ -5,16 +5,16 @@ from dataclasses import dataclass
 import numpy as np
 
 from bandit_core.analysis.abandoned import moves_to_the_end
-from bandit_core.analysis.choices import played_from
-from bandit_core.analysis.compare import is_whole, training_runs
-from bandit_core.analysis.estimates import Spread, independent_sum, t_test
-from bandit_core.analysis.estimator import Estimator
-from bandit_core.analysis.fitting import FittedRule
+from bandit_core.analysis.estimators.estimates import Spread, independent_sum, t_test
+from bandit_core.analysis.estimators.estimator import Estimator
 from bandit_core.analysis.intervals import detectable
-from bandit_core.analysis.planned import count_comparisons, duels
-from bandit_core.analysis.replays import Simulated
-from bandit_core.analysis.rules import Rule
-from bandit_core.analysis.twins import twins
+from bandit_core.analysis.twins.choices import played_from
+from bandit_core.analysis.twins.cross_fitting import twins
+from bandit_core.analysis.twins.fitting import FittedPolicy
+from bandit_core.analysis.twins.replays import Simulated
+from bandit_core.analysis.verdicts.compare import is_whole, training_runs
+from bandit_core.analysis.verdicts.planned import count_comparisons, duels
+from bandit_core.analysis.verdicts.rules import Rule
 from bandit_core.players.player import Player
 from bandit_core.policies.simulate import total_regret
 from bandit_core.store import Store
@@ -24,7 +24,7 @@ from bandit_core.tracked import tracked
 from bandit_core.worlds.setup import Setup
 
 FEWEST_EARLIER, MOST_EARLIER = 3, 40  # seeds of a player's own that give its spread
-STAND_IN = FittedRule("greedy", lapse=0.05)  # for a player with too few
+STAND_IN = FittedPolicy("greedy", lapse=0.05)  # for a player with too few
 TRIAL_SEEDS = range(5)
 
 

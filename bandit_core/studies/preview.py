@@ -5,10 +5,10 @@ from collections.abc import Iterator
 from dataclasses import asdict, dataclass
 
 from bandit_core.analysis.intervals import MIN_SEEDS
-from bandit_core.analysis.rules import RULES
+from bandit_core.analysis.verdicts.rules import RULES
 from bandit_core.models.prices import dollars
 from bandit_core.players.player import Player
-from bandit_core.report.runs import ASSUMED_PRICE
+from bandit_core.report.text.run_text import ASSUMED_PRICE
 from bandit_core.settings import Json
 from bandit_core.store import Store
 from bandit_core.store.records import Run

@@ -4,13 +4,13 @@ from collections import Counter
 from dataclasses import dataclass, field, replace
 
 from bandit_core.analysis.measures import total_cost
-from bandit_core.analysis.planned import StudyResult, judge_study
-from bandit_core.analysis.roster import roster
-from bandit_core.analysis.rules import RULES
+from bandit_core.analysis.player_names import short_names
+from bandit_core.analysis.verdicts.planned import StudyResult, judge_study
+from bandit_core.analysis.verdicts.rules import RULES
 from bandit_core.errors import InputError
 from bandit_core.models.prices import dollars
-from bandit_core.report.section import Section, StudyFacts
-from bandit_core.report.servers import waiting_text
+from bandit_core.report.paper.section import Section, StudyFacts
+from bandit_core.report.text.server_text import waiting_text
 from bandit_core.store import Store
 from bandit_core.store.records import Budget, Run, Status, Study
 from bandit_core.studies.plan import Plan, thaw
@@ -90,8 +90,7 @@ class Progress:
 
     def grid(self) -> dict[str, list[float]]:
         """For each group, the share of each seed's run that has been played."""
-        given, short = self.plan.design.names, roster(self.store, self.plan.design.names)
-        names = {it: short[it] if name == it.label else name for it, name in given.items()}
+        names = short_names(self.store, planned=self.plan.design.names)
         rounds = {(run.player, run.setup, run.seed): run.rounds for run in self.runs}
         setups = self.plan.design.setup_names
         return {

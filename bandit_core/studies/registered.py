@@ -12,7 +12,7 @@ from bandit_core.store.records import Cap, Study
 from bandit_core.studies.frozen import fields_in, frozen_name
 from bandit_core.studies.plan import Plan, make_plan, thaw
 from bandit_core.studies.plan_file import OpenLog, read_fields, with_logs_read
-from bandit_core.worlds.log_columns import NO_COLUMN
+from bandit_core.worlds.log_files.log_columns import NO_COLUMN
 
 # What a plan's file meant by leaving a setting out, in the studies of these rules of analysis.
 EARLIER_RULES = (1, 2, 3)

@@ -2,23 +2,21 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
-from typing import TYPE_CHECKING, Any, Self
+from typing import Any, Self
 
 import numpy as np
 from pydantic import model_validator
 
-from bandit_core.settings import Form, Json, setting, settings_of
-from bandit_core.worlds.change import Change, NoChange
-from bandit_core.worlds.delays import OWN_DELAYS, Delay
+from bandit_core.settings import Form, Json, setting
 from bandit_core.worlds.episode import MAX_HORIZON, MIN_HORIZON, Episode
-from bandit_core.worlds.log_warnings import log_warnings, suggested_readers
-from bandit_core.worlds.rates import Rates, TypedRates
-from bandit_core.worlds.readers import Readers, clicks_from
-from bandit_core.worlds.setup import Setup, World
+from bandit_core.worlds.parts.change import Change, NoChange
+from bandit_core.worlds.parts.delays import OWN_DELAYS, Delay
+from bandit_core.worlds.parts.log_warnings import log_warnings, suggested_readers
+from bandit_core.worlds.parts.logged_rates import Log
+from bandit_core.worlds.parts.rates import Rates, TypedRates
+from bandit_core.worlds.parts.readers import Readers, clicks_from
+from bandit_core.worlds.setup import Setup
 from bandit_core.worlds.streams import Floats, Ints
-
-if TYPE_CHECKING:
-    from bandit_core.worlds.log import Log
 
 
 @dataclass(frozen=True)
@@ -126,12 +124,12 @@ class ClickSetup(Setup):
         return self.lag
 
     @property
-    def log(self) -> "Log | None":
-        return self.source.log
+    def log(self) -> Log | None:
+        return self.source if isinstance(self.source, Log) else None
 
     @property
     def changes(self) -> bool:
-        return self.change.moves or self.kind == "drift"
+        return self.change.moves
 
     @property
     def kinds(self) -> frozenset[str]:
@@ -145,8 +143,7 @@ class ClickSetup(Setup):
 
     @property
     def label(self) -> str:
-        added = [name for name in settings_of(type(self)) if name not in ClickSetup.model_fields]
-        values = [*vars(self.change).values(), *(getattr(self, name) for name in added)]
+        values = vars(self.change).values()
         own = f" ({', '.join(map(str, values))})" if values else ""
         parts = [self.source.title(self.world) + own]
         parts += ["its own delays" if self._own_delays else self.lag.label]
@@ -196,6 +193,3 @@ class ClickSetup(Setup):
             own = self.change.means(Rates(rates=tuple(clicks / rows)), seeds, self.horizon)
             np.copyto(rates, own, where=(segments == segment)[:, :, None])
         return segments, rates
-
-
-WORLD = World("Delayed clicks", ClickSetup)

@@ -3,18 +3,14 @@
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
-from typing import TYPE_CHECKING
 
 import numpy as np
 
 from bandit_core.worlds.ledger import Ledger
-from bandit_core.worlds.names import Naming, shown_names
+from bandit_core.worlds.naming import Naming, shown_names
 from bandit_core.worlds.observation import History, Observation
-from bandit_core.worlds.playable import Move
+from bandit_core.worlds.playable import Episodic, Move
 from bandit_core.worlds.streams import Floats, Ints
-
-if TYPE_CHECKING:
-    from bandit_core.worlds.setup import Setup
 
 BATCH_CELLS = 6_000_000  # seeds x rounds x arms at once, which bounds memory
 
@@ -22,7 +18,7 @@ BATCH_CELLS = 6_000_000  # seeds x rounds x arms at once, which bounds memory
 class Game:
     """One player on a batch of seeds, a round at a time. Live play is the batch of one."""
 
-    def __init__(self, setup: "Setup", seeds: Sequence[int], shuffle_labels: bool = False) -> None:
+    def __init__(self, setup: Episodic, seeds: Sequence[int], shuffle_labels: bool = False) -> None:
         self.setup, self.seeds = setup, seeds
         self.episode = setup.episode(seeds)
         if shuffle_labels:
@@ -83,9 +79,9 @@ class Game:
 class LiveGame(Game):
     """A batch of one, whose player is also shown its pulls one by one."""
 
-    def __init__(self, setup: "Setup", seed: int, shuffle_labels: bool, naming: Naming) -> None:
+    def __init__(self, setup: Episodic, seed: int, shuffle_labels: bool, naming: Naming) -> None:
         super().__init__(setup, [seed], shuffle_labels)
-        self._names = shown_names(setup, seed, shuffle_labels, naming)
+        self._names = shown_names(setup.names, seed, shuffle_labels, naming)
         self._segment_names = setup.segment_names if self._names else ()
         self._served = np.zeros(setup.horizon, np.int64)  # the segments of the rounds so far
         self._coming: dict[int, list[int]] = defaultdict(list)
@@ -113,6 +109,6 @@ class LiveGame(Game):
         return due
 
 
-def batches(setup: "Setup", seeds: Sequence[int]) -> Iterator[slice]:
+def batches(setup: Episodic, seeds: Sequence[int]) -> Iterator[slice]:
     size = min(1_000, max(1, BATCH_CELLS // (setup.horizon * setup.arms * setup.segments)))
     return (slice(start, start + size) for start in range(0, len(seeds), size))

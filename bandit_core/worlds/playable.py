@@ -1,16 +1,18 @@
 """What a run can be played on: a world's set-up, or a battery of probes."""
 
 from abc import ABC, abstractmethod
+from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import ClassVar, Protocol
 
 from pydantic import BaseModel, ConfigDict
 
 from bandit_core.settings import Json
-from bandit_core.worlds.delays import Delay
-from bandit_core.worlds.names import Naming
+from bandit_core.worlds.episode import Episode
+from bandit_core.worlds.naming import Naming
 from bandit_core.worlds.observation import Observation
-from bandit_core.worlds.tools import Tools
+from bandit_core.worlds.parts.agent_tools import Tools
+from bandit_core.worlds.parts.delays import Delay
 
 
 @dataclass(frozen=True)
@@ -112,3 +114,10 @@ class Playable(BaseModel, ABC):
     def start(
         self, seed: int, shuffle_labels: bool = False, naming: Naming = "hidden"
     ) -> Rounds: ...
+
+
+class Episodic(Playable):
+    """One whose rounds are the pulls of an episode. It is all that a game needs of a set-up."""
+
+    @abstractmethod
+    def episode(self, seeds: Sequence[int]) -> Episode: ...

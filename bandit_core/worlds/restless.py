@@ -11,9 +11,9 @@ from pydantic import model_validator
 from bandit_core.errors import BanditError
 from bandit_core.settings import Form, Json, setting
 from bandit_core.worlds.episode import MAX_ARMS, MAX_HORIZON, MIN_ARMS, MIN_HORIZON, Episode
-from bandit_core.worlds.setup import Setup, World
+from bandit_core.worlds.parts.agent_tools import Tools
+from bandit_core.worlds.setup import Setup
 from bandit_core.worlds.streams import Floats, Ints, Stream, redrawn
-from bandit_core.worlds.tools import Tools
 
 Task = Literal["test", "train", "published-test", "published-train", "published-smoke", "custom"]
 
@@ -177,6 +177,3 @@ def _require_the_published_sampler() -> None:
             "tasks were made with, so they cannot be played or replayed. Stored runs are "
             "untouched. Install NumPy 2.4, or choose a task that is not published."
         )
-
-
-WORLD = World("Restless machines", RestlessSetup)

@@ -1,33 +1,29 @@
 """A set-up is everything about an episode but its seed. A world names a choice of its parts."""
 
-from abc import abstractmethod
-from collections.abc import Mapping, Sequence
+from collections.abc import Mapping
 from dataclasses import dataclass, field
 from functools import lru_cache
-from typing import TYPE_CHECKING, Any, ClassVar, Self
+from typing import Any, ClassVar, Self
 
 from pydantic import ValidationInfo, model_validator
 
 from bandit_core.errors import InputError, checked
 from bandit_core.settings import Json, Setting, settings_of
-from bandit_core.worlds.episode import Episode, digest
+from bandit_core.worlds.episode import digest
 from bandit_core.worlds.game import LiveGame
-from bandit_core.worlds.names import Naming
-from bandit_core.worlds.part import Part
-from bandit_core.worlds.playable import Playable
-
-if TYPE_CHECKING:
-    from bandit_core.worlds.log import Log
+from bandit_core.worlds.naming import Naming
+from bandit_core.worlds.parts.logged_rates import Log
+from bandit_core.worlds.parts.part import Part
+from bandit_core.worlds.playable import Episodic
 
 Parts = Mapping[str, type[Part]]  # by the field that holds each
 
 
-class Setup(Playable):
+class Setup(Episodic):
     """It is written flat: its own fields and its parts' stand side by side."""
 
-    title: ClassVar[str]  # of a world that is listed as its class
     kind: ClassVar[str]
-    headline: ClassVar[tuple[str, ...]]  # the comparators that are the customary bar
+    headline: ClassVar[tuple[str, ...]]  # the comparators that results are usually set against
     scored: ClassVar[bool] = False  # whether regret is also given on a scale from 0 to 1
 
     world: str
@@ -67,7 +63,7 @@ class Setup(Playable):
         return frozenset([self.kind])
 
     @property
-    def log(self) -> "Log | None":
+    def log(self) -> Log | None:
         """The user's own log, where the rates come from one."""
         return None
 
@@ -84,9 +80,6 @@ class Setup(Playable):
     def warnings(self) -> list[str]:
         """What undermines any result on it."""
         return []
-
-    @abstractmethod
-    def episode(self, seeds: Sequence[int]) -> Episode: ...
 
     def fingerprint(self, seed: int) -> str:
         return _fingerprint(self, seed)

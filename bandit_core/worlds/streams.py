@@ -31,6 +31,16 @@ class Replay(int):
         replay.number, replay.fresh_luck = number, fresh_luck
         return replay
 
+    # It equals no seed and no other replay, or a cache would give one's result for the other.
+    def __eq__(self, other: object) -> bool:
+        return isinstance(other, Replay) and (int(self), vars(self)) == (int(other), vars(other))
+
+    def __ne__(self, other: object) -> bool:
+        return not self == other
+
+    def __hash__(self) -> int:
+        return hash((int(self), self.number, self.fresh_luck))
+
 
 def redrawn(purpose: str, seed: int) -> list[int]:
     """What sets a replay's numbers apart from its seed's. It is empty where they are the same."""

@@ -3,7 +3,7 @@
 import pytest
 
 from bandit_core.bundle.verify import verify
-from bandit_core.worlds import make_setup
+from bandit_core.worlds.catalogue import make_setup
 from tests.adapters.doors import DOORS
 from tests.bundles import exported
 from tests.playing import cli_json, comparator, played

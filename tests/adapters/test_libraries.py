@@ -16,7 +16,7 @@ from ors.client import ORS
 from bandit_core.adapters import gym
 from bandit_core.adapters.inspect import pull
 from bandit_core.policies.simulate import simulate
-from bandit_core.worlds import make_setup
+from bandit_core.worlds.catalogue import make_setup
 from tests.adapters.doors import COMMAND, evaluated, mcp_client, ors_server, ors_session
 from tests.playing import ROOT, SHORT, cli
 

@@ -17,7 +17,7 @@ from bandit_core.policies.simulate import simulate
 from bandit_core.store import Store
 from bandit_core.studies.plan import make_plan
 from bandit_core.studies.progress import progress_of
-from bandit_core.worlds import make_setup
+from bandit_core.worlds.catalogue import make_setup
 from tests.bundles import edited, exported, files_of, rehashed
 from tests.pages import all_text, open_app, text_of
 from tests.playing import ROOT, cli, plan_for, played, run_plan, scripted

@@ -4,15 +4,15 @@ import re
 import pytest
 
 from bandit_core.agent import monty
-from bandit_core.analysis.compare import compare
-from bandit_core.analysis.tracking import conversation_counts
+from bandit_core.analysis.behaviour.tracking import conversation_counts
+from bandit_core.analysis.verdicts.compare import compare
 from bandit_core.errors import InputError
 from bandit_core.play.caps import change_cap
-from bandit_core.play.requests import request_body
+from bandit_core.play.sent_requests import request_body
 from bandit_core.play.start import create_run
 from bandit_core.players import make_player
-from bandit_core.report.summary import fallback_text
-from bandit_core.worlds import make_setup
+from bandit_core.report.text.group_text import fallback_text
+from bandit_core.worlds.catalogue import make_setup
 from tests.loopback import Raw, Say, pull, python
 from tests.playing import (
     KEY,

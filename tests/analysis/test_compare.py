@@ -7,13 +7,13 @@ from hypothesis import strategies as st
 from scipy import stats
 
 from bandit_core.analysis.baselines import baselines
-from bandit_core.analysis.compare import EVERY_RUN, REJECTED, compare
 from bandit_core.analysis.intervals import bootstrap_interval, paired, t_interval
-from bandit_core.analysis.names import distinct_names
+from bandit_core.analysis.player_names import full_names
+from bandit_core.analysis.verdicts.compare import EVERY_RUN, REJECTED, compare
 from bandit_core.players import make_player
-from bandit_core.report.bar import notes
-from bandit_core.report.summary import warnings
-from bandit_core.worlds import make_setup
+from bandit_core.report.text.baseline_text import notes
+from bandit_core.report.text.group_text import warnings
+from bandit_core.worlds.catalogue import make_setup
 from tests.playing import SHORT
 from tests.records import PLAYER, make_run
 
@@ -112,7 +112,7 @@ def test_a_run_on_another_episode_is_not_paired():
 
 
 def test_groups_never_share_a_name():
-    assert len(set(distinct_names(PLAYERS).values())) == len(PLAYERS)
+    assert len(set(full_names(PLAYERS).values())) == len(PLAYERS)
 
 
 @pytest.mark.parametrize(

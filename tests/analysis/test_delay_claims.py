@@ -3,11 +3,11 @@
 import numpy as np
 import pytest
 
-from bandit_core.analysis.diagnose import how_it_chooses
-from bandit_core.analysis.likeness import likeness
-from bandit_core.analysis.tracking import changes
-from bandit_core.report.diagnosis import delay_sentence, model_rows
-from bandit_core.worlds import make_setup
+from bandit_core.analysis.behaviour.diagnose import how_it_chooses
+from bandit_core.analysis.behaviour.likeness import likeness
+from bandit_core.analysis.behaviour.tracking import changes
+from bandit_core.report.text.diagnosis_text import delay_sentence, model_rows
+from bandit_core.worlds.catalogue import make_setup
 from tests import players
 from tests.players import play
 

@@ -5,16 +5,16 @@ import numpy as np
 import pytest
 from hypothesis import given
 
-from bandit_core.analysis.choices import Played
-from bandit_core.analysis.effects import effects, expected_effects, paired_effect
-from bandit_core.analysis.exploration import exploration
-from bandit_core.analysis.likeness import likeness
-from bandit_core.policies.chances import KNOWN, candidates
+from bandit_core.analysis.behaviour.candidates import CANDIDATES, candidates
+from bandit_core.analysis.behaviour.exploration import exploration
+from bandit_core.analysis.behaviour.likeness import likeness
+from bandit_core.analysis.behaviour.probe_effects import effects, expected_effects, paired_effect
+from bandit_core.analysis.twins.choices import Played
 from bandit_core.policies.draws import Draws
 from bandit_core.prompts.probes import PROBES
 from bandit_core.prompts.probes import questions as battery
-from bandit_core.report.diagnosis import conclusion, likeness_sentence
-from bandit_core.worlds import make_setup
+from bandit_core.report.text.diagnosis_text import conclusion, likeness_sentence
+from bandit_core.worlds.catalogue import make_setup
 from bandit_core.worlds.game import Game
 from tests.strategies import seeds
 
@@ -25,7 +25,7 @@ NEAR_UNIFORM = ("uniform", "thompson-2023", "patient-bandits")
 def diagnosed(id_, seed, lapse=0.0, setup=ORIGINAL):
     game, draws, chance = Game(setup, [seed]), Draws("test", [seed], 10), random.Random(seed)
     while not game.over:
-        scores = KNOWN[id_].policy(game.observe(), draws)[0]
+        scores = CANDIDATES[id_].policy(game.observe(), draws)[0]
         arms = range(10) if chance.random() < lapse else np.flatnonzero(scores == scores.max())
         game.move(int(chance.choice(arms)))
     return likeness(setup, Played(seed, tuple(game.choices[0].tolist())), "pending" in id_)

@@ -7,12 +7,12 @@ import pytest
 from scipy import stats
 
 import bandit_core
-from bandit_core.analysis.adjusted import ADJUSTED
-from bandit_core.analysis.estimates import Spread, TTest, as_played, t_test
-from bandit_core.analysis.twins import twins
+from bandit_core.analysis.estimators.adjusted import ADJUSTED
+from bandit_core.analysis.estimators.estimates import Spread, TTest, as_played, t_test
+from bandit_core.analysis.twins.cross_fitting import twins
 from bandit_core.policies import formulas
-from bandit_core.policies.simulate import total_regret
-from bandit_core.worlds import make_setup
+from bandit_core.policies.simulate import simulate, total_regret
+from bandit_core.worlds.catalogue import make_setup
 from bandit_core.worlds.streams import Replay
 from tests import players
 from tests.calibration import (
@@ -132,3 +132,9 @@ def test_evaluate_adjusts_unless_it_is_told_not_to():
 @pytest.mark.parametrize(("effect", "seeds"), [(0.8, 15), (-0.5, 34), (0.2, 199), (0.05, None)])
 def test_an_open_difference_asks_for_the_seeds_in_the_tables_of_a_t_test(effect, seeds):
     assert TTest((effect,) * 5, effect, Spread(1, 0)).seeds_to_settle == seeds
+
+
+def test_a_replay_is_never_taken_for_its_seed():
+    for seeds in ([0], [Replay(0, 1, True)], [Replay(0, 2, True)], [0]):
+        expected = simulate("thompson", SHORT, seeds).regret[:, -1]
+        assert total_regret("thompson", SHORT, seeds) == expected

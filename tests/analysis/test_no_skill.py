@@ -4,12 +4,12 @@ import numpy as np
 import pytest
 
 import bandit_core
-from bandit_core.analysis.adjusted import ADJUSTED
-from bandit_core.analysis.compare import compare, estimated
+from bandit_core.analysis.estimators.adjusted import ADJUSTED
 from bandit_core.analysis.intervals import paired
+from bandit_core.analysis.verdicts.compare import compare, estimated
 from bandit_core.bundle.verify import verify
 from bandit_core.policies.simulate import simulate
-from bandit_core.worlds import make_setup
+from bandit_core.worlds.catalogue import make_setup
 from tests.bundles import exported
 from tests.loopback import choose
 from tests.pages import open_app, text_of

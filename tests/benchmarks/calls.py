@@ -15,10 +15,10 @@ from inspect_ai.model import (
 )
 from inspect_ai.solver import solver
 
-from bandit_core.play.requests import request_body
+from bandit_core.play.sent_requests import request_body
 from bandit_core.players import make_player
 from bandit_core.store import Store
-from bandit_core.worlds import make_setup
+from bandit_core.worlds.catalogue import make_setup
 from tests.benchmarks.line import at_most, in_turn, timed
 from tests.benchmarks.server import answering_after
 from tests.playing import played

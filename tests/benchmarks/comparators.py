@@ -11,7 +11,7 @@ from mabwiser.mab import MAB, LearningPolicy
 
 from bandit_core.policies.comparators import COMPARATORS
 from bandit_core.policies.simulate import simulate
-from bandit_core.worlds import make_setup
+from bandit_core.worlds.catalogue import make_setup
 from tests.benchmarks.line import Line, in_turn, timed
 
 scipy.special.btdtri = scipy.special.betaincinv  # its name in the SciPy that SMPyBandits knew

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from bandit_core.policies.chances import candidates
+from bandit_core.analysis.behaviour.candidates import candidates
 from tests import players
 from tests.analysis.test_delay_claims import FIXED, claims, named
 from tests.analysis.test_diagnosis import BUILT, NEAR_UNIFORM, ORIGINAL, diagnosed, rate, signs

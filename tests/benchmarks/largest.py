@@ -5,7 +5,7 @@ from urllib.parse import urlencode
 
 from bandit_core.players import make_player
 from bandit_core.store import Store
-from bandit_core.worlds import make_setup
+from bandit_core.worlds.catalogue import make_setup
 from bandit_core.worlds.episode import MAX_ARMS, MAX_HORIZON
 from tests.benchmarks.app import streamlit, tab_on
 from tests.benchmarks.line import Line

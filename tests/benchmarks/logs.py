@@ -3,8 +3,8 @@
 import io
 
 from bandit_core.policies.simulate import simulate
-from bandit_core.worlds import make_setup
-from bandit_core.worlds.log_file import setup_from_log
+from bandit_core.worlds.catalogue import make_setup
+from bandit_core.worlds.log_files.log_setup import setup_from_log
 from tests.benchmarks.line import Line, at_most, in_turn, timed
 
 ROWS = 150_000

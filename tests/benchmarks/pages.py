@@ -9,8 +9,8 @@ from playwright.sync_api import sync_playwright
 
 from bandit_core.play.start import create_run, play
 from bandit_core.store import Store
-from bandit_core.ui.shell import PAGES
-from bandit_core.worlds import make_setup
+from bandit_core.ui.shared.shell import PAGES
+from bandit_core.worlds.catalogue import make_setup
 from tests.benchmarks.app import streamlit, tab_on
 from tests.benchmarks.line import Line, at_most, in_turn
 from tests.benchmarks.stores import LARGE, SMALL, store_of

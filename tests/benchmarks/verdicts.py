@@ -8,7 +8,7 @@ import numpy as np
 from bandit_core.analysis.intervals import holm
 from bandit_core.policies.comparators import comparators_for
 from bandit_core.policies.simulate import total_regret
-from bandit_core.worlds import make_setup
+from bandit_core.worlds.catalogue import make_setup
 from tests import players
 from tests.benchmarks.line import Line, at_most, timed
 from tests.calibration import (

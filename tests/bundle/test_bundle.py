@@ -11,7 +11,7 @@ from bandit_core.errors import InputError, StoreError
 from bandit_core.play.start import play
 from bandit_core.store import CallFilter, Store
 from bandit_core.studies.progress import progress_of
-from bandit_core.worlds import make_setup
+from bandit_core.worlds.catalogue import make_setup
 from tests.bundles import edited, exported, files_of, zipped
 from tests.loopback import Raw, Say, choose, pull, python
 from tests.playing import (

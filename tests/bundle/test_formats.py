@@ -7,13 +7,15 @@ from pathlib import Path
 
 import pytest
 
-from bandit_core.bundle import export, tables
+from bandit_core.bundle import export
+from bandit_core.bundle import result_tables as tables
 from bandit_core.bundle.format import NEWEST
 from bandit_core.bundle.mismatch import Mismatch
 from bandit_core.bundle.verify import import_bundle, verify
 from bandit_core.errors import InputError
 from bandit_core.play.start import create_run, play
-from bandit_core.report import charts, document
+from bandit_core.report.charts import common as charts
+from bandit_core.report.paper import document
 from bandit_core.store import Store
 from bandit_core.studies.plan import plan_id
 from tests.bundles import edited, exported, files_of, rehashed, zipped

@@ -1,7 +1,7 @@
 import pytest
 
 from bandit_core.play.replay import steps_of
-from bandit_core.worlds import make_setup
+from bandit_core.worlds.catalogue import make_setup
 from tests.loopback import Raw, Say, choose
 from tests.playing import cli, cli_json, played, player_flags, scripted
 

@@ -17,7 +17,7 @@ from bandit_core.play.start import create_run, play
 from bandit_core.store import CallFilter, Store, database
 from bandit_core.studies.progress import progress_of
 from bandit_core.studies.schedule import start_study
-from bandit_core.worlds import make_setup
+from bandit_core.worlds.catalogue import make_setup
 from tests.loopback import round_robin
 from tests.needs import require
 from tests.pages import button, open_app

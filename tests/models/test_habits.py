@@ -6,11 +6,11 @@ from itertools import combinations
 
 import pytest
 
-from bandit_core.analysis.compare import compare
+from bandit_core.analysis.verdicts.compare import compare
 from bandit_core.bundle.mismatch import Mismatch
 from bandit_core.bundle.verify import verify
-from bandit_core.report.summary import warnings
-from bandit_core.worlds import make_setup
+from bandit_core.report.text.group_text import warnings
+from bandit_core.worlds.catalogue import make_setup
 from tests.bundles import edited, exported, files_of, rehashed
 from tests.habits import (
     DECOY,

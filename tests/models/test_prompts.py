@@ -5,7 +5,7 @@ from bandit_core.models.messages import Usage
 from bandit_core.models.prices import cost_usd
 from bandit_core.players import make_player
 from bandit_core.prompts.judges import JUDGES
-from bandit_core.worlds import make_setup
+from bandit_core.worlds.catalogue import make_setup
 from bandit_core.worlds.observation import Observation
 from tests.playing import round_prompt
 

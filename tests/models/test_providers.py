@@ -5,7 +5,7 @@ import pytest
 from bandit_core.errors import InputError
 from bandit_core.models.listing import list_models
 from bandit_core.players import make_player
-from bandit_core.report.audit import audit_rows
+from bandit_core.report.tables.audit_rows import audit_rows
 from bandit_core.store import CallFilter
 from tests.loopback import DROP, Endless, Loopback, Raw, Say, choose, round_robin
 from tests.playing import KEY, calls_of, cli, finish, played, player_flags, scripted

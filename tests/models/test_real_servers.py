@@ -5,7 +5,7 @@ import pytest
 
 from bandit_core.play.start import create_run, play
 from bandit_core.players import make_player
-from bandit_core.worlds import make_setup
+from bandit_core.worlds.catalogue import make_setup
 from tests.loopback import Raw, local_reply, pull
 from tests.playing import cli_json
 from tests.real_models import llama_cpp, ollama

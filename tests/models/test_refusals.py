@@ -8,8 +8,8 @@ import pytest
 from genai_prices.data_snapshot import get_snapshot
 
 from bandit_core.errors import InputError
+from bandit_core.models.endpoint import HOSTED
 from bandit_core.models.faults import http_fault
-from bandit_core.models.player import HOSTED
 from bandit_core.models.prices import has_price, most_usd
 from bandit_core.players import make_player
 from tests.habits import FATAL, HARMLESS, refuse, strict_turns, with_habits
@@ -139,7 +139,8 @@ def test_check_finds_a_context_that_the_run_would_outgrow(server, game):
 def test_a_named_servers_usual_address_is_called_only_when_asked(server, monkeypatch):
     asked = []
     monkeypatch.setattr(
-        "bandit_core.ui.server_form.list_models", lambda url, key: asked.append(url) or {"m": None}
+        "bandit_core.ui.setup_page.server_form.list_models",
+        lambda url, key: asked.append(url) or {"m": None},
     )
     app = open_app()
     app.segmented_control(key="provider").set_value("local").run()

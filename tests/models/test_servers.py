@@ -7,9 +7,9 @@ import pytest
 import tomli_w
 
 from bandit_core.errors import InputError
+from bandit_core.models.endpoint import HOSTED, PROVIDERS
 from bandit_core.models.exchange import http_client
 from bandit_core.models.listing import list_models
-from bandit_core.models.player import HOSTED, PROVIDERS
 from bandit_core.players import make_player
 from bandit_core.store.database import reading_uri
 from tests.loopback import MODELS, Loopback, Raw, choose

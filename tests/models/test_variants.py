@@ -10,7 +10,7 @@ from bandit_core.errors import InputError
 from bandit_core.players import make_player
 from bandit_core.prompts.battery import make_battery
 from bandit_core.prompts.distribution import judge_distribution
-from bandit_core.worlds import make_setup
+from bandit_core.worlds.catalogue import make_setup
 from tests.bundles import edited, exported, rehashed
 from tests.loopback import Say, choose
 from tests.playing import cli_json, played, scripted

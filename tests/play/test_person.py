@@ -1,13 +1,13 @@
 import pytest
 
 import bandit_core
-from bandit_core.analysis.compare import compare
+from bandit_core.analysis.verdicts.compare import compare
 from bandit_core.bundle.verify import verify
 from bandit_core.errors import InputError
-from bandit_core.play.person import choose
+from bandit_core.play.person_turn import choose
 from bandit_core.play.start import create_run
 from bandit_core.players import PERSON
-from bandit_core.worlds import make_setup
+from bandit_core.worlds.catalogue import make_setup
 from tests.bundles import exported
 from tests.playing import comparator, played, scripted
 

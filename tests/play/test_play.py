@@ -13,7 +13,7 @@ from bandit_core.play.start import create_run, next_seed, play
 from bandit_core.policies.comparators import comparators_for
 from bandit_core.policies.simulate import simulate
 from bandit_core.store import Store
-from bandit_core.worlds import make_setup
+from bandit_core.worlds.catalogue import make_setup
 from tests.loopback import Raw, Say, choose, round_robin
 from tests.playing import (
     KEY,

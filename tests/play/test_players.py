@@ -6,15 +6,15 @@ import pytest
 
 from bandit_core.bundle.verify import verify
 from bandit_core.errors import InputError
-from bandit_core.play.person import choose
+from bandit_core.play.person_turn import choose
 from bandit_core.play.session import Session
 from bandit_core.play.start import create_run
 from bandit_core.play.turns import turns
 from bandit_core.players import PERSON, read_player
-from bandit_core.players.model import AgentPlayer, ModelPlayer
+from bandit_core.players.model_player import AgentPlayer, ModelPlayer
 from bandit_core.players.no_ai import ComparatorPlayer, PersonPlayer
 from bandit_core.players.player import UNSET
-from bandit_core.worlds import make_setup
+from bandit_core.worlds.catalogue import make_setup
 from tests.bundles import exported
 from tests.playing import SHORT, comparator, scripted
 from tests.released.scenario import MACHINES, script

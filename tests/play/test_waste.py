@@ -9,7 +9,7 @@ import time
 import pytest
 
 from bandit_core.models import client
-from bandit_core.play import caller
+from bandit_core.play.calling import caller
 from bandit_core.play.forget import forget_key
 from bandit_core.play.start import create_run, play
 from bandit_core.studies.progress import progress_of

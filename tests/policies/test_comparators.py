@@ -9,7 +9,7 @@ from bandit_core.policies.comparators import comparators_for
 from bandit_core.policies.draws import Draws
 from bandit_core.policies.simulate import simulate
 from bandit_core.policies.trackers import Discounted
-from bandit_core.worlds import make_setup
+from bandit_core.worlds.catalogue import make_setup
 from bandit_core.worlds.observation import Observation
 from tests.playing import cli_json
 from tests.strategies import seeds, setups

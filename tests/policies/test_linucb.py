@@ -3,7 +3,7 @@ import pytest
 from mabwiser.mab import MAB, LearningPolicy
 
 from bandit_core.policies.formulas import linucb
-from bandit_core.worlds import make_setup
+from bandit_core.worlds.catalogue import make_setup
 
 
 def test_linucb_scores_and_chooses_as_mabwisers_does():

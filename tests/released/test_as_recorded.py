@@ -15,12 +15,12 @@ import pytest
 import bandit_core
 from bandit_core.bundle.verify import verify
 from bandit_core.errors import BanditError, InputError
-from bandit_core.models import player
-from bandit_core.models.providers import local
-from bandit_core.play.requests import request_body
+from bandit_core.models import endpoint
+from bandit_core.models.wires import chat_completions
+from bandit_core.play.sent_requests import request_body
 from bandit_core.play.start import create_run
 from bandit_core.players import read_player
-from bandit_core.players.model import ModelPlayer
+from bandit_core.players.model_player import ModelPlayer
 from bandit_core.policies import formulas
 from bandit_core.policies.comparators import COMPARATORS
 from bandit_core.policies.simulate import total_regret
@@ -29,8 +29,8 @@ from bandit_core.store import Store
 from bandit_core.studies.frozen import LEFT_OUT_OF_A_SETUP
 from bandit_core.studies.progress import progress_of
 from bandit_core.studies.schedule import start_study
-from bandit_core.worlds import make_setup, setup_settings
-from bandit_core.worlds.tools import Tools
+from bandit_core.worlds.catalogue import make_setup, setup_settings
+from bandit_core.worlds.parts.agent_tools import Tools
 from tests.bundles import edited, exported, rehashed
 from tests.loopback import Say, pull
 from tests.pages import open_app, text_of
@@ -77,7 +77,7 @@ def test_opening_a_released_store_writes_no_row_again(released):
 def test_a_call_shows_what_it_was_sent_though_the_provider_is_rewritten(store, server, monkeypatch):
     server.script = script
     runs = [played(store, scripted(server), setup) for setup in (SHORT, make_setup(MACHINES))]
-    monkeypatch.setattr(local, "write", lambda model, request: {})
+    monkeypatch.setattr(chat_completions, "write", lambda model, request: {})
     found = [request_body(store, run, n + 1) for run in runs for n in range(run.calls)]
     assert found == [seen.body for seen in server.seen]
     assert not any(KEY.encode() in file.read_bytes() for file in store.home.glob("bandit*"))
@@ -111,7 +111,9 @@ def test_a_changed_default_changes_no_registered_study(store, server, monkeypatc
     players, setups = [player_table(server, "anthropic")], [{**MACHINES, "context_tokens": 8_000}]
     as_written = partial(plan_for, server, seeds=1, players=players, setups=setups)
     before = run_plan(store, as_written(max_calls=2))
-    monkeypatch.setitem(player.OFFERED, "claude-haiku-4-5", player.Offer("anthropic", "high", 99))
+    monkeypatch.setitem(
+        endpoint.OFFERED, "claude-haiku-4-5", endpoint.Offer("anthropic", "high", 99)
+    )
     monkeypatch.setattr(Tools.model_fields["context_tokens"], "default", 9_000)
     Tools.model_rebuild(force=True)
     try:

@@ -13,12 +13,12 @@ from tempfile import TemporaryDirectory
 
 from bandit_core import open_run
 from bandit_core.errors import InputError
-from bandit_core.play.person import choose
+from bandit_core.play.person_turn import choose
 from bandit_core.play.start import create_run
 from bandit_core.players import PERSON
 from bandit_core.shipped import SAMPLE_HEADLINES
 from bandit_core.store import Store
-from bandit_core.worlds import make_setup
+from bandit_core.worlds.catalogue import make_setup
 from tests.habits import HARMLESS, with_habits
 from tests.loopback import Say, round_robin
 from tests.playing import KEY, cli_json

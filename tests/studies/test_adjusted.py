@@ -4,7 +4,7 @@ from bandit_core.bundle.verify import verify
 from bandit_core.errors import InputError
 from bandit_core.studies.plan import make_plan
 from bandit_core.studies.preview import preview
-from bandit_core.worlds import make_setup
+from bandit_core.worlds.catalogue import make_setup
 from tests.bundles import edited, exported, rehashed
 from tests.loopback import choose
 from tests.pages import all_text, open_app

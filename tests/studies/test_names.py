@@ -11,11 +11,11 @@ import tomli_w
 import bandit_core
 from bandit_core.bundle.verify import verify
 from bandit_core.errors import InputError
-from bandit_core.play.person import choose as click
+from bandit_core.play.person_turn import choose as click
 from bandit_core.play.start import create_run
 from bandit_core.players import make_player
 from bandit_core.shipped import SAMPLE_HEADLINES
-from bandit_core.worlds.log_file import setup_from, setup_from_log
+from bandit_core.worlds.log_files.log_setup import setup_from, setup_from_log
 from tests.bundles import exported, files_of
 from tests.loopback import choose
 from tests.pages import all_text, button, open_app

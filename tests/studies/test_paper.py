@@ -13,9 +13,9 @@ import tomli_w
 from scipy import stats
 
 import bandit_core
-from bandit_core.analysis.exploration import by_round
+from bandit_core.analysis.behaviour.exploration import by_round
 from bandit_core.errors import InputError
-from bandit_core.report.latex import READABLE, latex_table
+from bandit_core.report.paper.latex import READABLE, latex_table
 from bandit_core.shipped import READY_PLANS
 from bandit_core.studies.plan import make_plan, thaw
 from bandit_core.studies.plan_file import logs_in, read_plan, ready_plans

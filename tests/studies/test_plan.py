@@ -1,13 +1,13 @@
 import pytest
 
+from bandit_core.analysis.twins.choice_model import Lapsing
 from bandit_core.errors import InputError
 from bandit_core.policies import formulas
-from bandit_core.policies.choice_model import Lapsing
 from bandit_core.policies.simulate import simulate
 from bandit_core.studies.plan import plan_id, thaw
 from bandit_core.studies.plan_file import read_plan
 from bandit_core.studies.preview import preview
-from bandit_core.worlds import make_setup
+from bandit_core.worlds.catalogue import make_setup
 from tests.playing import ROOT
 
 PLAN = """

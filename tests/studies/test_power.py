@@ -4,9 +4,9 @@ import numpy as np
 import pytest
 from scipy import stats
 
-from bandit_core.analysis.adjusted import ADJUSTED
-from bandit_core.analysis.estimates import as_played
-from bandit_core.analysis.rules import estimators
+from bandit_core.analysis.estimators.adjusted import ADJUSTED
+from bandit_core.analysis.estimators.estimates import as_played
+from bandit_core.analysis.verdicts.rules import estimators
 from bandit_core.policies import formulas
 from bandit_core.studies.plan import make_plan
 from bandit_core.studies.preview import preview

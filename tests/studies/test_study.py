@@ -11,10 +11,10 @@ import pytest
 from hypothesis import HealthCheck, given, settings
 from hypothesis import strategies as st
 
-from bandit_core.analysis.design import Design
 from bandit_core.analysis.intervals import holm
-from bandit_core.analysis.planned import judge_study
-from bandit_core.analysis.rules import RULES
+from bandit_core.analysis.verdicts.design import Design
+from bandit_core.analysis.verdicts.planned import judge_study
+from bandit_core.analysis.verdicts.rules import RULES
 from bandit_core.errors import InputError
 from bandit_core.players import make_player
 from bandit_core.store import Store

@@ -4,16 +4,16 @@ import json
 
 import pytest
 
-from bandit_core.analysis.roster import roster
+from bandit_core.analysis.player_names import short_names
 from bandit_core.errors import InputError
-from bandit_core.play.person import choose as click
+from bandit_core.play.person_turn import choose as click
 from bandit_core.play.start import create_run, play
 from bandit_core.players import PERSON
-from bandit_core.report.race import race_result
+from bandit_core.report.text.race import race_result
 from bandit_core.studies.plan import make_plan
-from bandit_core.ui.scenarios import SCENARIOS
-from bandit_core.ui.text import in_the_pages_words
-from bandit_core.worlds import make_setup
+from bandit_core.ui.shared.plain_text import in_the_pages_words
+from bandit_core.ui.shared.scenarios import SCENARIOS
+from bandit_core.worlds.catalogue import make_setup
 from tests.loopback import Raw, choose, round_robin
 from tests.pages import all_text, button, open_app
 from tests.playing import SHORT, comparator, plan_for, played, run_plan, scripted, wait_until
@@ -32,9 +32,12 @@ def colours(app):
 def test_a_detail_is_added_only_to_tell_two_players_apart(store, server):
     plain, varied = scripted(server), scripted(server, reason_first=True, temperature=1)
     played(store, varied)
-    assert list(roster(store).values()) == ["scripted"]
+    assert list(short_names(store).values()) == ["scripted"]
     played(store, plain)
-    assert [roster(store)[it] for it in (varied, plain)] == ["scripted, reason first", "scripted"]
+    assert [short_names(store)[it] for it in (varied, plain)] == [
+        "scripted, reason first",
+        "scripted",
+    ]
 
 
 @pytest.mark.full_size
@@ -53,7 +56,7 @@ def test_a_player_has_its_own_name_and_one_colour_on_every_page(store, server):
 def test_a_name_does_not_pass_a_comparator_off_as_a_model(store):
     run = played(store, comparator("ucb1"))
     store.nicknames.give(run.player, "GPT")
-    assert roster(store)[run.player] == "GPT (no AI)"
+    assert short_names(store)[run.player] == "GPT (no AI)"
 
 
 @pytest.mark.parametrize(("arm", "verdict"), [(0, "beats"), (1, "loses to")])

@@ -4,9 +4,9 @@ from bandit_core.play.start import create_run, play
 from bandit_core.players import PERSON
 from bandit_core.shipped import EXAMPLE_RUNS
 from bandit_core.store.store import default_home
-from bandit_core.ui.forms import last_player
-from bandit_core.ui.shell import _store_at
-from bandit_core.worlds import make_setup
+from bandit_core.ui.shared.forms import last_player
+from bandit_core.ui.shared.shell import _store_at
+from bandit_core.worlds.catalogue import make_setup
 from bandit_core.worlds.playable import Move
 from tests.loopback import Raw, round_robin
 from tests.pages import all_text, button, key_field, open_app, text_of

@@ -3,11 +3,11 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from bandit_core.analysis.tracking import changes
+from bandit_core.analysis.behaviour.tracking import changes
 from bandit_core.errors import InputError
 from bandit_core.policies.simulate import simulate
-from bandit_core.report.diagnosis import followed_after
-from bandit_core.worlds import make_setup
+from bandit_core.report.text.diagnosis_text import followed_after
+from bandit_core.worlds.catalogue import make_setup
 from bandit_core.worlds.game import Game
 from tests.playing import round_prompt
 from tests.records import PLAYER

@@ -6,9 +6,9 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from bandit_core.errors import InputError
-from bandit_core.prompts.rounds import RoundPrompt
+from bandit_core.prompts.round_prompt import RoundPrompt
 from bandit_core.prompts.variant import Variant
-from bandit_core.worlds import make_setup
+from bandit_core.worlds.catalogue import make_setup
 from bandit_core.worlds.game import Game
 from bandit_core.worlds.streams import Stream
 from tests.strategies import VARIANTS, choices, delayed_setups, seeds, setups

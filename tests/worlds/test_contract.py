@@ -10,13 +10,11 @@ from bandit_core.cli.options import SETUP
 from bandit_core.policies.comparators import comparators_for, playable
 from bandit_core.policies.simulate import simulate
 from bandit_core.prompts.versions import standard_prompt
-from bandit_core.ui.logs import File
-from bandit_core.worlds import make_setup, worlds
+from bandit_core.ui.setup_page.log_form import File
+from bandit_core.worlds.catalogue import WORLDS, make_setup
 from tests.pages import open_app
 from tests.playing import plan_for
 from tests.released.scenario import TALLY
-
-WORLDS = worlds()
 
 
 def small(name):
@@ -57,7 +55,7 @@ def test_its_comparators_play_it_and_its_headline_is_among_them(setup):
         assert (np.diff(simulate(id_, setup, [0, 1]).regret) >= 0).all()
 
 
-@pytest.mark.parametrize("name", worlds())
+@pytest.mark.parametrize("name", WORLDS)
 def test_it_is_read_back_as_it_was_written_in_a_store_and_in_a_plan(name, server):
     setup = small(name)
     assert make_setup(json.loads(json.dumps(setup.record()))) == setup
@@ -65,10 +63,10 @@ def test_it_is_read_back_as_it_was_written_in_a_store_and_in_a_plan(name, server
     assert setup.changed(horizon=11) != setup
 
 
-@pytest.mark.parametrize("name", worlds())
+@pytest.mark.parametrize("name", WORLDS)
 @pytest.mark.full_size
 def test_each_setting_has_a_flag_and_a_field_with_its_label_and_help(name):
-    world = worlds()[name]
+    world = WORLDS[name]
     app, fields = open_app(world=world.title, task="custom"), {}
     app.session_state["log"] = File("id", "mine", b"arm,click\n" + b"a,1\nb,0\n" * 200)
     for delay in ("pareto", "loss", "fixed") if "delay" in world.settings else [None]:

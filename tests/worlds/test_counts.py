@@ -7,7 +7,7 @@ import openpyxl
 import pytest
 
 from bandit_core.errors import InputError
-from bandit_core.worlds.log_file import setup_from_log
+from bandit_core.worlds.log_files.log_setup import setup_from_log
 
 NAMES = ("It\u2019s \u201cFree\u201d, Zoë Says", "The Café \u2014 Reopened")
 ROWS = [[NAMES[0], 2937, 246], [NAMES[1], 1000, 0]]

@@ -10,7 +10,7 @@ from bandit_core.errors import InputError
 from bandit_core.policies import formulas
 from bandit_core.policies.comparators import comparators_for
 from bandit_core.policies.simulate import simulate
-from bandit_core.worlds import make_setup
+from bandit_core.worlds.catalogue import make_setup
 from bandit_core.worlds.observation import Observation
 from tests.playing import cli_json
 from tests.policies.test_comparators import assert_matches

@@ -3,7 +3,7 @@
 import pytest
 
 from bandit_core.errors import InputError
-from bandit_core.worlds.log_file import setup_from
+from bandit_core.worlds.log_files.log_setup import setup_from
 from tests.pages import all_text, open_app
 from tests.playing import cli
 from tests.worlds.test_counts import read

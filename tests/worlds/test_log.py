@@ -6,7 +6,7 @@ import pytest
 from bandit_core.bundle.verify import verify
 from bandit_core.errors import InputError
 from bandit_core.worlds.game import Game
-from bandit_core.worlds.log_file import setup_from_log
+from bandit_core.worlds.log_files.log_setup import setup_from_log
 from tests.bundles import files_of
 from tests.playing import cli, cli_json, player_flags
 

@@ -6,16 +6,16 @@ import scipy
 from hypothesis import given
 from hypothesis import strategies as st
 
-from bandit_core.analysis.choices import Played
-from bandit_core.analysis.diagnose import how_it_chooses
+from bandit_core.analysis.behaviour.diagnose import how_it_chooses
+from bandit_core.analysis.twins.choices import Played
 from bandit_core.policies.simulate import simulate
-from bandit_core.prompts.rounds import RoundPrompt
+from bandit_core.prompts.round_prompt import RoundPrompt
 from bandit_core.prompts.variant import Variant
 from bandit_core.shipped import SAMPLE_HEADLINES
-from bandit_core.worlds import make_setup
+from bandit_core.worlds.catalogue import make_setup
 from bandit_core.worlds.game import Game
-from bandit_core.worlds.log_file import setup_from
-from bandit_core.worlds.readers import clicks_from
+from bandit_core.worlds.log_files.log_setup import setup_from
+from bandit_core.worlds.parts.readers import clicks_from
 from tests.policies.test_comparators import assert_matches
 from tests.strategies import VARIANTS, choices, delayed_setups, seeds
 

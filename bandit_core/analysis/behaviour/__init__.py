@@ -1,0 +1,1 @@
+"""How a player decides. Only the effects of probes are stored, so the rest may change freely."""

@@ -1,0 +1,86 @@
+"""The known ways of playing that a diagnosis looks for. No stored number depends on this list."""
+
+from copy import deepcopy
+from dataclasses import dataclass, replace
+
+import numpy as np
+
+from bandit_core.analysis.twins.choices import TWIN_POLICIES, KnownPolicy
+from bandit_core.analysis.twins.exact_chances import chance_of_highest, thompson_chances
+from bandit_core.policies import formulas
+from bandit_core.policies.comparators import CLICKS, COMPARATORS, RESTLESS
+from bandit_core.policies.draws import Draws
+from bandit_core.policies.trackers import Discounted
+from bandit_core.worlds.observation import Observation
+from bandit_core.worlds.setup import Setup
+from bandit_core.worlds.streams import Floats
+
+MOST_POINTS = 4_096  # of a grid
+
+
+def _thompson(seen: Observation, draws: Draws) -> Floats:
+    """On a grid as fine as the narrowest posterior needs, which many readers make very narrow."""
+    points = np.clip(np.pi * np.sqrt(seen.trials.max()), 96, MOST_POINTS)
+    return thompson_chances(seen, draws, int(points))
+
+
+def _thompson_2023(seen: Observation, draws: Draws) -> Floats:
+    mean, sd = (it[:, :, None] for it in formulas.normal_posterior(seen))
+    grid = np.linspace((mean - 4 * sd).min(), (mean + 4 * sd).max(), 256)
+    return chance_of_highest(-(((grid - mean) / sd) ** 2) / 2)
+
+
+_THOMPSON_FORMS: dict[str, formulas.Policy] = {
+    "thompson": _thompson,
+    "discounted-thompson": Discounted(_thompson),
+    "corrected-thompson": formulas.corrected(_thompson),
+    "segment-thompson": formulas.by_segment(_thompson),
+}
+CANDIDATES = {
+    **TWIN_POLICIES,
+    **{id_: replace(TWIN_POLICIES[id_], chances=it) for id_, it in _THOMPSON_FORMS.items()},
+    "thompson-2023": KnownPolicy(formulas.thompson_2023, chances=_thompson_2023),
+    "uniform": KnownPolicy(formulas.uniform, CLICKS + RESTLESS),
+    "patient-bandits": KnownPolicy(formulas.patient_bandits, reads_pending=True),
+    "repeat-last": KnownPolicy(formulas.repeat_last, CLICKS + RESTLESS),
+    "delay-aware": KnownPolicy(formulas.delay_aware, kinds=()),  # for probes alone
+}
+WIN_STAY, COMMITS, SOFTMAX = "win-stay-lose-shift", "explore-then-commit", "softmax"
+
+
+@dataclass(frozen=True)
+class Description:
+    """A candidate's name on a page, and a sentence on how it plays."""
+
+    name: str
+    about: str
+
+
+DESCRIPTIONS = {id_: Description(it.name, it.about) for id_, it in COMPARATORS.items()} | {
+    "pending-as-miss": Description(
+        "Pending as miss", "Greedy, counting a pending pull as no click."
+    ),
+    "repeat-last": Description("Repeat last", "Plays its last arm again."),
+    "delay-aware": Description(
+        "Delay-aware", "Gittins, counting pending pulls as answers to come."
+    ),
+    WIN_STAY: Description(
+        "Win-stay lose-shift", "Stays on its arm until a bad report, and then moves."
+    ),
+    SOFTMAX: Description("Softmax", "Chooses at random, but more often the arms that look better."),
+    COMMITS: Description(
+        "Explore-then-commit", "Tries every arm a few times, and then keeps to one."
+    ),
+}
+
+
+def candidates(setup: Setup) -> list[str]:
+    """The ids of those that play this set-up, in the order in which a tie is broken."""
+    playing = (id_ for id_ in DESCRIPTIONS if id_ in CANDIDATES and CANDIDATES[id_].plays(setup))
+    return [id_ for id_ in playing if id_ != "try-once-greedy"]  # which counts as a form of greedy
+
+
+def would_have_played(setup: Setup, states: list[Observation]) -> dict[str, Floats]:
+    """Each candidate's probability of each arm in a run's last state, with shape (arms,)."""
+    fresh = {id_: deepcopy(CANDIDATES[id_]) for id_ in candidates(setup)}
+    return {id_: it.chances_in(states[-1], states[:-1])[0] for id_, it in fresh.items()}

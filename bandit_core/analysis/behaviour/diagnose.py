@@ -1,0 +1,95 @@
+"""Diagnosing stored runs, for the pages, the command line and reports alike."""
+
+from dataclasses import dataclass
+from functools import lru_cache
+
+import numpy as np
+
+from bandit_core.analysis.behaviour.claims import Claim, segment_claim
+from bandit_core.analysis.behaviour.delay_effect import DelayEffect, delay_effect
+from bandit_core.analysis.behaviour.exploration import Exploration, exploration
+from bandit_core.analysis.behaviour.held_out import MIN_CHOICES
+from bandit_core.analysis.behaviour.likeness import Likeness, likeness
+from bandit_core.analysis.behaviour.probe_effects import Effect, effects
+from bandit_core.analysis.behaviour.tracking import own_choices
+from bandit_core.analysis.twins.choice_model import ChoiceModel
+from bandit_core.analysis.twins.choices import MOST_ROUNDS, Played, choices_of, played_from
+from bandit_core.analysis.twins.fitting import fit_model
+from bandit_core.analysis.verdicts.compare import is_whole
+from bandit_core.play.replay import require_its_episode
+from bandit_core.policies.comparators import COMPARATORS, playable
+from bandit_core.policies.simulate import simulate
+from bandit_core.store import Store
+from bandit_core.store.records import BatteryRun, Run
+from bandit_core.tracked import tracked
+from bandit_core.worlds.setup import Setup
+
+MOST_CELLS = 500_000  # choices x arms in one fit, which bounds its memory
+READABLE = ("rate", "prior", "uncertain", "untried", "last", "pending_as_miss")
+
+
+@dataclass(frozen=True)
+class Diagnosis:
+    """What a run's choices resemble, and what the player's other seeds add to that."""
+
+    likeness: Likeness  # of the run itself
+    # The rest is over the player's seeds.
+    seeds: int  # complete ones
+    model: ChoiceModel | None  # None with too few choices
+    delay: DelayEffect | None
+    segment: Claim | None
+    exploration: dict[str, Exploration]  # the player's, and each comparator's on the same seeds
+
+
+def peers_of(store: Store, run: Run) -> tuple[Run, ...]:
+    """The player's latest complete run of each seed, whatever review says."""
+    own = (it for it in store.runs(run.setup) if it.player == run.player and is_whole(it))
+    return tuple({it.seed: it for it in own}.values())
+
+
+def diagnose(store: Store, run: Run) -> Diagnosis:
+    """The diagnosis of a run. It replays stored moves, and makes no call."""
+    require_its_episode(run)
+    peers, played = peers_of(store, run), played_from(run, store.moves(run.id)[: run.rounds])
+    model, delay, segment = how_it_chooses(
+        run.setup, tuple(played_from(it, store.moves(it.id)) for it in peers) or (played,)
+    )
+    measured = _explorations(store, tuple(it.id for it in peers)) if peers else {}
+    like = likeness(run.setup, played, bool(delay and delay.claim))
+    return Diagnosis(like, len(peers), model, delay, segment, measured)
+
+
+@lru_cache(maxsize=8)
+def how_it_chooses(
+    setup: Setup, runs: tuple[Played, ...]
+) -> tuple[ChoiceModel | None, DelayEffect | None, Claim | None]:
+    """A choice model with a few readable cues, and the tests for using delay and segments.
+
+    All three are fitted to the player's own choices in these runs, and are None with too few.
+    """
+    if sum(len(run.arms) - len(run.fallbacks) for run in runs) < MIN_CHOICES:
+        return None, None, None
+    rounds = min(MOST_ROUNDS, max(MIN_CHOICES, MOST_CELLS // (len(runs) * setup.arms)))
+    weighed = choices_of(setup, runs, most_rounds=rounds)
+    delay = delay_effect(setup, choices := weighed.only(weighed.own))
+    model = fit_model(choices, READABLE if delay and delay.claim else READABLE[:-1])
+    return model, delay, segment_claim(setup, choices)
+
+
+@lru_cache(maxsize=32)
+def _explorations(store: Store, run_ids: tuple[int, ...]) -> dict[str, Exploration]:
+    runs = [store.run(run_id) for run_id in run_ids]
+    setup, player, seeds = runs[0].setup, runs[0].player, [run.seed for run in runs]
+    played = (store.moves(run.id) for run in runs)
+    moves = np.array([np.array([(it.arm, not it.fallback) for it in own]) for own in played])
+    arms, own = moves[..., 0], moves[..., 1] == 1
+    found = {player.label: exploration(setup, seeds, arms, own, player.shuffled)}
+    for id_ in tracked(playable(setup), "Playing the comparators"):
+        theirs = simulate(id_, setup, seeds).choices
+        found[COMPARATORS[id_].name] = exploration(setup, seeds, theirs)
+    return found
+
+
+def probe_effects(store: Store, run: BatteryRun) -> dict[str, Effect]:
+    """Each probe's effect, by id, from a battery's valid answers so far."""
+    return effects(run.setup.questions(run.seed), own_choices(store.moves(run.id)))

@@ -1,0 +1,144 @@
+"""Which known way of playing a run is like, judged on rounds that the fit did not see."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+
+import numpy as np
+
+from bandit_core.analysis.behaviour.candidates import (
+    CANDIDATES,
+    COMMITS,
+    SOFTMAX,
+    WIN_STAY,
+    candidates,
+)
+from bandit_core.analysis.behaviour.held_out import FOLDS, MIN_CHOICES, folds_of, held_out
+from bandit_core.analysis.twins.choice_model import RATE, ChoiceModel
+from bandit_core.analysis.twins.choices import Choices, Played, choices_of
+from bandit_core.analysis.twins.exact_chances import best_shares
+from bandit_core.analysis.twins.fitting import (
+    TRIES,
+    best_lapse,
+    clearly_beats,
+    fit_model,
+    gains,
+    gains_with,
+)
+from bandit_core.worlds.setup import Setup
+from bandit_core.worlds.streams import Flags, Floats
+
+MOST_LAPSES = 0.5  # a policy that needs more explains less than chance does
+MOST_ROUNDS = 1_000  # that are weighed
+LEAST_RATE = 3  # log-odds for a unit of rate, below which softmax is mostly noise
+
+
+@dataclass(frozen=True)
+class Fit:
+    """How well one candidate policy explains a run's choices."""
+
+    candidate: str
+    lapse: float  # the fitted share of uniformly random choices
+    gain: float  # log-likelihood over uniform play's, on the rounds that it was fitted to
+    by_round: Floats  # the same, each from a fit that did not see that round
+
+    @property
+    def held_out(self) -> float:
+        """The cross-validated log-likelihood, less that of uniform play."""
+        return round(float(self.by_round.sum()), 6)
+
+    @property
+    def reads_pending(self) -> bool:
+        """Whether the candidate's choices depend on its pending pulls."""
+        return self.candidate in CANDIDATES and CANDIDATES[self.candidate].reads_pending
+
+
+@dataclass(frozen=True)
+class Likeness:
+    """The candidates, ranked by how well they predict a run's held-out choices."""
+
+    ranking: list[Fit]  # best first; empty with too few choices
+    reads_pending: bool = False  # whether that is shown, without which no such candidate is named
+
+    @property
+    def nameable(self) -> list[Fit]:
+        """The ranking, less those that use pending pulls unless the player is shown to."""
+        return [fit for fit in self.ranking if self.reads_pending or not fit.reads_pending]
+
+    @property
+    def tied_fits(self) -> list[Fit]:
+        """The best fit and all that Vuong's test cannot tell from it; none where nothing fits."""
+        fits = self.nameable
+        level = [fit for fit in fits if not clearly_beats(fits[0].by_round, fit.by_round)]
+        if uniform := [fit for fit in level if fit.candidate == "uniform"]:
+            return uniform
+        # Softmax can mimic a fixed rule, so it is named only where no rule does as well.
+        level = [fit for fit in level if fit.candidate != SOFTMAX] or level
+        level.sort(key=lambda fit: not fit.reads_pending)  # which its other seeds have shown
+        return level if level and level[0].lapse <= MOST_LAPSES else []
+
+    @property
+    def tied(self) -> list[str]:
+        """The ids of `tied_fits`."""
+        return [fit.candidate for fit in self.tied_fits]
+
+    @property
+    def behaves_like(self) -> str | None:
+        """The id of the best candidate; None where nothing fits."""
+        return next(iter(self.tied), None)
+
+
+def likeness(setup: Setup, run: Played, reads_pending: bool) -> Likeness:
+    """Every candidate's fit to one run, by cross-validation. The fallback's moves are left out.
+
+    `reads_pending` is whether the player's other seeds show that it uses its pending pulls.
+    """
+    if len(run.arms) - len(run.fallbacks) < MIN_CHOICES:
+        return Likeness([])
+    weighed = choices_of(setup, [run], CANDIDATES, MOST_ROUNDS)
+    choices = weighed.only(weighed.own)
+    forms = {id_: [choices.by_policy[id_]] for id_ in candidates(setup)}
+    if "try-once-greedy" in choices.by_policy:
+        forms["greedy"].append(choices.by_policy["try-once-greedy"])
+    state, chosen = choices.state, (np.arange(len(choices)), choices.chosen)
+    # It shifts on a bad report as that comes in, or for as long as it is the arm's newest.
+    forms[WIN_STAY] = [
+        best_shares(state.last * np.where(report < 0, -1, 1))[chosen]
+        for report in (state.news, state.newest)
+    ]
+    forms.setdefault("round-robin", []).append(best_shares(-state.pulls)[chosen])
+    # It pulls each arm so many times, and then keeps to one, which is at first the best-looking.
+    kept = state.pulls + state.reward / np.maximum(state.reported, 1) * 1e-6
+    forms[COMMITS] = [
+        best_shares(np.where(choices.round[:, None] < n * setup.arms, -state.pulls, kept))[chosen]
+        for n in TRIES[1:]
+    ]
+    fits = [*(_fit_policy(id_, own, choices) for id_, own in forms.items()), _fit_softmax(choices)]
+    return Likeness(sorted(fits, key=lambda fit: -fit.held_out), reads_pending)
+
+
+def _fit_policy(id_: str, forms: Sequence[Floats], choices: Choices) -> Fit:
+    """Each form of the rule is its chance of each choice."""
+
+    def fit(rounds: Flags) -> tuple[float, Floats]:
+        lapses = [best_lapse(form[rounds], choices.arms) for form in forms]
+        fits = [
+            (it, gains_with(it, form, choices.arms)) for it, form in zip(lapses, forms, strict=True)
+        ]
+        return max(fits, key=lambda it: it[1][rounds].sum().round(6))
+
+    folds = folds_of(choices)
+    by_round = np.choose(folds, [fit(folds != fold)[1] for fold in range(FOLDS)])
+    lapse, fitted = fit(folds >= 0)
+    return Fit(id_, 1.0 if id_ == "uniform" else lapse, float(fitted.sum()), by_round)
+
+
+def _fit_softmax(choices: Choices) -> Fit:
+    model = _softmax(choices)
+    gain = float(gains(model, choices).sum())
+    return Fit(SOFTMAX, model.lapse, gain, held_out(_softmax, choices).by_choice)
+
+
+def _softmax(choices: Choices) -> ChoiceModel:
+    model = fit_model(choices, RATE)
+    follows_the_rates = dict(model.weights)["rate"] >= LEAST_RATE
+    return model if follows_the_rates else replace(model, weights=(), lapse=1.0)

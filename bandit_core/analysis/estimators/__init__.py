@@ -1,0 +1,1 @@
+"""The methods of analysis: how runs become a difference in regret."""

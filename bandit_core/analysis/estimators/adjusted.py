@@ -1,0 +1,146 @@
+"""The adjusted analysis, which takes each seed's luck out of the regret: a control variate.
+
+A seed's luck is a twin's mean regret on that seed's clicks and delays, less its mean on fresh ones.
+The twin never saw the seed, so luck has a mean of zero, however badly the twin fits.
+"""
+
+from collections import defaultdict
+from collections.abc import Collection, Mapping, Sequence
+from dataclasses import replace
+from functools import lru_cache
+
+import numpy as np
+
+from bandit_core.analysis.abandoned import moves_to_the_end
+from bandit_core.analysis.estimators.estimates import (
+    Estimates,
+    Spread,
+    Terms,
+    TTest,
+    independent_sum,
+    t_test,
+)
+from bandit_core.analysis.estimators.estimator import TRIAL_CELLS, Estimator, regret_by_seed
+from bandit_core.analysis.twins.choices import played_from
+from bandit_core.analysis.twins.cross_fitting import Twin, twins
+from bandit_core.analysis.twins.replays import (
+    Replayed,
+    Simulated,
+    fresh_replays,
+    policy_of,
+    replay,
+    replayed_regret,
+)
+from bandit_core.policies.comparators import COMPARATORS
+from bandit_core.store import Store
+from bandit_core.store.records import Run
+from bandit_core.worlds.setup import Setup
+from bandit_core.worlds.streams import Floats
+
+TRIAL_FRESH, TRIAL_OWN = 8, 3  # replays of each seed in a power simulation
+
+
+class Adjusted(Estimator):
+    """Regret less the seed's luck, against the comparator's expected regret."""
+
+    id = "adjusted"
+    title = "With the luck taken out"
+    quantity = "Adjusted regret"
+    difference_name = "Adjusted difference"
+    interval_names = ("95% interval",)
+    methods = (
+        "Each seed's luck was estimated by replaying a policy fitted to the player's other seeds, "
+        "and subtracted; the result was set against the comparator's expected regret. Intervals "
+        "are 95% t-intervals over seeds, widened to allow for a poor fit."
+    )
+
+    def of_runs(
+        self, store: Store, runs: Sequence[Run], training: Sequence[Run], rivals: Collection[str]
+    ) -> dict[str, Estimates]:
+        """Adjusted regret. Where no twin fits, each comparator stands in as the twin."""
+        setup, regret = runs[0].setup, regret_by_seed(runs)
+        played = [played_from(run, moves_to_the_end(store, run)) for run in training]
+        fitted = dict(zip(regret, twins(setup, played, list(regret)), strict=True))
+        return {id_: adjusted_regret(setup, regret, fitted, id_) for id_ in rivals}
+
+    def of_comparator(self, id_: str, setup: Setup, seeds: Sequence[int]) -> Estimates:
+        """Its mean regret on each seed's truth over fresh luck, with the Monte Carlo error."""
+        usual, variance, *_ = np.transpose(replay(id_, setup, seeds, own_luck=False))
+        return Estimates(tuple(seeds), usual, usual, variance / fresh_replays(setup), 0 * usual)
+
+    def test(self, differences: Estimates, reference: bool = False) -> TTest:
+        """The widened t-test."""
+        return t_test(differences, reference)
+
+    def spread(self, setup: Setup, player: Simulated, rival: Simulated, duel: bool) -> Spread:
+        """The sum of three variances, taking each player to be its own twin.
+
+        They are that of the expected difference between seeds, as when each draws its own rates
+        (by a one-way analysis of variance), each player's own randomness, and Monte Carlo error.
+        """
+        (ours, our_own), (theirs, their_own) = (
+            _trial_replays(setup, who, side) for who, side in ((player, "player"), (rival, "rival"))
+        )
+        within, replays = _mean_variance(ours - theirs), fresh_replays(setup)
+        between = max(0, float((ours - theirs).mean(axis=1).var(ddof=1)) - within / TRIAL_FRESH)
+        own = _mean_variance(our_own) + duel * _mean_variance(their_own)
+        variance = between + own * (1 + 2 / replays) + within / replays
+        return Spread(variance, within if duel else _mean_variance(ours))
+
+
+class AdjustedAsIndependent(Adjusted):
+    """Rule 3, which took two players' errors as independent, and so gave too wide an interval."""
+
+    def combine(self, terms: Terms) -> Estimates:
+        """The weighted sum, with the variances added."""
+        return independent_sum(terms)
+
+
+ADJUSTED = Adjusted()
+
+
+def adjusted_regret(
+    setup: Setup, regret: Mapping[int, float], fitted: Mapping[int, Twin], stand_in: str
+) -> Estimates:
+    """Each seed's regret less its luck. The comparator `stand_in` is the twin where none fits."""
+    by_twin, replays = defaultdict(list), dict[int, Replayed]()
+    for seed, twin in fitted.items():
+        by_twin[twin or stand_in].append(seed)
+    for who, seeds in by_twin.items():
+        replays.update(zip(seeds, replay(who, setup, seeds, own_luck=True), strict=True))
+    found = without_luck(regret, [replays[seed] for seed in regret])
+    seed = max(regret, key=lambda seed: abs(replays[seed].luck))
+    in_its_place = "" if fitted[seed] else COMPARATORS[stand_in].name
+    return replace(found, example=_example(seed, regret[seed], replays[seed].luck, in_its_place))
+
+
+def without_luck(regret: Mapping[int, float], replays: Sequence[Replayed]) -> Estimates:
+    """Each seed's regret less the luck that its twin's replays show."""
+    _, variance, luck, own_variance = np.transpose(replays)
+    played = np.array(list(regret.values()))
+    return Estimates(tuple(regret), played - luck, played, own_variance, variance)
+
+
+def _example(seed: int, regret: float, luck: float, stand_in: str) -> str:
+    digits = 0 if abs(luck) >= 5 else 1
+    regret, luck = round(regret, digits), round(luck, digits)  # so that they add up as shown
+    twin = "A policy that plays like this player"
+    if stand_in:
+        twin = f"No policy fits its other runs, so {stand_in} stands in. It"
+    return (
+        f"On seed {seed}, regret was {regret:.{digits}f}. {twin} does {abs(luck):.{digits}f} "
+        f"{'worse' if luck > 0 else 'better'} than usual on this seed, so "
+        f"{regret - luck:z.{digits}f} is the better estimate."
+    )
+
+
+@lru_cache(maxsize=200)
+def _trial_replays(setup: Setup, who: Simulated, side: str) -> tuple[Floats, Floats]:
+    """Regret on fresh luck and on the seed's own, each with shape (seeds, replays)."""
+    cells = setup.horizon * setup.arms * (TRIAL_FRESH + TRIAL_OWN)
+    seeds = range(max(4, min(300, TRIAL_CELLS // cells)))
+    return replayed_regret(side, policy_of(who), setup, seeds, TRIAL_FRESH, TRIAL_OWN)
+
+
+def _mean_variance(replays: Floats) -> float:
+    return float(replays.var(axis=1, ddof=1).mean())

@@ -1,0 +1,102 @@
+"""A method of analysis: how runs become a difference in regret, with an interval and a verdict."""
+
+from collections import defaultdict
+from collections.abc import Collection, Iterable, Sequence
+from dataclasses import dataclass
+from functools import lru_cache
+from statistics import fmean
+from typing import ClassVar
+
+from bandit_core.analysis.estimators.estimates import (
+    Estimates,
+    Spread,
+    Terms,
+    TTest,
+    as_played,
+    independent_sum,
+    paired_sum,
+)
+from bandit_core.analysis.intervals import Paired, paired
+from bandit_core.analysis.twins.replays import Simulated, policy_of
+from bandit_core.policies.comparators import COMPARATORS
+from bandit_core.policies.simulate import simulate, total_regret
+from bandit_core.store import Store
+from bandit_core.store.records import Run
+from bandit_core.worlds.setup import Setup
+from bandit_core.worlds.streams import Floats
+
+TRIAL_CELLS = 6_000_000  # episodes x rounds x arms of one policy in a power simulation
+
+Difference = Paired | TTest
+
+
+def regret_by_seed(runs: Iterable[Run]) -> dict[int, float]:
+    """Each seed's regret, in seed order. Runs that share a seed are averaged."""
+    by_seed: dict[int, list[float]] = defaultdict(list)
+    for run in runs:
+        by_seed[run.seed].append(run.regret)
+    return {seed: fmean(by_seed[seed]) for seed in sorted(by_seed)}
+
+
+@dataclass(frozen=True)
+class Estimator:
+    """The paired analysis, which takes each run's regret as it was played.
+
+    Another method overrides what it does otherwise, and gets a line in `rules.RULES`.
+    """
+
+    id: ClassVar[str] = "paired"  # a plan's `analysis`
+    title: ClassVar[str] = "With the luck left in: the paired bootstrap"
+    quantity: ClassVar[str] = "Regret"  # what it estimates, as a column or an axis names it
+    difference_name: ClassVar[str] = "Difference"
+    interval_names: ClassVar[tuple[str, ...]] = ("95% bootstrap", "95% t-interval")
+    methods: ClassVar[str] = (
+        "Differences were paired by seed. A verdict needs both a 95% percentile bootstrap "
+        "interval and a 95% t-interval to exclude zero."
+    )
+
+    def of_runs(
+        self, store: Store, runs: Sequence[Run], training: Sequence[Run], rivals: Collection[str]
+    ) -> dict[str, Estimates]:
+        """One player's regret on each seed of `runs`, for its comparison with each comparator.
+
+        `training` are the player's runs that a model of it may be fitted to.
+        """
+        regret = regret_by_seed(runs)
+        return dict.fromkeys(rivals, as_played(list(regret), list(regret.values())))
+
+    def of_comparator(self, id_: str, setup: Setup, seeds: Sequence[int]) -> Estimates:
+        """A comparator's regret on each seed."""
+        return as_played(seeds, total_regret(id_, setup, seeds))
+
+    def combine(self, terms: Terms) -> Estimates:
+        """A weighted sum of estimates on the same seeds: a difference of players, or a slope."""
+        return paired_sum(terms)
+
+    def test(self, differences: Estimates, reference: bool = False) -> Difference:
+        """The mean of the differences, with its intervals and verdict."""
+        return paired(differences.values, reference)
+
+    def spread(self, setup: Setup, player: Simulated, rival: Simulated, duel: bool) -> Spread:
+        """How one seed's difference between two policies varies, by simulation, for the power.
+
+        In a `duel` the rival is another player. Otherwise it is a comparator.
+        """
+        ours, theirs = _trial_regret(setup, player, "player"), _trial_regret(setup, rival, "rival")
+        return Spread(float((ours - theirs).var(ddof=1)))
+
+    def against(self, ours: Estimates, comparator: str, setup: Setup) -> Difference:
+        """The test of a player's estimates less a comparator's, on the player's seeds."""
+        theirs = self.of_comparator(comparator, setup, ours.seeds)
+        differences = independent_sum([(1, ours), (-1, theirs)])
+        return self.test(differences, COMPARATORS[comparator].reference)
+
+
+PAIRED = Estimator()
+
+
+@lru_cache(maxsize=200)
+def _trial_regret(setup: Setup, who: Simulated, side: str) -> Floats:
+    """On many seeds. The side names its own random draws, so that equal policies still differ."""
+    seeds = range(max(20, min(1_000, TRIAL_CELLS // (setup.horizon * setup.arms))))
+    return simulate(side, setup, seeds, policy_of(who)).regret[:, -1].copy()

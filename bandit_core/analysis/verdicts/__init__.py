@@ -1,0 +1,1 @@
+"""Which runs count and which are compared, and the verdicts that follow."""

@@ -1,0 +1,48 @@
+"""The rules of analysis. A study keeps the one it was registered under, so none ever changes."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+
+from bandit_core.analysis.estimators.adjusted import ADJUSTED, AdjustedAsIndependent
+from bandit_core.analysis.estimators.estimator import PAIRED, Estimator
+from bandit_core.analysis.verdicts.design import Planned
+
+
+def _same_setup(one: Planned, other: Planned) -> bool:
+    return one[1] == other[1]
+
+
+def _same_episodes(one: Planned, other: Planned) -> bool:
+    """Two agents whose tools differ meet the same luck, so they can be paired too."""
+    both_agents = one[0].converses and other[0].converses
+    return one[1] == other[1] or (both_agents and one[1].without_tools == other[1].without_tools)
+
+
+@dataclass(frozen=True)
+class Rule:
+    """An estimator, and which runs and comparisons it is applied to."""
+
+    estimator: Estimator
+    pairs: Callable[[Planned, Planned], bool] = _same_episodes  # which two groups are compared
+    compares_primary_with_itself: bool = False  # where the primary comparator is also a player
+    counts_abandoned: bool = True
+
+
+RULES = {
+    1: Rule(PAIRED, _same_setup, compares_primary_with_itself=True, counts_abandoned=False),
+    2: Rule(PAIRED, compares_primary_with_itself=True, counts_abandoned=False),
+    3: Rule(AdjustedAsIndependent(), counts_abandoned=False),
+    4: Rule(PAIRED, compares_primary_with_itself=True),
+    5: Rule(ADJUSTED),
+}
+USUAL = ADJUSTED  # of a new plan, and of runs that belong to no study
+
+
+def newest_rules() -> dict[str, int]:
+    """For each estimator's id, the number of the rule that a new study gets."""
+    return {rule.estimator.id: number for number, rule in RULES.items()}
+
+
+def estimators() -> dict[str, Estimator]:
+    """Today's estimators, by id."""
+    return {id_: RULES[number].estimator for id_, number in newest_rules().items()}

@@ -1,0 +1,73 @@
+"""What a bundle or a report covers: each study, and then the runs that were played by hand."""
+
+from collections.abc import Container
+from dataclasses import dataclass, replace
+
+from bandit_core.analysis.player_names import full_names, short_names
+from bandit_core.analysis.verdicts.compare import compare, estimated
+from bandit_core.analysis.verdicts.planned import StudyResult
+from bandit_core.analysis.verdicts.rules import RULES
+from bandit_core.bundle.format import FORMATS, NEWEST, Format
+from bandit_core.errors import InputError
+from bandit_core.policies.comparators import COMPARATORS
+from bandit_core.report.paper.section import Section
+from bandit_core.report.text.run_text import log_notice
+from bandit_core.store import Store
+from bandit_core.store.records import AnyRun, BatteryRun, Run
+from bandit_core.studies.progress import progress_of
+
+
+@dataclass(frozen=True)
+class Contents:
+    studies: list[str]
+    all_runs: list[AnyRun]
+    runs: list[Run]
+    batteries: list[BatteryRun]
+
+
+def contents_of(store: Store, study: str | None = None) -> Contents:
+    """One study and its runs, or everything in the store."""
+    studies = [store.studies.get(study).id] if study else store.studies.ids()
+    batteries = [] if study else store.batteries()
+    return Contents(studies, store.all_runs(study), store.runs(study=study), batteries)
+
+
+def exportable(store: Store, study: str | None = None) -> Contents:
+    if not (contents := contents_of(store, study)).all_runs:
+        raise InputError("There are no runs yet. Play one first.")
+    return contents
+
+
+def export_cautions(store: Store, contents: Contents) -> list[str]:
+    """What to know before sharing it."""
+    players = dict.fromkeys(run.player for run in contents.all_runs)
+    gone = [
+        f"This installation lacks the player {it.label}, so only one that has it can verify this."
+        for it in players
+        if not it.installed
+    ]
+    return [*filter(None, [log_notice(contents.runs)]), *store.unreadable(), *gone]
+
+
+def sections_of(
+    store: Store,
+    contents: Contents,
+    comparators: Container[str] = COMPARATORS,
+    format_: Format = FORMATS[NEWEST],
+) -> list[Section]:
+    """A study keeps its own rule of analysis, and the other runs have their format's."""
+    sections = [progress_of(store, study).section() for study in contents.studies]
+    rule, by_hand = RULES[format_.rule], (run for run in contents.runs if not run.study)
+    if groups := compare(by_hand, rule.counts_abandoned):
+        groups = [estimated(store, it.against(comparators), rule.estimator) for it in groups]
+        names = full_names([group.player for group in groups])
+        setup_names = {it.setup: it.setup.label for it in groups}
+        result = StudyResult(
+            rule.estimator, groups, names, setup_names, short_names=short_names(store)
+        )
+        sections.append(Section(result))
+    return [replace(it, result=_against(it.result, comparators)) for it in sections]
+
+
+def _against(result: StudyResult, comparators: Container[str]) -> StudyResult:
+    return replace(result, groups=[group.against(comparators) for group in result.groups])

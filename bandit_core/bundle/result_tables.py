@@ -1,0 +1,161 @@
+"""A bundle's results as tidy tables: a row an observation, and a column a variable."""
+
+from collections.abc import Iterator, Sequence
+from functools import cache
+
+from bandit_core.analysis.behaviour.diagnose import probe_effects
+from bandit_core.analysis.estimators.estimator import PAIRED, Difference, Estimator
+from bandit_core.analysis.intervals import Paired, bounds
+from bandit_core.analysis.verdicts.rules import estimators
+from bandit_core.bundle.contents import Contents
+from bandit_core.bundle.format import FORMATS, NEWEST, Format
+from bandit_core.report.paper.section import Section
+from bandit_core.report.tables.round_rows import round_rows
+from bandit_core.report.tables.rows import Row
+from bandit_core.report.text.trend_text import trend_record
+from bandit_core.store import Store
+from bandit_core.store.records import AnyRun, BatteryRun, Run
+from bandit_core.studies.plan import thaw
+
+
+def tables_of(
+    store: Store, contents: Contents, sections: Sequence[Section], format_: Format = FORMATS[NEWEST]
+) -> dict[str, Iterator[Row]]:
+    moves = moves_table if format_.labelled else _moves_by_label
+    return {
+        "runs.csv": runs_table(store, contents.all_runs),
+        "moves.csv": moves(store, contents.runs),
+        "differences.csv": differences_table(sections),
+        "comparisons.csv": comparisons_table(sections),
+        "trends.csv": trends_table(sections),
+        "probes.csv": probes_table(store, contents.batteries),
+        "studies.csv": studies_table(store, contents.studies),
+    }
+
+
+def studies_table(store: Store, studies: Sequence[str]) -> Iterator[Row]:
+    for study in map(store.studies.get, studies):
+        for cap in study.caps:
+            yield {
+                "study": study.id,
+                "created_at": study.created_at,
+                "rule": study.rule,
+                "cap_at": cap.at,
+                "budget_usd": cap.budget_usd,
+                "max_calls": cap.max_calls,
+            }
+
+
+def runs_table(store: Store, runs: Sequence[AnyRun]) -> Iterator[Row]:
+    design_of = cache(lambda study: thaw(store.studies.get(study).frozen).design)
+    for run in runs:
+        design = run.study and design_of(run.study)
+        yield {
+            "run": run.uid,
+            "study": run.study,
+            "player": run.player.label,
+            "provider": run.player.provider,
+            "model": run.player.model,
+            "ai_generated": bool(run.player.server),
+            "answered_by": ", ".join(run.answered_by),
+            "setup": run.setup.label,
+            **{name: getattr(run, name) for name in ("seed", "status", "decision", "rounds")},
+            **{name: getattr(run, name) for name in ("invalid", "calls", "reward", "regret")},
+            **{name: getattr(run, name) for name in ("latency_s", "tokens", "cost_usd")},
+            "dialects": " ".join(dialect.text for dialect in run.dialects).strip(),
+            "player_name": design.names[run.player] if design else run.player.label,
+            "setup_name": design.setup_names[run.setup]
+            if design and isinstance(run, Run)
+            else run.setup.label,
+            "bad_arms": run.bad_arms,
+            "arms_by_label": run.arms_by_label,
+            "uid": run.uid,
+        }
+
+
+def moves_table(store: Store, runs: Sequence[Run]) -> Iterator[Row]:
+    return ({**row, "run": run.uid} for run in runs for row in round_rows(store, run))
+
+
+def _moves_by_label(store: Store, runs: Sequence[Run]) -> Iterator[Row]:
+    """Up to format 2, `arm` held the label that the player saw."""
+    return ({"run": run.uid, **vars(move)} for run in runs for move in store.moves(run.id))
+
+
+def probes_table(store: Store, batteries: Sequence[BatteryRun]) -> Iterator[Row]:
+    for run in batteries:
+        for id_, it in probe_effects(store, run).items():
+            yield {
+                "run": run.uid,
+                "probe": id_,
+                "pairs": it.pairs,
+                "effect": it.effect,
+                **vars(it.interval),
+                "uid": run.uid,
+            }
+
+
+def _by_estimator(used: Estimator, found: Difference | None) -> dict[str, Difference | None]:
+    """Every table has the paired columns, and columns for each other estimator, if only empty."""
+    others = (id_ for id_ in estimators() if id_ != PAIRED.id)
+    return {id_: found if id_ == used.id else None for id_ in others}
+
+
+def differences_table(sections: Sequence[Section]) -> Iterator[Row]:
+    for group in (group for section in sections for group in section.result.groups):
+        for comparator, paired in group.paired.items():
+            others = _by_estimator(group.estimator, group.differences[comparator]).items()
+            for at, run in enumerate(group.runs):
+                yield {
+                    "run": run.uid,
+                    "seed": run.seed,
+                    "comparator": comparator,
+                    "difference": paired.differences[at],
+                    **{f"{id_}_difference": it and it.differences[at] for id_, it in others},
+                    "uid": run.uid,
+                }
+
+
+def trends_table(sections: Sequence[Section]) -> Iterator[Row]:
+    for section in sections:
+        for trend in section.result.trends:
+            yield {"study": section.study and section.study.record.id, **trend_record(trend)}
+
+
+def comparisons_table(sections: Sequence[Section]) -> Iterator[Row]:
+    for section in sections:
+        study, result = section.study and section.study.record.id, section.result
+        for it in result.comparisons:
+            where = (study, result.setup_names[it.setup], it.player, it.against)
+            row = _comparison(where, "primary", it.paired, result.estimator, it.difference)
+            yield {**row, "holm_p": it.holm_p, "verdict": it.verdict}
+        for group in result.groups:
+            for id_, found in group.differences.items():
+                where = (study, result.setup_names[group.setup], result.names[group.player], id_)
+                row = _comparison(where, "exploratory", group.paired[id_], result.estimator, found)
+                yield {**row, "holm_p": None, "verdict": found.verdict}
+
+
+def _comparison(
+    where: tuple[object, ...],
+    kind: str,
+    paired: Paired | None,
+    estimator: Estimator,
+    found: Difference | None,
+) -> Row:
+    """The verdict is to follow these, so the interval that it rests on comes last."""
+    row = {
+        **dict(zip(("study", "setup", "player", "against"), where, strict=True)),
+        "kind": kind,
+        "n": len(paired.differences) if paired else 0,
+        "analysis": estimator.id,
+        "difference": paired and paired.mean,
+        **bounds(paired.bootstrap if paired else None, "bootstrap_"),
+        **bounds(paired.t if paired else None, "t_"),
+    }
+    for id_, it in _by_estimator(estimator, found).items():
+        row |= {
+            f"{id_}_difference": it and it.mean,
+            **bounds(it.interval if it else None, f"{id_}_"),
+        }
+    return row

@@ -1,0 +1,91 @@
+"""Commands that ask how a player decides."""
+
+from dataclasses import asdict
+from typing import Any
+
+import click
+
+from bandit_core.analysis.behaviour.delay_effect import DelayEffect
+from bandit_core.analysis.behaviour.diagnose import Diagnosis, diagnose
+from bandit_core.analysis.intervals import bounds
+from bandit_core.cli.help import Command
+from bandit_core.cli.options import (
+    cap_option,
+    flag,
+    json_option,
+    key_option,
+    pause_option,
+    player_options,
+)
+from bandit_core.cli.output import print_json, print_table, say
+from bandit_core.cli.playing import play_new
+from bandit_core.players.player import Player
+from bandit_core.prompts.battery import Battery, make_battery
+from bandit_core.report.text.diagnosis_text import (
+    delay_sentence,
+    exploration_rows,
+    likeness_rows,
+    likeness_sentence,
+    model_rows,
+    segment_sentence,
+)
+from bandit_core.settings import settings_of
+from bandit_core.store import Store
+
+
+@click.command("diagnose")
+@click.argument("run_id", metavar="RUN", type=int)
+@json_option
+def diagnose_command(run_id: int, as_json: bool) -> None:
+    """Which known policy a run behaves like, and what it makes of delay. It makes no call."""
+    store = Store()
+    found = diagnose(store, store.run(run_id))
+    if as_json:
+        print_json(_diagnosis_json(found))
+        return
+    say(likeness_sentence(found.likeness))
+    print_table(likeness_rows(found.likeness))
+    if found.segment:
+        say(f"\n{segment_sentence(found.segment)}")
+    if found.model:
+        say(f"\n{delay_sentence(found.delay)}\n\nA model of its choices")
+        print_table(model_rows(found.model))
+    if found.exploration:
+        say(f"\nExploration, over this player's complete seeds ({found.seeds})")
+        print_table(exploration_rows(found.exploration))
+
+
+def _diagnosis_json(found: Diagnosis) -> dict[str, object]:
+    like, model, delay = found.likeness, found.model, found.delay
+    return {
+        "behaves_like": like.behaves_like,
+        "tied": like.tied,
+        "ranking": [
+            {"id": it.candidate, "gain": it.gain, "lapse": it.lapse, "held_out": it.held_out}
+            for it in like.ranking
+        ],
+        "exploration": {name: asdict(it) for name, it in found.exploration.items()},
+        "model": model and vars(model) | {"weights": dict(model.weights)},
+        "delay": delay and _delay_json(delay),
+        "segment": found.segment and asdict(found.segment),
+    }
+
+
+def _delay_json(found: DelayEffect) -> dict[str, object]:
+    effect = {"effect": found.effect if found.claim else None}
+    shown = {name: getattr(found, name) for name in ("seeds", "lead", "claim")}
+    return shown | effect | bounds(found.interval if found.claim else None)
+
+
+@click.command(cls=Command)
+@player_options
+@click.option("--pairs", **flag(settings_of(Battery)["pairs"]))
+@click.option("--seed", default=0, show_default=True, help="Fixes the questions.")
+@cap_option
+@key_option
+@pause_option
+@json_option
+def probe(player: Player, pairs: int | None, seed: int, **how: Any) -> None:
+    """Ask a player pairs of questions that differ in one thing. `resume` goes on with them."""
+    battery = make_battery({"pairs": pairs})
+    play_new(battery, player, lambda _: seed, **how)

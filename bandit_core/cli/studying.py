@@ -1,0 +1,173 @@
+"""The command that runs a study."""
+
+import sys
+from functools import partial
+from pathlib import Path
+from typing import BinaryIO
+
+import click
+from rich.console import Console, Group
+from rich.live import Live
+from rich.text import Text
+
+from bandit_core.analysis.measures import total_cost
+from bandit_core.cli.options import json_option, pause_option
+from bandit_core.cli.output import (
+    WAY_OUT,
+    Teller,
+    open_store,
+    print_json,
+    print_table,
+    printable,
+    say,
+    wait_for,
+)
+from bandit_core.cli.playing import run_json
+from bandit_core.cli.reading import difference_json
+from bandit_core.report.text.server_text import cap_changes, waiting_text
+from bandit_core.report.text.study_text import caps_text, cautions, comparison_rows
+from bandit_core.report.text.trend_text import slope_title, sweep_rows, trend_record, trend_rows
+from bandit_core.report.text.worth_of_names import worth_of_names, worth_text
+from bandit_core.studies.plan_file import MAX_PLAN_BYTES, logs_in
+from bandit_core.studies.plan_keys import keys_for
+from bandit_core.studies.preview import preview
+from bandit_core.studies.progress import Progress, progress_of
+from bandit_core.studies.registered import current_cap, plan_in_file, with_caps_in_force
+from bandit_core.studies.schedule import abandon_calls, start_study
+
+SHADES = "·▁▃▅▇█"  # of a run, from not started to complete
+CAP_STANDS = (
+    "The study keeps its caps: {}. To change one, edit the plan's budget_usd or max_calls. "
+    'Write "none" to lift it.'
+)
+
+
+@click.command()
+@click.argument("file", metavar="PLAN.toml", type=click.File("rb"))
+@click.option("--workers", type=int, help="For each provider. Default: 4, or 1 for a local server.")
+@click.option("--dry-run", is_flag=True, help="Show what the plan would take, and start nothing.")
+@click.option(
+    "--api-key-env",
+    "allowed",
+    metavar="NAME",
+    multiple=True,
+    help="Let the plan read this variable, which a player names as its api_key_env.",
+)
+@pause_option
+@json_option
+def study(
+    file: BinaryIO,
+    workers: int | None,
+    dry_run: bool,
+    allowed: tuple[str, ...],
+    pause_on_invalid: bool,
+    as_json: bool,
+) -> None:
+    """Run a plan. The same command resumes it."""
+    store = open_store()
+    written = plan_in_file(store, file.read(MAX_PLAN_BYTES + 1), logs_in(Path(file.name).parent))
+    plan, old = with_caps_in_force(store, written), current_cap(store, written)
+    if old and plan.caps != written.caps:
+        say(CAP_STANDS.format(caps_text(*plan.caps)), err=True)
+    expected = preview(store, plan, workers)
+    if dry_run and as_json:
+        print_json({"study": plan.id, **expected.record()})
+        return
+    say("\n".join([_in_a_line(expected.figures()), *expected.cautions]), err=not dry_run)
+    if dry_run:
+        say("")
+        print_table(expected.size_rows())
+        say(expected.size_text())
+        return
+    keys = keys_for(plan, allowed)
+    scheduler = start_study(
+        store, plan if old else written, keys, workers, old, pause_on_invalid, written
+    )
+    for change in cap_changes(old, *plan.caps):
+        say(f"The plan has changed the study's cap {change}.", err=True)
+    console, tell = Console(stderr=True), Teller()
+
+    def tick() -> None:
+        for warning in [] if pause_on_invalid else list(scheduler.warnings.values()):
+            tell.once(warning)
+        if not console.is_terminal:  # where the grid is drawn only at the end
+            waiting = (
+                waiting_text(run) for run in store.active_runs() if run.study == scheduler.study
+            )
+            tell.now_and_then(next(filter(None, waiting), ""))
+
+    with Live(
+        console=console,
+        get_renderable=lambda: _grid(progress_of(store, scheduler.study), workers),
+        refresh_per_second=1,
+    ):
+        abandon = partial(abandon_calls, store, scheduler.study)
+        wait_for(scheduler, tick, scheduler.pause, abandon, every_s=1)
+    tick()
+    say("", err=True)
+    progress = progress_of(store, scheduler.study)
+    (_print_json if as_json else _print_result)(progress)
+    if progress.status != "complete":
+        lines = (progress.study.message, progress.awaited, "The same command resumes the study.")
+        say("\n".join(filter(None, lines)), err=True)
+        sys.exit(1)
+
+
+def _in_a_line(figures: dict[str, str]) -> str:
+    return "; ".join(f"{name}: {value}" for name, value in figures.items())
+
+
+def _grid(progress: Progress, workers: int | None) -> Group:
+    rows = [
+        "".join(SHADES[int(share > 0) + int(share * 4)] for share in shares) + f" {printable(name)}"
+        for name, shares in progress.grid().items()
+    ]
+    retrying = [printable(f"{message} {WAY_OUT}") for message in progress.retrying]
+    return Group(*map(Text, [*rows, _in_a_line(progress.figures(workers)), *retrying]))
+
+
+def _print_json(progress: Progress) -> None:
+    result = progress.result()
+    print_json(
+        {
+            "study": progress.study.id,
+            "status": progress.status,
+            "spent_usd": total_cost(progress.runs),
+            "perhaps_also_usd": progress.unsure_usd,
+            "runs": [run_json(run) for run in progress.runs],
+            "comparisons": [
+                {
+                    "setup": result.setup_names[found.setup],
+                    "player": found.player,
+                    "against": found.against,
+                    "differences": found.paired.differences if found.paired else [],
+                    **difference_json(result.estimator, found.difference),
+                    "holm_p": found.holm_p,
+                    "verdict": found.verdict,
+                }
+                for found in result.comparisons
+            ],
+            "trends": list(map(trend_record, result.trends)),
+            "names": [it.record(result) for it in worth_of_names(result)],
+            "cautions": cautions(result),
+            "missing": result.missing,
+            "rejected": result.rejected,
+        }
+    )
+
+
+def _print_result(progress: Progress) -> None:
+    result = progress.result()
+    say(f"Study {progress.study.id}" + (": interim results" if result.missing else ""))
+    for setup in result.setups:
+        say(f"\n{result.setup_names[setup]}")
+        print_table(comparison_rows(result, setup))
+        if worth := worth_text(result, setup):
+            say(worth)
+    for sweep in result.sweeps:
+        say(f"\n{sweep.name}: {slope_title(result, sweep)}")
+        print_table(sweep_rows(result, sweep))
+        say("")
+        print_table(trend_rows(result, sweep))
+    for line in cautions(result):
+        say(line)

@@ -1,4 +1,0 @@
-"""One file a provider, imported on first use.
-
-Each has `connect`, `write` (a request), `read` (a reply), `unpack` (its native answer) and `usage`.
-"""

@@ -1,0 +1,72 @@
+"""For a notebook. These are exported from `bandit_core`."""
+
+import pandas as pd
+
+from bandit_core.analysis.baselines import baselines
+from bandit_core.analysis.estimators.adjusted import ADJUSTED, without_luck
+from bandit_core.analysis.intervals import bounds, paired
+from bandit_core.analysis.twins.replays import replay_policy
+from bandit_core.bundle.result_tables import runs_table
+from bandit_core.policies.comparators import COMPARATORS
+from bandit_core.policies.formulas import Policy
+from bandit_core.policies.simulate import simulate
+from bandit_core.report.tables.audit_rows import COLUMNS, audit_rows
+from bandit_core.report.tables.round_rows import COLUMNS as ROUND_COLUMNS
+from bandit_core.report.tables.round_rows import round_rows
+from bandit_core.store import CallFilter, Store
+from bandit_core.worlds.log_files.log_setup import setup_from
+
+
+def evaluate(
+    policy: Policy,
+    seeds: int = 20,
+    adjust: bool = True,
+    shuffle_labels: bool = True,
+    **setup: object,
+) -> pd.DataFrame:
+    """A policy's regret against each comparator. Keywords choose the set-up."""
+    chosen, rows, played = setup_from(setup), {}, range(seeds)
+    regrets = baselines(chosen, seeds)
+    regret = simulate("own", chosen, played, policy, shuffle_labels).regret[:, -1]
+    if adjust:  # a policy is its own twin, since it can be played again
+        replays = replay_policy("own", policy, chosen, played, True, shuffle_labels)
+        ours = without_luck(dict(enumerate(regret.tolist())), replays)
+    for id_, theirs in regrets.items():
+        plain = paired(regret - theirs.regret, COMPARATORS[id_].reference)
+        rows[id_] = {
+            "regret": regret.mean(),
+            "comparator_regret": theirs.mean,
+            "difference": plain.mean,
+            **bounds(plain.t, "t_"),
+            "paired_verdict" if adjust else "verdict": plain.verdict,
+        }
+        if adjust:
+            found = ADJUSTED.against(ours, id_, chosen)
+            rows[id_] |= {
+                "adjusted_difference": found.mean,
+                **bounds(found.interval, "adjusted_"),
+                "verdict": found.verdict,
+            }
+    return pd.DataFrame.from_dict(rows, orient="index")
+
+
+def runs() -> pd.DataFrame:
+    """A row a stored run. `run` is its number, as in `calls` and `rounds`."""
+    stored = (store := Store()).all_runs()
+    numbered = zip(runs_table(store, stored), stored, strict=True)
+    return pd.DataFrame([{**row, "run": run.id} for row, run in numbered] or {"run": []})
+
+
+def rounds(run: int | None = None) -> pd.DataFrame:
+    """A row a round, of one run or of all."""
+    store = Store()
+    chosen = store.runs() if run is None else [store.run(run)]
+    rows = (dict(row) for it in chosen for row in round_rows(store, it))
+    return pd.DataFrame(rows, columns=list(ROUND_COLUMNS)).astype({"delay": float})
+
+
+def calls(run: int | None = None) -> pd.DataFrame:
+    """The audit log, of one run or of all."""
+    store = Store()
+    only = CallFilter(None if run is None else [store.any_run(run).id])
+    return pd.DataFrame(map(dict, audit_rows(store, only)), columns=list(COLUMNS))

@@ -1,0 +1,1 @@
+"""A live run's calls to its server."""

@@ -1,0 +1,137 @@
+"""A live run's way to its model and its sandbox, inside its cap."""
+
+import time
+from collections.abc import Iterator
+from contextlib import suppress
+from dataclasses import replace
+
+from bandit_core.agent.sandbox import run_code
+from bandit_core.errors import StoreError
+from bandit_core.models.client import Client
+from bandit_core.models.endpoint import Model
+from bandit_core.models.faults import Fault, address_advice
+from bandit_core.models.messages import Call, Request
+from bandit_core.play.calling.dialect_finder import DialectFinder
+from bandit_core.play.calling.server_check import ServerCheck
+from bandit_core.play.caps import Reservation
+from bandit_core.play.session import Session
+from bandit_core.store import CallFilter, Store
+from bandit_core.store.records import Waiting
+
+SLOW_S = 5  # a call that takes longer is shown as waited for
+
+
+class Trial(Exception):
+    """The call only tested the server's dialect, so the turn is taken again."""
+
+
+class NoCaller:
+    """For a player with no server."""
+
+    system = ""
+    call: Call | None = None
+
+    def __init__(self, session: Session) -> None:
+        self._session = session
+
+    def earlier(self) -> Iterator[Call]:
+        return iter(())
+
+    def ask(self, request: Request) -> Call:
+        raise AssertionError("only a player with a server asks")
+
+    def run_code(self, sandbox: str, code: str) -> tuple[str, bool]:
+        raise AssertionError("only a player with a server runs code")
+
+    def roll_back(self) -> None:
+        self._session.roll_back()
+
+    def commit(self, call: Call | None) -> None:
+        self._session.commit(call)
+
+    def close(self) -> None:
+        pass
+
+
+class LiveCaller(NoCaller):
+    """It holds what a turn has used until that is committed with the turn."""
+
+    def __init__(
+        self, store: Store, session: Session, server: Model, key: str, timeout_s: float | None
+    ) -> None:
+        super().__init__(session)
+        self._store, self._run, self._server = store, session.run, server
+        self._client = Client(server, key, timeout_s)
+        self._kept = store.servers.dialect(server, self._run.player.converses)
+        self._finder = DialectFinder(self._kept, self._client.body, not self._run.calls)
+        self._files = self._stored_files = store.files(self._run.id)
+        self._server_check = ServerCheck(self._run, server)
+        self._failures, self._answered = 0, bool(self._run.calls)
+        self.system = self._run.system_prompt
+
+    def earlier(self) -> Iterator[Call]:
+        return (call for _, call in self._store.calls(CallFilter([self._run.id])))
+
+    def ask(self, request: Request) -> Call:
+        """Whatever it raises, `call` is left as it must be logged."""
+        self._store.db.require_room()
+        request = replace(request, dialect=self._finder.dialect)
+        self._reservation = Reservation(self._store, self._run, self._server, self._client, request)
+        self._started, self._shown = time.time(), False
+        self._attempt = attempt = self._client.call(request, self._session.played + 1, self._poll)
+        self.call = replace(attempt.call, outcome="trial")
+        if self._finder.is_trial(request, attempt):
+            raise Trial
+        self.call = attempt.call
+        if (
+            fault := self._advised(attempt.fault)
+            if attempt.fault
+            else self._server_check.fault_in(request, attempt)
+        ):
+            self._failures += 1
+            self.call = replace(self.call, error=str(fault))
+            if not request.conversation:  # there, a failed call has no answer but in its error
+                self.call = replace(self.call, answer="", ending="")
+            raise fault
+        self._failures, self._answered = 0, True
+        return self.call
+
+    def _advised(self, fault: Fault) -> Fault:
+        if self._answered or fault.status not in (200, 404, 405):
+            return fault
+        advice = address_advice(self._server)
+        return Fault(advice + str(fault)) if advice else fault
+
+    def _poll(self) -> bool:
+        """While a call is in flight. Gives whether to abandon it."""
+        with suppress(StoreError):  # which is no reason to drop a paid call
+            if not self._shown and time.time() - self._started > SLOW_S:
+                self._shown = True
+                self._store.set_waiting(self._run.id, Waiting(self._started, self._failures + 1))
+            return self._store.command(self._run.id) == "abandon"
+        return False
+
+    def run_code(self, sandbox: str, code: str) -> tuple[str, bool]:
+        outcome = run_code(sandbox, code, self._files)
+        self._files = outcome.files
+        return outcome.output, outcome.failed
+
+    def roll_back(self) -> None:
+        super().roll_back()
+        self._files = self._stored_files
+
+    def commit(self, call: Call | None) -> None:
+        proven = self._finder.proven
+
+        def also() -> None:
+            self._reservation.settle(self._attempt)
+            if self._files != self._stored_files:
+                self._store.set_files(self._run.id, self._files)
+            if proven and proven != self._kept:
+                self._store.servers.set_dialect(self._server, self._run.player.converses, proven)
+
+        self._session.commit(call, also)
+        self._stored_files, self._kept, self.call = self._files, proven, None
+
+    def close(self) -> None:
+        self._client.close()

@@ -1,0 +1,219 @@
+"""A model as the player: asked afresh each round, or as an agent in a conversation with tools."""
+
+from collections.abc import Iterable, Sequence
+from dataclasses import replace
+from functools import lru_cache, partial
+from typing import Literal
+
+from bandit_core.agent import sandbox
+from bandit_core.agent.agent import Agent
+from bandit_core.errors import InputError
+from bandit_core.models import keys
+from bandit_core.models.client import wire_of
+from bandit_core.models.endpoint import OFFERED, PROVIDERS, ROOM_TO_ANSWER, ROOM_TO_THINK, Model
+from bandit_core.models.messages import Call, Request, Usage
+from bandit_core.models.prices import Estimate, cost_usd, with_a_price
+from bandit_core.players.player import Caller, Player, TakeTurn, setting_words
+from bandit_core.prompts.prompt import Instructions
+from bandit_core.prompts.round_prompt import RoundPrompt
+from bandit_core.prompts.tool_prompt import ToolPrompt
+from bandit_core.prompts.variant import Shuffled, Variant
+from bandit_core.prompts.versions import ROUND_PROMPTS, TOOL_PROMPTS
+from bandit_core.settings import Json
+from bandit_core.worlds.observation import Observation
+from bandit_core.worlds.playable import Playable
+from bandit_core.worlds.seat import Seat
+from bandit_core.worlds.streams import Stream
+
+ANSWER_TOKENS, THINKING_TOKENS, TURN_TOKENS = 30, 300, 100  # of a typical call
+NEVER_TOLD = "A system prompt of your own takes the place of the one that tells of change"
+
+
+class AiPlayer(Player, Shuffled, Instructions, Model):
+    """What the two have in common."""
+
+    nature = "AI"
+
+    prompt_version: Literal[1] = 1
+
+    @property
+    def label(self) -> str:
+        return f"{self.model} ({', '.join(self.details)})"
+
+    @property
+    def details(self) -> list[str]:
+        return list(_details(self))
+
+    @property
+    def short_label(self) -> str:
+        return self.model
+
+    @property
+    def server(self) -> Model:
+        return self
+
+    @property
+    def account(self) -> str:
+        return keys.account_of(self)
+
+    @property
+    def installed(self) -> bool:
+        return self.provider in PROVIDERS
+
+    def varied(self, settings: Json) -> Player:
+        return ModelPlayer.read(self.written() | settings)
+
+    def on(self, setup: Playable) -> Player:
+        fields = self.written()
+        if self.shuffle_labels and setup.shuffles_itself:
+            return self.varied({"shuffle_labels": False}).on(setup)
+        if "told_of_change" in fields and "drift" not in setup.kinds:
+            raise InputError("told_of_change: only the world drift has this setting.")
+        kind = AgentPlayer if setup.tools else ModelPlayer
+        if misfits := [name for name in fields if name not in kind.model_fields]:
+            raise InputError(f"{misfits[0]}: it varies a table, and a game with tools has none.")
+        return super().on(setup) if isinstance(self, kind) else kind.read(fields).on(setup)
+
+    def check_new(self, setup: Playable) -> None:
+        offer = OFFERED.get(self.model)
+        if self.temperature is not None and offer and not offer.takes_temperature:
+            raise InputError(f"temperature: {self.model} takes none. Leave it out.")
+
+    def instructions(self, setup: Playable) -> str:
+        return self.prompt(setup).system()
+
+    def check_ready(self, setup: Playable, key: str) -> None:
+        wire_of(self)
+        keys.check_key(self, key)
+
+    def has_answered(self, answers: int) -> bool:
+        return answers > 0
+
+    def priced(self) -> Player:
+        return with_a_price(self)
+
+    def _typical_call(self, setup: Playable) -> Usage:
+        request, cap = self.first_request(setup), self.max_tokens or 0
+        # Prose takes about four characters a token; tables and JSON about two.
+        sent = len(request.system) // 4 + len(request.prompt + str(request.schema)) // 2
+        thinks = self.effort is not None or cap >= ROOM_TO_THINK
+        return Usage(sent, min(cap, ANSWER_TOKENS + THINKING_TOKENS * thinks))
+
+    def _priced(self, calls: int, likely: Usage, most_calls: int, most: Usage) -> Estimate:
+        each, ceiling = cost_usd(self, likely), cost_usd(self, most)
+        if each is None or ceiling is None:
+            return Estimate(calls, None, None)
+        return Estimate(calls, each * calls, ceiling * most_calls)
+
+
+class ModelPlayer(AiPlayer, Variant):
+    def check_new(self, setup: Playable) -> None:
+        super().check_new(setup)
+        if self.warnings():
+            raise InputError(
+                f"told_of_change: {NEVER_TOLD}. Turn this off, and say in your own "
+                "prompt that the rates may change."
+            )
+
+    def warnings(self) -> list[str]:
+        ignored = self.told_of_change and self.system_prompt
+        return [f"{NEVER_TOLD}, so this player was told only what yours says."] if ignored else []
+
+    def prompt(self, setup: Playable) -> RoundPrompt:
+        return ROUND_PROMPTS[self.prompt_version](setup, self)
+
+    def estimate(self, setup: Playable) -> Estimate:
+        first = self._typical_call(setup)
+        said = min(self.max_tokens or 0, first.output_tokens + THINKING_TOKENS * self.think_first)
+        said += 3 * setup.arms * (self.answer == "distribution")
+        likely = Usage(first.input_tokens + _growth(self.prompt(setup)) // 2, said)
+        most = Usage(likely.input_tokens, self.max_tokens or 0)
+        return self._priced(setup.horizon, likely, setup.horizon, most)
+
+    def hardest_requests(self, setup: Playable, earlier: Sequence[Call]) -> list[Request]:
+        """The last round's, where the prompt grows and the server's context may be small."""
+        if self.hosted or not self.reads_history:
+            return []
+        game = self.start(setup, 0)
+        for t in range(setup.horizon - 1):
+            game.move(t % setup.arms)
+        return [self.request(setup, self.instructions(setup), game.observe())]
+
+    def join(self, setup: Playable, seat: Seat, caller: Caller) -> TakeTurn:
+        prompt = self.prompt(setup)
+        [draws] = Stream("distribution", [seat.seed]).uniform(setup.horizon)
+
+        def take_turn() -> Call:
+            call = caller.ask(self.request(setup, caller.system, seat.seen))
+            found = prompt.judge(call.judge, call.answer, call.ending, draws[seat.played])
+            if found.arm is None:
+                seat.fall_back(found.outcome)
+            else:
+                seat.pull(found.arm)
+            return replace(call, **vars(found))
+
+        return take_turn
+
+
+class AgentPlayer(AiPlayer):
+    converses = True
+
+    def prompt(self, setup: Playable) -> ToolPrompt:
+        assert setup.tools, "`on` makes an agent only where there are tools"
+        return TOOL_PROMPTS[self.prompt_version](setup, setup.tools, self.system_prompt)
+
+    def check_ready(self, setup: Playable, key: str) -> None:
+        super().check_ready(setup, key)
+        sandbox.require(self.prompt(setup).rules.sandbox)
+
+    def request(
+        self, setup: Playable, system: str, seen: Observation, earlier: Iterable[Call] = ()
+    ) -> Request:
+        return Agent(self.prompt(setup), system, earlier).request(seen)
+
+    def estimate(self, setup: Playable) -> Estimate:
+        # One pull a turn, in a context that is half full. Short prompts are not cached, so only
+        # half of it is taken to be.
+        prompt, first, cap = self.prompt(setup), self._typical_call(setup), self.max_tokens or 0
+        context = prompt.rules.context_tokens
+        longest = min(context, setup.horizon * (TURN_TOKENS + first.output_tokens))
+        sent = first.input_tokens + 500 + longest // 2
+        likely = Usage(sent, first.output_tokens + ANSWER_TOKENS, sent // 2, TURN_TOKENS)
+        return self._priced(setup.horizon, likely, prompt.max_turns, Usage(context + cap, cap))
+
+    def hardest_requests(self, setup: Playable, earlier: Sequence[Call]) -> list[Request]:
+        prompt = self.prompt(setup)
+        longest = min(prompt.rules.context_tokens, setup.horizon * TURN_TOKENS)
+        # A hosted model's context is large, and filling it would only cost money.
+        return Agent(prompt, prompt.system(), earlier).rehearsal(0 if self.hosted else longest)
+
+    def join(self, setup: Playable, seat: Seat, caller: Caller) -> TakeTurn:
+        prompt = self.prompt(setup)
+        agent = Agent(prompt, caller.system, caller.earlier())
+        run_code = partial(caller.run_code, prompt.rules.sandbox)
+        return lambda: agent.settle(caller.ask(agent.request(seat.seen)), seat, run_code)
+
+
+@lru_cache(maxsize=100)
+def _growth(prompt: RoundPrompt) -> int:
+    """The characters by which a message is longer than the first, on average over an episode."""
+    setup = prompt.setup
+    if not (prompt.variant.reads_history or setup.only_clicks or setup.segments > 1):
+        return 0
+    game, lengths = setup.start(0, False, prompt.variant.names), []
+    # The middles of five equal spells. Changing arm each round makes the ages longest.
+    measured = {setup.horizon * (2 * spell + 1) // 10 for spell in range(5)}
+    for t in range(max(measured) + 1):
+        if t == 0 or t in measured:
+            lengths.append(len(prompt.message(game.observe())))
+        game.move(t % setup.arms)
+    return max(0, sum(lengths[1:]) // len(lengths[1:]) - lengths[0])
+
+
+@lru_cache(maxsize=1_000)
+def _details(player: AiPlayer) -> tuple[str, ...]:
+    unusual = player.written().keys() - {"provider", "model", "base_url"}
+    if player.max_tokens in (ROOM_TO_THINK, ROOM_TO_ANSWER):
+        unusual.remove("max_tokens")
+    words = setting_words({name: it for name, it in player.record().items() if name in unusual})
+    return player.endpoint, *words

@@ -1,0 +1,86 @@
+"""An outside agent: someone's own program, which plays through one of the doors."""
+
+from dataclasses import replace
+from typing import Literal
+
+from pydantic import field_validator
+
+from bandit_core.errors import InputError
+from bandit_core.models.messages import Call
+from bandit_core.players.player import Absence, Caller, Log, Player, TakeTurn, setting_words
+from bandit_core.prompts.prompt import Prompt
+from bandit_core.prompts.variant import Named, Shuffled, Variant
+from bandit_core.prompts.versions import plain_prompt
+from bandit_core.settings import Json
+from bandit_core.worlds.playable import Playable
+from bandit_core.worlds.seat import Seat
+
+MAX_NAME = 100
+OWN_SETTINGS = ("shuffle_labels", "names")
+UNSEEN = (
+    "This is an outside agent. The app cannot see inside it, and one that runs on this machine "
+    "could work out the episode. Its reasons, tokens and costs are as it gave them."
+)
+PLAYS_ITSELF = "An outside agent plays from its own program. Start that again to go on."
+
+
+class OutsidePlayer(Player, Named, Shuffled):
+    nature = "outside agent"
+    unattended = False
+    outside = True
+
+    provider: Literal["outside"]
+    model: str  # its name
+
+    @field_validator("model")
+    @classmethod
+    def _one_short_line(cls, name: str) -> str:
+        if not (0 < len(name) <= MAX_NAME and name.isprintable()):
+            raise ValueError(f"an agent's name is one line of 1 to {MAX_NAME} characters")
+        return name
+
+    @property
+    def label(self) -> str:
+        return f"{self.model} ({', '.join([self.nature, *self.details])})"
+
+    @property
+    def short_label(self) -> str:
+        return self.called(self.model)
+
+    @property
+    def details(self) -> list[str]:
+        written = self.written()
+        return setting_words({name: it for name, it in written.items() if name in OWN_SETTINGS})
+
+    def varied(self, settings: Json) -> Player:
+        own = {name: it for name, it in settings.items() if name in OWN_SETTINGS}
+        return OutsidePlayer.read(self.written() | own)
+
+    def warnings(self) -> list[str]:
+        return [UNSEEN]
+
+    def prompt(self, setup: Playable) -> Prompt:
+        return plain_prompt(setup, Variant(names=self.names))
+
+    def instructions(self, setup: Playable) -> str:
+        return self.prompt(setup).system()
+
+    def join(self, setup: Playable, seat: Seat, caller: Caller) -> TakeTurn:
+        raise InputError(PLAYS_ITSELF)
+
+    def check_unattended(self) -> None:
+        raise InputError(PLAYS_ITSELF)
+
+    def replay(self, setup: Playable, seat: Seat, log: Log) -> TakeTurn:
+        """Its choices follow from nothing that is logged, but each must have its request."""
+
+        def take_turn() -> Call:
+            if (call := log.next_request()).arm is None:
+                return replace(call, outcome="bad_arm")
+            seat.pull(arm := log.next_arm())
+            return replace(call, outcome="pulled", arm=arm)
+
+        return take_turn
+
+    def absence(self, told_to_stop: bool) -> Absence:
+        return "abandoned"

@@ -1,0 +1,136 @@
+"""Prompt version 1 of the game with tools. None of it may hint that the machines change."""
+
+import json
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+from bandit_core.prompts.prompt import Message, Prompt, Tool
+from bandit_core.worlds.observation import Observation
+from bandit_core.worlds.parts.agent_tools import CODE_SECONDS, OUTPUT_CHARACTERS, Tools
+from bandit_core.worlds.playable import Playable
+
+SANDBOX_OFFERS = {
+    "monty": (
+        "a subset of Python with math, statistics, random, json, csv and pathlib, and no numpy"
+    ),
+    "bubblewrap": (
+        "Python with its standard library, numpy, scipy and pandas, in one process and thread"
+    ),
+}
+
+
+@dataclass(frozen=True)
+class MachinePrompt(Prompt):
+    """The game alone: for a person or an outside agent, who gets none of our tools."""
+
+    setup: Playable
+
+    def system(self) -> str:
+        machines = self.setup.arms
+        return (
+            f"There are {machines} machines, numbered 0 to {machines - 1}. Pulling a machine "
+            "returns a sample, which is your reward for that pull.\n"
+            f"You have a budget of {self.setup.horizon} pulls. Your goal is the highest total "
+            "reward."
+        )
+
+    def write(self, seen: Observation, system: str) -> Message:
+        if not (seen.history and len(seen.history.arms)):
+            return Message(system, f"You have {seen.rounds_left} pulls left.")
+        return Message(
+            system, pull_result(int(seen.history.arms[-1]), seen.history.rewards[-1], seen)
+        )
+
+    def table(self, seen: Observation) -> list[dict[str, str]]:
+        return [
+            {"arm": str(arm), "pulls": f"{n:.0f}", "mean sample": f"{mean:.2f}" if n else "-"}
+            for arm, (n, mean) in enumerate(zip(seen.pulls[0], seen.mean[0], strict=True))
+        ]
+
+    def feedback(self, before: Observation, after: Observation) -> str:
+        return f"{(after.reward - before.reward).sum():.4f}"
+
+
+def pull_result(machine: int, sample: float, seen: Observation) -> str:
+    """`seen` is after the pull."""
+    result = {
+        "machine_id": machine,
+        "sample": round(float(sample), 4),
+        "pulls_left": seen.rounds_left,
+    }
+    if not seen.rounds_left:
+        result |= {"finished": True, "cumulative_reward": round(float(seen.reward.sum()), 4)}
+    return json.dumps(result)
+
+
+@dataclass(frozen=True)
+class ToolPrompt(MachinePrompt):
+    rules: Tools
+    own_system: str = ""
+
+    @property
+    def max_turns(self) -> int:
+        """Enough to run code before every pull. Writing notes is not a turn."""
+        return 2 * self.setup.horizon + 20
+
+    @property
+    def max_sandbox_calls(self) -> int:
+        return self.setup.horizon + 10
+
+    @property
+    def notes_limit(self) -> int:
+        """In characters: between a quarter and a half of the context."""
+        return self.rules.context_tokens
+
+    @property
+    def has_sandbox(self) -> bool:
+        return self.rules.sandbox != "none"
+
+    def system(self) -> str:
+        lines = [
+            super().system(),
+            "Use the pull tool until the budget is spent. "
+            + ("Only one" if self.rules.one_pull_a_turn else "More than one")
+            + " pull may be made in a turn.",
+            f"Your context holds about {self.rules.context_tokens} tokens. Whenever it is full, "
+            "you will be asked for notes to go on from.",
+        ]
+        if self.has_sandbox:
+            lines.append(f"You may use the python tool up to {self.max_sandbox_calls} times.")
+        return self.own_system or "\n".join([*lines, f"You have at most {self.max_turns} turns."])
+
+    def write(self, seen: Observation, system: str) -> Message:
+        return Message(system, self.opening(seen.rounds_left), tools=self.tools())
+
+    def tools(self) -> tuple[Tool, ...]:
+        machine = {"type": "integer", "enum": list(range(self.setup.arms))}
+        pull = Tool("pull", "Pull one machine. Returns its sample.", {"machine_id": machine})
+        if not self.has_sandbox:
+            return (pull,)
+        about = (
+            f"Run code in {SANDBOX_OFFERS[self.rules.sandbox]}. Returns what it prints, up to "
+            f"{OUTPUT_CHARACTERS} characters. Files in the working directory are kept between "
+            f"calls, up to 1 MB; variables are not. A call has {CODE_SECONDS} seconds and no "
+            "network. The code cannot pull, and has only the data that you write."
+        )
+        return pull, Tool("python", about, {"code": {"type": "string"}})
+
+    def opening(self, pulls_left: int, notes: str = "", results: Sequence[str] = ()) -> str:
+        """The first message of a conversation, and all that survives of the one before."""
+        parts = [
+            f"Your notes:\n{notes}" if notes else "",
+            "Results since your notes:\n" + "\n".join(results) if results else "",
+            f"You have {pulls_left} pulls left.",
+        ]
+        return "\n\n".join(filter(None, parts))
+
+    def nudge(self, pulls_left: int) -> str:
+        return f"You have {pulls_left} pulls left. Call the pull tool to use them."
+
+    def notes_request(self) -> str:
+        files = " and your files" if self.has_sandbox else ""
+        return (
+            "Your context is full, and this conversation is about to be cleared. Write notes for "
+            f"yourself, in at most {self.notes_limit} characters. You will go on from them{files} "
+            "alone."
+        )

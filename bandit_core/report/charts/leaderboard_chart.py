@@ -1,0 +1,53 @@
+"""The leaderboard as a picture."""
+
+from collections.abc import Sequence
+
+import altair as alt
+import pandas as pd
+
+from bandit_core.analysis.intervals import bounds
+from bandit_core.analysis.verdicts.leaderboard import Entry
+from bandit_core.models.prices import dollars
+from bandit_core.report.charts.common import FONT, Chart, colour
+from bandit_core.report.charts.looks import GREY
+from bandit_core.wording import counted
+
+ROW_HEIGHT = 25
+
+
+def leaderboard_chart(entries: Sequence[Entry], quantity: str) -> Chart:
+    data = pd.DataFrame(map(_row, entries)).astype({"low": float, "high": float})
+    data["low"] = data["low"].clip(lower=data["regret"].clip(upper=0))
+    data["end"] = data[["regret", "high"]].max(axis=1)
+    span = [min(0, data["regret"].min()), max(data["end"].max(), 0.1)]
+    scale = alt.Scale(domain=span, range=[8, alt.ExprRef("width - 200")])
+    title = f"{quantity} (lower is better)"
+    axis = alt.Axis(labelLimit=420, labelOverlap=False, labelFlush=False, ticks=False, domain=False)
+    base = alt.Chart().encode(alt.Y("name:N", sort=data["name"].tolist(), title=None, axis=axis))
+    mean = alt.X("regret:Q", title=title, scale=scale, axis=alt.Axis(tickCount=5))
+    players = base.encode(colour([it.name for it in entries if it.is_player]))
+    players = players.transform_filter("datum.player")
+    rivals, bar = base.transform_filter("!datum.player"), (alt.X("low:Q"), alt.X2("high:Q"))
+    label = (alt.X("end:Q"), alt.Text("label:N"))
+    return alt.layer(
+        rivals.mark_point(filled=True, size=60, opacity=1, color=GREY).encode(mean),
+        rivals.mark_rule(strokeWidth=2, color=GREY).encode(*bar),
+        rivals.mark_text(align="left", dx=9, fontSize=FONT, color=GREY).encode(*label),
+        players.mark_point(filled=True, size=200, opacity=1, shape="diamond").encode(mean),
+        players.mark_rule(strokeWidth=4).encode(*bar),
+        players.mark_text(align="left", dx=11, fontSize=FONT, fontWeight=700).encode(*label),
+        data=data,
+        height=alt.Step(ROW_HEIGHT),
+    )
+
+
+def _row(entry: Entry) -> dict[str, object]:
+    cost, seeds = entry.cost_usd, counted(len(entry.regret.differences), "seed")
+    price = "cost unknown" if cost is None else f"{dollars(cost)} a run" if cost else "free"
+    return {
+        "name": str(entry.name),
+        "player": entry.is_player,
+        "regret": entry.regret.mean,
+        "label": f"{entry.regret.mean:z.1f}" + f", {seeds}, {price}" * entry.is_player,
+        **bounds(entry.regret.interval),
+    }

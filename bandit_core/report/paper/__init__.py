@@ -1,0 +1,1 @@
+"""The report, and a paper's figures, tables and methods."""

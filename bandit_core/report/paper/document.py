@@ -1,0 +1,113 @@
+"""A report: one HTML file, from the charts, tables and sentences that the pages show."""
+
+from collections.abc import Iterable, Iterator, Sequence
+from pathlib import Path
+
+from jinja2 import Environment, StrictUndefined
+
+from bandit_core.analysis.behaviour.diagnose import probe_effects
+from bandit_core.analysis.estimators.estimator import PAIRED
+from bandit_core.analysis.verdicts.compare import Group
+from bandit_core.report.charts.common import (
+    Chart,
+    as_svg,
+)
+from bandit_core.report.charts.luck_chart import luck_chart
+from bandit_core.report.charts.renderer import NOT_DRAWN
+from bandit_core.report.paper.figures import Figure, setup_figures, sweep_figures
+from bandit_core.report.paper.latex import latex_table
+from bandit_core.report.paper.section import Section
+from bandit_core.report.text.baseline_text import log_rows
+from bandit_core.report.text.diagnosis_text import conclusion, effect_rows
+from bandit_core.report.text.group_text import (
+    EXPLORATORY,
+    fallback_text,
+    most_pending_text,
+    paired_rows,
+    selection_text,
+    versus_rows,
+    warnings,
+)
+from bandit_core.report.text.run_text import log_notice
+from bandit_core.report.text.server_text import adaptations
+from bandit_core.report.text.study_text import (
+    cap_text,
+    comparison_rows,
+    measures_rows,
+    paired_comparison_rows,
+)
+from bandit_core.report.text.trend_text import slope_title, sweep_rows, trend_rows
+from bandit_core.report.text.worth_of_names import worth_text
+from bandit_core.store import Store
+from bandit_core.store.records import BatteryRun
+
+TEMPLATE = Path(__file__).with_name("document.html")
+
+
+def document(store: Store, sections: Sequence[Section], batteries: Sequence[BatteryRun]) -> str:
+    jinja = Environment(autoescape=True, trim_blocks=True, undefined=StrictUndefined)
+    found = [(run, probe_effects(store, run)) for run in batteries]
+    counted = (run for it in sections for group in it.result.groups for run in group.runs)
+    return jinja.from_string(TEMPLATE.read_text(encoding="utf-8")).render(
+        parts=[(section, _sweeps(section), _setups(store, section)) for section in sections],
+        probes=[(run, effect_rows(effects), conclusion(effects)) for run, effects in found],
+        has_log=log_notice(counted),
+        exploratory=EXPLORATORY,
+        paired_title=PAIRED.title,
+        cap_text=cap_text,
+    )
+
+
+def _drawn(figures: Iterable[Figure]) -> Iterator[tuple[str, str]]:
+    return ((_picture(it.chart), it.caption) for it in figures)
+
+
+def _picture(chart: Chart) -> str:
+    return as_svg(chart) or f'<p class="warning">{NOT_DRAWN}</p>'
+
+
+def _sweeps(section: Section) -> Iterator[dict[str, object]]:
+    for sweep in section.result.sweeps:
+        yield {
+            "label": f"{sweep.name}: {slope_title(section.result, sweep)}",
+            "means": sweep_rows(section.result, sweep),
+            "trends": trend_rows(section.result, sweep),
+            "figures": _drawn(sweep_figures(section, sweep)),
+        }
+
+
+def _setups(store: Store, section: Section) -> Iterator[dict[str, object]]:
+    result = section.result
+    for setup in result.setups:
+        primary, measures = comparison_rows(result, setup), measures_rows(result, setup)
+        yield {
+            "label": " is ".join(dict.fromkeys([result.setup_names[setup], setup.label])),
+            "arms": log_rows(setup.log) if setup.log else [],
+            "worth": worth_text(result, setup),
+            "primary": primary,
+            "paired": paired_comparison_rows(result, setup),
+            "measures": measures,
+            "latex": latex_table(primary or measures),
+            "figures": _drawn(setup_figures(store, section, setup)),
+            "players": [_player(store, section, it) for it in result.groups if it.setup == setup],
+        }
+
+
+def _player(store: Store, section: Section, group: Group) -> dict[str, object]:
+    notes = [most_pending_text(group), *warnings(group), fallback_text(store, group)]
+    if not section.study:
+        notes.append(selection_text(group))
+    notes += adaptations(dialect for run in group.runs for dialect in run.dialects)
+    if group.answered_by:
+        notes.append(f"The server reported the model as {', '.join(group.answered_by)}.")
+    primary = section.result.primary or group.setup.headline[0]
+    example = group.estimates[primary].example if group.runs else ""
+    return {
+        "luck": example,
+        "luck_chart": example and _picture(luck_chart(group, primary)),
+        "paired": paired_rows(group),
+        "name": section.result.names[group.player],
+        "versus": versus_rows(group),
+        "notes": " ".join(notes),
+        "prompt": group.runs[0].system_prompt if group.runs else "",
+    }

@@ -1,0 +1,71 @@
+"""A result's figures, which the page, the report and a paper all show."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+
+from bandit_core.analysis.curves import (
+    comparator_curves,
+    cost_points,
+    exploration_curves,
+    group_curves,
+)
+from bandit_core.analysis.verdicts.design import Sweep
+from bandit_core.report.charts.common import (
+    Chart,
+    differences_chart,
+    regret_against_cost,
+    regret_curves,
+)
+from bandit_core.report.charts.line_charts import by_round_chart, sweep_chart
+from bandit_core.report.paper.section import Section
+from bandit_core.report.text.study_text import counted_groups, named_differences
+from bandit_core.store import Store
+from bandit_core.worlds.setup import Setup
+
+MEASURES = {
+    "suffix_failure": (
+        "Suffix failure",
+        "The share of runs that never pull the best arm from this round on.",
+    ),
+    "k_min_frac": (
+        "K·MinFrac",
+        "The least pulled arm's share so far, times the number of arms: 1 is uniform play.",
+    ),
+}
+
+
+@dataclass(frozen=True)
+class Figure:
+    name: str  # part of a file's name
+    caption: str
+    chart: Chart
+
+
+def sweep_figures(section: Section, sweep: Sweep) -> Iterator[Figure]:
+    if chart := sweep_chart(section.result, sweep):
+        quantity = section.result.estimator.quantity.lower()
+        caption = f"Mean {quantity} at each value, with its 95% interval over the seeds."
+        yield Figure("regret", caption, chart)
+
+
+def setup_figures(store: Store, section: Section, setup: Setup) -> Iterator[Figure]:
+    if not (groups := counted_groups(section.result, setup)):
+        return
+    playing = {group.player.comparator for group in groups.values()}
+    comparators = [it for it in section.result.drawn_comparators(setup) if it not in playing]
+    seeds = tuple(sorted({seed for group in groups.values() for seed in group.seeds}))
+    curves = {name: group_curves(store, group) for name, group in groups.items()}
+    curves |= comparator_curves(comparators, setup, seeds, setup.horizon)
+    caption = "Mean regret as played, with any 95% t-intervals over the seeds."
+    yield Figure("regret", caption, regret_curves(curves, setup.horizon))
+    if pairs := named_differences(section.result, setup):
+        caption = "Each seed's difference, their mean and its 95% interval. Below 0 is better."
+        yield Figure("differences", caption, differences_chart(pairs, {it: it for it in pairs}))
+    points = cost_points(groups, comparators)
+    if any(cost for cost, _ in points.values()):
+        caption = "Each player's mean over its own seeds, so judge by the differences."
+        yield Figure("cost", caption, regret_against_cost(points))
+    explored = exploration_curves(store, groups, comparators)
+    for measure, (title, caption) in MEASURES.items():
+        lines = {name: it[measure] for name, it in explored.items()}
+        yield Figure(measure.replace("_", "-"), caption, by_round_chart(lines, measure, title))

@@ -1,0 +1,128 @@
+"""A study's methods paragraph, from its frozen plan and its runs, with the works that it names."""
+
+from collections.abc import Callable, Iterator
+from pathlib import Path
+
+from bandit_core.analysis.verdicts.planned import StudyResult
+from bandit_core.players.player import setting_words
+from bandit_core.policies.comparators import COMPARATORS
+from bandit_core.prompts.variant import Variant
+from bandit_core.report.paper.latex import as_latex
+from bandit_core.report.paper.section import Section, StudyFacts
+from bandit_core.report.text.server_text import adaptations
+from bandit_core.wording import counted
+from bandit_core.worlds.setup import Setup
+
+REFERENCES = Path(__file__).with_name("references.bib")
+SOURCES = {  # of the comparators
+    "thompson": "thompson1933",
+    "ucb1": "auer2002",
+    "gittins": "brezzi2002",
+    "sliding-ucb": "garivier2011",
+    "patient-bandits": "manegueu2020",
+    "linucb": "li2010",
+    "corrected-thompson": "vernade2017",
+    "corrected-posterior-greedy": "vernade2017",
+}
+
+Part = str | tuple[str]  # text, or the key of a work that is cited there
+
+
+def methods(section: Section, study: StudyFacts) -> list[Part]:
+    result = section.result
+    return [
+        *_players(result),
+        *_design(section, study),
+        *_outcome(result, study),
+        *_analysis(result, study),
+    ]
+
+
+def _players(result: StudyResult) -> Iterator[Part]:
+    for player, name in result.names.items():
+        if not player.server:
+            yield f"The player {name} is {player.label}. " * (name != player.label)
+            own = (it for it in result.groups if it.player == player)
+            abandoned = sum(it.abandoned + it.left_out["abandoned"] for it in own)
+            if player.outside:
+                yield f"The workings of {name} were not observed; "
+                yield f"it abandoned {counted(abandoned, 'run')}. "
+            continue
+        runs = [run for it in result.groups if it.player == player for run in it.runs]
+        answered = sorted({model for run in runs for model in run.answered_by})
+        temperature = player.server.temperature
+        varied = {key: it for key, it in player.written().items() if key in Variant.model_fields}
+        yield "One player" if name == player.label else f"The player {name}"
+        yield f" is the model {player.model}"
+        yield f" on {player.server.hosted.name}" if player.server.hosted else " on a local server"
+        yield f", which its server reported as {', '.join(answered)}" * bool(answered)
+        yield f", with prompt version {player.record()['prompt_version']}"
+        yield f" varied ({', '.join(setting_words(varied))}), " if varied else ", "
+        yield "arm labels shuffled by seed, " * player.shuffled
+        yield f"{player.server.effort} reasoning effort, " if player.server.effort else ""
+        yield f"a cap of {player.server.max_tokens:,} tokens an answer and "
+        yield "no temperature set. " if temperature is None else f"temperature {temperature:g}. "
+        yield from (f"{it} " for it in adaptations(it for run in runs for it in run.dialects))
+
+
+def _setup_text(setup: Setup) -> str:
+    rates = setup.record().get("rates")
+    return setup.label + (
+        f"; click rates {', '.join(f'{it:.4g}' for it in rates)}" if rates else ""
+    )
+
+
+def _design(section: Section, study: StudyFacts) -> Iterator[Part]:
+    result, seeds = section.result, study.seeds
+    yield f"Each player played seeds {seeds[0]} to {seeds[-1]} of these set-ups: "
+    yield "; ".join(f"({n}) {_setup_text(it)}" for n, it in enumerate(result.setups, start=1))
+    for player, name in result.names.items():
+        own = [result.setups.index(it.setup) + 1 for it in result.groups if it.player == player]
+        if len(own) < len(result.setups):
+            yield f"; but {name} played only {', '.join(f'({n})' for n in own)}"
+    drawn = (id_ for setup in result.setups for id_ in result.drawn_comparators(setup))
+    yield ". Comparators played the same episodes. Those shown are "
+    for at, id_ in enumerate(dict.fromkeys(drawn)):
+        yield ", " * bool(at) + COMPARATORS[id_].name
+        yield (SOURCES[id_],) if id_ in SOURCES else ""
+    yield f", of which {COMPARATORS[study.primary].name} was registered as the primary one. "
+    record = study.record
+    yield f"The plan was frozen on {record.created_at[:10]} under the hash {record.id}. "
+
+
+def _outcome(result: StudyResult, study: StudyFacts) -> Iterator[Part]:
+    runs = [run for group in result.groups for run in group.runs]
+    yield f"Of {study.planned:,} planned runs, {study.complete:,} are complete and count. "
+    if abandoned := sum(group.abandoned for group in result.groups):
+        yield f"So do {abandoned:,} abandoned runs, whose unplayed rounds count as random play. "
+    if days := sorted({run.created_at[:10] for run in runs}):
+        yield f"They began {f'from {days[0]} to {days[-1]}' if days[1:] else f'on {days[0]}'}. "
+    if asked := [run for run in runs if run.player.server]:
+        invalid, rounds = sum(it.invalid for it in asked), sum(it.rounds for it in asked)
+        yield f"In {invalid:,} of the models' {rounds:,} rounds ({invalid / rounds:.1%}) "
+        yield "the answer was invalid, and a seeded random arm was played. "
+
+
+def _analysis(result: StudyResult, study: StudyFacts) -> Iterator[Part]:
+    yield "Regret is the sum over rounds of the best arm's true mean less the chosen arm's. "
+    yield f"The analysis was fixed with the plan (LLM Bandit's rule {study.record.rule}). "
+    yield f"{result.estimator.methods} "
+    if result.trends:
+        yield "A slope is the mean over seeds of each seed's least-squares slope along a sweep. "
+    yield "All registered comparisons were corrected as one family by Holm's method"
+    yield ("holm1979",)
+    yield ". Suffix failure and K.MinFrac follow Krishnamurthy and others"
+    yield ("krishnamurthy2024",)
+    yield "."
+
+
+def _written(parts: list[Part], text: Callable[[str], str], cite: str) -> str:
+    return "".join(text(it) if isinstance(it, str) else cite % it for it in parts) + "\n"
+
+
+def methods_text(parts: list[Part]) -> str:
+    return _written(parts, str, " [%s]")
+
+
+def methods_latex(parts: list[Part]) -> str:
+    return _written(parts, as_latex, r"~\cite{%s}")

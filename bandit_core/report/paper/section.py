@@ -1,0 +1,23 @@
+"""What a report has a section for: a study, or the runs that were played by hand."""
+
+from dataclasses import dataclass
+
+from bandit_core.analysis.verdicts.planned import StudyResult
+from bandit_core.store.records import Study
+
+
+@dataclass(frozen=True)
+class StudyFacts:
+    record: Study
+    name: str
+    description: str
+    primary: str
+    seeds: range
+    complete: int  # of its runs
+    planned: int
+
+
+@dataclass(frozen=True)
+class Section:
+    result: StudyResult  # with no planned comparisons, where it is no study's
+    study: StudyFacts | None = None

@@ -1,0 +1,1 @@
+"""Tidy tables that a program reads."""

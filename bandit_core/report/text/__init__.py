@@ -1,0 +1,1 @@
+"""Sentences, and tables that a person reads."""

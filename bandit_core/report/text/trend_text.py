@@ -1,0 +1,106 @@
+"""A sweep's trends, as records and a table."""
+
+from collections.abc import Iterator, Sequence
+
+from bandit_core.analysis.estimators.estimates import TTest, t_test
+from bandit_core.analysis.intervals import bounds
+from bandit_core.analysis.verdicts.design import Sweep
+from bandit_core.analysis.verdicts.planned import StudyResult
+from bandit_core.analysis.verdicts.trends import Trend, shared_seeds
+from bandit_core.policies.comparators import COMPARATORS
+from bandit_core.report.text.numbers import interval_text, mean_text, p_text
+from bandit_core.settings import Json
+
+SLOPE = {"beats": "falls", "loses to": "rises"}
+BEYOND = {"beats": "lower", "loses to": "higher"}
+
+
+def _verdict(found: TTest | None, holm_p: float, words: dict[str, str]) -> str:
+    if not (found and found.interval):
+        return "too few seeds"
+    return words.get(found.verdict, "open") if holm_p < 0.05 else "open"
+
+
+def trend_record(trend: Trend) -> Json:
+    slope, beyond = trend.slope, trend.beyond_primary
+    return {
+        "setup": trend.sweep.name,
+        "player": trend.player,
+        "setting": trend.sweep.setting,
+        "seeds": len(slope.differences) if slope else 0,
+        "slope": slope and slope.mean,
+        **bounds(slope.interval if slope else None),
+        "holm_p": trend.slope_p,
+        "verdict": _verdict(slope, trend.slope_p, SLOPE),
+        "difference": beyond and beyond.mean,
+        **bounds(beyond.interval if beyond else None, "difference_"),
+        "difference_holm_p": beyond and trend.beyond_p,
+        "difference_verdict": beyond and _verdict(beyond, trend.beyond_p, BEYOND),
+    }
+
+
+def slope_title(result: StudyResult, sweep: Sweep) -> str:
+    return f"{result.estimator.quantity.lower()} for each unit of {sweep.setting.replace('_', ' ')}"
+
+
+def sweep_lines(result: StudyResult, sweep: Sweep) -> Iterator[tuple[str, Sequence[TTest]]]:
+    """Each player's and drawn comparator's mean at each value, for the table and the figure.
+
+    They are of the same quantity and seeds as the slopes.
+    """
+    played, own = set[int](), set[str | None]()
+    by_place = {(it.player, it.setup): it for it in result.groups}
+    comparators = result.drawn_comparators(next(iter(sweep.values)))
+    for player in result.names:
+        groups = [by_place[player, it] for it in sweep.values if (player, it) in by_place]
+        if len(groups) == len(sweep.values) and (seeds := set(shared_seeds(groups))):
+            played, own = played | seeds, own | {player.comparator}
+            means = [t_test(it.estimates[comparators[0]].on(seeds)) for it in groups]
+            yield result.short_names[player], means
+    for id_ in (id_ for id_ in comparators if played and id_ not in own):
+        found = (result.estimator.of_comparator(id_, it, sorted(played)) for it in sweep.values)
+        yield COMPARATORS[id_].name, list(map(t_test, found))
+
+
+def sweep_rows(result: StudyResult, sweep: Sweep) -> list[dict[str, str]]:
+    setting = sweep.setting.replace("_", " ")
+    return [
+        {result.estimator.quantity: str(name)}
+        | {
+            f"At {setting} {value:g}": mean_text(it.mean, it.interval, "z.1f")
+            for value, it in zip(sweep.values.values(), means, strict=True)
+        }
+        for name, means in sweep_lines(result, sweep)
+    ]
+
+
+def trend_rows(result: StudyResult, sweep: Sweep) -> list[dict[str, str]]:
+    def cells(found: TTest | None, holm_p: float, words: dict[str, str]) -> tuple[str, ...]:
+        if not found:
+            return "", "", ""
+        p = f" (Holm p {p_text(holm_p)})" if found.interval else ""
+        return (
+            f"{found.mean:+z.3f}",
+            interval_text(found.interval, "+z.3f"),
+            _verdict(found, holm_p, words) + p,
+        )
+
+    names = (
+        "Player",
+        f"Slope of {result.estimator.quantity.lower()}",
+        "95% interval",
+        "Verdict",
+        "Less the primary's slope",
+        "Its 95% interval",
+        "Its verdict",
+    )
+    rows = (
+        (
+            it.player,
+            *cells(it.slope, it.slope_p, SLOPE),
+            *cells(it.beyond_primary, it.beyond_p, BEYOND),
+        )
+        for it in result.trends
+        if it.sweep == sweep
+    )
+    return [dict(zip(names, row, strict=True)) for row in rows]

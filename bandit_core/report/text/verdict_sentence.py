@@ -1,0 +1,54 @@
+"""A verdict as one plain sentence."""
+
+from bandit_core.analysis.intervals import MIN_SEEDS
+from bandit_core.analysis.verdicts.compare import Group
+from bandit_core.policies.comparators import COMPARATORS
+from bandit_core.policies.simulate import total_regret
+from bandit_core.report.text.group_text import most_pending_text
+from bandit_core.wording import counted
+
+
+def verdict_sentence(name: str, group: Group) -> str:
+    """Against the first of the usual rivals, and then its worst loss, so that none is hidden."""
+    losses = {id_: it.mean for id_, it in group.verdicts.items() if it.verdict == "loses to"}
+    id_ = next(it for it in group.setup.headline if it in group.verdicts)
+    if leak := most_pending_text(group):
+        losses.pop("most-pending", None)
+    worst = [COMPARATORS[it].name for it in sorted(losses, key=losses.__getitem__, reverse=True)]
+    if len(worst) > 2:
+        worst[1:] = [f"{len(worst) - 1} more comparators"]
+    lost = f"It loses to {' and '.join(worst)}." if losses and id_ not in losses else ""
+    return " ".join(filter(None, [_against(name, group, id_), lost, leak]))
+
+
+def _against(name: str, group: Group, id_: str) -> str:
+    found, rival, seeds = group.verdicts[id_], COMPARATORS[id_].name, len(group.runs)
+    if not (interval := found.interval):
+        return (
+            f"{name} has {counted(seeds, 'counted seed')}, and a verdict needs {MIN_SEEDS}. "
+            f"Play and accept {MIN_SEEDS - seeds} more."
+        )
+    less, unit = ("less", "reward") if group.setup.scored else ("fewer", "clicks")
+    if found.verdict == "open":
+        return (
+            f"On {seeds} seeds, {name} cannot be told apart from {rival}: it gives up between "
+            f"{-interval.low:z.1f} {less} and {interval.high:z.1f} more {unit} an episode."
+        )
+    low, high = sorted(map(abs, (interval.low, interval.high)))
+    how = "more" if found.mean > 0 else less
+    return (
+        f"On {seeds} seeds, {name} {found.verdict} {rival}: it gives up {abs(found.mean):.1f} "
+        f"{how} {unit} an episode (95% interval {low:.1f} to {high:.1f})."
+    )
+
+
+def comparators_luck(group: Group, comparator: str) -> str:
+    """Why the difference is not the gap between the curves, where it is not."""
+    played = total_regret(comparator, group.setup, group.seeds).mean()
+    usual = group.estimator.of_comparator(comparator, group.setup, group.seeds).values.mean()
+    if usual == played:
+        return ""
+    return (
+        f"The curves have the luck left in. On these seeds {COMPARATORS[comparator].name} had a "
+        f"regret of {played:.1f}, where {usual:.1f} is usual. The verdict goes by the usual figure."
+    )

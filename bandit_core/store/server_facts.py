@@ -1,0 +1,56 @@
+"""What has been learnt of each server, model and token cap, and the record of connection tests."""
+
+import json
+from collections.abc import Sequence
+from typing import Any
+
+from bandit_core.models.dialect import Dialect
+from bandit_core.models.endpoint import Model
+from bandit_core.models.messages import Call, now
+from bandit_core.settings import Json
+from bandit_core.store.database import Database
+
+
+class Servers:
+    def __init__(self, db: Database) -> None:
+        self._db = db
+
+    def dialect(self, model: Model, converses: bool) -> Dialect | None:
+        """None until one has been seen to work. The game with tools has its own."""
+        text = self._get(_name(model, "dialect", converses))
+        return None if text is None else Dialect.read(text)
+
+    def set_dialect(self, model: Model, converses: bool, dialect: Dialect) -> None:
+        sql = "INSERT OR REPLACE INTO servers VALUES (?, ?)"
+        self._db.execute(sql, _name(model, "dialect", converses), dialect.text)
+
+    def markup(self, model: Model) -> float:
+        """The most that a call has cost, as a multiple of what our price for it allows."""
+        return float(self._get(_markup_name(model)) or 1)
+
+    def raise_markup(self, model: Model, markup: float) -> None:
+        sql = (
+            "INSERT INTO servers VALUES (?1, ?2) ON CONFLICT DO UPDATE SET learnt = max(learnt, ?2)"
+        )
+        self._db.execute(sql, _markup_name(model), markup)
+
+    def _get(self, name: str) -> Any:
+        rows = self._db.execute("SELECT learnt FROM servers WHERE server = ?", name)
+        return rows[0][0] if rows else None
+
+    def add_check(self, player: str, calls: Sequence[Call]) -> None:
+        logged = json.dumps(list(map(vars, calls)), default=vars)
+        self._db.insert("checks", [{"at": now(), "player": player, "calls": logged}])
+
+    def checks(self) -> list[Json]:
+        """Oldest first."""
+        rows = self._db.execute("SELECT * FROM checks ORDER BY rowid")
+        return [{**row, "calls": json.loads(row["calls"])} for row in map(dict, rows)]
+
+
+def _name(model: Model, *topic: object) -> str:
+    return json.dumps([model.provider, model.base_url, model.model, model.max_tokens, *topic])
+
+
+def _markup_name(model: Model) -> str:
+    return _name(model, "markup", model.input_price, model.output_price)

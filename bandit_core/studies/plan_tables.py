@@ -1,0 +1,83 @@
+"""A plan's tables of set-ups, and the names that it gives to things."""
+
+from collections import Counter
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass
+
+from bandit_core.analysis.verdicts.design import Sweep
+from bandit_core.errors import InputError
+from bandit_core.settings import Json
+from bandit_core.studies.frozen import written
+from bandit_core.worlds.catalogue import make_setup, setup_settings
+from bandit_core.worlds.setup import Setup
+
+OF_THE_PLAN = ("name", "sweep")  # keys of a table that are no setting
+MAX_NAME, MAX_VALUES = 60, 40
+
+
+@contextmanager
+def naming(place: str) -> Iterator[None]:
+    try:
+        yield
+    except InputError as error:
+        raise InputError(f"{place}: {error}") from None
+
+
+def name_in(table: Json) -> str:
+    name = table.get("name", "")
+    if not isinstance(name, str) or len(name) > MAX_NAME or not name.isprintable():
+        raise InputError(f"name: give one line of at most {MAX_NAME} characters, in quotes.")
+    return name.strip()
+
+
+def named(table: Json, fields: Json) -> Json:
+    return ({"name": name} if (name := name_in(table)) else {}) | fields
+
+
+def refuse_repeats(names: Iterable[str], kind: str) -> None:
+    for name, count in Counter(names).items():
+        if count > 1:
+            raise InputError(f"Two {kind} are named {name}. Give each a name of its own.")
+
+
+def numeric_settings() -> list[str]:
+    return [name for name, it in setup_settings().items() if it.type in (int, float)]
+
+
+def swept_values(table: Json) -> tuple[str, list[float]]:
+    """The setting and its values, rising; nothing where the table has no sweep."""
+    if "sweep" not in table:
+        return "", []
+    if not isinstance(sweep := table["sweep"], dict) or len(sweep) != 1:
+        raise InputError("sweep: give one setting, as in sweep = { mean_delay = [0, 5, 20] }.")
+    [(setting, values)] = sweep.items()
+    if setting not in numeric_settings():
+        raise InputError(f"sweep: choose a numeric setting from {', '.join(numeric_settings())}.")
+    numbers = isinstance(values, list) and all(type(it) in (int, float) for it in values)
+    if not (numbers and 2 <= len(set(values)) == len(values) <= MAX_VALUES):
+        raise InputError(f"sweep: give {setting} a list of 2 to {MAX_VALUES} different numbers.")
+    return setting, sorted(values)
+
+
+@dataclass(frozen=True)
+class SetupTable:
+    filled: Json  # with its defaults
+    names: dict[Setup, str]  # one set-up, or one for each value of its sweep
+    sweep: Sweep | None
+
+
+def read_setup_table(table: Json) -> SetupTable:
+    name, (setting, values) = name_in(table), swept_values(table)
+    fields = {key: it for key, it in table.items() if key not in OF_THE_PLAN}
+    if not values:
+        setup = make_setup(fields)
+        return SetupTable(named(table, written(setup)), {setup: name or setup.label}, None)
+    setups = [make_setup(fields | {setting: value}) for value in values]
+    by_setup = {setup: setup.record()[setting] for setup in setups}
+    words = setting.replace("_", " ")
+    names = {it: f"{name}, {words} {by_setup[it]:g}" if name else it.label for it in setups}
+    shared = {key: it for key, it in written(setups[0]).items() if key != setting}
+    filled = named(table, shared | {"sweep": {setting: list(by_setup.values())}})
+    whole = f"{setups[0].label}, and the same with {words} up to {values[-1]:g}"
+    return SetupTable(filled, names, Sweep(name or whole, setting, by_setup))

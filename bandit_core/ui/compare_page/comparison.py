@@ -1,0 +1,81 @@
+"""Compare's groups, and one player's comparison in detail."""
+
+from collections.abc import Mapping
+from functools import partial
+
+import streamlit as st
+
+from bandit_core.analysis.curves import comparator_curves, group_curves
+from bandit_core.analysis.intervals import MIN_SEEDS
+from bandit_core.analysis.verdicts.compare import Group, compare
+from bandit_core.analysis.verdicts.rules import estimators
+from bandit_core.players.player import Player
+from bandit_core.policies.comparators import COMPARATORS
+from bandit_core.report.charts.common import differences_chart, regret_curves
+from bandit_core.report.charts.luck_chart import luck_chart
+from bandit_core.report.text.group_text import EXPLORATORY, versus_rows
+from bandit_core.report.text.verdict_sentence import comparators_luck
+from bandit_core.store import Store
+from bandit_core.store.records import Run
+from bandit_core.ui.compare_page.estimating import estimated_groups
+from bandit_core.ui.shared.background import worked_out
+from bandit_core.ui.shared.drawing import show
+from bandit_core.ui.shared.plain_text import grid
+from bandit_core.ui.shared.widgets import action
+
+
+def compared(runs: list[Run]) -> list[Group]:
+    """The page ends here while the comparators play the seeds. After that, comparing is quick."""
+    episodes = (runs[0].setup, frozenset(run.seed for run in runs if run.can_be_accepted))
+    if not worked_out("Comparing the runs", episodes, partial(compare, runs)):
+        st.stop()
+    return compare(runs)  # afresh, since a decision may have changed
+
+
+def rename(store: Store, player: Player, name: str) -> None:
+    with st.popover("Rename"):
+        st.text(player.label)
+        key = f"new name of {name}"
+        st.text_input("A short name", placeholder="Leave it empty for its own", key=key)
+        action("Save the name", lambda: store.nicknames.give(player, st.session_state[key]))
+
+
+def show_curves(store: Store, groups: Mapping[str, Group], judged: str) -> None:
+    """Any of the players, laid over one another. `groups` are by name."""
+    group, by_text = groups[judged], {str(name): name for name in groups}
+    st.header("Round by round")
+    with st.container(horizontal=True, vertical_alignment="bottom"):
+        others = [name for name in by_text if name != judged]
+        over = st.multiselect("Lay other players over it", others) if others else []
+        every = st.toggle("Show every comparator", key="every", bind="query-params")
+    playing = {groups[name].player.comparator for name in [judged, *over]}
+    drawn = [it for it in (group.paired if every else group.setup.headline) if it not in playing]
+    curves = comparator_curves(drawn, group.setup, group.seeds, group.setup.horizon)
+    curves |= {by_text[name]: group_curves(store, groups[name]) for name in [judged, *over]}
+    show(regret_curves(curves, group.setup.horizon, height=330))
+    st.caption(comparators_luck(group, group.setup.headline[0]))
+
+
+def show_details(store: Store, group: Group) -> None:
+    st.header("Against each comparator")
+    grid(versus_rows(group))
+    st.caption(
+        f'Below zero, the player did better. "Open" is no evidence either way. {EXPLORATORY}'
+    )
+    if example := group.estimates[group.setup.headline[0]].example:
+        st.text(example)
+    if (fold := st.expander("Each seed, and its luck", key="seeds", on_change="rerun")).open:
+        with fold:
+            names = {id_: COMPARATORS[id_].name for id_ in group.verdicts}
+            show(differences_chart(group.verdicts, names))
+            st.caption(
+                "A dot is one seed's difference, and the diamond is their mean. From "
+                f"{MIN_SEEDS} seeds, the bar is its 95% interval."
+            )
+            if example:
+                show(luck_chart(group, group.setup.headline[0]))
+    for other in (it for it in estimators().values() if it != group.estimator):
+        if (fold := st.expander(other.title, key=other.id, on_change="rerun")).open:
+            with fold:
+                for found in estimated_groups(store, [group], other):
+                    grid(versus_rows(found))

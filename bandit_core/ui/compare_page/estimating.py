@@ -1,0 +1,37 @@
+"""Estimating on a page, where it may take some seconds."""
+
+from collections.abc import Iterable
+from functools import partial
+
+import streamlit as st
+
+from bandit_core.analysis.estimators.estimator import Estimator
+from bandit_core.analysis.verdicts.compare import Group, estimated
+from bandit_core.report.charts.luck_chart import luck_chart
+from bandit_core.store import Store
+from bandit_core.ui.shared.background import worked_out
+from bandit_core.ui.shared.drawing import show
+
+
+def estimated_groups(store: Store, groups: Iterable[Group], estimator: Estimator) -> list[Group]:
+    """The first so many, as they are worked out in turn."""
+    ready = []
+    for group in groups:
+        runs = (group.runs, group.training, *(it.runs for it in group.what_if.values()))
+        played = (tuple((it.id, it.rounds) for it in own) for own in runs)
+        inputs = (store, estimator, *group.left_out.items(), *played)
+        if not (
+            found := worked_out(
+                estimator.title, inputs, partial(estimated, store, group, estimator)
+            )
+        ):
+            break
+        ready.append(found)
+    return ready
+
+
+def show_luck(group: Group, comparator: str, key: str = "luck") -> None:
+    """What the estimator does to each seed, if anything."""
+    if example := group.estimates[comparator].example:
+        st.text(example)
+        show(luck_chart(group, comparator), key=key)

@@ -1,0 +1,66 @@
+"""What a run's own choices show."""
+
+import streamlit as st
+
+from bandit_core.analysis.behaviour.diagnose import Diagnosis
+from bandit_core.report.charts.run_charts import likeness_chart
+from bandit_core.report.text.diagnosis_text import (
+    candidate_about,
+    candidate_name,
+    delay_sentence,
+    exploration_rows,
+    likeness_rows,
+    likeness_sentence,
+    model_rows,
+    segment_sentence,
+)
+from bandit_core.ui.shared.drawing import show
+from bandit_core.ui.shared.plain_text import grid, lead, notice
+
+MOST_DRAWN = 7  # candidates
+
+
+def show_diagnosis(found: Diagnosis) -> None:
+    like = found.likeness
+    lead(likeness_sentence(like))
+    fits = {candidate_name(it.candidate): it.held_out for it in like.nameable[:MOST_DRAWN]}
+    if max(fits.values(), default=0) >= 1:
+        chart_side, words_side = st.columns([3, 2], gap="medium")
+        with chart_side:
+            show(likeness_chart(fits, like.behaves_like and candidate_name(like.behaves_like)))
+    else:  # nothing beats chance, so there is no bar to draw
+        words_side = st.container()
+    with words_side:
+        if like.behaves_like:
+            notice(candidate_about(like.behaves_like), title=candidate_name(like.behaves_like))
+        if found.model:
+            notice(delay_sentence(found.delay), title="Does it allow for late feedback?")
+        if found.segment:
+            notice(segment_sentence(found.segment), title="Does it tell readers apart?")
+    with st.expander("The figures behind this"):
+        _show_tables(found)
+
+
+def _show_tables(found: Diagnosis) -> None:
+    like = found.likeness
+    run_side, player_side = st.columns([2, 3], gap="medium")
+    with run_side:
+        named = [fit.candidate == like.behaves_like for fit in like.ranking]
+        grid(likeness_rows(like), numbers=True, marked=named.index(True) if any(named) else None)
+        st.caption(
+            "Held-out fit is how much better than chance a candidate predicts choices that it was "
+            "not fitted to, in log-likelihood. Lapses are the share of random choices that fits "
+            "best."
+        )
+    with player_side:
+        if found.model:
+            grid(model_rows(found.model))
+            st.caption("One model of choice, fitted to all its seeds. A bonus adds to a rate.")
+        if found.exploration:
+            grid(exploration_rows(found.exploration), marked=0)
+            st.caption(
+                f"This player's complete seeds, accepted or not: {found.seeds}. Suffix failure: "
+                "never plays the best arm in the second half. K·MinFrac: the least played arm's "
+                "share, where 1 is uniform play. Greedy fraction: how often it pulls the "
+                "best-looking arm."
+            )

@@ -1,0 +1,68 @@
+"""Probes on the page: starting a battery, and reading it."""
+
+import streamlit as st
+
+from bandit_core.analysis.behaviour.diagnose import probe_effects
+from bandit_core.analysis.behaviour.probe_effects import REFERENCES, expected_effects
+from bandit_core.play.caps import read_cap
+from bandit_core.play.start import create_run
+from bandit_core.prompts.battery import Battery, make_battery
+from bandit_core.prompts.probes import PROBES, questions
+from bandit_core.report.charts.run_charts import effects_chart
+from bandit_core.report.text.diagnosis_text import conclusion, effect_rows
+from bandit_core.settings import settings_of
+from bandit_core.store import Store
+from bandit_core.store.records import BatteryRun
+from bandit_core.ui.run_pages.controls import start_once
+from bandit_core.ui.run_pages.round_panel import show_answer
+from bandit_core.ui.setup_page.player_form import pick_cap, pick_player, show_estimate
+from bandit_core.ui.shared.drawing import show
+from bandit_core.ui.shared.fields import field
+from bandit_core.ui.shared.plain_text import grid, lead
+from bandit_core.ui.shared.widgets import kept
+
+
+def start_form(store: Store) -> None:
+    player_side, battery_side = st.columns(2, gap="medium")
+    with battery_side, st.container(horizontal=True):
+        pairs = field(settings_of(Battery)["pairs"], **kept("pairs"))
+        seed = st.number_input("Seed", value=0, **kept("probe seed"))
+        cap_place = st.container()
+    battery = make_battery({"pairs": pairs})
+    with player_side:
+        player, key = pick_player(store, battery, planning=True)
+    with cap_place:
+        typed = pick_cap(player, battery, "probe cap")
+    with battery_side:
+        show_estimate(player, battery)
+        cap, start = read_cap(typed), st.button("Start the probes", type="primary")
+        start_once(store, start, lambda: create_run(store, battery, player, seed, key, cap), key)
+
+
+@st.cache_data(show_spinner="The reference players are answering")
+def _references(pairs: int, seed: int) -> dict[str, dict[str, float]]:
+    return {id_: expected_effects(id_, questions(pairs, seed)) for id_ in REFERENCES}
+
+
+def show_result(store: Store, run: BatteryRun) -> None:
+    found = probe_effects(store, run)
+    lead(f"Conclusion{'' if run.status == 'complete' else ' so far'}: {conclusion(found)}")
+    show(effects_chart(found, _references(run.setup.pairs, run.seed)))
+    grid(effect_rows(found))
+    st.caption(
+        "Each interval is 95%, with no correction for there being five. No evidence is not proof "
+        f"of no effect. Invalid answers: {run.invalid}; their pairs are left out. Delay-aware is "
+        "the Gittins index, counting pending pulls as answers to come."
+    )
+    st.subheader("An example pair")
+    id_ = st.segmented_control("Probe", list(PROBES), default=next(iter(PROBES)), required=True)
+    first = 2 * list(PROBES).index(id_)
+    sides = zip(st.columns(2, gap="medium"), (PROBES[id_].first, PROBES[id_].second), strict=True)
+    moves, prompt = store.moves(run.id), run.player.prompt(run.setup)
+    for at, (side, about) in enumerate(sides, start=first):
+        seen = run.setup.questions(run.seed)[at].seen
+        move = moves[at] if at < len(moves) else None
+        with side, st.container(gap="xsmall"):
+            st.caption(f"{about}. Round {seen.round} of {seen.horizon}.")
+            grid(prompt.table(seen), numbers=True, marked=move.arm if move else None)
+            show_answer(run, move, store.calls_for_round(run.id, at + 1))

@@ -1,0 +1,1 @@
+"""Showing and steering one run, for Play, Review and Present."""

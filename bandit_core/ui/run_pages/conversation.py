@@ -1,0 +1,82 @@
+"""A model's conversation with its tools."""
+
+import json
+from collections.abc import Sequence
+from math import ceil
+
+import streamlit as st
+
+from bandit_core.analysis.behaviour.tracking import conversation_counts
+from bandit_core.models.messages import Call, ToolUse
+from bandit_core.prompts.judges import said_by
+from bandit_core.ui.shared.plain_text import AI_LABEL, brief, metrics, notice, verbatim
+
+PAGE_SIZE = 10
+MAX_USES = 20  # shown for one turn
+
+
+def show_counts(calls: Sequence[Call]) -> None:
+    counts = conversation_counts(calls)
+    metrics(
+        {name.replace("_", " ").capitalize(): f"{round(n, 1):g}" for name, n in counts.items()},
+        {
+            "Notes missed": "Compactions in which it wrote none, and kept its old notes.",
+            "Compactions": "Times that the context filled, and the model went on from its notes.",
+        },
+    )
+
+
+def browse(calls: Sequence[Call], key: str) -> None:
+    kinds = {
+        "Every call": calls,
+        "Code": [call for call in calls if any(use.name == "python" for use in call.tool_uses)],
+        "Notes": [call for call in calls if call.outcome == "notes"],
+    }
+    with st.container(horizontal=True, vertical_alignment="center"):
+        kind = st.segmented_control(
+            "Show", list(kinds), default="Every call", required=True, label_visibility="collapsed"
+        )
+        shown = kinds[kind]
+        page = st.pagination(max(1, ceil(len(shown) / PAGE_SIZE)), key=f"{key} {kind}")
+    show_turns(shown[(page - 1) * PAGE_SIZE : page * PAGE_SIZE], whole=True)
+
+
+def show_turns(calls: Sequence[Call], whole: bool = False) -> None:
+    with st.container(gap="xsmall"):
+        if not calls:
+            st.caption("Nothing here so far.")
+        for call in calls:
+            _show_turn(call, whole)
+
+
+def _show_turn(call: Call, whole: bool) -> None:
+    cut = str if whole else brief
+    if call.outcome == "trial":
+        st.caption(f"Call {call.number} only tested the server, and is not scored.")
+        return
+    if call.error:
+        notice(call.error, "warning", f"Call {call.number} failed, and is not scored")
+        return
+    if call.prompt:
+        st.text(f"Sent: {cut(call.prompt)}")
+    pulls = [use for use in call.tool_uses if use.name != "python"]
+    if call.reasoning:
+        st.text(f"It thought ({AI_LABEL}): {cut(call.reasoning)}")
+    lines = [cut(said_by(call.judge, call.answer)), *map(_pull_text, pulls[:MAX_USES])]
+    if len(pulls) > MAX_USES:
+        lines.append(f"and {len(pulls) - MAX_USES} more")
+    outcome = "" if call.outcome == "valid" else f", {call.outcome.replace('_', ' ')}"
+    if call.outcome == "notes" and call.ending != "finished":
+        outcome += f", {call.ending.replace('_', ' ')}"
+    title = f"Call {call.number}{outcome} ({AI_LABEL})"
+    notice("\n".join(filter(None, lines)), "good" if call.outcome == "notes" else "info", title)
+    for use in [use for use in call.tool_uses if use.name == "python"][:MAX_USES]:
+        verbatim(json.loads(use.arguments)["code"] if use.ran_code else use.arguments, "python")
+        verbatim(use.result)
+
+
+def _pull_text(use: ToolUse) -> str:
+    if use.outcome != "pulled":
+        return brief(f"{use.name}({use.arguments}) → {use.result}")
+    result = json.loads(use.result)
+    return f"pull({result['machine_id']}) → {result['sample']}"

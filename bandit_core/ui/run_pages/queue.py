@@ -1,0 +1,72 @@
+"""The runs that wait for review, as a table from which several can be accepted."""
+
+from collections.abc import Hashable, Sequence
+from typing import Any
+
+import numpy as np
+import streamlit as st
+
+from bandit_core.analysis.player_names import short_names
+from bandit_core.report.tables.frames import frame
+from bandit_core.report.text.run_text import run_warnings
+from bandit_core.store import Store
+from bandit_core.store.records import Run
+from bandit_core.ui.run_pages.controls import open_run
+from bandit_core.ui.shared.plain_text import IN_PART
+from bandit_core.ui.shared.scenarios import setup_name
+from bandit_core.ui.shared.widgets import action
+
+MOST_ROWS, ROWS_IN_VIEW, CURVE_POINTS = 50, 5, 20
+COLUMNS: dict[str, Any] = {
+    "Regret": st.column_config.NumberColumn(format="%.1f"),
+    "By round": st.column_config.LineChartColumn(color="gray", y_min=0),
+}
+
+
+def show_queue(store: Store, queue: Sequence[Run], hide_scores: bool) -> None:
+    shown, names, seeds = queue[:MOST_ROWS], short_names(store), {run.seed for run in queue}
+    accepted = (run for run in store.runs() if run.decision == "accepted")
+    counted = {_place(run): run.id for run in accepted if run.seed in seeds}
+    warnings = {run.id: run_warnings(run, counted.get(_place(run))) for run in queue}
+    table = frame(
+        {
+            "Run": run.id,
+            "Player": str(names[run.player]),
+            "Seed": run.seed,
+            "Regret": run.regret,
+            "By round": None,
+            "Warnings": ", ".join(warnings[run.id]),
+            "Set-up": setup_name(run.setup),
+        }
+        for run in shown
+    )
+    table["By round"] = [_curve(store, run) for run in shown]
+    rows = st.container(key=IN_PART).dataframe(
+        table.drop(columns=list(COLUMNS) if hide_scores else []),
+        column_config=COLUMNS,
+        hide_index=True,
+        height=35 * (1 + min(len(shown), ROWS_IN_VIEW)) + 3,
+        on_select="rerun",
+        key=f"queue {[run.id for run in shown]}",  # so that a tick cannot pass to another run
+    )
+    ticked = [shown[at] for at in rows.selection.rows]
+    clean = [run for run in queue if not warnings[run.id]]
+    with st.container(horizontal=True, vertical_alignment="center"):
+        if ticked:
+            action(f"Accept the {len(ticked)} ticked", store.review_all, ticked, "accepted")
+            if st.button(f"Open run {ticked[0].id}"):
+                open_run("review", ticked[0].id)
+        elif len(clean) > 1:
+            action(f"Accept all {len(clean)} with no warning", store.review_all, clean, "accepted")
+        more = f" The first {MOST_ROWS} are shown." * (len(queue) > MOST_ROWS)
+        st.caption(f"Tick rows to accept or open them.{more}")
+
+
+def _place(run: Run) -> Hashable:
+    return run.seed, run.player, run.setup
+
+
+def _curve(store: Store, run: Run) -> list[float]:
+    regret = np.append(0, store.regrets(run).cumsum())
+    points: list[float] = regret[np.linspace(0, run.rounds, CURVE_POINTS).astype(int)].tolist()
+    return points

@@ -1,0 +1,135 @@
+"""Choosing a run, and the parts of it that Play and Review both show."""
+
+from collections.abc import Sequence
+from functools import partial
+from typing import TypeVar
+
+import streamlit as st
+
+from bandit_core.analysis.curves import comparator_curves, run_curve
+from bandit_core.analysis.intervals import tidy
+from bandit_core.analysis.measures import mean_latency, score_of
+from bandit_core.analysis.player_names import short_names
+from bandit_core.models.prices import dollars
+from bandit_core.play.waste import first_streak
+from bandit_core.policies.comparators import comparators_for
+from bandit_core.report.charts.common import regret_curves
+from bandit_core.report.text.run_text import fallback_warning, run_name
+from bandit_core.report.text.server_text import adaptations
+from bandit_core.store import Store
+from bandit_core.store.records import AnyRun, Run
+from bandit_core.studies.plan import thaw
+from bandit_core.ui.shared.background import worked_out
+from bandit_core.ui.shared.drawing import show
+from bandit_core.ui.shared.plain_text import metrics, small, warn
+from bandit_core.ui.shared.scenarios import setup_name
+from bandit_core.ui.shared.widgets import pick_from_address
+from bandit_core.worlds.streams import Floats
+
+R = TypeVar("R", bound=AnyRun)
+
+
+def run_names(store: Store, runs: Sequence[AnyRun]) -> dict[str, str]:
+    """By id, newest first. The set-up is named only where it tells some apart."""
+    # Equal players and set-ups are mostly one object, whose id is quicker than its hash.
+    players, setups = {id(it.player): it.player for it in runs}, {id(it.setup): it for it in runs}
+    short = short_names(store, players.values())
+    names = {id_: short[it] for id_, it in players.items()}
+    on = {
+        id_: setup_name(it.setup) if isinstance(it, Run) else it.setup.label
+        for id_, it in setups.items()
+    }
+    several = len(set(on.values())) > 1
+    return {
+        str(it.id): run_name(it, names[id(it.player)], on[id(it.setup)] * several)
+        for it in reversed(runs)
+    }
+
+
+def pick_run(store: Store, runs: Sequence[R], default: R) -> R:
+    """The address bar holds the choice, so that a reload or a second tab finds it."""
+    chosen = pick_from_address(
+        "Run",
+        "run",
+        run_names(store, runs),
+        str(default.id),
+        partial(why_not_shown, store),
+        label_visibility="collapsed",
+    )
+    return next(run for run in runs if str(run.id) == chosen)
+
+
+def why_not_shown(store: Store, id_: str) -> str:
+    if any(str(run.id) == id_ for run in store.all_runs()):
+        return f"This page cannot show run {id_} as it stands. Choose another from the list."
+    return f"There is no such run as {id_} here. Choose one from the list."
+
+
+def totals(run: Run, hide_scores: bool = False) -> None:
+    figures = {
+        "Round": f"{run.rounds}/{run.setup.horizon}",
+        "Regret": f"{tidy(run.regret):.1f}",
+        "Reward": f"{round(run.reward, 1):g}",
+        "Invalid": str(run.invalid),
+        "Mean latency": "n/a" if (latency := mean_latency(run)) is None else f"{latency:.2f} s",
+        "Tokens": "unknown" if run.tokens is None else f"{run.tokens:,}",
+        "Cost": dollars(run.cost_usd),
+    }
+    helps = {
+        "Regret": "The reward given up by not playing the best arm each round. Lower is better.",
+        "Reward": "What was really collected, reported or not.",
+        "Invalid": "Rounds with no usable answer, in which a random arm was played.",
+    }
+    if run.player.outside:
+        figures = {"Bad arms" if name == "Invalid" else name: it for name, it in figures.items()}
+        figures["Bad arms"] = str(run.bad_arms)
+        helps["Bad arms"] = "Requests for an arm that does not exist. They played nothing."
+    if (score := score_of(run)) is not None:
+        figures["Score"] = f"{score:.2f}"
+        helps["Score"] = "Expected reward, from 0 for uniform play to 1 for the oracle."
+    if not (run.player.server or run.player.outside):  # it makes no calls
+        for name in ("Invalid", "Mean latency", "Tokens", "Cost"):
+            del figures[name]
+    hidden = {name: "hidden" for name in ("Regret", "Reward", "Score") if name in figures}
+    metrics(figures | hidden if hide_scores else figures, helps)
+
+
+def show_adaptations(run: AnyRun) -> None:
+    if adapted := adaptations(run.dialects):
+        st.caption(f"Adapted to its server: {' '.join(adapted)}")
+
+
+def fallback_notice(store: Store, run: Run) -> None:
+    if run.invalid and not run.active:
+        # A run that is stopped there says so itself.
+        cause = first_streak(store, run.id) if run.status == "complete" else ""
+        warn(f"{fallback_warning(store, run)} {cause}".strip())
+
+
+def recording_notice(store: Store, run: AnyRun) -> None:
+    if run.recording:
+        # A run outside any study borrows the description of a recorded study of its model.
+        same = (
+            it
+            for it in ([run] if run.study else store.runs())
+            if it.study and it.recording and it.player.model == run.player.model
+        )
+        study = next((it.study for it in same), None)
+        about = thaw(store.studies.get(study).frozen).fields.description if study else ""
+        small(f"A recording, played on {run.created_at[:10]}. {about}")
+
+
+def rivals_curves(run: Run, comparators: Sequence[str]) -> dict[str, Floats] | None:
+    """Over the run's whole episode, less the player itself. None until they are worked out."""
+    others = tuple(id_ for id_ in comparators if id_ != run.player.comparator)
+    inputs = (others, run.setup, (run.seed,), run.setup.horizon)
+    return worked_out("Playing the comparators", inputs, lambda: comparator_curves(*inputs))
+
+
+def regret_race(store: Store, run: Run, height: int, every: bool = False) -> None:
+    """The run against the comparators on its episode, after the same number of rounds."""
+    if full := rivals_curves(run, comparators_for(run.setup) if every else run.setup.headline):
+        curves = {name: curve[:, : run.rounds] for name, curve in full.items()}
+        curves[short_names(store)[run.player]] = run_curve(store, run)
+        top = max(float(curve[0, -1]) for curve in full.values())
+        show(regret_curves(curves, run.setup.horizon, top, height), key="regret race")

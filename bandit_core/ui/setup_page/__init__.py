@@ -1,0 +1,1 @@
+"""Choosing a set-up and a player."""

@@ -1,0 +1,46 @@
+"""How the comparators do on a set-up."""
+
+import streamlit as st
+
+from bandit_core.analysis.baselines import USUAL_SEEDS, Baseline, baselines, is_quick, role
+from bandit_core.policies.comparators import COMPARATORS
+from bandit_core.report.charts.common import baselines_chart
+from bandit_core.report.text.baseline_text import notes
+from bandit_core.ui.shared.background import worked_out
+from bandit_core.ui.shared.drawing import show
+from bandit_core.ui.shared.plain_text import grid, notice
+from bandit_core.worlds.setup import Setup
+
+
+def show_baselines(setup: Setup) -> None:
+    st.header("The bar to clear")
+    st.caption(
+        "The comparators are textbook algorithms, with no AI. This is each one's mean regret over "
+        f"{USUAL_SEEDS} episodes, with its 95% interval."
+    )
+    if not is_quick(setup) and st.session_state.get("bar of") != setup:
+        about, asked = "At this size they take up to a minute.", {"bar of": setup}
+        st.button(
+            "Play the comparators", help=about, on_click=st.session_state.update, args=[asked]
+        )
+        return
+
+    def work() -> tuple[dict[str, Baseline], list[str]]:
+        regrets = baselines(setup)
+        return regrets, notes(setup, regrets)
+
+    if not (found := worked_out("Setting the bar", setup, work)):
+        return
+    (regrets, said), (chart_side, notes_side) = found, st.columns([3, 2], gap="medium")
+    with chart_side:
+        show(baselines_chart(regrets, {id_: role(id_, setup, regrets) for id_ in regrets}))
+    with notes_side:
+        for note in said:
+            notice(note)
+    with st.expander("How each comparator plays"):
+        grid(
+            [
+                {"Comparator": COMPARATORS[id_].name, "How": COMPARATORS[id_].about}
+                for id_ in regrets
+            ]
+        )

@@ -1,0 +1,214 @@
+"""Choosing a user's own click log, and its columns."""
+
+import io
+from functools import partial
+from typing import NamedTuple
+
+import numpy as np
+import streamlit as st
+
+from bandit_core.errors import checked
+from bandit_core.report.text.baseline_text import log_rows
+from bandit_core.settings import Json
+from bandit_core.shipped import SAMPLE_HEADLINES, SAMPLE_LOG
+from bandit_core.store import Store
+from bandit_core.ui.shared.fields import field, row
+from bandit_core.ui.shared.plain_text import Unanswered, grid
+from bandit_core.ui.shared.widgets import choice, kept
+from bandit_core.worlds.log_files.log_columns import (
+    KINDS,
+    LOG_SETTINGS,
+    LogFile,
+    column_of_tests,
+    guessed_columns,
+    values_of,
+)
+from bandit_core.worlds.log_files.log_counts import Counts, count_rows
+from bandit_core.worlds.log_files.table_file import Table, read_table, sheets_of
+from bandit_core.worlds.parts.logged_rates import Log
+from bandit_core.worlds.setup import Setup
+
+PREVIEW_COLUMNS, MOST_VALUES = 6, 50_000
+SOURCES = {"file": "Upload a file", "typed": "Type or paste"}
+SAMPLES = {"Use made-up headlines": SAMPLE_HEADLINES, "Use the synthetic sample": SAMPLE_LOG}
+ENCODINGS = {
+    "utf-8": "UTF-8",
+    "cp1252": "Western (Excel's CSV)",
+    "utf-16": "UTF-16 (Excel's Unicode text)",
+    "cp1251": "Cyrillic",
+}
+TO_TYPE = "headline,impressions,clicks\nA first headline,3000,240\nA second one,2900,190"
+
+
+class File(NamedTuple):
+    id: str  # stands for its data in a cache
+    name: str
+    data: bytes
+
+
+def pick_played_log(store: Store, world: str) -> Setup | None:
+    played = {run.setup.label: run.setup for run in store.runs() if run.setup.world == world}
+    if not played:
+        return None
+    label = st.selectbox(
+        "A log that was played before", played, index=None, key="played", bind="query-params"
+    )
+    return played[label] if label else None
+
+
+def pick_log() -> tuple[Counts, str, LogFile]:
+    """The log's rows, counted, its file's name, and how it was read."""
+    typed = choice("The log", SOURCES, **kept("log source")) == "typed"
+    file = _typed() if typed else _uploaded()
+    sheets, sheet, encoding = _sheets(file.id, file.data), None, None
+    if len(sheets) > 1:
+        likeliest = sheets.index(_table(file.id, file.data, None, None).sheet)
+        sheet = st.selectbox("Sheet", sheets, likeliest, **kept(f"sheet of {file.id}"))
+    elif not (sheets or typed or file.data.isascii()):
+        encoding = _pick_encoding(file)
+    table = _table(file.id, file.data, sheet, encoding)
+    file = file._replace(id=f"{file.id} {sheet} {encoding}")
+    of = f"{file.name} {table.columns}"  # so that a choice outlives an edit of the rows
+    columns = _pick_columns(file, table, of)
+    with row():
+        rows_kept = _pick_rows(file, table, LogFile.model_validate(columns), of)
+    with row():
+        largest = field(LOG_SETTINGS["keep_largest"], placeholder="All", **kept("keep largest"))
+        fewest = field(LOG_SETTINGS["min_impressions"], placeholder="Usual", **kept("fewest"))
+    with st.expander("The first rows"):
+        shown = list(dict.fromkeys(filter(None, [*columns.values(), *table.columns])))
+        rows = [dict(zip(table.columns, it, strict=False)) for it in table.first_rows[:5]]
+        grid([{name: it.get(name, "")[:40] for name in shown[:PREVIEW_COLUMNS]} for it in rows])
+    if not (columns["arm_column"] and columns["click_column"]):
+        raise Unanswered("Choose the arm column and the click column.")
+    if rows_kept is None:
+        raise Unanswered("The file holds several tests. Choose the one to play.")
+    counts = _counted(file.id, table, LogFile.model_validate(columns | rows_kept).model_dump_json())
+    with checked():
+        arms_kept = {"keep_largest": largest, "min_impressions": fewest}
+        return counts, file.name, LogFile.model_validate(columns | rows_kept | arms_kept)
+
+
+def _pick_encoding(file: File) -> str | None:
+    setting = LOG_SETTINGS["encoding"]
+    encoding: str | None = st.selectbox(
+        setting.label,
+        list(ENCODINGS),
+        format_func=lambda name: ENCODINGS.get(name, name),
+        help=f"{setting.help} You may type any other.",
+        accept_new_options=True,
+        **kept(f"encoding of {file.id}"),
+    )
+    return encoding
+
+
+def _typed() -> File:
+    label = "A header, and a row an arm. Cells pasted from a spreadsheet work too."
+    if not (
+        text := st.text_area(label, placeholder=TO_TYPE, height=130, **kept("typed log"))
+    ).strip():
+        raise Unanswered("Type or paste the table, and then click outside it.")
+    return File(text, "typed counts", text.encode(errors="replace"))
+
+
+def _uploaded() -> File:
+    def take() -> None:
+        """An uploader forgets its file on another page, so the session keeps it."""
+        st.session_state.pop("log", None)
+        if upload := st.session_state["log upload"]:
+            st.session_state["log"] = File(upload.file_id, upload.name, upload.getvalue())
+
+    label = "CSV, TSV or Excel: a row an impression, or a row an arm with its counts"
+    if not st.file_uploader(label, key="log upload", on_change=take):
+        with row():
+            if "log" in st.session_state:
+                st.text(f"Using {st.session_state['log'].name}")
+                st.button("Remove", "remove log", on_click=st.session_state.pop, args=["log", None])
+            for title, path in {} if "log" in st.session_state else SAMPLES.items():
+                sample = {"log": File(path.name, path.name, path.read_bytes())}
+                st.button(title, on_click=st.session_state.update, args=[sample])
+    if "log" not in st.session_state:
+        raise Unanswered("Upload a file, or try a sample. It stays on this computer.")
+    file: File = st.session_state["log"]
+    return file
+
+
+def _pick_columns(file: File, table: Table, of: str) -> dict[str, str | None]:
+    options = [None, *filter(None, dict.fromkeys(table.columns))]
+    guessed = _guessed(file.id, table)
+    chosen = {}
+    for side, kind in zip([*st.columns(3), *st.columns(3)], KINDS, strict=False):
+        setting = LOG_SETTINGS[f"{kind}_column"]
+        chosen[setting.name] = side.selectbox(
+            setting.label,
+            options,
+            index=options.index(guessed.get(kind)),
+            format_func=lambda column: column or "(none)",
+            help=setting.help,
+            **kept(f"{kind} column of {of}"),
+        )
+    return chosen
+
+
+def _pick_rows(file: File, table: Table, how: LogFile, of: str) -> Json | None:
+    """The settings that say which rows are kept. None until a value is chosen."""
+    options = [None, *filter(None, dict.fromkeys(table.columns))]
+    column = st.selectbox(
+        LOG_SETTINGS["where"].label,
+        options,
+        index=options.index(column_of_tests(table, how)),
+        format_func=lambda column: column or "(every row, with any tests pooled)",
+        help="For a file of many tests.",
+        **kept(f"where of {of}"),
+    )
+    if not column:
+        return {"pool_tests": True}  # where it has any, since their column was offered first
+    values = _values(file.id, table, column)
+    first = 0 if len(values) == 1 else None
+    value = st.selectbox("is", values, first, **kept(f"value of {column} of {of}"))
+    return None if value is None else {"where": f"{column}={value}"}
+
+
+# A file may be large, so what is read from it goes when its tab does.
+_kept_for_the_tab = partial(st.cache_resource, show_spinner="Reading the log", scope="session")
+
+
+@_kept_for_the_tab(max_entries=1)
+def _sheets(id_: str, _data: bytes) -> list[str]:
+    return sheets_of(_data)
+
+
+@_kept_for_the_tab(max_entries=2)
+def _table(id_: str, _data: bytes, sheet: str | None, encoding: str | None) -> Table:
+    return read_table(io.BytesIO(_data), (), sheet, encoding)
+
+
+@_kept_for_the_tab(max_entries=1)
+def _guessed(id_: str, _table: Table) -> dict[str, str]:
+    return guessed_columns(_table, LogFile())
+
+
+@_kept_for_the_tab(max_entries=1)
+def _values(id_: str, _table: Table, column: str) -> list[str]:
+    return values_of(_table, column)[:MOST_VALUES]
+
+
+@_kept_for_the_tab(max_entries=2)
+def _counted(id_: str, _table: Table, how: str) -> Counts:
+    return count_rows(_table, LogFile.model_validate_json(how))
+
+
+def describe(log: Log) -> None:
+    rows = list(log.rows.values())
+    st.caption(
+        f"{len(rows)} arms of {min(rows):,} to {max(rows):,} impressions, with "
+        f"{np.dot(rows, log.rates):,.0f} clicks in all. These rates are the truth. A player sees "
+        "the names only if you choose so."
+    )
+    grid(log_rows(log), numbers=True)
+
+
+def show_arms(setup: Setup) -> None:
+    if setup.log:
+        with st.expander("The log's arms"):
+            grid(log_rows(setup.log))

@@ -1,0 +1,160 @@
+"""The widgets that choose a player."""
+
+import streamlit as st
+from streamlit.delta_generator import DeltaGenerator
+
+from bandit_core.errors import InputError
+from bandit_core.models.endpoint import Model, model_defaults
+from bandit_core.models.listing import Prices
+from bandit_core.models.prices import has_price
+from bandit_core.play.caps import default_cap
+from bandit_core.play.check import check
+from bandit_core.players import (
+    NO_AI,
+    OUTSIDE,
+    PLAYER_SETTINGS,
+    make_player,
+    provider_names,
+    read_player,
+)
+from bandit_core.players.player import Player
+from bandit_core.prompts.variant import Named, Variant
+from bandit_core.report.text.run_text import ASSUMED_PRICE, estimate_text
+from bandit_core.report.text.server_text import checked_text
+from bandit_core.settings import Json, Setting
+from bandit_core.store import Store
+from bandit_core.ui.setup_page.server_form import BUTTONS, OWN_BUTTON, pick_model
+from bandit_core.ui.shared.fields import cap_field, field, row
+from bandit_core.ui.shared.key_form import has_key, player_key
+from bandit_core.ui.shared.plain_text import Unanswered, in_the_pages_words, notice
+from bandit_core.ui.shared.widgets import choice, kept
+from bandit_core.worlds.playable import Playable
+
+PRICES = ("input_price", "output_price")
+OF_A_PLAN = ("shuffle_labels", *Variant.model_fields)  # which sets them for all its players
+
+
+def pick_player(
+    store: Store, setup: Playable, planning: bool = False, outside: bool = False
+) -> tuple[Player, str]:
+    """The player and its key. It opens on a model if there is a key, and a comparator if not."""
+    others = {id_: name for id_, name in provider_names(planning).items() if id_ in NO_AI}
+    button = choice(
+        "Player",
+        BUTTONS | others | ({OUTSIDE: "Outside agent"} if outside else {}),
+        next(filter(has_key, OWN_BUTTON), "comparator"),
+        **kept(f"planned provider {outside}" if planning else "provider"),
+    )
+    if button == OUTSIDE:
+        if not (name := st.text_input("The name that it plays under", **kept("agent name"))):
+            raise Unanswered("Type the name that your agent gives when it opens a run.")
+        return make_player(OUTSIDE, name), ""
+    if button in NO_AI:
+        player = make_player(button, _pick_one(NO_AI[button].offered(setup)))
+    else:
+        player = _with_settings(setup, *pick_model(store, button), planning)
+    if setup.names and not planning and isinstance(player, Named):
+        names = field(PLAYER_SETTINGS["names"], **kept("names"))
+        player = read_player(player.record() | {"names": names})
+    return player, player_key(store, player)
+
+
+def connection_test(
+    store: Store, setup: Playable, player: Player, key: str, place: DeltaGenerator
+) -> None:
+    """The button, with its result in `place`."""
+    if not player.server:
+        return
+    if st.button("Test connection", help="Makes a call or a few, and stores no run."):
+        with place, st.spinner("Testing", show_time=True):
+            st.session_state["checked"] = (player, setup), check(store, setup, player, key)
+    tested, found = st.session_state.get("checked", (None, None))
+    if tested == (player, setup):
+        with place:
+            text = in_the_pages_words(checked_text(found, setup.horizon))
+            notice(text, "good" if found.ok else "error")
+
+
+def show_estimate(player: Player, setup: Playable) -> None:
+    if player.server:
+        title = f"Estimated cost at {player.server.endpoint}"
+        found = player.on(setup).estimate(setup)
+        assumed = f" {ASSUMED_PRICE}" * (found.likely_usd is None)
+        notice(estimate_text(found) + assumed, title=title)
+    if player.disclosure():
+        notice(player.disclosure(), "warning")
+
+
+def pick_cap(player: Player, setup: Playable, name: str) -> str:
+    """As it is typed. Nothing is asked of a player that costs nothing."""
+    usual = default_cap([(player.on(setup), setup)])
+    return cap_field(f"{usual:.2f}", **kept(name)) if usual else ""
+
+
+def _pick_one(offered: dict[str, tuple[str, str]]) -> str:
+    chosen = next(iter(offered))
+    if len(offered) > 1:
+        chosen = st.selectbox(
+            "Comparator", offered, format_func=lambda id_: offered[id_][0], **kept(str([*offered]))
+        )
+    st.caption(offered[chosen][1])
+    return chosen
+
+
+def _with_settings(setup: Playable, model: Model, listed: Prices | None, planning: bool) -> Player:
+    provider, usual = model.provider, make_player(model.provider, model.model, model.base_url)
+    given: Json = {"base_url": model.base_url}
+    hidden = {
+        "names",
+        *(OF_A_PLAN if planning else ()),
+        *([] if provider in OWN_BUTTON else ["base_url"]),
+    }
+    if model.hosted and has_price(model):  # a local server may be a proxy that charges
+        hidden.update(PRICES)
+    elif listed:
+        hidden.update(PRICES)
+        given |= dict(zip(PRICES, listed, strict=True))
+    hints = model_defaults(provider, model.model) | {"base_url": model.base_url}
+    hints["effort"] = hints.get("effort") or "Its own"
+    shown = [
+        setting
+        for name, setting in PLAYER_SETTINGS.items()
+        if name not in hidden and _fits(usual, setting, setup)
+    ]
+    with st.expander("Model settings"), st.container(gap="xsmall"):
+        # Numbers and menus share a row, as do switches, and each text has its own.
+        texts = [it for it in shown if it.type is str and not it.choices]
+        switches = [it for it in shown if it.type is bool]
+        others = [it for it in shown if it not in texts + switches]
+        rows = [others[at : at + 3] for at in range(0, len(others), 3)]
+        for together in filter(None, [*rows, switches, *([it] for it in texts)]):
+            with row():
+                for it in together:
+                    hint = (
+                        {}
+                        if it in switches or it.form.names
+                        else {"placeholder": str(hints.get(it.name) or "")}
+                    )
+                    given[it.name] = field(it, **hint, **kept(_field_name(it.name, model)))
+    return make_player(provider, model.model, **given)
+
+
+def _field_name(setting: str, model: Model) -> str:
+    """A setting of the prompt follows the user from model to model, and an address its provider."""
+    if setting in OF_A_PLAN:
+        return setting
+    return f"{setting} {model.provider} {'' if setting == 'base_url' else model.model}"
+
+
+def _fits(player: Player, setting: Setting, setup: Playable) -> bool:
+    """Whether a setting of the prompt can be had on this set-up."""
+    if setting.name == "shuffle_labels":
+        return not setup.shuffles_itself
+    if setting.name not in OF_A_PLAN:
+        return True
+    tried = True if setting.type is bool else (setting.choices or ["{table}"])[-1]
+    try:
+        player.varied({setting.name: tried}).on(setup)
+    except InputError:
+        return False
+    return True

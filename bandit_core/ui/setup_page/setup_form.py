@@ -1,0 +1,76 @@
+"""The widgets that choose a set-up."""
+
+import streamlit as st
+from streamlit.delta_generator import DeltaGenerator
+
+from bandit_core.agent.sandbox import why_unusable
+from bandit_core.errors import BanditError
+from bandit_core.store import Store
+from bandit_core.ui.setup_page.log_form import pick_log, pick_played_log
+from bandit_core.ui.shared.fields import bookmarked_fields
+from bandit_core.ui.shared.plain_text import in_the_pages_words
+from bandit_core.ui.shared.scenarios import pick_scenario
+from bandit_core.ui.shared.widgets import bookmarked, choice
+from bandit_core.worlds.catalogue import WORLDS, make_setup, setup_settings
+from bandit_core.worlds.log_files.log_setup import log_setup
+from bandit_core.worlds.parts.delays import Delay
+from bandit_core.worlds.setup import Setup, World
+
+
+def pick_setup(store: Store) -> Setup:
+    """A scenario, with every setting folded below it."""
+    scenarios, log_side, setup = st.container(gap="xsmall"), st.container(), None
+    # A bookmark's settings are in view. After that, only the user opens or shuts the fold.
+    settings = st.expander("All settings", st.session_state.setdefault("unfolded", is_bookmarked()))
+    try:
+        with settings:
+            titles = {id_: it.title for id_, it in WORLDS.items()}
+            name = choice("World", titles, **bookmarked("world"))
+        if (world := WORLDS[name]).reads_log:
+            with log_side:
+                setup = pick_played_log(store, name) or _log_setup(name, world, settings)
+        else:
+            with settings:
+                setup = _synthetic_setup(name, world)
+    except BanditError:
+        with scenarios:
+            pick_scenario(None)
+        raise
+    with scenarios:
+        pick_scenario(setup)
+    return setup
+
+
+def is_bookmarked() -> bool:
+    return any(name in st.query_params for name in ("world", *setup_settings()))
+
+
+def _synthetic_setup(name: str, world: World) -> Setup:
+    unusable = _unusable_sandboxes(world)
+    fields = bookmarked_fields(world.settings.values(), without=unusable)
+    for problem in unusable.values():
+        st.text(f"Not offered. {problem}")
+    return make_setup({"world": name, **fields})
+
+
+def _unusable_sandboxes(world: World) -> dict[str, str]:
+    if not (setting := world.settings.get("sandbox")):
+        return {}
+    with st.spinner("Checking the sandboxes"):
+        return {kind: problem for kind in setting.choices if (problem := why_unusable(kind))}
+
+
+def _log_setup(name: str, world: World, settings: DeltaGenerator) -> Setup:
+    counts, file, how = pick_log()
+    replaced = [*Delay.model_fields] if how.delay_column else []
+    replaced += ["segments", "overlap"] if how.segment_column else []
+    with settings:
+        fields = bookmarked_fields(it for it in world.settings.values() if it.name not in replaced)
+    setup, notes = log_setup(counts, file, how, fields | {"world": name})
+    for note in notes:
+        st.text(in_the_pages_words(note))
+    if readers := setup.suggested_readers:
+        chosen = {"readers_per_pull": readers}
+        label = f"Use {readers:,} readers a pull"
+        st.button(label, type="primary", on_click=st.session_state.update, args=[chosen])
+    return setup

@@ -1,0 +1,60 @@
+"""A first visit: the game in three sentences and a picture, and three ways in."""
+
+from pathlib import Path
+
+import streamlit as st
+
+from bandit_core.play.start import create_run, next_seed
+from bandit_core.players import PERSON
+from bandit_core.store import Store
+from bandit_core.ui.run_pages.controls import start_once
+from bandit_core.ui.setup_page.server_form import OWN_BUTTON
+from bandit_core.ui.shared.examples import load_example
+from bandit_core.ui.shared.plain_text import lead
+from bandit_core.ui.shared.scenarios import QUICK_GAME, choose_scenario
+from bandit_core.worlds.catalogue import make_setup
+
+GAME = (
+    "Each round, a player shows one of several stories to a reader, who may click on it. It does "
+    "not know which story is best, and the clicks come in late, so it must learn while it plays. "
+    "Its score is its regret: the clicks that it gave up by not always showing the best story."
+)
+
+
+def is_first_visit(store: Store) -> bool:
+    """Until they have a run of their own. A bookmark goes straight to its set-up."""
+    wanted = st.session_state.setdefault("welcome", not st.query_params)
+    return bool(wanted) and all(run.recording for run in store.all_runs())
+
+
+def welcome(store: Store) -> None:
+    text_side, picture_side = st.columns(2, gap="large", vertical_alignment="center")
+    with text_side:
+        lead(GAME)
+        st.caption(
+            "This game is called a bandit, each story an arm, and showing one a pull. Here a "
+            "language model plays it against textbook algorithms, with the same luck."
+        )
+    picture_side.html(Path(__file__).with_name("game.html").read_text("utf-8"))
+    watch, play, test = st.columns(3, border=True)
+    if watch.button("Watch a real model", type="primary", icon=":material/play_arrow:"):
+        address = {"run": str(load_example(store).id), "play": "now", "speed": "0.3"}
+        st.switch_page("pages/present.py", query_params=address)
+    watch.caption("A recording of a small open model, with its reasons. It needs no key.")
+    quick = make_setup(QUICK_GAME.fields)
+    clicked = play.button("Play it yourself", icon=":material/touch_app:")
+    play.caption(f"{quick.horizon} rounds, on the game that the model played. About a minute.")
+    start_once(
+        store,
+        clicked,
+        lambda: create_run(store, quick, PERSON, next_seed(store, quick, PERSON)),
+        button="welcome",
+    )
+    test.button("Test your own model", icon=":material/science:", on_click=_to_own_model)
+    test.caption("With your key, or a server on this computer. You see the cost first.")
+    st.header("Or set up any run")
+
+
+def _to_own_model() -> None:
+    st.session_state.update(welcome=False, provider=OWN_BUTTON[0])
+    choose_scenario(QUICK_GAME)

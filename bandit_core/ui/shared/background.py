@@ -1,0 +1,74 @@
+"""Slow statistics, worked out off the page. The page shows their progress, and then the result."""
+
+import threading
+import time
+from collections.abc import Callable, Hashable
+from concurrent.futures import Future, wait
+from typing import Any, Generic, TypeVar
+
+import streamlit as st
+from cachetools import LRUCache
+
+from bandit_core.tracked import listening
+
+T = TypeVar("T")
+
+PATIENCE_S = 0.15  # work that is done by then shows no progress
+UNWATCHED_S = 90  # after which it stops, since a local model needs the processor
+MOST_KEPT = 64
+
+
+class _Unwatched(Exception):
+    pass
+
+
+class _Job(Generic[T]):
+    def __init__(self, work: Callable[[], T]) -> None:
+        self.outcome = Future[T]()
+        self.doing, self.share, self.watched = "Starting", 0.0, time.monotonic()
+        threading.Thread(target=self._run, args=(work,), daemon=True).start()
+
+    def _run(self, work: Callable[[], T]) -> None:
+        try:
+            with listening(self._hear):
+                self.outcome.set_result(work())
+        except _Unwatched:
+            self.outcome.cancel()
+        except Exception as error:  # which the page raises, as if it had done the work
+            self.outcome.set_exception(error)
+
+    def _hear(self, doing: str, done: int, steps: int) -> None:
+        if done < steps and time.monotonic() - self.watched > UNWATCHED_S:
+            raise _Unwatched
+        self.doing, self.share = doing, done / steps
+
+
+_jobs = LRUCache[Hashable, _Job[Any]](MOST_KEPT)
+_turn = threading.Lock()
+
+
+def worked_out(title: str, inputs: Hashable, work: Callable[[], T]) -> T | None:
+    """None while it is under way. `inputs` must hold all that decides the result."""
+    with _turn:
+        known = _jobs.get((title, inputs))
+        job: _Job[T] = known if known and not known.outcome.cancelled() else _Job(work)
+        _jobs[title, inputs] = job
+    wait([job.outcome], PATIENCE_S)
+    if not job.outcome.done() or job.outcome.cancelled():
+        _show_progress(title, job)
+        return None
+    if job.outcome.exception():  # its cause may pass, so the next visit tries again
+        with _turn:
+            _jobs.pop((title, inputs), None)
+    return job.outcome.result()
+
+
+def _show_progress(title: str, job: _Job[Any]) -> None:
+    @st.fragment(run_every=0.5)
+    def draw() -> None:
+        job.watched = time.monotonic()
+        if job.outcome.done():
+            st.rerun()
+        st.progress(job.share, f"{title}. {job.doing}…")
+
+    draw()

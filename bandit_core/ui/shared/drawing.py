@@ -1,0 +1,11 @@
+"""Drawing one of `report`'s charts on a page."""
+
+from typing import Any
+
+import streamlit as st
+
+from bandit_core.report.charts.common import FONT, Chart, styled
+
+
+def show(chart: Chart, key: str | None = None, font: int = FONT, **more: Any) -> None:
+    st.altair_chart(styled(chart, font), key=key, **more)

@@ -1,0 +1,52 @@
+"""What an empty page offers: the next step, and a real model's recorded runs."""
+
+from functools import cache
+from pathlib import Path
+from typing import NoReturn
+
+import streamlit as st
+
+from bandit_core.shipped import EXAMPLE_RUNS, EXAMPLE_STUDY
+from bandit_core.store import Store
+from bandit_core.store.records import Run
+from bandit_core.ui.shared.plain_text import lead
+
+EXAMPLES = (EXAMPLE_RUNS, EXAMPLE_STUDY)  # a page opens on the last
+
+
+def empty_state(store: Store, text: str, next_page: str, action: str) -> NoReturn:
+    lead(text)
+    with st.container(horizontal=True):
+        if st.button(action, type="primary", icon=":material/arrow_forward:"):
+            st.switch_page(f"pages/{next_page}.py")
+        offer_examples(store)
+    st.stop()
+
+
+def offer_examples(store: Store) -> None:
+    """Wherever they are not yet in the store."""
+    if all(_study_in(file) in store.studies.ids() for file in EXAMPLES):
+        return
+    about = "Recorded runs of two small open-weights models. They need no key."
+    if st.button("Load example runs", help=about):
+        for file in EXAMPLES:
+            load_example(store, file)
+        st.rerun()
+
+
+def load_example(store: Store, path: Path = EXAMPLE_STUDY) -> Run:
+    """Gives its first run."""
+    from bandit_core.bundle.verify import import_bundle  # slow, and a first visit needs none of it
+
+    if _study_in(path) not in store.studies.ids():
+        with st.spinner("Checking the recording"), path.open("rb") as file:
+            import_bundle(store, file)
+    return store.runs(study=_study_in(path))[0]
+
+
+@cache
+def _study_in(path: Path) -> str:
+    from bandit_core.bundle.read import Bundle
+
+    with path.open("rb") as file:
+        return Bundle(file).manifest.studies[0].id

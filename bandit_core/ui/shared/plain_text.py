@@ -1,0 +1,117 @@
+"""Text that stays text. Streamlit renders Markdown almost everywhere, and fetches its images.
+
+Whatever a model, a server or a user wrote goes through here, `st.text` or `st.code`.
+"""
+
+import re
+from collections.abc import Iterator, Mapping, Sequence
+from contextlib import contextmanager
+from html import escape
+from typing import Literal
+
+import streamlit as st
+
+from bandit_core.errors import BanditError
+from bandit_core.players import PLAYER_SETTINGS
+from bandit_core.worlds.catalogue import setup_settings
+from bandit_core.worlds.log_files.log_columns import LOG_SETTINGS
+
+AI_LABEL = "AI-generated"
+PLAN_LABELS = {
+    "name": "Name",
+    "seeds": "Seeds",
+    "first_seed": "First seed",
+    "primary": "Primary comparator",
+    "budget_usd": "Cap ($)",
+    "max_calls": "Cap (calls)",
+    "sweep": "Sweep a setting",
+    "workers": "Workers",
+    "seed": "Seed",
+}
+IN_PART = "in-part"  # the key of a container whose table holds some rows only, and so has no export
+BRIEF = 300  # characters
+
+Tone = Literal["info", "good", "warning", "error"]
+
+
+class Unanswered(BanditError):
+    """A form is not filled in yet, which is no mistake."""
+
+
+def notice(text: str, tone: Tone = "info", title: str = "") -> None:
+    role = "alert" if tone == "error" else "note"
+    heading = f"<b>{escape(title)}</b>" if title else ""
+    st.html(f'<div class="notice {tone}" role="{role}">{heading}{escape(text)}</div>')
+
+
+def grid(
+    rows: Sequence[Mapping[str, str]], numbers: bool = False, marked: int | None = None
+) -> None:
+    if not rows:
+        return
+    head = "".join(f"<th>{escape(name)}</th>" for name in rows[0])
+    body = "".join(
+        f'<tr class="{"marked" if index == marked else ""}">'
+        + "".join(
+            f'<td class="{"short" if len(cell) < 24 else "long"}">{escape(cell)}</td>'
+            for cell in row.values()
+        )
+        + "</tr>"
+        for index, row in enumerate(rows)
+    )
+    style = "grid numbers" if numbers else "grid"
+    st.html(f'<div class="{style}"><table><tr>{head}</tr>{body}</table></div>')
+
+
+def lead(text: str) -> None:
+    """A page's answer, in a sentence."""
+    st.html(f'<p class="lead">{escape(text)}</p>')
+
+
+def small(text: str) -> None:
+    """A caption that may hold outside text."""
+    st.html(f'<div class="small">{escape(text)}</div>')
+
+
+def verbatim(text: str, language: str | None = None) -> None:
+    st.code(text, language=language, wrap_lines=True)
+
+
+def brief(text: str) -> str:
+    text = " ".join(text.split())
+    return text if len(text) <= BRIEF else f"{text[:BRIEF]}…"
+
+
+def metrics(figures: Mapping[str, str], helps: Mapping[str, str]) -> None:
+    """A row of our own figures. Not for outside text: a metric renders Markdown."""
+    for column, (name, value) in zip(st.columns(len(figures)), figures.items(), strict=True):
+        column.metric(name, value, help=helps.get(name))
+
+
+def warn(message: str, title: str = "") -> None:
+    """One of our own warnings, which may name a flag."""
+    notice(in_the_pages_words(message), "warning", title)
+
+
+@contextmanager
+def explained() -> Iterator[None]:
+    """Show an expected error as its message."""
+    try:
+        yield
+    except BanditError as error:
+        notice(in_the_pages_words(str(error)), "info" if isinstance(error, Unanswered) else "error")
+
+
+def in_the_pages_words(message: str) -> str:
+    """A message names a setting by its field or its flag, and a page by its label."""
+    settings = setup_settings() | PLAYER_SETTINGS | LOG_SETTINGS
+    labels = {name: it.label for name, it in settings.items()} | PLAN_LABELS
+
+    def label(flag: re.Match[str]) -> str:
+        name = flag[1].replace("-", "_")
+        return f"\u201c{labels[name]}\u201d" if name in labels else flag[0]
+
+    message = re.sub(r" \(--[a-z-]+[^()]*\)", "", message)  # which only repeats the words before it
+    message = re.sub(r"(?<![\w-])--([a-z-]+)", label, message)
+    message = message.replace("input_price and output_price", "prices under Model settings")
+    return re.sub(r"(?m)(?:^|(?<=\d: ))\w+(?=: )", lambda it: labels.get(it[0], it[0]), message)

@@ -1,0 +1,88 @@
+"""A few named set-ups, each of which fills in the form."""
+
+from dataclasses import dataclass
+from functools import lru_cache
+
+import streamlit as st
+
+from bandit_core.settings import Json
+from bandit_core.ui.shared.fields import first_value
+from bandit_core.worlds.catalogue import find_world, make_setup
+from bandit_core.worlds.setup import Setup
+
+
+@dataclass(frozen=True)
+class Scenario:
+    name: str
+    about: str
+    fields: Json
+
+    @property
+    def world(self) -> str:
+        return str(self.fields.get("world", "clicks"))
+
+
+MY_OWN = "My own headlines"
+QUICK_GAME = Scenario(
+    "A quick game",
+    "Three stories, 30 rounds and short delays.",
+    {"rates": "0.15, 0.75, 0.35", "delay": "geometric", "mean_delay": 1.0, "horizon": 30},
+)
+SCENARIOS = {
+    it.name: it
+    for it in (
+        QUICK_GAME,
+        Scenario("Late clicks", "Ten stories and 200 rounds. Two stories' clicks are slow.", {}),
+        Scenario(
+            "The original study",
+            "As published: the best story's clicks are slow, which gives it away.",
+            {"slow_arms": "best"},
+        ),
+        Scenario(
+            "Only clicks come back",
+            "A miss is never reported, so silence must be weighed by its age.",
+            {"delay": "geometric", "feedback": "clicks"},
+        ),
+        Scenario("Tastes change", "The best story turns bad part-way.", {"world": "drift"}),
+        Scenario(
+            "Machines that drift",
+            "Payouts rise and fall. A model plays with notes and code.",
+            {"world": "restless", "task": "train"},
+        ),
+        Scenario(MY_OWN, "Replay your own A/B test or click log.", {"world": "log"}),
+    )
+}
+
+
+@lru_cache(maxsize=100)
+def scenario_of(setup: Setup) -> str | None:
+    ready = (it for it in SCENARIOS.values() if not find_world(it.world).reads_log)
+    return next((it.name for it in ready if make_setup(it.fields) == setup), None)
+
+
+def setup_name(setup: Setup) -> str:
+    name = scenario_of(setup)
+    return f"{name}: {setup.arms} arms, {setup.horizon} rounds" if name else setup.label
+
+
+def choose_scenario(scenario: Scenario) -> None:
+    """Before the form is drawn."""
+    st.session_state["world"] = scenario.world
+    for name, it in find_world(scenario.world).settings.items():
+        st.session_state[it.form.address or name] = scenario.fields.get(name, first_value(it))
+
+
+def pick_scenario(setup: Setup | None) -> None:
+    """It shows the one that the form now holds, if any. None is a form that makes no set-up."""
+    reads_log = st.session_state.get("world") == SCENARIOS[MY_OWN].world
+    st.session_state["scenario"] = MY_OWN if reads_log else setup and scenario_of(setup)
+
+    def follow() -> None:
+        if chosen := st.session_state["scenario"]:
+            choose_scenario(SCENARIOS[chosen])
+
+    chosen = st.pills("Scenario", list(SCENARIOS), key="scenario", on_change=follow)
+    if chosen:
+        st.caption(SCENARIOS[chosen].about)
+    elif setup:
+        st.text(f"Your own: {setup.label}")

@@ -1,0 +1,83 @@
+"""What surrounds every page: navigation and the store."""
+
+from collections.abc import Callable
+from contextvars import ContextVar
+from pathlib import Path
+
+import streamlit as st
+from streamlit.runtime.scriptrunner import get_script_run_ctx
+
+from bandit_core.store import Store
+from bandit_core.store.database import BUSY
+from bandit_core.store.store import default_home
+from bandit_core.ui.shared.forms import turn_to
+from bandit_core.ui.shared.key_form import start_page
+from bandit_core.ui.shared.plain_text import explained, notice
+
+PAGES = {
+    "setup": "Setup",
+    "play": "Play",
+    "review": "Review",
+    "compare": "Compare",
+    "present": "Present",
+    "diagnose": "Diagnose",
+    "study": "Study",
+    "audit": "Audit log",
+    "about": "About",
+}
+
+MAIN_PATH = 4  # pages, after which the rest are grouped
+
+_navigated = ContextVar("navigated", default=False)
+
+
+def navigate() -> None:
+    st.set_page_config("LLM Bandit", "🎰", layout="wide")
+    pages = [st.Page(f"pages/{name}.py", title=title) for name, title in PAGES.items()]
+    page = st.navigation({"": pages[:MAIN_PATH], "More": pages[MAIN_PATH:]}, position="top")
+    st.html(Path(__file__).with_name("style.css"))
+    with explained():
+        start_page()
+        turn_to(page.title)
+        if unreadable := _store_at(default_home()).unreadable():
+            notice(unreadable[0], "warning", f"Runs that are not shown: {len(unreadable)}")
+        token = _navigated.set(True)
+        try:
+            page.run()
+        finally:
+            _navigated.reset(token)
+
+
+def open_page() -> Store:
+    """Every page starts here, since a first request for a page's own address skips app.py."""
+    if not _navigated.get():
+        navigate()
+        st.stop()
+    return _store_at(default_home())
+
+
+def refresh_on_change(drawn: object, look: Callable[[], object], seconds: float = 0.5) -> None:
+    """Draw the page again only when there is news: a local model needs the processor."""
+    just_drawn = True
+
+    @st.fragment(run_every=seconds)
+    def watch() -> None:
+        nonlocal just_drawn
+        with explained():
+            if not just_drawn and look() != drawn:
+                st.rerun()
+        just_drawn = False
+
+    watch()
+
+
+@st.cache_resource(show_spinner=False)
+def _store_at(home: Path) -> Store:
+    store = Store(home)
+    store.db.when_busy = _say_busy
+    return store
+
+
+def _say_busy() -> None:
+    if get_script_run_ctx(suppress_warning=True):  # a worker has no page
+        st.toast(BUSY, icon=":material/hourglass:", duration="long")

@@ -1,0 +1,89 @@
+"""Widgets that lose neither a value nor a click to a rerun."""
+
+from collections.abc import Callable, Mapping
+from typing import Any
+
+import streamlit as st
+
+from bandit_core.ui.shared.plain_text import explained, notice
+
+File = str | bytes
+
+
+def kept(name: str) -> dict[str, Any]:
+    """Arguments that keep a widget's value across pages."""
+    st.session_state.get("kept", []).append(name)  # for `remembered`
+    return {"key": name, "persist_state": "session"}
+
+
+def bookmarked(name: str) -> dict[str, Any]:
+    """In the address bar too. Never a key or a server's address: a link must not choose those."""
+    return {**kept(name), "bind": "query-params"}
+
+
+def choice(label: str, names: dict[str, str], default: str = "", **more: Any) -> str:
+    first = default or next(iter(names))
+    return str(
+        st.segmented_control(
+            label, list(names), default=first, required=True, format_func=names.__getitem__, **more
+        )
+    )
+
+
+def pick_from_address(
+    label: str,
+    name: str,
+    options: Mapping[str, str],
+    default: str,
+    missing: Callable[[str], str] | None = None,
+    **more: Any,
+) -> str:
+    """A select box whose ids, and not its labels, stand in the address bar.
+
+    With `missing`, an id that is not offered gets that message, and ends the page.
+    """
+    current = st.query_params.get(name, "")
+    if current not in options and not (current and missing):
+        st.query_params[name] = current = default
+    key = f"{label} {current}"
+
+    def follow() -> None:
+        if name == "run":  # a round is that of one run
+            st.query_params.pop("round", None)
+        st.query_params[name] = st.session_state[key]
+
+    index = list(options).index(current) if current in options else None
+    st.selectbox(
+        label, options, index, format_func=options.__getitem__, key=key, on_change=follow, **more
+    )
+    if missing and index is None:
+        notice(missing(current[:40]), "warning")
+        st.stop()
+    return current
+
+
+def round_in_address(last: int) -> int | None:
+    text = st.query_params.get("round", "")
+    return min(int(text), last) if text.isdecimal() and len(text) < 9 else None
+
+
+def action(label: str, do: Callable[..., None], *arguments: object, **more: Any) -> None:
+    """A button that acts before the page is drawn again, so that a refresh cannot swallow it."""
+    st.button(label, on_click=explained()(do), args=arguments, **more)
+
+
+def download(label: str, data: File | Callable[[], File], name: str, **more: Any) -> None:
+    """Without a rerun, whose start drops unsent messages: the button would wait for ever."""
+    st.download_button(label, data, name, on_click="ignore", **more)
+
+
+def fresh_download(label: str, make: Callable[[], File], name: str, **more: Any) -> None:
+    """In two steps, so that the file has the last edit, and a refusal can give its cause."""
+
+    @st.dialog(label)
+    def offer() -> None:
+        with explained(), st.spinner("Making the file"):
+            download(f"Save {name}", make(), name, type="primary")
+
+    if st.button(label, **more):
+        offer()

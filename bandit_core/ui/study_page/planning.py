@@ -1,0 +1,207 @@
+"""Building a study's plan: from a ready one, by clicking, or from a file."""
+
+import io
+from pathlib import PurePath
+from typing import BinaryIO
+
+import streamlit as st
+
+from bandit_core.errors import InputError
+from bandit_core.play.caps import NO_CAP, read_cap
+from bandit_core.players import PLAYER_SETTINGS
+from bandit_core.policies.comparators import COMPARATORS, playable
+from bandit_core.prompts.variant import Variant
+from bandit_core.settings import Json, settings_of
+from bandit_core.store import Store
+from bandit_core.studies.plan import Plan, make_plan
+from bandit_core.studies.plan_file import ready_plans
+from bandit_core.studies.plan_tables import MAX_NAME, named, numeric_settings, read_setup_table
+from bandit_core.studies.registered import as_registered, plan_in_file
+from bandit_core.ui.run_pages.round_panel import show_request
+from bandit_core.ui.setup_page.player_form import connection_test, pick_player
+from bandit_core.ui.setup_page.setup_form import pick_setup
+from bandit_core.ui.shared.fields import cap_field, field, row
+from bandit_core.ui.shared.plain_text import Unanswered, explained, grid, notice, verbatim
+from bandit_core.ui.shared.widgets import kept
+from bandit_core.worlds.catalogue import setup_settings
+from bandit_core.worlds.setup import Setup
+
+BLANK, FILE = "A blank plan", "A plan file"
+SHUFFLE = PLAYER_SETTINGS["shuffle_labels"]
+TEXTS = {it.label: it for it in settings_of(Variant).values() if it.form.lines}
+VARIANTS: dict[str, Json] = {"Standard": {}} | {
+    it.form.names.get(str(value), it.label): {name: value}
+    for name, it in settings_of(Variant).items()
+    for value in it.choices[1:] or [True]
+    if not it.form.lines
+}
+
+Listed = dict[str, Json]  # a plan's tables, by how each is shown
+
+
+def pick_plan(store: Store) -> Plan:
+    start = st.selectbox(
+        "Start from", [BLANK, *ready_plans(), FILE], width=400, **kept("plan start")
+    )
+    if start == FILE:
+        return _uploaded(store)
+    ready = ready_plans().get(start, {})
+    setup_side, player_side = st.columns(2, gap="medium", border=True)
+    with setup_side:
+        if ready:
+            st.text(ready["description"])
+        tables, tried = (ready["setups"], []) if ready else _pick_setups(store)
+        setups = [setup for table in tables for setup in read_setup_table(table).names] or tried
+        if ready:
+            grid([{"Set-up": setup.label} for setup in setups])
+    with player_side:
+        players = _pick_players(store, setups[0])
+    fields = _fields(setups, ready) | ({} if ready else _prompts())
+    if not (tables and players):
+        raise Unanswered("Add a player." if tables else "Add at least one set-up and one player.")
+    plan = make_plan({**ready, **fields, "players": players, "setups": tables})
+    return as_registered(store, plan)
+
+
+def _uploaded(store: Store) -> Plan:
+    files = st.file_uploader(
+        "A plan in TOML, with any log that it names", accept_multiple_files=True
+    )
+    plans = [file for file in files if file.name.lower().endswith(".toml")]
+    if len(plans) != 1:
+        raise Unanswered("Upload one plan, whose name ends in .toml.")
+
+    def open_log(path: str) -> BinaryIO:
+        name = PurePath(path.replace("\\", "/")).name
+        for file in files:
+            if file.name == name:
+                return io.BytesIO(file.getvalue())
+        raise InputError(f"log: upload {name[:200]} too, beside the plan.")
+
+    plan = plan_in_file(store, plans[0].getvalue(), open_log)
+    if plan.key_variables:
+        notice("A plan cannot choose a variable here. Give each server's key below.")
+    with st.container(height=260):
+        verbatim(plan.toml(), "toml")
+    return plan
+
+
+def _name(kind: str) -> Json:
+    name = st.text_input("Name", max_chars=MAX_NAME, placeholder="Optional", **kept(f"{kind} name"))
+    return {"name": name}
+
+
+def _pick_setups(store: Store) -> tuple[list[Json], list[Setup]]:
+    """Those that were added, and the one that is in the form."""
+    listed: Listed = st.session_state.setdefault("planned setups", {})
+    setup = pick_setup(store)
+    sweep = _pick_sweep(setup)
+    with row():
+        name = _name("set-up")
+        if st.button("Add this set-up", icon=":material/add:"):
+            with explained():
+                fields = {key: it for key, it in setup.record().items() if key not in sweep}
+                table = read_setup_table(named(name, fields | ({"sweep": sweep} if sweep else {})))
+                listed["; ".join(table.names.values())] = table.filled
+    return _listed("set-up", listed), [setup]
+
+
+def _pick_sweep(setup: Setup) -> Json:
+    numeric = [name for name in numeric_settings() if setup.record().get(name) is not None]
+    with st.expander("Sweep a setting"), row():
+        setting = st.selectbox(
+            "Setting",
+            numeric,
+            index=None,
+            format_func=lambda name: setup_settings()[name].label,
+            placeholder="None",
+            **kept(f"swept {numeric}"),
+        )
+        typed = st.text_input("Values", placeholder="0, 5, 20", **kept("swept values"))
+    try:
+        return {setting: list(map(float, typed.replace(",", " ").split()))} if setting else {}
+    except ValueError:
+        raise InputError("Values: write numbers with commas between them.") from None
+
+
+def _pick_players(store: Store, setup: Setup) -> list[Json]:
+    listed: Listed = st.session_state.setdefault("planned players", {})
+    with explained():
+        player, key = pick_player(store, setup, planning=True, outside=True)
+        buttons, tested = row(), st.container()
+        with buttons:
+            table = named(_name("player"), player.written())
+            if st.button("Add this player", icon=":material/add:"):
+                listed[": ".join(filter(None, [table.get("name"), player.label]))] = table
+            connection_test(store, setup, player, key, tested)
+    return _listed("player", listed)
+
+
+def _listed(kind: str, chosen: Listed) -> list[Json]:
+    for index, shown in enumerate(list(chosen)):
+        with st.container(horizontal=True, vertical_alignment="center"):
+            st.text(f"✓ {shown}", width="stretch")
+            if st.button("Remove", f"remove {kind} {index} of {len(chosen)}"):
+                del chosen[shown]
+                st.rerun()
+    return list(chosen.values())
+
+
+def _fields(setups: list[Setup], ready: Json) -> Json:
+    shared = [id_ for id_ in playable(setups[0]) if all(id_ in playable(it) for it in setups)]
+    name, seeds, primary, dollars, calls = st.columns([3, 2, 3, 2, 2])
+    of = ready.get("name", "")  # each ready plan has fields of its own
+    with dollars:
+        typed_cap = cap_field("Usual", **kept("budget"))
+    fields: Json = {
+        "name": name.text_input("Study name", of or "my-study", **kept(f"study name{of}")),
+        "seeds": seeds.number_input(
+            "Seeds", value=ready.get("seeds", 20), **kept(f"study seeds{of}")
+        ),
+        "primary": primary.selectbox(
+            "Primary comparator",
+            shared,
+            index=shared.index(ready["primary"]) if ready else 0,
+            format_func=lambda id_: COMPARATORS[id_].name,
+            help="The one that the verdict is about.",
+            **kept(f"primary{of}"),
+        ),
+        "max_calls": calls.number_input(
+            "Cap (calls)", value=None, step=1, placeholder="None", **kept("calls")
+        ),
+    }
+    cap = read_cap(typed_cap)
+    return fields | {"budget_usd": "none" if cap == NO_CAP else cap}
+
+
+def _prompts() -> Json:
+    chosen = st.pills(
+        "Prompt variants, each its own group",
+        [*VARIANTS, *TEXTS],
+        selection_mode="multi",
+        default="Standard",
+        **kept("variants"),
+    )
+    shuffle = st.checkbox(SHUFFLE.label, True, help=SHUFFLE.help, **kept("shuffled"))
+    prompts = [VARIANTS[name] for name in VARIANTS if name in chosen]
+    for setting in (TEXTS[label] for label in TEXTS if label in chosen):
+        if not (own := field(setting, **kept(f"own {setting.name}"))).strip():
+            raise Unanswered("Write that text, or turn its variant off.")
+        prompts.append({setting.name: own})
+    return {"shuffle_labels": shuffle, "prompts": prompts or [{}]}
+
+
+def show_prompts(plan: Plan) -> None:
+    design = plan.design
+    asked = {
+        f"{design.names[player]}, on {design.setup_names[setup]}": (player, setup)
+        for player, setup in plan.groups
+        if player.server
+    }
+    if (
+        asked
+        and (folded := st.expander("The exact prompts", key="prompts", on_change="rerun")).open
+    ):
+        with folded:
+            player, setup = asked[st.selectbox("Group", asked)]
+            show_request(player.first_request(setup))

@@ -1,0 +1,170 @@
+"""A study on the page: starting it, steering it, its result, and bundles."""
+
+import io
+from functools import partial
+from zipfile import ZIP_DEFLATED, ZipFile
+
+import streamlit as st
+
+from bandit_core.bundle.contents import export_cautions, exportable
+from bandit_core.bundle.export import export, report_of
+from bandit_core.bundle.private import PRIVATE_HELP
+from bandit_core.bundle.read import Bundle
+from bandit_core.bundle.verify import PROVES, import_bundle
+from bandit_core.errors import BanditError, InputError
+from bandit_core.play.caps import cap_change, read_cap
+from bandit_core.report.text.server_text import cap_changes
+from bandit_core.report.text.study_text import cap_text
+from bandit_core.store import Store
+from bandit_core.store.records import Cap
+from bandit_core.studies.plan import Plan
+from bandit_core.studies.preview import preview
+from bandit_core.studies.progress import Progress
+from bandit_core.studies.schedule import abandon_calls, scheduler_of, start_study
+from bandit_core.ui.run_pages.controls import resume_button, stopping_notice
+from bandit_core.ui.shared.background import worked_out
+from bandit_core.ui.shared.fields import cap_field
+from bandit_core.ui.shared.key_form import player_key
+from bandit_core.ui.shared.plain_text import grid, metrics, notice, verbatim, warn
+from bandit_core.ui.shared.widgets import action, download, fresh_download
+
+
+def pick_workers() -> int | None:
+    return st.number_input(
+        "Workers",
+        value=None,
+        step=1,
+        placeholder="Usual",
+        help="Runs at once for each provider. Usually 4, or 1 for a local server, and at most 64.",
+        key="workers",
+        persist_state="session",
+        width=150,
+    )
+
+
+def keys_for(store: Store, plan: Plan) -> dict[str, str]:
+    players = {player.account: player for player, _ in plan.groups}
+    return {account: player_key(store, player) for account, player in players.items()}
+
+
+def start(
+    store: Store, plan: Plan, keys: dict[str, str], workers: int | None, old_cap: Cap | None = None
+) -> None:
+    open_study(start_study(store, plan, keys, workers, old_cap, pause_on_invalid=True).study)
+
+
+def open_study(study: str) -> None:
+    st.switch_page("pages/study.py", query_params={"study": study})
+
+
+def controls(store: Store, progress: Progress) -> None:
+    study = progress.study
+    if progress.status == "complete" or study.recording:
+        return
+    keys, old = keys_for(store, progress.plan), study.caps[-1]
+    if study.active:
+        if (scheduler := scheduler_of(study.id)) and scheduler.held_up:
+            about = "They go on with the keys that this tab has."
+            action("Resume the stopped players", scheduler.resume_players, keys, help=about)
+        about = "It starts no more calls, and stops once those in flight are stored."
+        action("Pause", store.studies.pause, study.id, disabled=study.pausing, help=about)
+        if study.pausing:
+            stopping_notice(partial(abandon_calls, store, study.id))
+        return
+    with st.container(horizontal=True, vertical_alignment="bottom"):
+        # Named by the cap that they change, so that another tab's change empties them.
+        of = f"{study.id} {old.at}"
+        standing = "none" if old.budget_usd is None else f"{old.budget_usd:g}"
+        change = cap_change(
+            old.budget_usd, read_cap(cap_field(standing, key=f"usd {of}", width=150))
+        )
+        cap = change[1] if change else old.budget_usd
+        calls = st.number_input(
+            "Cap (calls)", value=old.max_calls, step=1, key=f"calls {of}", width=150
+        )
+        workers = pick_workers()
+        resume = resume_button(cap_changes(old, cap, calls))
+    if resume:
+        start(store, progress.plan.with_caps(cap, calls), keys, workers, old)
+
+
+def show_waits(progress: Progress) -> None:
+    @st.fragment(run_every=1 if any(run.waiting for run in progress.runs) else None)
+    def draw() -> None:
+        for message in progress.retrying[:3]:
+            notice(message, "warning", "Waiting for a server")
+
+    draw()
+
+
+def show_preview(store: Store, plan: Plan, workers: int | None, helps: dict[str, str]) -> bool:
+    """Says whether the cost is in view, which it must be before a start."""
+    complete = sum(run.status == "complete" for run in store.runs())
+    inputs = (store, plan.id, plan.caps, workers, complete)
+    if expected := worked_out("Sizing the study", inputs, lambda: preview(store, plan, workers)):
+        metrics(expected.figures(), helps)
+        for caution in expected.cautions:
+            warn(caution)
+        with st.expander("What more or fewer seeds would cost and show"):
+            grid(expected.size_rows(), numbers=True)
+        st.caption(expected.size_text())
+    return bool(expected)
+
+
+def show_plan(progress: Progress) -> None:
+    study = progress.study
+    with st.expander("The frozen plan, and its caps"):
+        st.text(f"Frozen at {study.created_at} under the hash {study.id}.")
+        for cap in study.caps:
+            st.text(cap_text(cap))
+        verbatim(progress.plan.toml(), "toml")
+
+
+def downloads(store: Store, study: str | None, final: bool = False) -> None:
+    """`final` where nothing that is played later can change the files."""
+
+    def bundle() -> bytes:
+        export(store, out := io.BytesIO(), study, private)
+        return out.getvalue()
+
+    def report() -> bytes:
+        with ZipFile(out := io.BytesIO(), "w", ZIP_DEFLATED) as archive:
+            for path, content in report_of(store, study, private).items():
+                archive.writestr(path, content)
+        return out.getvalue()
+
+    try:
+        contents = exportable(store, study)
+    except InputError as why_not:
+        st.text(str(why_not))
+        return
+    for caution in export_cautions(store, contents):
+        notice(caution, "warning")
+    private = st.checkbox("Include what is private", key=f"private {study}", help=PRIVATE_HELP)
+    offer = download if final else fresh_download
+    with st.container(horizontal=True):
+        if study:
+            about = "A page to read, and a paper's figures, tables and methods."
+            offer("Download the report", report, f"report-{study}.zip", type="primary", help=about)
+        name = f"llm-bandit-{study or 'runs'}.zip"
+        offer("Download the bundle" if study else "Export every run", bundle, name)
+
+
+def upload(store: Store) -> None:
+    file = st.file_uploader("A bundle to verify and import", type="zip")
+    if not (file and st.button("Import")):
+        return
+    try:
+        with st.spinner("Verifying"):
+            added = import_bundle(store, file)
+    except BanditError as error:
+        notice(str(error), "error", "The bundle was refused, and nothing was added")
+        return
+    if studies := Bundle(file).manifest.studies:
+        st.session_state[f"imported {studies[-1].id}"] = added
+        open_study(studies[-1].id)
+    say_imported(added)
+
+
+def say_imported(added: int) -> None:
+    notice(PROVES, "good", f"Verified. New runs: {added}.")

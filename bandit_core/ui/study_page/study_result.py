@@ -1,0 +1,90 @@
+"""A study's result on the page."""
+
+from collections.abc import Hashable, Iterable
+
+import streamlit as st
+
+from bandit_core.analysis.estimators.estimator import PAIRED
+from bandit_core.report.paper.figures import Figure, setup_figures, sweep_figures
+from bandit_core.report.paper.section import Section
+from bandit_core.report.text.study_text import (
+    cautions,
+    comparison_rows,
+    counted_groups,
+    measures_rows,
+    paired_comparison_rows,
+)
+from bandit_core.report.text.trend_text import slope_title, sweep_rows, trend_rows
+from bandit_core.report.text.worth_of_names import worth_text
+from bandit_core.studies.progress import Progress
+from bandit_core.ui.compare_page.estimating import show_luck
+from bandit_core.ui.setup_page.log_form import show_arms
+from bandit_core.ui.shared.background import worked_out
+from bandit_core.ui.shared.drawing import show
+from bandit_core.ui.shared.plain_text import grid, notice, small
+from bandit_core.worlds.setup import Setup
+
+MAX_CAUTIONS = 8
+
+
+def _inputs(progress: Progress) -> Hashable:
+    # A review changes only the cautions, but those are part of the result.
+    runs = tuple((run.id, run.rounds, run.decision, run.decision_reason) for run in progress.runs)
+    names = tuple(progress.store.nicknames.all().items())
+    return progress.store, progress.study.id, progress.study.message, runs, names
+
+
+def show_result(progress: Progress) -> None:
+    if not (section := worked_out("Working out the result", _inputs(progress), progress.section)):
+        return
+    result = section.result
+    st.header("Interim result" if result.missing else "Result")
+    st.caption(
+        "Every planned run that is complete counts, whatever review says. A difference below zero "
+        "is less regret. Holm p is its p-value, corrected across the study's comparisons. An open "
+        "verdict is no evidence either way."
+    )
+    for sweep in result.sweeps:
+        st.text(f"{sweep.name}: {slope_title(result, sweep)}")
+        _show_figures(sweep_figures(section, sweep), f"sweep {sweep.name}", across=1)
+        grid(sweep_rows(result, sweep))
+        grid(trend_rows(result, sweep))
+    for setup in result.setups:
+        st.text(result.setup_names[setup])
+        if worth := worth_text(result, setup):
+            notice(worth, title="What reading the names is worth")
+        grid(comparison_rows(result, setup))
+        show_arms(setup)
+        if counted_groups(result, setup):
+            _show_details(progress, section, setup)
+    if found := cautions(result):
+        notice("\n".join(found[:MAX_CAUTIONS]), "warning")
+        if found[MAX_CAUTIONS:]:
+            st.expander("More").text("\n".join(found[MAX_CAUTIONS:]))
+
+
+def _show_details(progress: Progress, section: Section, setup: Setup) -> None:
+    result, key = section.result, f"of {progress.study.id} {section.result.setups.index(setup)}"
+    grid(measures_rows(result, setup))
+    few = len(result.setups) <= 2
+    if (folded := st.expander("Figures", few, key=f"figures {key}", on_change="rerun")).open:
+        with folded:
+            figures = setup_figures(progress.store, section, setup)
+            drawn = worked_out("Drawing", (_inputs(progress), setup), lambda: list(figures))
+            _show_figures(drawn or [], key, across=2)
+    if not (paired := paired_comparison_rows(result, setup)):
+        return
+    if (folded := st.expander(PAIRED.title, key=f"luck {key}", on_change="rerun")).open:
+        with folded:
+            grid(paired)
+            for name, group in counted_groups(result, setup).items():
+                st.text(name)
+                show_luck(group, progress.plan.fields.primary, f"luck {key} {name}")
+
+
+def _show_figures(figures: Iterable[Figure], key: str, across: int) -> None:
+    sides = st.columns(across, gap="medium")
+    for at, figure in enumerate(figures):
+        with sides[at % across]:
+            show(figure.chart, key=f"{figure.name} {key}")
+            small(figure.caption)

@@ -1,0 +1,42 @@
+"""The worlds, each a choice of parts, and making a set-up of one from its settings."""
+
+from collections.abc import Mapping
+
+from bandit_core.errors import InputError
+from bandit_core.settings import Setting
+from bandit_core.worlds.clicks import ClickSetup
+from bandit_core.worlds.parts.delays import LogDelay
+from bandit_core.worlds.parts.drift import Drift
+from bandit_core.worlds.parts.logged_rates import Log
+from bandit_core.worlds.restless import RestlessSetup
+from bandit_core.worlds.setup import Setup, World
+
+WORLDS = {
+    "clicks": World("Delayed clicks", ClickSetup),
+    "drift": World("Drifting clicks", ClickSetup, {"change": Drift}),
+    "restless": World("Restless machines", RestlessSetup),
+    "log": World("My log", ClickSetup, {"source": Log, "lag": LogDelay}),
+    "drifting-log": World(
+        "My log, drifting", ClickSetup, {"source": Log, "lag": LogDelay, "change": Drift}
+    ),
+}
+
+
+def find_world(name: object) -> World:
+    if (world := WORLDS.get(str(name))) is None:
+        raise InputError(f"world: choose one of {', '.join(WORLDS)}, not {str(name)[:40]}.")
+    return world
+
+
+def setup_settings() -> dict[str, Setting]:
+    """Of every world. Where two worlds have a setting, the first one's declaration stands."""
+    found: dict[str, Setting] = {}
+    for world in WORLDS.values():
+        found |= {name: it for name, it in world.settings.items() if name not in found}
+    return found
+
+
+def make_setup(fields: Mapping[str, object]) -> Setup:
+    """A checked set-up. A field that is None takes its default."""
+    given = {"world": "clicks"} | {name: it for name, it in fields.items() if it is not None}
+    return find_world(given["world"]).make(given)

@@ -1,0 +1,176 @@
+"""Counting a log: a row an impression, or a row an arm with its impressions and clicks."""
+
+import re
+from collections import Counter, defaultdict
+from collections.abc import Iterator
+from dataclasses import dataclass, field
+from operator import itemgetter
+
+from bandit_core.errors import InputError
+from bandit_core.worlds.episode import MAX_HORIZON
+from bandit_core.worlds.log_files.cells import is_blank, name_key, plain, read_click, read_count
+from bandit_core.worlds.log_files.log_columns import KINDS, LogFile, count_tests, kept_rows
+from bandit_core.worlds.log_files.log_totals import CountRow, Totals, is_labelled_a_total
+from bandit_core.worlds.log_files.table_file import Line, Table
+from bandit_core.worlds.parts.logged_rates import MAX_ROWS
+
+MAX_NAMES = 200_000
+NEVER = ("never", "lost", "inf")
+AVERAGES = ("average", "avg", "mean")
+TOTALS, NO_TRAFFIC = "totals of other rows", "having no counts"  # why a row is left out
+
+Kind = tuple[str, str, bool, int]  # of impression: (arm, segment, clicked, delay)
+
+
+@dataclass
+class Counts:
+    kinds: Counter[Kind] = field(default_factory=Counter)
+    spellings: dict[str, str] = field(default_factory=dict)  # of arms, as first written
+    segment_spellings: dict[str, str] = field(default_factory=dict)
+    notes: list[str] = field(default_factory=list)  # on how it was read
+    tests: int = 1  # that it pools
+    # The numbers of the rows that are left out, by why.
+    left_out: dict[str, list[int]] = field(default_factory=lambda: defaultdict(list))
+
+
+def count_rows(table: Table, how: LogFile) -> Counts:
+    """`how` names every column that is to be read."""
+    named = {kind: it for kind, it in how.columns.items() if it or kind in KINDS[:2]}
+    used = {kind: table.position(it, kind, f"--{kind}-column") for kind, it in named.items()}
+    if len(set(used.values())) < len(used):
+        raise InputError("Each of the log's columns can serve only once. Choose different ones.")
+    counts = Counts(tests=count_tests(table, how))
+    rows = kept_rows(table, how.where)
+    if "impressions" not in used and (unused := table.guess("impressions")):
+        counts.notes.append(
+            f"Each row is taken as one reader. If {unused} counts a row's readers, these rates are "
+            "wrong: choose it as the column of impressions (--impressions-column)."
+        )
+    if "impressions" in used:
+        cells = ((n, {kind: row[at] for kind, at in used.items()}, row) for n, row in rows)
+        _add_counts(counts, cells, decimal_comma=table.separator == ";")
+    else:
+        _add_impressions(counts, rows, used)
+    for why, numbers in counts.left_out.items():
+        listed = ", ".join(map(str, sorted(numbers)[:5])) + ", ..." * (len(numbers) > 5)
+        s = "s" * (len(numbers) > 1)
+        counts.notes.append(f"Left out {len(numbers):,} row{s} as {why} (row{s} {listed}).")
+    return counts
+
+
+def _add_impressions(counts: Counts, rows: Iterator[Line], used: dict[str, int]) -> None:
+    known: dict[tuple[str, ...], Kind] = {}  # a long log has few different rows
+    pick = itemgetter(*used.values())
+    for number, row in rows:
+        if (picked := pick(row)) not in known:
+            own = dict(zip(used, picked, strict=True))
+            if is_labelled_a_total(own, row):
+                counts.left_out[TOTALS].append(number)
+                continue
+            if (clicked := read_click(own["click"])) is None:
+                raise InputError(
+                    f"Row {number} has the click {own['click'].strip()[:40]!r}. Write 0/1, "
+                    "true/false or yes/no. If it is a count, choose the column of impressions "
+                    "(--impressions-column)."
+                )
+            arm, segment, delay = _place(counts, number, own)
+            known[picked] = arm, segment, clicked, delay
+        counts.kinds[known[picked]] += 1
+
+
+def _add_counts(
+    counts: Counts, rows: Iterator[tuple[int, dict[str, str], list[str]]], decimal_comma: bool
+) -> None:
+    rows_of, totals = Counter[tuple[str, str, int]](), Totals()
+
+    def add(row: CountRow) -> None:
+        arm, segment, delay = _place(counts, row.number, row.cells)
+        counts.kinds[arm, segment, True, delay] += row.clicks
+        counts.kinds[arm, segment, False, delay] += row.shown - row.clicks
+        rows_of[arm, segment, delay] += 1
+
+    for number, cells, whole in rows:
+        if why := _why_it_is_no_arm(cells, whole):
+            counts.left_out[why].append(number)
+        elif not totals.holds_back(row := _count_row(number, cells, whole, decimal_comma)):
+            add(row)
+    for row, is_a_total in totals.held_back(counts.left_out.get(TOTALS, [])):
+        if is_a_total:
+            counts.left_out[TOTALS].append(row.number)
+        else:
+            add(row)
+    counts.kinds = +counts.kinds
+    if merged := {kind: rows for kind, rows in rows_of.items() if rows > 1}:
+        first, *_ = next(iter(merged))
+        counts.notes.append(
+            "Rows with one name, in any letter case, were added up: "
+            f"{sum(merged.values()):,} rows became {len(merged):,}, such as "
+            f"{counts.spellings[first][:60]}."
+        )
+    if unshown := len(counts.spellings) - len({arm for arm, *_ in counts.kinds}):
+        counts.notes.append(f"Arms with no impressions are left out: {unshown:,}.")
+
+
+def _why_it_is_no_arm(cells: dict[str, str], whole: list[str]) -> str:
+    if is_labelled_a_total(cells, whole):
+        return TOTALS
+    if plain(cells["arm"]) in AVERAGES:
+        return "averages of other rows"
+    written = [
+        cells[kind].strip() for kind in ("impressions", "click") if not is_blank(cells[kind])
+    ]
+    return NO_TRAFFIC if written in ([], ["0"]) else ""
+
+
+def _count_row(
+    number: int, cells: dict[str, str], whole: list[str], decimal_comma: bool
+) -> CountRow:
+    shown = _count(number, "impressions", cells["impressions"], decimal_comma)
+    clicks = _count(number, "clicks", cells["click"], decimal_comma)
+    if clicks > shown:
+        raise InputError(
+            f"Row {number} has {clicks:,} clicks from {shown:,} impressions. Correct it, or "
+            "check which column is which."
+        )
+    return CountRow(number, cells, whole, shown, clicks)
+
+
+def _count(number: int, what: str, cell: str, decimal_comma: bool) -> int:
+    try:
+        if (count := read_count(cell, decimal_comma)) > MAX_ROWS:
+            raise ValueError("is over a million million. Check the column")
+    except ValueError as why:
+        raise InputError(
+            f"Row {number} has {cell.strip()[:40]!r} as its {what}, which {why}."
+        ) from None
+    return count
+
+
+def _place(counts: Counts, number: int, cells: dict[str, str]) -> tuple[str, str, int]:
+    """A row's arm, segment and delay."""
+    keys = {"segment": ""}
+    for kind, spellings in (("arm", counts.spellings), ("segment", counts.segment_spellings)):
+        if kind in cells:
+            if not (key := name_key(written := cells[kind].strip())):
+                raise InputError(f"Row {number} has no {kind}. Fill it in, or delete the row.")
+            spellings.setdefault(key, key if key.isdecimal() else written)
+            keys[kind] = key
+            if len(spellings) > MAX_NAMES:
+                raise InputError(
+                    f"The {kind} column has over {MAX_NAMES:,} values. Choose another."
+                )
+    return (
+        keys["arm"],
+        keys["segment"],
+        _delay(number, plain(cells["delay"])) if "delay" in cells else 0,
+    )
+
+
+def _delay(number: int, delay: str) -> int:
+    if delay in NEVER:
+        return MAX_HORIZON
+    if not re.fullmatch(r"[0-9]{1,18}([.,]0{1,2})?", delay):
+        raise InputError(
+            f"Row {number} has the delay {delay[:40]!r}. Write a whole number of rounds, or never."
+        )
+    return min(int(re.split("[.,]", delay)[0]), MAX_HORIZON)

@@ -1,0 +1,189 @@
+"""From a log's file to a set-up."""
+
+from collections import Counter, defaultdict
+from collections.abc import Container, Mapping
+from heapq import nsmallest
+from pathlib import Path
+from typing import Any, BinaryIO
+
+from bandit_core.errors import InputError, checked
+from bandit_core.wording import counted
+from bandit_core.worlds.catalogue import make_setup
+from bandit_core.worlds.clicks import ClickSetup
+from bandit_core.worlds.episode import MAX_ARMS, MAX_HORIZON, MIN_ARMS
+from bandit_core.worlds.log_files.log_columns import (
+    LOG_SETTINGS,
+    NO_COLUMN,
+    LogFile,
+    guessed_columns,
+)
+from bandit_core.worlds.log_files.log_counts import Counts, count_rows
+from bandit_core.worlds.log_files.table_file import read_table
+from bandit_core.worlds.parts.delays import Delay
+from bandit_core.worlds.parts.log_warnings import FEW_ROWS
+from bandit_core.worlds.parts.logged_rates import SegmentTally, Tally, is_uneven, tally_text
+from bandit_core.worlds.parts.readers import MAX_SEGMENTS
+from bandit_core.worlds.setup import Setup
+
+FEW_CLICKS, FAR_FEWER = 5, 4  # see `_thin_arms`
+# The world that a log is played in, by the one that was asked for.
+WITH_A_LOG = dict.fromkeys(["clicks", "log"], "log")
+WITH_A_LOG |= dict.fromkeys(["drift", "drifting-log"], "drifting-log")
+
+
+def setup_from(fields: Mapping[str, Any]) -> Setup:
+    """From the SETUP options as keywords, among which `log` is a file's path."""
+    if (path := fields.get("log")) is None:
+        return make_setup(fields)
+    try:
+        with Path(path).open("rb") as file:
+            return setup_from_log(file, Path(path).name, fields)[0]
+    except OSError as error:
+        raise InputError(
+            f"log: {path} cannot be read ({error.strerror}). Check its path."
+        ) from None
+
+
+def setup_from_log(file: BinaryIO, name: str, fields: Mapping[str, Any]) -> tuple[Setup, list[str]]:
+    """With notes on how it was read. `fields` has the settings for that, and the set-up's."""
+    with checked():
+        how = LogFile.model_validate({key: fields.get(key) for key in LOG_SETTINGS})
+    own = {
+        key: it
+        for key, it in fields.items()
+        if it is not None and key not in (*LOG_SETTINGS, "log")
+    }
+    if how.columns["delay"] and own.keys() & {"delay", "slow_arms"}:
+        raise InputError("--delay-column takes the place of --delay and --slow-arms. Give one.")
+    # A setting that is given overrules the column that would be guessed in its place.
+    for kind, settings in (("delay", Delay.model_fields), ("segment", ("segments", "overlap"))):
+        if not how.columns[kind] and own.keys() & settings:
+            how = how.model_copy(update={f"{kind}_column": NO_COLUMN})
+    table = read_table(file, how.columns.values(), how.sheet, how.encoding)
+    guessed = guessed_columns(table, how)
+    notes = [f"Taking the sheet {table.sheet}."] * bool(table.sheet and not how.sheet)
+    for kind, column in guessed.items():
+        undo = f" (--{kind}-column {NO_COLUMN} leaves it out)" * (kind in ("delay", "segment"))
+        notes.append(f"Taking {column} as the {kind} column{undo}.")
+    how = how.model_copy(update={f"{kind}_column": it for kind, it in guessed.items()})
+    try:
+        setup, said = log_setup(count_rows(table, how), name, how, own)
+    except InputError as error:
+        raise InputError("\n".join([str(error), *notes])) from None
+    return setup, notes + said
+
+
+def log_setup(
+    counts: Counts, name: str, how: LogFile, fields: Mapping[str, Any]
+) -> tuple[Setup, list[str]]:
+    """With notes on what was left out. `name` is the file's, and `fields` the other settings."""
+    thin, notes = _thin_arms(counts, how.min_impressions), list(counts.notes)
+    if thin:
+        first, shown = next(iter(thin.items()))
+        notes.append(
+            f"Left out {counted(len(thin), 'arm')} with too few impressions to give a "
+            f"rate, such as {counts.spellings[first][:60]} with {shown:,}. To keep them, set the "
+            "fewest impressions to 0 (--min-impressions)."
+        )
+    try:
+        return _setup(counts, thin.keys(), name, how, fields), notes
+    except InputError as error:
+        raise InputError("\n".join([str(error), *notes])) from None
+
+
+def _thin_arms(counts: Counts, fewest: int | None) -> dict[str, int]:
+    """Each with its impressions, in the whole log or in a segment where it is thin.
+
+    One click in two impressions would be taken for the best arm. So an arm is thin if it is shown
+    too seldom to expect a few clicks, and far less than the largest: a log that is small all over
+    is still played, with a warning.
+    """
+    whole, by_segment = Counter[str](), defaultdict[str, Counter[str]](Counter)
+    for (arm, segment, *_), count in counts.kinds.items():
+        whole[arm] += count
+        by_segment[segment][arm] += count
+    if fewest is not None or not whole:
+        return {arm: shown for arm, shown in whole.items() if shown < (fewest or 0)}
+    rate = sum(n for (_, _, clicked, _), n in counts.kinds.items() if clicked) / whole.total()
+    enough = max(FEW_ROWS, FEW_CLICKS / min(rate, 1 - rate) if 0 < rate < 1 else 0)
+    thin: dict[str, int] = {}
+    for part in (whole, *(it for it in by_segment.values() if max(it.values()) >= enough)):
+        least = min(enough, max(part.values()) / FAR_FEWER)
+        thin = {arm: shown for arm, shown in part.items() if shown < least} | thin
+    return thin
+
+
+def _setup(
+    counts: Counts, thin: Container[str], name: str, how: LogFile, fields: Mapping[str, Any]
+) -> Setup:
+    if str(fields.get("world", "log")) not in WITH_A_LOG or fields.get("rates"):
+        raise InputError("A log brings its own click rates, so leave out the world and the rates.")
+    if how.keep_largest is not None and how.keep_largest < MIN_ARMS:
+        raise InputError(f"keep_largest: keep at least {MIN_ARMS} arms.")
+    rows = Counter[str]()
+    for (arm, *_), count in counts.kinds.items():
+        rows[arm] += count
+    if len(rows) == rows.total() > 1 and not fields.get("with_replacement"):
+        raise InputError(
+            "Each arm has one row, and so one reader. If the table holds counts, choose its column "
+            "of impressions (--impressions-column)."
+        )
+    uneven = is_uneven([*rows.values()])  # before any arm is dropped
+    rows = Counter({arm: shown for arm, shown in rows.items() if arm not in thin})
+    if (kept := min(how.keep_largest or len(rows), len(rows))) > MAX_ARMS:
+        raise InputError(
+            f"The log has {len(rows):,} arms, and {MAX_ARMS} can be played. Keep one test's rows "
+            "(--where), or only the largest arms (--keep-largest), or check the arm column."
+        )
+    arms = sorted(nsmallest(kept, rows, lambda arm: (-rows[arm], _in_order(arm))), key=_in_order)
+    horizon = fields.get("horizon") if isinstance(fields.get("horizon"), int) else None
+    has_segments = len({segment for _, segment, *_ in counts.kinds}) > 1
+    log = {
+        "world": WITH_A_LOG[fields.get("world", "log")],
+        "tally": tally_text(_tally(counts, arms, horizon or ClickSetup().horizon)),
+        "segment_tally": tally_text(_by_segment(counts, arms)) if has_segments else "",
+        "own_delays": bool(how.columns["delay"]),
+        "uneven": uneven,
+        "tests": counts.tests,
+        "spellings": [counts.spellings[arm] for arm in arms],
+        "file": " ".join(f"{name}{f', {how.where}' * bool(how.where)}".split())[:120],
+    }
+    return make_setup({**fields, **log})
+
+
+def _tally(counts: Counts, arms: list[str], horizon: int) -> Tally:
+    kinds: dict[str, Counter[tuple[bool, int]]] = {arm: Counter() for arm in arms}
+    for (arm, _, clicked, delay), count in counts.kinds.items():
+        if arm in kinds:
+            kinds[arm][clicked, min(delay, max(horizon, 0), MAX_HORIZON)] += count
+    return {arm: [(*kind, count) for kind, count in sorted(kinds[arm].items())] for arm in arms}
+
+
+def _by_segment(counts: Counts, arms: list[str]) -> SegmentTally:
+    kept, cells = set(arms), defaultdict[str, Counter[tuple[str, bool]]](Counter)
+    for (arm, segment, clicked, _), count in counts.kinds.items():
+        if arm in kept:
+            cells[segment][arm, clicked] += count
+    if not 2 <= len(cells) <= MAX_SEGMENTS:
+        raise InputError(
+            f"The segment column has {len(cells):,} different values, and 2 to {MAX_SEGMENTS} can "
+            "be played. Choose another column or none, or join some of them in the file."
+        )
+    tally: SegmentTally = {}
+    for segment in sorted(cells, key=_in_order):
+        name, own = counts.segment_spellings[segment], cells[segment]
+        tally[name] = [(own[arm, True], own[arm, True] + own[arm, False]) for arm in arms]
+        for arm, (_, rows) in zip(arms, tally[name], strict=True):
+            if not rows:
+                raise InputError(
+                    f"The segment {name[:60]} has no rows for the arm "
+                    f"{counts.spellings[arm][:60]}, so that rate is unknown. Join the segment to "
+                    "another in the file, keep only the largest arms (--keep-largest), or leave "
+                    "the segment column out."
+                )
+    return tally
+
+
+def _in_order(name: str) -> tuple[bool, int, str]:
+    """Numbers first, by value, and then names."""
+    return not name.isdecimal(), len(name) * name.isdecimal(), name

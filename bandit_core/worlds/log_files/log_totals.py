@@ -1,0 +1,116 @@
+"""Telling the totals in a table of counts from its arms.
+
+A row that is called "Total" is one. But a headline may begin with "Total" or "All" too, so such a
+row is a total only if it is the sum of other rows.
+"""
+
+import re
+from collections import defaultdict
+from collections.abc import Iterator, Sequence
+from typing import NamedTuple
+
+from bandit_core.worlds.log_files.cells import (
+    TOTAL,
+    TOTAL_WORD,
+    is_blank,
+    is_total,
+    name_key,
+    plain,
+)
+
+MAY_BE_A_TOTAL = re.compile(rf"(?:{TOTAL_WORD}|sum|all|overall)\b.*|.* (?:{TOTAL_WORD})")
+HAS_THE_WORD = re.compile("tota|summe|gesamt", re.IGNORECASE)  # quick, for a long table
+
+
+class CountRow(NamedTuple):
+    number: int
+    cells: dict[str, str]  # of the columns that are read, by kind
+    whole: Sequence[str]
+    shown: int
+    clicks: int
+
+
+class Sum(NamedTuple):
+    rows: int = 0
+    shown: int = 0
+    clicks: int = 0
+
+    def plus(self, row: CountRow) -> "Sum":
+        return Sum(self.rows + 1, self.shown + row.shown, self.clicks + row.clicks)
+
+
+def is_labelled_a_total(cells: dict[str, str], whole: Sequence[str]) -> bool:
+    """Its arm or segment is just the word, or it has no arm and the word is elsewhere."""
+    if not HAS_THE_WORD.search("".join(whole)):
+        return False
+    names = (TOTAL.fullmatch(plain(cells.get(kind, ""))) for kind in ("arm", "segment"))
+    if any(name and not (name["of"] or "").strip(" :") for name in names):
+        return True
+    return is_blank(cells["arm"]) and any(map(is_total, whole))
+
+
+class Totals:
+    """Show it every row that is not labelled a total, in order."""
+
+    def __init__(self) -> None:
+        self._doubtful: list[tuple[CountRow, Sum]] = []  # each with the rows just above it
+        self._above = Sum()
+        self._plain = defaultdict[tuple[str, ...], Sum](Sum)  # by which rows are added up
+        self._every = defaultdict[tuple[str, ...], Sum](Sum)  # the doubtful ones too
+
+    def holds_back(self, row: CountRow) -> bool:
+        """Whether it may be a total, and so must wait until every row is known."""
+        doubtful = _has_a_doubtful_name(row) or _has_the_label_elsewhere(row)
+        for scope in _scopes(row):
+            self._every[scope] = self._every[scope].plus(row)
+            if not doubtful:
+                self._plain[scope] = self._plain[scope].plus(row)
+        if doubtful:
+            self._doubtful.append((row, self._above))
+        self._above = Sum() if doubtful else self._above.plus(row)
+        return doubtful
+
+    def held_back(self, labelled: Sequence[int]) -> Iterator[tuple[CountRow, bool]]:
+        """Each with whether it is a total. `labelled` are the numbers of the other totals."""
+        totals = set(labelled)
+        for row, above in self._doubtful:
+            if self._is_a_sum(row, above) or self._is_a_footer(row, totals):
+                totals.add(row.number)
+            yield row, row.number in totals
+
+    def _is_a_sum(self, row: CountRow, above: Sum) -> bool:
+        whole, of_its_arm, of_its_segment = _scopes(row)
+        sums = [above, self._plain[whole], self._plain[of_its_segment]]
+        if _has_a_doubtful_name(row):  # and so may the arms that it adds up
+            others = (self._every[scope] for scope in (whole, of_its_arm, of_its_segment))
+            sums += [
+                Sum(it.rows - 1, it.shown - row.shown, it.clicks - row.clicks) for it in others
+            ]
+        counts = (row.shown, row.clicks)
+        of_several = any(it.rows > 1 and it[1:] == counts for it in sums)
+        return of_several or self._plain[of_its_arm][1:] == counts
+
+    def _is_a_footer(self, row: CountRow, totals: set[int]) -> bool:
+        """As "Total: Account", which also counts what the table does not show."""
+        if not is_total(row.cells["arm"]):
+            return False
+        has_a_dash = any(cell.strip() == "--" for cell in row.whole)
+        plain_rows = self._plain[()]
+        above_all = plain_rows.rows > 1 and row.shown > plain_rows.shown
+        return has_a_dash or above_all or row.number - 1 in totals
+
+
+def _scopes(row: CountRow) -> tuple[tuple[str, ...], ...]:
+    """The whole table, the row's arm, and its segment."""
+    segment = name_key(row.cells.get("segment", ""))
+    return (), ("arm", name_key(row.cells["arm"])), ("segment", segment)
+
+
+def _has_a_doubtful_name(row: CountRow) -> bool:
+    names = (row.cells[kind] for kind in ("arm", "segment") if kind in row.cells)
+    return any(is_blank(name) or MAY_BE_A_TOTAL.fullmatch(plain(name)) for name in names)
+
+
+def _has_the_label_elsewhere(row: CountRow) -> bool:
+    """As where an arm's days are followed by a row whose date is "Total"."""
+    return bool(HAS_THE_WORD.search("".join(row.whole))) and any(map(is_total, row.whole))

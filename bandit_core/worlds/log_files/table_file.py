@@ -1,0 +1,280 @@
+"""Finding the table in a file, as people really save one: delimited text, or a workbook."""
+
+import csv
+import io
+import re
+import warnings
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from contextlib import closing, contextmanager
+from dataclasses import dataclass, replace
+from functools import partial
+from itertools import chain, islice
+from typing import Any, BinaryIO
+from zipfile import ZipFile
+
+from bandit_core.errors import InputError
+from bandit_core.worlds.log_files.cells import CLICKS, is_figure, is_total, plain, read_count
+
+MAX_BYTES, LOOKED_AT = 200_000_000, 60
+SEPARATORS = ",;\t|"
+ZIP, OLD_EXCEL = b"PK\x03\x04", b"\xd0\xcf\x11\xe0"
+OPENS_WITH_A_QUOTE = re.compile(rb'(?<![^\t\n])"[^"\t\n]+" *[^"\s][^\t\r\n]*')
+# Patterns for a column's name, as `column_key` spells it. The earlier is the likelier.
+USUAL_NAMES = {
+    "arm": (
+        *("arm", "arm_id", "item_id", "item", "story", "article", "variant", "ad"),
+        *("headline", "title", "variation", "subject", "subject_line", "page_title", "name"),
+        r"(ad|creative|variant|variation|item|item_promotion|promotion|post|email)_(name|title)",
+        r"(ad_)?(headline|creative|asset)(_1|_text)?",
+        r"search_(term|keyword|query)|keyword(_text)?|(top_)?quer(y|ies)",
+        r"ad_?(group|set)(_name)?",
+        r"campaign(_name)?",
+        r"(landing_|top_)?pages?",
+    ),
+    "click": (
+        *("click", "clicked", "is_click", "clicks", "link_clicks"),
+        r"(\w+_){0,3}clicks(_\(\w+\))?|items_clicked_in_\w+",
+        *("reward", "converted", "conversions"),
+    ),
+    "delay": ("delay", "delay_rounds"),
+    "impressions": (
+        *("impressions", "impr", "views", "visitors", "readers", "shown"),
+        *("delivered", "recipients", "sent"),
+        r"(\w+_){0,3}(impressions|views|deliveries)(_\(\w+\))?|items_viewed_in_\w+",
+        r"emails_(delivered|sent)|sends|sessions|users",
+    ),
+    "segment": ("segment",),
+}
+NOT_A_COUNT = re.compile(r"(^|_)(cost|per|rate|share|avg|average|invalid)(_|$)")
+IDS, WORDS = r"variant|variation|item_id", r"headline|title|subject(_line)?|(ad|item|variant)_name"
+NO_HEADER = (
+    "The table seems to have no header. Put a row above it that names its columns, as in "
+    "headline, impressions, clicks."
+)
+
+Line = tuple[int, list[str]]  # a row, with its number in the file
+Lines = Callable[[], Iterator[Line]]
+
+
+def column_key(name: str) -> str:
+    return "_".join(plain(name).replace("-", " ").split()).rstrip(".")
+
+
+def _named(columns: Sequence[str], patterns: Iterable[str]) -> Iterator[int]:
+    """The places of the columns that have such a name, the likeliest first."""
+    keys = [re.sub(r"^(#|no\.?|number)_of_", "", column_key(it)) for it in columns]
+    for pattern in patterns:
+        for at, key in enumerate(keys):
+            if re.fullmatch(pattern, key) and not NOT_A_COUNT.search(key):
+                yield at
+
+
+@dataclass(frozen=True)
+class Table:
+    lines: Lines
+    separator: str  # empty in a workbook
+    header_line: int
+    columns: list[str]
+    first_rows: list[list[str]]
+    sheet: str = ""
+
+    def guess(self, kind: str) -> str | None:
+        if (found := next(_named(self.columns, USUAL_NAMES[kind]), None)) is None:
+            return None
+        if found in _named(self.columns, [IDS]):
+            # An arm goes by its words, unless that would make one arm of two.
+            worded = _named(self.columns, [WORDS])
+            found = next(
+                (at for at in worded if self._different(at) >= self._different(found)), found
+            )
+        return self.columns[found]
+
+    def _different(self, at: int) -> int:
+        return len({plain(row[at]) for row in self.first_rows if at < len(row)})
+
+    def position(self, name: str | None, kind: str, flag: str) -> int:
+        found = [
+            at for at, it in enumerate(self.columns) if name and column_key(it) == column_key(name)
+        ]
+        if len(found) != 1:
+            problem = (
+                f"{len(found) or 'no'} columns named {name}"
+                if name
+                else f"no obvious {kind} column"
+            )
+            columns = ", ".join(filter(None, self.columns[:30]))
+            raise InputError(f"The log has {problem}. Choose one ({flag}) from: {columns}.")
+        return found[0]
+
+    def rows(self) -> Iterator[Line]:
+        """Those below the header, each as wide as it."""
+        width, last = 1 + max(at for at, name in enumerate(self.columns) if name), self.header_line
+        for number, row in self.lines():
+            if number <= self.header_line:
+                continue
+            if not self.separator:
+                yield number, row + [""] * (width - len(row))
+                continue
+            if number > last + 1:
+                self._refuse_swallowed_rows(number, row, width)
+            last = number
+            if len(row) < width or any(it.strip() and not is_total(it) for it in row[width:]):
+                quote = f' Put quotes round a cell that has "{self.separator}" in it.'
+                advice = quote * (len(row) > width)
+                raise InputError(
+                    f"Row {number} has {len(row)} cells, and the header has {width}.{advice}"
+                )
+            yield number, row
+
+    def _refuse_swallowed_rows(self, number: int, row: list[str], width: int) -> None:
+        """A quote that is left open takes the rows after it into one cell."""
+        inner = [line for cell in row for line in cell.splitlines()[1:]]
+        broken = [line for cell in row if "\n" in cell for line in cell.splitlines()]
+        if any(line.count(self.separator) >= width - 1 for line in [*inner, *broken]):
+            raise InputError(
+                f"Row {number - len(inner)} opens a quote that takes in the rows after it. Close "
+                "the quote, or remove it."
+            )
+
+
+def read_table(
+    file: BinaryIO,
+    wanted: Iterable[str | None] = (),
+    sheet: str | None = None,
+    encoding: str | None = None,
+) -> Table:
+    """The header is the row with the most wanted or usual names, or the last above the data."""
+    if file.seek(0, 2) > MAX_BYTES:
+        raise InputError("The log is over 200 MB, the limit. Keep only the columns that it needs.")
+    file.seek(0)
+    known = [re.escape(column_key(name)) for name in wanted if name]
+    known += chain(*USUAL_NAMES.values())
+    tables, errors = list[Table](), []
+    for lines, separator, title in _readings(file.read(), sheet, encoding):
+        try:
+            tables += _tables(lines, separator, title)
+        except InputError as error:
+            errors.append(error)
+    if not tables:
+        raise next(iter(errors), None) or InputError(
+            "No table was found. The log needs a header, and then a row an impression with a click "
+            "of 0 or 1, or a row an arm with its impressions and clicks."
+        )
+
+    def likelihood(table: Table) -> tuple[int, bool, bool, int]:
+        below, names = table.first_rows[0], table.columns
+        heads_data = any(map(is_figure, below)) and len(below) == len(names)
+        usual = len(set(_named(names, known)))
+        return usual, not any(map(is_figure, names)), heads_data, len(names)
+
+    table = max(tables, key=likelihood)
+    usual, all_words, *_ = likelihood(table)
+    return table if usual > 1 or all_words or table.guess("arm") else _with_a_header(table)
+
+
+def _with_a_header(table: Table) -> Table:
+    """For a table whose supposed header is a row of data. Only a name and two counts are plain."""
+    lines = [it for it in islice(table.lines(), LOOKED_AT) if sum(map(bool, it[1])) > 1]
+    rows = [row for _, row in lines]
+    try:
+        [name] = (at for at, cell in enumerate(rows[0]) if cell.strip() and not is_figure(cell))
+        one, other = (at for at, cell in enumerate(rows[0]) if is_figure(cell))
+        counts = [
+            [read_count(row[at], table.separator == ";") for at in (one, other)] for row in rows
+        ]
+        [larger] = {one if a > b else other for a, b in counts if a != b}
+    except (ValueError, IndexError):
+        raise InputError(NO_HEADER) from None
+    names = {name: "headline", one: "clicks", other: "clicks"} | {larger: "impressions"}
+    columns = [names.get(at, "") for at in range(len(rows[0]))]
+    return replace(table, header_line=lines[0][0] - 1, columns=columns, first_rows=rows)
+
+
+def _tables(lines: Lines, separator: str, sheet: str) -> Iterator[Table]:
+    """Each row of words that has figures somewhere below it."""
+    first = list(islice(lines(), LOOKED_AT))
+    last_figure = max(
+        (at for at, (_, row) in enumerate(first) if any(map(is_figure, row))), default=0
+    )
+    for at, (number, row) in enumerate(first[:last_figure]):
+        cells = [cell.strip() for cell in row]
+        if sum(map(bool, cells)) >= 2 and not any(plain(it) in CLICKS for it in cells):
+            yield Table(lines, separator, number, cells, [it for _, it in first[at + 1 :]], sheet)
+
+
+def _readings(
+    data: bytes, sheet: str | None, encoding: str | None
+) -> Iterator[tuple[Lines, str, str]]:
+    """The ways to read it, each with its separator or its sheet."""
+    if data.startswith(OLD_EXCEL):
+        raise InputError("This is an old or a locked Excel file. Save it as .xlsx or as CSV.")
+    if data.startswith(ZIP):
+        titles = sheets_of(data)
+        chosen = [title for title in titles if sheet is None or plain(title) == plain(sheet)]
+        if not chosen:
+            raise InputError(f"sheet: the workbook has these: {', '.join(titles)}.")
+        yield from ((partial(_sheet_lines, data, title), "", title) for title in chosen)
+        return
+    if sheet is not None:
+        raise InputError("sheet: only an .xlsx file has sheets. Leave it out.")
+    try:
+        utf_8 = data.decode(encoding or "utf-8").removeprefix("\ufeff").encode()
+    except UnicodeError:
+        raise InputError(
+            f"The log is not {encoding or 'UTF-8'} text. Save it as CSV UTF-8 or as .xlsx, or name "
+            "its encoding (--encoding): cp1252 for Excel's Western CSV, utf-16 for its Unicode "
+            "text, or cp1251 for Cyrillic."
+        ) from None
+    except (LookupError, ValueError):
+        raise InputError("encoding: name one such as utf-8, cp1252 or utf-16.") from None
+    yield from ((partial(_text_lines, utf_8, it), it, "") for it in SEPARATORS if ord(it) in utf_8)
+
+
+def _text_lines(utf_8: bytes, separator: str) -> Iterator[Line]:
+    if separator == "\t":  # pasted cells are not quoted, so a quote that opens one is part of it
+        utf_8 = OPENS_WITH_A_QUOTE.sub(lambda it: b'"%s"' % it[0].replace(b'"', b'""'), utf_8)
+    text = io.TextIOWrapper(io.BytesIO(utf_8), "utf-8", newline="")
+    reader = csv.reader(text, delimiter=separator, skipinitialspace=True)
+    try:
+        # A row of dashes is the rule under a typed table's header.
+        yield from ((reader.line_num, row) for row in reader if "".join(row).strip(" \t\xa0-:"))
+    except csv.Error as error:
+        raise InputError(
+            f"Row {reader.line_num} cannot be read: {error}. Check its quotes."
+        ) from None
+
+
+def sheets_of(data: bytes) -> list[str]:
+    if not data.startswith(ZIP):
+        return []
+    with _workbook(data) as book:
+        return [sheet.title for sheet in book.worksheets if sheet.sheet_state == "visible"]
+
+
+def _sheet_lines(data: bytes, title: str) -> Iterator[Line]:
+    with _workbook(data) as book:
+        (sheet := book[title]).reset_dimensions()  # which some programs write wrongly
+        for number, values in enumerate(sheet.iter_rows(values_only=True), start=1):
+            if "".join(row := ["" if it is None else str(it) for it in values]).strip():
+                yield number, row
+
+
+@contextmanager
+def _workbook(data: bytes) -> Iterator[Any]:
+    import openpyxl  # slow to import
+
+    try:
+        if sum(it.file_size for it in ZipFile(io.BytesIO(data)).infolist()) > MAX_BYTES:
+            raise InputError(
+                "The workbook unpacks to over 200 MB, the limit. Save its table as CSV."
+            )
+        with warnings.catch_warnings(action="ignore"):  # of styles, which are not read
+            book = openpyxl.load_workbook(io.BytesIO(data), read_only=True, data_only=True)
+        with closing(book):
+            yield book
+    except InputError:
+        raise
+    except Exception as error:  # a damaged workbook can raise almost anything
+        raise InputError(
+            f"The file is not a whole .xlsx workbook ({error}). Save it again."
+        ) from None

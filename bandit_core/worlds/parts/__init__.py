@@ -1,0 +1,1 @@
+"""The parts that a set-up combines. A part knows nothing of the whole."""
