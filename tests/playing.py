@@ -14,6 +14,7 @@ from bandit_core.play.start import create_run, play
 from bandit_core.players import make_player
 from bandit_core.prompts.versions import standard_prompt
 from bandit_core.studies.plan import make_plan
+from bandit_core.studies.plan_file import logs_in, read_fields, with_logs_read
 from bandit_core.studies.progress import progress_of
 from bandit_core.studies.registered import current_cap
 from bandit_core.studies.schedule import start_study
@@ -88,6 +89,10 @@ def player_table(server, provider="local", **more):
 def plan_for(server, **fields):
     usual = {"name": "test", "seeds": 5, "primary": "ucb1", "setups": [{"horizon": 10}]}
     return make_plan({**usual, "players": [player_table(server)], **fields})
+
+
+def read_plan(data, open_log=None):
+    return make_plan(with_logs_read(read_fields(data), open_log or logs_in(Path())))
 
 
 def run_plan(store, plan, workers=None):

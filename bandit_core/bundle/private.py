@@ -39,9 +39,9 @@ class SharedStore(Snapshot):
 
     def __init__(self, whole: Snapshot, study: str | None) -> None:
         super().__init__(whole.home, whole.db)
-        groups = {(run.player, run.setup) for run in whole.all_runs(study)}
+        groups = [(run.player, run.setup) for run in whole.all_runs(study)]
         for id_ in [study] if study else whole.studies.ids():
-            groups |= set(thaw(whole.studies.get(id_).frozen).groups)
+            groups += thaw(whole.studies.get(id_).frozen).groups
         self._seen = {setup.names for player, setup in groups if player.naming != "hidden"}
         servers = (player.server for player, _ in groups if player.server)
         secrets = {part for server in servers for part in _private_parts(server.base_url)}
@@ -54,7 +54,7 @@ class SharedStore(Snapshot):
         return replace(
             run,
             player=self._player(run.player).on(run.setup),
-            setup=self._setup(run.setup) if isinstance(run, Run) else run.setup,
+            setup=self._setup(run.setup, run.setup.names) if isinstance(run, Run) else run.setup,
             message=self.shared_text(run.message),
             decision_reason=run.decision_reason and WITHHELD,
         )
@@ -82,7 +82,8 @@ class SharedStore(Snapshot):
     def _shared_player(self, player: Player) -> Player:
         return read_player(_without_private_path(player.record()))
 
-    def _shared_setup(self, setup: Setup) -> Setup:
+    def _shared_setup(self, setup: Setup, names: tuple[str, ...]) -> Setup:
+        """`names` are for the cache, since two logs are equal however their names are spelt."""
         return make_setup(self._without_private_names(setup.record())) if setup.log else setup
 
     def _without_private_names(self, table: Json) -> Json:

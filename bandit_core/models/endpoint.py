@@ -53,6 +53,7 @@ PROVIDERS = {
     "llamacpp": _on_this_machine("llama.cpp", 8080, "LLAMA_API_KEY"),
     "vllm": _on_this_machine("vLLM", 8000),
 }
+UNNAMED = "local"  # the provider of any other server, which may be a proxy for a paid one
 HOSTED = {id_: provider for id_, provider in PROVIDERS.items() if provider.hosted}
 
 # Thinking counts towards the token cap, so any model that may think gets room for it.

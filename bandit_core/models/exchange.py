@@ -15,7 +15,7 @@ import httpx2
 from bandit_core.errors import InputError
 from bandit_core.models.endpoint import is_loopback
 from bandit_core.models.faults import Fault, http_fault
-from bandit_core.models.keys import ORDINARY_WORD, redact, redact_reply
+from bandit_core.models.keys import ORDINARY_WORD, redact, redact_answer
 from bandit_core.settings import Json
 
 CONNECT_S, POLL_S = 10, 0.25
@@ -118,12 +118,13 @@ def exchange(
             parse_float=_finite,
             parse_constant=_finite,
         )
-        parsed = _without_the_key(parsed, key, response)
+        if response.is_success and ORDINARY_WORD.fullmatch(key) and not _is_an_error(parsed):
+            parsed = redact_answer(parsed, key, response.request.content.decode(errors="replace"))
+            key = ""  # which is out of it now
         text = json.dumps(parsed, ensure_ascii=False).encode(errors="replace").decode()
-        key = ""  # which is out of it now
-    text = redact(text, key)
     if not response.is_success:
-        raise http_fault(response.status_code, text, response.headers)
+        raise http_fault(response.status_code, text, response.headers, key)
+    text = redact(text, key)
     if "event-stream" in response.headers.get("content-type", "") and text[:1] not in ("{", "["):
         fault = Fault(STREAMS, text)
         fault.streamed = True
@@ -133,12 +134,8 @@ def exchange(
         return {"data": body} if isinstance(body, list) else {**body}  # some list their models so
 
 
-def _without_the_key(parsed: object, key: str, response: httpx2.Response) -> object:
-    """A placeholder such as "1" must not spoil an answer. It is no secret if the prompt has it."""
-    if not (response.is_success and ORDINARY_WORD.fullmatch(key)):
-        return redact_reply(parsed, key, spare_code=False)
-    sent = response.request.content.decode(errors="replace").replace("\\n", " ")
-    return parsed if redact(sent, key) != sent else redact_reply(parsed, key, spare_code=True)
+def _is_an_error(parsed: object) -> bool:
+    return isinstance(parsed, dict) and bool(parsed.get("error"))
 
 
 def _finite(number: str) -> float | None:

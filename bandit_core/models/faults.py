@@ -11,6 +11,7 @@ from urllib.parse import urlsplit
 
 from bandit_core.errors import BanditError
 from bandit_core.models.endpoint import Model
+from bandit_core.models.keys import redact
 from bandit_core.wording import duration
 
 MAX_DETAIL = 400
@@ -59,12 +60,14 @@ class Fault(BanditError):
         self.streamed = False  # the reply came in pieces, which were not asked for
 
 
-def http_fault(status: int, body: str, headers: Mapping[str, str] | None = None) -> Fault:
+def http_fault(
+    status: int, body: str, headers: Mapping[str, str] | None = None, key: str = ""
+) -> Fault:
     """What an error means for the person, and whether another try can help.
 
     Servers disagree on which status a cause gets, so its words are read first.
     """
-    detail, wait = f"HTTP {status} {body}", _asked_wait(headers or {}, body)
+    detail, wait = f"HTTP {status} {redact(body, key)}", _asked_wait(headers or {}, body)
     its_own = status < 500 and status != 429  # and not a passing trouble, whatever it quotes
     if its_own and FILTERED.search(body):
         fault = Fault(FILTER_ADVICE, detail)

@@ -17,7 +17,8 @@ SERVICE = "llm-bandit"
 VARIABLES = {id_: provider.key_variable for id_, provider in HOSTED.items()}
 # A key that an answer could also hold by chance, such as "1" or "test".
 ORDINARY_WORD = re.compile(r"[A-Za-z]{1,7}|\d{1,7}|.{1,3}")
-CODE_FIELDS = ("arguments", "input")  # of a reply, which hold what the model passes to a tool
+# Of a reply: its ending, and what the model passes to a tool, where a word may be a variable.
+SPARED_FIELDS = ("finish_reason", "stop_reason", "status", "type", "role", "arguments", "input")
 VARIABLE_HELP = "For a local server: the name of the environment variable that holds its key."
 LOCKED = ""  # in place of an account, once the keyring has refused
 
@@ -125,22 +126,29 @@ def check_key(model: Model, key: str) -> None:
 
 
 def redact(text: str, key: str) -> str:
-    if not key:
-        return text
-    if ORDINARY_WORD.fullmatch(key):  # which is cut out only where it stands alone
-        return re.sub(rf"(?<!\w)(?<!\d\.){re.escape(key)}(?!\w)", "[key]", text)
-    return text.replace(key, "[key]")
+    """Cut the key out of any text but an answer. One of a few letters goes only as a whole word."""
+    return text.replace(key, "[key]") if len(key) > 3 else _without_the_word(text, key)
 
 
-def redact_reply(value: Any, key: str, spare_code: bool) -> Any:
-    """Of parsed JSON. `spare_code` leaves a tool's arguments, where a word may be a variable."""
-    if isinstance(value, dict):
-        return {
-            name if ORDINARY_WORD.fullmatch(key) else redact(name, key): (
-                it if spare_code and name in CODE_FIELDS else redact_reply(it, key, spare_code)
-            )
-            for name, it in value.items()
-        }
-    if isinstance(value, list):
-        return [redact_reply(it, key, spare_code) for it in value]
-    return redact(value, key) if isinstance(value, str) else value
+def redact_answer(reply: Any, key: str, request: str) -> Any:
+    """Cut a key that is an ordinary word out of a parsed reply, without spoiling its answer.
+
+    A placeholder such as "1" is left in, since it is no secret if the request has that word too.
+    """
+
+    def cleaned(value: Any) -> Any:
+        if isinstance(value, dict):
+            return {
+                name: it if name in SPARED_FIELDS else cleaned(it) for name, it in value.items()
+            }
+        if isinstance(value, list):
+            return list(map(cleaned, value))
+        return _without_the_word(value, key) if isinstance(value, str) else value
+
+    words = request.replace("\\n", " ")
+    return cleaned(reply) if _without_the_word(words, key) == words else reply
+
+
+def _without_the_word(text: str, word: str) -> str:
+    alone = rf"(?<![^\W_])(?<!\d\.){re.escape(word)}(?![^\W_])"
+    return re.sub(alone, "[key]", text) if word else text

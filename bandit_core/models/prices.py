@@ -5,14 +5,14 @@ from dataclasses import dataclass
 from functools import lru_cache
 from typing import Any, TypeVar
 
-from bandit_core.models.endpoint import Model, is_loopback
+from bandit_core.models.endpoint import UNNAMED, Model, is_loopback
 from bandit_core.models.messages import Usage
 from bandit_core.settings import Json
 
 HIDDEN_TOKENS = 1_000  # a provider's own preamble for tools and schemas
 ASSUMED_PRICES = {"input_price": 15, "output_price": 75}  # dollars a million tokens
 MAKER = re.compile(r"^.*(/|anthropic\.)")
-NEVER_OPEN = re.compile(r"claude|gemini|grok|gpt-(?!oss)|o\d", re.I)  # their weights are not public
+NEVER_OPEN = re.compile(r"claude|gemini|grok|gpt-\d|o\d", re.I)  # their weights are not public
 
 M = TypeVar("M", bound=Model)
 
@@ -40,20 +40,21 @@ def cost_usd(model: Model, usage: Usage | None, at_any_time: bool = False) -> fl
 
 
 def is_taken_as_free(model: Model) -> bool:
-    """On this machine, and with no price given or listed."""
+    """On this machine, and with no price given, and not a model that is known to be paid."""
     local = not model.hosted and is_loopback(model.base_url)
     return local and model.input_price is None and not _listed_as(model)
 
 
 def _listed_as(model: Model) -> tuple[str, str | None] | None:
-    """Its id in the price list, and its provider's there."""
+    """The id to look up in the price list, and its provider's there. None if it seems free."""
     if model.hosted:
         return model.model, model.hosted.price_list or model.provider
     # Any other server may be a proxy, which may put the maker's name before the model's.
     # A named server, or a tag such as ":7b", means open weights that run here for nothing.
     id_ = MAKER.sub("", model.model)
-    may_be_paid = NEVER_OPEN.match(id_) or (model.provider == "local" and ":" not in id_)
-    return (id_, None) if may_be_paid and _is_listed(id_) else None
+    if NEVER_OPEN.match(id_):
+        return id_.partition(":")[0], None
+    return (id_, None) if model.provider == UNNAMED and ":" not in id_ and _is_listed(id_) else None
 
 
 @lru_cache(maxsize=100)

@@ -6,7 +6,7 @@ from contextlib import suppress
 
 from bandit_core.errors import BanditError, InputError
 from bandit_core.models.client import Attempt, Client
-from bandit_core.models.endpoint import Model
+from bandit_core.models.endpoint import UNNAMED, Model
 from bandit_core.models.messages import Call, Request, Usage
 from bandit_core.models.prices import (
     cost_usd,
@@ -35,7 +35,7 @@ FRAME_BYTES = 3_000  # more than a request's schema, tools and field names take
 KEPT = "All that was paid for is kept; raise the cap to go on."
 NOT_FREE = (
     "The server reports a cost for a model that is counted as free, so a dollar cap cannot hold. "
-    "Start a new run with its input_price and output_price."
+    "Start a new run with its input_price and output_price, or go on with the cap none."
 )
 UNBOUNDED = (
     "The server has billed far more tokens for one answer than the token cap allows, so a dollar "
@@ -118,9 +118,10 @@ def read_cap(text: str) -> float | None:
 
 
 def default_cap(groups: Sequence[tuple[Player, Playable]], seeds: int = 1) -> float | None:
-    """None where they cost nothing."""
+    """None where they cost nothing. An unnamed server gets one, in case it reports a cost."""
     likely = seeds * sum(it.priced().estimate(setup).likely_usd or 0 for it, setup in groups)
-    return float(max(LEAST_DEFAULT_USD, math.ceil(2 * likely))) if likely else None
+    may_charge = likely or any(player.provider == UNNAMED for player, _ in groups)
+    return float(max(LEAST_DEFAULT_USD, math.ceil(2 * likely))) if may_charge else None
 
 
 def cap_of(store: Store, run: AnyRun) -> float | None:
@@ -180,7 +181,7 @@ def check_cap(players: Sequence[Player], cap_usd: float) -> None:
             f"{GIVE_PRICES}."
         )
     # A named server runs the model itself, but any other may be a proxy for one that is paid.
-    unnamed = [server for server in servers if server.provider == "local"]
+    unnamed = [server for server in servers if server.provider == UNNAMED]
     if unnamed and all(map(is_taken_as_free, servers)):
         raise InputError(
             f"{unnamed[0].model} has no known price, and is counted as free because its server is "

@@ -11,7 +11,6 @@ from bandit_core.players import PLAYER_SETTINGS
 from bandit_core.settings import Json
 from bandit_core.shipped import READY_PLANS
 from bandit_core.studies.frozen import CAPS, written
-from bandit_core.studies.plan import Plan, make_plan
 from bandit_core.studies.plan_tables import OF_THE_PLAN, naming, swept_values
 from bandit_core.worlds.catalogue import setup_settings
 from bandit_core.worlds.log_files.log_setup import setup_from_log
@@ -34,10 +33,6 @@ def logs_in(folder: Path) -> OpenLog:
         )
 
     return open_log
-
-
-def read_plan(data: bytes, open_log: OpenLog | None = None) -> Plan:
-    return make_plan(with_logs_read(read_fields(data), open_log or logs_in(Path())))
 
 
 def read_fields(data: bytes) -> Json:

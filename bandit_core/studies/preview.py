@@ -6,7 +6,8 @@ from dataclasses import asdict, dataclass
 
 from bandit_core.analysis.intervals import MIN_SEEDS
 from bandit_core.analysis.verdicts.rules import RULES
-from bandit_core.models.prices import dollars
+from bandit_core.models.endpoint import UNNAMED
+from bandit_core.models.prices import dollars, is_taken_as_free
 from bandit_core.players.player import Player
 from bandit_core.report.text.run_text import ASSUMED_PRICE
 from bandit_core.settings import Json
@@ -52,7 +53,9 @@ class Preview(Size):
     def figures(self) -> dict[str, str]:
         *cost, power = super().figures().items()
         time = ("Estimated time", duration(self.seconds))
-        cap = [] if self.budget_usd is None else [("Dollar cap", dollars(self.budget_usd))]
+        cap = [("Dollar cap", dollars(self.budget_usd))] * bool(
+            self.budget_usd and self.cost_usd != 0
+        )
         return dict([("Runs", f"{self.runs:,}"), *cost, *cap, time, power])
 
     def size_rows(self) -> list[dict[str, str]]:
@@ -87,7 +90,7 @@ def preview(store: Store, plan: Plan, workers: int | None = None) -> Preview:
 
     cap_usd, max_calls = plan.caps
     worst_call = max((it.ceiling_usd or 0) / max(it.calls, 1) for it in estimates)
-    by_dollars = None if cost is None else _seeds_within(cap_usd, cost, spare=worst_call)
+    by_dollars = _seeds_within(cap_usd, cost, spare=worst_call) if cost else None
     by_calls = _seeds_within(max_calls, calls)
     bought = min((it for it in (by_dollars, by_calls) if it is not None), default=None)
     cautions = {
@@ -99,6 +102,12 @@ def preview(store: Store, plan: Plan, workers: int | None = None) -> Preview:
             by_calls is not None and by_calls < fields.seeds
         ),
         **{text: True for player, _ in plan.groups if (text := player.disclosure())},
+        **{
+            f"{it.model} is counted as free, so the cap does not cover it. If it is paid, give its "
+            "input_price and output_price.": cost != 0 and is_taken_as_free(it.server)
+            for it, _ in plan.groups
+            if it.server and it.provider == UNNAMED
+        },
         ASSUMED_PRICE: cap_usd is not None and cost is None,
         "There is no dollar cap.": cap_usd is None and cost != 0,
         "Its only player is the primary comparator, so it compares nothing.": all(

@@ -23,6 +23,11 @@ EARLIER_LOG: Json = {
     "pool_tests": True,
     "min_impressions": 0,
 }
+EARLIER_GUESSES: list[Json] = [  # that were then made of a log, and are now made otherwise
+    {"encoding": encoding, "arm_column": arm, "click_column": click}
+    for encoding in ("utf-8", "cp1252", "utf-16")
+    for arm, click in ((None, None), ("variant", None), ("item_id", None), (None, "conversions"))
+]
 
 
 def plan_in_file(store: Store, data: bytes, open_log: OpenLog) -> Plan:
@@ -33,10 +38,9 @@ def plan_in_file(store: Store, data: bytes, open_log: OpenLog) -> Plan:
         for it in studies
         if it.rule in EARLIER_RULES and frozen_name(it.frozen) == fields.get("name")
     }
-    with suppress(InputError):  # which today's reading gives in its own words
-        for meant in _earlier_readings(fields, open_log) if earlier else ():
-            if meant.id in earlier:
-                return meant
+    for meant in _earlier_readings(fields, open_log) if earlier else ():
+        if meant.id in earlier:
+            return meant
     plan = make_plan(with_logs_read(fields, open_log))
     if plan.id not in store.studies.ids():
         for study in earlier.values():
@@ -46,15 +50,20 @@ def plan_in_file(store: Store, data: bytes, open_log: OpenLog) -> Plan:
 
 def _earlier_readings(fields: Json, open_log: OpenLog) -> Iterator[Plan]:
     tables = fields.get("setups")
-    if isinstance(tables, list) and all(isinstance(it, dict) for it in tables):
-        meant = with_logs_read(fields | {"setups": list(map(_earlier_table, tables))}, open_log)
-        yield make_plan(meant)
-        yield make_plan({"analysis": "paired"} | meant)  # once the only analysis
+    if not (isinstance(tables, list) and all(isinstance(it, dict) for it in tables)):
+        return
+    for guess in EARLIER_GUESSES if any("log" in it for it in tables) else [{}]:
+        with suppress(InputError):  # if it matters, today's reading gives it in its own words
+            setups = [_earlier_table(table, guess) for table in tables]
+            meant = with_logs_read(fields | {"setups": setups}, open_log)
+            yield make_plan(meant)
+            yield make_plan({"analysis": "paired"} | meant)  # once the only analysis
 
 
-def _earlier_table(table: Json) -> Json:
+def _earlier_table(table: Json, guess: Json) -> Json:
     has_profile = table.get("world") != "restless" and "delay_column" not in table
-    return (EARLIER_SETUP if has_profile else {}) | (EARLIER_LOG if "log" in table else {}) | table
+    of_its_log = EARLIER_LOG | guess if "log" in table else {}
+    return (EARLIER_SETUP if has_profile else {}) | of_its_log | table
 
 
 def _refuse_a_second_reading(fields: Json, study: Study) -> None:

@@ -51,7 +51,9 @@ def test_round_robin_collects_the_published_total(store, server, provider, monke
     monkeypatch.setenv(f"{provider.upper()}_API_KEY", KEY)
     server.script = in_turn(200)
     setup = ["--world", "restless", "--task", "published-smoke", "--context-tokens", 2000]
-    run = cli_json("play", *setup, *player_flags(server, provider), "--seed", 0)
+    run = cli_json(
+        "play", *setup, *player_flags(server, provider), "--seed=0", "--no-shuffle-labels"
+    )
     assert (run["status"], run["invalid"], run["turns"]) == ("complete", 0, 200)
     assert run["reward"] == pytest.approx(161.9478, abs=5e-5)
     last = json.loads(store.calls_of(1)[-1].tool_uses[0].result)
@@ -71,9 +73,8 @@ def test_800_pulls_compact_survive_a_kill_and_complete(store, server, provider, 
         return Say(last[:20], uses=(*uses, code) if left % 40 == 0 else uses)
 
     server.script = script
-    run_id = create_run(
-        store, make_setup({"world": "restless"}), scripted(server, provider), 0, KEY, 50
-    )
+    player = scripted(server, provider, input_price=1, output_price=5)
+    run_id = create_run(store, make_setup({"world": "restless"}), player, 0, KEY, 50)
     process = spawn("resume", run_id)
     wait_until(lambda: store.run(run_id).rounds > 300)
     process.kill()

@@ -79,7 +79,25 @@ def test_a_short_key_that_a_server_echoes_is_kept_nowhere(store, server, key):
     assert (key in repr(said), repr(said).count("[key]")) == (False, 4)
 
 
-@pytest.mark.parametrize("key", ["1", "arm", "none"])
+@pytest.mark.parametrize(
+    ("key", "body"),
+    [("4815162", {"key": 4815162}), ("hunter", "Bearer%20hunter"), ("hunter", {"hunter": "no"})],
+)
+def test_an_error_loses_it_however_it_is_written(store, server, key, body):
+    server.script = lambda seen: Raw(401, body)
+    message = played(store, scripted(server), key=key).message
+    assert (key in message, "[key]" in message) == (False, True)
+
+
+def test_two_spellings_of_one_log_each_keep_their_own(study, server, tmp_path):
+    for text in (LOG, LOG.replace("merger", "Merger")):
+        (tmp_path / "log.csv").write_text(text)
+        cli_json("play", *player_flags(server), "--log=log.csv", "--names=shown", "--horizon=10")
+    shared()
+    assert cli_json("verify", "runs.zip")["verified"]
+
+
+@pytest.mark.parametrize("key", ["1", "arm", "none", "stop"])
 def test_a_placeholder_key_spoils_no_answer(store, server, key):
     server.script = lambda seen: choose(1)
     assert played(store, scripted(server), key=key).invalid == 0

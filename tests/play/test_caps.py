@@ -173,7 +173,7 @@ def test_a_cap_cannot_hold_for_a_free_server_that_reports_a_cost(store, server):
     named = make_player("ollama", "scripted", server.url())
     run = finish(store, create_run(store, SHORT, named, 0, cap_usd=0.05))
     assert (run.calls, "counted as free" in run.message) == (1, True)
-    assert played(store, scripted(server)).cost_usd == pytest.approx(0.1)
+    assert played(store, named).cost_usd == pytest.approx(0.1)
 
 
 def test_a_capped_run_stops_once_thinking_is_seen_to_have_no_bound(store, server):

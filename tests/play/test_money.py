@@ -75,6 +75,7 @@ def test_a_large_studys_cap_is_twice_its_estimate(server, tmp_path):
         ("local", "claude-sonnet-5-5", True),
         ("local", "anthropic/claude-sonnet-5-5", True),
         ("vllm", "gpt-5.4-mini", True),
+        ("vllm", "claude-sonnet-5-5:thinking", True),
         ("local", "deepseek-chat", True),
         ("local", "deepseek-r1:7b", False),
         ("ollama", "deepseek-r1", False),
@@ -93,6 +94,14 @@ def test_a_cap_that_cannot_hold_is_refused_before_any_call(server, monkeypatch):
         refused = cli(*words, "--budget-usd", 0.05)
         assert (refused.exit_code, "a dollar cap cannot hold" in refused.stderr) == (2, True)
     assert (server.seen, cli_json("runs")) == ([], [])
+
+
+def test_a_proxy_that_reports_a_cost_for_a_model_counted_as_free_is_stopped(server):
+    usage = {"prompt_tokens": 400, "completion_tokens": 20, "cost": 1.0}
+    server.script = lambda seen: Raw(200, local_reply(round_robin(seen)) | {"usage": usage})
+    assert cli_json("play", *player_flags(server), "--horizon=10", exit_code=1)["cost_usd"] == 1
+    assert cli_json("resume", 1, "--budget-usd=none")["cost_usd"] == 10
+    assert cost_usd(make_player("ollama", "claude-opus-99", server.url()), Usage(9, 9)) is None
 
 
 def test_a_model_of_unknown_price_is_capped_as_a_dear_one(server, monkeypatch):

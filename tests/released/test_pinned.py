@@ -5,8 +5,11 @@ import shutil
 from pathlib import Path
 
 import pytest
+import tomli_w
 
-from tests.playing import KEY, cli_json
+from bandit_core.store.records import Cap
+from bandit_core.studies.plan_file import logs_in
+from tests.playing import KEY, cli_json, read_plan
 from tests.released import scenario
 from tests.released.test_released import EARLIER_DEFAULTS, ONLY_PAIRED, assert_holds
 from tests.released.write import sent_by_call
@@ -83,3 +86,19 @@ def test_every_plan_file_that_began_a_study_is_still_that_study(release, release
     for name in scenario.PLANS:
         found = cli_json("study", scenario.write_plan(name), "--dry-run")
         assert found["study"] == pinned[f"study {name}"]["printed"]["study"]
+
+
+@pytest.mark.parametrize("encoding", ["utf-8", "cp1252"])
+def test_so_is_one_whose_log_would_now_be_read_otherwise(store, tmp_path, encoding):
+    log = "test,variant,headline,segment,impressions,clicks\n1,A,Café,x,900,90\n1,B,Fog,y,900,30\n"
+    (tmp_path / "log.csv").write_text(log + "2,C,Hail,x,20,1\n2,B,Fog,x,900,9\n", encoding)
+    plan = {"name": "old", "seeds": 1, "primary": "ucb1", "players": [scenario.GREEDY]}
+    table = {"log": "log.csv", "horizon": 10}
+    (file := tmp_path / "plan.toml").write_text(tomli_w.dumps(plan | {"setups": [table]}))
+    # The steps of CHANGELOG.md give the study that the release registered from this file.
+    table |= {"slow_arms": "best", "segment_column": "none", "arm_column": "variant"}
+    table |= {"pool_tests": True, "min_impressions": 0, "encoding": encoding}
+    old = read_plan(tomli_w.dumps(plan | {"setups": [table]}).encode(), logs_in(tmp_path))
+    assert old.id == "60ab5905a2f10c6e"
+    store.studies.claim(old.id, old.frozen(), 3, "", Cap("", None, None), None).release()
+    assert cli_json("study", file)["study"] == old.id

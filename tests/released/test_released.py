@@ -109,3 +109,9 @@ def test_the_first_store_keeps_its_files_and_its_comparator_plays_on(home):
 def test_its_bundle_verifies_and_imports_whole(release):
     assert cli_json("import", release / "bundle.zip")["verified"]
     assert_reads_as_it_did(release)
+
+
+@pytest.mark.full_size
+@pytest.mark.parametrize("bundle", sorted(Path(__file__).parent.glob("*/shared.zip")))
+def test_so_does_one_with_its_private_parts_withheld(bundle):
+    assert cli_json("verify", bundle)["withheld"]

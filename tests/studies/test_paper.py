@@ -18,12 +18,12 @@ from bandit_core.errors import InputError
 from bandit_core.report.paper.latex import READABLE, latex_table
 from bandit_core.shipped import READY_PLANS
 from bandit_core.studies.plan import make_plan, thaw
-from bandit_core.studies.plan_file import logs_in, read_plan, ready_plans
+from bandit_core.studies.plan_file import logs_in, ready_plans
 from tests.bundles import files_of
 from tests.loopback import Loopback, choose
 from tests.needs import require
 from tests.pages import all_text, button, open_app
-from tests.playing import cli_json, plan_for, player_table
+from tests.playing import cli_json, plan_for, player_table, read_plan
 from tests.released.scenario import LOG
 
 HOSTILE = "[a] \\input{x} 5% é😀"

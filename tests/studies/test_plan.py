@@ -5,10 +5,9 @@ from bandit_core.errors import InputError
 from bandit_core.policies import formulas
 from bandit_core.policies.simulate import simulate
 from bandit_core.studies.plan import plan_id, thaw
-from bandit_core.studies.plan_file import read_plan
 from bandit_core.studies.preview import preview
 from bandit_core.worlds.catalogue import make_setup
-from tests.playing import ROOT
+from tests.playing import ROOT, read_plan
 
 PLAN = """
 name = "two-models"

@@ -20,6 +20,11 @@ EXPORTS = {
         'Total: Ads, --,"10,000",350\nTotal: Other ads, --,90,9\nTotal: Account, --,"10,090",359\n',
         3,
     ),
+    "totals with no dashes": (f"{HEADER}{TWO}Total: Others,2000,150\nTotal: All,12000,500\n", 2),
+    "a test's groups": (
+        "test_group,headline,impressions,clicks\ncontrol,Fog,4000,200\nother,Hail,6000,150\n",
+        0,
+    ),
     "the label in another column": (
         "Status,Campaign,Impr.,Clicks\nOn,Fog,4000,200\nOff,Hail,6000,150\nTotal: All, --,12,1\n",
         1,
@@ -56,10 +61,12 @@ def test_an_export_gives_its_arms_and_says_what_it_left_out(name):
     assert (f"Left out {left_out} row" in " ".join(notes)) == bool(left_out)
 
 
-@pytest.mark.parametrize("name", ["Total eclipse tonight", "Total: a life in oil", "All aboard"])
+@pytest.mark.parametrize(
+    "name", ["Total eclipse tonight", "Total-body workout", "Total: a life in oil", "All aboard"]
+)
 def test_a_headline_that_begins_like_a_total_is_an_arm(name):
-    assert read(f"{HEADER}{TWO}{name},5000,90\nTotal,15000,440\n")[0].names[-1] in (name, "Hail")
-    assert read(f"{HEADER}{TWO}{name},5000,90\nTotal,15000,440\n")[0].arms == 3
+    setup, _ = read(f"{HEADER}{TWO}{name},5000,90\nTotal,15000,440\n")
+    assert set(setup.names) == {"Fog", "Hail", name}
 
 
 @pytest.mark.parametrize(
@@ -81,7 +88,9 @@ def test_an_arm_too_thin_to_have_a_rate_is_left_out():
         assert (setup.names, "too few impressions" in notes[-1]) == (("Fog", "Hail"), True)
         assert read(HEADER + TWO + thin, min_impressions=0, with_replacement=True)[0].arms == 3
     in_one_segment = "Fluke,phone,2,1\nFluke,desk,4000,90\n"
-    assert read(BY_SEGMENT + PHONE + DESK + in_one_segment)[0].names == ("Fog", "Hail")
+    setup, notes = read(BY_SEGMENT + PHONE + DESK + in_one_segment)
+    assert (setup.names, "2 in the segment phone" in notes[-1]) == (("Fog", "Hail"), True)
+    assert read(BY_SEGMENT + PHONE + DESK + in_one_segment.replace("2,1", "2,0"))[0].arms == 3
 
 
 def test_a_table_with_no_header_that_is_not_plain_is_refused():
@@ -123,8 +132,9 @@ def test_one_file_is_one_game_on_the_page_and_off_it(store, tmp_path, text):
     assert setup != setup_from({"log": file, "segment_column": "none", "delay_column": "none"})
 
 
-def test_several_tests_are_not_pooled_unasked(tmp_path):
-    (file := tmp_path / "log.csv").write_text(TWO_TESTS)
+@pytest.mark.parametrize("column", ["test", "ABTest", "exp_id", "Trial"])
+def test_several_tests_are_not_pooled_unasked(tmp_path, column):
+    (file := tmp_path / "log.csv").write_text(text := TWO_TESTS.replace("test", column))
     refused = cli("baselines", "--log", file)
-    assert (refused.exit_code, '--where "test=1"' in refused.stderr) == (2, True)
-    assert "Choose the one to play" in all_text(typed(TWO_TESTS))
+    assert (refused.exit_code, f'--where "{column}=1"' in refused.stderr) == (2, True)
+    assert "Choose the one to play" in all_text(typed(text))

@@ -32,7 +32,7 @@ RULES = {
     1: Rule(PAIRED, _same_setup, compares_primary_with_itself=True, counts_abandoned=False),
     2: Rule(PAIRED, compares_primary_with_itself=True, counts_abandoned=False),
     3: Rule(AdjustedAsIndependent(), counts_abandoned=False),
-    4: Rule(PAIRED, compares_primary_with_itself=True),
+    4: Rule(PAIRED),
     5: Rule(ADJUSTED),
 }
 USUAL = ADJUSTED  # of a new plan, and of runs that belong to no study

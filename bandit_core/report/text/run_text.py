@@ -59,7 +59,7 @@ def estimate_text(found: Estimate) -> str:
 
 def cost_text(found: Estimate, cap_usd: float | None) -> str:
     """To be said before the first call."""
-    if cap_usd is None:
+    if cap_usd is None or found.likely_usd == 0:
         return estimate_text(found) + " There is no cap." * (found.likely_usd != 0)
     assumed = f" {ASSUMED_PRICE}" * (found.likely_usd is None)
     return f"{estimate_text(found)} The cap is {dollars(cap_usd)}.{assumed}"

@@ -153,16 +153,17 @@ def _pick_columns(file: File, table: Table, of: str) -> dict[str, str | None]:
 def _pick_rows(file: File, table: Table, how: LogFile, of: str) -> Json | None:
     """The settings that say which rows are kept. None until a value is chosen."""
     options = [None, *filter(None, dict.fromkeys(table.columns))]
+    tests = _tests_column(file.id, table, how.model_dump_json())
     column = st.selectbox(
         LOG_SETTINGS["where"].label,
         options,
-        index=options.index(column_of_tests(table, how)),
+        index=options.index(tests),
         format_func=lambda column: column or "(every row, with any tests pooled)",
         help="For a file of many tests.",
-        **kept(f"where of {of}"),
+        **kept(f"where of {of} by {tests}"),
     )
     if not column:
-        return {"pool_tests": True}  # where it has any, since their column was offered first
+        return {"pool_tests": True}  # if it has any, their column was offered first
     values = _values(file.id, table, column)
     first = 0 if len(values) == 1 else None
     value = st.selectbox("is", values, first, **kept(f"value of {column} of {of}"))
@@ -186,6 +187,11 @@ def _table(id_: str, _data: bytes, sheet: str | None, encoding: str | None) -> T
 @_kept_for_the_tab(max_entries=1)
 def _guessed(id_: str, _table: Table) -> dict[str, str]:
     return guessed_columns(_table, LogFile())
+
+
+@_kept_for_the_tab(max_entries=1)
+def _tests_column(id_: str, _table: Table, how: str) -> str | None:
+    return column_of_tests(_table, LogFile.model_validate_json(how))
 
 
 @_kept_for_the_tab(max_entries=1)

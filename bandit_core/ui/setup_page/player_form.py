@@ -87,8 +87,9 @@ def show_estimate(player: Player, setup: Playable) -> None:
 
 def pick_cap(player: Player, setup: Playable, name: str) -> str:
     """As it is typed. Nothing is asked of a player that costs nothing."""
-    usual = default_cap([(player.on(setup), setup)])
-    return cap_field(f"{usual:.2f}", **kept(name)) if usual else ""
+    if (playing := player.on(setup)).estimate(setup).likely_usd == 0:
+        return ""
+    return cap_field(f"{default_cap([(playing, setup)]):.2f}", **kept(name))
 
 
 def _pick_one(offered: dict[str, tuple[str, str]]) -> str:

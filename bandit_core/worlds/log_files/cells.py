@@ -11,7 +11,7 @@ NUMBER = re.compile(r"\+?\d{1,18}([.,]\d{0,20})?(e[+-]?\d{1,2})?", re.ASCII)
 IN_THOUSANDS = re.compile(r"[1-9]\d{0,2}(?P<mark>[,. '\u2019])\d{3}((?P=mark)\d{3}){0,4}([.,]00?)?")
 IN_LAKHS = re.compile(r"[1-9]\d?(,\d\d){1,5},\d{3}")
 TOTAL_WORD = r"(?:grand[ -]?|sub[ -]?)?tota(?:ls?|les?|al)|summe|gesamt(?:summe|ergebnis)?"
-TOTAL = re.compile(rf"(?:{TOTAL_WORD})(?P<of>\s*[:(\-\u2013\u2014].*)?")  # as in "Total: Account"
+TOTAL = re.compile(rf"(?:{TOTAL_WORD})(?P<of>( ?[:(]| [-\u2013\u2014] ).*)?")  # or "Total: Ads"
 BLANK = " -\u2013\u2014"  # ad platforms write "--" in an empty cell
 
 

@@ -17,7 +17,7 @@ NO_COLUMN = "none"
 GUESSED = "Its usual names are guessed"
 # For a column that tells tests apart, the likelier first.
 TEST_COLUMNS = (
-    r"(.*_)?(test|experiment)(_?(id|name|no|number|key))?",
+    r"(.*_|a/?b|split)?(test|experiment|exp|trial)(_?(id|name|no|number|key))?",
     r"(.*_)?(test|experiment).*",
 )
 
@@ -100,12 +100,28 @@ def _has_a_row_an_impression(table: Table, arm: str, click: str) -> bool:
     return len(arms) < arms.total()
 
 
-def column_of_tests(table: Table, how: LogFile) -> str | None:
-    """One that seems to tell several tests apart, and is not read as anything else."""
+def _test_columns(table: Table, how: LogFile) -> list[str]:
+    """Those whose name is likeliest to be a test's, and that are not read as anything else."""
     used = {column_key(it) for it in how.columns.values() if it}
-    unused = [it for it in table.columns if column_key(it) not in used]
-    found = (it for name in TEST_COLUMNS for it in unused if re.fullmatch(name, column_key(it)))
-    return next(found, None)
+    unused = [it for it in dict.fromkeys(table.columns) if column_key(it) not in used]
+    named = ([it for it in unused if re.fullmatch(name, column_key(it))] for name in TEST_COLUMNS)
+    return next(filter(None, named), [])
+
+
+def column_of_tests(table: Table, how: LogFile) -> str | None:
+    """The one by which the kept rows are of several tests, if any.
+
+    A column with one arm for each value, such as a test's group, only names the arms.
+    """
+    for column in _test_columns(table, how) if how.arm_column else ():
+        at, arm = (table.position(it, "", "--where") for it in (column, how.arm_column))
+        cells = {(row[at], row[arm]) for _, row in kept_rows(table, how.where)}
+        pairs = {
+            tuple(map(name_key, it)) for it in cells if it[0].strip() and not any(map(is_total, it))
+        }
+        if 1 < len({test for test, _ in pairs}) < len(pairs):
+            return column
+    return None
 
 
 def values_of(table: Table, column: str, where: str | None = None) -> list[str]:
@@ -138,7 +154,7 @@ def kept_rows(table: Table, where: str | None) -> Iterator[Line]:
     if not equals:
         raise InputError("where: write COLUMN=VALUE, as in test=7.")
     at, found, key_of = table.position(column, "", "--where"), False, cache(name_key)
-    of_tests = table.columns[at] == column_of_tests(table, LogFile())
+    of_tests = table.columns[at] in _test_columns(table, LogFile())
     for number, row in table.rows():
         if of_tests and not row[at].strip() and not any(map(is_total, row)):
             raise InputError(

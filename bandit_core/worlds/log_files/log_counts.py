@@ -8,7 +8,14 @@ from operator import itemgetter
 
 from bandit_core.errors import InputError
 from bandit_core.worlds.episode import MAX_HORIZON
-from bandit_core.worlds.log_files.cells import is_blank, name_key, plain, read_click, read_count
+from bandit_core.worlds.log_files.cells import (
+    is_blank,
+    is_total,
+    name_key,
+    plain,
+    read_click,
+    read_count,
+)
 from bandit_core.worlds.log_files.log_columns import KINDS, LogFile, count_tests, kept_rows
 from bandit_core.worlds.log_files.log_totals import CountRow, Totals, is_labelled_a_total
 from bandit_core.worlds.log_files.table_file import Line, Table
@@ -97,8 +104,13 @@ def _add_counts(
     for row, is_a_total in totals.held_back(counts.left_out.get(TOTALS, [])):
         if is_a_total:
             counts.left_out[TOTALS].append(row.number)
-        else:
-            add(row)
+            continue
+        add(row)
+        if is_total(name := row.cells["arm"]):
+            counts.notes.append(
+                f"Row {row.number}, {name[:60]}, is no sum of other rows, so it is taken as an "
+                "arm. Delete it if it is a total."
+            )
     counts.kinds = +counts.kinds
     if merged := {kind: rows for kind, rows in rows_of.items() if rows > 1}:
         first, *_ = next(iter(merged))

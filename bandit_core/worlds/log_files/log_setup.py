@@ -82,7 +82,7 @@ def log_setup(
         first, shown = next(iter(thin.items()))
         notes.append(
             f"Left out {counted(len(thin), 'arm')} with too few impressions to give a "
-            f"rate, such as {counts.spellings[first][:60]} with {shown:,}. To keep them, set the "
+            f"rate, such as {counts.spellings[first][:60]} with {shown}. To keep them, set the "
             "fewest impressions to 0 (--min-impressions)."
         )
     try:
@@ -91,25 +91,31 @@ def log_setup(
         raise InputError("\n".join([str(error), *notes])) from None
 
 
-def _thin_arms(counts: Counts, fewest: int | None) -> dict[str, int]:
-    """Each with its impressions, in the whole log or in a segment where it is thin.
+def _thin_arms(counts: Counts, fewest: int | None) -> dict[str, str]:
+    """Each with how few impressions it has, in words.
 
     One click in two impressions would be taken for the best arm. So an arm is thin if it is shown
     too seldom to expect a few clicks, and far less than the largest: a log that is small all over
-    is still played, with a warning.
+    is still played, with a warning. Within a segment, only the best-looking arm matters.
     """
-    whole, by_segment = Counter[str](), defaultdict[str, Counter[str]](Counter)
-    for (arm, segment, *_), count in counts.kinds.items():
-        whole[arm] += count
-        by_segment[segment][arm] += count
+    shown, clicks = (defaultdict[str | None, Counter[str]](Counter) for _ in range(2))
+    for (arm, segment, clicked, _), count in counts.kinds.items():
+        for part in (None, segment):  # None is the whole log
+            shown[part][arm] += count
+            clicks[part][arm] += count * clicked
+    whole = shown.pop(None, Counter())
     if fewest is not None or not whole:
-        return {arm: shown for arm, shown in whole.items() if shown < (fewest or 0)}
-    rate = sum(n for (_, _, clicked, _), n in counts.kinds.items() if clicked) / whole.total()
+        return {arm: f"{n:,}" for arm, n in whole.items() if n < (fewest or 0)}
+    rate = clicks[None].total() / whole.total()
     enough = max(FEW_ROWS, FEW_CLICKS / min(rate, 1 - rate) if 0 < rate < 1 else 0)
-    thin: dict[str, int] = {}
-    for part in (whole, *(it for it in by_segment.values() if max(it.values()) >= enough)):
-        least = min(enough, max(part.values()) / FAR_FEWER)
-        thin = {arm: shown for arm, shown in part.items() if shown < least} | thin
+    least = min(enough, max(whole.values()) / FAR_FEWER)
+    thin = {arm: f"{n:,}" for arm, n in whole.items() if n < least}
+    for part, own in ((part, own) for part, own in shown.items() if max(own.values()) >= enough):
+        least = min(enough, max(own.values()) / FAR_FEWER)
+        for arm in sorted(own, key=lambda arm: -clicks[part][arm] / own[arm]):
+            if own[arm] >= least:
+                break
+            thin.setdefault(arm, f"{own[arm]:,} in the segment {part}")
     return thin
 
 

@@ -55,6 +55,7 @@ class Totals:
     def __init__(self) -> None:
         self._doubtful: list[tuple[CountRow, Sum]] = []  # each with the rows just above it
         self._above = Sum()
+        self._footers: list[int] = []  # the rows such as "Total: Ads" below the last plain one
         self._plain = defaultdict[tuple[str, ...], Sum](Sum)  # by which rows are added up
         self._every = defaultdict[tuple[str, ...], Sum](Sum)  # the doubtful ones too
 
@@ -67,12 +68,16 @@ class Totals:
                 self._plain[scope] = self._plain[scope].plus(row)
         if doubtful:
             self._doubtful.append((row, self._above))
+        if not doubtful:
+            self._footers.clear()
+        elif is_total(row.cells["arm"]):
+            self._footers.append(row.number)
         self._above = Sum() if doubtful else self._above.plus(row)
         return doubtful
 
     def held_back(self, labelled: Sequence[int]) -> Iterator[tuple[CountRow, bool]]:
         """Each with whether it is a total. `labelled` are the numbers of the other totals."""
-        totals = set(labelled)
+        totals = {*labelled, *(self._footers if len(self._footers) > 1 else ())}
         for row, above in self._doubtful:
             if self._is_a_sum(row, above) or self._is_a_footer(row, totals):
                 totals.add(row.number)
