@@ -87,7 +87,8 @@ def _awaited(send: Send, seconds: float, abandoned: Callable[[], bool]) -> httpx
         if abandoned() and outcomes.empty():
             raise Fault("The call in flight was abandoned on request. It may still be billed.")
     if outcomes.empty() or isinstance(outcome := outcomes.get(), Exception):
-        raise ConnectionError(f"no whole reply in {seconds:g} s")
+        advice = "The server did not answer in time. It may be busy, or slow with this model."
+        raise Fault(advice, f"no whole reply in {seconds:g} s", retry_after=0)
     return outcome
 
 

@@ -84,7 +84,8 @@ class Reservation:
             f"{dollars(spent)} of the {dollars(budget.cap_usd)} cap is spent. {held}"
             f"{exact(left)} is left. The next call could "
             f"cost {exact(self._usd)} if its answer ran to the token cap of "
-            f"{self._token_cap:,}, so it was not made. {KEPT}"
+            f"{self._token_cap:,}, so it was not made. {KEPT} A new run with a lower token cap "
+            "(--max-tokens) needs less in reserve."
         )
 
     def settle(self, attempt: Attempt) -> None:

@@ -85,8 +85,9 @@ def _first_turns(scratch: Store, run_id: int, key: str) -> str:
                     break
                 if fault := turn.fault:
                     failures += 1
-                    in_vain = fault.retry_after != 0 or turn.call.latency_s >= TIMEOUT_S
-                    if in_vain or failures == MOST_FAILURES:
+                    if turn.call.latency_s >= TIMEOUT_S:
+                        return f"{fault} A run waits longer than this test, so it may still play."
+                    if fault.retry_after != 0 or failures == MOST_FAILURES:
                         return str(fault)
                 elif turn.call.scored:
                     answers.append(turn.call)

@@ -55,7 +55,8 @@ class Stream:
 
     def __init__(self, purpose: str, seeds: Sequence[int]) -> None:
         name = zlib.crc32(purpose.encode())
-        self._bits = [np.random.PCG64([seed, name, *redrawn(purpose, seed)]) for seed in seeds]
+        # NumPy asks whether a seed equals 0, which a `Replay` never does.
+        self._bits = [np.random.PCG64([int(it), name, *redrawn(purpose, it)]) for it in seeds]
 
     def uniform(self, *shape: int) -> Floats:
         """The next numbers, strictly between 0 and 1, with shape (seeds, *shape)."""

@@ -63,8 +63,9 @@ def test_where_no_twin_fits_the_comparator_stands_in():
     "fields",
     [{"world": "drift", "slow_arms": "random", "delay": "loss"}, {"world": "restless"}],
 )
-def test_a_replay_keeps_the_seeds_truth_and_changes_its_luck(fields):
-    episode = make_setup(fields).episode([7, Replay(7, 1, False), Replay(7, 2, True), 8])
+@pytest.mark.parametrize("at", [0, 7])
+def test_a_replay_keeps_the_seeds_truth_and_changes_its_luck(fields, at):
+    episode = make_setup(fields).episode([at, Replay(at, 1, False), Replay(at, 2, True), 8])
     for name, (seed, own_luck, fresh_luck, other) in vars(episode).items():
         assert (seed == own_luck).all()
         assert (seed == fresh_luck).all() == (name == "means")

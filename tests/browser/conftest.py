@@ -38,6 +38,7 @@ def app(browser, home, tmp_path):
 
     with ExitStack() as running:
         server, open_tab.kill_and_restart = running.enter_context(serving(*how)), kill_and_restart
+        open_tab.pid = server.process.pid
         context = browser.new_context(viewport={"width": 1280, "height": 720})
         context.add_init_script("delete window.showSaveFilePicker")  # no dialog: just download
         context.on("request", lambda request: requests.append(request.url))

@@ -3,12 +3,14 @@
 import subprocess
 import sys
 from contextlib import ExitStack
+from pathlib import Path
 
 import pytest
 from playwright.sync_api import expect
 
 from bandit_core.play.start import create_run, play
 from bandit_core.shipped import EXAMPLE_RUNS, SAMPLE_HEADLINES
+from bandit_core.ui.shared.scenarios import SCENARIOS
 from bandit_core.worlds.catalogue import make_setup
 from bandit_core.worlds.log_files.log_setup import setup_from
 from tests.bundles import edited
@@ -179,3 +181,30 @@ def test_mistakes_on_study_are_told_in_the_pages_words(app, store, tmp_path):
     tab.page.get_by_role("button", name="Import", exact=True).click()
     tab.sees("refused, and nothing was added")
     assert store.all_runs() == []
+
+
+def test_a_scenario_outlives_a_reload(app):
+    tab = app()
+    for scenario in SCENARIOS.values():
+        tab.choose(scenario.name)
+        tab.open(tab.page.url)
+        tab.sees(scenario.about)
+
+
+def test_an_upload_leaves_memory_when_its_tab_closes(app, tmp_path):
+    def megabytes():
+        return int(Path(f"/proc/{app.pid}/statm").read_text().split()[1]) * 4096 / 1e6
+
+    def upload_and_close():
+        tab = app("?world=My+log")
+        tab.page.locator("input[type=file]").set_input_files(file)
+        tab.sees("2 arms of 30,000", 120)
+        tab.page.close()
+
+    rows = f"a,1,{'x' * 1000}\nb,0,{'y' * 1000}\n"
+    (file := tmp_path / "log.csv").write_text("arm,click,note\n" + rows * 30_000)  # 60 MB
+    upload_and_close()
+    before = megabytes()
+    for _ in range(3):
+        upload_and_close()
+    wait_until(lambda: megabytes() < before + 90)

@@ -10,9 +10,8 @@ from bandit_core.cli.options import SETUP
 from bandit_core.policies.comparators import comparators_for, playable
 from bandit_core.policies.simulate import simulate
 from bandit_core.prompts.versions import standard_prompt
-from bandit_core.ui.setup_page.log_form import File
 from bandit_core.worlds.catalogue import WORLDS, make_setup
-from tests.pages import open_app
+from tests.pages import button, open_app
 from tests.playing import plan_for
 from tests.released.scenario import TALLY
 
@@ -68,7 +67,8 @@ def test_it_is_read_back_as_it_was_written_in_a_store_and_in_a_plan(name, server
 def test_each_setting_has_a_flag_and_a_field_with_its_label_and_help(name):
     world = WORLDS[name]
     app, fields = open_app(world=world.title, task="custom"), {}
-    app.session_state["log"] = File("id", "mine", b"arm,click\n" + b"a,1\nb,0\n" * 200)
+    if world.reads_log:
+        button(app, "Use the synthetic sample").click()
     for delay in ("pareto", "loss", "fixed") if "delay" in world.settings else [None]:
         if delay:
             app.run().segmented_control(key="delay").set_value(delay).run()

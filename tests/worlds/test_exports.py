@@ -33,6 +33,13 @@ EXPORTS = {
     "a total with no label": (f"{HEADER},10000,350\n{TWO}", 1),
     "a total of rows that are hidden": (f"{HEADER}{TWO}Grand Total,25000,700\n", 1),
     "a total that is known by its sum": (f"{HEADER}{TWO}All ads,10000,350\n", 1),
+    "a total in another language": (f"{HEADER}{TWO}Итого,10000,350\n", 1),
+    "a total that counts its ads": (f"{HEADER}{TWO}Results from 2 ads,10000,350\n", 1),
+    "each ad in a campaign of its own": (
+        "Campaign,Ad name,Impr.,Clicks\nSpring,Fog,4000,200\nAutumn,Hail,6000,150\n",
+        0,
+    ),
+    "no header, and a rate": ("Fog,4000,200,5%\nHail,6000,150,2.5%\n", 0),
     "days with no traffic": (f"{HEADER}Fog,,\n{TWO}Hail,--,--\nHail,0,\n", 3),
     "a total for each arm": (
         "Ad set name,Day,# of Impressions,Clicks (all)\nFog,Mon,1000,50\nFog,Tue,3000,150\n"
@@ -93,6 +100,14 @@ def test_an_arm_too_thin_to_have_a_rate_is_left_out():
     assert read(BY_SEGMENT + PHONE + DESK + in_one_segment.replace("2,1", "2,0"))[0].arms == 3
 
 
+def test_an_arm_that_is_left_out_does_not_make_the_others_uneven():
+    assert not read(f"{HEADER}Fog,5000,100\nHail,5000,150\nFluke,2,1\n")[0].log.uneven
+
+
+def test_a_row_that_happens_to_add_up_those_above_it_is_an_arm_unless_it_is_last():
+    assert read(f"{HEADER}{TWO}Sleet,10000,350\nSnow,5000,90\n")[0].arms == 4
+
+
 def test_a_table_with_no_header_that_is_not_plain_is_refused():
     with pytest.raises(InputError, match="no header"):
         read("Fog,4000,200,7\nHail,6000,150,9\n")
@@ -132,7 +147,7 @@ def test_one_file_is_one_game_on_the_page_and_off_it(store, tmp_path, text):
     assert setup != setup_from({"log": file, "segment_column": "none", "delay_column": "none"})
 
 
-@pytest.mark.parametrize("column", ["test", "ABTest", "exp_id", "Trial"])
+@pytest.mark.parametrize("column", ["test", "ABTest", "exp_id", "Trial", "Campaign"])
 def test_several_tests_are_not_pooled_unasked(tmp_path, column):
     (file := tmp_path / "log.csv").write_text(text := TWO_TESTS.replace("test", column))
     refused = cli("baselines", "--log", file)

@@ -3,6 +3,7 @@
 import io
 from functools import partial
 from typing import NamedTuple
+from uuid import uuid4
 
 import numpy as np
 import streamlit as st
@@ -14,7 +15,7 @@ from bandit_core.shipped import SAMPLE_HEADLINES, SAMPLE_LOG
 from bandit_core.store import Store
 from bandit_core.ui.shared.fields import field, row
 from bandit_core.ui.shared.plain_text import Unanswered, grid
-from bandit_core.ui.shared.widgets import choice, kept
+from bandit_core.ui.shared.widgets import choice, kept, release_upload
 from bandit_core.worlds.log_files.log_columns import (
     KINDS,
     LOG_SETTINGS,
@@ -112,25 +113,29 @@ def _typed() -> File:
 
 
 def _uploaded() -> File:
+    """An uploader forgets its file on another page, so it is emptied and the tab keeps the file."""
+    current = st.session_state.get("log", "")
+
+    def keep(file: File | None) -> None:
+        st.session_state["log"] = uuid4().hex
+        _file(st.session_state["log"], file)
+
     def take() -> None:
-        """An uploader forgets its file on another page, so the session keeps it."""
-        st.session_state.pop("log", None)
-        if upload := st.session_state["log upload"]:
-            st.session_state["log"] = File(upload.file_id, upload.name, upload.getvalue())
+        if upload := st.session_state[f"log upload {current}"]:
+            keep(File(upload.file_id, upload.name, upload.getvalue()))
+            release_upload(upload.file_id)
 
     label = "CSV, TSV or Excel: a row an impression, or a row an arm with its counts"
-    if not st.file_uploader(label, key="log upload", on_change=take):
-        with row():
-            if "log" in st.session_state:
-                st.text(f"Using {st.session_state['log'].name}")
-                st.button("Remove", "remove log", on_click=st.session_state.pop, args=["log", None])
-            for title, path in {} if "log" in st.session_state else SAMPLES.items():
-                sample = {"log": File(path.name, path.name, path.read_bytes())}
-                st.button(title, on_click=st.session_state.update, args=[sample])
-    if "log" not in st.session_state:
-        raise Unanswered("Upload a file, or try a sample. It stays on this computer.")
-    file: File = st.session_state["log"]
-    return file
+    st.file_uploader(label, key=f"log upload {current}", on_change=take)
+    with row():
+        file: File | None = _file(current, None)
+        if file:
+            st.text(f"Using {file.name}")
+            st.button("Remove", "remove log", on_click=keep, args=[None])
+            return file
+        for title, path in SAMPLES.items():
+            st.button(title, on_click=keep, args=[File(path.name, path.name, path.read_bytes())])
+    raise Unanswered("Upload a file, or try a sample. It stays on this computer.")
 
 
 def _pick_columns(file: File, table: Table, of: str) -> dict[str, str | None]:
@@ -166,12 +171,19 @@ def _pick_rows(file: File, table: Table, how: LogFile, of: str) -> Json | None:
         return {"pool_tests": True}  # if it has any, their column was offered first
     values = _values(file.id, table, column)
     first = 0 if len(values) == 1 else None
-    value = st.selectbox("is", values, first, **kept(f"value of {column} of {of}"))
+    value = st.selectbox(
+        "is", values, first, placeholder="Choose the test", **kept(f"value of {column} of {of}")
+    )
     return None if value is None else {"where": f"{column}={value}"}
 
 
 # A file may be large, so what is read from it goes when its tab does.
 _kept_for_the_tab = partial(st.cache_resource, show_spinner="Reading the log", scope="session")
+
+
+@_kept_for_the_tab(max_entries=1, show_spinner=False)
+def _file(id_: str, _given: File | None) -> File | None:
+    return _given
 
 
 @_kept_for_the_tab(max_entries=1)

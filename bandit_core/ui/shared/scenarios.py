@@ -77,6 +77,12 @@ def pick_scenario(setup: Setup | None) -> None:
     reads_log = st.session_state.get("world") == SCENARIOS[MY_OWN].world
     st.session_state["scenario"] = MY_OWN if reads_log else setup and scenario_of(setup)
 
+    # Streamlit puts a value that is set by code in the address only if it knew the key before.
+    for scenario in SCENARIOS.values():
+        for name, it in find_world(scenario.world).settings.items():
+            if name in scenario.fields:
+                st.session_state.setdefault(it.form.address or name, first_value(it))
+
     def follow() -> None:
         if chosen := st.session_state["scenario"]:
             choose_scenario(SCENARIOS[chosen])

@@ -4,6 +4,8 @@ from collections.abc import Callable, Mapping
 from typing import Any
 
 import streamlit as st
+from streamlit.runtime.memory_uploaded_file_manager import MemoryUploadedFileManager
+from streamlit.runtime.scriptrunner import get_script_run_ctx
 
 from bandit_core.ui.shared.plain_text import explained, notice
 
@@ -70,6 +72,13 @@ def round_in_address(last: int) -> int | None:
 def action(label: str, do: Callable[..., None], *arguments: object, **more: Any) -> None:
     """A button that acts before the page is drawn again, so that a refresh cannot swallow it."""
     st.button(label, on_click=explained()(do), args=arguments, **more)
+
+
+def release_upload(file_id: str) -> None:
+    """Streamlit would keep its own copy of the file long after the tab has closed."""
+    context = get_script_run_ctx()
+    if context and isinstance(context.uploaded_file_mgr, MemoryUploadedFileManager):
+        context.uploaded_file_mgr.remove_file(context.session_id, file_id)
 
 
 def download(label: str, data: File | Callable[[], File], name: str, **more: Any) -> None:

@@ -130,7 +130,8 @@ def _pick_players(store: Store, setup: Setup) -> list[Json]:
         player, key = pick_player(store, setup, planning=True, outside=True)
         buttons, tested = row(), st.container()
         with buttons:
-            table = named(_name("player"), player.written())
+            unshuffled = player.varied({"shuffle_labels": False})  # the plan says, for all
+            table = named(_name("player"), unshuffled.written())
             if st.button("Add this player", icon=":material/add:"):
                 listed[": ".join(filter(None, [table.get("name"), player.label]))] = table
             connection_test(store, setup, player, key, tested)

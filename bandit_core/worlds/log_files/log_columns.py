@@ -2,7 +2,7 @@
 
 import re
 from collections import Counter
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from functools import cache
 
 from pydantic import BaseModel, ConfigDict
@@ -20,6 +20,7 @@ TEST_COLUMNS = (
     r"(.*_|a/?b|split)?(test|experiment|exp|trial)(_?(id|name|no|number|key))?",
     r"(.*_)?(test|experiment).*",
 )
+CAMPAIGN = r"(campaign|ad_?(set|group))(_(id|name))?"
 
 
 class LogFile(BaseModel):
@@ -100,28 +101,38 @@ def _has_a_row_an_impression(table: Table, arm: str, click: str) -> bool:
     return len(arms) < arms.total()
 
 
-def _test_columns(table: Table, how: LogFile) -> list[str]:
-    """Those whose name is likeliest to be a test's, and that are not read as anything else."""
+def _columns_named(table: Table, how: LogFile, patterns: Sequence[str]) -> list[str]:
+    """Those that match the first pattern that any does, and are not read as anything else."""
     used = {column_key(it) for it in how.columns.values() if it}
     unused = [it for it in dict.fromkeys(table.columns) if column_key(it) not in used]
-    named = ([it for it in unused if re.fullmatch(name, column_key(it))] for name in TEST_COLUMNS)
+    named = ([it for it in unused if re.fullmatch(name, column_key(it))] for name in patterns)
     return next(filter(None, named), [])
 
 
 def column_of_tests(table: Table, how: LogFile) -> str | None:
     """The one by which the kept rows are of several tests, if any.
 
-    A column with one arm for each value, such as a test's group, only names the arms.
+    A column with one arm for each value, such as a test's group, only names the arms. Campaigns
+    are tests where the same arms meet in more than one.
     """
-    for column in _test_columns(table, how) if how.arm_column else ():
-        at, arm = (table.position(it, "", "--where") for it in (column, how.arm_column))
-        cells = {(row[at], row[arm]) for _, row in kept_rows(table, how.where)}
-        pairs = {
-            tuple(map(name_key, it)) for it in cells if it[0].strip() and not any(map(is_total, it))
-        }
+    if not how.arm_column:
+        return None
+    for column in _columns_named(table, how, TEST_COLUMNS):
+        pairs = _values_and_arms(table, column, how)
         if 1 < len({test for test, _ in pairs}) < len(pairs):
             return column
+    for column in _columns_named(table, how, [CAMPAIGN]):
+        campaigns_of = Counter(arm for _, arm in _values_and_arms(table, column, how))
+        if sum(count > 1 for count in campaigns_of.values()) > 1:
+            return column
     return None
+
+
+def _values_and_arms(table: Table, column: str, how: LogFile) -> set[tuple[str, ...]]:
+    at, arm = (table.position(it, "", "--where") for it in (column, how.arm_column))
+    cells = {(row[at], row[arm]) for _, row in kept_rows(table, how.where)}
+    named = (it for it in cells if it[0].strip() and not any(map(is_total, it)))
+    return {tuple(map(name_key, it)) for it in named}
 
 
 def values_of(table: Table, column: str, where: str | None = None) -> list[str]:
@@ -154,7 +165,7 @@ def kept_rows(table: Table, where: str | None) -> Iterator[Line]:
     if not equals:
         raise InputError("where: write COLUMN=VALUE, as in test=7.")
     at, found, key_of = table.position(column, "", "--where"), False, cache(name_key)
-    of_tests = table.columns[at] in _test_columns(table, LogFile())
+    of_tests = table.columns[at] in _columns_named(table, LogFile(), TEST_COLUMNS)
     for number, row in table.rows():
         if of_tests and not row[at].strip() and not any(map(is_total, row)):
             raise InputError(

@@ -134,8 +134,8 @@ def _setup(
             "Each arm has one row, and so one reader. If the table holds counts, choose its column "
             "of impressions (--impressions-column)."
         )
-    uneven = is_uneven([*rows.values()])  # before any arm is dropped
     rows = Counter({arm: shown for arm, shown in rows.items() if arm not in thin})
+    uneven = is_uneven([*rows.values()])  # before the largest are chosen
     if (kept := min(how.keep_largest or len(rows), len(rows))) > MAX_ARMS:
         raise InputError(
             f"The log has {len(rows):,} arms, and {MAX_ARMS} can be played. Keep one test's rows "

@@ -1,7 +1,8 @@
 """Telling the totals in a table of counts from its arms.
 
 A row that is called "Total" is one. But a headline may begin with "Total" or "All" too, so such a
-row is a total only if it is the sum of other rows.
+row is a total only if it is the sum of other rows. So is a last row of any name that adds up all
+the others.
 """
 
 import re
@@ -61,13 +62,16 @@ class Totals:
 
     def holds_back(self, row: CountRow) -> bool:
         """Whether it may be a total, and so must wait until every row is known."""
-        doubtful = _has_a_doubtful_name(row) or _has_the_label_elsewhere(row)
+        labelled = _has_a_doubtful_name(row) or _has_the_label_elsewhere(row)
+        so_far = self._plain[()]
+        adds_up = so_far.rows > 1 and row.clicks > 0 and so_far[1:] == (row.shown, row.clicks)
+        doubtful = labelled or adds_up
         for scope in _scopes(row):
             self._every[scope] = self._every[scope].plus(row)
             if not doubtful:
                 self._plain[scope] = self._plain[scope].plus(row)
         if doubtful:
-            self._doubtful.append((row, self._above))
+            self._doubtful.append((row, self._above if labelled else Sum()))
         if not doubtful:
             self._footers.clear()
         elif is_total(row.cells["arm"]):

@@ -177,7 +177,7 @@ def _with_a_header(table: Table) -> Table:
     lines = [it for it in islice(table.lines(), LOOKED_AT) if sum(map(bool, it[1])) > 1]
     rows = [row for _, row in lines]
     try:
-        [name] = (at for at, cell in enumerate(rows[0]) if cell.strip() and not is_figure(cell))
+        [name] = (at for at, cell in enumerate(rows[0]) if not is_figure(cell.strip(" %") or "0"))
         one, other = (at for at, cell in enumerate(rows[0]) if is_figure(cell))
         counts = [
             [read_count(row[at], table.separator == ";") for at in (one, other)] for row in rows
@@ -186,7 +186,7 @@ def _with_a_header(table: Table) -> Table:
     except (ValueError, IndexError):
         raise InputError(NO_HEADER) from None
     names = {name: "headline", one: "clicks", other: "clicks"} | {larger: "impressions"}
-    columns = [names.get(at, "") for at in range(len(rows[0]))]
+    columns = [names.get(at, cell and "percent") for at, cell in enumerate(rows[0])]
     return replace(table, header_line=lines[0][0] - 1, columns=columns, first_rows=rows)
 
 
