@@ -1,6 +1,6 @@
-"""The rounds that a player abandons count as random play, or quitting a bad start would pay.
+"""The unplayed rounds of an abandoned run are scored as uniformly random play.
 
-Nothing here is stored, so the run can still be resumed.
+Otherwise quitting a bad start would pay. Nothing here is stored, so the run can be resumed.
 """
 
 from dataclasses import replace

@@ -57,7 +57,7 @@ def cost_points(
 def exploration_curves(
     store: Store, groups: Mapping[str, Group], comparators: Iterable[str]
 ) -> dict[str, dict[str, Floats]]:
-    """By name and then by measure, the curves of `by_round`, each with shape (rounds,)."""
+    """Suffix failure and K·MinFrac at each round, by group and comparator: shape (rounds,)."""
     setup, curves = next(iter(groups.values())).setup, {}
     for name, group in groups.items():
         moves = [

@@ -145,8 +145,8 @@ def _paired(packed: bytes, reference: bool) -> Paired:
 def holm(p_values: Sequence[float], family: int = 0) -> list[float]:
     """Holm's (1979) adjusted p-values, in the order given.
 
-    `family` is the number of tests, if it is not the number of p-values. Any given beyond that
-    number must be 1.
+    `family` is the number of tests, by default the number of p-values. If it is smaller, the
+    surplus p-values must be placeholders equal to 1.
     """
     adjusted, highest, family = list(p_values), 0.0, family or len(p_values)
     for rank, index in enumerate(np.argsort(p_values, kind="stable")):

@@ -43,7 +43,7 @@ def scores(setup: Setup, seeds: Sequence[int], regret: Floats) -> Floats:
 
 
 def score_of(run: Run) -> float | None:
-    """The run's value on that scale; None if it is not complete, or its world has no such scale."""
+    """1 - regret / uniform play's regret; None if the run is unfinished or its world unscored."""
     if not run.setup.scored or run.status != "complete":
         return None
     return float(scores(run.setup, [run.seed], np.array([run.regret]))[0])

@@ -3,9 +3,9 @@
 from collections.abc import Iterator, Sequence
 from functools import cache
 
-from bandit_core.analysis.behaviour.diagnose import probe_effects
 from bandit_core.analysis.estimators.estimator import PAIRED, Difference, Estimator
 from bandit_core.analysis.intervals import Paired, bounds
+from bandit_core.analysis.verdicts.probe_effects import probe_effects
 from bandit_core.analysis.verdicts.rules import estimators
 from bandit_core.bundle.contents import Contents
 from bandit_core.bundle.format import FORMATS, NEWEST, Format

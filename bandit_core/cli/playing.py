@@ -7,9 +7,9 @@ from typing import Any
 
 import click
 
-from bandit_core.analysis.behaviour.diagnose import probe_effects
 from bandit_core.analysis.behaviour.tracking import conversation_counts
 from bandit_core.analysis.measures import score_of
+from bandit_core.analysis.verdicts.probe_effects import probe_effects
 from bandit_core.cli.help import Command
 from bandit_core.cli.options import (
     cap_option,

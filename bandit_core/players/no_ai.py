@@ -80,7 +80,7 @@ class ComparatorPlayer(NoAiPlayer):
 
 
 class PersonPlayer(NoAiPlayer, Named):
-    """Their turn is a click, which `play.person.choose` commits."""
+    """Their turn is a click, which `play.person_turn.choose` commits."""
 
     title = "You"
     nature = "a person"

@@ -5,11 +5,11 @@ import numpy as np
 import pytest
 from hypothesis import given
 
-from bandit_core.analysis.behaviour.candidates import CANDIDATES, candidates
+from bandit_core.analysis.behaviour.candidates import CANDIDATES, candidates, expected_effects
 from bandit_core.analysis.behaviour.exploration import exploration
 from bandit_core.analysis.behaviour.likeness import likeness
-from bandit_core.analysis.behaviour.probe_effects import effects, expected_effects, paired_effect
 from bandit_core.analysis.twins.choices import Played
+from bandit_core.analysis.verdicts.probe_effects import effects, paired_effect
 from bandit_core.policies.draws import Draws
 from bandit_core.prompts.probes import PROBES
 from bandit_core.prompts.probes import questions as battery

@@ -36,6 +36,16 @@ def without_wording(fields):
     return {name: value for name, value in fields.items() if name not in WORDING}
 
 
+def without_corrected_statistics(pinned):
+    """The detectable difference, and the adjusted interval between two players."""
+    for printed in (step["printed"] for name, step in pinned.items() if name.startswith("plan ")):
+        for it in (printed, *printed.get("by_seeds", [])):
+            it.pop("detectable", None)
+    for it in pinned["study verdicts"]["printed"]["comparisons"]:
+        if it["against"] != "UCB1" and it.get("adjusted"):
+            del it["adjusted"]["low"], it["adjusted"]["high"], it["holm_p"]
+
+
 @pytest.mark.full_size
 def test_the_same_commands_send_the_same_requests_and_print_the_same_json(release):
     with scenario.pinned_server() as server:
@@ -43,11 +53,13 @@ def test_the_same_commands_send_the_same_requests_and_print_the_same_json(releas
         found = scenario.play(
             server, release.name in EARLIER_DEFAULTS, **({"analysis": "paired"} if paired else {})
         )
-    # The one corrected result: two sandboxes now get a paired verdict.
+    # A corrected result: two sandboxes now get a paired verdict.
     assert "with sandbox none" in found["study sandboxes"]["printed"]["comparisons"][-1]["against"]
     if release.name == "store-3-every-kind":
         found["study sandboxes"]["printed"]["comparisons"].pop()
     pinned = json.loads((release / "played.json").read_text(), object_hook=without_wording)
+    if release.name in EARLIER_DEFAULTS:
+        without_corrected_statistics(pinned)
     assert_holds(found, pinned)
 
 

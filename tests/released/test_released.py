@@ -17,6 +17,7 @@ RELEASES = [path.parent for path in sorted(Path(__file__).parent.glob("*/reading
 
 ONLY_PAIRED = ("store-3-bundle-1", "store-3-every-kind", "store-4-bundle-2")
 EARLIER_DEFAULTS = (*ONLY_PAIRED, "store-5-bundle-3")
+SAMPLED = ("thompson", "thompson-2023", "discounted-thompson")
 
 
 @pytest.fixture(params=RELEASES, ids=lambda folder: folder.name)
@@ -49,6 +50,10 @@ def assert_reads_as_it_did(release):
     recorded = json.loads((release / "readings.json").read_text())
     for calls in (found["audit"], recorded["audit"]):  # an import adds them run by run
         calls.sort(key=lambda call: (call["run"], call["number"]))
+    if release.name in EARLIER_DEFAULTS:
+        for name in (name for name, words in commands.items() if words[0] == "diagnose"):
+            by_candidate(found[name], recorded[name])
+            without_sampled_fits(recorded[name])
     if release.name in ONLY_PAIRED:
         for name, words in commands.items():
             if words[0] == "compare":
@@ -72,10 +77,19 @@ def without_advice_on_a_log(recorded):
         group.pop("warnings", None)
 
 
+def by_candidate(*diagnoses):
+    for it in diagnoses:
+        it["ranking"] = {fit["id"]: fit for fit in it["ranking"]}
+
+
+def without_sampled_fits(recorded):
+    """Thompson sampling's chances were sampled, and are now exact."""
+    ranking = recorded["ranking"]
+    recorded["ranking"] = {id_: fit for id_, fit in ranking.items() if id_ not in SAMPLED}
+
+
 def with_the_same_fits(found, recorded):
     """There are more candidates now, judged on held-out rounds, and greedy has a second form."""
-    for it in (found, recorded):
-        it["ranking"] = {fit["id"]: fit for fit in it["ranking"]}
     if greedy := recorded["ranking"].pop("greedy", None):
         assert found["ranking"]["greedy"]["gain"] >= greedy["gain"] - 1e-9
     assert found.keys() > recorded.keys()

@@ -1,19 +1,24 @@
 """The known ways of playing that a diagnosis looks for. No stored number depends on this list."""
 
+from collections.abc import Sequence
 from copy import deepcopy
 from dataclasses import dataclass, replace
 
 import numpy as np
 
+from bandit_core.analysis.intervals import tidy
 from bandit_core.analysis.twins.choices import TWIN_POLICIES, KnownPolicy
 from bandit_core.analysis.twins.exact_chances import chance_of_highest, thompson_chances
 from bandit_core.policies import formulas
 from bandit_core.policies.comparators import CLICKS, COMPARATORS, RESTLESS
 from bandit_core.policies.draws import Draws
 from bandit_core.policies.trackers import Discounted
+from bandit_core.prompts.probes import PROBES, Question
 from bandit_core.worlds.observation import Observation
 from bandit_core.worlds.setup import Setup
 from bandit_core.worlds.streams import Floats
+
+REFERENCES = ("greedy", "thompson", "delay-aware")  # whose effects stand beside a player's probes
 
 MOST_POINTS = 4_096  # of a grid
 
@@ -75,7 +80,7 @@ DESCRIPTIONS = {id_: Description(it.name, it.about) for id_, it in COMPARATORS.i
 
 
 def candidates(setup: Setup) -> list[str]:
-    """The ids of those that play this set-up, in the order in which a tie is broken."""
+    """The ids of the known policies that apply to this set-up, in tie-breaking order."""
     playing = (id_ for id_ in DESCRIPTIONS if id_ in CANDIDATES and CANDIDATES[id_].plays(setup))
     return [id_ for id_ in playing if id_ != "try-once-greedy"]  # which counts as a form of greedy
 
@@ -84,3 +89,11 @@ def would_have_played(setup: Setup, states: list[Observation]) -> dict[str, Floa
     """Each candidate's probability of each arm in a run's last state, with shape (arms,)."""
     fresh = {id_: deepcopy(CANDIDATES[id_]) for id_ in candidates(setup)}
     return {id_: it.chances_in(states[-1], states[:-1])[0] for id_, it in fresh.items()}
+
+
+def expected_effects(policy: str, questions: Sequence[Question]) -> dict[str, float]:
+    """Each probe's exact effect for a known policy, on the same questions."""
+    known = CANDIDATES[policy]
+    hits = np.array([known.chances_in(it.seen)[0, list(it.counted)].sum() for it in questions])
+    by_probe = (hits[::2] - hits[1::2]).reshape(-1, len(PROBES)).mean(axis=0)
+    return {id_: tidy(effect) for id_, effect in zip(PROBES, by_probe, strict=True)}

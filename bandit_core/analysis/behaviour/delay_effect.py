@@ -25,10 +25,11 @@ class DelayEffect(Claim):
 
 
 def delay_effect(setup: Setup, choices: Choices) -> DelayEffect | None:
-    """The test of whether pending pulls predict choices, with their effect and its jackknife
-    interval.
+    """A test of whether pending pulls predict choices, with their effect and its interval.
 
-    None where too few choices were made with a pull pending.
+    The effect is the change in the probability of the likeliest arm when extra pending pulls are on
+    it and not on the second likeliest. The interval is a jackknife's. It is None where too few
+    choices were made with a pull pending.
     """
     if choices.state.pending.any(axis=1).sum() < MIN_CHOICES:
         return None

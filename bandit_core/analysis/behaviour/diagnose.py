@@ -10,8 +10,6 @@ from bandit_core.analysis.behaviour.delay_effect import DelayEffect, delay_effec
 from bandit_core.analysis.behaviour.exploration import Exploration, exploration
 from bandit_core.analysis.behaviour.held_out import MIN_CHOICES
 from bandit_core.analysis.behaviour.likeness import Likeness, likeness
-from bandit_core.analysis.behaviour.probe_effects import Effect, effects
-from bandit_core.analysis.behaviour.tracking import own_choices
 from bandit_core.analysis.twins.choice_model import ChoiceModel
 from bandit_core.analysis.twins.choices import MOST_ROUNDS, Played, choices_of, played_from
 from bandit_core.analysis.twins.fitting import fit_model
@@ -20,7 +18,7 @@ from bandit_core.play.replay import require_its_episode
 from bandit_core.policies.comparators import COMPARATORS, playable
 from bandit_core.policies.simulate import simulate
 from bandit_core.store import Store
-from bandit_core.store.records import BatteryRun, Run
+from bandit_core.store.records import Run
 from bandit_core.tracked import tracked
 from bandit_core.worlds.setup import Setup
 
@@ -88,8 +86,3 @@ def _explorations(store: Store, run_ids: tuple[int, ...]) -> dict[str, Explorati
         theirs = simulate(id_, setup, seeds).choices
         found[COMPARATORS[id_].name] = exploration(setup, seeds, theirs)
     return found
-
-
-def probe_effects(store: Store, run: BatteryRun) -> dict[str, Effect]:
-    """Each probe's effect, by id, from a battery's valid answers so far."""
-    return effects(run.setup.questions(run.seed), own_choices(store.moves(run.id)))

@@ -13,7 +13,7 @@ from bandit_core.worlds.streams import Flags, Floats, Ints
 
 @dataclass(frozen=True)
 class Exploration:
-    """Four measures of how a player explores, each a mean over the seeds."""
+    """Four measures of exploration. Three are means over seeds; `greedy_fraction` pools pulls."""
 
     suffix_failure: float  # never plays the best arm in the second half
     k_min_frac: float  # arms x the least played arm's share: 1 is uniform play

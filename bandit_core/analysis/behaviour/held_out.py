@@ -28,8 +28,9 @@ class HeldOut:
 
 
 def folds_of(choices: Choices) -> Ints:
-    """Each choice's fold, with shape (rows,): by seed if there are five, or else by blocks of
-    rounds.
+    """Each choice's fold, 0 to 4, with shape (rows,).
+
+    With five seeds or more, folds are whole seeds. Otherwise blocks of up to 10 rounds alternate.
     """
     seeds, by_seed = np.unique(choices.seed, return_inverse=True)
     if len(seeds) >= FOLDS:

@@ -90,7 +90,7 @@ class Likeness:
 def likeness(setup: Setup, run: Played, reads_pending: bool) -> Likeness:
     """Every candidate's fit to one run, by cross-validation. The fallback's moves are left out.
 
-    `reads_pending` is whether the player's other seeds show that it uses its pending pulls.
+    `reads_pending` is whether `delay_effect` found that the player uses its pending pulls.
     """
     if len(run.arms) - len(run.fallbacks) < MIN_CHOICES:
         return Likeness([])

@@ -64,12 +64,12 @@ class Adjusted(Estimator):
         return {id_: adjusted_regret(setup, regret, fitted, id_) for id_ in rivals}
 
     def of_comparator(self, id_: str, setup: Setup, seeds: Sequence[int]) -> Estimates:
-        """Its mean regret on each seed's truth over fresh luck, with the Monte Carlo error."""
+        """Each seed's mean regret over replays on fresh luck, and its Monte Carlo error."""
         usual, variance, *_ = np.transpose(replay(id_, setup, seeds, own_luck=False))
         return Estimates(tuple(seeds), usual, usual, variance / fresh_replays(setup), 0 * usual)
 
     def test(self, differences: Estimates, reference: bool = False) -> TTest:
-        """The widened t-test."""
+        """`t_test` of the differences: a t-test with a floor and an added term in its variance."""
         return t_test(differences, reference)
 
     def spread(self, setup: Setup, player: Simulated, rival: Simulated, duel: bool) -> Spread:

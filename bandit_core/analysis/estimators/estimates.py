@@ -18,7 +18,10 @@ MOST_SEEDS = 1_000  # beyond which a difference is too close to settle
 
 @dataclass(frozen=True)
 class Estimates:
-    """Each array has shape (seeds,). The variances come from simulation, and may be zero."""
+    """An estimate of regret, or of a difference in it, for each seed.
+
+    Each array has shape (seeds,). The variances come from simulation, and may be zero.
+    """
 
     seeds: tuple[int, ...]
     values: Floats
@@ -77,13 +80,16 @@ def paired_sum(terms: Terms) -> Estimates:
 
 @dataclass(frozen=True)
 class Spread:
-    """How one seed's estimate varies."""
+    """The variance of one seed's estimate, after and before adjustment."""
 
     variance: float  # after any adjustment
     plain_variance: float = 0  # before it; 0 where nothing is adjusted
 
     def on(self, seeds: int) -> float:
-        """The standard deviation, widened for a rare seed that so few may not include."""
+        """One seed's standard deviation: sqrt(variance + plain_variance / (4 seeds)).
+
+        The second term allows for a rare seed, on which the adjustment fails, that so few may miss.
+        """
         return math.sqrt(self.variance + UNSEEN * self.plain_variance / seeds)
 
 
@@ -143,7 +149,7 @@ class TTest:
 
 
 def t_test(estimates: Estimates, reference: bool = False) -> TTest:
-    """The t-test of their mean, with the larger of the sample variance and its lower bound."""
+    """The one-sample t-test, with variance max(S², mean least_variance), widened by `Spread.on`."""
     values = np.round(estimates.values, 9) + 0.0
     variance = max(values.var(ddof=1) if len(values) > 1 else 0, estimates.least_variance.mean())
     spread = Spread(float(variance), float(estimates.plain_variance.mean()))

@@ -52,7 +52,7 @@ class Estimator:
     interval_names: ClassVar[tuple[str, ...]] = ("95% bootstrap", "95% t-interval")
     methods: ClassVar[str] = (
         "Differences were paired by seed. A verdict needs both a 95% percentile bootstrap "
-        "interval and a 95% t-interval to exclude zero."
+        "interval and a 95% t-interval to exclude zero. A sweep's slope has only the t-interval."
     )
 
     def of_runs(

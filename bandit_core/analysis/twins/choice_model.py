@@ -58,7 +58,7 @@ class Memory:
         self._newest: Floats = np.zeros(1)
 
     def state(self, seen: Observation) -> State:
-        """The state of each seed in this round."""
+        """Each arm's counts and recent history, as (seeds, arms) arrays. Call it once a round."""
         before, recent = self._before or seen, seen.recent or seen
         reports, reward = seen.trials - before.trials, seen.reward - before.reward
         usual = seen.reward.sum(axis=1) / np.maximum(seen.trials.sum(axis=1), 1)
@@ -139,7 +139,7 @@ def cues(
 
 @dataclass(frozen=True)
 class ChoiceModel:
-    """The fitted parameters."""
+    """A fitted multinomial logit over the arms' features, mixed with uniform choice."""
 
     weights: tuple[tuple[str, float], ...]  # by cue, in log-odds
     prior_weight: float

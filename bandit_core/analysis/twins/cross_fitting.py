@@ -53,7 +53,7 @@ _choices = lru_cache(maxsize=2)(choices_of)
 
 
 def best_fit(setup: Setup, choices: Choices) -> Twin:
-    """The best known policy, unless the choice model explains held-out choices better.
+    """The best known policy, unless the choice model leads by 1.5 in held-out log-likelihood.
 
     None if neither is clearly better than uniform play.
     """

@@ -70,7 +70,7 @@ def gains(fitted: Fitted, choices: Choices) -> Floats:
 
 
 def gains_with(lapse: float | Floats, chances: Floats, arms: int) -> Floats:
-    """The same, from each choice's probability before lapses, and the lapse rate."""
+    """Each choice's log-likelihood ratio to uniform play: log((1 - lapse) p arms + lapse)."""
     return np.log((1 - lapse) * chances * arms + lapse)
 
 
@@ -82,7 +82,7 @@ def total_gain(fitted: Fitted, choices: Choices) -> float:
 def clearly_beats(one: Floats, other: Floats | float, z: float = 1.96) -> bool:
     """Whether one fit's log-likelihoods are higher than another's, by Vuong's (1989) test.
 
-    Both have shape (rows,). The sum of their differences must pass `z` standard errors, and 3.
+    With d = one - other, of shape (n,), it is true if sum(d) > max(3, z sd(d) sqrt(n)).
     """
     leads = one - other
     return bool(leads.sum() > max(CLEAR_LEAD, z * leads.std() * np.sqrt(len(leads))))

@@ -87,7 +87,7 @@ def replay_policy(
 
 
 def replay(who: Simulated, setup: Setup, seeds: Sequence[int], own_luck: bool) -> list[Replayed]:
-    """`replay_policy` for a comparator or a twin, cached by seed."""
+    """Each seed's mean and variance of regret over replays of a comparator or twin. Cached."""
     name = who if isinstance(who, str) else who.id if isinstance(who, FittedPolicy) else "twin"
     policy = policy_of(who)
     key = (name, policy if isinstance(who, str) else who, setup.without_tools, own_luck)

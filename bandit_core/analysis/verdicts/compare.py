@@ -176,7 +176,7 @@ def is_whole(run: Run) -> bool:
 
 
 def training_runs(runs: Iterable[Run]) -> tuple[Run, ...]:
-    """The latest run of each of the lowest seeds.
+    """The runs that twins are fitted to: the latest run of each of the ten lowest seeds.
 
     Review has no say, or a decision on one seed would move the estimates of the others.
     """

@@ -195,7 +195,10 @@ def _other_tools(one: Group, other: Group) -> str:
 
 
 def head_to_head(one: Group, other: Group, primary: str) -> tuple[Paired | None, Difference | None]:
-    """One player less another on the seeds that they share: as played, and by their estimator."""
+    """The tests of `one`'s regret less `other`'s on shared seeds: unadjusted, then estimated.
+
+    `primary` is the comparator that stands in where no twin fits. Both are None with no such seed.
+    """
     if not (shared := set(one.seeds) & set(other.seeds)):
         return None, None
     ours, theirs = (group.estimates[primary].on(shared) for group in (one, other))

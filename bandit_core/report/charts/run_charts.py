@@ -7,7 +7,7 @@ import numpy as np
 import pandas as pd
 
 from bandit_core.analysis.behaviour.candidates import DESCRIPTIONS
-from bandit_core.analysis.behaviour.probe_effects import Effect
+from bandit_core.analysis.verdicts.probe_effects import Effect
 from bandit_core.play.replay import Step
 from bandit_core.prompts.probes import PROBES
 from bandit_core.report.charts.common import LABEL_HEIGHT, Chart, round_axis, zero_line

@@ -5,9 +5,9 @@ from pathlib import Path
 
 from jinja2 import Environment, StrictUndefined
 
-from bandit_core.analysis.behaviour.diagnose import probe_effects
 from bandit_core.analysis.estimators.estimator import PAIRED
 from bandit_core.analysis.verdicts.compare import Group
+from bandit_core.analysis.verdicts.probe_effects import probe_effects
 from bandit_core.report.charts.common import (
     Chart,
     as_svg,

@@ -9,9 +9,9 @@ from bandit_core.analysis.behaviour.delay_effect import DelayEffect
 from bandit_core.analysis.behaviour.exploration import Exploration
 from bandit_core.analysis.behaviour.held_out import MIN_CHOICES
 from bandit_core.analysis.behaviour.likeness import Likeness
-from bandit_core.analysis.behaviour.probe_effects import MIN_PAIRS, Effect
 from bandit_core.analysis.behaviour.tracking import Change
 from bandit_core.analysis.twins.choice_model import ChoiceModel
+from bandit_core.analysis.verdicts.probe_effects import MIN_PAIRS, Effect
 from bandit_core.prompts.probes import PROBES
 from bandit_core.report.text.numbers import interval_text
 from bandit_core.wording import counted

@@ -94,9 +94,10 @@ def trend_rows(result: StudyResult, sweep: Sweep) -> list[dict[str, str]]:
         "Its 95% interval",
         "Its verdict",
     )
+    short = {name: str(result.short_names[player]) for player, name in result.names.items()}
     rows = (
         (
-            it.player,
+            short[it.player],
             *cells(it.slope, it.slope_p, SLOPE),
             *cells(it.beyond_primary, it.beyond_p, BEYOND),
         )

@@ -2,8 +2,8 @@
 
 import streamlit as st
 
-from bandit_core.analysis.behaviour.diagnose import probe_effects
-from bandit_core.analysis.behaviour.probe_effects import REFERENCES, expected_effects
+from bandit_core.analysis.behaviour.candidates import REFERENCES, expected_effects
+from bandit_core.analysis.verdicts.probe_effects import probe_effects
 from bandit_core.play.caps import read_cap
 from bandit_core.play.start import create_run
 from bandit_core.prompts.battery import Battery, make_battery

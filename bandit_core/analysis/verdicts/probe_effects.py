@@ -1,17 +1,19 @@
-"""What a battery of probes shows: paired differences in the chance of a choice."""
+"""What a battery of probes shows: paired differences in the chance of a choice.
+
+`verify` works these out again, so a change needs a new bundle format.
+"""
 
 import math
 from collections.abc import Sequence
 from dataclasses import dataclass
 
-import numpy as np
 import scipy
 
-from bandit_core.analysis.behaviour.candidates import CANDIDATES
 from bandit_core.analysis.intervals import Interval, tidy
 from bandit_core.prompts.probes import PROBES, Question
+from bandit_core.store import Store
+from bandit_core.store.records import BatteryRun
 
-REFERENCES = ("greedy", "thompson", "delay-aware")
 MIN_PAIRS = 6  # with fewer, no interval can exclude zero
 
 
@@ -30,7 +32,7 @@ class Effect:
 
 
 def paired_effect(differences: Sequence[int]) -> Effect:
-    """The mean of paired differences, each -1, 0 or 1, with the wider of two intervals.
+    """The mean of paired differences, each -1, 0 or 1, with the envelope of two 95% intervals.
 
     Bonett and Price's (2012) keeps its width when every pair agrees, but alone it flags about 7% of
     players that have no effect. The exact one (McNemar's test) never flags more than 5%.
@@ -64,9 +66,7 @@ def effects(questions: Sequence[Question], choices: Sequence[int | None]) -> dic
     return {id_: paired_effect(found) for id_, found in differences.items()}
 
 
-def expected_effects(policy: str, questions: Sequence[Question]) -> dict[str, float]:
-    """Each probe's exact effect for a known policy, on the same questions."""
-    known = CANDIDATES[policy]
-    hits = np.array([known.chances_in(it.seen)[0, list(it.counted)].sum() for it in questions])
-    by_probe = (hits[::2] - hits[1::2]).reshape(-1, len(PROBES)).mean(axis=0)
-    return {id_: tidy(effect) for id_, effect in zip(PROBES, by_probe, strict=True)}
+def probe_effects(store: Store, run: BatteryRun) -> dict[str, Effect]:
+    """Each probe's effect, by id, from a battery's valid answers so far."""
+    choices = [None if move.fallback else move.arm for move in store.moves(run.id)]
+    return effects(run.setup.questions(run.seed), choices)
