@@ -52,7 +52,7 @@ def command_text(name, command):
             words.append(word)
             own = {key: it for key, it in own.items() if key not in names}
     about = " ".join(command.help.split("\n\n")[0].split())
-    rows = flag_rows(own.values())
+    rows = flag_rows(it for it in own.values() if isinstance(it, click.Option))
     flags = [table(["Flag", "Meaning"], rows)] if rows else []
     return "\n\n".join([f"### {name}", f"`{' '.join(words)}`: {about}", *flags])
 
@@ -75,7 +75,9 @@ def reference():
 
 
 def default_text(field):
-    return "Needed" if field.is_required() else str(field.default or "").lower()
+    if field.is_required():
+        return "Needed"
+    return str(field.default).lower() if isinstance(field.default, str | int) else ""
 
 
 if __name__ == "__main__":

@@ -102,6 +102,7 @@ class _Piecewise(Change):
     spells: tuple[tuple[float, ...], ...]  # of equal length, each with its rates
 
     def means(self, start: Rates, seeds: Sequence[int], horizon: int) -> Floats:
+        """The true rates, with shape (seeds, rounds, arms)."""
         by_round = np.repeat(self.spells, horizon // len(self.spells), axis=0)
         return np.broadcast_to(by_round, (len(seeds), *by_round.shape))
 

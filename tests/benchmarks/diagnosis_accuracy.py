@@ -1,4 +1,4 @@
-"""The figures in docs/diagnosis.md: the tests' own checks, on more seeds."""
+"""The figures in docs/evidence.md: the tests' own checks, on more seeds."""
 
 import numpy as np
 

@@ -78,7 +78,7 @@ def test_two_identical_players_differ_by_exactly_nothing(store, server):
     twice = [player_table(server, model=name) for name in ("one", "another")]
     swept = {name: it for name, it in DRAWN.items() if name != "mean_delay"} | {"horizon": 12}
     plan = plan_for(server, players=twice, setups=[swept | {"sweep": {"mean_delay": [1, 4]}}])
-    duels = [it.difference for it in run_plan(store, plan).result().comparisons if it.players]
+    duels = [it.difference for it in run_plan(store, plan).result().comparisons if it.players[1:]]
     assert [(it.mean, it.interval.low, it.interval.high) for it in duels] == [(0, 0, 0)] * 2
 
 

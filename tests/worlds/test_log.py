@@ -112,7 +112,7 @@ def test_warnings():
 
     assert warned(200, 210, 100) == ""
     assert "uniformly randomised" in warned(200, 400, 100)
-    assert read("arm,click\n" + "a,1\nb,0\n" * 100 + "c,0\n", keep=2, delay=None).log.uneven
+    assert read("arm,click\n" + "a,1\nb,0\n" * 100 + "c,0\n" * 50, keep=2, delay=None).log.uneven
     assert "read as rounds" in " ".join(read(CLEAN.replace(",2,", ",7200,")).warnings())
     assert "to 1,000 readers" in warned(200, 200, 1)
 

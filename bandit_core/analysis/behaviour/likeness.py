@@ -61,7 +61,7 @@ class Likeness:
 
     @property
     def nameable(self) -> list[Fit]:
-        """The ranking, less those that use pending pulls unless the player is shown to."""
+        """The ranked fits. Those that use pending pulls are dropped unless `reads_pending`."""
         return [fit for fit in self.ranking if self.reads_pending or not fit.reads_pending]
 
     @property

@@ -79,7 +79,7 @@ class StudyResult:
 
     @property
     def sweeps(self) -> list[Sweep]:
-        """Those that some player plays the whole of."""
+        """The sweeps that at least one player is planned to play at every value."""
         return list(dict.fromkeys(it.sweep for it in self.trends))
 
     @property
