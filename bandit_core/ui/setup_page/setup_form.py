@@ -61,6 +61,7 @@ def _unusable_sandboxes(world: World) -> dict[str, str]:
 
 
 def _log_setup(name: str, world: World, settings: DeltaGenerator) -> Setup:
+    above = st.container()  # what was left out must be in view when Start is
     counts, file, how = pick_log()
     replaced = [*Delay.model_fields] if how.delay_column else []
     replaced += ["segments", "overlap"] if how.segment_column else []
@@ -68,7 +69,7 @@ def _log_setup(name: str, world: World, settings: DeltaGenerator) -> Setup:
         fields = bookmarked_fields(it for it in world.settings.values() if it.name not in replaced)
     setup, notes = log_setup(counts, file, how, fields | {"world": name})
     for note in notes:
-        st.text(in_the_pages_words(note))
+        above.text(in_the_pages_words(note))
     if readers := setup.suggested_readers:
         chosen = {"readers_per_pull": readers}
         label = f"Use {readers:,} readers a pull"
