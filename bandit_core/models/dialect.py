@@ -13,8 +13,8 @@ LADDERS: dict[str, tuple[Any, ...]] = {
     "answer": ("schema", "plain schema", "json", "text"),
     "tool_choice": ("forced", "unforced", "unsaid"),
     "turns": ("as played", "alternating"),
-    "system": ("own turn", "folded"),
 }
+SYSTEMS = ("own turn", "folded")  # the second puts the system prompt in the first message
 CAP_NAMES = ("max_tokens", "max_completion_tokens")
 HISTORIES = ("whole", "bare")  # the second has only the standard fields
 
@@ -45,7 +45,8 @@ class Dialect:
 
 
 def is_dialect(text: str) -> bool:
-    allowed = LADDERS | {"cap_name": CAP_NAMES, "history": HISTORIES, "stream": ("off",)}
+    allowed = LADDERS | {"cap_name": CAP_NAMES, "history": HISTORIES}
+    allowed |= {"system": SYSTEMS, "stream": ("off",)}
     try:
         return all(step in allowed[name] for name, step in Dialect.read(text).steps.items())
     except (ValueError, TypeError, RecursionError):
@@ -73,8 +74,10 @@ def search(
 
     plainest = replace(failed, **{name: steps[-1] for name, steps in LADDERS.items()})
     # A server wants one or the other of these, so neither is the plainer.
+    # Few servers lack a system turn, so the others pay for no trial of folding it.
     starts = [
-        replace(plainest, history=history, cap_name=name)
+        replace(plainest, system=system, history=history, cap_name=name)
+        for system in dict.fromkeys([failed.system, *SYSTEMS])
         for history in dict.fromkeys([failed.history, *HISTORIES])
         for name in dict.fromkeys([failed.cap_name, *CAP_NAMES])
     ]

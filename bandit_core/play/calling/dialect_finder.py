@@ -64,7 +64,7 @@ class DialectFinder:
             # Each round's request has one form, but a conversation's takes new ones as it goes.
             if self._answered:
                 return bool(request.tools) and (fault.refusal or fault.status == 404)
-            failing = self._server_errors == ERRORS_BEFORE_A_SEARCH
+            failing = self._server_errors >= ERRORS_BEFORE_A_SEARCH
             return fault.refusal or (failing and not self._searched)
         if (
             self._searched

@@ -12,6 +12,7 @@ from bandit_core.play.forget import HeldKey, forget_key
 from bandit_core.players.player import Player
 from bandit_core.store import Store
 from bandit_core.ui.shared.plain_text import explained
+from bandit_core.ui.shared.widgets import action
 
 
 def start_page() -> None:
@@ -112,8 +113,10 @@ def _source_and_buttons(store: Store, account: str, typed: str, variable: str) -
     elif keys.has_keyring() and keys.keyring_is_locked():
         st.caption("The system keyring is locked, so no remembered key can be read.")
         st.button("Try the keyring again", f"unlock {account}", on_click=keys.ask_the_keyring_again)
-    key = typed or in_environment or remembered
-    if key and st.button("Forget key", key=f"forget {account}"):
-        _empty_the_fields(account)
-        forget_key(store, account, key, variable)
-        st.rerun()
+    if key := typed or in_environment or remembered:
+        action("Forget key", _forget, store, account, key, variable, key=f"forget {account}")
+
+
+def _forget(store: Store, account: str, key: str, variable: str) -> None:
+    _empty_the_fields(account)
+    forget_key(store, account, key, variable)
