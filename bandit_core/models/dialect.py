@@ -3,6 +3,7 @@
 import json
 from collections.abc import Callable, Generator
 from dataclasses import dataclass, replace
+from itertools import product
 from typing import Any
 
 from bandit_core.settings import Json
@@ -14,9 +15,12 @@ LADDERS: dict[str, tuple[Any, ...]] = {
     "tool_choice": ("forced", "unforced", "unsaid"),
     "turns": ("as played", "alternating"),
 }
-SYSTEMS = ("own turn", "folded")  # the second puts the system prompt in the first message
-CAP_NAMES = ("max_tokens", "max_completion_tokens")
-HISTORIES = ("whole", "bare")  # the second has only the standard fields
+# A server wants one or the other of each of these, so neither is the plainer.
+EITHER: dict[str, tuple[Any, ...]] = {
+    "system": ("own turn", "folded"),  # the second is at the start of the first message
+    "history": ("whole", "bare"),  # the second has only the standard fields
+    "cap_name": ("max_tokens", "max_completion_tokens"),
+}
 
 
 @dataclass(frozen=True)
@@ -45,8 +49,7 @@ class Dialect:
 
 
 def is_dialect(text: str) -> bool:
-    allowed = LADDERS | {"cap_name": CAP_NAMES, "history": HISTORIES}
-    allowed |= {"system": SYSTEMS, "stream": ("off",)}
+    allowed = LADDERS | EITHER | {"stream": ("off",)}
     try:
         return all(step in allowed[name] for name, step in Dialect.read(text).steps.items())
     except (ValueError, TypeError, RecursionError):
@@ -73,14 +76,9 @@ def search(
         return known[body]
 
     plainest = replace(failed, **{name: steps[-1] for name, steps in LADDERS.items()})
-    # A server wants one or the other of these, so neither is the plainer.
-    # Few servers lack a system turn, so the others pay for no trial of folding it.
-    starts = [
-        replace(plainest, system=system, history=history, cap_name=name)
-        for system in dict.fromkeys([failed.system, *SYSTEMS])
-        for history in dict.fromkeys([failed.history, *HISTORIES])
-        for name in dict.fromkeys([failed.cap_name, *CAP_NAMES])
-    ]
+    forms = (dict(zip(EITHER, it, strict=True)) for it in product(*EITHER.values()))
+    starts = [replace(plainest, **form) for form in forms]
+    starts.sort(key=lambda it: sum(getattr(it, name) != getattr(failed, name) for name in EITHER))
     if answered:  # its token cap has worked, so that is seldom the cause
         starts.insert(0, replace(plainest, cap=failed.cap))
     for found in starts:
@@ -88,7 +86,8 @@ def search(
             break
     else:
         return None
-    if (yield from works(failed)):
+    # The failure may have been a passing one, unless the server has no system turn.
+    if found.system == failed.system and (yield from works(failed)):
         return failed
     for name, steps in LADDERS.items():
         for step in steps[steps.index(getattr(failed, name)) :]:

@@ -13,7 +13,7 @@ from hypothesis import strategies as st
 
 from bandit_core.errors import InputError
 from bandit_core.models import client
-from bandit_core.play.caps import cap_of
+from bandit_core.play.caps import NO_CAP, cap_of
 from bandit_core.play.start import create_run, play
 from bandit_core.players import make_player
 from bandit_core.store import Store
@@ -123,7 +123,7 @@ def test_the_servers_bill_never_passes_a_studys_cap(
 @pytest.mark.full_size
 def test_a_cap_that_is_set_later_counts_all_that_may_have_been_billed(store, server, act):
     biller = Biller(server, ["whole"] if act == "kill" else ["whole", "whole", act])
-    run_id = create_run(store, SHORT.changed(horizon=200), scripted(server, **PRICES), 0)
+    run_id = create_run(store, SHORT.changed(horizon=200), scripted(server, **PRICES), 0, cap_usd=NO_CAP)
     if act == "kill":
 
         def hang_on_every_fourth_bill(seen):

@@ -30,7 +30,9 @@ def test_a_person_plays_any_world_in_a_group_of_their_own(store, fields):
 
 @pytest.mark.full_size
 def test_a_notebook_policy_meets_the_comparators_on_the_same_seeds(store, server):
-    found = bandit_core.evaluate(lambda seen, draws: seen.pulls * 0 + [0, 1], rates=[0.2, 0.7])
+    found = bandit_core.evaluate(
+        lambda seen, draws: seen.pulls * 0 + [0, 1], rates=[0.2, 0.7], shuffle_labels=False
+    )
     assert (set(found["regret"]), found.loc["uniform", "verdict"]) == ({0}, "beats")
     assert found.loc["uniform", "difference"] == pytest.approx(-50, abs=3)
     with pytest.raises(InputError, match="never NaN"):

@@ -51,7 +51,7 @@ def assert_matches(regret, mean, sd, reference_seeds):
 @pytest.mark.parametrize(("column", "delay"), list(enumerate(["pareto", "instant", "loss"])))
 @pytest.mark.full_size
 def test_baselines_match_the_reference(column, delay):
-    found = cli_json("baselines", "--delay", delay, "--seeds", 1000)["policies"]
+    found = cli_json("baselines", "--delay", delay, "--slow-arms=best", "--seeds", 1000)["policies"]
     assert found.keys() >= REFERENCE.keys()
     for id_, figures in REFERENCE.items():
         assert_matches(found[id_]["per_seed"], *figures[column], reference_seeds=4000)
@@ -75,7 +75,7 @@ def test_beta_draws_have_the_beta_law(a, b):
 @pytest.mark.parametrize(("column", "delay"), list(enumerate(["pareto", "instant"])))
 @pytest.mark.full_size
 def test_drift_matches_the_reference(column, delay):
-    setup = make_setup({"world": "drift", "delay": delay})
+    setup = make_setup({"world": "drift", "delay": delay, "slow_arms": "best"})
     for id_, figures in DRIFT.items():
         regret = simulate(id_, setup, tuple(range(1000))).regret[:, -1]
         assert_matches(regret, *figures[column], reference_seeds=1000)

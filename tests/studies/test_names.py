@@ -39,6 +39,7 @@ def test_a_study_says_what_reading_the_names_is_worth(server, tmp_path):
     server.script = script
     log = {
         "log": str(SAMPLE_HEADLINES),
+        "segment_column": "none",
         "readers_per_pull": 1_000,
         "horizon": 15,
         "delay": "instant",
@@ -80,7 +81,7 @@ def test_a_name_cannot_forge_a_row_or_change_the_format(server, variant):
 @pytest.mark.full_size
 def test_the_names_follow_their_arms_under_shuffled_labels_and_reach_every_export(store, server):
     server.script = script
-    setup = setup_from({"log": SAMPLE_HEADLINES, "horizon": 10})
+    setup = setup_from({"log": SAMPLE_HEADLINES, "horizon": 10, "segment_column": "none"})
     for seed, names in enumerate(["shown", "shuffled", "hidden"]):
         player = make_player("local", "reader", server.url(), names=names, shuffle_labels=True)
         played(store, player, setup, seed)
