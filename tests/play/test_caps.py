@@ -123,7 +123,9 @@ def test_the_servers_bill_never_passes_a_studys_cap(
 @pytest.mark.full_size
 def test_a_cap_that_is_set_later_counts_all_that_may_have_been_billed(store, server, act):
     biller = Biller(server, ["whole"] if act == "kill" else ["whole", "whole", act])
-    run_id = create_run(store, SHORT.changed(horizon=200), scripted(server, **PRICES), 0, cap_usd=NO_CAP)
+    run_id = create_run(
+        store, SHORT.changed(horizon=200), scripted(server, **PRICES), 0, cap_usd=NO_CAP
+    )
     if act == "kill":
 
         def hang_on_every_fourth_bill(seen):
