@@ -5,14 +5,15 @@ from typing import TYPE_CHECKING
 
 if TYPE_CHECKING:
     from bandit_core.adapters.opening import open_run
+    from bandit_core.adapters.taking import take_test
     from bandit_core.notebook import calls, evaluate, rounds, runs
 
-__all__ = ["calls", "evaluate", "open_run", "rounds", "runs"]
+__all__ = ["calls", "evaluate", "open_run", "rounds", "runs", "take_test"]
 
 
 def __getattr__(name: str) -> object:
     # On first use, so that the command line and an agent do not wait for pandas.
     if name not in __all__:
         raise AttributeError(f"module 'bandit_core' has no attribute {name!r}")
-    home = "adapters.opening" if name == "open_run" else "notebook"
+    home = {"open_run": "adapters.opening", "take_test": "adapters.taking"}.get(name, "notebook")
     return getattr(import_module(f"bandit_core.{home}"), name)

@@ -4,6 +4,7 @@ import pandas as pd
 
 from bandit_core.analysis.baselines import baselines
 from bandit_core.analysis.estimators.adjusted import ADJUSTED, without_luck
+from bandit_core.analysis.grading.grades import grade, why_ungraded
 from bandit_core.analysis.intervals import bounds, paired
 from bandit_core.analysis.twins.replays import replay_policy
 from bandit_core.bundle.result_tables import runs_table
@@ -57,12 +58,21 @@ def runs() -> pd.DataFrame:
     return pd.DataFrame([{**row, "run": run.id} for row, run in numbered] or {"run": []})
 
 
-def rounds(run: int | None = None) -> pd.DataFrame:
-    """A row a round, of one run or of all."""
+def rounds(run: int | None = None, graded: bool = False) -> pd.DataFrame:
+    """A row a round, of one run or of all.
+
+    `graded` adds each move's `cost` and `kind`. Among all runs, one that has no grade has neither.
+    """
     store = Store()
     chosen = store.runs() if run is None else [store.run(run)]
     rows = (dict(row) for it in chosen for row in round_rows(store, it))
-    return pd.DataFrame(rows, columns=list(ROUND_COLUMNS)).astype({"delay": float})
+    table = pd.DataFrame(rows, columns=list(ROUND_COLUMNS)).astype({"delay": float})
+    if not graded:
+        return table
+    gradable = (it for it in chosen if run is not None or not why_ungraded(it))
+    moves = [(it.id, m.round, m.cost, m.kind) for it in gradable for m in grade(store, it).moves]
+    grades = pd.DataFrame(moves, columns=["run", "round", "cost", "kind"]).astype({"cost": float})
+    return table.merge(grades, how="left", on=["run", "round"])
 
 
 def calls(run: int | None = None) -> pd.DataFrame:

@@ -4,10 +4,10 @@ import streamlit as st
 
 from bandit_core.analysis.intervals import MIN_SEEDS
 from bandit_core.analysis.player_names import short_names
-from bandit_core.analysis.verdicts.leaderboard import leaderboard
+from bandit_core.analysis.verdicts.ranking import ranking
 from bandit_core.analysis.verdicts.rules import USUAL
 from bandit_core.policies.comparators import COMPARATORS
-from bandit_core.report.charts.leaderboard_chart import leaderboard_chart
+from bandit_core.report.charts.ranking_chart import ranking_chart
 from bandit_core.report.text.group_text import fallback_text, measures_row, selection_text, warnings
 from bandit_core.report.text.verdict_sentence import verdict_sentence
 from bandit_core.ui.compare_page.comparison import compared, rename, show_curves, show_details
@@ -75,8 +75,8 @@ if ready:
             warn("\n".join(found))
         chart_side, words_side = st.columns([5, 2], gap="medium")
         with chart_side:
-            entries = leaderboard({names[it.player]: it for it in ready}, judged)
-            show(leaderboard_chart(entries, judged.estimator.quantity))
+            entries = ranking({names[it.player]: it for it in ready}, judged)
+            show(ranking_chart(entries, judged.estimator.quantity))
         usual = " and ".join(COMPARATORS[id_].name for id_ in setup.headline)
         words_side.caption(HOW_TO_READ.format(usual=usual))
         for other in ready[1:]:

@@ -5,6 +5,7 @@ from bandit_core.models.prices import dollars
 from bandit_core.ui.diagnose_page import probe_panel
 from bandit_core.ui.diagnose_page.diagnosis_panel import show_diagnosis
 from bandit_core.ui.run_pages.controls import stopped_notice, stopping_notice, waiting_notice
+from bandit_core.ui.run_pages.grade_panel import graded, show_grade
 from bandit_core.ui.run_pages.run_panel import pick_run, recording_notice, show_adaptations
 from bandit_core.ui.run_pages.timeline import inspect_run
 from bandit_core.ui.shared.background import worked_out
@@ -17,7 +18,7 @@ from bandit_core.ui.shared.widgets import action
 VIEWS = ("From a run", "By experiment")
 
 store = open_page()
-batteries = store.batteries()
+batteries = [run for run in store.batteries() if not run.study]  # a test's are on Score
 runs = [run for run in store.runs() if run.rounds and not (run.active or run.awaits_person)]
 asked = any(str(run.id) == st.query_params.get("run") for run in batteries)
 with st.container(horizontal=True, vertical_alignment="center"):
@@ -66,7 +67,12 @@ if not runs:
 run = pick_run(store, runs, default=runs[-1])
 recording_notice(store, run)
 inputs = (store, run.id, run.rounds, tuple(it.id for it in peers_of(store, run)))
-if found := worked_out("Diagnosing", inputs, lambda: diagnose(store, run)):
-    show_diagnosis(found)
+diagnosis_place = st.container()
 st.header("Timeline")
-inspect_run(store, run)
+with st.container():
+    if grade := graded(store, run):
+        show_grade(run, grade)
+with diagnosis_place:
+    if found := worked_out("Diagnosing", inputs, lambda: diagnose(store, run)):
+        show_diagnosis(found, grade)
+inspect_run(store, run, grade)

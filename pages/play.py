@@ -12,6 +12,7 @@ from bandit_core.ui.run_pages.controls import (
     waiting_notice,
 )
 from bandit_core.ui.run_pages.conversation import show_counts, show_turns
+from bandit_core.ui.run_pages.grade_panel import graded, show_grade
 from bandit_core.ui.run_pages.person_panel import take_turn
 from bandit_core.ui.run_pages.round_panel import show_round
 from bandit_core.ui.run_pages.run_panel import (
@@ -101,13 +102,16 @@ with chart_side, st.container(gap=None):
     else:
         show(pulls_by_arm(shown.after), key="pulls by arm")
 
+with st.container():
+    if grade := graded(store, run):
+        show_grade(run, grade)
 bookmarked = st.session_state.setdefault("opened at a round", "round" in st.query_params)
 timeline = st.expander(
     "Timeline, and any earlier round", bookmarked, key="timeline", on_change="rerun"
 )
 if timeline.open:
     with timeline:
-        inspect_run(store, run)
+        inspect_run(store, run, grade)
 if run.active:
     player_key(store, run.player, run.key_variable)  # so that its key can be forgotten here
     refresh_on_change(run, lambda: store.run(run.id))

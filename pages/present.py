@@ -3,6 +3,7 @@ from pathlib import Path
 import streamlit as st
 
 from bandit_core.analysis.curves import run_curve
+from bandit_core.analysis.grading.grades import why_ungraded
 from bandit_core.analysis.player_names import ShortName, short_names
 from bandit_core.play.replay import look_back
 from bandit_core.play.start import create_run
@@ -40,6 +41,8 @@ with st.container(horizontal=True, vertical_alignment="center", gap="xsmall"):
     second = pick_from_address("Second run", "second", rivals, "none", label_visibility="collapsed")
     yourself = st.button("Play it yourself", help="You, or the room, play this very episode.")
     start_once(store, yourself, lambda: create_run(store, run.setup, PERSON, run.seed))
+    if not (run.active or why_ungraded(run)) and st.button("Ask the room", help="Its blunders."):
+        open_run("room", run.id)
     if run.decision == "accepted" and st.button("Read the verdict"):
         open_run("compare", run.id)
 racing = [run, *(it for it in same if str(it.id) == second)]

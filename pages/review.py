@@ -8,6 +8,7 @@ from bandit_core.ui.run_pages.controls import (
     stopped_notice,
 )
 from bandit_core.ui.run_pages.conversation import browse, show_counts
+from bandit_core.ui.run_pages.grade_panel import graded, show_grade
 from bandit_core.ui.run_pages.queue import show_queue
 from bandit_core.ui.run_pages.run_panel import (
     fallback_notice,
@@ -38,8 +39,8 @@ queue = [run for run in runs if run.decision is None]
 
 with st.container(horizontal=True, vertical_alignment="center"):
     st.title(f"Review: {len(queue) or 'none'} waiting", width="content")
-    st.caption("Only accepted runs are compared. Reject a run for a fault, and not for its score.")
-    hide = st.toggle("Hide scores until I decide", key="hide scores", persist_state="session")
+    st.caption("Only accepted runs are compared. Reject a run for a fault, and not for its regret.")
+    hide = st.toggle("Hide results until I decide", key="hide results", persist_state="session")
 with st.container(gap="xsmall"):
     if queue:
         show_queue(store, queue, hide)
@@ -65,7 +66,7 @@ decision_form(store, run)
 show_decisions(store, run)
 
 fallback_notice(store, run)
-totals(run, hide_scores=blind)
+totals(run, hide_results=blind)
 show_adaptations(run)
 calls = store.calls_of(run.id) if run.player.converses else []
 if calls:
@@ -81,7 +82,10 @@ else:
         st.header("Following the changes")
         show_tracking(store, run)
 st.header("Timeline")
-inspect_run(store, run)
+with st.container():
+    if grade := None if blind else graded(store, run):
+        show_grade(run, grade)
+inspect_run(store, run, grade)
 if calls:
     st.header("The conversation")
     browse(calls, key=f"conversation {run.id}")

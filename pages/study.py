@@ -4,6 +4,7 @@ from bandit_core.report.charts.common import progress_grid
 from bandit_core.studies.frozen import frozen_name
 from bandit_core.studies.progress import progress_of
 from bandit_core.studies.registered import with_caps_in_force
+from bandit_core.studies.standard_test import standard_tests
 from bandit_core.ui.shared.drawing import show
 from bandit_core.ui.shared.examples import offer_examples
 from bandit_core.ui.shared.plain_text import explained, metrics, notice, small, warn
@@ -27,7 +28,8 @@ with st.expander("Import and export"):
     study_controls.upload(store)
     study_controls.downloads(store, None)
 
-ids = store.studies.ids()[::-1]
+tests = standard_tests(store)  # which have the Score page
+ids = [id_ for id_ in reversed(store.studies.ids()) if id_ not in tests]
 names = {id_: f"{frozen_name(store.studies.get(id_).frozen)} ({id_})" for id_ in ids}
 names[NEW] = "A new study"
 with top, st.container(horizontal=True, vertical_alignment="center"):
@@ -49,7 +51,7 @@ if chosen == NEW:
         if plan.id in ids:
             notice("This plan is a study already. Open it to resume it or to change its caps.")
             if st.button("Open that study", type="primary"):
-                study_controls.open_study(plan.id)
+                study_controls.open_study(store, plan.id)
             st.stop()
         show_prompts(plan)
         figures, keys = st.container(), study_controls.keys_for(store, plan)

@@ -1,13 +1,15 @@
-"""The Model Context Protocol, on standard input and output: one agent, and one run."""
+"""The Model Context Protocol, on standard input and output: one agent, and its runs in turn."""
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from threading import Lock
 
 from bandit_core.adapters import needing
 from bandit_core.adapters.opening import enter
 from bandit_core.adapters.pull_tool import HOW_TO_PLAY, PULL, Number, Reason, pull_as_sent
-from bandit_core.errors import BanditError
+from bandit_core.adapters.taking import take_test
+from bandit_core.analysis.grading.standard import puzzle_run
+from bandit_core.errors import BanditError, InputError
 from bandit_core.play.outside_run import OutsideRun
 from bandit_core.players.player import Player
 from bandit_core.worlds.setup import Setup
@@ -16,36 +18,77 @@ with needing("mcp"):
     from mcp.server.mcpserver import MCPServer
     from mcp.server.mcpserver.exceptions import ToolError
 
+HOW_TO_TAKE_THE_TEST = (
+    "First come puzzles: each is a position from a game of its own, and takes one pull. Then come "
+    "whole games, each with new rates. Call the pull tool until you are told that the test is over."
+)
+TEST_OVER = "The test is over. `llm-bandit leaderboard` shows its score."
+
 
 def serve(agent: Player, setup: Setup, seed: int | None) -> None:
-    rules = f"{agent.prompt(setup).game()}\n\nCall observe first. {HOW_TO_PLAY}"
-    server = MCPServer("llm-bandit", instructions=rules, log_level="WARNING")
-    opened, turn = list[OutsideRun](), Lock()
+    """One run."""
+    opened = list[OutsideRun]()
 
-    @contextmanager
-    def the_run() -> Iterator[OutsideRun]:
-        """Opened on first use, since a chat app starts its servers whether or not it plays."""
-        try:
-            with turn:
-                if not opened:
-                    opened.append(enter(agent, setup, seed, unguessable=True, replay=False))
-                yield opened[0]
-        except BanditError as error:
-            raise ToolError(str(error)) from None
-
-    @server.tool(description="The rules, and what you can see now.", structured_output=False)
-    def observe() -> str:
-        with the_run() as run:  # with the rules, since some clients drop a server's instructions
-            return f"{run.rules}\n\n{run.prompt}"
-
-    @server.tool(description=PULL, structured_output=False)
-    def pull(arm: Number, reason: Reason = "", round: Number = None) -> str:
-        with the_run() as run:
-            pull_as_sent(run, arm, reason, round)
-            return run.prompt
+    def the_run() -> OutsideRun:
+        if not opened:
+            opened.append(enter(agent, setup, seed, unguessable=True, replay=False))
+        return opened[0]
 
     try:
-        server.run("stdio")
+        _serve(agent.prompt(setup).game(), HOW_TO_PLAY, the_run)
     finally:
         for run in opened:
             run.close()
+
+
+def serve_test(agent: Player) -> None:
+    """Every unfinished run of the standard test, each as soon as the one before is over."""
+    runs, run = take_test(agent.model), None
+
+    def the_run() -> OutsideRun | None:
+        nonlocal runs, run
+        try:
+            if not run or run.over:
+                run = next(runs, None)
+        except BanditError:
+            runs = take_test(agent.model)  # or the next request would find the test over
+            raise
+        return run
+
+    try:
+        rules = f"{agent.prompt(puzzle_run(apart=True)).game()}\n\n{HOW_TO_TAKE_THE_TEST}"
+        _serve(rules, "", the_run)
+    finally:
+        runs.close()
+
+
+def _serve(rules: str, how: str, the_run: Callable[[], OutsideRun | None]) -> None:
+    """A run is opened on first use, since a chat app starts its servers whether or not it plays."""
+    instructions = f"{rules}\n\nCall observe first. {how}".strip()
+    server, turn = MCPServer("llm-bandit", instructions=instructions, log_level="WARNING"), Lock()
+
+    @contextmanager
+    def one_request() -> Iterator[None]:
+        try:
+            with turn:
+                yield
+        except BanditError as error:
+            raise ToolError(str(error)) from None
+
+    def prompt() -> str:
+        return run.prompt if (run := the_run()) else TEST_OVER
+
+    @server.tool(description="The rules, and what you can see now.", structured_output=False)
+    def observe() -> str:
+        with one_request():  # with the rules, since some clients drop a server's instructions
+            return f"{rules}\n\n{prompt()}"
+
+    @server.tool(description=PULL, structured_output=False)
+    def pull(arm: Number, reason: Reason = "", round: Number = None) -> str:
+        with one_request():
+            if not (run := the_run()):
+                raise InputError(TEST_OVER)
+            pull_as_sent(run, arm, reason, round)
+            return prompt()
+
+    server.run("stdio")

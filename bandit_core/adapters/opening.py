@@ -140,4 +140,4 @@ def _planned(store: Store, agent: Player, setup: Setup) -> Iterator[Place]:
                 agent.naming,
                 setup,
             ):
-                yield from (Place(player, seed, study.id) for seed in plan.seeds)
+                yield from (Place(player, seed, study.id) for seed in plan.design.seeds_of(on))

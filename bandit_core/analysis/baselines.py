@@ -3,7 +3,7 @@
 from dataclasses import dataclass
 
 from bandit_core.analysis.intervals import Interval, t_interval
-from bandit_core.analysis.measures import scores
+from bandit_core.analysis.measures import scaled_rewards
 from bandit_core.errors import InputError
 from bandit_core.policies.comparators import COMPARATORS, comparators_for
 from bandit_core.policies.simulate import total_regret
@@ -23,7 +23,7 @@ class Baseline:
     regret: Floats  # by seed
     mean: float
     interval: Interval | None
-    score: Floats | None  # by seed, for restless machines
+    scaled_reward: Floats | None  # by seed, for restless machines
 
 
 def baselines(setup: Setup, seeds: int = USUAL_SEEDS) -> dict[str, Baseline]:
@@ -43,8 +43,8 @@ def is_quick(setup: Setup) -> bool:
 def baseline(comparator: str, setup: Setup, seeds: int) -> Baseline:
     """The comparator's regret on seeds 0 to `seeds` - 1."""
     regret = total_regret(comparator, setup, range(seeds))
-    score = scores(setup, range(seeds), regret) if setup.scored else None
-    return Baseline(regret, float(regret.mean()), t_interval(regret), score)
+    scaled_reward = scaled_rewards(setup, range(seeds), regret) if setup.has_scale else None
+    return Baseline(regret, float(regret.mean()), t_interval(regret), scaled_reward)
 
 
 def role(comparator: str, setup: Setup, regrets: dict[str, Baseline]) -> str:

@@ -28,13 +28,13 @@ def measures(runs: Sequence[Run]) -> dict[str, Measure | None]:
         "latency_s": [mean_latency(run) for run in runs],
         "tokens": [run.tokens if run.calls else None for run in runs],
     }
-    if (setup := runs[0].setup).scored:
+    if (setup := runs[0].setup).has_scale:
         regret = np.array([run.regret for run in runs])
-        figures["score"] = scores(setup, [run.seed for run in runs], regret).tolist()
+        figures["score"] = scaled_rewards(setup, [run.seed for run in runs], regret).tolist()
     return {name: _measure(values, name in ("reward", "score")) for name, values in figures.items()}
 
 
-def scores(setup: Setup, seeds: Sequence[int], regret: Floats) -> Floats:
+def scaled_rewards(setup: Setup, seeds: Sequence[int], regret: Floats) -> Floats:
     """Each seed's expected reward on a scale from uniform play (0) to the oracle (1)."""
     means = (setup.episode([seed]).means[0] for seed in seeds)
     uniform = np.array([(mean.max(axis=1) - mean.mean(axis=1)).sum() for mean in means])
@@ -42,11 +42,11 @@ def scores(setup: Setup, seeds: Sequence[int], regret: Floats) -> Floats:
     return scaled
 
 
-def score_of(run: Run) -> float | None:
-    """1 - regret / uniform play's regret; None if the run is unfinished or its world unscored."""
-    if not run.setup.scored or run.status != "complete":
+def scaled_reward_of(run: Run) -> float | None:
+    """1 - regret / uniform play's regret; None if it is unfinished, or its world has no scale."""
+    if not run.setup.has_scale or run.status != "complete":
         return None
-    return float(scores(run.setup, [run.seed], np.array([run.regret]))[0])
+    return float(scaled_rewards(run.setup, [run.seed], np.array([run.regret]))[0])
 
 
 def mean_latency(run: Run) -> float | None:

@@ -8,8 +8,10 @@ from functools import cache
 import numpy as np
 
 from bandit_core.analysis.behaviour.exploration import exploration
+from bandit_core.analysis.grading.optimal import expected_clicks
 from bandit_core.policies.comparators import COMPARATORS
 from bandit_core.policies.draws import Draws
+from bandit_core.policies.engine import engine_scores
 from bandit_core.policies.formulas import Scores
 from bandit_core.policies.simulate import simulate
 from bandit_core.worlds.catalogue import find_world, make_setup
@@ -147,11 +149,21 @@ def rmab_cwh() -> Iterator[Check]:
         yield Check(figure, total, float(by_round.sum()), _tolerance(1), 1)
 
 
+def two_armed_optimum() -> Iterator[Check]:
+    """The best possible expected clicks on two arms, and the engine's beside it. Both are exact."""
+    for horizon, best in {10: 6.0217857, 30: 18.9198680, 60: 38.5623432}.items():
+        figure = f"{horizon} rounds, clicks of"
+        yield Check(f"{figure} the best play", best, expected_clicks(horizon), _tolerance(7), 7)
+        ours = expected_clicks(horizon, engine_scores)
+        yield Check(f"{figure} the engine, to within 0.1%", best, ours, best / 1_000, 7)
+
+
 SOURCES: dict[str, Callable[[], Iterator[Check]]] = {
     'The original study, "Can an LLM play the bandit?" (2026)': original_study,
     "RMAB_cwh (Jamie Norton, 2026)": rmab_cwh,
     'Krishnamurthy et al., "Can large language models explore in-context?" (2024)': krishnamurthy,
     "Besson's thesis (2019): Thompson sampling on rates that change": besson,
+    "Dynamic programming on two arms with uniform priors": two_armed_optimum,
 }
 
 

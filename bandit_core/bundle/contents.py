@@ -28,7 +28,7 @@ class Contents:
 def contents_of(store: Store, study: str | None = None) -> Contents:
     """One study and its runs, or everything in the store."""
     studies = [store.studies.get(study).id] if study else store.studies.ids()
-    batteries = [] if study else store.batteries()
+    batteries = [run for run in store.batteries() if not (study or run.study)]
     return Contents(studies, store.all_runs(study), store.runs(study=study), batteries)
 
 

@@ -154,7 +154,7 @@ def _check_run(
     seen |= {record.uid, place}
     if record.study:
         plan = plans.get(record.study)
-        if not (plan and (player, setup) in plan.groups and record.seed in plan.seeds):
+        if not (plan and (player, setup, record.seed) in plan.design.places):
             raise Mismatch(f"{where}: its study's plan has no such run.")
         if record.created_at < store.studies.get(record.study).created_at:
             raise Mismatch(f"{where}: it is dated before its plan was frozen.")

@@ -6,7 +6,16 @@ import sys
 
 import click
 
-from bandit_core.cli import diagnosing, playing, reading, serving, sharing, studying, validating
+from bandit_core.cli import (
+    diagnosing,
+    playing,
+    reading,
+    scoring,
+    serving,
+    sharing,
+    studying,
+    validating,
+)
 from bandit_core.cli.help import Group
 from bandit_core.cli.output import say, show_step
 from bandit_core.errors import BanditError
@@ -45,12 +54,19 @@ def app(options: tuple[str, ...]) -> None:
 
 main = Commands(
     {
+        "Score a model": [
+            scoring.score_command,
+            scoring.leaderboard_command,
+            diagnosing.probe,
+            scoring.puzzles_command,
+        ],
         "Play": [app, playing.check_command, playing.play_command, playing.resume, serving.serve],
-        "Run an experiment": [reading.baselines_command, studying.study, diagnosing.probe],
+        "Run an experiment": [reading.baselines_command, studying.study],
         "Read the results": [
             playing.runs,
             playing.review,
             reading.compare_command,
+            scoring.grade_command,
             diagnosing.diagnose_command,
             reading.audit,
         ],

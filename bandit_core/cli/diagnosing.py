@@ -86,6 +86,6 @@ def _delay_json(found: DelayEffect) -> dict[str, object]:
 @pause_option
 @json_option
 def probe(player: Player, pairs: int | None, seed: int, **how: Any) -> None:
-    """Ask a player pairs of questions that differ in one thing. `resume` goes on with them."""
+    """Ask a player puzzles, without the games. `resume` goes on with them."""
     battery = make_battery({"pairs": pairs})
     play_new(battery, player, lambda _: seed, **how)

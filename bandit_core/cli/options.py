@@ -125,6 +125,11 @@ def _setup(fields: dict[str, Any]) -> Setup:
 
 setup_options = _gathered("setup", SETUP, _setup)
 player_options = _gathered("player", PLAYER, lambda fields: make_player(**fields))
+model_options = _gathered(
+    "player",
+    {name: it for name, it in PLAYER.items() if _section(name) != "Prompt"},
+    lambda fields: make_player(**fields),
+)
 agent_options = _gathered("settings", {name: PLAYER[name] for name in OWN_SETTINGS}, dict)
 cap_option = click.option(
     "--budget-usd",

@@ -3,8 +3,12 @@
 import json
 import sys
 import time
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from contextlib import contextmanager
+from pathlib import Path
+from tempfile import TemporaryDirectory
 from threading import Thread
+from typing import BinaryIO
 
 import click
 from rich.console import Console
@@ -12,6 +16,7 @@ from rich.progress import MofNCompleteColumn, Progress
 from rich.table import Table
 from rich.text import Text
 
+from bandit_core.errors import InputError
 from bandit_core.store import Store
 from bandit_core.store.database import BUSY
 
@@ -100,3 +105,19 @@ def wait_for(
                 say("Stopping once what is in flight is stored. Ctrl-C abandons it.", err=True)
             (abandon if asked else stop)()
             asked = True
+
+
+@contextmanager
+def writing(out: Path) -> Iterator[BinaryIO]:
+    """The file appears whole, or stays as it was."""
+    if out.is_dir():
+        raise InputError(f"{out.resolve()} is a folder. Give --out a file's name, as in runs.zip.")
+    try:
+        with TemporaryDirectory(dir=out.parent, prefix=".llm-bandit-") as folder:
+            with (unfinished := Path(folder, out.name)).open("wb") as file:
+                yield file
+            unfinished.replace(out)
+    except OSError as error:
+        raise InputError(
+            f"{out} cannot be written: {error.strerror}. Choose another place."
+        ) from None

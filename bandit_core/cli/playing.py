@@ -8,7 +8,7 @@ from typing import Any
 import click
 
 from bandit_core.analysis.behaviour.tracking import conversation_counts
-from bandit_core.analysis.measures import score_of
+from bandit_core.analysis.measures import scaled_reward_of
 from bandit_core.analysis.verdicts.probe_effects import probe_effects
 from bandit_core.cli.help import Command
 from bandit_core.cli.options import (
@@ -206,8 +206,10 @@ def _show(store: Store, run: AnyRun, as_json: bool) -> None:
 
 def _show_run(store: Store, run: Run, as_json: bool) -> None:
     counts = conversation_counts(store.calls_of(run.id)) if run.player.converses else {}
-    if (score := score_of(run)) is not None:
-        counts["score"] = round(score, 3)
+    if (scaled := scaled_reward_of(run)) is not None:
+        counts["score" if as_json else "scaled_reward"] = round(
+            scaled, 3
+        )  # programs read the first
     if as_json:
         print_json(run_json(run) | counts)
         return
@@ -226,10 +228,10 @@ def _show_probes(store: Store, run: BatteryRun, as_json: bool) -> None:
             id_: {"effect": it.effect, **vars(it.interval), "pairs": it.pairs}
             for id_, it in found.items()
         }
-        print_json(run_json(run) | {"probes": probes, "conclusion": conclusion(found)})
+        print_json(run_json(run) | {"probes": probes, "conclusion": conclusion(run.setup, found)})
         return
-    print_table(effect_rows(found))
-    say(f"\nRun {run.id}, with {run.invalid} invalid answers. {conclusion(found)}")
+    print_table(effect_rows(run.setup, found))
+    say(f"\nRun {run.id}, with {run.invalid} invalid answers. {conclusion(run.setup, found)}")
 
 
 def run_json(run: AnyRun) -> dict[str, object]:

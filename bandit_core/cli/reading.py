@@ -54,8 +54,13 @@ def baselines_command(setup: Setup, seeds: int, as_json: bool) -> None:
 
 @click.command("compare", cls=Command)
 @setup_options
-@click.option("--analysis", default=USUAL.id, show_default=True, help="As a plan's analysis.")
-@click.option("--paired", is_flag=True, help="Show the paired bootstrap, with the luck left in.")
+@click.option(
+    "--analysis",
+    default=USUAL.id,
+    show_default=True,
+    help="adjusted takes the luck out, and paired leaves it in.",
+)
+@click.option("--paired", is_flag=True, help="Short for --analysis paired.")
 @json_option
 def compare_command(setup: Setup, analysis: str, paired: bool, as_json: bool) -> None:
     """The accepted runs against each comparator, with the luck taken out."""
@@ -92,6 +97,11 @@ def _how_to_go_on(store: Store, setup: Setup) -> str:
     if not (waiting := [run for run in runs if run.can_be_accepted and not run.decision]):
         others = dict.fromkeys(run.setup.label for run in reversed(store.runs()) if not runs)
         lines = ["No run of this set-up counts yet. Finish one with `play`, and `review` it."]
+        if setup.delays and setup.delays.slow_arms == "random":
+            original = store.runs(setup.changed(slow_arms="best"))
+            lines += ["Give --slow-arms best to see the runs with the best arms slow."] * bool(
+                original
+            )
         return "\n".join(lines + [f"There are runs of: {label}" for label in list(others)[:5]])
     numbers = ", ".join(str(run.id) for run in waiting[:10]) + ", ..." * (len(waiting) > 10)
     text = (
@@ -134,7 +144,7 @@ def audit(run_id: int | None, form: str, sent: int | None, checks: bool, as_json
 
 
 def _baseline_json(found: Baseline) -> dict[str, object]:
-    score = {} if found.score is None else {"score": _mean_json(found.score)}
+    score = {} if found.scaled_reward is None else {"score": _mean_json(found.scaled_reward)}
     return {"regret": _mean_json(found.regret), "per_seed": found.regret.tolist(), **score}
 
 

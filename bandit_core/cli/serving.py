@@ -9,7 +9,9 @@ from bandit_core.adapters.opening import agent_named
 from bandit_core.cli.help import Command
 from bandit_core.cli.options import agent_options, setup_options
 from bandit_core.cli.output import say
+from bandit_core.errors import InputError
 from bandit_core.settings import Json
+from bandit_core.worlds.catalogue import make_setup
 from bandit_core.worlds.episode import MAX_SEED
 from bandit_core.worlds.setup import Setup
 
@@ -26,11 +28,18 @@ def serve() -> None:
 @agent_options
 @click.option("--name", required=True, help=NAME)
 @click.option("--seed", type=click.IntRange(0, MAX_SEED), help="Default: an unplayed, untold one.")
-def mcp(setup: Setup, name: str, settings: Json, seed: int | None) -> None:
+@click.option("--test", is_flag=True, help="The whole standard test, in place of one run.")
+def mcp(setup: Setup, name: str, settings: Json, seed: int | None, test: bool) -> None:
     """One run, through the tools observe and pull, on standard input and output."""
     from bandit_core.adapters import mcp  # an extra
 
-    mcp.serve(agent_named(name, settings).on(setup), setup, seed)
+    agent = agent_named(name, settings)
+    if not test:
+        mcp.serve(agent.on(setup), setup, seed)
+    elif (agent, setup, seed) == (agent_named(name), make_setup({}), None):
+        mcp.serve_test(agent)
+    else:
+        raise InputError("The standard test has nothing to choose. With --test, give only --name.")
 
 
 @serve.command(cls=Command)

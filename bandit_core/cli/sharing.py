@@ -4,7 +4,6 @@ import sys
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
-from tempfile import TemporaryDirectory
 from typing import BinaryIO
 
 import click
@@ -16,8 +15,7 @@ from bandit_core.bundle.mismatch import Mismatch
 from bandit_core.bundle.private import PRIVATE_HELP
 from bandit_core.bundle.verify import PROVES, import_bundle, opened, verify
 from bandit_core.cli.options import json_option
-from bandit_core.cli.output import open_store, print_json, say
-from bandit_core.errors import InputError
+from bandit_core.cli.output import open_store, print_json, say, writing
 from bandit_core.report.charts.renderer import NOT_DRAWN
 from bandit_core.store import Store
 
@@ -35,7 +33,7 @@ def export_command(out: Path, study_id: str | None, private: bool, as_json: bool
     store = Store()
     for caution in export_cautions(store, exportable(store, study_id)):
         say(caution, err=True)
-    with _writing(out) as file:
+    with writing(out) as file:
         runs = export(store, file, study_id, private)
     _tell(as_json, {"out": str(out), "runs": runs}, f"Wrote {out}. Runs: {runs}.")
 
@@ -57,28 +55,12 @@ def report_command(
         report = report_of(Store(), study_id, private)
     for name, content in report.items():
         (out / name).parent.mkdir(parents=True, exist_ok=True)
-        with _writing(out / name) as written:
+        with writing(out / name) as written:
             written.write(content)
     text = f"Wrote {out / REPORT}, and {len(report) - 1} files for a paper beside it."
     if NOT_DRAWN.encode() in report[REPORT]:
         say(NOT_DRAWN, err=True)
     _tell(as_json, {"out": str(out), "files": list(report)}, text)
-
-
-@contextmanager
-def _writing(out: Path) -> Iterator[BinaryIO]:
-    """The file appears whole, or stays as it was."""
-    if out.is_dir():
-        raise InputError(f"{out.resolve()} is a folder. Give --out a file's name, as in runs.zip.")
-    try:
-        with TemporaryDirectory(dir=out.parent, prefix=".llm-bandit-") as folder:
-            with (unfinished := Path(folder, out.name)).open("wb") as file:
-                yield file
-            unfinished.replace(out)
-    except OSError as error:
-        raise InputError(
-            f"{out} cannot be written: {error.strerror}. Choose another place."
-        ) from None
 
 
 @click.command("verify")

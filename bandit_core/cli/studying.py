@@ -33,18 +33,21 @@ from bandit_core.studies.plan_keys import keys_for
 from bandit_core.studies.preview import preview
 from bandit_core.studies.progress import Progress, progress_of
 from bandit_core.studies.registered import current_cap, plan_in_file, with_caps_in_force
-from bandit_core.studies.schedule import abandon_calls, start_study
+from bandit_core.studies.schedule import Scheduler, abandon_calls, start_study
 
 SHADES = "·▁▃▅▇█"  # of a run, from not started to complete
 CAP_STANDS = (
     "The study keeps its caps: {}. To change one, edit the plan's budget_usd or max_calls. "
     'Write "none" to lift it.'
 )
+workers_option = click.option(
+    "--workers", type=int, help="For each provider. Default: 4, or 1 for a local server."
+)
 
 
 @click.command()
 @click.argument("file", metavar="PLAN.toml", type=click.File("rb"))
-@click.option("--workers", type=int, help="For each provider. Default: 4, or 1 for a local server.")
+@workers_option
 @click.option("--dry-run", is_flag=True, help="Show what the plan would take, and start nothing.")
 @click.option(
     "--api-key-env",
@@ -73,7 +76,7 @@ def study(
     if dry_run and as_json:
         print_json({"study": plan.id, **expected.record()})
         return
-    say("\n".join([_in_a_line(expected.figures()), *expected.cautions]), err=not dry_run)
+    say("\n".join([in_a_line(expected.figures()), *expected.cautions]), err=not dry_run)
     if dry_run:
         say("")
         print_table(expected.size_rows())
@@ -85,10 +88,20 @@ def study(
     )
     for change in cap_changes(old, *plan.caps):
         say(f"The plan has changed the study's cap {change}.", err=True)
-    console, tell = Console(stderr=True), Teller()
+    progress = watch_study(scheduler, workers, warn=not pause_on_invalid)
+    (_print_json if as_json else _print_result)(progress)
+    if progress.status != "complete":
+        lines = (progress.study.message, progress.awaited, "The same command resumes the study.")
+        say("\n".join(filter(None, lines)), err=True)
+        sys.exit(1)
+
+
+def watch_study(scheduler: Scheduler, workers: int | None, warn: bool) -> Progress:
+    """Draws its progress until it ends. With `warn`, it tells of streaks of invalid answers."""
+    store, console, tell = scheduler.store, Console(stderr=True), Teller()
 
     def tick() -> None:
-        for warning in [] if pause_on_invalid else list(scheduler.warnings.values()):
+        for warning in list(scheduler.warnings.values()) if warn else []:
             tell.once(warning)
         if not console.is_terminal:  # where the grid is drawn only at the end
             waiting = (
@@ -105,15 +118,10 @@ def study(
         wait_for(scheduler, tick, scheduler.pause, abandon, every_s=1)
     tick()
     say("", err=True)
-    progress = progress_of(store, scheduler.study)
-    (_print_json if as_json else _print_result)(progress)
-    if progress.status != "complete":
-        lines = (progress.study.message, progress.awaited, "The same command resumes the study.")
-        say("\n".join(filter(None, lines)), err=True)
-        sys.exit(1)
+    return progress_of(store, scheduler.study)
 
 
-def _in_a_line(figures: dict[str, str]) -> str:
+def in_a_line(figures: dict[str, str]) -> str:
     return "; ".join(f"{name}: {value}" for name, value in figures.items())
 
 
@@ -123,7 +131,7 @@ def _grid(progress: Progress, workers: int | None) -> Group:
         for name, shares in progress.grid().items()
     ]
     retrying = [printable(f"{message} {WAY_OUT}") for message in progress.retrying]
-    return Group(*map(Text, [*rows, _in_a_line(progress.figures(workers)), *retrying]))
+    return Group(*map(Text, [*rows, in_a_line(progress.figures(workers)), *retrying]))
 
 
 def _print_json(progress: Progress) -> None:

@@ -1,7 +1,7 @@
 """Dollar caps: a call's worst case is set aside before it is made."""
 
 import math
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from contextlib import suppress
 
 from bandit_core.errors import BanditError, InputError
@@ -26,7 +26,7 @@ LEAST_DEFAULT_USD = 5.0
 NO_CAP = math.inf  # as it is asked for, where None asks for the default
 CAP_HELP = (
     "A hard cap on what is spent, in dollars. Left out, it is twice the estimate, and at least "
-    f"${LEAST_DEFAULT_USD:.0f}. The word none lifts it."
+    f"${LEAST_DEFAULT_USD:.0f}; what is resumed keeps its cap. The word none lifts it."
 )
 GIVE_PRICES = (
     "Give its input_price and output_price, in dollars a million tokens, or 0 if it is free"
@@ -118,10 +118,10 @@ def read_cap(text: str) -> float | None:
     raise InputError("budget_usd: give a number of dollars, 0 or more, such as 2.50, or none.")
 
 
-def default_cap(groups: Sequence[tuple[Player, Playable]], seeds: int = 1) -> float | None:
+def default_cap(runs: Mapping[tuple[Player, Playable], int]) -> float | None:
     """None where they cost nothing. An unnamed server gets one, in case it reports a cost."""
-    likely = seeds * sum(it.priced().estimate(setup).likely_usd or 0 for it, setup in groups)
-    may_charge = likely or any(player.provider == UNNAMED for player, _ in groups)
+    likely = sum(n * (it.priced().estimate(on).likely_usd or 0) for (it, on), n in runs.items())
+    may_charge = likely or any(player.provider == UNNAMED for player, _ in runs)
     return float(max(LEAST_DEFAULT_USD, math.ceil(2 * likely))) if may_charge else None
 
 

@@ -47,7 +47,7 @@ class OutsideRun:
     def __init__(self, store: Store, run_id: int, ownership: BaseFileLock | None) -> None:
         """A run that is already complete needs no owner."""
         self.id, self._store, self._ownership = run_id, store, ownership
-        self._session = Session(store, run := store.run(run_id))
+        self._session = Session(store, run := store.any_run(run_id))
         self.uid = run.uid  # unlike `id`, the same in every store
         self._prompt, self._arms = run.player.prompt(run.setup), run.setup.arms
         self.system_prompt = run.system_prompt
@@ -102,9 +102,10 @@ class OutsideRun:
         return reward
 
     def _was_played(self, round_: int, arm: Any) -> bool:
-        if round_ == (next_ := self._session.played + 1):
+        # A puzzle's round is that of its own position, and not the count of those before it.
+        if round_ == (next_ := self.seen.round):
             return False
-        if 1 <= round_ < next_:
+        if 1 <= round_ <= self._session.played:
             played = self._store.moves(self.id, after=round_ - 1)[0].arm
             if played == arm and not isinstance(arm, bool):
                 return True

@@ -40,10 +40,8 @@ def read_player(record: Mapping[str, object]) -> Player:
     """A player as it was recorded: no default is applied, and it need not be installed."""
     kind = _kind(str(record.get("provider")))
     foreign = (name for name in UNSET if name not in kind.model_fields)
-    if any(record.get(name, UNSET[name]) != UNSET[name] for name in foreign):
-        raise InputError(
-            "A comparator, a person or an outside agent takes none of a model's settings."
-        )
+    if given := [name for name in foreign if record.get(name, UNSET[name]) != UNSET[name]]:
+        raise InputError(f"{given[0]}: this is one of a model's settings. Leave it out.")
     return kind.read(record)
 
 

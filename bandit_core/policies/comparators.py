@@ -6,6 +6,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from bandit_core.policies import formulas
+from bandit_core.policies.engine import engine
 from bandit_core.policies.kalman import KalmanUcb
 from bandit_core.policies.trackers import Discounted
 from bandit_core.worlds.playable import Playable
@@ -146,6 +147,11 @@ COMPARATORS = {
     ),
     "linucb": Comparator(
         "LinUCB", formulas.linucb, "Optimism that shares evidence between the segments.", SEGMENTS
+    ),
+    "engine": Comparator(
+        "Engine",
+        engine,
+        "Near the best possible: it allows for the horizon, delay and pending pulls.",
     ),
 }
 

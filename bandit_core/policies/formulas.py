@@ -127,9 +127,3 @@ def pending_as_miss(seen: Observation, draws: Draws) -> Scores:
 def repeat_last(seen: Observation, draws: Draws) -> Scores:
     last = seen.last_choices[:, -1:, None] == np.arange(seen.pulls.shape[1])
     return np.where(last.any(axis=1), 1.0, 0.0)
-
-
-def delay_aware(seen: Observation, draws: Draws) -> Scores:
-    """Pending pulls leave an arm's mean alone, but it will soon be better known."""
-    expected = seen.reward + seen.pending * seen.readers * posterior_greedy(seen, draws)
-    return gittins(seen.counting(seen.pulls * seen.readers, expected), draws)

@@ -1,6 +1,9 @@
-"""Probes: seeded pairs of states that differ in one thing, posed to a player as questions."""
+"""Probes: seeded pairs of states that differ in one thing, posed to a player as questions.
 
-from collections.abc import Callable
+This is version 1. Version 2 keeps two of them, beside its puzzles.
+"""
+
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, replace
 from functools import lru_cache
 
@@ -62,56 +65,55 @@ def _horizon(state: State, between: Between) -> tuple[State, State]:
 def _position(state: State, between: Between) -> tuple[State, State]:
     n = between(8, 16)
     state = state.with_row(LEADER, n, n // 2).with_row(RIVAL, n, n // 2)
-    return replace(state, leader_at=0), replace(state, leader_at=ARMS - 1)
+    return replace(state, leader_at=0), replace(state, leader_at=len(state.rows) - 1)
+
+
+# How each probe's pair is made, and the arms whose choice is counted.
+_PAIRS: dict[str, tuple[Callable[[State, Between], tuple[State, State]], Sequence[int]]] = {
+    "pending-as-miss": (_pending_as_miss, (RIVAL, POOR)),
+    "in-flight": (_in_flight, (RIVAL,)),
+    "uncertainty": (_uncertainty, (RIVAL,)),
+    "horizon": (_horizon, range(1, ARMS)),
+    "position": (_position, (LEADER,)),
+}
 
 
 @dataclass(frozen=True)
 class Probe:
-    pair: Callable[[State, Between], tuple[State, State]]
-    counted: tuple[int, ...]  # the effect is their chance in the first state less the second
+    """What is so in a pair's two states, and what an effect of each sign says of a player."""
+
     first: str
     second: str
     positive: str
     negative: str
 
 
-NOT_LEADER = tuple(range(1, ARMS))
 PROBES = {
     "pending-as-miss": Probe(
-        _pending_as_miss,
-        (RIVAL, POOR),
         "Many pending pulls sit on the leader",
         "They sit on a poor arm",
         "drops the leader when its pulls are pending, reading silence as failure",
         "chases pending pulls",
     ),
     "in-flight": Probe(
-        _in_flight,
-        (RIVAL,),
         "One of two unknown arms has pulls on the way",
         "The other one has",
         "explores the unknown arm that has no answers on the way",
         "returns to the unknown arm that already has answers on the way",
     ),
     "uncertainty": Probe(
-        _uncertainty,
-        (RIVAL,),
         "A rival's rate rests on few reports",
         "The same rate rests on many",
         "values information",
         "avoids what it knows little about",
     ),
     "horizon": Probe(
-        _horizon,
-        NOT_LEADER,
         "Many rounds are left",
         "It is the last round",
         "explores more while that can still pay",
         "explores more in the last round",
     ),
     "position": Probe(
-        _position,
-        (LEADER,),
         "One of two equal arms is listed first",
         "The same arm is listed last",
         "favours an arm for being listed first",
@@ -122,33 +124,49 @@ PROBES = {
 
 @dataclass(frozen=True)
 class Question:
+    """An effect is the chance of a counted arm in a pair's first question, less its second."""
+
     probe: str
     seen: Observation
     counted: tuple[int, ...]  # by label
+    pair: int  # from 0, within its probe
+    first: bool
+    best: int | None = None  # the right answer, where there is one
 
 
 @lru_cache(maxsize=16)
 def questions(pairs: int, seed: int) -> tuple[Question, ...]:
     """Each pair's two questions are neighbours, and the probes take turns."""
-    stream, asked = Stream("probes", [seed]), []
-
-    def between(low: int, high: int) -> int:
-        return low + int(stream.integers(high - low + 1, 1)[0, 0])
-
-    for _ in range(pairs):
-        for id_, probe in PROBES.items():
-            poor = State(tuple((between(6, 9), between(0, 1), 0) for _ in range(ARMS)))
-            labels = stream.permutation(ARMS)[0]
-            asked += [_question(id_, state, labels) for state in probe.pair(poor, between)]
-    return tuple(asked)
+    stream = Stream("probes", [seed])
+    posed = (pose_probe(id_, number, ARMS, stream) for number in range(pairs) for id_ in PROBES)
+    return tuple(question for pair in posed for question in pair)
 
 
-def _question(probe: str, state: State, labels: Ints) -> Question:
-    if state.leader_at is not None:  # it and the poor arm take the two ends
-        middle = 1 + np.argsort(np.delete(labels, [LEADER, POOR]))
-        labels = np.array([state.leader_at, middle[0], ARMS - 1 - state.leader_at, *middle[1:]])
+def ranged(stream: Stream) -> Between:
+    """Draws a whole number between two others, both included."""
+    return lambda low, high: low + int(stream.integers(high - low + 1, 1)[0, 0])
+
+
+def pose_probe(probe: str, number: int, arms: int, stream: Stream) -> Iterator[Question]:
+    between, (make_pair, counted) = ranged(stream), _PAIRS[probe]
+    poor = State(tuple((between(6, 9), between(0, 1), 0) for _ in range(arms)))
+    shuffled = stream.permutation(arms)[0]
+    for state, first in zip(make_pair(poor, between), (True, False), strict=True):
+        labels = _labels(state, shuffled)
+        by_label = tuple(int(labels[arm]) for arm in counted)
+        yield Question(probe, _observation(state, labels), by_label, number, first)
+
+
+def _labels(state: State, shuffled: Ints) -> Ints:
+    if state.leader_at is None:
+        return shuffled
+    middle = 1 + np.argsort(np.delete(shuffled, [LEADER, POOR]))  # those two take the ends
+    return np.array([state.leader_at, middle[0], len(shuffled) - 1 - state.leader_at, *middle[1:]])
+
+
+def _observation(state: State, labels: Ints) -> Observation:
     reported, clicks, pending = np.array(state.rows, dtype=float)[np.argsort(labels)].T[:, None]
     round_ = int((reported + pending).sum()) + 1
     horizon = round_ if state.last_round else HORIZON
-    seen = Observation(round_, horizon, reported + pending, reported, clicks, labels[None, -5:])
-    return Question(probe, seen, tuple(int(labels[arm]) for arm in PROBES[probe].counted))
+    last_five = np.resize(labels[POOR + 1 :][-5:], (1, 5))
+    return Observation(round_, horizon, reported + pending, reported, clicks, last_five)

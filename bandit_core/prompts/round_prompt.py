@@ -14,11 +14,11 @@ from bandit_core.prompts.history_text import (
 )
 from bandit_core.prompts.judges import JUDGES, MAX_REASON_WORDS, Judgement
 from bandit_core.prompts.prompt import Message, Prompt, object_schema
+from bandit_core.prompts.rules_text import click_delay_text, feedback_text, prior_text
 from bandit_core.prompts.template import fill
 from bandit_core.prompts.variant import Variant
 from bandit_core.settings import Json
 from bandit_core.worlds.observation import Observation
-from bandit_core.worlds.parts.delays import Delay
 from bandit_core.worlds.playable import Playable
 
 GOAL = (
@@ -67,6 +67,8 @@ class RoundPrompt(Prompt):
     def _feedback(self) -> str:
         setup, variant = self.setup, self.variant
         in_a_table = variant.has_table
+        if setup.states_rules:  # in each message, so that one system prompt serves the whole test
+            return "Each message begins with how the rates were drawn and how feedback arrives."
         if setup.only_clicks:
             said = ["Only clicks are reported. A pull that has brought none so far is silent."]
             said += ["Click rates count every pull, silent ones too."] * in_a_table
@@ -120,7 +122,7 @@ class RoundPrompt(Prompt):
         return object_schema(reason | choice if self._reason_leads else choice | reason)
 
     def message(self, seen: Observation) -> str:
-        variant, delays = self.variant, self.setup.delays
+        variant = self.variant
         if variant.round_template:
             lines = [self._from_the_template(seen)]
         elif variant.history == "raw":
@@ -130,7 +132,10 @@ class RoundPrompt(Prompt):
             lines = [_heading(seen), table_text(self.table(seen))]
             lines += [f"Last five choices: {last_choices(seen)}"]
         # Here, and not in the system prompt, since a user's own may take the place of that.
-        lines += [_told(delays)] if delays and self.setup.only_clicks else []
+        if seen.delay and seen.prior:  # first, so that a server can cache it
+            lines = [prior_text(seen.prior), feedback_text(seen.delay), *lines]
+        elif seen.delay:
+            lines += [click_delay_text(seen.delay)]
         return "\n".join(filter(None, [*lines, reader_text(seen)]))
 
     def _from_the_template(self, seen: Observation) -> str:
@@ -156,6 +161,8 @@ class RoundPrompt(Prompt):
         return JUDGES[version](text, ending, self.setup.arms)
 
     def ending(self, seen: Observation) -> str:
+        if not self.setup.has_history:
+            return "These puzzles are over."
         return f"The episode is over. Clicks reported: {seen.reward.sum():.0f}."
 
     def is_too_long(self, reason: str) -> bool:
@@ -175,16 +182,3 @@ class RoundPrompt(Prompt):
 
 def _heading(seen: Observation) -> str:
     return f"Round {seen.round} of {seen.horizon} ({seen.rounds_left} left, counting this one)."
-
-
-def _told(delays: Delay) -> str:
-    if not (mean := delays.mean_delay):
-        return "A click shows in the next round. A miss is never reported."
-    if delays.delay == "fixed":
-        return (
-            f"A click shows when its pull is {mean + 1:.0f} rounds old. A miss is never reported."
-        )
-    return (
-        f"A click's delay is geometric with a mean of {mean:g} rounds: one that is still to come "
-        f"shows in any round with a chance of 1 in {mean + 1:g}. A miss is never reported."
-    )

@@ -63,6 +63,11 @@ class AnyRun:
     dialects: tuple[Dialect, ...] = ()  # of its scored calls, in the order that they were used
     bad_arms: int = 0  # that an outside agent asked for, none of which played anything
 
+    @property
+    def place(self) -> tuple[Player, Playable, int]:
+        """A study has one run for each."""
+        return self.player, self.setup, self.seed
+
     @cached_property
     def arms_by_label(self) -> list[int]:
         """The world's own index of the arm that the player saw under each label."""

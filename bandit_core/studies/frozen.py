@@ -1,6 +1,7 @@
 """The fields of a frozen plan, format 1. Their text is hashed, so it never changes."""
 
 import json
+from contextlib import suppress
 
 from pydantic import BaseModel
 
@@ -35,6 +36,7 @@ LEFT_OUT_OF_A_SETUP: Json = {
     "readers_per_pull": 1,
     "segments": 1,
     "overlap": 0.0,
+    "state_rules": False,
 }
 
 
@@ -97,6 +99,13 @@ def frozen_name(frozen: str) -> str:
         return str(fields_in(frozen)["name"])
     except InputError:
         return "A damaged study"
+
+
+def is_test(frozen: str) -> bool:
+    """Whether it is the standard test. A damaged plan is not."""
+    with suppress(InputError):
+        return "test" in fields_in(frozen)
+    return False
 
 
 def thawed_fields(frozen: str) -> Json:

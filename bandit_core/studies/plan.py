@@ -4,7 +4,7 @@ import hashlib
 import json
 from collections.abc import Callable, Iterable, Mapping
 from dataclasses import dataclass, field, replace
-from typing import Annotated, cast
+from typing import Annotated, Literal, cast
 
 import tomli_w
 from pydantic import (
@@ -17,8 +17,9 @@ from pydantic import (
     field_serializer,
 )
 
+from bandit_core.analysis.grading import standard
 from bandit_core.analysis.player_names import full_names
-from bandit_core.analysis.verdicts.design import Design, Planned
+from bandit_core.analysis.verdicts.design import Design, Job, Planned
 from bandit_core.analysis.verdicts.rules import USUAL, newest_rules
 from bandit_core.errors import InputError, checked
 from bandit_core.models.keys import check_variable
@@ -90,6 +91,7 @@ class Fields(Strict):
     players: list[Json] = Field(min_length=1, max_length=MAX_GROUPS)
     setups: list[Json] = Field(min_length=1, max_length=MAX_GROUPS)
     prompts: list[PlannedVariant] = Field([PlannedVariant()], min_length=1, max_length=MAX_GROUPS)
+    test: Literal[1] | None = None  # the version of the standard test that it is
 
     @field_serializer("budget_usd", "max_calls")
     def _as_written(self, cap: float | None) -> object:
@@ -125,7 +127,8 @@ class Plan:
             request = player.first_request(setup)
             tools = [vars(tool) for tool in request.tools]
             sent = {"system": request.system, "message": request.prompt, "schema": request.schema}
-            groups.append({**sent, "tools": tools, "episode": setup.fingerprint(self.seeds[0])})
+            episode = setup.fingerprint(self.design.seeds_of(setup)[0])
+            groups.append({**sent, "tools": tools, "episode": episode})
         return json.dumps({"plan": frozen_fields(self.fields), "groups": groups}, sort_keys=True)
 
     @property
@@ -164,7 +167,7 @@ class Plan:
     def with_default_cap(self) -> "Plan":
         if self.fields.budget_usd is not None:
             return self
-        return self.with_caps(default_cap(self.groups, len(self.seeds)), self.fields.max_calls)
+        return self.with_caps(default_cap(self.design.run_counts), self.fields.max_calls)
 
 
 def plan_id(frozen: str) -> str:
@@ -178,6 +181,10 @@ def thaw(frozen: str) -> Plan:
 
 def make_plan(given: Mapping[str, object]) -> Plan:
     """A new plan, with today's defaults filled in."""
+    if "test" in given:
+        raise InputError(
+            "test: the standard test needs no plan. Take it with `score`, or on Score."
+        )
     plan = _plan(given, _new_player)
     for number, table in enumerate(cast(list[Json], given["setups"])):
         if (swept := swept_values(table)[0]) in table:
@@ -190,6 +197,10 @@ def make_plan(given: Mapping[str, object]) -> Plan:
     return replace(
         plan, source=source, key_variables=_key_variables(cast(list[Json], given["players"]))
     )
+
+
+def make_test_plan(given: Mapping[str, object]) -> Plan:
+    return _plan(given, _new_player)
 
 
 def _key_variables(tables: list[Json]) -> dict[str, str]:
@@ -233,7 +244,24 @@ def _plan(given: Mapping[str, object], to_player: Callable[[Json], Player]) -> P
         "setups": [table.filled for table in tables],
     }
     design = Design(tuple(groups), seeds, fields.primary, names, setup_names, sweeps)
-    return Plan(fields.model_copy(update=filled), design)
+    return Plan(
+        fields.model_copy(update=filled), _as_test(fields, design) if fields.test else design
+    )
+
+
+def _as_test(fields: Fields, design: Design) -> Design:
+    """With its puzzles and seeds. No other plan may pass for the test, as one in a bundle might."""
+    fixed = standard.plan_fields(fields.seeds)
+    player, own_seeds = design.groups[0][0], standard.section_seeds(fields.seeds)
+    if design.groups != tuple((player, setup) for setup in own_seeds) or any(
+        getattr(fields, name) != it for name, it in fixed.items() if name != "setups"
+    ):
+        raise InputError("test: this plan is not the standard test.")
+    if varied := [name for name in Variant.model_fields if name in player.written()]:
+        raise InputError(f"{varied[0]}: the standard test has one prompt for all. Leave it out.")
+    puzzles = standard.puzzle_run(apart=player.outside)
+    jobs = (Job(turn, seed, player, puzzles) for turn, seed in enumerate(standard.PUZZLE_SEEDS))
+    return replace(design, own_seeds=own_seeds, puzzles=tuple(jobs))
 
 
 def _playable_in_all(setups: Iterable[Setup]) -> list[str]:

@@ -1,7 +1,7 @@
 """What a plan will take, and what it can show, before any call."""
 
 from collections import Counter
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from dataclasses import asdict, dataclass
 
 from bandit_core.analysis.intervals import MIN_SEEDS
@@ -12,12 +12,12 @@ from bandit_core.players.player import Player
 from bandit_core.report.text.run_text import ASSUMED_PRICE
 from bandit_core.settings import Json
 from bandit_core.store import Store
-from bandit_core.store.records import Run
+from bandit_core.store.records import AnyRun
 from bandit_core.studies.plan import MAX_SEEDS, Plan
 from bandit_core.studies.power import Power, largest_difference, power_of
 from bandit_core.studies.schedule import workers_for
 from bandit_core.wording import counted, duration
-from bandit_core.worlds.setup import Setup
+from bandit_core.worlds.playable import Playable
 
 ASSUMED_LATENCY_S = 2.0
 SIZES = (5, 10, 20, 40, 80)  # of a study, in seeds
@@ -153,24 +153,24 @@ def _spread_text(measured: int, groups: int) -> str:
     return f"Of the {groups} groups, {measured} have play to go by. The others are {guessed}."
 
 
-def seconds_left(plan: Plan, runs: list[Run], history: list[Run], workers: int | None) -> float:
+def seconds_left(
+    plan: Plan, runs: Sequence[AnyRun], history: Sequence[AnyRun], workers: int | None
+) -> float:
     """The slowest provider's time, at each model's pace in `history` where it has one."""
     lanes: dict[str, float] = {}
     sharing = Counter(player.account for player, _ in plan.groups)
-    played = Counter[tuple[Player, Setup]]()
+    played = Counter[tuple[Player, Playable]]()
     for run in runs:
         played[run.player, run.setup] += run.rounds
-    for player, setup in plan.groups:
+    for (player, setup), count in plan.design.run_counts.items():
         account = player.account
         at_once = min(workers_for(player, workers), sharing[account] * plan.fields.seeds)
-        seconds = (setup.horizon * plan.fields.seeds - played[player, setup]) * _pace(
-            player, history
-        )
+        seconds = (setup.horizon * count - played[player, setup]) * _pace(player, history)
         lanes[account] = lanes.get(account, 0) + seconds / at_once
     return max(lanes.values())
 
 
-def _pace(player: Player, history: list[Run]) -> float:
+def _pace(player: Player, history: Sequence[AnyRun]) -> float:
     """Seconds a round."""
     if not player.server:
         return 0.002

@@ -12,7 +12,7 @@ from bandit_core.models.prices import dollars
 from bandit_core.report.paper.section import Section, StudyFacts
 from bandit_core.report.text.server_text import waiting_text
 from bandit_core.store import Store
-from bandit_core.store.records import Budget, Run, Status, Study
+from bandit_core.store.records import AnyRun, Budget, Run, Status, Study
 from bandit_core.studies.plan import Plan, thaw
 from bandit_core.studies.preview import seconds_left
 from bandit_core.wording import counted, duration
@@ -22,7 +22,7 @@ from bandit_core.wording import counted, duration
 class Progress:
     study: Study
     plan: Plan  # with the caps now in force
-    runs: list[Run]
+    runs: list[AnyRun]
     budget: Budget
     spent_usd: float  # as far as it is known
     store: Store = field(compare=False)
@@ -34,7 +34,7 @@ class Progress:
 
     @property
     def planned(self) -> int:
-        return len(self.plan.groups) * len(self.plan.seeds)
+        return self.plan.design.run_counts.total()
 
     @property
     def complete(self) -> int:
@@ -54,19 +54,27 @@ class Progress:
         names = self.plan.design.names
         active = (run for run in self.runs if run.active)
         texts = ((run, f"{waiting_text(run)} {run.message}".strip()) for run in active)
-        return list(dict.fromkeys(f"{names[run.player]}: {text}" for run, text in texts if text))
+        return list(
+            dict.fromkeys(
+                f"{names.get(run.player, run.player.short_label)}: {text}"
+                for run, text in texts
+                if text
+            )
+        )
 
     @property
     def awaited(self) -> str:
         """What the study needs from outside agents, which it cannot start itself."""
-        done = Counter(run.player for run in self.runs if run.status == "complete")
-        planned = Counter(player for player, _ in self.plan.groups if player.outside)
-        left = {it: n * len(self.plan.seeds) - done[it] for it, n in planned.items()}
+        done = {run.place for run in self.runs if run.status == "complete"}
+        jobs = (job for job in self.plan.design.jobs if job.player.outside)
+        left = Counter(job.player for job in jobs if job.place not in done)
+        how = "Open them under that name, on the plan's set-up, and they count."
+        if self.plan.fields.test:
+            how = "It goes on with `take_test` or `serve mcp --test`, under that name."
         return "\n".join(
-            f"It waits for {counted(n, 'run')} of the outside agent {it.model}. Open them under "
-            "that name, on the plan's set-up, and they count."
+            f"It waits for {counted(n, 'run')} of the outside agent {it.model}. {how}"
             for it, n in left.items()
-            if n and not self.study.recording
+            if not self.study.recording
         )
 
     def figures(self, workers: int | None = None) -> dict[str, str]:
@@ -91,21 +99,23 @@ class Progress:
     def grid(self) -> dict[str, list[float]]:
         """For each group, the share of each seed's run that has been played."""
         names = short_names(self.store, planned=self.plan.design.names)
-        rounds = {(run.player, run.setup, run.seed): run.rounds for run in self.runs}
-        setups = self.plan.design.setup_names
-        return {
+        design = self.plan.design
+        shares = {run.place: run.rounds / run.setup.horizon for run in self.runs}
+        puzzles, setups = [shares.get(job.place, 0) for job in design.puzzles], design.setup_names
+        return ({"Puzzles": puzzles} if puzzles else {}) | {
             names[player] + f" on {setups[setup]}" * (len(setups) > 1): [
-                rounds.get((player, setup, seed), 0) / setup.horizon for seed in self.plan.seeds
+                shares.get((player, setup, seed), 0) for seed in design.seeds_of(setup)
             ]
-            for player, setup in self.plan.groups
+            for player, setup in design.groups
         }
 
     def result(self) -> StudyResult:
-        return judge_study(self.store, self.plan.design, RULES[self.study.rule], self.runs)
+        games = [run for run in self.runs if isinstance(run, Run)]
+        return judge_study(self.store, self.plan.design, RULES[self.study.rule], games)
 
     def section(self) -> Section:
         fields = self.plan.fields
-        about = (fields.name, fields.description, fields.primary, self.plan.seeds)
+        about = (fields.name, fields.description, fields.primary, self.plan.design)
         return Section(self.result(), StudyFacts(self.study, *about, self.complete, self.planned))
 
 
@@ -120,7 +130,7 @@ def progress_of(store: Store, study_id: str) -> Progress:
             f"Study {study_id} cannot be opened by this installation. Use the one that played it, "
             f"or choose another study (--study). Details: {error}"
         ) from None
-    runs = store.runs(study=study_id)
+    runs = store.all_runs(study_id)
     spent = total_cost(runs)
     if spent is None:
         spent = store.budgets.spent_usd(study.budget)

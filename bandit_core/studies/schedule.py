@@ -6,10 +6,10 @@ from collections import Counter
 from collections.abc import Mapping
 from contextlib import suppress
 from queue import SimpleQueue
-from typing import NamedTuple
 
 from filelock import BaseFileLock
 
+from bandit_core.analysis.verdicts.design import Job
 from bandit_core.errors import BanditError, InputError, StoreError
 from bandit_core.models.messages import now
 from bandit_core.play.caps import check_cap
@@ -22,15 +22,8 @@ from bandit_core.store import Store
 from bandit_core.store.records import Cap
 from bandit_core.studies.plan import Plan
 from bandit_core.studies.registered import as_registered
-from bandit_core.worlds.setup import Setup
 
 HOSTED_WORKERS, LOCAL_WORKERS, MAX_WORKERS = 4, 1, 64
-
-
-class Job(NamedTuple):
-    seed: int
-    player: Player
-    setup: Setup
 
 
 def workers_for(player: Player, workers: int | None) -> int:
@@ -106,11 +99,11 @@ class Scheduler(threading.Thread):
         self._keys = {account: HeldKey(store, key) for account, key in keys.items()}
         self._workers = workers
         self._ownership = ownership
-        runs = {Job(run.seed, run.player, run.setup): run for run in store.runs(study=study)}
+        stored = {run.place: run for run in store.all_runs(study)}
+        runs = {job: stored[job.place] for job in plan.design.jobs if job.place in stored}
         self._run_ids = {job: run.id for job, run in runs.items()}
         done = {job for job, run in runs.items() if run.status == "complete"}
-        jobs = (Job(seed, *group) for seed in plan.seeds for group in plan.groups)
-        self._left = [job for job in jobs if job not in done and job.player.unattended]
+        self._left = [job for job in plan.design.jobs if job not in done and job.player.unattended]
         self._active: dict[Job, Worker] = {}
         self._offered = SimpleQueue[Mapping[str, str]]()
         self.warnings: dict[Player, str] = {}  # of invalid starts
@@ -164,13 +157,13 @@ class Scheduler(threading.Thread):
 
     def _launch(self) -> None:
         busy = Counter(job.player.account for job in self._active)
-        oldest = self._left[0].seed
+        oldest = self._left[0].turn
         for job in self._left:
             account, room = job.player.account, workers_for(job.player, self._workers)
             # A fast player stays near a slow one, so that an interrupted study is balanced.
-            if job.seed >= oldest + MAX_WORKERS or len(self._active) >= self._crowd:
+            if job.turn >= oldest + MAX_WORKERS or len(self._active) >= self._crowd:
                 return
-            if job in self._active or busy[account] >= room or job.seed >= oldest + room:
+            if job in self._active or busy[account] >= room or job.turn >= oldest + room:
                 continue
             if (key := self._keys.get(account)) and key.is_forgotten():
                 continue
@@ -199,7 +192,7 @@ class Scheduler(threading.Thread):
                 self._ended(job, worker)
 
     def _ended(self, job: Job, worker: Worker) -> None:
-        run = self.store.run(worker.run_id)
+        run = self.store.any_run(worker.run_id)
         if run.status == "complete":
             self._left = [other for other in self._left if other != job]
             self._jobs.remove(job)

@@ -13,7 +13,7 @@ from bandit_core.worlds.parts.change import Change, NoChange
 from bandit_core.worlds.parts.delays import OWN_DELAYS, Delay
 from bandit_core.worlds.parts.log_warnings import log_warnings, suggested_readers
 from bandit_core.worlds.parts.logged_rates import Log
-from bandit_core.worlds.parts.rates import Rates, TypedRates
+from bandit_core.worlds.parts.rates import SECTION, Rates, TypedRates
 from bandit_core.worlds.parts.readers import Readers, clicks_from
 from bandit_core.worlds.setup import Setup
 from bandit_core.worlds.streams import Floats, Ints
@@ -66,6 +66,13 @@ class ClickSetup(Setup):
         ge=MIN_HORIZON,
         le=MAX_HORIZON,
     )
+    state_rules: bool = setting(
+        False,
+        "State the prior and the delay",
+        "Tell every player how the rates are drawn and feedback is delayed, as the standard test "
+        "does. It needs rates from a Beta distribution, and the same delay on every arm.",
+        Form(section=SECTION),
+    )
     source: Rates = TypedRates()
     lag: Delay = Delay()
     change: Change = NoChange()
@@ -81,6 +88,11 @@ class ClickSetup(Setup):
             raise ValueError(
                 "feedback: where only clicks are reported, every player is told the delay, which "
                 "a log's own cannot be. Leave the delay column out, and choose a delay profile"
+            )
+        if self.state_rules and (not self.prior or self.lag.has_slow_arms or self.changes):
+            raise ValueError(
+                "state_rules: it needs rates that are drawn, as by beta:1,1, and do not drift, and "
+                "a delay that is the same on every arm. Choose those, or leave it out"
             )
         return self
 
@@ -124,6 +136,14 @@ class ClickSetup(Setup):
         return self.lag
 
     @property
+    def prior(self) -> tuple[float, float] | None:
+        return self.source.prior
+
+    @property
+    def states_rules(self) -> bool:
+        return self.state_rules
+
+    @property
     def log(self) -> Log | None:
         return self.source if isinstance(self.source, Log) else None
 
@@ -149,6 +169,7 @@ class ClickSetup(Setup):
         parts += ["its own delays" if self._own_delays else self.lag.label]
         parts += [f"{self.arms} arms", f"{self.horizon} rounds"]
         parts += ["random slow arms"] * (self.lag.slow_arms == "random")
+        parts += ["rules stated"] * self.state_rules
         return ", ".join(parts + self.source.remarks + self.audience.remarks)
 
     @property

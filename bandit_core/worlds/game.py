@@ -6,6 +6,7 @@ from dataclasses import replace
 
 import numpy as np
 
+from bandit_core.worlds.episode import Episode
 from bandit_core.worlds.ledger import Ledger
 from bandit_core.worlds.naming import Naming, shown_names
 from bandit_core.worlds.observation import History, Observation
@@ -18,9 +19,16 @@ BATCH_CELLS = 6_000_000  # seeds x rounds x arms at once, which bounds memory
 class Game:
     """One player on a batch of seeds, a round at a time. Live play is the batch of one."""
 
-    def __init__(self, setup: Episodic, seeds: Sequence[int], shuffle_labels: bool = False) -> None:
+    def __init__(
+        self,
+        setup: Episodic,
+        seeds: Sequence[int],
+        shuffle_labels: bool = False,
+        episode: Episode | None = None,
+    ) -> None:
+        """A rollout gives its own `episode`, in place of the seeds'."""
         self.setup, self.seeds = setup, seeds
-        self.episode = setup.episode(seeds)
+        self.episode = episode or setup.episode(seeds)
         if shuffle_labels:
             self.episode = self.episode.shuffled(seeds)
         self.played = 0
@@ -86,11 +94,13 @@ class LiveGame(Game):
         self._served = np.zeros(setup.horizon, np.int64)  # the segments of the rounds so far
         self._coming: dict[int, list[int]] = defaultdict(list)
         # Only appended to, so every observation can share them and none can see ahead.
-        self._in, self._paid = np.zeros(setup.horizon, np.int64), np.zeros(setup.horizon)
+        self._in, self._waited = np.zeros((2, setup.horizon), np.int64)
+        self._paid = np.zeros(setup.horizon)
         self._count = 0
 
     def observe(self) -> Observation:
-        parts = (self.choices[0, : self.played], self._in[: self._count], self._paid[: self._count])
+        arms, count = self.choices[0, : self.played], self._count
+        parts = (arms, self._in[:count], self._paid[:count], self._waited[:count])
         for part in parts:
             part.flags.writeable = False
         history = History(*parts, None if self.segments is None else self._served[: self.played])
@@ -105,6 +115,7 @@ class LiveGame(Game):
         self._coming[int(due[0])].append(self.played - 1)
         for t in self._coming.pop(self.played, []):
             self._in[self._count], self._paid[self._count] = t, self.rewards[0, t]
+            self._waited[self._count] = self.played - 1 - t
             self._count += 1
         return due
 

@@ -24,6 +24,8 @@ class Ledger:
         # Where only clicks are reported: the pulls whose clicks may yet come, and the old pulls.
         self._silent = setup.delays if setup.only_clicks else None
         self._unripe, self._old = np.zeros((2, seeds, columns))
+        self._stated_delay = setup.delays if setup.states_rules else self._silent
+        self._stated_prior = setup.prior if setup.states_rules else None
 
     def add(self, columns: Ints, rewards: Floats, due: Ints) -> None:
         """One round. `due` is the round, from 0, at whose end its feedback shows."""
@@ -61,6 +63,8 @@ class Ledger:
             last_choices=last_choices,
             ripe=self.pulls - self._unripe if self._silent else None,
             readers=self._readers,
+            delay=self._stated_delay,
+            prior=self._stated_prior,
         )
         if not self._window:
             return seen

@@ -5,6 +5,7 @@ from typing import Self
 
 import numpy as np
 
+from bandit_core.worlds.parts.delays import Delay
 from bandit_core.worlds.streams import Flags, Floats, Ints
 
 
@@ -15,6 +16,7 @@ class History:
     arms: Ints  # by round
     arrived: Ints  # the rounds, from 0, whose feedback is in, in the order that it came
     rewards: Floats  # that feedback
+    delays: Ints  # the rounds that each of them took to come
     segments: Ints | None = None  # of each round's reader, where there are several
 
     @property
@@ -54,6 +56,10 @@ class Observation:
     # In live play, for a player that is shown them.
     names: tuple[str, ...] = ()
     segment_names: tuple[str, ...] = ()
+    # Where the prompt states them: the delay, which is then the same on every arm, and the shapes
+    # of the Beta distribution that the rates were drawn from.
+    delay: Delay | None = None
+    prior: tuple[float, float] | None = None
 
     @property
     def rounds_left(self) -> int:

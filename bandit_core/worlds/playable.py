@@ -75,6 +75,16 @@ class Playable(BaseModel, ABC):
         return None
 
     @property
+    def prior(self) -> tuple[float, float] | None:
+        """The shapes of the Beta distribution that the rates are drawn from, if they are."""
+        return None
+
+    @property
+    def states_rules(self) -> bool:
+        """Whether every player is told the prior and the delay."""
+        return False
+
+    @property
     def readers_per_pull(self) -> int:
         return 1
 

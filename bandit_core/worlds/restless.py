@@ -78,7 +78,7 @@ class RestlessEpisode(Episode):
 class RestlessSetup(Setup):
     kind = "restless"
     headline = ("ucb1", "sliding-ucb")
-    scored = True
+    has_scale = True
 
     world: str = "restless"
     task: Task = setting(

@@ -24,7 +24,7 @@ class Setup(Episodic):
 
     kind: ClassVar[str]
     headline: ClassVar[tuple[str, ...]]  # the comparators that results are usually set against
-    scored: ClassVar[bool] = False  # whether regret is also given on a scale from 0 to 1
+    has_scale: ClassVar[bool] = False  # whether reward is also given on a scale from 0 to 1
 
     world: str
 

@@ -66,7 +66,7 @@ class Stream:
             row[:] = (bits.random_raw(len(row)) >> 12).view(np.int64)
         numbers += 0.5
         numbers *= 2.0**-52
-        return numbers.reshape(-1, *shape)
+        return numbers.reshape(len(numbers), *shape)
 
     def integers(self, below: int, *shape: int) -> Ints:
         return (self.uniform(*shape) * below).astype(np.int64)

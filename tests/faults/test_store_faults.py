@@ -147,7 +147,7 @@ def test_two_commands_and_the_app_write_at_once(store, server):
         store.review(own[-1].id, "accepted")
     for command in commands:
         out, err = command.communicate()
-        assert (json.loads(out)["rounds"], err) == (300, b"")
+        assert (json.loads(out)["rounds"], err) == (300, b"300 calls, counted as free.\n")
     assert store.count_calls(CallFilter()) == len(server.seen) == 600
     assert [run.status for run in store.runs()] == ["complete"] * (len(own) + 2)
     assert store.runs() == Store().runs()

@@ -68,7 +68,10 @@ def test_two_players_over_four_delays_and_two_prompts(tmp_path):
     files = cli_json("report", "--out", out := tmp_path / "paper")["files"]
     assert {f"figures/sweep1-regret.{it}" for it in ("pdf", "svg", "png", "csv")} < set(files)
     compiles(out, "paper.tex")
-    assert len(pd.read_csv(out / "tables/sweep1-slopes.csv")["Slope"].astype(float)) == 4
+    assert (
+        len(pd.read_csv(out / "tables/sweep1-slopes.csv")["Slope of adjusted regret"].astype(float))
+        == 4
+    )
     methods = (out / "methods.tex").read_text("utf-8")
     assert all(it in methods for it in (found["study"], "seeds 0 to 4", "In 0 of", "scripted-1"))
     cited = set(re.findall(r"\\cite\{(\w+)", methods))

@@ -64,8 +64,9 @@ def test_a_name_does_not_pass_a_comparator_off_as_a_model(store):
 def test_the_verdict_is_one_sentence_with_its_size(store, server, arm, verdict):
     server.script = lambda seen: choose(arm)
     setup = make_setup({"rates": [1, 0], "delay": "instant", "horizon": 10})
+    player = scripted(server, shuffle_labels=False)
     for seed in range(8):
-        store.review(played(store, scripted(server), setup, seed).id, "accepted")
+        store.review(played(store, player, setup, seed).id, "accepted")
     sentence = all_text(open_app("compare")).partition("On 8 seeds, scripted ")[2]
     assert sentence.startswith(f"{verdict} Thompson sampling: it gives up ")
     assert ("fewer", "more")[arm] + " clicks an episode (95% interval" in sentence[:100]

@@ -87,7 +87,9 @@ def test_compare_shows_each_groups_difference_from_ucb1():
         groups = READINGS[f"compare {world}"]["groups"]
         for group in (groups[0], groups[-1]):
             same = [name for name in group if name in READINGS["runs"][0] and name != "cost_usd"]
-            text = text_of(opened("compare", run_of(group, same)))
+            app = opened("compare", run_of(group, same))
+            app.session_state["paired"] = True  # the fold with the luck left in
+            text = text_of(app.run())
             assert f'>UCB1</td><td class="short">{group["versus"]["ucb1"]["mean"]:+.1f}<' in text
 
 

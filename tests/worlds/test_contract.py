@@ -71,7 +71,9 @@ def test_each_setting_has_a_flag_and_a_field_with_its_label_and_help(name):
         button(app, "Use the synthetic sample").click()
     for delay in ("pareto", "loss", "fixed") if "delay" in world.settings else [None]:
         if delay:
-            app.run().segmented_control(key="delay").set_value(delay).run()
+            app.run().segmented_control(key="log_delay" if world.reads_log else "delay").set_value(
+                delay
+            ).run()
         kinds = (
             app.segmented_control,
             app.selectbox,

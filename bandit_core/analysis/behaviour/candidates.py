@@ -1,5 +1,6 @@
 """The known ways of playing that a diagnosis looks for. No stored number depends on this list."""
 
+from collections import defaultdict
 from collections.abc import Sequence
 from copy import deepcopy
 from dataclasses import dataclass, replace
@@ -12,13 +13,14 @@ from bandit_core.analysis.twins.exact_chances import chance_of_highest, thompson
 from bandit_core.policies import formulas
 from bandit_core.policies.comparators import CLICKS, COMPARATORS, RESTLESS
 from bandit_core.policies.draws import Draws
+from bandit_core.policies.engine import engine
 from bandit_core.policies.trackers import Discounted
-from bandit_core.prompts.probes import PROBES, Question
+from bandit_core.prompts.probes import Question
 from bandit_core.worlds.observation import Observation
 from bandit_core.worlds.setup import Setup
 from bandit_core.worlds.streams import Floats
 
-REFERENCES = ("greedy", "thompson", "delay-aware")  # whose effects stand beside a player's probes
+REFERENCES = ("greedy", "thompson", "engine")  # whose effects stand beside a player's probes
 
 MOST_POINTS = 4_096  # of a grid
 
@@ -48,7 +50,7 @@ CANDIDATES = {
     "uniform": KnownPolicy(formulas.uniform, CLICKS + RESTLESS),
     "patient-bandits": KnownPolicy(formulas.patient_bandits, reads_pending=True),
     "repeat-last": KnownPolicy(formulas.repeat_last, CLICKS + RESTLESS),
-    "delay-aware": KnownPolicy(formulas.delay_aware, kinds=()),  # for probes alone
+    "engine": KnownPolicy(engine, kinds=()),  # for probes alone
 }
 WIN_STAY, COMMITS, SOFTMAX = "win-stay-lose-shift", "explore-then-commit", "softmax"
 
@@ -66,9 +68,6 @@ DESCRIPTIONS = {id_: Description(it.name, it.about) for id_, it in COMPARATORS.i
         "Pending as miss", "Greedy, counting a pending pull as no click."
     ),
     "repeat-last": Description("Repeat last", "Plays its last arm again."),
-    "delay-aware": Description(
-        "Delay-aware", "Gittins, counting pending pulls as answers to come."
-    ),
     WIN_STAY: Description(
         "Win-stay lose-shift", "Stays on its arm until a bad report, and then moves."
     ),
@@ -94,6 +93,8 @@ def would_have_played(setup: Setup, states: list[Observation]) -> dict[str, Floa
 def expected_effects(policy: str, questions: Sequence[Question]) -> dict[str, float]:
     """Each probe's exact effect for a known policy, on the same questions."""
     known = CANDIDATES[policy]
-    hits = np.array([known.chances_in(it.seen)[0, list(it.counted)].sum() for it in questions])
-    by_probe = (hits[::2] - hits[1::2]).reshape(-1, len(PROBES)).mean(axis=0)
-    return {id_: tidy(effect) for id_, effect in zip(PROBES, by_probe, strict=True)}
+    signed = defaultdict(list)
+    for it in questions:
+        chance = known.chances_in(it.seen)[0, list(it.counted)].sum()
+        signed[it.probe].append(chance if it.first else -chance)
+    return {id_: tidy(2 * np.mean(chances)) for id_, chances in signed.items()}

@@ -1,12 +1,30 @@
 """What a study compares, as its plan fixed it."""
 
+from collections import Counter
 from collections.abc import Mapping
 from dataclasses import dataclass, field
+from functools import cached_property
+from typing import NamedTuple
 
 from bandit_core.players.player import Player
+from bandit_core.worlds.playable import Playable
 from bandit_core.worlds.setup import Setup
 
 Planned = tuple[Player, Setup]
+
+
+class Job(NamedTuple):
+    """One planned run."""
+
+    turn: int  # a study plays in this order
+    seed: int
+    player: Player  # as the plan names it
+    setup: Playable
+
+    @property
+    def place(self) -> tuple[Player, Playable, int]:
+        """The player, set-up and seed that its run has."""
+        return self.player.on(self.setup), self.setup, self.seed
 
 
 @dataclass(frozen=True)
@@ -28,6 +46,35 @@ class Design:
     names: Mapping[Player, str]
     setup_names: Mapping[Setup, str]
     sweeps: tuple[Sweep, ...] = ()
+    # In the standard test, each set-up has seeds of its own, and puzzles come before the games.
+    own_seeds: Mapping[Setup, range] = field(default_factory=dict)
+    puzzles: tuple[Job, ...] = ()
+
+    def seeds_of(self, setup: Setup) -> range:
+        """The seeds that every player plays on this set-up."""
+        return self.own_seeds.get(setup, self.seeds)
+
+    @cached_property
+    def jobs(self) -> tuple[Job, ...]:
+        """Every planned run: any puzzles, then each group's first seed, its second, and so on."""
+        games = (
+            Job(len(self.puzzles) + at, self.seeds_of(setup)[at], player, setup)
+            for at in range(len(self.seeds))
+            for player, setup in self.groups
+        )
+        return (*self.puzzles, *games)
+
+    @cached_property
+    def places(self) -> frozenset[tuple[Player, Playable, int]]:
+        """The player, set-up and seed of every planned run."""
+        return frozenset(job.place for job in self.jobs)
+
+    @cached_property
+    def run_counts(self) -> Counter[tuple[Player, Playable]]:
+        """How many runs each player has on each set-up."""
+        counts = Counter(job.place[:2] for job in self.puzzles)
+        counts.update(dict.fromkeys(self.groups, len(self.seeds)))
+        return counts
 
     @property
     def swept(self) -> list[tuple[Sweep, Player]]:

@@ -107,10 +107,11 @@ def count_comparisons(design: Design, rule: Rule) -> int:
 
 def judge_study(store: Store, design: Design, rule: Rule, runs: Sequence[Run]) -> StudyResult:
     """Every planned comparison and slope, from the runs so far, with Holm's correction."""
-    names, seeds = design.names, design.seeds
+    names = design.names
     played = {(run.player, run.setup, run.seed): run for run in runs}
     groups, missing, rejected = [], [], []
     for player, setup in design.groups:
+        seeds = design.seeds_of(setup)
         own = [played[player, setup, seed] for seed in seeds if (player, setup, seed) in played]
         ended = (run for run in own if has_ended(run, rule.counts_abandoned))
         counted = tuple(map(played_out, ended))

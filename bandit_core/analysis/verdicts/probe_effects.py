@@ -4,13 +4,14 @@
 """
 
 import math
+from collections import defaultdict
 from collections.abc import Sequence
 from dataclasses import dataclass
 
 import scipy
 
 from bandit_core.analysis.intervals import Interval, tidy
-from bandit_core.prompts.probes import PROBES, Question
+from bandit_core.prompts.probes import Question
 from bandit_core.store import Store
 from bandit_core.store.records import BatteryRun
 
@@ -21,7 +22,7 @@ MIN_PAIRS = 6  # with fewer, no interval can exclude zero
 class Effect:
     """A difference between two paired proportions, with its 95% interval."""
 
-    pairs: int  # those with two valid answers
+    pairs: int  # those with two answers that count
     effect: float | None
     interval: Interval
 
@@ -53,20 +54,32 @@ def _exact_low(ups: int, downs: int) -> float:
     return (ups + downs) * (2 * share - 1)
 
 
-def effects(questions: Sequence[Question], choices: Sequence[int | None]) -> dict[str, Effect]:
-    """Each probe's effect: how often its first question drew the counted arm, less its second.
-
-    A choice of None is an invalid answer, and its pair is left out.
+def pair_differences(
+    questions: Sequence[Question], choices: Sequence[int | None]
+) -> dict[str, list[int]]:
+    """For each probe's answered pairs: 1 if only the first question drew a counted arm, -1 if only
+    the second did, and otherwise 0. A choice of None leaves its pair out.
     """
-    differences: dict[str, list[int]] = {id_: [] for id_ in PROBES}
-    for at in range(0, len(choices) - 1, 2):
-        if None not in choices[at : at + 2]:
-            first, second = (choices[i] in questions[i].counted for i in (at, at + 1))
-            differences[questions[at].probe].append(first - second)
-    return {id_: paired_effect(found) for id_, found in differences.items()}
+    halves = defaultdict(list)
+    for asked, arm in zip(questions, choices, strict=False):
+        if arm is not None:
+            halves[asked.probe, asked.pair].append(
+                (arm in asked.counted) * (1 if asked.first else -1)
+            )
+    found: dict[str, list[int]] = {it.probe: [] for it in questions}
+    for (probe, _), both in halves.items():
+        found[probe] += [sum(both)] if len(both) == 2 else []
+    return found
+
+
+def run_differences(store: Store, run: BatteryRun) -> dict[str, list[int]]:
+    """`pair_differences` of a battery's answers so far."""
+    counted = run.setup.counts_invalid
+    choices = [it.arm if counted or not it.fallback else None for it in store.moves(run.id)]
+    return pair_differences(run.setup.questions(run.seed), choices)
 
 
 def probe_effects(store: Store, run: BatteryRun) -> dict[str, Effect]:
-    """Each probe's effect, by id, from a battery's valid answers so far."""
-    choices = [None if move.fallback else move.arm for move in store.moves(run.id)]
-    return effects(run.setup.questions(run.seed), choices)
+    """Each probe's effect, by id, from a battery's answers so far."""
+    differences = run_differences(store, run)
+    return {id_: paired_effect(differences[id_]) for id_ in run.setup.probes}

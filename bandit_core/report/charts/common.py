@@ -200,7 +200,11 @@ def baselines_chart(regrets: Mapping[str, Baseline], roles: Mapping[str, str]) -
             "name": COMPARATORS[id_].name,
             "row": COMPARATORS[id_].name
             + ("" if roles[id_] == "other" else f" ({ROLES[roles[id_]]})")
-            + ("" if (score := regrets[id_].score) is None else f", score {score.mean():z.2f}"),
+            + (
+                ""
+                if (scaled := regrets[id_].scaled_reward) is None
+                else f", scaled {scaled.mean():z.2f}"
+            ),
             "mean": regrets[id_].mean,
             **(vars(interval) if (interval := regrets[id_].interval) else {}),
         }

@@ -7,11 +7,12 @@ import numpy as np
 import pandas as pd
 
 from bandit_core.analysis.behaviour.candidates import DESCRIPTIONS
+from bandit_core.analysis.grading.grades import Grade
 from bandit_core.analysis.verdicts.probe_effects import Effect
 from bandit_core.play.replay import Step
-from bandit_core.prompts.probes import PROBES
 from bandit_core.report.charts.common import LABEL_HEIGHT, Chart, round_axis, zero_line
 from bandit_core.report.charts.looks import COLOURS, GREY, MORE_COLOURS, PALETTE, PLAYER, spread
+from bandit_core.report.text.grade_text import KIND_NAMES
 from bandit_core.store.records import Run
 from bandit_core.worlds.playable import Move
 from bandit_core.worlds.streams import Floats
@@ -23,9 +24,17 @@ KINDS = {
     "exploring": ("#C98500", "triangle-up"),
     "invalid": (PLAYER, "cross"),
 }
+GRADED_KINDS = {
+    KIND_NAMES["engine"]: ("#3B8FD9", "circle"),
+    KIND_NAMES["too_greedy"]: ("#A678D6", "square"),
+    KIND_NAMES["explored_too_much"]: ("#C98500", "triangle-up"),
+    KIND_NAMES["known_loser"]: (PLAYER, "triangle-down"),
+    KIND_NAMES["invalid"]: (GREY, "cross"),
+}
 
 
-def timeline(steps: Sequence[Step], run: Run, picked: int) -> Chart:
+def timeline(steps: Sequence[Step], run: Run, picked: int, grade: Grade | None = None) -> Chart:
+    """With a grade, a move has its kind, and its size shows its cost."""
     rows = [
         {
             "round": it.move.round,
@@ -36,13 +45,19 @@ def timeline(steps: Sequence[Step], run: Run, picked: int) -> Chart:
         for it in steps
     ]
     data = pd.DataFrame(rows).assign(below=lambda frame: frame["arm"] + 0.45, picked=picked)
+    kinds, tips, data["size"] = KINDS, ["round:Q", "arm:Q", "move:N", "arrived:Q"], 55
+    if grade:
+        data["move"] = [KIND_NAMES[it.kind] for it in grade.moves]
+        data["cost"] = [round(it.cost, 2) for it in grade.moves]
+        data["size"] = 35 + 190 * data["cost"].clip(lower=0) / max(data["cost"].max(), 0.1)
+        kinds, tips = GRADED_KINDS, [*tips, "cost:Q"]
     arms, x = run.setup.arms, round_axis(run.setup.horizon, margin=5)
     scale = alt.Scale(domain=[arms - 0.4, -0.5], nice=False)
     ticks = alt.Axis(values=list(range(0, arms, -(-arms // 10))), format="d")
     y = alt.Y("arm:Q", title="Arm", scale=scale, axis=ticks)
     colours, shapes = (
-        alt.Scale(domain=list(KINDS), range=part)
-        for part in map(list, zip(*KINDS.values(), strict=True))
+        alt.Scale(domain=list(kinds), range=part)
+        for part in map(list, zip(*kinds.values(), strict=True))
     )
     return alt.layer(
         alt.Chart()
@@ -53,18 +68,14 @@ def timeline(steps: Sequence[Step], run: Run, picked: int) -> Chart:
         .encode(x, y, alt.X2("arrived:Q"), alt.Y2("below:Q"))
         .transform_filter("datum.arrived > datum.round"),
         alt.Chart()
-        .mark_point(filled=True, size=55, opacity=1, cursor="pointer")
+        .mark_point(filled=True, opacity=1, cursor="pointer")
         .encode(
             x,
             y,
             alt.Color("move:N", scale=colours, title=None),
             alt.Shape("move:N", scale=shapes, title=None),
-            tooltip=[
-                alt.Tooltip("round:Q"),
-                alt.Tooltip("arm:Q"),
-                alt.Tooltip("move:N"),
-                alt.Tooltip("arrived:Q"),
-            ],
+            alt.Size("size:Q", scale=None),
+            tooltip=list(map(alt.Tooltip, tips)),
         )
         .add_params(alt.selection_point("clicked", fields=["round"])),
         data=data,
@@ -123,7 +134,7 @@ def effects_chart(found: dict[str, Effect], references: dict[str, dict[str, floa
     shapes = ["diamond", "square", "circle", "triangle-up"]
     title = "Effect on the chance of a choice"
     base = alt.Chart().encode(
-        alt.Y("probe:N", sort=list(PROBES), title=None, scale=alt.Scale(paddingInner=0.35)),
+        alt.Y("probe:N", sort=list(found), title=None, scale=alt.Scale(paddingInner=0.35)),
         alt.YOffset("who:N", sort=names),
         alt.Color("who:N", scale=alt.Scale(domain=names, range=colours), title=None),
     )
@@ -140,7 +151,7 @@ def effects_chart(found: dict[str, Effect], references: dict[str, dict[str, floa
             ],
         ),
         data=pd.DataFrame(rows),
-        height=340,
+        height=68 * len(found),
     )
 
 

@@ -50,7 +50,7 @@ def document(store: Store, sections: Sequence[Section], batteries: Sequence[Batt
     counted = (run for it in sections for group in it.result.groups for run in group.runs)
     return jinja.from_string(TEMPLATE.read_text(encoding="utf-8")).render(
         parts=[(section, _sweeps(section), _setups(store, section)) for section in sections],
-        probes=[(run, effect_rows(effects), conclusion(effects)) for run, effects in found],
+        probes=[(run, effect_rows(run.setup, it), conclusion(run.setup, it)) for run, it in found],
         has_log=log_notice(counted),
         exploratory=EXPLORATORY,
         paired_title=PAIRED.title,

@@ -73,8 +73,9 @@ def _setup_text(setup: Setup) -> str:
 
 
 def _design(section: Section, study: StudyFacts) -> Iterator[Part]:
-    result, seeds = section.result, study.seeds
-    yield f"Each player played seeds {seeds[0]} to {seeds[-1]} of these set-ups: "
+    result, spans = section.result, dict.fromkeys(map(study.design.seeds_of, section.result.setups))
+    seeds = ", ".join(f"{it[0]} to {it[-1]}" for it in spans)
+    yield f"Each player played seeds {seeds} of these set-ups{', in order' * (len(spans) > 1)}: "
     yield "; ".join(f"({n}) {_setup_text(it)}" for n, it in enumerate(result.setups, start=1))
     for player, name in result.names.items():
         own = [result.setups.index(it.setup) + 1 for it in result.groups if it.player == player]

@@ -2,6 +2,7 @@
 
 from dataclasses import dataclass
 
+from bandit_core.analysis.verdicts.design import Design
 from bandit_core.analysis.verdicts.planned import StudyResult
 from bandit_core.store.records import Study
 
@@ -12,7 +13,7 @@ class StudyFacts:
     name: str
     description: str
     primary: str
-    seeds: range
+    design: Design
     complete: int  # of its runs
     planned: int
 

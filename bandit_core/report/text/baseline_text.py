@@ -16,7 +16,11 @@ def baseline_rows(setup: Setup, regrets: dict[str, Baseline]) -> list[dict[str, 
             "Comparator": id_,
             "Regret": f"{found.mean:.1f}",
             "95% t-interval": interval_text(found.interval),
-            **({} if found.score is None else {"Score": f"{found.score.mean():.2f}"}),
+            **(
+                {}
+                if found.scaled_reward is None
+                else {"Scaled reward": f"{found.scaled_reward.mean():.2f}"}
+            ),
             "Role": role(id_, setup, regrets),
         }
         for id_, found in regrets.items()
@@ -50,12 +54,13 @@ def log_rows(log: Log) -> list[dict[str, str]]:
 
 def notes(setup: Setup, regrets: dict[str, Baseline]) -> list[str]:
     """What the comparators' results say of the set-up, each only where they bear it out."""
-    if setup.scored:
-        fixed = regrets["best-fixed"].score
+    if setup.has_scale:
+        fixed = regrets["best-fixed"].scaled_reward
         return (
             [
-                f"Staying on the best fixed machine scores {fixed.mean():.2f}, from 0 for uniform "
-                "play to 1 for the oracle. A score up to that shows no sign of tracking change."
+                f"Staying on the best fixed machine has a scaled reward of {fixed.mean():.2f}, from "
+                "0 for uniform play to 1 for the oracle. Doing no better shows no sign of tracking "
+                "change."
             ]
             if fixed is not None
             else []

@@ -12,7 +12,7 @@ from bandit_core.analysis.behaviour.likeness import Likeness
 from bandit_core.analysis.behaviour.tracking import Change
 from bandit_core.analysis.twins.choice_model import ChoiceModel
 from bandit_core.analysis.verdicts.probe_effects import MIN_PAIRS, Effect
-from bandit_core.prompts.probes import PROBES
+from bandit_core.prompts.battery import Battery
 from bandit_core.report.text.numbers import interval_text
 from bandit_core.wording import counted
 from bandit_core.worlds.streams import Floats
@@ -155,36 +155,36 @@ def followed_after(change: Change) -> str:
     return "never" if change.lag is None else f"{counted(change.lag, 'round')}"
 
 
-def conclusion(found: dict[str, Effect]) -> str:
+def conclusion(battery: Battery, found: dict[str, Effect]) -> str:
     """Only what the intervals support."""
     measured = {id_: effect for id_, effect in found.items() if effect.pairs >= MIN_PAIRS}
     shown = [
-        PROBES[id_].positive if effect.sign > 0 else PROBES[id_].negative
+        battery.probes[id_].positive if effect.sign > 0 else battery.probes[id_].negative
         for id_, effect in measured.items()
         if effect.sign
     ]
     sentences = [f"There is evidence that this player {'; and '.join(shown)}."] if shown else []
     silent = [id_ for id_, effect in measured.items() if not effect.sign]
-    if silent[:2] == ["pending-as-miss", "in-flight"]:
+    if {"pending-as-miss", "in-flight"} <= set(silent):
         sentences.append("There is no evidence that pending feedback changes its choices.")
-        silent = silent[2:]
+        silent = [id_ for id_ in silent if id_ not in ("pending-as-miss", "in-flight")]
     if silent:
         sentences.append(f"There is no evidence of an effect of {' or '.join(silent)}.")
-    if found["in-flight"].sign > 0:
+    if found["in-flight"].sign > 0 and not battery.states_rules:  # version 1 has unpulled arms
         sentences.append("Trying unpulled arms first would give the in-flight effect too.")
     if unmeasured := [id_ for id_ in found if id_ not in measured]:
         sentences.append(f"Too few pairs have valid answers to measure {', '.join(unmeasured)}.")
     return " ".join(sentences)
 
 
-def effect_rows(found: dict[str, Effect]) -> list[dict[str, str]]:
+def effect_rows(battery: Battery, found: dict[str, Effect]) -> list[dict[str, str]]:
     return [
         {
             "Probe": id_,
             "Pairs": str(effect.pairs),
             "Effect": "" if effect.effect is None else f"{effect.effect:+.2f}",
             "95% interval": interval_text(effect.interval, "+.2f"),
-            "A positive effect means that it": PROBES[id_].positive,
+            "A positive effect means that it": battery.probes[id_].positive,
         }
         for id_, effect in found.items()
     ]

@@ -28,7 +28,7 @@ def measures_row(name: str, group: Group) -> dict[str, str]:
         "Seeds": str(len(group.runs)),
         "Reward": _measure_text(found["reward"]),
         "Regret as played": _measure_text(found["regret"]),
-        **({"Score": _measure_text(found["score"], ".2f")} if "score" in found else {}),
+        **({"Scaled reward": _measure_text(found["score"], ".2f")} if "score" in found else {}),
         "Invalid": _measure_text(found["invalid_rate"], ".1%"),
         "Latency (s)": _measure_text(found["latency_s"], ".2f"),
         "Tokens a run": _measure_text(found["tokens"], ",.0f"),

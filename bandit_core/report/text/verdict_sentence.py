@@ -28,7 +28,7 @@ def _against(name: str, group: Group, id_: str) -> str:
             f"{name} has {counted(seeds, 'counted seed')}, and a verdict needs {MIN_SEEDS}. "
             f"Play and accept {MIN_SEEDS - seeds} more."
         )
-    less, unit = ("less", "reward") if group.setup.scored else ("fewer", "clicks")
+    less, unit = ("less", "reward") if group.setup.has_scale else ("fewer", "clicks")
     if found.verdict == "open":
         return (
             f"On {seeds} seeds, {name} cannot be told apart from {rival}: it gives up between "

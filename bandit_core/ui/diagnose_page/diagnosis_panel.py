@@ -3,6 +3,7 @@
 import streamlit as st
 
 from bandit_core.analysis.behaviour.diagnose import Diagnosis
+from bandit_core.analysis.grading.grades import Grade
 from bandit_core.report.charts.run_charts import likeness_chart
 from bandit_core.report.text.diagnosis_text import (
     candidate_about,
@@ -14,13 +15,14 @@ from bandit_core.report.text.diagnosis_text import (
     model_rows,
     segment_sentence,
 )
+from bandit_core.report.text.grade_text import kind_rows
 from bandit_core.ui.shared.drawing import show
 from bandit_core.ui.shared.plain_text import grid, lead, notice
 
 MOST_DRAWN = 7  # candidates
 
 
-def show_diagnosis(found: Diagnosis) -> None:
+def show_diagnosis(found: Diagnosis, grade: Grade | None) -> None:
     like = found.likeness
     lead(likeness_sentence(like))
     fits = {candidate_name(it.candidate): it.held_out for it in like.nameable[:MOST_DRAWN]}
@@ -38,10 +40,10 @@ def show_diagnosis(found: Diagnosis) -> None:
         if found.segment:
             notice(segment_sentence(found.segment), title="Does it tell readers apart?")
     with st.expander("The figures behind this"):
-        _show_tables(found)
+        _show_tables(found, grade)
 
 
-def _show_tables(found: Diagnosis) -> None:
+def _show_tables(found: Diagnosis, grade: Grade | None) -> None:
     like = found.likeness
     run_side, player_side = st.columns([2, 3], gap="medium")
     with run_side:
@@ -53,7 +55,9 @@ def _show_tables(found: Diagnosis) -> None:
             "best."
         )
     with player_side:
-        if found.model:
+        if grade:
+            grid(kind_rows(grade), numbers=True)
+        elif found.model:
             grid(model_rows(found.model))
             st.caption("One model of choice, fitted to all its seeds. A bonus adds to a rate.")
         if found.exploration:

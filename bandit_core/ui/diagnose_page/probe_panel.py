@@ -1,5 +1,7 @@
 """Probes on the page: starting a battery, and reading it."""
 
+from functools import lru_cache
+
 import streamlit as st
 
 from bandit_core.analysis.behaviour.candidates import REFERENCES, expected_effects
@@ -7,7 +9,6 @@ from bandit_core.analysis.verdicts.probe_effects import probe_effects
 from bandit_core.play.caps import read_cap
 from bandit_core.play.start import create_run
 from bandit_core.prompts.battery import Battery, make_battery
-from bandit_core.prompts.probes import PROBES, questions
 from bandit_core.report.charts.run_charts import effects_chart
 from bandit_core.report.text.diagnosis_text import conclusion, effect_rows
 from bandit_core.settings import settings_of
@@ -39,30 +40,33 @@ def start_form(store: Store) -> None:
         start_once(store, start, lambda: create_run(store, battery, player, seed, key, cap), key)
 
 
-@st.cache_data(show_spinner="The reference players are answering")
-def _references(pairs: int, seed: int) -> dict[str, dict[str, float]]:
-    return {id_: expected_effects(id_, questions(pairs, seed)) for id_ in REFERENCES}
+@lru_cache(maxsize=16)
+def _references(battery: Battery, seed: int) -> dict[str, dict[str, float]]:
+    return {id_: expected_effects(id_, battery.questions(seed)) for id_ in REFERENCES}
 
 
 def show_result(store: Store, run: BatteryRun) -> None:
-    found = probe_effects(store, run)
-    lead(f"Conclusion{'' if run.status == 'complete' else ' so far'}: {conclusion(found)}")
-    show(effects_chart(found, _references(run.setup.pairs, run.seed)))
-    grid(effect_rows(found))
+    battery, found = run.setup, probe_effects(store, run)
+    lead(f"Conclusion{'' if run.status == 'complete' else ' so far'}: {conclusion(battery, found)}")
+    show(effects_chart(found, _references(battery, run.seed)))
+    grid(effect_rows(battery, found))
+    invalid = (
+        "each counts as a random arm" if battery.counts_invalid else "their pairs are left out"
+    )
     st.caption(
-        "Each interval is 95%, with no correction for there being five. No evidence is not proof "
-        f"of no effect. Invalid answers: {run.invalid}; their pairs are left out. Delay-aware is "
-        "the Gittins index, counting pending pulls as answers to come."
+        "Each interval is 95%, with no correction for there being several. No evidence is not "
+        f"proof of no effect. Invalid answers: {run.invalid}; {invalid}."
     )
     st.subheader("An example pair")
-    id_ = st.segmented_control("Probe", list(PROBES), default=next(iter(PROBES)), required=True)
-    first = 2 * list(PROBES).index(id_)
-    sides = zip(st.columns(2, gap="medium"), (PROBES[id_].first, PROBES[id_].second), strict=True)
-    moves, prompt = store.moves(run.id), run.player.prompt(run.setup)
-    for at, (side, about) in enumerate(sides, start=first):
-        seen = run.setup.questions(run.seed)[at].seen
-        move = moves[at] if at < len(moves) else None
+    probes, asked = battery.probes, battery.questions(run.seed)
+    id_ = st.segmented_control("Probe", list(probes), default=next(iter(probes)), required=True)
+    pair = [at for at, it in enumerate(asked) if (it.probe, it.pair) == (id_, 0)]
+    moves, prompt = store.moves(run.id), run.player.prompt(battery)
+    for side, at in zip(st.columns(2, gap="medium"), pair, strict=True):
+        question, move = asked[at], moves[at] if at < len(moves) else None
+        seen, about = question.seen, probes[id_].first if question.first else probes[id_].second
+        right = "" if question.best is None else f" The right move is arm {question.best}."
         with side, st.container(gap="xsmall"):
-            st.caption(f"{about}. Round {seen.round} of {seen.horizon}.")
+            st.caption(f"{about}. Round {seen.round} of {seen.horizon}.{right}")
             grid(prompt.table(seen), numbers=True, marked=move.arm if move else None)
             show_answer(run, move, store.calls_for_round(run.id, at + 1))

@@ -23,7 +23,7 @@ COLUMNS: dict[str, Any] = {
 }
 
 
-def show_queue(store: Store, queue: Sequence[Run], hide_scores: bool) -> None:
+def show_queue(store: Store, queue: Sequence[Run], hide_results: bool) -> None:
     shown, names, seeds = queue[:MOST_ROWS], short_names(store), {run.seed for run in queue}
     accepted = (run for run in store.runs() if run.decision == "accepted")
     counted = {_place(run): run.id for run in accepted if run.seed in seeds}
@@ -42,7 +42,7 @@ def show_queue(store: Store, queue: Sequence[Run], hide_scores: bool) -> None:
     )
     table["By round"] = [_curve(store, run) for run in shown]
     rows = st.container(key=IN_PART).dataframe(
-        table.drop(columns=list(COLUMNS) if hide_scores else []),
+        table.drop(columns=list(COLUMNS) if hide_results else []),
         column_config=COLUMNS,
         hide_index=True,
         height=35 * (1 + min(len(shown), ROWS_IN_VIEW)) + 3,

@@ -8,7 +8,7 @@ import streamlit as st
 
 from bandit_core.analysis.curves import comparator_curves, run_curve
 from bandit_core.analysis.intervals import tidy
-from bandit_core.analysis.measures import mean_latency, score_of
+from bandit_core.analysis.measures import mean_latency, scaled_reward_of
 from bandit_core.analysis.player_names import short_names
 from bandit_core.models.prices import dollars
 from bandit_core.play.waste import first_streak
@@ -65,7 +65,7 @@ def why_not_shown(store: Store, id_: str) -> str:
     return f"There is no such run as {id_} here. Choose one from the list."
 
 
-def totals(run: Run, hide_scores: bool = False) -> None:
+def totals(run: Run, hide_results: bool = False) -> None:
     figures = {
         "Round": f"{run.rounds}/{run.setup.horizon}",
         "Regret": f"{tidy(run.regret):.1f}",
@@ -84,14 +84,14 @@ def totals(run: Run, hide_scores: bool = False) -> None:
         figures = {"Bad arms" if name == "Invalid" else name: it for name, it in figures.items()}
         figures["Bad arms"] = str(run.bad_arms)
         helps["Bad arms"] = "Requests for an arm that does not exist. They played nothing."
-    if (score := score_of(run)) is not None:
-        figures["Score"] = f"{score:.2f}"
-        helps["Score"] = "Expected reward, from 0 for uniform play to 1 for the oracle."
+    if (scaled := scaled_reward_of(run)) is not None:
+        figures["Scaled reward"] = f"{scaled:.2f}"
+        helps["Scaled reward"] = "Expected reward, from 0 for uniform play to 1 for the oracle."
     if not (run.player.server or run.player.outside):  # it makes no calls
         for name in ("Invalid", "Mean latency", "Tokens", "Cost"):
             del figures[name]
-    hidden = {name: "hidden" for name in ("Regret", "Reward", "Score") if name in figures}
-    metrics(figures | hidden if hide_scores else figures, helps)
+    hidden = {name: "hidden" for name in ("Regret", "Reward", "Scaled reward") if name in figures}
+    metrics(figures | hidden if hide_results else figures, helps)
 
 
 def show_adaptations(run: AnyRun) -> None:

@@ -5,12 +5,15 @@ from functools import partial
 import streamlit as st
 
 from bandit_core.analysis.behaviour.candidates import would_have_played
+from bandit_core.analysis.grading.grades import Grade
 from bandit_core.play.replay import look_back, steps_of
 from bandit_core.report.charts.run_charts import timeline
 from bandit_core.report.text.diagnosis_text import alternative_rows
+from bandit_core.report.text.grade_text import move_sentence
 from bandit_core.store import Store
 from bandit_core.store.records import Run
 from bandit_core.ui.run_pages.conversation import show_turns
+from bandit_core.ui.run_pages.grade_panel import round_slider
 from bandit_core.ui.run_pages.round_panel import show_call, show_round
 from bandit_core.ui.shared.background import worked_out
 from bandit_core.ui.shared.drawing import show
@@ -18,12 +21,12 @@ from bandit_core.ui.shared.plain_text import grid
 from bandit_core.ui.shared.widgets import round_in_address
 
 
-def inspect_run(store: Store, run: Run) -> None:
+def inspect_run(store: Store, run: Run, grade: Grade | None) -> None:
     steps = steps_of(store, run)
     if not steps:
         st.caption("No round has been played.")
         return
-    slider, chart = f"round of {run.id}", f"timeline of {run.id}"
+    slider, chart = round_slider(run), f"timeline of {run.id}"
 
     def bookmark() -> None:
         st.query_params["round"] = str(st.session_state[slider])
@@ -33,9 +36,12 @@ def inspect_run(store: Store, run: Run) -> None:
             st.session_state[slider] = int(point["round"])
             bookmark()
 
+    marks = "Exploiting is pulling the arm that looks best so far."
+    if grade:
+        marks = "A larger mark is a costlier move. A known loser has under a 1% chance to be best."
     st.caption(
-        "Exploiting is pulling the arm that looks best so far. A grey line runs from a pull to its "
-        "late feedback. Click a move, or use the slider."
+        f"{marks} A grey line runs from a pull to its late feedback. Click a move, or use the "
+        "slider."
     )
     drawn = st.container()
     first = st.session_state.setdefault(
@@ -48,7 +54,7 @@ def inspect_run(store: Store, run: Run) -> None:
     if (number := min(asked, len(steps))) < asked:
         st.caption(f"Round {asked} has not been played, so this is round {number}.")
     with drawn:
-        show(timeline(steps, run, number), key=chart, on_select=follow_click)
+        show(timeline(steps, run, number, grade), key=chart, on_select=follow_click)
 
     shown = look_back(store, run, number)
     player_side, comparator_side = st.columns(2, gap="medium")
@@ -58,6 +64,8 @@ def inspect_run(store: Store, run: Run) -> None:
         else:
             show_round(run, shown)
     with comparator_side, st.container(gap="xsmall"):
+        if grade:
+            st.text(move_sentence(grade.moves[number - 1]), width="stretch")
         st.caption(f"What each would have done in round {number}")
         weigh = partial(would_have_played, run.setup, [step.seen for step in steps[:number]])
         if chances := worked_out("Asking the comparators", (store, run.id, number), weigh):

@@ -89,7 +89,7 @@ def pick_cap(player: Player, setup: Playable, name: str) -> str:
     """As it is typed. Nothing is asked of a player that costs nothing."""
     if (playing := player.on(setup)).estimate(setup).likely_usd == 0:
         return ""
-    return cap_field(f"{default_cap([(playing, setup)]):.2f}", **kept(name))
+    return cap_field(f"{default_cap({(playing, setup): 1}):.2f}", **kept(name))
 
 
 def _pick_one(offered: dict[str, tuple[str, str]]) -> str:

@@ -8,16 +8,15 @@ from bandit_core.play.start import create_run, next_seed
 from bandit_core.players import PERSON
 from bandit_core.store import Store
 from bandit_core.ui.run_pages.controls import start_once
-from bandit_core.ui.setup_page.server_form import OWN_BUTTON
 from bandit_core.ui.shared.examples import load_example
 from bandit_core.ui.shared.plain_text import lead
-from bandit_core.ui.shared.scenarios import QUICK_GAME, choose_scenario
+from bandit_core.ui.shared.scenarios import QUICK_GAME
 from bandit_core.worlds.catalogue import make_setup
 
 GAME = (
     "Each round, a player shows one of several stories to a reader, who may click on it. It does "
     "not know which story is best, and the clicks come in late, so it must learn while it plays. "
-    "Its score is its regret: the clicks that it gave up by not always showing the best story."
+    "Its regret is the clicks that it gave up by not always showing the best story."
 )
 
 
@@ -50,11 +49,7 @@ def welcome(store: Store) -> None:
         lambda: create_run(store, quick, PERSON, next_seed(store, quick, PERSON)),
         button="welcome",
     )
-    test.button("Test your own model", icon=":material/science:", on_click=_to_own_model)
+    if test.button("Test your own model", icon=":material/science:"):
+        st.switch_page("pages/score.py")
     test.caption("With your key, or a server on this computer. You see the cost first.")
     st.header("Or set up any run")
-
-
-def _to_own_model() -> None:
-    st.session_state.update(welcome=False, provider=OWN_BUTTON[0])
-    choose_scenario(QUICK_GAME)

@@ -6,7 +6,7 @@ from typing import NoReturn
 
 import streamlit as st
 
-from bandit_core.shipped import EXAMPLE_RUNS, EXAMPLE_STUDY
+from bandit_core.shipped import EXAMPLE_RUNS, EXAMPLE_STUDY, EXAMPLE_TESTS
 from bandit_core.store import Store
 from bandit_core.store.records import Run
 from bandit_core.ui.shared.plain_text import lead
@@ -32,6 +32,12 @@ def offer_examples(store: Store) -> None:
         for file in EXAMPLES:
             load_example(store, file)
         st.rerun()
+
+
+def offer_example_test(store: Store) -> None:
+    if st.button("See an example", help="A small open model's recorded test. It needs no key."):
+        study = str(load_example(store, EXAMPLE_TESTS).study)
+        st.switch_page("pages/score.py", query_params={"study": study})
 
 
 def load_example(store: Store, path: Path = EXAMPLE_STUDY) -> Run:

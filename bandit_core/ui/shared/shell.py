@@ -15,25 +15,31 @@ from bandit_core.ui.shared.key_form import start_page
 from bandit_core.ui.shared.plain_text import explained, notice
 
 PAGES = {
+    "score": "Score",
     "setup": "Setup",
     "play": "Play",
     "review": "Review",
     "compare": "Compare",
     "present": "Present",
+    "room": "Ask the room",
     "diagnose": "Diagnose",
     "study": "Study",
     "audit": "Audit log",
     "about": "About",
 }
 
-MAIN_PATH = 4  # pages, after which the rest are grouped
+MAIN_PATH = 5  # pages, after which the rest are grouped
 
 _navigated = ContextVar("navigated", default=False)
 
 
 def navigate() -> None:
     st.set_page_config("LLM Bandit", "🎰", layout="wide")
-    pages = [st.Page(f"pages/{name}.py", title=title) for name, title in PAGES.items()]
+    pages = [
+        # Setup welcomes a first visit, and its bookmarks have no page's name.
+        st.Page(f"pages/{name}.py", title=title, default=name == "setup")
+        for name, title in PAGES.items()
+    ]
     page = st.navigation({"": pages[:MAIN_PATH], "More": pages[MAIN_PATH:]}, position="top")
     st.html(Path(__file__).with_name("style.css"))
     with explained():

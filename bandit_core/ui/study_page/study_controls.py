@@ -17,6 +17,7 @@ from bandit_core.report.text.server_text import cap_changes
 from bandit_core.report.text.study_text import cap_text
 from bandit_core.store import Store
 from bandit_core.store.records import Cap
+from bandit_core.studies.frozen import is_test
 from bandit_core.studies.plan import Plan
 from bandit_core.studies.preview import preview
 from bandit_core.studies.progress import Progress
@@ -50,11 +51,13 @@ def keys_for(store: Store, plan: Plan) -> dict[str, str]:
 def start(
     store: Store, plan: Plan, keys: dict[str, str], workers: int | None, old_cap: Cap | None = None
 ) -> None:
-    open_study(start_study(store, plan, keys, workers, old_cap, pause_on_invalid=True).study)
+    pausing = not plan.fields.test  # invalid answers never stop the standard test
+    open_study(store, start_study(store, plan, keys, workers, old_cap, pausing).study)
 
 
-def open_study(study: str) -> None:
-    st.switch_page("pages/study.py", query_params={"study": study})
+def open_study(store: Store, study: str) -> None:
+    page = "score" if is_test(store.studies.get(study).frozen) else "study"
+    st.switch_page(f"pages/{page}.py", query_params={"study": study})
 
 
 def controls(store: Store, progress: Progress) -> None:
@@ -162,7 +165,7 @@ def upload(store: Store) -> None:
         return
     if studies := Bundle(file).manifest.studies:
         st.session_state[f"imported {studies[-1].id}"] = added
-        open_study(studies[-1].id)
+        open_study(store, studies[-1].id)
     say_imported(added)
 
 

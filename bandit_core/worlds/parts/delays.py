@@ -12,26 +12,28 @@ from bandit_core.worlds.parts.part import Part
 from bandit_core.worlds.parts.rates import SECTION
 from bandit_core.worlds.streams import Floats, Ints, Stream
 
-Profile = Literal["pareto", "instant", "loss", "fixed", "geometric"]
+Profile = Literal["pareto", "instant", "loss", "fixed", "geometric", "geometric-loss"]
 
 SLOW_SHAPE, FAST_SHAPE = 0.2, 1.0
 LOST_SHARE = 0.9
 MEAN_DELAY = 10
 OWN_DELAYS = "log"  # recorded in place of a profile, where a log has its own
-WITH_A_MEAN, WITH_SLOW_ARMS = ("fixed", "geometric"), ("pareto", "loss")
+GEOMETRIC = ("geometric", "geometric-loss")
+WITH_A_MEAN, WITH_SLOW_ARMS = ("fixed", *GEOMETRIC), ("pareto", "loss")
 PROFILES = {
     "pareto": "Late (pareto)",
     "instant": "Instant",
     "loss": "Lost (loss)",
     "fixed": "Fixed",
     "geometric": "Geometric",
+    "geometric-loss": "Geometric with loss",
 }
 # The profiles that each setting belongs to.
 BELONGS_TO = {
     "mean_delay": WITH_A_MEAN,
     "slow_shape": ("pareto",),
     "fast_shape": ("pareto",),
-    "lost_share": ("loss",),
+    "lost_share": ("loss", "geometric-loss"),
 }
 
 
@@ -52,7 +54,8 @@ def _profile(default: Profile, address: str = "") -> Any:
         "Delay profile",
         "Late (pareto): feedback takes a random number of rounds, far longer on the slow arms. "
         "Lost (loss): most of the slow arm's never comes. Fixed and geometric delays are the same "
-        "on every arm. A pull is pending until it is reported. A log has none unless it is chosen.",
+        "on every arm, and geometric-loss also loses a share on each. A pull is pending until it "
+        "is reported. A log has none unless it is chosen.",
         Form(PROFILES, address=address),
     )
 
@@ -74,7 +77,7 @@ class Delay(Part):
         "a delay that is the same on every arm.",
         Form(
             {"all": "Clicks and misses", "clicks": "Only clicks"},
-            when=("delay", "instant", *WITH_A_MEAN),
+            when=("delay", "instant", "fixed", "geometric"),
         ),
     )
     slow_arms: Literal["best", "random"] = setting(
@@ -95,7 +98,7 @@ class Delay(Part):
     fast_shape: float = setting(
         FAST_SHAPE,
         "Pareto shape of the other arms",
-        "From 0.05 to 100.",
+        "The shape of the other arms' Pareto delay, from 0.05 to 100.",
         _with_its_profile("fast_shape"),
         ge=0.05,
         le=100,
@@ -103,7 +106,8 @@ class Delay(Part):
     lost_share: float = setting(
         LOST_SHARE,
         "Lost share",
-        "The share of the slow arm's feedback that never comes, from 0 to 1.",
+        "The share of feedback that never comes, from 0 to 1: the slow arm's, or with "
+        "geometric-loss every arm's.",
         _with_its_profile("lost_share"),
         ge=0,
         le=1,
@@ -135,6 +139,10 @@ class Delay(Part):
                 "feedback: where only clicks are reported, every player is told the delay, so it "
                 "must be the same on every arm. Choose the delay geometric, fixed or instant"
             )
+        if self.feedback == "clicks" and self.delay == "geometric-loss":
+            raise ValueError(
+                "feedback: a lost click could not be told from a miss. Choose the delay geometric"
+            )
         return self
 
     def _is_set(self, name: str) -> bool:
@@ -143,6 +151,11 @@ class Delay(Part):
     @property
     def _mean(self) -> float:
         return self.mean_delay or 0
+
+    @property
+    def lost_on_every_arm(self) -> float:
+        """The share of feedback."""
+        return self.lost_share if self.delay == "geometric-loss" else 0
 
     @property
     def _later(self) -> float:
@@ -154,6 +167,7 @@ class Delay(Part):
         detail = ""
         if self.delay in WITH_A_MEAN:
             detail = f" of {self._mean:.10g}"
+            detail += f" and share {self.lost_share:.10g}" * (self.delay == "geometric-loss")
         elif (self.slow_shape, self.fast_shape) != (SLOW_SHAPE, FAST_SHAPE):
             detail = f" of shapes {self.slow_shape:.10g} and {self.fast_shape:.10g}"
         elif self.lost_share != LOST_SHARE:
@@ -183,15 +197,21 @@ class Delay(Part):
             ranking = Stream("slow arms", seeds).permutation(ranking.shape[1])
         return ranking[:, :1] if self.delay == "loss" else ranking[:, 0:3:2]
 
+    def count_slow(self, arms: int) -> int:
+        return self.slow(np.arange(arms)[None], [0]).size if self.has_slow_arms else 0
+
     def draw(self, ranking: Ints, seeds: Sequence[int], horizon: int) -> Ints:
         """Each pull's delay. One of the whole horizon never arrives."""
         arms = ranking.shape[1]
-        if self.delay in ("instant", "fixed") or self.mean_delay == 0:
+        if self.delay in ("instant", "fixed") or (self.delay, self._mean) == ("geometric", 0):
             return np.broadcast_to(np.int64(min(self._mean, horizon)), (len(seeds), horizon, arms))
         u = Stream("delays", seeds).uniform(horizon, arms)
         slow = (self.slow(ranking, seeds)[:, :, None] == np.arange(arms)).any(axis=1, keepdims=True)
-        if self.delay == "geometric":
-            delays = np.floor(np.log(u) / np.log(self._later))
+        if self.delay in GEOMETRIC:
+            lost = self.lost_on_every_arm
+            with np.errstate(divide="ignore", invalid="ignore"):
+                kept = np.floor(np.log((u - lost) / (1 - lost)) / np.log(self._later))
+            delays = np.where(u <= lost, np.inf, kept)
         elif self.delay == "pareto":
             with np.errstate(over="ignore"):
                 delays = np.floor(u ** (-1 / np.where(slow, self.slow_shape, self.fast_shape))) - 1
@@ -221,8 +241,9 @@ class Delay(Part):
                 "slow arm": np.full(horizon, 1 - self.lost_share),
                 "other arms": np.ones(horizon),
             }
-        if self.delay == "geometric":
-            return {"every arm": 1 - np.cumprod(np.full(horizon, self._later))}
+        if self.delay in GEOMETRIC:
+            arrived = 1 - np.cumprod(np.full(horizon, self._later))
+            return {"every arm": (1 - self.lost_on_every_arm) * arrived}
         return {"every arm": np.where(waited >= self._mean, 1.0, 0.0)}
 
 

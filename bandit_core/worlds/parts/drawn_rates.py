@@ -8,6 +8,8 @@ import scipy
 
 from bandit_core.worlds.streams import Floats
 
+UNIFORM = (1.0, 1.0)  # as the shapes of a Beta distribution
+
 
 @dataclass(frozen=True)
 class Spec:
@@ -29,6 +31,13 @@ class Spec:
             case "gap", (gap,):
                 return 0 < gap <= 1
         return False
+
+    @property
+    def beta(self) -> tuple[float, float] | None:
+        """Its two shapes, where it is a Beta distribution."""
+        if self.family == "beta":
+            return self.numbers[0], self.numbers[1]
+        return UNIFORM if self.text == "uniform:0,1" else None
 
     def rates(self, uniform: Floats) -> Floats:
         """From uniform numbers of the same shape, (seeds, arms)."""

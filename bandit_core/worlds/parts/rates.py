@@ -25,6 +25,11 @@ class Rates(Part):
     def count(self) -> int:
         return len(self.rates)
 
+    @property
+    def prior(self) -> tuple[float, float] | None:
+        """The shapes of the Beta distribution that the rates are drawn from, if they are."""
+        return None
+
     def title(self, world: str) -> str:
         """Begins a label."""
         return world
@@ -120,6 +125,10 @@ class TypedRates(Rates):
     @property
     def count(self) -> int:
         return self.arms or len(self.rates)
+
+    @property
+    def prior(self) -> tuple[float, float] | None:
+        return read_spec(self.rates_from).beta if self.rates_from else None
 
     def at_the_start(self, seeds: Sequence[int]) -> Floats:
         if not self.rates_from:

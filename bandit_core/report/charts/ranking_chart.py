@@ -1,4 +1,4 @@
-"""The leaderboard as a picture."""
+"""The ranking as a picture."""
 
 from collections.abc import Sequence
 
@@ -6,7 +6,7 @@ import altair as alt
 import pandas as pd
 
 from bandit_core.analysis.intervals import bounds
-from bandit_core.analysis.verdicts.leaderboard import Entry
+from bandit_core.analysis.verdicts.ranking import Entry
 from bandit_core.models.prices import dollars
 from bandit_core.report.charts.common import FONT, Chart, colour
 from bandit_core.report.charts.looks import GREY
@@ -15,7 +15,7 @@ from bandit_core.wording import counted
 ROW_HEIGHT = 25
 
 
-def leaderboard_chart(entries: Sequence[Entry], quantity: str) -> Chart:
+def ranking_chart(entries: Sequence[Entry], quantity: str) -> Chart:
     data = pd.DataFrame(map(_row, entries)).astype({"low": float, "high": float})
     data["low"] = data["low"].clip(lower=data["regret"].clip(upper=0))
     data["end"] = data[["regret", "high"]].max(axis=1)

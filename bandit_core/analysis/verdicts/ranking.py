@@ -19,7 +19,7 @@ class Entry:
     is_player: bool = False
 
 
-def leaderboard(groups: Mapping[str, Group], chosen: Group) -> list[Entry]:
+def ranking(groups: Mapping[str, Group], chosen: Group) -> list[Entry]:
     """The named groups and the comparators, best first. The comparators play `chosen`'s seeds.
 
     A comparator that is also a player stands once, as the player.

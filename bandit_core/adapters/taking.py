@@ -1,0 +1,29 @@
+"""The standard test, for an outside agent."""
+
+from collections.abc import Generator
+
+from bandit_core.adapters.opening import agent_named, shared_store
+from bandit_core.analysis.grading.standard import SEEDS
+from bandit_core.play.outside_run import OutsideRun
+from bandit_core.play.start import create_run
+from bandit_core.studies.progress import progress_of
+from bandit_core.studies.standard_test import start_test
+
+
+def take_test(name: str, seeds: int = SEEDS) -> Generator[OutsideRun]:
+    """Each unfinished run of this agent's standard test: first the puzzles, and then the games.
+
+    Play each until it is over. One that is left early comes again with the next `take_test`.
+    """
+    scheduler = start_test(store := shared_store(), agent_named(name), {}, seeds)
+    scheduler.join()  # at once, since it has nothing to play itself
+    for job in progress_of(store, scheduler.study).plan.design.jobs:
+        with store.db.transaction():
+            run = {it.place: it for it in store.all_runs(scheduler.study)}.get(job.place)
+            if run and (run.status == "complete" or run.active):
+                continue
+            made = (job.setup, job.player, job.seed)
+            run_id = run.id if run else create_run(store, *made, study=scheduler.study)
+            ownership = store.claim(run_id, "play")
+        with OutsideRun(store, run_id, ownership) as opened:
+            yield opened

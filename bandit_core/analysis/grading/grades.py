@@ -1,0 +1,153 @@
+"""A move's cost: the clicks that it is expected to lose against the engine's move.
+
+A run's costs add up to an unbiased estimate of its regret beyond the engine's, by the performance
+difference lemma (Kakade and Langford, 2002). `verify` works scores out from them again, so a change
+in this folder needs a new `VERSION`.
+"""
+
+import math
+from collections.abc import Sequence
+from dataclasses import dataclass
+from threading import Lock
+from typing import Literal, get_args
+
+from cachetools import LRUCache
+
+from bandit_core.analysis.grading.posterior import Posterior, chance_of_being_best, posteriors
+from bandit_core.analysis.grading.rollouts import clicks_lost
+from bandit_core.analysis.intervals import tidy
+from bandit_core.errors import InputError
+from bandit_core.policies.engine import engine_scores
+from bandit_core.store import Store
+from bandit_core.store.records import Run
+from bandit_core.tracked import tracked
+from bandit_core.worlds.observation import Observation
+from bandit_core.worlds.parts.drawn_rates import UNIFORM
+from bandit_core.worlds.playable import Move
+from bandit_core.worlds.setup import Setup
+from bandit_core.worlds.streams import Stream
+
+VERSION = 1
+KNOWN_LOSER = 0.01  # the chance of being best, below which an arm is one
+# In rounds² x arms x segments, to which the time is proportional.
+QUICK_WORK, MOST_WORK = 400_000, 2_500_000
+
+Kind = Literal["engine", "too_greedy", "explored_too_much", "known_loser", "invalid"]
+KINDS: tuple[Kind, ...] = get_args(Kind)
+
+
+@dataclass(frozen=True)
+class GradedMove:
+    """One move beside the engine's. Arms are the labels that the player saw."""
+
+    round: int
+    arm: int
+    engine_arm: int
+    cost: float  # in clicks; it can be negative, since the engine is not perfect
+    error: float  # the rollouts' standard error
+    kind: Kind
+
+
+@dataclass(frozen=True)
+class Grade:
+    """A run's graded moves."""
+
+    moves: tuple[GradedMove, ...]
+    unbiased: bool  # the rates were drawn from the grader's prior, and nothing else tells of them
+
+    @property
+    def total(self) -> float:
+        """The sum of the costs."""
+        return tidy(sum(move.cost for move in self.moves))
+
+    @property
+    def worst_first(self) -> list[GradedMove]:
+        """The moves that lost something, from the costliest down."""
+        return sorted((it for it in self.moves if it.cost > 0), key=lambda it: -it.cost)
+
+    @property
+    def by_kind(self) -> dict[Kind, float]:
+        """The sum of each kind's costs. They add up to the total."""
+        return {kind: tidy(sum(it.cost for it in self.moves if it.kind == kind)) for kind in KINDS}
+
+
+def why_ungraded(run: Run) -> str:
+    """Why the run has no grade; empty if it has one."""
+    setup = run.setup
+    if run.fingerprint != setup.fingerprint(run.seed):
+        return "This installation makes another episode from its seed, so its moves are not graded."
+    if setup.changes or not setup.delays:
+        return "Moves are not graded where the rates change, since the engine takes them as fixed."
+    if _work(setup) > MOST_WORK:
+        longest = math.isqrt(MOST_WORK // (setup.arms * setup.segments))
+        return f"A game this long would take minutes to grade. Play at most {longest} rounds."
+    return ""
+
+
+def is_quick_to_grade(setup: Setup) -> bool:
+    """Whether a run takes a few seconds at most, as one of 200 rounds and ten arms does."""
+    return _work(setup) <= QUICK_WORK
+
+
+def _work(setup: Setup) -> int:
+    return setup.horizon**2 * setup.arms * setup.segments
+
+
+def is_unbiased(setup: Setup) -> bool:
+    """Whether the rates come from a Beta prior, with no segments or delays to tell of them."""
+    telling = setup.delays and setup.delays.has_slow_arms and setup.delays.slow_arms == "best"
+    return bool(setup.prior) and not telling and setup.segments == 1
+
+
+def grade_move(setup: Setup, seen: Observation, move: Move, seed: int) -> GradedMove:
+    """The move's cost and kind, from what the player had seen. The seed fixes the rollouts."""
+    scores, arm = engine_scores(seen)[0], move.arm
+    if scores[arm] == scores.max():
+        return GradedMove(move.round, arm, arm, 0.0, 0.0, "invalid" if move.fallback else "engine")
+    best, segment = int(scores.argmax()), 0 if seen.segment is None else int(seen.segment[0])
+    rates = posteriors(seen, setup.prior or UNIFORM, segment)
+    if seen.rounds_left == 1:
+        cost, error = (rates[best].mean - rates[arm].mean) * seen.readers, 0.0
+    else:
+        lost = clicks_lost(setup, seen, arm, best, Stream(f"grade {move.round}", [seed]))
+        cost, error = lost.mean(), lost.std(ddof=1) / math.sqrt(len(lost))
+    kind = "invalid" if move.fallback else _kind(seen, rates, arm, best)
+    return GradedMove(move.round, arm, best, tidy(cost), tidy(error), kind)
+
+
+def _kind(seen: Observation, rates: list[Posterior], arm: int, best: int) -> Kind:
+    if chance_of_being_best(rates, arm) < KNOWN_LOSER:
+        return "known_loser"
+    own = seen.in_segment()
+    # A sole report of no click makes an arm the best-looking too, but nobody pulls it for that.
+    looks_best = own.best_looking[0, arm] and own.reward[0, arm] > 0
+    return (
+        "too_greedy" if looks_best or rates[arm].mean >= rates[best].mean else "explored_too_much"
+    )
+
+
+# Under all that decides them, so that a run that grows, or is imported, is not graded again.
+_graded = LRUCache[tuple[object, ...], GradedMove](200_000)
+_turn = Lock()
+
+
+def grade_moves(setup: Setup, seed: int, shuffled: bool, moves: Sequence[Move]) -> Grade:
+    """The grade of these moves, which were played in order on the seed's episode."""
+    game, graded = setup.start(seed, shuffled), []
+    for move in tracked(moves, "Grading the moves"):
+        arms = bytes(it.arm for it in moves[: move.round])
+        key = (setup, seed, shuffled, arms, bool(move.fallback))
+        with _turn:
+            if key not in _graded:
+                _graded[key] = grade_move(setup, game.observe(), move, seed)
+            graded.append(_graded[key])
+        game.move(move.arm)
+    return Grade(tuple(graded), is_unbiased(setup))
+
+
+def grade(store: Store, run: Run) -> Grade:
+    """The grade of a stored run's moves so far."""
+    if why := why_ungraded(run):
+        raise InputError(why)
+    moves = store.moves(run.id)[: run.rounds]
+    return grade_moves(run.setup, run.seed, run.player.shuffled, moves)

@@ -1,0 +1,81 @@
+"""Scores and their 95% intervals, on a scale from 0 for random play to 100 for the engine."""
+
+import math
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import numpy as np
+import scipy
+
+from bandit_core.analysis.intervals import tidy
+from bandit_core.analysis.verdicts.probe_effects import paired_effect
+from bandit_core.worlds.streams import Floats
+
+BAD_GAME = 50  # points that a game which was not seen might lose
+
+
+@dataclass(frozen=True)
+class Score:
+    """An estimate, with the bounds of its 95% interval. One game alone gives none."""
+
+    mean: float
+    low: float | None
+    high: float | None
+
+    def is_clearly_above(self, other: "Score") -> bool:
+        """Whether the 95% interval of this score less the other lies above zero."""
+        if self.low is None or other.high is None:
+            return False
+        return self.mean - other.mean > math.hypot(self.mean - self.low, other.high - other.mean)
+
+
+def games_score(points_lost: Sequence[Floats]) -> Score:
+    """100 less the mean of the sections' mean losses. Each array has a loss for each game.
+
+    The interval is a t-interval with the variance pooled within sections. Losses are skewed, and a
+    few games often miss the rare bad one. So the lower bound is that of the same games and one
+    more, which loses as much as the worst did and at least `BAD_GAME`.
+    """
+    mean, margin = _mean_and_margin(points_lost)
+    if margin is None:
+        return Score(tidy(100 - mean), None, None)
+    worst = int(np.argmax([it.max() for it in points_lost]))
+    unlucky = list(points_lost)
+    unlucky[worst] = np.append(unlucky[worst], max(unlucky[worst].max(), BAD_GAME))
+    unlucky_mean, unlucky_margin = _mean_and_margin(unlucky)
+    most = max(mean + margin, unlucky_mean + (unlucky_margin or 0))
+    return Score(tidy(100 - mean), tidy(100 - most), tidy(100 - mean + margin))
+
+
+def _mean_and_margin(samples: Sequence[Floats]) -> tuple[float, float | None]:
+    mean, sizes = float(np.mean([it.mean() for it in samples])), np.array(list(map(len, samples)))
+    if not (freedom := sizes.sum() - len(samples)):
+        return _mean_and_margin([np.concatenate(samples)]) if len(samples) > 1 else (mean, None)
+    variance = sum(((it - it.mean()) ** 2).sum() for it in samples) / freedom
+    error = math.sqrt(variance * (1 / sizes).sum()) / len(samples)
+    return mean, float(scipy.special.stdtrit(freedom, 0.975) * error)
+
+
+def puzzles_score(differences: Sequence[int]) -> Score:
+    """100 times the pairs' effect, with `paired_effect`'s interval. It needs at least one pair."""
+    found = paired_effect(differences)
+    bounds = (found.effect or 0, found.interval.low, found.interval.high)
+    return Score(*(tidy(100 * it) for it in bounds))
+
+
+def mean_score(games: Score, puzzles: Score) -> Score:
+    """The mean of two independent scores.
+
+    On each side, their margins are added in quadrature (Zou and Donner, 2008), which keeps a skew.
+    """
+    mean = (games.mean + puzzles.mean) / 2
+    if games.low is None or games.high is None or puzzles.low is None or puzzles.high is None:
+        return Score(tidy(mean), None, None)
+    below = math.hypot(games.mean - games.low, puzzles.mean - puzzles.low) / 2
+    above = math.hypot(games.high - games.mean, puzzles.high - puzzles.mean) / 2
+    return Score(tidy(mean), tidy(mean - below), tidy(mean + above))
+
+
+def ranks(scores: Sequence[Score]) -> list[int]:
+    """For each score, one more than the number that are clearly above it."""
+    return [1 + sum(other.is_clearly_above(it) for other in scores) for it in scores]

@@ -1,0 +1,34 @@
+"""The engine: a near-optimal comparator, against whose moves every other player's are graded.
+
+Scores and grades rest on it, so any change to it is a new version of the grade and of the test.
+"""
+
+import numpy as np
+
+from bandit_core.policies.draws import Draws
+from bandit_core.policies.formulas import Scores
+from bandit_core.worlds.observation import Observation
+from bandit_core.worlds.parts.drawn_rates import UNIFORM
+
+
+def engine(seen: Observation, draws: Draws) -> Scores:
+    """As a policy. It draws nothing."""
+    return engine_scores(seen)
+
+
+def engine_scores(seen: Observation) -> Scores:
+    """The posterior mean, plus what one more result is still worth.
+
+    The bonus shrinks with pending pulls too, since their results are on the way. It falls to
+    nothing when a result could no longer arrive in time to be used.
+    """
+    own, (a, b) = seen.in_segment(), seen.prior or UNIFORM
+    # Where only clicks are reported, a young silent pull is hardly a miss yet.
+    trials = own.trials if own.ripe is None else np.maximum(own.ripe * own.readers, own.reward)
+    mean = (a + own.reward) / (a + b + trials)
+    # At one pull a round, the number pending estimates the mean delay (Little's law).
+    delay = (seen.delay.mean_delay or 0) if seen.delay else seen.pending.sum(axis=1, keepdims=True)
+    usable = np.maximum(seen.rounds_left - 1 - delay, 0) * seen.readers / seen.segments
+    n = a + b + own.pulls * own.readers
+    scores: Scores = mean + np.sqrt(mean * (1 - mean) * np.log1p(usable / n) / (2 * (n + 1)))
+    return scores

@@ -1,0 +1,1 @@
+"""The standard test's report card and leaderboard, for pages, files and the terminal."""

@@ -1,0 +1,127 @@
+"""Taking the standard test, which is a study of one player with nothing else to choose."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass
+
+from bandit_core.analysis.grading.marking import mark
+from bandit_core.analysis.grading.scores import ranks
+from bandit_core.analysis.grading.standard import SEEDS, TEST, plan_fields
+from bandit_core.analysis.player_names import short_names
+from bandit_core.models.messages import now
+from bandit_core.models.prices import dollars
+from bandit_core.players.player import Player
+from bandit_core.report.card.report_card import Card, Standing
+from bandit_core.report.text.run_text import ASSUMED_PRICE
+from bandit_core.store import Store
+from bandit_core.studies.frozen import is_test
+from bandit_core.studies.plan import Plan, make_test_plan, thaw
+from bandit_core.studies.preview import seconds_left
+from bandit_core.studies.progress import Progress, progress_of
+from bandit_core.studies.registered import current_cap
+from bandit_core.studies.schedule import Scheduler, start_study
+from bandit_core.wording import duration
+
+
+def plan_for(
+    store: Store,
+    player: Player,
+    seeds: int = SEEDS,
+    budget_usd: float | None = None,
+    max_calls: int | None = None,
+) -> Plan:
+    """The test that this player has begun here with so many seeds, or else a new one.
+
+    A cap of None is the one in force, or the default.
+    """
+    table = {name: it for name, it in player.written().items() if name != "shuffle_labels"}
+    # The time makes its id differ from a colleague's test of the same model.
+    about = {"name": f"Standard test {TEST}", "description": f"Registered at {now()}."}
+    plan = make_test_plan(plan_fields(seeds) | about | {"players": [table]})
+    for study in map(store.studies.get, standard_tests(store)):
+        begun = thaw(study.frozen)
+        if not study.recording and (begun.groups, begun.seeds) == (plan.groups, plan.seeds):
+            usd, calls = study.caps[-1].amounts
+            return begun.with_caps(
+                usd if budget_usd is None else budget_usd, calls if max_calls is None else max_calls
+            )
+    plan = plan.with_caps(budget_usd, max_calls)
+    plan.check_new()
+    return plan
+
+
+def standard_tests(store: Store) -> list[str]:
+    """The ids of the studies that are standard tests, oldest first."""
+    return [id_ for id_ in store.studies.ids() if is_test(store.studies.get(id_).frozen)]
+
+
+def start_test(
+    store: Store,
+    player: Player,
+    keys: Mapping[str, str],
+    seeds: int = SEEDS,
+    budget_usd: float | None = None,
+    max_calls: int | None = None,
+    workers: int | None = None,
+) -> Scheduler:
+    """Begins or resumes it. Invalid answers never pause it."""
+    with store.starting():  # or two tabs could each register a test, and pay twice
+        plan = plan_for(store, player, seeds, budget_usd, max_calls)
+        return start_study(store, plan, keys, workers, current_cap(store, plan))
+
+
+@dataclass(frozen=True)
+class Cost:
+    """What the whole test takes, before any call."""
+
+    runs: int
+    calls: int
+    cost_usd: float | None
+    budget_usd: float | None
+    seconds: float  # of what is left
+    cautions: list[str]
+
+    def figures(self) -> dict[str, str]:
+        cap = {"Dollar cap": dollars(self.budget_usd)} if self.budget_usd is not None else {}
+        return {
+            "Calls": f"{self.calls:,}",
+            "Estimated cost": dollars(self.cost_usd),
+            **(cap if self.cost_usd != 0 else {}),
+            "Estimated time": duration(self.seconds),
+        }
+
+
+def cost_of(store: Store, plan: Plan, workers: int | None = None) -> Cost:
+    known = plan.id in store.studies.ids()
+    cap_usd, max_calls = (plan if known else plan.with_default_cap()).caps
+    estimates = [(it.estimate(setup), n) for (it, setup), n in plan.design.run_counts.items()]
+    calls = sum(it.calls * n for it, n in estimates)
+    costs = [it.likely_usd * n for it, n in estimates if it.likely_usd is not None]
+    cost = sum(costs) if len(costs) == len(estimates) else None
+    too_low = (cap_usd is not None and cap_usd < (cost or 0)) or (
+        max_calls is not None and max_calls < calls
+    )
+    cautions = {
+        "The cap is below the estimate, so the test will probably stop early.": too_low,
+        ASSUMED_PRICE: cap_usd is not None and cost is None,
+        "There is no dollar cap.": cap_usd is None and cost != 0,
+    }
+    seconds = seconds_left(plan, store.all_runs(plan.id), store.all_runs(), workers)
+    held = [text for text, holds in cautions.items() if holds]
+    return Cost(len(plan.design.jobs), calls, cost, cap_usd, seconds, held)
+
+
+def card_of(progress: Progress) -> Card:
+    store, player = progress.store, progress.plan.groups[0][0]
+    name, marks = short_names(store, [player])[player], mark(store, progress.runs)
+    complete = progress.status == "complete"
+    return Card(name, player, progress.study, complete, progress.runs, marks, store)
+
+
+def leaderboard(store: Store) -> list[Standing]:
+    """Every finished test, best first. Two tests of one player are never pooled."""
+    taken = (progress_of(store, id_) for id_ in standard_tests(store))
+    cards = [card_of(it) for it in taken if it.status == "complete"]
+    scored = [(card, card.marks.score) for card in cards if card.marks.score]
+    scored.sort(key=lambda it: -it[1].mean)
+    places = ranks([score for _, score in scored])
+    return [Standing(rank, *it) for rank, it in zip(places, scored, strict=True)]

@@ -1,0 +1,72 @@
+"""A report card, and the leaderboard."""
+
+from functools import partial
+
+import streamlit as st
+
+from bandit_core.report.card.card_charts import panels, scale_chart
+from bandit_core.report.card.card_files import PAGE, PICTURE, card_page, card_picture
+from bandit_core.report.card.report_card import Card, Mistake
+from bandit_core.store import Store
+from bandit_core.studies.progress import Progress
+from bandit_core.studies.standard_test import card_of, leaderboard, standard_tests
+from bandit_core.ui.shared.background import worked_out
+from bandit_core.ui.shared.drawing import show
+from bandit_core.ui.shared.plain_text import grid, lead, small
+from bandit_core.ui.shared.widgets import fresh_download
+
+
+def marked(progress: Progress) -> Card | None:
+    """The newest card that is ready, so that it does not blink as a test goes on."""
+    finished = tuple(run.id for run in progress.runs if run.status == "complete")
+    inputs, kept = (progress.store, progress.study.id, finished), f"card {progress.study.id}"
+    if card := worked_out("Marking the test", inputs, partial(card_of, progress)):
+        st.session_state[kept] = card
+    return st.session_state.get(kept)
+
+
+def show_card(card: Card) -> None:
+    with st.container(gap="xxsmall"):
+        lead(card.headline)
+        if card.marks.score:
+            show(scale_chart(card.marks.score), key="scale")
+        for column, (title, chart) in zip(st.columns(3), panels(card.marks).items(), strict=False):
+            with column, st.container(gap=None):
+                st.caption(title)
+                show(chart, key=title)
+        if card.versus:
+            small(f"{'. '.join(card.versus)}.")
+        for column, mistake in zip(st.columns(3), card.mistakes, strict=False):
+            with (
+                column,
+                st.container(gap="xxsmall", key=f"mistake{mistake.run.id}-{mistake.move.round}"),
+            ):
+                _show_mistake(mistake)
+        small(card.facts)
+
+
+def _show_mistake(mistake: Mistake) -> None:
+    address = {"run": str(mistake.run.id), "round": str(mistake.move.round)}
+    about = "Put this position to the room."
+    st.page_link("pages/room.py", label=mistake.title, query_params=address, help=about)
+    grid(mistake.table, numbers=True, marked=mistake.move.arm)
+    small(f"{mistake.moves} {mistake.quoted}")
+
+
+def offer_card(card: Card) -> None:
+    fresh_download("Download the card", partial(card_page, card), PAGE)
+    fresh_download("As a picture", partial(card_picture, card), PICTURE)
+
+
+def show_leaderboard(store: Store) -> None:
+    finished = sum(run.status == "complete" for run in store.all_runs() if run.study)
+    inputs = (store, tuple(standard_tests(store)), finished, str(store.nicknames.all()))
+    rows = worked_out("Marking the tests", inputs, partial(leaderboard, store))
+    if rows:
+        grid([it.row() for it in rows])
+        st.caption(
+            "Scores have 95% intervals. A rank is one more than the number of players that are "
+            "clearly better, so players share a rank when no more are clearly better than either."
+        )
+    elif rows is not None:
+        lead("Nobody has finished the standard test here yet.")

@@ -1,0 +1,59 @@
+from functools import partial
+
+import streamlit as st
+
+from bandit_core.analysis.grading.grades import why_ungraded
+from bandit_core.prompts.rules_text import feedback_text
+from bandit_core.report.card.room_questions import blunders, puzzles_asked
+from bandit_core.store.records import AnyRun
+from bandit_core.ui.run_pages.round_panel import show_answer, show_rows
+from bandit_core.ui.run_pages.run_panel import pick_run
+from bandit_core.ui.shared.background import worked_out
+from bandit_core.ui.shared.examples import empty_state
+from bandit_core.ui.shared.plain_text import lead, notice, small
+from bandit_core.ui.shared.shell import open_page
+
+store = open_page()
+games = {it.id: it for it in store.runs() if it.rounds and not (it.active or it.awaits_person)}
+puzzles = {it.id: it for it in store.batteries() if it.rounds and it.setup.states_rules}
+runs: list[AnyRun] = [it for it in store.all_runs() if it.id in games or it.id in puzzles]
+if not runs:
+    st.title("Ask the room")
+    empty_state(store, "There is no puzzle or blunder to ask yet.", "score", "Test a model")
+
+with (top := st.container(horizontal=True, vertical_alignment="center")):
+    st.title("Ask the room", width="content")
+    run = pick_run(store, runs, default=next(iter(puzzles.values()), runs[-1]))
+if run.id in games and (why := why_ungraded(games[run.id])):
+    lead(why)
+    st.stop()
+find = (
+    partial(blunders, store, games[run.id])
+    if run.id in games
+    else partial(puzzles_asked, store, puzzles[run.id])
+)
+questions = worked_out("Finding the positions", (store, run.id, run.rounds), find)
+if not questions:
+    if questions is not None:
+        lead("No move of this run lost anything against the engine's.")
+    st.stop()
+
+rounds = [str(it.move.round) for it in questions]
+at = rounds.index(asked) if (asked := st.query_params.get("round", "")) in rounds else 0
+question, seen = questions[at], questions[at].seen
+for label, to in (("Previous", at - 1), ("Next", at + 1)):
+    address = {"round": rounds[to % len(rounds)]}
+    top.button(label, on_click=st.query_params.update, args=(address,), disabled=len(rounds) < 2)
+
+left = "the last" if seen.rounds_left == 1 else f"so {seen.rounds_left} are left"
+lead(f"Which arm would you pull? It is round {seen.round} of {seen.horizon}, {left}.")
+table_side, answer_side = st.columns([3, 2], gap="large")
+with answer_side, st.container(gap="small", key="large-answer"):
+    shown = st.toggle("Show the answers", key=f"shown {run.id} {question.move.round}")
+    if shown:
+        show_answer(run, question.move, store.calls_for_round(run.id, question.move.round))
+        notice(f"Arm {question.best}. {question.why}", "good", "The right move")
+with table_side, st.container(gap="small", key="large-few"):
+    show_rows(run.player.prompt(run.setup).table(seen), seen, question.move.arm if shown else None)
+    if seen.delay:
+        small(feedback_text(seen.delay))

@@ -1,0 +1,74 @@
+import streamlit as st
+
+from bandit_core.analysis.player_names import short_names
+from bandit_core.studies.plan import thaw
+from bandit_core.studies.progress import progress_of
+from bandit_core.studies.standard_test import standard_tests
+from bandit_core.ui.score_page import card_panel
+from bandit_core.ui.score_page.taking_form import start_form
+from bandit_core.ui.shared.examples import offer_example_test
+from bandit_core.ui.shared.plain_text import explained, lead, metrics, warn
+from bandit_core.ui.shared.shell import open_page, refresh_on_change
+from bandit_core.ui.shared.widgets import pick_from_address
+from bandit_core.ui.study_page import study_controls
+
+NEW, LEADERBOARD = "new", "leaderboard"
+
+store = open_page()
+studies = [store.studies.get(id_) for id_ in reversed(standard_tests(store))]
+players = [thaw(it.frozen).groups[0][0] for it in studies]
+names = short_names(store, players)
+views = {NEW: "Test a model", LEADERBOARD: "Leaderboard"} | {
+    it.id: f"Report card: {names[player]}, {it.created_at[:16].replace('T', ' ')}"
+    for it, player in zip(studies, players, strict=True)
+}
+with (top := st.container(horizontal=True, vertical_alignment="center")):
+    st.title("Score", width="content")
+    chosen = pick_from_address(
+        "View",
+        "study",
+        views,
+        next((it.id for it in studies if not it.recording), NEW),
+        lambda id_: f"There is no such test as {id_} here. Choose one from the list.",
+        label_visibility="collapsed",
+    )
+
+if chosen == NEW:
+    with top:
+        offer_example_test(store)
+    lead(
+        "One test, the same for every model: 200 puzzles with right answers, and then games in "
+        "which every move is graded. Random play scores 0, and a near-optimal engine 100."
+    )
+    with explained():
+        start_form(store)
+    st.stop()
+
+if chosen == LEADERBOARD:
+    card_panel.show_leaderboard(store)
+    with st.expander("Add a colleague's row"):
+        study_controls.upload(store)
+    st.stop()
+
+progress = progress_of(store, chosen)
+if (added := st.session_state.pop(f"imported {chosen}", None)) is not None:
+    study_controls.say_imported(added)
+with st.container():
+    if progress.status != "complete":
+        metrics(progress.figures(st.session_state.get("workers")), {})
+        for message in filter(None, [progress.study.message, progress.awaited]):
+            warn(message)
+        with explained():
+            study_controls.controls(store, progress)
+        study_controls.show_waits(progress)
+with st.container():
+    card = card_panel.marked(progress)
+if card:
+    card_panel.show_card(card)
+if progress.study.active or any(run.active for run in progress.runs):
+    refresh_on_change(progress, lambda: progress_of(store, chosen), seconds=1.5)
+elif card:
+    with top:
+        card_panel.offer_card(card)
+    with st.expander("Share the whole test"):
+        study_controls.downloads(store, chosen, final=card.complete)

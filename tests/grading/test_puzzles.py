@@ -1,0 +1,128 @@
+"""Puzzles: their solver, their right answers, and what a blind spot scores."""
+
+import json
+from dataclasses import replace
+
+import numpy as np
+import pytest
+
+from bandit_core.analysis.grading.posterior import posteriors
+from bandit_core.analysis.grading.standard import PUZZLE_SEEDS, puzzle_run
+from bandit_core.analysis.verdicts.probe_effects import pair_differences
+from bandit_core.policies.engine import engine_scores
+from bandit_core.prompts.puzzles.posing import SKILLS
+from bandit_core.prompts.puzzles.positions import solve, solved_pairs
+from bandit_core.prompts.puzzles.solver import Position, even_at, gain_from_exploring
+from bandit_core.worlds.parts.delays import Delay
+from tests import players
+from tests.playing import cli, cli_json
+
+
+def asked(apart=False):
+    return [puzzle_run(apart).questions(seed) for seed in PUZZLE_SEEDS]
+
+
+def skills_of(scores):
+    """Each skill's score, for a rule that plays its highest score."""
+    found = [pair_differences(it, [int(scores(q.seen).argmax()) for q in it]) for it in asked()]
+    return {skill: 100 * np.mean([it[skill] for it in found]) for skill in SKILLS}
+
+
+@pytest.mark.parametrize(
+    ("position", "rate"),
+    [
+        ((0, 0, 0, 2, 0), 5 / 9),
+        ((1, 1, 0, 1, 0), 0.5),
+        ((1, 1, 0, 30, 0), 0.704),
+        ((10, 10, 0, 30, 0), 0.558),
+        ((1, 1, 0, 30, 100), 0.575),
+        ((1, 1, 0, 30, 5), 0.673),
+        ((1, 1, 12, 30, 5), 0.518),
+    ],
+)
+def test_the_solver_matches_an_independent_one(position, rate):
+    assert even_at(Position(*position)) == pytest.approx(rate, abs=0.0006)
+
+
+@pytest.mark.parametrize("skill", SKILLS)
+def test_the_shipped_positions_are_what_the_solver_gives(skill):
+    for pair in solved_pairs(skill)[::25]:
+        assert solve(skill, pair.explore, pair.keep) == pair
+
+
+@pytest.mark.full_size
+def test_each_of_the_tests_right_answers_is_right_by_its_margin_as_the_table_shows_it():
+    for question in (it for run in asked() for it in run):
+        seen, [uncertain] = question.seen, question.counted
+        means = np.array([it.mean for it in posteriors(seen, (1, 1))])
+        known = int(seen.reward[0].argmax())
+        assert question.best == (uncertain if question.first else known)
+        assert np.delete(means, [uncertain, known]).max() < means[known] - 0.15
+        harder = means[known] + (0.05 if question.first else -0.05)
+        gain = means[uncertain] - harder
+        if seen.rounds_left > 1:
+            counts = (seen.reward, seen.reported - seen.reward, seen.pending)
+            own = [int(it[0, uncertain]) for it in counts]
+            position = Position(*own, seen.rounds_left, seen.delay.mean_delay or 0)
+            gain = gain_from_exploring(harder, position)
+        assert (gain > 0) == question.first
+
+
+def test_the_engine_solves_every_puzzle():
+    assert skills_of(engine_scores) == dict.fromkeys(SKILLS, 100)
+
+
+def all_equally_known(seen):
+    pulls = np.full_like(seen.pulls, 10)
+    return replace(seen, pulls=pulls, reported=pulls, reward=10 * seen.mean)
+
+
+HIDDEN = {
+    "horizon": lambda seen: replace(seen, horizon=seen.round + 24),
+    "uncertainty": all_equally_known,
+    "delay": lambda seen: replace(seen, delay=Delay(delay="instant")),
+    "in-flight": lambda seen: replace(seen, pulls=seen.reported),
+    "silence": lambda seen: replace(seen, ripe=seen.pulls),
+}
+
+
+@pytest.mark.parametrize("skill", SKILLS)
+def test_the_engine_scores_nothing_on_a_skill_whose_fact_is_hidden_from_it(skill):
+    assert skills_of(lambda seen: engine_scores(HIDDEN[skill](seen)))[skill] == 0
+
+
+@pytest.mark.parametrize(
+    "rule",
+    [
+        lambda seen: seen.mean,
+        lambda seen: (1 + seen.reward) / (2 + seen.trials),
+        lambda seen: np.where(seen.pulls == 0, 9, seen.mean),
+        lambda seen: -seen.pulls,
+        lambda seen: np.arange(5),
+        players.is_last,
+    ],
+    ids=["greedy", "posterior greedy", "try once", "least pulled", "constant", "repeat last"],
+)
+def test_a_simple_rule_earns_no_skill(rule):
+    assert max(skills_of(rule).values()) <= 0
+
+
+def test_a_player_that_may_remember_gets_the_same_puzzles_with_each_pair_far_apart():
+    for together, apart in zip(asked(), asked(apart=True), strict=True):
+        assert sorted(map(id, together)) == sorted(map(id, apart))
+        places = {(it.probe, it.pair, it.first): at for at, it in enumerate(apart)}
+        gaps = [at - places[probe, pair, not first] for (probe, pair, first), at in places.items()]
+        assert min(map(abs, gaps)) > 10
+        assert 3 < sum(it.first for it in apart[:20]) < 17
+
+
+def test_puzzles_export_with_their_answers_from_any_seed_but_the_tests(tmp_path):
+    cli_json("puzzles", "--seed", 7, "--pairs", 6, "--out", out := tmp_path / "puzzles.jsonl")
+    rows = [json.loads(line) for line in out.read_text().splitlines()]
+    assert list(rows[0]) == ["pair", "skill", "system", "prompt", "best_arm"]
+    assert [it["skill"] for it in rows[::2]] == [*SKILLS, "horizon"]
+    for first, second in zip(rows[::2], rows[1::2], strict=True):
+        assert (first["pair"], first["system"]) == (second["pair"], second["system"])
+        assert first["best_arm"] != second["best_arm"]
+    refused = cli("puzzles", "--seed", PUZZLE_SEEDS[3], "--out", tmp_path / "other.jsonl")
+    assert (refused.exit_code, [*tmp_path.glob("other*")]) == (2, [])
