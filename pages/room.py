@@ -1,4 +1,5 @@
 from functools import partial
+from pathlib import Path
 
 import streamlit as st
 
@@ -6,6 +7,7 @@ from bandit_core.analysis.grading.grades import why_ungraded
 from bandit_core.prompts.rules_text import feedback_text
 from bandit_core.report.card.room_questions import blunders, puzzles_asked
 from bandit_core.store.records import AnyRun
+from bandit_core.ui.run_pages import playback
 from bandit_core.ui.run_pages.round_panel import show_answer, show_rows
 from bandit_core.ui.run_pages.run_panel import pick_run
 from bandit_core.ui.shared.background import worked_out
@@ -20,6 +22,7 @@ runs: list[AnyRun] = [it for it in store.all_runs() if it.id in games or it.id i
 if not runs:
     st.title("Ask the room")
     empty_state(store, "There is no puzzle or blunder to ask yet.", "score", "Test a model")
+st.html(Path(playback.__file__).with_name("present.css"))
 
 with (top := st.container(horizontal=True, vertical_alignment="center")):
     st.title("Ask the room", width="content")
@@ -46,9 +49,9 @@ for label, to in (("Previous", at - 1), ("Next", at + 1)):
     top.button(label, on_click=st.query_params.update, args=(address,), disabled=len(rounds) < 2)
 
 left = "the last" if seen.rounds_left == 1 else f"so {seen.rounds_left} are left"
-lead(f"Which arm would you pull? It is round {seen.round} of {seen.horizon}, {left}.")
+st.header(f"Which arm would you pull? It is round {seen.round} of {seen.horizon}, {left}.")
 table_side, answer_side = st.columns([3, 2], gap="large")
-with answer_side, st.container(gap="small", key="large-answer"):
+with answer_side, st.container(gap="small", key="large"):
     shown = st.toggle("Show the answers", key=f"shown {run.id} {question.move.round}")
     if shown:
         show_answer(run, question.move, store.calls_for_round(run.id, question.move.round))

@@ -36,7 +36,7 @@ def baselines(setup: Setup, seeds: int = USUAL_SEEDS) -> dict[str, Baseline]:
 
 
 def is_quick(setup: Setup) -> bool:
-    """Whether playing every comparator takes only a few seconds on this set-up."""
+    """Whether rounds x arms is small enough for every comparator to play in a few seconds."""
     return setup.horizon * (setup.arms + 20) <= 60_000
 
 

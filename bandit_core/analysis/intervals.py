@@ -115,7 +115,10 @@ class Paired:
 
     @property
     def seeds_to_settle(self) -> int | None:
-        """Fresh seeds for an 80% chance of a verdict, if the difference is as it looks now."""
+        """Fresh seeds for 80% power of the t-test, at the observed mean and variance.
+
+        None unless the verdict is open.
+        """
         if self.verdict != "open" or self.mean == 0:
             return None
         spread = float(np.std(self.differences, ddof=1))
@@ -125,7 +128,10 @@ class Paired:
 
 
 def paired(differences: Floats, reference: bool = False) -> Paired:
-    """The mean of paired differences, of shape (seeds,), with its bootstrap and t-intervals."""
+    """The mean of paired differences, of shape (seeds,), with its bootstrap and t-intervals.
+
+    With `reference`, the rival knew more than a player can, so there is no verdict.
+    """
     rounded = np.round(differences, 9) + 0.0  # a float's last bits must not earn a verdict
     return _paired(rounded.tobytes(), reference)
 

@@ -2,6 +2,7 @@
 
 import asyncio
 import copy
+import re
 
 import gymnasium
 import inspect_ai
@@ -18,7 +19,7 @@ from bandit_core.bundle.verify import import_bundle
 from bandit_core.errors import InputError
 from bandit_core.store import Store
 from bandit_core.studies.plan import make_plan
-from tests.adapters.doors import by_inspect, by_mcp, by_ors, evaluated, ors_server
+from tests.adapters.doors import by_inspect, by_mcp, by_ors, evaluated, mcp_client, ors_server
 from tests.bundles import exported
 from tests.playing import run_plan
 
@@ -185,3 +186,20 @@ def test_an_unstored_environment_can_be_copied_and_makes_no_store(home):
     with pytest.raises(InputError, match="The episode is over"):
         copy.deepcopy(env).step(0)
     assert not home.exists()
+
+
+@pytest.mark.full_size
+def test_the_standard_test_is_taken_over_mcp_in_two_sittings(store):
+    async def sit(pulls):
+        async with mcp_client({"test": True}) as client:
+            shown = [(await client.call_tool("observe")).content[0].text]
+            while len(shown) <= pulls and "The test is over" not in shown[-1]:
+                round_ = re.search(r"^Round (\d+)", shown[-1], re.M)[1]
+                pulled = await client.call_tool("pull", {"arm": 0, "round": round_})
+                shown.append(pulled.content[0].text)
+            return shown
+
+    first, second = asyncio.run(sit(55)), asyncio.run(sit(2_000))
+    assert second[0].endswith(first[-1])
+    assert len(first) + len(second) - 2 == 1_840
+    assert [run.status for run in store.all_runs()] == ["complete"] * 34

@@ -9,15 +9,17 @@ from bandit_core.analysis.behaviour.candidates import CANDIDATES, candidates, ex
 from bandit_core.analysis.behaviour.exploration import exploration
 from bandit_core.analysis.behaviour.likeness import likeness
 from bandit_core.analysis.twins.choices import Played
-from bandit_core.analysis.verdicts.probe_effects import effects, paired_effect
+from bandit_core.analysis.verdicts.probe_effects import pair_differences, paired_effect
 from bandit_core.policies.draws import Draws
-from bandit_core.prompts.probes import PROBES
-from bandit_core.prompts.probes import questions as battery
+from bandit_core.policies.engine import engine_scores
+from bandit_core.prompts.battery import Battery, Puzzles
 from bandit_core.report.text.diagnosis_text import conclusion, likeness_sentence
 from bandit_core.worlds.catalogue import make_setup
 from bandit_core.worlds.game import Game
 from tests.strategies import seeds
 
+BATTERY = Puzzles()
+PROBES = list(BATTERY.probes)
 ORIGINAL = make_setup({"slow_arms": "best"})  # the original study
 NEAR_UNIFORM = ("uniform", "thompson-2023", "patient-bandits")
 
@@ -60,8 +62,8 @@ def test_the_fallback_earns_no_credit_for_exploring():
 
 
 @given(seeds)
-def test_every_state_is_reachable_and_a_pair_differs_in_one_thing(seed):
-    questions = battery(2, seed)
+def test_in_version_1_every_state_is_reachable_and_a_pair_differs_in_one_thing(seed):
+    questions = Battery(pairs=2).questions(seed)
     for seen in (question.seen for question in questions):
         assert seen.pulls.sum() + 1 == seen.round <= seen.horizon
         assert ((seen.reward <= seen.reported) & (seen.reported <= seen.pulls)).all()
@@ -78,20 +80,17 @@ def test_every_state_is_reachable_and_a_pair_differs_in_one_thing(seed):
 
 
 def test_labels_are_shuffled_across_pairs():
-    assert len({it.counted for it in battery(40, 0) if it.probe == "in-flight"}) == 10
+    assert len({it.counted for it in BATTERY.questions(0) if it.probe == "in-flight"}) == 5
 
 
 def rate(seen):
     return (seen.reward + 1) / (seen.reported + 2)
 
 
-# Written apart from the product's policies, each to have one behaviour.
-BUILT = {
+# Each has its probe's behaviour.
+BUILT = dict.fromkeys(PROBES, engine_scores) | {
     "pending-as-miss": lambda seen: seen.reward / np.maximum(seen.pulls, 1),
-    "in-flight": lambda seen: rate(seen) - 0.01 * seen.pending,
-    "uncertainty": lambda seen: rate(seen) + 0.5 / np.sqrt(seen.reported + 1),
-    "horizon": lambda seen: rate(seen) + (seen.rounds_left > 1) * 0.5 / np.sqrt(seen.reported + 1),
-    "position": lambda seen: rate(seen) - 1e-6 * np.arange(10),
+    "position": lambda seen: rate(seen) - 1e-6 * np.arange(5),
 }
 
 
@@ -99,17 +98,17 @@ def signs(score, lapse, batteries):
     """For each probe, the sign found in each battery of the default size."""
     chance, found = np.random.default_rng(0), {id_: [] for id_ in PROBES}
     for seed in range(batteries):
-        questions = battery(40, seed % 10)
+        questions = BATTERY.questions(seed % 10)
         choices = [
             int(
-                chance.integers(10)
+                chance.integers(5)
                 if chance.random() < lapse
-                else np.argmax(score(it.seen) + chance.random(10) * 1e-9)
+                else np.argmax(score(it.seen) + chance.random(5) * 1e-9)
             )
             for it in questions
         ]
-        for id_, effect in effects(questions, choices).items():
-            found[id_].append(effect.sign)
+        for id_, differences in pair_differences(questions, choices).items():
+            found[id_].append(paired_effect(differences).sign)
     return found
 
 
@@ -139,10 +138,9 @@ def test_chasing_pending_pulls_is_the_negative_effect():
 
 
 def test_the_reference_players_show_what_they_are_there_for():
-    greedy, aware = (expected_effects(id_, battery(40, 0)) for id_ in ("greedy", "delay-aware"))
+    greedy, engine = (expected_effects(id_, BATTERY.questions(0)) for id_ in ("greedy", "engine"))
     assert set(greedy.values()) == {0}
-    assert (aware["pending-as-miss"], aware["position"]) == (0, 0)
-    assert min(aware["in-flight"], aware["uncertainty"], aware["horizon"]) > 0.5
+    assert engine == dict.fromkeys(PROBES, 1) | {"pending-as-miss": 0, "position": 0}
 
 
 def test_an_interval_keeps_its_width_when_every_pair_agrees():
@@ -154,8 +152,10 @@ def test_an_interval_keeps_its_width_when_every_pair_agrees():
 
 def test_the_conclusion_claims_only_what_the_intervals_support():
     found = dict.fromkeys(PROBES, paired_effect([1, -1, 0, 1] * 3))
-    assert conclusion(dict.fromkeys(PROBES, paired_effect([0]))).startswith("Too few pairs")
-    assert "There is evidence" not in conclusion(found)
-    text = conclusion(found | {"pending-as-miss": paired_effect([-1] * 20)})
+    assert conclusion(BATTERY, dict.fromkeys(PROBES, paired_effect([0]))).startswith(
+        "Too few pairs"
+    )
+    assert "There is evidence" not in conclusion(BATTERY, found)
+    text = conclusion(BATTERY, found | {"pending-as-miss": paired_effect([-1] * 20)})
     assert "chases pending pulls" in text
     assert "no evidence that pending" not in text

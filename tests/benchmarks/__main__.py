@@ -10,6 +10,7 @@ from tests.benchmarks import (
     comparators,
     diagnosis_accuracy,
     doors,
+    grading,
     largest,
     logs,
     memory,
@@ -31,6 +32,7 @@ PARTS = {
     "memory": memory.lines,
     "largest": largest.lines,
     "verdicts": verdicts.lines,
+    "grading": grading.lines,
     "diagnosis": diagnosis_accuracy.lines,
 }
 

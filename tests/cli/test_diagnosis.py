@@ -32,7 +32,7 @@ def test_probes_stop_resume_and_travel_in_a_bundle(server, tmp_path, monkeypatch
     server.script = lambda seen: Raw(401) if len(server.seen) == 30 else choose(0)
     assert cli_json("probe", *player_flags(server), exit_code=1)["status"] == "stopped"
     found = cli_json("resume", 1)
-    assert (len(server.seen), len(cli_json("audit")), found["regret"]) == (401, 401, None)
+    assert (len(server.seen), len(cli_json("audit")), found["regret"]) == (561, 561, None)
     assert {id_: it["effect"] for id_, it in found["probes"].items() if it["effect"]} == {
         "position": 1
     }
@@ -46,7 +46,8 @@ def test_probes_stop_resume_and_travel_in_a_bundle(server, tmp_path, monkeypatch
 
 def test_a_probe_is_asked_exactly_as_a_round_is(server):
     server.script = lambda seen: choose(0)
-    cli("play", "--horizon", 10, *player_flags(server))
+    stated = ["--rates-from=beta:1,1", "--arms=5", "--delay=instant", "--state-rules"]
+    cli("play", "--horizon", 10, *stated, *player_flags(server))
     cli("probe", "--pairs", 1, *player_flags(server))
     played_, probed = (seen.body for seen in (server.seen[0], server.seen[-1]))
     assert played_["messages"].pop() != probed["messages"].pop()

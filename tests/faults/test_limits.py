@@ -7,7 +7,7 @@ import threading
 
 import pytest
 
-from bandit_core.cli import sharing
+from bandit_core.cli import output
 from bandit_core.store import Store
 from tests.playing import ROOT, cli, cli_json, comparator, played
 
@@ -52,14 +52,14 @@ def test_of_two_exports_to_one_path_each_is_whole_when_it_says_so(tmp_path):
     out, begun, other_is_done = tmp_path / "runs.zip", threading.Event(), threading.Event()
 
     def slowly():
-        with sharing._writing(out) as file:
+        with output.writing(out) as file:
             file.write(b"slow " * 9_000)
             begun.set()
             other_is_done.wait()
 
     (thread := threading.Thread(target=slowly)).start()
     begun.wait()
-    with sharing._writing(out) as file:
+    with output.writing(out) as file:
         file.write(b"quick")
     assert out.read_bytes() == b"quick"
     other_is_done.set()

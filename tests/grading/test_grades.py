@@ -169,7 +169,7 @@ def test_a_models_grade_gives_the_worlds_own_arms_and_counts_invalid_answers(sto
     ("fields", "why"),
     [
         ({"world": "drift", "horizon": 10}, "where the rates change"),
-        ({"world": "restless", "task": "smoke"}, "where the rates change"),
+        ({"world": "restless", "task": "published-smoke"}, "where the rates change"),
         ({"horizon": 501}, "at most 500 rounds"),
     ],
 )

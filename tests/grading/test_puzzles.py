@@ -97,14 +97,13 @@ def test_the_engine_scores_nothing_on_a_skill_whose_fact_is_hidden_from_it(skill
         lambda seen: seen.mean,
         lambda seen: (1 + seen.reward) / (2 + seen.trials),
         lambda seen: np.where(seen.pulls == 0, 9, seen.mean),
-        lambda seen: -seen.pulls,
         lambda seen: np.arange(5),
         players.is_last,
     ],
-    ids=["greedy", "posterior greedy", "try once", "least pulled", "constant", "repeat last"],
+    ids=["greedy", "posterior greedy", "try once", "constant", "repeat last"],
 )
-def test_a_simple_rule_earns_no_skill(rule):
-    assert max(skills_of(rule).values()) <= 0
+def test_a_rule_that_reads_none_of_the_facts_earns_no_skill(rule):
+    assert set(skills_of(rule).values()) == {0}
 
 
 def test_a_player_that_may_remember_gets_the_same_puzzles_with_each_pair_far_apart():

@@ -60,6 +60,8 @@ def test_the_same_commands_send_the_same_requests_and_print_the_same_json(releas
     pinned = json.loads((release / "played.json").read_text(), object_hook=without_wording)
     if release.name in EARLIER_DEFAULTS:
         without_corrected_statistics(pinned)
+        # `probe` now asks puzzles, as the changelog says. Stored batteries are read elsewhere.
+        pinned = {name: it for name, it in pinned.items() if not name.startswith("probes, ")}
     assert_holds(found, pinned)
 
 

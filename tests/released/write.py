@@ -59,6 +59,10 @@ def play_the_later_kinds(store, server):
     cli_json("study", scenario.write_plan("sweep", seeds=5, players=[GREEDY], setups=[swept]))
 
 
+def take_the_standard_test():
+    cli_json("score", *flags(GREEDY), "--seeds=1")
+
+
 def review(runs):
     for run in runs:
         if run["status"] == "complete" and run["regret"] is not None:
@@ -69,11 +73,12 @@ def review(runs):
 
 def readings(runs):
     """Commands that only read, by name."""
-    yield from ((name, [name]) for name in ("runs", "audit"))
+    yield from ((name, [name]) for name in ("runs", "audit", "leaderboard"))
     for name, world in WORLDS.items():
         yield f"compare {name}", ["compare", *flags(world)]
         yield f"baselines {name}", ["baselines", *flags(world), "--seeds=2"]
     yield from ((f"diagnose {run}", ["diagnose", run]) for run in (3, 10, 19))
+    yield "grade", ["grade", 3]
     batteries = (run["run"] for run in runs if run["regret"] is None)
     yield from ((f"resume {run}", ["resume", run]) for run in batteries)
 
@@ -96,6 +101,7 @@ def write(folder):
         play_the_later_kinds(store, server)
         play_behind_habits(server)
     add_what_no_command_does(store)
+    take_the_standard_test()
     review(runs := cli_json("runs"))
     cli_json("export", "--out", folder / "bundle.zip", "--include-private")
     cli_json("export", "--out", folder / "shared.zip")

@@ -27,9 +27,10 @@ class DelayEffect(Claim):
 def delay_effect(setup: Setup, choices: Choices) -> DelayEffect | None:
     """A test of whether pending pulls predict choices, with their effect and its interval.
 
-    The effect is the change in the probability of the likeliest arm when extra pending pulls are on
-    it and not on the second likeliest. The interval is a jackknife's. It is None where too few
-    choices were made with a pull pending.
+    The effect is the change in the probability of the likeliest arm, averaged over the states
+    that were met, when as many pulls again as it has had are pending on it and not on the second
+    likeliest. The interval is a jackknife over the held-out folds. It is None where fewer than
+    `MIN_CHOICES` choices were made with a pull pending.
     """
     if choices.state.pending.any(axis=1).sum() < MIN_CHOICES:
         return None

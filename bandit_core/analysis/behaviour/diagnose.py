@@ -46,7 +46,9 @@ def peers_of(store: Store, run: Run) -> tuple[Run, ...]:
 
 
 def diagnose(store: Store, run: Run) -> Diagnosis:
-    """The diagnosis of a run. It replays stored moves, and makes no call."""
+    """The known policy that best predicts the run; and over all the player's seeds, a choice model,
+    tests for using delay and segments, and measures of exploration. It makes no call.
+    """
     require_its_episode(run)
     peers, played = peers_of(store, run), played_from(run, store.moves(run.id)[: run.rounds])
     model, delay, segment = how_it_chooses(
@@ -61,9 +63,10 @@ def diagnose(store: Store, run: Run) -> Diagnosis:
 def how_it_chooses(
     setup: Setup, runs: tuple[Played, ...]
 ) -> tuple[ChoiceModel | None, DelayEffect | None, Claim | None]:
-    """A choice model with a few readable cues, and the tests for using delay and segments.
+    """A choice model with the cues in `READABLE`, and the tests for using delay and segments.
 
-    All three are fitted to the player's own choices in these runs, and are None with too few.
+    All three are fitted to the player's own choices in these runs. They are None with fewer than
+    `MIN_CHOICES`.
     """
     if sum(len(run.arms) - len(run.fallbacks) for run in runs) < MIN_CHOICES:
         return None, None, None

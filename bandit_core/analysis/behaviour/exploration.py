@@ -28,9 +28,10 @@ def exploration(
     own: Flags | None = None,
     shuffle_labels: bool = False,
 ) -> Exploration:
-    """The measures of whole episodes' choices, which have shape (seeds, rounds).
+    """Suffix failure, K·MinFrac, greedy fraction and arms tried (Krishnamurthy et al., 2024).
 
-    `own` has the same shape, and is false where the fallback chose. Those choices earn no credit.
+    `choices` are whole episodes', with shape (seeds, rounds). `own` has the same shape, and is
+    false where the fallback chose. Those choices earn no credit.
     """
     own = np.ones(choices.shape, dtype=bool) if own is None else own
     parts = [

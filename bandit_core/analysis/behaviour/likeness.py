@@ -66,7 +66,10 @@ class Likeness:
 
     @property
     def tied_fits(self) -> list[Fit]:
-        """The best fit and all that Vuong's test cannot tell from it; none where nothing fits."""
+        """The best fit and all that Vuong's test cannot tell from it.
+
+        There is none where the best needs more than half its choices to be random lapses.
+        """
         fits = self.nameable
         level = [fit for fit in fits if not clearly_beats(fits[0].by_round, fit.by_round)]
         if uniform := [fit for fit in level if fit.candidate == "uniform"]:
@@ -83,7 +86,7 @@ class Likeness:
 
     @property
     def behaves_like(self) -> str | None:
-        """The id of the best candidate; None where nothing fits."""
+        """The id of the best candidate; None where `tied_fits` is empty."""
         return next(iter(self.tied), None)
 
 

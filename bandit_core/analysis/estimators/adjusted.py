@@ -57,7 +57,10 @@ class Adjusted(Estimator):
     def of_runs(
         self, store: Store, runs: Sequence[Run], training: Sequence[Run], rivals: Collection[str]
     ) -> dict[str, Estimates]:
-        """Adjusted regret. Where no twin fits, each comparator stands in as the twin."""
+        """Each seed's regret less its luck, by the id of each comparator in `rivals`.
+
+        Twins are fitted to the `training` runs. Where none fits, that comparator stands in.
+        """
         setup, regret = runs[0].setup, regret_by_seed(runs)
         played = [played_from(run, moves_to_the_end(store, run)) for run in training]
         fitted = dict(zip(regret, twins(setup, played, list(regret)), strict=True))

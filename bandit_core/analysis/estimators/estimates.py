@@ -138,7 +138,10 @@ class TTest:
 
     @property
     def seeds_to_settle(self) -> int | None:
-        """Fresh seeds for an 80% chance of a verdict, if the difference is as it looks now."""
+        """Fresh seeds for 80% power of this test, at the observed mean and variance.
+
+        None unless the verdict is open, or if over 1,000 would be needed.
+        """
         counts: Sequence[int] = range(MIN_SEEDS, MOST_SEEDS + 1) if self.verdict == "open" else []
 
         def settles(seeds: int) -> bool:
@@ -149,7 +152,11 @@ class TTest:
 
 
 def t_test(estimates: Estimates, reference: bool = False) -> TTest:
-    """The one-sample t-test, with variance max(S², mean least_variance), widened by `Spread.on`."""
+    """The one-sample t-test of the estimates' mean, widened by `Spread.on`.
+
+    The variance is the sample variance, or the mean simulated variance if that is larger. With
+    `reference`, the rival knew more than a player can, so there is no verdict.
+    """
     values = np.round(estimates.values, 9) + 0.0
     variance = max(values.var(ddof=1) if len(values) > 1 else 0, estimates.least_variance.mean())
     spread = Spread(float(variance), float(estimates.plain_variance.mean()))

@@ -32,7 +32,7 @@ class Score:
 def games_score(points_lost: Sequence[Floats]) -> Score:
     """100 less the mean of the sections' mean losses. Each array has a loss for each game.
 
-    The interval is a t-interval with the variance pooled within sections. Losses are skewed, and a
+    The interval is a t-interval with Welch's degrees of freedom. Losses are skewed, and a
     few games often miss the rare bad one. So the lower bound is that of the same games and one
     more, which loses as much as the worst did and at least `BAD_GAME`.
     """
@@ -49,10 +49,13 @@ def games_score(points_lost: Sequence[Floats]) -> Score:
 
 def _mean_and_margin(samples: Sequence[Floats]) -> tuple[float, float | None]:
     mean, sizes = float(np.mean([it.mean() for it in samples])), np.array(list(map(len, samples)))
-    if not (freedom := sizes.sum() - len(samples)):
-        return _mean_and_margin([np.concatenate(samples)]) if len(samples) > 1 else (mean, None)
-    variance = sum(((it - it.mean()) ** 2).sum() for it in samples) / freedom
-    error = math.sqrt(variance * (1 / sizes).sum()) / len(samples)
+    if sizes.min() < 2:  # a section with no variance of its own, so all count as one sample
+        return mean, _mean_and_margin([np.concatenate(samples)])[1] if len(samples) > 1 else None
+    variances = np.array([it.var(ddof=1) for it in samples]) / sizes
+    if not variances.any():
+        return mean, 0.0
+    freedom = variances.sum() ** 2 / (variances**2 / (sizes - 1)).sum()
+    error = math.sqrt(variances.sum()) / len(samples)
     return mean, float(scipy.special.stdtrit(freedom, 0.975) * error)
 
 

@@ -58,7 +58,7 @@ class Memory:
         self._newest: Floats = np.zeros(1)
 
     def state(self, seen: Observation) -> State:
-        """Each arm's counts and recent history, as (seeds, arms) arrays. Call it once a round."""
+        """The `State` after this observation, with shape (seeds, arms). Call it once a round."""
         before, recent = self._before or seen, seen.recent or seen
         reports, reward = seen.trials - before.trials, seen.reward - before.reward
         usual = seen.reward.sum(axis=1) / np.maximum(seen.trials.sum(axis=1), 1)
@@ -90,6 +90,9 @@ def cues(
     state: State, prior_weight: float, tries: int, liked: int
 ) -> dict[str, Callable[[], Floats]]:
     """Each cue by name, as a function that gives its value for every arm: shape (rows, arms).
+
+    A cue is a feature of an arm in a conditional logit, such as its observed rate, its uncertainty,
+    or whether it was pulled last.
 
     `prior_weight` is in reports. An arm is untried until it has been pulled `tries` times. `liked`
     is the arm whose name the player is drawn to.

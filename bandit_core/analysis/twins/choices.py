@@ -149,7 +149,8 @@ def choices_of(
 ) -> Choices:
     """The table of choices of equally long runs, with each known policy's probability of them.
 
-    Of a run longer than `most_rounds`, it keeps the early rounds and ever fewer of the later ones.
+    Of a run longer than `most_rounds`, it keeps so many, at gaps that grow with the square of their
+    number, since later rounds show less.
     """
     weighed = _weighed_rounds(len(runs[0].arms), most_rounds)
     parts = (runs[batch] for batch in batches(setup, [run.seed for run in runs]))

@@ -34,7 +34,7 @@ _replayed = SeedCache[Replayed](2_000_000, len)
 
 
 def fresh_replays(setup: Setup) -> int:
-    """How many times a seed is replayed on fresh luck: 64, or fewer for a large set-up."""
+    """How often a seed is replayed on fresh luck: 600,000 / (rounds x arms), from 8 to 64."""
     return min(max(REPLAYED_CELLS // (setup.horizon * setup.arms), FEWEST_REPLAYS), MOST_REPLAYS)
 
 

@@ -69,7 +69,7 @@ class StudyResult:
     primary: str | None = None
 
     def drawn_comparators(self, setup: Setup) -> list[str]:
-        """The few that figures show beside the players, the primary one first."""
+        """Those that figures show: the primary one, the usual rivals, and the greedy policy."""
         usual = (*setup.headline, "greedy", "corrected-thompson", "segment-thompson")
         return [
             it
@@ -89,7 +89,7 @@ class StudyResult:
 
 
 def duels(planned: Sequence[Planned], rule: Rule) -> list[tuple[int, int]]:
-    """The indices of each two groups that the rule compares with each other."""
+    """The indices of each two groups that play the same episodes, and so are compared."""
     pairs = combinations(range(len(planned)), 2)
     return [(one, other) for one, other in pairs if rule.pairs(planned[one], planned[other])]
 

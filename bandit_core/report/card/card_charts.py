@@ -22,18 +22,18 @@ def scale_chart(score: Score) -> Chart:
     known = {COMPARATORS[id_].name: expected_score(id_) for id_ in LANDMARKS}
     marks = sorted(({"Random play": 0, "Engine": 100} | known).items(), key=lambda it: it[1])
     rows = [
-        {"at": at, "label": f"{name} {at:.0f}", "below": 26 + 15 * (number % 2)}
+        {"at": at, "label": f"{name} {at:.0f}", "below": 32 + 15 * (number % 2)}
         for number, (name, at) in enumerate(marks)
     ]
     span = [min(-6, score.low or score.mean), max(105, score.high or 0)]
     at = alt.X("at:Q", scale=alt.Scale(domain=span, nice=False), axis=None)
-    line, below = alt.YValue(10), alt.Y("below:Q", scale=None, axis=None)
+    line, below = alt.value(10), alt.Y("below:Q", scale=None, axis=None)
     others = alt.Chart(pd.DataFrame(rows)).encode(at)
-    own = alt.Chart(_frame({"": score}).assign(at=score.mean, start=0, end=100)).encode(line)
+    own = alt.Chart(_frame({"": score}).assign(at=score.mean, start=0, end=100)).encode(y=line)
     return alt.layer(
         own.mark_rule(color=GREY).encode(alt.X("start:Q", axis=None), alt.X2("end:Q")),
-        others.mark_rule(color=GREY).encode(below, alt.Y2Value(4)),
-        others.mark_text(color=GREY, fontSize=FONT, dy=8).encode(below, alt.Text("label:N")),
+        others.mark_rule(color=GREY).encode(y=alt.value(22), y2=alt.value(2)),
+        others.mark_text(color=GREY, fontSize=FONT).encode(below, alt.Text("label:N")),
         own.mark_rule(color=PLAYER, strokeWidth=6).encode(
             alt.X("low:Q", axis=None), alt.X2("high:Q")
         ),

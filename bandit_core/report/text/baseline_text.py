@@ -58,9 +58,9 @@ def notes(setup: Setup, regrets: dict[str, Baseline]) -> list[str]:
         fixed = regrets["best-fixed"].scaled_reward
         return (
             [
-                f"Staying on the best fixed machine has a scaled reward of {fixed.mean():.2f}, from "
-                "0 for uniform play to 1 for the oracle. Doing no better shows no sign of tracking "
-                "change."
+                f"Staying on the best fixed machine has a scaled reward of {fixed.mean():.2f}, "
+                "from 0 for uniform play to 1 for the oracle. Doing no better shows no sign of "
+                "tracking change."
             ]
             if fixed is not None
             else []

@@ -1,0 +1,98 @@
+"""The grade and the score on simulated players: bias, runs saved, coverage and speed."""
+
+import time
+from statistics import median
+
+import numpy as np
+from scipy import stats
+
+from bandit_core.analysis.grading.grades import grade_moves
+from bandit_core.analysis.grading.scores import games_score, mean_score, puzzles_score
+from bandit_core.analysis.grading.standard import PUZZLE_SEEDS, SECTIONS, SEEDS, puzzle_run
+from bandit_core.analysis.verdicts.probe_effects import pair_differences
+from bandit_core.policies.simulate import total_regret
+from tests import players
+from tests.benchmarks.line import Line
+from tests.grading.test_grades import as_moves
+
+EIGHT = (*players.ON_THE_LIST, *players.OFF_THE_LIST)
+OTHERS = (players.win_stay_lose_shift, players.explore_then_commit)
+GRADED, MANY, TESTS = 80, range(5_000), 2_000
+
+
+def reading_the_table(player):
+    """Where only clicks are reported, the table has no column of reports: every pull counts."""
+
+    def scores(seen, chance, kept):
+        return player(seen.counting(seen.trials), chance, kept)
+
+    scores.__name__ = player.__name__
+    return scores
+
+
+def graded_totals(player, section):
+    setup, start = SECTIONS[section].setup, 1_000 * list(SECTIONS).index(section)
+    runs, _ = players.play(player, setup, range(start, start + GRADED))
+    return np.array([grade_moves(setup, it.seed, False, as_moves(it.arms)).total for it in runs])
+
+
+def puzzle_differences(player, chance, sittings=10):
+    found = []
+    for seed in [*PUZZLE_SEEDS] * sittings:
+        asked, choices = puzzle_run(False).questions(seed), []
+        for question in asked:
+            afresh = {"scores": chance.normal(0, 0.01, (1, 5)) + question.seen.mean}
+            scores = player(
+                question.seen, chance, afresh if player.__name__ == "in_batches" else {}
+            )
+            choices.append(int(np.argmax(scores + 1e-9 * chance.random(5))))
+        found += [it for own in pair_differences(asked, choices).values() for it in own]
+    return found
+
+
+def measured(player):
+    """Its worst bias, the runs that grading saves, and its score's coverage and half-width."""
+    biases, paired, graded, lost = [], 0, 0, []
+    for id_, section in SECTIONS.items():
+        totals, regret = graded_totals(player, id_), players.play(player, section.setup, MANY)[1]
+        gap = regret - total_regret("engine", section.setup, MANY)
+        biases.append((totals.mean() - gap.mean()) / np.hypot(stats.sem(totals), stats.sem(gap)))
+        paired += np.var(regret - total_regret("thompson", section.setup, MANY))
+        graded += totals.var(ddof=1)
+        lost.append(100 * totals / section.random_gap)
+    chance = np.random.default_rng(0)
+    pairs = np.array(puzzle_differences(player, chance))
+    truth = (100 - np.mean(lost) + 100 * pairs.mean()) / 2
+    scores = [
+        mean_score(
+            games_score([chance.choice(it, SEEDS) for it in lost]),
+            puzzles_score(chance.choice(pairs, 200).tolist()),
+        )
+        for _ in range(TESTS)
+    ]
+    covered = np.mean([it.low <= truth <= it.high for it in scores])
+    half_width = median((it.high - it.low) / 2 for it in scores)
+    return truth, max(biases, key=abs), paired / graded, covered, half_width
+
+
+def slowest_grade():
+    seconds = []
+    for section in SECTIONS.values():
+        [run], _ = players.play(players.in_turn, section.setup, [77_777])
+        started = time.process_time()
+        grade_moves(section.setup, run.seed, False, as_moves(run.arms))
+        seconds.append(time.process_time() - started)
+    return max(seconds)
+
+
+def lines(folder):
+    seconds, found = slowest_grade(), {}
+    yield Line("Grading 60 rounds, at worst", f"{seconds:.2f} s", "", "", "≤ 1 s", seconds <= 1)
+    for player in (*EIGHT, *OTHERS):
+        score, bias, fewer, covered, half = found[player] = measured(reading_the_table(player))
+        ours = f"score {score:.0f} ± {half:.1f}, bias {bias:+.1f}, covered {covered:.1%}"
+        met = abs(bias) <= 3 and covered >= 0.92
+        yield Line(f"`{player.__name__}`", ours, "", f"{fewer:.1f}x", "bias ≤ 3, ≥ 92%", met)
+    fewer, half = (median(found[it][at] for it in EIGHT) for at in (2, 4))
+    yield Line("Times fewer runs, median of eight", "", "", f"{fewer:.1f}x", "≥ 4x", fewer >= 4)
+    yield Line("The score's half-width, median of eight", f"{half:.1f}", "", "", "≤ 5", half <= 5)
