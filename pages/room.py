@@ -55,7 +55,8 @@ with answer_side, st.container(gap="small", key="large"):
     shown = st.toggle("Show the answers", key=f"shown {run.id} {question.move.round}")
     if shown:
         show_answer(run, question.move, store.calls_for_round(run.id, question.move.round))
-        notice(f"Arm {question.best}. {question.why}", "good", "The right move")
+        title = "The engine's move" if run.id in games else "The right move"
+        notice(f"Arm {question.best}. {question.why}", "good", title)
 with table_side, st.container(gap="small", key="large-few"):
     show_rows(run.player.prompt(run.setup).table(seen), seen, question.move.arm if shown else None)
     if seen.delay:

@@ -29,6 +29,7 @@ from bandit_core.store import CallFilter, Store
 from bandit_core.store.records import AnyRun, Study
 from bandit_core.studies.plan import plan_id
 from bandit_core.studies.progress import progress_of
+from bandit_core.studies.standard_test import cards_of
 
 
 @contextmanager
@@ -62,7 +63,7 @@ def report_of(live: Store, study: str | None = None, private: bool = False) -> d
 def _report(store: Store, contents: Contents, sections: Sequence[Section]) -> str:
     from bandit_core.report.paper.document import document  # slow to import, for its charts
 
-    return document(store, sections, contents.batteries)
+    return document(store, sections, contents.batteries, cards_of(store, contents.studies))
 
 
 def _write(archive: ZipFile, name: str, text: Iterable[str]) -> str:

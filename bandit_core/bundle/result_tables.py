@@ -16,8 +16,7 @@ from bandit_core.report.text.trend_text import trend_record
 from bandit_core.store import Store
 from bandit_core.store.records import AnyRun, BatteryRun, Run
 from bandit_core.studies.plan import thaw
-from bandit_core.studies.progress import progress_of
-from bandit_core.studies.standard_test import card_of, standard_tests
+from bandit_core.studies.standard_test import cards_of
 
 
 def tables_of(
@@ -50,10 +49,9 @@ def studies_table(store: Store, studies: Sequence[str]) -> Iterator[Row]:
 
 
 def scores_table(store: Store, studies: Sequence[str]) -> Iterator[Row]:
-    for study in (it for it in standard_tests(store) if it in studies):
-        card = card_of(progress_of(store, study))
+    for card in cards_of(store, studies):
         for part, score in card.parts().items():
-            yield {"study": study, "complete": card.complete, "part": part, **vars(score)}
+            yield {"study": card.study.id, "complete": card.complete, "part": part, **vars(score)}
 
 
 def runs_table(store: Store, runs: Sequence[AnyRun]) -> Iterator[Row]:
@@ -73,9 +71,7 @@ def runs_table(store: Store, runs: Sequence[AnyRun]) -> Iterator[Row]:
             **{name: getattr(run, name) for name in ("invalid", "calls", "reward", "regret")},
             **{name: getattr(run, name) for name in ("latency_s", "tokens", "cost_usd")},
             "dialects": " ".join(dialect.text for dialect in run.dialects).strip(),
-            "player_name": design.names.get(run.player, run.player.label)
-            if design
-            else run.player.label,
+            "player_name": design.names[run.named_as] if design else run.player.label,
             "setup_name": design.setup_names[run.setup]
             if design and isinstance(run, Run)
             else run.setup.label,

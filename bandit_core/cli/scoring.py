@@ -15,7 +15,7 @@ from bandit_core.cli.output import open_store, print_json, print_table, say, wri
 from bandit_core.cli.studying import in_a_line, watch_study, workers_option
 from bandit_core.models.keys import key_for
 from bandit_core.players.player import Player
-from bandit_core.report.card.report_card import Card, score_text
+from bandit_core.report.card.report_card import Card
 from bandit_core.report.tables.puzzle_rows import puzzle_rows
 from bandit_core.report.text.grade_text import (
     KIND_NAMES,
@@ -92,7 +92,7 @@ def score_command(
 
 def _print_card(card: Card) -> None:
     say(f"{card.headline}\n{card.facts}\n")
-    print_table([{"Part": name, "Score": score_text(it)} for name, it in card.parts().items()])
+    print_table(card.rows())
     if lost := card.marks.mistakes:
         say("")
         print_table([{"Move": KIND_NAMES[it], "Points lost": f"{lost[it]:z.1f}"} for it in lost])

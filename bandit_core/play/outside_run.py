@@ -103,12 +103,12 @@ class OutsideRun:
 
     def _was_played(self, round_: int, arm: Any) -> bool:
         # A puzzle's round is that of its own position, and not the count of those before it.
-        if round_ == (next_ := self.seen.round):
+        if round_ == (next_ := self.seen.round) and not self.over:
             return False
-        if 1 <= round_ <= self._session.played:
-            played = self._store.moves(self.id, after=round_ - 1)[0].arm
-            if played == arm and not isinstance(arm, bool):
-                return True
+        earlier = zip(self._session.seen_before(), self._store.moves(self.id), strict=True)
+        played = ((seen.round, move.arm) for seen, move in earlier)
+        if not isinstance(arm, bool) and (round_, arm) in played:
+            return True
         raise InputError(OVER if self.over else f"It is round {next_}, so nothing was played.")
 
     def _play(self, arm: Any, said: Said) -> float:

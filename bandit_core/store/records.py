@@ -64,6 +64,11 @@ class AnyRun:
     bad_arms: int = 0  # that an outside agent asked for, none of which played anything
 
     @property
+    def named_as(self) -> Player:
+        """The player whose name it goes under."""
+        return self.player
+
+    @property
     def place(self) -> tuple[Player, Playable, int]:
         """A study has one run for each."""
         return self.player, self.setup, self.seed
@@ -132,6 +137,11 @@ class BatteryRun(AnyRun):
     """Its rounds are the questions answered, and it has no reward or regret."""
 
     setup: Battery
+
+    @cached_property
+    def named_as(self) -> Player:
+        """In the standard test, the player of its games, for whom labels are shuffled."""
+        return self.player.varied({"shuffle_labels": True}) if self.study else self.player
 
 
 @dataclass(frozen=True)

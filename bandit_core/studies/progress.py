@@ -54,13 +54,7 @@ class Progress:
         names = self.plan.design.names
         active = (run for run in self.runs if run.active)
         texts = ((run, f"{waiting_text(run)} {run.message}".strip()) for run in active)
-        return list(
-            dict.fromkeys(
-                f"{names.get(run.player, run.player.short_label)}: {text}"
-                for run, text in texts
-                if text
-            )
-        )
+        return list(dict.fromkeys(f"{names[run.named_as]}: {text}" for run, text in texts if text))
 
     @property
     def awaited(self) -> str:

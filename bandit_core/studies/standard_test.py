@@ -1,6 +1,6 @@
 """Taking the standard test, which is a study of one player with nothing else to choose."""
 
-from collections.abc import Mapping
+from collections.abc import Container, Mapping
 from dataclasses import dataclass
 
 from bandit_core.analysis.grading.marking import mark
@@ -19,7 +19,12 @@ from bandit_core.studies.preview import seconds_left
 from bandit_core.studies.progress import Progress, progress_of
 from bandit_core.studies.registered import current_cap
 from bandit_core.studies.schedule import Scheduler, start_study
-from bandit_core.wording import duration
+from bandit_core.wording import counted, duration
+
+RETAKE = (
+    "This model has begun the test before, with {} of each kind. With another number or other "
+    "settings this is a new test, and every call is made again."
+)
 
 
 def plan_for(
@@ -37,16 +42,26 @@ def plan_for(
     # The time makes its id differ from a colleague's test of the same model.
     about = {"name": f"Standard test {TEST}", "description": f"Registered at {now()}."}
     plan = make_test_plan(plan_fields(seeds) | about | {"players": [table]})
-    for study in map(store.studies.get, standard_tests(store)):
-        begun = thaw(study.frozen)
-        if not study.recording and (begun.groups, begun.seeds) == (plan.groups, plan.seeds):
-            usd, calls = study.caps[-1].amounts
+    for begun in _own(store, plan):
+        if (begun.groups, begun.seeds) == (plan.groups, plan.seeds):
+            usd, calls = store.studies.get(begun.id).caps[-1].amounts
             return begun.with_caps(
                 usd if budget_usd is None else budget_usd, calls if max_calls is None else max_calls
             )
     plan = plan.with_caps(budget_usd, max_calls)
     plan.check_new()
     return plan
+
+
+def _own(store: Store, plan: Plan) -> list[Plan]:
+    """The tests that the plan's model has begun in this store, with any settings."""
+    studies = map(store.studies.get, standard_tests(store))
+    plans = (thaw(it.frozen) for it in studies if not it.recording)
+    return [it for it in plans if _model(it.groups[0][0]) == _model(plan.groups[0][0])]
+
+
+def _model(player: Player) -> tuple[str, str]:
+    return player.account, player.model
 
 
 def standard_tests(store: Store) -> list[str]:
@@ -104,6 +119,7 @@ def cost_of(store: Store, plan: Plan, workers: int | None = None) -> Cost:
         "The cap is below the estimate, so the test will probably stop early.": too_low,
         ASSUMED_PRICE: cap_usd is not None and cost is None,
         "There is no dollar cap.": cap_usd is None and cost != 0,
+        **{RETAKE.format(counted(it.fields.seeds, "game")): not known for it in _own(store, plan)},
     }
     seconds = seconds_left(plan, store.all_runs(plan.id), store.all_runs(), workers)
     held = [text for text, holds in cautions.items() if holds]
@@ -117,11 +133,22 @@ def card_of(progress: Progress) -> Card:
     return Card(name, player, progress.study, complete, progress.runs, marks, store)
 
 
+def cards_of(store: Store, studies: Container[str]) -> list[Card]:
+    """Of those among these studies that are standard tests."""
+    return [card_of(progress_of(store, it)) for it in standard_tests(store) if it in studies]
+
+
 def leaderboard(store: Store) -> list[Standing]:
     """Every finished test, best first. Two tests of one player are never pooled."""
     taken = (progress_of(store, id_) for id_ in standard_tests(store))
     cards = [card_of(it) for it in taken if it.status == "complete"]
+    first = {card.player: card.study.id for card in reversed(cards) if not card.study.recording}
     scored = [(card, card.marks.score) for card in cards if card.marks.score]
     scored.sort(key=lambda it: -it[1].mean)
     places = ranks([score for _, score in scored])
-    return [Standing(rank, *it) for rank, it in zip(places, scored, strict=True)]
+    return [
+        Standing(
+            rank, card, score, not card.study.recording and first[card.player] != card.study.id
+        )
+        for rank, (card, score) in zip(places, scored, strict=True)
+    ]

@@ -33,6 +33,6 @@ def test_a_model_takes_the_test_once_whatever_is_clicked_and_its_card_fits_the_s
     second.page.get_by_text("clicks lost in round").first.click()
     second.sees("Which arm would you pull?")
     second.choose("Show the answers")
-    second.sees("The right move")
+    second.sees("The engine's move")
     second.page.go_back()
     second.sees("cannot be told from random play")

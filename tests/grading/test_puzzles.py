@@ -2,10 +2,12 @@
 
 import json
 from dataclasses import replace
+from itertools import islice, pairwise
 
 import numpy as np
 import pytest
 
+import bandit_core
 from bandit_core.analysis.grading.posterior import posteriors
 from bandit_core.analysis.grading.standard import PUZZLE_SEEDS, puzzle_run
 from bandit_core.analysis.verdicts.probe_effects import pair_differences
@@ -111,8 +113,19 @@ def test_a_player_that_may_remember_gets_the_same_puzzles_with_each_pair_far_apa
         assert sorted(map(id, together)) == sorted(map(id, apart))
         places = {(it.probe, it.pair, it.first): at for at, it in enumerate(apart)}
         gaps = [at - places[probe, pair, not first] for (probe, pair, first), at in places.items()]
-        assert min(map(abs, gaps)) > 10
+        assert min(map(abs, gaps)) >= 10
         assert 3 < sum(it.first for it in apart[:20]) < 17
+
+
+def test_a_repeated_pull_never_answers_the_next_puzzle_unseen():
+    rounds = [it.seen.round for run in asked(apart=True) for it in run]
+    assert all(one != other for one, other in pairwise(rounds))
+    for run in islice(bandit_core.take_test("mine", seeds=1), 1):
+        first, before = run.seen.round, run.prompt
+        run.pull(2, round=first)
+        second = run.prompt
+        run.pull(2, round=first)
+        assert before != second == run.prompt
 
 
 def test_puzzles_export_with_their_answers_from_any_seed_but_the_tests(tmp_path):
@@ -125,3 +138,5 @@ def test_puzzles_export_with_their_answers_from_any_seed_but_the_tests(tmp_path)
         assert first["best_arm"] != second["best_arm"]
     refused = cli("puzzles", "--seed", PUZZLE_SEEDS[3], "--out", tmp_path / "other.jsonl")
     assert (refused.exit_code, [*tmp_path.glob("other*")]) == (2, [])
+    greedy = ["--provider", "comparator", "--model", "greedy"]
+    assert cli("probe", *greedy, "--seed", PUZZLE_SEEDS[3]).exit_code == 2

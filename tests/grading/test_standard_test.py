@@ -17,7 +17,7 @@ from bandit_core.policies.engine import engine_scores
 from bandit_core.policies.simulate import total_regret
 from bandit_core.studies.plan import thaw
 from bandit_core.studies.standard_test import plan_for
-from tests.bundles import edited, exported, rehashed
+from tests.bundles import edited, exported, files_of, rehashed
 from tests.loopback import Say, choose
 from tests.pages import all_text, button, open_app
 from tests.playing import KEY, cli, cli_json, comparator, player_flags, wait_until
@@ -64,6 +64,14 @@ def test_the_engine_scores_100_and_the_same_command_plays_nothing_again(store):
     assert (scored("engine"), len(store.all_runs())) == (found, 14)
 
 
+def test_a_second_test_of_one_player_is_announced_and_marked(store):
+    scored("engine")
+    again = ["score", "--provider", "comparator", "--model", "engine", "--seeds", 2]
+    assert "begun the test before, with 1 game of each kind" in cli(*again, "--dry-run").stdout
+    cli_json(*again)
+    assert [it["retake"] for it in cli_json("leaderboard")["rows"]] == [False, True]
+
+
 @pytest.mark.full_size
 def test_a_capped_test_stops_resumes_and_ends_whatever_the_model_answers(
     store, server, monkeypatch, tmp_path
@@ -88,7 +96,8 @@ def test_a_capped_test_stops_resumes_and_ends_whatever_the_model_answers(
     assert ("cannot be told from random play" in page, page.count("<svg")) == (True, 4)
     assert ("AI-generated): &lt;script&gt;" in page, "<script" in page) == (True, False)
     assert (tmp_path / "card/report-card.png").read_bytes().startswith(b"\x89PNG")
-    assert verify(exported(store)).runs == 14
+    assert verify(bundle := exported(store)).runs == 14
+    assert "cannot be told from random play" in files_of(bundle)["report.html"]
 
 
 @pytest.mark.full_size
@@ -163,6 +172,7 @@ def test_the_upper_bound_is_students():
 def test_margins_add_in_quadrature_and_close_scores_share_a_rank():
     assert mean_score(Score(80, 72, 83), Score(20, 14, 24)) == Score(50, 45, 52.5)
     assert ranks([Score(60, 57, 63), Score(56, 52, 60), Score(40, 37, 43)]) == [1, 1, 3]
+    assert ranks([Score(60, 57, 63), Score(55, 52, 58), Score(52, 44, 61)]) == [1, 2, 2]
 
 
 @pytest.mark.full_size
@@ -190,5 +200,5 @@ def test_the_pages_start_it_show_its_card_and_put_its_positions_to_the_room(stor
         (puzzle, puzzle.setup.questions(puzzle.seed)[0].best),
     ):
         app = open_app("room", run=str(run.id))
-        assert "The right move" not in all_text(app)
-        assert f"The right move</b>Arm {best}." in all_text(app.toggle[0].set_value(True).run())
+        assert "move</b>" not in all_text(app)
+        assert f"move</b>Arm {best}." in all_text(app.toggle[0].set_value(True).run())

@@ -3,6 +3,7 @@
 import math
 from collections.abc import Sequence
 from dataclasses import dataclass
+from itertools import accumulate
 
 import numpy as np
 import scipy
@@ -80,5 +81,9 @@ def mean_score(games: Score, puzzles: Score) -> Score:
 
 
 def ranks(scores: Sequence[Score]) -> list[int]:
-    """For each score, one more than the number that are clearly above it."""
-    return [1 + sum(other.is_clearly_above(it) for other in scores) for it in scores]
+    """For each score, from the highest down: one more than the number that are clearly above it.
+
+    None ranks better than a higher score, or a wide interval would buy a rank.
+    """
+    above = (sum(other.is_clearly_above(it) for other in scores) for it in scores)
+    return [1 + count for count in accumulate(above, max)]

@@ -2,6 +2,7 @@
 
 from dataclasses import dataclass
 
+from bandit_core.errors import InputError
 from bandit_core.prompts.battery import Battery, make_battery
 from bandit_core.settings import Json
 from bandit_core.worlds.catalogue import make_setup
@@ -60,6 +61,12 @@ def section_seeds(count: int) -> dict[Setup, range]:
     starts = range(FIRST_SEED, FIRST_SEED + SEEDS_APART * len(SECTIONS), SEEDS_APART)
     sections = zip(SECTIONS.values(), starts, strict=True)
     return {it.setup: range(start, start + count) for it, start in sections}
+
+
+def refuse_its_puzzles(seed: int) -> None:
+    """Raises if this seed would give away the test's own puzzles."""
+    if seed in PUZZLE_SEEDS:
+        raise InputError(f"seed: the standard test's own puzzles come from {seed}. Choose another.")
 
 
 def puzzle_run(apart: bool) -> Battery:

@@ -22,7 +22,7 @@ class Entry:
 def ranking(groups: Mapping[str, Group], chosen: Group) -> list[Entry]:
     """The named groups and the comparators, by mean regret as their estimator gives it, best first.
 
-    The comparators play `chosen`'s seeds. A comparator that is also a player stands once, as the player.
+    The comparators play `chosen`'s seeds. One that is also a player stands once, as the player.
     """
     entries, playing = [], {group.player.comparator for group in groups.values()}
     for name, group in groups.items():

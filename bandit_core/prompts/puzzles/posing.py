@@ -79,12 +79,17 @@ def checks(pairs: int, seed: int) -> tuple[Question, ...]:
 
 
 def held_apart(questions: Sequence[Question], seed: int) -> tuple[Question, ...]:
-    """Shuffled, with at least a quarter of the questions between the two of any pair."""
+    """Shuffled, with about a quarter or more of the questions between the two of any pair."""
     stream, pairs = Stream("puzzle order", [seed]), len(questions) // 2
     leading = 2 * stream.permutation(pairs)[0] + stream.integers(2, pairs)[0]
     halves = np.array_split(leading ^ 1, 2)  # each one's neighbour
     trailing = [half[stream.permutation(len(half))[0]] for half in halves]
-    return tuple(questions[at] for at in np.concatenate([leading, *trailing]))
+    asked = [questions[at] for at in np.concatenate([leading, *trailing])]
+    # An agent names a question by its round, so the one after it must be in another.
+    for at in range(1, len(asked) - 1):
+        if asked[at].seen.round == asked[at - 1].seen.round:
+            asked[at], asked[at + 1] = asked[at + 1], asked[at]
+    return tuple(asked)
 
 
 def _puzzle(skill: str, number: int, stream: Stream) -> list[Question]:

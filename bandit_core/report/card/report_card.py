@@ -124,6 +124,9 @@ class Card:
             "invalid": sum(run.invalid for run in self.runs),
         }
 
+    def rows(self) -> list[dict[str, str]]:
+        return [{"Part": name, "Score": score_text(it)} for name, it in self.parts().items()]
+
     def parts(self) -> dict[str, Score]:
         """Every score that is known, by its name in a table."""
         marks = self.marks
@@ -144,10 +147,12 @@ class Standing:
     rank: int
     card: Card
     score: Score
+    retake: bool  # the player finished the same puzzles and first games here before
 
     def row(self) -> dict[str, str]:
         card = self.card
         notes = ["imported"] * card.study.recording + ["may remember"] * card.player.outside
+        notes += ["retake"] * self.retake
         return {
             "Rank": str(self.rank),
             "Player": card.name,
@@ -166,6 +171,7 @@ class Standing:
             "study": card.study.id,
             "games_played": card.games,
             "outside_agent": card.player.outside,
+            "retake": self.retake,
             "imported": bool(card.study.recording),
         }
 

@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 from bandit_core.analysis.grading.grades import grade
 from bandit_core.play.replay import steps_of
-from bandit_core.report.text.grade_text import move_sentence
+from bandit_core.report.text.grade_text import move_sentence, under_its_prior
 from bandit_core.store import Store
 from bandit_core.store.records import BatteryRun, Run
 from bandit_core.worlds.observation import Observation
@@ -23,9 +23,13 @@ class RoomQuestion:
 
 def blunders(store: Store, run: Run) -> list[RoomQuestion]:
     """The costliest first."""
-    steps, worst = steps_of(store, run), grade(store, run).worst_first[:MOST_BLUNDERS]
-    played = ((steps[it.round - 1], it) for it in worst)
-    return [RoomQuestion(at.seen, at.move, it.engine_arm, move_sentence(it)) for at, it in played]
+    steps, found = steps_of(store, run), grade(store, run)
+    played = ((steps[it.round - 1], it) for it in found.worst_first[:MOST_BLUNDERS])
+    caveat = "" if found.unbiased else f" It is {under_its_prior(run)}."
+    return [
+        RoomQuestion(at.seen, at.move, it.engine_arm, move_sentence(it) + caveat)
+        for at, it in played
+    ]
 
 
 def puzzles_asked(store: Store, run: BatteryRun) -> list[RoomQuestion]:

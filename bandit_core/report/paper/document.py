@@ -8,6 +8,7 @@ from jinja2 import Environment, StrictUndefined
 from bandit_core.analysis.estimators.estimator import PAIRED
 from bandit_core.analysis.verdicts.compare import Group
 from bandit_core.analysis.verdicts.probe_effects import probe_effects
+from bandit_core.report.card.report_card import Card
 from bandit_core.report.charts.common import (
     Chart,
     as_svg,
@@ -44,13 +45,19 @@ from bandit_core.store.records import BatteryRun
 TEMPLATE = Path(__file__).with_name("document.html")
 
 
-def document(store: Store, sections: Sequence[Section], batteries: Sequence[BatteryRun]) -> str:
+def document(
+    store: Store,
+    sections: Sequence[Section],
+    batteries: Sequence[BatteryRun],
+    cards: Sequence[Card],
+) -> str:
     jinja = Environment(autoescape=True, trim_blocks=True, undefined=StrictUndefined)
     found = [(run, probe_effects(store, run)) for run in batteries]
     counted = (run for it in sections for group in it.result.groups for run in group.runs)
     return jinja.from_string(TEMPLATE.read_text(encoding="utf-8")).render(
         parts=[(section, _sweeps(section), _setups(store, section)) for section in sections],
         probes=[(run, effect_rows(run.setup, it), conclusion(run.setup, it)) for run, it in found],
+        cards=cards,
         has_log=log_notice(counted),
         exploratory=EXPLORATORY,
         paired_title=PAIRED.title,

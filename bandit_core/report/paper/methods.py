@@ -87,6 +87,9 @@ def _design(section: Section, study: StudyFacts) -> Iterator[Part]:
         yield ", " * bool(at) + COMPARATORS[id_].name
         yield (SOURCES[id_],) if id_ in SOURCES else ""
     yield f", of which {COMPARATORS[study.primary].name} was registered as the primary one. "
+    if puzzles := study.design.puzzles:
+        asked = sum(job.setup.horizon for job in puzzles)
+        yield f"As the standard test, it began with {len(puzzles)} runs of {asked} puzzles in all. "
     record = study.record
     yield f"The plan was frozen on {record.created_at[:10]} under the hash {record.id}. "
 

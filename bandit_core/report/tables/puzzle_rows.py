@@ -3,8 +3,7 @@
 import math
 from collections.abc import Iterator
 
-from bandit_core.analysis.grading.standard import PUZZLE_SEEDS, puzzle_run
-from bandit_core.errors import InputError
+from bandit_core.analysis.grading.standard import puzzle_run, refuse_its_puzzles
 from bandit_core.prompts.puzzles.posing import SKILLS, puzzles
 from bandit_core.prompts.versions import standard_prompt
 from bandit_core.report.tables.rows import Row
@@ -12,8 +11,7 @@ from bandit_core.report.tables.rows import Row
 
 def puzzle_rows(seed: int, pairs: int) -> Iterator[Row]:
     """Two rows for each pair, worded as the standard test words them."""
-    if seed in PUZZLE_SEEDS:
-        raise InputError(f"seed: the standard test's own puzzles come from {seed}. Choose another.")
+    refuse_its_puzzles(seed)
     prompt = standard_prompt(puzzle_run(apart=False))
     for at, asked in enumerate(puzzles(math.ceil(pairs / len(SKILLS)), seed)[: 2 * pairs]):
         message = prompt.write(asked.seen, prompt.system())

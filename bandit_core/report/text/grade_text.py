@@ -18,11 +18,13 @@ def grade_sentence(run: Run, found: Grade) -> str:
     said = f"Its moves cost {found.total:z.1f} clicks against the engine's"
     if found.unbiased:
         return f"{said}."
+    return f"{said}, {under_its_prior(run)}. That does not fit this game, so it is no verdict."
+
+
+def under_its_prior(run: Run) -> str:
     shapes = run.setup.prior or UNIFORM
     prior = "uniform" if shapes == UNIFORM else "Beta({:g}, {:g})".format(*shapes)
-    return (
-        f"{said}, graded under a {prior} prior. That does not fit this game, so it is no verdict."
-    )
+    return f"graded under a {prior} prior"
 
 
 def kind_rows(found: Grade) -> list[dict[str, str]]:

@@ -32,7 +32,10 @@ R = TypeVar("R", bound=AnyRun)
 def run_names(store: Store, runs: Sequence[AnyRun]) -> dict[str, str]:
     """By id, newest first. The set-up is named only where it tells some apart."""
     # Equal players and set-ups are mostly one object, whose id is quicker than its hash.
-    players, setups = {id(it.player): it.player for it in runs}, {id(it.setup): it for it in runs}
+    players, setups = (
+        {id(it.named_as): it.named_as for it in runs},
+        {id(it.setup): it for it in runs},
+    )
     short = short_names(store, players.values())
     names = {id_: short[it] for id_, it in players.items()}
     on = {
@@ -41,7 +44,7 @@ def run_names(store: Store, runs: Sequence[AnyRun]) -> dict[str, str]:
     }
     several = len(set(on.values())) > 1
     return {
-        str(it.id): run_name(it, names[id(it.player)], on[id(it.setup)] * several)
+        str(it.id): run_name(it, names[id(it.named_as)], on[id(it.setup)] * several)
         for it in reversed(runs)
     }
 

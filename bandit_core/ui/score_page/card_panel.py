@@ -19,7 +19,15 @@ from bandit_core.ui.shared.widgets import fresh_download
 def marked(progress: Progress) -> Card | None:
     """The newest card that is ready, so that it does not blink as a test goes on."""
     finished = tuple(run.id for run in progress.runs if run.status == "complete")
-    inputs, kept = (progress.store, progress.study.id, finished), f"card {progress.study.id}"
+    rounds = None if progress.study.active else sum(run.rounds for run in progress.runs)
+    inputs = (
+        progress.store,
+        progress.study.id,
+        finished,
+        rounds,
+        str(progress.store.nicknames.all()),
+    )
+    kept = f"card {progress.study.id}"
     if card := worked_out("Marking the test", inputs, partial(card_of, progress)):
         st.session_state[kept] = card
     return st.session_state.get(kept)
@@ -65,8 +73,8 @@ def show_leaderboard(store: Store) -> None:
     if rows:
         grid([it.row() for it in rows])
         st.caption(
-            "Scores have 95% intervals. A rank is one more than the number of players that are "
-            "clearly better, so players share a rank when no more are clearly better than either."
+            "Scores have 95% intervals. A player drops a rank only for each player that is clearly "
+            "better, so close scores share one."
         )
     elif rows is not None:
         lead("Nobody has finished the standard test here yet.")

@@ -12,7 +12,7 @@ from bandit_core.play.caps import CAP_HELP
 from bandit_core.settings import Json, Setting
 from bandit_core.ui.shared.widgets import bookmarked, choice
 
-MOST_BUTTONS = 5  # more choices than this make a menu
+MOST_BUTTONS = 6  # more choices than this make a menu
 LONG_NAME = 24  # characters, which a menu that shares a row would cut
 
 

@@ -26,7 +26,7 @@ PROFILES = {
     "loss": "Lost (loss)",
     "fixed": "Fixed",
     "geometric": "Geometric",
-    "geometric-loss": "Geometric with loss",
+    "geometric-loss": "Geometric, lost",
 }
 # The profiles that each setting belongs to.
 BELONGS_TO = {
