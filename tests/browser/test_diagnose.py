@@ -11,6 +11,6 @@ def test_probes_show_their_cost_and_then_run(app, server):
     tab.choose("By experiment")
     tab.type("Pairs for each probe", 8)
     tab.use_local_server(server.url())
-    tab.sees("80 calls")
+    tab.sees("112 calls")
     tab.click("Start the probes")
     tab.sees("favours an arm for being listed first")

@@ -68,6 +68,6 @@ def test_a_visitor_with_no_key_compares_and_diagnoses_the_example_runs(app):
     tab.centre(move).click(force=True)  # which does not wait for the page to stand still
     tab.sees("What each would have done in round 4")  # 40 to 43: neighbours overlap
     tab.choose("By experiment")
-    for text in ("million parameters", "Conclusion", "Delay-aware", "An example pair"):
+    for text in ("million parameters", "Conclusion", "Engine", "An example pair"):
         tab.sees(text)
     expect(tab.page.get_by_text("AI-generated answer")).to_have_count(2)

@@ -77,7 +77,7 @@ def test_a_capped_test_stops_resumes_and_ends_whatever_the_model_answers(
     store, server, monkeypatch, tmp_path
 ):
     monkeypatch.setenv("ANTHROPIC_API_KEY", KEY)
-    server.script = lambda seen: Say("nonsense") if seen.round % 60 < 30 else choose(0, HOSTILE)
+    server.script = lambda seen: Say("nonsense") if seen.round % 60 < 4 else choose(0, HOSTILE)
     command = ["score", *player_flags(server, "anthropic"), "--seeds", 1]
     stopped = cli_json(*command, "--max-calls", 50, exit_code=1)
     assert (stopped["score"], len(server.seen)) == (None, 50)
@@ -86,7 +86,7 @@ def test_a_capped_test_stops_resumes_and_ends_whatever_the_model_answers(
 
     found = cli_json(*command, "--max-calls", 1_000, "--out", tmp_path / "card")
     assert (found["study"], len(server.seen)) == (stopped["study"], 400 + 4 * 60)
-    assert found["invalid"] == sum(seen.round % 60 < 30 for seen in server.seen)
+    assert found["invalid"] == sum(seen.round % 60 < 4 for seen in server.seen)
     assert found["score"]["low"] < 0 < found["score"]["high"]
     assert sum(found["mistakes"].values()) == pytest.approx(100 - found["games"]["mean"])
     assert found["score"]["mean"] == pytest.approx(

@@ -48,6 +48,8 @@ def assert_reads_as_it_did(release):
         commands = {name: upgraded(words) for name, words in commands.items()}
     found = {name: cli_json(*words) for name, words in commands.items()}
     recorded = json.loads((release / "readings.json").read_text())
+    for row in recorded.get("leaderboard", {}).get("rows", []):
+        del row["imported"]  # which is so of the bundle, and not of the store
     for calls in (found["audit"], recorded["audit"]):  # an import adds them run by run
         calls.sort(key=lambda call: (call["run"], call["number"]))
     if release.name in EARLIER_DEFAULTS:

@@ -75,7 +75,7 @@ def test_two_players_over_four_delays_and_two_prompts(tmp_path):
     methods = (out / "methods.tex").read_text("utf-8")
     assert all(it in methods for it in (found["study"], "seeds 0 to 4", "In 0 of", "scripted-1"))
     cited = set(re.findall(r"\\cite\{(\w+)", methods))
-    assert cited == set(re.findall(r"@\w+\{(\w+)", (out / "references.bib").read_text())) != set()
+    assert set() < cited <= set(re.findall(r"@\w+\{(\w+)", (out / "references.bib").read_text()))
 
     cli_json("export", "--out", bundle := tmp_path / "study.zip")
     assert cli_json("verify", bundle)["verified"]

@@ -12,7 +12,6 @@ from bandit_core.play.caps import CAP_HELP
 from bandit_core.settings import Json, Setting
 from bandit_core.ui.shared.widgets import bookmarked, choice
 
-MOST_BUTTONS = 6  # more choices than this make a menu
 LONG_NAME = 24  # characters, which a menu that shares a row would cut
 
 
@@ -21,7 +20,7 @@ def field(setting: Setting, without: Collection[str] = (), **more: Any) -> Any:
     label, form, more = setting.label, setting.form, {"help": setting.help, **more}
     if setting.choices:
         names = {it: form.names.get(it, it) for it in setting.choices if it not in without}
-        if form.names and len(names) <= MOST_BUTTONS:
+        if form.names and not form.menu:
             return choice(label, names, setting.default, **more)
         first = list(names).index(setting.default) if setting.default in names else None
         if max(map(len, names.values())) > LONG_NAME:
