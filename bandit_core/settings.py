@@ -17,13 +17,13 @@ class Form:
 
     # The label of each choice. A bookmark holds the label, so never reword one.
     names: Mapping[str, str] = field(default_factory=dict)
-    menu: bool = False  # in place of buttons, where those labels would not fit in a row
     section: str = ""  # the folded section that holds it
     when: tuple[str, ...] = ()  # shown only while the first, a setting, has one of the others
     address: str = ""  # its name in the address bar, where that is not its own
     start: int | None = None  # the field's first value, where that is not the default
     step: float | None = None
     lines: bool = False  # text of several lines
+    menu: bool = False  # in place of buttons, where the choices' labels would not fit in a row
 
 
 @dataclass(frozen=True)

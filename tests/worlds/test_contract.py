@@ -70,7 +70,7 @@ def test_each_setting_has_a_flag_and_a_field_with_its_label_and_help(name):
     if world.reads_log:
         button(app, "Use the synthetic sample").click().run()
         own_delays = next(it for it in app.selectbox if it.key.startswith("delay column"))
-        own_delays.set_value(None)  # or they would take the place of a profile
+        own_delays.select_index(0)  # or they would take the place of a profile
     for delay in ("pareto", "loss", "fixed") if "delay" in world.settings else [None]:
         if delay:
             app.run().segmented_control(key="log_delay" if world.reads_log else "delay").set_value(
