@@ -8,11 +8,11 @@ from bandit_core.prompts.rules_text import feedback_text
 from bandit_core.report.card.room_questions import blunders, puzzles_asked
 from bandit_core.store.records import AnyRun
 from bandit_core.ui.run_pages import playback
-from bandit_core.ui.run_pages.round_panel import show_answer, show_rows
+from bandit_core.ui.run_pages.round_panel import show_answer
 from bandit_core.ui.run_pages.run_panel import pick_run
 from bandit_core.ui.shared.background import worked_out
 from bandit_core.ui.shared.examples import empty_state
-from bandit_core.ui.shared.plain_text import lead, notice, small
+from bandit_core.ui.shared.plain_text import grid, lead, notice, small
 from bandit_core.ui.shared.shell import open_page
 
 store = open_page()
@@ -56,8 +56,10 @@ with answer_side, st.container(gap="small", key="large"):
     if shown:
         show_answer(run, question.move, store.calls_for_round(run.id, question.move.round))
         title = "The engine's move" if run.id in games else "The right move"
-        notice(f"Arm {question.best}. {question.why}", "good", title)
+        notice(f"Arm {question.best}", "good", title)
+        st.text(question.why, width="stretch")
 with table_side, st.container(gap="small", key="large-few"):
-    show_rows(run.player.prompt(run.setup).table(seen), seen, question.move.arm if shown else None)
+    answers = (question.move.arm, question.best) if shown else (None, None)
+    grid(run.player.prompt(run.setup).table(seen), True, *answers)
     if seen.delay:
         small(feedback_text(seen.delay))

@@ -53,7 +53,10 @@ if chosen == LEADERBOARD:
 progress = progress_of(store, chosen)
 if (added := st.session_state.pop(f"imported {chosen}", None)) is not None:
     study_controls.say_imported(added)
-with st.container():
+progress_place, card_place = st.container(), st.container()
+if progress.study.active:  # below the card, since a test that runs has its key
+    study_controls.keys_for(store, progress.plan)
+with progress_place:
     if progress.status != "complete":
         metrics(progress.figures(st.session_state.get("workers")), {})
         for message in filter(None, [progress.study.message, progress.awaited]):
@@ -61,13 +64,14 @@ with st.container():
         with explained():
             study_controls.controls(store, progress)
         study_controls.show_waits(progress)
-with st.container():
-    card = card_panel.marked(progress)
-if card:
-    card_panel.show_card(card)
-if progress.study.active or any(run.active for run in progress.runs):
+with card_place:
+    with st.container():
+        card = card_panel.marked(progress)
+    if card:
+        card_panel.show_card(card)
+if progress.is_going_on:
     refresh_on_change(progress, lambda: progress_of(store, chosen), seconds=1.5)
-elif card:
+elif card and card.marks.skills:
     with top:
         card_panel.offer_card(card)
     with st.expander("Share the whole test"):

@@ -89,7 +89,7 @@ with top:
     with explained():
         study_controls.controls(store, progress)
     study_controls.show_waits(progress)  # below the button, which must not move
-    if study.active or any(run.active for run in progress.runs):
+    if progress.is_going_on:
         refresh_on_change(progress, lambda: progress_of(store, chosen), seconds=1.5)
     else:
         show_result(progress)

@@ -41,7 +41,7 @@ PROVES = (
     "Of an outside agent's run it shows only that the rewards follow from the pulls, and not that "
     "the agent chose them without knowing the episode. "
     "The report inside is not evidence, and its figures were not checked; "
-    "the `report` command makes a fresh one."
+    "the command report makes a fresh one."
 )
 
 

@@ -30,5 +30,8 @@ def engine_scores(seen: Observation) -> Scores:
     delay = (seen.delay.mean_delay or 0) if seen.delay else seen.pending.sum(axis=1, keepdims=True)
     usable = np.maximum(seen.rounds_left - 1 - delay, 0) * seen.readers / seen.segments
     n = a + b + own.pulls * own.readers
-    scores: Scores = mean + np.sqrt(mean * (1 - mean) * np.log1p(usable / n) / (2 * (n + 1)))
+    bonus = np.sqrt(mean * (1 - mean) * np.log1p(usable / n) / (2 * (n + 1)))
+    # A tie goes to fewer pulls, and then fewer reports. Arms that still tie have the same counts,
+    # so a grade does not depend on which of them is taken.
+    scores: Scores = mean + bonus - 1e-11 * own.pulls - 1e-14 * own.reported
     return scores

@@ -49,6 +49,11 @@ class Progress:
         return "paused" if self.study.pausing else "stopped"
 
     @property
+    def is_going_on(self) -> bool:
+        """By its own workers, or by an outside agent."""
+        return self.study.active or any(run.active for run in self.runs)
+
+    @property
     def retrying(self) -> list[str]:
         """What the runs under way are waiting for."""
         names = self.plan.design.names

@@ -116,6 +116,7 @@ def cost_of(store: Store, plan: Plan, workers: int | None = None) -> Cost:
         max_calls is not None and max_calls < calls
     )
     cautions = {
+        "This test has begun. These figures are of the whole, and no call is made twice.": known,
         "The cap is below the estimate, so the test will probably stop early.": too_low,
         ASSUMED_PRICE: cap_usd is not None and cost is None,
         "There is no dollar cap.": cap_usd is None and cost != 0,

@@ -85,7 +85,9 @@ class RestlessSetup(Setup):
         "test",
         "Task",
         "A published task has fixed machines, and the others draw theirs by the seed.",
-        Form({task: f"{task}: {k} machines, {t} pulls" for task, (k, t) in SIZES.items()}, menu=True),
+        Form(
+            {task: f"{task}: {k} machines, {t} pulls" for task, (k, t) in SIZES.items()}, menu=True
+        ),
     )
     machines: int = setting(
         5,

@@ -4,7 +4,7 @@ import pytest
 
 from bandit_core.bundle.mismatch import Mismatch
 from bandit_core.bundle.verify import verify
-from bandit_core.shipped import EXAMPLE_RUNS, EXAMPLE_STUDY
+from bandit_core.shipped import EXAMPLE_RUNS, EXAMPLE_STUDY, EXAMPLE_TESTS
 from tests.bundles import edited
 from tests.playing import cli_json
 
@@ -13,6 +13,13 @@ from tests.playing import cli_json
 def test_a_shipped_bundle_verifies_and_is_small(file):
     assert cli_json("verify", file)["runs"] >= 5
     assert file.stat().st_size < 2_000_000
+
+
+@pytest.mark.full_size
+def test_the_shipped_test_verifies_and_keeps_its_score():
+    assert cli_json("import", EXAMPLE_TESTS) == {"verified": True, "imported": 34}
+    [row] = cli_json("leaderboard")["rows"]
+    assert [round(it) for it in row["score"].values()] == [1, -12, 13]
 
 
 @pytest.mark.parametrize(

@@ -201,4 +201,4 @@ def test_the_pages_start_it_show_its_card_and_put_its_positions_to_the_room(stor
     ):
         app = open_app("room", run=str(run.id))
         assert "move</b>" not in all_text(app)
-        assert f"move</b>Arm {best}." in all_text(app.toggle[0].set_value(True).run())
+        assert f"move</b>Arm {best}<" in all_text(app.toggle[0].set_value(True).run())

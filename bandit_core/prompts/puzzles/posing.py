@@ -23,7 +23,7 @@ LAST_FIVE = (*POOR, *POOR[:2])
 
 SKILLS = {
     "horizon": Probe(
-        "Many rounds are left",
+        "Twenty rounds or more are left",
         "The game is about to end",
         "explores only while enough rounds are left",
         "explores more when the game is about to end",

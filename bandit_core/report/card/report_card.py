@@ -89,7 +89,7 @@ class Card:
             f"Games: {self.games}.",
             f"Invalid answers: {invalid:,} of {rounds:,}.",
             f"Cost: {dollars(total_cost(self.runs))}.",
-            "Intervals are 95%.",
+            "Intervals are 95%, and the scale marks expected scores.",
         ]
         return " ".join(said + [MAY_REMEMBER] * self.player.outside)
 

@@ -9,6 +9,7 @@ from bandit_core.report.text.grade_text import grade_sentence
 from bandit_core.store import Store
 from bandit_core.store.records import Run
 from bandit_core.ui.shared.background import worked_out
+from bandit_core.ui.shared.browser import ask_to_scroll
 from bandit_core.ui.shared.plain_text import small
 
 
@@ -27,6 +28,7 @@ def show_grade(run: Run, found: Grade) -> None:
     def go_to(number: int) -> None:
         st.session_state[round_slider(run)], st.session_state["timeline"] = number, True
         st.query_params["round"] = str(number)
+        ask_to_scroll()
 
     with st.container(horizontal=True, vertical_alignment="center"):
         if worst := found.worst_first:

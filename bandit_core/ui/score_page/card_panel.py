@@ -15,22 +15,21 @@ from bandit_core.ui.shared.drawing import show
 from bandit_core.ui.shared.plain_text import grid, lead, small
 from bandit_core.ui.shared.widgets import fresh_download
 
+REDRAWN_EVERY = 20  # answers, while a test goes on
+
 
 def marked(progress: Progress) -> Card | None:
-    """The newest card that is ready, so that it does not blink as a test goes on."""
-    finished = tuple(run.id for run in progress.runs if run.status == "complete")
-    rounds = None if progress.study.active else sum(run.rounds for run in progress.runs)
-    inputs = (
-        progress.store,
+    """While a test goes on, the last card stands until the next is ready, so that none blinks."""
+    store, going_on = progress.store, progress.is_going_on
+    answers = sum(run.rounds for run in progress.runs) // (REDRAWN_EVERY if going_on else 1)
+    inputs = (store, progress.study.id, going_on, answers, str(store.nicknames.all()))
+    card, kept = (
+        worked_out("Marking the test", inputs, partial(card_of, progress)),
         progress.study.id,
-        finished,
-        rounds,
-        str(progress.store.nicknames.all()),
     )
-    kept = f"card {progress.study.id}"
-    if card := worked_out("Marking the test", inputs, partial(card_of, progress)):
-        st.session_state[kept] = card
-    return st.session_state.get(kept)
+    if card or not going_on:
+        st.session_state[f"card {kept}"] = card
+    return st.session_state.get(f"card {kept}")
 
 
 def show_card(card: Card) -> None:
@@ -50,14 +49,15 @@ def show_card(card: Card) -> None:
                 st.container(gap="xxsmall", key=f"mistake{mistake.run.id}-{mistake.move.round}"),
             ):
                 _show_mistake(mistake)
-        small(card.facts)
+        if card.complete:  # until then, the figures above the card are newer
+            small(card.facts)
 
 
 def _show_mistake(mistake: Mistake) -> None:
     address = {"run": str(mistake.run.id), "round": str(mistake.move.round)}
     about = "Put this position to the room."
     st.page_link("pages/room.py", label=mistake.title, query_params=address, help=about)
-    grid(mistake.table, numbers=True, marked=mistake.move.arm)
+    grid(mistake.table, numbers=True, marked=mistake.move.arm, right=mistake.move.engine_arm)
     small(f"{mistake.moves} {mistake.quoted}")
 
 
@@ -73,8 +73,8 @@ def show_leaderboard(store: Store) -> None:
     if rows:
         grid([it.row() for it in rows])
         st.caption(
-            "Scores have 95% intervals. A player drops a rank only for each player that is clearly "
-            "better, so close scores share one."
+            "Scores have 95% intervals. A player drops a rank only for each player that is better "
+            "by more than chance would explain, so close scores share one."
         )
     elif rows is not None:
         lead("Nobody has finished the standard test here yet.")

@@ -1,4 +1,4 @@
-"""The two things that only a script in the page can know: keys pressed, and the screen's size."""
+"""What needs a script in the page: keys pressed, the screen's size, and scrolling."""
 
 import uuid
 from collections.abc import Callable, Mapping, Sequence
@@ -50,3 +50,13 @@ def screen_scale() -> float:
     """1 at 1280x720, and 1.5 at 1920x1080."""
     known = (st.session_state.get("screen") or {}).get("scale") or 1
     return float(_mount("screen", data=known, on_scale_change=lambda: None).get("scale") or 1)
+
+
+def ask_to_scroll() -> None:
+    st.session_state["scroll request"] = uuid.uuid4().hex
+
+
+def scroll_here() -> None:
+    """Once after each `ask_to_scroll`."""
+    if request := st.session_state.get("scroll request"):
+        _mount("scroll", data={"request": request})

@@ -45,13 +45,18 @@ def notice(text: str, tone: Tone = "info", title: str = "") -> None:
 
 
 def grid(
-    rows: Sequence[Mapping[str, str]], numbers: bool = False, marked: int | None = None
+    rows: Sequence[Mapping[str, str]],
+    numbers: bool = False,
+    marked: int | None = None,
+    right: int | None = None,
 ) -> None:
+    """`marked` is the row that was chosen, and `right` the one that should have been."""
     if not rows:
         return
+    classes = {marked: "marked", right: "right"}
     head = "".join(f"<th>{escape(name)}</th>" for name in rows[0])
     body = "".join(
-        f'<tr class="{"marked" if index == marked else ""}">'
+        f'<tr class="{classes.get(index, "")}">'
         + "".join(
             f'<td class="{"short" if len(cell) < 24 else "long"}">{escape(cell)}</td>'
             for cell in row.values()
