@@ -50,6 +50,7 @@ for label, to in (("Previous", at - 1), ("Next", at + 1)):
 
 left = "the last" if seen.rounds_left == 1 else f"so {seen.rounds_left} are left"
 st.header(f"Which arm would you pull? It is round {seen.round} of {seen.horizon}, {left}.")
+st.space("small")
 table_side, answer_side = st.columns([3, 2], gap="large")
 with answer_side, st.container(gap="small", key="large"):
     shown = st.toggle("Show the answers", key=f"shown {run.id} {question.move.round}")

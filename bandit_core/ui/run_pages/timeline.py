@@ -16,7 +16,7 @@ from bandit_core.ui.run_pages.conversation import show_turns
 from bandit_core.ui.run_pages.grade_panel import round_slider
 from bandit_core.ui.run_pages.round_panel import show_call, show_round
 from bandit_core.ui.shared.background import worked_out
-from bandit_core.ui.shared.browser import scroll_here
+from bandit_core.ui.shared.browser import scroll_to
 from bandit_core.ui.shared.drawing import show
 from bandit_core.ui.shared.plain_text import grid
 from bandit_core.ui.shared.widgets import round_in_address
@@ -58,10 +58,10 @@ def inspect_run(store: Store, run: Run, grade: Grade | None) -> None:
         show(timeline(steps, run, number, grade), key=chart, on_select=follow_click)
 
     with st.container():
-        scroll_here()
+        scroll_to("inspected")
     shown = look_back(store, run, number)
     player_side, comparator_side = st.columns(2, gap="medium")
-    with player_side, st.container(gap="xsmall"):
+    with player_side, st.container(gap="xsmall", key="inspected"):
         if run.player.converses:
             show_turns(shown.calls)
         else:

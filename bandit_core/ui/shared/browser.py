@@ -56,7 +56,7 @@ def ask_to_scroll() -> None:
     st.session_state["scroll request"] = uuid.uuid4().hex
 
 
-def scroll_here() -> None:
-    """Once after each `ask_to_scroll`."""
+def scroll_to(key: str) -> None:
+    """To the container of this key, once after each `ask_to_scroll`."""
     if request := st.session_state.get("scroll request"):
-        _mount("scroll", data={"request": request})
+        _mount("scroll", data={"request": request, "key": key})

@@ -1,8 +1,8 @@
-// Brings its place on the page to the middle of the screen, once for each request.
-export default function ({ data, parentElement }) {
+// Brings the container of this key into view, once for each request.
+export default function ({ data }) {
   if (window.scrolledFor === data.request) return;
   window.scrolledFor = data.request;
-  const place = parentElement.host ?? parentElement;
-  // After what follows it has been drawn, or there would be nothing to scroll to.
-  setTimeout(() => place.scrollIntoView({ block: "center", behavior: "smooth" }), 500);
+  const scroll = () => document.querySelector(`.st-key-${data.key}`)?.scrollIntoView({ block: "center" });
+  // Twice, since the page is still growing as its fold opens and its chart is drawn.
+  for (const wait of [400, 1200]) setTimeout(scroll, wait);
 }
