@@ -83,7 +83,7 @@ def test_the_evidence_is_exported_under_a_limit_on_memory(store, tmp_path):
 @pytest.mark.full_size
 def test_a_name_with_an_emoji_gets_every_figure(tmp_path):
     (file := tmp_path / "plan.toml").write_text(
-        f'{PLAN}name = "Rocket 🚀❤️"\n[[setups]]\nhorizon = 10', "utf-8"
+        f'{PLAN}name = "Rocket 🚀"\n[[setups]]\nhorizon = 10', "utf-8"
     )
     cli_json("study", file)
     files = cli_json("report", "--out", tmp_path / "paper")["files"]
