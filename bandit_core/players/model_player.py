@@ -65,8 +65,6 @@ class AiPlayer(Player, Shuffled, Instructions, Model):
 
     def on(self, setup: Playable) -> Player:
         fields = self.written()
-        if self.shuffle_labels and setup.shuffles_itself:
-            return self.varied({"shuffle_labels": False}).on(setup)
         if "told_of_change" in fields and "drift" not in setup.kinds:
             raise InputError("told_of_change: only the world drift has this setting.")
         kind = AgentPlayer if setup.tools else ModelPlayer

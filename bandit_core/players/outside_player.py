@@ -56,11 +56,6 @@ class OutsidePlayer(Player, Named, Shuffled):
         own = {name: it for name, it in settings.items() if name in OWN_SETTINGS}
         return OutsidePlayer.read(self.written() | own)
 
-    def on(self, setup: Playable) -> Player:
-        if self.shuffle_labels and setup.shuffles_itself:
-            return self.varied({"shuffle_labels": False}).on(setup)
-        return super().on(setup)
-
     def warnings(self) -> list[str]:
         return [UNSEEN]
 

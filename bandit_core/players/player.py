@@ -175,6 +175,8 @@ class Player(BaseModel, ABC):
 
     def on(self, setup: Playable) -> "Player":
         """The player as it plays this set-up. Raises if it has a setting that does not fit."""
+        if self.shuffled and setup.shuffles_itself:
+            return self.varied({"shuffle_labels": False}).on(setup)
         if isinstance(self, Named):
             self.check_fits(setup)
         return self

@@ -45,12 +45,9 @@ class ReadersEpisode(ClickEpisode):
         return self.segments[:, :, 0]
 
     def pull(self, t: int, arms: Ints, earlier_pulls: Ints) -> tuple[Floats, Ints]:
-        clicked, delays = super().pull(t, arms, earlier_pulls)
-        if (readers := int(self.readers[0, 0, 0])) == 1:
-            return clicked, delays
-        rows = np.arange(len(arms))
+        rows, readers = np.arange(len(arms)), int(self.readers[0, 0, 0])
         luck, rates = self.luck[rows, earlier_pulls, arms], self.means[rows, t, arms] / readers
-        return clicks_from(readers, rates.clip(0, 1), luck), delays
+        return clicks_from(readers, rates, luck), self.delays[rows, earlier_pulls, arms]
 
 
 class ClickSetup(Setup):

@@ -22,7 +22,6 @@ from bandit_core.store.records import AnyRun, BatteryRun, Run
 from bandit_core.tracked import listening, tracked
 from bandit_core.worlds.streams import Floats
 
-RIVALS = ("thompson", "ucb1")  # that a player's regret is paired with
 WORST_MOVES = 3
 LANDMARK_SEEDS = range(1_000)
 
@@ -37,7 +36,7 @@ class Marks:
     sections: dict[str, Score]
     skills: dict[str, Score]
     mistakes: dict[Kind, float]  # the points of the games' score that each kind of move lost
-    versus: dict[str, Difference]  # its regret less each of `RIVALS`', game by game
+    versus: dict[str, Difference]  # its regret less each usual rival's, game by game
     worst: list[tuple[Run, GradedMove]]  # the costliest moves
 
 
@@ -56,7 +55,8 @@ def mark(store: Store, runs: Sequence[AnyRun]) -> Marks:
     every_pair = [it for own in by_skill.values() for it in own]
     puzzles = puzzles_score(every_pair) if len(by_skill) == len(SKILLS) else None
     moves = [(run, move) for run, found in grades.items() for move in found.worst_first]
-    rivals = (id_ for id_ in RIVALS if finished and id_ != finished[0].player.comparator)
+    usual = finished[0].setup.headline if finished else ()
+    rivals = (id_ for id_ in usual if id_ != finished[0].player.comparator)
     return Marks(
         score=mean_score(games, puzzles) if games and puzzles else None,
         games=games,

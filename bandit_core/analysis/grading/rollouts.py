@@ -69,7 +69,7 @@ class DrawnEpisode(Episode):
         at = (self.rollout, earlier_pulls - self.pulls_so_far[arms], arms)
         rates = self.means[np.arange(len(arms)), t, arms] / self.readers
         delays = self.arrivals.delays(self.lateness[at], self.arrivals.slow[self.rollout, arms])
-        return _clicks(self.readers, rates, self.luck[at]), delays
+        return clicks_from(self.readers, rates, self.luck[at]), delays
 
 
 def clicks_lost(setup: Setup, seen: Observation, arm: int, best: int, stream: Stream) -> Floats:
@@ -89,12 +89,6 @@ def clicks_lost(setup: Setup, seen: Observation, arm: int, best: int, stream: St
     after_arm, after_best = clicks.sum(axis=1).reshape(2, ROLLOUTS)
     lost: Floats = after_best - after_arm
     return lost
-
-
-def _clicks(readers: int, rates: Floats, luck: Floats) -> Floats:
-    if readers == 1:
-        return (luck < rates).astype(np.float64)
-    return clicks_from(readers, rates.clip(0, 1), luck)
 
 
 def _draw_episode(
@@ -162,7 +156,7 @@ def _draw_past(
     arms, rates, ages = history.arms[pending], rates[:, pending], played - pending
     luck, lateness, silence = stream.uniform(3, ROLLOUTS, len(pending))[0]
     due = arrivals.share_in(ages - 1, arms)
-    rewards[:, pending] = _clicks(setup.readers_per_pull, rates, luck)
+    rewards[:, pending] = clicks_from(setup.readers_per_pull, rates, luck)
     if setup.only_clicks:  # a silent pull that has had its time was a miss
         missed = due * (1 - rates) ** setup.readers_per_pull
         rewards[:, pending] *= silence * (missed + 1 - due) >= missed

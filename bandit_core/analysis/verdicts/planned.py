@@ -108,7 +108,7 @@ def count_comparisons(design: Design, rule: Rule) -> int:
 def judge_study(store: Store, design: Design, rule: Rule, runs: Sequence[Run]) -> StudyResult:
     """Every planned comparison and slope, from the runs so far, with Holm's correction."""
     names = design.names
-    played = {(run.player, run.setup, run.seed): run for run in runs}
+    played = {run.place: run for run in runs}
     groups, missing, rejected = [], [], []
     for player, setup in design.groups:
         seeds = design.seeds_of(setup)

@@ -1,4 +1,4 @@
-"""A report card's three charts."""
+"""A report card's charts."""
 
 from collections.abc import Mapping
 
@@ -43,15 +43,7 @@ def scale_chart(score: Score) -> Chart:
     )
 
 
-def skills_chart(marks: Marks) -> Chart:
-    return _scores_chart({id_.capitalize(): it for id_, it in marks.skills.items()})
-
-
-def sections_chart(marks: Marks) -> Chart:
-    return _scores_chart({SECTIONS[id_].title: it for id_, it in marks.sections.items()})
-
-
-def mistakes_chart(marks: Marks) -> Chart:
+def _mistakes_chart(marks: Marks) -> Chart:
     rows = [{"name": KIND_NAMES[kind], "points": it} for kind, it in marks.mistakes.items()]
     lost = [0, 10, *marks.mistakes.values()]
     scale = alt.Scale(domain=[min(lost), 1.25 * max(lost)])
@@ -100,9 +92,11 @@ def _across(field: str, scale: alt.Scale) -> alt.X:
 
 def panels(marks: Marks) -> dict[str, Chart]:
     """By title, those that have something to show."""
-    drawn = {
-        "Puzzles, by skill": marks.skills and skills_chart(marks),
-        "Games, by kind of feedback": marks.sections and sections_chart(marks),
-        "Where the games' points were lost": marks.mistakes and mistakes_chart(marks),
-    }
-    return {title: chart for title, chart in drawn.items() if not isinstance(chart, dict)}
+    drawn = {}
+    if skills := {id_.capitalize(): it for id_, it in marks.skills.items()}:
+        drawn["Puzzles, by skill"] = _scores_chart(skills)
+    if sections := {SECTIONS[id_].title: it for id_, it in marks.sections.items()}:
+        drawn["Games, by kind of feedback"] = _scores_chart(sections)
+    if marks.mistakes:
+        drawn["Where the games' points were lost"] = _mistakes_chart(marks)
+    return drawn

@@ -7,7 +7,7 @@ from jinja2 import Environment, FileSystemLoader, StrictUndefined
 
 from bandit_core.errors import BanditError
 from bandit_core.report.card.card_charts import panels, scale_chart
-from bandit_core.report.card.report_card import Card, score_text
+from bandit_core.report.card.report_card import Card
 from bandit_core.report.charts.common import as_svg
 from bandit_core.report.charts.renderer import render
 
@@ -43,5 +43,4 @@ def _filled(template: str, card: Card) -> str:
         scale=score and as_svg(scale_chart(score), WIDTH),
         panels={title: as_svg(chart, PANEL_WIDTH) for title, chart in panels(card.marks).items()},
         wrap=textwrap.wrap,
-        score_text=score_text,
     )

@@ -1,6 +1,6 @@
 """The runs that wait for review, as a table from which several can be accepted."""
 
-from collections.abc import Hashable, Sequence
+from collections.abc import Sequence
 from typing import Any
 
 import numpy as np
@@ -26,8 +26,8 @@ COLUMNS: dict[str, Any] = {
 def show_queue(store: Store, queue: Sequence[Run], hide_results: bool) -> None:
     shown, names, seeds = queue[:MOST_ROWS], short_names(store), {run.seed for run in queue}
     accepted = (run for run in store.runs() if run.decision == "accepted")
-    counted = {_place(run): run.id for run in accepted if run.seed in seeds}
-    warnings = {run.id: run_warnings(run, counted.get(_place(run))) for run in queue}
+    counted = {run.place: run.id for run in accepted if run.seed in seeds}
+    warnings = {run.id: run_warnings(run, counted.get(run.place)) for run in queue}
     table = frame(
         {
             "Run": run.id,
@@ -60,10 +60,6 @@ def show_queue(store: Store, queue: Sequence[Run], hide_results: bool) -> None:
             action(f"Accept all {len(clean)} with no warning", store.review_all, clean, "accepted")
         more = f" The first {MOST_ROWS} are shown." * (len(queue) > MOST_ROWS)
         st.caption(f"Tick rows to accept or open them.{more}")
-
-
-def _place(run: Run) -> Hashable:
-    return run.seed, run.player, run.setup
 
 
 def _curve(store: Store, run: Run) -> list[float]:

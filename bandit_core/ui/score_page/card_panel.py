@@ -44,10 +44,7 @@ def show_card(card: Card) -> None:
         if card.versus:
             small(f"{'. '.join(card.versus)}.")
         for column, mistake in zip(st.columns(3), card.mistakes, strict=False):
-            with (
-                column,
-                st.container(gap="xxsmall", key=f"mistake{mistake.run.id}-{mistake.move.round}"),
-            ):
+            with column, st.container(gap="xxsmall"):
                 _show_mistake(mistake)
         if card.complete:  # until then, the figures above the card are newer
             small(card.facts)

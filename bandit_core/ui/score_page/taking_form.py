@@ -32,11 +32,12 @@ def start_form(store: Store) -> None:
             if fields.button("Open its report card", type="primary"):
                 open_study(store, plan.id)
             return
-        usual, cap = cost_of(store, plan), None
-        if usual.cost_usd != 0:
+        cost, cap = cost_of(store, plan), None
+        if cost.cost_usd != 0:
             with fields:
-                cap = read_cap(cap_field(f"{usual.budget_usd:.2f}", width=150, **kept("test cap")))
-        cost = cost_of(store, plan_for(store, player, seeds, cap))
+                cap = read_cap(cap_field(f"{cost.budget_usd:.2f}", width=150, **kept("test cap")))
+        if cap is not None:
+            cost = cost_of(store, plan_for(store, player, seeds, cap))
         with figures:
             metrics(cost.figures(), HELPS)
             for caution in cost.cautions:

@@ -74,6 +74,9 @@ def clicks_from(readers: int, rates: Floats, luck: Floats) -> Floats:
 
     SciPy's own slows down with the number of readers. This steps from a Cornish-Fisher guess.
     """
+    if readers == 1:
+        return (luck < rates).astype(np.float64)
+    rates = rates.clip(0, 1)
 
     def are_enough(clicks: Floats) -> Flags:
         chance_of_more = scipy.special.betainc(clicks + 1, readers - clicks, rates)
