@@ -20,7 +20,8 @@ VIEWS = ("From a run", "By experiment")
 store = open_page()
 batteries = [run for run in store.batteries() if not run.study]  # a test's are on Score
 runs = [run for run in store.runs() if run.rounds and not (run.active or run.awaits_person)]
-asked = any(str(run.id) == st.query_params.get("run") for run in batteries)
+in_address = st.query_params.get("run")
+asked = any(str(run.id) == in_address for run in batteries)
 with st.container(horizontal=True, vertical_alignment="center"):
     st.title("Diagnose", width="content")
     view = st.segmented_control(
@@ -30,9 +31,11 @@ with st.container(horizontal=True, vertical_alignment="center"):
         required=True,
         label_visibility="collapsed",
         key="instrument",
-        on_change=st.query_params.clear,
     )
     st.caption("How does the player choose?")
+# Not only on the click: a refresh that was already on its way brings the old address back.
+if any(str(run.id) == in_address for run in (batteries if view == "From a run" else runs)):
+    st.query_params.clear()
 
 if view == "By experiment":
     with st.expander("Probe a player", expanded=not batteries), explained():
