@@ -54,7 +54,7 @@ def evaluate(
 def runs() -> pd.DataFrame:
     """A row a stored run. `run` is its number, as in `calls` and `rounds`."""
     stored = (store := Store()).all_runs()
-    numbered = zip(runs_table(store, stored), stored, strict=True)
+    numbered = zip(runs_table(store, stored, store.studies.ids()), stored, strict=True)
     return pd.DataFrame([{**row, "run": run.id} for row, run in numbered] or {"run": []})
 
 

@@ -11,15 +11,17 @@ from bandit_core.ui.shared.plain_text import explained, metrics, notice, small, 
 from bandit_core.ui.shared.shell import open_page, refresh_on_change
 from bandit_core.ui.shared.widgets import fresh_download, pick_from_address
 from bandit_core.ui.study_page import study_controls
-from bandit_core.ui.study_page.planning import pick_plan, show_prompts
+from bandit_core.ui.study_page.planning import pick_extension, pick_plan, show_prompts
+from bandit_core.ui.study_page.study_controls import NEW
 from bandit_core.ui.study_page.study_result import show_result
 
-NEW = "new"
 HELPS = {
     "May also be billed": "The worst case of calls in flight, and of those of unknown cost.",
     "Estimated time": "At each model's pace so far, or 2 seconds a call where it has not played.",
     "Detectable difference": "The smallest difference in mean regret that this many seeds would "
     "probably (80%) show.",
+    "Detectable slope": "The same, for the change in regret with each unit of the swept setting.",
+    "Adopted": "Runs that had been played before, and were not paid for again.",
 }
 
 store = open_page()
@@ -42,12 +44,15 @@ with top, st.container(horizontal=True, vertical_alignment="center"):
         lambda id_: f"There is no such study as {id_} here. Choose one from the list.",
         label_visibility="collapsed",
     )
+    if chosen != NEW:
+        st.query_params.pop("extend", None)
+        study_controls.offer_extension(chosen)
     offer_examples(store)
 
 if chosen == NEW:
     with top, explained():
-        st.caption("Fix the players, set-ups and seeds in advance, and let it run inside a cap.")
-        plan = pick_plan(store)
+        earlier = st.query_params.get("extend")
+        plan = pick_extension(store, earlier) if earlier in ids else pick_plan(store)
         if plan.id in ids:
             notice("This plan is a study already. Open it to resume it or to change its caps.")
             if st.button("Open that study", type="primary"):

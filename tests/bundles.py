@@ -9,8 +9,8 @@ import zipfile
 from bandit_core.bundle.export import export
 
 
-def exported(store, study=None):
-    export(store, out := io.BytesIO(), study)
+def exported(store, *studies):
+    export(store, out := io.BytesIO(), studies)
     return out
 
 

@@ -8,6 +8,8 @@ import numpy as np
 from bandit_core.analysis.estimators.adjusted import ADJUSTED, adjusted_regret
 from bandit_core.analysis.estimators.estimates import Estimates
 from bandit_core.analysis.twins.cross_fitting import TRAINING_SEEDS, twins
+from bandit_core.analysis.verdicts.boundaries import repeated_holm, widening
+from bandit_core.analysis.verdicts.contrasts import Contrast
 from bandit_core.policies.simulate import simulate
 from bandit_core.worlds.catalogue import make_setup
 from tests.players import play
@@ -98,3 +100,13 @@ def bias(player, count, fields, **how):
     every = pooled(lucks, "thompson")
     taken_out = every.played - every.values
     return -np.mean(taken_out) / (np.std(taken_out, ddof=1) / np.sqrt(len(taken_out)))
+
+
+def settled_at(looks, tests):
+    """The look that settles a study's one contrast, or None. `tests` are its test at each look."""
+    for look, found in enumerate(tests):
+        [holm_p] = repeated_holm(looks, look, [found.p_value])
+        contrast = Contrast(name="", groups=(), difference=found, holm_p=holm_p)
+        if contrast.widened(widening(looks, look)).settled:
+            return looks[look]
+    return None

@@ -42,12 +42,13 @@ def test_the_links_lead_somewhere(page):
 @pytest.mark.full_size
 def test_the_examples_print_what_the_page_shows(page, tmp_path, monkeypatch, capfd, running):
     monkeypatch.chdir(tmp_path)
+    monkeypatch.syspath_prepend(tmp_path)
     shutil.copytree(ROOT / "data", "data")
     if "BANDIT_URL" in page.read_text("utf-8"):
         monkeypatch.setenv("BANDIT_URL", running.enter_context(ors_server(tmp_path)).url)
     blocks = iter(re.findall(r"```(\w+)\n(.*?)```", page.read_text("utf-8"), re.S))
     for language, block in blocks:
-        if language == "toml":  # its first line names its file
+        if language == "toml" or re.match(r"# \w+\.py\n", block):  # its first line names its file
             Path(block.split()[1]).write_text(block, "utf-8")
         elif language == "csv":
             Path("counts.csv").write_text(block, "utf-8")

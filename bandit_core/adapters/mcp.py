@@ -8,7 +8,7 @@ from bandit_core.adapters import needing
 from bandit_core.adapters.opening import enter
 from bandit_core.adapters.pull_tool import HOW_TO_PLAY, PULL, Number, Reason, pull_as_sent
 from bandit_core.adapters.taking import take_test
-from bandit_core.analysis.grading.standard import puzzle_run
+from bandit_core.analysis.scoring.standard import puzzle_run
 from bandit_core.errors import BanditError, InputError
 from bandit_core.play.outside_run import OutsideRun
 from bandit_core.players.player import Player

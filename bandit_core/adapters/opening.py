@@ -134,10 +134,12 @@ def _planned(store: Store, agent: Player, setup: Setup) -> Iterator[Place]:
         if study.recording or f'"provider": "{OUTSIDE}"' not in study.frozen:
             continue
         plan = thaw(study.frozen)
+        adopted = {it.place for it in store.all_runs(study.id) if it.study != study.id}
         for player, on in plan.groups:
             if player.outside and (player.model, player.naming, on) == (
                 agent.model,
                 agent.naming,
                 setup,
             ):
-                yield from (Place(player, seed, study.id) for seed in plan.design.seeds_of(on))
+                seeds = (it for it in plan.design.seeds_of(on) if (player, on, it) not in adopted)
+                yield from (Place(player, seed, study.id) for seed in seeds)

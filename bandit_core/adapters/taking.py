@@ -3,7 +3,7 @@
 from collections.abc import Generator
 
 from bandit_core.adapters.opening import agent_named, shared_store
-from bandit_core.analysis.grading.standard import SEEDS
+from bandit_core.analysis.scoring.standard import SEEDS
 from bandit_core.play.outside_run import OutsideRun
 from bandit_core.play.start import create_run
 from bandit_core.studies.progress import progress_of

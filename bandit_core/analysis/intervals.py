@@ -2,7 +2,7 @@
 
 import math
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import lru_cache
 from typing import Literal
 
@@ -24,6 +24,10 @@ class Interval:
 
     low: float
     high: float
+
+    def widened(self, centre: float, factor: float) -> "Interval":
+        """With each bound so many times as far from the centre."""
+        return Interval(*(tidy(centre + factor * (it - centre)) for it in (self.low, self.high)))
 
 
 def bounds(interval: Interval | None, prefix: str = "") -> dict[str, float | None]:
@@ -93,6 +97,11 @@ class Paired:
         """The bootstrap interval and the t-interval."""
         return self.bootstrap, self.t
 
+    def widened(self, factor: float) -> "Paired":
+        """With both intervals so many times as wide."""
+        bootstrap, t = (it and it.widened(self.mean, factor) for it in self.intervals)
+        return replace(self, bootstrap=bootstrap, t=t)
+
     @property
     def verdict(self) -> Verdict:
         """Which side of zero both intervals lie on. On few seeds the bootstrap is too narrow."""
@@ -148,15 +157,11 @@ def _paired(packed: bytes, reference: bool) -> Paired:
     )
 
 
-def holm(p_values: Sequence[float], family: int = 0) -> list[float]:
-    """Holm's (1979) adjusted p-values, in the order given.
-
-    `family` is the number of tests, by default the number of p-values. If it is smaller, the
-    surplus p-values must be placeholders equal to 1.
-    """
-    adjusted, highest, family = list(p_values), 0.0, family or len(p_values)
+def holm(p_values: Sequence[float]) -> list[float]:
+    """Holm's (1979) adjusted p-values, in the order given."""
+    adjusted, highest = list(p_values), 0.0
     for rank, index in enumerate(np.argsort(p_values, kind="stable")):
-        highest = max(highest, min(1.0, max(family - rank, 1) * p_values[index]))
+        highest = max(highest, min(1.0, (len(p_values) - rank) * p_values[index]))
         adjusted[index] = highest
     return adjusted
 

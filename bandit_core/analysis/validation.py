@@ -9,6 +9,7 @@ import numpy as np
 
 from bandit_core.analysis.behaviour.exploration import exploration
 from bandit_core.analysis.grading.optimal import expected_clicks
+from bandit_core.analysis.verdicts.boundaries import boundaries
 from bandit_core.policies.comparators import COMPARATORS
 from bandit_core.policies.draws import Draws
 from bandit_core.policies.engine import engine_scores
@@ -158,12 +159,27 @@ def two_armed_optimum() -> Iterator[Check]:
         yield Check(f"{figure} the engine, to within 0.1%", best, ours, best / 1_000, 7)
 
 
+def lan_and_demets() -> Iterator[Check]:
+    """The boundaries of a z statistic at equally spaced looks, two-sided at 5%."""
+    published = (
+        (2.963, 1.969),
+        (3.710, 2.511, 1.993),
+        (4.333, 2.963, 2.359, 2.014),
+        (4.877, 3.357, 2.680, 2.290, 2.031),
+    )
+    for row in published:
+        looks = tuple(range(1, len(row) + 1))
+        for look, theirs, ours in zip(looks, row, boundaries(looks), strict=True):
+            yield Check(f"Look {look} of {len(row)}, boundary", theirs, ours, 0.001, 3)
+
+
 SOURCES: dict[str, Callable[[], Iterator[Check]]] = {
     'The original study, "Can an LLM play the bandit?" (2026)': original_study,
     "RMAB_cwh (Jamie Norton, 2026)": rmab_cwh,
     'Krishnamurthy et al., "Can large language models explore in-context?" (2024)': krishnamurthy,
     "Besson's thesis (2019): Thompson sampling on rates that change": besson,
     "Dynamic programming on two arms with uniform priors": two_armed_optimum,
+    "Lan and DeMets's (1983) boundaries, in O'Brien and Fleming's shape": lan_and_demets,
 }
 
 

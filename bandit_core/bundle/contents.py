@@ -16,6 +16,8 @@ from bandit_core.store import Store
 from bandit_core.store.records import AnyRun, BatteryRun, Run
 from bandit_core.studies.progress import progress_of
 
+Chosen = tuple[str, ...]  # studies' ids. With none, it is everything in the store
+
 
 @dataclass(frozen=True)
 class Contents:
@@ -25,15 +27,21 @@ class Contents:
     batteries: list[BatteryRun]
 
 
-def contents_of(store: Store, study: str | None = None) -> Contents:
-    """One study and its runs, or everything in the store."""
-    studies = [store.studies.get(study).id] if study else store.studies.ids()
-    batteries = [run for run in store.batteries() if not (study or run.study)]
-    return Contents(studies, store.all_runs(study), store.runs(study=study), batteries)
+def contents_of(store: Store, chosen: Chosen = ()) -> Contents:
+    """An adopted run whose own study is not chosen stands under the first that adopted it."""
+    studies = [store.studies.get(it).id for it in dict.fromkeys(chosen)] or store.studies.ids()
+    by_id = {} if chosen else {run.id: run for run in store.all_runs()}
+    for study in reversed(chosen):
+        for run in store.all_runs(study):
+            by_id[run.id] = run if run.study in chosen else replace(run, study=study)
+    all_runs = [by_id[id_] for id_ in sorted(by_id)]
+    runs = [it for it in all_runs if isinstance(it, Run)]
+    batteries = [it for it in all_runs if isinstance(it, BatteryRun) and not it.study]
+    return Contents(studies, all_runs, runs, batteries)
 
 
-def exportable(store: Store, study: str | None = None) -> Contents:
-    if not (contents := contents_of(store, study)).all_runs:
+def exportable(store: Store, chosen: Chosen = ()) -> Contents:
+    if not (contents := contents_of(store, chosen)).all_runs:
         raise InputError("There are no runs yet. Play one first.")
     return contents
 
@@ -44,7 +52,7 @@ def export_cautions(store: Store, contents: Contents) -> list[str]:
     gone = [
         f"This installation lacks the player {it.label}, so only one that has it can verify this."
         for it in players
-        if not it.installed
+        if not it.verifiable
     ]
     return [*filter(None, [log_notice(contents.runs)]), *store.unreadable(), *gone]
 

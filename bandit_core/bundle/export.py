@@ -6,7 +6,7 @@ from contextlib import contextmanager
 from typing import BinaryIO
 from zipfile import ZIP_DEFLATED, ZipFile
 
-from bandit_core.bundle.contents import Contents, exportable, sections_of
+from bandit_core.bundle.contents import Chosen, Contents, exportable, sections_of
 from bandit_core.bundle.format import (
     CALLS,
     DECIMALS,
@@ -22,26 +22,26 @@ from bandit_core.bundle.format import (
 )
 from bandit_core.bundle.private import SharedStore
 from bandit_core.bundle.result_tables import tables_of
-from bandit_core.policies.comparators import comparators_for
+from bandit_core.policies.comparators import comparators_for, is_own
 from bandit_core.report.paper.section import Section
 from bandit_core.report.tables.rows import Row, csv_lines
 from bandit_core.store import CallFilter, Store
-from bandit_core.store.records import AnyRun, Study
+from bandit_core.store.records import Adoption, AnyRun, Study
 from bandit_core.studies.plan import plan_id
 from bandit_core.studies.progress import progress_of
 from bandit_core.studies.standard_test import cards_of
 
 
 @contextmanager
-def _as_shared(live: Store, study: str | None, private: bool) -> Iterator[Store]:
+def _as_shared(live: Store, chosen: Chosen, private: bool) -> Iterator[Store]:
     with live.snapshot() as whole:
-        yield whole if private else SharedStore(whole, study)
+        yield whole if private else SharedStore(whole, chosen)
 
 
-def export(live: Store, out: BinaryIO, study: str | None = None, private: bool = False) -> int:
+def export(live: Store, out: BinaryIO, chosen: Chosen = (), private: bool = False) -> int:
     """Writes the zip, and gives the number of runs in it."""
-    with _as_shared(live, study, private) as store, ZipFile(out, "w", ZIP_DEFLATED) as archive:
-        contents = exportable(store, study)
+    with _as_shared(live, chosen, private) as store, ZipFile(out, "w", ZIP_DEFLATED) as archive:
+        contents = exportable(store, chosen)
         hashes = {name: _write(archive, name, text) for name, text in _files(store, contents)}
         manifest = _manifest(store, contents, hashes)
         _write(
@@ -50,12 +50,12 @@ def export(live: Store, out: BinaryIO, study: str | None = None, private: bool =
     return len(contents.all_runs)
 
 
-def report_of(live: Store, study: str | None = None, private: bool = False) -> dict[str, bytes]:
+def report_of(live: Store, chosen: Chosen = (), private: bool = False) -> dict[str, bytes]:
     """By path: the page to read, and a paper's figures, tables and methods."""
     from bandit_core.report.paper.paper_files import paper  # slow to import, for its charts
 
-    with _as_shared(live, study, private) as store:
-        contents = exportable(store, study)
+    with _as_shared(live, chosen, private) as store:
+        contents = exportable(store, chosen)
         sections = sections_of(store, contents)
         return {REPORT: _report(store, contents, sections).encode(), **dict(paper(store, sections))}
 
@@ -77,14 +77,19 @@ def _write(archive: ZipFile, name: str, text: Iterable[str]) -> str:
 
 
 def _manifest(store: Store, contents: Contents, hashes: dict[str, str]) -> Manifest:
-    setups = dict.fromkeys(run.setup for run in contents.runs)
     return Manifest(
         format=NEWEST,
         runs=len(contents.all_runs),
         studies=[_study_record(store.studies.get(id_)) for id_ in contents.studies],
-        comparators=tuple(dict.fromkeys(id_ for it in setups for id_ in comparators_for(it))),
+        comparators=_comparators(contents),
         files=hashes,
     )
+
+
+def _comparators(contents: Contents) -> tuple[str, ...]:
+    """Not the user's own, since the tables must follow without their code."""
+    setups = dict.fromkeys(run.setup for run in contents.runs)
+    return tuple(dict.fromkeys(it for on in setups for it in comparators_for(on) if not is_own(it)))
 
 
 def _study_record(study: Study) -> StudyRecord:
@@ -94,17 +99,19 @@ def _study_record(study: Study) -> StudyRecord:
 
 
 def _files(store: Store, contents: Contents) -> Iterator[tuple[str, Iterable[str]]]:
-    yield RUNS, (_run_line(store, run) for run in contents.all_runs)
+    held = list(map(store.studies.adoptions, contents.studies))
+    runs = ((run, [it[run.id] for it in held if run.id in it]) for run in contents.all_runs)
+    yield RUNS, (_run_line(store, run, adoptions) for run, adoptions in runs)
     yield CALLS, _call_lines(store, contents.all_runs)
     for study in contents.studies:
         yield plan_file(study), [progress_of(store, study).plan.toml()]
-    sections = sections_of(store, contents)
+    sections = sections_of(store, contents, _comparators(contents))
     for name, rows in tables_of(store, contents, sections).items():
         yield name, csv_lines(map(_rounded, rows))
     yield REPORT, [_report(store, contents, sections)]
 
 
-def _run_line(store: Store, run: AnyRun) -> str:
+def _run_line(store: Store, run: AnyRun, adoptions: list[Adoption]) -> str:
     same = ("uid", "created_at", "study", "seed", "fingerprint", "system_prompt", "message")
     record = RunRecord(
         **{name: getattr(run, name) for name in same},
@@ -114,6 +121,7 @@ def _run_line(store: Store, run: AnyRun) -> str:
         arms_by_label=run.arms_by_label,
         moves=store.moves(run.id),
         reviews=store.reviews(run.id),
+        adoptions=adoptions,
     )
     return record.model_dump_json() + "\n"
 

@@ -7,7 +7,7 @@ from pydantic import BaseModel, ConfigDict, Field, model_validator
 
 from bandit_core.models.messages import Call
 from bandit_core.settings import Json
-from bandit_core.store.records import Cap, Review
+from bandit_core.store.records import Adoption, Cap, Review
 from bandit_core.worlds.episode import MAX_SEED
 from bandit_core.worlds.playable import Move
 
@@ -51,6 +51,10 @@ _THIRD_COLUMNS = _SECOND_COLUMNS | {
         "comparisons.csv": "adjusted_difference adjusted_low adjusted_high",
     }.items()
 }
+_FIFTH_COLUMNS = _THIRD_COLUMNS | {
+    "comparisons.csv": f"{_THIRD_COLUMNS['comparisons.csv']} second_look",
+    "looks.csv": "study seeds contrast z boundary settled",
+}
 _FIRST_COMPARATORS = (
     *("thompson", "ucb1", "thompson-2023", "uniform", "greedy", "posterior-greedy", "gittins"),
     *("most-pending", "discounted-thompson", "discounted-posterior-greedy", "sliding-ucb"),
@@ -63,6 +67,7 @@ FORMATS = {
     2: Format(_SECOND_COLUMNS, 2, (1, 2), labelled=False, withholds=False),
     3: Format(_THIRD_COLUMNS, 3, (1, 2, 3), withholds=False),
     4: Format(_THIRD_COLUMNS, 5, None),
+    5: Format(_FIFTH_COLUMNS, 5, None),
 }
 NEWEST = max(FORMATS)
 
@@ -126,6 +131,7 @@ class RunRecord(Record):
     moves: list[Move]
     reviews: list[Review]
     arms_by_label: list[int] | None = None  # from format 3. Its moves and calls hold labels
+    adoptions: list[Adoption] = []  # from format 5
 
 
 class CallRecord(Record):

@@ -12,6 +12,7 @@ from functools import cache
 from pathlib import Path
 from urllib.parse import urlsplit
 
+from bandit_core.bundle.contents import Chosen, contents_of
 from bandit_core.models.messages import Call
 from bandit_core.players import read_player
 from bandit_core.players.player import Player
@@ -35,12 +36,13 @@ STAND_IN = re.compile(r"Arm 0 \(#\w{4}\)")
 
 
 class SharedStore(Snapshot):
-    """For one study, or for every run. Names that a player among these saw are in its prompts."""
+    """For some studies, or every run. Names that a player among these saw are in its prompts."""
 
-    def __init__(self, whole: Snapshot, study: str | None) -> None:
+    def __init__(self, whole: Snapshot, chosen: Chosen) -> None:
         super().__init__(whole.home, whole.db)
-        groups = [(run.player, run.setup) for run in whole.all_runs(study)]
-        for id_ in [study] if study else whole.studies.ids():
+        contents = contents_of(whole, chosen)
+        groups = [(run.player, run.setup) for run in contents.all_runs]
+        for id_ in contents.studies:
             groups += thaw(whole.studies.get(id_).frozen).groups
         self._seen = {setup.names for player, setup in groups if player.naming != "hidden"}
         servers = (player.server for player, _ in groups if player.server)

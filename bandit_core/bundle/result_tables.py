@@ -24,11 +24,12 @@ def tables_of(
 ) -> dict[str, Iterator[Row]]:
     moves = moves_table if format_.labelled else _moves_by_label
     return {
-        "runs.csv": runs_table(store, contents.all_runs),
+        "runs.csv": runs_table(store, contents.all_runs, contents.studies),
         "moves.csv": moves(store, contents.runs),
         "differences.csv": differences_table(sections),
         "comparisons.csv": comparisons_table(sections),
         "trends.csv": trends_table(sections),
+        "looks.csv": looks_table(sections),
         "probes.csv": probes_table(store, contents.batteries),
         "studies.csv": studies_table(store, contents.studies),
         "scores.csv": scores_table(store, contents.studies),
@@ -54,8 +55,9 @@ def scores_table(store: Store, studies: Sequence[str]) -> Iterator[Row]:
             yield {"study": card.study.id, "complete": card.complete, "part": part, **vars(score)}
 
 
-def runs_table(store: Store, runs: Sequence[AnyRun]) -> Iterator[Row]:
+def runs_table(store: Store, runs: Sequence[AnyRun], studies: Sequence[str]) -> Iterator[Row]:
     design_of = cache(lambda study: thaw(store.studies.get(study).frozen).design)
+    adoptions = {study: store.studies.adoptions(study) for study in studies}
     for run in runs:
         design = run.study and design_of(run.study)
         yield {
@@ -78,6 +80,7 @@ def runs_table(store: Store, runs: Sequence[AnyRun]) -> Iterator[Row]:
             "bad_arms": run.bad_arms,
             "arms_by_label": run.arms_by_label,
             "uid": run.uid,
+            "adopted_by": " ".join(study for study, held in adoptions.items() if run.id in held),
         }
 
 
@@ -130,18 +133,32 @@ def trends_table(sections: Sequence[Section]) -> Iterator[Row]:
             yield {"study": section.study and section.study.record.id, **trend_record(trend)}
 
 
+def looks_table(sections: Sequence[Section]) -> Iterator[Row]:
+    for section in sections:
+        for look in section.result.looks:
+            for name, z in look.statistics.items():
+                yield {
+                    "study": section.study and section.study.record.id,
+                    "seeds": look.seeds,
+                    "contrast": name,
+                    "z": z,
+                    "boundary": look.boundaries[0],
+                    "settled": name in look.settled,
+                }
+
+
 def comparisons_table(sections: Sequence[Section]) -> Iterator[Row]:
     for section in sections:
         study, result = section.study and section.study.record.id, section.result
         for it in result.comparisons:
             where = (study, result.setup_names[it.setup], it.player, it.against)
             row = _comparison(where, "primary", it.paired, result.estimator, it.difference)
-            yield {**row, "holm_p": it.holm_p, "verdict": it.verdict}
+            yield {**row, "holm_p": it.holm_p, "verdict": it.verdict, "second_look": it.second_look}
         for group in result.groups:
             for id_, found in group.differences.items():
                 where = (study, result.setup_names[group.setup], result.names[group.player], id_)
                 row = _comparison(where, "exploratory", group.paired[id_], result.estimator, found)
-                yield {**row, "holm_p": None, "verdict": found.verdict}
+                yield {**row, "holm_p": None, "verdict": found.verdict, "second_look": None}
 
 
 def _comparison(

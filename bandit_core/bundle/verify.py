@@ -3,7 +3,7 @@
 from collections import Counter
 from collections.abc import Iterable, Iterator, Mapping
 from contextlib import contextmanager
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import BinaryIO
 
 from bandit_core.analysis.verdicts.rules import RULES
@@ -32,8 +32,9 @@ from bandit_core.policies.comparators import COMPARATORS
 from bandit_core.prompts.battery import battery_or_setup
 from bandit_core.store import Store
 from bandit_core.store.recordings import add_recordings
+from bandit_core.studies.adoption import is_second_look
 from bandit_core.studies.plan import Plan, plan_id, thaw
-from bandit_core.studies.progress import progress_of
+from bandit_core.studies.progress import progress_of, take_looks
 
 PROVES = (
     "This shows that the tables' numbers follow from the log. It does not show who or what wrote "
@@ -87,6 +88,8 @@ def _check(store: Store, bundle: Bundle) -> None:
     for record, calls in bundle.runs():
         with store.db.transaction():
             _check_run(store, record, calls, plans, seen, manifest.traits)
+    for study, plan in plans.items():
+        take_looks(store, replace(plan, registered_as=study))
     contents = contents_of(store)
     expect(MANIFEST, "number of runs", manifest.runs, len(contents.all_runs))
     sections = sections_of(store, contents, manifest.reported_on, manifest.traits)
@@ -129,6 +132,9 @@ def _checked_plan(store: Store, study: StudyRecord) -> Plan:
         )
     plan = thaw(study.frozen)
     expect(f"Study {study.id}", "frozen plan", study.frozen, plan.frozen())
+    for _, setup in plan.groups:
+        if why := RULES[study.rule].estimator.why_unfit(setup):
+            raise Mismatch(f"Study {study.id}: {why}")
     expect(f"Study {study.id}", "analysis", RULES[study.rule].estimator.id, plan.fields.analysis)
     if study.id not in store.studies.ids():
         store.studies.add(study.id, study.frozen, study.rule, study.created_at, recording=True)
@@ -148,15 +154,18 @@ def _check_run(
     where, setup = f"Run {record.uid}", battery_or_setup(record.setup)
     player = read_player(record.player).on(setup)
     expect(where, "episode", record.fingerprint, setup.fingerprint(record.seed))
-    place = (record.study, player, setup, record.seed)
-    if record.uid in seen or (record.study and place in seen):
+    if record.uid in seen:
         raise Mismatch(f"{where}: it is in the bundle twice.")
-    seen |= {record.uid, place}
-    if record.study:
-        plan = plans.get(record.study)
-        if not (plan and (player, setup, record.seed) in plan.design.places):
+    seen.add(record.uid)
+    adopters = {it.study for it in record.adoptions if it.origin != it.study}
+    for study in {record.study or "", *(it.study for it in record.adoptions)} - {""}:
+        plan, place = plans.get(study), (player, setup, record.seed)
+        if (study, place) in seen:
+            raise Mismatch(f"{where}: it is in the bundle twice.")
+        seen.add((study, place))
+        if not (plan and place in plan.design.places):
             raise Mismatch(f"{where}: its study's plan has no such run.")
-        if record.created_at < store.studies.get(record.study).created_at:
+        if study not in adopters and record.created_at < store.studies.get(study).created_at:
             raise Mismatch(f"{where}: it is dated before its plan was frozen.")
     for line in lines:
         expect(where, "AI-generated mark", line.ai_generated, line.call.ai_generated)
@@ -174,3 +183,9 @@ def _check_run(
     store.set_status(run_id, "stopped", record.message)
     for review in record.reviews:
         store.add_review(run_id, review)
+    for it in record.adoptions:
+        if it.origin is None or it.origin in plans:  # or else it is taken as logged
+            frozen_at = store.studies.get(it.study).created_at
+            again = is_second_look(run, plans.get(it.origin or ""), plans[it.study], frozen_at)
+            expect(where, "mark of a second look", it.second_look, again)
+        store.studies.adopt(run_id, it)

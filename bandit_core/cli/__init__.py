@@ -17,6 +17,7 @@ from bandit_core.cli import (
     validating,
 )
 from bandit_core.cli.help import Group
+from bandit_core.cli.options import comparator_option
 from bandit_core.cli.output import say, show_step
 from bandit_core.errors import BanditError
 from bandit_core.shipped import APP_FOLDER
@@ -46,6 +47,7 @@ class Commands(Group):
 
 @click.command(context_settings={"ignore_unknown_options": True})
 @click.argument("options", nargs=-1, type=click.UNPROCESSED)
+@comparator_option
 def app(options: tuple[str, ...]) -> None:
     """Start the dashboard. Options such as --server.port go to Streamlit."""
     sys.argv = ["streamlit", "run", str(APP_FOLDER / "app.py"), *options]

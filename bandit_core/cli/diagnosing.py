@@ -7,8 +7,8 @@ import click
 
 from bandit_core.analysis.behaviour.delay_effect import DelayEffect
 from bandit_core.analysis.behaviour.diagnose import Diagnosis, diagnose
-from bandit_core.analysis.grading.standard import refuse_its_puzzles
 from bandit_core.analysis.intervals import bounds
+from bandit_core.analysis.scoring.standard import refuse_its_puzzles
 from bandit_core.cli.help import Command
 from bandit_core.cli.options import (
     cap_option,

@@ -15,6 +15,7 @@ from bandit_core.play.caps import CAP_HELP, read_cap
 from bandit_core.play.waste import STREAK
 from bandit_core.players import PLAYER_SETTINGS, make_player, provider_names
 from bandit_core.players.outside_player import OWN_SETTINGS
+from bandit_core.policies.own_policy import loaded
 from bandit_core.prompts.variant import Variant
 from bandit_core.settings import Setting, settings_of
 from bandit_core.worlds.catalogue import WORLDS, make_setup, setup_settings
@@ -139,6 +140,20 @@ cap_option = click.option(
     default="",
     callback=lambda context, option, text: read_cap(text),
     help=CAP_HELP,
+)
+
+
+def _load(context: click.Context, option: click.Parameter, ids: tuple[str, ...]) -> None:
+    context.with_resource(loaded(ids))
+
+
+comparator_option = click.option(
+    "--comparator",
+    metavar="MODULE:FUNCTION",
+    multiple=True,
+    callback=_load,
+    expose_value=False,
+    help="Add a policy from your own file, which is run as code. It may be repeated.",
 )
 json_option = click.option("--json", "as_json", is_flag=True, help="Print one JSON value.")
 key_option = click.option(

@@ -28,6 +28,7 @@ from bandit_core.cli.output import (
     say,
     wait_for,
 )
+from bandit_core.errors import InputError
 from bandit_core.models.keys import key_for
 from bandit_core.play.caps import cap_change, cap_of
 from bandit_core.play.check import check
@@ -155,15 +156,31 @@ def runs(as_json: bool) -> None:
 
 
 @click.command()
-@click.argument("run_id", metavar="RUN", type=int)
+@click.argument("run_ids", metavar="[RUN]...", type=int, nargs=-1)
 @click.argument("decision", type=click.Choice(["accept", "reject"], case_sensitive=False))
 @click.option("--reason", default="", help="Kept with the decision.")
+@click.option("--study", "study_id", help="Also this study's complete runs that wait for review.")
 @json_option
-def review(run_id: int, decision: str, reason: str, as_json: bool) -> None:
-    """Accept or reject a run. A decision can be changed."""
+def review(
+    run_ids: tuple[int, ...], decision: str, reason: str, study_id: str | None, as_json: bool
+) -> None:
+    """Accept or reject runs, all or none. A decision can be changed."""
+    if not (run_ids or study_id):
+        raise InputError("Give the runs' numbers before the decision, or --study and its id.")
     store = open_store()
-    store.review(run_id, "accepted" if decision == "accept" else "rejected", reason)
-    _show(store, store.any_run(run_id), as_json)
+    of_study = store.runs(study=store.studies.get(study_id).id) if study_id else []
+    waiting = (run.id for run in of_study if run.status == "complete" and not run.decision)
+    chosen = list(map(store.run, dict.fromkeys([*run_ids, *waiting])))
+    store.review_all(chosen, "accepted" if decision == "accept" else "rejected", reason)
+    decided = [store.run(run.id) for run in chosen]
+    if len(run_ids) == 1 and not study_id:
+        _show(store, decided[0], as_json)
+    elif as_json:
+        print_json(list(map(run_json, decided)))
+    else:
+        kept = sum(bool(run.decision) for run in of_study if run.id not in run_ids)
+        rest = f" Runs that keep an earlier decision, until you name them: {kept}." * bool(kept)
+        say(f"Runs {decision}ed: {len(decided)}.{rest}")
 
 
 def _watch(worker: Worker, as_json: bool) -> None:

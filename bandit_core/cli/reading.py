@@ -12,9 +12,9 @@ from bandit_core.analysis.intervals import bounds, t_interval
 from bandit_core.analysis.measures import measures, total_cost
 from bandit_core.analysis.player_names import full_names
 from bandit_core.analysis.verdicts.compare import EVERY_RUN, REJECTED, Group, compare, estimated
-from bandit_core.analysis.verdicts.rules import USUAL, estimators
+from bandit_core.analysis.verdicts.rules import ANALYSIS_HELP, USUAL, estimators
 from bandit_core.cli.help import Command
-from bandit_core.cli.options import json_option, one_of, setup_options
+from bandit_core.cli.options import comparator_option, json_option, one_of, setup_options
 from bandit_core.cli.output import print_json, print_table, say
 from bandit_core.errors import InputError
 from bandit_core.play.sent_requests import request_body
@@ -39,6 +39,7 @@ from bandit_core.worlds.streams import Floats
 @click.command("baselines", cls=Command)
 @setup_options
 @click.option("--seeds", default=USUAL_SEEDS, show_default=True, help="Plays seeds 0 to N-1.")
+@comparator_option
 @json_option
 def baselines_command(setup: Setup, seeds: int, as_json: bool) -> None:
     """Every comparator's regret on a set-up: what a player has to beat."""
@@ -58,15 +59,18 @@ def baselines_command(setup: Setup, seeds: int, as_json: bool) -> None:
     "--analysis",
     default=USUAL.id,
     show_default=True,
-    help="adjusted takes the luck out, and paired leaves it in.",
+    help=ANALYSIS_HELP,
 )
 @click.option("--paired", is_flag=True, help="Short for --analysis paired.")
+@comparator_option
 @json_option
 def compare_command(setup: Setup, analysis: str, paired: bool, as_json: bool) -> None:
     """The accepted runs against each comparator, with the luck taken out."""
     store = Store()
     if not (estimator := estimators().get(analysis)):
         raise InputError(f"analysis: choose {' or '.join(estimators())}.")
+    if why := estimator.why_unfit(setup):
+        raise InputError(f"analysis: {why}")
     if paired and not as_json:  # which has the paired keys anyway
         estimator = PAIRED
     groups = [estimated(store, group, estimator) for group in compare(store.runs(setup))]

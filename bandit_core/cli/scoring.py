@@ -8,7 +8,7 @@ from pathlib import Path
 import click
 
 from bandit_core.analysis.grading.grades import grade
-from bandit_core.analysis.grading.standard import SEEDS, TEST
+from bandit_core.analysis.scoring.standard import SEEDS, TEST
 from bandit_core.cli.help import Command, Option
 from bandit_core.cli.options import cap_option, json_option, key_option, model_options
 from bandit_core.cli.output import open_store, print_json, print_table, say, writing

@@ -8,18 +8,23 @@ from typing import BinaryIO
 
 import click
 
-from bandit_core.bundle.contents import export_cautions, exportable
+from bandit_core.bundle.contents import Chosen, export_cautions, exportable
 from bandit_core.bundle.export import export, report_of
 from bandit_core.bundle.format import REPORT
 from bandit_core.bundle.mismatch import Mismatch
 from bandit_core.bundle.private import PRIVATE_HELP
 from bandit_core.bundle.verify import PROVES, import_bundle, opened, verify
-from bandit_core.cli.options import json_option
+from bandit_core.cli.options import comparator_option, json_option
 from bandit_core.cli.output import open_store, print_json, say, writing
 from bandit_core.report.charts.renderer import NOT_DRAWN
 from bandit_core.store import Store
 
-study_option = click.option("--study", "study_id", help="Default: every study and every run.")
+study_option = click.option(
+    "--study",
+    "studies",
+    multiple=True,
+    help="It may be repeated. Default: every study and every run.",
+)
 private_option = click.option("--include-private", "private", is_flag=True, help=PRIVATE_HELP)
 
 
@@ -28,13 +33,13 @@ private_option = click.option("--include-private", "private", is_flag=True, help
 @study_option
 @private_option
 @json_option
-def export_command(out: Path, study_id: str | None, private: bool, as_json: bool) -> None:
+def export_command(out: Path, studies: Chosen, private: bool, as_json: bool) -> None:
     """Write runs, their calls, results and a report to one zip."""
     store = Store()
-    for caution in export_cautions(store, exportable(store, study_id)):
+    for caution in export_cautions(store, exportable(store, studies)):
         say(caution, err=True)
     with writing(out) as file:
-        runs = export(store, file, study_id, private)
+        runs = export(store, file, studies, private)
     _tell(as_json, {"out": str(out), "runs": runs}, f"Wrote {out}. Runs: {runs}.")
 
 
@@ -43,16 +48,17 @@ def export_command(out: Path, study_id: str | None, private: bool, as_json: bool
 @click.option("--out", required=True, type=click.Path(file_okay=False, path_type=Path))
 @study_option
 @private_option
+@comparator_option
 @json_option
 def report_command(
-    file: BinaryIO | None, out: Path, study_id: str | None, private: bool, as_json: bool
+    file: BinaryIO | None, out: Path, studies: Chosen, private: bool, as_json: bool
 ) -> None:
     """Write a report and a paper's figures to a folder, from the store or a verified bundle."""
     if file:
         with _failing_on_mismatch(as_json), opened(file) as (store, _):
-            report = report_of(store, study_id, private)
+            report = report_of(store, studies, private)
     else:
-        report = report_of(Store(), study_id, private)
+        report = report_of(Store(), studies, private)
     for name, content in report.items():
         (out / name).parent.mkdir(parents=True, exist_ok=True)
         with writing(out / name) as written:

@@ -11,7 +11,7 @@ from rich.live import Live
 from rich.text import Text
 
 from bandit_core.analysis.measures import total_cost
-from bandit_core.cli.options import json_option, pause_option
+from bandit_core.cli.options import comparator_option, json_option, pause_option
 from bandit_core.cli.output import (
     WAY_OUT,
     Teller,
@@ -24,10 +24,13 @@ from bandit_core.cli.output import (
 )
 from bandit_core.cli.playing import run_json
 from bandit_core.cli.reading import difference_json
+from bandit_core.policies.comparators import COMPARATORS, is_own
+from bandit_core.report.text.look_text import adoption_text, look_rows, looks_text
 from bandit_core.report.text.server_text import cap_changes, waiting_text
 from bandit_core.report.text.study_text import caps_text, cautions, comparison_rows
 from bandit_core.report.text.trend_text import slope_title, sweep_rows, trend_record, trend_rows
 from bandit_core.report.text.worth_of_names import worth_of_names, worth_text
+from bandit_core.studies.plan import FRESH_HELP
 from bandit_core.studies.plan_file import MAX_PLAN_BYTES, logs_in
 from bandit_core.studies.plan_keys import keys_for
 from bandit_core.studies.preview import preview
@@ -40,6 +43,10 @@ CAP_STANDS = (
     "The study keeps its caps: {}. To change one, edit the plan's budget_usd or max_calls. "
     'Write "none" to lift it.'
 )
+ALREADY_FRESH = (
+    "This is study {}, which has begun and adopts nothing. To replicate it once more, give the "
+    "plan another name."
+)
 workers_option = click.option(
     "--workers", type=int, help="For each provider. Default: 4, or 1 for a local server."
 )
@@ -49,6 +56,8 @@ workers_option = click.option(
 @click.argument("file", metavar="PLAN.toml", type=click.File("rb"))
 @workers_option
 @click.option("--dry-run", is_flag=True, help="Show what the plan would take, and start nothing.")
+@click.option("--fresh", is_flag=True, help=FRESH_HELP)
+@comparator_option
 @click.option(
     "--api-key-env",
     "allowed",
@@ -62,21 +71,25 @@ def study(
     file: BinaryIO,
     workers: int | None,
     dry_run: bool,
+    fresh: bool,
     allowed: tuple[str, ...],
     pause_on_invalid: bool,
     as_json: bool,
 ) -> None:
-    """Run a plan. The same command resumes it."""
-    store = open_store()
-    written = plan_in_file(store, file.read(MAX_PLAN_BYTES + 1), logs_in(Path(file.name).parent))
+    """Run a plan, adopting the runs that are finished. The same command resumes it."""
+    store, data, logs = open_store(), file.read(MAX_PLAN_BYTES + 1), logs_in(Path(file.name).parent)
+    written = plan_in_file(store, data, logs, fresh, list(filter(is_own, COMPARATORS)))
     plan, old = with_caps_in_force(store, written), current_cap(store, written)
     if old and plan.caps != written.caps:
         say(CAP_STANDS.format(caps_text(*plan.caps)), err=True)
+    if old and plan.fields.fresh:
+        say(ALREADY_FRESH.format(plan.id), err=True)
     expected = preview(store, plan, workers)
     if dry_run and as_json:
         print_json({"study": plan.id, **expected.record()})
         return
-    say("\n".join([in_a_line(expected.figures()), *expected.cautions]), err=not dry_run)
+    lines = [in_a_line(expected.figures()), *expected.savings(), *expected.cautions]
+    say("\n".join(lines), err=not dry_run)
     if dry_run:
         say("")
         print_table(expected.size_rows())
@@ -91,7 +104,7 @@ def study(
     progress = watch_study(scheduler, workers, warn=not pause_on_invalid)
     (_print_json if as_json else _print_result)(progress)
     if progress.status != "complete":
-        lines = (progress.study.message, progress.awaited, "The same command resumes the study.")
+        lines = [progress.study.message, progress.awaited, "The same command resumes the study."]
         say("\n".join(filter(None, lines)), err=True)
         sys.exit(1)
 
@@ -140,7 +153,7 @@ def _print_json(progress: Progress) -> None:
         {
             "study": progress.study.id,
             "status": progress.status,
-            "spent_usd": total_cost(progress.runs),
+            "spent_usd": total_cost(progress.bought),
             "perhaps_also_usd": progress.unsure_usd,
             "runs": [run_json(run) for run in progress.runs],
             "comparisons": [
@@ -152,10 +165,14 @@ def _print_json(progress: Progress) -> None:
                     **difference_json(result.estimator, found.difference),
                     "holm_p": found.holm_p,
                     "verdict": found.verdict,
+                    "second_look": found.second_look,
+                    "contrast": found.name,
                 }
                 for found in result.comparisons
             ],
             "trends": list(map(trend_record, result.trends)),
+            "looks": [{"seeds": it.seeds, "settled": it.settled} for it in result.looks],
+            "adopted": list(progress.adoptions),
             "names": [it.record(result) for it in worth_of_names(result)],
             "cautions": cautions(result),
             "missing": result.missing,
@@ -177,5 +194,9 @@ def _print_result(progress: Progress) -> None:
         print_table(sweep_rows(result, sweep))
         say("")
         print_table(trend_rows(result, sweep))
-    for line in cautions(result):
+    if looks := looks_text(result, progress.plan.design.looks):
+        say(f"\n{looks}")
+    if result.looks:
+        print_table(look_rows(result))
+    for line in filter(None, [adoption_text(result, progress.adoptions), *cautions(result)]):
         say(line)

@@ -5,9 +5,10 @@ from collections.abc import Mapping
 from bandit_core.errors import InputError
 from bandit_core.models.endpoint import PROVIDERS, model_defaults, tidy_url
 from bandit_core.players.model_player import ModelPlayer
-from bandit_core.players.no_ai import ComparatorPlayer, NoAiPlayer, PersonPlayer
+from bandit_core.players.no_ai import ComparatorPlayer, NoAiPlayer, OwnPolicyPlayer, PersonPlayer
 from bandit_core.players.outside_player import OutsidePlayer
 from bandit_core.players.player import UNSET, Player
+from bandit_core.policies.comparators import is_own
 from bandit_core.settings import Json, settings_of
 
 # The provider is the tag. Any other is a model's, which becomes an agent where it has tools.
@@ -27,7 +28,7 @@ def make_player(provider: str, model: str, base_url: str | None = None, **given:
     """A new player. A setting that is None takes the model's default."""
     if provider not in (known := [*provider_names(), OUTSIDE]):
         raise InputError(f"provider: choose one of {', '.join(known)}.")
-    defaults = _kind(provider).defaults()
+    defaults = _kind(provider, model).defaults()
     if provider in PROVIDERS:
         defaults |= model_defaults(provider, model)
     fields = {"provider": provider, "model": model, "base_url": tidy_url(provider, base_url)}
@@ -38,14 +39,16 @@ def make_player(provider: str, model: str, base_url: str | None = None, **given:
 
 def read_player(record: Mapping[str, object]) -> Player:
     """A player as it was recorded: no default is applied, and it need not be installed."""
-    kind = _kind(str(record.get("provider")))
+    kind = _kind(str(record.get("provider")), str(record.get("model")))
     foreign = (name for name in UNSET if name not in kind.model_fields)
     if given := [name for name in foreign if record.get(name, UNSET[name]) != UNSET[name]]:
         raise InputError(f"{given[0]}: this is one of a model's settings. Leave it out.")
     return kind.read(record)
 
 
-def _kind(provider: str) -> type[Player]:
+def _kind(provider: str, model: str) -> type[Player]:
+    if provider == "comparator" and is_own(model):
+        return OwnPolicyPlayer
     kinds: dict[str, type[Player]] = {OUTSIDE: OutsidePlayer, **NO_AI}
     return kinds.get(provider, ModelPlayer)
 

@@ -3,17 +3,27 @@
 from abc import abstractmethod
 from typing import ClassVar, Literal
 
+from pydantic import Field, model_validator
+
 from bandit_core.errors import InputError
 from bandit_core.players.player import Absence, Caller, Log, Player, TakeTurn
 from bandit_core.policies.comparators import COMPARATORS, Told, playable
 from bandit_core.policies.simulate import Chooser
 from bandit_core.prompts.prompt import Prompt
-from bandit_core.prompts.variant import Named, Variant
+from bandit_core.prompts.variant import Named, Shuffled, Variant
 from bandit_core.prompts.versions import plain_prompt
+from bandit_core.settings import Json
 from bandit_core.worlds.playable import Playable
 from bandit_core.worlds.seat import Seat
 
 PEOPLE_CLICK = "A person plays an episode in the app: choose You on Setup."
+
+
+def _as_logged(seat: Seat, log: Log) -> TakeTurn:
+    def take_turn() -> None:
+        seat.pull(log.next_arm())
+
+    return take_turn
 
 
 class NoAiPlayer(Player):
@@ -79,6 +89,59 @@ class ComparatorPlayer(NoAiPlayer):
         return take_turn
 
 
+class OwnPolicyPlayer(ComparatorPlayer, Shuffled):
+    """A policy from the user's file. Only playing needs its code: a log holds its moves."""
+
+    code: str = Field("", pattern="^[0-9a-f]{0,8}$")  # so that an edited file is another player
+
+    @model_validator(mode="before")
+    @classmethod
+    def _as_loaded(cls, fields: Json) -> Json:
+        loaded = COMPARATORS.get(str(fields.get("model")))
+        return fields | {"code": loaded.code} if loaded and not fields.get("code") else fields
+
+    @property
+    def label(self) -> str:
+        return f"{self.model} (no AI, code {self.code})"
+
+    @property
+    def short_label(self) -> str:
+        return f"{self.model} (no AI)"
+
+    @property
+    def details(self) -> list[str]:
+        return [f"code {self.code}"]
+
+    @property
+    def installed(self) -> bool:
+        return super().installed and COMPARATORS[self.model].code == self.code
+
+    @property
+    def verifiable(self) -> bool:
+        return True
+
+    def varied(self, settings: Json) -> Player:
+        return self.model_copy(update={"shuffle_labels": settings["shuffle_labels"]})
+
+    def check_new(self, setup: Playable) -> None:
+        self.check_ready(setup, "")
+
+    def check_ready(self, setup: Playable, key: str) -> None:
+        if self.model not in COMPARATORS:
+            raise InputError(
+                f"The comparator {self.model} is code, which only the command line loads. If you "
+                f"trust it, give --comparator {self.model} to `study`, or to `app`."
+            )
+        if not self.installed:
+            raise InputError(
+                f"The file of {self.model} has changed since it had the hash {self.code}. Restore "
+                "it, or run a plan with no `code`, which adopts the other players' runs."
+            )
+
+    def replay(self, setup: Playable, seat: Seat, log: Log) -> TakeTurn:
+        return _as_logged(seat, log)
+
+
 class PersonPlayer(NoAiPlayer, Named):
     """Their turn is a click, which `play.person_turn.choose` commits."""
 
@@ -108,10 +171,7 @@ class PersonPlayer(NoAiPlayer, Named):
         raise InputError(PEOPLE_CLICK)
 
     def replay(self, setup: Playable, seat: Seat, log: Log) -> TakeTurn:
-        def take_turn() -> None:
-            seat.pull(log.next_arm())
-
-        return take_turn
+        return _as_logged(seat, log)
 
     def absence(self, told_to_stop: bool) -> Absence:
         return "ended" if told_to_stop else "awaited"

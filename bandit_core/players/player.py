@@ -132,6 +132,11 @@ class Player(BaseModel, ABC):
         return True
 
     @property
+    def verifiable(self) -> bool:
+        """Whether this installation can check its log."""
+        return self.installed
+
+    @property
     def comparator(self) -> str | None:
         """The comparator that it is, which it is never compared with."""
         return None

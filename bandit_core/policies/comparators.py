@@ -38,6 +38,7 @@ class Comparator:
     about: str
     kinds: Kinds = CLICKS  # it plays where a set-up poses any of these problems
     reference: bool = False  # knows more than a player can, so it is a line and gets no verdict
+    code: str = ""  # for one of the user's own, the hash of its file
 
     def plays(self, setup: Playable) -> bool:
         return not setup.kinds.isdisjoint(self.kinds)
@@ -154,6 +155,15 @@ COMPARATORS = {
         "Near the best possible: it allows for the horizon, delay and pending pulls.",
     ),
 }
+
+
+def is_own(id_: str) -> bool:
+    """Whether it names a function of the user's, as `module:function`. It may not be loaded."""
+    return ":" in id_
+
+
+def name_of(id_: str) -> str:
+    return id_ if is_own(id_) else COMPARATORS[id_].name
 
 
 def comparators_for(setup: Playable) -> list[str]:

@@ -7,7 +7,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from bandit_core.errors import InputError
-from bandit_core.policies.comparators import COMPARATORS, Told
+from bandit_core.policies.comparators import COMPARATORS, Told, is_own
 from bandit_core.policies.draws import Draws
 from bandit_core.policies.formulas import Policy
 from bandit_core.policies.seed_cache import SeedCache
@@ -53,6 +53,7 @@ def simulate(
     """With a policy of the user's own, `comparator` only names its stream of draws."""
     regret, reward, choices = [], [], []
     policy = policy or COMPARATORS[comparator].policy
+    shuffle_labels |= is_own(comparator)  # which might simply favour the best arm's number
     for batch in batches(setup, seeds):
         game = Game(setup, seeds[batch], shuffle_labels)
         playing = policy.knowing(game.episode.means) if isinstance(policy, Told) else policy

@@ -190,4 +190,15 @@ MIGRATIONS = [
     END;
     CREATE TABLE nicknames (player TEXT PRIMARY KEY, name TEXT NOT NULL) WITHOUT ROWID;
     """,
+    """
+    ALTER TABLE studies ADD COLUMN adopts INTEGER NOT NULL DEFAULT false;
+    ALTER TABLE studies ADD COLUMN stops TEXT NOT NULL DEFAULT '[]';
+    CREATE TABLE adoptions (
+        study TEXT NOT NULL REFERENCES studies,
+        run INTEGER NOT NULL REFERENCES runs,
+        origin TEXT,  -- a study, which a store that imported the run may not hold
+        second_look INTEGER NOT NULL,
+        PRIMARY KEY (study, run)
+    ) WITHOUT ROWID;
+    """,
 ]

@@ -4,7 +4,7 @@ from dataclasses import fields
 
 from bandit_core.errors import InputError
 from bandit_core.models.messages import Call
-from bandit_core.store.records import AnyRun, Study
+from bandit_core.store.records import Adoption, AnyRun, Study
 from bandit_core.store.store import CallFilter, Store
 from bandit_core.worlds.playable import Move
 
@@ -25,7 +25,24 @@ def add_recordings(store: Store, other: Store) -> int:
         for study in studies:
             _add_study(store, study)
         known = {run.uid: run for run in store.all_runs()}
-        return sum(_add_run(store, other, run, known.get(run.uid)) for run in theirs)
+        added = sum(_add_run(store, other, run, known.get(run.uid)) for run in theirs)
+        for study in studies:
+            _add_adoptions(store, other, study.id)
+        return added
+
+
+def _add_adoptions(store: Store, other: Store, study: str) -> None:
+    """A run that came first in the bundle of a study that adopted it is stored under that one.
+
+    Its own study then holds it as an adoption whose origin is itself.
+    """
+    if not store.studies.get(study).recording:
+        return
+    ours, adopted = {run.uid: run for run in store.all_runs()}, other.studies.adoptions(study)
+    for theirs in other.all_runs(study):
+        run = ours[theirs.uid]
+        if theirs.id in adopted or run.study != study:
+            store.studies.adopt(run.id, adopted.get(theirs.id, Adoption(study, study, False)))
 
 
 def _add_study(store: Store, theirs: Study) -> None:
@@ -40,6 +57,8 @@ def _add_study(store: Store, theirs: Study) -> None:
     if study.recording:
         for cap in theirs.caps[len(study.caps) :]:
             store.studies.set_cap(theirs.id, cap)
+        if sum(map(bool, theirs.stops)) > sum(map(bool, study.stops)):
+            store.studies.set_stops(theirs.id, theirs.stops)
 
 
 def _add_run(store: Store, other: Store, theirs: AnyRun, ours: AnyRun | None) -> bool:

@@ -175,6 +175,15 @@ class Cap:
 
 
 @dataclass(frozen=True)
+class Adoption:
+    """A study's hold on a run that is stored under another study, or under none."""
+
+    study: str
+    origin: str | None  # the study that it was played for
+    second_look: bool  # it was played before its part in this study's analysis was fixed
+
+
+@dataclass(frozen=True)
 class Study:
     id: str
     frozen: str  # the plan and its prompts, as JSON
@@ -184,6 +193,8 @@ class Study:
     created_at: str
     budget: int
     recording: bool
+    adopts: bool  # whether it takes over finished runs
+    stops: tuple[int | None, ...]  # for each group, the seeds at which a look stopped it
     pausing: bool
     message: str  # what holds it up
     caps: tuple[Cap, ...]  # every one that it has had, oldest first

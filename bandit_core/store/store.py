@@ -116,8 +116,10 @@ class Store:
         return run
 
     def all_runs(self, study: str | None = None) -> list[AnyRun]:
-        """Oldest first, as are the lists below."""
-        return [self._checked_run(run) for run in self._rows.all() if study in (None, run.study)]
+        """Oldest first, as are the lists below. A study's include those that it adopted."""
+        adopted = self.studies.adoptions(study) if study else {}
+        runs = (it for it in self._rows.all() if study in (None, it.study) or it.id in adopted)
+        return list(map(self._checked_run, runs))
 
     def runs(self, setup: Setup | None = None, study: str | None = None) -> list[Run]:
         return [

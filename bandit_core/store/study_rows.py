@@ -1,6 +1,7 @@
-"""Frozen plans, and the record of their caps."""
+"""Frozen plans, with their caps, the runs that they adopted, and where their groups stopped."""
 
 import json
+from collections.abc import Sequence
 from dataclasses import replace
 
 from filelock import BaseFileLock
@@ -10,7 +11,7 @@ from bandit_core.models.messages import now
 from bandit_core.store.budgets import CHANGED_ELSEWHERE, Budgets
 from bandit_core.store.database import Database
 from bandit_core.store.ownership import Owners
-from bandit_core.store.records import Cap, Study
+from bandit_core.store.records import Adoption, Cap, Study
 
 
 class Studies:
@@ -24,13 +25,12 @@ class Studies:
         """Oldest first."""
         return [row[0] for row in self._db.execute("SELECT id FROM studies ORDER BY created_at")]
 
-    def add(
-        self, study: str, frozen: str, rule: int, created_at: str = "", recording: bool = False
-    ) -> None:
+    def add(self, study: str, frozen: str, rule: int, created_at: str = "", **more: bool) -> None:
+        """`more` sets other columns: that it adopts, or is a recording."""
         with self._db.transaction():
             row = {"id": study, "frozen": frozen, "rule": rule, "created_at": created_at or now()}
             budget = self._budgets.add(None)
-            self._db.insert("studies", [{**row, "budget": budget, "recording": recording}])
+            self._db.insert("studies", [{**row, "budget": budget, "recording": False, **more}])
 
     def get(self, study: str) -> Study:
         rows = self._db.execute("SELECT * FROM studies WHERE id = ?", study)
@@ -40,12 +40,26 @@ class Studies:
             )
         sql = "SELECT at, budget_usd, max_calls FROM caps WHERE study = ? ORDER BY rowid"
         caps = tuple(Cap(*row) for row in self._db.execute(sql, study))
-        found = Study(**rows[0], caps=caps, active=self._owners.is_owned(f"Study {study}"))
+        row = {**rows[0], "caps": caps, "stops": tuple(json.loads(rows[0]["stops"]))}
+        found = Study(**row, active=self._owners.is_owned(f"Study {study}"))
         return replace(found, message=self._unwritten.get(self._reached(study), found.message))
 
     def _reached(self, study: str) -> tuple[str, int]:
         sql = "SELECT calls FROM budgets JOIN studies ON budget = budgets.id WHERE studies.id = ?"
         return study, self._db.execute(sql, study)[0][0]
+
+    def adopt(self, run_id: int, adoption: Adoption) -> None:
+        sql = "INSERT OR IGNORE INTO adoptions VALUES (?, ?, ?, ?)"
+        self._db.execute(sql, adoption.study, run_id, adoption.origin, adoption.second_look)
+
+    def adoptions(self, study: str) -> dict[int, Adoption]:
+        """By run."""
+        sql = "SELECT run, origin, second_look FROM adoptions WHERE study = ? ORDER BY run"
+        rows = self._db.execute(sql, study)
+        return {run: Adoption(study, origin, bool(again)) for run, origin, again in rows}
+
+    def set_stops(self, study: str, stops: Sequence[int | None]) -> None:
+        self._db.execute("UPDATE studies SET stops = ? WHERE id = ?", json.dumps(stops), study)
 
     def set_cap(self, study: str, cap: Cap) -> None:
         with self._db.transaction():
@@ -60,7 +74,14 @@ class Studies:
         return self.get(study).written_caps == json.dumps(amounts)
 
     def claim(
-        self, study: str, frozen: str, rule: int, source: str, cap: Cap, old: Cap | None
+        self,
+        study: str,
+        frozen: str,
+        rule: int,
+        source: str,
+        adopts: bool,
+        cap: Cap,
+        old: Cap | None,
     ) -> BaseFileLock:
         """Become the study's one owner. A new one is frozen.
 
@@ -69,7 +90,7 @@ class Studies:
         with self._owners.claim(f"Study {study}") as lock:
             self._paused.discard(study)
             if study not in self.ids():
-                self.add(study, frozen, rule)
+                self.add(study, frozen, rule, adopts=adopts)
                 self.set_written_caps(study, cap.amounts)
                 self.set_cap(study, cap)
             elif old and old.amounts != cap.amounts:

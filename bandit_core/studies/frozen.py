@@ -13,6 +13,7 @@ from bandit_core.worlds.catalogue import find_world
 from bandit_core.worlds.setup import Setup
 
 CAPS = ("budget_usd", "max_calls")
+UNHASHED = (*CAPS, "fresh")
 ALWAYS_WRITTEN = ("world", "horizon", "delay", "task")
 # What a frozen plan means by leaving a field out. These were the defaults when it was released,
 # and stand here so that a default can change without changing a registered study.
@@ -63,7 +64,7 @@ def written(setup: Setup) -> Json:
 
 
 def frozen_fields(fields: BaseModel) -> Json:
-    changed = fields.model_dump(exclude=set(CAPS), exclude_defaults=True)
+    changed = fields.model_dump(exclude=set(UNHASHED), exclude_defaults=True)
     whole = fields.model_dump()
     variants, setups = map(only_set, whole["prompts"]), map(_frozen_setup, whole["setups"])
     tables = {"prompts": list(variants), "setups": list(setups)}

@@ -2,7 +2,7 @@
 
 import hashlib
 import json
-from collections.abc import Callable, Iterable, Mapping
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from typing import Annotated, Literal, cast
 
@@ -17,19 +17,20 @@ from pydantic import (
     field_serializer,
 )
 
-from bandit_core.analysis.grading import standard
+from bandit_core.analysis.intervals import MIN_SEEDS
 from bandit_core.analysis.player_names import full_names
-from bandit_core.analysis.verdicts.design import Design, Job, Planned
-from bandit_core.analysis.verdicts.rules import USUAL, newest_rules
+from bandit_core.analysis.scoring import standard
+from bandit_core.analysis.verdicts.design import Design, Job, Planned, RunCounts
+from bandit_core.analysis.verdicts.rules import ANALYSIS_HELP, USUAL, estimators, newest_rules
 from bandit_core.errors import InputError, checked
 from bandit_core.models.keys import check_variable
 from bandit_core.play.caps import CAP_HELP, NO_CAP, check_cap, default_cap
 from bandit_core.players import make_player, read_player, unnamed
 from bandit_core.players.player import Player, setting_words
-from bandit_core.policies.comparators import playable
+from bandit_core.policies.comparators import is_own, playable
 from bandit_core.prompts.variant import Variant
 from bandit_core.settings import Json, setting
-from bandit_core.studies.frozen import CAPS, frozen_fields, only_set, thawed_fields
+from bandit_core.studies.frozen import UNHASHED, frozen_fields, only_set, thawed_fields
 from bandit_core.studies.plan_tables import (
     name_in,
     named,
@@ -41,7 +42,8 @@ from bandit_core.studies.plan_tables import (
 from bandit_core.worlds.episode import MAX_SEED
 from bandit_core.worlds.setup import Setup
 
-MAX_SEEDS, MAX_GROUPS = 1_000, 40
+MAX_SEEDS, MAX_GROUPS, MAX_LOOKS = 1_000, 40, 10
+FRESH_HELP = "Play every run again, for a replication, in place of adopting finished ones."
 
 
 def _none_is_no_cap(value: object, check: ValidatorFunctionWrapHandler) -> object:
@@ -52,6 +54,12 @@ def _known_analysis(name: str) -> str:
     if name not in newest_rules():
         raise ValueError(f"choose {' or '.join(newest_rules())}")
     return name
+
+
+def _rising(looks: list[int]) -> list[int]:
+    if looks != sorted(set(looks)) or len(looks) > MAX_LOOKS or any(n < MIN_SEEDS for n in looks):
+        raise ValueError(f"give up to {MAX_LOOKS} rising numbers of seeds, from {MIN_SEEDS} up")
+    return looks
 
 
 Liftable = WrapValidator(_none_is_no_cap)
@@ -79,8 +87,14 @@ class Fields(Strict):
         ..., "Primary comparator", "The id of the comparator that the verdict is about."
     )
     analysis: Annotated[str, AfterValidator(_known_analysis)] = setting(
-        USUAL.id, "Analysis", "adjusted takes the luck out, and paired leaves it in."
+        USUAL.id, "Analysis", ANALYSIS_HELP
     )
+    looks: Annotated[list[int], AfterValidator(_rising)] = setting(
+        [],
+        "Looks",
+        "The numbers of seeds at which it may stop, as 10, 20, 40. The last is its seeds.",
+    )
+    fresh: bool = setting(False, "Play every run again", FRESH_HELP)
     budget_usd: Annotated[float | None, Field(ge=0), Liftable] = setting(None, "Cap ($)", CAP_HELP)
     max_calls: Annotated[int | None, Field(ge=0, le=10**12), Liftable] = setting(
         None, "Cap (calls)", "A hard cap on calls, failed ones too. The word none lifts it."
@@ -116,7 +130,8 @@ class Plan:
         return self.design.seeds
 
     def toml(self) -> str:
-        fields = self.fields.model_dump(exclude_none=True)
+        unused = {name for name in ("looks", "fresh") if not getattr(self.fields, name)}
+        fields = self.fields.model_dump(exclude_none=True, exclude=unused)
         fields["prompts"] = list(map(only_set, fields["prompts"]))
         return tomli_w.dumps(fields, multiline_strings=True)
 
@@ -144,6 +159,8 @@ class Plan:
         """Raises if it may not be registered, though a study that has it may be resumed."""
         for player, setup in self.groups:
             player.check_new(setup)
+            if why := estimators()[self.fields.analysis].why_unfit(setup):
+                raise InputError(f"analysis, on {self.design.setup_names[setup]}: {why}")
         if (cap := self.caps[0]) is not None:
             check_cap([player for player, _ in self.groups], cap)
 
@@ -164,10 +181,10 @@ class Plan:
         with checked():
             return replace(self, fields=Fields.model_validate(self.fields.model_dump() | written))
 
-    def with_default_cap(self) -> "Plan":
+    def with_default_cap(self, to_play: RunCounts) -> "Plan":
         if self.fields.budget_usd is not None:
             return self
-        return self.with_caps(default_cap(self.design.run_counts), self.fields.max_calls)
+        return self.with_caps(default_cap(to_play), self.fields.max_calls)
 
 
 def plan_id(frozen: str) -> str:
@@ -179,24 +196,43 @@ def thaw(frozen: str) -> Plan:
     return replace(_plan(thawed_fields(frozen), read_player), registered_as=plan_id(frozen))
 
 
-def make_plan(given: Mapping[str, object]) -> Plan:
-    """A new plan, with today's defaults filled in."""
+def make_plan(given: Mapping[str, object], comparators: Sequence[str] = ()) -> Plan:
+    """A new plan, with today's defaults filled in. The user's own `comparators` join it."""
     if "test" in given:
         raise InputError(
             "test: the standard test needs no plan. Take it with `score`, or on Score."
         )
-    plan = _plan(given, _new_player)
+    if isinstance(looks := given.get("looks"), list) and looks:
+        given = {"seeds": looks[-1], **given}
+    plan = _plan(given := _with_own_players(given, comparators), _new_player)
     for number, table in enumerate(cast(list[Json], given["setups"])):
         if (swept := swept_values(table)[0]) in table:
             raise InputError(
                 f"Set-up {number + 1}: {swept} is both given and swept. Leave one out."
             )
 
-    uncapped = {name: it for name, it in given.items() if name not in CAPS}
-    source = plan_id(json.dumps(uncapped, sort_keys=True, default=str))
+    hashed = {name: it for name, it in given.items() if name not in UNHASHED}
+    code = "".join(table.get("code", "") for table in plan.fields.players)  # of the user's policies
+    source = plan_id(json.dumps(hashed, sort_keys=True, default=str) + code)
     return replace(
         plan, source=source, key_variables=_key_variables(cast(list[Json], given["players"]))
     )
+
+
+def extended(plan: Plan, changes: Json, comparators: Sequence[str] = ()) -> Plan:
+    """A new plan, which is this one but for the changes."""
+    fields = plan.fields.model_dump(exclude_none=True) | changes
+    return replace(make_plan(fields, comparators), key_variables=plan.key_variables)
+
+
+def _with_own_players(given: Mapping[str, object], ids: Sequence[str]) -> Mapping[str, object]:
+    """A comparator of the user's own plays as a player, so that the store holds its moves."""
+    if not (isinstance(tables := given.get("players"), list) and tables):
+        return given
+    listed = [it.get("model") for it in tables if isinstance(it, dict)]
+    own = dict.fromkeys(filter(is_own, [*ids, str(given.get("primary"))]))
+    more = [{"provider": "comparator", "model": id_} for id_ in own if id_ not in listed]
+    return {**given, "players": tables + more}
 
 
 def make_test_plan(given: Mapping[str, object]) -> Plan:
@@ -221,6 +257,8 @@ def _key_variables(tables: list[Json]) -> dict[str, str]:
 def _plan(given: Mapping[str, object], to_player: Callable[[Json], Player]) -> Plan:
     with checked():
         fields = Fields.model_validate(given)
+    if fields.looks and fields.looks[-1] != fields.seeds:
+        raise InputError(f"looks: the last must be the number of seeds, {fields.seeds}.")
     players, tables = [], []
     for number, table in enumerate(fields.players):
         with naming(f"Player {number + 1}"):
@@ -229,7 +267,8 @@ def _plan(given: Mapping[str, object], to_player: Callable[[Json], Player]) -> P
     for number, table in enumerate(fields.setups):
         with naming(f"Set-up {number + 1}"):
             tables.append(read_setup_table(table))
-        if fields.primary not in (allowed := _playable_in_all(tables[-1].names)):
+        own = [it.comparator for _, it in players if is_own(it.comparator or "")]
+        if fields.primary not in (allowed := _playable_in_all(tables[-1].names)) + own:
             raise InputError(f"primary: for set-up {number + 1}, choose from {', '.join(allowed)}.")
     setup_names = {setup: name for table in tables for setup, name in table.names.items()}
     groups = _groups(fields, players, list(setup_names))
@@ -243,7 +282,9 @@ def _plan(given: Mapping[str, object], to_player: Callable[[Json], Player]) -> P
         "players": [named({"name": name}, player.written()) for name, player in players],
         "setups": [table.filled for table in tables],
     }
-    design = Design(tuple(groups), seeds, fields.primary, names, setup_names, sweeps)
+    design = Design(
+        tuple(groups), seeds, fields.primary, names, setup_names, sweeps, looks=tuple(fields.looks)
+    )
     return Plan(
         fields.model_copy(update=filled), _as_test(fields, design) if fields.test else design
     )
@@ -253,8 +294,10 @@ def _as_test(fields: Fields, design: Design) -> Design:
     """With its puzzles and seeds. No other plan may pass for the test, as one in a bundle might."""
     fixed = standard.plan_fields(fields.seeds)
     player, own_seeds = design.groups[0][0], standard.section_seeds(fields.seeds)
-    if design.groups != tuple((player, setup) for setup in own_seeds) or any(
-        getattr(fields, name) != it for name, it in fixed.items() if name != "setups"
+    if (
+        design.looks
+        or design.groups != tuple((player, setup) for setup in own_seeds)
+        or any(getattr(fields, name) != it for name, it in fixed.items() if name != "setups")
     ):
         raise InputError("test: this plan is not the standard test.")
     if varied := [name for name in Variant.model_fields if name in player.written()]:
@@ -266,7 +309,7 @@ def _as_test(fields: Fields, design: Design) -> Design:
 
 def _playable_in_all(setups: Iterable[Setup]) -> list[str]:
     first, *others = map(playable, setups)
-    return [id_ for id_ in first if all(id_ in other for other in others)]
+    return [id_ for id_ in first if all(id_ in it for it in others) and not is_own(id_)]
 
 
 def _new_player(table: Json) -> Player:

@@ -8,6 +8,7 @@ from typing import Any, BinaryIO
 
 from bandit_core.errors import InputError
 from bandit_core.players import PLAYER_SETTINGS
+from bandit_core.policies.comparators import is_own
 from bandit_core.settings import Json
 from bandit_core.shipped import READY_PLANS
 from bandit_core.studies.frozen import CAPS, written
@@ -84,7 +85,8 @@ def _tidy(value: Any, name: str = "") -> Any:
         return [_tidy(item, name) for item in value]
     if isinstance(value, int) and value.bit_length() > 63:
         raise InputError(f"{name} has {TOO_LONG}")
-    return value.strip().lower() if isinstance(value, str) and name in _choices() else value
+    is_choice = isinstance(value, str) and name in _choices() and not is_own(value)
+    return value.strip().lower() if is_choice else value
 
 
 @cache

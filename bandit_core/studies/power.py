@@ -1,19 +1,24 @@
 """The smallest difference that a study can show, from how its players vary between seeds."""
 
+from collections import Counter
+from collections.abc import Sequence
 from dataclasses import dataclass
 
 import numpy as np
+import scipy
 
 from bandit_core.analysis.abandoned import moves_to_the_end
 from bandit_core.analysis.estimators.estimates import Spread, independent_sum, t_test
-from bandit_core.analysis.estimators.estimator import Estimator
+from bandit_core.analysis.estimators.estimator import Estimator, Weights
 from bandit_core.analysis.intervals import detectable
 from bandit_core.analysis.twins.choices import played_from
 from bandit_core.analysis.twins.cross_fitting import twins
 from bandit_core.analysis.twins.fitting import FittedPolicy
 from bandit_core.analysis.twins.replays import Simulated
+from bandit_core.analysis.verdicts.boundaries import ALPHA, t_boundary
 from bandit_core.analysis.verdicts.compare import is_whole, training_runs
-from bandit_core.analysis.verdicts.planned import count_comparisons, duels
+from bandit_core.analysis.verdicts.design import Planned, Sweep
+from bandit_core.analysis.verdicts.planned import count_comparisons, duels, meets_the_primary
 from bandit_core.analysis.verdicts.rules import Rule
 from bandit_core.players.player import Player
 from bandit_core.policies.simulate import total_regret
@@ -31,13 +36,21 @@ TRIAL_SEEDS = range(5)
 @dataclass(frozen=True)
 class Power:
     spreads: dict[Setup, list[Spread]]  # of one seed's difference, in each comparison
+    slopes: dict[Sweep, list[Spread]]  # of one seed's slope, and of it less the primary's
     comparisons: int
     measured: int  # how many of the groups have play of their own to go by
 
     def detectable(self, seeds: int, setup: Setup | None = None) -> float | None:
         """For the comparison that varies most: on this set-up, or on any."""
         own = (it for on, spreads in self.spreads.items() if setup in (None, on) for it in spreads)
-        widest = max((spread.on(seeds) for spread in own), default=0)
+        return self._of_the_widest(list(own), seeds)
+
+    def detectable_slopes(self, seeds: int) -> dict[str, float | None]:
+        """By each sweep's name, for the slope that varies most."""
+        return {it.name: self._of_the_widest(own, seeds) for it, own in self.slopes.items()}
+
+    def _of_the_widest(self, spreads: Sequence[Spread], seeds: int) -> float | None:
+        widest = max((spread.on(seeds) for spread in spreads), default=0)
         return detectable(widest, seeds, max(self.comparisons, 1))
 
 
@@ -51,22 +64,54 @@ class _Likeness:
 
 
 def power_of(store: Store, plan: Plan, rule: Rule) -> Power:
-    primary, estimator = plan.fields.primary, rule.estimator
+    design, estimator = plan.design, rule.estimator
     groups = tracked(plan.groups, "Simulating the players")
-    like = [_likeness(store, estimator, player, setup, primary) for player, setup in groups]
+    like = {it: _likeness(store, estimator, *it, design.stand_in) for it in groups}
+    primary = _Likeness(design.stand_in, measured=True)
+
+    def spread(weights: Weights, ours: _Likeness, theirs: _Likeness | None) -> Spread:
+        duel = bool(theirs) and theirs is not primary
+        found = estimator.spread(weights, ours.policy, theirs.policy if theirs else None, duel)
+        excess = sum(it.excess for it in (ours, theirs) if it)
+        excess *= sum(weight**2 for weight in weights.values())
+        return Spread(found.variance + excess, found.plain_variance)
+
     spreads: dict[Setup, list[Spread]] = {setup: [] for _, setup in plan.groups}
+    for (player, setup), ours in like.items():
+        if player.comparator != design.primary and meets_the_primary(player, design, rule):
+            spreads[setup].append(spread({setup: 1}, ours, primary))
+    for duel in duels(plan.groups, rule):
+        one, other = (plan.groups[index] for index in duel)
+        spreads[one[1]].append(spread({one[1]: 1}, like[one], like[other]))
+    slopes: dict[Sweep, list[Spread]] = {}
+    for sweep, player in design.swept:
+        ours = like[player, next(iter(sweep.values))]
+        rivals = [None] if player.comparator == design.primary else [None, primary]
+        slopes.setdefault(sweep, []).extend(spread(sweep.weights, ours, it) for it in rivals)
+    measured = sum(it.measured for it in like.values())
+    return Power(spreads, slopes, count_comparisons(design, rule), measured)
 
-    def add(setup: Setup, ours: _Likeness, theirs: _Likeness, duel: bool) -> None:
-        found = estimator.spread(setup.without_tools, ours.policy, theirs.policy, duel)
-        variance = found.variance + ours.excess + theirs.excess
-        spreads[setup].append(Spread(variance, found.plain_variance))
 
-    for (player, setup), ours in zip(plan.groups, like, strict=True):
-        if player.comparator != primary:
-            add(setup, ours, _Likeness(primary, measured=True), duel=False)
-    for one, other in duels(plan.groups, rule):
-        add(plan.groups[one][1], like[one], like[other], duel=True)
-    return Power(spreads, count_comparisons(plan.design, rule), sum(it.measured for it in like))
+def expected_seeds(plan: Plan, rule: Rule) -> dict[Planned, float]:
+    """Those that each group plays on average, if each of its contrasts is just detectable.
+
+    Its contrasts are taken as independent, and a look settles one with its t-test's power.
+    """
+    design, looks = plan.design, plan.design.looks
+    family = max(count_comparisons(design, rule), 1)
+    effect = detectable(1, looks[-1], family) or 0  # in standard deviations of a seed
+    bounds = [t_boundary(looks, at, ALPHA / family) for at in range(len(looks) - 1)]
+    before = np.array(looks[:-1])
+    settled = scipy.stats.nct.sf(bounds, before - 1, effect * np.sqrt(before))
+    contrasts = Counter(it for it in design.groups if meets_the_primary(it[0], design, rule))
+    contrasts.update(design.groups[at] for duel in duels(design.groups, rule) for at in duel)
+    for sweep, player in design.swept:
+        tests = 1 + (player.comparator != design.primary)
+        contrasts.update({(player, setup): tests for setup in sweep.values})
+    return {
+        it: looks[0] + float(np.diff(looks) @ (1 - settled ** contrasts[it]))
+        for it in design.groups
+    }
 
 
 def _likeness(
@@ -83,7 +128,7 @@ def _likeness(
     ours = estimator.of_runs(store, earlier, training, [primary])[primary]
     theirs = estimator.of_comparator(primary, setup, ours.seeds)
     seen = t_test(independent_sum([(1, ours), (-1, theirs)])).spread
-    simulated = estimator.spread(setup.without_tools, policy, primary, duel=False)
+    simulated = estimator.spread({setup: 1}, policy, primary, duel=False)
     return _Likeness(policy, measured=True, excess=max(0, seen.variance - simulated.variance))
 
 

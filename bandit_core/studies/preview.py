@@ -1,62 +1,117 @@
 """What a plan will take, and what it can show, before any call."""
 
+from bisect import bisect_left
 from collections import Counter
-from collections.abc import Iterator, Sequence
-from dataclasses import asdict, dataclass
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from dataclasses import asdict, dataclass, replace
+from functools import cache
 
 from bandit_core.analysis.intervals import MIN_SEEDS
-from bandit_core.analysis.verdicts.rules import RULES
+from bandit_core.analysis.measures import total_cost
+from bandit_core.analysis.verdicts.design import RunCounts
+from bandit_core.analysis.verdicts.rules import RULES, Rule
 from bandit_core.models.endpoint import UNNAMED
-from bandit_core.models.prices import dollars, is_taken_as_free
+from bandit_core.models.prices import Estimate, dollars, is_taken_as_free
 from bandit_core.players.player import Player
+from bandit_core.policies.comparators import is_own
+from bandit_core.report.text.look_text import SECOND_LOOK_AHEAD
 from bandit_core.report.text.run_text import ASSUMED_PRICE
 from bandit_core.settings import Json
 from bandit_core.store import Store
 from bandit_core.store.records import AnyRun
+from bandit_core.studies.adoption import adoptions_of, left_to_play, reusable
+from bandit_core.studies.pace import seconds_left
 from bandit_core.studies.plan import MAX_SEEDS, Plan
-from bandit_core.studies.power import Power, largest_difference, power_of
-from bandit_core.studies.schedule import workers_for
+from bandit_core.studies.power import Power, expected_seeds, largest_difference, power_of
 from bandit_core.wording import counted, duration
 from bandit_core.worlds.playable import Playable
 
-ASSUMED_LATENCY_S = 2.0
 SIZES = (5, 10, 20, 40, 80)  # of a study, in seeds
 
 
 @dataclass(frozen=True)
-class Size:
-    seeds: int
+class Outlay:
+    runs: int
     calls: int
     cost_usd: float | None
+
+
+def outlay(
+    counts: Mapping[tuple[Player, Playable], float],
+    estimate: Callable[[Player, Playable], Estimate] = lambda player, setup: player.estimate(setup),
+) -> Outlay:
+    """Of playing so many runs of each player and set-up."""
+    each = [(estimate(*group), count) for group, count in counts.items()]
+    costs = [it.likely_usd * count for it, count in each if it.likely_usd is not None]
+    calls = round(sum(it.calls * count for it, count in each))
+    return Outlay(
+        round(sum(counts.values())), calls, sum(costs) if len(costs) == len(each) else None
+    )
+
+
+def already_paid(runs: Sequence[AnyRun]) -> Outlay:
+    return Outlay(len(runs), sum(run.calls for run in runs), total_cost(runs))
+
+
+def reuse_text(reused: Outlay) -> str:
+    return (
+        f"It adopts {counted(reused.runs, 'finished run')}, which took {reused.calls:,} calls and "
+        f"cost {dollars(reused.cost_usd)}. The figures are for the rest."
+    )
+
+
+@dataclass(frozen=True)
+class Size(Outlay):
+    """What is left to play, once finished runs are adopted."""
+
+    seeds: int
     detectable: float | None  # in regret, for the group where it is largest
+    detectable_slopes: dict[str, float | None]  # by sweep
 
     def figures(self) -> dict[str, str]:
+        slopes = {
+            "Detectable slope" + f" on {name}" * (len(self.detectable_slopes) > 1): it
+            for name, it in self.detectable_slopes.items()
+        }
         return {
             "Calls": f"{self.calls:,}",
             "Estimated cost": dollars(self.cost_usd),
             "Detectable difference": "none"
             if self.detectable is None
             else f"{self.detectable:.1f}",
+            **{name: "none" if it is None else f"{it:.2g}" for name, it in slopes.items()},
         }
 
 
 @dataclass(frozen=True)
 class Preview(Size):
-    runs: int
     seconds: float
     cautions: list[str]
     by_seeds: list[Size]
     spread_from: str
     seeds_for_budget: int | None  # None where the plan has no cap
     budget_usd: float | None
+    reusable: Outlay
+    expected: Outlay | None  # where looks may stop it early. The rest is then the worst case
 
     def figures(self) -> dict[str, str]:
-        *cost, power = super().figures().items()
+        calls, cost, *power = super().figures().items()
         time = ("Estimated time", duration(self.seconds))
         cap = [("Dollar cap", dollars(self.budget_usd))] * bool(
             self.budget_usd and self.cost_usd != 0
         )
-        return dict([("Runs", f"{self.runs:,}"), *cost, *cap, time, power])
+        return dict([("Runs", f"{self.runs:,}"), calls, cost, *cap, time, *power])
+
+    def savings(self) -> list[str]:
+        """Sentences about what it does not, or may not, have to pay for."""
+        lines = [reuse_text(self.reusable)] if self.reusable.runs else []
+        if it := self.expected:
+            lines.append(
+                f"Those figures are the worst case. With the looks, expect {it.calls:,} calls and "
+                f"{dollars(it.cost_usd)} in {counted(it.runs, 'run')} if the differences are just "
+                "detectable, and fewer if they are larger."
+            )
+        return lines
 
     def size_rows(self) -> list[dict[str, str]]:
         return [{"Seeds": str(size.seeds), **size.figures()} for size in self.by_seeds]
@@ -74,24 +129,38 @@ class Preview(Size):
 
 
 def preview(store: Store, plan: Plan, workers: int | None = None) -> Preview:
-    fields, estimates = plan.fields, [player.estimate(on) for player, on in plan.groups]
-    rule = store.studies.get(plan.id).rule if plan.id in store.studies.ids() else plan.rule
-    seconds, power = (
-        seconds_left(plan, [], store.runs(), workers),
-        power_of(store, plan, RULES[rule]),
-    )
-    # Of one seed.
-    costs = [found.likely_usd for found in estimates if found.likely_usd is not None]
-    cost = sum(costs) if len(costs) == len(estimates) else None
-    calls = sum(found.calls for found in estimates)
+    fields, estimate = plan.fields, cache(lambda player, setup: player.estimate(setup))
+    rule = RULES[store.studies.get(plan.id).rule if plan.id in store.studies.ids() else plan.rule]
+    longest = replace(plan.design, seeds=range(fields.first_seed, fields.first_seed + MAX_SEEDS))
+    finished = reusable(store, plan, longest)
+    reused = [run for run in finished if run.seed in plan.seeds]
+    seconds, power = seconds_left(plan, reused, store.runs(), workers), power_of(store, plan, rule)
+
+    def left(seeds: int) -> RunCounts:
+        design = replace(plan.design, seeds=longest.seeds[:seeds])
+        return left_to_play(design, [run for run in finished if run.seed in design.seeds])
 
     def size(seeds: int) -> Size:
-        return Size(seeds, calls * seeds, cost and cost * seeds, power.detectable(seeds))
+        return Size(
+            **vars(outlay(left(seeds), estimate)),
+            seeds=seeds,
+            detectable=power.detectable(seeds),
+            detectable_slopes=power.detectable_slopes(seeds),
+        )
+
+    def most_seeds(is_over: Callable[[Outlay], bool]) -> int:
+        counts = range(1, MAX_SEEDS + 1)
+        return bisect_left(counts, True, key=lambda n: is_over(outlay(left(n), estimate)))
 
     cap_usd, max_calls = plan.caps
+    cost = size(fields.seeds).cost_usd
+    estimates = [estimate(*group) for group in plan.groups]
     worst_call = max((it.ceiling_usd or 0) / max(it.calls, 1) for it in estimates)
-    by_dollars = _seeds_within(cap_usd, cost, spare=worst_call) if cost else None
-    by_calls = _seeds_within(max_calls, calls)
+    by_dollars = by_calls = None
+    if cap_usd is not None and cost:
+        by_dollars = most_seeds(lambda it: (it.cost_usd or 0) > cap_usd - worst_call)
+    if max_calls is not None:
+        by_calls = most_seeds(lambda it: it.calls > max_calls)
     bought = min((it for it in (by_dollars, by_calls) if it is not None), default=None)
     cautions = {
         f"A verdict needs {MIN_SEEDS} seeds or more.": fields.seeds < MIN_SEEDS,
@@ -108,6 +177,7 @@ def preview(store: Store, plan: Plan, workers: int | None = None) -> Preview:
             for it, _ in plan.groups
             if it.server and it.provider == UNNAMED
         },
+        SECOND_LOOK_AHEAD: any(it.second_look for it in adoptions_of(store, plan, reused)),
         ASSUMED_PRICE: cap_usd is not None and cost is None,
         "There is no dollar cap.": cap_usd is None and cost != 0,
         "Its only player is the primary comparator, so it compares nothing.": all(
@@ -117,24 +187,24 @@ def preview(store: Store, plan: Plan, workers: int | None = None) -> Preview:
     }
     return Preview(
         **vars(size(fields.seeds)),
-        runs=len(plan.groups) * fields.seeds,
         seconds=seconds,
         cautions=[*(text for text, holds in cautions.items() if holds), *_hopeless(plan, power)],
         by_seeds=list(map(size, sorted({*SIZES, fields.seeds, bought or fields.seeds}))),
         spread_from=_spread_text(power.measured, len(plan.groups)),
         seeds_for_budget=bought,
         budget_usd=cap_usd,
+        reusable=already_paid(reused),
+        expected=_expected(plan, rule, reused) if fields.looks else None,
     )
 
 
-def _seeds_within(cap: float | None, a_seed: float | None, spare: float = 0) -> int | None:
-    if cap is None:
-        return None
-    return min(MAX_SEEDS, max(0, int((cap - spare) / a_seed))) if a_seed else MAX_SEEDS
+def _expected(plan: Plan, rule: Rule, reused: Sequence[AnyRun]) -> Outlay:
+    adopted = Counter(run.place[:2] for run in reused)
+    return outlay({it: max(0, n - adopted[it]) for it, n in expected_seeds(plan, rule).items()})
 
 
 def _hopeless(plan: Plan, power: Power) -> Iterator[str]:
-    for setup in power.spreads:
+    for setup in [] if is_own(plan.fields.primary) else power.spreads:
         needed = power.detectable(plan.fields.seeds, setup) or 0
         if needed > (most := largest_difference(setup, plan.fields.primary)):
             yield (
@@ -151,32 +221,3 @@ def _spread_text(measured: int, groups: int) -> str:
     if not measured:
         return f"With too few earlier runs to go by, a player is {guessed}."
     return f"Of the {groups} groups, {measured} have play to go by. The others are {guessed}."
-
-
-def seconds_left(
-    plan: Plan, runs: Sequence[AnyRun], history: Sequence[AnyRun], workers: int | None
-) -> float:
-    """The slowest provider's time, at each model's pace in `history` where it has one."""
-    lanes: dict[str, float] = {}
-    sharing = Counter(player.account for player, _ in plan.groups)
-    played = Counter[tuple[Player, Playable]]()
-    for run in runs:
-        played[run.player, run.setup] += run.rounds
-    for (player, setup), count in plan.design.run_counts.items():
-        account = player.account
-        at_once = min(workers_for(player, workers), sharing[account] * plan.fields.seeds)
-        seconds = (setup.horizon * count - played[player, setup]) * _pace(player, history)
-        lanes[account] = lanes.get(account, 0) + seconds / at_once
-    return max(lanes.values())
-
-
-def _pace(player: Player, history: Sequence[AnyRun]) -> float:
-    """Seconds a round."""
-    if not player.server:
-        return 0.002
-    same = (player.account, player.model)
-    own = [
-        it for it in history if (it.player.account, it.player.model) == same and not it.recording
-    ]
-    rounds = sum(run.rounds for run in own)
-    return sum(run.latency_s for run in own) / rounds if rounds else ASSUMED_LATENCY_S

@@ -5,6 +5,8 @@ from dataclasses import dataclass, field, replace
 
 from bandit_core.analysis.measures import total_cost
 from bandit_core.analysis.player_names import short_names
+from bandit_core.analysis.verdicts.design import Design
+from bandit_core.analysis.verdicts.looks import judge_looks
 from bandit_core.analysis.verdicts.planned import StudyResult, judge_study
 from bandit_core.analysis.verdicts.rules import RULES
 from bandit_core.errors import InputError
@@ -12,20 +14,31 @@ from bandit_core.models.prices import dollars
 from bandit_core.report.paper.section import Section, StudyFacts
 from bandit_core.report.text.server_text import waiting_text
 from bandit_core.store import Store
-from bandit_core.store.records import AnyRun, Budget, Run, Status, Study
+from bandit_core.store.records import Adoption, AnyRun, Budget, Run, Status, Study
+from bandit_core.studies.pace import seconds_left
 from bandit_core.studies.plan import Plan, thaw
-from bandit_core.studies.preview import seconds_left
 from bandit_core.wording import counted, duration
 
 
 @dataclass(frozen=True)
 class Progress:
     study: Study
-    plan: Plan  # with the caps now in force
-    runs: list[AnyRun]
+    plan: Plan  # with the caps now in force, and the stops that its looks have made
+    runs: list[AnyRun]  # that the plan needs
+    adoptions: dict[int, Adoption]  # by run
     budget: Budget
-    spent_usd: float  # as far as it is known
     store: Store = field(compare=False)
+
+    @property
+    def bought(self) -> list[AnyRun]:
+        """The runs that were played for this study."""
+        return [run for run in self.runs if run.id not in self.adoptions]
+
+    @property
+    def spent_usd(self) -> float:
+        """As far as it is known."""
+        spent = total_cost(self.bought)
+        return self.store.budgets.spent_usd(self.study.budget) if spent is None else spent
 
     @property
     def unsure_usd(self) -> float:
@@ -78,11 +91,12 @@ class Progress:
 
     def figures(self, workers: int | None = None) -> dict[str, str]:
         cap, most = self.budget.cap_usd, self.budget.max_calls
-        calls = sum(run.calls for run in self.runs) if self.study.recording else self.budget.calls
+        calls = sum(run.calls for run in self.bought) if self.study.recording else self.budget.calls
         left = seconds_left(self.plan, self.runs, self.runs, workers)
         return {
             "Status": self.status,
             "Runs complete": f"{self.complete}/{self.planned}",
+            **({"Adopted": str(len(self.adoptions))} if self.adoptions else {}),
             "Calls made": f"{calls:,}" + ("" if most is None else f"/{most:,}"),
             "Spent": self._spent_text(),
             **({"May also be billed": dollars(self.unsure_usd)} if self.unsure_usd else {}),
@@ -91,7 +105,7 @@ class Progress:
         }
 
     def _spent_text(self) -> str:
-        if total_cost(self.runs) is not None:
+        if total_cost(self.bought) is not None:
             return dollars(self.spent_usd)
         return f"at least {dollars(self.spent_usd)}" if self.spent_usd else "unknown"
 
@@ -101,21 +115,24 @@ class Progress:
         design = self.plan.design
         shares = {run.place: run.rounds / run.setup.horizon for run in self.runs}
         puzzles, setups = [shares.get(job.place, 0) for job in design.puzzles], design.setup_names
-        return ({"Puzzles": puzzles} if puzzles else {}) | {
-            names[player] + f" on {setups[setup]}" * (len(setups) > 1): [
-                shares.get((player, setup, seed), 0) for seed in design.seeds_of(setup)
-            ]
-            for player, setup in design.groups
-        }
+        rows = {"Puzzles": puzzles} if puzzles else {}
+        for player, setup in design.groups:
+            name = names[player] + f" on {setups[setup]}" * (len(setups) > 1)
+            name += ", settled" * ((player, setup) in design.stops)
+            rows[name] = [shares.get((player, setup, it), 0) for it in design.seeds_of(setup)]
+        return rows
 
     def result(self) -> StudyResult:
         games = [run for run in self.runs if isinstance(run, Run)]
-        return judge_study(self.store, self.plan.design, RULES[self.study.rule], games)
+        seen = {run_id for run_id, it in self.adoptions.items() if it.second_look}
+        judge = judge_looks if self.plan.design.looks else judge_study
+        return judge(self.store, self.plan.design, RULES[self.study.rule], games, seen)
 
     def section(self) -> Section:
         fields = self.plan.fields
         about = (fields.name, fields.description, fields.primary, self.plan.design)
-        return Section(self.result(), StudyFacts(self.study, *about, self.complete, self.planned))
+        facts = StudyFacts(self.study, *about, self.complete, self.planned, self.adoptions)
+        return Section(self.result(), facts)
 
 
 def progress_of(store: Store, study_id: str) -> Progress:
@@ -129,8 +146,22 @@ def progress_of(store: Store, study_id: str) -> Progress:
             f"Study {study_id} cannot be opened by this installation. Use the one that played it, "
             f"or choose another study (--study). Details: {error}"
         ) from None
-    runs = store.all_runs(study_id)
-    spent = total_cost(runs)
-    if spent is None:
-        spent = store.budgets.spent_usd(study.budget)
-    return Progress(study, plan, runs, budget, spent, store)
+    stops = {group: seeds for group, seeds in zip(plan.groups, study.stops, strict=False) if seeds}
+    plan = replace(plan, design=replace(plan.design, stops=stops))
+    runs, adoptions = store.all_runs(study_id), store.studies.adoptions(study_id)
+    if stops:
+        runs = [run for run in runs if run.place in plan.design.places]
+    adopted = (run.id for run in runs if run.id in adoptions)
+    adoptions = {it: adoptions[it] for it in adopted if adoptions[it].origin != study_id}
+    return Progress(study, plan, runs, adoptions, budget, store)
+
+
+def take_looks(store: Store, plan: Plan) -> Design:
+    """Record the groups that the looks so far stop. Gives the design up to the next look."""
+    if not (design := plan.design).looks:
+        return design
+    rule = RULES[store.studies.get(plan.id).rule]
+    result = judge_looks(store, design, rule, store.runs(study=plan.id))
+    store.studies.set_stops(plan.id, [result.stops.get(group) for group in design.groups])
+    next_look = min(design.looks[len(result.looks) :], default=design.looks[-1])
+    return replace(design, stops=dict.fromkeys(design.groups, next_look) | dict(result.stops))

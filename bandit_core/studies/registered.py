@@ -1,6 +1,6 @@
 """Which study a plan is, if it has begun one, and which caps then hold."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from contextlib import suppress
 from dataclasses import replace
 from pathlib import PurePath
@@ -9,8 +9,9 @@ from bandit_core.errors import InputError
 from bandit_core.settings import Json
 from bandit_core.store import Store
 from bandit_core.store.records import Cap, Study
-from bandit_core.studies.frozen import fields_in, frozen_name
-from bandit_core.studies.plan import Plan, make_plan, thaw
+from bandit_core.studies.adoption import as_replication, left_to_play, reusable
+from bandit_core.studies.frozen import UNHASHED, fields_in, frozen_name
+from bandit_core.studies.plan import Plan, extended, make_plan, thaw
 from bandit_core.studies.plan_file import OpenLog, read_fields, with_logs_read
 from bandit_core.worlds.log_files.log_columns import NO_COLUMN
 
@@ -30,9 +31,16 @@ EARLIER_GUESSES: list[Json] = [  # that were then made of a log, and are now mad
 ]
 
 
-def plan_in_file(store: Store, data: bytes, open_log: OpenLog) -> Plan:
+def plan_in_file(
+    store: Store,
+    data: bytes,
+    open_log: OpenLog,
+    fresh: bool = False,
+    comparators: Sequence[str] = (),
+) -> Plan:
     """The study that the file began, under the defaults of its day, or else a new plan."""
-    fields, studies = read_fields(data), map(store.studies.get, store.studies.ids())
+    fields = read_fields(data) | ({"fresh": True} if fresh else {})
+    studies = map(store.studies.get, store.studies.ids())
     earlier = {
         it.id: it
         for it in studies
@@ -40,8 +48,8 @@ def plan_in_file(store: Store, data: bytes, open_log: OpenLog) -> Plan:
     }
     for meant in _earlier_readings(fields, open_log) if earlier else ():
         if meant.id in earlier:
-            return meant
-    plan = make_plan(with_logs_read(fields, open_log))
+            return as_registered(store, extended(meant, {}, comparators)) if comparators else meant
+    plan = make_plan(with_logs_read(fields, open_log), comparators)
     if plan.id not in store.studies.ids():
         for study in earlier.values():
             _refuse_a_second_reading(fields, study)
@@ -80,12 +88,14 @@ def _refuse_a_second_reading(fields: Json, study: Study) -> None:
 
 def as_registered(store: Store, plan: Plan) -> Plan:
     """The study that this plan is, even if a default has changed since. A new one is checked."""
-    if plan.id in store.studies.ids():
-        return plan
-    if study := store.studies.written_as(plan.source):
-        thawed = thaw(store.studies.get(study).frozen).with_caps(*plan.written_caps)
-        return replace(thawed, key_variables=plan.key_variables)
-    plan.check_new()
+    known = store.studies.ids()
+    if plan.id not in known and (study := store.studies.written_as(plan.source)):
+        thawed = thaw(store.studies.get(study).frozen)
+        unhashed = {name: getattr(plan.fields, name) for name in UNHASHED}
+        fields = thawed.fields.model_copy(update=unhashed)
+        plan = replace(thawed, fields=fields, key_variables=plan.key_variables)
+    if (plan := as_replication(store, plan)).id not in known:
+        plan.check_new()
     return plan
 
 
@@ -97,7 +107,7 @@ def current_cap(store: Store, plan: Plan) -> Cap | None:
 def with_caps_in_force(store: Store, plan: Plan) -> Plan:
     """A new study gets the default cap. A known one keeps each cap that its file has not edited."""
     if not (old := current_cap(store, plan)):
-        return plan.with_default_cap()
+        return plan.with_default_cap(left_to_play(plan.design, reusable(store, plan)))
     if store.studies.are_written_caps(plan.id, plan.written_caps):
         return plan.with_caps(*old.amounts)
     usd, calls = plan.written_caps

@@ -20,19 +20,11 @@ from bandit_core.play.worker import KEY_FORGOTTEN, PAUSED_ON_INVALID, POLL_S, Wo
 from bandit_core.players.player import Player
 from bandit_core.store import Store
 from bandit_core.store.records import Cap
+from bandit_core.studies.adoption import adopt, adopts, left_to_play, reusable
+from bandit_core.studies.pace import MAX_WORKERS, workers_for
 from bandit_core.studies.plan import Plan
+from bandit_core.studies.progress import take_looks
 from bandit_core.studies.registered import as_registered
-
-HOSTED_WORKERS, LOCAL_WORKERS, MAX_WORKERS = 4, 1, 64
-
-
-def workers_for(player: Player, workers: int | None) -> int:
-    """For each provider or server. A laptop's server answers one call at a time anyway."""
-    if workers is not None and not 1 <= workers <= MAX_WORKERS:
-        raise InputError(f"workers: give a number from 1 to {MAX_WORKERS}.")
-    return workers or (
-        LOCAL_WORKERS if player.server and not player.server.hosted else HOSTED_WORKERS
-    )
 
 
 def start_study(
@@ -44,14 +36,15 @@ def start_study(
     pause_on_invalid: bool = False,
     written: Plan | None = None,
 ) -> "Scheduler":
-    """Freeze the plan if it is new, and play whatever is left of it.
+    """Freeze the plan if it is new, adopt the runs that are finished, and play the rest.
 
     A known study keeps its caps, unless `old_cap` names them: then it takes the plan's.
     `written` is the plan as its file has it, where it comes from one.
     """
     plan = as_registered(store, plan)
     study, known = plan.id, plan.id in store.studies.ids()
-    cap = Cap(now(), *(plan if known else plan.with_default_cap()).caps)
+    to_play = left_to_play(plan.design, reusable(store, plan))
+    cap = Cap(now(), *(plan if known else plan.with_default_cap(to_play)).caps)
     if known and store.studies.get(study).recording:
         raise InputError(
             f"This plan's study, {study}, was imported as a recording. To play it yourself, give "
@@ -61,11 +54,15 @@ def start_study(
         check_cap([player for player, _ in plan.groups], cap.budget_usd)
     for player, setup in plan.groups:
         workers_for(player, workers)
-        if not known:  # later on, a missing key holds up only its own player
+        if (
+            not known and to_play[player, setup]
+        ):  # later on, a missing key holds up only its own player
             player.check_ready(setup, keys.get(player.account, ""))
-    ownership = store.studies.claim(study, plan.frozen(), plan.rule, plan.source, cap, old_cap)
+    registered = (plan.frozen(), plan.rule, plan.source, adopts(store, plan))
+    ownership = store.studies.claim(study, *registered, cap, old_cap)
     if written:
         store.studies.set_written_caps(study, written.written_caps)
+    adopt(store, plan)
     scheduler = Scheduler(store, study, plan, keys, workers, ownership, pause_on_invalid)
     scheduler.start()
     return scheduler
@@ -98,22 +95,21 @@ class Scheduler(threading.Thread):
         self.store, self.study = store, study
         self._keys = {account: HeldKey(store, key) for account, key in keys.items()}
         self._workers = workers
-        self._ownership = ownership
+        self._ownership, self._plan = ownership, plan
         stored = {run.place: run for run in store.all_runs(study)}
         runs = {job: stored[job.place] for job in plan.design.jobs if job.place in stored}
         self._run_ids = {job: run.id for job, run in runs.items()}
-        done = {job for job, run in runs.items() if run.status == "complete"}
-        self._left = [job for job in plan.design.jobs if job not in done and job.player.unattended]
+        self._jobs: list[Job] = []  # that the next look, or the end, still needs
+        self._left: list[Job] = []  # those of them whose players have not stopped
         self._active: dict[Job, Worker] = {}
         self._offered = SimpleQueue[Mapping[str, str]]()
         self.warnings: dict[Player, str] = {}  # of invalid starts
-        self._jobs = list(self._left)
         self._problems: dict[Player | None, str] = {}  # why each has stopped, or the whole study
         # Whoever resumes after such a pause has chosen to go on with that player.
         gone_on = (run for run in runs.values() if run.invalid or run.status != "complete")
         warned = {it.player for it in gone_on if pause_on_invalid and first_streak(store, it.id)}
         self._pausing_on_invalid = {it for it, _ in plan.groups if pause_on_invalid} - warned
-        self._crowd = len(self._left)  # runs at once; fewer near the cap
+        self._crowd = 0  # runs at once; fewer near the cap
         self._alone: Job | None = None  # a run that has had the budget to itself
 
     def pause(self) -> None:
@@ -131,7 +127,7 @@ class Scheduler(threading.Thread):
 
     def run(self) -> None:
         try:
-            while self._left and not self._pausing():
+            while (self._left or self._go_on()) and not self._pausing():
                 self._launch()
                 time.sleep(POLL_S)
                 self._collect()
@@ -148,6 +144,15 @@ class Scheduler(threading.Thread):
             with suppress(StoreError):
                 self._report()
             self._ownership.release()
+
+    def _go_on(self) -> bool:
+        """Take any look that is due, and say whether there is then a run to play."""
+        design = take_looks(self.store, self._plan)
+        done = {run.place for run in self.store.all_runs(self.study) if run.status == "complete"}
+        self._jobs = [it for it in design.jobs if it.place not in done and it.player.unattended]
+        self._left = [job for job in self._jobs if job.player not in self._problems]
+        self._crowd = len(self._left)
+        return bool(self._left)
 
     def _report(self) -> None:
         self.store.studies.set_message(self.study, "\n".join(self._problems.values()))

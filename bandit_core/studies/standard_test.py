@@ -1,29 +1,31 @@
 """Taking the standard test, which is a study of one player with nothing else to choose."""
 
 from collections.abc import Container, Mapping
-from dataclasses import dataclass
+from dataclasses import astuple, dataclass
 
-from bandit_core.analysis.grading.marking import mark
-from bandit_core.analysis.grading.scores import ranks
-from bandit_core.analysis.grading.standard import SEEDS, TEST, plan_fields
 from bandit_core.analysis.player_names import short_names
+from bandit_core.analysis.scoring.marking import mark
+from bandit_core.analysis.scoring.scores import ranks
+from bandit_core.analysis.scoring.standard import SEEDS, TEST, plan_fields
 from bandit_core.models.messages import now
 from bandit_core.models.prices import dollars
 from bandit_core.players.player import Player
 from bandit_core.report.card.report_card import Card, Standing
 from bandit_core.report.text.run_text import ASSUMED_PRICE
 from bandit_core.store import Store
+from bandit_core.studies.adoption import left_to_play, reusable
 from bandit_core.studies.frozen import is_test
+from bandit_core.studies.pace import seconds_left
 from bandit_core.studies.plan import Plan, make_test_plan, thaw
-from bandit_core.studies.preview import seconds_left
+from bandit_core.studies.preview import Outlay, already_paid, outlay, reuse_text
 from bandit_core.studies.progress import Progress, progress_of
 from bandit_core.studies.registered import current_cap
 from bandit_core.studies.schedule import Scheduler, start_study
-from bandit_core.wording import counted, duration
+from bandit_core.wording import duration
 
 RETAKE = (
-    "This model has begun the test before, with {} of each kind. With another number or other "
-    "settings this is a new test, and every call is made again."
+    "This model has begun the test before. With other settings this is a new test, and every "
+    "call is made again."
 )
 
 
@@ -85,12 +87,9 @@ def start_test(
 
 
 @dataclass(frozen=True)
-class Cost:
-    """What the whole test takes, before any call."""
+class Cost(Outlay):
+    """What the test takes beyond the runs that it adopts, before any call."""
 
-    runs: int
-    calls: int
-    cost_usd: float | None
     budget_usd: float | None
     seconds: float  # of what is left
     cautions: list[str]
@@ -107,11 +106,9 @@ class Cost:
 
 def cost_of(store: Store, plan: Plan, workers: int | None = None) -> Cost:
     known = plan.id in store.studies.ids()
-    cap_usd, max_calls = (plan if known else plan.with_default_cap()).caps
-    estimates = [(it.estimate(setup), n) for (it, setup), n in plan.design.run_counts.items()]
-    calls = sum(it.calls * n for it, n in estimates)
-    costs = [it.likely_usd * n for it, n in estimates if it.likely_usd is not None]
-    cost = sum(costs) if len(costs) == len(estimates) else None
+    to_play = left_to_play(plan.design, reused := reusable(store, plan))
+    cap_usd, max_calls = (plan if known else plan.with_default_cap(to_play)).caps
+    runs, calls, cost = astuple(outlay(to_play))
     too_low = (cap_usd is not None and cap_usd < (cost or 0)) or (
         max_calls is not None and max_calls < calls
     )
@@ -120,11 +117,12 @@ def cost_of(store: Store, plan: Plan, workers: int | None = None) -> Cost:
         "The cap is below the estimate, so the test will probably stop early.": too_low,
         ASSUMED_PRICE: cap_usd is not None and cost is None,
         "There is no dollar cap.": cap_usd is None and cost != 0,
-        **{RETAKE.format(counted(it.fields.seeds, "game")): not known for it in _own(store, plan)},
+        RETAKE: bool(_own(store, plan)) and not (known or reused),
+        reuse_text(already_paid(reused)): bool(reused),
     }
-    seconds = seconds_left(plan, store.all_runs(plan.id), store.all_runs(), workers)
+    seconds = seconds_left(plan, [*{*reused, *store.all_runs(plan.id)}], store.all_runs(), workers)
     held = [text for text, holds in cautions.items() if holds]
-    return Cost(len(plan.design.jobs), calls, cost, cap_usd, seconds, held)
+    return Cost(runs, calls, cost, cap_usd, seconds, held)
 
 
 def card_of(progress: Progress) -> Card:

@@ -13,6 +13,7 @@ from tests.benchmarks import (
     grading,
     largest,
     logs,
+    looks,
     memory,
     pages,
     study,
@@ -32,6 +33,7 @@ PARTS = {
     "memory": memory.lines,
     "largest": largest.lines,
     "verdicts": verdicts.lines,
+    "looks": looks.lines,
     "grading": grading.lines,
     "diagnosis": diagnosis_accuracy.lines,
 }

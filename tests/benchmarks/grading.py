@@ -1,14 +1,18 @@
 """The grade and the score on simulated players: bias, runs saved, coverage and speed."""
 
 import time
+from dataclasses import replace
+from functools import cache
 from statistics import median
 
 import numpy as np
 from scipy import stats
 
+from bandit_core.analysis.estimators.estimates import as_played, t_test
+from bandit_core.analysis.estimators.graded import _rare_variance
 from bandit_core.analysis.grading.grades import grade_moves
-from bandit_core.analysis.grading.scores import games_score, mean_score, puzzles_score
-from bandit_core.analysis.grading.standard import PUZZLE_SEEDS, SECTIONS, SEEDS, puzzle_run
+from bandit_core.analysis.scoring.scores import games_score, mean_score, puzzles_score
+from bandit_core.analysis.scoring.standard import PUZZLE_SEEDS, SECTIONS, SEEDS, puzzle_run
 from bandit_core.analysis.verdicts.probe_effects import pair_differences
 from bandit_core.policies.simulate import total_regret
 from tests import players
@@ -30,6 +34,7 @@ def reading_the_table(player):
     return scores
 
 
+@cache
 def graded_totals(player, section):
     setup, start = SECTIONS[section].setup, 1_000 * list(SECTIONS).index(section)
     runs, _ = players.play(player, setup, range(start, start + GRADED))
@@ -75,6 +80,20 @@ def measured(player):
     return truth, max(biases, key=abs), paired / graded, covered, half_width
 
 
+def false_verdicts(player):
+    """Of the graded analysis, at 5, 10, 20 and 40 seeds, each in its worst section."""
+    chance, rates = np.random.default_rng(0), []
+    for id_, section in SECTIONS.items():
+        totals, rare = graded_totals(player, id_), _rare_variance(section.setup)
+        rates.append([])
+        for size in (5, 10, 20, 40):
+            drawn = chance.choice(totals - totals.mean(), (TESTS, size))
+            estimates = (as_played(range(size), it) for it in drawn)
+            tests = (t_test(replace(it, plain_variance=np.full(size, rare))) for it in estimates)
+            rates[-1].append(np.mean([it.p_value < 0.05 for it in tests]))
+    return np.max(rates, axis=0)
+
+
 def slowest_grade():
     seconds = []
     for section in SECTIONS.values():
@@ -89,10 +108,15 @@ def lines(folder):
     seconds, found = slowest_grade(), {}
     yield Line("Grading 60 rounds, at worst", f"{seconds:.2f} s", "", "", "≤ 1 s", seconds <= 1)
     for player in (*EIGHT, *OTHERS):
-        score, bias, fewer, covered, half = found[player] = measured(reading_the_table(player))
+        score, bias, fewer, covered, half = found[player] = measured(
+            reading := reading_the_table(player)
+        )
         ours = f"score {score:.0f} ± {half:.1f}, bias {bias:+.1f}, covered {covered:.1%}"
         met = abs(bias) <= 3 and covered >= 0.92
         yield Line(f"`{player.__name__}`", ours, "", f"{fewer:.1f}x", "bias ≤ 3, ≥ 92%", met)
+        rates = false_verdicts(reading)
+        shown, work = " / ".join(f"{it:.1%}" for it in rates), "Its false graded verdicts"
+        yield Line(f"{work} at 5 / 10 / 20 / 40 seeds", shown, "", "", "≤ 6%", max(rates) <= 0.06)
     fewer, half = (median(found[it][at] for it in EIGHT) for at in (2, 4))
     yield Line("Times fewer runs, median of eight", "", "", f"{fewer:.1f}x", "≥ 4x", fewer >= 4)
     yield Line("The score's half-width, median of eight", f"{half:.1f}", "", "", "≤ 5", half <= 5)

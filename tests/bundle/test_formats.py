@@ -14,7 +14,7 @@ from bandit_core.bundle.mismatch import Mismatch
 from bandit_core.bundle.verify import import_bundle, verify
 from bandit_core.errors import InputError
 from bandit_core.play.start import create_run, play
-from bandit_core.report.charts import common as charts
+from bandit_core.report.charts import palette
 from bandit_core.report.paper import document
 from bandit_core.store import Store
 from bandit_core.studies.plan import plan_id
@@ -49,7 +49,7 @@ def test_it_verifies_after_the_code_rewords_recolours_and_adds_a_column(
     reworded = document.TEMPLATE.read_text("utf-8").replace("<h2>Method", "<h2>How it was done")
     (template := tmp_path / "document.html").write_text(reworded, "utf-8")
     monkeypatch.setattr(document, "TEMPLATE", template)
-    monkeypatch.setitem(charts.COLOURS, "UCB1", "#123456")
+    monkeypatch.setattr(palette, "PALETTE", ("#654321", "#123456"))
     usual = tables.runs_table
     monkeypatch.setattr(tables, "runs_table", lambda *of: ({**it, "new": 7} for it in usual(*of)))
     assert import_bundle(store, bundle) == 11

@@ -8,7 +8,7 @@ import bandit_core
 from bandit_core.analysis.grading.grades import grade_move, grade_moves
 from bandit_core.analysis.grading.optimal import expected_clicks
 from bandit_core.analysis.grading.posterior import chance_of_being_best, posteriors
-from bandit_core.analysis.grading.standard import SECTIONS
+from bandit_core.analysis.scoring.standard import SECTIONS
 from bandit_core.policies.engine import engine_scores
 from bandit_core.policies.simulate import total_regret
 from bandit_core.worlds.catalogue import make_setup

@@ -9,7 +9,7 @@ import pytest
 
 import bandit_core
 from bandit_core.analysis.grading.posterior import posteriors
-from bandit_core.analysis.grading.standard import PUZZLE_SEEDS, puzzle_run
+from bandit_core.analysis.scoring.standard import PUZZLE_SEEDS, puzzle_run
 from bandit_core.analysis.verdicts.probe_effects import pair_differences
 from bandit_core.policies.engine import engine_scores
 from bandit_core.prompts.puzzles.posing import SKILLS

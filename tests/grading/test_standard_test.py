@@ -8,9 +8,9 @@ import pytest
 from scipy import stats
 
 import bandit_core
-from bandit_core.analysis.grading.marking import expected_score
-from bandit_core.analysis.grading.scores import Score, games_score, mean_score, ranks
-from bandit_core.analysis.grading.standard import PUZZLE_SEEDS, SECTIONS, puzzle_run
+from bandit_core.analysis.scoring.marking import expected_score
+from bandit_core.analysis.scoring.scores import Score, games_score, mean_score, ranks
+from bandit_core.analysis.scoring.standard import PUZZLE_SEEDS, SECTIONS, puzzle_run
 from bandit_core.bundle.verify import verify
 from bandit_core.errors import InputError
 from bandit_core.policies.engine import engine_scores

@@ -50,6 +50,17 @@ def simulated_tests(plan, player, analysis):
         yield with_no_true_difference(estimator.against(every.on(seeds), primary, setup), gap)
 
 
+@pytest.mark.full_size
+@pytest.mark.parametrize("analysis", ["adjusted", "paired"])
+def test_the_detectable_slope_is_within_25_percent_of_what_a_study_needs(store, analysis):
+    swept = {name: it for name, it in DRAWN.items() if name != "mean_delay"}
+    plan, _ = promised(store, "ucb1", swept | {"sweep": {"mean_delay": [1, 4, 12]}}, analysis, 40)
+    [found] = preview(store, plan).detectable_slopes.values()
+    [trend] = run_plan(store, plan).result().trends
+    error = max(it.difference.error for it in trend.contrasts)
+    assert found == pytest.approx((stats.t.isf(0.025 / 5, 39) + stats.t.ppf(0.8, 39)) * error, 0.25)
+
+
 def needed(tests):
     """The difference that four studies in five find, whichever its sign."""
     reach = [
@@ -78,7 +89,7 @@ def test_two_identical_players_differ_by_exactly_nothing(store, server):
     twice = [player_table(server, model=name) for name in ("one", "another")]
     swept = {name: it for name, it in DRAWN.items() if name != "mean_delay"} | {"horizon": 12}
     plan = plan_for(server, players=twice, setups=[swept | {"sweep": {"mean_delay": [1, 4]}}])
-    duels = [it.difference for it in run_plan(store, plan).result().comparisons if it.players[1:]]
+    duels = [it.difference for it in run_plan(store, plan).result().comparisons if it.groups[1:]]
     assert [(it.mean, it.interval.low, it.interval.high) for it in duels] == [(0, 0, 0)] * 2
 
 

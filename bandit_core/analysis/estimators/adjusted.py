@@ -20,7 +20,13 @@ from bandit_core.analysis.estimators.estimates import (
     independent_sum,
     t_test,
 )
-from bandit_core.analysis.estimators.estimator import TRIAL_CELLS, Estimator, regret_by_seed
+from bandit_core.analysis.estimators.estimator import (
+    TRIAL_CELLS,
+    Estimator,
+    Weights,
+    regret_by_seed,
+    weighted_trials,
+)
 from bandit_core.analysis.twins.choices import played_from
 from bandit_core.analysis.twins.cross_fitting import Twin, twins
 from bandit_core.analysis.twins.replays import (
@@ -75,16 +81,18 @@ class Adjusted(Estimator):
         """`t_test` of the differences: a t-test with a floor and an added term in its variance."""
         return t_test(differences, reference)
 
-    def spread(self, setup: Setup, player: Simulated, rival: Simulated, duel: bool) -> Spread:
+    def spread(
+        self, weights: Weights, player: Simulated, rival: Simulated | None, duel: bool
+    ) -> Spread:
         """The sum of three variances, taking each player to be its own twin.
 
         They are that of the expected difference between seeds, as when each draws its own rates
         (by a one-way analysis of variance), each player's own randomness, and Monte Carlo error.
         """
-        (ours, our_own), (theirs, their_own) = (
-            _trial_replays(setup, who, side) for who, side in ((player, "player"), (rival, "rival"))
-        )
-        within, replays = _mean_variance(ours - theirs), fresh_replays(setup)
+        one = weighted_trials(_trial_replays, weights, player, "player")
+        other = weighted_trials(_trial_replays, weights, rival, "rival") if rival else 0 * one
+        (ours, our_own), (theirs, their_own) = (np.hsplit(it, [TRIAL_FRESH]) for it in (one, other))
+        within, replays = _mean_variance(ours - theirs), min(map(fresh_replays, weights))
         between = max(0, float((ours - theirs).mean(axis=1).var(ddof=1)) - within / TRIAL_FRESH)
         own = _mean_variance(our_own) + duel * _mean_variance(their_own)
         variance = between + own * (1 + 2 / replays) + within / replays
@@ -138,11 +146,11 @@ def _example(seed: int, regret: float, luck: float, stand_in: str) -> str:
 
 
 @lru_cache(maxsize=200)
-def _trial_replays(setup: Setup, who: Simulated, side: str) -> tuple[Floats, Floats]:
-    """Regret on fresh luck and on the seed's own, each with shape (seeds, replays)."""
+def _trial_replays(setup: Setup, who: Simulated, side: str) -> Floats:
+    """Regret with shape (seeds, replays): first on fresh luck, and then on the seed's own."""
     cells = setup.horizon * setup.arms * (TRIAL_FRESH + TRIAL_OWN)
     seeds = range(max(4, min(300, TRIAL_CELLS // cells)))
-    return replayed_regret(side, policy_of(who), setup, seeds, TRIAL_FRESH, TRIAL_OWN)
+    return np.hstack(replayed_regret(side, policy_of(who), setup, seeds, TRIAL_FRESH, TRIAL_OWN))
 
 
 def _mean_variance(replays: Floats) -> float:

@@ -27,7 +27,7 @@ class Estimates:
     values: Floats
     played: Floats  # the same quantity as it was played, before any adjustment
     least_variance: Floats  # a lower bound on each value's variance
-    plain_variance: Floats  # the variance of each value of `played`
+    plain_variance: Floats  # of each value, on a rare seed where the method fails
     example: str = ""  # a sentence that shows, on one seed, how the two differ
 
     def on(self, seeds: Collection[int]) -> "Estimates":
@@ -101,6 +101,11 @@ class TTest:
     mean: float
     spread: Spread
     reference: bool = False  # the other side knew more than a player can
+    widening: float = 1  # of the interval, to allow for several looks
+
+    def widened(self, factor: float) -> "TTest":
+        """With its interval so many times as wide."""
+        return replace(self, widening=factor)
 
     @property
     def error(self) -> float:
@@ -112,7 +117,7 @@ class TTest:
         """The 95% t-interval of the mean; None with too few seeds."""
         if (n := len(self.differences)) < MIN_SEEDS:
             return None
-        margin = float(scipy.special.stdtrit(n - 1, 0.975)) * self.error
+        margin = float(scipy.special.stdtrit(n - 1, 0.975)) * self.error * self.widening
         return Interval(tidy(self.mean - margin), tidy(self.mean + margin))
 
     @property

@@ -1,11 +1,13 @@
 """A method of analysis: how runs become a difference in regret, with an interval and a verdict."""
 
 from collections import defaultdict
-from collections.abc import Collection, Iterable, Sequence
+from collections.abc import Callable, Collection, Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from functools import lru_cache
 from statistics import fmean
 from typing import ClassVar
+
+import numpy as np
 
 from bandit_core.analysis.estimators.estimates import (
     Estimates,
@@ -28,6 +30,7 @@ from bandit_core.worlds.streams import Floats
 TRIAL_CELLS = 6_000_000  # episodes x rounds x arms of one policy in a power simulation
 
 Difference = Paired | TTest
+Weights = Mapping[Setup, float]  # of each set-up's regret in a contrast
 
 
 def regret_by_seed(runs: Iterable[Run]) -> dict[int, float]:
@@ -55,6 +58,10 @@ class Estimator:
         "interval and a 95% t-interval to exclude zero. A sweep's slope has only the t-interval."
     )
 
+    def why_unfit(self, setup: Setup) -> str:
+        """Why it cannot be used on this set-up; empty if it can."""
+        return ""
+
     def of_runs(
         self, store: Store, runs: Sequence[Run], training: Sequence[Run], rivals: Collection[str]
     ) -> dict[str, Estimates]:
@@ -77,12 +84,15 @@ class Estimator:
         """The mean of the differences, with its intervals and verdict."""
         return paired(differences.values, reference)
 
-    def spread(self, setup: Setup, player: Simulated, rival: Simulated, duel: bool) -> Spread:
+    def spread(
+        self, weights: Weights, player: Simulated, rival: Simulated | None, duel: bool
+    ) -> Spread:
         """How one seed's difference between two policies varies, by simulation, for the power.
 
-        In a `duel` the rival is another player. Otherwise it is a comparator.
+        In a `duel` the rival is another player. Otherwise it is a comparator, or none for a slope.
         """
-        ours, theirs = _trial_regret(setup, player, "player"), _trial_regret(setup, rival, "rival")
+        ours = weighted_trials(_trial_regret, weights, player, "player")
+        theirs = weighted_trials(_trial_regret, weights, rival, "rival") if rival else 0
         return Spread(float((ours - theirs).var(ddof=1)))
 
     def against(self, ours: Estimates, comparator: str, setup: Setup) -> Difference:
@@ -93,6 +103,19 @@ class Estimator:
 
 
 PAIRED = Estimator()
+
+
+def weighted_trials(
+    trial: Callable[[Setup, Simulated, str], Floats], weights: Weights, who: Simulated, side: str
+) -> Floats:
+    """The weighted sum of each set-up's simulated values, whose first axis is the seed."""
+    terms = [
+        weight * trial(setup.without_tools, who, f"{side} {at}" if at else side)
+        for at, (setup, weight) in enumerate(weights.items())
+    ]
+    seeds = min(map(len, terms))
+    total: Floats = np.sum([it[:seeds] for it in terms], axis=0)
+    return total
 
 
 @lru_cache(maxsize=200)

@@ -1,1 +1,1 @@
-"""Grading moves against the engine, and the score that the standard test makes of the grades."""
+"""What each move cost, against the engine's."""

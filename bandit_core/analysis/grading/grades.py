@@ -73,12 +73,16 @@ class Grade:
 
 def why_ungraded(run: Run) -> str:
     """Why the run has no grade; empty if it has one."""
-    setup = run.setup
-    if run.fingerprint != setup.fingerprint(run.seed):
+    if run.fingerprint != run.setup.fingerprint(run.seed):
         return "This installation makes another episode from its seed, so its moves are not graded."
+    return why_ungradable(run.setup)
+
+
+def why_ungradable(setup: Setup) -> str:
+    """Why no run of the set-up has a grade; empty if they have."""
     if setup.changes or not setup.delays:
         return "Moves are not graded where the rates change, since the engine takes them as fixed."
-    if _work(setup) > MOST_WORK:
+    if grading_work(setup) > MOST_WORK:
         longest = math.isqrt(MOST_WORK // (setup.arms * setup.segments))
         return f"A game this long would take minutes to grade. Play at most {longest} rounds."
     return ""
@@ -86,10 +90,11 @@ def why_ungraded(run: Run) -> str:
 
 def is_quick_to_grade(setup: Setup) -> bool:
     """Whether a run takes a few seconds at most, as one of 200 rounds and ten arms does."""
-    return _work(setup) <= QUICK_WORK
+    return grading_work(setup) <= QUICK_WORK
 
 
-def _work(setup: Setup) -> int:
+def grading_work(setup: Setup) -> int:
+    """What the time that a run takes to grade is proportional to."""
     return setup.horizon**2 * setup.arms * setup.segments
 
 

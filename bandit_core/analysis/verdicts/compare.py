@@ -16,7 +16,7 @@ from bandit_core.players.player import Player
 from bandit_core.policies.comparators import COMPARATORS, comparators_for
 from bandit_core.policies.simulate import total_regret
 from bandit_core.store import Store
-from bandit_core.store.records import Run
+from bandit_core.store.records import AnyRun, Run
 from bandit_core.tracked import tracked
 from bandit_core.worlds.setup import Setup
 
@@ -164,7 +164,7 @@ def _why_left_out(run: Run, ended: bool) -> str:
     return "not reviewed" if ended else "played on another episode"
 
 
-def has_ended(run: Run, count_abandoned: bool = True) -> bool:
+def has_ended(run: AnyRun, count_abandoned: bool = True) -> bool:
     """Whether the run is complete or quit, and was on the episode that comparators play."""
     over = run.status == "complete" or (count_abandoned and run.was_quit)
     return over and run.fingerprint == run.setup.fingerprint(run.seed)
@@ -202,7 +202,7 @@ def estimated(store: Store, group: Group, estimator: Estimator) -> Group:
         return estimator.of_runs(store, runs, group.training, rivals) if runs else {}
 
     def against(id_: str, ours: Estimates) -> Difference:
-        if id_ == group.player.comparator:
+        if id_ == group.player.comparator and group.player.installed:
             return estimator.test(as_played(ours.seeds, np.zeros(len(ours.seeds))))
         return estimator.against(ours, id_, group.setup)
 

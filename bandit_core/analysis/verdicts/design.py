@@ -6,11 +6,15 @@ from dataclasses import dataclass, field
 from functools import cached_property
 from typing import NamedTuple
 
+import numpy as np
+
 from bandit_core.players.player import Player
+from bandit_core.policies.comparators import is_own
 from bandit_core.worlds.playable import Playable
 from bandit_core.worlds.setup import Setup
 
 Planned = tuple[Player, Setup]
+RunCounts = Counter[tuple[Player, Playable]]
 
 
 class Job(NamedTuple):
@@ -35,6 +39,12 @@ class Sweep:
     setting: str
     values: Mapping[Setup, float] = field(hash=False)  # rising
 
+    @property
+    def weights(self) -> dict[Setup, float]:
+        """Those that make a sum of the set-ups' regrets their least-squares slope."""
+        centred = np.array([*self.values.values()]) - np.mean([*self.values.values()])
+        return dict(zip(self.values, (centred / (centred @ centred)).tolist(), strict=True))
+
 
 @dataclass(frozen=True)
 class Design:
@@ -49,10 +59,25 @@ class Design:
     # In the standard test, each set-up has seeds of its own, and puzzles come before the games.
     own_seeds: Mapping[Setup, range] = field(default_factory=dict)
     puzzles: tuple[Job, ...] = ()
+    looks: tuple[int, ...] = ()  # the numbers of seeds at which it may stop
+    stops: Mapping[Planned, int] = field(default_factory=dict)  # the seeds that a group ends at
+
+    @property
+    def stand_in(self) -> str:
+        """The primary, or UCB1 where that is the user's own code, which may be absent."""
+        return "ucb1" if is_own(self.primary) else self.primary
+
+    def is_own_primary(self, player: Player) -> bool:
+        """Whether it is a policy of the user's own, and the primary comparator."""
+        return is_own(self.primary) and player.comparator == self.primary
 
     def seeds_of(self, setup: Setup) -> range:
         """The seeds that every player plays on this set-up."""
         return self.own_seeds.get(setup, self.seeds)
+
+    def seeds_for(self, group: Planned) -> range:
+        """Those of them that the group plays before it stops."""
+        return self.seeds_of(group[1])[: self.stops.get(group)]
 
     @cached_property
     def jobs(self) -> tuple[Job, ...]:
@@ -61,6 +86,7 @@ class Design:
             Job(len(self.puzzles) + at, self.seeds_of(setup)[at], player, setup)
             for at in range(len(self.seeds))
             for player, setup in self.groups
+            if at < len(self.seeds_for((player, setup)))
         )
         return (*self.puzzles, *games)
 
@@ -70,10 +96,10 @@ class Design:
         return frozenset(job.place for job in self.jobs)
 
     @cached_property
-    def run_counts(self) -> Counter[tuple[Player, Playable]]:
+    def run_counts(self) -> RunCounts:
         """How many runs each player has on each set-up."""
         counts = Counter(job.place[:2] for job in self.puzzles)
-        counts.update(dict.fromkeys(self.groups, len(self.seeds)))
+        counts.update({group: len(self.seeds_for(group)) for group in self.groups})
         return counts
 
     @property

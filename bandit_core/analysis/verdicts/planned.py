@@ -1,13 +1,14 @@
 """A study's verdict. The plan chose the runs, so review has no say in it."""
 
 from collections import Counter
-from collections.abc import Mapping, Sequence
+from collections.abc import Container, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from itertools import combinations
+from typing import Self, cast
 
 from bandit_core.analysis.abandoned import played_out
 from bandit_core.analysis.estimators.estimator import Difference, Estimator
-from bandit_core.analysis.intervals import Paired, Verdict, holm, paired
+from bandit_core.analysis.intervals import Paired, holm, paired
 from bandit_core.analysis.player_names import ShortNames, short_names
 from bandit_core.analysis.verdicts.compare import (
     Group,
@@ -17,39 +18,25 @@ from bandit_core.analysis.verdicts.compare import (
     paired_with_comparators,
     training_runs,
 )
+from bandit_core.analysis.verdicts.contrasts import Comparison, Contrast
 from bandit_core.analysis.verdicts.design import Design, Planned, Sweep
 from bandit_core.analysis.verdicts.rules import Rule
 from bandit_core.analysis.verdicts.trends import Trend, trend
 from bandit_core.players.player import Player
-from bandit_core.policies.comparators import COMPARATORS, comparators_for
+from bandit_core.policies.comparators import COMPARATORS, comparators_for, is_own
 from bandit_core.store import Store
 from bandit_core.store.records import Run
 from bandit_core.worlds.setup import Setup
 
 
 @dataclass(frozen=True)
-class Comparison:
-    """A planned comparison: a player against the primary comparator, or against another player."""
+class Look:
+    """What a planned look found. Contrasts go by their names."""
 
-    setup: Setup
-    player: str
-    rival: str
-    rival_tools: str  # how they differ from the player's, where they do
-    paired: Paired | None  # None until they share a seed
-    difference: Difference | None  # likewise; by the study's estimator
-    holm_p: float = 1
-    players: tuple[Player, ...] = ()  # the player, and the rival where that is a player too
-
-    @property
-    def against(self) -> str:
-        """The rival's name, with its tools where they differ from the player's."""
-        return f"{self.rival} with {self.rival_tools}" if self.rival_tools else self.rival
-
-    @property
-    def verdict(self) -> Verdict:
-        """The difference's verdict, which is "open" unless Holm's p-value is below 0.05."""
-        verdict = self.difference.verdict if self.difference else "too few seeds"
-        return "open" if verdict in ("beats", "loses to") and self.holm_p >= 0.05 else verdict
+    seeds: int
+    boundaries: list[float]  # of the z statistic: its own, and the later looks' as they then stood
+    statistics: Mapping[str, float]  # the z of each contrast that was still open
+    settled: list[str]
 
 
 @dataclass(frozen=True)
@@ -60,17 +47,34 @@ class StudyResult:
     groups: list[Group]
     names: Mapping[Player, str]
     setup_names: Mapping[Setup, str]
-    # The primary comparisons and the trends are corrected as one family.
     comparisons: Sequence[Comparison] = ()
     trends: Sequence[Trend] = ()
     missing: Sequence[str] = ()
     rejected: Sequence[str] = ()  # counted all the same
     short_names: ShortNames = field(default_factory=dict)
-    primary: str | None = None
+    primary: str | None = None  # or the comparator that stands in for one of the user's own
+    looks: Sequence[Look] = ()  # those that have been taken
+    stops: Mapping[Planned, int] = field(default_factory=dict)  # the seeds that a group ended at
+
+    @property
+    def family(self) -> list[Contrast]:
+        """The comparisons, and then the slopes. They are corrected together."""
+        return [*self.comparisons, *(it for trend in self.trends for it in trend.contrasts)]
+
+    def with_family(self, family: Sequence[Contrast]) -> Self:
+        """With these in the place of `family`, in its order."""
+        left = iter(family)
+        comparisons = [cast(Comparison, next(left)) for _ in self.comparisons]
+        trends = [
+            replace(it, slope=next(left), beyond_primary=it.beyond_primary and next(left))
+            for it in self.trends
+        ]
+        return replace(self, comparisons=comparisons, trends=trends)
 
     def drawn_comparators(self, setup: Setup) -> list[str]:
-        """Those that figures show: the primary one, the usual rivals, and the greedy policy."""
-        usual = (*setup.headline, "greedy", "corrected-thompson", "segment-thompson")
+        """Those that figures show: the primary one, the usual rivals, greedy, and the user's."""
+        usual = [*setup.headline, "greedy", "corrected-thompson", "segment-thompson"]
+        usual += filter(is_own, COMPARATORS)
         return [
             it
             for it in dict.fromkeys([self.primary, *usual])
@@ -94,24 +98,37 @@ def duels(planned: Sequence[Planned], rule: Rule) -> list[tuple[int, int]]:
     return [(one, other) for one, other in pairs if rule.pairs(planned[one], planned[other])]
 
 
-def _meets_the_primary(player: Player, primary: str, rule: Rule) -> bool:
-    return rule.compares_primary_with_itself or player.comparator != primary
+def meets_the_primary(player: Player, design: Design, rule: Rule) -> bool:
+    """A primary of the user's own is a player too, and so is met in a duel instead."""
+    itself = player.comparator == design.primary
+    return not is_own(design.primary) and (rule.compares_primary_with_itself or not itself)
 
 
 def count_comparisons(design: Design, rule: Rule) -> int:
     """The size of Holm's family: each group against the primary, each duel, and the slopes."""
-    meeting = sum(_meets_the_primary(player, design.primary, rule) for player, _ in design.groups)
+    meeting = sum(meets_the_primary(player, design, rule) for player, _ in design.groups)
     trends = sum(1 + (player.comparator != design.primary) for _, player in design.swept)
     return meeting + len(duels(design.groups, rule)) + trends
 
 
-def judge_study(store: Store, design: Design, rule: Rule, runs: Sequence[Run]) -> StudyResult:
+def judge_study(
+    store: Store, design: Design, rule: Rule, runs: Sequence[Run], seen: Container[int] = ()
+) -> StudyResult:
     """Every planned comparison and slope, from the runs so far, with Holm's correction."""
+    result = uncorrected(store, design, rule, runs, seen)
+    corrected = zip(result.family, holm([it.p_value for it in result.family]), strict=True)
+    return result.with_family([replace(it, holm_p=holm_p) for it, holm_p in corrected])
+
+
+def uncorrected(
+    store: Store, design: Design, rule: Rule, runs: Sequence[Run], seen: Container[int]
+) -> StudyResult:
+    """Each contrast alone. `seen` are the ids of the runs that make one a second look."""
     names = design.names
     played = {run.place: run for run in runs}
     groups, missing, rejected = [], [], []
     for player, setup in design.groups:
-        seeds = design.seeds_of(setup)
+        seeds = design.seeds_for((player, setup))
         own = [played[player, setup, seed] for seed in seeds if (player, setup, seed) in played]
         ended = (run for run in own if has_ended(run, rule.counts_abandoned))
         counted = tuple(map(played_out, ended))
@@ -130,26 +147,15 @@ def judge_study(store: Store, design: Design, rule: Rule, runs: Sequence[Run]) -
             if run.decision == "rejected"
         ]
     by_place = dict(zip(design.groups, groups, strict=True))
-    trends = [
-        trend(sweep, names[player], [by_place[player, it] for it in sweep.values], design.primary)
-        for sweep, player in design.swept
-    ]
-    comparisons = _comparisons(groups, names, design.primary, rule)
-    corrected = _corrected(comparisons, trends, count_comparisons(design, rule))
-    found = (*corrected, missing, rejected, short_names(store, planned=names), design.primary)
-    return StudyResult(rule.estimator, groups, names, design.setup_names, *found)
-
-
-def _corrected(
-    comparisons: Sequence[Comparison], trends: Sequence[Trend], family: int
-) -> tuple[list[Comparison], list[Trend]]:
-    """A comparison with no data stays in the family, so that a failed player helps no other."""
-    tested: list[Difference | None] = [it.difference for it in comparisons]
-    tested += [found for it in trends for found in (it.slope, it.beyond_primary)]
-    p_values = iter(holm([found.p_value if found else 1.0 for found in tested], family))
-    return (
-        [replace(it, holm_p=next(p_values)) for it in comparisons],
-        [replace(it, slope_p=next(p_values), beyond_p=next(p_values)) for it in trends],
+    trends = [trend(design, sweep, player, by_place) for sweep, player in design.swept]
+    found = (_comparisons(groups, design, rule), trends, missing, rejected)
+    short = short_names(store, planned=names)
+    result = StudyResult(
+        rule.estimator, groups, names, design.setup_names, *found, short, design.stand_in
+    )
+    again = {place for place, it in by_place.items() if any(run.id in seen for run in it.runs)}
+    return result.with_family(
+        [replace(it, second_look=not again.isdisjoint(it.groups)) for it in result.family]
     )
 
 
@@ -159,33 +165,33 @@ def _why(run: Run) -> str:
     return f"{run.status} after {run.rounds} of {run.setup.horizon} rounds. {run.message}".strip()
 
 
-def _comparisons(
-    groups: list[Group], names: Mapping[Player, str], primary: str, rule: Rule
-) -> list[Comparison]:
-    found = [
-        Comparison(
-            group.setup,
-            names[group.player],
-            COMPARATORS[primary].name,
-            "",
-            group.paired.get(primary),
-            group.differences.get(primary),
-            players=(group.player,),
+def _comparisons(groups: list[Group], design: Design, rule: Rule) -> list[Comparison]:
+    def comparison(
+        sides: Sequence[Group],
+        rival: str,
+        tools: str,
+        found: tuple[Paired | None, Difference | None],
+    ) -> Comparison:
+        player, setup = design.names[sides[0].player], design.setup_names[sides[0].setup]
+        against = f"{rival} with {tools}" if tools else rival
+        return Comparison(
+            name=f"{player} against {against}" + f" on {setup}" * (len(design.setup_names) > 1),
+            groups=tuple((it.player, it.setup) for it in sides),
+            player=player,
+            rival=rival,
+            rival_tools=tools,
+            paired=found[0],
+            difference=found[1],
         )
-        for group in groups
-        if _meets_the_primary(group.player, primary, rule)
-    ]
-    for duel in duels([(group.player, group.setup) for group in groups], rule):
+
+    found, primary = [], design.primary
+    for group in (it for it in groups if meets_the_primary(it.player, design, rule)):
+        tests = group.paired.get(primary), group.differences.get(primary)
+        found.append(comparison([group], COMPARATORS[primary].name, "", tests))
+    for duel in duels(design.groups, rule):
         one, other = (groups[index] for index in duel)
-        sides = (names[one.player], names[other.player], _other_tools(one, other))
-        found.append(
-            Comparison(
-                one.setup,
-                *sides,
-                *head_to_head(one, other, primary),
-                players=(one.player, other.player),
-            )
-        )
+        rival, tests = design.names[other.player], head_to_head(one, other, design.stand_in)
+        found.append(comparison([one, other], rival, _other_tools(one, other), tests))
     return found
 
 

@@ -5,6 +5,7 @@ from dataclasses import dataclass
 
 from bandit_core.analysis.estimators.adjusted import ADJUSTED, AdjustedAsIndependent
 from bandit_core.analysis.estimators.estimator import PAIRED, Estimator
+from bandit_core.analysis.estimators.graded import Graded
 from bandit_core.analysis.verdicts.design import Planned
 
 
@@ -34,8 +35,13 @@ RULES = {
     3: Rule(AdjustedAsIndependent(), counts_abandoned=False),
     4: Rule(PAIRED),
     5: Rule(ADJUSTED),
+    6: Rule(Graded()),
 }
 USUAL = ADJUSTED  # of a new plan, and of runs that belong to no study
+ANALYSIS_HELP = (
+    "adjusted takes the luck out, and paired leaves it in. graded adds up the moves' costs, where "
+    "the rates are drawn from a Beta prior."
+)
 
 
 def newest_rules() -> dict[str, int]:

@@ -1,33 +1,28 @@
 """How regret changes along a sweep. Each seed gives one least-squares slope."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 
-import numpy as np
-
-from bandit_core.analysis.estimators.estimates import Estimates, TTest, independent_sum, t_test
-from bandit_core.analysis.estimators.estimator import Estimator
+from bandit_core.analysis.estimators.estimates import Estimates, independent_sum, t_test
 from bandit_core.analysis.verdicts.compare import Group
-from bandit_core.analysis.verdicts.design import Sweep
+from bandit_core.analysis.verdicts.contrasts import Contrast
+from bandit_core.analysis.verdicts.design import Design, Planned, Sweep
+from bandit_core.players.player import Player
 
 
 @dataclass(frozen=True)
 class Trend:
-    """One player's slope along a sweep."""
+    """One player's slope along a sweep. It has no data until a seed is complete at every value."""
 
     sweep: Sweep
     player: str
-    slope: TTest | None  # None until a seed is complete at every value
-    beyond_primary: TTest | None  # its slope less the primary comparator's
-    slope_p: float = 1  # these two after Holm's correction
-    beyond_p: float = 1
+    slope: Contrast
+    beyond_primary: Contrast | None  # its slope less the primary comparator's, unless it is that
 
-
-def slopes(sweep: Sweep, estimator: Estimator, by_value: Sequence[Estimates]) -> Estimates:
-    """Each seed's least-squares slope of regret against the swept setting."""
-    centred = np.array([*sweep.values.values()]) - np.mean([*sweep.values.values()])
-    weights = centred / (centred @ centred)
-    return estimator.combine(list(zip(weights.tolist(), by_value, strict=True)))
+    @property
+    def contrasts(self) -> list[Contrast]:
+        """Its one or two tests."""
+        return [self.slope, *filter(None, [self.beyond_primary])]
 
 
 def shared_seeds(groups: Sequence[Group]) -> list[int]:
@@ -35,17 +30,31 @@ def shared_seeds(groups: Sequence[Group]) -> list[int]:
     return sorted(set.intersection(*(set(group.seeds) for group in groups)))
 
 
-def trend(sweep: Sweep, name: str, groups: Sequence[Group], primary: str) -> Trend:
-    """The t-tests of a player's slope, and of it less the primary comparator's.
+def trend(design: Design, sweep: Sweep, player: Player, groups: Mapping[Planned, Group]) -> Trend:
+    """The t-tests of a player's slope, and of it less the primary comparator's."""
+    ours = tuple((player, setup) for setup in sweep.values)
+    theirs = tuple(it for it in groups if it[1] in sweep.values and design.is_own_primary(it[0]))
+    estimator = groups[ours[0]].estimator
 
-    `groups` are the player's, one for each value of the sweep.
-    """
-    if not (seeds := shared_seeds(groups)):
-        return Trend(sweep, name, None, None)
-    estimator = groups[0].estimator
-    ours = slopes(sweep, estimator, [it.estimates[primary].on(set(seeds)) for it in groups])
-    if groups[0].player.comparator == primary:
-        return Trend(sweep, name, t_test(ours), None)
-    by_value = [estimator.of_comparator(primary, setup, seeds) for setup in sweep.values]
-    beyond = independent_sum([(1, ours), (-1, slopes(sweep, estimator, by_value))])
-    return Trend(sweep, name, t_test(ours), t_test(beyond))
+    def slopes(by_value: Sequence[Estimates]) -> Estimates:
+        return estimator.combine(list(zip(sweep.weights.values(), by_value, strict=True)))
+
+    def played(places: Sequence[Planned], seeds: list[int]) -> Estimates:
+        return slopes([groups[it].estimates[design.stand_in].on(set(seeds)) for it in places])
+
+    def beyond(seeds: list[int]) -> Estimates:
+        if theirs:
+            return estimator.combine([(1, played(ours, seeds)), (-1, played(theirs, seeds))])
+        rival = slopes([estimator.of_comparator(design.primary, it, seeds) for it in sweep.values])
+        return independent_sum([(1, played(ours, seeds)), (-1, rival)])
+
+    name = f"Slope of {design.names[player]} on {sweep.name}"
+    seeds = shared_seeds([groups[it] for it in ours])
+    found = t_test(played(ours, seeds)) if seeds else None
+    slope = Contrast(name=name, groups=ours, difference=found)
+    if player.comparator == design.primary:
+        return Trend(sweep, design.names[player], slope, None)
+    seeds = shared_seeds([groups[it] for it in ours + theirs])
+    found = t_test(beyond(seeds)) if seeds else None
+    less = Contrast(name=f"{name}, less the primary's", groups=ours + theirs, difference=found)
+    return Trend(sweep, design.names[player], slope, less)

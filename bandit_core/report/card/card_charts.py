@@ -5,12 +5,12 @@ from collections.abc import Mapping
 import altair as alt
 import pandas as pd
 
-from bandit_core.analysis.grading.marking import Marks, expected_score
-from bandit_core.analysis.grading.scores import Score
-from bandit_core.analysis.grading.standard import SECTIONS
+from bandit_core.analysis.scoring.marking import Marks, expected_score
+from bandit_core.analysis.scoring.scores import Score
+from bandit_core.analysis.scoring.standard import SECTIONS
 from bandit_core.policies.comparators import COMPARATORS
 from bandit_core.report.charts.common import FONT, Chart
-from bandit_core.report.charts.looks import GREY, PLAYER
+from bandit_core.report.charts.palette import GREY, PLAYER
 from bandit_core.report.text.grade_text import KIND_NAMES
 
 LANDMARKS = ("thompson", "ucb1", "posterior-greedy")

@@ -3,10 +3,10 @@
 from dataclasses import asdict, dataclass, field
 
 from bandit_core.analysis.grading.grades import GradedMove
-from bandit_core.analysis.grading.marking import Marks
-from bandit_core.analysis.grading.scores import Score
-from bandit_core.analysis.grading.standard import TEST
 from bandit_core.analysis.measures import total_cost
+from bandit_core.analysis.scoring.marking import Marks
+from bandit_core.analysis.scoring.scores import Score
+from bandit_core.analysis.scoring.standard import TEST
 from bandit_core.models.prices import dollars
 from bandit_core.play.replay import look_back
 from bandit_core.players.player import Player

@@ -17,11 +17,11 @@ from bandit_core.analysis.estimators.estimator import Difference
 from bandit_core.analysis.intervals import MIN_SEEDS, bounds, t_margin
 from bandit_core.analysis.player_names import ShortName
 from bandit_core.policies.comparators import COMPARATORS
-from bandit_core.report.charts.looks import (
-    COLOURS,
+from bandit_core.report.charts.palette import (
     GREY,
     PLAYER_DASHES,
-    STROKES,
+    comparator_colours,
+    comparator_dashes,
     player_colour,
     spread,
     wrapped,
@@ -61,20 +61,20 @@ def as_svg(chart: Chart, width: int = 680) -> str | None:
 
 def _places(names: Sequence[str]) -> dict[str, int]:
     """Of the players among these. One with a short name has the same in every chart."""
-    players = (name for name in names if name not in COLOURS)
+    players = (name for name in names if name not in comparator_colours())
     return {it: it.place if isinstance(it, ShortName) else at for at, it in enumerate(players)}
 
 
 def colour(names: Sequence[str]) -> alt.Color:
     places = _places(names)
-    colours = [COLOURS.get(name) or player_colour(places[name]) for name in names]
+    colours = [comparator_colours().get(name) or player_colour(places[name]) for name in names]
     scale = alt.Scale(domain=list(map(str, names)), range=colours)
     return alt.Color("name:N", scale=scale, legend=None)
 
 
 def dashes(names: Sequence[str]) -> alt.StrokeDash:
     players = cycle(PLAYER_DASHES)
-    strokes = [STROKES.get(name) or next(players) for name in names]
+    strokes = [comparator_dashes().get(name) or next(players) for name in names]
     scale = alt.Scale(domain=list(map(str, names)), range=strokes)
     return alt.StrokeDash("name:N", scale=scale, legend=None)
 
@@ -145,7 +145,7 @@ def _line(name: str, curve: Floats) -> pd.DataFrame:
     rounds = np.unique(np.linspace(0, curve.shape[1] - 1, MAX_POINTS + 1).round().astype(int))
     mean = curve[:, rounds].mean(axis=0)
     margin = t_margin(curve[:, rounds]) if len(curve) >= MIN_SEEDS else 0
-    width = 1.8 if name in STROKES else 3.5
+    width = 1.8 if name in comparator_dashes() else 3.5
     band = {"low": np.maximum(mean - margin, 0), "high": mean + margin}
     return pd.DataFrame({"name": name, "round": rounds, "regret": mean, "width": width, **band})
 

@@ -5,7 +5,7 @@ import pandas as pd
 
 from bandit_core.analysis.verdicts.compare import Group
 from bandit_core.report.charts.common import Chart
-from bandit_core.report.charts.looks import GREY, PLAYER
+from bandit_core.report.charts.palette import GREY, PLAYER
 
 MOST_SEEDS = 40  # in the picture
 BEFORE = "Regret as played"

@@ -11,7 +11,14 @@ from bandit_core.analysis.grading.grades import Grade
 from bandit_core.analysis.verdicts.probe_effects import Effect
 from bandit_core.play.replay import Step
 from bandit_core.report.charts.common import LABEL_HEIGHT, Chart, round_axis, zero_line
-from bandit_core.report.charts.looks import COLOURS, GREY, MORE_COLOURS, PALETTE, PLAYER, spread
+from bandit_core.report.charts.palette import (
+    GREY,
+    MORE_COLOURS,
+    PALETTE,
+    PLAYER,
+    comparator_colours,
+    spread,
+)
 from bandit_core.report.text.grade_text import KIND_NAMES
 from bandit_core.store.records import Run
 from bandit_core.worlds.playable import Move
@@ -130,7 +137,7 @@ def effects_chart(found: dict[str, Effect], references: dict[str, dict[str, floa
         for id_, by_probe in references.items()
         for probe, effect in by_probe.items()
     ]
-    colours = [PLAYER, *(COLOURS.get(name, "#A678D6") for name in names[1:])]
+    colours = [PLAYER, *(comparator_colours().get(name, "#A678D6") for name in names[1:])]
     shapes = ["diamond", "square", "circle", "triangle-up"]
     title = "Effect on the chance of a choice"
     base = alt.Chart().encode(

@@ -15,9 +15,10 @@ from bandit_core.report.charts.common import (
 )
 from bandit_core.report.charts.luck_chart import luck_chart
 from bandit_core.report.charts.renderer import NOT_DRAWN
-from bandit_core.report.paper.figures import Figure, setup_figures, sweep_figures
+from bandit_core.report.paper.figures import Figure, look_figures, setup_figures, sweep_figures
 from bandit_core.report.paper.latex import latex_table
 from bandit_core.report.paper.section import Section
+from bandit_core.report.paper.side_by_side import SIDE_BY_SIDE, side_by_side_rows
 from bandit_core.report.text.baseline_text import log_rows
 from bandit_core.report.text.diagnosis_text import conclusion, effect_rows
 from bandit_core.report.text.group_text import (
@@ -29,6 +30,7 @@ from bandit_core.report.text.group_text import (
     versus_rows,
     warnings,
 )
+from bandit_core.report.text.look_text import SECOND_LOOK, adoption_text, look_rows, looks_text
 from bandit_core.report.text.run_text import log_notice
 from bandit_core.report.text.server_text import adaptations
 from bandit_core.report.text.study_text import (
@@ -55,7 +57,9 @@ def document(
     found = [(run, probe_effects(store, run)) for run in batteries]
     counted = (run for it in sections for group in it.result.groups for run in group.runs)
     return jinja.from_string(TEMPLATE.read_text(encoding="utf-8")).render(
-        parts=[(section, _sweeps(section), _setups(store, section)) for section in sections],
+        parts=[(it, _looks(it), _sweeps(it), _setups(store, it)) for it in sections],
+        side_by_side=side_by_side_rows(sections),
+        side_by_side_text=SIDE_BY_SIDE,
         probes=[(run, effect_rows(run.setup, it), conclusion(run.setup, it)) for run, it in found],
         cards=cards,
         has_log=log_notice(counted),
@@ -71,6 +75,17 @@ def _drawn(figures: Iterable[Figure]) -> Iterator[tuple[str, str]]:
 
 def _picture(chart: Chart) -> str:
     return as_svg(chart) or f'<p class="warning">{NOT_DRAWN}</p>'
+
+
+def _looks(section: Section) -> dict[str, object]:
+    result, study = section.result, section.study
+    return {
+        "adopted": study and adoption_text(result, study.adoptions),
+        "second": SECOND_LOOK * any(it.second_look for it in result.family),
+        "planned": study and looks_text(result, study.design.looks),
+        "rows": look_rows(result),
+        "figures": _drawn(look_figures(section)),
+    }
 
 
 def _sweeps(section: Section) -> Iterator[dict[str, object]]:

@@ -10,6 +10,7 @@ from bandit_core.analysis.curves import (
     group_curves,
 )
 from bandit_core.analysis.verdicts.design import Sweep
+from bandit_core.report.charts.boundary_chart import boundary_chart
 from bandit_core.report.charts.common import (
     Chart,
     differences_chart,
@@ -39,6 +40,16 @@ class Figure:
     name: str  # part of a file's name
     caption: str
     chart: Chart
+
+
+def look_figures(section: Section) -> Iterator[Figure]:
+    if section.study and section.result.looks:
+        caption = (
+            "Each contrast's test statistic at each look. One beyond a dashed boundary is settled, "
+            "and is ringed."
+        )
+        chart = boundary_chart(section.result.looks, section.study.design.looks)
+        yield Figure("boundaries", caption, chart)
 
 
 def sweep_figures(section: Section, sweep: Sweep) -> Iterator[Figure]:

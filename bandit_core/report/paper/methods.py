@@ -5,10 +5,11 @@ from pathlib import Path
 
 from bandit_core.analysis.verdicts.planned import StudyResult
 from bandit_core.players.player import setting_words
-from bandit_core.policies.comparators import COMPARATORS
+from bandit_core.policies.comparators import COMPARATORS, name_of
 from bandit_core.prompts.variant import Variant
 from bandit_core.report.paper.latex import as_latex
 from bandit_core.report.paper.section import Section, StudyFacts
+from bandit_core.report.text.look_text import adoption_text, looks_text
 from bandit_core.report.text.server_text import adaptations
 from bandit_core.wording import counted
 from bandit_core.worlds.setup import Setup
@@ -86,12 +87,17 @@ def _design(section: Section, study: StudyFacts) -> Iterator[Part]:
     for at, id_ in enumerate(dict.fromkeys(drawn)):
         yield ", " * bool(at) + COMPARATORS[id_].name
         yield (SOURCES[id_],) if id_ in SOURCES else ""
-    yield f", of which {COMPARATORS[study.primary].name} was registered as the primary one. "
+    yield f", of which {name_of(study.primary)} was registered as the primary one. "
     if puzzles := study.design.puzzles:
         asked = sum(job.setup.horizon for job in puzzles)
         yield f"As the standard test, it began with {len(puzzles)} runs of {asked} puzzles in all. "
     record = study.record
     yield f"The plan was frozen on {record.created_at[:10]} under the hash {record.id}. "
+    if adopted := adoption_text(result, study.adoptions):
+        yield f"{adopted} "
+    if again := sum(it.second_look for it in result.family):
+        yield f"So {again} of its {len(result.family)} tests are a second look, "
+        yield "which was not planned, and their error rate is no longer 5%. "
 
 
 def _outcome(result: StudyResult, study: StudyFacts) -> Iterator[Part]:
@@ -113,6 +119,14 @@ def _analysis(result: StudyResult, study: StudyFacts) -> Iterator[Part]:
     yield f"{result.estimator.methods} "
     if result.trends:
         yield "A slope is the mean over seeds of each seed's least-squares slope along a sweep. "
+    if looks := looks_text(result, study.design.looks):
+        yield f"{looks} Boundaries came from an alpha-spending function of O'Brien and Fleming's "
+        yield "shape, with each nominal level carried over to the t-test"
+        yield ("lan1983",)
+        yield ". "
+        for look in result.looks:
+            yield f"At {look.seeds} seeds, {len(look.settled)} of {len(look.statistics)} open "
+            yield "contrasts were settled. "
     yield "All registered comparisons were corrected as one family by Holm's method"
     yield ("holm1979",)
     yield ". Suffix failure and K.MinFrac follow Krishnamurthy and others"

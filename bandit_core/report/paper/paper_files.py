@@ -9,13 +9,15 @@ import pandas as pd
 
 from bandit_core.report.charts.common import as_svg
 from bandit_core.report.charts.renderer import render
-from bandit_core.report.paper.figures import Figure, setup_figures, sweep_figures
+from bandit_core.report.paper.figures import Figure, look_figures, setup_figures, sweep_figures
 from bandit_core.report.paper.latex import as_latex, latex_table
 from bandit_core.report.paper.methods import REFERENCES, methods, methods_latex, methods_text
 from bandit_core.report.paper.section import Section
+from bandit_core.report.paper.side_by_side import SIDE_BY_SIDE, side_by_side_rows
 from bandit_core.report.tables.rows import Row, csv_lines
 from bandit_core.report.text.baseline_text import log_rows
 from bandit_core.report.text.group_text import versus_rows
+from bandit_core.report.text.look_text import look_rows
 from bandit_core.report.text.study_text import comparison_rows, measures_rows
 from bandit_core.report.text.trend_text import slope_title, sweep_rows, trend_rows
 from bandit_core.store import Store
@@ -53,6 +55,9 @@ class Part:
 
 def paper(store: Store, sections: Sequence[Section]) -> Iterator[File]:
     draft = []
+    if rows := side_by_side_rows(sections):
+        yield from _table_files(path := "tables/side-by-side", rows)
+        draft.append(_wide_table(path, SIDE_BY_SIDE))
     for section in sections:
         study = section.study
         prefix = f"{study.record.id if study else 'by-hand'}-" * (len(sections) > 1)
@@ -74,8 +79,7 @@ def paper(store: Store, sections: Sequence[Section]) -> Iterator[File]:
             for name, rows in part.tables.items():
                 if rows:
                     yield from _table_files(path := f"tables/{part.name}-{name}", rows)
-                    fitted = rf"\resizebox{{\textwidth}}{{!}}{{\input{{{path}}}}}"
-                    draft.append(_floating("table*", fitted, f"{part.title}: {name}."))
+                    draft.append(_wide_table(path, f"{part.title}: {name}."))
             draft.append(r"\clearpage")
     if any(section.study for section in sections):
         yield "references.bib", REFERENCES.read_bytes()  # of which BibTeX lists those cited
@@ -85,6 +89,9 @@ def paper(store: Store, sections: Sequence[Section]) -> Iterator[File]:
 
 def _parts(store: Store, section: Section, prefix: str) -> Iterator[Part]:
     result = section.result
+    if result.looks:
+        tables = {"settled": look_rows(result)}
+        yield Part(f"{prefix}looks", "Planned looks", look_figures(section), tables)
     for n, sweep in enumerate(result.sweeps, start=1):
         title = f"{sweep.name}, {slope_title(result, sweep)}"
         tables = {"regret": sweep_rows(result, sweep), "slopes": trend_rows(result, sweep)}
@@ -109,6 +116,10 @@ def _parts(store: Store, section: Section, prefix: str) -> Iterator[Part]:
 
 def _floating(kind: str, body: str, caption: str) -> str:
     return rf"\begin{{{kind}}} \centering {body} \caption{{{as_latex(caption)}}} \end{{{kind}}}"
+
+
+def _wide_table(path: str, caption: str) -> str:
+    return _floating("table*", rf"\resizebox{{\textwidth}}{{!}}{{\input{{{path}}}}}", caption)
 
 
 def _figure_files(path: str, figure: Figure) -> Iterator[File]:

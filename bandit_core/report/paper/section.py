@@ -1,10 +1,11 @@
 """What a report has a section for: a study, or the runs that were played by hand."""
 
+from collections.abc import Mapping
 from dataclasses import dataclass
 
 from bandit_core.analysis.verdicts.design import Design
 from bandit_core.analysis.verdicts.planned import StudyResult
-from bandit_core.store.records import Study
+from bandit_core.store.records import Adoption, Study
 
 
 @dataclass(frozen=True)
@@ -16,6 +17,7 @@ class StudyFacts:
     design: Design
     complete: int  # of its runs
     planned: int
+    adoptions: Mapping[int, Adoption]  # by run
 
 
 @dataclass(frozen=True)

@@ -3,7 +3,7 @@
 import math
 from collections.abc import Iterator
 
-from bandit_core.analysis.grading.standard import puzzle_run, refuse_its_puzzles
+from bandit_core.analysis.scoring.standard import puzzle_run, refuse_its_puzzles
 from bandit_core.prompts.puzzles.posing import SKILLS, puzzles
 from bandit_core.prompts.versions import standard_prompt
 from bandit_core.report.tables.rows import Row

@@ -3,7 +3,8 @@
 from bandit_core.analysis.estimators.estimator import PAIRED, Difference
 from bandit_core.analysis.player_names import ShortName
 from bandit_core.analysis.verdicts.compare import Group
-from bandit_core.analysis.verdicts.planned import Comparison, StudyResult
+from bandit_core.analysis.verdicts.contrasts import Comparison
+from bandit_core.analysis.verdicts.planned import StudyResult
 from bandit_core.models.prices import dollars
 from bandit_core.report.text.group_text import (
     difference_cells,
@@ -11,6 +12,7 @@ from bandit_core.report.text.group_text import (
     most_pending_text,
     warnings,
 )
+from bandit_core.report.text.look_text import SECOND_LOOK, marked
 from bandit_core.report.text.numbers import p_text
 from bandit_core.store.records import Cap
 from bandit_core.worlds.setup import Setup
@@ -22,7 +24,7 @@ def comparison_rows(result: StudyResult, setup: Setup) -> list[dict[str, str]]:
             **_sides(result, it),
             **difference_cells(it.difference, result.estimator),
             "Holm p": p_text(it.holm_p) if it.paired and it.paired.t else "",
-            "Verdict": it.verdict,
+            "Verdict": marked(it.verdict, it),
         }
         for it in result.comparisons
         if it.setup == setup
@@ -37,7 +39,7 @@ def paired_comparison_rows(result: StudyResult, setup: Setup) -> list[dict[str, 
 
 
 def _sides(result: StudyResult, found: Comparison) -> dict[str, str]:
-    player, *rival = (result.short_names[it] for it in found.players)
+    player, *rival = (result.short_names[it] for it, _ in found.groups)
     against = (rival[0] if rival else found.rival) + found.against.removeprefix(found.rival)
     seeds = len(found.paired.differences) if found.paired else 0
     return {"Player": player, "Against": against, "Seeds": str(seeds)}
@@ -58,7 +60,7 @@ def named_differences(result: StudyResult, setup: Setup) -> dict[str, Difference
     found: dict[str, Difference] = {}
     for it in result.comparisons:
         if it.setup == setup and it.difference:
-            sides, place = _sides(result, it), result.short_names[it.players[0]].place
+            sides, place = _sides(result, it), result.short_names[it.groups[0][0]].place
             found[ShortName(f"{sides['Player']}\nless {sides['Against']}", place)] = it.difference
     return found
 
@@ -66,7 +68,8 @@ def named_differences(result: StudyResult, setup: Setup) -> dict[str, Difference
 def cautions(result: StudyResult) -> list[str]:
     """What to read beside the verdicts."""
     of_setups = list(dict.fromkeys(text for setup in result.setups for text in setup.warnings()))
-    found = of_setups + [
+    found = [SECOND_LOOK] * any(it.second_look for it in result.family) + of_setups
+    found += [
         f"{result.short_names[it.player]}: {text}"
         for it in result.groups
         for text in [most_pending_text(it), *warnings(it)]

@@ -4,10 +4,12 @@ from collections.abc import Iterator, Sequence
 
 from bandit_core.analysis.estimators.estimates import TTest, t_test
 from bandit_core.analysis.intervals import bounds
+from bandit_core.analysis.verdicts.contrasts import Contrast
 from bandit_core.analysis.verdicts.design import Sweep
 from bandit_core.analysis.verdicts.planned import StudyResult
 from bandit_core.analysis.verdicts.trends import Trend, shared_seeds
 from bandit_core.policies.comparators import COMPARATORS
+from bandit_core.report.text.look_text import marked
 from bandit_core.report.text.numbers import interval_text, mean_text, p_text
 from bandit_core.settings import Json
 
@@ -15,14 +17,13 @@ SLOPE = {"beats": "falls", "loses to": "rises"}
 BEYOND = {"beats": "lower", "loses to": "higher"}
 
 
-def _verdict(found: TTest | None, holm_p: float, words: dict[str, str]) -> str:
-    if not (found and found.interval):
-        return "too few seeds"
-    return words.get(found.verdict, "open") if holm_p < 0.05 else "open"
+def _verdict(contrast: Contrast, words: dict[str, str]) -> str:
+    return words.get(contrast.verdict, contrast.verdict)
 
 
 def trend_record(trend: Trend) -> Json:
-    slope, beyond = trend.slope, trend.beyond_primary
+    slope, less = trend.slope.difference, trend.beyond_primary
+    beyond = less and less.difference
     return {
         "setup": trend.sweep.name,
         "player": trend.player,
@@ -30,12 +31,13 @@ def trend_record(trend: Trend) -> Json:
         "seeds": len(slope.differences) if slope else 0,
         "slope": slope and slope.mean,
         **bounds(slope.interval if slope else None),
-        "holm_p": trend.slope_p,
-        "verdict": _verdict(slope, trend.slope_p, SLOPE),
+        "holm_p": trend.slope.holm_p,
+        "verdict": _verdict(trend.slope, SLOPE),
         "difference": beyond and beyond.mean,
         **bounds(beyond.interval if beyond else None, "difference_"),
-        "difference_holm_p": beyond and trend.beyond_p,
-        "difference_verdict": beyond and _verdict(beyond, trend.beyond_p, BEYOND),
+        "difference_holm_p": beyond and less and less.holm_p,
+        "difference_verdict": beyond and less and _verdict(less, BEYOND),
+        "second_look": any(it.second_look for it in trend.contrasts),
     }
 
 
@@ -75,14 +77,14 @@ def sweep_rows(result: StudyResult, sweep: Sweep) -> list[dict[str, str]]:
 
 
 def trend_rows(result: StudyResult, sweep: Sweep) -> list[dict[str, str]]:
-    def cells(found: TTest | None, holm_p: float, words: dict[str, str]) -> tuple[str, ...]:
-        if not found:
+    def cells(contrast: Contrast | None, words: dict[str, str]) -> tuple[str, ...]:
+        if not (contrast and (found := contrast.difference)):
             return "", "", ""
-        p = f" (Holm p {p_text(holm_p)})" if found.interval else ""
+        p = f" (Holm p {p_text(contrast.holm_p)})" if found.interval else ""
         return (
             f"{found.mean:+z.3f}",
             interval_text(found.interval, "+z.3f"),
-            _verdict(found, holm_p, words) + p,
+            marked(_verdict(contrast, words), contrast) + p,
         )
 
     names = (
@@ -98,8 +100,8 @@ def trend_rows(result: StudyResult, sweep: Sweep) -> list[dict[str, str]]:
     rows = (
         (
             short[it.player],
-            *cells(it.slope, it.slope_p, SLOPE),
-            *cells(it.beyond_primary, it.beyond_p, BEYOND),
+            *cells(it.slope, SLOPE),
+            *cells(it.beyond_primary, BEYOND),
         )
         for it in result.trends
         if it.sweep == sweep

@@ -47,8 +47,8 @@ class Worth:
 
 def worth_of_names(result: StudyResult) -> Iterator[Worth]:
     for it in result.comparisons:
-        namings = [player.naming for player in it.players]
-        otherwise = {repr(player.record() | {"names": ""}) for player in it.players}
+        namings = [player.naming for player, _ in it.groups]
+        otherwise = {repr(player.record() | {"names": ""}) for player, _ in it.groups}
         if (
             sorted(it == "hidden" for it in namings) != [False, True]
             or len(otherwise) != 1
@@ -60,9 +60,8 @@ def worth_of_names(result: StudyResult) -> Iterator[Worth]:
             interval = Interval(*sorted([sign * interval.low, sign * interval.high]))
         worth, reading = sign * it.difference.mean, namings[0] == "hidden"
         verdict = "gains" if worth > 0 else "loses"
-        settled = it.verdict in ("beats", "loses to")
         name = (it.player, it.rival)[reading]
-        verdict = verdict if settled else "open"
+        verdict = verdict if it.settled else "open"
         yield Worth(it.setup, name, namings[reading], worth, interval, verdict, it.holm_p)
 
 

@@ -74,7 +74,8 @@ def show_details(store: Store, group: Group) -> None:
             )
             if example:
                 show(luck_chart(group, group.setup.headline[0]))
-    for other in (it for it in estimators().values() if it != group.estimator):
+    fitting = (it for it in estimators().values() if not it.why_unfit(group.setup))
+    for other in (it for it in fitting if it != group.estimator):
         if (fold := st.expander(other.title, key=other.id, on_change="rerun")).open:
             with fold:
                 for found in estimated_groups(store, [group], other):

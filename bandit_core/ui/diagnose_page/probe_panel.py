@@ -5,7 +5,7 @@ from functools import lru_cache
 import streamlit as st
 
 from bandit_core.analysis.behaviour.candidates import REFERENCES, expected_effects
-from bandit_core.analysis.grading.standard import refuse_its_puzzles
+from bandit_core.analysis.scoring.standard import refuse_its_puzzles
 from bandit_core.analysis.verdicts.probe_effects import probe_effects
 from bandit_core.play.caps import read_cap
 from bandit_core.play.start import create_run

@@ -2,7 +2,7 @@
 
 import streamlit as st
 
-from bandit_core.analysis.grading.standard import SEEDS, puzzle_run
+from bandit_core.analysis.scoring.standard import SEEDS, puzzle_run
 from bandit_core.play.caps import read_cap
 from bandit_core.store import Store
 from bandit_core.studies.plan import MAX_SEEDS

@@ -6,14 +6,15 @@ from typing import BinaryIO
 
 import streamlit as st
 
+from bandit_core.analysis.verdicts.rules import USUAL, estimators
 from bandit_core.errors import InputError
 from bandit_core.play.caps import NO_CAP, read_cap
 from bandit_core.players import PLAYER_SETTINGS
-from bandit_core.policies.comparators import COMPARATORS, playable
+from bandit_core.policies.comparators import name_of, playable
 from bandit_core.prompts.variant import Variant
 from bandit_core.settings import Json, settings_of
 from bandit_core.store import Store
-from bandit_core.studies.plan import Plan, make_plan
+from bandit_core.studies.plan import Fields, Plan, extended, make_plan, thaw
 from bandit_core.studies.plan_file import ready_plans
 from bandit_core.studies.plan_tables import MAX_NAME, named, numeric_settings, read_setup_table
 from bandit_core.studies.registered import as_registered, plan_in_file
@@ -21,13 +22,14 @@ from bandit_core.ui.run_pages.round_panel import show_request
 from bandit_core.ui.setup_page.player_form import connection_test, pick_player
 from bandit_core.ui.setup_page.setup_form import pick_setup
 from bandit_core.ui.shared.fields import cap_field, field, row
-from bandit_core.ui.shared.plain_text import Unanswered, explained, grid, notice, verbatim
+from bandit_core.ui.shared.plain_text import Unanswered, explained, grid, notice, small, verbatim
 from bandit_core.ui.shared.widgets import kept
 from bandit_core.worlds.catalogue import setup_settings
 from bandit_core.worlds.setup import Setup
 
 BLANK, FILE = "A blank plan", "A plan file"
 SHUFFLE = PLAYER_SETTINGS["shuffle_labels"]
+FIELDS = settings_of(Fields)
 TEXTS = {it.label: it for it in settings_of(Variant).values() if it.form.lines}
 VARIANTS: dict[str, Json] = {"Standard": {}} | {
     it.form.names.get(str(value), it.label): {name: value}
@@ -40,6 +42,7 @@ Listed = dict[str, Json]  # a plan's tables, by how each is shown
 
 
 def pick_plan(store: Store) -> Plan:
+    st.caption("Fix the players, set-ups and seeds in advance, and let it run inside a cap.")
     start = st.selectbox(
         "Start from", [BLANK, *ready_plans(), FILE], width=400, **kept("plan start")
     )
@@ -56,10 +59,30 @@ def pick_plan(store: Store) -> Plan:
             grid([{"Set-up": setup.label} for setup in setups])
     with player_side:
         players = _pick_players(store, setups[0])
-    fields = _fields(setups, ready) | ({} if ready else _prompts())
+    fields = _fields(setups, ready, ready.get("name", "")) | ({} if ready else _prompts())
     if not (tables and players):
         raise Unanswered("Add a player." if tables else "Add at least one set-up and one player.")
     plan = make_plan({**ready, **fields, "players": players, "setups": tables})
+    return as_registered(store, plan)
+
+
+def pick_extension(store: Store, study: str) -> Plan:
+    """The study's plan, with more seeds, players or set-ups."""
+    earlier = thaw(store.studies.get(study).frozen)
+    design, setups = earlier.design, list(earlier.design.setup_names)
+    small(
+        f"Extending {earlier.fields.name}, in which {', '.join(design.names.values())} played "
+        f"{len(design.seeds)} seeds of {'; '.join(design.setup_names.values())}."
+    )
+    with st.expander("Add players"):
+        players = _pick_players(store, setups[0], study)
+    with st.expander("Add set-ups"), explained():
+        _pick_setups(store, study)
+    tables = list(st.session_state[f"planned setups{study}"].values())
+    more = {"players": earlier.fields.players + players, "setups": earlier.fields.setups + tables}
+    plan = extended(earlier, _fields(setups, earlier.fields.model_dump(), study) | more)
+    if plan.id == study and not plan.fields.fresh:
+        raise Unanswered("Raise the seeds, or add a player or a set-up.")
     return as_registered(store, plan)
 
 
@@ -78,7 +101,8 @@ def _uploaded(store: Store) -> Plan:
                 return io.BytesIO(file.getvalue())
         raise InputError(f"log: upload {name[:200]} too, beside the plan.")
 
-    plan = plan_in_file(store, plans[0].getvalue(), open_log)
+    fresh = st.checkbox(FIELDS["fresh"].label, help=FIELDS["fresh"].help, **kept("fresh file"))
+    plan = plan_in_file(store, plans[0].getvalue(), open_log, fresh)
     if plan.key_variables:
         notice("A plan cannot choose a variable here. Give each server's key below.")
     with st.container(height=260):
@@ -91,9 +115,9 @@ def _name(kind: str) -> Json:
     return {"name": name}
 
 
-def _pick_setups(store: Store) -> tuple[list[Json], list[Setup]]:
+def _pick_setups(store: Store, of: str = "") -> tuple[list[Json], list[Setup]]:
     """Those that were added, and the one that is in the form."""
-    listed: Listed = st.session_state.setdefault("planned setups", {})
+    listed: Listed = st.session_state.setdefault(f"planned setups{of}", {})
     setup = pick_setup(store)
     sweep = _pick_sweep(setup)
     with row():
@@ -124,8 +148,8 @@ def _pick_sweep(setup: Setup) -> Json:
         raise InputError("Values: write numbers with commas between them.") from None
 
 
-def _pick_players(store: Store, setup: Setup) -> list[Json]:
-    listed: Listed = st.session_state.setdefault("planned players", {})
+def _pick_players(store: Store, setup: Setup, of: str = "") -> list[Json]:
+    listed: Listed = st.session_state.setdefault(f"planned players{of}", {})
     with explained():
         player, key = pick_player(store, setup, planning=True, outside=True)
         buttons, tested = row(), st.container()
@@ -148,14 +172,18 @@ def _listed(kind: str, chosen: Listed) -> list[Json]:
     return list(chosen.values())
 
 
-def _fields(setups: list[Setup], ready: Json) -> Json:
+def _fields(setups: list[Setup], ready: Json, of: str) -> Json:
+    """`ready` has their first values, and `of` keeps them apart from another plan's."""
     shared = [id_ for id_ in playable(setups[0]) if all(id_ in playable(it) for it in setups)]
+    if ready and ready["primary"] not in shared:  # the user's own, whose code is not loaded
+        shared.append(ready["primary"])
     name, seeds, primary, dollars, calls = st.columns([3, 2, 3, 2, 2])
-    of = ready.get("name", "")  # each ready plan has fields of its own
     with dollars:
         typed_cap = cap_field("Usual", **kept("budget"))
     fields: Json = {
-        "name": name.text_input("Study name", of or "my-study", **kept(f"study name{of}")),
+        "name": name.text_input(
+            "Study name", ready.get("name", "my-study"), **kept(f"study name{of}")
+        ),
         "seeds": seeds.number_input(
             "Seeds", value=ready.get("seeds", 20), **kept(f"study seeds{of}")
         ),
@@ -163,7 +191,7 @@ def _fields(setups: list[Setup], ready: Json) -> Json:
             "Primary comparator",
             shared,
             index=shared.index(ready["primary"]) if ready else 0,
-            format_func=lambda id_: COMPARATORS[id_].name,
+            format_func=name_of,
             help="The one that the verdict is about.",
             **kept(f"primary{of}"),
         ),
@@ -172,7 +200,37 @@ def _fields(setups: list[Setup], ready: Json) -> Json:
         ),
     }
     cap = read_cap(typed_cap)
-    return fields | {"budget_usd": "none" if cap == NO_CAP else cap}
+    fields["budget_usd"] = "none" if cap == NO_CAP else cap
+    return fields | _method(fields["seeds"], ready, of)
+
+
+def _method(seeds: int, ready: Json, of: str) -> Json:
+    looks, analysis, fresh = st.columns([5, 3, 4], vertical_alignment="bottom")
+    typed = looks.text_input(
+        "Earlier looks",
+        ", ".join(map(str, ready.get("looks", [])[:-1])),
+        placeholder="None, or such as 10, 15",
+        help="Numbers of seeds at which a comparison that is settled stops buying runs.",
+        **kept(f"looks{of}"),
+    )
+    try:
+        earlier = [it for it in map(int, typed.replace(",", " ").split()) if it != seeds]
+    except ValueError:
+        raise InputError("Earlier looks: write whole numbers with commas between them.") from None
+    known = list(estimators())
+    return {
+        "looks": earlier and [*earlier, seeds],
+        "analysis": analysis.selectbox(
+            "Analysis",
+            known,
+            known.index(ready.get("analysis", USUAL.id)),
+            help=FIELDS["analysis"].help,
+            **kept(f"analysis{of}"),
+        ),
+        "fresh": fresh.checkbox(
+            FIELDS["fresh"].label, help=FIELDS["fresh"].help, **kept(f"fresh{of}")
+        ),
+    }
 
 
 def _prompts() -> Json:

@@ -26,8 +26,10 @@ from bandit_core.ui.run_pages.controls import resume_button, stopping_notice
 from bandit_core.ui.shared.background import worked_out
 from bandit_core.ui.shared.fields import cap_field
 from bandit_core.ui.shared.key_form import player_key
-from bandit_core.ui.shared.plain_text import grid, metrics, notice, verbatim, warn
+from bandit_core.ui.shared.plain_text import grid, metrics, notice, small, verbatim, warn
 from bandit_core.ui.shared.widgets import action, download, fresh_download
+
+NEW = "new"  # in the address, in place of a study's id
 
 
 def pick_workers() -> int | None:
@@ -58,6 +60,12 @@ def start(
 def open_study(store: Store, study: str) -> None:
     page = "score" if is_test(store.studies.get(study).frozen) else "study"
     st.switch_page(f"pages/{page}.py", query_params={"study": study})
+
+
+def offer_extension(study: str) -> None:
+    about = "Plan more seeds, players or set-ups. Finished runs are not played again."
+    if st.button("Extend", icon=":material/add:", help=about):
+        st.switch_page("pages/study.py", query_params={"study": NEW, "extend": study})
 
 
 def controls(store: Store, progress: Progress) -> None:
@@ -103,9 +111,11 @@ def show_waits(progress: Progress) -> None:
 def show_preview(store: Store, plan: Plan, workers: int | None, helps: dict[str, str]) -> bool:
     """Says whether the cost is in view, which it must be before a start."""
     complete = sum(run.status == "complete" for run in store.runs())
-    inputs = (store, plan.id, plan.caps, workers, complete)
+    inputs = (store, plan.id, plan.caps, plan.fields.fresh, workers, complete)
     if expected := worked_out("Sizing the study", inputs, lambda: preview(store, plan, workers)):
         metrics(expected.figures(), helps)
+        for saving in expected.savings():
+            small(saving)
         for caution in expected.cautions:
             warn(caution)
         with st.expander("What more or fewer seeds would cost and show"):
@@ -125,19 +135,20 @@ def show_plan(progress: Progress) -> None:
 
 def downloads(store: Store, study: str | None, final: bool = False) -> None:
     """`final` where nothing that is played later can change the files."""
+    chosen = (study,) if study else ()
 
     def bundle() -> bytes:
-        export(store, out := io.BytesIO(), study, private)
+        export(store, out := io.BytesIO(), chosen, private)
         return out.getvalue()
 
     def report() -> bytes:
         with ZipFile(out := io.BytesIO(), "w", ZIP_DEFLATED) as archive:
-            for path, content in report_of(store, study, private).items():
+            for path, content in report_of(store, chosen, private).items():
                 archive.writestr(path, content)
         return out.getvalue()
 
     try:
-        contents = exportable(store, study)
+        contents = exportable(store, chosen)
     except InputError as why_not:
         st.text(str(why_not))
         return

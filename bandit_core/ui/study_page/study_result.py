@@ -5,8 +5,9 @@ from collections.abc import Hashable, Iterable
 import streamlit as st
 
 from bandit_core.analysis.estimators.estimator import PAIRED
-from bandit_core.report.paper.figures import Figure, setup_figures, sweep_figures
+from bandit_core.report.paper.figures import Figure, look_figures, setup_figures, sweep_figures
 from bandit_core.report.paper.section import Section
+from bandit_core.report.text.look_text import adoption_text, look_rows, looks_text
 from bandit_core.report.text.study_text import (
     cautions,
     comparison_rows,
@@ -44,6 +45,11 @@ def show_result(progress: Progress) -> None:
         "is less regret. Holm p is its p-value, corrected across the study's comparisons. An open "
         "verdict is no evidence either way."
     )
+    if looks := looks_text(result, progress.plan.design.looks):
+        _show_figures(look_figures(section), "looks", across=1)
+        if result.looks:
+            grid(look_rows(result))
+        small(looks)
     for sweep in result.sweeps:
         st.text(f"{sweep.name}: {slope_title(result, sweep)}")
         _show_figures(sweep_figures(section, sweep), f"sweep {sweep.name}", across=1)
@@ -57,6 +63,8 @@ def show_result(progress: Progress) -> None:
         show_arms(setup)
         if counted_groups(result, setup):
             _show_details(progress, section, setup)
+    if adopted := adoption_text(result, progress.adoptions):
+        small(adopted)
     if found := cautions(result):
         notice("\n".join(found[:MAX_CAUTIONS]), "warning")
         if found[MAX_CAUTIONS:]:
@@ -79,7 +87,7 @@ def _show_details(progress: Progress, section: Section, setup: Setup) -> None:
             grid(paired)
             for name, group in counted_groups(result, setup).items():
                 st.text(name)
-                show_luck(group, progress.plan.fields.primary, f"luck {key} {name}")
+                show_luck(group, progress.plan.design.stand_in, f"luck {key} {name}")
 
 
 def _show_figures(figures: Iterable[Figure], key: str, across: int) -> None:

@@ -1,4 +1,4 @@
-"""One look for the app's charts and the report's: a comparator has one colour and one dash."""
+"""One palette for the app's charts and the report's: a comparator has one colour and one dash."""
 
 import textwrap
 from collections.abc import Iterable, Sequence
@@ -20,9 +20,14 @@ PLAYER_DASHES = ([1, 0], [12, 4], [3, 3], [12, 3, 3, 3])  # so that they differ 
 NAME_WIDTH = 26  # characters, which fit beside a chart in one column of a paper
 DASHES = ([7, 3], [2, 2], [10, 3, 2, 3], [4, 4], [12, 3])
 
-_NAMES = [comparator.name for comparator in COMPARATORS.values()]
-COLOURS = dict(zip(_NAMES, cycle(PALETTE + MORE_COLOURS)))
-STROKES = dict(zip(_NAMES, cycle(DASHES)))
+
+def comparator_colours() -> dict[str, str]:
+    """By name, those of the user's own too."""
+    return dict(zip((it.name for it in COMPARATORS.values()), cycle(PALETTE + MORE_COLOURS)))
+
+
+def comparator_dashes() -> dict[str, list[int]]:
+    return dict(zip(comparator_colours(), cycle(DASHES)))
 
 
 def player_colour(index: int) -> str:

@@ -10,9 +10,9 @@ from numpy.typing import ArrayLike
 
 from bandit_core.analysis.estimators.estimator import Difference
 from bandit_core.analysis.grading.grades import KINDS, Grade, GradedMove, Kind, grade
-from bandit_core.analysis.grading.scores import Score, games_score, mean_score, puzzles_score
-from bandit_core.analysis.grading.standard import PUZZLE_SEEDS, SECTIONS, puzzle_run
 from bandit_core.analysis.intervals import paired, tidy
+from bandit_core.analysis.scoring.scores import Score, games_score, mean_score, puzzles_score
+from bandit_core.analysis.scoring.standard import PUZZLE_SEEDS, SECTIONS, puzzle_run
 from bandit_core.analysis.verdicts.probe_effects import pair_differences, run_differences
 from bandit_core.policies.comparators import COMPARATORS, Told
 from bandit_core.policies.simulate import Chooser, total_regret

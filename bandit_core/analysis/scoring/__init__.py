@@ -1,0 +1,1 @@
+"""The standard test, and the scores that its runs come to."""

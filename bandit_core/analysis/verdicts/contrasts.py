@@ -1,0 +1,65 @@
+"""What a study tests: differences between two sides, and slopes. Together they are one family."""
+
+from dataclasses import dataclass, replace
+from typing import Self
+
+from bandit_core.analysis.estimators.estimator import Difference
+from bandit_core.analysis.intervals import Paired, Verdict
+from bandit_core.analysis.verdicts.boundaries import ALPHA
+from bandit_core.analysis.verdicts.design import Planned
+from bandit_core.worlds.setup import Setup
+
+
+@dataclass(frozen=True, kw_only=True)
+class Contrast:
+    """A planned test of a weighted sum of groups' regrets."""
+
+    name: str
+    groups: tuple[Planned, ...]
+    difference: Difference | None  # by the study's estimator; None until its groups share a seed
+    holm_p: float = 1
+    second_look: bool = False  # some of its runs had been seen before this test was planned
+
+    @property
+    def p_value(self) -> float:
+        """Before any correction. With no data it is 1, so that a failed player helps no other."""
+        return self.difference.p_value if self.difference else 1.0
+
+    @property
+    def verdict(self) -> Verdict:
+        """The difference's verdict, which is "open" unless Holm's p-value is below 0.05."""
+        verdict = self.difference.verdict if self.difference else "too few seeds"
+        return "open" if verdict in ("beats", "loses to") and self.holm_p >= ALPHA else verdict
+
+    @property
+    def settled(self) -> bool:
+        """Whether the verdict is for one side."""
+        return self.verdict in ("beats", "loses to")
+
+    def widened(self, factor: float) -> Self:
+        """With its intervals so many times as wide."""
+        return replace(self, difference=self.difference and self.difference.widened(factor))
+
+
+@dataclass(frozen=True, kw_only=True)
+class Comparison(Contrast):
+    """A player against the primary comparator, or against another player."""
+
+    player: str
+    rival: str
+    rival_tools: str = ""  # how they differ from the player's, where they do
+    paired: Paired | None  # with the luck left in
+
+    @property
+    def setup(self) -> Setup:
+        """The player's."""
+        return self.groups[0][1]
+
+    @property
+    def against(self) -> str:
+        """The rival's name, with its tools where they differ from the player's."""
+        return f"{self.rival} with {self.rival_tools}" if self.rival_tools else self.rival
+
+    def widened(self, factor: float) -> Self:
+        """With its intervals so many times as wide."""
+        return replace(super().widened(factor), paired=self.paired and self.paired.widened(factor))

@@ -1,0 +1,76 @@
+"""A comparator from the user's own file. This is the only place that loads their code."""
+
+import hashlib
+import inspect
+import pkgutil
+import re
+import sys
+import traceback
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass
+from pathlib import Path
+
+from bandit_core.errors import InputError
+from bandit_core.policies.comparators import CLICKS, COMPARATORS, RESTLESS, Comparator, is_own
+from bandit_core.policies.draws import Draws
+from bandit_core.policies.formulas import Policy, Scores
+from bandit_core.worlds.observation import Observation
+
+NAME = re.compile(r"[^\W\d][\w.]*(?<!\.py):[^\W\d]\w*")
+
+
+@dataclass(frozen=True, eq=False)
+class _Guarded:
+    """Turns a fault in the user's code into a message."""
+
+    id: str
+    policy: Policy
+
+    def __call__(self, seen: Observation, draws: Draws) -> Scores:
+        try:
+            return self.policy(seen, draws)
+        except Exception as error:
+            raise InputError(
+                f"The comparator {self.id} failed in round {seen.round}: {_cause(error)} A policy "
+                "takes `seen` and `draws`, and gives a score for each seed and arm."
+            ) from None
+
+
+def _cause(error: Exception) -> str:
+    frames = traceback.extract_tb(error.__traceback__)[1:]
+    ours = (sys.prefix, sys.base_prefix, str(Path(__file__).parents[1]), "<")
+    theirs = [it for it in frames if not it.filename.startswith(ours)]
+    where = f" ({Path(theirs[-1].filename).name}, line {theirs[-1].lineno})" if theirs else ""
+    return f"{type(error).__name__}: {error}{where}."
+
+
+def _comparator(id_: str) -> Comparator:
+    if not NAME.fullmatch(id_):
+        raise InputError(
+            f"--comparator {id_[:100]}: write module:function, as mine:policy for the function "
+            "policy in the file mine.py."
+        )
+    if (folder := str(Path.cwd())) not in sys.path:
+        sys.path.append(folder)
+    try:
+        policy = pkgutil.resolve_name(id_)
+        source = inspect.getsource(sys.modules[id_.partition(":")[0]])
+    except Exception as error:
+        raise InputError(
+            f"--comparator {id_} cannot be loaded: {_cause(error)} Its file must be in the "
+            "working folder, or installed."
+        ) from None
+    code = hashlib.sha256(source.encode()).hexdigest()[:8]
+    return Comparator(id_, _Guarded(id_, policy), "Your own policy.", CLICKS + RESTLESS, code=code)
+
+
+@contextmanager
+def loaded(ids: Iterable[str]) -> Iterator[None]:
+    """Within it, each `module:function` is a comparator like any other."""
+    COMPARATORS.update({id_: _comparator(id_) for id_ in ids})
+    try:
+        yield
+    finally:
+        for id_ in list(filter(is_own, COMPARATORS)):
+            del COMPARATORS[id_]

@@ -1,0 +1,31 @@
+"""Several studies in one table: like groups share a row, and are never pooled."""
+
+from collections import defaultdict
+from collections.abc import Sequence
+
+from bandit_core.analysis.verdicts.design import Planned
+from bandit_core.report.paper.section import Section
+from bandit_core.report.text.look_text import marked
+from bandit_core.report.text.numbers import mean_text
+
+SIDE_BY_SIDE = (
+    "Each cell is one study's own difference in regret, with its 95% interval, seeds and verdict. "
+    "Nothing is pooled. Studies that share a seed or a run are not independent."
+)
+
+
+def side_by_side_rows(sections: Sequence[Section]) -> list[dict[str, str]]:
+    """A row for each comparison, and a column for each study. Empty for fewer than two studies."""
+    studies = [(it.study, it.result) for it in sections if it.study]
+    titles = [f"{it.name} ({it.record.id[:6]}, {result.estimator.id})" for it, result in studies]
+    rows = defaultdict[tuple[tuple[Planned, ...], str], dict[str, str]](dict)
+    for title, (study, result) in zip(titles, studies, strict=True):
+        for it in result.comparisons:
+            row = rows[it.groups, "" if it.groups[1:] else study.primary]
+            if not row:  # under the names that the first study gives
+                row |= {"Set-up": result.setup_names[it.setup], "Player": it.player}
+                row |= {"Against": it.against, **dict.fromkeys(titles, "")}
+            if found := it.difference:
+                figure = mean_text(found.mean, found.interval, "+z.1f")
+                row[title] = f"{figure}, {len(found.differences)} seeds, {marked(it.verdict, it)}"
+    return list(rows.values()) if studies[1:] else []
