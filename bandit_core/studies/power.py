@@ -93,13 +93,13 @@ def power_of(store: Store, plan: Plan, rule: Rule) -> Power:
 
 
 def expected_seeds(plan: Plan, rule: Rule) -> dict[Planned, float]:
-    """Those that each group plays on average, if each of its contrasts is just detectable.
+    """Those that each group plays on average, if each contrast is twice what is detectable.
 
     Its contrasts are taken as independent, and a look settles one with its t-test's power.
     """
     design, looks = plan.design, plan.design.looks
     family = max(count_comparisons(design, rule), 1)
-    effect = detectable(1, looks[-1], family) or 0  # in standard deviations of a seed
+    effect = 2 * (detectable(1, looks[-1], family) or 0)  # in standard deviations of a seed
     bounds = [t_boundary(looks, at, ALPHA / family) for at in range(len(looks) - 1)]
     before = np.array(looks[:-1])
     settled = scipy.stats.nct.sf(bounds, before - 1, effect * np.sqrt(before))

@@ -107,9 +107,9 @@ class Preview(Size):
         lines = [reuse_text(self.reusable)] if self.reusable.runs else []
         if it := self.expected:
             lines.append(
-                f"Those figures are the worst case. With the looks, expect {it.calls:,} calls and "
-                f"{dollars(it.cost_usd)} in {counted(it.runs, 'run')} if the differences are just "
-                "detectable, and fewer if they are larger."
+                "That is the worst case, in which nothing is settled early. If the differences are "
+                f"twice the detectable one, expect {counted(it.runs, 'run')}, {it.calls:,} calls "
+                f"and {dollars(it.cost_usd)}."
             )
         return lines
 

@@ -58,7 +58,7 @@ def test_five_seeds_extended_to_eight_pay_for_three(store, server, tmp_path):
     cli_json("report", bundle, "--out", tmp_path)
     methods, seen = (tmp_path / "methods.txt").read_text(), first.result().comparisons[0].paired
     assert f"5 finished runs played for the earlier study {first.study.id}" in methods
-    assert f"on 5 seeds, mean regret less UCB1's had been {seen.mean:+.1f}" in methods
+    assert f"on 5 seeds, mean regret as played, less UCB1's, was {seen.mean:+.1f}" in methods
     assert "no longer 5%" in methods
 
 

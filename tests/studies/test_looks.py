@@ -69,7 +69,7 @@ def test_the_preview_expects_the_runs_that_simulated_studies_buy(store):
     looks = (10, 20, 30, 40)
     expected = preview(store, comparators("ucb1", looks=list(looks)))
     just_detectable = (stats.t.ppf(0.975, 39) + stats.t.ppf(0.8, 39)) / np.sqrt(40)
-    bought = np.mean([it or 40 for it in ends(looks, just_detectable)])
+    bought = np.mean([it or 40 for it in ends(looks, 2 * just_detectable)])
     assert (expected.runs, expected.expected.runs) == (40, pytest.approx(bought, abs=1))
 
 

@@ -9,7 +9,7 @@ from bandit_core.report.text.look_text import marked
 from bandit_core.report.text.numbers import mean_text
 
 SIDE_BY_SIDE = (
-    "Each cell is one study's own difference in regret, with its 95% interval, seeds and verdict. "
+    "Each cell is one study's own verdict, difference in regret, 95% interval and seeds. "
     "Nothing is pooled. Studies that share a seed or a run are not independent."
 )
 
@@ -27,5 +27,5 @@ def side_by_side_rows(sections: Sequence[Section]) -> list[dict[str, str]]:
                 row |= {"Against": it.against, **dict.fromkeys(titles, "")}
             if found := it.difference:
                 figure = mean_text(found.mean, found.interval, "+z.1f")
-                row[title] = f"{figure}, {len(found.differences)} seeds, {marked(it.verdict, it)}"
+                row[title] = f"{marked(it.verdict, it)}: {figure}, {len(found.differences)} seeds"
     return list(rows.values()) if studies[1:] else []

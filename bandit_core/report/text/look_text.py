@@ -69,8 +69,8 @@ def _earlier_look(result: StudyResult, runs: set[int]) -> str:
         by_seeds[seeds].append(text)
     rival = COMPARATORS[result.primary].name
     return "".join(
-        f" In that earlier look, on {counted(seeds, 'seed')}, mean regret less {rival}'s had been "
-        f"{'; '.join(texts)}."
+        f" In that earlier look, on {counted(seeds, 'seed')}, mean regret as played, less "
+        f"{rival}'s, was {'; '.join(texts)}."
         for seeds, texts in by_seeds.items()
     )
 
