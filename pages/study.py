@@ -1,7 +1,7 @@
 import streamlit as st
 
 from bandit_core.report.charts.common import progress_grid
-from bandit_core.studies.frozen import frozen_name
+from bandit_core.studies.frozen import frozen_title
 from bandit_core.studies.progress import progress_of
 from bandit_core.studies.registered import with_caps_in_force
 from bandit_core.studies.standard_test import standard_tests
@@ -32,7 +32,7 @@ with st.expander("Import and export"):
 
 tests = standard_tests(store)  # which have the Score page
 ids = [id_ for id_ in reversed(store.studies.ids()) if id_ not in tests]
-names = {id_: f"{frozen_name(store.studies.get(id_).frozen)} ({id_})" for id_ in ids}
+names = {id_: f"{frozen_title(store.studies.get(id_).frozen)} ({id_})" for id_ in ids}
 names[NEW] = "A new study"
 with top, st.container(horizontal=True, vertical_alignment="center"):
     st.title("Study", width="content")
@@ -46,6 +46,7 @@ with top, st.container(horizontal=True, vertical_alignment="center"):
     )
     if chosen != NEW:
         st.query_params.pop("extend", None)
+    if chosen != NEW and not store.studies.get(chosen).recording:  # whose runs are never adopted
         study_controls.offer_extension(chosen)
     offer_examples(store)
 

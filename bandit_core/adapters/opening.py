@@ -18,6 +18,7 @@ from bandit_core.store import Store
 from bandit_core.store.records import Run
 from bandit_core.store.store import default_home
 from bandit_core.studies.plan import thaw
+from bandit_core.studies.schedule import take_looks
 from bandit_core.worlds.episode import MAX_SEED
 from bandit_core.worlds.log_files.log_setup import setup_from
 from bandit_core.worlds.setup import Setup
@@ -72,7 +73,7 @@ def enter(
     are in `besides` are neither resumed nor in the way.
     """
     store, agent = shared_store(), agent.on(setup)
-    store.all_runs()  # read now, so that little is left to read while other writers wait
+    _runs_and_place(store, agent, setup, seed)  # now, so that little is left while writers wait
     with store.db.transaction():
         own, place = _runs_and_place(store, agent, setup, seed)
         wanted = [it for it in own if seed in (None, it.seed) and it.uid not in besides]
@@ -141,5 +142,6 @@ def _planned(store: Store, agent: Player, setup: Setup) -> Iterator[Place]:
                 agent.naming,
                 setup,
             ):
-                seeds = (it for it in plan.design.seeds_of(on) if (player, on, it) not in adopted)
+                due = take_looks(store, plan).seeds_for((player, on))
+                seeds = (it for it in due if (player, on, it) not in adopted)
                 yield from (Place(player, seed, study.id) for seed in seeds)

@@ -29,9 +29,10 @@ class Contents:
 
 def contents_of(store: Store, chosen: Chosen = ()) -> Contents:
     """An adopted run whose own study is not chosen stands under the first that adopted it."""
-    studies = [store.studies.get(it).id for it in dict.fromkeys(chosen)] or store.studies.ids()
+    known = {store.studies.get(it).id for it in chosen}
+    studies = [it for it in store.studies.ids() if it in known or not chosen]  # oldest first
     by_id = {} if chosen else {run.id: run for run in store.all_runs()}
-    for study in reversed(chosen):
+    for study in reversed(studies if chosen else []):
         for run in store.all_runs(study):
             by_id[run.id] = run if run.study in chosen else replace(run, study=study)
     all_runs = [by_id[id_] for id_ in sorted(by_id)]

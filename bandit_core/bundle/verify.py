@@ -34,7 +34,8 @@ from bandit_core.store import Store
 from bandit_core.store.recordings import add_recordings
 from bandit_core.studies.adoption import is_second_look
 from bandit_core.studies.plan import Plan, plan_id, thaw
-from bandit_core.studies.progress import progress_of, take_looks
+from bandit_core.studies.progress import progress_of
+from bandit_core.studies.schedule import take_looks
 
 PROVES = (
     "This shows that the tables' numbers follow from the log. It does not show who or what wrote "
@@ -157,16 +158,7 @@ def _check_run(
     if record.uid in seen:
         raise Mismatch(f"{where}: it is in the bundle twice.")
     seen.add(record.uid)
-    adopters = {it.study for it in record.adoptions if it.origin != it.study}
-    for study in {record.study or "", *(it.study for it in record.adoptions)} - {""}:
-        plan, place = plans.get(study), (player, setup, record.seed)
-        if (study, place) in seen:
-            raise Mismatch(f"{where}: it is in the bundle twice.")
-        seen.add((study, place))
-        if not (plan and place in plan.design.places):
-            raise Mismatch(f"{where}: its study's plan has no such run.")
-        if study not in adopters and record.created_at < store.studies.get(study).created_at:
-            raise Mismatch(f"{where}: it is dated before its plan was frozen.")
+    _check_studies(store, record, (player, setup, record.seed), plans, seen)
     for line in lines:
         expect(where, "AI-generated mark", line.ai_generated, line.call.ai_generated)
         if not format_.hashed:
@@ -189,3 +181,22 @@ def _check_run(
             again = is_second_look(run, plans.get(it.origin or ""), plans[it.study], frozen_at)
             expect(where, "mark of a second look", it.second_look, again)
         store.studies.adopt(run_id, it)
+
+
+def _check_studies(
+    store: Store, record: RunRecord, place: object, plans: Mapping[str, Plan], seen: set[object]
+) -> None:
+    """Each study that holds the run has a place for it, and adopted it if it is the older."""
+    where, adoptions = f"Run {record.uid}", {it.study: it for it in record.adoptions}
+    expect(where, "number of adoptions", len(record.adoptions), len(adoptions))
+    adopters = {study for study, it in adoptions.items() if not it.is_its_own}
+    for it in [] if record.study in adopters else record.adoptions:
+        expect(where, "origin", it.origin, record.study)
+    for study in filter(None, dict.fromkeys([record.study, *adoptions])):
+        if (study, place) in seen:
+            raise Mismatch(f"{where}: it is in the bundle twice.")
+        seen.add((study, place))
+        if not (study in plans and place in plans[study].design.places):
+            raise Mismatch(f"{where}: its study's plan has no such run.")
+        if study not in adopters and record.created_at < store.studies.get(study).created_at:
+            raise Mismatch(f"{where}: it is dated before its plan was frozen.")

@@ -20,8 +20,11 @@ from bandit_core.cli.help import Group
 from bandit_core.cli.options import comparator_option
 from bandit_core.cli.output import say, show_step
 from bandit_core.errors import BanditError
+from bandit_core.policies.comparators import own_comparators
+from bandit_core.policies.simulate import simulate
 from bandit_core.shipped import APP_FOLDER
 from bandit_core.tracked import listening
+from bandit_core.worlds.catalogue import make_setup
 
 
 class Commands(Group):
@@ -46,10 +49,12 @@ class Commands(Group):
 
 
 @click.command(context_settings={"ignore_unknown_options": True})
-@click.argument("options", nargs=-1, type=click.UNPROCESSED)
+@click.argument("options", metavar="[STREAMLIT OPTIONS]...", nargs=-1, type=click.UNPROCESSED)
 @comparator_option
 def app(options: tuple[str, ...]) -> None:
     """Start the dashboard. Options such as --server.port go to Streamlit."""
+    for id_ in own_comparators():  # a fault shows here, and not on every page
+        simulate(id_, make_setup({}), [0, 1])
     sys.argv = ["streamlit", "run", str(APP_FOLDER / "app.py"), *options]
     runpy.run_module("streamlit", run_name="__main__")
 

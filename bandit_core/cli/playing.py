@@ -159,21 +159,28 @@ def runs(as_json: bool) -> None:
 @click.argument("run_ids", metavar="[RUN]...", type=int, nargs=-1)
 @click.argument("decision", type=click.Choice(["accept", "reject"], case_sensitive=False))
 @click.option("--reason", default="", help="Kept with the decision.")
-@click.option("--study", "study_id", help="Also this study's complete runs that wait for review.")
+@click.option(
+    "--study",
+    "studies",
+    multiple=True,
+    help="Also this study's complete runs that wait for review. It may be repeated.",
+)
 @json_option
 def review(
-    run_ids: tuple[int, ...], decision: str, reason: str, study_id: str | None, as_json: bool
+    run_ids: tuple[int, ...], decision: str, reason: str, studies: tuple[str, ...], as_json: bool
 ) -> None:
     """Accept or reject runs, all or none. A decision can be changed."""
-    if not (run_ids or study_id):
+    if not (run_ids or studies):
         raise InputError("Give the runs' numbers before the decision, or --study and its id.")
     store = open_store()
-    of_study = store.runs(study=store.studies.get(study_id).id) if study_id else []
+    of_study = dict.fromkeys(
+        run for it in studies for run in store.runs(study=store.studies.get(it).id)
+    )
     waiting = (run.id for run in of_study if run.status == "complete" and not run.decision)
     chosen = list(map(store.run, dict.fromkeys([*run_ids, *waiting])))
     store.review_all(chosen, "accepted" if decision == "accept" else "rejected", reason)
     decided = [store.run(run.id) for run in chosen]
-    if len(run_ids) == 1 and not study_id:
+    if len(run_ids) == 1 and not studies:
         _show(store, decided[0], as_json)
     elif as_json:
         print_json(list(map(run_json, decided)))

@@ -112,10 +112,10 @@ def _how_to_go_on(store: Store, setup: Setup) -> str:
         f"Only accepted runs count here, and these wait for review: {numbers}. Accept each, as in "
         f"`review {waiting[0].id} accept`, or all at once on the Review page."
     )
-    for study in dict.fromkeys(run.study for run in waiting if run.study):
+    if study := next((run.study for run in reversed(waiting) if run.study), None):
         text += (
             f"\nA study's own verdicts need no review: run its plan again to print them, or use "
-            f"`report --study {study} --out DIR`."
+            f"`report --study {study} --out DIR`. `review --study {study} accept` accepts its runs."
         )
     return text
 

@@ -24,7 +24,7 @@ from bandit_core.cli.output import (
 )
 from bandit_core.cli.playing import run_json
 from bandit_core.cli.reading import difference_json
-from bandit_core.policies.comparators import COMPARATORS, is_own
+from bandit_core.policies.comparators import own_comparators
 from bandit_core.report.text.look_text import adoption_text, look_rows, looks_text
 from bandit_core.report.text.server_text import cap_changes, waiting_text
 from bandit_core.report.text.study_text import caps_text, cautions, comparison_rows
@@ -44,7 +44,7 @@ CAP_STANDS = (
     'Write "none" to lift it.'
 )
 ALREADY_FRESH = (
-    "This is study {}, which has begun and adopts nothing. To replicate it once more, give the "
+    "This plan is already study {}, which adopts nothing. To replicate it once more, give the "
     "plan another name."
 )
 workers_option = click.option(
@@ -78,7 +78,7 @@ def study(
 ) -> None:
     """Run a plan, adopting the runs that are finished. The same command resumes it."""
     store, data, logs = open_store(), file.read(MAX_PLAN_BYTES + 1), logs_in(Path(file.name).parent)
-    written = plan_in_file(store, data, logs, fresh, list(filter(is_own, COMPARATORS)))
+    written = plan_in_file(store, data, logs, fresh, own_comparators())
     plan, old = with_caps_in_force(store, written), current_cap(store, written)
     if old and plan.caps != written.caps:
         say(CAP_STANDS.format(caps_text(*plan.caps)), err=True)

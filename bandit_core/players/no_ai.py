@@ -135,7 +135,7 @@ class OwnPolicyPlayer(ComparatorPlayer, Shuffled):
         if not self.installed:
             raise InputError(
                 f"The file of {self.model} has changed since it had the hash {self.code}. Restore "
-                "it, or run a plan with no `code`, which adopts the other players' runs."
+                "it, or extend the study, which plays it again and adopts the other players' runs."
             )
 
     def replay(self, setup: Playable, seat: Seat, log: Log) -> TakeTurn:

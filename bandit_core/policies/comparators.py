@@ -162,6 +162,11 @@ def is_own(id_: str) -> bool:
     return ":" in id_
 
 
+def own_comparators() -> list[str]:
+    """Those that are loaded."""
+    return list(filter(is_own, COMPARATORS))
+
+
 def name_of(id_: str) -> str:
     return id_ if is_own(id_) else COMPARATORS[id_].name
 

@@ -11,8 +11,16 @@ from contextlib import contextmanager
 from dataclasses import dataclass
 from pathlib import Path
 
+import numpy as np
+
 from bandit_core.errors import InputError
-from bandit_core.policies.comparators import CLICKS, COMPARATORS, RESTLESS, Comparator, is_own
+from bandit_core.policies.comparators import (
+    CLICKS,
+    COMPARATORS,
+    RESTLESS,
+    Comparator,
+    own_comparators,
+)
 from bandit_core.policies.draws import Draws
 from bandit_core.policies.formulas import Policy, Scores
 from bandit_core.worlds.observation import Observation
@@ -29,12 +37,17 @@ class _Guarded:
 
     def __call__(self, seen: Observation, draws: Draws) -> Scores:
         try:
-            return self.policy(seen, draws)
+            scores = np.asarray(self.policy(seen, draws), dtype=np.float64)
+            if scores.shape != seen.pulls.shape:
+                raise ValueError(f"it gave the shape {scores.shape}, and not {seen.pulls.shape}")
+            if np.isnan(scores).any():
+                raise ValueError("it gave NaN, as 0 / 0 does for an arm with no pulls")
         except Exception as error:
             raise InputError(
                 f"The comparator {self.id} failed in round {seen.round}: {_cause(error)} A policy "
                 "takes `seen` and `draws`, and gives a score for each seed and arm."
             ) from None
+        return scores
 
 
 def _cause(error: Exception) -> str:
@@ -57,10 +70,9 @@ def _comparator(id_: str) -> Comparator:
         policy = pkgutil.resolve_name(id_)
         source = inspect.getsource(sys.modules[id_.partition(":")[0]])
     except Exception as error:
-        raise InputError(
-            f"--comparator {id_} cannot be loaded: {_cause(error)} Its file must be in the "
-            "working folder, or installed."
-        ) from None
+        absent = isinstance(error, ModuleNotFoundError)
+        where = " Its file must be in the working folder, or installed." * absent
+        raise InputError(f"--comparator {id_} cannot be loaded: {_cause(error)}{where}") from None
     code = hashlib.sha256(source.encode()).hexdigest()[:8]
     return Comparator(id_, _Guarded(id_, policy), "Your own policy.", CLICKS + RESTLESS, code=code)
 
@@ -72,5 +84,5 @@ def loaded(ids: Iterable[str]) -> Iterator[None]:
     try:
         yield
     finally:
-        for id_ in list(filter(is_own, COMPARATORS)):
+        for id_ in own_comparators():
             del COMPARATORS[id_]

@@ -182,6 +182,11 @@ class Adoption:
     origin: str | None  # the study that it was played for
     second_look: bool  # it was played before its part in this study's analysis was fixed
 
+    @property
+    def is_its_own(self) -> bool:
+        """Whether the study did play the run, which an import had stored under another."""
+        return self.origin == self.study
+
 
 @dataclass(frozen=True)
 class Study:

@@ -25,12 +25,24 @@ class Studies:
         """Oldest first."""
         return [row[0] for row in self._db.execute("SELECT id FROM studies ORDER BY created_at")]
 
-    def add(self, study: str, frozen: str, rule: int, created_at: str = "", **more: bool) -> None:
-        """`more` sets other columns: that it adopts, or is a recording."""
+    def add(
+        self,
+        study: str,
+        frozen: str,
+        rule: int,
+        created_at: str = "",
+        recording: bool = False,
+        adopts: bool = False,
+    ) -> None:
         with self._db.transaction():
-            row = {"id": study, "frozen": frozen, "rule": rule, "created_at": created_at or now()}
-            budget = self._budgets.add(None)
-            self._db.insert("studies", [{**row, "budget": budget, "recording": False, **more}])
+            row: dict[str, object] = {
+                "id": study,
+                "frozen": frozen,
+                "rule": rule,
+                "created_at": created_at or now(),
+            }
+            row |= {"budget": self._budgets.add(None), "recording": recording, "adopts": adopts}
+            self._db.insert("studies", [row])
 
     def get(self, study: str) -> Study:
         rows = self._db.execute("SELECT * FROM studies WHERE id = ?", study)

@@ -7,10 +7,13 @@ from functools import cache
 
 from bandit_core.analysis.verdicts.compare import has_ended
 from bandit_core.analysis.verdicts.design import Design, RunCounts
+from bandit_core.errors import InputError
 from bandit_core.models.messages import now
 from bandit_core.store import Store
 from bandit_core.store.records import Adoption, AnyRun
 from bandit_core.studies.plan import Plan, thaw
+
+REPLICATION = " (replication)"  # after a name
 
 
 def first_finished(store: Store, places: Container[object]) -> list[AnyRun]:
@@ -46,6 +49,29 @@ def reusable(store: Store, plan: Plan, design: Design | None = None) -> list[Any
     return [it for it in held.values() if it.id in adopted and it.place in places] + offered
 
 
+def _to_buy(store: Store, plan: Plan) -> set[object]:
+    """The places of the models' runs that it would begin, unless it is to play them all afresh."""
+    held = {run.place for run in (*store.all_runs(plan.id), *reusable(store, plan))}
+    return {it for it in plan.design.places - held if it[0].server and adopts(store, plan)}
+
+
+def half_played(store: Store, plan: Plan) -> list[AnyRun]:
+    """Unfinished runs from elsewhere, whose calls it would make again."""
+    places = _to_buy(store, plan)
+    return [it for it in store.all_runs() if it.place in places and it.calls and not it.recording]
+
+
+def refuse_to_race(store: Store, plan: Plan) -> None:
+    """Raises if another study is about to pay for the same runs."""
+    places = _to_buy(store, plan)
+    for other in map(store.studies.get, store.studies.ids()):
+        if other.active and other.id != plan.id and places & thaw(other.frozen).design.places:
+            raise InputError(
+                f"Study {other.id} is playing some of the same runs, so they would be paid for "
+                "twice. Let it finish first, and this study will adopt them."
+            )
+
+
 def left_to_play(design: Design, reused: Iterable[AnyRun]) -> RunCounts:
     """How many runs each player has on each set-up, beyond those that are reused."""
     return design.run_counts - Counter(it.place[:2] for it in reused)
@@ -71,18 +97,20 @@ def adoptions_of(store: Store, plan: Plan, runs: Iterable[AnyRun]) -> Iterator[A
 def is_second_look(run: AnyRun, origin: Plan | None, plan: Plan, frozen_at: str) -> bool:
     """Whether the run was played before its seeds, looks, primary and analysis were fixed.
 
-    `origin` is the plan that it was played for, which may have fixed the same ones.
+    `origin` is the plan that it was played for, which may have fixed the same ones. Leaving out
+    one of its groups is a second look too, since fewer comparisons are more easily settled.
     """
 
     def terms(of: Plan) -> tuple[object, ...]:
         return of.seeds, of.design.looks, of.fields.primary, of.fields.analysis
 
-    return run.created_at < frozen_at and not (origin and terms(origin) == terms(plan))
+    foreseen = origin and terms(origin) == terms(plan) and set(origin.groups) <= set(plan.groups)
+    return run.created_at < frozen_at and not foreseen
 
 
 def as_replication(store: Store, plan: Plan) -> Plan:
     """A fresh plan needs another name where it is already a study that adopts."""
     if not (plan.fields.fresh and adopts(store, plan)):
         return plan
-    fields = plan.fields.model_copy(update={"name": f"{plan.fields.name[:86]} (replication)"})
+    fields = plan.fields.model_copy(update={"name": plan.fields.name[:86] + REPLICATION})
     return replace(plan, fields=fields, registered_as="", source="")

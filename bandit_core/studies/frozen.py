@@ -9,6 +9,7 @@ from bandit_core.errors import InputError
 from bandit_core.players.player import UNSET, is_set
 from bandit_core.prompts.variant import Variant
 from bandit_core.settings import Json
+from bandit_core.wording import counted
 from bandit_core.worlds.catalogue import find_world
 from bandit_core.worlds.setup import Setup
 
@@ -100,6 +101,15 @@ def frozen_name(frozen: str) -> str:
         return str(fields_in(frozen)["name"])
     except InputError:
         return "A damaged study"
+
+
+def frozen_title(frozen: str) -> str:
+    """Its name and size, which tell a study from those that it grew from."""
+    with suppress(InputError, LookupError, TypeError):
+        fields = fields_in(frozen)
+        players, seeds = counted(len(fields["players"]), "player"), counted(fields["seeds"], "seed")
+        return f"{fields['name']}: {players}, {seeds}"
+    return frozen_name(frozen)
 
 
 def is_test(frozen: str) -> bool:

@@ -17,7 +17,7 @@ from bandit_core.analysis.twins.fitting import FittedPolicy
 from bandit_core.analysis.twins.replays import Simulated
 from bandit_core.analysis.verdicts.boundaries import ALPHA, t_boundary
 from bandit_core.analysis.verdicts.compare import is_whole, training_runs
-from bandit_core.analysis.verdicts.design import Planned, Sweep
+from bandit_core.analysis.verdicts.design import Sweep
 from bandit_core.analysis.verdicts.planned import count_comparisons, duels, meets_the_primary
 from bandit_core.analysis.verdicts.rules import Rule
 from bandit_core.players.player import Player
@@ -26,6 +26,7 @@ from bandit_core.store import Store
 from bandit_core.store.records import Run
 from bandit_core.studies.plan import Plan
 from bandit_core.tracked import tracked
+from bandit_core.worlds.playable import Playable
 from bandit_core.worlds.setup import Setup
 
 FEWEST_EARLIER, MOST_EARLIER = 3, 40  # seeds of a player's own that give its spread
@@ -92,7 +93,7 @@ def power_of(store: Store, plan: Plan, rule: Rule) -> Power:
     return Power(spreads, slopes, count_comparisons(design, rule), measured)
 
 
-def expected_seeds(plan: Plan, rule: Rule) -> dict[Planned, float]:
+def expected_seeds(plan: Plan, rule: Rule) -> dict[tuple[Player, Playable], float]:
     """Those that each group plays on average, if each contrast is twice what is detectable.
 
     Its contrasts are taken as independent, and a look settles one with its t-test's power.

@@ -1,63 +1,28 @@
 """What a plan will take, and what it can show, before any call."""
 
 from bisect import bisect_left
-from collections import Counter
-from collections.abc import Callable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterator
 from dataclasses import asdict, dataclass, replace
 from functools import cache
 
 from bandit_core.analysis.intervals import MIN_SEEDS
-from bandit_core.analysis.measures import total_cost
 from bandit_core.analysis.verdicts.design import RunCounts
-from bandit_core.analysis.verdicts.rules import RULES, Rule
+from bandit_core.analysis.verdicts.rules import RULES
 from bandit_core.models.endpoint import UNNAMED
-from bandit_core.models.prices import Estimate, dollars, is_taken_as_free
-from bandit_core.players.player import Player
+from bandit_core.models.prices import dollars, is_taken_as_free
 from bandit_core.policies.comparators import is_own
 from bandit_core.report.text.look_text import SECOND_LOOK_AHEAD
 from bandit_core.report.text.run_text import ASSUMED_PRICE
 from bandit_core.settings import Json
 from bandit_core.store import Store
-from bandit_core.store.records import AnyRun
-from bandit_core.studies.adoption import adoptions_of, left_to_play, reusable
+from bandit_core.studies.adoption import adoptions_of, half_played, left_to_play, reusable
+from bandit_core.studies.outlay import BEGUN, Outlay, already_paid, outlay, replay_text, reuse_text
 from bandit_core.studies.pace import seconds_left
 from bandit_core.studies.plan import MAX_SEEDS, Plan
 from bandit_core.studies.power import Power, expected_seeds, largest_difference, power_of
 from bandit_core.wording import counted, duration
-from bandit_core.worlds.playable import Playable
 
 SIZES = (5, 10, 20, 40, 80)  # of a study, in seeds
-
-
-@dataclass(frozen=True)
-class Outlay:
-    runs: int
-    calls: int
-    cost_usd: float | None
-
-
-def outlay(
-    counts: Mapping[tuple[Player, Playable], float],
-    estimate: Callable[[Player, Playable], Estimate] = lambda player, setup: player.estimate(setup),
-) -> Outlay:
-    """Of playing so many runs of each player and set-up."""
-    each = [(estimate(*group), count) for group, count in counts.items()]
-    costs = [it.likely_usd * count for it, count in each if it.likely_usd is not None]
-    calls = round(sum(it.calls * count for it, count in each))
-    return Outlay(
-        round(sum(counts.values())), calls, sum(costs) if len(costs) == len(each) else None
-    )
-
-
-def already_paid(runs: Sequence[AnyRun]) -> Outlay:
-    return Outlay(len(runs), sum(run.calls for run in runs), total_cost(runs))
-
-
-def reuse_text(reused: Outlay) -> str:
-    return (
-        f"It adopts {counted(reused.runs, 'finished run')}, which took {reused.calls:,} calls and "
-        f"cost {dollars(reused.cost_usd)}. The figures are for the rest."
-    )
 
 
 @dataclass(frozen=True)
@@ -177,7 +142,9 @@ def preview(store: Store, plan: Plan, workers: int | None = None) -> Preview:
             for it, _ in plan.groups
             if it.server and it.provider == UNNAMED
         },
+        BEGUN: plan.id in store.studies.ids(),
         SECOND_LOOK_AHEAD: any(it.second_look for it in adoptions_of(store, plan, reused)),
+        replay_text(begun := half_played(store, plan)): bool(begun),
         ASSUMED_PRICE: cap_usd is not None and cost is None,
         "There is no dollar cap.": cap_usd is None and cost != 0,
         "Its only player is the primary comparator, so it compares nothing.": all(
@@ -194,13 +161,9 @@ def preview(store: Store, plan: Plan, workers: int | None = None) -> Preview:
         seeds_for_budget=bought,
         budget_usd=cap_usd,
         reusable=already_paid(reused),
-        expected=_expected(plan, rule, reused) if fields.looks else None,
+        # Adopted runs have had their say in the looks, which a guess at the differences ignores.
+        expected=outlay(expected_seeds(plan, rule)) if fields.looks and not reused else None,
     )
-
-
-def _expected(plan: Plan, rule: Rule, reused: Sequence[AnyRun]) -> Outlay:
-    adopted = Counter(run.place[:2] for run in reused)
-    return outlay({it: max(0, n - adopted[it]) for it, n in expected_seeds(plan, rule).items()})
 
 
 def _hopeless(plan: Plan, power: Power) -> Iterator[str]:

@@ -5,7 +5,6 @@ from dataclasses import dataclass, field, replace
 
 from bandit_core.analysis.measures import total_cost
 from bandit_core.analysis.player_names import short_names
-from bandit_core.analysis.verdicts.design import Design
 from bandit_core.analysis.verdicts.looks import judge_looks
 from bandit_core.analysis.verdicts.planned import StudyResult, judge_study
 from bandit_core.analysis.verdicts.rules import RULES
@@ -81,6 +80,8 @@ class Progress:
         jobs = (job for job in self.plan.design.jobs if job.player.outside)
         left = Counter(job.player for job in jobs if job.place not in done)
         how = "Open them under that name, on the plan's set-up, and they count."
+        if self.plan.design.looks:
+            how += " A look may end it sooner: run the plan again to take one."
         if self.plan.fields.test:
             how = "It goes on with `take_test` or `serve mcp --test`, under that name."
         return "\n".join(
@@ -152,16 +153,5 @@ def progress_of(store: Store, study_id: str) -> Progress:
     if stops:
         runs = [run for run in runs if run.place in plan.design.places]
     adopted = (run.id for run in runs if run.id in adoptions)
-    adoptions = {it: adoptions[it] for it in adopted if adoptions[it].origin != study_id}
+    adoptions = {it: adoptions[it] for it in adopted if not adoptions[it].is_its_own}
     return Progress(study, plan, runs, adoptions, budget, store)
-
-
-def take_looks(store: Store, plan: Plan) -> Design:
-    """Record the groups that the looks so far stop. Gives the design up to the next look."""
-    if not (design := plan.design).looks:
-        return design
-    rule = RULES[store.studies.get(plan.id).rule]
-    result = judge_looks(store, design, rule, store.runs(study=plan.id))
-    store.studies.set_stops(plan.id, [result.stops.get(group) for group in design.groups])
-    next_look = min(design.looks[len(result.looks) :], default=design.looks[-1])
-    return replace(design, stops=dict.fromkeys(design.groups, next_look) | dict(result.stops))

@@ -5,11 +5,14 @@ import time
 from collections import Counter
 from collections.abc import Mapping
 from contextlib import suppress
+from dataclasses import replace
 from queue import SimpleQueue
 
 from filelock import BaseFileLock
 
-from bandit_core.analysis.verdicts.design import Job
+from bandit_core.analysis.verdicts.design import Design, Job
+from bandit_core.analysis.verdicts.looks import judge_looks
+from bandit_core.analysis.verdicts.rules import RULES
 from bandit_core.errors import BanditError, InputError, StoreError
 from bandit_core.models.messages import now
 from bandit_core.play.caps import check_cap
@@ -20,10 +23,9 @@ from bandit_core.play.worker import KEY_FORGOTTEN, PAUSED_ON_INVALID, POLL_S, Wo
 from bandit_core.players.player import Player
 from bandit_core.store import Store
 from bandit_core.store.records import Cap
-from bandit_core.studies.adoption import adopt, adopts, left_to_play, reusable
+from bandit_core.studies.adoption import adopt, adopts, left_to_play, refuse_to_race, reusable
 from bandit_core.studies.pace import MAX_WORKERS, workers_for
 from bandit_core.studies.plan import Plan
-from bandit_core.studies.progress import take_looks
 from bandit_core.studies.registered import as_registered
 
 
@@ -58,14 +60,28 @@ def start_study(
             not known and to_play[player, setup]
         ):  # later on, a missing key holds up only its own player
             player.check_ready(setup, keys.get(player.account, ""))
-    registered = (plan.frozen(), plan.rule, plan.source, adopts(store, plan))
-    ownership = store.studies.claim(study, *registered, cap, old_cap)
+    refuse_to_race(store, plan)
+    ownership = store.studies.claim(
+        study, plan.frozen(), plan.rule, plan.source, adopts(store, plan), cap, old_cap
+    )
     if written:
         store.studies.set_written_caps(study, written.written_caps)
     adopt(store, plan)
     scheduler = Scheduler(store, study, plan, keys, workers, ownership, pause_on_invalid)
     scheduler.start()
     return scheduler
+
+
+def take_looks(store: Store, plan: Plan) -> Design:
+    """Record the groups that the looks so far stop. Gives the design up to the next look."""
+    if not (design := plan.design).looks:
+        return design
+    rule = RULES[store.studies.get(plan.id).rule]
+    result = judge_looks(store, design, rule, store.runs(study=plan.id))
+    store.studies.set_stops(plan.id, [result.stops.get(group) for group in design.groups])
+    to_come = design.looks[len(result.looks) :] if result.family else ()
+    next_look = min(to_come, default=design.looks[-1])
+    return replace(design, stops=dict.fromkeys(design.groups, next_look) | dict(result.stops))
 
 
 def scheduler_of(study: str) -> "Scheduler | None":
@@ -231,5 +247,8 @@ class Scheduler(threading.Thread):
             self._keys[player.account] = HeldKey(self.store, keys[player.account])
             self._pausing_on_invalid -= self.warnings.keys() & {player}
             del self._problems[player]
-        self._left = [job for job in self._jobs if job.player not in self._problems]
+        going_on = (
+            it for it in self._jobs if it.player not in self._problems or it in self._active
+        )
+        self._left = list(going_on)
         self._report()

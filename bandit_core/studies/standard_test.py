@@ -13,11 +13,11 @@ from bandit_core.players.player import Player
 from bandit_core.report.card.report_card import Card, Standing
 from bandit_core.report.text.run_text import ASSUMED_PRICE
 from bandit_core.store import Store
-from bandit_core.studies.adoption import left_to_play, reusable
+from bandit_core.studies.adoption import half_played, left_to_play, reusable
 from bandit_core.studies.frozen import is_test
+from bandit_core.studies.outlay import BEGUN, Outlay, already_paid, outlay, replay_text, reuse_text
 from bandit_core.studies.pace import seconds_left
 from bandit_core.studies.plan import Plan, make_test_plan, thaw
-from bandit_core.studies.preview import Outlay, already_paid, outlay, reuse_text
 from bandit_core.studies.progress import Progress, progress_of
 from bandit_core.studies.registered import current_cap
 from bandit_core.studies.schedule import Scheduler, start_study
@@ -113,12 +113,13 @@ def cost_of(store: Store, plan: Plan, workers: int | None = None) -> Cost:
         max_calls is not None and max_calls < calls
     )
     cautions = {
-        "This test has begun. These figures are of the whole, and no call is made twice.": known,
+        BEGUN: known,
         "The cap is below the estimate, so the test will probably stop early.": too_low,
         ASSUMED_PRICE: cap_usd is not None and cost is None,
         "There is no dollar cap.": cap_usd is None and cost != 0,
         RETAKE: bool(_own(store, plan)) and not (known or reused),
         reuse_text(already_paid(reused)): bool(reused),
+        replay_text(begun := half_played(store, plan)): bool(begun),
     }
     seconds = seconds_left(plan, [*{*reused, *store.all_runs(plan.id)}], store.all_runs(), workers)
     held = [text for text, holds in cautions.items() if holds]

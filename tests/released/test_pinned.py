@@ -7,14 +7,20 @@ from pathlib import Path
 import pytest
 import tomli_w
 
+from bandit_core.store import Store
 from bandit_core.store.records import Cap
+from bandit_core.studies.adoption import reusable
+from bandit_core.studies.plan import extended
 from bandit_core.studies.plan_file import logs_in
+from bandit_core.studies.progress import progress_of
+from bandit_core.studies.standard_test import standard_tests
 from tests.playing import KEY, cli_json, read_plan
 from tests.released import scenario
 from tests.released.test_released import EARLIER_DEFAULTS, ONLY_PAIRED, assert_holds
 from tests.released.write import sent_by_call
 
 RELEASES = [path.parent for path in sorted(Path(__file__).parent.glob("*/played.json"))]
+BEFORE_ADOPTION = (*EARLIER_DEFAULTS, "store-5-bundle-4")
 WORDING = ("message", "missing", "cautions")
 
 
@@ -49,10 +55,9 @@ def without_corrected_statistics(pinned):
 @pytest.mark.full_size
 def test_the_same_commands_send_the_same_requests_and_print_the_same_json(release):
     with scenario.pinned_server() as server:
-        paired = release.name in ONLY_PAIRED
-        found = scenario.play(
-            server, release.name in EARLIER_DEFAULTS, **({"analysis": "paired"} if paired else {})
-        )
+        steps = {"analysis": "paired"} if release.name in ONLY_PAIRED else {}
+        steps |= {"fresh": True} if release.name in BEFORE_ADOPTION else {}
+        found = scenario.play(server, release.name in EARLIER_DEFAULTS, **steps)
     # A corrected result: two sandboxes now get a paired verdict.
     assert "with sandbox none" in found["study sandboxes"]["printed"]["comparisons"][-1]["against"]
     if release.name == "store-3-every-kind":
@@ -102,6 +107,16 @@ def test_every_plan_file_that_began_a_study_is_still_that_study(release, release
         assert found["study"] == pinned[f"study {name}"]["printed"]["study"]
 
 
+@pytest.mark.full_size
+def test_each_study_can_be_extended_and_adopts_its_runs(released_store):
+    store = Store()
+    for study in set(store.studies.ids()) - set(standard_tests(store)):
+        earlier = progress_of(store, study)
+        longer = extended(earlier.plan, {"seeds": earlier.plan.fields.seeds + 1, "looks": []})
+        finished = {run.place for run in earlier.runs if run.status == "complete"}
+        assert {run.place for run in reusable(store, longer)} >= finished, earlier.plan.fields.name
+
+
 @pytest.mark.parametrize("encoding", ["utf-8", "cp1252"])
 def test_so_is_one_whose_log_would_now_be_read_otherwise(store, tmp_path, encoding):
     log = "test,variant,headline,segment,impressions,clicks\n1,A,Café,x,900,90\n1,B,Fog,y,900,30\n"
@@ -114,5 +129,5 @@ def test_so_is_one_whose_log_would_now_be_read_otherwise(store, tmp_path, encodi
     table |= {"pool_tests": True, "min_impressions": 0, "encoding": encoding}
     old = read_plan(tomli_w.dumps(plan | {"setups": [table]}).encode(), logs_in(tmp_path))
     assert old.id == "60ab5905a2f10c6e"
-    store.studies.claim(old.id, old.frozen(), 3, "", Cap("", None, None), None).release()
+    store.studies.claim(old.id, old.frozen(), 3, "", False, Cap("", None, None), None).release()
     assert cli_json("study", file)["study"] == old.id

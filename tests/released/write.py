@@ -59,6 +59,16 @@ def play_the_later_kinds(store, server):
     cli_json("study", scenario.write_plan("sweep", seeds=5, players=[GREEDY], setups=[swept]))
 
 
+def grow_a_study():
+    """Adopted runs, looks, the graded analysis and a comparator of the user's own."""
+    Path("mine.py").write_text("def pending(seen, draws):\n    return seen.mean + seen.pending\n")
+    drawn = [{"horizon": 10, "rates_from": "beta:1,1", "arms": 3}]
+    plan = {"players": [GREEDY], "setups": drawn, "analysis": "graded"}
+    cli_json("study", scenario.write_plan("grown", seeds=2, **plan))
+    file = scenario.write_plan("grown", seeds=6, looks=[5, 6], **plan)
+    cli_json("study", file, "--comparator=mine:pending")
+
+
 def take_the_standard_test():
     cli_json("score", *flags(GREEDY), "--seeds=1")
 
@@ -102,6 +112,7 @@ def write(folder):
         play_behind_habits(server)
     add_what_no_command_does(store)
     take_the_standard_test()
+    grow_a_study()
     review(runs := cli_json("runs"))
     cli_json("export", "--out", folder / "bundle.zip", "--include-private")
     cli_json("export", "--out", folder / "shared.zip")

@@ -1,12 +1,17 @@
+import threading
+
 import pytest
 
 from bandit_core import open_run
 from bandit_core.analysis.scoring.standard import PUZZLE_SEEDS
 from bandit_core.bundle.mismatch import Mismatch
 from bandit_core.bundle.verify import import_bundle, verify
+from bandit_core.errors import InputError
 from bandit_core.store import Store
 from bandit_core.studies.plan import extended, make_plan
+from bandit_core.studies.preview import preview
 from bandit_core.studies.progress import progress_of
+from bandit_core.studies.schedule import start_study
 from tests.bundles import edited, exported, rehashed
 from tests.loopback import choose
 from tests.pages import all_text, button, open_app
@@ -57,8 +62,8 @@ def test_five_seeds_extended_to_eight_pay_for_three(store, server, tmp_path):
     assert cli_json("verify", bundle)["runs"] == 8
     cli_json("report", bundle, "--out", tmp_path)
     methods, seen = (tmp_path / "methods.txt").read_text(), first.result().comparisons[0].paired
-    assert f"5 finished runs played for the earlier study {first.study.id}" in methods
-    assert f"on 5 seeds, mean regret as played, less UCB1's, was {seen.mean:+.1f}" in methods
+    assert f"5 played for the earlier study {first.study.id}" in methods
+    assert f"less UCB1's, was {seen.mean:+.1f} [{seen.t.low:+.1f}, {seen.t.high:+.1f}]" in methods
     assert "no longer 5%" in methods
 
 
@@ -76,6 +81,30 @@ def test_one_more_player_on_the_same_seeds_is_no_second_look(store, server):
 def test_terms_that_were_chosen_after_the_runs_make_a_second_look(store, server, change):
     run_plan(store, priced(server))
     assert all(it.second_look for it in run_plan(store, priced(server, **change)).result().family)
+
+
+def test_dropping_a_player_makes_a_second_look(store, server):
+    plan = priced(server)
+    run_plan(store, extended(plan, {"players": [*plan.fields.players, GREEDY]}))
+    assert all(it.second_look for it in run_plan(store, plan).result().family)
+
+
+def test_the_preview_names_the_unfinished_runs_that_it_would_pay_for_again(store, server):
+    run_plan(store, priced(server, max_calls=19))
+    cautions = " ".join(preview(store, priced(server, seeds=8)).cautions)
+    assert "9 calls of unfinished ones would be made again" in cautions
+
+
+def test_a_study_does_not_race_another_for_the_same_runs(store, server):
+    held = threading.Event()
+    server.script = lambda seen: held.wait(30) and choose(0)
+    first = start_study(store, priced(server), {})
+    try:
+        with pytest.raises(InputError, match=f"Study {first.study} is playing some of the same"):
+            start_study(store, priced(server, seeds=8), {})
+    finally:
+        held.set()
+        first.join()
 
 
 def test_runs_played_after_the_looks_were_planned_are_adopted_on_resuming(store, server):
@@ -146,7 +175,7 @@ def test_the_bundles_of_both_studies_import_in_any_order(store, server, tmp_path
     found = [progress_of(other, it) for it in studies]
     assert [(it.complete, len(it.adoptions)) for it in found] == [(5, 0), (7, 6)]
     assert len(other.runs()) == 7
-    for chosen in ([], studies[:1], studies[1:]):
+    for chosen in ([], studies[:1], studies[1:], studies[::-1]):
         assert verify(exported(other, *chosen)).runs == (5 if chosen == studies[:1] else 7)
 
 

@@ -5,11 +5,13 @@ import numpy as np
 import pytest
 from scipy import stats
 
+from bandit_core import open_run
 from bandit_core.analysis.estimators.estimates import as_played, t_test
 from bandit_core.analysis.verdicts.boundaries import boundaries, repeated_holm
 from bandit_core.bundle.mismatch import Mismatch
 from bandit_core.bundle.verify import import_bundle, verify
 from bandit_core.errors import InputError
+from bandit_core.report.paper.methods import methods, methods_text
 from bandit_core.store import Store
 from bandit_core.studies.plan import make_plan
 from bandit_core.studies.preview import preview
@@ -80,6 +82,8 @@ def test_a_settled_contrast_stops_buying_runs_and_has_its_repeated_interval(stor
     result = progress.result()
     [found] = result.comparisons
     assert [(it.seeds, it.settled) for it in result.looks] == [(5, []), (10, [found.name])]
+    methods_said = methods_text(methods(section := progress.section(), section.study))
+    assert "stopped after 10 seeds. Of 10 runs that the looks called for" in methods_said
     tail = stats.norm.sf(2.963)  # the published boundary, half way
     margin = stats.t.isf(tail, 9) * stats.sem(found.paired.differences)
     assert found.verdict == "loses to"
@@ -94,6 +98,21 @@ def test_a_group_plays_on_while_any_of_its_contrasts_is_open(store):
     assert (clear.verdict, level.verdict) == ("loses to", "open")
     assert [len(store.runs(setup)) for _, setup in plan.groups] == [20, 30]
     assert (progress.status, progress.planned) == ("complete", 50)
+
+
+def test_an_outside_agent_is_given_no_seed_past_the_look_that_settles_it(store):
+    players = [{"provider": "outside", "model": "stubborn"}]
+    plan = make_plan({"name": "o", "players": players, "looks": [10, 20], **CLEAR})
+    run_plan(store, plan)
+    for _ in range(11):
+        with open_run("stubborn", shuffle_labels=False, **CLEAR["setups"][0]) as run:
+            while not run.over:
+                run.pull(0)
+    assert (progress_of(store, plan.id).status, len(store.runs(study=plan.id))) == ("complete", 10)
+
+
+def test_a_plan_with_nothing_to_settle_plays_to_its_end(store):
+    assert run_plan(store, comparators("thompson", looks=[5, 6])).status == "complete"
 
 
 def test_there_is_no_verdict_between_looks(store, server):

@@ -26,6 +26,10 @@ def fifth(seen, draws):
 
 def broken(seen, draws):
     return seen.clicks
+
+
+def one_arm(seen, draws):
+    return seen.mean.argmax()
 """
 MAIN = "from bandit_core.cli import main; main()"
 PLAN = """
@@ -77,6 +81,7 @@ def test_a_liking_for_the_best_arms_number_earns_nothing(module):
     ("named", "message"),
     [
         ("{}:broken", "no attribute 'clicks' ({}.py, line 18)"),
+        ("{}:one_arm", "{}:one_arm failed in round 1: ValueError: it gave the shape ()"),
         ("{}:absent", "has no attribute 'absent'"),
         ("absent:policy", "Its file must be in the working folder"),
         ("{}.py:Hopeful", "write module:function"),
@@ -87,6 +92,10 @@ def test_a_fault_gets_a_message(module, named, message):
     result = cli("baselines", "--horizon=10", "--comparator", named.format(module))
     assert result.exit_code == 2
     assert message.format(module) in result.stderr
+
+
+def test_the_app_does_not_start_with_a_broken_policy(module):
+    assert "failed in round 1" in cli("app", "--comparator", f"{module}:broken").stderr
 
 
 @pytest.mark.full_size

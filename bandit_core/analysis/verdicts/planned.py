@@ -23,7 +23,7 @@ from bandit_core.analysis.verdicts.design import Design, Planned, Sweep
 from bandit_core.analysis.verdicts.rules import Rule
 from bandit_core.analysis.verdicts.trends import Trend, trend
 from bandit_core.players.player import Player
-from bandit_core.policies.comparators import COMPARATORS, comparators_for, is_own
+from bandit_core.policies.comparators import COMPARATORS, comparators_for, is_own, own_comparators
 from bandit_core.store import Store
 from bandit_core.store.records import Run
 from bandit_core.worlds.setup import Setup
@@ -74,7 +74,7 @@ class StudyResult:
     def drawn_comparators(self, setup: Setup) -> list[str]:
         """Those that figures show: the primary one, the usual rivals, greedy, and the user's."""
         usual = [*setup.headline, "greedy", "corrected-thompson", "segment-thompson"]
-        usual += filter(is_own, COMPARATORS)
+        usual += own_comparators()
         return [
             it
             for it in dict.fromkeys([self.primary, *usual])

@@ -50,5 +50,5 @@ def boundary_chart(taken: Sequence[Look], planned: Sequence[int]) -> Chart:
         paths.mark_circle(size=50, opacity=1).encode(tooltip=tips),
         paths.mark_point(size=260, strokeWidth=2, opacity=1).transform_filter("datum.settled"),
         data=data,
-        height=280 + 20 * len(names) * (len(names) <= len(PLAYERS)),
+        height=320 + 28 * len(names) * (len(names) <= len(PLAYERS)),
     )

@@ -14,6 +14,7 @@ PALETTE = ("#3B8FD9", "#C98500", "#9A8F4A", GREY, "#009E73", "#1FA2B8", "#A678D6
 MORE_COLOURS = (
     *("#6C7FE0", "#5E9E3A", "#B5703C", "#7D97A8", "#C060C0", "#1FA2B8", "#A678D6"),
     *("#4FA58A", "#B08A2E", "#7A86C8", "#3F9F5F", "#5B8FA8", "#8F9A30", "#B07AA1"),
+    *("#2E9C9C", "#8E6BBF", "#C2608A", "#6B9E6B"),
 )
 PLAYERS = (PLAYER, "#9A5CD0", "#12A594", "#D6409F", "#6F8F00", "#AD5700", "#3E63DD", "#E0701A")
 PLAYER_DASHES = ([1, 0], [12, 4], [3, 3], [12, 3, 3, 3])  # so that they differ in grey too

@@ -76,7 +76,8 @@ def _setup_text(setup: Setup) -> str:
 def _design(section: Section, study: StudyFacts) -> Iterator[Part]:
     result, spans = section.result, dict.fromkeys(map(study.design.seeds_of, section.result.setups))
     seeds = ", ".join(f"{it[0]} to {it[-1]}" for it in spans)
-    yield f"Each player played seeds {seeds} of these set-ups{', in order' * (len(spans) > 1)}: "
+    yield "Each player was to play, at most," if study.design.looks else "Each player played"
+    yield f" seeds {seeds} of these set-ups{', in order' * (len(spans) > 1)}: "
     yield "; ".join(f"({n}) {_setup_text(it)}" for n, it in enumerate(result.setups, start=1))
     for player, name in result.names.items():
         own = [result.setups.index(it.setup) + 1 for it in result.groups if it.player == player]
@@ -87,7 +88,7 @@ def _design(section: Section, study: StudyFacts) -> Iterator[Part]:
     for at, id_ in enumerate(dict.fromkeys(drawn)):
         yield ", " * bool(at) + COMPARATORS[id_].name
         yield (SOURCES[id_],) if id_ in SOURCES else ""
-    yield f", of which {name_of(study.primary)} was registered as the primary one. "
+    yield f". {name_of(study.primary)} was registered as the primary comparator. "
     if puzzles := study.design.puzzles:
         asked = sum(job.setup.horizon for job in puzzles)
         yield f"As the standard test, it began with {len(puzzles)} runs of {asked} puzzles in all. "
@@ -96,13 +97,18 @@ def _design(section: Section, study: StudyFacts) -> Iterator[Part]:
     if adopted := adoption_text(result, study.adoptions):
         yield f"{adopted} "
     if again := sum(it.second_look for it in result.family):
-        yield f"So {again} of its {len(result.family)} tests are a second look, "
-        yield "which was not planned, and their error rate is no longer 5%. "
+        yield f"For {again} of its {counted(len(result.family), 'test')} this is a second look "
+        yield "that was not planned, so the error rate is no longer 5%. "
 
 
 def _outcome(result: StudyResult, study: StudyFacts) -> Iterator[Part]:
     runs = [run for group in result.groups for run in group.runs]
-    yield f"Of {study.planned:,} planned runs, {study.complete:,} are complete and count. "
+    most = len(study.design.seeds)
+    for (player, setup), seeds in result.stops.items():
+        on = f" on ({result.setups.index(setup) + 1})" * (len(result.setups) > 1)
+        yield f"{result.names[player]} stopped after {seeds} seeds{on}. " * (seeds < most)
+    needed = "runs that the looks called for" if study.design.looks else "planned runs"
+    yield f"Of {study.planned:,} {needed}, {study.complete:,} are complete and count. "
     if abandoned := sum(group.abandoned for group in result.groups):
         yield f"So do {abandoned:,} abandoned runs, whose unplayed rounds count as random play. "
     if days := sorted({run.created_at[:10] for run in runs}):

@@ -17,7 +17,10 @@ SIDE_BY_SIDE = (
 def side_by_side_rows(sections: Sequence[Section]) -> list[dict[str, str]]:
     """A row for each comparison, and a column for each study. Empty for fewer than two studies."""
     studies = [(it.study, it.result) for it in sections if it.study]
-    titles = [f"{it.name} ({it.record.id[:6]}, {result.estimator.id})" for it, result in studies]
+    titles = [
+        f"{it.name} ({it.record.id}, {result.estimator.id}{', interim' * bool(result.missing)})"
+        for it, result in studies
+    ]
     rows = defaultdict[tuple[tuple[Planned, ...], str], dict[str, str]](dict)
     for title, (study, result) in zip(titles, studies, strict=True):
         for it in result.comparisons:

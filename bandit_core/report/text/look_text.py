@@ -1,11 +1,15 @@
 """What a study saw before its verdicts: its planned looks, and the runs that it adopted."""
 
-from collections import defaultdict
-from collections.abc import Iterator, Mapping, Sequence
+from collections import Counter
+from collections.abc import Container, Iterator, Mapping, Sequence
 
+import numpy as np
+
+from bandit_core.analysis.intervals import paired
 from bandit_core.analysis.verdicts.contrasts import Contrast
 from bandit_core.analysis.verdicts.planned import StudyResult
 from bandit_core.policies.comparators import COMPARATORS
+from bandit_core.report.text.numbers import mean_text
 from bandit_core.store.records import Adoption
 from bandit_core.wording import counted
 
@@ -16,12 +20,14 @@ SECOND_LOOK = (
 )
 SECOND_LOOK_AHEAD = (
     "This is a second look at those runs, so its verdicts' error rate is no longer 5%. To keep it "
-    "at 5%, start past their seeds."
+    "at 5%, set the first seed (first_seed) past theirs."
 )
 
 
 def marked(verdict: str, contrast: Contrast) -> str:
-    return verdict + " (second look)" * contrast.second_look
+    return verdict + " (second look)" * (
+        contrast.second_look and contrast.verdict != "too few seeds"
+    )
 
 
 def look_rows(result: StudyResult) -> list[dict[str, str]]:
@@ -51,33 +57,27 @@ def looks_text(result: StudyResult, looks: Sequence[int]) -> str:
 
 def adoption_text(result: StudyResult, adoptions: Mapping[int, Adoption]) -> str:
     """Which runs came from where, and what they had shown. Empty where none did."""
-    origins = dict.fromkeys(it.origin for it in adoptions.values())
-    return " ".join(
-        f"It adopted {counted(len(runs), 'finished run')} played "
-        + (f"for the earlier study {origin}" if origin else "outside any study")
-        + ", the first for each group and seed."
-        + _earlier_look(result, runs)
-        for origin in origins
-        if (runs := {id_ for id_, it in adoptions.items() if it.origin == origin})
+    if not (adoptions and result.primary):
+        return ""
+    origins = [
+        f"{count:,} played " + (f"for the earlier study {id_}" if id_ else "outside any study")
+        for id_, count in Counter(it.origin for it in adoptions.values()).items()
+    ]
+    seen = "; ".join(_seen(result, adoptions, result.primary))
+    return (
+        f"It adopted {counted(len(adoptions), 'finished run')}, the first for each group and seed: "
+        f"{' and '.join(origins)}."
+    ) + bool(seen) * (
+        " At that earlier look, mean regret as played, less "
+        f"{COMPARATORS[result.primary].name}'s, was {seen}."
     )
 
 
-def _earlier_look(result: StudyResult, runs: set[int]) -> str:
-    assert result.primary, "only a study adopts"
-    by_seeds = defaultdict(list)
-    for seeds, text in _seen(result, runs, result.primary):
-        by_seeds[seeds].append(text)
-    rival = COMPARATORS[result.primary].name
-    return "".join(
-        f" In that earlier look, on {counted(seeds, 'seed')}, mean regret as played, less "
-        f"{rival}'s, was {'; '.join(texts)}."
-        for seeds, texts in by_seeds.items()
-    )
-
-
-def _seen(result: StudyResult, runs: set[int], rival: str) -> Iterator[tuple[int, str]]:
+def _seen(result: StudyResult, runs: Container[int], rival: str) -> Iterator[str]:
     for group in (it for it in result.groups if it.runs):
         pairs = zip(group.runs, group.paired[rival].differences, strict=True)
         if seen := [difference for run, difference in pairs if run.id in runs]:
-            on = f" on {result.setup_names[group.setup]}" * (len(result.setups) > 1)
-            yield len(seen), f"{sum(seen) / len(seen):+z.1f} for {result.names[group.player]}{on}"
+            found, seeds = paired(np.array(seen)), counted(len(seen), "seed")
+            on = f" of {result.setup_names[group.setup]}" * (len(result.setups) > 1)
+            figure = mean_text(found.mean, found.interval, "+z.1f")
+            yield f"{figure} for {result.names[group.player]} on {seeds}{on}"

@@ -28,6 +28,7 @@ class Worth:
     interval: Interval | None
     verdict: str  # gains, loses or open, after Holm's correction
     holm_p: float
+    second_look: bool
 
     def record(self, result: StudyResult) -> Json:
         shown = {name: getattr(self, name) for name in ("player", "names", "worth", "verdict")}
@@ -42,6 +43,7 @@ class Worth:
                 "That is not settled once all the study's comparisons are allowed for (Holm p "
                 f"{p_text(self.holm_p)}). More seeds, or fewer players, would help"
             )
+        found += " (second look)" * self.second_look
         return f"{self.player}: the names are worth {figure} clicks an episode. {found}."
 
 
@@ -62,7 +64,9 @@ def worth_of_names(result: StudyResult) -> Iterator[Worth]:
         verdict = "gains" if worth > 0 else "loses"
         name = (it.player, it.rival)[reading]
         verdict = verdict if it.settled else "open"
-        yield Worth(it.setup, name, namings[reading], worth, interval, verdict, it.holm_p)
+        yield Worth(
+            it.setup, name, namings[reading], worth, interval, verdict, it.holm_p, it.second_look
+        )
 
 
 def worth_text(result: StudyResult, setup: Setup) -> str:

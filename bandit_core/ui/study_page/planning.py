@@ -14,6 +14,7 @@ from bandit_core.policies.comparators import name_of, playable
 from bandit_core.prompts.variant import Variant
 from bandit_core.settings import Json, settings_of
 from bandit_core.store import Store
+from bandit_core.studies.adoption import REPLICATION
 from bandit_core.studies.plan import Fields, Plan, extended, make_plan, thaw
 from bandit_core.studies.plan_file import ready_plans
 from bandit_core.studies.plan_tables import MAX_NAME, named, numeric_settings, read_setup_table
@@ -71,7 +72,7 @@ def pick_extension(store: Store, study: str) -> Plan:
     earlier = thaw(store.studies.get(study).frozen)
     design, setups = earlier.design, list(earlier.design.setup_names)
     small(
-        f"Extending {earlier.fields.name}, in which {', '.join(design.names.values())} played "
+        f"Extending {earlier.fields.name}, a study of {'; '.join(design.names.values())} on "
         f"{len(design.seeds)} seeds of {'; '.join(design.setup_names.values())}."
     )
     with st.expander("Add players"):
@@ -79,8 +80,14 @@ def pick_extension(store: Store, study: str) -> Plan:
     with st.expander("Add set-ups"), explained():
         _pick_setups(store, study)
     tables = list(st.session_state[f"planned setups{study}"].values())
-    more = {"players": earlier.fields.players + players, "setups": earlier.fields.setups + tables}
-    plan = extended(earlier, _fields(setups, earlier.fields.model_dump(), study) | more)
+    # A policy of the user's own plays as its file now stands.
+    players = [
+        {k: it for k, it in t.items() if k != "code"} for t in earlier.fields.players
+    ] + players
+    more = {"players": players, "setups": earlier.fields.setups + tables}
+    # It adopts the first finished runs, which are the original's and not a replication's.
+    usual = earlier.fields.model_dump() | {"name": earlier.fields.name.removesuffix(REPLICATION)}
+    plan = extended(earlier, _fields(setups, usual, study) | more)
     if plan.id == study and not plan.fields.fresh:
         raise Unanswered("Raise the seeds, or add a player or a set-up.")
     return as_registered(store, plan)
@@ -205,10 +212,10 @@ def _fields(setups: list[Setup], ready: Json, of: str) -> Json:
 
 
 def _method(seeds: int, ready: Json, of: str) -> Json:
-    looks, analysis, fresh = st.columns([5, 3, 4], vertical_alignment="bottom")
+    looks, first, analysis, fresh = st.columns([3, 2, 3, 4], vertical_alignment="bottom")
     typed = looks.text_input(
         "Earlier looks",
-        ", ".join(map(str, ready.get("looks", [])[:-1])),
+        ", ".join(map(str, ready.get("looks", []))),
         placeholder="None, or such as 10, 15",
         help="Numbers of seeds at which a comparison that is settled stops buying runs.",
         **kept(f"looks{of}"),
@@ -217,9 +224,17 @@ def _method(seeds: int, ready: Json, of: str) -> Json:
         earlier = [it for it in map(int, typed.replace(",", " ").split()) if it != seeds]
     except ValueError:
         raise InputError("Earlier looks: write whole numbers with commas between them.") from None
+    if max(earlier, default=0) > seeds:
+        raise InputError(f"Earlier looks: each must be below the {seeds} seeds.")
     known = list(estimators())
     return {
         "looks": earlier and [*earlier, seeds],
+        "first_seed": first.number_input(
+            FIELDS["first_seed"].label,
+            value=ready.get("first_seed", 0),
+            help=FIELDS["first_seed"].help,
+            **kept(f"first seed{of}"),
+        ),
         "analysis": analysis.selectbox(
             "Analysis",
             known,

@@ -45,11 +45,6 @@ def show_result(progress: Progress) -> None:
         "is less regret. Holm p is its p-value, corrected across the study's comparisons. An open "
         "verdict is no evidence either way."
     )
-    if looks := looks_text(result, progress.plan.design.looks):
-        _show_figures(look_figures(section), "looks", across=1)
-        if result.looks:
-            grid(look_rows(result))
-        small(looks)
     for sweep in result.sweeps:
         st.text(f"{sweep.name}: {slope_title(result, sweep)}")
         _show_figures(sweep_figures(section, sweep), f"sweep {sweep.name}", across=1)
@@ -60,15 +55,31 @@ def show_result(progress: Progress) -> None:
         if worth := worth_text(result, setup):
             notice(worth, title="What reading the names is worth")
         grid(comparison_rows(result, setup))
-        show_arms(setup)
-        if counted_groups(result, setup):
-            _show_details(progress, section, setup)
     if adopted := adoption_text(result, progress.adoptions):
         small(adopted)
     if found := cautions(result):
         notice("\n".join(found[:MAX_CAUTIONS]), "warning")
         if found[MAX_CAUTIONS:]:
             st.expander("More").text("\n".join(found[MAX_CAUTIONS:]))
+    if looks := looks_text(result, progress.plan.design.looks):
+        _show_looks(section, looks)
+    for setup in (it for it in result.setups if counted_groups(result, it)):
+        if len(result.setups) > 1:
+            st.text(f"In detail: {result.setup_names[setup]}")
+        show_arms(setup)
+        _show_details(progress, section, setup)
+
+
+def _show_looks(section: Section, about: str) -> None:
+    if not section.result.looks:
+        small(about)
+        return
+    drawn, told = st.columns(2, gap="medium")
+    with drawn:
+        _show_figures(look_figures(section), "looks", across=1)
+    with told:
+        grid(look_rows(section.result))
+        small(about)
 
 
 def _show_details(progress: Progress, section: Section, setup: Setup) -> None:

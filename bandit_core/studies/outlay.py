@@ -1,0 +1,53 @@
+"""What some runs take in calls and dollars: estimated, or already paid."""
+
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass
+
+from bandit_core.analysis.measures import total_cost
+from bandit_core.models.prices import Estimate, dollars
+from bandit_core.players.player import Player
+from bandit_core.store.records import AnyRun
+from bandit_core.wording import counted
+from bandit_core.worlds.playable import Playable
+
+BEGUN = "This was begun before. The figures include what it has played, and no call is made twice."
+
+
+@dataclass(frozen=True)
+class Outlay:
+    runs: int
+    calls: int
+    cost_usd: float | None
+
+
+def outlay(
+    counts: Mapping[tuple[Player, Playable], float],
+    estimate: Callable[[Player, Playable], Estimate] = lambda player, setup: player.estimate(setup),
+) -> Outlay:
+    """Of playing so many runs of each player and set-up."""
+    each = [(estimate(*group), count) for group, count in counts.items()]
+    costs = [it.likely_usd * count for it, count in each if it.likely_usd is not None]
+    calls = round(sum(it.calls * count for it, count in each))
+    return Outlay(
+        round(sum(counts.values())), calls, sum(costs) if len(costs) == len(each) else None
+    )
+
+
+def already_paid(runs: Sequence[AnyRun]) -> Outlay:
+    return Outlay(len(runs), sum(run.calls for run in runs), total_cost(runs))
+
+
+def reuse_text(reused: Outlay) -> str:
+    return (
+        f"It adopts {counted(reused.runs, 'finished run')}, which took {reused.calls:,} calls and "
+        f"cost {dollars(reused.cost_usd)}. The figures leave those out."
+    )
+
+
+def replay_text(half_played: Sequence[AnyRun]) -> str:
+    numbers = ", ".join(str(run.id) for run in half_played[:10])
+    calls = sum(run.calls for run in half_played)
+    return (
+        f"Only finished runs are adopted, so {calls:,} calls of unfinished ones would be made "
+        f"again. To save them, first resume their study, or the runs: {numbers}."
+    )
