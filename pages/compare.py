@@ -10,6 +10,7 @@ from bandit_core.policies.comparators import COMPARATORS
 from bandit_core.report.charts.ranking_chart import ranking_chart
 from bandit_core.report.text.group_text import fallback_text, measures_row, selection_text, warnings
 from bandit_core.report.text.verdict_sentence import verdict_sentence
+from bandit_core.ui.compare_page.archive_panel import show_archive
 from bandit_core.ui.compare_page.comparison import compared, rename, show_curves, show_details
 from bandit_core.ui.compare_page.estimating import estimated_groups
 from bandit_core.ui.run_pages.run_panel import recording_notice, why_not_shown
@@ -73,6 +74,7 @@ if ready:
         recording_notice(store, max(judged.runs, key=lambda run: run.recording))
         if found := warnings(judged):
             warn("\n".join(found))
+        show_archive(store, judged)
         chart_side, words_side = st.columns([5, 2], gap="medium")
         with chart_side:
             entries = ranking({names[it.player]: it for it in ready}, judged)

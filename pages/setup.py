@@ -23,6 +23,11 @@ from bandit_core.ui.shared.plain_text import explained, notice, warn
 from bandit_core.ui.shared.shell import open_page
 from bandit_core.worlds.episode import MAX_SEED
 
+MANY_TESTS = (
+    "Start plays one test. For a verdict on them all, plan a study on **Study** with this file, "
+    "and choose the variant **Ask once**, which makes one call a test."
+)
+
 store, state = open_page(), st.session_state
 st.title("Can a language model play the bandit?")
 with st.container():
@@ -85,7 +90,9 @@ with player_side, explained(), remembered(last_player(store.home), reloaded):
 with episode_side:
     for warning in setup.warnings():
         warn(warning)
-    if setup.delays and not setup.log:
+    if setup.archive:
+        st.caption(MANY_TESTS)
+    elif setup.delays and not setup.log:
         show(delay_picture(setup.delays.arrival_shares(setup.horizon), setup.only_clicks))
     elif not player.unattended:
         st.caption("What the arms really pay is hidden, since you are the player.")

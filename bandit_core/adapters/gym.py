@@ -5,7 +5,13 @@ from typing import Any, cast
 import numpy as np
 
 from bandit_core.adapters import needing
-from bandit_core.adapters.opening import agent_named, enter, is_awaited, shared_store
+from bandit_core.adapters.opening import (
+    agent_named,
+    enter,
+    is_awaited,
+    require_one_size,
+    shared_store,
+)
 from bandit_core.play.outside_run import OutsideRun, checked_arm
 from bandit_core.play.session import UnstoredSession
 from bandit_core.worlds.episode import MAX_SEED
@@ -45,6 +51,7 @@ class BanditEnv(gymnasium.Env[Arrays, np.int64]):
         self._agent = agent_named("unstored" if name is None else name, setup)
         self._setup = setup_from(setup)
         self._agent.on(self._setup)
+        require_one_size(self._setup)
         self._run: OutsideRun | UnstoredSession | None = None
         first = arrays(self._setup.start(0).observe())
         self.action_space = gymnasium.spaces.Discrete(self._setup.arms)
@@ -64,7 +71,8 @@ class BanditEnv(gymnasium.Env[Arrays, np.int64]):
         if self._stored and is_awaited(self._agent, self._setup, seed, resume):
             self._run = enter(self._agent, self._setup, seed, resume=resume)
         else:
-            seed = int(self.np_random.integers(MAX_SEED)) if seed is None else seed
+            seeds = min(len(self._setup.seeds), MAX_SEED)
+            seed = int(self.np_random.integers(seeds)) if seed is None else seed
             self._run = UnstoredSession(self._setup, self._agent, seed)
         seen = self._run.seen
         return arrays(seen), {"names": seen.names} if seen.names else {}

@@ -3,7 +3,7 @@
 from dataclasses import replace
 
 from bandit_core.adapters import needing
-from bandit_core.adapters.opening import agent_named, enter, shared_store
+from bandit_core.adapters.opening import agent_named, enter, require_one_size, shared_store
 from bandit_core.adapters.pull_tool import HOW_TO_PLAY, pull_as_sent
 from bandit_core.analysis.abandoned import played_out
 from bandit_core.errors import BanditError, InputError
@@ -109,7 +109,7 @@ def bandit(
     """Keywords choose the set-up. The runs are stored under `name`, or else the model's."""
     settings = dict(setup)
     told = agent_named(name or "any", setup)
-    chosen = setup_from(setup)
+    require_one_size(chosen := setup_from(setup))
     given: dict[tuple[str, int, int], str] = {}  # each run's uid, by model, seed and epoch
 
     @solver

@@ -5,7 +5,7 @@ from contextlib import contextmanager
 from threading import Lock
 
 from bandit_core.adapters import needing
-from bandit_core.adapters.opening import enter
+from bandit_core.adapters.opening import enter, require_one_size
 from bandit_core.adapters.pull_tool import HOW_TO_PLAY, PULL, Number, Reason, pull_as_sent
 from bandit_core.adapters.taking import take_test
 from bandit_core.analysis.scoring.standard import puzzle_run
@@ -27,6 +27,7 @@ TEST_OVER = "The test is over. `llm-bandit leaderboard` shows its score."
 
 def serve(agent: Player, setup: Setup, seed: int | None) -> None:
     """One run."""
+    require_one_size(setup)
     opened = list[OutsideRun]()
 
     def the_run() -> OutsideRun:

@@ -47,6 +47,15 @@ def agent_named(name: str, settings: dict[str, object] | None = None) -> Player:
         raise InputError(str(error).replace("model: ", "name: ")) from None
 
 
+def require_one_size(setup: Setup) -> None:
+    """For a door that states the number of arms once, before any seed is chosen."""
+    if setup.archive and len(list(setup.by_arms(setup.seeds))) > 1:
+        raise InputError(
+            "The log's tests differ in their number of arms, and this door needs one number. Give "
+            "it (--arms), or keep one test (--where)."
+        )
+
+
 def shared_store() -> Store:
     return _store_at(default_home(), os.getpid())  # a connection must not cross a fork
 
@@ -89,7 +98,11 @@ def enter(
         elif not (replay or place) and seed is not None and wanted:
             return OutsideRun(store, wanted[-1].id, None)
         else:
-            seed = _unplayed({it.seed for it in own}, unguessable) if seed is None else int(seed)
+            seed = (
+                _unplayed(setup, {it.seed for it in own}, unguessable)
+                if seed is None
+                else int(seed)
+            )
             place = place or Place(agent, seed)
             run_id = create_run(store, setup, place.player, place.seed, study=place.study)
         ownership = store.claim(run_id, "play")
@@ -125,8 +138,9 @@ def _to_go_on_with(runs: list[Run], resume: bool) -> Run | None:
     return max(left, key=lambda run: (bool(run.study), run.id), default=None)
 
 
-def _unplayed(played: set[int], unguessable: bool) -> int:
-    seeds = (secrets.randbelow(MAX_SEED) for _ in count()) if unguessable else count()
+def _unplayed(setup: Setup, played: set[int], unguessable: bool) -> int:
+    at_random = unguessable and len(played) < len(setup.seeds)
+    seeds = (secrets.choice(setup.seeds) for _ in count()) if at_random else count()
     return next(seed for seed in seeds if seed not in played)
 
 

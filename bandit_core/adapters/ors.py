@@ -8,7 +8,7 @@ from typing import ClassVar
 from pydantic import BaseModel, ValidationError
 
 from bandit_core.adapters import needing
-from bandit_core.adapters.opening import enter
+from bandit_core.adapters.opening import enter, require_one_size
 from bandit_core.adapters.pull_tool import HOW_TO_PLAY, PULL, Number, Reason, pull_as_sent
 from bandit_core.errors import BanditError, InputError
 from bandit_core.play.outside_run import OutsideRun
@@ -121,6 +121,7 @@ class _Machines(_World):
 def _environments(agent: Player, setup: Setup) -> list[type[Environment]]:
     """The set-up takes the place of its world's usual one."""
     records: dict[str, Json] = {world: {} for world in WORLDS}
+    require_one_size(setup)
     if setup not in [make_setup({"world": world}) for world in WORLDS]:
         records[setup.world] = setup.record()
     return [

@@ -26,7 +26,12 @@ class Baseline:
     scaled_reward: Floats | None  # by seed, for restless machines
 
 
-def baselines(setup: Setup, seeds: int = USUAL_SEEDS) -> dict[str, Baseline]:
+def usual_seeds(setup: Setup) -> int:
+    """20, or all that a small archive has."""
+    return min(USUAL_SEEDS, len(setup.seeds))
+
+
+def baselines(setup: Setup, seeds: int) -> dict[str, Baseline]:
     """Each comparator's regret on seeds 0 to `seeds` - 1, with its t-interval."""
     most = min(MAX_SEEDS, MAX_ROUNDS // setup.horizon)
     if not 1 <= seeds <= most:

@@ -46,7 +46,7 @@ def cost_points(
         for name, group in groups.items()
         if (cost := total_cost(group.runs)) is not None
     }
-    setup = next(iter(groups.values())).setup
+    setup = next(iter(groups.values())).setup.joined(it.setup for it in groups.values())
     seeds = sorted({seed for group in groups.values() for seed in group.seeds})
     return points | {
         COMPARATORS[id_].name: (0.0, float(total_regret(id_, setup, seeds).mean()))

@@ -24,7 +24,7 @@ def measures(runs: Sequence[Run]) -> dict[str, Measure | None]:
     figures: dict[str, list[float | None]] = {
         "reward": [run.reward for run in runs],
         "regret": [run.regret for run in runs],
-        "invalid_rate": [run.invalid / run.rounds for run in runs],
+        "invalid_rate": [run.invalid / run.player.answers_in(run.rounds) for run in runs],
         "latency_s": [mean_latency(run) for run in runs],
         "tokens": [run.tokens if run.calls else None for run in runs],
     }

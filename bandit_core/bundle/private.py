@@ -24,6 +24,7 @@ from bandit_core.store.study_rows import Studies
 from bandit_core.studies.plan import thaw
 from bandit_core.worlds.catalogue import make_setup
 from bandit_core.worlds.parts.logged_rates import tally_text
+from bandit_core.worlds.parts.past_tests import PastTest, read_tests, tests_text
 from bandit_core.worlds.setup import Setup
 
 PRIVATE_HELP = (
@@ -45,6 +46,11 @@ class SharedStore(Snapshot):
         for id_ in contents.studies:
             groups += thaw(whole.studies.get(id_).frozen).groups
         self._seen = {setup.names for player, setup in groups if player.naming != "hidden"}
+        runs = contents.all_runs
+        self._played = {(it.setup.archive.archive, it.seed) for it in runs if it.setup.archive}
+        self._named = {
+            it.archive.archive for player, it in groups if it.archive and player.naming != "hidden"
+        }
         servers = (player.server for player, _ in groups if player.server)
         secrets = {part for server in servers for part in _private_parts(server.base_url)}
         self._secrets = sorted({*secrets, str(Path.home())} - {"/"}, key=len, reverse=True)
@@ -56,7 +62,9 @@ class SharedStore(Snapshot):
         return replace(
             run,
             player=self._player(run.player).on(run.setup),
-            setup=self._setup(run.setup, run.setup.names) if isinstance(run, Run) else run.setup,
+            setup=self._setup(run.setup, run.setup.names, run.setup.seeds[0])
+            if isinstance(run, Run)
+            else run.setup,
             message=self.shared_text(run.message),
             decision_reason=run.decision_reason and WITHHELD,
         )
@@ -84,14 +92,27 @@ class SharedStore(Snapshot):
     def _shared_player(self, player: Player) -> Player:
         return read_player(_without_private_path(player.record()))
 
-    def _shared_setup(self, setup: Setup, names: tuple[str, ...]) -> Setup:
-        """`names` are for the cache, since two logs are equal however their names are spelt."""
-        return make_setup(self._without_private_names(setup.record())) if setup.log else setup
+    def _shared_setup(self, setup: Setup, names: tuple[str, ...], first_seed: int) -> Setup:
+        """The rest is for the cache: equal logs may be spelt otherwise, or hold other tests."""
+        is_the_users = setup.log or setup.archive
+        return make_setup(self._without_private_names(setup.record())) if is_the_users else setup
+
+    def _without_private_tests(self, table: Json) -> Json:
+        """Only those that were played, and the first, whose episode a frozen plan records."""
+        held, tests = read_tests(table["tally"]), {}
+        for seed, (_, base_rate, arms) in held.items():
+            if (table["archive"], seed) in self._played or seed == min(held):
+                numbered = [(f"Arm {n}", *arm[1:]) for n, arm in enumerate(arms)]
+                shown = arms if table["archive"] in self._named else numbered
+                tests[seed] = PastTest(f"Test {seed}", base_rate, shown)
+        return table | {"tally": tests_text(tests)}
 
     def _without_private_names(self, table: Json) -> Json:
         if "tally" not in table:
             return table
         table = {name: it for name, it in table.items() if name != "file"}
+        if "archive" in table:
+            return self._without_private_tests(table)
         arms, segments = (json.loads(table.get(it) or "{}") for it in ("tally", "segment_tally"))
         if tuple(table.get("spellings") or arms) in self._seen or STAND_IN.match(next(iter(arms))):
             return table

@@ -157,7 +157,7 @@ def comparisons_table(sections: Sequence[Section]) -> Iterator[Row]:
         for group in result.groups:
             for id_, found in group.differences.items():
                 where = (study, result.setup_names[group.setup], result.names[group.player], id_)
-                row = _comparison(where, "exploratory", group.paired[id_], result.estimator, found)
+                row = _comparison(where, "exploratory", group.paired[id_], group.estimator, found)
                 yield {**row, "holm_p": None, "verdict": found.verdict, "second_look": None}
 
 

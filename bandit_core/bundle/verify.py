@@ -154,6 +154,16 @@ def _check_run(
 ) -> None:
     where, setup = f"Run {record.uid}", battery_or_setup(record.setup)
     player = read_player(record.player).on(setup)
+    for study in filter(plans.__contains__, [record.study, *(it.study for it in record.adoptions)]):
+        for _, planned in plans[str(study)].groups:
+            if planned == setup and planned.archive and setup.archive:
+                expect(
+                    where,
+                    "test",
+                    setup.archive.test(record.seed).rates,
+                    planned.archive.test(record.seed).rates,
+                )
+    expect(where, "set-up", setup.record(), setup.at(record.seed).record())
     expect(where, "episode", record.fingerprint, setup.fingerprint(record.seed))
     if record.uid in seen:
         raise Mismatch(f"{where}: it is in the bundle twice.")

@@ -6,13 +6,13 @@ from dataclasses import asdict
 
 import click
 
-from bandit_core.analysis.baselines import USUAL_SEEDS, Baseline, baselines
+from bandit_core.analysis.baselines import USUAL_SEEDS, Baseline, baselines, usual_seeds
 from bandit_core.analysis.estimators.estimator import PAIRED, Difference, Estimator
 from bandit_core.analysis.intervals import bounds, t_interval
 from bandit_core.analysis.measures import measures, total_cost
 from bandit_core.analysis.player_names import full_names
 from bandit_core.analysis.verdicts.compare import EVERY_RUN, REJECTED, Group, compare, estimated
-from bandit_core.analysis.verdicts.rules import ANALYSIS_HELP, USUAL, estimators
+from bandit_core.analysis.verdicts.rules import ANALYSIS_HELP, estimators, usual_for
 from bandit_core.cli.help import Command
 from bandit_core.cli.options import comparator_option, json_option, one_of, setup_options
 from bandit_core.cli.output import print_json, print_table, say
@@ -20,6 +20,7 @@ from bandit_core.errors import InputError
 from bandit_core.play.sent_requests import request_body
 from bandit_core.report.tables.audit_rows import COLUMNS, audit_rows
 from bandit_core.report.tables.rows import csv_lines, json_lines
+from bandit_core.report.text.archive_text import archive_result, control_sentence
 from bandit_core.report.text.baseline_text import baseline_rows, notes
 from bandit_core.report.text.group_text import (
     EXPLORATORY,
@@ -38,12 +39,12 @@ from bandit_core.worlds.streams import Floats
 
 @click.command("baselines", cls=Command)
 @setup_options
-@click.option("--seeds", default=USUAL_SEEDS, show_default=True, help="Plays seeds 0 to N-1.")
+@click.option("--seeds", type=int, help=f"Plays seeds 0 to N-1. Default: {USUAL_SEEDS}.")
 @comparator_option
 @json_option
-def baselines_command(setup: Setup, seeds: int, as_json: bool) -> None:
+def baselines_command(setup: Setup, seeds: int | None, as_json: bool) -> None:
     """Every comparator's regret on a set-up: what a player has to beat."""
-    regrets = baselines(setup, seeds)
+    regrets = baselines(setup, seeds := usual_seeds(setup) if seeds is None else seeds)
     if as_json:
         print_json({"policies": {id_: _baseline_json(found) for id_, found in regrets.items()}})
         return
@@ -57,17 +58,15 @@ def baselines_command(setup: Setup, seeds: int, as_json: bool) -> None:
 @setup_options
 @click.option(
     "--analysis",
-    default=USUAL.id,
-    show_default=True,
-    help=ANALYSIS_HELP,
+    help=f"{ANALYSIS_HELP} Default: adjusted, or paired on a file of many tests.",
 )
 @click.option("--paired", is_flag=True, help="Short for --analysis paired.")
 @comparator_option
 @json_option
-def compare_command(setup: Setup, analysis: str, paired: bool, as_json: bool) -> None:
+def compare_command(setup: Setup, analysis: str | None, paired: bool, as_json: bool) -> None:
     """The accepted runs against each comparator, with the luck taken out."""
     store = Store()
-    if not (estimator := estimators().get(analysis)):
+    if not (estimator := estimators().get(analysis or usual_for([setup]).id)):
         raise InputError(f"analysis: choose {' or '.join(estimators())}.")
     if why := estimator.why_unfit(setup):
         raise InputError(f"analysis: {why}")
@@ -83,6 +82,9 @@ def compare_command(setup: Setup, analysis: str, paired: bool, as_json: bool) ->
     names = full_names([group.player for group in groups])
     for group in groups:
         say(f"\n{names[group.player]}")
+        if group.runs and group.player.asks_once:
+            say(control_sentence("it", group))
+        print_archive(store, group)
         if group.runs:
             _, *figures = measures_row("", group).items()
             say("; ".join(f"{name}: {value}" for name, value in figures) + "\n")
@@ -93,6 +95,13 @@ def compare_command(setup: Setup, analysis: str, paired: bool, as_json: bool) ->
         say(f"\nA difference below zero is less regret than the comparator's. {EXPLORATORY}")
     else:
         say(f"\n{_how_to_go_on(store, setup)}")
+
+
+def print_archive(store: Store, group: Group) -> None:
+    if found := archive_result(store, group):
+        say("\n".join([*found.sentences, "The tests that it got most wrong:"]))
+        for row in found.rows[:3]:
+            say(f"  It liked: {row['Its favourite']}\n  The winner: {row['The winner']}\n")
 
 
 def _how_to_go_on(store: Store, setup: Setup) -> str:
@@ -161,6 +170,7 @@ def _group_json(store: Store, group: Group) -> dict[str, object]:
     return {
         **group.player.record(),
         "n": len(group.runs),
+        "archive": (tests := archive_result(store, group)) and tests.record(),
         "seeds": group.seeds,
         "answered_by": group.answered_by,
         "adaptations": adaptations(dialect for run in group.runs for dialect in run.dialects),

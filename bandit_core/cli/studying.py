@@ -23,11 +23,18 @@ from bandit_core.cli.output import (
     wait_for,
 )
 from bandit_core.cli.playing import run_json
-from bandit_core.cli.reading import difference_json
+from bandit_core.cli.reading import difference_json, print_archive
 from bandit_core.policies.comparators import own_comparators
+from bandit_core.report.text.archive_text import archive_result, noise_text
 from bandit_core.report.text.look_text import adoption_text, look_rows, looks_text
 from bandit_core.report.text.server_text import cap_changes, waiting_text
-from bandit_core.report.text.study_text import caps_text, cautions, comparison_rows
+from bandit_core.report.text.study_text import (
+    caps_text,
+    cautions,
+    comparison_rows,
+    control_sentences,
+    counted_groups,
+)
 from bandit_core.report.text.trend_text import slope_title, sweep_rows, trend_record, trend_rows
 from bandit_core.report.text.worth_of_names import worth_of_names, worth_text
 from bandit_core.studies.plan import FRESH_HELP
@@ -172,6 +179,12 @@ def _print_json(progress: Progress) -> None:
             ],
             "trends": list(map(trend_record, result.trends)),
             "looks": [{"seeds": it.seeds, "settled": it.settled} for it in result.looks],
+            "archives": [
+                {"setup": result.setup_names[it.setup], "player": result.names[it.player]}
+                | found.record()
+                for it in result.groups
+                if (found := archive_result(progress.store, it))
+            ],
             "adopted": list(progress.adoptions),
             "names": [it.record(result) for it in worth_of_names(result)],
             "cautions": cautions(result),
@@ -189,6 +202,11 @@ def _print_result(progress: Progress) -> None:
         print_table(comparison_rows(result, setup))
         if worth := worth_text(result, setup):
             say(worth)
+        if setup.archive:
+            say("\n".join(["", *control_sentences(result, setup), noise_text(setup)]))
+            for name, group in counted_groups(result, setup).items():
+                say(f"\n{name}")
+                print_archive(progress.store, group)
     for sweep in result.sweeps:
         say(f"\n{sweep.name}: {slope_title(result, sweep)}")
         print_table(sweep_rows(result, sweep))

@@ -63,7 +63,7 @@ def check(
             player.check_ready(setup, key)
         except BanditError as error:
             return Checked([str(error)], Dialect(), [], 0)
-        run_id = create_run(scratch, setup, player, 0, key, cap_usd)
+        run_id = create_run(scratch, setup, player, setup.seeds[0], key, cap_usd)
         if player.server:
             scratch.servers.raise_markup(player.server, store.servers.markup(player.server))
         try:

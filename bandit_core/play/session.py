@@ -57,11 +57,11 @@ class UnstoredSession:
             yield again.observe()
             again.move(move.arm)
 
-    def pull(self, arm: int) -> float:
+    def pull(self, arm: int, invalid: str | None = None) -> float:
         if not 0 <= arm < self._setup.arms:
             raise InputError(f"Choose an arm from 0 to {self._setup.arms - 1}.")
         self._refuse_if_over()
-        self.uncommitted.append(self._rounds.move(arm))
+        self.uncommitted.append(self._rounds.move(arm, invalid))
         return self.last_feedback
 
     @property

@@ -26,7 +26,7 @@ def create_run(
     """Check that the run can be played, and store it with no rounds yet."""
     if not 0 <= seed <= MAX_SEED:
         raise InputError(f"seed: give a whole number from 0 to {MAX_SEED:,}.")
-    player = player.on(setup)
+    player = player.on(setup := setup.at(seed))
     if not study:  # which was checked when it was registered
         player.check_new(setup)
     player.check_ready(setup, key)

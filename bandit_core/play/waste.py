@@ -52,8 +52,8 @@ class Streak:
             self._warn()
 
     def end(self) -> None:
-        """A run may end before it has that many answers, as an agent's does if it calls no tool."""
-        if self._wasted and len(self._wasted) == self._answers:
+        """An agent that calls no tool may end before it has that many answers."""
+        if len(self._wasted) == self._answers > 0 and self._wasted[0].conversation:
             self._warn()
 
     def _warn(self) -> None:

@@ -1,9 +1,10 @@
-"""A model as the player: asked afresh each round, or as an agent in a conversation with tools."""
+"""A model as the player: asked each round, asked once, or as an agent with tools."""
 
-from collections.abc import Iterable, Sequence
+import json
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import replace
 from functools import lru_cache, partial
-from typing import Literal
+from typing import Literal, Self, cast
 
 from bandit_core.agent import sandbox
 from bandit_core.agent.agent import Agent
@@ -14,11 +15,14 @@ from bandit_core.models.endpoint import OFFERED, PROVIDERS, ROOM_TO_ANSWER, ROOM
 from bandit_core.models.messages import Call, Request, Usage
 from bandit_core.models.prices import Estimate, cost_usd, with_a_price
 from bandit_core.players.player import Caller, Player, TakeTurn, setting_words
+from bandit_core.policies.from_guesses import DRAWS, FromGuesses, centred
+from bandit_core.policies.simulate import Chooser
+from bandit_core.prompts.distribution import judge_guesses
 from bandit_core.prompts.prompt import Instructions
 from bandit_core.prompts.round_prompt import RoundPrompt
 from bandit_core.prompts.tool_prompt import ToolPrompt
-from bandit_core.prompts.variant import Shuffled, Variant
-from bandit_core.prompts.versions import ROUND_PROMPTS, TOOL_PROMPTS
+from bandit_core.prompts.variant import USUAL_STRENGTH, Shuffled, Variant
+from bandit_core.prompts.versions import PRIOR_PROMPTS, ROUND_PROMPTS, TOOL_PROMPTS
 from bandit_core.settings import Json
 from bandit_core.worlds.observation import Observation
 from bandit_core.worlds.playable import Playable
@@ -26,6 +30,12 @@ from bandit_core.worlds.seat import Seat
 from bandit_core.worlds.streams import Stream
 
 ANSWER_TOKENS, THINKING_TOKENS, TURN_TOKENS = 30, 300, 100  # of a typical call
+OF_EACH_ROUND = ("hide_pending", "history", "show_ages", "round_template")
+ONLY_THE_CONTROL = (
+    "Only the verdict against the control tests the model. The control is Thompson sampling with "
+    "the same base rate and strength on every headline. Against a comparator that is told no base "
+    "rate, even random guesses can win."
+)
 NEVER_TOLD = "A system prompt of your own takes the place of the one that tells of change"
 
 
@@ -105,9 +115,17 @@ class AiPlayer(Player, Shuffled, Instructions, Model):
 
 
 class ModelPlayer(AiPlayer, Variant):
+    @classmethod
+    def read(cls, record: Mapping[str, object]) -> Self:
+        if record.get("answer") != "prior" or cls is PriorPlayer:
+            return super().read(record)
+        names = "shuffled" if record.get("names") == "shuffled" else "shown"
+        strength = USUAL_STRENGTH if (given := record.get("prior_strength")) is None else given
+        return cast(Self, PriorPlayer.read({**record, "names": names, "prior_strength": strength}))
+
     def check_new(self, setup: Playable) -> None:
         super().check_new(setup)
-        if self.warnings():
+        if self.told_of_change and self.system_prompt:
             raise InputError(
                 f"told_of_change: {NEVER_TOLD}. Turn this off, and say in your own "
                 "prompt that the rates may change."
@@ -132,7 +150,8 @@ class ModelPlayer(AiPlayer, Variant):
         """The last round's, where the prompt grows and the server's context may be small."""
         if self.hosted or not self.reads_history:
             return []
-        game = self.start(setup, 0)
+        setup = setup.at(seed := setup.seeds[0])
+        game = self.start(setup, seed)
         for t in range(setup.horizon - 1):
             game.move(t % setup.arms)
         return [self.request(setup, self.instructions(setup), game.observe())]
@@ -148,6 +167,64 @@ class ModelPlayer(AiPlayer, Variant):
                 seat.fall_back(found.outcome)
             else:
                 seat.pull(found.arm)
+            return replace(call, **vars(found))
+
+        return take_turn
+
+
+class PriorPlayer(ModelPlayer):
+    """The model guesses each headline's rate, once, and Thompson sampling plays from that prior."""
+
+    nature = "AI's prior with Thompson sampling"
+    asks_once = True
+
+    @property
+    def label(self) -> str:
+        return f"{self.short_label} ({', '.join(self.details)})"
+
+    @property
+    def short_label(self) -> str:
+        return self.called(self.model)
+
+    def called(self, name: str) -> str:
+        return f"{name}'s prior with Thompson sampling"
+
+    @property
+    def strength(self) -> int:
+        return self.prior_strength or USUAL_STRENGTH
+
+    def check_new(self, setup: Playable) -> None:
+        super().check_new(setup)
+        if unused := [name for name in OF_EACH_ROUND if name in self.written()]:
+            raise InputError(
+                f"{unused[0]}: a model that is asked once sees no round. Leave it out."
+            )
+
+    def warnings(self) -> list[str]:
+        return [ONLY_THE_CONTROL]
+
+    def prompt(self, setup: Playable) -> RoundPrompt:
+        return PRIOR_PROMPTS[self.prompt_version](setup, self)
+
+    def estimate(self, setup: Playable) -> Estimate:
+        first, cap = self._typical_call(setup), self.max_tokens or 0
+        said = first.output_tokens + THINKING_TOKENS * self.think_first + 5 * setup.arms
+        sent = first.input_tokens
+        return self._priced(1, Usage(sent, min(cap, said)), 1, Usage(sent, cap))
+
+    def join(self, setup: Playable, seat: Seat, caller: Caller) -> TakeTurn:
+        assert setup.archive, "`on` refuses any other set-up"
+        base_rate = setup.archive.test(seat.seed).base_rate
+
+        def take_turn() -> Call:
+            call = caller.ask(self.request(setup, caller.system, seat.seen))
+            found = judge_guesses(call.answer, call.ending, setup.arms)
+            invalid = None if found.outcome == "valid" else found.outcome
+            guesses = [1] * setup.arms if invalid else json.loads(found.probabilities)
+            policy = FromGuesses({seat.seed: centred(guesses, base_rate)}, self.strength)
+            chooser = Chooser(DRAWS, policy, [seat.seed], setup.arms)
+            while not seat.over:
+                seat.pull(int(chooser.choose(seat.seen)[0]), None if seat.played else invalid)
             return replace(call, **vars(found))
 
         return take_turn
@@ -195,10 +272,10 @@ class AgentPlayer(AiPlayer):
 @lru_cache(maxsize=100)
 def _growth(prompt: RoundPrompt) -> int:
     """The characters by which a message is longer than the first, on average over an episode."""
-    setup = prompt.setup
+    setup = prompt.setup.at(seed := prompt.setup.seeds[0])
     if not (prompt.variant.reads_history or setup.only_clicks or setup.segments > 1):
         return 0
-    game, lengths = setup.start(0, False, prompt.variant.names), []
+    game, lengths = setup.start(seed, False, prompt.variant.names), []
     # The middles of five equal spells. Changing arm each round makes the ages longest.
     measured = {setup.horizon * (2 * spell + 1) // 10 for spell in range(5)}
     for t in range(max(measured) + 1):
@@ -213,5 +290,7 @@ def _details(player: AiPlayer) -> tuple[str, ...]:
     unusual = player.written().keys() - {"provider", "model", "base_url"}
     if player.max_tokens in (ROOM_TO_THINK, ROOM_TO_ANSWER):
         unusual.remove("max_tokens")
+    if player.asks_once:  # which its name says
+        unusual -= {"answer", *(["names"] if player.naming == "shown" else [])}
     words = setting_words({name: it for name, it in player.record().items() if name in unusual})
     return player.endpoint, *words

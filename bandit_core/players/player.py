@@ -41,6 +41,7 @@ UNSET: Json = {
     "answer": "arm",
     "round_template": "",
     "names": "hidden",
+    "prior_strength": None,
 }
 
 TakeTurn = Callable[[], Call | None]  # makes its pulls, and gives the call that chose them
@@ -94,6 +95,7 @@ class Player(BaseModel, ABC):
     unattended: ClassVar[bool] = True  # whether a worker can take its turns
     outside: ClassVar[bool] = False  # whether it plays from a program that is not ours
     converses: ClassVar[bool] = False  # whether its calls make a conversation
+    asks_once: ClassVar[bool] = False  # whether one call's guesses guide a whole run
 
     provider: str
     model: str = Field(min_length=1, max_length=300)
@@ -149,6 +151,15 @@ class Player(BaseModel, ABC):
     @property
     def naming(self) -> Naming:
         return self.names if isinstance(self, Named) else "hidden"
+
+    @property
+    def strength(self) -> int:
+        """The readers that each of its guesses is worth, where it is asked once."""
+        return 0
+
+    def answers_in(self, rounds: int) -> int:
+        """How many of its answers could have been invalid in so many rounds."""
+        return min(rounds, 1) if self.asks_once else rounds
 
     def start(self, setup: Playable, seed: int) -> Rounds:
         """The seed's episode, as this player is shown it."""
@@ -216,9 +227,9 @@ class Player(BaseModel, ABC):
         return Request(**vars(self.prompt(setup).write(seen, system)))
 
     def first_request(self, setup: Playable) -> Request:
-        return self.request(
-            setup, self.prompt(setup).system(), setup.start(0, False, self.naming).observe()
-        )
+        setup = setup.at(seed := setup.seeds[0])
+        seen = setup.start(seed, False, self.naming).observe()
+        return self.request(setup, self.prompt(setup).system(), seen)
 
     def estimate(self, setup: Playable) -> Estimate:
         return Estimate(0, 0, 0)

@@ -1,6 +1,6 @@
 """Comparators playing episodes."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from copy import deepcopy
 from dataclasses import dataclass
 
@@ -54,17 +54,27 @@ def simulate(
     regret, reward, choices = [], [], []
     policy = policy or COMPARATORS[comparator].policy
     shuffle_labels |= is_own(comparator)  # which might simply favour the best arm's number
-    for batch in batches(setup, seeds):
-        game = Game(setup, seeds[batch], shuffle_labels)
+    order: list[int] = []
+    for part, places in _batches(setup, seeds):
+        game = Game(part, batch := [seeds[at] for at in places], shuffle_labels)
+        order += places
         playing = policy.knowing(game.episode.means) if isinstance(policy, Told) else policy
-        chooser = Chooser(comparator, playing, seeds[batch], setup.arms)
+        chooser = Chooser(comparator, playing, batch, part.arms)
         while not game.over:
             game.pull(chooser.choose(game.observe()))
         regret.append(game.regrets().cumsum(axis=1))
         reward.append(game.rewards.sum(axis=1))
         choices.append(game.choices)
         del game, playing, chooser  # before the next is made, or both would be in memory
-    return Result(np.concatenate(regret), np.concatenate(reward), np.concatenate(choices))
+    rows = slice(None) if order == sorted(order) else np.argsort(order)  # a slice copies nothing
+    return Result(
+        np.concatenate(regret)[rows], np.concatenate(reward)[rows], np.concatenate(choices)[rows]
+    )
+
+
+def _batches(setup: Setup, seeds: Sequence[int]) -> Iterator[tuple[Setup, list[int]]]:
+    for part, places in setup.by_arms(seeds):
+        yield from ((part, places[batch]) for batch in batches(part, places))
 
 
 def regret_of(comparator: str, setup: Setup, seeds: Sequence[int]) -> Floats:

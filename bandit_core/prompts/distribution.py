@@ -1,11 +1,12 @@
-"""An answer that gives each arm a probability. The arm is then drawn for the model."""
+"""An answer that gives each arm a number: a probability, or a guessed click rate."""
 
 import json
 import math
 import re
+from dataclasses import replace
 
 import numpy as np
-from pydantic import BaseModel, ConfigDict, ValidationError
+from pydantic import BaseModel, ConfigDict, Field, ValidationError
 
 from bandit_core.prompts.judges import JUDGES, Judgement
 from bandit_core.prompts.thinking import FLAT_OBJECT, split_thinking
@@ -18,11 +19,25 @@ class Distribution(BaseModel):
     reason: str
 
 
-def judge_distribution(text: str, ending: str, arms: int, draw: float) -> Judgement:
-    """Read as judge 2 reads an arm. `draw` is uniform between 0 and 1."""
+class Guesses(Distribution):
+    probabilities: list[float] = Field(alias="rates")
+
+
+def judge_guesses(text: str, ending: str, arms: int) -> Judgement:
+    """Only their proportions are used, so percentages will do. Its arm is the highest guess."""
+    found = judge_distribution(text, ending, arms, 0, Guesses)
+    if found.outcome != "valid":
+        return found
+    return replace(found, arm=int(np.argmax(json.loads(found.probabilities))))
+
+
+def judge_distribution(
+    text: str, ending: str, arms: int, draw: float, kind: type[Distribution] = Distribution
+) -> Judgement:
+    """Read as judge 2 reads an arm, which is then drawn by `draw`, uniform between 0 and 1."""
     if ending != "finished":
         return Judgement(ending)
-    answers = _answers_in(text)
+    answers = _answers_in(text, kind)
     if len({repr(answer.probabilities) for answer in answers}) != 1:
         return Judgement("malformed")
     weights, reason = answers[0].probabilities, answers[0].reason
@@ -39,15 +54,16 @@ def judge_distribution(text: str, ending: str, arms: int, draw: float) -> Judgem
 
 
 def holds_an_answer(judge: int, text: str, ending: str) -> bool:
-    """Of either kind, whether or not it is in range."""
-    return JUDGES[judge](text, ending, 0).outcome != "malformed" or bool(_answers_in(text))
+    """Of any kind, whether or not it is in range."""
+    numbers = any(_answers_in(text, kind) for kind in (Distribution, Guesses))
+    return JUDGES[judge](text, ending, 0).outcome != "malformed" or numbers
 
 
-def _answers_in(text: str) -> list[Distribution]:
+def _answers_in(text: str, kind: type[Distribution]) -> list[Distribution]:
     answers = []
     for found in re.findall(FLAT_OBJECT, split_thinking(text)[1]):
         try:
-            answers.append(Distribution.model_validate_json(found))
+            answers.append(kind.model_validate_json(found))
         except ValidationError:
             continue
     return answers

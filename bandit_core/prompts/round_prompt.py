@@ -93,14 +93,17 @@ class RoundPrompt(Prompt):
         if variant.answer == "distribution":
             wanted = "give each arm a probability, from which one arm is drawn"
             choice = f'"probabilities": [<{self.setup.arms} numbers that add up to 1, from arm 0>]'
-        reason = f'"reason": "<why, in at most {MAX_REASON_WORDS} words>"'
-        if variant.think_first:
-            reason = '"reason": "<think it through step by step, at any length>"'
-        fields = [reason, choice] if self._reason_leads else [choice, reason]
         return (
             f"Each round you get {given} the episode so far, and {wanted}. Answer with only this "
-            f"JSON: {{{', '.join(fields)}}}"
+            f"JSON: {self._form(choice)}"
         )
+
+    def _form(self, choice: str) -> str:
+        reason = f'"reason": "<why, in at most {MAX_REASON_WORDS} words>"'
+        if self.variant.think_first:
+            reason = '"reason": "<think it through step by step, at any length>"'
+        fields = [reason, choice] if self._reason_leads else [choice, reason]
+        return f"{{{', '.join(fields)}}}"
 
     @property
     def _reason_leads(self) -> bool:
@@ -112,14 +115,18 @@ class RoundPrompt(Prompt):
         )
 
     def _schema(self) -> Json:
-        arms = self.setup.arms
-        # An enum, since Anthropic takes no minimum or maximum.
-        choice: Json = {"arm": {"type": "integer", "enum": list(range(arms))}}
-        if self.variant.answer == "distribution":
-            one_each = {"type": "array", "items": {"type": "number"}}
-            choice = {"probabilities": one_each | {"minItems": arms, "maxItems": arms}}
-        reason: Json = {"reason": {"type": "string"}}
+        choice, reason = self._choice_schema(), {"reason": {"type": "string"}}
         return object_schema(reason | choice if self._reason_leads else choice | reason)
+
+    def _choice_schema(self) -> Json:
+        if self.variant.answer == "distribution":
+            return {"probabilities": self._one_number_each()}
+        # An enum, since Anthropic takes no minimum or maximum.
+        return {"arm": {"type": "integer", "enum": list(range(self.setup.arms))}}
+
+    def _one_number_each(self) -> Json:
+        arms = self.setup.arms
+        return {"type": "array", "items": {"type": "number"}, "minItems": arms, "maxItems": arms}
 
     def message(self, seen: Observation) -> str:
         variant = self.variant

@@ -16,6 +16,8 @@ from bandit_core.settings import Form, setting
 from bandit_core.worlds.naming import Naming
 from bandit_core.worlds.playable import Playable
 
+USUAL_STRENGTH = 1_000
+
 
 class Named(BaseModel):
     """The one variant that a person has too."""
@@ -69,11 +71,20 @@ class Variant(Instructions, Named):
     think_first: bool = setting(
         False, "Think first", "Ask for free reasoning before the answer, with no word limit."
     )
-    answer: Literal["arm", "distribution"] = setting(
+    answer: Literal["arm", "prior", "distribution"] = setting(
         "arm",
         "Answer",
-        "One arm, or a probability for each, from which the arm is drawn by the seed.",
-        Form({"arm": "One arm", "distribution": "Probabilities"}),
+        "One arm, or a probability for each, from which the arm is drawn by the seed. On a file of "
+        "many tests, prior asks once for the headlines' rates, and Thompson sampling plays on.",
+        Form({"arm": "One arm", "prior": "Ask once", "distribution": "Probabilities"}),
+    )
+    prior_strength: int | None = setting(
+        None,
+        "Strength of the guesses",
+        "Where it is asked once: how many readers its guess is worth, on each arm. Left out, it is "
+        f"{USUAL_STRENGTH:,}.",
+        ge=1,
+        le=10**9,
     )
     round_template: Annotated[str, AfterValidator(check_template)] = setting(
         "",
@@ -112,7 +123,14 @@ class Variant(Instructions, Named):
         return self.history == "raw" or self.show_ages or bool(in_template)
 
     def check_fits(self, setup: Playable) -> None:
+        if self.answer == "prior" and not setup.archive:
+            raise InputError(
+                "answer: asking once takes its base rate from other tests, so it needs a log of "
+                "many tests (--test-column)."
+            )
         super().check_fits(setup)
+        if self.prior_strength and self.answer != "prior":
+            raise InputError("prior_strength: it goes with asking once (--answer prior).")
         if self.reads_history and not setup.has_history:
             raise InputError(
                 "history: a probe is a table with no past, so it has no raw history or ages."

@@ -1,5 +1,6 @@
 """The prompts, by version. A released version's text never changes."""
 
+from bandit_core.prompts.prior_prompt import PriorPrompt
 from bandit_core.prompts.prompt import Prompt
 from bandit_core.prompts.round_prompt import RoundPrompt
 from bandit_core.prompts.tool_prompt import MachinePrompt, ToolPrompt
@@ -7,6 +8,7 @@ from bandit_core.prompts.variant import Variant
 from bandit_core.worlds.playable import Playable
 
 ROUND_PROMPTS = {1: RoundPrompt}
+PRIOR_PROMPTS = {1: PriorPrompt}
 TOOL_PROMPTS = {1: ToolPrompt}
 
 

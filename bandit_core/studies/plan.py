@@ -21,7 +21,13 @@ from bandit_core.analysis.intervals import MIN_SEEDS
 from bandit_core.analysis.player_names import full_names
 from bandit_core.analysis.scoring import standard
 from bandit_core.analysis.verdicts.design import Design, Job, Planned, RunCounts
-from bandit_core.analysis.verdicts.rules import ANALYSIS_HELP, USUAL, estimators, newest_rules
+from bandit_core.analysis.verdicts.rules import (
+    ANALYSIS_HELP,
+    USUAL,
+    estimators,
+    newest_rules,
+    usual_for,
+)
 from bandit_core.errors import InputError, checked
 from bandit_core.models.keys import check_variable
 from bandit_core.play.caps import CAP_HELP, NO_CAP, check_cap, default_cap
@@ -159,6 +165,8 @@ class Plan:
         """Raises if it may not be registered, though a study that has it may be resumed."""
         for player, setup in self.groups:
             player.check_new(setup)
+            for seed in self.seeds[-1], self.seeds[0]:
+                setup.at(seed)  # raises if it is past an archive's tests
             if why := estimators()[self.fields.analysis].why_unfit(setup):
                 raise InputError(f"analysis, on {self.design.setup_names[setup]}: {why}")
         if (cap := self.caps[0]) is not None:
@@ -260,13 +268,14 @@ def _plan(given: Mapping[str, object], to_player: Callable[[Json], Player]) -> P
     if fields.looks and fields.looks[-1] != fields.seeds:
         raise InputError(f"looks: the last must be the number of seeds, {fields.seeds}.")
     players, tables = [], []
+    seeds = range(fields.first_seed, fields.first_seed + fields.seeds)
     for number, table in enumerate(fields.players):
         with naming(f"Player {number + 1}"):
             player = to_player(unnamed(table)).varied({"shuffle_labels": False})  # the plan says
             players.append((name_in(table), player))
     for number, table in enumerate(fields.setups):
         with naming(f"Set-up {number + 1}"):
-            tables.append(read_setup_table(table))
+            tables.append(read_setup_table(table, seeds))
         own = [it.comparator for _, it in players if is_own(it.comparator or "")]
         if fields.primary not in (allowed := _playable_in_all(tables[-1].names)) + own:
             raise InputError(f"primary: for set-up {number + 1}, choose from {', '.join(allowed)}.")
@@ -276,11 +285,11 @@ def _plan(given: Mapping[str, object], to_player: Callable[[Json], Player]) -> P
     names = {player: name or labels[player] for (player, _), name in groups.items()}
     refuse_repeats({repr(it.record()): name for it, name in names.items()}.values(), "players")
     refuse_repeats(setup_names.values(), "set-ups")
-    seeds = range(fields.first_seed, fields.first_seed + fields.seeds)
     sweeps = tuple(table.sweep for table in tables if table.sweep)
     filled = {
         "players": [named({"name": name}, player.written()) for name, player in players],
         "setups": [table.filled for table in tables],
+        "analysis": given.get("analysis", usual_for(setup_names).id),
     }
     design = Design(
         tuple(groups), seeds, fields.primary, names, setup_names, sweeps, looks=tuple(fields.looks)
@@ -340,9 +349,9 @@ def _groups(
                 prompt = name_in({"name": variant.name}) if player.server else ""
                 if name and not prompt and player.server:
                     prompt = ", ".join(setting_words(settings))
-                usual = player.model if player.outside else player.short_label
+                usual = player.model if varied.outside or varied.asks_once else player.short_label
                 both = ", ".join(filter(None, [name or usual, prompt]))
-                both += f" ({player.nature})" * player.outside
+                both += f" ({varied.nature})" * (varied.outside or varied.asks_once)
                 for group in _fitting(varied, setups):
                     groups.setdefault(group, both if name or prompt else "")
             if len(groups) > MAX_GROUPS:

@@ -1,7 +1,7 @@
 """A plan's tables of set-ups, and the names that it gives to things."""
 
 from collections import Counter
-from collections.abc import Iterable, Iterator
+from collections.abc import Container, Iterable, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
 
@@ -10,6 +10,7 @@ from bandit_core.errors import InputError
 from bandit_core.settings import Json
 from bandit_core.studies.frozen import written
 from bandit_core.worlds.catalogue import make_setup, setup_settings
+from bandit_core.worlds.episode import MAX_SEED
 from bandit_core.worlds.setup import Setup
 
 OF_THE_PLAN = ("name", "sweep")  # keys of a table that are no setting
@@ -67,13 +68,14 @@ class SetupTable:
     sweep: Sweep | None
 
 
-def read_setup_table(table: Json) -> SetupTable:
+def read_setup_table(table: Json, seeds: Container[int] = range(MAX_SEED + 1)) -> SetupTable:
+    """Of an archive, it keeps the tests of these seeds."""
     name, (setting, values) = name_in(table), swept_values(table)
     fields = {key: it for key, it in table.items() if key not in OF_THE_PLAN}
     if not values:
-        setup = make_setup(fields)
+        setup = make_setup(fields).within(seeds)
         return SetupTable(named(table, written(setup)), {setup: name or setup.label}, None)
-    setups = [make_setup(fields | {setting: value}) for value in values]
+    setups = [make_setup(fields | {setting: value}).within(seeds) for value in values]
     by_setup = {setup: setup.record()[setting] for setup in setups}
     words = setting.replace("_", " ")
     names = {it: f"{name}, {words} {by_setup[it]:g}" if name else it.label for it in setups}

@@ -15,6 +15,7 @@ from bandit_core.analysis.twins.choices import played_from
 from bandit_core.analysis.twins.cross_fitting import twins
 from bandit_core.analysis.twins.fitting import FittedPolicy
 from bandit_core.analysis.twins.replays import Simulated
+from bandit_core.analysis.verdicts.archive_results import level_guesses, regret_from
 from bandit_core.analysis.verdicts.boundaries import ALPHA, t_boundary
 from bandit_core.analysis.verdicts.compare import is_whole, training_runs
 from bandit_core.analysis.verdicts.design import Sweep
@@ -28,10 +29,11 @@ from bandit_core.studies.plan import Plan
 from bandit_core.tracked import tracked
 from bandit_core.worlds.playable import Playable
 from bandit_core.worlds.setup import Setup
+from bandit_core.worlds.streams import Stream
 
 FEWEST_EARLIER, MOST_EARLIER = 3, 40  # seeds of a player's own that give its spread
 STAND_IN = FittedPolicy("greedy", lapse=0.05)  # for a player with too few
-TRIAL_SEEDS = range(5)
+TRIAL_SEEDS = 5
 
 
 @dataclass(frozen=True)
@@ -79,7 +81,9 @@ def power_of(store: Store, plan: Plan, rule: Rule) -> Power:
 
     spreads: dict[Setup, list[Spread]] = {setup: [] for _, setup in plan.groups}
     for (player, setup), ours in like.items():
-        if player.comparator != design.primary and meets_the_primary(player, design, rule):
+        if player.asks_once:
+            spreads[setup].append(_against_its_control(player, setup))
+        elif player.comparator != design.primary and meets_the_primary(player, design, rule):
             spreads[setup].append(spread({setup: 1}, ours, primary))
     for duel in duels(plan.groups, rule):
         one, other = (plan.groups[index] for index in duel)
@@ -133,8 +137,21 @@ def _likeness(
     return _Likeness(policy, measured=True, excess=max(0, seen.variance - simulated.variance))
 
 
+def _against_its_control(player: Player, setup: Setup) -> Spread:
+    """Taking it to guess at random, with one headline up to twice as likely as another."""
+    level = level_guesses(setup, tuple(setup.seeds))
+    drawn = 1 + Stream("trial guesses", list(level)).uniform(setup.arms)
+    guesses = {
+        seed: own[: len(level[seed])].tolist() for seed, own in zip(level, drawn, strict=True)
+    }
+    ours, theirs = (regret_from(setup, it, player.strength, False) for it in (guesses, level))
+    return Spread(float((ours - theirs).var()))
+
+
 def _earlier_runs(store: Store, player: Player, setup: Setup) -> list[Run]:
-    """One a seed, with the labels shuffled or not."""
+    """One a seed, with the labels shuffled or not. No twin is fitted on an archive."""
+    if setup.archive:
+        return []
     for alike in (player, player.varied({"shuffle_labels": not player.shuffled}).on(setup)):
         own = {it.seed: it for it in store.runs(setup) if it.player == alike and is_whole(it)}
         if len(own) >= FEWEST_EARLIER:
@@ -144,6 +161,7 @@ def _earlier_runs(store: Store, player: Player, setup: Setup) -> list[Run]:
 
 def largest_difference(setup: Setup, primary: str) -> float:
     """From the primary comparator, for a player that always pulls the best arm, or the worst."""
-    worst = np.ptp(setup.episode(TRIAL_SEEDS).means, axis=2).sum(axis=1).mean()
-    theirs = total_regret(primary, setup, TRIAL_SEEDS).mean()
+    seeds = setup.seeds[:TRIAL_SEEDS]
+    worst = np.mean([np.ptp(setup.at(it).episode([it]).means, axis=2).sum() for it in seeds])
+    theirs = total_regret(primary, setup, seeds).mean()
     return float(max(theirs, worst - theirs))

@@ -127,6 +127,11 @@ def preview(store: Store, plan: Plan, workers: int | None = None) -> Preview:
     if max_calls is not None:
         by_calls = most_seeds(lambda it: it.calls > max_calls)
     bought = min((it for it in (by_dollars, by_calls) if it is not None), default=None)
+    most = min(
+        it.archive.tests - fields.first_seed if it.archive else MAX_SEEDS for _, it in plan.groups
+    )
+    bought = bought and min(bought, most)
+    sizes = [it for it in (*SIZES, bought) if it and it <= most]
     cautions = {
         f"A verdict needs {MIN_SEEDS} seeds or more.": fields.seeds < MIN_SEEDS,
         "The dollar cap is below the estimate plus one call's worst case, so it may stop early.": (
@@ -156,7 +161,7 @@ def preview(store: Store, plan: Plan, workers: int | None = None) -> Preview:
         **vars(size(fields.seeds)),
         seconds=seconds,
         cautions=[*(text for text, holds in cautions.items() if holds), *_hopeless(plan, power)],
-        by_seeds=list(map(size, sorted({*SIZES, fields.seeds, bought or fields.seeds}))),
+        by_seeds=list(map(size, sorted({*sizes, fields.seeds}))),
         spread_from=_spread_text(power.measured, len(plan.groups)),
         seeds_for_budget=bought,
         budget_usd=cap_usd,

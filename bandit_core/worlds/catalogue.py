@@ -4,10 +4,12 @@ from collections.abc import Mapping
 
 from bandit_core.errors import InputError
 from bandit_core.settings import Setting
+from bandit_core.worlds.archive import ArchiveSetup
 from bandit_core.worlds.clicks import ClickSetup
 from bandit_core.worlds.parts.delays import LogDelay
 from bandit_core.worlds.parts.drift import Drift
 from bandit_core.worlds.parts.logged_rates import Log
+from bandit_core.worlds.parts.past_tests import PastTests
 from bandit_core.worlds.restless import RestlessSetup
 from bandit_core.worlds.setup import Setup, World
 
@@ -19,6 +21,7 @@ WORLDS = {
     "drifting-log": World(
         "My log, drifting", ClickSetup, {"source": Log, "lag": LogDelay, "change": Drift}
     ),
+    "archive": World("My past tests", ArchiveSetup, {"source": PastTests, "lag": LogDelay}),
 }
 
 

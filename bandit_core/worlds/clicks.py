@@ -164,10 +164,14 @@ class ClickSetup(Setup):
         own = f" ({', '.join(map(str, values))})" if values else ""
         parts = [self.source.title(self.world) + own]
         parts += ["its own delays" if self._own_delays else self.lag.label]
-        parts += [f"{self.arms} arms", f"{self.horizon} rounds"]
+        parts += self._size
         parts += ["random slow arms"] * (self.lag.slow_arms == "random")
         parts += ["rules stated"] * self.state_rules
         return ", ".join(parts + self.source.remarks + self.audience.remarks)
+
+    @property
+    def _size(self) -> list[str]:
+        return [f"{self.arms} arms", f"{self.horizon} rounds"]
 
     @property
     def suggested_readers(self) -> int | None:

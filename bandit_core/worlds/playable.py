@@ -3,16 +3,17 @@
 from abc import ABC, abstractmethod
 from collections.abc import Sequence
 from dataclasses import dataclass
-from typing import ClassVar, Protocol
+from typing import ClassVar, Protocol, Self
 
 from pydantic import BaseModel, ConfigDict
 
 from bandit_core.settings import Json
-from bandit_core.worlds.episode import Episode
+from bandit_core.worlds.episode import MAX_SEED, Episode
 from bandit_core.worlds.naming import Naming
 from bandit_core.worlds.observation import Observation
 from bandit_core.worlds.parts.agent_tools import Tools
 from bandit_core.worlds.parts.delays import Delay
+from bandit_core.worlds.parts.past_tests import PastTests
 
 
 @dataclass(frozen=True)
@@ -111,6 +112,20 @@ class Playable(BaseModel, ABC):
     def tools(self) -> Tools | None:
         """Where a model plays through tools, in a conversation."""
         return None
+
+    @property
+    def archive(self) -> PastTests | None:
+        """Where each seed plays a past test of the user's."""
+        return None
+
+    @property
+    def seeds(self) -> Sequence[int]:
+        """Those that it can play, rising."""
+        return range(MAX_SEED + 1)
+
+    def at(self, seed: int) -> Self:
+        """As that seed's run has it. It is equal to this, but holds no other seed's data."""
+        return self
 
     @abstractmethod
     def record(self) -> Json:

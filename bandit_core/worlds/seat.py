@@ -26,8 +26,11 @@ class Seat(Protocol):
     def seen_before(self) -> Iterator[Observation]:
         """What it saw in each round that is already played."""
 
-    def pull(self, arm: int) -> float:
-        """Play a round. Gives the reward that was reported in it."""
+    def pull(self, arm: int, invalid: str | None = None) -> float:
+        """Play a round. Gives the reward that was reported in it.
+
+        `invalid` is what was wrong with an answer, for a player that has a fallback of its own.
+        """
 
     def fall_back(self, why: str) -> None:
         """Play a uniformly random arm, for a player that gave none."""

@@ -1,6 +1,6 @@
 """A set-up is everything about an episode but its seed. A world names a choice of its parts."""
 
-from collections.abc import Mapping
+from collections.abc import Container, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from functools import lru_cache
 from typing import Any, ClassVar, Self
@@ -81,6 +81,18 @@ class Setup(Episodic):
         """What undermines any result on it."""
         return []
 
+    def within(self, seeds: Container[int]) -> Self:
+        """An equal one that holds the data of these seeds alone."""
+        return self
+
+    def joined(self, others: Iterable["Setup"]) -> Self:
+        """An equal one that also holds the data of these, which are equal too."""
+        return self
+
+    def by_arms(self, seeds: Sequence[int]) -> Iterator[tuple[Self, list[int]]]:
+        """The places of the seeds that have one number of arms, and so can be played together."""
+        yield self, list(range(len(seeds)))
+
     def fingerprint(self, seed: int) -> str:
         return _fingerprint(self, seed)
 
@@ -90,7 +102,7 @@ class Setup(Episodic):
 
 @lru_cache(maxsize=10_000)
 def _fingerprint(setup: Setup, seed: int) -> str:
-    return digest(vars(setup.episode([seed])).values())
+    return digest(vars(setup.at(seed).episode([seed])).values())
 
 
 @dataclass(frozen=True)

@@ -112,6 +112,8 @@ def test_each_study_can_be_extended_and_adopts_its_runs(released_store):
     store = Store()
     for study in set(store.studies.ids()) - set(standard_tests(store)):
         earlier = progress_of(store, study)
+        if earlier.plan.groups[0][1].archive:  # whose further tests are only in its file
+            continue
         longer = extended(earlier.plan, {"seeds": earlier.plan.fields.seeds + 1, "looks": []})
         finished = {run.place for run in earlier.runs if run.status == "complete"}
         assert {run.place for run in reusable(store, longer)} >= finished, earlier.plan.fields.name

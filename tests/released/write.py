@@ -19,6 +19,7 @@ from bandit_core.players import PERSON
 from bandit_core.shipped import SAMPLE_HEADLINES
 from bandit_core.store import Store
 from bandit_core.worlds.catalogue import make_setup
+from tests.archives import at_random, file_text, guesser, made_up_tests
 from tests.habits import HARMLESS, with_habits
 from tests.loopback import Say, round_robin
 from tests.playing import KEY, cli_json
@@ -69,6 +70,16 @@ def grow_a_study():
     cli_json("study", file, "--comparator=mine:pending")
 
 
+def ask_once(server):
+    Path("tests.csv").write_text(file_text(rows := made_up_tests(6)))
+    server.script = guesser(rows, at_random)
+    players, setups = (
+        [PLAYERS["local"] | {"answer": "prior"}],
+        [{"log": "tests.csv", "horizon": 10}],
+    )
+    cli_json("study", scenario.write_plan("taste", seeds=5, players=players, setups=setups))
+
+
 def take_the_standard_test():
     cli_json("score", *flags(GREEDY), "--seeds=1")
 
@@ -109,6 +120,7 @@ def write(folder):
     with scenario.pinned_server() as server:
         save("played.json", scenario.play(server))
         play_the_later_kinds(store, server)
+        ask_once(server)
         play_behind_habits(server)
     add_what_no_command_does(store)
     take_the_standard_test()

@@ -11,12 +11,15 @@ from bandit_core.policies.comparators import comparators_for, playable
 from bandit_core.policies.simulate import simulate
 from bandit_core.prompts.versions import standard_prompt
 from bandit_core.worlds.catalogue import WORLDS, make_setup
+from tests.archives import archive_of, made_up_tests
 from tests.pages import button, open_app
 from tests.playing import plan_for
 from tests.released.scenario import TALLY
 
 
 def small(name):
+    if name == "archive":
+        return archive_of(made_up_tests(10, arms=(3, 3)), horizon=10)
     fields = {"world": name, "horizon": 10, "tally": TALLY, "task": "custom"}
     return WORLDS[name].make({key: it for key, it in fields.items() if key in WORLDS[name].fields})
 
@@ -62,7 +65,7 @@ def test_it_is_read_back_as_it_was_written_in_a_store_and_in_a_plan(name, server
     assert setup.changed(horizon=11) != setup
 
 
-@pytest.mark.parametrize("name", WORLDS)
+@pytest.mark.parametrize("name", [it for it in WORLDS if it != "archive"])  # it is under "log"
 @pytest.mark.full_size
 def test_each_setting_has_a_flag_and_a_field_with_its_label_and_help(name):
     world = WORLDS[name]

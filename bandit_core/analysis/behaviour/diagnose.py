@@ -40,8 +40,12 @@ class Diagnosis:
 
 
 def peers_of(store: Store, run: Run) -> tuple[Run, ...]:
-    """The player's latest complete run of each seed, whatever review says."""
+    """The player's latest complete run of each seed, whatever review says.
+
+    In an archive each test is another game, so only the run's own seed counts.
+    """
     own = (it for it in store.runs(run.setup) if it.player == run.player and is_whole(it))
+    own = (it for it in own if it.seed in run.setup.seeds)
     return tuple({it.seed: it for it in own}.values())
 
 

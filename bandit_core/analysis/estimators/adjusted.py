@@ -60,6 +60,11 @@ class Adjusted(Estimator):
         "are 95% t-intervals over seeds, widened to allow for a poor fit."
     )
 
+    def why_unfit(self, setup: Setup) -> str:
+        """A twin is fitted to runs of one game."""
+        differ = "An archive's tests differ, so no twin fits them all. Choose paired."
+        return differ if setup.archive else ""
+
     def of_runs(
         self, store: Store, runs: Sequence[Run], training: Sequence[Run], rivals: Collection[str]
     ) -> dict[str, Estimates]:

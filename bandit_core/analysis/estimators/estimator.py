@@ -121,5 +121,6 @@ def weighted_trials(
 @lru_cache(maxsize=200)
 def _trial_regret(setup: Setup, who: Simulated, side: str) -> Floats:
     """On many seeds. The side names its own random draws, so that equal policies still differ."""
-    seeds = range(max(20, min(1_000, TRIAL_CELLS // (setup.horizon * setup.arms))))
+    seeds = setup.seeds[: max(20, min(1_000, TRIAL_CELLS // (setup.horizon * setup.arms)))]
+    seeds = seeds if seeds[1:] else [*seeds, *seeds]  # a variance needs two
     return simulate(side, setup, seeds, policy_of(who)).regret[:, -1].copy()

@@ -106,6 +106,7 @@ def compare(runs: Iterable[Run], count_abandoned: bool = True) -> list[Group]:
 
 
 def _group(player: Player, setup: Setup, runs: Sequence[Run], count_abandoned: bool) -> Group:
+    setup = setup.joined(run.setup for run in runs)
     ended = {run.id: played_out(run) for run in runs if has_ended(run, count_abandoned)}
     complete = list(ended.values())
     counted = _counted(complete)
@@ -196,7 +197,11 @@ def paired_with_comparators(setup: Setup, runs: Sequence[Run]) -> dict[str, Pair
 
 
 def estimated(store: Store, group: Group, estimator: Estimator) -> Group:
-    """The group, with its verdicts by this estimator. It may take seconds the first time."""
+    """The group, with its verdicts by this estimator, or paired ones where that is unfit.
+
+    It may take seconds the first time.
+    """
+    estimator = PAIRED if estimator.why_unfit(group.setup) else estimator
 
     def estimate(runs: Sequence[Run], rivals: Collection[str]) -> dict[str, Estimates]:
         return estimator.of_runs(store, runs, group.training, rivals) if runs else {}

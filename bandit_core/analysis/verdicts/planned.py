@@ -10,6 +10,7 @@ from bandit_core.analysis.abandoned import played_out
 from bandit_core.analysis.estimators.estimator import Difference, Estimator
 from bandit_core.analysis.intervals import Paired, holm, paired
 from bandit_core.analysis.player_names import ShortNames, short_names
+from bandit_core.analysis.verdicts.archive_results import against_control
 from bandit_core.analysis.verdicts.compare import (
     Group,
     estimated,
@@ -100,6 +101,8 @@ def duels(planned: Sequence[Planned], rule: Rule) -> list[tuple[int, int]]:
 
 def meets_the_primary(player: Player, design: Design, rule: Rule) -> bool:
     """A primary of the user's own is a player too, and so is met in a duel instead."""
+    if player.asks_once:  # it meets its control in that place
+        return True
     itself = player.comparator == design.primary
     return not is_own(design.primary) and (rule.compares_primary_with_itself or not itself)
 
@@ -187,7 +190,10 @@ def _comparisons(groups: list[Group], design: Design, rule: Rule) -> list[Compar
     found, primary = [], design.primary
     for group in (it for it in groups if meets_the_primary(it.player, design, rule)):
         tests = group.paired.get(primary), group.differences.get(primary)
-        found.append(comparison([group], COMPARATORS[primary].name, "", tests))
+        if group.player.asks_once and group.runs:
+            tests = (control := against_control(group)), control
+        rival = "Its control" if group.player.asks_once else COMPARATORS[primary].name
+        found.append(comparison([group], rival, "", tests))
     for duel in duels(design.groups, rule):
         one, other = (groups[index] for index in duel)
         rival, tests = design.names[other.player], head_to_head(one, other, design.stand_in)

@@ -1,12 +1,13 @@
 """The rules of analysis. A study keeps the one it was registered under, so none ever changes."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from dataclasses import dataclass
 
 from bandit_core.analysis.estimators.adjusted import ADJUSTED, AdjustedAsIndependent
 from bandit_core.analysis.estimators.estimator import PAIRED, Estimator
 from bandit_core.analysis.estimators.graded import Graded
 from bandit_core.analysis.verdicts.design import Planned
+from bandit_core.worlds.setup import Setup
 
 
 def _same_setup(one: Planned, other: Planned) -> bool:
@@ -37,11 +38,16 @@ RULES = {
     5: Rule(ADJUSTED),
     6: Rule(Graded()),
 }
-USUAL = ADJUSTED  # of a new plan, and of runs that belong to no study
+USUAL = ADJUSTED  # where it fits: of a new plan, and of runs that belong to no study
 ANALYSIS_HELP = (
     "adjusted takes the luck out, and paired leaves it in. graded adds up the moves' costs, where "
     "the rates are drawn from a Beta prior."
 )
+
+
+def usual_for(setups: Iterable[Setup]) -> Estimator:
+    """That of a new plan that names none."""
+    return PAIRED if any(map(USUAL.why_unfit, setups)) else USUAL
 
 
 def newest_rules() -> dict[str, int]:

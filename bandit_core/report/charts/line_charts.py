@@ -7,6 +7,7 @@ import numpy as np
 import pandas as pd
 
 from bandit_core.analysis.intervals import bounds
+from bandit_core.analysis.verdicts.archive_results import STRENGTHS, Strengths, per_million
 from bandit_core.analysis.verdicts.design import Sweep
 from bandit_core.analysis.verdicts.planned import StudyResult
 from bandit_core.report.charts.common import (
@@ -21,9 +22,14 @@ from bandit_core.report.charts.common import (
 )
 from bandit_core.report.text.trend_text import sweep_lines
 from bandit_core.worlds.catalogue import setup_settings
+from bandit_core.worlds.setup import Setup
 from bandit_core.worlds.streams import Floats
 
 HEIGHT = 320
+STRENGTH_CAPTION = (
+    "The same guesses, replayed as if worth more or fewer readers: clicks given up for each "
+    "million readers, over all the tests. Lower is better."
+)
 APART = 4  # pixels between the players' intervals at one value
 
 
@@ -53,12 +59,24 @@ def by_round_chart(curves: Mapping[str, Floats], field: str, title: str) -> Char
     return _named_lines(data, list(curves), ("round", "Round"), (field, title))
 
 
+def strength_chart(found: Strengths, setup: Setup) -> Chart:
+    lines = {"The model's prior": found.guessed, "The control": found.control}
+    rows = [
+        {"name": name, "strength": strength, "regret": regret * per_million(setup)}
+        for name, regrets in lines.items()
+        for strength, regret in zip(STRENGTHS, regrets.mean(axis=1), strict=True)
+    ]
+    x, y = ("strength", "Strength, in readers"), ("regret", "Clicks given up")
+    return _named_lines(pd.DataFrame(rows), list(lines), x, y, log_ticks=STRENGTHS)
+
+
 def _named_lines(
     data: pd.DataFrame,
     names: Sequence[str],
     x: tuple[str, str],
     y: tuple[str, str],
     with_intervals: bool = False,
+    log_ticks: Sequence[int] = (),
 ) -> Chart:
     """`x` and `y` are each a column and its title."""
     (across, _), (up, title) = x, y
@@ -71,9 +89,12 @@ def _named_lines(
     scale = alt.Scale(
         nice=False, zero=False, range=[room, alt.ExprRef(f"width - {room} - {margin}")]
     )
+    axis = alt.Axis(tickCount=5)
+    if log_ticks:
+        scale["type"], axis = "log", alt.Axis(values=list(log_ticks), format="~s")
     shifted = alt.ExprRef("datum.offset || 0")
     base = alt.Chart().encode(
-        alt.X(f"{across}:Q", title=x[1], scale=scale, axis=alt.Axis(tickCount=5)), colour(names)
+        alt.X(f"{across}:Q", title=x[1], scale=scale, axis=axis), colour(names)
     )
     layers = [
         base.mark_line(strokeWidth=2.2, xOffset=shifted).encode(

@@ -19,6 +19,7 @@ from bandit_core.report.paper.figures import Figure, look_figures, setup_figures
 from bandit_core.report.paper.latex import latex_table
 from bandit_core.report.paper.section import Section
 from bandit_core.report.paper.side_by_side import SIDE_BY_SIDE, side_by_side_rows
+from bandit_core.report.text.archive_text import archive_result, noise_text
 from bandit_core.report.text.baseline_text import log_rows
 from bandit_core.report.text.diagnosis_text import conclusion, effect_rows
 from bandit_core.report.text.group_text import (
@@ -36,6 +37,7 @@ from bandit_core.report.text.server_text import adaptations
 from bandit_core.report.text.study_text import (
     cap_text,
     comparison_rows,
+    control_sentences,
     measures_rows,
     paired_comparison_rows,
 )
@@ -105,7 +107,16 @@ def _setups(store: Store, section: Section) -> Iterator[dict[str, object]]:
         yield {
             "label": " is ".join(dict.fromkeys([result.setup_names[setup], setup.label])),
             "arms": log_rows(setup.log) if setup.log else [],
-            "worth": worth_text(result, setup),
+            "worth": "\n".join(
+                filter(
+                    None,
+                    [
+                        *control_sentences(result, setup),
+                        worth_text(result, setup),
+                        noise_text(setup),
+                    ],
+                )
+            ),
             "primary": primary,
             "paired": paired_comparison_rows(result, setup),
             "measures": measures,
@@ -125,6 +136,7 @@ def _player(store: Store, section: Section, group: Group) -> dict[str, object]:
     primary = section.result.primary or group.setup.headline[0]
     example = group.estimates[primary].example if group.runs else ""
     return {
+        "archive": archive_result(store, group),
         "luck": example,
         "luck_chart": example and _picture(luck_chart(group, primary)),
         "paired": paired_rows(group),

@@ -9,6 +9,7 @@ from bandit_core.analysis.curves import (
     exploration_curves,
     group_curves,
 )
+from bandit_core.analysis.verdicts.archive_results import strengths_of
 from bandit_core.analysis.verdicts.design import Sweep
 from bandit_core.report.charts.boundary_chart import boundary_chart
 from bandit_core.report.charts.common import (
@@ -17,7 +18,12 @@ from bandit_core.report.charts.common import (
     regret_against_cost,
     regret_curves,
 )
-from bandit_core.report.charts.line_charts import by_round_chart, sweep_chart
+from bandit_core.report.charts.line_charts import (
+    STRENGTH_CAPTION,
+    by_round_chart,
+    strength_chart,
+    sweep_chart,
+)
 from bandit_core.report.paper.section import Section
 from bandit_core.report.text.study_text import counted_groups, named_differences
 from bandit_core.store import Store
@@ -64,6 +70,7 @@ def setup_figures(store: Store, section: Section, setup: Setup) -> Iterator[Figu
         return
     playing = {group.player.comparator for group in groups.values()}
     comparators = [it for it in section.result.drawn_comparators(setup) if it not in playing]
+    setup = setup.joined(it.setup for it in groups.values())
     seeds = tuple(sorted({seed for group in groups.values() for seed in group.seeds}))
     curves = {name: group_curves(store, group) for name, group in groups.items()}
     curves |= comparator_curves(comparators, setup, seeds, setup.horizon)
@@ -76,6 +83,12 @@ def setup_figures(store: Store, section: Section, setup: Setup) -> Iterator[Figu
     if any(cost for cost, _ in points.values()):
         caption = "Each player's mean over its own seeds, so judge by the differences."
         yield Figure("cost", caption, regret_against_cost(points))
+    for at, group in enumerate(it for it in groups.values() if it.player.asks_once):
+        chart = strength_chart(strengths_of(store, group), group.setup)
+        name = section.result.short_names[group.player]
+        yield Figure(f"strengths{at + 1}", f"{name}. {STRENGTH_CAPTION}", chart)
+    if setup.archive:  # these measures are of one number of arms
+        return
     explored = exploration_curves(store, groups, comparators)
     for measure, (title, caption) in MEASURES.items():
         lines = {name: it[measure] for name, it in explored.items()}

@@ -63,13 +63,22 @@ def _players(result: StudyResult) -> Iterator[Part]:
         yield f"{player.server.effort} reasoning effort, " if player.server.effort else ""
         yield f"a cap of {player.server.max_tokens:,} tokens an answer and "
         yield "no temperature set. " if temperature is None else f"temperature {temperature:g}. "
+        if player.asks_once:
+            yield "It was asked once a test for each headline's click rate, after Ye and others"
+            yield ("ye2024",)
+            yield ". Thompson sampling played from those guesses, scaled to the mean rate of the "
+            yield f"other tests and worth {player.strength:,} readers each. In the primary "
+            yield "comparator's place it met a control with equal guesses, paired by test, whose "
+            yield "prior an invalid answer also got. "
         yield from (f"{it} " for it in adaptations(it for run in runs for it in run.dialects))
 
 
 def _setup_text(setup: Setup) -> str:
     rates = setup.record().get("rates")
-    return setup.label + (
-        f"; click rates {', '.join(f'{it:.4g}' for it in rates)}" if rates else ""
+    return (
+        setup.label
+        + "; each seed is one test" * bool(setup.archive)
+        + (f"; click rates {', '.join(f'{it:.4g}' for it in rates)}" if rates else "")
     )
 
 
@@ -113,7 +122,9 @@ def _outcome(result: StudyResult, study: StudyFacts) -> Iterator[Part]:
         yield f"So do {abandoned:,} abandoned runs, whose unplayed rounds count as random play. "
     if days := sorted({run.created_at[:10] for run in runs}):
         yield f"They began {f'from {days[0]} to {days[-1]}' if days[1:] else f'on {days[0]}'}. "
-    if asked := [run for run in runs if run.player.server]:
+    if once := [run for run in runs if run.player.asks_once]:
+        yield f"Of {len(once):,} sets of guesses, {sum(it.invalid for it in once):,} were invalid. "
+    if asked := [run for run in runs if run.player.server and not run.player.asks_once]:
         invalid, rounds = sum(it.invalid for it in asked), sum(it.rounds for it in asked)
         yield f"In {invalid:,} of the models' {rounds:,} rounds ({invalid / rounds:.1%}) "
         yield "the answer was invalid, and a seeded random arm was played. "

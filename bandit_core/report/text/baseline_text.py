@@ -4,6 +4,7 @@ from collections.abc import Sequence
 
 from bandit_core.analysis.baselines import Baseline, baseline, role
 from bandit_core.analysis.intervals import paired
+from bandit_core.report.text.archive_text import noise_text
 from bandit_core.report.text.numbers import interval_text
 from bandit_core.worlds.parts.delays import LOST_SHARE
 from bandit_core.worlds.parts.logged_rates import Log
@@ -66,6 +67,7 @@ def notes(setup: Setup, regrets: dict[str, Baseline]) -> list[str]:
             else []
         )
     found = (
+        noise_text(setup),
         _greedy(regrets),
         _leak(setup, regrets),
         _lucky_ucb1(setup, regrets),

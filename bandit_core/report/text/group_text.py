@@ -51,8 +51,12 @@ def warnings(group: Group) -> list[str]:
     """What undermines the verdict, to be read right beside it."""
     found = group.setup.warnings() + group.player.warnings()
     if invalid := sum(run.invalid for run in group.runs):
-        share = invalid / sum(run.rounds for run in group.runs)
-        found.append(f"The random fallback played {share:.1%} of the rounds.")
+        share = invalid / sum(group.player.answers_in(run.rounds) for run in group.runs)
+        found.append(
+            f"{share:.1%} of its answers were invalid, and got the control's prior."
+            if group.player.asks_once
+            else f"The random fallback played {share:.1%} of the rounds."
+        )
     if group.abandoned:
         found.append(
             f"It abandoned {group.abandoned} of these {len(group.runs)} runs. The rounds that it "

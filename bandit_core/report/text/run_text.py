@@ -6,6 +6,7 @@ from bandit_core.analysis.intervals import tidy
 from bandit_core.models.prices import ASSUMED_PRICES, Estimate, dollars
 from bandit_core.store import Store
 from bandit_core.store.records import AnyRun, Run
+from bandit_core.wording import counted
 
 ASSUMED_PRICE = (
     "The cap takes a model of unknown price to cost ${input_price} in and ${output_price} out, a "
@@ -46,7 +47,7 @@ def run_row(run: AnyRun) -> dict[str, object]:
 
 
 def estimate_text(found: Estimate) -> str:
-    calls = f"{found.calls:,} calls"
+    calls = counted(found.calls, "call")
     if found.likely_usd is None:
         return f"{calls}, at an unknown price. Give it to see a cost, or to choose a cap."
     if found.likely_usd == 0:
@@ -69,11 +70,13 @@ def fallback_warning(store: Store, run: Run) -> str:
     kinds = ", ".join(
         f"{why.replace('_', ' ')}: {n}" for why, (n, _) in store.fallbacks([run]).items()
     )
+    if run.player.asks_once:
+        return f"Its answer was invalid ({kinds}), so it played from the control's prior."
     return f"The random fallback played {run.invalid} of these {run.rounds} rounds ({kinds})."
 
 
 def log_notice(runs: Iterable[Run]) -> str:
-    if not any(run.setup.log for run in runs):
+    if not any(run.setup.log or run.setup.archive for run in runs):
         return ""
     return (
         "This holds part of a click log, which anyone who gets it can read: its counts of "

@@ -6,6 +6,7 @@ from bandit_core.analysis.verdicts.compare import Group
 from bandit_core.analysis.verdicts.contrasts import Comparison
 from bandit_core.analysis.verdicts.planned import StudyResult
 from bandit_core.models.prices import dollars
+from bandit_core.report.text.archive_text import control_sentence
 from bandit_core.report.text.group_text import (
     difference_cells,
     measures_row,
@@ -43,6 +44,16 @@ def _sides(result: StudyResult, found: Comparison) -> dict[str, str]:
     against = (rival[0] if rival else found.rival) + found.against.removeprefix(found.rival)
     seeds = len(found.paired.differences) if found.paired else 0
     return {"Player": player, "Against": against, "Seeds": str(seeds)}
+
+
+def control_sentences(result: StudyResult, setup: Setup) -> list[str]:
+    """The verdict of each player that was asked once, in a newsroom's words."""
+    planned = {it.groups: it for it in result.comparisons}
+    return [
+        control_sentence(name, group, planned.get(((group.player, setup),)))
+        for name, group in counted_groups(result, setup).items()
+        if group.player.asks_once
+    ]
 
 
 def counted_groups(result: StudyResult, setup: Setup) -> dict[str, Group]:

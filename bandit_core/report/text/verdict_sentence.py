@@ -4,12 +4,15 @@ from bandit_core.analysis.intervals import MIN_SEEDS
 from bandit_core.analysis.verdicts.compare import Group
 from bandit_core.policies.comparators import COMPARATORS
 from bandit_core.policies.simulate import total_regret
+from bandit_core.report.text.archive_text import control_sentence
 from bandit_core.report.text.group_text import most_pending_text
 from bandit_core.wording import counted
 
 
 def verdict_sentence(name: str, group: Group) -> str:
     """Against the first of the usual rivals, and then its worst loss, so that none is hidden."""
+    if group.player.asks_once:
+        return control_sentence(name, group)
     losses = {id_: it.mean for id_, it in group.verdicts.items() if it.verdict == "loses to"}
     id_ = next(it for it in group.setup.headline if it in group.verdicts)
     if leak := most_pending_text(group):

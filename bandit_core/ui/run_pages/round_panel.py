@@ -104,7 +104,9 @@ def show_answer(run: AnyRun, move: Move | None, calls: list[Call], in_a_race: bo
     arm = str(move.arm)
     if in_a_race and run.player.shuffled:
         arm = f"{run.arms_by_label[move.arm]} (its label {move.arm})"
-    if move.fallback:
+    if run.player.asks_once:
+        _show_guesses(move, calls)
+    elif move.fallback:
         title = f"Invalid answer: {move.fallback.replace('_', ' ')}"
         notice(f"The fallback played a random arm, {arm}.", "warning", title)
     elif run.player.outside:
@@ -123,6 +125,14 @@ def show_answer(run: AnyRun, move: Move | None, calls: list[Call], in_a_race: bo
         notice(f"Arm {arm}{drawn}: {brief(reason)}", title=f"{AI_LABEL} answer{flag}")
     else:
         notice(f"Arm {move.arm}", title=f"A {run.player.provider}'s choice (no AI)")
+
+
+def _show_guesses(move: Move, calls: list[Call]) -> None:
+    said = "Its answer was invalid, so every headline started level."
+    if calls and calls[-1].outcome == "valid":
+        said = f"The model had rated arm {calls[-1].arm} highest ({AI_LABEL}): "
+        said += brief(calls[-1].reason)
+    notice(said, title=f"Thompson sampling played arm {move.arm}")
 
 
 def show_request(request: Request) -> None:

@@ -2,7 +2,7 @@
 
 import streamlit as st
 
-from bandit_core.analysis.baselines import USUAL_SEEDS, Baseline, baselines, is_quick, role
+from bandit_core.analysis.baselines import Baseline, baselines, is_quick, role, usual_seeds
 from bandit_core.policies.comparators import COMPARATORS
 from bandit_core.report.charts.common import baselines_chart
 from bandit_core.report.text.baseline_text import notes
@@ -16,7 +16,7 @@ def show_baselines(setup: Setup) -> None:
     st.header("The bar to clear")
     st.caption(
         "The comparators are textbook algorithms, with no AI. This is each one's mean regret over "
-        f"{USUAL_SEEDS} episodes, with its 95% interval."
+        f"{usual_seeds(setup)} episodes, with its 95% interval."
     )
     if not is_quick(setup) and st.session_state.get("bar of") != setup:
         about, asked = "At this size they take up to a minute.", {"bar of": setup}
@@ -26,7 +26,7 @@ def show_baselines(setup: Setup) -> None:
         return
 
     def work() -> tuple[dict[str, Baseline], list[str]]:
-        regrets = baselines(setup)
+        regrets = baselines(setup, usual_seeds(setup))
         return regrets, notes(setup, regrets)
 
     if not (found := worked_out("Setting the bar", setup, work)):

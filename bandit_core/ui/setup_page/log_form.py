@@ -49,7 +49,7 @@ class File(NamedTuple):
 
 def pick_played_log(store: Store, world: str) -> Setup | None:
     played = {run.setup.label: run.setup for run in store.runs() if run.setup.world == world}
-    if not played:
+    if not played or world == "archive":  # a run holds only its own test
         return None
     label = st.selectbox(
         "A log that was played before", played, index=None, key="played", bind="query-params"
@@ -82,8 +82,8 @@ def pick_log() -> tuple[Counts, str, LogFile]:
         grid([{name: it.get(name, "")[:40] for name in shown[:PREVIEW_COLUMNS]} for it in rows])
     if not (columns["arm_column"] and columns["click_column"]):
         raise Unanswered("Choose the arm column and the click column.")
-    if rows_kept is None:
-        raise Unanswered("The file holds several tests. Choose the one to play.")
+    if "test_column" in rows_kept:
+        columns |= {"segment_column": None, "delay_column": None}
     counts = _counted(file.id, table, LogFile.model_validate(columns | rows_kept).model_dump_json())
     with checked():
         arms_kept = {"keep_largest": largest, "min_impressions": fewest}
@@ -155,12 +155,12 @@ def _pick_columns(file: File, table: Table, of: str) -> dict[str, str | None]:
     return chosen
 
 
-def _pick_rows(file: File, table: Table, how: LogFile, of: str) -> Json | None:
-    """The settings that say which rows are kept. None until a value is chosen."""
+def _pick_rows(file: File, table: Table, how: LogFile, of: str) -> Json:
+    """The settings that say which rows are kept, and whether they are played test by test."""
     options = [None, *filter(None, dict.fromkeys(table.columns))]
     tests = _tests_column(file.id, table, how.model_dump_json())
     column = st.selectbox(
-        LOG_SETTINGS["where"].label,
+        LOG_SETTINGS["test_column"].label,
         options,
         index=options.index(tests),
         format_func=lambda column: column or "(every row, with any tests pooled)",
@@ -172,9 +172,13 @@ def _pick_rows(file: File, table: Table, how: LogFile, of: str) -> Json | None:
     values = _values(file.id, table, column)
     first = 0 if len(values) == 1 else None
     value = st.selectbox(
-        "is", values, first, placeholder="Choose the test", **kept(f"value of {column} of {of}")
+        "Test",
+        values,
+        first,
+        placeholder="Every test, one for each seed",
+        **kept(f"value of {column} of {of}"),
     )
-    return None if value is None else {"where": f"{column}={value}"}
+    return {"test_column": column} if value is None else {"where": f"{column}={value}"}
 
 
 # A file may be large, so what is read from it goes when its tab does.

@@ -107,7 +107,7 @@ def _with_settings(setup: Playable, model: Model, listed: Prices | None, plannin
     given: Json = {"base_url": model.base_url}
     hidden = {
         "names",
-        *(OF_A_PLAN if planning else ()),
+        *(set(OF_A_PLAN) - {"prior_strength"} if planning else ()),
         *([] if provider in OWN_BUTTON else ["base_url"]),
     }
     if model.hosted and has_price(model):  # a local server may be a proxy that charges
@@ -136,7 +136,12 @@ def _with_settings(setup: Playable, model: Model, listed: Prices | None, plannin
                         if it in switches or it.form.names
                         else {"placeholder": str(hints.get(it.name) or "")}
                     )
-                    given[it.name] = field(it, **hint, **kept(_field_name(it.name, model)))
+                    given[it.name] = field(
+                        it,
+                        () if setup.archive else ["prior"],
+                        **hint,
+                        **kept(_field_name(it.name, model)),
+                    )
     return make_player(provider, model.model, **given)
 
 
@@ -151,6 +156,8 @@ def _fits(player: Player, setting: Setting, setup: Playable) -> bool:
     """Whether a setting of the prompt can be had on this set-up."""
     if setting.name == "shuffle_labels":
         return not setup.shuffles_itself
+    if setting.name == "prior_strength":
+        return bool(setup.archive)
     if setting.name not in OF_A_PLAN:
         return True
     tried = True if setting.type is bool else (setting.choices or ["{table}"])[-1]

@@ -10,7 +10,7 @@ from bandit_core.ui.setup_page.log_form import pick_log, pick_played_log
 from bandit_core.ui.shared.fields import bookmarked_fields
 from bandit_core.ui.shared.plain_text import in_the_pages_words
 from bandit_core.ui.shared.scenarios import pick_scenario
-from bandit_core.ui.shared.widgets import bookmarked, choice
+from bandit_core.ui.shared.widgets import bookmarked, choice, kept
 from bandit_core.worlds.catalogue import WORLDS, make_setup, setup_settings
 from bandit_core.worlds.log_files.log_setup import log_setup
 from bandit_core.worlds.parts.delays import Delay
@@ -24,7 +24,9 @@ def pick_setup(store: Store) -> Setup:
     settings = st.expander("All settings", st.session_state.setdefault("unfolded", is_bookmarked()))
     try:
         with settings:
-            titles = {id_: it.title for id_, it in WORLDS.items()}
+            titles = {
+                id_: it.title for id_, it in WORLDS.items() if id_ != "archive"
+            }  # My log reads those too
             name = choice("World", titles, **bookmarked("world"))
         if (world := WORLDS[name]).reads_log:
             with log_side:
@@ -67,6 +69,16 @@ def _log_setup(name: str, world: World, settings: DeltaGenerator) -> Setup:
     replaced += ["segments", "overlap"] if how.segment_column else []
     with settings:
         fields = bookmarked_fields(it for it in world.settings.values() if it.name not in replaced)
+        if how.test_column:
+            about = "Plays this many arms of each test, and leaves out the tests that have fewer."
+            fields["arms"] = st.number_input(
+                "Arms of each test",
+                value=None,
+                step=1,
+                placeholder="All",
+                help=about,
+                **kept("test arms"),
+            )
     setup, notes = log_setup(counts, file, how, fields | {"world": name})
     for note in notes:
         above.text(in_the_pages_words(note))

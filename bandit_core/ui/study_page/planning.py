@@ -6,7 +6,7 @@ from typing import BinaryIO
 
 import streamlit as st
 
-from bandit_core.analysis.verdicts.rules import USUAL, estimators
+from bandit_core.analysis.verdicts.rules import estimators, usual_for
 from bandit_core.errors import InputError
 from bandit_core.play.caps import NO_CAP, read_cap
 from bandit_core.players import PLAYER_SETTINGS
@@ -36,7 +36,7 @@ VARIANTS: dict[str, Json] = {"Standard": {}} | {
     it.form.names.get(str(value), it.label): {name: value}
     for name, it in settings_of(Variant).items()
     for value in it.choices[1:] or [True]
-    if not it.form.lines
+    if it.choices or it.type is bool
 }
 
 Listed = dict[str, Json]  # a plan's tables, by how each is shown
@@ -208,7 +208,7 @@ def _fields(setups: list[Setup], ready: Json, of: str) -> Json:
     }
     cap = read_cap(typed_cap)
     fields["budget_usd"] = "none" if cap == NO_CAP else cap
-    return fields | _method(fields["seeds"], ready, of)
+    return fields | _method(fields["seeds"], {"analysis": usual_for(setups).id} | ready, of)
 
 
 def _method(seeds: int, ready: Json, of: str) -> Json:
@@ -238,9 +238,9 @@ def _method(seeds: int, ready: Json, of: str) -> Json:
         "analysis": analysis.selectbox(
             "Analysis",
             known,
-            known.index(ready.get("analysis", USUAL.id)),
+            known.index(ready["analysis"]),
             help=FIELDS["analysis"].help,
-            **kept(f"analysis{of}"),
+            **kept(f"analysis {ready['analysis']}{of}"),
         ),
         "fresh": fresh.checkbox(
             FIELDS["fresh"].label, help=FIELDS["fresh"].help, **kept(f"fresh{of}")

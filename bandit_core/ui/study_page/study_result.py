@@ -11,6 +11,7 @@ from bandit_core.report.text.look_text import adoption_text, look_rows, looks_te
 from bandit_core.report.text.study_text import (
     cautions,
     comparison_rows,
+    control_sentences,
     counted_groups,
     measures_rows,
     paired_comparison_rows,
@@ -18,11 +19,12 @@ from bandit_core.report.text.study_text import (
 from bandit_core.report.text.trend_text import slope_title, sweep_rows, trend_rows
 from bandit_core.report.text.worth_of_names import worth_text
 from bandit_core.studies.progress import Progress
+from bandit_core.ui.compare_page.archive_panel import show_archive
 from bandit_core.ui.compare_page.estimating import show_luck
 from bandit_core.ui.setup_page.log_form import show_arms
 from bandit_core.ui.shared.background import worked_out
 from bandit_core.ui.shared.drawing import show
-from bandit_core.ui.shared.plain_text import grid, notice, small
+from bandit_core.ui.shared.plain_text import grid, lead, notice, small
 from bandit_core.worlds.setup import Setup
 
 MAX_CAUTIONS = 8
@@ -54,6 +56,8 @@ def show_result(progress: Progress) -> None:
         st.text(result.setup_names[setup])
         if worth := worth_text(result, setup):
             notice(worth, title="What reading the names is worth")
+        for sentence in control_sentences(result, setup):
+            lead(sentence)
         grid(comparison_rows(result, setup))
     if adopted := adoption_text(result, progress.adoptions):
         small(adopted)
@@ -84,6 +88,9 @@ def _show_looks(section: Section, about: str) -> None:
 
 def _show_details(progress: Progress, section: Section, setup: Setup) -> None:
     result, key = section.result, f"of {progress.study.id} {section.result.setups.index(setup)}"
+    for name, group in counted_groups(result, setup).items() if setup.archive else ():
+        st.text(name)
+        show_archive(progress.store, group, f"{key} {name}")
     grid(measures_rows(result, setup))
     few = len(result.setups) <= 2
     if (folded := st.expander("Figures", few, key=f"figures {key}", on_change="rerun")).open:

@@ -15,6 +15,7 @@ TOTAL = re.compile(rf"(?:{TOTAL_WORD})(?P<of>( ?[:(]| [-\u2013\u2014] ).*)?")  #
 BLANK = " -\u2013\u2014"  # ad platforms write "--" in an empty cell
 
 
+@lru_cache(maxsize=64)  # a row's cells are each looked at several times
 def plain(cell: str) -> str:
     """Without letter case, stray spaces or a wide form."""
     return " ".join(normalize("NFKC", cell).casefold().split())

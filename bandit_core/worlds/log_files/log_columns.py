@@ -4,6 +4,7 @@ import re
 from collections import Counter
 from collections.abc import Iterator, Sequence
 from functools import cache
+from itertools import islice
 
 from pydantic import BaseModel, ConfigDict
 
@@ -13,7 +14,7 @@ from bandit_core.worlds.log_files.cells import is_total, name_key, plain, read_c
 from bandit_core.worlds.log_files.table_file import Line, Table, column_key
 
 KINDS = ("arm", "click", "impressions", "segment", "delay")
-NO_COLUMN = "none"
+NO_COLUMN, FIRST_ROWS = "none", 1_000
 GUESSED = "Its usual names are guessed"
 # For a column that tells tests apart, the likelier first.
 TEST_COLUMNS = (
@@ -42,6 +43,12 @@ class LogFile(BaseModel):
     )
     delay_column: str | None = setting(
         None, "Delay column", f"The log's own delays, in rounds. {GUESSED}, unless it is none."
+    )
+    test_column: str | None = setting(
+        None,
+        "Test column",
+        f"In a file of many tests, each seed plays one. {GUESSED}. With --arms, it plays that many "
+        "arms of each test that has them.",
     )
     where: str | None = setting(
         None, "Keep only the rows where", "Keep only the rows with one value, as in test=7."
@@ -74,6 +81,9 @@ class LogFile(BaseModel):
         """By kind, those that are to be read."""
         named = {kind: getattr(self, f"{kind}_column") for kind in KINDS}
         return {kind: None if it and plain(it) == NO_COLUMN else it for kind, it in named.items()}
+
+    def title(self, file: str) -> str:
+        return " ".join(f"{file}{f', {self.where}' * bool(self.where)}".split())[:120]
 
 
 LOG_SETTINGS = settings_of(LogFile)
@@ -118,9 +128,11 @@ def column_of_tests(table: Table, how: LogFile) -> str | None:
     if not how.arm_column:
         return None
     for column in _columns_named(table, how, TEST_COLUMNS):
-        pairs = _values_and_arms(table, column, how)
-        if 1 < len({test for test, _ in pairs}) < len(pairs):
-            return column
+        # The first rows mostly show it, which spares a large file a reading.
+        for most in (FIRST_ROWS, None):
+            pairs = _values_and_arms(table, column, how, most)
+            if 1 < len({test for test, _ in pairs}) < len(pairs):
+                return column
     for column in _columns_named(table, how, [CAMPAIGN]):
         campaigns_of = Counter(arm for _, arm in _values_and_arms(table, column, how))
         if sum(count > 1 for count in campaigns_of.values()) > 1:
@@ -128,9 +140,11 @@ def column_of_tests(table: Table, how: LogFile) -> str | None:
     return None
 
 
-def _values_and_arms(table: Table, column: str, how: LogFile) -> set[tuple[str, ...]]:
+def _values_and_arms(
+    table: Table, column: str, how: LogFile, most: int | None = None
+) -> set[tuple[str, ...]]:
     at, arm = (table.position(it, "", "--where") for it in (column, how.arm_column))
-    cells = {(row[at], row[arm]) for _, row in kept_rows(table, how.where)}
+    cells = {(row[at], row[arm]) for _, row in islice(kept_rows(table, how.where), most)}
     named = (it for it in cells if it[0].strip() and not any(map(is_total, it)))
     return {tuple(map(name_key, it)) for it in named}
 
@@ -145,16 +159,9 @@ def values_of(table: Table, column: str, where: str | None = None) -> list[str]:
 
 
 def count_tests(table: Table, how: LogFile) -> int:
-    """Among the rows that are kept. Raises if there are several, unless they are to be pooled."""
-    column = column_of_tests(table, how)
-    tests = values_of(table, column, how.where) if column else []
-    if len(tests) > 1 and not how.pool_tests:
-        raise InputError(
-            f"The log holds {len(tests):,} tests, by its column {column}. Their readers differ, so "
-            "added up they could make a loser look the best. Keep the rows of one "
-            f'(--where "{column}={tests[0][:60]}"), or pool them all the same (--pool-tests).'
-        )
-    return max(len(tests), 1)
+    """Those that are pooled, among the rows that are kept."""
+    column = column_of_tests(table, how) if how.pool_tests else None
+    return max(len(values_of(table, column, how.where)), 1) if column else 1
 
 
 def kept_rows(table: Table, where: str | None) -> Iterator[Line]:

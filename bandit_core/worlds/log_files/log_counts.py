@@ -17,11 +17,18 @@ from bandit_core.worlds.log_files.cells import (
     read_count,
 )
 from bandit_core.worlds.log_files.log_columns import KINDS, LogFile, count_tests, kept_rows
-from bandit_core.worlds.log_files.log_totals import CountRow, Totals, is_labelled_a_total
+from bandit_core.worlds.log_files.log_totals import (
+    CountRow,
+    Totals,
+    TotalsByTest,
+    is_labelled_a_total,
+)
 from bandit_core.worlds.log_files.table_file import Line, Table
+from bandit_core.worlds.parts.log_warnings import FEW_ROWS
 from bandit_core.worlds.parts.logged_rates import MAX_ROWS
 
 MAX_NAMES = 200_000
+FEW_CLICKS, FAR_FEWER = 5, 4  # see `fewest_impressions`
 NEVER = ("never", "lost", "inf")
 AVERAGES = ("average", "avg", "mean")
 TOTALS, NO_TRAFFIC = "totals of other rows", "having no counts"  # why a row is left out
@@ -36,17 +43,39 @@ class Counts:
     segment_spellings: dict[str, str] = field(default_factory=dict)
     notes: list[str] = field(default_factory=list)  # on how it was read
     tests: int = 1  # that it pools
+    of_tests: bool = False  # whether its "segments" are tests, each to be played alone
     # The numbers of the rows that are left out, by why.
     left_out: dict[str, list[int]] = field(default_factory=lambda: defaultdict(list))
+
+
+def enough_impressions(rate: float) -> float:
+    """To expect a few clicks, and a few misses."""
+    return max(FEW_ROWS, FEW_CLICKS / min(rate, 1 - rate) if 0 < rate < 1 else 0)
+
+
+def fewest_impressions(rate: float, largest: int) -> float:
+    """Below which an arm is thin: it has too few for a rate, and far fewer than the largest.
+
+    One click in two impressions would be taken for the best arm. A log that is small all over is
+    still played.
+    """
+    return min(enough_impressions(rate), largest / FAR_FEWER)
 
 
 def count_rows(table: Table, how: LogFile) -> Counts:
     """`how` names every column that is to be read."""
     named = {kind: it for kind, it in how.columns.items() if it or kind in KINDS[:2]}
     used = {kind: table.position(it, kind, f"--{kind}-column") for kind, it in named.items()}
+    if how.test_column:
+        if used.keys() & {"segment", "delay"} or how.pool_tests:
+            raise InputError(
+                "test_column: tests that are played apart have no segments or delays of their own, "
+                "and are not pooled. Leave those out, or keep one test (--where)."
+            )
+        used["segment"] = table.position(how.test_column, "test", "--test-column")
     if len(set(used.values())) < len(used):
         raise InputError("Each of the log's columns can serve only once. Choose different ones.")
-    counts = Counts(tests=count_tests(table, how))
+    counts = Counts(tests=count_tests(table, how), of_tests=bool(how.test_column))
     rows = kept_rows(table, how.where)
     if "impressions" not in used and (unused := table.guess("impressions")):
         counts.notes.append(
@@ -88,7 +117,10 @@ def _add_impressions(counts: Counts, rows: Iterator[Line], used: dict[str, int])
 def _add_counts(
     counts: Counts, rows: Iterator[tuple[int, dict[str, str], list[str]]], decimal_comma: bool
 ) -> None:
-    rows_of, totals = Counter[tuple[str, str, int]](), Totals()
+    rows_of, totals = (
+        Counter[tuple[str, str, int]](),
+        TotalsByTest() if counts.of_tests else Totals(),
+    )
 
     def add(row: CountRow) -> None:
         arm, segment, delay = _place(counts, row.number, row.cells)
@@ -164,6 +196,7 @@ def _place(counts: Counts, number: int, cells: dict[str, str]) -> tuple[str, str
     for kind, spellings in (("arm", counts.spellings), ("segment", counts.segment_spellings)):
         if kind in cells:
             if not (key := name_key(written := cells[kind].strip())):
+                kind = "test" if kind == "segment" and counts.of_tests else kind
                 raise InputError(f"Row {number} has no {kind}. Fill it in, or delete the row.")
             spellings.setdefault(key, key if key.isdecimal() else written)
             keys[kind] = key

@@ -11,23 +11,28 @@ from bandit_core.wording import counted
 from bandit_core.worlds.catalogue import make_setup
 from bandit_core.worlds.clicks import ClickSetup
 from bandit_core.worlds.episode import MAX_ARMS, MAX_HORIZON, MIN_ARMS
+from bandit_core.worlds.log_files.log_archive import archive_setup
 from bandit_core.worlds.log_files.log_columns import (
     LOG_SETTINGS,
     NO_COLUMN,
     LogFile,
+    column_of_tests,
     guessed_columns,
 )
-from bandit_core.worlds.log_files.log_counts import Counts, count_rows
-from bandit_core.worlds.log_files.table_file import read_table
+from bandit_core.worlds.log_files.log_counts import (
+    Counts,
+    count_rows,
+    enough_impressions,
+    fewest_impressions,
+)
+from bandit_core.worlds.log_files.table_file import column_key, read_table
 from bandit_core.worlds.parts.delays import Delay
-from bandit_core.worlds.parts.log_warnings import FEW_ROWS
 from bandit_core.worlds.parts.logged_rates import SegmentTally, Tally, is_uneven, tally_text
 from bandit_core.worlds.parts.readers import MAX_SEGMENTS
 from bandit_core.worlds.setup import Setup
 
-FEW_CLICKS, FAR_FEWER = 5, 4  # see `_thin_arms`
 # The world that a log is played in, by the one that was asked for.
-WITH_A_LOG = dict.fromkeys(["clicks", "log"], "log")
+WITH_A_LOG = dict.fromkeys(["clicks", "log", "archive"], "log")
 WITH_A_LOG |= dict.fromkeys(["drift", "drifting-log"], "drifting-log")
 
 
@@ -61,9 +66,15 @@ def setup_from_log(file: BinaryIO, name: str, fields: Mapping[str, Any]) -> tupl
             how = how.model_copy(update={f"{kind}_column": NO_COLUMN})
     table = read_table(file, how.columns.values(), how.sheet, how.encoding)
     guessed = guessed_columns(table, how)
+    found = how.model_copy(update={f"{kind}_column": it for kind, it in guessed.items()})
+    if tests := how.test_column or (not how.pool_tests and column_of_tests(table, found)):
+        guessed = {kind: it for kind, it in guessed.items() if kind not in ("segment", "delay")}
+        guessed = {kind: it for kind, it in guessed.items() if column_key(it) != column_key(tests)}
+        guessed |= {} if how.test_column else {"test": tests}
     notes = [f"Taking the sheet {table.sheet}."] * bool(table.sheet and not how.sheet)
     for kind, column in guessed.items():
         undo = f" (--{kind}-column {NO_COLUMN} leaves it out)" * (kind in ("delay", "segment"))
+        undo += f' (--where "{column}=..." keeps one test)' * (kind == "test")
         notes.append(f"Taking {column} as the {kind} column{undo}.")
     how = how.model_copy(update={f"{kind}_column": it for kind, it in guessed.items()})
     try:
@@ -77,6 +88,8 @@ def log_setup(
     counts: Counts, name: str, how: LogFile, fields: Mapping[str, Any]
 ) -> tuple[Setup, list[str]]:
     """With notes on what was left out. `name` is the file's, and `fields` the other settings."""
+    if counts.of_tests:
+        return archive_setup(counts, name, how, fields)
     thin, notes = _thin_arms(counts, how.min_impressions), list(counts.notes)
     if thin:
         first, shown = next(iter(thin.items()))
@@ -94,9 +107,7 @@ def log_setup(
 def _thin_arms(counts: Counts, fewest: int | None) -> dict[str, str]:
     """Each with how few impressions it has, in words.
 
-    One click in two impressions would be taken for the best arm. So an arm is thin if it is shown
-    too seldom to expect a few clicks, and far less than the largest: a log that is small all over
-    is still played, with a warning. Within a segment, only the best-looking arm matters.
+    Within a segment, only the best-looking arm matters.
     """
     shown, clicks = (defaultdict[str | None, Counter[str]](Counter) for _ in range(2))
     for (arm, segment, clicked, _), count in counts.kinds.items():
@@ -107,11 +118,10 @@ def _thin_arms(counts: Counts, fewest: int | None) -> dict[str, str]:
     if fewest is not None or not whole:
         return {arm: f"{n:,}" for arm, n in whole.items() if n < (fewest or 0)}
     rate = clicks[None].total() / whole.total()
-    enough = max(FEW_ROWS, FEW_CLICKS / min(rate, 1 - rate) if 0 < rate < 1 else 0)
-    least = min(enough, max(whole.values()) / FAR_FEWER)
+    enough, least = enough_impressions(rate), fewest_impressions(rate, max(whole.values()))
     thin = {arm: f"{n:,}" for arm, n in whole.items() if n < least}
     for part, own in ((part, own) for part, own in shown.items() if max(own.values()) >= enough):
-        least = min(enough, max(own.values()) / FAR_FEWER)
+        least = fewest_impressions(rate, max(own.values()))
         for arm in sorted(own, key=lambda arm: -clicks[part][arm] / own[arm]):
             if own[arm] >= least:
                 break
@@ -152,7 +162,7 @@ def _setup(
         "uneven": uneven,
         "tests": counts.tests,
         "spellings": [counts.spellings[arm] for arm in arms],
-        "file": " ".join(f"{name}{f', {how.where}' * bool(how.where)}".split())[:120],
+        "file": how.title(name),
     }
     return make_setup({**fields, **log})
 

@@ -109,6 +109,27 @@ class Totals:
         return has_a_dash or above_all or row.number - 1 in totals
 
 
+class TotalsByTest:
+    """The same for a file of many tests, where a total is that of one test's rows."""
+
+    def __init__(self) -> None:
+        self._rows = defaultdict[str, list[CountRow]](list)  # by test
+        self._doubtful: dict[int, str] = {}  # each one's test, by its number
+
+    def holds_back(self, row: CountRow) -> bool:
+        self._rows[test := row.cells["segment"]].append(row)
+        if doubtful := bool(MAY_BE_A_TOTAL.fullmatch(plain(row.cells["arm"]))):
+            self._doubtful[row.number] = test
+        return doubtful
+
+    def held_back(self, labelled: Sequence[int]) -> Iterator[tuple[CountRow, bool]]:
+        for test in dict.fromkeys(self._doubtful.values()):
+            totals = Totals()
+            for row in self._rows[test]:
+                totals.holds_back(row)
+            yield from (it for it in totals.held_back(labelled) if it[0].number in self._doubtful)
+
+
 def _scopes(row: CountRow) -> tuple[tuple[str, ...], ...]:
     """The whole table, the row's arm, and its segment."""
     segment = name_key(row.cells.get("segment", ""))

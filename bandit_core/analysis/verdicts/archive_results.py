@@ -1,0 +1,135 @@
+"""What a player's runs on an archive show: test by test, and against the control."""
+
+import json
+from collections.abc import Mapping
+from dataclasses import dataclass
+
+import numpy as np
+
+from bandit_core.analysis.intervals import Interval, Paired, paired, t_interval
+from bandit_core.analysis.verdicts.compare import Group
+from bandit_core.policies.from_guesses import DRAWS, FromGuesses, centred
+from bandit_core.policies.simulate import simulate
+from bandit_core.store import Store
+from bandit_core.store.records import Run
+from bandit_core.tracked import tracked
+from bandit_core.worlds.parts.past_tests import PastTest
+from bandit_core.worlds.setup import Setup
+from bandit_core.worlds.streams import Floats
+
+STRENGTHS = (30, 100, 300, 1_000, 3_000, 10_000, 30_000)
+Guesses = Mapping[int, list[float]]  # by seed, one for each label
+
+
+def past_test(setup: Setup, seed: int) -> PastTest:
+    """The one that the seed plays."""
+    assert setup.archive, "only an archive has tests"
+    return setup.archive.test(seed)
+
+
+def level_guesses(setup: Setup, seeds: tuple[int, ...]) -> Guesses:
+    """The control's: the same for every headline."""
+    return {seed: [1.0] * len(past_test(setup, seed).arms) for seed in seeds}
+
+
+def guesses_of(store: Store, group: Group) -> Guesses:
+    """What the model answered, or the control's where that was invalid."""
+    guesses = dict(level_guesses(group.setup, group.seeds))
+    for run in (it for it in group.runs if not it.invalid):
+        guesses[run.seed] = json.loads(store.calls_for_round(run.id, 1)[-1].probabilities)
+    return guesses
+
+
+def regret_from(setup: Setup, guesses: Guesses, strength: int, shuffled: bool) -> Floats:
+    """Each seed's regret when Thompson sampling starts from its guesses. It makes no call."""
+    rates = {seed: centred(it, past_test(setup, seed).base_rate) for seed, it in guesses.items()}
+    policy = FromGuesses(rates, strength)
+    return simulate(DRAWS, setup, list(guesses), policy, shuffled).regret[:, -1]
+
+
+def against_control(group: Group) -> Paired:
+    """Each test's regret less the control's, for a player that was asked once."""
+    level, player = level_guesses(group.setup, group.seeds), group.player
+    control = regret_from(group.setup, level, player.strength, player.shuffled)
+    return paired(np.array([run.regret for run in group.runs]) - control)
+
+
+def per_million(setup: Setup) -> float:
+    """What turns clicks an episode into clicks for each million readers."""
+    return 1e6 / (setup.horizon * setup.readers_per_pull)
+
+
+@dataclass(frozen=True)
+class Pick:
+    """A player's favourite in one test: its highest guess, or else its most pulled arm."""
+
+    run: Run
+    test: PastTest
+    favourites: list[int]  # the test's own indices; several where they tie
+
+    @property
+    def winners(self) -> list[int]:
+        """The arms with the highest measured rate."""
+        return np.flatnonzero(np.equal(self.test.rates, max(self.test.rates))).tolist()
+
+    @property
+    def right(self) -> float:
+        """The chance that a favourite, with ties broken at random, is a winner."""
+        return float(np.isin(self.favourites, self.winners).mean())
+
+    @property
+    def chance(self) -> float:
+        """That a random arm is a winner."""
+        return len(self.winners) / len(self.test.arms)
+
+    @property
+    def shortfall(self) -> float:
+        """The winner's rate less its favourites'."""
+        return max(self.test.rates) - float(np.take(self.test.rates, self.favourites).mean())
+
+
+def picks_of(store: Store, group: Group) -> list[Pick]:
+    """One for each run that counts, the most wrong first."""
+    guesses, picks = guesses_of(store, group) if group.player.asks_once else {}, []
+    for run in group.runs:
+        liking = guesses.get(run.seed) or np.bincount([it.arm for it in store.moves(run.id)])
+        labels = np.flatnonzero(np.equal(liking, max(liking)))
+        favourites = [run.arms_by_label[label] for label in labels]
+        picks.append(Pick(run, past_test(run.setup, run.seed), favourites))
+    return sorted(picks, key=lambda it: -it.shortfall)
+
+
+def winners_picked(picks: list[Pick]) -> tuple[float, Interval | None, float]:
+    """The share of tests in which it was right, its 95% t-interval, and the share by chance."""
+    right = np.array([it.right for it in picks])
+    found = t_interval(right)
+    within = found and Interval(max(found.low, 0), min(found.high, 1))
+    return float(right.mean()), within, float(np.mean([it.chance for it in picks]))
+
+
+@dataclass(frozen=True)
+class Strengths:
+    """Regret by test when the same guesses are replayed, with shape (strengths, tests)."""
+
+    guessed: Floats
+    control: Floats
+
+    @property
+    def chosen(self) -> int:
+        """The index of the strength with the least regret on the first half of the tests."""
+        return int(self.guessed[:, : self.guessed.shape[1] // 2].sum(axis=1).argmin())
+
+    @property
+    def held_out(self) -> Paired:
+        """Against the control at that strength, on the other half."""
+        return paired((self.guessed - self.control)[self.chosen, self.guessed.shape[1] // 2 :])
+
+
+def strengths_of(store: Store, group: Group) -> Strengths:
+    """The model's guesses and the control's, played again at each of `STRENGTHS`."""
+    both = (guesses_of(store, group), level_guesses(group.setup, group.seeds))
+    regrets = [
+        [regret_from(group.setup, it, strength, group.player.shuffled) for it in both]
+        for strength in tracked(STRENGTHS, "Replaying the guesses")
+    ]
+    return Strengths(*np.swapaxes(regrets, 0, 1))

@@ -1,0 +1,141 @@
+"""A result on an archive of past tests, in a newsroom's words."""
+
+from dataclasses import dataclass
+
+from bandit_core.analysis.intervals import MIN_SEEDS, Interval, Paired, bounds
+from bandit_core.analysis.measures import total_cost
+from bandit_core.analysis.verdicts.archive_results import (
+    STRENGTHS,
+    Pick,
+    Strengths,
+    against_control,
+    per_million,
+    picks_of,
+    strengths_of,
+    winners_picked,
+)
+from bandit_core.analysis.verdicts.compare import Group
+from bandit_core.analysis.verdicts.contrasts import Comparison
+from bandit_core.models.prices import dollars
+from bandit_core.report.text.numbers import interval_text
+from bandit_core.settings import Json
+from bandit_core.store import Store
+from bandit_core.wording import counted
+from bandit_core.worlds.setup import Setup
+
+
+def noise_text(setup: Setup) -> str:
+    """How far the apparent winners inflate regret. Empty unless it is an archive."""
+    if not (archive := setup.archive):
+        return ""
+    readers = setup.horizon * setup.readers_per_pull
+    return (
+        f"A test's best measured rate is on average {100 * archive.lead:.2f} points above its "
+        f"mean. About {100 * archive.noise:.2f} of that is noise in the counts, which the replay "
+        f"takes as real. It adds about {archive.noise * readers:,.3g} clicks to random play's "
+        f"regret of {archive.lead * readers:,.1f} an episode."
+    )
+
+
+def _gain(found: Paired, setup: Setup) -> tuple[float, Interval | None]:
+    """In clicks for each million readers. Less regret is a gain."""
+    scale, it = -per_million(setup), found.interval
+    return scale * found.mean, it and Interval(scale * it.high, scale * it.low)
+
+
+def _gain_text(found: Paired, setup: Setup, verdict: str) -> str:
+    gain, interval = _gain(found, setup)
+    figure = f"{gain:+z,.0f} clicks for each million readers"
+    if not interval:
+        return f"makes {figure} against the control, but a verdict needs {MIN_SEEDS} tests"
+    outcome = verdict if verdict in ("beats", "loses to") else "cannot be told apart from"
+    return f"{outcome} the control: {figure} {interval_text(interval, '+z,.0f')}"
+
+
+def control_sentence(name: str, group: Group, planned: Comparison | None = None) -> str:
+    """For a player that was asked once. In a study, it follows the planned comparison."""
+    if planned and not planned.paired:
+        return f"{name} has no verdict before the first look."
+    found = planned.paired if planned and planned.paired else against_control(group)
+    gain = _gain_text(found, group.setup, planned.verdict if planned else found.verdict)
+    again = " This is a second look." * bool(planned and planned.second_look)
+    return f"On {counted(len(found.differences), 'test')}, {name} {gain}.{again}"
+
+
+@dataclass(frozen=True)
+class ArchiveResult:
+    """Of one group, which has a run that counts."""
+
+    group: Group
+    picks: list[Pick]
+    strengths: Strengths | None  # where it was asked once
+
+    @property
+    def usd_a_test(self) -> float | None:
+        cost = total_cost(self.group.runs)
+        return cost and cost / len(self.picks)
+
+    @property
+    def sentences(self) -> list[str]:
+        right, interval, chance = winners_picked(self.picks)
+        favourite = "highest guess" if self.strengths else "most pulled headline"
+        within = interval_text(interval, ".0%") if len(self.picks) >= MIN_SEEDS else ""
+        said = [
+            f"Its {favourite} was the winner in {f'{right:.0%} {within}'.strip()} of the tests, "
+            f"where chance gives {chance:.0%}. It cost {dollars(self.usd_a_test)} a test."
+        ]
+        if self.strengths and len(self.picks) >= 2 * MIN_SEEDS:
+            other = self.strengths.held_out
+            said.append(
+                f"Replayed at other strengths, {STRENGTHS[self.strengths.chosen]:,} readers does "
+                f"best on the first half of the tests. On the other {len(other.differences)}, it "
+                f"{_gain_text(other, self.group.setup, other.verdict)}."
+            )
+        return said
+
+    @property
+    def rows(self) -> list[dict[str, str]]:
+        """A test a row, the most wrong first."""
+
+        def arm(pick: Pick, at: int) -> str:
+            return f"{pick.test.headlines[at]} ({pick.test.rates[at]:.2%})"
+
+        return [
+            {
+                "Test": it.test.name,
+                "Its favourite": arm(it, it.favourites[0])
+                if len(it.favourites) == 1
+                else "None: an invalid answer"
+                if it.run.invalid and self.strengths
+                else f"A tie of {len(it.favourites)}",
+                "The winner": arm(it, it.winners[0]),
+                "Points short": f"{100 * it.shortfall:.2f}",
+                "Regret": f"{it.run.regret:z.1f}",
+            }
+            for it in self.picks
+        ]
+
+    def record(self) -> Json:
+        right, interval, chance = winners_picked(self.picks)
+        found: Json = {
+            "tests": len(self.picks),
+            "winner": {"mean": right, **bounds(interval), "chance": chance},
+            "usd_a_test": self.usd_a_test,
+        }
+        if self.strengths:
+            held_out = self._gain_record(self.strengths.held_out)
+            found["control"] = self._gain_record(against_control(self.group))
+            found["best_strength"] = {"strength": STRENGTHS[self.strengths.chosen], **held_out}
+        return found
+
+    def _gain_record(self, found: Paired) -> Json:
+        gain, interval = _gain(found, self.group.setup)
+        return {"clicks_per_million": gain, **bounds(interval), "verdict": found.verdict}
+
+
+def archive_result(store: Store, group: Group) -> ArchiveResult | None:
+    """None unless it has runs that count, on an archive."""
+    if not (group.setup.archive and group.runs):
+        return None
+    strengths = strengths_of(store, group) if group.player.asks_once else None
+    return ArchiveResult(group, picks_of(store, group), strengths)

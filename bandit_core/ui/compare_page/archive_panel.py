@@ -1,0 +1,36 @@
+"""A player's result on an archive of past tests, which Compare and Study both show."""
+
+import streamlit as st
+
+from bandit_core.analysis.verdicts.compare import Group
+from bandit_core.report.charts.line_charts import STRENGTH_CAPTION, strength_chart
+from bandit_core.report.text.archive_text import archive_result, noise_text
+from bandit_core.store import Store
+from bandit_core.ui.shared.background import worked_out
+from bandit_core.ui.shared.drawing import show
+from bandit_core.ui.shared.plain_text import grid, small
+
+WORST, MOST_ROWS = 5, 1_000
+
+
+def show_archive(store: Store, group: Group, key: str = "") -> None:
+    """Nothing, on any other set-up."""
+    if not (group.setup.archive and group.runs):
+        return
+    inputs = (store, tuple((run.id, run.rounds) for run in group.runs))
+    if not (found := worked_out("Reading the tests", inputs, lambda: archive_result(store, group))):
+        return
+    words, drawn = st.columns([2, 3], gap="medium") if found.strengths else [st.container()] * 2
+    for sentence in found.sentences:
+        words.text(sentence)
+    with words:
+        small(noise_text(group.setup))
+    if found.strengths:
+        with drawn:
+            show(strength_chart(found.strengths, group.setup), key=f"strengths {key}")
+            small(STRENGTH_CAPTION)
+    st.caption("The tests that it got most wrong, with each headline's measured click rate")
+    grid(found.rows[:WORST])
+    if (folded := st.expander("Every test", key=f"tests {key}", on_change="rerun")).open:
+        with folded:
+            grid(found.rows[:MOST_ROWS])

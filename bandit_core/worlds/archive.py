@@ -1,0 +1,81 @@
+"""The click bandit on an archive of past tests, which may differ in their number of arms."""
+
+from collections import defaultdict
+from collections.abc import Container, Iterable, Iterator, Sequence
+from typing import Self
+
+from bandit_core.worlds.clicks import ClickSetup
+from bandit_core.worlds.game import LiveGame
+from bandit_core.worlds.naming import Naming
+from bandit_core.worlds.parts.past_tests import PastTests
+from bandit_core.worlds.parts.readers import MAX_READERS
+from bandit_core.worlds.setup import Setup
+
+FAR_SMALLER = 10  # than the real tests, an episode is too small to learn in
+
+
+class ArchiveSetup(ClickSetup):
+    """A run's set-up holds its own test alone, so `arms` and `names` are then that test's."""
+
+    source: PastTests
+
+    @property
+    def archive(self) -> PastTests:
+        return self.source
+
+    @property
+    def seeds(self) -> Sequence[int]:
+        return list(self.source.held)
+
+    def at(self, seed: int) -> Self:
+        return self._with(self.source.only([seed]))
+
+    def within(self, seeds: Container[int]) -> Self:
+        """With no such test it keeps one, so that it can say which it lacks."""
+        return self._with(
+            self.source.only([it for it in self.seeds if it in seeds] or self.seeds[:1])
+        )
+
+    def joined(self, others: Iterable[Setup]) -> Self:
+        held = {seed: test for it in others if it.archive for seed, test in it.archive.held.items()}
+        return self._with(self.source.holding(held | self.source.held))
+
+    def by_arms(self, seeds: Sequence[int]) -> Iterator[tuple[Self, list[int]]]:
+        places = defaultdict[int, list[int]](list)
+        for at, seed in enumerate(seeds):
+            places[len(self.source.test(seed).arms)].append(at)
+        for own in places.values():
+            yield self._with(self.source.only(seeds[at] for at in own)), own
+
+    def _with(self, source: PastTests) -> Self:
+        return self.model_copy(update={"source": source})
+
+    def start(self, seed: int, shuffle_labels: bool = False, naming: Naming = "hidden") -> LiveGame:
+        return LiveGame(self.at(seed), seed, shuffle_labels, naming)
+
+    @property
+    def names(self) -> tuple[str, ...]:
+        """Those of the first test that it holds."""
+        return next(iter(self.source.held.values())).headlines
+
+    @property
+    def _size(self) -> list[str]:
+        return [f"{self.horizon} rounds"]
+
+    @property
+    def suggested_readers(self) -> int | None:
+        """As many as make an episode about as large as a real test."""
+        if self.horizon * self.readers_per_pull * FAR_SMALLER >= self.source.readers_a_test:
+            return None
+        readers = min(int(float(f"{self.source.readers_a_test / self.horizon:.1g}")), MAX_READERS)
+        return readers if readers > self.readers_per_pull else None
+
+    def warnings(self) -> list[str]:
+        found = super().warnings()
+        if readers := self.suggested_readers:
+            found.append(
+                f"An episode has {self.horizon * self.readers_per_pull:,} readers, where a typical "
+                f"test had {self.source.readers_a_test:,}, so there are few clicks to learn from. "
+                f"Show each pull to {readers:,} readers (--readers-per-pull)."
+            )
+        return found
