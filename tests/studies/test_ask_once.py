@@ -165,6 +165,10 @@ def test_it_is_named_as_a_prior_everywhere_and_every_page_shows_it(store, server
     assert (tmp_path / "figures/setup1-strengths1.svg").exists()
 
 
+def test_the_estimated_time_is_that_of_one_call_a_test(plan):
+    assert "Estimated time: 5 min" in cli("study", plan(150), "--dry-run").stdout  # at 2 s a call
+
+
 def test_more_seeds_than_tests_are_refused_and_more_tests_are_adopted(store, server, plan):
     server.script = guesser(ROWS, at_random)
     assert "has 200 tests" in cli("study", plan(201)).stderr
