@@ -179,8 +179,8 @@ def _group_json(store: Store, group: Group) -> dict[str, object]:
         "measures": {name: measure and asdict(measure) for name, measure in found.items()},
         "cost_usd": total_cost(group.runs),
         "versus": {id_: _versus_json(group, id_) for id_ in group.paired},
-        "changed_by_rejected": group.changed_by(REJECTED),
-        "changed_by_every_run": group.changed_by(EVERY_RUN),
+        "changed_by_rejected": list(group.changed_by(REJECTED)),
+        "changed_by_every_run": list(group.changed_by(EVERY_RUN)),
         "fallbacks": {
             why: {"rounds": rounds, "runs": runs}
             for why, (rounds, runs) in store.fallbacks(group.runs).items()

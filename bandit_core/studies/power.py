@@ -15,9 +15,9 @@ from bandit_core.analysis.twins.choices import played_from
 from bandit_core.analysis.twins.cross_fitting import twins
 from bandit_core.analysis.twins.fitting import FittedPolicy
 from bandit_core.analysis.twins.replays import Simulated
-from bandit_core.analysis.verdicts.archive_results import level_guesses, regret_from
 from bandit_core.analysis.verdicts.boundaries import ALPHA, t_boundary
 from bandit_core.analysis.verdicts.compare import is_whole, training_runs
+from bandit_core.analysis.verdicts.control import level_guesses, regret_from
 from bandit_core.analysis.verdicts.design import Sweep
 from bandit_core.analysis.verdicts.planned import count_comparisons, duels, meets_the_primary
 from bandit_core.analysis.verdicts.rules import Rule
@@ -139,7 +139,7 @@ def _likeness(
 
 def _against_its_control(player: Player, setup: Setup) -> Spread:
     """Taking it to guess at random, with one headline up to twice as likely as another."""
-    level = level_guesses(setup, tuple(setup.seeds))
+    level = level_guesses(setup, setup.seeds)
     drawn = 1 + Stream("trial guesses", list(level)).uniform(setup.arms)
     guesses = {
         seed: own[: len(level[seed])].tolist() for seed, own in zip(level, drawn, strict=True)

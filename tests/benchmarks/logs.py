@@ -6,6 +6,7 @@ from bandit_core.policies.simulate import simulate
 from bandit_core.worlds.catalogue import make_setup
 from bandit_core.worlds.log_files.log_setup import setup_from_log
 from tests.benchmarks.line import Line, at_most, in_turn, timed
+from tests.benchmarks.memory import command_peak_mb
 
 ROWS = 150_000
 
@@ -16,12 +17,19 @@ def lines(folder):
         for n in range(ROWS)
     )
     data = "\n".join(["test_id,headline,impressions,clicks", *rows]).encode()
-    for how in ({"where": f"test_id={7:024x}"}, {"keep_largest": 20}):
+    for how in ({"where": f"test_id={7:024x}"}, {"keep_largest": 20, "pool_tests": True}):
         [seconds] = in_turn(
             3, lambda how=how: timed(lambda: setup_from_log(io.BytesIO(data), "large.csv", how))
         )
         work = f"Loading {ROWS:,} rows of counts, with `{next(iter(how))}`"
         yield Line(work, f"{seconds:.1f} s", "", "", "≤ 3 s", seconds <= 3)
+
+    (file := folder / "archive.csv").write_bytes(data)
+    words = (folder / "none", "baselines", "--log", file, "--horizon=10", "--seeds=1")
+    [seconds] = in_turn(3, lambda: timed(lambda: command_peak_mb(*words)))
+    work, peak = f"`baselines` on an archive of {ROWS // 5:,} tests", command_peak_mb(*words)
+    yield Line(f"{work}, from start to end", f"{seconds:.1f} s", "", "", "≤ 5 s", seconds <= 5)
+    yield Line(f"Peak memory of {work}", f"{peak:.0f} MB", "", "", "≤ 500 MB", peak <= 500)
 
     def playing(readers):
         setup = make_setup({"readers_per_pull": readers})

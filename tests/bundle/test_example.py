@@ -6,10 +6,12 @@ from bandit_core.bundle.mismatch import Mismatch
 from bandit_core.bundle.verify import verify
 from bandit_core.shipped import EXAMPLE_RUNS, EXAMPLE_STUDY, EXAMPLE_TESTS
 from tests.bundles import edited
-from tests.playing import cli_json
+from tests.playing import ROOT, cli_json
 
 
-@pytest.mark.parametrize("file", [EXAMPLE_RUNS, EXAMPLE_STUDY], ids=lambda it: it.stem)
+@pytest.mark.parametrize(
+    "file", [EXAMPLE_RUNS, EXAMPLE_STUDY, ROOT / "data/example-archive.zip"], ids=lambda it: it.stem
+)
 def test_a_shipped_bundle_verifies_and_is_small(file):
     assert cli_json("verify", file)["runs"] >= 5
     assert file.stat().st_size < 2_000_000

@@ -6,12 +6,8 @@ import tomli_w
 from scipy import stats
 
 from bandit_core.analysis.intervals import paired
-from bandit_core.analysis.verdicts.archive_results import (
-    STRENGTHS,
-    level_guesses,
-    regret_from,
-    strengths_of,
-)
+from bandit_core.analysis.verdicts.archive_results import STRENGTHS, strengths_of
+from bandit_core.analysis.verdicts.control import level_guesses, regret_from
 from bandit_core.bundle.mismatch import Mismatch
 from bandit_core.bundle.verify import import_bundle, verify
 from bandit_core.store import Store
@@ -163,6 +159,18 @@ def test_it_is_named_as_a_prior_everywhere_and_every_page_shows_it(store, server
     cli_json("report", "--out", tmp_path)
     assert "asked once a test" in (tmp_path / "methods.txt").read_text()
     assert (tmp_path / "figures/setup1-strengths1.svg").exists()
+
+
+def test_rejecting_the_wrong_guesses_is_said_to_change_the_verdict(tmp_path, server, plan):
+    server.script = guesser(ROWS, at_random)
+    [comparison] = cli_json("study", plan(30))["comparisons"]
+    runs = sorted(cli_json("runs"), key=lambda run: run["seed"])
+    helped = [run["run"] for run, it in zip(runs, comparison["differences"], strict=True) if it < 0]
+    cli_json("review", *helped, "accept")
+    words = ["--log", tmp_path / "tests.csv", "--horizon=10", "--readers-per-pull=1000"]
+    said = cli("compare", *words).stdout
+    assert "it beats the control" in said
+    assert "With every complete run counted, the verdict changes for the control (open)" in said
 
 
 def test_the_estimated_time_is_that_of_one_call_a_test(plan):

@@ -66,10 +66,9 @@ def test_arms_keeps_the_tests_with_enough_and_chooses_blind_to_their_results():
 
 
 def test_totals_thin_arms_and_lone_headlines_are_left_out_and_told():
-    text = (
-        file_text(ROWS)
-        + f"t0,Seen twice,2,1\nt1,All of them,{sum(it[2] for it in ROWS if it[0] == 't1')},{sum(it[3] for it in ROWS if it[0] == 't1')}\nlone,Only one,900,9\nTotal,,99999,999\n"
-    )
+    shown, clicks = (sum(it[at] for it in ROWS if it[0] == "t1") for at in (2, 3))
+    text = file_text(ROWS) + f"t0,Seen twice,2,1\nt1,All of them,{shown},{clicks}\n"
+    text += "lone,Only one,900,9\nTotal,,99999,999\n"
     setup, notes = setup_from_log(io.BytesIO(text.encode()), "a.csv", {})
     assert setup == archive_of(ROWS)
     for told in ("2 rows as totals", "1 with fewer than 2 arms", "1 arm with too few impressions"):

@@ -1,15 +1,13 @@
-"""What a player's runs on an archive show: test by test, and against the control."""
+"""What a player's runs on an archive show: test by test, and at other strengths."""
 
 import json
-from collections.abc import Mapping
 from dataclasses import dataclass
 
 import numpy as np
 
 from bandit_core.analysis.intervals import Interval, Paired, paired, t_interval
 from bandit_core.analysis.verdicts.compare import Group
-from bandit_core.policies.from_guesses import DRAWS, FromGuesses, centred
-from bandit_core.policies.simulate import simulate
+from bandit_core.analysis.verdicts.control import Guesses, level_guesses, past_test, regret_from
 from bandit_core.store import Store
 from bandit_core.store.records import Run
 from bandit_core.tracked import tracked
@@ -18,18 +16,6 @@ from bandit_core.worlds.setup import Setup
 from bandit_core.worlds.streams import Floats
 
 STRENGTHS = (30, 100, 300, 1_000, 3_000, 10_000, 30_000)
-Guesses = Mapping[int, list[float]]  # by seed, one for each label
-
-
-def past_test(setup: Setup, seed: int) -> PastTest:
-    """The one that the seed plays."""
-    assert setup.archive, "only an archive has tests"
-    return setup.archive.test(seed)
-
-
-def level_guesses(setup: Setup, seeds: tuple[int, ...]) -> Guesses:
-    """The control's: the same for every headline."""
-    return {seed: [1.0] * len(past_test(setup, seed).arms) for seed in seeds}
 
 
 def guesses_of(store: Store, group: Group) -> Guesses:
@@ -38,20 +24,6 @@ def guesses_of(store: Store, group: Group) -> Guesses:
     for run in (it for it in group.runs if not it.invalid):
         guesses[run.seed] = json.loads(store.calls_for_round(run.id, 1)[-1].probabilities)
     return guesses
-
-
-def regret_from(setup: Setup, guesses: Guesses, strength: int, shuffled: bool) -> Floats:
-    """Each seed's regret when Thompson sampling starts from its guesses. It makes no call."""
-    rates = {seed: centred(it, past_test(setup, seed).base_rate) for seed, it in guesses.items()}
-    policy = FromGuesses(rates, strength)
-    return simulate(DRAWS, setup, list(guesses), policy, shuffled).regret[:, -1]
-
-
-def against_control(group: Group) -> Paired:
-    """Each test's regret less the control's, for a player that was asked once."""
-    level, player = level_guesses(group.setup, group.seeds), group.player
-    control = regret_from(group.setup, level, player.strength, player.shuffled)
-    return paired(np.array([run.regret for run in group.runs]) - control)
 
 
 def per_million(setup: Setup) -> float:

@@ -12,6 +12,7 @@ from bandit_core.analysis.estimators.estimates import Estimates, as_played
 from bandit_core.analysis.estimators.estimator import PAIRED, Difference, Estimator, regret_by_seed
 from bandit_core.analysis.intervals import Paired, paired
 from bandit_core.analysis.twins.cross_fitting import TRAINING_SEEDS
+from bandit_core.analysis.verdicts.control import CONTROL, against_control
 from bandit_core.players.player import Player
 from bandit_core.policies.comparators import COMPARATORS, comparators_for
 from bandit_core.policies.simulate import total_regret
@@ -31,6 +32,7 @@ class WhatIf:
 
     runs: tuple[Run, ...]
     verdicts: Mapping[str, Difference]
+    control: Paired | None
 
 
 @dataclass(frozen=True)
@@ -42,6 +44,7 @@ class Group:
     runs: tuple[Run, ...]  # those that count: one a seed, in seed order
     left_out: Counter[str]  # the other runs, by why
     paired: dict[str, Paired]  # as played, whatever the estimator
+    control: Paired | None  # where the player was asked once
     what_if: dict[str, WhatIf]  # by which runs are counted too; only where there are such runs
     training: tuple[Run, ...]  # those that a model of the player may be fitted to
     # `estimated` fills these in.
@@ -76,20 +79,26 @@ class Group:
         def only(found: Mapping[str, T]) -> dict[str, T]:
             return {id_: it for id_, it in found.items() if id_ in comparators}
 
-        what_if = {why: WhatIf(it.runs, only(it.verdicts)) for why, it in self.what_if.items()}
+        what_if = {why: replace(it, verdicts=only(it.verdicts)) for why, it in self.what_if.items()}
         return replace(
             self, paired=only(self.paired), differences=only(self.differences), what_if=what_if
         )
 
-    def changed_by(self, counting: str) -> list[str]:
-        """The comparators whose verdict would change if the runs of `counting` counted too."""
+    def changed_by(self, counting: str) -> dict[str, str]:
+        """The verdicts that would change if the runs of `counting` counted too, and to what."""
 
         def settled(found: Difference | None) -> str | None:
             return found.verdict if found and found.verdict in ("beats", "loses to") else None
 
-        then = self.what_if[counting].verdicts if counting in self.what_if else {}
-        now = self.verdicts
-        return [id_ for id_ in then if settled(then[id_]) != settled(now.get(id_))]
+        if not (other := self.what_if.get(counting)):
+            return {}
+        then: dict[str, Difference | None] = {CONTROL: other.control, **other.verdicts}
+        now: dict[str, Difference | None] = {CONTROL: self.control, **self.verdicts}
+        return {
+            id_: it.verdict
+            for id_, it in then.items()
+            if it and settled(it) != settled(now.get(id_))
+        }
 
 
 def compare(runs: Iterable[Run], count_abandoned: bool = True) -> list[Group]:
@@ -126,8 +135,11 @@ def _group(player: Player, setup: Setup, runs: Sequence[Run], count_abandoned: b
         runs=counted,
         left_out=left_out,
         paired=paired_with_comparators(setup, counted),
+        control=against_control(player, setup, counted),
         what_if={
-            counting: WhatIf(it, paired_with_comparators(setup, it))
+            counting: WhatIf(
+                it, paired_with_comparators(setup, it), against_control(player, setup, it)
+            )
             for counting, it in more.items()
         },
         training=training_runs(complete),
@@ -215,7 +227,7 @@ def estimated(store: Store, group: Group, estimator: Estimator) -> Group:
         return {id_: against(id_, ours) for id_, ours in estimates.items()}
 
     what_if = {
-        counting: WhatIf(it.runs, differences(estimate(it.runs, it.verdicts)))
+        counting: replace(it, verdicts=differences(estimate(it.runs, it.verdicts)))
         for counting, it in group.what_if.items()
     }
     estimates = estimate(group.runs, group.paired)

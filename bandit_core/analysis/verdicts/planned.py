@@ -10,7 +10,6 @@ from bandit_core.analysis.abandoned import played_out
 from bandit_core.analysis.estimators.estimator import Difference, Estimator
 from bandit_core.analysis.intervals import Paired, holm, paired
 from bandit_core.analysis.player_names import ShortNames, short_names
-from bandit_core.analysis.verdicts.archive_results import against_control
 from bandit_core.analysis.verdicts.compare import (
     Group,
     estimated,
@@ -20,6 +19,7 @@ from bandit_core.analysis.verdicts.compare import (
     training_runs,
 )
 from bandit_core.analysis.verdicts.contrasts import Comparison, Contrast
+from bandit_core.analysis.verdicts.control import against_control
 from bandit_core.analysis.verdicts.design import Design, Planned, Sweep
 from bandit_core.analysis.verdicts.rules import Rule
 from bandit_core.analysis.verdicts.trends import Trend, trend
@@ -138,7 +138,8 @@ def uncorrected(
         abandoned = sum(run.abandoned for run in own) - sum(run.abandoned for run in counted)
         left_out = +Counter(missing=len(seeds) - len(counted) - abandoned, abandoned=abandoned)
         pairs = paired_with_comparators(setup, counted)
-        group = Group(player, setup, counted, left_out, pairs, {}, training_runs(counted))
+        control = against_control(player, setup, counted)
+        group = Group(player, setup, counted, left_out, pairs, control, {}, training_runs(counted))
         groups.append(estimated(store, group, rule.estimator))
         where = f"{names[player]} on {design.setup_names[setup]}"
         missing += [f"{where}, seed {run.seed}: {_why(run)}" for run in own if not is_whole(run)]
@@ -190,8 +191,8 @@ def _comparisons(groups: list[Group], design: Design, rule: Rule) -> list[Compar
     found, primary = [], design.primary
     for group in (it for it in groups if meets_the_primary(it.player, design, rule)):
         tests = group.paired.get(primary), group.differences.get(primary)
-        if group.player.asks_once and group.runs:
-            tests = (control := against_control(group)), control
+        if group.control:
+            tests = group.control, group.control
         rival = "Its control" if group.player.asks_once else COMPARATORS[primary].name
         found.append(comparison([group], rival, "", tests))
     for duel in duels(design.groups, rule):

@@ -8,7 +8,6 @@ from bandit_core.analysis.verdicts.archive_results import (
     STRENGTHS,
     Pick,
     Strengths,
-    against_control,
     per_million,
     picks_of,
     strengths_of,
@@ -56,7 +55,8 @@ def control_sentence(name: str, group: Group, planned: Comparison | None = None)
     """For a player that was asked once. In a study, it follows the planned comparison."""
     if planned and not planned.paired:
         return f"{name} has no verdict before the first look."
-    found = planned.paired if planned and planned.paired else against_control(group)
+    found = planned.paired if planned and planned.paired else group.control
+    assert found, "it has a run that counts"
     gain = _gain_text(found, group.setup, planned.verdict if planned else found.verdict)
     again = " This is a second look." * bool(planned and planned.second_look)
     return f"On {counted(len(found.differences), 'test')}, {name} {gain}.{again}"
@@ -122,9 +122,9 @@ class ArchiveResult:
             "winner": {"mean": right, **bounds(interval), "chance": chance},
             "usd_a_test": self.usd_a_test,
         }
-        if self.strengths:
+        if self.strengths and self.group.control:
             held_out = self._gain_record(self.strengths.held_out)
-            found["control"] = self._gain_record(against_control(self.group))
+            found["control"] = self._gain_record(self.group.control)
             found["best_strength"] = {"strength": STRENGTHS[self.strengths.chosen], **held_out}
         return found
 

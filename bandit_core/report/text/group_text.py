@@ -7,6 +7,7 @@ from bandit_core.analysis.estimators.estimator import PAIRED, Difference, Estima
 from bandit_core.analysis.intervals import MIN_SEEDS
 from bandit_core.analysis.measures import Measure, measures, total_cost
 from bandit_core.analysis.verdicts.compare import Group
+from bandit_core.analysis.verdicts.control import CONTROL
 from bandit_core.models.prices import dollars
 from bandit_core.policies.comparators import COMPARATORS
 from bandit_core.report.text.numbers import interval_text, mean_text
@@ -66,10 +67,11 @@ def warnings(group: Group) -> list[str]:
         found.append(f"It abandoned {counted(abandoned, 'run')}, which no figure here counts.")
     if bad_arms := sum(run.bad_arms for run in group.runs):
         found.append(f"Requests for an arm that does not exist, which played nothing: {bad_arms}.")
-    for counting, then in group.what_if.items():
+    for counting in group.what_if:
         if changed := group.changed_by(counting):
             changes = ", ".join(
-                f"{COMPARATORS[id_].name} ({then.verdicts[id_].verdict})" for id_ in changed
+                f"{'the control' if id_ == CONTROL else COMPARATORS[id_].name} ({verdict})"
+                for id_, verdict in changed.items()
             )
             found.append(f"With {counting} counted, the verdict changes for {changes}.")
     if differing := dialect_warning(group.runs):

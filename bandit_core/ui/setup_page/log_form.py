@@ -11,7 +11,7 @@ import streamlit as st
 from bandit_core.errors import checked
 from bandit_core.report.text.baseline_text import log_rows
 from bandit_core.settings import Json
-from bandit_core.shipped import SAMPLE_HEADLINES, SAMPLE_LOG
+from bandit_core.shipped import SAMPLE_HEADLINES, SAMPLE_LOG, SAMPLE_TESTS
 from bandit_core.store import Store
 from bandit_core.ui.shared.fields import field, row
 from bandit_core.ui.shared.plain_text import Unanswered, grid
@@ -31,7 +31,11 @@ from bandit_core.worlds.setup import Setup
 
 PREVIEW_COLUMNS, MOST_VALUES = 6, 50_000
 SOURCES = {"file": "Upload a file", "typed": "Type or paste"}
-SAMPLES = {"Use made-up headlines": SAMPLE_HEADLINES, "Use the synthetic sample": SAMPLE_LOG}
+SAMPLES = {
+    "Use made-up headlines": SAMPLE_HEADLINES,
+    "Use made-up past tests": SAMPLE_TESTS,
+    "Use the synthetic sample": SAMPLE_LOG,
+}
 ENCODINGS = {
     "utf-8": "UTF-8",
     "cp1252": "Western (Excel's CSV)",
