@@ -133,7 +133,7 @@ class World:
         if strays := [name for name in fields if name not in self.fields]:
             raise InputError(
                 f"{strays[0]}: the world {fields['world']} has no such setting. It has "
-                f"{', '.join(self.fields)}."
+                f"{', '.join(self.settings)}."
             )
         with checked():
             return self.setup.model_validate(fields, context=self.parts)

@@ -24,9 +24,8 @@ def pick_setup(store: Store) -> Setup:
     settings = st.expander("All settings", st.session_state.setdefault("unfolded", is_bookmarked()))
     try:
         with settings:
-            titles = {
-                id_: it.title for id_, it in WORLDS.items() if id_ != "archive"
-            }  # My log reads those too
+            # An archive is read as a log is, and so needs no entry of its own.
+            titles = {id_: it.title for id_, it in WORLDS.items() if id_ != "archive"}
             name = choice("World", titles, **bookmarked("world"))
         if (world := WORLDS[name]).reads_log:
             with log_side:
@@ -67,6 +66,7 @@ def _log_setup(name: str, world: World, settings: DeltaGenerator) -> Setup:
     counts, file, how = pick_log()
     replaced = [*Delay.model_fields] if how.delay_column else []
     replaced += ["segments", "overlap"] if how.segment_column else []
+    replaced += ["with_replacement"] if how.test_column else []
     with settings:
         fields = bookmarked_fields(it for it in world.settings.values() if it.name not in replaced)
         if how.test_column:

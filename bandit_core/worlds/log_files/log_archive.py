@@ -25,7 +25,8 @@ def archive_setup(
     counts: Counts, name: str, how: LogFile, fields: Mapping[str, Any]
 ) -> tuple[Setup, list[str]]:
     """With notes on what was left out. `counts` has the tests in the place of segments."""
-    others = {key: it for key, it in fields.items() if key != "arms"}
+    # Its clicks are always drawn afresh, which is with replacement.
+    others = {key: it for key, it in fields.items() if key not in ("arms", "with_replacement")}
     if others.get("world", "log") not in ("clicks", "log", "archive") or others.get("rates"):
         raise InputError(
             "An archive brings its own click rates. Leave out the world and the rates."
