@@ -43,13 +43,19 @@ class SharedStore(Snapshot):
         super().__init__(whole.home, whole.db)
         contents = contents_of(whole, chosen)
         groups = [(run.player, run.setup) for run in contents.all_runs]
-        for id_ in contents.studies:
-            groups += thaw(whole.studies.get(id_).frozen).groups
+        planned = [
+            it for id_ in contents.studies for it in thaw(whole.studies.get(id_).frozen).groups
+        ]
+        groups += planned
         self._seen = {setup.names for player, setup in groups if player.naming != "hidden"}
         runs = contents.all_runs
         self._played = {(it.setup.archive.archive, it.seed) for it in runs if it.setup.archive}
+        # A frozen plan records the prompt of its first test.
+        asked = planned + [(it.player, it.setup) for it in runs if it.calls or it.rounds]
         self._named = {
-            it.archive.archive for player, it in groups if it.archive and player.naming != "hidden"
+            (it.archive.archive, it.seeds[0])
+            for who, it in asked
+            if it.archive and who.naming != "hidden"
         }
         servers = (player.server for player, _ in groups if player.server)
         secrets = {part for server in servers for part in _private_parts(server.base_url)}
@@ -103,7 +109,7 @@ class SharedStore(Snapshot):
         for seed, (_, base_rate, arms) in held.items():
             if (table["archive"], seed) in self._played or seed == min(held):
                 numbered = [(f"Arm {n}", *arm[1:]) for n, arm in enumerate(arms)]
-                shown = arms if table["archive"] in self._named else numbered
+                shown = arms if (table["archive"], seed) in self._named else numbered
                 tests[seed] = PastTest(f"Test {seed}", base_rate, shown)
         return table | {"tally": tests_text(tests)}
 

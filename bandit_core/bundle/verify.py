@@ -157,12 +157,8 @@ def _check_run(
     for study in filter(plans.__contains__, [record.study, *(it.study for it in record.adoptions)]):
         for _, planned in plans[str(study)].groups:
             if planned == setup and planned.archive and setup.archive:
-                expect(
-                    where,
-                    "test",
-                    setup.archive.test(record.seed).rates,
-                    planned.archive.test(record.seed).rates,
-                )
+                own, listed = (it.test(record.seed) for it in (setup.archive, planned.archive))
+                expect(where, "test", (own.base_rate, own.rates), (listed.base_rate, listed.rates))
     expect(where, "set-up", setup.record(), setup.at(record.seed).record())
     expect(where, "episode", record.fingerprint, setup.fingerprint(record.seed))
     if record.uid in seen:

@@ -99,8 +99,9 @@ def compare_command(setup: Setup, analysis: str | None, paired: bool, as_json: b
 
 def print_archive(store: Store, group: Group) -> None:
     if found := archive_result(store, group):
-        say("\n".join([*found.sentences, "The tests that it got most wrong:"]))
-        for row in found.rows[:3]:
+        wrong = found.most_wrong(3)
+        say("\n".join(found.sentences + ["The tests that it got most wrong:"] * bool(wrong)))
+        for row in wrong:
             say(f"  It liked: {row['Its favourite']}\n  The winner: {row['The winner']}\n")
 
 

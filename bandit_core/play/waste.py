@@ -35,12 +35,12 @@ def likely_cause(wasted: Sequence[Call]) -> str:
 
 
 class Streak:
-    """Follows a run's answers, until the first time that too many in a row are of no use."""
+    """Follows the runs' answers, until the first time that too many in a row are of no use."""
 
-    def __init__(self, store: Store, run_id: int) -> None:
+    def __init__(self, store: Store, *run_ids: int) -> None:
         self.warning = ""
         self._answers, self._wasted = 0, list[Call]()
-        for _, call in store.calls(CallFilter([run_id])):
+        for _, call in store.calls(CallFilter(run_ids)):
             self.add(call)
 
     def add(self, call: Call) -> None:

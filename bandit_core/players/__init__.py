@@ -31,6 +31,8 @@ def make_player(provider: str, model: str, base_url: str | None = None, **given:
     defaults = _kind(provider, model).defaults()
     if provider in PROVIDERS:
         defaults |= model_defaults(provider, model)
+    if given.get("answer") == "prior":
+        defaults.pop("names", None)  # it has a default of its own
     fields = {"provider": provider, "model": model, "base_url": tidy_url(provider, base_url)}
     return read_player(
         defaults | fields | {name: it for name, it in given.items() if it is not None}

@@ -31,16 +31,11 @@ from bandit_core.worlds.streams import Stream
 
 ANSWER_TOKENS, THINKING_TOKENS, TURN_TOKENS = 30, 300, 100  # of a typical call
 OF_EACH_ROUND = ("hide_pending", "history", "show_ages", "round_template")
-ONLY_THE_CONTROL = (
-    "Only the verdict against the control tests the model. The control is Thompson sampling with "
-    "the same base rate and strength on every headline. Against a comparator that is told no base "
-    "rate, even random guesses can win."
-)
 NEVER_TOLD = "A system prompt of your own takes the place of the one that tells of change"
 
 
 class AiPlayer(Player, Shuffled, Instructions, Model):
-    """What the two have in common."""
+    """What all of them have in common."""
 
     nature = "AI"
 
@@ -119,9 +114,12 @@ class ModelPlayer(AiPlayer, Variant):
     def read(cls, record: Mapping[str, object]) -> Self:
         if record.get("answer") != "prior" or cls is PriorPlayer:
             return super().read(record)
-        names = "shuffled" if record.get("names") == "shuffled" else "shown"
+        if record.get("names") not in (None, "shown"):
+            raise InputError("names: a model that is asked once must be shown them. Leave it out.")
         strength = USUAL_STRENGTH if (given := record.get("prior_strength")) is None else given
-        return cast(Self, PriorPlayer.read({**record, "names": names, "prior_strength": strength}))
+        return cast(
+            Self, PriorPlayer.read({**record, "names": "shown", "prior_strength": strength})
+        )
 
     def check_new(self, setup: Playable) -> None:
         super().check_new(setup)
@@ -199,9 +197,6 @@ class PriorPlayer(ModelPlayer):
             raise InputError(
                 f"{unused[0]}: a model that is asked once sees no round. Leave it out."
             )
-
-    def warnings(self) -> list[str]:
-        return [ONLY_THE_CONTROL]
 
     def prompt(self, setup: Playable) -> RoundPrompt:
         return PRIOR_PROMPTS[self.prompt_version](setup, self)
@@ -291,6 +286,6 @@ def _details(player: AiPlayer) -> tuple[str, ...]:
     if player.max_tokens in (ROOM_TO_THINK, ROOM_TO_ANSWER):
         unusual.remove("max_tokens")
     if player.asks_once:  # which its name says
-        unusual -= {"answer", *(["names"] if player.naming == "shown" else [])}
+        unusual -= {"answer", "names"}
     words = setting_words({name: it for name, it in player.record().items() if name in unusual})
     return player.endpoint, *words

@@ -30,18 +30,13 @@ def seconds_left(
     sharing = Counter(player.account for player, _ in plan.groups)
     played = Counter[tuple[Player, Playable]]()
     for run in runs:
-        played[run.player, run.setup] += _answers(run.player, run.rounds)
+        played[run.player, run.setup] += run.player.answers_in(run.rounds)
     for (player, setup), count in plan.design.run_counts.items():
         account = player.account
         at_once = min(workers_for(player, workers), sharing[account] * plan.fields.seeds)
-        left = _answers(player, setup.horizon) * count - played[player, setup]
+        left = player.answers_in(setup.horizon) * count - played[player, setup]
         lanes[account] = lanes.get(account, 0) + left * _pace(player, history) / at_once
     return max(lanes.values())
-
-
-def _answers(player: Player, rounds: int) -> int:
-    """How many the player gives in a run's first rounds."""
-    return min(rounds, 1) if player.asks_once else rounds
 
 
 def _pace(player: Player, history: Sequence[AnyRun]) -> float:
@@ -52,5 +47,5 @@ def _pace(player: Player, history: Sequence[AnyRun]) -> float:
     own = [
         it for it in history if (it.player.account, it.player.model) == same and not it.recording
     ]
-    answers = sum(_answers(run.player, run.rounds) for run in own)
+    answers = sum(run.player.answers_in(run.rounds) for run in own)
     return sum(run.latency_s for run in own) / answers if answers else ASSUMED_LATENCY_S

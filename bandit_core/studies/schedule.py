@@ -18,10 +18,10 @@ from bandit_core.models.messages import now
 from bandit_core.play.caps import check_cap
 from bandit_core.play.forget import HeldKey
 from bandit_core.play.start import create_run, play
-from bandit_core.play.waste import first_streak
+from bandit_core.play.waste import Streak, first_streak
 from bandit_core.play.worker import KEY_FORGOTTEN, PAUSED_ON_INVALID, POLL_S, Worker
 from bandit_core.players.player import Player
-from bandit_core.store import Store
+from bandit_core.store import CallFilter, Store
 from bandit_core.store.records import Cap
 from bandit_core.studies.adoption import adopt, adopts, left_to_play, refuse_to_race, reusable
 from bandit_core.studies.pace import MAX_WORKERS, workers_for
@@ -124,6 +124,13 @@ class Scheduler(threading.Thread):
         # Whoever resumes after such a pause has chosen to go on with that player.
         gone_on = (run for run in runs.values() if run.invalid or run.status != "complete")
         warned = {it.player for it in gone_on if pause_on_invalid and first_streak(store, it.id)}
+        # A model that is asked once has one answer a run, and so a streak across its runs.
+        self._streaks = {
+            player: Streak(store, *(it.id for it in runs.values() if it.player == player))
+            for player, _ in plan.groups
+            if player.asks_once
+        }
+        warned |= {player for player, streak in self._streaks.items() if streak.warning}
         self._pausing_on_invalid = {it for it, _ in plan.groups if pause_on_invalid} - warned
         self._crowd = 0  # runs at once; fewer near the cap
         self._alone: Job | None = None  # a run that has had the budget to itself
@@ -218,14 +225,25 @@ class Scheduler(threading.Thread):
             self._left = [other for other in self._left if other != job]
             self._jobs.remove(job)
             self._crowd += 1
-            if worker.warning and job.player in self._pausing_on_invalid:
-                self._drop(job.player, f"{worker.warning}\n{PAUSED_ON_INVALID}")
+            warning = worker.warning or self._streak_across_runs(job.player, run.id)
+            if warning and job.player in self._pausing_on_invalid:
+                self._drop(job.player, f"{warning}\n{PAUSED_ON_INVALID}")
         elif worker.at_the_cap and job != self._alone:
             # What the others have reserved may come back, so try again with fewer.
             self._crowd = max(1, len(self._active))
         else:
             self._drop(job.player, run.message)
             self._crowd = len(self._jobs)  # it may have been this player that did not fit
+
+    def _streak_across_runs(self, player: Player, run_id: int) -> str:
+        """A warning, if this run's answer is the one that completes a streak."""
+        if not (streak := self._streaks.get(player)) or streak.warning:
+            return ""
+        for _, call in self.store.calls(CallFilter([run_id])):
+            streak.add(call)
+        if streak.warning:
+            self.warnings[player] = f"{player.label}: {streak.warning}"
+        return streak.warning
 
     def _drop(self, player: Player, why: str) -> None:
         """Start no more of this player's runs. The others go on."""

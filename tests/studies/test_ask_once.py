@@ -6,7 +6,7 @@ import tomli_w
 from scipy import stats
 
 from bandit_core.analysis.intervals import paired
-from bandit_core.analysis.verdicts.archive_results import STRENGTHS, strengths_of
+from bandit_core.analysis.verdicts.archive_results import STRENGTHS, Strengths, strengths_of
 from bandit_core.analysis.verdicts.control import level_guesses, regret_from
 from bandit_core.bundle.mismatch import Mismatch
 from bandit_core.bundle.verify import import_bundle, verify
@@ -124,7 +124,7 @@ def test_a_bundle_holds_only_the_tests_that_were_played_and_verifies(store, serv
     bundle = exported(store)
     shared = " ".join(files_of(bundle).values())
     held = {test for test, headline, *_ in ROWS if headline in shared}
-    assert len(held) == len(found["runs"]) == 7  # the last could not be paid for
+    assert (len(held), len(found["runs"])) == (6, 7)  # the last could not be paid for
     assert "tests.csv" not in shared
     import_bundle(other := Store(tmp_path / "other"), bundle)
     assert progress_of(other, found["study"]).complete == 6
@@ -139,6 +139,27 @@ def test_headlines_that_no_player_saw_are_withheld(store, server, plan):
     assert (found["status"], len(server.seen)) == ("complete", 60)
     assert not re.search(r"Story \w", " ".join(files_of(bundle := exported(store)).values()))
     assert verify(bundle).runs == 6
+    server.script, setup = guesser(ROWS, at_random), archive_of(ROWS, **SIZE)
+    played(store, scripted(server, answer="prior"), setup, 3)
+    shared = " ".join(files_of(bundle := exported(store)).values())
+    assert {test for test, headline, *_ in ROWS if headline in shared} == {
+        setup.archive.test(3).name
+    }
+    assert verify(bundle).runs == 7
+
+
+def test_ten_invalid_answers_in_a_row_pause_a_study_once(server, plan):
+    server.script = lambda seen: Say("nonsense")
+    words = ["study", plan(13), "--workers=1", "--pause-on-invalid"]
+    paused = cli(*words)
+    assert (paused.exit_code, len(server.seen)) == (1, 10)
+    assert "The first 10 answers were all invalid" in paused.stderr
+    assert (cli(*words).exit_code, len(server.seen)) == (0, 13)
+
+
+def test_the_control_is_held_out_at_its_own_best_strength():
+    guessed, control = np.array([[5] * 4, [3] * 4]), np.array([[4] * 4, [9] * 4])
+    assert Strengths(guessed, control).held_out.mean == -1
 
 
 @pytest.mark.full_size
@@ -189,6 +210,8 @@ def test_more_seeds_than_tests_are_refused_and_more_tests_are_adopted(store, ser
     ("flags", "message"),
     [
         (["--answer=prior"], "needs a log of many tests"),
+        (["--log=tests.csv", "--answer=prior", "--names=hidden"], "must be shown them"),
+        (["--log=tests.csv", "--segments=2"], "tests have none"),
         (["--prior-strength=5"], "it goes with asking once"),
         (["--log=tests.csv", "--answer=prior", "--history=raw"], "sees no round"),
         (["--log=tests.csv", "--answer=prior", "--prior-strength=0"], "prior_strength"),

@@ -62,7 +62,7 @@ class Adjusted(Estimator):
 
     def why_unfit(self, setup: Setup) -> str:
         """A twin is fitted to runs of one game."""
-        differ = "An archive's tests differ, so no twin fits them all. Choose paired."
+        differ = "The adjusted analysis needs repeats of one test. On an archive, choose paired."
         return differ if setup.archive else ""
 
     def of_runs(

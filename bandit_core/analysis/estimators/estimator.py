@@ -118,9 +118,13 @@ def weighted_trials(
     return total
 
 
-@lru_cache(maxsize=200)
 def _trial_regret(setup: Setup, who: Simulated, side: str) -> Floats:
     """On many seeds. The side names its own random draws, so that equal policies still differ."""
     seeds = setup.seeds[: max(20, min(1_000, TRIAL_CELLS // (setup.horizon * setup.arms)))]
     seeds = seeds if seeds[1:] else [*seeds, *seeds]  # a variance needs two
+    return _simulated_regret(setup, tuple(seeds), who, side)
+
+
+@lru_cache(maxsize=200)
+def _simulated_regret(setup: Setup, seeds: tuple[int, ...], who: Simulated, side: str) -> Floats:
     return simulate(side, setup, seeds, policy_of(who)).regret[:, -1].copy()

@@ -4,8 +4,9 @@ import json
 from dataclasses import dataclass
 
 import numpy as np
+import scipy
 
-from bandit_core.analysis.intervals import Interval, Paired, paired, t_interval
+from bandit_core.analysis.intervals import Interval, Paired, paired
 from bandit_core.analysis.verdicts.compare import Group
 from bandit_core.analysis.verdicts.control import Guesses, level_guesses, past_test, regret_from
 from bandit_core.store import Store
@@ -71,12 +72,12 @@ def picks_of(store: Store, group: Group) -> list[Pick]:
     return sorted(picks, key=lambda it: -it.shortfall)
 
 
-def winners_picked(picks: list[Pick]) -> tuple[float, Interval | None, float]:
-    """The share of tests in which it was right, its 95% t-interval, and the share by chance."""
-    right = np.array([it.right for it in picks])
-    found = t_interval(right)
-    within = found and Interval(max(found.low, 0), min(found.high, 1))
-    return float(right.mean()), within, float(np.mean([it.chance for it in picks]))
+def winners_picked(picks: list[Pick]) -> tuple[float, Interval, float]:
+    """The share of tests in which it was right, Wilson's 95% interval, and the share by chance."""
+    right = sum(it.right for it in picks)
+    low, high = scipy.stats.binomtest(round(right), len(picks)).proportion_ci(method="wilson")
+    chance = float(np.mean([it.chance for it in picks]))
+    return right / len(picks), Interval(float(low), float(high)), chance
 
 
 @dataclass(frozen=True)
@@ -88,13 +89,21 @@ class Strengths:
 
     @property
     def chosen(self) -> int:
-        """The index of the strength with the least regret on the first half of the tests."""
-        return int(self.guessed[:, : self.guessed.shape[1] // 2].sum(axis=1).argmin())
+        """The index of the model's best strength."""
+        return _best_on_the_first_half(self.guessed)
 
     @property
     def held_out(self) -> Paired:
-        """Against the control at that strength, on the other half."""
-        return paired((self.guessed - self.control)[self.chosen, self.guessed.shape[1] // 2 :])
+        """Against the control on the other half, each at its own best strength.
+
+        A high strength can handicap the control, and a win over that would flatter the model.
+        """
+        ours, theirs = (it[_best_on_the_first_half(it)] for it in (self.guessed, self.control))
+        return paired((ours - theirs)[len(ours) // 2 :])
+
+
+def _best_on_the_first_half(regret: Floats) -> int:
+    return int(regret[:, : regret.shape[1] // 2].sum(axis=1).argmin())
 
 
 def strengths_of(store: Store, group: Group) -> Strengths:

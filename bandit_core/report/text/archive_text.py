@@ -22,6 +22,11 @@ from bandit_core.store import Store
 from bandit_core.wording import counted
 from bandit_core.worlds.setup import Setup
 
+EXPLORATORY = (
+    "These figures are exploratory. What tests the model is its verdict against the control, which "
+    "is Thompson sampling with the same base rate and strength on every headline."
+)
+
 
 def noise_text(setup: Setup) -> str:
     """How far the apparent winners inflate regret. Empty unless it is an archive."""
@@ -31,7 +36,7 @@ def noise_text(setup: Setup) -> str:
     return (
         f"A test's best measured rate is on average {100 * archive.lead:.2f} points above its "
         f"mean. About {100 * archive.noise:.2f} of that is noise in the counts, which the replay "
-        f"takes as real. It adds about {archive.noise * readers:,.3g} clicks to random play's "
+        f"takes as real. It adds about {archive.noise * readers:,.1f} clicks to random play's "
         f"regret of {archive.lead * readers:,.1f} an episode."
     )
 
@@ -58,8 +63,12 @@ def control_sentence(name: str, group: Group, planned: Comparison | None = None)
     found = planned.paired if planned and planned.paired else group.control
     assert found, "it has a run that counts"
     gain = _gain_text(found, group.setup, planned.verdict if planned else found.verdict)
-    again = " This is a second look." * bool(planned and planned.second_look)
-    return f"On {counted(len(found.differences), 'test')}, {name} {gain}.{again}"
+    said = [f"On {counted(len(found.differences), 'test')}, {name} {gain}."]
+    if found.mean < 0 < group.paired["thompson"].mean:
+        said.append("Plain Thompson sampling, with no prior, earned more than either.")
+    if planned and planned.second_look:
+        said.append("This is a second look.")
+    return " ".join(said)
 
 
 @dataclass(frozen=True)
@@ -77,21 +86,33 @@ class ArchiveResult:
 
     @property
     def sentences(self) -> list[str]:
-        right, interval, chance = winners_picked(self.picks)
+        right, bounded, chance = winners_picked(self.picks)
         favourite = "highest guess" if self.strengths else "most pulled headline"
-        within = interval_text(interval, ".0%") if len(self.picks) >= MIN_SEEDS else ""
+        within = interval_text(bounded, ".0%") if len(self.picks) >= MIN_SEEDS else ""
         said = [
             f"Its {favourite} was the winner in {f'{right:.0%} {within}'.strip()} of the tests, "
             f"where chance gives {chance:.0%}. It cost {dollars(self.usd_a_test)} a test."
         ]
-        if self.strengths and len(self.picks) >= 2 * MIN_SEEDS:
+        if not self.strengths:
+            return said
+        gain, interval = _gain(self.group.paired["thompson"], self.group.setup)
+        figure = (
+            f"{gain:+z,.0f} clicks for each million readers {interval_text(interval, '+z,.0f')}"
+        )
+        said.append(f"Against plain Thompson sampling, with no prior, it makes {figure.strip()}.")
+        if len(self.picks) >= 2 * MIN_SEEDS:
             other = self.strengths.held_out
             said.append(
                 f"Replayed at other strengths, {STRENGTHS[self.strengths.chosen]:,} readers does "
-                f"best on the first half of the tests. On the other {len(other.differences)}, it "
+                f"best on the first half of the tests. On the other {len(other.differences)}, with "
+                "the control at its own best, it "
                 f"{_gain_text(other, self.group.setup, other.verdict)}."
             )
-        return said
+        return [*said, EXPLORATORY]
+
+    def most_wrong(self, count: int) -> list[dict[str, str]]:
+        """The first rows, without any test that it got right."""
+        return self.rows[: min(count, sum(it.shortfall > 0 for it in self.picks))]
 
     @property
     def rows(self) -> list[dict[str, str]]:

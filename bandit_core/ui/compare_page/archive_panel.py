@@ -23,14 +23,14 @@ def show_archive(store: Store, group: Group, key: str = "") -> None:
     words, drawn = st.columns([2, 3], gap="medium") if found.strengths else [st.container()] * 2
     for sentence in found.sentences:
         words.text(sentence)
-    with words:
-        small(noise_text(group.setup))
     if found.strengths:
         with drawn:
             show(strength_chart(found.strengths, group.setup), key=f"strengths {key}")
             small(STRENGTH_CAPTION)
-    st.caption("The tests that it got most wrong, with each headline's measured click rate")
-    grid(found.rows[:WORST])
+    small(noise_text(group.setup))
+    if wrong := found.most_wrong(WORST):
+        st.caption("The tests that it got most wrong, with each headline's measured click rate")
+        grid(wrong)
     if (folded := st.expander("Every test", key=f"tests {key}", on_change="rerun")).open:
         with folded:
             grid(found.rows[:MOST_ROWS])

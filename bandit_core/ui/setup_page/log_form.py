@@ -16,6 +16,7 @@ from bandit_core.store import Store
 from bandit_core.ui.shared.fields import field, row
 from bandit_core.ui.shared.plain_text import Unanswered, grid
 from bandit_core.ui.shared.widgets import choice, kept, release_upload
+from bandit_core.worlds.log_files.log_archive import UNUSED_COLUMN
 from bandit_core.worlds.log_files.log_columns import (
     KINDS,
     LOG_SETTINGS,
@@ -87,7 +88,9 @@ def pick_log() -> tuple[Counts, str, LogFile]:
     if not (columns["arm_column"] and columns["click_column"]):
         raise Unanswered("Choose the arm column and the click column.")
     if "test_column" in rows_kept:
-        columns |= {"segment_column": None, "delay_column": None}
+        for name in filter(columns.get, ("segment_column", "delay_column")):
+            st.text(UNUSED_COLUMN.format(columns[name]))
+            columns[name] = None
     counts = _counted(file.id, table, LogFile.model_validate(columns | rows_kept).model_dump_json())
     with checked():
         arms_kept = {"keep_largest": largest, "min_impressions": fewest}

@@ -53,7 +53,7 @@ def pick_player(
         player = make_player(button, _pick_one(NO_AI[button].offered(setup)))
     else:
         player = _with_settings(setup, *pick_model(store, button), planning)
-    if setup.names and not planning and isinstance(player, Named):
+    if setup.names and isinstance(player, Named) and not (planning or player.asks_once):
         names = field(PLAYER_SETTINGS["names"], **kept("names"))
         player = read_player(player.record() | {"names": names})
     return player, player_key(store, player)

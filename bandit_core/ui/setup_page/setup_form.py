@@ -66,7 +66,7 @@ def _log_setup(name: str, world: World, settings: DeltaGenerator) -> Setup:
     counts, file, how = pick_log()
     replaced = [*Delay.model_fields] if how.delay_column else []
     replaced += ["segments", "overlap"] if how.segment_column else []
-    replaced += ["with_replacement"] if how.test_column else []
+    replaced += ["with_replacement", "segments", "overlap"] if how.test_column else []
     with settings:
         fields = bookmarked_fields(it for it in world.settings.values() if it.name not in replaced)
         if how.test_column:

@@ -18,6 +18,7 @@ from bandit_core.worlds.log_files.log_counts import Counts, fewest_impressions
 from bandit_core.worlds.parts.past_tests import PastTest, tests_text
 from bandit_core.worlds.setup import Setup
 
+UNUSED_COLUMN = "The column {} is not used, since an archive has no segments or delays of its own."
 Arms = dict[str, list[int]]  # each one's clicks and impressions, by its name's key
 
 
@@ -31,6 +32,8 @@ def archive_setup(
         raise InputError(
             "An archive brings its own click rates. Leave out the world and the rates."
         )
+    if others.get("segments", 1) != 1:
+        raise InputError("segments: an archive's tests have none. Leave it out.")
     if how.keep_largest:
         raise InputError("keep_largest: in a file of many tests, give the number of arms (--arms).")
     wanted = fields.get("arms")

@@ -11,7 +11,7 @@ from bandit_core.wording import counted
 from bandit_core.worlds.catalogue import make_setup
 from bandit_core.worlds.clicks import ClickSetup
 from bandit_core.worlds.episode import MAX_ARMS, MAX_HORIZON, MIN_ARMS
-from bandit_core.worlds.log_files.log_archive import archive_setup
+from bandit_core.worlds.log_files.log_archive import UNUSED_COLUMN, archive_setup
 from bandit_core.worlds.log_files.log_columns import (
     LOG_SETTINGS,
     NO_COLUMN,
@@ -67,11 +67,13 @@ def setup_from_log(file: BinaryIO, name: str, fields: Mapping[str, Any]) -> tupl
     table = read_table(file, how.columns.values(), how.sheet, how.encoding)
     guessed = guessed_columns(table, how)
     found = how.model_copy(update={f"{kind}_column": it for kind, it in guessed.items()})
-    if tests := how.test_column or (not how.pool_tests and column_of_tests(table, found)):
-        guessed = {kind: it for kind, it in guessed.items() if kind not in ("segment", "delay")}
-        guessed = {kind: it for kind, it in guessed.items() if column_key(it) != column_key(tests)}
-        guessed |= {} if how.test_column else {"test": tests}
     notes = [f"Taking the sheet {table.sheet}."] * bool(table.sheet and not how.sheet)
+    if tests := how.test_column or (not how.pool_tests and column_of_tests(table, found)):
+        guessed = {kind: it for kind, it in guessed.items() if column_key(it) != column_key(tests)}
+        notes += [
+            UNUSED_COLUMN.format(guessed.pop(it)) for it in ("segment", "delay") if it in guessed
+        ]
+        guessed |= {} if how.test_column else {"test": tests}
     for kind, column in guessed.items():
         undo = f" (--{kind}-column {NO_COLUMN} leaves it out)" * (kind in ("delay", "segment"))
         undo += f' (--where "{column}=..." keeps one test)' * (kind == "test")
