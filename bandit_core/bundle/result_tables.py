@@ -10,9 +10,9 @@ from bandit_core.analysis.verdicts.rules import estimators
 from bandit_core.bundle.contents import Contents
 from bandit_core.bundle.format import FORMATS, NEWEST, Format
 from bandit_core.report.paper.section import Section
+from bandit_core.report.study.trend_text import trend_record
 from bandit_core.report.tables.round_rows import round_rows
 from bandit_core.report.tables.rows import Row
-from bandit_core.report.text.trend_text import trend_record
 from bandit_core.store import Store
 from bandit_core.store.records import AnyRun, BatteryRun, Run
 from bandit_core.studies.plan import thaw

@@ -25,18 +25,18 @@ from bandit_core.cli.output import (
 from bandit_core.cli.playing import run_json
 from bandit_core.cli.reading import difference_json, print_archive
 from bandit_core.policies.comparators import own_comparators
-from bandit_core.report.text.archive_text import archive_result, noise_text
-from bandit_core.report.text.look_text import adoption_text, look_rows, looks_text
-from bandit_core.report.text.server_text import cap_changes, waiting_text
-from bandit_core.report.text.study_text import (
+from bandit_core.report.study.look_text import adoption_text, look_rows, looks_text
+from bandit_core.report.study.study_text import (
     caps_text,
     cautions,
     comparison_rows,
     control_sentences,
     counted_groups,
 )
-from bandit_core.report.text.trend_text import slope_title, sweep_rows, trend_record, trend_rows
-from bandit_core.report.text.worth_of_names import worth_of_names, worth_text
+from bandit_core.report.study.trend_text import slope_title, sweep_rows, trend_record, trend_rows
+from bandit_core.report.study.worth_of_names import worth_of_names, worth_text
+from bandit_core.report.text.archive_text import archive_result, noise_text
+from bandit_core.report.text.server_text import cap_changes, waiting_text
 from bandit_core.studies.plan import FRESH_HELP
 from bandit_core.studies.plan_file import MAX_PLAN_BYTES, logs_in
 from bandit_core.studies.plan_keys import keys_for

@@ -11,7 +11,7 @@ from bandit_core.analysis.verdicts.rules import RULES
 from bandit_core.models.endpoint import UNNAMED
 from bandit_core.models.prices import dollars, is_taken_as_free
 from bandit_core.policies.comparators import is_own
-from bandit_core.report.text.look_text import SECOND_LOOK_AHEAD
+from bandit_core.report.study.look_text import SECOND_LOOK_AHEAD
 from bandit_core.report.text.run_text import ASSUMED_PRICE
 from bandit_core.settings import Json
 from bandit_core.store import Store

@@ -64,10 +64,16 @@ def test_the_engine_scores_100_and_the_same_command_plays_nothing_again(store):
     assert (scored("engine"), len(store.all_runs())) == (found, 14)
 
 
+def test_a_test_with_other_settings_is_said_to_pay_again(server):
+    cli("score", *player_flags(server), "--max-calls=1")
+    again = cli("score", *player_flags(server), "--temperature=0", "--dry-run")
+    assert "every call is made again" in again.stdout
+
+
 def test_a_second_test_of_one_player_is_announced_and_marked(store):
     scored("engine")
     again = ["score", "--provider", "comparator", "--model", "engine", "--seeds", 2]
-    assert "begun the test before, with 1 game of each kind" in cli(*again, "--dry-run").stdout
+    assert "It adopts 14 finished runs" in cli(*again, "--dry-run").stdout
     cli_json(*again)
     assert [it["retake"] for it in cli_json("leaderboard")["rows"]] == [False, True]
 

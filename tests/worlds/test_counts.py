@@ -86,8 +86,7 @@ def test_the_summary_says_how_it_was_read():
 
 def test_a_file_of_many_tests_is_narrowed():
     many = "test_id,headline,impressions,clicks\n7,a,300,9\n7,b,300,3\n8,c,300,1\n8,a,300,2\n"
-    with pytest.raises(InputError, match=r'holds 2 tests.*--where "test_id=7"'):
-        read(many)
+    assert read(many)[0].archive.tests == 2
     assert "pools 2 tests" in " ".join(read(many, pool_tests=True)[0].warnings())
     assert read(many, where="Test ID = 7.0")[0].rates == (0.03, 0.01)
     with pytest.raises(InputError, match=r"no row has 9 as its test_id. The first are: 7, 8"):

@@ -5,13 +5,14 @@ import pytest
 from bandit_core.errors import InputError
 from bandit_core.worlds.log_files.log_setup import setup_from
 from tests.pages import all_text, open_app
-from tests.playing import cli
 from tests.worlds.test_counts import read
 
 HEADER, TWO = "headline,impressions,clicks\n", "Fog,4000,200\nHail,6000,150\n"
 BY_SEGMENT = "headline,segment,impressions,clicks\n"
 PHONE, DESK = "Fog,phone,1000,80\nHail,phone,2000,50\n", "Fog,desk,3000,120\nHail,desk,4000,100\n"
-TWO_TESTS = "test,headline,impressions,clicks\n1,A,100,20\n1,B,900,170\n2,A,900,40\n2,B,100,3\n"
+TWO_TESTS = (
+    "test,headline,impressions,clicks\n1,A,1000,200\n1,B,9000,1700\n2,A,9000,400\n2,B,1000,30\n"
+)
 
 # Each has the same two arms, with the number of rows that are left out of it.
 EXPORTS = {
@@ -150,6 +151,5 @@ def test_one_file_is_one_game_on_the_page_and_off_it(store, tmp_path, text):
 @pytest.mark.parametrize("column", ["test", "ABTest", "exp_id", "Trial", "Campaign"])
 def test_several_tests_are_not_pooled_unasked(tmp_path, column):
     (file := tmp_path / "log.csv").write_text(text := TWO_TESTS.replace("test", column))
-    refused = cli("baselines", "--log", file)
-    assert (refused.exit_code, f'--where "{column}=1"' in refused.stderr) == (2, True)
-    assert "Choose the one to play" in all_text(typed(text))
+    assert setup_from({"log": file}).archive.test(0).rates in ([0.2, 17 / 90], [4 / 90, 0.03])
+    assert "Kept 2 tests" in all_text(typed(text))

@@ -20,7 +20,7 @@ from bandit_core.report.charts.common import (
     label_width,
     with_labels,
 )
-from bandit_core.report.text.trend_text import sweep_lines
+from bandit_core.report.study.trend_text import sweep_lines
 from bandit_core.worlds.catalogue import setup_settings
 from bandit_core.worlds.setup import Setup
 from bandit_core.worlds.streams import Floats

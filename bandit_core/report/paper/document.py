@@ -19,6 +19,16 @@ from bandit_core.report.paper.figures import Figure, look_figures, setup_figures
 from bandit_core.report.paper.latex import latex_table
 from bandit_core.report.paper.section import Section
 from bandit_core.report.paper.side_by_side import SIDE_BY_SIDE, side_by_side_rows
+from bandit_core.report.study.look_text import SECOND_LOOK, adoption_text, look_rows, looks_text
+from bandit_core.report.study.study_text import (
+    cap_text,
+    comparison_rows,
+    control_sentences,
+    measures_rows,
+    paired_comparison_rows,
+)
+from bandit_core.report.study.trend_text import slope_title, sweep_rows, trend_rows
+from bandit_core.report.study.worth_of_names import worth_text
 from bandit_core.report.text.archive_text import archive_result, noise_text
 from bandit_core.report.text.baseline_text import log_rows
 from bandit_core.report.text.diagnosis_text import conclusion, effect_rows
@@ -31,18 +41,8 @@ from bandit_core.report.text.group_text import (
     versus_rows,
     warnings,
 )
-from bandit_core.report.text.look_text import SECOND_LOOK, adoption_text, look_rows, looks_text
 from bandit_core.report.text.run_text import log_notice
 from bandit_core.report.text.server_text import adaptations
-from bandit_core.report.text.study_text import (
-    cap_text,
-    comparison_rows,
-    control_sentences,
-    measures_rows,
-    paired_comparison_rows,
-)
-from bandit_core.report.text.trend_text import slope_title, sweep_rows, trend_rows
-from bandit_core.report.text.worth_of_names import worth_text
 from bandit_core.store import Store
 from bandit_core.store.records import BatteryRun
 

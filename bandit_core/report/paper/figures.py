@@ -25,7 +25,7 @@ from bandit_core.report.charts.line_charts import (
     sweep_chart,
 )
 from bandit_core.report.paper.section import Section
-from bandit_core.report.text.study_text import counted_groups, named_differences
+from bandit_core.report.study.study_text import counted_groups, named_differences
 from bandit_core.store import Store
 from bandit_core.worlds.setup import Setup
 

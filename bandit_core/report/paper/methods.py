@@ -9,7 +9,7 @@ from bandit_core.policies.comparators import COMPARATORS, name_of
 from bandit_core.prompts.variant import Variant
 from bandit_core.report.paper.latex import as_latex
 from bandit_core.report.paper.section import Section, StudyFacts
-from bandit_core.report.text.look_text import adoption_text, looks_text
+from bandit_core.report.study.look_text import adoption_text, looks_text
 from bandit_core.report.text.server_text import adaptations
 from bandit_core.wording import counted
 from bandit_core.worlds.setup import Setup

@@ -14,12 +14,12 @@ from bandit_core.report.paper.latex import as_latex, latex_table
 from bandit_core.report.paper.methods import REFERENCES, methods, methods_latex, methods_text
 from bandit_core.report.paper.section import Section
 from bandit_core.report.paper.side_by_side import SIDE_BY_SIDE, side_by_side_rows
+from bandit_core.report.study.look_text import look_rows
+from bandit_core.report.study.study_text import comparison_rows, measures_rows
+from bandit_core.report.study.trend_text import slope_title, sweep_rows, trend_rows
 from bandit_core.report.tables.rows import Row, csv_lines
 from bandit_core.report.text.baseline_text import log_rows
 from bandit_core.report.text.group_text import versus_rows
-from bandit_core.report.text.look_text import look_rows
-from bandit_core.report.text.study_text import comparison_rows, measures_rows
-from bandit_core.report.text.trend_text import slope_title, sweep_rows, trend_rows
 from bandit_core.store import Store
 from bandit_core.tracked import tracked
 

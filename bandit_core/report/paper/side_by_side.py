@@ -5,7 +5,7 @@ from collections.abc import Sequence
 
 from bandit_core.analysis.verdicts.design import Planned
 from bandit_core.report.paper.section import Section
-from bandit_core.report.text.look_text import marked
+from bandit_core.report.study.look_text import marked
 from bandit_core.report.text.numbers import mean_text
 
 SIDE_BY_SIDE = (

@@ -13,8 +13,8 @@ from bandit_core.bundle.read import Bundle
 from bandit_core.bundle.verify import PROVES, import_bundle
 from bandit_core.errors import BanditError, InputError
 from bandit_core.play.caps import cap_change, read_cap
+from bandit_core.report.study.study_text import cap_text
 from bandit_core.report.text.server_text import cap_changes
-from bandit_core.report.text.study_text import cap_text
 from bandit_core.store import Store
 from bandit_core.store.records import Cap
 from bandit_core.studies.frozen import is_test

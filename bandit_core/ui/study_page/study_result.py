@@ -7,8 +7,8 @@ import streamlit as st
 from bandit_core.analysis.estimators.estimator import PAIRED
 from bandit_core.report.paper.figures import Figure, look_figures, setup_figures, sweep_figures
 from bandit_core.report.paper.section import Section
-from bandit_core.report.text.look_text import adoption_text, look_rows, looks_text
-from bandit_core.report.text.study_text import (
+from bandit_core.report.study.look_text import adoption_text, look_rows, looks_text
+from bandit_core.report.study.study_text import (
     cautions,
     comparison_rows,
     control_sentences,
@@ -16,8 +16,8 @@ from bandit_core.report.text.study_text import (
     measures_rows,
     paired_comparison_rows,
 )
-from bandit_core.report.text.trend_text import slope_title, sweep_rows, trend_rows
-from bandit_core.report.text.worth_of_names import worth_text
+from bandit_core.report.study.trend_text import slope_title, sweep_rows, trend_rows
+from bandit_core.report.study.worth_of_names import worth_text
 from bandit_core.studies.progress import Progress
 from bandit_core.ui.compare_page.archive_panel import show_archive
 from bandit_core.ui.compare_page.estimating import show_luck

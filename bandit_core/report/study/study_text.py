@@ -6,6 +6,7 @@ from bandit_core.analysis.verdicts.compare import Group
 from bandit_core.analysis.verdicts.contrasts import Comparison
 from bandit_core.analysis.verdicts.planned import StudyResult
 from bandit_core.models.prices import dollars
+from bandit_core.report.study.look_text import SECOND_LOOK, marked
 from bandit_core.report.text.archive_text import control_sentence
 from bandit_core.report.text.group_text import (
     difference_cells,
@@ -13,7 +14,6 @@ from bandit_core.report.text.group_text import (
     most_pending_text,
     warnings,
 )
-from bandit_core.report.text.look_text import SECOND_LOOK, marked
 from bandit_core.report.text.numbers import p_text
 from bandit_core.store.records import Cap
 from bandit_core.worlds.setup import Setup

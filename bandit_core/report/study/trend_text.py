@@ -9,7 +9,7 @@ from bandit_core.analysis.verdicts.design import Sweep
 from bandit_core.analysis.verdicts.planned import StudyResult
 from bandit_core.analysis.verdicts.trends import Trend, shared_seeds
 from bandit_core.policies.comparators import COMPARATORS
-from bandit_core.report.text.look_text import marked
+from bandit_core.report.study.look_text import marked
 from bandit_core.report.text.numbers import interval_text, mean_text, p_text
 from bandit_core.settings import Json
 
