@@ -25,7 +25,7 @@ from bandit_core.worlds.episode import MAX_SEED
 
 MANY_TESTS = (
     "Start plays one test. For a verdict on them all, plan a study on **Study** with this file, "
-    "and choose the variant **Ask once**, which makes one call a test."
+    "and the variant **Ask once** in place of **Standard**. That makes one call a test."
 )
 
 store, state = open_page(), st.session_state

@@ -4,6 +4,7 @@ from collections import defaultdict
 from collections.abc import Container, Iterable, Iterator, Sequence
 from typing import Self
 
+from bandit_core.settings import Json
 from bandit_core.worlds.clicks import ClickSetup
 from bandit_core.worlds.game import LiveGame
 from bandit_core.worlds.naming import Naming
@@ -12,6 +13,13 @@ from bandit_core.worlds.parts.readers import MAX_READERS
 from bandit_core.worlds.setup import Setup
 
 FAR_SMALLER = 10  # than the real tests, an episode is too small to learn in
+
+
+def with_tests_of(setup: Setup, table: Json) -> Json:
+    """A plan holds only its own seeds' tests. This gives its table the rest, from the same file."""
+    if setup.archive and table.get("archive") == setup.archive.archive:
+        return table | {"tally": setup.archive.tally}
+    return table
 
 
 class ArchiveSetup(ClickSetup):

@@ -1,3 +1,4 @@
+import json
 import tomllib
 from pathlib import Path
 from zipfile import ZipFile
@@ -7,6 +8,7 @@ from playwright.sync_api import expect
 
 from bandit_core.bundle.verify import verify
 from bandit_core.shipped import EXAMPLE_RUNS
+from tests.loopback import Say
 from tests.playing import by_the_table
 
 pytestmark = pytest.mark.full_size
@@ -71,3 +73,31 @@ def test_a_visitor_with_no_key_compares_and_diagnoses_the_example_runs(app):
     for text in ("million parameters", "Conclusion", "Engine", "An example pair"):
         tab.sees(text)
     expect(tab.page.get_by_text("AI-generated answer")).to_have_count(2)
+
+
+def test_an_archive_is_asked_once_a_test_and_then_extended(app, server):
+    def guess(seen):
+        return Say(json.dumps({"rates": [0.01] * seen.prompt.count(' | "'), "reason": "Alike."}))
+
+    server.script = guess
+    tab = app("study")
+    tab.choose("My own headlines")
+    tab.click("Use made-up past tests")
+    tab.sees("Kept 20 tests")
+    tab.type("Horizon (rounds)", 10)
+    tab.click("Add this set-up")
+    tab.choose("Local server")
+    tab.type("Server address", server.url())
+    tab.click("Add this player")
+    tab.choose("Ask once")
+    tab.choose("Standard")
+    tab.type("Seeds", 5)
+    tab.click("Freeze and start")
+    tab.sees("On 5 tests")
+    tab.click("Extend")
+    tab.type("Seeds", 7)
+    tab.choose("Add set-ups")
+    tab.choose("My own headlines")
+    tab.click("Freeze and start")
+    tab.sees("On 7 tests")
+    assert len(server.seen) == 7

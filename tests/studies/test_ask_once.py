@@ -154,6 +154,8 @@ def test_ten_invalid_answers_in_a_row_pause_a_study_once(server, plan):
     paused = cli(*words)
     assert (paused.exit_code, len(server.seen)) == (1, 10)
     assert "The first 10 answers were all invalid" in paused.stderr
+    assert "had no valid answer" in paused.stdout
+    assert "was the winner" not in paused.stdout
     assert (cli(*words).exit_code, len(server.seen)) == (0, 13)
 
 

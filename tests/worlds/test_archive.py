@@ -112,3 +112,20 @@ def test_a_door_with_one_number_of_arms_asks_for_it(tmp_path):
     with pytest.raises(InputError, match="--arms"):
         BanditEnv(log=file)
     assert BanditEnv(log=file, arms=3).reset()[0]["pulls"].shape == (3,)
+
+
+def test_a_tiny_test_is_left_out():
+    tiny = [("tiny", "Both clicked", 2, 2), ("tiny", "None did", 3, 0)]
+    assert archive_of([*ROWS, *tiny]) == archive_of(ROWS)
+
+
+def test_tests_in_merged_cells_are_not_pooled():
+    merged = [("a", "A", 900, 9), ("", "B", 900, 5), ("b", "C", 900, 7), ("", "D", 900, 3)]
+    with pytest.raises(InputError, match="Row 3"):
+        archive_of(merged)
+
+
+def test_a_column_that_an_archive_cannot_use_is_named():
+    text = file_text(ROWS).replace("\n", ",3\n").replace("clicks,3", "clicks,delay", 1)
+    _, notes = setup_from_log(io.BytesIO(text.encode()), "a.csv", {})
+    assert "The column delay is not used" in " ".join(notes)

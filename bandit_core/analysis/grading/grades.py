@@ -82,6 +82,8 @@ def why_ungradable(setup: Setup) -> str:
     """Why no run of the set-up has a grade; empty if they have."""
     if setup.changes or not setup.delays:
         return "Moves are not graded where the rates change, since the engine takes them as fixed."
+    if setup.archive:
+        return "Moves are not graded on an archive, whose rates are far from the engine's prior."
     if grading_work(setup) > MOST_WORK:
         longest = math.isqrt(MOST_WORK // (setup.arms * setup.segments))
         return f"A game this long would take minutes to grade. Play at most {longest} rounds."

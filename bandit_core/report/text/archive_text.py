@@ -56,14 +56,22 @@ def _gain_text(found: Paired, setup: Setup, verdict: str) -> str:
     return f"{outcome} the control: {figure} {interval_text(interval, '+z,.0f')}"
 
 
+def _never_guessed(group: Group) -> bool:
+    return group.player.asks_once and all(run.invalid for run in group.runs)
+
+
 def control_sentence(name: str, group: Group, planned: Comparison | None = None) -> str:
     """For a player that was asked once. In a study, it follows the planned comparison."""
     if planned and not planned.paired:
         return f"{name} has no verdict before the first look."
+    if _never_guessed(group):
+        return f"On {counted(len(group.runs), 'test')}, {name} had no valid answer to play from."
     found = planned.paired if planned and planned.paired else group.control
     assert found, "it has a run that counts"
     gain = _gain_text(found, group.setup, planned.verdict if planned else found.verdict)
     said = [f"On {counted(len(found.differences), 'test')}, {name} {gain}."]
+    if planned and planned.verdict == "open" and found.verdict in ("beats", "loses to"):
+        said.append("The verdict allows for the study's other comparisons; the interval does not.")
     if found.mean < 0 < group.paired["thompson"].mean:
         said.append("Plain Thompson sampling, with no prior, earned more than either.")
     if planned and planned.second_look:
@@ -103,8 +111,8 @@ class ArchiveResult:
         if len(self.picks) >= 2 * MIN_SEEDS:
             other = self.strengths.held_out
             said.append(
-                f"Replayed at other strengths, {STRENGTHS[self.strengths.chosen]:,} readers does "
-                f"best on the first half of the tests. On the other {len(other.differences)}, with "
+                f"The guesses do best at a strength of {STRENGTHS[self.strengths.chosen]:,} "
+                f"on the first half of the tests. On the other {len(other.differences)}, with "
                 "the control at its own best, it "
                 f"{_gain_text(other, self.group.setup, other.verdict)}."
             )
@@ -126,7 +134,7 @@ class ArchiveResult:
                 "Test": it.test.name,
                 "Its favourite": arm(it, it.favourites[0])
                 if len(it.favourites) == 1
-                else "None: an invalid answer"
+                else "Nothing: its answer was invalid"
                 if it.run.invalid and self.strengths
                 else f"A tie of {len(it.favourites)}",
                 "The winner": arm(it, it.winners[0]),
@@ -155,8 +163,8 @@ class ArchiveResult:
 
 
 def archive_result(store: Store, group: Group) -> ArchiveResult | None:
-    """None unless it has runs that count, on an archive."""
-    if not (group.setup.archive and group.runs):
+    """None unless it has runs that count, on an archive, and a valid answer."""
+    if not (group.setup.archive and group.runs) or _never_guessed(group):
         return None
     strengths = strengths_of(store, group) if group.player.asks_once else None
     return ArchiveResult(group, picks_of(store, group), strengths)

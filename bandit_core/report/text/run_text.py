@@ -80,5 +80,6 @@ def log_notice(runs: Iterable[Run]) -> str:
         return ""
     return (
         "This holds part of a click log, which anyone who gets it can read: its counts of "
-        "impressions, clicks and delays. It holds no other column, and not the order of the rows."
+        "impressions, clicks and delays, and any headlines that a player saw. It holds no other "
+        "column, and not the order of the rows."
     )

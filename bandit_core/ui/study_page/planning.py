@@ -25,6 +25,7 @@ from bandit_core.ui.setup_page.setup_form import pick_setup
 from bandit_core.ui.shared.fields import cap_field, field, row
 from bandit_core.ui.shared.plain_text import Unanswered, explained, grid, notice, small, verbatim
 from bandit_core.ui.shared.widgets import kept
+from bandit_core.worlds.archive import with_tests_of
 from bandit_core.worlds.catalogue import setup_settings
 from bandit_core.worlds.setup import Setup
 
@@ -77,14 +78,16 @@ def pick_extension(store: Store, study: str) -> Plan:
     )
     with st.expander("Add players"):
         players = _pick_players(store, setups[0], study)
+    own = earlier.fields.setups
     with st.expander("Add set-ups"), explained():
-        _pick_setups(store, study)
+        _, [in_the_form] = _pick_setups(store, study)
+        own = [with_tests_of(in_the_form, table) for table in own]
     tables = list(st.session_state[f"planned setups{study}"].values())
     # A policy of the user's own plays as its file now stands.
     players = [
         {k: it for k, it in t.items() if k != "code"} for t in earlier.fields.players
     ] + players
-    more = {"players": players, "setups": earlier.fields.setups + tables}
+    more = {"players": players, "setups": own + tables}
     # It adopts the first finished runs, which are the original's and not a replication's.
     usual = earlier.fields.model_dump() | {"name": earlier.fields.name.removesuffix(REPLICATION)}
     plan = extended(earlier, _fields(setups, usual, study) | more)

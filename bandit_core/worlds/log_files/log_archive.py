@@ -15,6 +15,7 @@ from bandit_core.worlds.catalogue import make_setup
 from bandit_core.worlds.episode import MAX_ARMS, MIN_ARMS
 from bandit_core.worlds.log_files.log_columns import LogFile
 from bandit_core.worlds.log_files.log_counts import Counts, fewest_impressions
+from bandit_core.worlds.parts.log_warnings import FEW_ROWS
 from bandit_core.worlds.parts.past_tests import PastTest, tests_text
 from bandit_core.worlds.setup import Setup
 
@@ -74,9 +75,9 @@ def _playable(
     kept, left_out, thin = {}, Counter[str](), 0
     for test, arms in tests.items():
         clicks, shown = zip(*arms.values(), strict=True)
-        least = (
-            fewest_impressions(sum(clicks) / sum(shown), max(shown)) if fewest is None else fewest
-        )
+        # A test that is small all over would sway the base rate and every mean.
+        usual = max(FEW_ROWS, fewest_impressions(sum(clicks) / sum(shown), max(shown)))
+        least = usual if fewest is None else fewest
         names = [name for name, (_, readers) in arms.items() if readers >= least]
         thin += len(arms) - len(names)
         if len(names) < (wanted or MIN_ARMS):
@@ -88,7 +89,7 @@ def _playable(
             kept[test] = {name: arms[name] for name in sorted(names)}
     why = ", and ".join(f"{count:,} {reason}" for reason, count in left_out.items())
     notes = [
-        f"Kept {counted(len(kept), 'test')}, one for each seed." + f" Left out {why}." * bool(why)
+        f"Kept {counted(len(kept), 'test')}. Each seed plays one." + f" Left out {why}." * bool(why)
     ]
     if thin:
         notes.append(

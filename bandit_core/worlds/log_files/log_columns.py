@@ -131,10 +131,11 @@ def column_of_tests(table: Table, how: LogFile) -> str | None:
         # The first rows mostly show it, which spares a large file a reading.
         for most in (FIRST_ROWS, None):
             pairs = _values_and_arms(table, column, how, most)
-            if 1 < len({test for test, _ in pairs}) < len(pairs):
+            # A blank is no test's name, but merged cells leave one beside a test's other arms.
+            if 1 < len({test for test, _ in pairs if test}) < len(pairs):
                 return column
     for column in _columns_named(table, how, [CAMPAIGN]):
-        campaigns_of = Counter(arm for _, arm in _values_and_arms(table, column, how))
+        campaigns_of = Counter(arm for it, arm in _values_and_arms(table, column, how) if it)
         if sum(count > 1 for count in campaigns_of.values()) > 1:
             return column
     return None
@@ -145,7 +146,7 @@ def _values_and_arms(
 ) -> set[tuple[str, ...]]:
     at, arm = (table.position(it, "", "--where") for it in (column, how.arm_column))
     cells = {(row[at], row[arm]) for _, row in islice(kept_rows(table, how.where), most)}
-    named = (it for it in cells if it[0].strip() and not any(map(is_total, it)))
+    named = (it for it in cells if it[1].strip() and not any(map(is_total, it)))
     return {tuple(map(name_key, it)) for it in named}
 
 

@@ -87,7 +87,8 @@ class PastTests(Rates):
             )
         raise InputError(
             f"The test of seed {seed:,} is only in the archive's file. Give the file again, as the "
-            "log of a plan or on Setup. Runs that are finished are adopted."
+            "log of a plan, or under Add set-ups where you extend a study. Runs that are finished "
+            "are adopted."
         )
 
     def holding(self, tests: Mapping[int, PastTest]) -> Self:
