@@ -35,7 +35,7 @@ def offer_examples(store: Store) -> None:
 
 
 def offer_example_test(store: Store) -> None:
-    if st.button("See an example", help="A small open model's recorded test. It needs no key."):
+    if st.button("See an example", help="Recorded tests of two small models. They need no key."):
         study = str(load_example(store, EXAMPLE_TESTS).study)
         st.switch_page("pages/score.py", query_params={"study": study})
 

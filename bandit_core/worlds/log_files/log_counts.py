@@ -1,8 +1,10 @@
 """Counting a log: a row an impression, or a row an arm with its impressions and clicks."""
 
+import gc
 import re
 from collections import Counter, defaultdict
 from collections.abc import Iterator
+from contextlib import contextmanager
 from dataclasses import dataclass, field
 from operator import itemgetter
 
@@ -62,6 +64,17 @@ def fewest_impressions(rate: float, largest: int) -> float:
     return min(enough_impressions(rate), largest / FAR_FEWER)
 
 
+@contextmanager
+def garbage_left_for_later() -> Iterator[None]:
+    """A large file makes a million objects that all stay, and checking them takes seconds."""
+    gc.disable()
+    try:
+        yield
+    finally:
+        gc.enable()
+
+
+@garbage_left_for_later()
 def count_rows(table: Table, how: LogFile) -> Counts:
     """`how` names every column that is to be read."""
     named = {kind: it for kind, it in how.columns.items() if it or kind in KINDS[:2]}

@@ -24,6 +24,7 @@ from bandit_core.worlds.log_files.log_counts import (
     count_rows,
     enough_impressions,
     fewest_impressions,
+    garbage_left_for_later,
 )
 from bandit_core.worlds.log_files.table_file import column_key, read_table
 from bandit_core.worlds.parts.delays import Delay
@@ -86,6 +87,7 @@ def setup_from_log(file: BinaryIO, name: str, fields: Mapping[str, Any]) -> tupl
     return setup, notes + said
 
 
+@garbage_left_for_later()
 def log_setup(
     counts: Counts, name: str, how: LogFile, fields: Mapping[str, Any]
 ) -> tuple[Setup, list[str]]:
