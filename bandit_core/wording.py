@@ -1,9 +1,16 @@
-"""Counts and spans of time, as a sentence says them."""
+"""Counts, lists and spans of time, as a sentence says them."""
+
+from collections.abc import Sequence
 
 
 def counted(number: int, noun: str) -> str:
     """As in "1 arm" and "1,200 arms"."""
     return f"{number:,} {noun}{'s' * (number != 1)}"
+
+
+def listed(names: Sequence[str]) -> str:
+    """As in "A, B and C"."""
+    return " and ".join(filter(None, [", ".join(names[:-1]), names[-1]]))
 
 
 def duration(seconds: float) -> str:

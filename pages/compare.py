@@ -11,7 +11,13 @@ from bandit_core.report.charts.ranking_chart import ranking_chart
 from bandit_core.report.text.group_text import fallback_text, measures_row, selection_text, warnings
 from bandit_core.report.text.verdict_sentence import verdict_sentence
 from bandit_core.ui.compare_page.archive_panel import show_archive
-from bandit_core.ui.compare_page.comparison import compared, rename, show_curves, show_details
+from bandit_core.ui.compare_page.comparison import (
+    compared,
+    rename,
+    show_agents,
+    show_curves,
+    show_details,
+)
 from bandit_core.ui.compare_page.estimating import estimated_groups
 from bandit_core.ui.run_pages.run_panel import recording_notice, why_not_shown
 from bandit_core.ui.setup_page.log_form import show_arms
@@ -86,6 +92,8 @@ if ready:
             notice(
                 " ".join([verdict_sentence(names[other.player], other), *apart, *warnings(other)])
             )
+    if setup.tools:
+        show_agents(store, setup)
     drawn = groups | {player: judged}
     show_curves(store, {names[it]: group for it, group in drawn.items()}, names[player])
     show_details(store, judged)

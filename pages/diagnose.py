@@ -2,12 +2,15 @@ import streamlit as st
 
 from bandit_core.analysis.behaviour.diagnose import diagnose, peers_of
 from bandit_core.models.prices import dollars
+from bandit_core.report.card.capability_card import diagnosis_card
+from bandit_core.ui.compare_page.capability_panel import show_capabilities
 from bandit_core.ui.diagnose_page import probe_panel
 from bandit_core.ui.diagnose_page.diagnosis_panel import show_diagnosis
 from bandit_core.ui.run_pages.controls import stopped_notice, stopping_notice, waiting_notice
 from bandit_core.ui.run_pages.grade_panel import graded, show_grade
 from bandit_core.ui.run_pages.run_panel import pick_run, recording_notice, show_adaptations
 from bandit_core.ui.run_pages.timeline import inspect_run
+from bandit_core.ui.run_pages.truth import show_tracking
 from bandit_core.ui.shared.background import worked_out
 from bandit_core.ui.shared.examples import empty_state, offer_examples
 from bandit_core.ui.shared.key_form import player_key
@@ -76,6 +79,11 @@ with st.container():
     if grade := graded(store, run):
         show_grade(run, grade)
 with diagnosis_place:
-    if found := worked_out("Diagnosing", inputs, lambda: diagnose(store, run)):
+    if run.setup.tools:
+        if card := worked_out("Diagnosing", inputs, lambda: diagnosis_card(store, run)):
+            show_capabilities(card)
+            st.caption("Over this player's complete seeds, accepted or not.")
+            show_tracking(store, run)
+    elif found := worked_out("Diagnosing", inputs, lambda: diagnose(store, run)):
         show_diagnosis(found, grade)
 inspect_run(store, run, grade)

@@ -1,5 +1,6 @@
 import streamlit as st
 
+from bandit_core.report.paper.transcript import transcript
 from bandit_core.report.text.segment_text import segment_rows
 from bandit_core.ui.run_pages.controls import (
     decision_form,
@@ -23,7 +24,7 @@ from bandit_core.ui.run_pages.truth import show_tracking
 from bandit_core.ui.shared.examples import empty_state
 from bandit_core.ui.shared.plain_text import explained, grid, notice
 from bandit_core.ui.shared.shell import open_page
-from bandit_core.ui.shared.widgets import action
+from bandit_core.ui.shared.widgets import action, download
 
 store = open_page()
 all_runs = store.runs()
@@ -86,6 +87,8 @@ with st.container():
     if grade := None if blind else graded(store, run):
         show_grade(run, grade)
 inspect_run(store, run, grade)
+if run.calls and not blind:
+    download("Download the transcript", lambda: transcript(store, run), f"run-{run.id}.html")
 if calls:
     st.header("The conversation")
     browse(calls, key=f"conversation {run.id}")

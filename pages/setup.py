@@ -53,7 +53,7 @@ with player_side, explained(), remembered(last_player(store.home), reloaded):
     player, key = pick_player(store, setup)
     player = player.on(setup)
     player.check_new(setup)
-    show_estimate(player, setup)
+    show_estimate(store, player, setup)
     suggested = next_seed(store, setup, player)
     controls, tested = st.container(horizontal=True, vertical_alignment="bottom"), st.container()
     with controls:
@@ -66,7 +66,7 @@ with player_side, explained(), remembered(last_player(store.home), reloaded):
             bind="query-params",
             help="It fixes the episode's luck. Left empty, it is this player's next unplayed one.",
         )
-        typed_cap = pick_cap(player, setup, "cap")
+        typed_cap = pick_cap(store, player, setup, "cap")
         start = st.button("Start", type="primary", icon=":material/play_arrow:")
         step = player.unattended and st.button("Play one round")
         connection_test(store, setup, player, key, tested)

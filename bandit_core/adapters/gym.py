@@ -12,6 +12,7 @@ from bandit_core.adapters.opening import (
     require_one_size,
     shared_store,
 )
+from bandit_core.errors import InputError
 from bandit_core.play.outside_run import OutsideRun, checked_arm
 from bandit_core.play.session import UnstoredSession
 from bandit_core.worlds.episode import MAX_SEED
@@ -49,8 +50,10 @@ class BanditEnv(gymnasium.Env[Arrays, np.int64]):
     def __init__(self, name: str | None = None, render_mode: None = None, **setup: object) -> None:
         self._stored = name is not None
         self._agent = agent_named("unstored" if name is None else name, setup)
+        if setup.get("world") == "restless" and setup.setdefault("sandbox", "none") != "none":
+            raise InputError("sandbox: Gymnasium has no tools. Leave it out.")
         self._setup = setup_from(setup)
-        self._agent.on(self._setup)
+        self._agent.on(self._setup).check_new(self._setup)
         require_one_size(self._setup)
         self._run: OutsideRun | UnstoredSession | None = None
         first = arrays(self._setup.start(0).observe())

@@ -1,23 +1,32 @@
 """A task for Inspect AI. A sample is a seed, and any model and solver can play it."""
 
+import asyncio
 from dataclasses import replace
 
 from bandit_core.adapters import needing
-from bandit_core.adapters.opening import agent_named, enter, require_one_size, shared_store
-from bandit_core.adapters.pull_tool import HOW_TO_PLAY, pull_as_sent
+from bandit_core.adapters.opening import agent_named, check_door, enter, shared_store
+from bandit_core.adapters.pull_tool import HOW_TO_PLAY, opening, pull_as_sent
 from bandit_core.analysis.abandoned import played_out
-from bandit_core.errors import BanditError, InputError
+from bandit_core.errors import BanditError, InputError, checked
 from bandit_core.play.outside_run import OutsideRun
 from bandit_core.players.outside_player import MAX_NAME
 from bandit_core.policies.comparators import comparators_for
 from bandit_core.policies.simulate import total_regret
 from bandit_core.store.records import Run
 from bandit_core.worlds.log_files.log_setup import setup_from
+from bandit_core.worlds.parts.agent_tools import Tools
 
 with needing("inspect"):
     from inspect_ai import Task, task
     from inspect_ai.dataset import Sample
-    from inspect_ai.model import ChatMessageUser
+    from inspect_ai.model import (
+        ChatMessage,
+        ChatMessageUser,
+        CompactionTrim,
+        ModelOutput,
+        execute_tools,
+        get_model,
+    )
     from inspect_ai.scorer import Score, Scorer, Target, mean, scorer, stderr
     from inspect_ai.solver import Generate, Solver, TaskState, solver
     from inspect_ai.tool import Tool, ToolError, tool
@@ -26,7 +35,9 @@ with needing("inspect"):
 # In a sample's store, which a solver can read but a model cannot: its run's uid, and the rounds
 # that the run had when the sample ended.
 RUN, ROUNDS = "llm_bandit:run", "llm_bandit:rounds"
+UNBOUND = "llm_bandit:unbound"  # a context budget was given, and no solver has taken it up
 MOST_NUDGES = 3  # in a row, for a model that stops pulling
+MOST_CODE_TURNS = 20  # between two pulls, after which each counts as a nudge
 
 # Inspect refuses what a tool's schema does not allow, before the run could read it or count it.
 Number = int | float | str | bool | None
@@ -36,6 +47,8 @@ _open: dict[str, OutsideRun] = {}
 
 def current_run() -> OutsideRun:
     """Of the sample that is being played, for a solver of your own."""
+    if store().get(UNBOUND):
+        raise ValueError("context_tokens binds only the task's own solver. Leave it out.")
     return _open[store().get(RUN)]
 
 
@@ -58,19 +71,60 @@ def pull() -> Tool:
     return execute
 
 
+@tool
+def python() -> Tool:
+    async def execute(code: str) -> str:
+        """Run code in a sandbox, as the first message describes, and get what it prints.
+
+        Args:
+            code: The Python code.
+        """
+        try:
+            return await asyncio.to_thread(current_run().python, code)
+        except BanditError as error:
+            raise ToolError(str(error)) from None
+
+    return execute
+
+
 @solver
-def until_the_end() -> Solver:
+def until_the_end(context_tokens: int = Tools().context_tokens) -> Solver:
+    """The log keeps every message. The model's input loses its older half whenever it is full."""
+    # Inspect's own trigger downloads a tokeniser, and so fails on a machine that is offline.
+    compaction = CompactionTrim(preserve=0.5, memory=False)
+
     async def solve(state: TaskState, generate: Generate) -> TaskState:
-        run, nudges = current_run(), 0
+        state.store.set(UNBOUND, False)
+        run, model, sent = current_run(), get_model(), list(state.messages)
+        nudges = code_turns = 0  # since the last pull
         while not (run.over or state.completed) and nudges <= MOST_NUDGES:
-            before = run.seen.round
-            state = await generate(state, tool_calls="single")
-            nudges = 0 if run.seen.round > before else nudges + 1
-            if not state.output.message.tool_calls:
+            before, known = run.seen.round, len(state.messages)
+            state.output = await model.generate(sent, state.tools)
+            state.messages.append(answer := state.output.message)
+            if answer.tool_calls:
+                state.messages.extend((await execute_tools(state.messages, state.tools)).messages)
+            else:
                 state.messages.append(ChatMessageUser(content=HOW_TO_PLAY))
+            sent = [*sent, *state.messages[known:]]
+            if _tokens(sent, state.output) >= context_tokens:
+                sent, _ = await compaction.compact(model, sent, [])
+            ran_code = any(it.function == "python" for it in answer.tool_calls or [])
+            if run.seen.round > before:
+                nudges = code_turns = 0
+            elif ran_code and code_turns < MOST_CODE_TURNS:
+                code_turns += 1
+            else:
+                nudges += 1
         return state
 
     return solve
+
+
+def _tokens(messages: list[ChatMessage], last: ModelOutput) -> int:
+    """By the provider's count, or by the length of the text where that is more."""
+    calls = (it.tool_calls for it in messages if it.role == "assistant")
+    length = sum(len(it.text) for it in messages) + sum(len(str(it)) for it in calls)
+    return max(last.usage.total_tokens if last.usage else 0, length // 4)
 
 
 def _run_of(state: TaskState) -> Run:
@@ -104,26 +158,33 @@ def bandit(
     first_seed: int = 0,
     name: str | None = None,
     resume: bool = False,
+    context_tokens: int | None = None,
     **setup: object,
 ) -> Task:
     """Keywords choose the set-up. The runs are stored under `name`, or else the model's."""
     settings = dict(setup)
     told = agent_named(name or "any", setup)
-    require_one_size(chosen := setup_from(setup))
+    check_door(told.on(chosen := setup_from(setup)), chosen)
+    with checked():
+        budget = Tools() if context_tokens is None else Tools(context_tokens=context_tokens)
+    own_context = f", context {context_tokens}" * (context_tokens is not None)
     given: dict[tuple[str, int, int], str] = {}  # each run's uid, by model, seed and epoch
 
     @solver
     def open_the_run() -> Solver:
         async def solve(state: TaskState, generate: Generate) -> TaskState:
-            agent = agent_named(name or str(state.model)[:MAX_NAME], dict(settings))
+            usual_name = str(state.model)[: MAX_NAME - len(own_context)] + own_context
+            agent = agent_named(name or usual_name, dict(settings))
             seed = state.metadata["seed"]
             own = str(state.model), seed, state.epoch
             others = {uid for sample, uid in given.items() if sample != own}
             run = enter(agent, chosen, seed, resume=resume, besides=others)
             given[own], _open[run.uid] = run.uid, run
             state.store.set(RUN, run.uid)
-            state.user_prompt.text = f"{run.rules}\n\n{HOW_TO_PLAY}\n\n{run.prompt}"
-            state.tools = [*state.tools, pull()]
+            state.store.set(UNBOUND, context_tokens is not None)
+            state.user_prompt.text = opening(run)
+            sandbox = [python()] if run.tools and run.tools.has_sandbox else []
+            state.tools = [*state.tools, pull(), *sandbox]
             return state
 
         return solve
@@ -136,7 +197,13 @@ def bandit(
     rules = f"{told.prompt(chosen).game()}\n\n{HOW_TO_PLAY}"
     played = range(first_seed, first_seed + seeds)
     samples = [Sample(rules, id=f"seed {seed}", metadata={"seed": seed}) for seed in played]
-    return Task(samples, open_the_run(), until_the_end(), close_the_run, scorer=regret())
+    return Task(
+        samples,
+        open_the_run(),
+        until_the_end(budget.context_tokens),
+        close_the_run,
+        scorer=regret(),
+    )
 
 
 # Inspect puts a task's package before its name, and ours is not the name that it is published by.

@@ -5,13 +5,15 @@ from contextlib import contextmanager
 from threading import Lock
 
 from bandit_core.adapters import needing
-from bandit_core.adapters.opening import enter, require_one_size
+from bandit_core.adapters.opening import check_door, enter
 from bandit_core.adapters.pull_tool import HOW_TO_PLAY, PULL, Number, Reason, pull_as_sent
 from bandit_core.adapters.taking import take_test
 from bandit_core.analysis.scoring.standard import puzzle_run
 from bandit_core.errors import BanditError, InputError
 from bandit_core.play.outside_run import OutsideRun
 from bandit_core.players.player import Player
+from bandit_core.prompts.tool_prompt import about_python
+from bandit_core.worlds.parts.agent_tools import Tools
 from bandit_core.worlds.setup import Setup
 
 with needing("mcp"):
@@ -27,7 +29,7 @@ TEST_OVER = "The test is over. `llm-bandit leaderboard` shows its score."
 
 def serve(agent: Player, setup: Setup, seed: int | None) -> None:
     """One run."""
-    require_one_size(setup)
+    check_door(agent, setup)
     opened = list[OutsideRun]()
 
     def the_run() -> OutsideRun:
@@ -36,7 +38,7 @@ def serve(agent: Player, setup: Setup, seed: int | None) -> None:
         return opened[0]
 
     try:
-        _serve(agent.prompt(setup).game(), HOW_TO_PLAY, the_run)
+        _serve(agent.prompt(setup).game(), HOW_TO_PLAY, the_run, setup.tools)
     finally:
         for run in opened:
             run.close()
@@ -63,7 +65,9 @@ def serve_test(agent: Player) -> None:
         runs.close()
 
 
-def _serve(rules: str, how: str, the_run: Callable[[], OutsideRun | None]) -> None:
+def _serve(
+    rules: str, how: str, the_run: Callable[[], OutsideRun | None], tools: Tools | None = None
+) -> None:
     """A run is opened on first use, since a chat app starts its servers whether or not it plays."""
     instructions = f"{rules}\n\nCall observe first. {how}".strip()
     server, turn = MCPServer("llm-bandit", instructions=instructions, log_level="WARNING"), Lock()
@@ -92,4 +96,10 @@ def _serve(rules: str, how: str, the_run: Callable[[], OutsideRun | None]) -> No
             pull_as_sent(run, arm, reason, round)
             return prompt()
 
+    def python(code: str) -> str:
+        with one_request():
+            return run.python(code) if (run := the_run()) else TEST_OVER
+
+    if tools and tools.has_sandbox:
+        server.add_tool(python, description=about_python(tools), structured_output=False)
     server.run("stdio")

@@ -56,6 +56,14 @@ def require_one_size(setup: Setup) -> None:
         )
 
 
+def check_door(agent: Player, setup: Setup) -> None:
+    """Before serving: raises if the door could open no run of the set-up."""
+    require_one_size(setup)
+    agent.check_ready(setup, "")
+    if not is_awaited(agent, setup, None, resume=True):
+        agent.check_new(setup)
+
+
 def shared_store() -> Store:
     return _store_at(default_home(), os.getpid())  # a connection must not cross a fork
 
@@ -82,7 +90,9 @@ def enter(
     are in `besides` are neither resumed nor in the way.
     """
     store, agent = shared_store(), agent.on(setup)
-    _runs_and_place(store, agent, setup, seed)  # now, so that little is left while writers wait
+    # These two now, so that little is left to do while other writers wait.
+    agent.check_ready(setup, "")
+    _runs_and_place(store, agent, setup, seed)
     with store.db.transaction():
         own, place = _runs_and_place(store, agent, setup, seed)
         wanted = [it for it in own if seed in (None, it.seed) and it.uid not in besides]

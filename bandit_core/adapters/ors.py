@@ -1,5 +1,6 @@
 """The Open Reward Standard, over HTTP on this machine alone. Each session is one run."""
 
+import asyncio
 import socket
 from collections.abc import Callable, Sequence
 from contextlib import suppress
@@ -8,8 +9,8 @@ from typing import ClassVar
 from pydantic import BaseModel, ValidationError
 
 from bandit_core.adapters import needing
-from bandit_core.adapters.opening import enter, require_one_size
-from bandit_core.adapters.pull_tool import HOW_TO_PLAY, PULL, Number, Reason, pull_as_sent
+from bandit_core.adapters.opening import check_door, enter
+from bandit_core.adapters.pull_tool import PULL, Number, Reason, opening, pull_as_sent
 from bandit_core.errors import BanditError, InputError
 from bandit_core.play.outside_run import OutsideRun
 from bandit_core.players.outside_player import OWN_SETTINGS
@@ -44,6 +45,10 @@ class PullMachine(BaseModel):
     machine_id: Number
     reason: Reason = ""
     round: Number = None
+
+
+class Code(BaseModel):
+    code: str
 
 
 class _World(Environment):
@@ -84,7 +89,7 @@ class _World(Environment):
     def get_prompt(self) -> list[TextBlock]:
         if isinstance(run := self._opened, BanditError):
             raise HTTPException(400, str(run))
-        return [TextBlock(text=f"{run.rules}\n\n{HOW_TO_PLAY}\n\n{run.prompt}")]
+        return [TextBlock(text=opening(run))]
 
     def _pull(self, arm: object, reason: str | None, round_: object) -> ToolOutput:
         if isinstance(run := self._opened, BanditError):
@@ -107,10 +112,15 @@ class _Clicks(_World):
 class _Machines(_World):
     @classmethod
     def list_tasks(cls, split: str) -> Sequence[Json]:
-        if cls.given:
-            return super().list_tasks(split)
-        published = [{"task": task, "seed": 0} for task in PUBLISHED[split]]
-        return [*published, *({"task": split, **it} for it in super().list_tasks(split))]
+        seeds, task = super().list_tasks(split), cls.given.get("task", "")
+        if not task:
+            published = [{"task": it, "seed": 0} for it in PUBLISHED[split]]
+            return [*published, *({"task": split, **it} for it in seeds)]
+        if task in PUBLISHED[split]:
+            return seeds
+        # A published task's machines are fixed, so the other split draws its own, of that size.
+        drawn = {"task": "custom"} if task.startswith("published") else {}
+        return [{**drawn, "split": split, **it} for it in seeds]
 
     @tool
     def pull(self, given: PullMachine) -> ToolOutput:
@@ -118,20 +128,41 @@ class _Machines(_World):
         return self._pull(given.machine_id, given.reason, given.round)
 
 
+class _MachinesWithSandbox(_Machines):
+    @tool
+    async def python(self, given: Code) -> ToolOutput:
+        """Run code in a sandbox, as the prompt describes. Returns what it prints."""
+        if isinstance(run := self._opened, BanditError):
+            return ToolOutput(blocks=[TextBlock(text=f"Error: {run}")], finished=True)
+        try:
+            text = await asyncio.to_thread(run.python, given.code)  # other sessions play on
+        except BanditError as error:
+            text = f"Error: {error}"
+        return ToolOutput(blocks=[TextBlock(text=text)], reward=0, finished=run.over)
+
+
 def _environments(agent: Player, setup: Setup) -> list[type[Environment]]:
     """The set-up takes the place of its world's usual one."""
-    records: dict[str, Json] = {world: {} for world in WORLDS}
-    require_one_size(setup)
-    if setup not in [make_setup({"world": world}) for world in WORLDS]:
-        records[setup.world] = setup.record()
+    setups = {world: make_setup({"world": world}) for world in WORLDS} | {setup.world: setup}
     return [
-        type(
-            world,
-            (_Machines if make_setup(given | {"world": world}).tools else _Clicks,),
-            {"agent": agent, "world": world, "given": given},
-        )
-        for world, given in records.items()
+        type(world, (_kind_of(it),), {"agent": agent, "world": world, "given": _given(it)})
+        for world, it in setups.items()
     ]
+
+
+def _kind_of(setup: Setup) -> type[_World]:
+    if not setup.tools:
+        return _Clicks
+    return _MachinesWithSandbox if setup.tools.has_sandbox else _Machines
+
+
+def _given(setup: Setup) -> Json:
+    """What the server fixes. Each task names its split, and its size if no task was chosen."""
+    if not setup.tools:
+        return {} if setup in [make_setup({"world": it}) for it in WORLDS] else setup.record()
+    if "task" not in setup.model_fields_set:
+        return setup.tools.model_dump()
+    return {name: it for name, it in setup.record().items() if name != "split"}
 
 
 def _in_the_world_asked_for(app: FastAPI, worlds: list[str]) -> ASGIApp:
@@ -178,12 +209,15 @@ def _again(body: bytes) -> Receive:
 
 
 def serve(agent: Player, setup: Setup, port: int, tell: Callable[[str], None]) -> None:
+    check_door(agent, setup)
     try:
         listening = socket.create_server((HOST, port), backlog=512)
     except OSError as error:
         raise InputError(
             f"Port {port} cannot be used ({error.strerror}). Choose another."
         ) from None
+    # Each connection inherits this. Without it, a reply's second piece waits 40 ms for an ACK.
+    listening.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
     port, worlds = listening.getsockname()[1], _environments(agent, setup)
     app = _in_the_world_asked_for(Server(worlds, "none").app, [it.name() for it in worlds])
     hosts = [f"{name}:{port}" for name in (HOST, "localhost")]

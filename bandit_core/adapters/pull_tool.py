@@ -7,6 +7,7 @@ from pydantic import WithJsonSchema
 
 from bandit_core.errors import InputError
 from bandit_core.play.outside_run import MAX_REASON, OutsideRun
+from bandit_core.prompts.tool_prompt import about_python
 
 # Each schema has one plain type, since a client drops `anyOf` from Google's format. A number is
 # checked by `pull_as_sent` and not by the door, so that every bad arm is counted.
@@ -18,6 +19,12 @@ PULL = (
     "Pull one arm, and get what you can see afterwards. You may give a reason of up to "
     f"{MAX_REASON:,} characters. If you give the round's number, a repeated request plays once."
 )
+
+
+def opening(run: OutsideRun) -> str:
+    """The first message, at a door whose tools are described before the run is known."""
+    python = run.tools and run.tools.has_sandbox and f"The python tool: {about_python(run.tools)}"
+    return "\n\n".join(filter(None, [run.rules, HOW_TO_PLAY, python or "", run.prompt]))
 
 
 def pull_as_sent(run: OutsideRun, arm: object, reason: str | None, round_: object) -> float:

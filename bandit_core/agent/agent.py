@@ -11,7 +11,7 @@ from pydantic import BaseModel, ConfigDict, ValidationError
 
 from bandit_core.models.messages import Call, Request, ToolUse
 from bandit_core.prompts.judges import said_by
-from bandit_core.prompts.tool_prompt import ToolPrompt, pull_result
+from bandit_core.prompts.tool_prompt import ToolPrompt, max_sandbox_calls, pull_result
 from bandit_core.worlds.observation import Observation
 from bandit_core.worlds.seat import Seat
 
@@ -63,7 +63,7 @@ class Agent:
     def rehearsal(self, tokens: int) -> list[Request]:
         """A nudge that fills the conversation up to so many tokens, and a request for notes."""
         prompt, history = self._prompt, tuple(self._history)
-        if not history:  # it has just written notes
+        if not history:  # it has just been compacted
             return []
         request = Request(self._system, "", tools=prompt.tools(), conversation=self._conversation)
         filler = " the" * (tokens - (history[-1].input_tokens or 0))
@@ -95,12 +95,10 @@ class Agent:
         if any(use.outcome == "pulled" for use in call.tool_uses):
             self._nudges = 0
         if call.outcome == "notes":
-            # A new conversation, since a provider may refuse one whose past was edited.
             written = "" if call.ending == "refused" else said_by(call.judge, call.answer)
             self._notes = written[: self._prompt.notes_limit] or self._notes
-            self._unseen = [use.result for use in call.tool_uses]
             self._turns += bool(call.tool_uses)
-            self._history, self._conversation = [], self._conversation + 1
+            self._compact(call)
         else:
             if call.ending == "cut_off" and not call.tool_uses:
                 # Sent back, a ramble could overflow the server, and so stop the run unscored.
@@ -108,6 +106,13 @@ class Agent:
             self._history.append(call)
             self._turns += 1
             self._nudges += not call.tool_uses
+            if self._prompt.rules.no_notes and self._context_is_full():
+                self._compact(call)
+
+    def _compact(self, last: Call) -> None:
+        """Into a new conversation, since a provider may refuse one whose past was edited."""
+        self._unseen = [use.result for use in last.tool_uses]
+        self._history, self._conversation = [], self._conversation + 1
 
     def _context_is_full(self) -> bool:
         """By the provider's count where it gives one, and by the length of the text otherwise."""
@@ -125,7 +130,7 @@ class Agent:
             outcome, result = "not_run", "Error: the episode is finished."
         elif use.name == "pull":
             outcome, result = self._pull(use.arguments, seat)
-        elif use.name == "python" and self._prompt.has_sandbox:
+        elif use.name == "python" and self._prompt.rules.has_sandbox:
             outcome, result = self._python(use.arguments, run_code)
         else:
             outcome, result = "not_run", "Error: there is no such tool."
@@ -145,7 +150,7 @@ class Agent:
         return "pulled", pull_result(machine, sample, seat.seen)
 
     def _python(self, arguments: str, run_code: RunCode) -> tuple[str, str]:
-        if self._sandbox_calls >= self._prompt.max_sandbox_calls:
+        if self._sandbox_calls >= max_sandbox_calls(self._prompt.setup):
             return "not_run", "Error: no python calls are left."
         if self._code_this_turn >= MAX_CODE_A_TURN:
             return "not_run", f"Error: at most {MAX_CODE_A_TURN} python calls in a turn."

@@ -3,9 +3,8 @@
 from collections.abc import Container
 from dataclasses import dataclass, replace
 
-from bandit_core.analysis.player_names import full_names, short_names
-from bandit_core.analysis.verdicts.compare import compare, estimated
-from bandit_core.analysis.verdicts.planned import StudyResult
+from bandit_core.analysis.verdicts.compare import compare
+from bandit_core.analysis.verdicts.planned import StudyResult, unplanned
 from bandit_core.analysis.verdicts.rules import RULES
 from bandit_core.bundle.format import FORMATS, NEWEST, Format
 from bandit_core.errors import InputError
@@ -68,13 +67,8 @@ def sections_of(
     sections = [progress_of(store, study).section() for study in contents.studies]
     rule, by_hand = RULES[format_.rule], (run for run in contents.runs if not run.study)
     if groups := compare(by_hand, rule.counts_abandoned):
-        groups = [estimated(store, it.against(comparators), rule.estimator) for it in groups]
-        names = full_names([group.player for group in groups])
-        setup_names = {it.setup: it.setup.label for it in groups}
-        result = StudyResult(
-            rule.estimator, groups, names, setup_names, short_names=short_names(store)
-        )
-        sections.append(Section(result))
+        groups = [it.against(comparators) for it in groups]
+        sections.append(Section(unplanned(store, groups, rule.estimator)))
     return [replace(it, result=_against(it.result, comparators)) for it in sections]
 
 

@@ -115,7 +115,7 @@ def _run_line(store: Store, run: AnyRun, adoptions: list[Adoption]) -> str:
     same = ("uid", "created_at", "study", "seed", "fingerprint", "system_prompt", "message")
     record = RunRecord(
         **{name: getattr(run, name) for name in same},
-        setup=run.setup.record(),
+        setup=run.player.record_of(run.setup),
         player=run.player.record(),
         calls=store.count_calls(CallFilter([run.id])),
         arms_by_label=run.arms_by_label,

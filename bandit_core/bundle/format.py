@@ -29,6 +29,7 @@ class Format:
     hashed: bool = True
     labelled: bool = True  # whether moves.csv gives the world's arm beside the player's label
     withholds: bool = True  # whether a study's plan may lack its private parts
+    in_force: bool = True  # whether runs.csv names only the settings that bound the player
 
 
 _FIRST_COLUMNS = {
@@ -65,7 +66,7 @@ FORMATS = {
         _FIRST_COLUMNS, 1, (1,), _FIRST_COMPARATORS, hashed=False, labelled=False, withholds=False
     ),
     2: Format(_SECOND_COLUMNS, 2, (1, 2), labelled=False, withholds=False),
-    3: Format(_THIRD_COLUMNS, 3, (1, 2, 3), withholds=False),
+    3: Format(_THIRD_COLUMNS, 3, (1, 2, 3), withholds=False, in_force=False),
     4: Format(_THIRD_COLUMNS, 5, None),
     5: Format(_FIFTH_COLUMNS, 5, None),
 }

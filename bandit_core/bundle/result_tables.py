@@ -3,6 +3,7 @@
 from collections.abc import Iterator, Sequence
 from functools import cache
 
+from bandit_core.analysis.capabilities.figures import run_figures
 from bandit_core.analysis.estimators.estimator import PAIRED, Difference, Estimator
 from bandit_core.analysis.intervals import Paired, bounds
 from bandit_core.analysis.verdicts.probe_effects import probe_effects
@@ -24,7 +25,7 @@ def tables_of(
 ) -> dict[str, Iterator[Row]]:
     moves = moves_table if format_.labelled else _moves_by_label
     return {
-        "runs.csv": runs_table(store, contents.all_runs, contents.studies),
+        "runs.csv": runs_table(store, contents.all_runs, contents.studies, format_),
         "moves.csv": moves(store, contents.runs),
         "differences.csv": differences_table(sections),
         "comparisons.csv": comparisons_table(sections),
@@ -55,11 +56,14 @@ def scores_table(store: Store, studies: Sequence[str]) -> Iterator[Row]:
             yield {"study": card.study.id, "complete": card.complete, "part": part, **vars(score)}
 
 
-def runs_table(store: Store, runs: Sequence[AnyRun], studies: Sequence[str]) -> Iterator[Row]:
+def runs_table(
+    store: Store, runs: Sequence[AnyRun], studies: Sequence[str], format_: Format = FORMATS[NEWEST]
+) -> Iterator[Row]:
     design_of = cache(lambda study: thaw(store.studies.get(study).frozen).design)
     adoptions = {study: store.studies.adoptions(study) for study in studies}
     for run in runs:
         design = run.study and design_of(run.study)
+        setup = run.setup_label if format_.in_force else run.setup.label
         yield {
             "run": run.uid,
             "study": run.study,
@@ -68,7 +72,7 @@ def runs_table(store: Store, runs: Sequence[AnyRun], studies: Sequence[str]) -> 
             "model": run.player.model,
             "ai_generated": bool(run.player.server),
             "answered_by": ", ".join(run.answered_by),
-            "setup": run.setup.label,
+            "setup": setup,
             **{name: getattr(run, name) for name in ("seed", "status", "decision", "rounds")},
             **{name: getattr(run, name) for name in ("invalid", "calls", "reward", "regret")},
             **{name: getattr(run, name) for name in ("latency_s", "tokens", "cost_usd")},
@@ -76,11 +80,12 @@ def runs_table(store: Store, runs: Sequence[AnyRun], studies: Sequence[str]) -> 
             "player_name": design.names[run.named_as] if design else run.player.label,
             "setup_name": design.setup_names[run.setup]
             if design and isinstance(run, Run)
-            else run.setup.label,
+            else setup,
             "bad_arms": run.bad_arms,
             "arms_by_label": run.arms_by_label,
             "uid": run.uid,
             "adopted_by": " ".join(study for study, held in adoptions.items() if run.id in held),
+            **run_figures(store, run),
         }
 
 

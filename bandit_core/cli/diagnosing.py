@@ -20,8 +20,10 @@ from bandit_core.cli.options import (
 )
 from bandit_core.cli.output import print_json, print_table, say
 from bandit_core.cli.playing import play_new
+from bandit_core.cli.reading import print_capabilities
 from bandit_core.players.player import Player
 from bandit_core.prompts.battery import Battery, make_battery
+from bandit_core.report.card.capability_card import diagnosis_card
 from bandit_core.report.text.diagnosis_text import (
     delay_sentence,
     exploration_rows,
@@ -33,16 +35,26 @@ from bandit_core.report.text.diagnosis_text import (
 from bandit_core.settings import settings_of
 from bandit_core.store import Store
 
+NO_LIKENESS: dict[str, object] = {"tied": [], "ranking": [], "exploration": {}}
+NO_LIKENESS |= dict.fromkeys(["behaves_like", "model", "delay", "segment"])
+
 
 @click.command("diagnose")
 @click.argument("run_id", metavar="RUN", type=int)
 @json_option
 def diagnose_command(run_id: int, as_json: bool) -> None:
-    """Which known policy a run behaves like, and what it makes of delay. It makes no call."""
+    """Which known policy a run behaves like or, on machines, what its player lacks. No calls."""
     store = Store()
-    found = diagnose(store, store.run(run_id))
+    if (run := store.run(run_id)).setup.tools:
+        card = diagnosis_card(store, run)
+        if as_json:
+            print_json(NO_LIKENESS | {"capabilities": card.records})
+        else:
+            print_capabilities(card)
+        return
+    found = diagnose(store, run)
     if as_json:
-        print_json(_diagnosis_json(found))
+        print_json(_diagnosis_json(found) | {"capabilities": []})
         return
     say(likeness_sentence(found.likeness))
     print_table(likeness_rows(found.likeness))

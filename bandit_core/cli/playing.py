@@ -7,7 +7,7 @@ from typing import Any
 
 import click
 
-from bandit_core.analysis.behaviour.tracking import conversation_counts
+from bandit_core.analysis.capabilities.tracking import conversation_counts
 from bandit_core.analysis.measures import scaled_reward_of
 from bandit_core.analysis.verdicts.probe_effects import probe_effects
 from bandit_core.cli.help import Command
@@ -32,6 +32,7 @@ from bandit_core.errors import InputError
 from bandit_core.models.keys import key_for
 from bandit_core.play.caps import cap_change, cap_of
 from bandit_core.play.check import check
+from bandit_core.play.estimate import estimate
 from bandit_core.play.start import create_run, play, seed_to_play
 from bandit_core.play.worker import Worker
 from bandit_core.players.player import Player
@@ -89,7 +90,7 @@ def play_new(
         run = store.any_run(run_id)
         Teller().once(player.disclosure())
         if player.server:
-            say(cost_text(run.player.estimate(setup), cap_of(store, run)), err=True)
+            say(cost_text(estimate(store, run.player, setup), cap_of(store, run)), err=True)
         worker = play(store, run_id, key, pause_on_invalid=pause_on_invalid)
     _watch(worker, as_json)
 
@@ -274,6 +275,6 @@ def run_json(run: AnyRun) -> dict[str, object]:
         "run": run.id,
         **{name: getattr(run, name) for name in (*shown, "decision", "message", "answered_by")},
         **run.player.record(),
-        "setup": run.setup.record(),
+        "setup": run.player.record_of(run.setup),
         "adaptations": adaptations(run.dialects),
     }

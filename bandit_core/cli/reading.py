@@ -18,6 +18,8 @@ from bandit_core.cli.options import comparator_option, json_option, one_of, setu
 from bandit_core.cli.output import print_json, print_table, say
 from bandit_core.errors import InputError
 from bandit_core.play.sent_requests import request_body
+from bandit_core.report.card.capability_card import HOW_TO_READ, CapabilityCard
+from bandit_core.report.paper.transcript import transcript
 from bandit_core.report.tables.audit_rows import COLUMNS, audit_rows
 from bandit_core.report.tables.rows import csv_lines, json_lines
 from bandit_core.report.text.archive_text import archive_result, control_sentence
@@ -97,6 +99,14 @@ def compare_command(setup: Setup, analysis: str | None, paired: bool, as_json: b
         say(f"\n{_how_to_go_on(store, setup)}")
 
 
+def print_capabilities(card: CapabilityCard) -> None:
+    say("\n".join([card.title, *card.sentences, ""]))
+    print_table(card.rows)
+    say("")
+    print_table(card.details)
+    say(f"\n{HOW_TO_READ}")
+
+
 def print_archive(store: Store, group: Group) -> None:
     if found := archive_result(store, group):
         wrong = found.most_wrong(3)
@@ -132,7 +142,14 @@ def _how_to_go_on(store: Store, setup: Setup) -> str:
 
 @click.command()
 @click.option("--run", "run_id", type=int, help="Default: every run.")
-@click.option("--format", "form", type=one_of(["json", "csv"]), default="json", show_default=True)
+@click.option(
+    "--format",
+    "form",
+    type=one_of(["json", "csv", "html"]),
+    default="json",
+    show_default=True,
+    help="html is a readable transcript of --run.",
+)
 @click.option("--sent", type=int, help="Print the whole request of this call of --run instead.")
 @click.option("--checks", is_flag=True, help="Print the connection tests' calls instead, as JSON.")
 @json_option
@@ -152,9 +169,14 @@ def audit(run_id: int | None, form: str, sent: int | None, checks: bool, as_json
     )
     if isinstance(sys.stdout, io.TextIOWrapper):
         sys.stdout.reconfigure(encoding="utf-8", newline="")  # Windows would choose otherwise
-    sys.stdout.writelines(
-        json_lines(rows) if as_json or form == "json" else csv_lines(rows, COLUMNS)
-    )
+    if as_json or form == "json":
+        sys.stdout.writelines(json_lines(rows))
+    elif form == "csv":
+        sys.stdout.writelines(csv_lines(rows, COLUMNS))
+    elif run_id is None:
+        raise InputError("A transcript is of one run. Give its number with --run.")
+    else:
+        sys.stdout.write(transcript(store, store.any_run(run_id)))
 
 
 def _baseline_json(found: Baseline) -> dict[str, object]:

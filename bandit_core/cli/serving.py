@@ -30,7 +30,7 @@ def serve() -> None:
 @click.option("--seed", type=click.IntRange(0, MAX_SEED), help="Default: an unplayed, untold one.")
 @click.option("--test", is_flag=True, help="The whole standard test, in place of one run.")
 def mcp(setup: Setup, name: str, settings: Json, seed: int | None, test: bool) -> None:
-    """One run, through the tools observe and pull, on standard input and output."""
+    """One run, through the tools observe, pull and python, on standard input and output."""
     from bandit_core.adapters import mcp  # an extra
 
     agent = agent_named(name, settings)
@@ -49,6 +49,8 @@ def mcp(setup: Setup, name: str, settings: Json, seed: int | None, test: bool) -
 @click.option("--port", type=click.IntRange(0, 65_535), default=8080, show_default=True)
 def ors(setup: Setup, name: str, settings: Json, port: int) -> None:
     """Every world, over HTTP on 127.0.0.1. A set-up takes the place of its world's usual one."""
+    if click.get_current_context().params["split"]:
+        raise InputError("split: this door serves both, and each task names its own. Leave it out.")
     os.environ.setdefault("ORS_LOG_LEVEL", "WARNING")  # or it prints two lines for every pull
     from bandit_core.adapters import ors  # an extra
 

@@ -23,8 +23,9 @@ from bandit_core.cli.output import (
     wait_for,
 )
 from bandit_core.cli.playing import run_json
-from bandit_core.cli.reading import difference_json, print_archive
+from bandit_core.cli.reading import difference_json, print_archive, print_capabilities
 from bandit_core.policies.comparators import own_comparators
+from bandit_core.report.card.capability_card import capability_cards
 from bandit_core.report.study.look_text import adoption_text, look_rows, looks_text
 from bandit_core.report.study.study_text import (
     caps_text,
@@ -185,6 +186,9 @@ def _print_json(progress: Progress) -> None:
                 for it in result.groups
                 if (found := archive_result(progress.store, it))
             ],
+            "capabilities": [
+                it for card in capability_cards(progress.store, result) for it in card.records
+            ],
             "adopted": list(progress.adoptions),
             "names": [it.record(result) for it in worth_of_names(result)],
             "cautions": cautions(result),
@@ -197,6 +201,9 @@ def _print_json(progress: Progress) -> None:
 def _print_result(progress: Progress) -> None:
     result = progress.result()
     say(f"Study {progress.study.id}" + (": interim results" if result.missing else ""))
+    for card in capability_cards(progress.store, result):
+        say("")
+        print_capabilities(card)
     for setup in result.setups:
         say(f"\n{result.setup_names[setup]}")
         print_table(comparison_rows(result, setup))

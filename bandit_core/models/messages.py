@@ -12,7 +12,8 @@ from bandit_core.prompts.prompt import Message
 from bandit_core.settings import Json
 
 Ending = Literal["finished", "refused", "cut_off"]
-OUTSIDE_OUTCOMES = ("pulled", "bad_arm")
+CODE_OUTCOMES = ("code_ran", "code_failed")
+OUTSIDE_OUTCOMES = ("pulled", "bad_arm", *CODE_OUTCOMES)
 Tokens = Annotated[int, Field(ge=0, le=10**9)]
 
 
@@ -31,7 +32,7 @@ class ToolUse:
 
     @property
     def ran_code(self) -> bool:
-        return self.outcome in ("code_ran", "code_failed")
+        return self.outcome in CODE_OUTCOMES
 
 
 @pydantic.dataclasses.dataclass(frozen=True)

@@ -14,6 +14,8 @@ ASSUMED_PRICES = {"input_price": 15, "output_price": 75}  # dollars a million to
 MAKER = re.compile(r"^.*(/|anthropic\.)")
 NEVER_OPEN = re.compile(r"claude|gemini|grok|gpt-\d|o\d", re.I)  # their weights are not public
 
+MANY_PULLS = 20  # in one turn, for the low end of an agent's estimate
+
 M = TypeVar("M", bound=Model)
 
 
@@ -24,6 +26,8 @@ class Estimate:
     calls: int
     likely_usd: float | None
     ceiling_usd: float | None  # if every turn were used, and every answer ran to the token cap
+    least_usd: float | None = None  # of an agent that makes many pulls a turn, where it may
+    from_runs: int = 0  # of the player's own that it was measured on
 
 
 def cost_usd(model: Model, usage: Usage | None, at_any_time: bool = False) -> float | None:

@@ -16,6 +16,7 @@ from bandit_core.models.prices import (
     most_usd,
     with_a_price,
 )
+from bandit_core.play.estimate import estimate
 from bandit_core.players.player import Player
 from bandit_core.store import CallFilter, Store
 from bandit_core.store.budgets import CHANGED_ELSEWHERE
@@ -118,9 +119,11 @@ def read_cap(text: str) -> float | None:
     raise InputError("budget_usd: give a number of dollars, 0 or more, such as 2.50, or none.")
 
 
-def default_cap(runs: Mapping[tuple[Player, Playable], int]) -> float | None:
+def default_cap(store: Store, runs: Mapping[tuple[Player, Playable], int]) -> float | None:
     """None where they cost nothing. An unnamed server gets one, in case it reports a cost."""
-    likely = sum(n * (it.priced().estimate(on).likely_usd or 0) for (it, on), n in runs.items())
+    likely = sum(
+        n * (estimate(store, it.priced(), on).likely_usd or 0) for (it, on), n in runs.items()
+    )
     may_charge = likely or any(player.provider == UNNAMED for player, _ in runs)
     return float(max(LEAST_DEFAULT_USD, math.ceil(2 * likely))) if may_charge else None
 

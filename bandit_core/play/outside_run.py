@@ -1,21 +1,25 @@
 """A run that an outside agent plays. Every door is a thin layer over this."""
 
+import json
 import operator
 import time
 from contextlib import suppress
+from dataclasses import replace
 from threading import Lock
 from typing import Any, Self
 
 from filelock import BaseFileLock
 from pydantic import BaseModel, ConfigDict, Field
 
+from bandit_core.agent.sandbox import run_code
 from bandit_core.errors import BanditError, InputError, StoreError, checked
-from bandit_core.models.messages import Call, Tokens
+from bandit_core.models.messages import CODE_OUTCOMES, Call, Tokens, ToolUse
 from bandit_core.play.session import OVER, Session
-from bandit_core.store import Store
+from bandit_core.prompts.tool_prompt import max_sandbox_calls
+from bandit_core.store import CallFilter, Store
 from bandit_core.worlds.observation import Observation
 
-MAX_REASON = 2_000
+MAX_REASON, MAX_CODE = 2_000, 100_000
 LEFT = "Its agent left before the end."
 
 
@@ -53,6 +57,7 @@ class OutsideRun:
         self.system_prompt = run.system_prompt
         self.rules = self._prompt.game()  # the same, without the form of an answer
         self._turn, self._since = Lock(), time.perf_counter()
+        self.tools = run.setup.tools
 
     @property
     def over(self) -> bool:
@@ -94,12 +99,36 @@ class OutsideRun:
         with self._turn:
             if round is not None and self._was_played(round, arm):
                 return self._session.last_feedback if round == self._session.played else 0.0
-            if self.over or not self._ownership:
-                raise InputError(OVER if self.over else "This run was closed. Open it again.")
+            self._require_open()
             reward = self._play(arm, said)
         if self.over:
             self.close()
         return reward
+
+    def python(self, code: str) -> str:
+        """Run code in the sandbox, and get what it printed, with any error. Files are kept."""
+        if not (self.tools and self.tools.has_sandbox):
+            raise InputError("This run has no sandbox. Only the world restless offers one.")
+        if not isinstance(code, str) or len(code) > MAX_CODE:
+            raise InputError(f"code: give it as text of at most {MAX_CODE:,} characters.")
+        with self._turn:
+            self._require_open()
+            session, started = self._session, time.perf_counter()
+            used = self._store.count_calls(CallFilter([self.id], CODE_OUTCOMES))
+            if used >= max_sandbox_calls(session.run.setup):
+                raise InputError(f"All {used} python calls of this run are used.")
+            ran = run_code(self.tools.sandbox, code, self._store.files(self.id))
+            outcome = "code_failed" if ran.failed else "code_ran"
+            use = ToolUse("", "python", json.dumps({"code": code}), outcome, ran.output)
+            call = Call(session.played + 1, "", outcome, time.perf_counter() - started)
+            # At no cost, so that the totals stay those that the agent gives with its pulls.
+            call = replace(call, tool_uses=(use,), input_tokens=0, output_tokens=0, cost_usd=0)
+            session.commit(call, lambda: self._store.set_files(self.id, ran.files))
+        return ran.output
+
+    def _require_open(self) -> None:
+        if self.over or not self._ownership:
+            raise InputError(OVER if self.over else "This run was closed. Open it again.")
 
     def _was_played(self, round_: int, arm: Any) -> bool:
         # A puzzle's round is that of its own position, and not the count of those before it.

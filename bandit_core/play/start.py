@@ -37,7 +37,7 @@ def create_run(
             store.budgets.attach(store.studies.get(study).budget, run_id)
         elif cap_usd is not None:
             change_cap(store, run_id, None, cap_usd)
-        elif usual := default_cap({(player, setup): 1}):
+        elif usual := default_cap(store, {(player, setup): 1}):
             store.budgets.attach(store.budgets.add(usual), run_id)
     return run_id
 

@@ -4,6 +4,7 @@ import json
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import replace
 from functools import lru_cache, partial
+from math import ceil
 from typing import Literal, Self, cast
 
 from bandit_core.agent import sandbox
@@ -13,7 +14,7 @@ from bandit_core.models import keys
 from bandit_core.models.client import wire_of
 from bandit_core.models.endpoint import OFFERED, PROVIDERS, ROOM_TO_ANSWER, ROOM_TO_THINK, Model
 from bandit_core.models.messages import Call, Request, Usage
-from bandit_core.models.prices import Estimate, cost_usd, with_a_price
+from bandit_core.models.prices import MANY_PULLS, Estimate, cost_usd, with_a_price
 from bandit_core.players.player import Caller, Player, TakeTurn, setting_words
 from bandit_core.policies.from_guesses import DRAWS, FromGuesses, centred
 from bandit_core.policies.simulate import Chooser
@@ -249,7 +250,13 @@ class AgentPlayer(AiPlayer):
         longest = min(context, setup.horizon * (TURN_TOKENS + first.output_tokens))
         sent = first.input_tokens + 500 + longest // 2
         likely = Usage(sent, first.output_tokens + ANSWER_TOKENS, sent // 2, TURN_TOKENS)
-        return self._priced(setup.horizon, likely, prompt.max_turns, Usage(context + cap, cap))
+        found = self._priced(setup.horizon, likely, prompt.max_turns, Usage(context + cap, cap))
+        batch = cost_usd(self, replace(likely, output_tokens=MANY_PULLS * ANSWER_TOKENS))
+        if prompt.rules.one_pull_a_turn or not (batch and found.likely_usd):
+            return found
+        return replace(
+            found, least_usd=min(batch * ceil(setup.horizon / MANY_PULLS), found.likely_usd)
+        )
 
     def hardest_requests(self, setup: Playable, earlier: Sequence[Call]) -> list[Request]:
         prompt = self.prompt(setup)

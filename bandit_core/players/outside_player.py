@@ -5,13 +5,15 @@ from typing import Literal
 
 from pydantic import field_validator
 
+from bandit_core.agent import sandbox
 from bandit_core.errors import InputError
-from bandit_core.models.messages import Call
+from bandit_core.models.messages import CODE_OUTCOMES, Call
 from bandit_core.players.player import Absence, Caller, Log, Player, TakeTurn, setting_words
 from bandit_core.prompts.prompt import Prompt
 from bandit_core.prompts.variant import Named, Shuffled, Variant
 from bandit_core.prompts.versions import plain_prompt
 from bandit_core.settings import Json
+from bandit_core.worlds.parts.agent_tools import CONVERSATION, Tools
 from bandit_core.worlds.playable import Playable
 from bandit_core.worlds.seat import Seat
 
@@ -56,6 +58,25 @@ class OutsidePlayer(Player, Named, Shuffled):
         own = {name: it for name, it in settings.items() if name in OWN_SETTINGS}
         return OutsidePlayer.read(self.written() | own)
 
+    def record_of(self, setup: Playable) -> Json:
+        unbound = CONVERSATION if _has_usual_conversation(setup) else ()
+        return {name: it for name, it in setup.record().items() if name not in unbound}
+
+    def label_of(self, setup: Playable) -> str:
+        unbound = f", {Tools().conversation_label}" * _has_usual_conversation(setup)
+        return setup.label.removesuffix(unbound)
+
+    def check_new(self, setup: Playable) -> None:
+        for name in setup.tools.conversation_changes if setup.tools else ():
+            raise InputError(
+                f"{name}: an outside agent keeps its own conversation, so this cannot be put in "
+                "force. Leave it out."
+            )
+
+    def check_ready(self, setup: Playable, key: str) -> None:
+        if setup.tools:
+            sandbox.require(setup.tools.sandbox)
+
     def warnings(self) -> list[str]:
         return [UNSEEN]
 
@@ -75,7 +96,10 @@ class OutsidePlayer(Player, Named, Shuffled):
         """Its choices follow from nothing that is logged, but each must have its request."""
 
         def take_turn() -> Call:
-            if (call := log.next_request()).arm is None:
+            call = log.next_request()
+            if call.outcome in CODE_OUTCOMES and setup.tools and setup.tools.has_sandbox:
+                return replace(call, arm=None)
+            if call.arm is None:
                 return replace(call, outcome="bad_arm")
             seat.pull(arm := log.next_arm())
             return replace(call, outcome="pulled", arm=arm)
@@ -84,3 +108,8 @@ class OutsidePlayer(Player, Named, Shuffled):
 
     def absence(self, told_to_stop: bool) -> Absence:
         return "abandoned"
+
+
+def _has_usual_conversation(setup: Playable) -> bool:
+    """Only then does a record that leaves those settings out still name the same set-up."""
+    return bool(setup.tools and not setup.tools.conversation_changes)

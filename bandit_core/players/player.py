@@ -139,6 +139,11 @@ class Player(BaseModel, ABC):
         return self.installed
 
     @property
+    def takes_tools(self) -> bool:
+        """Whether it is offered the tools of a world that has some."""
+        return self.converses or self.outside
+
+    @property
     def comparator(self) -> str | None:
         """The comparator that it is, which it is never compared with."""
         return None
@@ -196,6 +201,14 @@ class Player(BaseModel, ABC):
         if isinstance(self, Named):
             self.check_fits(setup)
         return self
+
+    def record_of(self, setup: Playable) -> Json:
+        """The set-up as its run records it: with no setting that was not in force."""
+        return setup.record()
+
+    def label_of(self, setup: Playable) -> str:
+        """The same in words."""
+        return setup.label
 
     def check_new(self, setup: Playable) -> None:
         """Raises if it may not start afresh, though what it has played may be read or resumed."""

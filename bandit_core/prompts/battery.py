@@ -14,7 +14,7 @@ from bandit_core.prompts import probes
 from bandit_core.prompts.probes import Probe, Question
 from bandit_core.prompts.puzzles import posing
 from bandit_core.settings import Form, Json, setting
-from bandit_core.worlds.catalogue import make_setup
+from bandit_core.worlds.catalogue import make_setup, with_stored_split
 from bandit_core.worlds.episode import digest
 from bandit_core.worlds.naming import Naming
 from bandit_core.worlds.observation import Observation
@@ -142,4 +142,4 @@ def battery_or_setup(record: Json) -> Battery | Setup:
     if STORED_AS.items() <= record.items():
         fields = {name: it for name, it in record.items() if name not in STORED_AS}
         return make_battery(fields, Puzzles if "version" in fields else Battery)
-    return make_setup(record)
+    return make_setup(with_stored_split(record))

@@ -21,7 +21,7 @@ SANDBOX_OFFERS = {
 
 @dataclass(frozen=True)
 class MachinePrompt(Prompt):
-    """The game alone: for a person or an outside agent, who gets none of our tools."""
+    """The game alone: for a person, or an outside agent, whose door describes its own tools."""
 
     setup: Playable
 
@@ -63,6 +63,19 @@ def pull_result(machine: int, sample: float, seen: Observation) -> str:
     return json.dumps(result)
 
 
+def about_python(rules: Tools) -> str:
+    return (
+        f"Run code in {SANDBOX_OFFERS[rules.sandbox]}. Returns what it prints, up to "
+        f"{OUTPUT_CHARACTERS} characters. Files in the working directory are kept between "
+        f"calls, up to 1 MB; variables are not. A call has {CODE_SECONDS} seconds and no "
+        "network. The code cannot pull, and has only the data that you write."
+    )
+
+
+def max_sandbox_calls(setup: Playable) -> int:
+    return setup.horizon + 10
+
+
 @dataclass(frozen=True)
 class ToolPrompt(MachinePrompt):
     rules: Tools
@@ -74,17 +87,9 @@ class ToolPrompt(MachinePrompt):
         return 2 * self.setup.horizon + 20
 
     @property
-    def max_sandbox_calls(self) -> int:
-        return self.setup.horizon + 10
-
-    @property
     def notes_limit(self) -> int:
         """In characters: between a quarter and a half of the context."""
         return self.rules.context_tokens
-
-    @property
-    def has_sandbox(self) -> bool:
-        return self.rules.sandbox != "none"
 
     def system(self) -> str:
         lines = [
@@ -93,10 +98,16 @@ class ToolPrompt(MachinePrompt):
             + ("Only one" if self.rules.one_pull_a_turn else "More than one")
             + " pull may be made in a turn.",
             f"Your context holds about {self.rules.context_tokens} tokens. Whenever it is full, "
-            "you will be asked for notes to go on from.",
+            + (
+                "it is cleared."
+                if self.rules.no_notes
+                else "you will be asked for notes to go on from."
+            ),
         ]
-        if self.has_sandbox:
-            lines.append(f"You may use the python tool up to {self.max_sandbox_calls} times.")
+        if self.rules.has_sandbox:
+            lines.append(
+                f"You may use the python tool up to {max_sandbox_calls(self.setup)} times."
+            )
         return self.own_system or "\n".join([*lines, f"You have at most {self.max_turns} turns."])
 
     def write(self, seen: Observation, system: str) -> Message:
@@ -105,21 +116,16 @@ class ToolPrompt(MachinePrompt):
     def tools(self) -> tuple[Tool, ...]:
         machine = {"type": "integer", "enum": list(range(self.setup.arms))}
         pull = Tool("pull", "Pull one machine. Returns its sample.", {"machine_id": machine})
-        if not self.has_sandbox:
+        if not self.rules.has_sandbox:
             return (pull,)
-        about = (
-            f"Run code in {SANDBOX_OFFERS[self.rules.sandbox]}. Returns what it prints, up to "
-            f"{OUTPUT_CHARACTERS} characters. Files in the working directory are kept between "
-            f"calls, up to 1 MB; variables are not. A call has {CODE_SECONDS} seconds and no "
-            "network. The code cannot pull, and has only the data that you write."
-        )
-        return pull, Tool("python", about, {"code": {"type": "string"}})
+        return pull, Tool("python", about_python(self.rules), {"code": {"type": "string"}})
 
     def opening(self, pulls_left: int, notes: str = "", results: Sequence[str] = ()) -> str:
         """The first message of a conversation, and all that survives of the one before."""
+        since = "Your last results" if self.rules.no_notes else "Results since your notes"
         parts = [
             f"Your notes:\n{notes}" if notes else "",
-            "Results since your notes:\n" + "\n".join(results) if results else "",
+            f"{since}:\n" + "\n".join(results) if results else "",
             f"You have {pulls_left} pulls left.",
         ]
         return "\n\n".join(filter(None, parts))
@@ -128,7 +134,7 @@ class ToolPrompt(MachinePrompt):
         return f"You have {pulls_left} pulls left. Call the pull tool to use them."
 
     def notes_request(self) -> str:
-        files = " and your files" if self.has_sandbox else ""
+        files = " and your files" if self.rules.has_sandbox else ""
         return (
             "Your context is full, and this conversation is about to be cleared. Write notes for "
             f"yourself, in at most {self.notes_limit} characters. You will go on from them{files} "

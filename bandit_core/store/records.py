@@ -73,6 +73,11 @@ class AnyRun:
         """A study has one run for each."""
         return self.player, self.setup, self.seed
 
+    @property
+    def setup_label(self) -> str:
+        """With no setting that was not in force for its player."""
+        return self.player.label_of(self.setup)
+
     @cached_property
     def arms_by_label(self) -> list[int]:
         """The world's own index of the arm that the player saw under each label."""

@@ -94,7 +94,7 @@ class Store:
         row = {
             "uid": uuid.uuid4().hex,
             "created_at": now(),
-            "setup": _compact(setup.record()),
+            "setup": _compact(player.record_of(setup)),
             "player": _compact(player.record()),
             "seed": seed,
             "fingerprint": setup.fingerprint(seed),

@@ -95,14 +95,14 @@ def adoptions_of(store: Store, plan: Plan, runs: Iterable[AnyRun]) -> Iterator[A
 
 
 def is_second_look(run: AnyRun, origin: Plan | None, plan: Plan, frozen_at: str) -> bool:
-    """Whether the run was played before its seeds, looks, primary and analysis were fixed.
+    """Whether the run was played before its seeds, looks, contrasts and analysis were fixed.
 
     `origin` is the plan that it was played for, which may have fixed the same ones. Leaving out
     one of its groups is a second look too, since fewer comparisons are more easily settled.
     """
 
     def terms(of: Plan) -> tuple[object, ...]:
-        return of.seeds, of.design.looks, of.fields.primary, of.fields.analysis
+        return of.seeds, of.design.looks, of.fields.primary, of.fields.analysis, of.fields.contrasts
 
     foreseen = origin and terms(origin) == terms(plan) and set(origin.groups) <= set(plan.groups)
     return run.created_at < frozen_at and not foreseen

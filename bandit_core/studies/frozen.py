@@ -28,6 +28,8 @@ LEFT_OUT_OF_A_SETUP: Json = {
     "sandbox": "monty",
     "context_tokens": 8_000,
     "one_pull_a_turn": False,
+    "no_notes": False,
+    "split": "test",
     "mean_delay": None,
     "feedback": "all",
     "slow_shape": 0.2,
@@ -59,9 +61,14 @@ def _short(whole: Json, changed: Json, left_out: Json) -> Json:
 
 def written(setup: Setup) -> Json:
     """As a plan's table, which means the same in a new plan and in a frozen one."""
-    table = _short(setup.record(), setup.record(exclude_defaults=True), LEFT_OUT_OF_A_SETUP)
-    slow = setup.delays and setup.delays.has_slow_arms
-    return table | {"slow_arms": setup.record()["slow_arms"]} if slow else table
+    record = setup.record()
+    table = _short(record, setup.record(exclude_defaults=True), LEFT_OUT_OF_A_SETUP)
+    # A new plan that left these out would get other values than a frozen one.
+    if setup.delays and setup.delays.has_slow_arms:
+        table["slow_arms"] = record["slow_arms"]
+    if record.get("task") == "train":
+        table["split"] = record["split"]
+    return table
 
 
 def frozen_fields(fields: BaseModel) -> Json:

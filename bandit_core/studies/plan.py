@@ -20,6 +20,7 @@ from pydantic import (
 from bandit_core.analysis.intervals import MIN_SEEDS
 from bandit_core.analysis.player_names import full_names
 from bandit_core.analysis.scoring import standard
+from bandit_core.analysis.verdicts import named_contrasts
 from bandit_core.analysis.verdicts.design import Design, Job, Planned, RunCounts
 from bandit_core.analysis.verdicts.rules import (
     ANALYSIS_HELP,
@@ -36,6 +37,7 @@ from bandit_core.players.player import Player, setting_words
 from bandit_core.policies.comparators import is_own, playable
 from bandit_core.prompts.variant import Variant
 from bandit_core.settings import Json, setting
+from bandit_core.store import Store
 from bandit_core.studies.frozen import UNHASHED, frozen_fields, only_set, thawed_fields
 from bandit_core.studies.plan_tables import (
     name_in,
@@ -48,7 +50,7 @@ from bandit_core.studies.plan_tables import (
 from bandit_core.worlds.episode import MAX_SEED
 from bandit_core.worlds.setup import Setup
 
-MAX_SEEDS, MAX_GROUPS, MAX_LOOKS = 1_000, 40, 10
+MAX_SEEDS, MAX_GROUPS, MAX_LOOKS, MAX_CONTRASTS = 1_000, 40, 10, 100
 FRESH_HELP = "Play every run again, for a replication, in place of adopting finished ones."
 
 
@@ -100,6 +102,9 @@ class Fields(Strict):
         "Looks",
         "The numbers of seeds at which it may stop, as 10, 20, 40. The last is its seeds.",
     )
+    contrasts: list[list[str]] = setting(
+        [], "Contrasts", named_contrasts.HELP, max_length=MAX_CONTRASTS
+    )
     fresh: bool = setting(False, "Play every run again", FRESH_HELP)
     budget_usd: Annotated[float | None, Field(ge=0), Liftable] = setting(None, "Cap ($)", CAP_HELP)
     max_calls: Annotated[int | None, Field(ge=0, le=10**12), Liftable] = setting(
@@ -136,7 +141,9 @@ class Plan:
         return self.design.seeds
 
     def toml(self) -> str:
-        unused = {name for name in ("looks", "fresh") if not getattr(self.fields, name)}
+        unused = {
+            name for name in ("looks", "contrasts", "fresh") if not getattr(self.fields, name)
+        }
         fields = self.fields.model_dump(exclude_none=True, exclude=unused)
         fields["prompts"] = list(map(only_set, fields["prompts"]))
         return tomli_w.dumps(fields, multiline_strings=True)
@@ -189,10 +196,10 @@ class Plan:
         with checked():
             return replace(self, fields=Fields.model_validate(self.fields.model_dump() | written))
 
-    def with_default_cap(self, to_play: RunCounts) -> "Plan":
+    def with_default_cap(self, store: Store, to_play: RunCounts) -> "Plan":
         if self.fields.budget_usd is not None:
             return self
-        return self.with_caps(default_cap(to_play), self.fields.max_calls)
+        return self.with_caps(default_cap(store, to_play), self.fields.max_calls)
 
 
 def plan_id(frozen: str) -> str:
@@ -280,7 +287,7 @@ def _plan(given: Mapping[str, object], to_player: Callable[[Json], Player]) -> P
         if fields.primary not in (allowed := _playable_in_all(tables[-1].names)) + own:
             raise InputError(f"primary: for set-up {number + 1}, choose from {', '.join(allowed)}.")
     setup_names = {setup: name for table in tables for setup, name in table.names.items()}
-    groups = _groups(fields, players, list(setup_names))
+    groups, cells = _groups(fields, players, list(setup_names))
     labels = full_names([player for player, _ in groups])
     names = {player: name or labels[player] for (player, _), name in groups.items()}
     refuse_repeats({repr(it.record()): name for it, name in names.items()}.values(), "players")
@@ -292,8 +299,17 @@ def _plan(given: Mapping[str, object], to_player: Callable[[Json], Player]) -> P
         "analysis": given.get("analysis", usual_for(setup_names).id),
     }
     design = Design(
-        tuple(groups), seeds, fields.primary, names, setup_names, sweeps, looks=tuple(fields.looks)
+        tuple(groups),
+        seeds,
+        fields.primary,
+        names,
+        setup_names,
+        sweeps,
+        looks=tuple(fields.looks),
+        cells=cells,
     )
+    named_pairings = named_contrasts.named_pairings(design, fields.contrasts)
+    design = replace(design, named_contrasts=named_pairings)
     return Plan(
         fields.model_copy(update=filled), _as_test(fields, design) if fields.test else design
     )
@@ -305,6 +321,7 @@ def _as_test(fields: Fields, design: Design) -> Design:
     player, own_seeds = design.groups[0][0], standard.section_seeds(fields.seeds)
     if (
         design.looks
+        or design.named_contrasts
         or design.groups != tuple((player, setup) for setup in own_seeds)
         or any(getattr(fields, name) != it for name, it in fixed.items() if name != "setups")
     ):
@@ -335,12 +352,13 @@ def _new_player(table: Json) -> Player:
 
 def _groups(
     fields: Fields, players: list[tuple[str, Player]], setups: list[Setup]
-) -> dict[Planned, str]:
+) -> tuple[dict[Planned, str], dict[Player, set[tuple[int, int]]]]:
     """Every player in every variant on every set-up, except where a world has no such thing.
 
-    Each has the player's name, or none where the plan gives none.
+    Each has the player's name, or none where the plan gives none. With them come `Design.cells`.
     """
     groups: dict[Planned, str] = {}
+    cells: dict[Player, set[tuple[int, int]]] = {}
     for number, (name, player) in enumerate(players):
         for index, variant in enumerate(fields.prompts):
             with naming(f"Player {number + 1}" + f" with prompt {index + 1}" * bool(index)):
@@ -354,9 +372,10 @@ def _groups(
                 both += f" ({varied.nature})" * (varied.outside or varied.asks_once)
                 for group in _fitting(varied, setups):
                     groups.setdefault(group, both if name or prompt else "")
+                    cells.setdefault(group[0], set()).add((number, index))
             if len(groups) > MAX_GROUPS:
                 raise InputError(f"The plan has over {MAX_GROUPS} groups. Split it in two.")
-    return groups
+    return groups, cells
 
 
 def _fitting(player: Player, setups: list[Setup]) -> list[tuple[Player, Setup]]:

@@ -17,9 +17,9 @@ from bandit_core.analysis.twins.fitting import FittedPolicy
 from bandit_core.analysis.twins.replays import Simulated
 from bandit_core.analysis.verdicts.boundaries import ALPHA, t_boundary
 from bandit_core.analysis.verdicts.compare import is_whole, training_runs
-from bandit_core.analysis.verdicts.control import level_guesses, regret_from
+from bandit_core.analysis.verdicts.control import CONTROL, level_guesses, regret_from
 from bandit_core.analysis.verdicts.design import Sweep
-from bandit_core.analysis.verdicts.planned import count_comparisons, duels, meets_the_primary
+from bandit_core.analysis.verdicts.planned import count_comparisons, pairings
 from bandit_core.analysis.verdicts.rules import Rule
 from bandit_core.players.player import Player
 from bandit_core.policies.simulate import total_regret
@@ -72,22 +72,23 @@ def power_of(store: Store, plan: Plan, rule: Rule) -> Power:
     like = {it: _likeness(store, estimator, *it, design.stand_in) for it in groups}
     primary = _Likeness(design.stand_in, measured=True)
 
-    def spread(weights: Weights, ours: _Likeness, theirs: _Likeness | None) -> Spread:
-        duel = bool(theirs) and theirs is not primary
+    def spread(
+        weights: Weights, ours: _Likeness, theirs: _Likeness | None, duel: bool = False
+    ) -> Spread:
         found = estimator.spread(weights, ours.policy, theirs.policy if theirs else None, duel)
         excess = sum(it.excess for it in (ours, theirs) if it)
         excess *= sum(weight**2 for weight in weights.values())
         return Spread(found.variance + excess, found.plain_variance)
 
     spreads: dict[Setup, list[Spread]] = {setup: [] for _, setup in plan.groups}
-    for (player, setup), ours in like.items():
-        if player.asks_once:
+    for (player, setup), other in pairings(design, rule):
+        ours, weights = like[player, setup], {setup: 1.0}
+        if not isinstance(other, str):
+            spreads[setup].append(spread(weights, ours, like[other], duel=True))
+        elif other == CONTROL:
             spreads[setup].append(_against_its_control(player, setup))
-        elif player.comparator != design.primary and meets_the_primary(player, design, rule):
-            spreads[setup].append(spread({setup: 1}, ours, primary))
-    for duel in duels(plan.groups, rule):
-        one, other = (plan.groups[index] for index in duel)
-        spreads[one[1]].append(spread({one[1]: 1}, like[one], like[other]))
+        elif other != player.comparator:
+            spreads[setup].append(spread(weights, ours, _Likeness(other, measured=True)))
     slopes: dict[Sweep, list[Spread]] = {}
     for sweep, player in design.swept:
         ours = like[player, next(iter(sweep.values))]
@@ -108,8 +109,7 @@ def expected_seeds(plan: Plan, rule: Rule) -> dict[tuple[Player, Playable], floa
     bounds = [t_boundary(looks, at, ALPHA / family) for at in range(len(looks) - 1)]
     before = np.array(looks[:-1])
     settled = scipy.stats.nct.sf(bounds, before - 1, effect * np.sqrt(before))
-    contrasts = Counter(it for it in design.groups if meets_the_primary(it[0], design, rule))
-    contrasts.update(design.groups[at] for duel in duels(design.groups, rule) for at in duel)
+    contrasts = Counter(side for sides in pairings(design, rule) for side in sides)
     for sweep, player in design.swept:
         tests = 1 + (player.comparator != design.primary)
         contrasts.update({(player, setup): tests for setup in sweep.values})

@@ -3,13 +3,15 @@
 from bisect import bisect_left
 from collections.abc import Callable, Iterator
 from dataclasses import asdict, dataclass, replace
-from functools import cache
+from functools import cache, partial
 
 from bandit_core.analysis.intervals import MIN_SEEDS
 from bandit_core.analysis.verdicts.design import RunCounts
 from bandit_core.analysis.verdicts.rules import RULES
 from bandit_core.models.endpoint import UNNAMED
-from bandit_core.models.prices import dollars, is_taken_as_free
+from bandit_core.models.prices import MANY_PULLS, Estimate, dollars, is_taken_as_free
+from bandit_core.play.estimate import estimate as estimate_of
+from bandit_core.players.player import Player
 from bandit_core.policies.comparators import is_own
 from bandit_core.report.study.look_text import SECOND_LOOK_AHEAD
 from bandit_core.report.text.run_text import ASSUMED_PRICE
@@ -21,6 +23,7 @@ from bandit_core.studies.pace import seconds_left
 from bandit_core.studies.plan import MAX_SEEDS, Plan
 from bandit_core.studies.power import Power, expected_seeds, largest_difference, power_of
 from bandit_core.wording import counted, duration
+from bandit_core.worlds.playable import Playable
 
 SIZES = (5, 10, 20, 40, 80)  # of a study, in seeds
 
@@ -30,6 +33,7 @@ class Size(Outlay):
     """What is left to play, once finished runs are adopted."""
 
     seeds: int
+    least_cost_usd: float | None  # where an agent with no runs yet may make many pulls a turn
     detectable: float | None  # in regret, for the group where it is largest
     detectable_slopes: dict[str, float | None]  # by sweep
 
@@ -40,7 +44,9 @@ class Size(Outlay):
         }
         return {
             "Calls": f"{self.calls:,}",
-            "Estimated cost": dollars(self.cost_usd),
+            "Estimated cost": dollars(self.cost_usd)
+            if self.least_cost_usd is None
+            else f"{dollars(self.least_cost_usd)} to {dollars(self.cost_usd)}",
             "Detectable difference": "none"
             if self.detectable is None
             else f"{self.detectable:.1f}",
@@ -70,6 +76,11 @@ class Preview(Size):
     def savings(self) -> list[str]:
         """Sentences about what it does not, or may not, have to pay for."""
         lines = [reuse_text(self.reusable)] if self.reusable.runs else []
+        if self.least_cost_usd is not None:
+            lines.append(
+                "An agent chooses how many pulls to make in a turn. The calls and the higher cost "
+                f"take one, and the lower cost {MANY_PULLS}. Once it has played, its runs are used."
+            )
         if it := self.expected:
             lines.append(
                 "That is the worst case, in which nothing is settled early. If the differences are "
@@ -94,7 +105,7 @@ class Preview(Size):
 
 
 def preview(store: Store, plan: Plan, workers: int | None = None) -> Preview:
-    fields, estimate = plan.fields, cache(lambda player, setup: player.estimate(setup))
+    fields, estimate = plan.fields, cache(partial(estimate_of, store))
     rule = RULES[store.studies.get(plan.id).rule if plan.id in store.studies.ids() else plan.rule]
     longest = replace(plan.design, seeds=range(fields.first_seed, fields.first_seed + MAX_SEEDS))
     finished = reusable(store, plan, longest)
@@ -105,9 +116,15 @@ def preview(store: Store, plan: Plan, workers: int | None = None) -> Preview:
         design = replace(plan.design, seeds=longest.seeds[:seeds])
         return left_to_play(design, [run for run in finished if run.seed in design.seeds])
 
+    def cheapest(player: Player, setup: Playable) -> Estimate:
+        found = estimate(player, setup)
+        return replace(found, likely_usd=found.least_usd or found.likely_usd)
+
     def size(seeds: int) -> Size:
+        likely, least = (outlay(left(seeds), it) for it in (estimate, cheapest))
         return Size(
-            **vars(outlay(left(seeds), estimate)),
+            **vars(likely),
+            least_cost_usd=least.cost_usd if least != likely else None,
             seeds=seeds,
             detectable=power.detectable(seeds),
             detectable_slopes=power.detectable_slopes(seeds),
@@ -167,7 +184,9 @@ def preview(store: Store, plan: Plan, workers: int | None = None) -> Preview:
         budget_usd=cap_usd,
         reusable=already_paid(reused),
         # Adopted runs have had their say in the looks, which a guess at the differences ignores.
-        expected=outlay(expected_seeds(plan, rule)) if fields.looks and not reused else None,
+        expected=outlay(expected_seeds(plan, rule), estimate)
+        if fields.looks and not reused
+        else None,
     )
 
 

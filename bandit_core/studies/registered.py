@@ -13,6 +13,7 @@ from bandit_core.studies.adoption import as_replication, left_to_play, reusable
 from bandit_core.studies.frozen import UNHASHED, fields_in, frozen_name
 from bandit_core.studies.plan import Plan, extended, make_plan, thaw
 from bandit_core.studies.plan_file import OpenLog, read_fields, with_logs_read
+from bandit_core.worlds.catalogue import with_stored_split
 from bandit_core.worlds.log_files.log_columns import NO_COLUMN
 
 # What a plan's file meant by leaving a setting out, in the studies of these rules of analysis.
@@ -71,7 +72,7 @@ def _earlier_readings(fields: Json, open_log: OpenLog) -> Iterator[Plan]:
 def _earlier_table(table: Json, guess: Json) -> Json:
     has_profile = table.get("world") != "restless" and "delay_column" not in table
     of_its_log = EARLIER_LOG | guess if "log" in table else {}
-    return (EARLIER_SETUP if has_profile else {}) | of_its_log | table
+    return (EARLIER_SETUP if has_profile else {}) | of_its_log | with_stored_split(table)
 
 
 def _refuse_a_second_reading(fields: Json, study: Study) -> None:
@@ -107,7 +108,7 @@ def current_cap(store: Store, plan: Plan) -> Cap | None:
 def with_caps_in_force(store: Store, plan: Plan) -> Plan:
     """A new study gets the default cap. A known one keeps each cap that its file has not edited."""
     if not (old := current_cap(store, plan)):
-        return plan.with_default_cap(left_to_play(plan.design, reusable(store, plan)))
+        return plan.with_default_cap(store, left_to_play(plan.design, reusable(store, plan)))
     if store.studies.are_written_caps(plan.id, plan.written_caps):
         return plan.with_caps(*old.amounts)
     usd, calls = plan.written_caps

@@ -46,7 +46,7 @@ def start_study(
     plan = as_registered(store, plan)
     study, known = plan.id, plan.id in store.studies.ids()
     to_play = left_to_play(plan.design, reusable(store, plan))
-    cap = Cap(now(), *(plan if known else plan.with_default_cap(to_play)).caps)
+    cap = Cap(now(), *(plan if known else plan.with_default_cap(store, to_play)).caps)
     if known and store.studies.get(study).recording:
         raise InputError(
             f"This plan's study, {study}, was imported as a recording. To play it yourself, give "

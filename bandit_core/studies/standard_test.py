@@ -107,7 +107,7 @@ class Cost(Outlay):
 def cost_of(store: Store, plan: Plan, workers: int | None = None) -> Cost:
     known = plan.id in store.studies.ids()
     to_play = left_to_play(plan.design, reused := reusable(store, plan))
-    cap_usd, max_calls = (plan if known else plan.with_default_cap(to_play)).caps
+    cap_usd, max_calls = (plan if known else plan.with_default_cap(store, to_play)).caps
     runs, calls, cost = astuple(outlay(to_play))
     too_low = (cap_usd is not None and cap_usd < (cost or 0)) or (
         max_calls is not None and max_calls < calls

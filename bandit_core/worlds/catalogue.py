@@ -3,7 +3,7 @@
 from collections.abc import Mapping
 
 from bandit_core.errors import InputError
-from bandit_core.settings import Setting
+from bandit_core.settings import Json, Setting
 from bandit_core.worlds.archive import ArchiveSetup
 from bandit_core.worlds.clicks import ClickSetup
 from bandit_core.worlds.parts.delays import LogDelay
@@ -43,3 +43,8 @@ def make_setup(fields: Mapping[str, object]) -> Setup:
     """A checked set-up. A field that is None takes its default."""
     given = {"world": "clicks"} | {name: it for name, it in fields.items() if it is not None}
     return find_world(given["world"]).make(given)
+
+
+def with_stored_split(record: Json) -> Json:
+    """A stored set-up that names no split was played on the test's machines, whatever its task."""
+    return {"split": "test"} | record if record.get("world") == "restless" else record

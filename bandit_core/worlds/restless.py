@@ -105,11 +105,17 @@ class RestlessSetup(Setup):
         ge=MIN_HORIZON,
         le=MAX_HORIZON,
     )
+    split: Literal["train", "test"] = setting(
+        "test",
+        "Split",
+        "Which machines the seeds draw. The two splits share none. The task train takes train.",
+        Form(when=("task", "test", "custom")),
+    )
     agent: Tools = Tools()
 
     @model_validator(mode="before")
     @classmethod
-    def _size_from_task(cls, fields: Json) -> Json:
+    def _implied_by_task(cls, fields: Json) -> Json:
         task = str(fields.get("task", "test"))
         size = dict(zip(("machines", "horizon"), SIZES.get(task, ()), strict=False))
         if any(fields.get(name, value) != value for name, value in size.items()):
@@ -117,7 +123,9 @@ class RestlessSetup(Setup):
                 f"The task {task} has {size['machines']} machines and {size['horizon']} pulls. "
                 "For another size, choose the task custom"
             )
-        return size | fields
+        if task in PUBLISHED and fields.get("split") == "train":
+            raise ValueError("A published task has fixed machines. Leave the split out")
+        return size | {"split": "train" if task == "train" else "test"} | fields
 
     @property
     def arms(self) -> int:
@@ -126,7 +134,8 @@ class RestlessSetup(Setup):
     @property
     def label(self) -> str:
         size = f"{self.machines} machines, {self.horizon} pulls"
-        return f"restless ({self.task}), {size}, {self.agent.label}"
+        drawn = ", training machines" * (self.split == "train")
+        return f"restless ({self.task}), {size}{drawn}, {self.agent.label}"
 
     @property
     def changes(self) -> bool:
@@ -164,10 +173,10 @@ class RestlessSetup(Setup):
             noise = np.array([generator.standard_normal(self.horizon) for generator in generators])
             return np.tile(rows, (len(seeds), 1, 1)), noise
         low, high = np.array(list(RANGES.values())).T
-        shares = Stream("machines", seeds).uniform(self.machines, len(RANGES))
-        return low + (high - low) * shares, scipy.special.ndtri(
-            Stream("rewards", seeds).uniform(self.horizon)
-        )
+        own = " in training" * (self.split == "train")
+        shares = Stream(f"machines{own}", seeds).uniform(self.machines, len(RANGES))
+        noise = scipy.special.ndtri(Stream(f"rewards{own}", seeds).uniform(self.horizon))
+        return low + (high - low) * shares, noise
 
 
 def _require_the_published_sampler() -> None:

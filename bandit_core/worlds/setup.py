@@ -54,6 +54,11 @@ class Setup(Episodic):
             fields |= part.model_dump(mode="json", **how)
         return fields
 
+    def settings_unlike(self, other: "Setup") -> Json:
+        """Those in which it differs from another set-up of its world, with its own values."""
+        theirs = other.record()
+        return {name: it for name, it in self.record().items() if it != theirs[name]}
+
     def changed(self, **fields: object) -> Self:
         parts = {name: type(part) for name, part in self.parts.items()}
         return self.model_validate(self.record() | fields, context=parts)

@@ -13,7 +13,7 @@ Ints = NDArray[np.int64]
 Flags = NDArray[np.bool_]
 
 # The purposes that make an episode's luck. The others make its truth, such as its change point.
-LUCK = ("rewards", "delays", "log rows", "segments")
+LUCK = ("rewards", "rewards in training", "delays", "log rows", "segments")
 PLAYERS_DRAWS = "comparator "  # begins the purpose of a policy's own randomness
 
 

@@ -114,7 +114,8 @@ def evaluated(fields, seed, arms, folder, **how):
         if arm is None:
             output = ModelOutput.from_content("mockllm", "I give up.")
         else:
-            output = ModelOutput.for_tool_call("mockllm", "pull", arguments(arm))
+            tool, given = arm if isinstance(arm, tuple) else ("pull", arguments(arm))
+            output = ModelOutput.for_tool_call("mockllm", tool, given)
         output.usage = ModelUsage(input_tokens=1, output_tokens=1, total_tokens=2)
         return output
 

@@ -73,7 +73,7 @@ def test_each_argument_of_an_ors_tool_has_a_type_in_every_providers_format(tmp_p
     with ors_server(tmp_path) as server, ORS(server.url) as client:
         for world in IDS.values():
             for provider in ("google", "openai", "openrouter", "anthropic"):
-                [tool] = client.environment(world).list_tools(provider)
+                tool, *_ = client.environment(world).list_tools(provider)
                 fields = (tool.get("parameters") or tool["input_schema"])["properties"]
                 types = [it.get("type") for it in fields.values()]
                 assert types == ["integer", "string", "integer"]

@@ -4,7 +4,7 @@ import re
 import pytest
 
 from bandit_core.agent import monty
-from bandit_core.analysis.behaviour.tracking import conversation_counts
+from bandit_core.analysis.capabilities.tracking import conversation_counts
 from bandit_core.analysis.verdicts.compare import compare
 from bandit_core.errors import InputError
 from bandit_core.play.caps import change_cap

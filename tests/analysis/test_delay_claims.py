@@ -5,7 +5,7 @@ import pytest
 
 from bandit_core.analysis.behaviour.diagnose import how_it_chooses
 from bandit_core.analysis.behaviour.likeness import likeness
-from bandit_core.analysis.behaviour.tracking import changes
+from bandit_core.analysis.capabilities.tracking import changes
 from bandit_core.report.text.diagnosis_text import delay_sentence, model_rows
 from bandit_core.worlds.catalogue import make_setup
 from tests import players

@@ -1,7 +1,7 @@
 import pytest
 from playwright.sync_api import expect
 
-from bandit_core.analysis.behaviour.tracking import conversation_counts
+from bandit_core.analysis.capabilities.tracking import conversation_counts
 from tests.loopback import Say, pull, python
 
 pytestmark = pytest.mark.full_size

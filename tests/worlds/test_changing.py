@@ -3,7 +3,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from bandit_core.analysis.behaviour.tracking import changes
+from bandit_core.analysis.capabilities.tracking import changes
 from bandit_core.errors import InputError
 from bandit_core.policies.simulate import simulate
 from bandit_core.report.text.diagnosis_text import followed_after

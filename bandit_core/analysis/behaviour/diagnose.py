@@ -10,6 +10,7 @@ from bandit_core.analysis.behaviour.delay_effect import DelayEffect, delay_effec
 from bandit_core.analysis.behaviour.exploration import Exploration, exploration
 from bandit_core.analysis.behaviour.held_out import MIN_CHOICES
 from bandit_core.analysis.behaviour.likeness import Likeness, likeness
+from bandit_core.analysis.capabilities.lacks import Capabilities, capabilities_of
 from bandit_core.analysis.twins.choice_model import ChoiceModel
 from bandit_core.analysis.twins.choices import MOST_ROUNDS, Played, choices_of, played_from
 from bandit_core.analysis.twins.fitting import fit_model
@@ -47,6 +48,12 @@ def peers_of(store: Store, run: Run) -> tuple[Run, ...]:
     own = (it for it in store.runs(run.setup) if it.player == run.player and is_whole(it))
     own = (it for it in own if it.seed in run.setup.seeds)
     return tuple({it.seed: it for it in own}.values())
+
+
+def diagnose_agent(store: Store, run: Run) -> Capabilities:
+    """In a world with tools, in place of `diagnose`: over the player's seeds, or of this run."""
+    require_its_episode(run)
+    return capabilities_of(store, peers_of(store, run) or [run])
 
 
 def diagnose(store: Store, run: Run) -> Diagnosis:

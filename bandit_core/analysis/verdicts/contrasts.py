@@ -43,10 +43,11 @@ class Contrast:
 
 @dataclass(frozen=True, kw_only=True)
 class Comparison(Contrast):
-    """A player against the primary comparator, or against another player."""
+    """A player against a comparator or its control, or against another player."""
 
     player: str
     rival: str
+    comparator: str = ""  # the rival's id, where it is no group
     rival_tools: str = ""  # how they differ from the player's, where they do
     paired: Paired | None  # with the luck left in
 

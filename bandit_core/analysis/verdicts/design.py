@@ -14,6 +14,7 @@ from bandit_core.worlds.playable import Playable
 from bandit_core.worlds.setup import Setup
 
 Planned = tuple[Player, Setup]
+Pairing = tuple[Planned, Planned | str]  # a group, and another or a comparator's id
 RunCounts = Counter[tuple[Player, Playable]]
 
 
@@ -61,6 +62,9 @@ class Design:
     puzzles: tuple[Job, ...] = ()
     looks: tuple[int, ...] = ()  # the numbers of seeds at which it may stop
     stops: Mapping[Planned, int] = field(default_factory=dict)  # the seeds that a group ends at
+    named_contrasts: tuple[Pairing, ...] = ()  # in place of those that the rule would make
+    # For each player, which of the plan's players with which of its prompts give it.
+    cells: Mapping[Player, set[tuple[int, int]]] = field(default_factory=dict)
 
     @property
     def stand_in(self) -> str:

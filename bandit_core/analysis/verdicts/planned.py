@@ -9,7 +9,7 @@ from typing import Self, cast
 from bandit_core.analysis.abandoned import played_out
 from bandit_core.analysis.estimators.estimator import Difference, Estimator
 from bandit_core.analysis.intervals import Paired, holm, paired
-from bandit_core.analysis.player_names import ShortNames, short_names
+from bandit_core.analysis.player_names import ShortNames, full_names, short_names
 from bandit_core.analysis.verdicts.compare import (
     Group,
     estimated,
@@ -19,8 +19,8 @@ from bandit_core.analysis.verdicts.compare import (
     training_runs,
 )
 from bandit_core.analysis.verdicts.contrasts import Comparison, Contrast
-from bandit_core.analysis.verdicts.control import against_control
-from bandit_core.analysis.verdicts.design import Design, Planned, Sweep
+from bandit_core.analysis.verdicts.control import CONTROL, against_control
+from bandit_core.analysis.verdicts.design import Design, Pairing, Planned, Sweep
 from bandit_core.analysis.verdicts.rules import Rule
 from bandit_core.analysis.verdicts.trends import Trend, trend
 from bandit_core.players.player import Player
@@ -93,32 +93,53 @@ class StudyResult:
         return list(dict.fromkeys(group.setup for group in self.groups))
 
 
-def duels(planned: Sequence[Planned], rule: Rule) -> list[tuple[int, int]]:
-    """The indices of each two groups that play the same episodes, and so are compared."""
-    pairs = combinations(range(len(planned)), 2)
-    return [(one, other) for one, other in pairs if rule.pairs(planned[one], planned[other])]
-
-
-def meets_the_primary(player: Player, design: Design, rule: Rule) -> bool:
-    """A primary of the user's own is a player too, and so is met in a duel instead."""
-    if player.asks_once:  # it meets its control in that place
-        return True
-    itself = player.comparator == design.primary
-    return not is_own(design.primary) and (rule.compares_primary_with_itself or not itself)
+def pairings(design: Design, rule: Rule) -> list[Pairing]:
+    """The comparisons that the plan names, or else each group's with the primary, and the duels."""
+    if design.named_contrasts:
+        return list(design.named_contrasts)
+    found: list[Pairing] = []
+    for group in design.groups:
+        itself = group[0].comparator == design.primary and not rule.compares_primary_with_itself
+        if group[0].asks_once:
+            found.append((group, CONTROL))
+        elif not (itself or is_own(design.primary)):  # the user's own is a player, met in a duel
+            found.append((group, design.primary))
+    return found + [it for it in combinations(design.groups, 2) if rule.pairs(design, *it)]
 
 
 def count_comparisons(design: Design, rule: Rule) -> int:
-    """The size of Holm's family: each group against the primary, each duel, and the slopes."""
-    meeting = sum(meets_the_primary(player, design, rule) for player, _ in design.groups)
+    """The size of Holm's family: the pairings, and the slopes."""
     trends = sum(1 + (player.comparator != design.primary) for _, player in design.swept)
-    return meeting + len(duels(design.groups, rule)) + trends
+    return len(pairings(design, rule)) + trends
 
 
 def judge_study(
     store: Store, design: Design, rule: Rule, runs: Sequence[Run], seen: Container[int] = ()
 ) -> StudyResult:
     """Every planned comparison and slope, from the runs so far, with Holm's correction."""
-    result = uncorrected(store, design, rule, runs, seen)
+    return _corrected(uncorrected(store, design, rule, runs, seen))
+
+
+def unplanned(store: Store, groups: Sequence[Group], estimator: Estimator) -> StudyResult:
+    """The result of runs that belong to no study, with no comparison fixed."""
+    groups = [estimated(store, it, estimator) for it in groups]
+    names = full_names([group.player for group in groups])
+    setup_names = {it.setup: it.setup.label for it in groups}
+    return StudyResult(estimator, groups, names, setup_names, short_names=short_names(store))
+
+
+def with_duels(result: StudyResult) -> StudyResult:
+    """Groups that no plan fixed, each against those that differ from it in one thing."""
+    groups = {(it.player, it.setup): it for it in result.groups if it.runs}
+    stand_in = result.groups[0].setup.headline[0]
+    design = Design(tuple(groups), range(0), stand_in, result.names, result.setup_names)
+    duels = (it for it in pairings(design, Rule(result.estimator)) if not isinstance(it[1], str))
+    return _corrected(
+        replace(result, comparisons=[_comparison(groups, design, *it) for it in duels])
+    )
+
+
+def _corrected(result: StudyResult) -> StudyResult:
     corrected = zip(result.family, holm([it.p_value for it in result.family]), strict=True)
     return result.with_family([replace(it, holm_p=holm_p) for it, holm_p in corrected])
 
@@ -152,7 +173,8 @@ def uncorrected(
         ]
     by_place = dict(zip(design.groups, groups, strict=True))
     trends = [trend(design, sweep, player, by_place) for sweep, player in design.swept]
-    found = (_comparisons(groups, design, rule), trends, missing, rejected)
+    comparisons = [_comparison(by_place, design, *it) for it in pairings(design, rule)]
+    found = (comparisons, trends, missing, rejected)
     short = short_names(store, planned=names)
     result = StudyResult(
         rule.estimator, groups, names, design.setup_names, *found, short, design.stand_in
@@ -169,43 +191,34 @@ def _why(run: Run) -> str:
     return f"{run.status} after {run.rounds} of {run.setup.horizon} rounds. {run.message}".strip()
 
 
-def _comparisons(groups: list[Group], design: Design, rule: Rule) -> list[Comparison]:
-    def comparison(
-        sides: Sequence[Group],
-        rival: str,
-        tools: str,
-        found: tuple[Paired | None, Difference | None],
-    ) -> Comparison:
-        player, setup = design.names[sides[0].player], design.setup_names[sides[0].setup]
-        against = f"{rival} with {tools}" if tools else rival
-        return Comparison(
-            name=f"{player} against {against}" + f" on {setup}" * (len(design.setup_names) > 1),
-            groups=tuple((it.player, it.setup) for it in sides),
-            player=player,
-            rival=rival,
-            rival_tools=tools,
-            paired=found[0],
-            difference=found[1],
+def _comparison(
+    groups: Mapping[Planned, Group], design: Design, one: Planned, other: Planned | str
+) -> Comparison:
+    ours, tools = groups[one], ""
+    if not isinstance(other, str):
+        rival, unlike = design.names[other[0]], other[1].settings_unlike(one[1]).items()
+        tools = ", ".join(f"{name.replace('_', ' ')} {it}".lower() for name, it in unlike)
+        plain, found = head_to_head(ours, groups[other], design.stand_in)
+    elif other == CONTROL:
+        rival, plain, found = "Its control", ours.control, ours.control
+    else:
+        rival, plain, found = (
+            COMPARATORS[other].name,
+            ours.paired.get(other),
+            ours.differences.get(other),
         )
-
-    found, primary = [], design.primary
-    for group in (it for it in groups if meets_the_primary(it.player, design, rule)):
-        tests = group.paired.get(primary), group.differences.get(primary)
-        if group.control:
-            tests = group.control, group.control
-        rival = "Its control" if group.player.asks_once else COMPARATORS[primary].name
-        found.append(comparison([group], rival, "", tests))
-    for duel in duels(design.groups, rule):
-        one, other = (groups[index] for index in duel)
-        rival, tests = design.names[other.player], head_to_head(one, other, design.stand_in)
-        found.append(comparison([one, other], rival, _other_tools(one, other), tests))
-    return found
-
-
-def _other_tools(one: Group, other: Group) -> str:
-    ours, theirs = one.setup.record(), other.setup.record()
-    differing = (name for name in theirs if theirs[name] != ours[name])
-    return ", ".join(f"{name.replace('_', ' ')} {theirs[name]}".lower() for name in differing)
+    player, against = design.names[one[0]], f"{rival} with {tools}" if tools else rival
+    where = f" on {design.setup_names[one[1]]}" * (len(design.setup_names) > 1)
+    return Comparison(
+        name=f"{player} against {against}{where}",
+        groups=(one,) if isinstance(other, str) else (one, other),
+        player=player,
+        rival=rival,
+        comparator=other if isinstance(other, str) else "",
+        rival_tools=tools,
+        paired=plain,
+        difference=found,
+    )
 
 
 def head_to_head(one: Group, other: Group, primary: str) -> tuple[Paired | None, Difference | None]:

@@ -2,22 +2,33 @@
 
 from collections.abc import Callable, Iterable
 from dataclasses import dataclass
+from itertools import product
 
 from bandit_core.analysis.estimators.adjusted import ADJUSTED, AdjustedAsIndependent
 from bandit_core.analysis.estimators.estimator import PAIRED, Estimator
 from bandit_core.analysis.estimators.graded import Graded
-from bandit_core.analysis.verdicts.design import Planned
+from bandit_core.analysis.verdicts.design import Design, Planned
 from bandit_core.worlds.setup import Setup
 
 
-def _same_setup(one: Planned, other: Planned) -> bool:
+def _same_setup(design: Design, one: Planned, other: Planned) -> bool:
     return one[1] == other[1]
 
 
-def _same_episodes(one: Planned, other: Planned) -> bool:
+def _same_episodes(design: Design, one: Planned, other: Planned) -> bool:
     """Two agents whose tools differ meet the same luck, so they can be paired too."""
     both_agents = one[0].converses and other[0].converses
     return one[1] == other[1] or (both_agents and one[1].without_tools == other[1].without_tools)
+
+
+def _differ_in_one_thing(design: Design, one: Planned, other: Planned) -> bool:
+    """In the plan's player, in its prompt, or in one setting of the tools."""
+    if one[1] == other[1]:
+        cells = product(*(design.cells.get(player, {(0, 0)}) for player, _ in (one, other)))
+        return any(ours[0] == theirs[0] or ours[1] == theirs[1] for ours, theirs in cells)
+    same_agent = one[0] == other[0] and one[0].takes_tools
+    same_episodes = one[1].without_tools == other[1].without_tools
+    return same_agent and same_episodes and len(other[1].settings_unlike(one[1])) == 1
 
 
 @dataclass(frozen=True)
@@ -25,18 +36,23 @@ class Rule:
     """An estimator, and which runs and comparisons it is applied to."""
 
     estimator: Estimator
-    pairs: Callable[[Planned, Planned], bool] = _same_episodes  # which two groups are compared
+    pairs: Callable[[Design, Planned, Planned], bool] = (
+        _differ_in_one_thing  # which two groups are compared
+    )
     compares_primary_with_itself: bool = False  # where the primary comparator is also a player
     counts_abandoned: bool = True
 
 
 RULES = {
     1: Rule(PAIRED, _same_setup, compares_primary_with_itself=True, counts_abandoned=False),
-    2: Rule(PAIRED, compares_primary_with_itself=True, counts_abandoned=False),
-    3: Rule(AdjustedAsIndependent(), counts_abandoned=False),
-    4: Rule(PAIRED),
-    5: Rule(ADJUSTED),
-    6: Rule(Graded()),
+    2: Rule(PAIRED, _same_episodes, compares_primary_with_itself=True, counts_abandoned=False),
+    3: Rule(AdjustedAsIndependent(), _same_episodes, counts_abandoned=False),
+    4: Rule(PAIRED, _same_episodes),
+    5: Rule(ADJUSTED, _same_episodes),
+    6: Rule(Graded(), _same_episodes),
+    7: Rule(PAIRED),
+    8: Rule(ADJUSTED),
+    9: Rule(Graded()),
 }
 USUAL = ADJUSTED  # where it fits: of a new plan, and of runs that belong to no study
 ANALYSIS_HELP = (

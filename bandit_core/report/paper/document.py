@@ -8,6 +8,7 @@ from jinja2 import Environment, StrictUndefined
 from bandit_core.analysis.estimators.estimator import PAIRED
 from bandit_core.analysis.verdicts.compare import Group
 from bandit_core.analysis.verdicts.probe_effects import probe_effects
+from bandit_core.report.card.capability_card import HOW_TO_READ, capability_cards
 from bandit_core.report.card.report_card import Card
 from bandit_core.report.charts.common import (
     Chart,
@@ -59,11 +60,15 @@ def document(
     found = [(run, probe_effects(store, run)) for run in batteries]
     counted = (run for it in sections for group in it.result.groups for run in group.runs)
     return jinja.from_string(TEMPLATE.read_text(encoding="utf-8")).render(
-        parts=[(it, _looks(it), _sweeps(it), _setups(store, it)) for it in sections],
+        parts=[
+            (it, _looks(it), capability_cards(store, it.result), _sweeps(it), _setups(store, it))
+            for it in sections
+        ],
         side_by_side=side_by_side_rows(sections),
         side_by_side_text=SIDE_BY_SIDE,
         probes=[(run, effect_rows(run.setup, it), conclusion(run.setup, it)) for run, it in found],
         cards=cards,
+        how_to_read_agents=HOW_TO_READ,
         has_log=log_notice(counted),
         exploratory=EXPLORATORY,
         paired_title=PAIRED.title,

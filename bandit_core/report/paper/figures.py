@@ -87,7 +87,7 @@ def setup_figures(store: Store, section: Section, setup: Setup) -> Iterator[Figu
         chart = strength_chart(strengths_of(store, group), group.setup)
         name = section.result.short_names[group.player]
         yield Figure(f"strengths{at + 1}", f"{name}. {STRENGTH_CAPTION}", chart)
-    if setup.archive:  # these measures are of one number of arms
+    if setup.archive or setup.tools:  # these need one number of arms, and a best one that lasts
         return
     explored = exploration_curves(store, groups, comparators)
     for measure, (title, caption) in MEASURES.items():

@@ -98,6 +98,8 @@ def _design(section: Section, study: StudyFacts) -> Iterator[Part]:
         yield ", " * bool(at) + COMPARATORS[id_].name
         yield (SOURCES[id_],) if id_ in SOURCES else ""
     yield f". {name_of(study.primary)} was registered as the primary comparator. "
+    if study.design.named_contrasts:
+        yield f"The plan named its comparisons: {'; '.join(it.name for it in result.comparisons)}. "
     if puzzles := study.design.puzzles:
         asked = sum(job.setup.horizon for job in puzzles)
         yield f"As the standard test, it began with {len(puzzles)} runs of {asked} puzzles in all. "
@@ -146,8 +148,9 @@ def _analysis(result: StudyResult, study: StudyFacts) -> Iterator[Part]:
             yield "contrasts were settled. "
     yield "All registered comparisons were corrected as one family by Holm's method"
     yield ("holm1979",)
-    yield ". Suffix failure and K.MinFrac follow Krishnamurthy and others"
-    yield ("krishnamurthy2024",)
+    if not all(it.archive or it.tools for it in result.setups):
+        yield ". Suffix failure and K.MinFrac follow Krishnamurthy and others"
+        yield ("krishnamurthy2024",)
     yield "."
 
 

@@ -22,9 +22,9 @@ def side_by_side_rows(sections: Sequence[Section]) -> list[dict[str, str]]:
         for it, result in studies
     ]
     rows = defaultdict[tuple[tuple[Planned, ...], str], dict[str, str]](dict)
-    for title, (study, result) in zip(titles, studies, strict=True):
+    for title, (_, result) in zip(titles, studies, strict=True):
         for it in result.comparisons:
-            row = rows[it.groups, "" if it.groups[1:] else study.primary]
+            row = rows[it.groups, it.comparator]
             if not row:  # under the names that the first study gives
                 row |= {"Set-up": result.setup_names[it.setup], "Player": it.player}
                 row |= {"Against": it.against, **dict.fromkeys(titles, "")}

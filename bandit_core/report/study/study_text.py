@@ -4,6 +4,7 @@ from bandit_core.analysis.estimators.estimator import PAIRED, Difference
 from bandit_core.analysis.player_names import ShortName
 from bandit_core.analysis.verdicts.compare import Group
 from bandit_core.analysis.verdicts.contrasts import Comparison
+from bandit_core.analysis.verdicts.control import CONTROL
 from bandit_core.analysis.verdicts.planned import StudyResult
 from bandit_core.models.prices import dollars
 from bandit_core.report.study.look_text import SECOND_LOOK, marked
@@ -48,7 +49,7 @@ def _sides(result: StudyResult, found: Comparison) -> dict[str, str]:
 
 def control_sentences(result: StudyResult, setup: Setup) -> list[str]:
     """The verdict of each player that was asked once, in a newsroom's words."""
-    planned = {it.groups: it for it in result.comparisons}
+    planned = {it.groups: it for it in result.comparisons if it.comparator == CONTROL}
     return [
         control_sentence(name, group, planned.get(((group.player, setup),)))
         for name, group in counted_groups(result, setup).items()

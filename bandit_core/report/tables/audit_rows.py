@@ -46,7 +46,7 @@ def audit_rows(store: Store, only: CallFilter, skip: int = 0) -> Iterator[Row]:
             "provider": run.player.provider,
             "base_url": run.player.server and run.player.server.base_url,
             "model": run.player.model,
-            "setup": run.setup.label,
+            "setup": run.setup_label,
             "seed": run.seed,
             "decision": run.decision,
             "decision_reason": run.decision_reason,

@@ -9,7 +9,7 @@ from bandit_core.analysis.behaviour.delay_effect import DelayEffect
 from bandit_core.analysis.behaviour.exploration import Exploration
 from bandit_core.analysis.behaviour.held_out import MIN_CHOICES
 from bandit_core.analysis.behaviour.likeness import Likeness
-from bandit_core.analysis.behaviour.tracking import Change
+from bandit_core.analysis.capabilities.tracking import Change
 from bandit_core.analysis.twins.choice_model import ChoiceModel
 from bandit_core.analysis.verdicts.probe_effects import MIN_PAIRS, Effect
 from bandit_core.prompts.battery import Battery

@@ -51,6 +51,8 @@ def paired_rows(group: Group) -> list[dict[str, str]]:
 def warnings(group: Group) -> list[str]:
     """What undermines the verdict, to be read right beside it."""
     found = group.setup.warnings() + group.player.warnings()
+    if group.player.outside and group.setup.tools:
+        found.append("It keeps its own conversation, so no context budget binds it.")
     if invalid := sum(run.invalid for run in group.runs):
         share = invalid / sum(group.player.answers_in(run.rounds) for run in group.runs)
         found.append(

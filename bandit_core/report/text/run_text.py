@@ -3,7 +3,7 @@
 from collections.abc import Iterable
 
 from bandit_core.analysis.intervals import tidy
-from bandit_core.models.prices import ASSUMED_PRICES, Estimate, dollars
+from bandit_core.models.prices import ASSUMED_PRICES, MANY_PULLS, Estimate, dollars
 from bandit_core.store import Store
 from bandit_core.store.records import AnyRun, Run
 from bandit_core.wording import counted
@@ -36,7 +36,7 @@ def run_row(run: AnyRun) -> dict[str, object]:
     return {
         "Run": run.id,
         "Player": run.player.label,
-        "Set-up": f"{run.setup.label}, seed {run.seed}",
+        "Set-up": f"{run.setup_label}, seed {run.seed}",
         "Status": run.status + (f", {run.decision}" if run.decision else ""),
         "Rounds": run.rounds,
         "Reward": "" if run.reward is None else f"{run.reward:.1f}",
@@ -52,10 +52,12 @@ def estimate_text(found: Estimate) -> str:
         return f"{calls}, at an unknown price. Give it to see a cost, or to choose a cap."
     if found.likely_usd == 0:
         return f"{calls}, counted as free."
-    return (
-        f"About {dollars(found.likely_usd)} for {calls}; roughly {dollars(found.ceiling_usd)} if "
-        "every answer ran to its limit."
-    )
+    likely = f"About {dollars(found.likely_usd)} for {calls}"
+    if found.from_runs:
+        likely += f", going by {counted(found.from_runs, 'run')} of its own"
+    if found.least_usd is not None:
+        likely += f" of one pull each, or {dollars(found.least_usd)} at {MANY_PULLS} pulls a turn"
+    return f"{likely}; roughly {dollars(found.ceiling_usd)} if every answer ran to its limit."
 
 
 def cost_text(found: Estimate, cap_usd: float | None) -> str:

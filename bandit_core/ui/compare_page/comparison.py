@@ -8,20 +8,24 @@ import streamlit as st
 from bandit_core.analysis.curves import comparator_curves, group_curves
 from bandit_core.analysis.intervals import MIN_SEEDS
 from bandit_core.analysis.verdicts.compare import Group, compare
-from bandit_core.analysis.verdicts.rules import estimators
+from bandit_core.analysis.verdicts.planned import unplanned
+from bandit_core.analysis.verdicts.rules import USUAL, estimators
 from bandit_core.players.player import Player
 from bandit_core.policies.comparators import COMPARATORS
+from bandit_core.report.card.capability_card import CapabilityCard, capability_cards
 from bandit_core.report.charts.common import differences_chart, regret_curves
 from bandit_core.report.charts.luck_chart import luck_chart
 from bandit_core.report.text.group_text import EXPLORATORY, versus_rows
 from bandit_core.report.text.verdict_sentence import comparators_luck
 from bandit_core.store import Store
 from bandit_core.store.records import Run
+from bandit_core.ui.compare_page.capability_panel import show_capabilities
 from bandit_core.ui.compare_page.estimating import estimated_groups
 from bandit_core.ui.shared.background import worked_out
 from bandit_core.ui.shared.drawing import show
 from bandit_core.ui.shared.plain_text import grid
 from bandit_core.ui.shared.widgets import action
+from bandit_core.worlds.setup import Setup
 
 
 def compared(runs: list[Run]) -> list[Group]:
@@ -30,6 +34,19 @@ def compared(runs: list[Run]) -> list[Group]:
     if not worked_out("Comparing the runs", episodes, partial(compare, runs)):
         st.stop()
     return compare(runs)  # afresh, since a decision may have changed
+
+
+def show_agents(store: Store, setup: Setup) -> None:
+    """The report card of all that played these episodes, whichever tools each had."""
+    runs = [run for run in store.runs() if run.setup.without_tools == setup.without_tools]
+    inputs = (store, tuple(runs), tuple(store.nicknames.all().items()))
+
+    def cards() -> list[CapabilityCard]:
+        return capability_cards(store, unplanned(store, compare(runs), USUAL))
+
+    st.header("Why each agent lost")
+    for card in worked_out("Reading the agents' pulls", inputs, cards) or []:
+        show_capabilities(card)
 
 
 def rename(store: Store, player: Player, name: str) -> None:

@@ -35,9 +35,9 @@ def start_form(store: Store) -> None:
     with player_side:
         player, key = pick_player(store, battery, planning=True)
     with cap_place:
-        typed = pick_cap(player, battery, "probe cap")
+        typed = pick_cap(store, player, battery, "probe cap")
     with battery_side:
-        show_estimate(player, battery)
+        show_estimate(store, player, battery)
         cap, start = read_cap(typed), st.button("Start the probes", type="primary")
         start_once(store, start, lambda: create_run(store, battery, player, seed, key, cap), key)
 

@@ -1,14 +1,14 @@
 """A model's conversation with its tools."""
 
-import json
 from collections.abc import Sequence
 from math import ceil
 
 import streamlit as st
 
-from bandit_core.analysis.behaviour.tracking import conversation_counts
-from bandit_core.models.messages import Call, ToolUse
+from bandit_core.analysis.capabilities.tracking import conversation_counts
+from bandit_core.models.messages import Call
 from bandit_core.prompts.judges import said_by
+from bandit_core.report.paper.transcript import code_of, pull_text
 from bandit_core.ui.shared.plain_text import AI_LABEL, brief, metrics, notice, verbatim
 
 PAGE_SIZE = 10
@@ -21,7 +21,7 @@ def show_counts(calls: Sequence[Call]) -> None:
         {name.replace("_", " ").capitalize(): f"{round(n, 1):g}" for name, n in counts.items()},
         {
             "Notes missed": "Compactions in which it wrote none, and kept its old notes.",
-            "Compactions": "Times that the context filled, and the model went on from its notes.",
+            "Compactions": "Times that the context filled, and a new conversation began.",
         },
     )
 
@@ -62,7 +62,10 @@ def _show_turn(call: Call, whole: bool) -> None:
     pulls = [use for use in call.tool_uses if use.name != "python"]
     if call.reasoning:
         st.text(f"It thought ({AI_LABEL}): {cut(call.reasoning)}")
-    lines = [cut(said_by(call.judge, call.answer)), *map(_pull_text, pulls[:MAX_USES])]
+    lines = [
+        cut(said_by(call.judge, call.answer)),
+        *(brief(pull_text(it)) for it in pulls[:MAX_USES]),
+    ]
     if len(pulls) > MAX_USES:
         lines.append(f"and {len(pulls) - MAX_USES} more")
     outcome = "" if call.outcome == "valid" else f", {call.outcome.replace('_', ' ')}"
@@ -71,12 +74,5 @@ def _show_turn(call: Call, whole: bool) -> None:
     title = f"Call {call.number}{outcome} ({AI_LABEL})"
     notice("\n".join(filter(None, lines)), "good" if call.outcome == "notes" else "info", title)
     for use in [use for use in call.tool_uses if use.name == "python"][:MAX_USES]:
-        verbatim(json.loads(use.arguments)["code"] if use.ran_code else use.arguments, "python")
+        verbatim(code_of(use), "python")
         verbatim(use.result)
-
-
-def _pull_text(use: ToolUse) -> str:
-    if use.outcome != "pulled":
-        return brief(f"{use.name}({use.arguments}) → {use.result}")
-    result = json.loads(use.result)
-    return f"pull({result['machine_id']}) → {result['sample']}"

@@ -2,7 +2,7 @@
 
 import streamlit as st
 
-from bandit_core.analysis.behaviour.tracking import STREAK, changes, own_choices
+from bandit_core.analysis.capabilities.tracking import STREAK, changes, own_choices
 from bandit_core.play.replay import true_means
 from bandit_core.report.charts.run_charts import true_curves
 from bandit_core.report.text.diagnosis_text import change_rows

@@ -9,6 +9,7 @@ from bandit_core.models.listing import Prices
 from bandit_core.models.prices import has_price
 from bandit_core.play.caps import default_cap
 from bandit_core.play.check import check
+from bandit_core.play.estimate import estimate
 from bandit_core.players import (
     NO_AI,
     OUTSIDE,
@@ -75,21 +76,21 @@ def connection_test(
             notice(text, "good" if found.ok else "error")
 
 
-def show_estimate(player: Player, setup: Playable) -> None:
+def show_estimate(store: Store, player: Player, setup: Playable) -> None:
     if player.server:
         title = f"Estimated cost at {player.server.endpoint}"
-        found = player.on(setup).estimate(setup)
+        found = estimate(store, player.on(setup), setup)
         assumed = f" {ASSUMED_PRICE}" * (found.likely_usd is None)
         notice(estimate_text(found) + assumed, title=title)
     if player.disclosure():
         notice(player.disclosure(), "warning")
 
 
-def pick_cap(player: Player, setup: Playable, name: str) -> str:
+def pick_cap(store: Store, player: Player, setup: Playable, name: str) -> str:
     """As it is typed. Nothing is asked of a player that costs nothing."""
     if (playing := player.on(setup)).estimate(setup).likely_usd == 0:
         return ""
-    return cap_field(f"{default_cap({(playing, setup): 1}):.2f}", **kept(name))
+    return cap_field(f"{default_cap(store, {(playing, setup): 1}):.2f}", **kept(name))
 
 
 def _pick_one(offered: dict[str, tuple[str, str]]) -> str:

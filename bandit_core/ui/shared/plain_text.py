@@ -24,6 +24,7 @@ PLAN_LABELS = {
     "primary": "Primary comparator",
     "budget_usd": "Cap ($)",
     "max_calls": "Cap (calls)",
+    "contrasts": "Contrasts",
     "sweep": "Sweep a setting",
     "workers": "Workers",
     "seed": "Seed",

@@ -211,7 +211,23 @@ def _fields(setups: list[Setup], ready: Json, of: str) -> Json:
     }
     cap = read_cap(typed_cap)
     fields["budget_usd"] = "none" if cap == NO_CAP else cap
+    fields["contrasts"] = _contrasts(ready.get("contrasts", []), of)
     return fields | _method(fields["seeds"], {"analysis": usual_for(setups).id} | ready, of)
+
+
+def _contrasts(ready: list[list[str]], of: str) -> list[list[str]]:
+    typed = st.text_input(
+        "Contrasts",
+        "; ".join(map(" against ".join, ready)),
+        placeholder="The usual ones, or only such as: A against B; A against ucb1",
+        help="Usually each group meets the primary comparator, and those that differ from it in "
+        "one thing. Fewer comparisons are more easily settled.",
+        **kept(f"contrasts{of}"),
+    )
+    named = [it.strip().split(" against ") for it in typed.split(";") if it.strip()]
+    if any(len(sides) != 2 for sides in named):
+        raise InputError("Contrasts: write each as A against B, with semicolons between them.")
+    return named
 
 
 def _method(seeds: int, ready: Json, of: str) -> Json:

@@ -5,6 +5,7 @@ from collections.abc import Hashable, Iterable
 import streamlit as st
 
 from bandit_core.analysis.estimators.estimator import PAIRED
+from bandit_core.report.card.capability_card import capability_cards
 from bandit_core.report.paper.figures import Figure, look_figures, setup_figures, sweep_figures
 from bandit_core.report.paper.section import Section
 from bandit_core.report.study.look_text import adoption_text, look_rows, looks_text
@@ -20,6 +21,7 @@ from bandit_core.report.study.trend_text import slope_title, sweep_rows, trend_r
 from bandit_core.report.study.worth_of_names import worth_text
 from bandit_core.studies.progress import Progress
 from bandit_core.ui.compare_page.archive_panel import show_archive
+from bandit_core.ui.compare_page.capability_panel import show_capabilities
 from bandit_core.ui.compare_page.estimating import show_luck
 from bandit_core.ui.setup_page.log_form import show_arms
 from bandit_core.ui.shared.background import worked_out
@@ -42,6 +44,16 @@ def show_result(progress: Progress) -> None:
         return
     result = section.result
     st.header("Interim result" if result.missing else "Result")
+    for card in (
+        worked_out(
+            "Reading the agents' pulls",
+            _inputs(progress),
+            lambda: capability_cards(progress.store, result),
+        )
+        or []
+    ):
+        small(card.title)
+        show_capabilities(card)
     st.caption(
         "Every planned run that is complete counts, whatever review says. A difference below zero "
         "is less regret. Holm p is its p-value, corrected across the study's comparisons. An open "

@@ -9,6 +9,8 @@ SandboxKind = Literal["monty", "bubblewrap", "none"]
 
 CODE_SECONDS, OUTPUT_CHARACTERS = 10, 2_000  # of one call to the sandbox
 MEMORY = "Memory and turns"
+# These bind only a model whose conversation the app holds.
+CONVERSATION = ("context_tokens", "one_pull_a_turn", "no_notes")
 
 
 class Tools(Part):
@@ -32,8 +34,27 @@ class Tools(Part):
         "The model sees each sample before it pulls again.",
         Form(section=MEMORY),
     )
+    no_notes: bool = setting(
+        False,
+        "Keep no notes",
+        "A full context is cleared with no notes, to measure what they are worth.",
+        Form(section=MEMORY),
+    )
+
+    @property
+    def has_sandbox(self) -> bool:
+        return self.sandbox != "none"
 
     @property
     def label(self) -> str:
-        pulls = ", one pull a turn" if self.one_pull_a_turn else ""
-        return f"sandbox {self.sandbox}, context {self.context_tokens}{pulls}"
+        return f"sandbox {self.sandbox}, {self.conversation_label}"
+
+    @property
+    def conversation_label(self) -> str:
+        pulls = ", one pull a turn" * self.one_pull_a_turn
+        return f"context {self.context_tokens}{pulls}" + ", no notes" * self.no_notes
+
+    @property
+    def conversation_changes(self) -> list[str]:
+        """The settings of the conversation that are not at their defaults."""
+        return [name for name in self.model_dump(exclude_defaults=True) if name in CONVERSATION]

@@ -53,6 +53,12 @@ def own_choices(moves: Sequence[Move]) -> list[int | None]:
     return [None if move.fallback else move.arm for move in moves]
 
 
+def compactions(calls: Sequence[Call]) -> list[int]:
+    """The round in which each conversation after the first began."""
+    turns = (call for call in calls if call.scored)
+    return [it.round for last, it in pairwise(turns) if it.conversation != last.conversation]
+
+
 def conversation_counts(calls: Sequence[Call]) -> dict[str, float]:
     """An agent's turns, pulls a turn, sandbox calls, compactions and mistakes."""
     answered = Counter(call.outcome for call in calls if call.scored)
@@ -62,7 +68,8 @@ def conversation_counts(calls: Sequence[Call]) -> dict[str, float]:
         "turns": turns,
         "pulls_a_turn": round(uses["pulled"] / turns, 2) if turns else 0,
         "sandbox_calls": uses["code_ran"] + uses["code_failed"],
-        "compactions": answered["notes"],
+        "sandbox_errors": uses["code_failed"],
+        "compactions": len(compactions(calls)),
         "notes_missed": sum(
             call.outcome == "notes"
             and (call.ending == "refused" or not said_by(call.judge, call.answer))

@@ -1,0 +1,104 @@
+"""A player's capabilities over its seeds, and which of them it lacks."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from functools import lru_cache
+
+import numpy as np
+import scipy
+
+from bandit_core.analysis.capabilities.figures import CAPABILITIES, regret_parts, run_figures
+from bandit_core.analysis.intervals import MIN_SEEDS, Interval, bounds, t_interval, tidy
+from bandit_core.analysis.measures import Measure
+from bandit_core.policies.simulate import simulate
+from bandit_core.settings import Json
+from bandit_core.store import Store
+from bandit_core.store.records import Run
+from bandit_core.worlds.game import Game
+from bandit_core.worlds.playable import Move
+from bandit_core.worlds.setup import Setup
+
+YARDSTICK = "sliding-ucb"  # a comparator that has the first three capabilities
+# A lack must pass these shares of uniform play's regret, so that a trifle is not named.
+MARGINS = {"change": 0.1, "belief": 0.1, "investigation": 0.1, "memory": 0.01}
+LEVEL = 0.05  # of each one-sided t-test
+SHARES = ("tool", "followed", "followed_by_chance")
+BESIDE = {  # the details that go with a capability
+    "change": ("followed", "followed_by_chance", "lag"),
+    "investigation": ("looking", "staying"),
+}
+
+
+@dataclass(frozen=True)
+class Capabilities:
+    """One player's runs on one set-up: the mean over seeds of each of their figures."""
+
+    runs: Sequence[Run]
+    measures: dict[str, Measure | None]  # with "regret"
+    lacks: list[str]  # the costliest first
+
+    def record(self) -> Json:
+        """For JSON: each capability with its interval, and the details that go with it."""
+
+        def shown(name: str) -> Json:
+            it = self.measures[name]
+            details = {detail: shown(detail) for detail in BESIDE.get(name, ())}
+            return {"mean": it and it.mean, **bounds(it.interval if it else None), **details}
+
+        figures = {name: shown(name) for name in ("regret", *CAPABILITIES, "fallback_regret")}
+        return {"seeds": len(self.runs), **figures, "lacks": self.lacks}
+
+
+def capabilities_of(store: Store, runs: Sequence[Run]) -> Capabilities:
+    """From one run a seed."""
+    by_run = [{"regret": run.regret, **run_figures(store, run)} for run in runs]
+    shown = {name: [it[name] for it in by_run if it[name] is not None] for name in by_run[0]}
+    measures = {name: _measure(name, values) for name, values in shown.items()}
+    yardsticks = _yardsticks(runs[0].setup.without_tools, tuple(run.seed for run in runs))
+    excess = {
+        name: [
+            (own - theirs.get(name, 0)) / theirs["uniform"] - margin
+            for ours, theirs in zip(by_run, yardsticks, strict=True)
+            if (own := ours[name]) is not None
+        ]
+        for name, margin in MARGINS.items()
+    }
+    lacks = [name for name, values in excess.items() if _is_above_zero(values)]
+    lacks.sort(key=lambda name: -np.mean(excess[name]))
+    failing = [0.5 - it for it in shown["tool"] if it is not None]
+    return Capabilities(runs, measures, lacks + ["tool"] * _is_above_zero(failing))
+
+
+def _measure(name: str, values: Sequence[float | None]) -> Measure | None:
+    """With a 95% t-interval, cut to the values that the figure can have."""
+    if not values:
+        return None
+    array = np.array(values, dtype=np.float64)
+    if (interval := t_interval(array) if len(array) >= MIN_SEEDS else None) and name != "memory":
+        interval = Interval(
+            max(0, interval.low), min(interval.high, 1 if name in SHARES else np.inf)
+        )
+    return Measure(tidy(array.mean()), interval)
+
+
+def _is_above_zero(values: Sequence[float]) -> bool:
+    """Whether their mean is, by a one-sided t-test. False with too few seeds for a verdict."""
+    if (n := len(values)) < MIN_SEEDS:
+        return False
+    error = np.std(values, ddof=1) / np.sqrt(n)
+    return bool(np.mean(values) > scipy.special.stdtrit(n - 1, 1 - LEVEL) * error)
+
+
+@lru_cache(maxsize=16)
+def _yardsticks(setup: Setup, seeds: tuple[int, ...]) -> list[dict[str, float]]:
+    """For each seed, the parts of the yardstick's regret, and uniform play's expected regret."""
+    game = Game(setup, seeds)
+    for chosen in simulate(YARDSTICK, setup, seeds).choices.T:
+        game.pull(chosen)
+    means, found = game.episode.means, []
+    for row, played in enumerate(zip(game.choices, game.rewards, game.regrets(), strict=True)):
+        rounds = zip(*(it.tolist() for it in played), strict=True)
+        moves = [Move(t, *it) for t, it in enumerate(rounds, start=1)]
+        uniform = float((means[row].max(axis=1) - means[row].mean(axis=1)).sum())
+        found.append(regret_parts(setup, moves) | {"uniform": uniform})
+    return found

@@ -1,0 +1,208 @@
+"""The report card of agents on restless machines: who is best, and what each lacks."""
+
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass, replace
+
+from bandit_core.analysis.behaviour.diagnose import diagnose_agent
+from bandit_core.analysis.capabilities.lacks import Capabilities, capabilities_of
+from bandit_core.analysis.intervals import MIN_SEEDS, Interval, bounds
+from bandit_core.analysis.player_names import short_names
+from bandit_core.analysis.verdicts.contrasts import Comparison
+from bandit_core.analysis.verdicts.design import Planned
+from bandit_core.analysis.verdicts.planned import StudyResult, with_duels
+from bandit_core.players.player import setting_words
+from bandit_core.report.study.look_text import marked
+from bandit_core.report.text.numbers import mean_text
+from bandit_core.settings import Json
+from bandit_core.store import Store
+from bandit_core.store.records import Run
+from bandit_core.wording import counted, listed
+from bandit_core.worlds.parts.agent_tools import Tools
+from bandit_core.worlds.setup import Setup
+
+COLUMNS = {
+    "regret": "Regret as played",
+    "change": "Noticing change",
+    "belief": "Updating beliefs",
+    "investigation": "Investigating",
+    "memory": "Memory",
+}
+LACKS = {
+    "change": "is slow to notice change",
+    "belief": "pulls against its own samples",
+    "investigation": "looks at other machines too little",
+    "memory": "forgets at a compaction",
+    "tool": "writes code that fails",
+}
+HOW_TO_READ = (
+    "Each figure is a mean over seeds, with its 95% interval. All but the last are regret, so less "
+    "is better. Noticing change is regret on a machine that had been the best, after its samples "
+    "fell. Updating beliefs is regret on other pulls against its samples. Investigating is the "
+    "rest: looking at other machines, or staying for want of a look. Those three add up to its own "
+    "regret. Memory is the regret that follows compactions, less that which precedes them."
+)
+
+Agents = Mapping[Planned, tuple[str, Capabilities]]  # each with its name
+
+
+@dataclass(frozen=True)
+class Worth:
+    """What one agent gains by the sandbox or by notes: its regret without, less that with."""
+
+    group: Planned  # the one that has it
+    of: str
+    mean: float
+    interval: Interval | None
+    comparison: Comparison
+
+    @property
+    def text(self) -> str:
+        verdict = marked("settled" if self.comparison.settled else "open", self.comparison)
+        return f"{mean_text(self.mean, self.interval, '+z.1f')}, {verdict}"
+
+
+@dataclass(frozen=True)
+class CapabilityCard:
+    title: str
+    sentences: list[str]
+    rows: list[dict[str, str]]
+    details: list[dict[str, str]]
+    records: list[Json]
+
+
+def capability_cards(store: Store, result: StudyResult) -> list[CapabilityCard]:
+    """One for each set of episodes that has tools, whichever tools each group had."""
+    cards = []
+    for episodes in dict.fromkeys(it.without_tools for it in result.setups if it.tools):
+        if groups := [it for it in result.groups if it.runs and it.setup.without_tools == episodes]:
+            own = replace(result, groups=groups)
+            own = own if result.primary else with_duels(own)  # with no plan, none was fixed
+            agents = {
+                (it.player, it.setup): (
+                    result.short_names[it.player] + _tools_text(it.setup, own.setups),
+                    capabilities_of(store, it.runs),
+                )
+                for it in groups
+            }
+            cards.append(_card_of(agents, own.comparisons))
+    return cards
+
+
+def diagnosis_card(store: Store, run: Run) -> CapabilityCard:
+    """Of the run's player alone, whatever review says."""
+    named = short_names(store)[run.player], diagnose_agent(store, run)
+    return _card_of({(run.player, run.setup): named})
+
+
+def _card_of(agents: Agents, comparisons: Sequence[Comparison] = ()) -> CapabilityCard:
+    agents = dict(sorted(agents.items(), key=lambda it: _mean(it[1][1], "regret")))
+    duels = [it for it in comparisons if it.groups[1:] and set(it.groups) <= set(agents)]
+    worths = [*_worths(duels, "sandbox"), *_worths(duels, "notes")]
+    sentences = [_who_is_best(agents, duels), *_lack_sentences(agents)]
+    sentences += [
+        f"For {agents[it.group][0]}, the {it.of} saved a regret of {it.text}." for it in worths
+    ]
+    records = [
+        {"player": player.label, "name": name, "setup": player.label_of(setup), **found.record()}
+        for (player, setup), (name, found) in agents.items()
+    ]
+    for it in worths:
+        worth = {"mean": it.mean, **bounds(it.interval), "settled": it.comparison.settled}
+        records[list(agents).index(it.group)]["tool" if it.of == "sandbox" else "memory"][
+            "worth"
+        ] = worth
+    _, setup = next(iter(agents))
+    return CapabilityCard(
+        setup.without_tools.label.removesuffix(f", {Tools().label}"),
+        list(filter(None, sentences)),
+        [_row(name, found) for name, found in agents.values()],
+        [_detail_row(name, found) for name, found in agents.values()],
+        records,
+    )
+
+
+def _tools_text(setup: Setup, setups: Sequence[Setup]) -> str:
+    """Only the settings in which the card's set-ups differ."""
+    own = {name: it for other in setups for name, it in setup.settings_unlike(other).items()}
+    words = setting_words({name: it for name, it in own.items() if it is not False})
+    return f" ({', '.join(words).replace('sandbox none', 'no sandbox')})" if words else ""
+
+
+def _worths(duels: Sequence[Comparison], of: str) -> Iterator[Worth]:
+    name, without = ("sandbox", "none") if of == "sandbox" else ("no_notes", True)
+    for it in duels:
+        one, other = it.groups
+        for having, lacking, sign in (one, other, -1), (other, one, 1):
+            differ = lacking[1].settings_unlike(having[1])
+            if it.difference and having[0] == lacking[0] and differ == {name: without}:
+                ends = it.difference.interval
+                interval = ends and Interval(*sorted([sign * ends.low, sign * ends.high]))
+                yield Worth(having, of, sign * it.difference.mean + 0.0, interval, it)
+
+
+def _who_is_best(agents: Agents, duels: Sequence[Comparison]) -> str:
+    (best, (name, found)), *others = agents.items()
+    if not others:
+        return ""
+    least = _mean(found, "regret")
+    if level := [other for _, (other, it) in others if _mean(it, "regret") == least]:
+        return f"{listed([name, *level])} share the least regret, {least:.1f}."
+    outcomes: dict[str, list[str]] = {"beats": [], "cannot be told apart from": [], "loses to": []}
+    for it in (it for it in duels if best in it.groups and it.difference):
+        first = it.groups[0] == best
+        won = "beats" if (it.verdict == "beats") == first else "loses to"
+        outcomes[won if it.settled else "cannot be told apart from"].append(
+            agents[it.groups[first]][0]
+        )
+    told = [f"{outcome} {listed(names)}" for outcome, names in outcomes.items() if names]
+    return f"{name} has the least regret, {least:.1f}." + f" It {', and '.join(told)}." * bool(told)
+
+
+def _lack_sentences(agents: Agents) -> Iterator[str]:
+    by_finding: dict[str, list[str]] = {}
+    for name, found in agents.values():
+        by_finding.setdefault(_finding(found), []).append(name)
+    for finding, names in by_finding.items():
+        yield f"{listed(names)}{' each' * (len(names) > 1)} {finding}."
+
+
+def _finding(found: Capabilities) -> str:
+    run = found.runs[0]
+    findings = [LACKS[it] for it in found.lacks]
+    if "investigation" in found.lacks and _mean(found, "looking") > _mean(found, "staying"):
+        findings[found.lacks.index("investigation")] = "pays too much to look at other machines"
+    if _mean(found, "fallback_regret") > _mean(found, "regret") / 2:
+        findings.insert(0, "owes most of its regret to pulls that it left to random play")
+    elif len(found.runs) < MIN_SEEDS:
+        findings = [
+            f"has {counted(len(found.runs), 'seed')} of the {MIN_SEEDS} that a finding needs"
+        ]
+    offered = run.player.takes_tools and run.setup.tools and run.setup.tools.has_sandbox
+    unused = ["never used the sandbox"] if offered and not found.measures["tool"] else []
+    return listed((findings or ["shows no clear lack"]) + unused)
+
+
+def _mean(found: Capabilities, figure: str) -> float:
+    return measure.mean if (measure := found.measures[figure]) else 0
+
+
+def _cell(found: Capabilities, figure: str, style: str = "z.1f") -> str:
+    measure = found.measures[figure]
+    return mean_text(measure.mean, measure.interval, style) if measure else "n/a"
+
+
+def _row(name: str, found: Capabilities) -> dict[str, str]:
+    cells = {title: _cell(found, figure) for figure, title in COLUMNS.items()}
+    return {"Agent": name, **cells, "Code that ran": _cell(found, "tool", ".0%")}
+
+
+def _detail_row(name: str, found: Capabilities) -> dict[str, str]:
+    return {
+        "Agent": name,
+        "Changes followed": _cell(found, "followed", ".0%"),
+        "By chance": _cell(found, "followed_by_chance", ".0%"),
+        "Rounds late": _cell(found, "lag"),
+        "Regret of looking": _cell(found, "looking"),
+        "Of staying": _cell(found, "staying"),
+        "Of random play": _cell(found, "fallback_regret"),
+    }

@@ -1,0 +1,54 @@
+"""One run as an HTML file that a person can read: its turns, beside the chart of the truth."""
+
+import json
+from pathlib import Path
+
+from jinja2 import Environment, StrictUndefined
+
+from bandit_core.models.messages import Call, ToolUse
+from bandit_core.play.replay import true_means
+from bandit_core.prompts.judges import said_by
+from bandit_core.report.charts.common import as_svg
+from bandit_core.report.charts.run_charts import true_curves
+from bandit_core.report.text.run_text import run_row
+from bandit_core.store import Store
+from bandit_core.store.records import AnyRun, Run
+from bandit_core.worlds.playable import Move
+
+TEMPLATE = Path(__file__).with_name("transcript.html")
+
+
+def transcript(store: Store, run: AnyRun) -> str:
+    moves, chart = store.moves(run.id), None
+    if isinstance(run, Run) and run.setup.changes:
+        chart = as_svg(true_curves(true_means(store, run), moves), width=520)
+    jinja = Environment(autoescape=True, trim_blocks=True, undefined=StrictUndefined)
+    return jinja.from_string(TEMPLATE.read_text(encoding="utf-8")).render(
+        run=run,
+        facts=run_row(run),
+        chart=chart,
+        turns=[_turn(call, moves) for call in store.calls_of(run.id)],
+    )
+
+
+def _turn(call: Call, moves: list[Move]) -> dict[str, object]:
+    pulls = [pull_text(use) for use in call.tool_uses if use.name != "python"]
+    if call.arm is not None and call.round <= len(moves):
+        pulls.append(f"pull({call.arm}) → {moves[call.round - 1].reward:.4g}")
+    return {
+        "call": call,
+        "said": said_by(call.judge, call.answer) or call.reason,
+        "pulls": pulls,
+        "code": [(code_of(use), use) for use in call.tool_uses if use.name == "python"],
+    }
+
+
+def pull_text(use: ToolUse) -> str:
+    if use.outcome != "pulled":
+        return f"{use.name}({use.arguments}) → {use.result}"
+    result = json.loads(use.result)
+    return f"pull({result['machine_id']}) → {result['sample']}"
+
+
+def code_of(use: ToolUse) -> str:
+    return str(json.loads(use.arguments)["code"]) if use.ran_code else use.arguments

@@ -1,0 +1,38 @@
+"""How often scripted agents are named for the capability that was taken from them."""
+
+import random
+
+from bandit_core.analysis.capabilities.lacks import capabilities_of
+from bandit_core.players import make_player
+from bandit_core.store import Store
+from bandit_core.worlds.catalogue import make_setup
+from tests.agent.agents import ABLATIONS, record_run
+from tests.benchmarks.line import Line
+
+SEEDS, STUDIES = 60, 100
+
+
+def lines(folder):
+    store, chance = Store(folder / "capabilities"), random.Random(0)
+    for task, look_every, compact_every in ("test", 10, 60), ("test", 5, 100), ("train", 3, 17):
+        setup = make_setup({"world": "restless", "task": task})
+        player = make_player("outside", "scripted").on(setup)
+        studies = [sorted(chance.sample(range(SEEDS), 10)) for _ in range(STUDIES)]
+        runs = {
+            lacks: [
+                record_run(store, setup, player, it, lacks, look_every, compact_every)
+                for it in range(SEEDS)
+            ]
+            for lacks in ("", *ABLATIONS)
+        }
+        named = {lacks: [] for lacks in runs}
+        for seeds in studies:
+            for lacks, own in runs.items():
+                named[lacks].append(capabilities_of(store, [own[it] for it in seeds]).lacks[:1])
+        where = f"`{task}`, looking every {look_every} pulls"
+        wrong = sum(map(bool, named[""])) / STUDIES
+        yield Line(f"{where}: the good agent", f"{wrong:.0%}", "", "", "≤ 5%", wrong <= 0.05)
+        right = [named[it].count([it]) / STUDIES for it in ABLATIONS]
+        target, met = ("≥ 90%", min(right) >= 0.9) if task == "test" else ("none", True)
+        shown = " / ".join(f"{it:.0%}" for it in right)
+        yield Line(f"{where}: without {' / '.join(ABLATIONS)}", shown, "", "", target, met)
