@@ -7,6 +7,7 @@ from tempfile import TemporaryDirectory
 
 from tests.benchmarks import (
     calls,
+    capabilities,
     comparators,
     diagnosis_accuracy,
     doors,
@@ -35,6 +36,7 @@ PARTS = {
     "verdicts": verdicts.lines,
     "looks": looks.lines,
     "grading": grading.lines,
+    "capabilities": capabilities.lines,
     "diagnosis": diagnosis_accuracy.lines,
 }
 

@@ -36,6 +36,7 @@ class Capabilities:
     runs: Sequence[Run]
     measures: dict[str, Measure | None]  # with "regret"
     lacks: list[str]  # the costliest first
+    doubtful: list[str]  # past their margins on these seeds, which may be chance
 
     def record(self) -> Json:
         """For JSON: each capability with its interval, and the details that go with it."""
@@ -66,7 +67,9 @@ def capabilities_of(store: Store, runs: Sequence[Run]) -> Capabilities:
     lacks = [name for name, values in excess.items() if _is_above_zero(values)]
     lacks.sort(key=lambda name: -np.mean(excess[name]))
     failing = [0.5 - it for it in shown["tool"] if it is not None]
-    return Capabilities(runs, measures, lacks + ["tool"] * _is_above_zero(failing))
+    lacks += ["tool"] * _is_above_zero(failing)
+    past = [name for name, values in (excess | {"tool": failing}).items() if sum(values) > 0]
+    return Capabilities(runs, measures, lacks, [it for it in past if it not in lacks])
 
 
 def _measure(name: str, values: Sequence[float | None]) -> Measure | None:

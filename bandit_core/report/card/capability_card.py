@@ -163,7 +163,7 @@ def _lack_sentences(agents: Agents) -> Iterator[str]:
     for name, found in agents.values():
         by_finding.setdefault(_finding(found), []).append(name)
     for finding, names in by_finding.items():
-        yield f"{listed(names)}{' each' * (len(names) > 1)} {finding}."
+        yield f"{'Each of ' * (len(names) > 1)}{listed(names)} {finding}."
 
 
 def _finding(found: Capabilities) -> str:
@@ -177,6 +177,9 @@ def _finding(found: Capabilities) -> str:
         findings = [
             f"has {counted(len(found.runs), 'seed')} of the {MIN_SEEDS} that a finding needs"
         ]
+    elif found.doubtful and not findings:
+        weak = listed([COLUMNS.get(it, "code").lower() for it in found.doubtful])
+        findings = [f"looks weak in {weak}, though these seeds cannot settle it"]
     offered = run.player.takes_tools and run.setup.tools and run.setup.tools.has_sandbox
     unused = ["never used the sandbox"] if offered and not found.measures["tool"] else []
     return listed((findings or ["shows no clear lack"]) + unused)
