@@ -3,12 +3,13 @@
 import pandas as pd
 
 from bandit_core.analysis.baselines import baselines
-from bandit_core.analysis.estimators.adjusted import ADJUSTED, without_luck
+from bandit_core.analysis.estimators.adjusted import usual_regret, without_luck
+from bandit_core.analysis.estimators.estimates import TTest, independent_sum, t_test
 from bandit_core.analysis.grading.grades import grade, why_ungraded
 from bandit_core.analysis.intervals import bounds, paired
-from bandit_core.analysis.twins.replays import replay_policy
+from bandit_core.analysis.twins.replays import fresh_replays, replayed_regret, summarised
 from bandit_core.bundle.result_tables import runs_table
-from bandit_core.policies.comparators import COMPARATORS
+from bandit_core.policies.comparators import COMPARATORS, comparators_for
 from bandit_core.policies.formulas import Policy
 from bandit_core.policies.simulate import simulate
 from bandit_core.report.tables.audit_rows import COLUMNS, audit_rows
@@ -16,6 +17,10 @@ from bandit_core.report.tables.round_rows import COLUMNS as ROUND_COLUMNS
 from bandit_core.report.tables.round_rows import round_rows
 from bandit_core.store import CallFilter, Store
 from bandit_core.worlds.log_files.log_setup import setup_from
+from bandit_core.worlds.setup import Setup
+from bandit_core.worlds.streams import Floats
+
+REPLAYS = 12_000  # of one policy over all the seeds, or two a seed if that is more
 
 
 def evaluate(
@@ -29,9 +34,7 @@ def evaluate(
     chosen, rows, played = setup_from(setup), {}, range(seeds)
     regrets = baselines(chosen, seeds)
     regret = simulate("own", chosen, played, policy, shuffle_labels).regret[:, -1]
-    if adjust:  # a policy is its own twin, since it can be played again
-        replays = replay_policy("own", policy, chosen, played, True, shuffle_labels)
-        ours = without_luck(dict(enumerate(regret.tolist())), replays)
+    adjusted = _adjusted(policy, chosen, regret, shuffle_labels) if adjust else {}
     for id_, theirs in regrets.items():
         plain = paired(regret - theirs.regret, COMPARATORS[id_].reference)
         rows[id_] = {
@@ -41,14 +44,31 @@ def evaluate(
             **bounds(plain.t, "t_"),
             "paired_verdict" if adjust else "verdict": plain.verdict,
         }
-        if adjust:
-            found = ADJUSTED.against(ours, id_, chosen)
+        if found := adjusted.get(id_):
             rows[id_] |= {
                 "adjusted_difference": found.mean,
                 **bounds(found.interval, "adjusted_"),
                 "verdict": found.verdict,
             }
     return pd.DataFrame.from_dict(rows, orient="index")
+
+
+def _adjusted(policy: Policy, setup: Setup, regret: Floats, shuffled: bool) -> dict[str, TTest]:
+    """Against each comparator. A policy is its own twin, since it can be played again.
+
+    The replays' error averages out over the seeds, so many seeds need few replays of each.
+    """
+    seeds = range(len(regret))
+    fresh = min(max(REPLAYS // len(seeds), 2), fresh_replays(setup))
+    [own] = replayed_regret(
+        {"own": policy}, setup, seeds, fresh, max(fresh // 2, 2), shuffled, True
+    )
+    ours = without_luck(dict(enumerate(regret.tolist())), summarised(own, fresh))
+    rivals, found = {id_: COMPARATORS[id_].policy for id_ in comparators_for(setup)}, {}
+    for id_, replays in zip(rivals, replayed_regret(rivals, setup, seeds, fresh, 0), strict=True):
+        theirs = usual_regret(seeds, summarised(replays, fresh), fresh)
+        found[id_] = t_test(independent_sum([(1, ours), (-1, theirs)]), COMPARATORS[id_].reference)
+    return found
 
 
 def runs() -> pd.DataFrame:

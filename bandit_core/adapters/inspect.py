@@ -105,9 +105,10 @@ def until_the_end(context_tokens: int = Tools().context_tokens) -> Solver:
                 state.messages.extend((await execute_tools(state.messages, state.tools)).messages)
             else:
                 state.messages.append(ChatMessageUser(content=HOW_TO_PLAY))
-            sent = [*sent, *state.messages[known:]]
-            if _tokens(sent, state.output) >= context_tokens:
+            unseen = state.messages[known:]  # which is never dropped
+            if _tokens([*sent, *unseen], state.output) >= context_tokens:
                 sent, _ = await compaction.compact(model, sent, [])
+            sent = [*sent, *unseen]
             ran_code = any(it.function == "python" for it in answer.tool_calls or [])
             if run.seen.round > before:
                 nudges = code_turns = 0
@@ -173,8 +174,8 @@ def bandit(
     @solver
     def open_the_run() -> Solver:
         async def solve(state: TaskState, generate: Generate) -> TaskState:
-            usual_name = str(state.model)[: MAX_NAME - len(own_context)] + own_context
-            agent = agent_named(name or usual_name, dict(settings))
+            own_name = name or str(state.model)[: MAX_NAME - len(own_context)]
+            agent = agent_named(own_name + own_context, dict(settings))
             seed = state.metadata["seed"]
             own = str(state.model), seed, state.epoch
             others = {uid for sample, uid in given.items() if sample != own}

@@ -9,6 +9,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 from bandit_core.errors import InputError
+from bandit_core.home import default_home
 from bandit_core.play.outside_run import OutsideRun
 from bandit_core.play.start import create_run
 from bandit_core.players import OUTSIDE, make_player
@@ -16,7 +17,6 @@ from bandit_core.players.outside_player import OWN_SETTINGS
 from bandit_core.players.player import Player
 from bandit_core.store import Store
 from bandit_core.store.records import Run
-from bandit_core.store.store import default_home
 from bandit_core.studies.plan import thaw
 from bandit_core.studies.schedule import take_looks
 from bandit_core.worlds.episode import MAX_SEED

@@ -78,6 +78,8 @@ class _World(Environment):
         try:
             agent = self.agent.varied({key: task.pop(key) for key in OWN_SETTINGS if key in task})
             setup = make_setup(self.given | task | {"world": self.world})
+            if setup.tools and setup.tools.has_sandbox and not hasattr(self, "python"):
+                raise InputError("sandbox: this server was started without one. Leave it out.")
             self._opened = enter(agent, setup, seed, resume=resume)
         except BanditError as error:  # the client hears of it at its first request
             self._opened = error

@@ -31,6 +31,7 @@ try:
 except (ImportError, OSError):
     pass
 """
+CUT = f"Error: the output was cut at {limits.OUTPUT_CHARACTERS} characters."
 IMPORTS = {"monty": "import math, statistics", "bubblewrap": "import numpy, scipy, pandas"}
 
 
@@ -56,7 +57,7 @@ def run_code(kind: str, code: str, files: Files) -> Outcome:
         error, after = f"{error}\nToo many files, or too large. No file was changed.", files
     if len(printed) > limits.OUTPUT_CHARACTERS:
         printed = printed[: limits.OUTPUT_CHARACTERS]
-        error = f"Error: the output was cut at {limits.OUTPUT_CHARACTERS} characters.\n{error}"
+        error = f"{CUT}\n{error}"
     output = f"{printed}\n{error.strip()[-500:]}".strip("\n") or "(nothing was printed)"
     return Outcome(output, bool(error), after)
 

@@ -3,13 +3,13 @@
 import math
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, replace
-from functools import cache
 
 import numpy as np
 
 from bandit_core.analysis.behaviour.exploration import exploration
 from bandit_core.analysis.grading.optimal import expected_clicks
 from bandit_core.analysis.verdicts.boundaries import boundaries
+from bandit_core.cache import cached
 from bandit_core.policies.comparators import COMPARATORS
 from bandit_core.policies.draws import Draws
 from bandit_core.policies.engine import engine_scores
@@ -183,7 +183,7 @@ SOURCES: dict[str, Callable[[], Iterator[Check]]] = {
 }
 
 
-@cache
+@cached(len(SOURCES))
 def recompute(source: str) -> tuple[Check, ...]:
-    """The checks of one of `SOURCES`, worked out once in a process."""
+    """The checks of one of `SOURCES`."""
     return tuple(SOURCES[source]())

@@ -25,6 +25,7 @@ from bandit_core.bundle.mismatch import Mismatch, expect
 from bandit_core.bundle.read import Bundle
 from bandit_core.bundle.recheck import recheck
 from bandit_core.bundle.result_tables import tables_of
+from bandit_core.cache import afresh
 from bandit_core.errors import InputError
 from bandit_core.play.session import Session
 from bandit_core.players import read_player
@@ -75,7 +76,8 @@ def opened(file: BinaryIO) -> Iterator[tuple[Store, Verified]]:
             "Open it with the version that wrote it."
         )
     with Store.temporary() as store:
-        _check(store, bundle)
+        with afresh():  # a verdict on a stranger's bundle rests on nothing that was kept
+            _check(store, bundle)
         withheld = [study.id for study in bundle.manifest.studies if study.hash_as_shared]
         yield store, Verified(bundle.manifest.runs, _altered(bundle), withheld)
 
@@ -89,8 +91,8 @@ def _check(store: Store, bundle: Bundle) -> None:
     for record, calls in bundle.runs():
         with store.db.transaction():
             _check_run(store, record, calls, plans, seen, manifest.traits)
-    for study, plan in plans.items():
-        take_looks(store, replace(plan, registered_as=study))
+    for plan in plans.values():
+        take_looks(store, plan)
     contents = contents_of(store)
     expect(MANIFEST, "number of runs", manifest.runs, len(contents.all_runs))
     sections = sections_of(store, contents, manifest.reported_on, manifest.traits)
@@ -141,7 +143,7 @@ def _checked_plan(store: Store, study: StudyRecord) -> Plan:
         store.studies.add(study.id, study.frozen, study.rule, study.created_at, recording=True)
         for cap in study.caps:
             store.studies.set_cap(study.id, cap)
-    return plan
+    return replace(plan, registered_as=study.id)
 
 
 def _check_run(
@@ -184,7 +186,9 @@ def _check_run(
     for it in record.adoptions:
         if it.origin is None or it.origin in plans:  # or else it is taken as logged
             frozen_at = store.studies.get(it.study).created_at
-            again = is_second_look(run, plans.get(it.origin or ""), plans[it.study], frozen_at)
+            again = is_second_look(
+                store, run, plans.get(it.origin or ""), plans[it.study], frozen_at
+            )
             expect(where, "mark of a second look", it.second_look, again)
         store.studies.adopt(run_id, it)
 

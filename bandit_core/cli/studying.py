@@ -204,7 +204,7 @@ def _print_result(progress: Progress) -> None:
     for card in capability_cards(progress.store, result):
         say("")
         print_capabilities(card)
-    for setup in result.setups:
+    for setup in (it for it in result.setups if comparison_rows(result, it) or not it.tools):
         say(f"\n{result.setup_names[setup]}")
         print_table(comparison_rows(result, setup))
         if worth := worth_text(result, setup):

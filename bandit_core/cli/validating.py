@@ -5,6 +5,7 @@ import sys
 import click
 
 from bandit_core.analysis.validation import SOURCES, Check, recompute
+from bandit_core.cache import afresh
 from bandit_core.cli.options import json_option
 from bandit_core.cli.output import print_json, print_table, say
 from bandit_core.report.text.validation_text import CALIBRATED, check_rows, tally
@@ -16,7 +17,8 @@ def validate(as_json: bool) -> None:
     """Recompute other people's published figures. Needs no key."""
     found: list[tuple[str, Check]] = []
     for source in SOURCES:
-        checks = recompute(source)
+        with afresh():
+            checks = recompute(source)
         found += [(source, check) for check in checks]
         if not as_json:
             say(source)

@@ -108,7 +108,7 @@ class OutsideRun:
     def python(self, code: str) -> str:
         """Run code in the sandbox, and get what it printed, with any error. Files are kept."""
         if not (self.tools and self.tools.has_sandbox):
-            raise InputError("This run has no sandbox. Only the world restless offers one.")
+            raise InputError('This run has no sandbox. It needs world="restless", with one.')
         if not isinstance(code, str) or len(code) > MAX_CODE:
             raise InputError(f"code: give it as text of at most {MAX_CODE:,} characters.")
         with self._turn:

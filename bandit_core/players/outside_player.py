@@ -67,10 +67,10 @@ class OutsidePlayer(Player, Named, Shuffled):
         return setup.label.removesuffix(unbound)
 
     def check_new(self, setup: Playable) -> None:
-        for name in setup.tools.conversation_changes if setup.tools else ():
+        if setup.tools and (changed := setup.tools.conversation_changes):
             raise InputError(
-                f"{name}: an outside agent keeps its own conversation, so this cannot be put in "
-                "force. Leave it out."
+                f"{changed[0]}: an outside agent keeps its own conversation, so this cannot be put "
+                "in force. Leave it out."
             )
 
     def check_ready(self, setup: Playable, key: str) -> None:

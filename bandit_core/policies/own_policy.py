@@ -49,6 +49,8 @@ class _Guarded:
             ) from None
         return scores
 
+    __repr__ = object.__repr__  # with its address, which keeps its results off the disk
+
 
 def _cause(error: Exception) -> str:
     frames = traceback.extract_tb(error.__traceback__)[1:]

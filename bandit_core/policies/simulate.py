@@ -1,22 +1,24 @@
 """Comparators playing episodes."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Hashable, Iterator, Sequence
 from copy import deepcopy
-from dataclasses import dataclass
+from functools import partial
+from typing import NamedTuple
 
 import numpy as np
 
+from bandit_core.cache import SeedCache
+from bandit_core.cores import across_cores
 from bandit_core.errors import InputError
 from bandit_core.policies.comparators import COMPARATORS, Told, is_own
 from bandit_core.policies.draws import Draws
 from bandit_core.policies.formulas import Policy
-from bandit_core.policies.seed_cache import SeedCache
 from bandit_core.worlds.game import Game, batches
 from bandit_core.worlds.observation import Observation
 from bandit_core.worlds.setup import Setup
 from bandit_core.worlds.streams import Floats, Ints
 
-_regret_curves = SeedCache[Floats](12_000_000, len)  # about 100 MB
+_regret_curves = SeedCache[Floats]("regret", 12_000_000, len)  # about 100 MB
 
 
 class Chooser:
@@ -25,19 +27,18 @@ class Chooser:
     def __init__(self, comparator: str, policy: Policy, seeds: Sequence[int], arms: int) -> None:
         self._policy = deepcopy(policy)  # a tracker with no memory
         self._draws = Draws(comparator, seeds, arms)
+        self._rows = np.arange(len(seeds))
 
     def choose(self, seen: Observation) -> Ints:
         scores = np.asarray(self._policy(seen, self._draws))
-        highest = scores.max(axis=-1, keepdims=True)
-        if scores.shape != seen.pulls.shape or np.isnan(highest).any():
+        if scores.shape != seen.pulls.shape or np.isnan(scores).any():
             raise InputError("A policy gives a score, never NaN, in the shape of `seen.pulls`.")
-        best = scores == highest
+        best = scores == scores[self._rows, scores.argmax(axis=1)][:, None]  # quicker than `max`
         arms: Ints = np.argmax(best * self._draws.uniform(), axis=1)
         return arms
 
 
-@dataclass(frozen=True)
-class Result:
+class Result(NamedTuple):
     regret: Floats  # (seeds, rounds), cumulative
     reward: Floats  # (seeds,)
     choices: Ints  # (seeds, rounds)
@@ -51,25 +52,29 @@ def simulate(
     shuffle_labels: bool = False,
 ) -> Result:
     """With a policy of the user's own, `comparator` only names its stream of draws."""
-    regret, reward, choices = [], [], []
-    policy = policy or COMPARATORS[comparator].policy
-    shuffle_labels |= is_own(comparator)  # which might simply favour the best arm's number
-    order: list[int] = []
-    for part, places in _batches(setup, seeds):
-        game = Game(part, batch := [seeds[at] for at in places], shuffle_labels)
-        order += places
-        playing = policy.knowing(game.episode.means) if isinstance(policy, Told) else policy
-        chooser = Chooser(comparator, playing, batch, part.arms)
-        while not game.over:
-            game.pull(chooser.choose(game.observe()))
-        regret.append(game.regrets().cumsum(axis=1))
-        reward.append(game.rewards.sum(axis=1))
-        choices.append(game.choices)
-        del game, playing, chooser  # before the next is made, or both would be in memory
+    parts = [(part, [seeds[at] for at in places]) for part, places in _batches(setup, seeds)]
+    work = partial(_simulate, comparator, policy or COMPARATORS[comparator].policy, shuffle_labels)
+    is_ours = not (policy or is_own(comparator))  # a user's code stays in their own process
+    results = list(across_cores(work, parts, is_ours * len(seeds) * setup.horizon * setup.arms))
+    order = [at for _, places in _batches(setup, seeds) for at in places]
     rows = slice(None) if order == sorted(order) else np.argsort(order)  # a slice copies nothing
-    return Result(
-        np.concatenate(regret)[rows], np.concatenate(reward)[rows], np.concatenate(choices)[rows]
-    )
+    return Result(*(np.concatenate(each)[rows] for each in zip(*results, strict=True)))
+
+
+def _simulate(
+    comparator: str, policy: Policy | Told, shuffle_labels: bool, part: tuple[Setup, list[int]]
+) -> Result:
+    shuffle_labels |= is_own(comparator)  # which might simply favour the best arm's number
+    game = play_to_the_end(comparator, policy, Game(*part, shuffle_labels))
+    return Result(game.regrets().cumsum(axis=1), game.rewards.sum(axis=1), game.choices)
+
+
+def play_to_the_end(comparator: str, policy: Policy | Told, game: Game) -> Game:
+    playing = policy.knowing(game.episode.means) if isinstance(policy, Told) else policy
+    chooser = Chooser(comparator, playing, game.seeds, game.setup.arms)
+    while not game.over:
+        game.pull(chooser.choose(game.observe()))
+    return game
 
 
 def _batches(setup: Setup, seeds: Sequence[int]) -> Iterator[tuple[Setup, list[int]]]:
@@ -87,5 +92,10 @@ def total_regret(comparator: str, setup: Setup, seeds: Sequence[int]) -> Floats:
 
 
 def _curves(comparator: str, setup: Setup, seeds: Sequence[int]) -> list[Floats]:
-    key = (comparator, COMPARATORS[comparator].policy, setup.without_tools)
+    key = (in_a_key(comparator), setup.without_tools)
     return _regret_curves.get(key, seeds, lambda new: simulate(comparator, setup, new).regret)
+
+
+def in_a_key(comparator: str) -> Hashable:
+    """What stands for it in a cache. The id of a user's own may name other code tomorrow."""
+    return COMPARATORS[comparator].policy if is_own(comparator) else comparator

@@ -1,7 +1,6 @@
 """Reading and writing runs."""
 
 import json
-import os
 import uuid
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import AbstractContextManager, closing, contextmanager
@@ -12,9 +11,9 @@ from tempfile import TemporaryDirectory
 
 import numpy as np
 from filelock import BaseFileLock
-from platformdirs import user_data_path
 
 from bandit_core.errors import InputError
+from bandit_core.home import default_home
 from bandit_core.models.messages import Call, ToolUse, now
 from bandit_core.players.player import Player
 from bandit_core.store.budgets import Budgets
@@ -59,11 +58,6 @@ class CallFilter:
         given = {name: values for name, values in columns.items() if values is not None}
         tests = [f"{name} IN (SELECT value FROM json_each(?))" for name in given]
         return " AND ".join(tests) or "true", [json.dumps(list(v)) for v in given.values()]
-
-
-def default_home() -> Path:
-    home = os.environ.get("LLM_BANDIT_HOME")
-    return Path(home).expanduser() if home else user_data_path("llm-bandit", appauthor=False)
 
 
 class Store:

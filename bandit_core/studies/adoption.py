@@ -7,6 +7,8 @@ from functools import cache
 
 from bandit_core.analysis.verdicts.compare import has_ended
 from bandit_core.analysis.verdicts.design import Design, RunCounts
+from bandit_core.analysis.verdicts.planned import pairings
+from bandit_core.analysis.verdicts.rules import RULES
 from bandit_core.errors import InputError
 from bandit_core.models.messages import now
 from bandit_core.store import Store
@@ -88,23 +90,32 @@ def adopt(store: Store, plan: Plan) -> None:
 def adoptions_of(store: Store, plan: Plan, runs: Iterable[AnyRun]) -> Iterator[Adoption]:
     """On what terms the plan's study holds each of these runs, or would."""
     plan_of = cache(lambda study: study and thaw(store.studies.get(study).frozen))
+    plan = replace(plan, registered_as=plan.id)  # or its id would be worked out for every run
     known = plan.id in store.studies.ids()
     frozen_at = store.studies.get(plan.id).created_at if known else now()
     for run in runs:
-        yield Adoption(plan.id, run.study, is_second_look(run, plan_of(run.study), plan, frozen_at))
+        yield Adoption(
+            plan.id, run.study, is_second_look(store, run, plan_of(run.study), plan, frozen_at)
+        )
 
 
-def is_second_look(run: AnyRun, origin: Plan | None, plan: Plan, frozen_at: str) -> bool:
-    """Whether the run was played before its seeds, looks, contrasts and analysis were fixed.
+def is_second_look(
+    store: Store, run: AnyRun, origin: Plan | None, plan: Plan, frozen_at: str
+) -> bool:
+    """Whether the run was played before its seeds, looks, primary and analysis were fixed.
 
     `origin` is the plan that it was played for, which may have fixed the same ones. Leaving out
-    one of its groups is a second look too, since fewer comparisons are more easily settled.
+    one of its groups or comparisons is a second look too, since fewer are more easily settled.
     """
 
     def terms(of: Plan) -> tuple[object, ...]:
-        return of.seeds, of.design.looks, of.fields.primary, of.fields.analysis, of.fields.contrasts
+        return of.seeds, of.design.looks, of.fields.primary, of.fields.analysis
 
-    foreseen = origin and terms(origin) == terms(plan) and set(origin.groups) <= set(plan.groups)
+    def tested(of: Plan) -> set[object]:
+        rule = store.studies.get(of.id).rule if of.id in store.studies.ids() else of.rule
+        return {*of.groups, *map(frozenset, pairings(of.design, RULES[rule]))}
+
+    foreseen = origin and terms(origin) == terms(plan) and tested(origin) <= tested(plan)
     return run.created_at < frozen_at and not foreseen
 
 

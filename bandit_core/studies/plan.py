@@ -10,6 +10,7 @@ import tomli_w
 from pydantic import (
     AfterValidator,
     BaseModel,
+    BeforeValidator,
     ConfigDict,
     Field,
     ValidatorFunctionWrapHandler,
@@ -21,7 +22,7 @@ from bandit_core.analysis.intervals import MIN_SEEDS
 from bandit_core.analysis.player_names import full_names
 from bandit_core.analysis.scoring import standard
 from bandit_core.analysis.verdicts import named_contrasts
-from bandit_core.analysis.verdicts.design import Design, Job, Planned, RunCounts
+from bandit_core.analysis.verdicts.design import Cell, Design, Job, Planned, RunCounts
 from bandit_core.analysis.verdicts.rules import (
     ANALYSIS_HELP,
     USUAL,
@@ -70,6 +71,12 @@ def _rising(looks: list[int]) -> list[int]:
     return looks
 
 
+def _in_pairs(given: object) -> object:
+    if not (isinstance(given, list) and all(isinstance(it, list) and len(it) == 2 for it in given)):
+        raise ValueError('give each as two names, as in [["A", "B"]]')
+    return given
+
+
 Liftable = WrapValidator(_none_is_no_cap)
 
 
@@ -102,7 +109,7 @@ class Fields(Strict):
         "Looks",
         "The numbers of seeds at which it may stop, as 10, 20, 40. The last is its seeds.",
     )
-    contrasts: list[list[str]] = setting(
+    contrasts: Annotated[list[list[str]], BeforeValidator(_in_pairs)] = setting(
         [], "Contrasts", named_contrasts.HELP, max_length=MAX_CONTRASTS
     )
     fresh: bool = setting(False, "Play every run again", FRESH_HELP)
@@ -352,13 +359,13 @@ def _new_player(table: Json) -> Player:
 
 def _groups(
     fields: Fields, players: list[tuple[str, Player]], setups: list[Setup]
-) -> tuple[dict[Planned, str], dict[Player, set[tuple[int, int]]]]:
+) -> tuple[dict[Planned, str], dict[Player, set[Cell]]]:
     """Every player in every variant on every set-up, except where a world has no such thing.
 
     Each has the player's name, or none where the plan gives none. With them come `Design.cells`.
     """
     groups: dict[Planned, str] = {}
-    cells: dict[Player, set[tuple[int, int]]] = {}
+    cells: dict[Player, set[Cell]] = {}
     for number, (name, player) in enumerate(players):
         for index, variant in enumerate(fields.prompts):
             with naming(f"Player {number + 1}" + f" with prompt {index + 1}" * bool(index)):
@@ -372,7 +379,7 @@ def _groups(
                 both += f" ({varied.nature})" * (varied.outside or varied.asks_once)
                 for group in _fitting(varied, setups):
                     groups.setdefault(group, both if name or prompt else "")
-                    cells.setdefault(group[0], set()).add((number, index))
+                    cells.setdefault(group[0], set()).add(Cell(number, index))
             if len(groups) > MAX_GROUPS:
                 raise InputError(f"The plan has over {MAX_GROUPS} groups. Split it in two.")
     return groups, cells

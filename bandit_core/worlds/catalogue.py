@@ -42,6 +42,8 @@ def setup_settings() -> dict[str, Setting]:
 def make_setup(fields: Mapping[str, object]) -> Setup:
     """A checked set-up. A field that is None takes its default."""
     given = {"world": "clicks"} | {name: it for name, it in fields.items() if it is not None}
+    if "task" in given and given["world"] != "restless":
+        raise InputError("task: only restless machines have one. Give --world restless.")
     return find_world(given["world"]).make(given)
 
 

@@ -26,7 +26,7 @@ class Game:
         shuffle_labels: bool = False,
         episode: Episode | None = None,
     ) -> None:
-        """A rollout gives its own `episode`, in place of the seeds'."""
+        """An `episode` that is already made takes the place of the seeds'."""
         self.setup, self.seeds = setup, seeds
         self.episode = episode or setup.episode(seeds)
         if shuffle_labels:
@@ -78,10 +78,12 @@ class Game:
 
     def regrets(self, since: int = 0) -> Floats:
         """Each round's best true mean less the chosen arm's, with shape (seeds, rounds)."""
-        rounds, means = np.arange(since, self.played), self.episode.means
-        chosen = means[self._rows[:, None], rounds, self.choices[:, since : self.played]]
-        regrets: Floats = means[:, since : self.played].max(axis=2) - chosen
-        return regrets
+        best: Floats = self.episode.means[:, since : self.played].max(axis=2)
+        return best - self.chosen_means(since)
+
+    def chosen_means(self, since: int = 0) -> Floats:
+        rounds = np.arange(since, self.played)
+        return self.episode.means[self._rows[:, None], rounds, self.choices[:, since : self.played]]
 
 
 class LiveGame(Game):

@@ -17,8 +17,11 @@ class Ledger:
         self._readers, self._rows, self._played = setup.readers_per_pull, np.arange(seeds), 0
         self.chosen = np.zeros((seeds, setup.horizon), dtype=np.int64)
         self.pulls = np.zeros((seeds, columns))
-        # Feedback is a pair (reports, reward). The slot past the horizon holds what never comes.
-        self._due = np.zeros((setup.horizon + 1, 2, seeds, columns))
+        # Each pull's reward, and the round that it is due in, with shape (rounds, seeds).
+        self._rewards = np.zeros((setup.horizon, seeds))
+        self._due = np.zeros((setup.horizon, seeds), dtype=np.int16)
+        self._longest = 0  # of the delays that end within the episode
+        # Feedback is a pair (reports, reward).
         self._arrived = np.zeros((2, seeds, columns))
         self._aged = np.zeros((2, seeds, columns))  # arrived, and no longer recent
         # Where only clicks are reported: the pulls whose clicks may yet come, and the old pulls.
@@ -30,17 +33,29 @@ class Ledger:
     def add(self, columns: Ints, rewards: Floats, due: Ints) -> None:
         """One round. `due` is the round, from 0, at whose end its feedback shows."""
         t, rows = self._played, self._rows
-        self._due[due, 0, rows, columns] += 1
-        self._due[due, 1, rows, columns] += rewards
-        self._arrived += self._due[t]
+        self.chosen[:, t], self._rewards[t], self._due[t] = columns, rewards, due
+        self._longest = max(self._longest, int(due.max(initial=0, where=due < self._horizon)) - t)
+        self._count(self._arrived, t)
         if 0 < self._window <= t:
-            self._aged += self._due[t - self._window]
+            self._count(self._aged, t - self._window)
         self.pulls[rows, columns] += 1
-        self.chosen[:, t] = columns
         self._played += 1
         if self._silent:
             self._unripe = self._silent.unripe(self._unripe, self._pulled)
             self._old += self._pulled(self._window)
+
+    def _arriving(self, t: int) -> tuple[Ints, Ints]:
+        """The round and the seed's row of each pull whose feedback is due in round t."""
+        first = max(0, t - self._longest)
+        rounds, rows = np.divmod(np.flatnonzero(self._due[first : t + 1] == t), len(self._rows))
+        return first + rounds, rows
+
+    def _count(self, feedback: Floats, t: int) -> None:
+        """Add what is due in round t."""
+        rounds, rows = self._arriving(t)
+        cells = rows * self.pulls.shape[1] + self.chosen[rows, rounds]
+        np.add.at(feedback[0].ravel(), cells, 1.0)
+        np.add.at(feedback[1].ravel(), cells, self._rewards[rounds, rows])
 
     def _pulled(self, rounds_ago: int) -> Floats:
         """1 for each seed's column in that round; 0 is the round just played."""
@@ -50,8 +65,8 @@ class Ledger:
         return pulled
 
     def last_feedback(self) -> Floats:
-        reward: Floats = self._due[self._played - 1, 1].sum(axis=1)
-        return reward
+        rounds, rows = self._arriving(self._played - 1)
+        return np.bincount(rows, self._rewards[rounds, rows], len(self._rows)).astype(np.float64)
 
     def observe(self, last_choices: Ints) -> Observation:
         seen = Observation(

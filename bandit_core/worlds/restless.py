@@ -153,6 +153,10 @@ class RestlessSetup(Setup):
     def window(self) -> int:
         return max(2 * self.machines, self.horizon // 25)
 
+    def warnings(self) -> list[str]:
+        leaks = (self.task, self.split) == ("train", "test")
+        return ["These are the test's machines, so do not train on them."] * leaks
+
     def episode(self, seeds: Sequence[int]) -> RestlessEpisode:
         coefficients, noise = self._draw(seeds)
         level, swing, cycles, phase, trend, spread, widening = np.moveaxis(coefficients, 2, 0)[

@@ -14,6 +14,7 @@ Flags = NDArray[np.bool_]
 
 # The purposes that make an episode's luck. The others make its truth, such as its change point.
 LUCK = ("rewards", "rewards in training", "delays", "log rows", "segments")
+ONE = np.float64(1).view(np.uint64)  # as bits
 PLAYERS_DRAWS = "comparator "  # begins the purpose of a policy's own randomness
 
 
@@ -30,6 +31,9 @@ class Replay(int):
         replay = super().__new__(cls, seed)
         replay.number, replay.fresh_luck = number, fresh_luck
         return replay
+
+    def __getnewargs__(self) -> tuple[int, int, bool]:  # type: ignore[override]
+        return int(self), self.number, self.fresh_luck  # so that it can go to another process
 
     # It equals no seed and no other replay, or a cache would give one's result for the other.
     def __eq__(self, other: object) -> bool:
@@ -61,11 +65,14 @@ class Stream:
     def uniform(self, *shape: int) -> Floats:
         """The next numbers, strictly between 0 and 1, with shape (seeds, *shape)."""
         # NumPy keeps raw bits stable between versions, but not its distributions.
-        numbers = np.empty((len(self._bits), prod(shape)))
-        for row, bits in zip(numbers, self._bits, strict=True):
-            row[:] = (bits.random_raw(len(row)) >> 12).view(np.int64)
-        numbers += 0.5
-        numbers *= 2.0**-52
+        bits = np.empty((len(self._bits), prod(shape)), dtype=np.uint64)
+        for row, generator in zip(bits, self._bits, strict=True):
+            row[:] = generator.random_raw(len(row))
+        # The top 52 bits become the fraction of a float from 1 to 2, which gives (n + 1/2) / 2^52.
+        bits >>= 12
+        bits |= ONE
+        numbers = bits.view(np.float64)
+        numbers -= 1 - 2.0**-53
         return numbers.reshape(len(numbers), *shape)
 
     def integers(self, below: int, *shape: int) -> Ints:

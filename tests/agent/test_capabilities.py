@@ -8,9 +8,13 @@ from functools import partial
 
 import pytest
 
+from bandit_core import open_run
 from bandit_core.analysis.capabilities.figures import CAPABILITIES, run_figures
 from bandit_core.analysis.capabilities.lacks import capabilities_of
 from bandit_core.analysis.capabilities.pull_kinds import kinds_of_pull
+from bandit_core.analysis.estimators.estimator import PAIRED
+from bandit_core.analysis.verdicts.compare import compare
+from bandit_core.analysis.verdicts.planned import unplanned
 from bandit_core.bundle.verify import verify
 from bandit_core.report.card.capability_card import capability_cards
 from bandit_core.studies.preview import preview
@@ -129,3 +133,14 @@ def test_a_transcript_shows_turns_code_output_and_notes_as_text(store, server):
         assert shown in page
     assert page.count('class="pull"') == 40
     assert "--run" in cli("audit", "--format", "html").output
+
+
+def test_an_agent_that_quits_is_not_cleared(store):
+    for seed in range(6):
+        with open_run("quitter", seed, world="restless", task="custom", horizon=100) as run:
+            for t in range(50):
+                run.pull(t // 10)
+        store.review(run.id, "accepted")
+    [card] = capability_cards(store, unplanned(store, compare(store.runs()), PAIRED))
+    assert "leaves many pulls to random play" in card.sentences[0]
+    assert "Random play" in card.rows[0]

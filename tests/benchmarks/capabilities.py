@@ -9,19 +9,20 @@ from bandit_core.worlds.catalogue import make_setup
 from tests.agent.agents import ABLATIONS, record_run
 from tests.benchmarks.line import Line
 
-SEEDS, STUDIES = 60, 100
+SEEDS, STUDIES = range(1_000, 1_040), 100  # the margins were chosen on seeds below 200
+AGENTS = ("test", 10, 60), ("test", 20, 100), ("train", 3, 17)
 
 
 def lines(folder):
     store, chance = Store(folder / "capabilities"), random.Random(0)
-    for task, look_every, compact_every in ("test", 10, 60), ("test", 5, 100), ("train", 3, 17):
+    for task, look_every, compact_every in AGENTS:
         setup = make_setup({"world": "restless", "task": task})
         player = make_player("outside", "scripted").on(setup)
-        studies = [sorted(chance.sample(range(SEEDS), 10)) for _ in range(STUDIES)]
+        studies = [sorted(chance.sample(range(len(SEEDS)), 10)) for _ in range(STUDIES)]
         runs = {
             lacks: [
                 record_run(store, setup, player, it, lacks, look_every, compact_every)
-                for it in range(SEEDS)
+                for it in SEEDS
             ]
             for lacks in ("", *ABLATIONS)
         }

@@ -1,9 +1,9 @@
 import pytest
 
+from bandit_core.home import default_home
 from bandit_core.play.start import create_run, play
 from bandit_core.players import PERSON
 from bandit_core.shipped import EXAMPLE_RUNS
-from bandit_core.store.store import default_home
 from bandit_core.ui.shared.forms import last_player
 from bandit_core.ui.shared.shell import _store_at
 from bandit_core.worlds.catalogue import make_setup

@@ -1,7 +1,6 @@
 """Diagnosing stored runs, for the pages, the command line and reports alike."""
 
 from dataclasses import dataclass
-from functools import lru_cache
 
 import numpy as np
 
@@ -15,14 +14,16 @@ from bandit_core.analysis.twins.choice_model import ChoiceModel
 from bandit_core.analysis.twins.choices import MOST_ROUNDS, Played, choices_of, played_from
 from bandit_core.analysis.twins.fitting import fit_model
 from bandit_core.analysis.verdicts.compare import is_whole
+from bandit_core.cache import cached
 from bandit_core.play.replay import require_its_episode
-from bandit_core.policies.comparators import COMPARATORS, playable
+from bandit_core.policies.comparators import COMPARATORS, is_own, playable
 from bandit_core.policies.simulate import simulate
 from bandit_core.store import Store
 from bandit_core.store.records import Run
 from bandit_core.tracked import tracked
 from bandit_core.worlds.setup import Setup
 
+MOST_SEEDS = 30  # that are fitted: more cost time, and seldom change a finding
 MOST_CELLS = 500_000  # choices x arms in one fit, which bounds its memory
 READABLE = ("rate", "prior", "uncertain", "untried", "last", "pending_as_miss")
 
@@ -40,20 +41,21 @@ class Diagnosis:
     exploration: dict[str, Exploration]  # the player's, and each comparator's on the same seeds
 
 
-def peers_of(store: Store, run: Run) -> tuple[Run, ...]:
-    """The player's latest complete run of each seed, whatever review says.
+def peers_of(store: Store, run: Run, most: int | None = MOST_SEEDS) -> tuple[Run, ...]:
+    """The player's latest complete run of each of its 30 lowest seeds, whatever review says.
 
     In an archive each test is another game, so only the run's own seed counts.
     """
     own = (it for it in store.runs(run.setup) if it.player == run.player and is_whole(it))
     own = (it for it in own if it.seed in run.setup.seeds)
-    return tuple({it.seed: it for it in own}.values())
+    latest = {it.seed: it for it in own}
+    return tuple(latest[seed] for seed in sorted(latest)[:most])
 
 
 def diagnose_agent(store: Store, run: Run) -> Capabilities:
     """In a world with tools, in place of `diagnose`: over the player's seeds, or of this run."""
     require_its_episode(run)
-    return capabilities_of(store, peers_of(store, run) or [run])
+    return capabilities_of(store, peers_of(store, run, None) or [run])
 
 
 def diagnose(store: Store, run: Run) -> Diagnosis:
@@ -62,15 +64,14 @@ def diagnose(store: Store, run: Run) -> Diagnosis:
     """
     require_its_episode(run)
     peers, played = peers_of(store, run), played_from(run, store.moves(run.id)[: run.rounds])
-    model, delay, segment = how_it_chooses(
-        run.setup, tuple(played_from(it, store.moves(it.id)) for it in peers) or (played,)
-    )
-    measured = _explorations(store, tuple(it.id for it in peers)) if peers else {}
+    all_played = tuple(played_from(it, store.moves(it.id)) for it in peers)
+    model, delay, segment = how_it_chooses(run.setup, all_played or (played,))
+    measured = _explorations(run.setup, run.player.label, all_played) if peers else {}
     like = likeness(run.setup, played, bool(delay and delay.claim))
     return Diagnosis(like, len(peers), model, delay, segment, measured)
 
 
-@lru_cache(maxsize=8)
+@cached(8)
 def how_it_chooses(
     setup: Setup, runs: tuple[Played, ...]
 ) -> tuple[ChoiceModel | None, DelayEffect | None, Claim | None]:
@@ -88,15 +89,13 @@ def how_it_chooses(
     return model, delay, segment_claim(setup, choices)
 
 
-@lru_cache(maxsize=32)
-def _explorations(store: Store, run_ids: tuple[int, ...]) -> dict[str, Exploration]:
-    runs = [store.run(run_id) for run_id in run_ids]
-    setup, player, seeds = runs[0].setup, runs[0].player, [run.seed for run in runs]
-    played = (store.moves(run.id) for run in runs)
-    moves = np.array([np.array([(it.arm, not it.fallback) for it in own]) for own in played])
-    arms, own = moves[..., 0], moves[..., 1] == 1
-    found = {player.label: exploration(setup, seeds, arms, own, player.shuffled)}
-    for id_ in tracked(playable(setup), "Playing the comparators"):
+@cached(32)
+def _explorations(setup: Setup, name: str, runs: tuple[Played, ...]) -> dict[str, Exploration]:
+    seeds, arms = [run.seed for run in runs], np.array([run.arms for run in runs])
+    own = np.array([[t not in run.fallbacks for t in range(setup.horizon)] for run in runs])
+    found = {name: exploration(setup, seeds, arms, own, runs[0].shuffled)}
+    built_in = [id_ for id_ in playable(setup) if not is_own(id_)]
+    for id_ in tracked(built_in, "Playing the comparators"):
         theirs = simulate(id_, setup, seeds).choices
         found[COMPARATORS[id_].name] = exploration(setup, seeds, theirs)
     return found

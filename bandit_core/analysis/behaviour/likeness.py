@@ -24,6 +24,7 @@ from bandit_core.analysis.twins.fitting import (
     gains,
     gains_with,
 )
+from bandit_core.cache import cached
 from bandit_core.worlds.setup import Setup
 from bandit_core.worlds.streams import Flags, Floats
 
@@ -90,6 +91,7 @@ class Likeness:
         return next(iter(self.tied), None)
 
 
+@cached(32)
 def likeness(setup: Setup, run: Played, reads_pending: bool) -> Likeness:
     """Every candidate's fit to one run, by cross-validation. The fallback's moves are left out.
 

@@ -6,6 +6,7 @@ from itertools import pairwise
 from statistics import fmean
 from typing import get_args
 
+from bandit_core.agent.sandbox import CUT
 from bandit_core.analysis.capabilities.pull_kinds import Kind, kinds_of_pull
 from bandit_core.analysis.capabilities.tracking import changes, compactions, own_choices
 from bandit_core.models.messages import Call
@@ -69,8 +70,11 @@ def _regret_of_compactions(moves: Sequence[Move], rounds: list[int], machines: i
 
 
 def _share_that_ran(calls: Sequence[Call]) -> float | None:
+    """Code whose only fault was to print too much did run."""
     uses = [use for call in calls for use in call.tool_uses if use.ran_code]
-    return fmean(use.outcome == "code_ran" for use in uses) if uses else None
+    return (
+        fmean(it.outcome == "code_ran" or it.result.endswith(CUT) for it in uses) if uses else None
+    )
 
 
 def _following(run: Run, moves: Sequence[Move]) -> Figures:

@@ -2,7 +2,6 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
-from functools import lru_cache
 
 import numpy as np
 import scipy
@@ -10,7 +9,9 @@ import scipy
 from bandit_core.analysis.capabilities.figures import CAPABILITIES, regret_parts, run_figures
 from bandit_core.analysis.intervals import MIN_SEEDS, Interval, bounds, t_interval, tidy
 from bandit_core.analysis.measures import Measure
-from bandit_core.policies.simulate import simulate
+from bandit_core.cache import cached
+from bandit_core.policies.comparators import COMPARATORS
+from bandit_core.policies.simulate import play_to_the_end, total_regret
 from bandit_core.settings import Json
 from bandit_core.store import Store
 from bandit_core.store.records import Run
@@ -18,9 +19,10 @@ from bandit_core.worlds.game import Game
 from bandit_core.worlds.playable import Move
 from bandit_core.worlds.setup import Setup
 
-YARDSTICK = "sliding-ucb"  # a comparator that has the first three capabilities
+YARDSTICK_SEEDS = range(30)  # on which the better of the usual rivals is chosen
 # A lack must pass these shares of uniform play's regret, so that a trifle is not named.
 MARGINS = {"change": 0.1, "belief": 0.1, "investigation": 0.1, "memory": 0.01}
+MARGINS |= {"fallback_regret": 0.1}  # no capability, but it makes the others look small
 LEVEL = 0.05  # of each one-sided t-test
 SHARES = ("tool", "followed", "followed_by_chance")
 BESIDE = {  # the details that go with a capability
@@ -47,7 +49,11 @@ class Capabilities:
             return {"mean": it and it.mean, **bounds(it.interval if it else None), **details}
 
         figures = {name: shown(name) for name in ("regret", *CAPABILITIES, "fallback_regret")}
-        return {"seeds": len(self.runs), **figures, "lacks": self.lacks}
+        return {
+            "seeds": len(self.runs),
+            **figures,
+            "lacks": [it for it in self.lacks if it in CAPABILITIES],
+        }
 
 
 def capabilities_of(store: Store, runs: Sequence[Run]) -> Capabilities:
@@ -92,12 +98,16 @@ def _is_above_zero(values: Sequence[float]) -> bool:
     return bool(np.mean(values) > scipy.special.stdtrit(n - 1, 1 - LEVEL) * error)
 
 
-@lru_cache(maxsize=16)
+def yardstick(setup: Setup) -> str:
+    """The comparator that a lack is measured against: whichever usual rival does better here."""
+    return min(setup.headline, key=lambda id_: total_regret(id_, setup, YARDSTICK_SEEDS).mean())
+
+
+@cached(16)
 def _yardsticks(setup: Setup, seeds: tuple[int, ...]) -> list[dict[str, float]]:
     """For each seed, the parts of the yardstick's regret, and uniform play's expected regret."""
-    game = Game(setup, seeds)
-    for chosen in simulate(YARDSTICK, setup, seeds).choices.T:
-        game.pull(chosen)
+    id_ = yardstick(setup)
+    game = play_to_the_end(id_, COMPARATORS[id_].policy, Game(setup, seeds))
     means, found = game.episode.means, []
     for row, played in enumerate(zip(game.choices, game.rewards, game.regrets(), strict=True)):
         rounds = zip(*(it.tolist() for it in played), strict=True)

@@ -5,9 +5,8 @@ The twin never saw the seed, so luck has a mean of zero, however badly the twin 
 """
 
 from collections import defaultdict
-from collections.abc import Collection, Mapping, Sequence
+from collections.abc import Collection, Iterable, Mapping, Sequence
 from dataclasses import replace
-from functools import lru_cache
 
 import numpy as np
 
@@ -35,8 +34,10 @@ from bandit_core.analysis.twins.replays import (
     fresh_replays,
     policy_of,
     replay,
+    replay_together,
     replayed_regret,
 )
+from bandit_core.cache import cached
 from bandit_core.policies.comparators import COMPARATORS
 from bandit_core.store import Store
 from bandit_core.store.records import Run
@@ -77,10 +78,13 @@ class Adjusted(Estimator):
         fitted = dict(zip(regret, twins(setup, played, list(regret)), strict=True))
         return {id_: adjusted_regret(setup, regret, fitted, id_) for id_ in rivals}
 
+    def prepare(self, comparators: Iterable[str], setup: Setup, seeds: Sequence[int]) -> None:
+        """Replays them side by side."""
+        replay_together(comparators, setup, seeds)
+
     def of_comparator(self, id_: str, setup: Setup, seeds: Sequence[int]) -> Estimates:
         """Each seed's mean regret over replays on fresh luck, and its Monte Carlo error."""
-        usual, variance, *_ = np.transpose(replay(id_, setup, seeds, own_luck=False))
-        return Estimates(tuple(seeds), usual, usual, variance / fresh_replays(setup), 0 * usual)
+        return usual_regret(seeds, replay(id_, setup, seeds, own_luck=False), fresh_replays(setup))
 
     def test(self, differences: Estimates, reference: bool = False) -> TTest:
         """`t_test` of the differences: a t-test with a floor and an added term in its variance."""
@@ -130,6 +134,12 @@ def adjusted_regret(
     return replace(found, example=_example(seed, regret[seed], replays[seed].luck, in_its_place))
 
 
+def usual_regret(seeds: Sequence[int], replays: Sequence[Replayed], fresh: int) -> Estimates:
+    """Each seed's mean over so many replays on fresh luck, with the variance of that mean."""
+    usual, variance, *_ = np.transpose(replays)
+    return Estimates(tuple(seeds), usual, usual, variance / fresh, 0 * usual)
+
+
 def without_luck(regret: Mapping[int, float], replays: Sequence[Replayed]) -> Estimates:
     """Each seed's regret less the luck that its twin's replays show."""
     _, variance, luck, own_variance = np.transpose(replays)
@@ -150,12 +160,15 @@ def _example(seed: int, regret: float, luck: float, stand_in: str) -> str:
     )
 
 
-@lru_cache(maxsize=200)
+@cached(200)
 def _trial_replays(setup: Setup, who: Simulated, side: str) -> Floats:
     """Regret with shape (seeds, replays): first on fresh luck, and then on the seed's own."""
     cells = setup.horizon * setup.arms * (TRIAL_FRESH + TRIAL_OWN)
     seeds = range(max(4, min(300, TRIAL_CELLS // cells)))
-    return np.hstack(replayed_regret(side, policy_of(who), setup, seeds, TRIAL_FRESH, TRIAL_OWN))
+    regret: Floats = replayed_regret({side: policy_of(who)}, setup, seeds, TRIAL_FRESH, TRIAL_OWN)[
+        0
+    ]
+    return regret
 
 
 def _mean_variance(replays: Floats) -> float:

@@ -3,7 +3,6 @@
 from collections import defaultdict
 from collections.abc import Callable, Collection, Iterable, Mapping, Sequence
 from dataclasses import dataclass
-from functools import lru_cache
 from statistics import fmean
 from typing import ClassVar
 
@@ -20,6 +19,7 @@ from bandit_core.analysis.estimators.estimates import (
 )
 from bandit_core.analysis.intervals import Paired, paired
 from bandit_core.analysis.twins.replays import Simulated, policy_of
+from bandit_core.cache import cached
 from bandit_core.policies.comparators import COMPARATORS
 from bandit_core.policies.simulate import simulate, total_regret
 from bandit_core.store import Store
@@ -71,6 +71,9 @@ class Estimator:
         """
         regret = regret_by_seed(runs)
         return dict.fromkeys(rivals, as_played(list(regret), list(regret.values())))
+
+    def prepare(self, comparators: Iterable[str], setup: Setup, seeds: Sequence[int]) -> None:
+        """Told which comparators and seeds are about to be asked for, in case that saves time."""
 
     def of_comparator(self, id_: str, setup: Setup, seeds: Sequence[int]) -> Estimates:
         """A comparator's regret on each seed."""
@@ -125,6 +128,6 @@ def _trial_regret(setup: Setup, who: Simulated, side: str) -> Floats:
     return _simulated_regret(setup, tuple(seeds), who, side)
 
 
-@lru_cache(maxsize=200)
+@cached(200)
 def _simulated_regret(setup: Setup, seeds: tuple[int, ...], who: Simulated, side: str) -> Floats:
     return simulate(side, setup, seeds, policy_of(who)).regret[:, -1].copy()

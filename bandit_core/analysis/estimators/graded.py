@@ -7,7 +7,6 @@ each comparator are taken at their means on fresh seeds, and not on the run's ow
 from collections import defaultdict
 from collections.abc import Collection, Sequence
 from dataclasses import replace
-from functools import lru_cache
 
 import numpy as np
 
@@ -33,6 +32,7 @@ from bandit_core.analysis.grading.grades import (
     why_ungradable,
 )
 from bandit_core.analysis.twins.replays import Simulated, policy_of
+from bandit_core.cache import cached
 from bandit_core.policies.simulate import simulate, total_regret
 from bandit_core.store import Store
 from bandit_core.store.records import Run
@@ -121,7 +121,7 @@ def _total(setup: Setup, seed: int, shuffled: bool, moves: Sequence[Move]) -> fl
         return grade_moves(setup, seed, shuffled, moves).total
 
 
-@lru_cache(maxsize=200)
+@cached(200)
 def _trial_totals(setup: Setup, who: Simulated, side: str) -> Floats:
     seeds = range(min(max(TRIAL_WORK // grading_work(setup), FEWEST_TRIALS), MOST_TRIALS))
     choices, totals = simulate(side, setup, seeds, policy_of(who)).choices.tolist(), []

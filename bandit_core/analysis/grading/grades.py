@@ -16,6 +16,7 @@ from cachetools import LRUCache
 from bandit_core.analysis.grading.posterior import Posterior, chance_of_being_best, posteriors
 from bandit_core.analysis.grading.rollouts import clicks_lost
 from bandit_core.analysis.intervals import tidy
+from bandit_core.cache import cached
 from bandit_core.errors import InputError
 from bandit_core.policies.engine import engine_scores
 from bandit_core.store import Store
@@ -140,6 +141,11 @@ _turn = Lock()
 
 def grade_moves(setup: Setup, seed: int, shuffled: bool, moves: Sequence[Move]) -> Grade:
     """The grade of these moves, which were played in order on the seed's episode."""
+    return _grade_moves(setup, seed, shuffled, tuple(moves))
+
+
+@cached(200)
+def _grade_moves(setup: Setup, seed: int, shuffled: bool, moves: tuple[Move, ...]) -> Grade:
     game, graded = setup.start(seed, shuffled), []
     for move in tracked(moves, "Grading the moves"):
         arms = bytes(it.arm for it in moves[: move.round])

@@ -15,6 +15,7 @@ from bandit_core.analysis.twins.fitting import (
     total_gain,
     twin_cues,
 )
+from bandit_core.cache import cached
 from bandit_core.tracked import tracked
 from bandit_core.worlds.setup import Setup
 
@@ -38,7 +39,7 @@ def twins(setup: Setup, training: Sequence[Played], seeds: Sequence[int]) -> lis
     return [fitted[folds.get(seed)] for seed in seeds]
 
 
-@lru_cache(maxsize=1_000)
+@cached(1_000)
 def _twin(setup: Setup, training: tuple[Played, ...], left_out: int | None) -> Twin:
     if not training:
         return None

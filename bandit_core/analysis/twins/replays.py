@@ -1,24 +1,28 @@
 """Replaying a policy on a seed's truth: with fresh luck, and with the seed's own."""
 
-from collections.abc import Sequence
+from collections import defaultdict
+from collections.abc import Hashable, Iterable, Mapping, Sequence
+from functools import partial
 from typing import NamedTuple
 
 import numpy as np
 
 from bandit_core.analysis.twins.fitting import Fitted, FittedPolicy, as_policy
-from bandit_core.policies.comparators import COMPARATORS, Told
+from bandit_core.cache import SeedCache
+from bandit_core.cores import across_cores
+from bandit_core.policies.comparators import COMPARATORS, Told, is_own
 from bandit_core.policies.formulas import Policy
-from bandit_core.policies.seed_cache import SeedCache
-from bandit_core.policies.simulate import simulate
+from bandit_core.policies.simulate import in_a_key, play_to_the_end
 from bandit_core.tracked import tracked
+from bandit_core.worlds.game import Game, batches
 from bandit_core.worlds.setup import Setup
 from bandit_core.worlds.streams import Floats, Replay
 
 MOST_REPLAYS, FEWEST_REPLAYS = 64, 8  # on fresh luck; half as many more are on the seed's own
 REPLAYED_CELLS = 600_000  # replays x rounds x arms for one seed, which bounds the time
-EPISODES_AT_ONCE = 1_000
 
 Simulated = str | Fitted  # a comparator's id, or a policy that was fitted to a player
+Policies = Mapping[str, Policy | Told]  # by the name of each one's own random draws
 
 
 class Replayed(NamedTuple):
@@ -30,7 +34,7 @@ class Replayed(NamedTuple):
     own_variance: float = 0  # on the seed's own luck, and so from its own randomness alone
 
 
-_replayed = SeedCache[Replayed](2_000_000, len)
+_replayed = SeedCache[Replayed]("replays", 500_000)
 
 
 def fresh_replays(setup: Setup) -> int:
@@ -44,51 +48,78 @@ def policy_of(who: Simulated) -> Policy | Told:
 
 
 def replayed_regret(
-    name: str,
-    policy: Policy | Told,
+    policies: Policies,
     setup: Setup,
     seeds: Sequence[int],
     fresh: int,
     own: int,
     shuffle_labels: bool = False,
-) -> tuple[Floats, Floats]:
-    """Total regret on fresh luck and on each seed's own: shapes (seeds, fresh) and (seeds, own).
+    in_this_process: bool = False,
+) -> Floats:
+    """Total regret with shape (policies, seeds, replays): on fresh luck, and then the seed's own.
 
-    Every policy meets the same fresh luck, so part of their Monte Carlo errors cancels. `name`
-    chooses the policy's own random draws.
+    Every policy meets the same fresh luck, so part of their Monte Carlo errors cancels.
     """
-    numbers, parts = range(1, 1 + fresh + own), []
-    at_once = max(1, EPISODES_AT_ONCE // len(numbers))
-    title = COMPARATORS[name].name if name in COMPARATORS else "a policy"
-    for start in tracked(range(0, len(seeds), at_once), f"Replaying {title}"):
-        some = seeds[start : start + at_once]
-        again = [Replay(seed, number, number <= fresh) for seed in some for number in numbers]
-        played = simulate(name, setup, again, policy, shuffle_labels)
-        parts.append(played.regret[:, -1].reshape(len(some), -1).copy())
-    regret = np.concatenate(parts)
-    return regret[:, :fresh], regret[:, fresh:]
+    again = [Replay(it, n, n <= fresh) for it in seeds for n in range(1, 1 + fresh + own)]
+    parts = [again[batch] for batch in batches(setup, again)]
+    cells = len(policies) * len(again) * setup.horizon * setup.arms * (not in_this_process)
+    results = across_cores(partial(_total_regrets, policies, setup, shuffle_labels), parts, cells)
+    regret = [next(results) for _ in tracked(parts, "Replaying the seeds")]
+    return np.hstack(regret).reshape(len(policies), len(seeds), -1)
 
 
-def replay_policy(
-    name: str,
-    policy: Policy | Told,
-    setup: Setup,
-    seeds: Sequence[int],
-    own_luck: bool,
-    shuffle_labels: bool = False,
-) -> list[Replayed]:
-    """Each seed's mean and variance of regret on fresh luck and, with `own_luck`, on its own."""
-    fresh, found = fresh_replays(setup), []
-    both = replayed_regret(name, policy, setup, seeds, fresh, own_luck * fresh // 2, shuffle_labels)
-    for usual, own in zip(*both, strict=True):
-        luck = (own.mean() - usual.mean(), own.var(ddof=1)) if own_luck else ()
+def _total_regrets(
+    policies: Policies, setup: Setup, shuffle_labels: bool, seeds: Sequence[int]
+) -> Floats:
+    """With shape (policies, seeds). The episodes are made once for them all."""
+    episode, totals = setup.episode(seeds), []
+    best = episode.means.max(axis=2)
+    for name, policy in policies.items():
+        game = Game(setup, seeds, shuffle_labels or is_own(name), episode)
+        regrets = best - play_to_the_end(name, policy, game).chosen_means()
+        totals.append(regrets.cumsum(axis=1)[:, -1].copy())
+    return np.array(totals)
+
+
+def summarised(regret: Floats, fresh: int) -> list[Replayed]:
+    """Each seed's means and variances, from one policy's `replayed_regret`."""
+    found = []
+    for usual, own in zip(regret[:, :fresh], regret[:, fresh:], strict=True):
+        luck = (own.mean() - usual.mean(), own.var(ddof=1)) if len(own) else ()
         found.append(Replayed(*map(float, (usual.mean(), usual.var(ddof=1), *luck))))
     return found
 
 
 def replay(who: Simulated, setup: Setup, seeds: Sequence[int], own_luck: bool) -> list[Replayed]:
     """Each seed's mean and variance of regret over replays of a comparator or twin. Cached."""
-    name = who if isinstance(who, str) else who.id if isinstance(who, FittedPolicy) else "twin"
-    policy = policy_of(who)
-    key = (name, policy if isinstance(who, str) else who, setup.without_tools, own_luck)
-    return _replayed.get(key, seeds, lambda new: replay_policy(name, policy, setup, new, own_luck))
+    return _replayed.get(
+        _key(who, setup, own_luck), seeds, lambda new: _replay([who], setup, new, own_luck)[0]
+    )
+
+
+def replay_together(comparators: Iterable[str], setup: Setup, seeds: Sequence[int]) -> None:
+    """Put their replays on fresh luck in the cache, which is quicker than one at a time."""
+    by_lacking = defaultdict[tuple[int, ...], list[str]](list)
+    for id_ in comparators:
+        if lacking := _replayed.lacking(_key(id_, setup, False), seeds):
+            by_lacking[tuple(lacking)].append(id_)
+    for new, ids in by_lacking.items():
+        for id_, found in zip(ids, _replay(ids, setup, new, False), strict=True):
+            _replayed.add(_key(id_, setup, False), dict(zip(new, found, strict=True)))
+
+
+def _key(who: Simulated, setup: Setup, own_luck: bool) -> Hashable:
+    return in_a_key(who) if isinstance(who, str) else who, setup.without_tools, own_luck
+
+
+def _replay(
+    whos: Sequence[Simulated], setup: Setup, seeds: Sequence[int], own_luck: bool
+) -> list[list[Replayed]]:
+    policies, fresh = {_name(it): policy_of(it) for it in whos}, fresh_replays(setup)
+    has_own = any(map(is_own, policies))  # a user's code stays in their own process
+    regret = replayed_regret(policies, setup, seeds, fresh, own_luck * fresh // 2, False, has_own)
+    return [summarised(it, fresh) for it in regret]
+
+
+def _name(who: Simulated) -> str:
+    return who if isinstance(who, str) else who.id if isinstance(who, FittedPolicy) else "twin"

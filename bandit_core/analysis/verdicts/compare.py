@@ -3,6 +3,7 @@
 from collections import Counter, defaultdict
 from collections.abc import Collection, Container, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
+from itertools import chain
 from typing import Self, TypeVar
 
 import numpy as np
@@ -226,6 +227,8 @@ def estimated(store: Store, group: Group, estimator: Estimator) -> Group:
     def differences(estimates: Mapping[str, Estimates]) -> dict[str, Difference]:
         return {id_: against(id_, ours) for id_, ours in estimates.items()}
 
+    all_runs = chain(group.runs, *(it.runs for it in group.what_if.values()))
+    estimator.prepare(group.paired, group.setup, sorted({run.seed for run in all_runs}))
     what_if = {
         counting: replace(it, verdicts=differences(estimate(it.runs, it.verdicts)))
         for counting, it in group.what_if.items()

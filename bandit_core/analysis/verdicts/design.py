@@ -18,6 +18,13 @@ Pairing = tuple[Planned, Planned | str]  # a group, and another or a comparator'
 RunCounts = Counter[tuple[Player, Playable]]
 
 
+class Cell(NamedTuple):
+    """The places of a player and a prompt in a plan's lists."""
+
+    player: int = 0
+    prompt: int = 0
+
+
 class Job(NamedTuple):
     """One planned run."""
 
@@ -64,7 +71,7 @@ class Design:
     stops: Mapping[Planned, int] = field(default_factory=dict)  # the seeds that a group ends at
     named_contrasts: tuple[Pairing, ...] = ()  # in place of those that the rule would make
     # For each player, which of the plan's players with which of its prompts give it.
-    cells: Mapping[Player, set[tuple[int, int]]] = field(default_factory=dict)
+    cells: Mapping[Player, set[Cell]] = field(default_factory=dict)
 
     @property
     def stand_in(self) -> str:

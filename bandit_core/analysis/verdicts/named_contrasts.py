@@ -17,8 +17,6 @@ def named_pairings(design: Design, contrasts: Sequence[Sequence[str]]) -> tuple[
     """Each once. Two players are compared on every set-up that both play."""
     found: dict[frozenset[Planned | str], Pairing] = {}
     for names in contrasts:
-        if len(names) != 2:
-            raise InputError('contrasts: give each as two names, as in [["A", "B"]].')
         ones, others = (_sides(design, name) for name in names)
         if isinstance(ones[0], str):
             ones, others = others, ones
@@ -32,7 +30,8 @@ def named_pairings(design: Design, contrasts: Sequence[Sequence[str]]) -> tuple[
         if not fitting:
             raise InputError(
                 f"contrasts: {names[0]} and {names[1]} cannot be compared. One must be a player of "
-                "the plan, and the other must be another that plays the same episodes."
+                "the plan. The other must be another player of the same episodes, or a comparator "
+                "of that world that is no reference line."
             )
         for pairing in alike or fitting:
             found.setdefault(frozenset(pairing), pairing)
@@ -44,7 +43,12 @@ def _sides(design: Design, name: str) -> Sequence[Planned | str]:
     by_name: dict[str, list[Planned]] = {}
     for player, setup in design.groups:
         full = design.names[player]
-        for own in {full, full.removesuffix(f" ({player.nature})"), player.model}:
+        # A model's id stands only for a player that the plan gave no name.
+        for own in {
+            full,
+            full.removesuffix(f" ({player.nature})"),
+            player.model if full == player.label else full,
+        }:
             for key in own, f"{own} on {design.setup_names[setup]}":
                 by_name.setdefault(key.casefold(), []).append((player, setup))
     ids = {key.casefold(): id_ for id_, it in COMPARATORS.items() for key in (id_, it.name)}

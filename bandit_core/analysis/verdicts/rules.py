@@ -7,7 +7,7 @@ from itertools import product
 from bandit_core.analysis.estimators.adjusted import ADJUSTED, AdjustedAsIndependent
 from bandit_core.analysis.estimators.estimator import PAIRED, Estimator
 from bandit_core.analysis.estimators.graded import Graded
-from bandit_core.analysis.verdicts.design import Design, Planned
+from bandit_core.analysis.verdicts.design import Cell, Design, Planned
 from bandit_core.worlds.setup import Setup
 
 
@@ -24,8 +24,9 @@ def _same_episodes(design: Design, one: Planned, other: Planned) -> bool:
 def _differ_in_one_thing(design: Design, one: Planned, other: Planned) -> bool:
     """In the plan's player, in its prompt, or in one setting of the tools."""
     if one[1] == other[1]:
-        cells = product(*(design.cells.get(player, {(0, 0)}) for player, _ in (one, other)))
-        return any(ours[0] == theirs[0] or ours[1] == theirs[1] for ours, theirs in cells)
+        # With no plan, each is a player of its own, and all have one prompt.
+        cells = product(*(design.cells.get(player, {Cell()}) for player, _ in (one, other)))
+        return any(a.player == b.player or a.prompt == b.prompt for a, b in cells)
     same_agent = one[0] == other[0] and one[0].takes_tools
     same_episodes = one[1].without_tools == other[1].without_tools
     return same_agent and same_episodes and len(other[1].settings_unlike(one[1])) == 1

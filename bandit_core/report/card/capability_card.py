@@ -2,10 +2,11 @@
 
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
+from statistics import fmean
 
 from bandit_core.analysis.behaviour.diagnose import diagnose_agent
 from bandit_core.analysis.capabilities.lacks import Capabilities, capabilities_of
-from bandit_core.analysis.intervals import MIN_SEEDS, Interval, bounds
+from bandit_core.analysis.intervals import MIN_SEEDS, Interval, bounds, tidy
 from bandit_core.analysis.player_names import short_names
 from bandit_core.analysis.verdicts.contrasts import Comparison
 from bandit_core.analysis.verdicts.design import Planned
@@ -25,6 +26,7 @@ COLUMNS = {
     "change": "Noticing change",
     "belief": "Updating beliefs",
     "investigation": "Investigating",
+    "fallback_regret": "Random play",
     "memory": "Memory",
 }
 LACKS = {
@@ -33,13 +35,16 @@ LACKS = {
     "investigation": "looks at other machines too little",
     "memory": "forgets at a compaction",
     "tool": "writes code that fails",
+    "fallback_regret": "leaves many pulls to random play",
 }
 HOW_TO_READ = (
-    "Each figure is a mean over seeds, with its 95% interval. All but the last are regret, so less "
-    "is better. Noticing change is regret on a machine that had been the best, after its samples "
-    "fell. Updating beliefs is regret on other pulls against its samples. Investigating is the "
-    "rest: looking at other machines, or staying for want of a look. Those three add up to its own "
-    "regret. Memory is the regret that follows compactions, less that which precedes them."
+    "Each figure is a mean over seeds, with its 95% interval. All but the shares are regret, so "
+    "less is better. Noticing change is regret on a machine that had been the best, after its "
+    "samples fell. Updating beliefs is regret on other pulls against its samples. "
+    "Investigating is the "
+    "rest: looking at other machines, or staying for want of a look. With the pulls left to "
+    "random play, those add up to its regret. Memory is the regret after compactions, less that "
+    "before. A lack is measured against UCB1 or sliding UCB, whichever does better in this game."
 )
 
 Agents = Mapping[Planned, tuple[str, Capabilities]]  # each with its name
@@ -55,10 +60,16 @@ class Worth:
     interval: Interval | None
     comparison: Comparison
 
-    @property
-    def text(self) -> str:
-        verdict = marked("settled" if self.comparison.settled else "open", self.comparison)
-        return f"{mean_text(self.mean, self.interval, '+z.1f')}, {verdict}"
+    def sentence(self, name: str) -> str:
+        if not any(self.comparison.paired.differences if self.comparison.paired else [1]):
+            return f"{name} had the same regret on every seed without the {self.of}."
+        figure = mean_text(self.mean, self.interval, "+z.1f")
+        verdict = "is settled" if self.comparison.settled else "is not settled"
+        verdict = marked(verdict, self.comparison)
+        return f"Without the {self.of}, the regret of {name} changes by {figure}, which {verdict}."
+
+    def record(self) -> Json:
+        return {"mean": self.mean, **bounds(self.interval), "settled": self.comparison.settled}
 
 
 @dataclass(frozen=True)
@@ -99,25 +110,28 @@ def _card_of(agents: Agents, comparisons: Sequence[Comparison] = ()) -> Capabili
     duels = [it for it in comparisons if it.groups[1:] and set(it.groups) <= set(agents)]
     worths = [*_worths(duels, "sandbox"), *_worths(duels, "notes")]
     sentences = [_who_is_best(agents, duels), *_lack_sentences(agents)]
-    sentences += [
-        f"For {agents[it.group][0]}, the {it.of} saved a regret of {it.text}." for it in worths
-    ]
-    records = [
-        {"player": player.label, "name": name, "setup": player.label_of(setup), **found.record()}
+    sentences += [it.sentence(agents[it.group][0]) for it in worths]
+    records: dict[Planned, Json] = {
+        (player, setup): {
+            "player": player.label,
+            "name": name,
+            "setup": player.label_of(setup),
+            **found.record(),
+        }
         for (player, setup), (name, found) in agents.items()
-    ]
+    }
     for it in worths:
-        worth = {"mean": it.mean, **bounds(it.interval), "settled": it.comparison.settled}
-        records[list(agents).index(it.group)]["tool" if it.of == "sandbox" else "memory"][
-            "worth"
-        ] = worth
+        capability = records[it.group]["tool" if it.of == "sandbox" else "memory"]
+        capability["worth"] = it.record()
+    left = any(round(_mean(found, "fallback_regret"), 6) for _, found in agents.values())
+    columns = {it: title for it, title in COLUMNS.items() if left or it != "fallback_regret"}
     _, setup = next(iter(agents))
     return CapabilityCard(
         setup.without_tools.label.removesuffix(f", {Tools().label}"),
         list(filter(None, sentences)),
-        [_row(name, found) for name, found in agents.values()],
+        [_row(name, found, columns) for name, found in agents.values()],
         [_detail_row(name, found) for name, found in agents.values()],
-        records,
+        list(records.values()),
     )
 
 
@@ -141,45 +155,52 @@ def _worths(duels: Sequence[Comparison], of: str) -> Iterator[Worth]:
 
 
 def _who_is_best(agents: Agents, duels: Sequence[Comparison]) -> str:
-    (best, (name, found)), *others = agents.items()
-    if not others:
-        return ""
-    least = _mean(found, "regret")
-    if level := [other for _, (other, it) in others if _mean(it, "regret") == least]:
-        return f"{listed([name, *level])} share the least regret, {least:.1f}."
+    """On the seeds that all have played, since some seeds are easier."""
+    played = [{run.seed for run in found.runs} for _, found in agents.values()]
+    if len(agents) == 1 or not (shared := set.intersection(*played)):
+        return "These agents share no seed, so none is called the best." * (len(agents) > 1)
+    regret = {
+        group: tidy(fmean(run.regret for run in found.runs if run.seed in shared))
+        for group, (_, found) in agents.items()
+    }
+    best, *level = (group for group in regret if regret[group] == min(regret.values()))
+    on = f"On the {counted(len(shared), 'seed')} that all played, " * any(
+        it != shared for it in played
+    )
+    if level:
+        tied = listed([agents[it][0] for it in (best, *level)])
+        return f"{on}{tied} share the least regret, {regret[best]:.1f}."
     outcomes: dict[str, list[str]] = {"beats": [], "cannot be told apart from": [], "loses to": []}
     for it in (it for it in duels if best in it.groups and it.difference):
-        first = it.groups[0] == best
-        won = "beats" if (it.verdict == "beats") == first else "loses to"
-        outcomes[won if it.settled else "cannot be told apart from"].append(
-            agents[it.groups[first]][0]
+        winner, loser = it.groups if it.verdict == "beats" else reversed(it.groups)
+        outcome, rival = ("beats", loser) if winner == best else ("loses to", winner)
+        outcomes[outcome if it.settled else "cannot be told apart from"].append(
+            marked(agents[rival][0], it)
         )
     told = [f"{outcome} {listed(names)}" for outcome, names in outcomes.items() if names]
-    return f"{name} has the least regret, {least:.1f}." + f" It {', and '.join(told)}." * bool(told)
+    first = f"{on}{agents[best][0]} has the least regret, {regret[best]:.1f}."
+    return first + f" It {', and '.join(told)}." * bool(told)
 
 
 def _lack_sentences(agents: Agents) -> Iterator[str]:
     by_finding: dict[str, list[str]] = {}
-    for name, found in agents.values():
+    for name, found in sorted(agents.values(), key=lambda it: not it[1].lacks):
         by_finding.setdefault(_finding(found), []).append(name)
     for finding, names in by_finding.items():
         yield f"{'Each of ' * (len(names) > 1)}{listed(names)} {finding}."
 
 
 def _finding(found: Capabilities) -> str:
-    run = found.runs[0]
-    findings = [LACKS[it] for it in found.lacks]
+    run, findings = found.runs[0], [LACKS[it] for it in found.lacks]
     if "investigation" in found.lacks and _mean(found, "looking") > _mean(found, "staying"):
         findings[found.lacks.index("investigation")] = "pays too much to look at other machines"
-    if _mean(found, "fallback_regret") > _mean(found, "regret") / 2:
-        findings.insert(0, "owes most of its regret to pulls that it left to random play")
-    elif len(found.runs) < MIN_SEEDS:
-        findings = [
-            f"has {counted(len(found.runs), 'seed')} of the {MIN_SEEDS} that a finding needs"
-        ]
+    if findings and _mean(found, "followed") < _mean(found, "followed_by_chance"):
+        findings.append("follows fewer changes than chance would")
+    if len(found.runs) < MIN_SEEDS:
+        findings = [f"has {len(found.runs)} of the {MIN_SEEDS} seeds that a finding needs"]
     elif found.doubtful and not findings:
         weak = listed([COLUMNS.get(it, "code").lower() for it in found.doubtful])
-        findings = [f"looks weak in {weak}, though these seeds cannot settle it"]
+        findings = [f"looks weak under {weak}, though these seeds cannot settle it"]
     offered = run.player.takes_tools and run.setup.tools and run.setup.tools.has_sandbox
     unused = ["never used the sandbox"] if offered and not found.measures["tool"] else []
     return listed((findings or ["shows no clear lack"]) + unused)
@@ -194,18 +215,18 @@ def _cell(found: Capabilities, figure: str, style: str = "z.1f") -> str:
     return mean_text(measure.mean, measure.interval, style) if measure else "n/a"
 
 
-def _row(name: str, found: Capabilities) -> dict[str, str]:
-    cells = {title: _cell(found, figure) for figure, title in COLUMNS.items()}
-    return {"Agent": name, **cells, "Code that ran": _cell(found, "tool", ".0%")}
+def _row(name: str, found: Capabilities, columns: Mapping[str, str]) -> dict[str, str]:
+    cells = {title: _cell(found, figure) for figure, title in columns.items()}
+    shares = {"Changes followed": "followed", "Code that ran": "tool"}
+    cells |= {title: _cell(found, figure, ".0%") for title, figure in shares.items()}
+    return {"Agent": name, "Seeds": str(len(found.runs)), **cells}
 
 
 def _detail_row(name: str, found: Capabilities) -> dict[str, str]:
     return {
         "Agent": name,
-        "Changes followed": _cell(found, "followed", ".0%"),
-        "By chance": _cell(found, "followed_by_chance", ".0%"),
+        "Changes followed by chance": _cell(found, "followed_by_chance", ".0%"),
         "Rounds late": _cell(found, "lag"),
         "Regret of looking": _cell(found, "looking"),
         "Of staying": _cell(found, "staying"),
-        "Of random play": _cell(found, "fallback_regret"),
     }

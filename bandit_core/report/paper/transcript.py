@@ -5,6 +5,7 @@ from pathlib import Path
 
 from jinja2 import Environment, StrictUndefined
 
+from bandit_core.analysis.capabilities.tracking import conversation_counts
 from bandit_core.models.messages import Call, ToolUse
 from bandit_core.play.replay import true_means
 from bandit_core.prompts.judges import said_by
@@ -16,18 +17,24 @@ from bandit_core.store.records import AnyRun, Run
 from bandit_core.worlds.playable import Move
 
 TEMPLATE = Path(__file__).with_name("transcript.html")
+COUNTS = {
+    "sandbox_calls": "Sandbox calls",
+    "sandbox_errors": "Sandbox errors",
+    "compactions": "Compactions",
+}
 
 
 def transcript(store: Store, run: AnyRun) -> str:
-    moves, chart = store.moves(run.id), None
+    moves, calls, chart = store.moves(run.id), store.calls_of(run.id), None
+    counts = conversation_counts(calls)
     if isinstance(run, Run) and run.setup.changes:
         chart = as_svg(true_curves(true_means(store, run), moves), width=520)
     jinja = Environment(autoescape=True, trim_blocks=True, undefined=StrictUndefined)
     return jinja.from_string(TEMPLATE.read_text(encoding="utf-8")).render(
         run=run,
-        facts=run_row(run),
+        facts=run_row(run) | {name: counts[key] for key, name in COUNTS.items() if counts[key]},
         chart=chart,
-        turns=[_turn(call, moves) for call in store.calls_of(run.id)],
+        turns=[_turn(call, moves) for call in calls],
     )
 
 

@@ -87,6 +87,7 @@ def cautions(result: StudyResult) -> list[str]:
         for text in [most_pending_text(it), *warnings(it)]
         if text and text not in of_setups
     ]
+    found = list(dict.fromkeys(found))  # a player on several set-ups has the same ones
     found += [f"Missing: {line}" for line in result.missing]
     return found + [f"Rejected in review, and counted if complete: {it}" for it in result.rejected]
 

@@ -10,7 +10,7 @@ def show_capabilities(card: CapabilityCard) -> None:
     first, *others = card.sentences
     lead(first)
     if others:
-        st.text(" ".join(others))
+        st.text("\n".join(others))
     grid(card.rows)
     with st.expander("How to read this, and the figures behind it"):
         small(HOW_TO_READ)

@@ -45,6 +45,7 @@ def show_agents(store: Store, setup: Setup) -> None:
         return capability_cards(store, unplanned(store, compare(runs), USUAL))
 
     st.header("Why each agent lost")
+    st.caption("Exploratory, from the accepted runs. A study's own verdicts, on Study, may differ.")
     for card in worked_out("Reading the agents' pulls", inputs, cards) or []:
         show_capabilities(card)
 

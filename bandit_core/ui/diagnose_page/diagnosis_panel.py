@@ -63,7 +63,7 @@ def _show_tables(found: Diagnosis, grade: Grade | None) -> None:
         if found.exploration:
             grid(exploration_rows(found.exploration), marked=0)
             st.caption(
-                f"This player's complete seeds, accepted or not: {found.seeds}. Suffix failure: "
+                f"Over {found.seeds} of its complete seeds, accepted or not. Suffix failure: "
                 "never plays the best arm in the second half. K·MinFrac: the least played arm's "
                 "share, where 1 is uniform play. Greedy fraction: how often it pulls the "
                 "best-looking arm."

@@ -7,9 +7,9 @@ from pathlib import Path
 import streamlit as st
 from streamlit.runtime.scriptrunner import get_script_run_ctx
 
+from bandit_core.home import default_home
 from bandit_core.store import Store
 from bandit_core.store.database import BUSY
-from bandit_core.store.store import default_home
 from bandit_core.ui.shared.forms import turn_to
 from bandit_core.ui.shared.key_form import start_page
 from bandit_core.ui.shared.plain_text import explained, notice
