@@ -9,7 +9,11 @@ from bandit_core.analysis.verdicts.rules import USUAL
 from bandit_core.policies.comparators import COMPARATORS
 from bandit_core.report.charts.ranking_chart import ranking_chart
 from bandit_core.report.text.group_text import fallback_text, measures_row, selection_text, warnings
-from bandit_core.report.text.verdict_sentence import verdict_sentence
+from bandit_core.report.text.verdict_sentence import (
+    as_played_sentence,
+    best_sentence,
+    verdict_sentence,
+)
 from bandit_core.ui.compare_page.archive_panel import show_archive
 from bandit_core.ui.compare_page.comparison import (
     compared,
@@ -28,7 +32,6 @@ from bandit_core.ui.shared.scenarios import setup_name
 from bandit_core.ui.shared.shell import open_page
 from bandit_core.ui.shared.widgets import pick_from_address
 
-OTHER_SEEDS = "Its seeds are not all the same, and some may be easier, so its rank is only a guide."
 HOW_TO_READ = """
 **Regret** is the reward, such as clicks, given up by not always choosing the best arm. A **seed**
 fixes the luck of one game, or **episode**. **Adjusted** regret has that luck taken out.
@@ -73,25 +76,30 @@ with pickers:
 
 answer = st.container()
 ready = estimated_groups(store, sorted(groups.values(), key=lambda it: it.player != player), USUAL)
-if ready:
-    judged = ready[0]
+if len(ready) < len(groups):
     with answer:
-        lead(verdict_sentence(names[player], judged))
+        lead(as_played_sentence(names[player], groups[player]))
+else:
+    judged = ready[0]
+    standing, quantity = (
+        ranking({names[it.player]: it for it in ready}, judged),
+        judged.estimator.quantity,
+    )
+    with answer, st.container(gap="xsmall"):
+        for sentence in best_sentence(standing, quantity), verdict_sentence(names[player], judged):
+            if sentence:
+                lead(sentence)
         recording_notice(store, max(judged.runs, key=lambda run: run.recording))
         if found := warnings(judged):
             warn("\n".join(found))
         show_archive(store, judged)
         chart_side, words_side = st.columns([5, 2], gap="medium")
         with chart_side:
-            entries = ranking({names[it.player]: it for it in ready}, judged)
-            show(ranking_chart(entries, judged.estimator.quantity))
+            show(ranking_chart(standing.entries, quantity))
         usual = " and ".join(COMPARATORS[id_].name for id_ in setup.headline)
         words_side.caption(HOW_TO_READ.format(usual=usual))
         for other in ready[1:]:
-            apart = [OTHER_SEEDS] * (other.seeds != judged.seeds)
-            notice(
-                " ".join([verdict_sentence(names[other.player], other), *apart, *warnings(other)])
-            )
+            notice(" ".join([verdict_sentence(names[other.player], other), *warnings(other)]))
     if setup.tools:
         show_agents(store, setup)
     drawn = groups | {player: judged}

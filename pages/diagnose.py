@@ -3,6 +3,7 @@ import streamlit as st
 from bandit_core.analysis.behaviour.diagnose import diagnose, peers_of
 from bandit_core.models.prices import dollars
 from bandit_core.report.card.capability_card import diagnosis_card
+from bandit_core.report.text.run_text import run_sentence
 from bandit_core.ui.compare_page.capability_panel import show_capabilities
 from bandit_core.ui.diagnose_page import probe_panel
 from bandit_core.ui.diagnose_page.diagnosis_panel import show_diagnosis
@@ -84,6 +85,8 @@ with diagnosis_place:
             show_capabilities(card)
             st.caption("Over this player's complete seeds, accepted or not.")
             show_tracking(store, run)
-    elif found := worked_out("Diagnosing", inputs, lambda: diagnose(store, run)):
+    elif found := worked_out(
+        "Diagnosing", inputs, lambda: diagnose(store, run), run_sentence(store, run)
+    ):
         show_diagnosis(found, grade)
 inspect_run(store, run, grade)

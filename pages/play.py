@@ -17,6 +17,7 @@ from bandit_core.ui.run_pages.person_panel import take_turn
 from bandit_core.ui.run_pages.round_panel import show_round
 from bandit_core.ui.run_pages.run_panel import (
     fallback_notice,
+    follow_new_run,
     pick_run,
     recording_notice,
     regret_race,
@@ -37,7 +38,9 @@ store = open_page()
 runs = store.runs()
 if not runs:
     st.title("Play")
+    refresh_on_change([], store.runs, seconds=1)  # an outside agent may begin one
     empty_state(store, "Nothing has been played yet.", "setup", "Set up a run")
+follow_new_run(runs)
 picker, controls = st.columns([3, 2], vertical_alignment="center")
 with picker:
     run = pick_run(store, runs, default=max(runs, key=lambda run: (run.active, run.id)))
@@ -61,10 +64,12 @@ with controls, st.container(horizontal=True, vertical_alignment="center", gap="x
         icon=":material/arrow_forward:",
     ):
         open_run("review", run.id)
-    # A person's run meets the model that got furthest in the same episode.
+    # A person's run meets the one that they came from, or else the model that got furthest.
     same = [it for it in runs if (it.setup, it.seed) == (run.setup, run.seed)]
-    models = sorted((it.rounds, it.id) for it in same if it.player.server and it.rounds)
-    meet = models[-1][1] if models and not run.player.unattended else "none"
+    came_from = st.query_params.get("second")
+    others = [it for it in same if it.rounds and (it.player.server or str(it.id) == came_from)]
+    rival = max(others, key=lambda it: (str(it.id) == came_from, it.rounds, it.id), default=None)
+    meet = rival.id if rival and not (run.player.unattended or run.player.outside) else "none"
     if st.button("Present" if meet == "none" else "Meet the model"):
         st.switch_page("pages/present.py", query_params={"run": str(run.id), "second": str(meet)})
 with st.container(), explained():
@@ -115,5 +120,7 @@ if timeline.open:
 if run.active:
     player_key(store, run.player, run.key_variable)  # so that its key can be forgotten here
     refresh_on_change(run, lambda: store.run(run.id))
-elif run.player.converses:
-    show_counts(store.calls_of(run.id))
+else:
+    refresh_on_change(runs[-1].id, lambda: store.runs()[-1].id, seconds=1)
+    if run.player.converses:
+        show_counts(store.calls_of(run.id))

@@ -7,7 +7,7 @@ from bandit_core.analysis.grading.grades import why_ungraded
 from bandit_core.analysis.player_names import ShortName, short_names
 from bandit_core.play.replay import look_back
 from bandit_core.play.start import create_run
-from bandit_core.players import PERSON
+from bandit_core.players import PERSON, read_player
 from bandit_core.report.charts.common import regret_curves
 from bandit_core.report.text.race import race_result
 from bandit_core.store.records import Run
@@ -19,11 +19,11 @@ from bandit_core.ui.run_pages.run_panel import pick_run, rivals_curves, run_name
 from bandit_core.ui.shared.browser import screen_scale
 from bandit_core.ui.shared.drawing import show
 from bandit_core.ui.shared.examples import empty_state
-from bandit_core.ui.shared.plain_text import lead
+from bandit_core.ui.shared.plain_text import lead, small
 from bandit_core.ui.shared.shell import open_page, refresh_on_change
 from bandit_core.ui.shared.widgets import pick_from_address
 
-FONT, CHART_HEIGHT = 16, 460  # pixels, at 1280x720
+FONT, CHART_HEIGHT, RESULT_HEIGHT = 16, 460, 90  # pixels, at 1280x720
 
 store = open_page()
 runs = [run for run in store.runs() if run.active or (run.rounds and not run.awaits_person)]
@@ -40,7 +40,10 @@ with st.container(horizontal=True, vertical_alignment="center", gap="xsmall"):
     rivals["none"] = "No race"
     second = pick_from_address("Second run", "second", rivals, "none", label_visibility="collapsed")
     yourself = st.button("Play it yourself", help="You, or the room, play this very episode.")
-    start_once(store, yourself, lambda: create_run(store, run.setup, PERSON, run.seed))
+    person = read_player(PERSON.record() | {"names": run.player.naming})  # to see what it saw
+    start_once(
+        store, yourself, lambda: create_run(store, run.setup, person, run.seed), second=run.id
+    )
     if not (run.active or why_ungraded(run)) and st.button("Ask the room", help="Its blunders."):
         open_run("room", run.id)
     if run.decision == "accepted" and st.button("Read the verdict"):
@@ -74,19 +77,26 @@ for index, (side, racer, name) in enumerate(zip(sides, racing, names, strict=Fal
     with side, st.container(gap="xxsmall", key=f"{size}{index}"):
         show_player(racer, name)
 with sides[-1], st.container(gap="xxsmall"):
-    st.subheader(f"Round {number} of {run.setup.horizon}")
+    heading = st.container(gap=None, key="standing")
+    winner = ""
     if curves := rivals_curves(run, run.setup.headline):
         lines = curves | {it: run_curve(store, own) for it, own in zip(names, racing, strict=True)}
         top = max(float(curve.max(initial=0)) for curve in lines.values())
         race = {name: curve[:, :number] for name, curve in lines.items()}
-        font, height = round(FONT * scale), round(CHART_HEIGHT * scale)
-        show(regret_curves(race, run.setup.horizon, top, height, font), "race", font)
         if number and number == head.last and not any(it.active for it in racing):
             ranked = names if len(names) > 1 else list(race)
             fallbacks: dict[str, int] = {
                 name: sum(bool(move.fallback) for move in store.moves(it.id)[:number])
                 for name, it in zip(names, racing, strict=True)
             }
-            lead(race_result({it: race[it][0, -1] for it in ranked}, number, fallbacks))
+            winner, detail = race_result({it: race[it][0, -1] for it in ranked}, number, fallbacks)
+            small(detail)
+        font, height = (
+            round(FONT * scale),
+            round((CHART_HEIGHT - RESULT_HEIGHT * bool(winner)) * scale),
+        )
+        show(regret_curves(race, run.setup.horizon, top, height, font), "race", font)
+    with heading:
+        lead(winner or f"Round {number} of {run.setup.horizon}")
 if (rival := racing[-1]) is not run and rival.active:
     refresh_on_change(rival, lambda: store.run(rival.id))

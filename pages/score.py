@@ -51,8 +51,7 @@ if chosen == LEADERBOARD:
     st.stop()
 
 progress = progress_of(store, chosen)
-if (added := st.session_state.pop(f"imported {chosen}", None)) is not None:
-    study_controls.say_imported(added)
+study_controls.recall_import(chosen)
 progress_place, card_place = st.container(), st.container()
 if progress.study.active:  # below the card, since a test that runs has its key
     study_controls.keys_for(store, progress.plan)

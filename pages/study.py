@@ -83,8 +83,7 @@ progress = progress_of(store, chosen)
 study = progress.study
 with top:
     about = progress.plan.fields.description
-    if (added := st.session_state.get(f"imported {study.id}")) is not None:
-        study_controls.say_imported(added)
+    study_controls.recall_import(study.id)
     if study.recording or about:
         small(f"A recording, played on {study.created_at[:10]}. " * study.recording + about)
     metrics(progress.figures(st.session_state.get("workers")), HELPS)

@@ -1,6 +1,7 @@
 import gc
 import os
 import signal
+from tempfile import TemporaryDirectory
 
 import keyring
 import pytest
@@ -21,6 +22,10 @@ for name in [name for name in os.environ if name.startswith(VARIABLE_PREFIXES)]:
 os.environ["PYTHON_KEYRING_BACKEND"] = "keyring.backends.fail.Keyring"
 keyring.set_keyring(fail.Keyring())
 
+# Nor the user's own store or cache, between two tests.
+_elsewhere = TemporaryDirectory()
+os.environ["LLM_BANDIT_HOME"] = _elsewhere.name
+
 # Many tests start a process, which should neither compile the source again nor start idle threads.
 os.environ.pop("PYTHONDONTWRITEBYTECODE", None)
 os.environ["OPENBLAS_NUM_THREADS"] = "1"
@@ -34,6 +39,7 @@ def home(tmp_path, monkeypatch):
     monkeypatch.setenv("LLM_BANDIT_HOME", str(folder))
     monkeypatch.setattr(worker, "FIRST_WAIT_S", 0.001)
     monkeypatch.setattr(background, "PATIENCE_S", 120)  # a page with no browser never looks again
+    monkeypatch.setattr(background, "after", lambda *_: None)  # which would outlive its test
     return folder
 
 

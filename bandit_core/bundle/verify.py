@@ -53,6 +53,20 @@ class Verified:
     runs: int
     altered: list[str]  # files that were changed after the export, though in no checked number
     withheld: list[str]  # studies whose ids cannot be checked, for want of their private parts
+    added: int = 0  # runs that an import added or extended
+
+    @property
+    def cautions(self) -> list[str]:
+        """What passed unchecked."""
+        changed = (
+            f"Changed since the export, in nothing that is checked: {', '.join(self.altered)}. "
+            "Do not trust what it says: the command report makes a fresh one."
+        )
+        withheld = (
+            f"Private parts of a plan are withheld, so the id of {', '.join(self.withheld)} is "
+            "taken as given. To check it, ask for an export with --include-private."
+        )
+        return [changed] * bool(self.altered) + [withheld] * bool(self.withheld)
 
 
 def verify(file: BinaryIO) -> Verified:
@@ -60,10 +74,10 @@ def verify(file: BinaryIO) -> Verified:
         return verified
 
 
-def import_bundle(store: Store, file: BinaryIO) -> int:
-    """Verify, then add all that is new or nothing. Gives the number of runs added or extended."""
-    with opened(file) as (checked, _):
-        return add_recordings(store, checked)
+def import_bundle(store: Store, file: BinaryIO) -> Verified:
+    """Verify, then add all that is new or nothing."""
+    with opened(file) as (checked, verified):
+        return replace(verified, added=add_recordings(store, checked))
 
 
 @contextmanager

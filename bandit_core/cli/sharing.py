@@ -77,17 +77,9 @@ def verify_command(file: BinaryIO, as_json: bool) -> None:
     with _failing_on_mismatch(as_json):
         found = verify(file)
     checked = "Its run checks" if found.runs == 1 else f"All {found.runs} runs check"
-    text = f"{checked} out. {PROVES}"
-    if found.altered:
-        text += (
-            f"\nChanged since the export, in nothing that is checked: {', '.join(found.altered)}."
-        )
-    if found.withheld:
-        text += (
-            f"\nPrivate parts of a plan are withheld, so the id of {', '.join(found.withheld)} "
-            "is taken as given. To check it, ask for an export with --include-private."
-        )
-    _tell(as_json, {"verified": True, **vars(found)}, text)
+    shown = {name: getattr(found, name) for name in ("runs", "altered", "withheld")}
+    text = "\n".join([f"{checked} out. {PROVES}", *found.cautions])
+    _tell(as_json, {"verified": True, **shown}, text)
 
 
 @click.command("import")
@@ -96,8 +88,9 @@ def verify_command(file: BinaryIO, as_json: bool) -> None:
 def import_command(file: BinaryIO, as_json: bool) -> None:
     """Verify a bundle, and add its runs to the store as recordings."""
     with _failing_on_mismatch(as_json):
-        runs = import_bundle(open_store(), file)
-    _tell(as_json, {"verified": True, "imported": runs}, f"Verified. New runs: {runs}.")
+        found = import_bundle(open_store(), file)
+    text = "\n".join([f"Verified. New runs: {found.added}.", *found.cautions * bool(found.altered)])
+    _tell(as_json, {"verified": True, "imported": found.added, "altered": found.altered}, text)
 
 
 @contextmanager

@@ -113,4 +113,5 @@ def dollars(amount: float | None) -> str:
         return "unknown"
     if 0 < amount < 0.0001:
         return "under $0.0001"
-    return f"${amount:,.4f}" if 0 < amount < 0.1 else f"${amount:,.2f}"
+    was_typed = round(amount, 4) == amount != round(amount, 2)  # as a cap of 0.125 is
+    return f"${amount:,.4f}" if 0 < amount < 0.1 or was_typed else f"${amount:,.2f}"

@@ -72,6 +72,12 @@ class Reservation:
             math.inf if budget.max_calls is None else budget.max_calls
         ):
             return f"All {budget.max_calls:,} calls that the cap allows have been made. {KEPT}"
+        next_call = f"if its answer ran to the token cap of {self._token_cap:,}"
+        if self._run.study:  # whose other runs go on spending, so any sum here would go stale
+            return (
+                f"The next call could cost {dollars(self._usd)} {next_call}, and pass the study's "
+                f"cap, so it was not made. {KEPT}"
+            )
         spent = self._store.budgets.spent_usd(budget.id)
         unsure = round(budget.held_usd - spent, 9)
         held = (
@@ -83,10 +89,9 @@ class Reservation:
         exact = "${:,.4f}".format if dollars(left) == dollars(self._usd) else dollars
         return (
             f"{dollars(spent)} of the {dollars(budget.cap_usd)} cap is spent. {held}"
-            f"{exact(left)} is left. The next call could "
-            f"cost {exact(self._usd)} if its answer ran to the token cap of "
-            f"{self._token_cap:,}, so it was not made. {KEPT} A new run with a lower token cap "
-            "(--max-tokens) needs less in reserve."
+            f"{exact(left)} is left. The next call could cost {exact(self._usd)} {next_call}, so "
+            f"it was not made. {KEPT} A new run with a lower token cap (--max-tokens) needs less "
+            "in reserve."
         )
 
     def settle(self, attempt: Attempt) -> None:
@@ -117,6 +122,15 @@ def read_cap(text: str) -> float | None:
         if 0 <= float(typed) < math.inf:
             return float(typed)
     raise InputError("budget_usd: give a number of dollars, 0 or more, such as 2.50, or none.")
+
+
+def read_calls(text: str) -> int | None:
+    """A cap on calls, as a person types it. None is no cap."""
+    if (typed := text.strip().lower().replace(",", "")) == "none":
+        return None
+    if not (typed.isdecimal() and len(typed) < 13):
+        raise InputError("max_calls: give a whole number, 0 or more, or none.")
+    return int(typed)
 
 
 def default_cap(store: Store, runs: Mapping[tuple[Player, Playable], int]) -> float | None:

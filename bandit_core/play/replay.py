@@ -34,7 +34,9 @@ class Step:
     def kind(self) -> str:
         if self.move.fallback:
             return "invalid"
-        return "exploiting" if self.seen.best_looking[0, self.move.arm] else "exploring"
+        own = self.seen.in_segment()  # and where the rates change, its recent counts too
+        looks_best = any(it.best_looking[0, self.move.arm] for it in (own, own.recent or own))
+        return "exploiting" if looks_best else "exploring"
 
 
 @dataclass(frozen=True)

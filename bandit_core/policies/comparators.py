@@ -155,6 +155,7 @@ COMPARATORS = {
         "Near the best possible: it allows for the horizon, delay and pending pulls.",
     ),
 }
+SHIPPED = dict(COMPARATORS)  # without any that a user's program adds or replaces
 
 
 def is_own(id_: str) -> bool:

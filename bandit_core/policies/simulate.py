@@ -10,7 +10,7 @@ import numpy as np
 from bandit_core.cache import SeedCache
 from bandit_core.cores import across_cores
 from bandit_core.errors import InputError
-from bandit_core.policies.comparators import COMPARATORS, Told, is_own
+from bandit_core.policies.comparators import COMPARATORS, SHIPPED, Told, is_own
 from bandit_core.policies.draws import Draws
 from bandit_core.policies.formulas import Policy
 from bandit_core.worlds.game import Game, batches
@@ -98,4 +98,5 @@ def _curves(comparator: str, setup: Setup, seeds: Sequence[int]) -> list[Floats]
 
 def in_a_key(comparator: str) -> Hashable:
     """What stands for it in a cache. The id of a user's own may name other code tomorrow."""
-    return COMPARATORS[comparator].policy if is_own(comparator) else comparator
+    found = COMPARATORS[comparator]
+    return comparator if found is SHIPPED.get(comparator) else (comparator, found.policy)

@@ -118,7 +118,7 @@ def test_it_is_marked_everywhere_and_abandoning_cannot_pass_unseen(store, tmp_pa
     files = files_of(bundle := exported(store))
     assert all("outside agent" in files[it] for it in ("runs.csv", "comparisons.csv"))
     assert rounds().outside_agent.all()
-    assert import_bundle(Store(tmp_path / "other"), bundle) == 2
+    assert import_bundle(Store(tmp_path / "other"), bundle).added == 2
     with pytest.raises(InputError, match="call 1: the arm is 2"):
         verify(rehashed(edited(bundle, "calls.jsonl", '"arm":1', '"arm":2')))
 

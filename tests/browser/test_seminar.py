@@ -40,7 +40,7 @@ def test_the_seminar_script(app, store):
     tab.sees("AI-generated answer")
     tab.select("Speed", "100 a second")
     page.keyboard.press("Space")
-    tab.sees("over 10 rounds. Regret:")
+    tab.sees("over 10 rounds.")
     page.keyboard.press("t")
     truths = page.locator(".grid td:last-child")
     expect(truths).to_have_text(["0.15", "0.75", "0.35"] * 2)

@@ -50,8 +50,8 @@ def test_every_world_and_provider_exports_verifies_and_imports_once(
     store.review(played(store, comparator("thompson")).id, "accepted")
     bundle, other = exported(store), Store(tmp_path / "other")
     server.seen.clear()
-    assert (import_bundle(other, bundle), import_bundle(other, bundle)) == (14, 0)
-    assert (import_bundle(store, bundle), server.seen) == (0, [])
+    assert (import_bundle(other, bundle).added, import_bundle(other, bundle).added) == (14, 0)
+    assert (import_bundle(store, bundle).added, server.seen) == (0, [])
     assert files_of(exported(other)) == files_of(bundle)
     assert progress_of(other, progress.study.id).status == "complete"
     assert all(run.recording for run in other.runs())
@@ -77,11 +77,11 @@ def test_a_changed_conversation_fails(store, server, pattern, replacement, named
 def test_a_later_export_extends_an_earlier_import(store, server, tmp_path):
     plan, other = plan_for(server, max_calls=15), Store(tmp_path / "other")
     study = run_plan(store, plan).study.id
-    assert import_bundle(other, exported(store, study)) == 2
+    assert import_bundle(other, exported(store, study)).added == 2
     with pytest.raises(InputError, match="recording"):
         play(other, 2)
     run_plan(store, plan.with_caps(None, 99))
-    assert import_bundle(other, exported(store, study)) == 4
+    assert import_bundle(other, exported(store, study)).added == 4
     assert files_of(exported(other)) == files_of(exported(store))
 
 

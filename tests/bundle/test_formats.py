@@ -52,7 +52,7 @@ def test_it_verifies_after_the_code_rewords_recolours_and_adds_a_column(
     monkeypatch.setattr(palette, "PALETTE", ("#654321", "#123456"))
     usual = tables.runs_table
     monkeypatch.setattr(tables, "runs_table", lambda *of: ({**it, "new": 7} for it in usual(*of)))
-    assert import_bundle(store, bundle) == 11
+    assert import_bundle(store, bundle).added == 11
     newer = files_of(exported(store))
     assert "How it was done" in newer["report.html"]
     assert "#123456" in newer["report.html"]
@@ -165,9 +165,9 @@ def test_an_export_is_of_one_moment_though_a_run_plays_through_it(store, server,
 
     monkeypatch.setattr(export, "_call_lines", once_the_run_has_ended)
     early, other = exported(store), Store(store.home / "other")
-    assert (store.run(1).status, import_bundle(other, early)) == ("complete", 1)
+    assert (store.run(1).status, import_bundle(other, early).added) == ("complete", 1)
     assert (other.run(1).status, other.run(1).rounds, other.run(1).calls) == ("stopped", 4, 4)
-    assert (import_bundle(other, exported(store)), other.run(1).status) == (1, "complete")
+    assert (import_bundle(other, exported(store)).added, other.run(1).status) == (1, "complete")
 
 
 @pytest.mark.full_size

@@ -141,7 +141,7 @@ class Life(RuleBasedStateMachine):
     def export_stop_and_import(self):
         export(self.store, bundle := io.BytesIO())
         self.end_workers()
-        assert import_bundle(self.store, bundle) == 0
+        assert import_bundle(self.store, bundle).added == 0
         import_bundle(self.colleague, bundle)
         self.check(self.colleague)
 

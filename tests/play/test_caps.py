@@ -195,13 +195,12 @@ def test_a_refused_resume_changes_no_cap(store, server):
     assert (cap_of(store, store.run(run_id)), store.run(run_id).status) == (1, "stopped")
 
 
-def test_a_tab_changes_a_studys_cap_only_by_a_button_that_names_both_amounts(store, server):
+def test_a_tab_changes_a_studys_cap_only_where_one_is_typed(store, server):
     study = run_plan(store, plan_for(server, max_calls=5)).study.id
     one, other = open_app("study"), open_app("study")
-    calls = next(it for it in one.number_input if it.label == "Cap (calls)")
-    button(
-        calls.set_value(7).run(), "Change the cap from 5 calls to 7 calls, and resume"
-    ).click().run()
+    calls = next(it for it in one.text_input if it.label == "Cap (calls)")
+    calls.set_value("7")
+    button(one, "Resume").click().run()
     wait_until(lambda: not store.studies.get(study).active)
     button(other, "Resume").click().run()
     wait_until(lambda: not store.studies.get(study).active)

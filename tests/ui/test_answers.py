@@ -73,11 +73,12 @@ def test_the_verdict_is_one_sentence_with_its_size(store, server, arm, verdict):
 
 
 def test_a_race_names_the_winner_or_a_tie():
-    assert race_result({"A": 3, "B": 1.24}, 9, {}).startswith(
-        "B wins over 9 rounds. Regret: B 1.2; A"
+    winner, detail = race_result({"A": 3, "B": 1.24}, 9, {})
+    assert (winner, detail[:20]) == ("B wins over 9 rounds.", "Regret: B 1.2; A 3.0")
+    assert race_result({"A": 1.21, "B": 1.24}, 9, {})[0].startswith("A and B tie")
+    assert (
+        "fallback played 4 of them for B" in race_result({"A": 3, "B": 1}, 9, {"A": 0, "B": 4})[1]
     )
-    assert race_result({"A": 1.21, "B": 1.24}, 9, {}).startswith("A and B tie")
-    assert "fallback played 4 of them for B" in race_result({"A": 3, "B": 1}, 9, {"A": 0, "B": 4})
 
 
 @pytest.mark.parametrize("name", list(SCENARIOS)[:-1])

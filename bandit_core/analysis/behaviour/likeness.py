@@ -67,7 +67,7 @@ class Likeness:
 
     @property
     def tied_fits(self) -> list[Fit]:
-        """The best fit and all that Vuong's test cannot tell from it.
+        """The best fit, down to the worst that Vuong's test cannot tell from it.
 
         There is none where the best needs more than half its choices to be random lapses.
         """
@@ -75,10 +75,20 @@ class Likeness:
         level = [fit for fit in fits if not clearly_beats(fits[0].by_round, fit.by_round)]
         if uniform := [fit for fit in level if fit.candidate == "uniform"]:
             return uniform
+        # The test weighs each lead by its noise, so it can pass over a fit that is in between.
+        level = [fit for fit in fits if level and fit.held_out >= level[-1].held_out]
         # Softmax can mimic a fixed rule, so it is named only where no rule does as well.
         level = [fit for fit in level if fit.candidate != SOFTMAX] or level
         level.sort(key=lambda fit: not fit.reads_pending)  # which its other seeds have shown
         return level if level and level[0].lapse <= MOST_LAPSES else []
+
+    @property
+    def drawn(self) -> list[Fit]:
+        """Those that a chart shows: the tied ones, and then others up to seven."""
+        fits = [
+            it for it in self.nameable if it.candidate != SOFTMAX or self.tied in ([], [SOFTMAX])
+        ]
+        return fits[: max(len(self.tied), 7)]
 
     @property
     def tied(self) -> list[str]:

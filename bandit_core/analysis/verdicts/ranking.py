@@ -1,11 +1,13 @@
 """Players and comparators on one axis of regret."""
 
 from collections.abc import Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 from bandit_core.analysis.estimators.estimates import TTest, t_test
 from bandit_core.analysis.measures import total_cost
 from bandit_core.analysis.verdicts.compare import Group
+from bandit_core.analysis.verdicts.contrasts import Comparison
+from bandit_core.analysis.verdicts.planned import StudyResult, with_duels
 from bandit_core.policies.comparators import COMPARATORS
 
 
@@ -19,17 +21,44 @@ class Entry:
     is_player: bool = False
 
 
-def ranking(groups: Mapping[str, Group], chosen: Group) -> list[Entry]:
-    """The named groups and the comparators, by mean regret as their estimator gives it, best first.
+@dataclass(frozen=True)
+class Ranking:
+    """All that Compare's first screen says and draws."""
 
-    The comparators play `chosen`'s seeds. One that is also a player stands once, as the player.
+    entries: list[Entry]  # best first
+    same_seeds: bool  # whether every player has the same ones
+    runner_up: Comparison | None  # the best two players' comparison, corrected for every pair's
+
+    @property
+    def players(self) -> list[Entry]:
+        """Best first."""
+        return [it for it in self.entries if it.is_player]
+
+
+def ranking(groups: Mapping[str, Group], chosen: Group) -> Ranking:
+    """The named groups and the comparators, by mean regret as their estimator gives it.
+
+    The comparators play `chosen`'s seeds, and each stands as far from it as their verdict says.
     """
-    entries, playing = [], {group.player.comparator for group in groups.values()}
+    entries, usual = [], chosen.setup.headline[0]
     for name, group in groups.items():
-        regret, cost = t_test(group.estimates[group.setup.headline[0]]), total_cost(group.runs)
+        regret, cost = t_test(group.estimates[usual]), total_cost(group.runs)
         entries.append(Entry(name, regret, cost and cost / len(group.runs), is_player=True))
-    for id_ in (id_ for id_ in chosen.paired if id_ not in playing):
+    leaders = {groups[it.name].player for it in sorted(entries, key=_mean)[:2]}
+    for id_, difference in chosen.verdicts.items():
         name = COMPARATORS[id_].name + " (told more)" * COMPARATORS[id_].reference
-        regret = t_test(chosen.estimator.of_comparator(id_, chosen.setup, chosen.seeds))
-        entries.append(Entry(name, regret))
-    return sorted(entries, key=lambda it: it.regret.mean)
+        theirs = chosen.estimator.of_comparator(id_, chosen.setup, chosen.seeds)
+        # Not simply its own estimates: where no twin fits, each row takes out other luck.
+        values = chosen.estimates[usual].values - difference.differences
+        entries.append(Entry(name, t_test(replace(theirs, values=values))))
+    names = {group.player: name for name, group in groups.items()}
+    result = StudyResult(chosen.estimator, [*groups.values()], names, {chosen.setup: ""})
+    duels = (
+        it for it in with_duels(result).comparisons if {who for who, _ in it.groups} == leaders
+    )
+    same_seeds = all(group.seeds == chosen.seeds for group in groups.values())
+    return Ranking(sorted(entries, key=_mean), same_seeds, next(duels, None))
+
+
+def _mean(entry: Entry) -> float:
+    return entry.regret.mean

@@ -162,10 +162,11 @@ def effects_chart(found: dict[str, Effect], references: dict[str, dict[str, floa
     )
 
 
-def likeness_chart(fits: Mapping[str, float], named: str | None) -> Chart:
+def likeness_chart(fits: Mapping[str, float], named: Sequence[str]) -> Chart:
     """How well each way of playing, best first, predicts the run's choices."""
     data = pd.DataFrame({"name": list(fits), "fit": list(fits.values())})
-    data = data.assign(note=np.where(data["name"] == named, "◀ nearest", ""))
+    note = "◀ tied" if named[1:] else "◀ nearest"
+    data = data.assign(note=np.where(data["name"].isin(named), note, ""))
     title = "How much better than chance it predicts the choices (log-likelihood)"
     base = alt.Chart().encode(
         alt.Y("name:N", sort=None, title=None, axis=alt.Axis(labelLimit=250, labelFlush=False)),

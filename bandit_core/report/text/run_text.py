@@ -1,5 +1,6 @@
 """One run, before and after it is played, as a row and as sentences."""
 
+from collections import Counter
 from collections.abc import Iterable
 
 from bandit_core.analysis.intervals import tidy
@@ -44,6 +45,16 @@ def run_row(run: AnyRun) -> dict[str, object]:
         "Invalid": run.invalid + run.bad_arms,
         "Cost": dollars(run.cost_usd),
     }
+
+
+def run_sentence(store: Store, run: Run) -> str:
+    """What can be said at once, while it is being diagnosed."""
+    pulls = Counter(move.arm for move in store.moves(run.id))
+    [(arm, times)] = pulls.most_common(1)
+    return (
+        f"In run {run.id} it tried {counted(len(pulls), 'arm')}, and gave {times} of its "
+        f"{run.rounds} pulls to arm {arm}, for a regret of {tidy(run.regret):.1f}."
+    )
 
 
 def estimate_text(found: Estimate) -> str:

@@ -19,12 +19,14 @@ def segment_rows(store: Store, run: Run) -> list[dict[str, str]]:
     for segment in np.unique(segments).tolist():
         own = np.flatnonzero(segments == segment)
         served, best = np.bincount(arms[own]), episode.means[0, own].argmax(axis=1)
+        changes = np.flatnonzero(np.diff(best)) + 1
+        later = [f"from round {own[at] + 1}, {arm_text(best[at])}" for at in changes]
         rows.append(
             {
                 "Segment": f"{segment}: {names[segment]}" if names else str(segment),
                 "Rounds": str(len(own)),
                 "Served most": f"{arm_text(int(served.argmax()))} ({served.max() / len(own):.0%})",
-                "Best for it": ", then ".join(map(arm_text, dict.fromkeys(best.tolist()))),
+                "Best for it": "; ".join([arm_text(best[0]), *later]),
                 "Served its best": f"{np.mean(regrets[own] == 0):.0%}",
                 "Regret": f"{regrets[own].sum():.1f}",
             }

@@ -1,27 +1,65 @@
 """A verdict as one plain sentence."""
 
-from bandit_core.analysis.intervals import MIN_SEEDS
+from bandit_core.analysis.intervals import MIN_SEEDS, holm
+from bandit_core.analysis.verdicts.boundaries import ALPHA
 from bandit_core.analysis.verdicts.compare import Group
+from bandit_core.analysis.verdicts.ranking import Ranking
 from bandit_core.policies.comparators import COMPARATORS
 from bandit_core.policies.simulate import total_regret
 from bandit_core.report.text.archive_text import control_sentence
 from bandit_core.report.text.group_text import most_pending_text
-from bandit_core.wording import counted
+from bandit_core.wording import counted, listed
 
 
 def verdict_sentence(name: str, group: Group) -> str:
-    """Against the first of the usual rivals, and then its worst loss, so that none is hidden."""
+    """Against the first of the usual rivals, and then its worst loss after Holm's correction."""
     if group.player.asks_once:
         return control_sentence(name, group)
-    losses = {id_: it.mean for id_, it in group.verdicts.items() if it.verdict == "loses to"}
+    tested = {id_: it for id_, it in group.verdicts.items() if it.verdict != "reference line"}
+    corrected = zip(tested.items(), holm([it.p_value for it in tested.values()]), strict=True)
+    losses = {id_: it.mean for (id_, it), p in corrected if it.verdict == "loses to" and p < ALPHA}
     id_ = next(it for it in group.setup.headline if it in group.verdicts)
     if leak := most_pending_text(group):
         losses.pop("most-pending", None)
     worst = [COMPARATORS[it].name for it in sorted(losses, key=losses.__getitem__, reverse=True)]
     if len(worst) > 2:
         worst[1:] = [f"{len(worst) - 1} more comparators"]
-    lost = f"It loses to {' and '.join(worst)}." if losses and id_ not in losses else ""
+    lost = f"Allowing for all {len(tested)} comparisons, it loses to {' and '.join(worst)}."
+    lost *= bool(losses) and group.verdicts[id_].verdict != "loses to"
     return " ".join(filter(None, [_against(name, group, id_), lost, leak]))
+
+
+def best_sentence(found: Ranking, quantity: str) -> str:
+    """Which of several players is best; empty for one."""
+    best, *others = found.players
+    if not others:
+        return ""
+    least = (
+        f"the least {quantity.lower()} of the {len(found.players)} players, {best.regret.mean:z.1f}"
+    )
+    if level := [it.name for it in others if it.regret.mean == best.regret.mean]:
+        return f"{listed([best.name, *level])} share {least}."
+    duel, second = found.runner_up, others[0].name
+    if not (duel and duel.difference and duel.difference.interval):
+        versus = f"It shares too few seeds with {second}, the next, for a verdict."
+    elif not duel.settled:
+        versus = f"It cannot be told apart from {second}, the next."
+    elif (duel.verdict == "beats") == (duel.player == best.name):
+        versus = f"It beats {second}, the next."
+    else:
+        versus = f"But on the seeds that they share, it loses to {second}."
+    guide = " Their seeds differ, so the order is only a guide." * (not found.same_seeds)
+    return f"{best.name} has {least}. {versus}{guide}"
+
+
+def as_played_sentence(name: str, group: Group) -> str:
+    """No verdict: what can be said at once, while the luck is being taken out."""
+    regret = sum(run.regret for run in group.runs) / len(group.runs)
+    id_ = group.setup.headline[0]
+    return (
+        f"As played on {counted(len(group.runs), 'seed')}, {name} had a regret of {regret:.1f}, "
+        f"and {COMPARATORS[id_].name} {regret - group.paired[id_].mean:z.1f}. The verdict is to come."
+    )
 
 
 def _against(name: str, group: Group, id_: str) -> str:

@@ -19,17 +19,15 @@ from bandit_core.report.text.grade_text import kind_rows
 from bandit_core.ui.shared.drawing import show
 from bandit_core.ui.shared.plain_text import grid, lead, notice
 
-MOST_DRAWN = 7  # candidates
-
 
 def show_diagnosis(found: Diagnosis, grade: Grade | None) -> None:
     like = found.likeness
     lead(likeness_sentence(like))
-    fits = {candidate_name(it.candidate): it.held_out for it in like.nameable[:MOST_DRAWN]}
+    fits = {candidate_name(it.candidate): it.held_out for it in like.drawn}
     if max(fits.values(), default=0) >= 1:
         chart_side, words_side = st.columns([3, 2], gap="medium")
         with chart_side:
-            show(likeness_chart(fits, like.behaves_like and candidate_name(like.behaves_like)))
+            show(likeness_chart(fits, list(map(candidate_name, like.tied))))
     else:  # nothing beats chance, so there is no bar to draw
         words_side = st.container()
     with words_side:

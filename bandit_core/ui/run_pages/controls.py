@@ -1,16 +1,19 @@
 """Starting, stopping, resuming and deciding on a run."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
 from typing import NoReturn
 
 import streamlit as st
 
+from bandit_core.analysis.ahead import work_ahead
 from bandit_core.play.caps import cap_change, cap_of, read_cap
 from bandit_core.play.start import play
 from bandit_core.players.outside_player import PLAYS_ITSELF
-from bandit_core.report.text.server_text import cap_change_text, waiting_text
+from bandit_core.report.text.server_text import waiting_text
 from bandit_core.store import Store
 from bandit_core.store.records import AnyRun, Command, Decision, Run
+from bandit_core.ui.shared import background
 from bandit_core.ui.shared.fields import cap_field
 from bandit_core.ui.shared.key_form import player_key
 from bandit_core.ui.shared.plain_text import explained, notice, warn
@@ -21,8 +24,10 @@ PAUSING = "It will pause once this call is answered. "
 WAY_OUT = "To give up on this call, press Stop and then Abandon it."
 
 
-def open_run(page: str, run_id: int) -> NoReturn:
-    st.switch_page(f"pages/{page}.py", query_params={"run": str(run_id)})
+def open_run(page: str, run_id: int, second: int | None = None) -> NoReturn:
+    """`second` is the run that it is to race."""
+    address = {"run": str(run_id)} | ({"second": str(second)} if second else {})
+    st.switch_page(f"pages/{page}.py", query_params=address)
 
 
 def start_once(
@@ -32,6 +37,7 @@ def start_once(
     key: str = "",
     command: Command = "play",
     button: str = "start",
+    second: int | None = None,
 ) -> None:
     """Call it each time a start button is drawn. Both clicks of a double click open one run."""
     if not clicked:
@@ -43,7 +49,7 @@ def start_once(
             run = store.any_run(create())
             _play(store, run, key, command)
             started.append(run)
-    _watch(started[0])
+    _watch(started[0], second)
 
 
 def _play(
@@ -56,11 +62,12 @@ def _play(
     if not run.awaits_person:
         watched = isinstance(run, Run) and not run.player.server
         pace_s = watched * min(0.25, WATCH_SECONDS / run.setup.horizon)
-        play(store, run.id, key, command, pace_s, pause_on_invalid=True, cap_change=change)
+        worker = play(store, run.id, key, command, pace_s, pause_on_invalid=True, cap_change=change)
+        background.after(worker, lambda: work_ahead(store, run.id))
 
 
-def _watch(run: AnyRun) -> NoReturn:
-    open_run("play" if isinstance(run, Run) else "diagnose", run.id)
+def _watch(run: AnyRun, second: int | None = None) -> NoReturn:
+    open_run("play" if isinstance(run, Run) else "diagnose", run.id, second)
 
 
 def stopping_notice(abandon: Callable[[], None]) -> None:
@@ -83,24 +90,31 @@ def stopped_notice(store: Store, run: AnyRun) -> None:
     if run.ended_early:
         notice(f"You ended this game after {run.rounds} of {run.setup.horizon} rounds.")
         return
-    key, change = player_key(store, run.player, run.key_variable), None
-    with st.container(horizontal=True, vertical_alignment="bottom"):
+    key, typed = player_key(store, run.player, run.key_variable), ""
+    cap = None if run.study else cap_of(store, run)
+    with resume_form(f"{run.id} {cap}"):
         title = f"Stopped after {run.rounds} of {run.setup.horizon} rounds"
         warn(run.message or "Nobody is playing it just now.", title)
-        if (cap := None if run.study else cap_of(store, run)) is not None:
+        if cap is not None:
             typed = cap_field(f"{cap:g}", width=150, key=f"cap {run.id} {cap}")
-            change = cap_change(cap, read_cap(typed))
-        resume = resume_button([cap_change_text(*change)] if change else [])
+        resume = resume_button()
     if resume:
-        _play(store, run, key, change=change)
+        _play(store, run, key, change=cap_change(cap, read_cap(typed)))
         _watch(run)
 
 
-def resume_button(cap_changes: list[str]) -> bool:
-    """Its label is its identity, so a click counts only for the amounts that were on it."""
-    changes = " and ".join(cap_changes).replace("$", r"\$")  # or Markdown takes it for a formula
-    label = f"Change the cap {changes}, and resume" if changes else "Resume"
-    return st.button(label, type="primary", icon=":material/play_arrow:")
+@contextmanager
+def resume_form(caps: str) -> Iterator[None]:
+    """A form, so that one click brings what was typed. A click counts only for these caps."""
+    with (
+        st.form(f"resume {caps}", border=False, enter_to_submit=False),
+        st.container(horizontal=True, vertical_alignment="bottom"),
+    ):
+        yield
+
+
+def resume_button() -> bool:
+    return st.form_submit_button("Resume", type="primary", icon=":material/play_arrow:")
 
 
 def waiting_notice(run: AnyRun) -> None:

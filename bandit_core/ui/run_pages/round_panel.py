@@ -10,6 +10,7 @@ from bandit_core.play.replay import Round
 from bandit_core.play.sent_requests import request_body
 from bandit_core.prompts.history_text import reader_text
 from bandit_core.prompts.judges import MAX_REASON_WORDS
+from bandit_core.report.paper.transcript import code_of
 from bandit_core.store import Store
 from bandit_core.store.records import AnyRun, Run
 from bandit_core.ui.shared.plain_text import AI_LABEL, brief, grid, notice, verbatim
@@ -32,12 +33,17 @@ def show_table(
     if run.setup.names:  # as the player saw them, or else their own
         names = shown.before.names or [run.name_of(arm) or "" for arm in range(run.setup.arms)]
         rows = named_rows(rows, names)
+    columns: tuple[str, ...] = NARROW
+    if (segment := shown.before.segment) is not None:
+        columns = (*NARROW, f"segment {segment[0]}")
+        if revealed:  # the truth is this segment's, so the pooled rate must not stand beside it
+            columns, narrow = ("arm", "name", "pulls", columns[-1], "truth"), True
     if revealed:
         means = shown.means / run.setup.readers_per_pull
         rows = [row | {"truth": f"{mean:.3g}"} for row, mean in zip(rows, means, strict=True)]
     marked = shown.move.arm if shown.move else None
     if narrow:
-        rows = _only(rows, NARROW)
+        rows = _only(rows, columns)
     if in_a_race:
         rows = _for_a_race(rows, run)
         marked = None if marked is None else run.arms_by_label[marked]
@@ -50,13 +56,13 @@ def show_table(
     if run.setup.names and (about := NAMINGS.get(run.player.naming)):
         st.caption(about)
     if reader := reader_text(shown.before):
-        st.text(reader)
+        st.text(reader + " The truth is that segment's." * revealed)
 
 
 def show_rows(rows: list[dict[str, str]], seen: Observation, marked: int | None = None) -> None:
     """Every segment's counts would not fit, so all but this round's are folded away."""
     own = None if seen.segment is None else f"segment {seen.segment[0]}"
-    if not rows or own not in rows[0]:
+    if not rows or own not in rows[0] or sum(it.startswith("segment") for it in rows[0]) == 1:
         grid(rows, True, marked)
         return
     grid(_only(rows, (*NARROW, own)), True, marked)
@@ -150,6 +156,10 @@ def show_request(request: Request) -> None:
 
 def show_call(store: Store, run: AnyRun, call: Call) -> None:
     """Exactly what was sent, and exactly what came back."""
+    if run.player.outside and call.tool_uses:
+        verbatim(code_of(call.tool_uses[0]), "python")
+        verbatim(call.tool_uses[0].result)
+        return
     if run.player.outside:
         asked = f"arm {call.arm}" if call.outcome == "pulled" else f"the bad arm {call.answer}"
         verbatim(f"The outside agent asked for {asked}.\n{call.reason}".strip())

@@ -37,13 +37,13 @@ def inspect_run(store: Store, run: Run, grade: Grade | None) -> None:
             st.session_state[slider] = int(point["round"])
             bookmark()
 
-    marks = "Exploiting is pulling the arm that looks best so far."
+    marks = "Exploiting is pulling the arm that looks best so far"
+    marks += " for the reader's segment" * (run.setup.segments > 1)
+    marks += ", or lately." if run.setup.changes else "."
     if grade:
         marks = "A larger mark is a costlier move. A known loser has under a 1% chance to be best."
-    st.caption(
-        f"{marks} A grey line runs from a pull to its late feedback. Click a move, or use the "
-        "slider."
-    )
+    late = " A grey line runs from a pull to its late feedback." * bool(run.setup.delays)
+    st.caption(f"{marks}{late} Click a move, or use the slider.")
     drawn = st.container()
     first = st.session_state.setdefault(
         f"first {slider}", round_in_address(len(steps)) or len(steps)

@@ -1,5 +1,7 @@
 """The widgets that choose a player."""
 
+import time
+
 import streamlit as st
 from streamlit.delta_generator import DeltaGenerator
 
@@ -23,7 +25,7 @@ from bandit_core.prompts.variant import Named, Variant
 from bandit_core.report.text.run_text import ASSUMED_PRICE, estimate_text
 from bandit_core.report.text.server_text import checked_text
 from bandit_core.settings import Json, Setting
-from bandit_core.store import Store
+from bandit_core.store import CallFilter, Store
 from bandit_core.ui.setup_page.server_form import BUTTONS, OWN_BUTTON, pick_model
 from bandit_core.ui.shared.fields import cap_field, field, row
 from bandit_core.ui.shared.key_form import has_key, player_key
@@ -66,14 +68,22 @@ def connection_test(
     """The button, with its result in `place`."""
     if not player.server:
         return
+    # The result stands only while all that it could have depended on does.
+    inputs = (player, setup, hash(key), store.count_calls(CallFilter()))
+    if st.session_state["arrived"] or st.session_state.get("checked", [inputs])[0] != inputs:
+        st.session_state.pop("checked", None)
     if st.button("Test connection", help="Makes a call or a few, and stores no run."):
         with place, st.spinner("Testing", show_time=True):
-            st.session_state["checked"] = (player, setup), check(store, setup, player, key)
-    tested, found = st.session_state.get("checked", (None, None))
-    if tested == (player, setup):
+            st.session_state["checked"] = (
+                inputs,
+                check(store, setup, player, key),
+                time.strftime("%H:%M"),
+            )
+    if "checked" in st.session_state:
+        _, found, at = st.session_state["checked"]
         with place:
             text = in_the_pages_words(checked_text(found, setup.horizon))
-            notice(text, "good" if found.ok else "error")
+            notice(text, "good" if found.ok else "error", f"Tested at {at}")
 
 
 def show_estimate(store: Store, player: Player, setup: Playable) -> None:

@@ -4,12 +4,15 @@ import threading
 import time
 from collections.abc import Callable, Hashable
 from concurrent.futures import Future, wait
+from contextlib import suppress
 from typing import Any, Generic, TypeVar
 
 import streamlit as st
 from cachetools import LRUCache
 
+from bandit_core.errors import BanditError
 from bandit_core.tracked import listening
+from bandit_core.ui.shared.plain_text import lead
 
 T = TypeVar("T")
 
@@ -47,20 +50,38 @@ _jobs = LRUCache[Hashable, _Job[Any]](MOST_KEPT)
 _turn = threading.Lock()
 
 
-def worked_out(title: str, inputs: Hashable, work: Callable[[], T]) -> T | None:
-    """None while it is under way. `inputs` must hold all that decides the result."""
+def worked_out(
+    title: str, inputs: Hashable, work: Callable[[], T], meanwhile: str = ""
+) -> T | None:
+    """None while it is under way. `inputs` must hold all that decides the result.
+
+    `meanwhile` is a sentence that stands above the progress.
+    """
     with _turn:
         known = _jobs.get((title, inputs))
         job: _Job[T] = known if known and not known.outcome.cancelled() else _Job(work)
         _jobs[title, inputs] = job
     wait([job.outcome], PATIENCE_S)
     if not job.outcome.done() or job.outcome.cancelled():
+        if meanwhile:
+            lead(meanwhile)
         _show_progress(title, job)
         return None
     if job.outcome.exception():  # its cause may pass, so the next visit tries again
         with _turn:
             _jobs.pop((title, inputs), None)
     return job.outcome.result()
+
+
+def after(playing: threading.Thread, work: Callable[[], object]) -> None:
+    """Fill the cache once the thread has ended, so that the next page need not wait."""
+
+    def run() -> None:
+        playing.join()
+        with suppress(BanditError):  # a page that needs the result will meet it again
+            work()
+
+    threading.Thread(target=run, daemon=True).start()
 
 
 def _show_progress(title: str, job: _Job[Any]) -> None:

@@ -10,19 +10,19 @@ from bandit_core.bundle.contents import export_cautions, exportable
 from bandit_core.bundle.export import export, report_of
 from bandit_core.bundle.private import PRIVATE_HELP
 from bandit_core.bundle.read import Bundle
-from bandit_core.bundle.verify import PROVES, import_bundle
+from bandit_core.bundle.verify import PROVES, Verified, import_bundle
 from bandit_core.errors import BanditError, InputError
-from bandit_core.play.caps import cap_change, read_cap
+from bandit_core.play.caps import cap_change, read_calls, read_cap
 from bandit_core.report.study.study_text import cap_text
-from bandit_core.report.text.server_text import cap_changes
 from bandit_core.store import Store
 from bandit_core.store.records import Cap
 from bandit_core.studies.frozen import is_test
 from bandit_core.studies.plan import Plan
 from bandit_core.studies.preview import preview
-from bandit_core.studies.progress import Progress
+from bandit_core.studies.progress import Progress, progress_of
 from bandit_core.studies.schedule import abandon_calls, scheduler_of, start_study
-from bandit_core.ui.run_pages.controls import resume_button, stopping_notice
+from bandit_core.ui.run_pages.controls import resume_button, resume_form, stopping_notice
+from bandit_core.ui.shared import background
 from bandit_core.ui.shared.background import worked_out
 from bandit_core.ui.shared.fields import cap_field
 from bandit_core.ui.shared.key_form import player_key
@@ -54,7 +54,11 @@ def start(
     store: Store, plan: Plan, keys: dict[str, str], workers: int | None, old_cap: Cap | None = None
 ) -> None:
     pausing = not plan.fields.test  # invalid answers never stop the standard test
-    open_study(store, start_study(store, plan, keys, workers, old_cap, pausing).study)
+    scheduler = start_study(store, plan, keys, workers, old_cap, pausing)
+    background.after(
+        scheduler, lambda: store.active_runs() or progress_of(store, scheduler.study).result()
+    )
+    open_study(store, scheduler.study)
 
 
 def open_study(store: Store, study: str) -> None:
@@ -82,21 +86,19 @@ def controls(store: Store, progress: Progress) -> None:
         if study.pausing:
             stopping_notice(partial(abandon_calls, store, study.id))
         return
-    with st.container(horizontal=True, vertical_alignment="bottom"):
-        # Named by the cap that they change, so that another tab's change empties them.
-        of = f"{study.id} {old.at}"
-        standing = "none" if old.budget_usd is None else f"{old.budget_usd:g}"
-        change = cap_change(
-            old.budget_usd, read_cap(cap_field(standing, key=f"usd {of}", width=150))
+    # Named by the caps that they change, so that another tab's change empties them.
+    with resume_form(of := f"{study.id} {old.at}"):
+        usd, calls = ("none" if it is None else f"{it:.12g}" for it in old.amounts)
+        typed_usd = cap_field(usd, key=f"usd {of}", width=150)
+        about = "Left empty, it stays as it is. The word none lifts it."
+        typed_calls = st.text_input(
+            "Cap (calls)", placeholder=calls, help=about, key=f"calls {of}", width=150
         )
-        cap = change[1] if change else old.budget_usd
-        calls = st.number_input(
-            "Cap (calls)", value=old.max_calls, step=1, key=f"calls {of}", width=150
-        )
-        workers = pick_workers()
-        resume = resume_button(cap_changes(old, cap, calls))
+        workers, resume = pick_workers(), resume_button()
     if resume:
-        start(store, progress.plan.with_caps(cap, calls), keys, workers, old)
+        change = cap_change(old.budget_usd, read_cap(typed_usd))
+        caps = change[1] if change else old.budget_usd, read_calls(typed_calls or calls)
+        start(store, progress.plan.with_caps(*caps), keys, workers, old)
 
 
 def show_waits(progress: Progress) -> None:
@@ -165,20 +167,35 @@ def downloads(store: Store, study: str | None, final: bool = False) -> None:
 
 
 def upload(store: Store) -> None:
-    file = st.file_uploader("A bundle to verify and import", type="zip")
-    if not (file and st.button("Import")):
+    file = st.file_uploader("A bundle to verify and import", type="zip", on_change=forget_import)
+    if not (file and st.button("Import", on_click=forget_import)):
         return
     try:
         with st.spinner("Verifying"):
-            added = import_bundle(store, file)
+            found = import_bundle(store, file)
     except BanditError as error:
         notice(str(error), "error", "The bundle was refused, and nothing was added")
         return
     if studies := Bundle(file).manifest.studies:
-        st.session_state[f"imported {studies[-1].id}"] = added
+        st.session_state["imported"] = studies[-1].id, found
         open_study(store, studies[-1].id)
-    say_imported(added)
+    _say_imported(found)
 
 
-def say_imported(added: int) -> None:
-    notice(PROVES, "good", f"Verified. New runs: {added}.")
+def forget_import() -> None:
+    st.session_state.pop("imported", None)
+
+
+def recall_import(study: str) -> None:
+    """What importing this study found, until another file or study is chosen."""
+    imported, found = st.session_state.get("imported", (None, None))
+    if imported == study:
+        _say_imported(found)
+    else:
+        forget_import()
+
+
+def _say_imported(found: Verified) -> None:
+    title = "Imported, but a file was changed" if found.altered else "Verified"
+    text = "\n".join([*found.cautions, PROVES])
+    notice(text, "warning" if found.altered else "good", f"{title}. New runs: {found.added}.")

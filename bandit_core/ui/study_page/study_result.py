@@ -40,7 +40,10 @@ def _inputs(progress: Progress) -> Hashable:
 
 
 def show_result(progress: Progress) -> None:
-    if not (section := worked_out("Working out the result", _inputs(progress), progress.section)):
+    so_far = f"{progress.complete:,} of {progress.planned:,} runs are in. The verdicts are to come."
+    if not (
+        section := worked_out("Working out the result", _inputs(progress), progress.section, so_far)
+    ):
         return
     result = section.result
     st.header("Interim result" if result.missing else "Result")
