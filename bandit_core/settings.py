@@ -4,11 +4,24 @@ from collections.abc import Mapping
 from dataclasses import dataclass, field
 from functools import cache
 from types import NoneType, UnionType
-from typing import Any, Literal, Union, get_args, get_origin
+from typing import Any, Literal, Union, cast, get_args, get_origin
 
 from pydantic import BaseModel, Field
 
 Json = dict[str, Any]
+
+
+class Frozen(BaseModel):
+    """It keeps its hash, since set-ups and players key the dictionaries of thousands of runs."""
+
+    __slots__ = ("kept_hash",)  # not in `vars`, so it is never compared, copied or pickled
+
+    def __hash__(self) -> int:
+        try:
+            return cast(int, object.__getattribute__(self, "kept_hash"))
+        except AttributeError:
+            object.__setattr__(self, "kept_hash", found := hash(tuple(vars(self).values())))
+            return found
 
 
 @dataclass(frozen=True)

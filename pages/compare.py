@@ -62,7 +62,7 @@ with (pickers := st.container(horizontal=True, vertical_alignment="bottom")):
     labels = {str(run.id): setup_name(setup) for setup, run in setups.items()}
     missing = partial(why_not_shown, store)
     setup = by_id[pick_from_address("Set-up", "run", labels, str(opened.id), missing)].setup
-all_groups = compared([run for run in runs if run.setup == setup])
+all_groups = compared([run for run in runs if run.setup == setup], opened.player, names)
 groups = {group.player: group for group in all_groups if group.runs}
 if not groups:
     notice("\n".join(map(selection_text, all_groups)), "warning")
@@ -78,7 +78,7 @@ answer = st.container()
 ready = estimated_groups(store, sorted(groups.values(), key=lambda it: it.player != player), USUAL)
 if len(ready) < len(groups):
     with answer:
-        lead(as_played_sentence(names[player], groups[player]))
+        lead(as_played_sentence(names[player], groups[player].runs))
 else:
     judged = ready[0]
     standing, quantity = (

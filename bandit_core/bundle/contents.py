@@ -3,7 +3,7 @@
 from collections.abc import Container
 from dataclasses import dataclass, replace
 
-from bandit_core.analysis.verdicts.compare import compare
+from bandit_core.analysis.verdicts.compare import compare, estimated
 from bandit_core.analysis.verdicts.planned import StudyResult, unplanned
 from bandit_core.analysis.verdicts.rules import RULES
 from bandit_core.bundle.format import FORMATS, NEWEST, Format
@@ -69,8 +69,10 @@ def sections_of(
     if groups := compare(by_hand, rule.counts_abandoned):
         groups = [it.against(comparators) for it in groups]
         sections.append(Section(unplanned(store, groups, rule.estimator)))
-    return [replace(it, result=_against(it.result, comparators)) for it in sections]
+    return [replace(it, result=_against(store, it.result, comparators)) for it in sections]
 
 
-def _against(result: StudyResult, comparators: Container[str]) -> StudyResult:
-    return replace(result, groups=[group.against(comparators) for group in result.groups])
+def _against(store: Store, result: StudyResult, comparators: Container[str]) -> StudyResult:
+    """With each group's verdict on each of these, where a study has only its planned ones."""
+    groups = [estimated(store, it.against(comparators), result.estimator) for it in result.groups]
+    return replace(result, groups=groups)

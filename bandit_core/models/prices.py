@@ -83,6 +83,7 @@ def _listed_usd(
     )
 
 
+@lru_cache(maxsize=1_000)  # a price takes a millisecond to work out, and requests repeat in size
 def most_usd(model: Model, request_bytes: int) -> float:
     """A call's worst case: every byte a token at its dearest, and the longest answer."""
     sent, said = request_bytes + HIDDEN_TOKENS, model.max_tokens or 0
@@ -104,6 +105,7 @@ def reported_usd(usage: Json) -> float | None:
     return float(sum(amounts)) if len(amounts) == len(parts) else None
 
 
+@lru_cache(maxsize=100)
 def has_price(model: Model) -> bool:
     return cost_usd(model, Usage(1, 1)) is not None
 

@@ -5,7 +5,7 @@ from abc import ABC, abstractmethod
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from typing import ClassVar, Literal, Protocol, Self
 
-from pydantic import BaseModel, ConfigDict, Field
+from pydantic import ConfigDict, Field
 
 from bandit_core.errors import checked
 from bandit_core.models.endpoint import Model
@@ -14,7 +14,7 @@ from bandit_core.models.prices import Estimate
 from bandit_core.prompts.prompt import Prompt
 from bandit_core.prompts.variant import Named, Shuffled
 from bandit_core.prompts.versions import standard_prompt
-from bandit_core.settings import Json
+from bandit_core.settings import Frozen, Json
 from bandit_core.worlds.naming import Naming
 from bandit_core.worlds.observation import Observation
 from bandit_core.worlds.playable import Playable, Rounds
@@ -88,7 +88,7 @@ class Log(Caller, Protocol):
 Absence = Literal["", "awaited", "ended", "abandoned"]
 
 
-class Player(BaseModel, ABC):
+class Player(Frozen, ABC):
     model_config = ConfigDict(frozen=True, extra="forbid", str_strip_whitespace=True)
 
     nature: ClassVar[str]  # beside its curve

@@ -76,6 +76,8 @@ class Progress:
     @property
     def awaited(self) -> str:
         """What the study needs from outside agents, which it cannot start itself."""
+        if not any(player.outside for player in self.plan.design.names):
+            return ""
         done = {run.place for run in self.runs if run.status == "complete"}
         jobs = (job for job in self.plan.design.jobs if job.player.outside)
         left = Counter(job.player for job in jobs if job.place not in done)
@@ -93,7 +95,9 @@ class Progress:
     def figures(self, workers: int | None = None) -> dict[str, str]:
         cap, most = self.budget.cap_usd, self.budget.max_calls
         calls = sum(run.calls for run in self.bought) if self.study.recording else self.budget.calls
-        left = seconds_left(self.plan, self.runs, self.runs, workers)
+        left = self.status != "complete" and duration(
+            seconds_left(self.plan, self.runs, self.runs, workers)
+        )
         return {
             "Status": self.status,
             "Runs complete": f"{self.complete}/{self.planned}",
@@ -102,7 +106,7 @@ class Progress:
             "Spent": self._spent_text(),
             **({"May also be billed": dollars(self.unsure_usd)} if self.unsure_usd else {}),
             "Dollar cap": "none" if cap is None else dollars(cap),
-            **({"Time left": duration(left)} if self.status != "complete" else {}),
+            **({"Time left": left} if left else {}),
         }
 
     def _spent_text(self) -> str:

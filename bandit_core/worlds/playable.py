@@ -5,9 +5,9 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import ClassVar, Protocol, Self
 
-from pydantic import BaseModel, ConfigDict
+from pydantic import ConfigDict
 
-from bandit_core.settings import Json
+from bandit_core.settings import Frozen, Json
 from bandit_core.worlds.episode import MAX_SEED, Episode
 from bandit_core.worlds.naming import Naming
 from bandit_core.worlds.observation import Observation
@@ -38,7 +38,7 @@ class Rounds(Protocol):
         """The reward that was reported in the round just played, whichever pulls earned it."""
 
 
-class Playable(BaseModel, ABC):
+class Playable(Frozen, ABC):
     model_config = ConfigDict(frozen=True, extra="forbid", allow_inf_nan=False)
 
     shuffles_itself: ClassVar[bool] = False  # its labels, so that a player's need no shuffling

@@ -9,8 +9,9 @@ from streamlit.proto.BackMsg_pb2 import BackMsg
 from streamlit.proto.ForwardMsg_pb2 import ForwardMsg
 from websockets.sync.client import connect
 
-from tests.benchmarks.line import timed
 from tests.servers import serving
+
+RUN_AGAIN = ForwardMsg.FINISHED_EARLY_FOR_RERUN
 
 
 def streamlit(script, home):
@@ -20,33 +21,49 @@ def streamlit(script, home):
     return serving(command, "--server.port", "/_stcore/health", home / "app.log", env=env)
 
 
+class Tab:
+    """Its times are in milliseconds."""
+
+    def __init__(self, socket):
+        self._socket = socket
+
+    def _run(self, page, query, part=""):
+        """The id of a progress bar's part of the page, if one is shown, which is run alone."""
+        waiting = ""
+        asked = BackMsg(
+            rerun_script={"page_name": page, "query_string": query, "fragment_id": part}
+        )
+        self._socket.send(asked.SerializeToString())
+        while True:
+            told = ForwardMsg.FromString(self._socket.recv())
+            if told.HasField("script_finished") and told.script_finished != RUN_AGAIN:
+                return waiting
+            element = told.delta.new_element
+            assert not element.HasField("exception"), element
+            assert not told.HasField("page_not_found"), page
+            assert 'class="notice error' not in element.html.body, element
+            if element.HasField("progress"):
+                waiting = told.delta.fragment_id
+            if self.sentence_at is None and 'class="lead"' in element.html.body:
+                self.sentence_at = time.perf_counter()
+
+    def __call__(self, page, query="", to_the_end=False):
+        """With `to_the_end` it looks again, as a browser does, until no progress is shown.
+
+        `first_sentence` is then when the page's answer came or, if it has none, its first view.
+        """
+        started, self.sentence_at = time.perf_counter(), None
+        waiting = self._run(page, query)
+        first_view = time.perf_counter()
+        while waiting and to_the_end:
+            time.sleep(0.5)
+            waiting = self._run(page, query, waiting)
+        self.first_sentence = 1_000 * ((self.sentence_at or first_view) - started)
+        return 1_000 * (time.perf_counter() - started)
+
+
 @contextmanager
 def tab_on(server):
-    """Gives a function that runs a page, and says how many milliseconds that took.
-
-    With `to_the_end` it looks again, as a browser does, until no progress is shown.
-    """
     address = server.url.replace("http", "ws") + "/_stcore/stream"
     with connect(address, max_size=None, proxy=None, compression=None) as socket:
-
-        def run(page, query):
-            """It ends with the script, which leaves slow work to go on in the background."""
-            waiting = False
-            asked = BackMsg(rerun_script={"page_name": page, "query_string": query})
-            socket.send(asked.SerializeToString())
-            while not (told := ForwardMsg.FromString(socket.recv())).HasField("script_finished"):
-                element = told.delta.new_element
-                assert not element.HasField("exception"), element
-                waiting |= element.HasField("progress")
-                assert not told.HasField("page_not_found"), page
-                assert 'class="notice error' not in element.html.body, element
-            return waiting
-
-        def visit(page, query="", to_the_end=False):
-            def until_done():
-                while run(page, query) and to_the_end:
-                    time.sleep(0.5)
-
-            return 1_000 * timed(until_done)
-
-        yield visit
+        yield Tab(socket)

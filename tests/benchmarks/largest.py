@@ -22,7 +22,7 @@ PAGES = ("", "play", "present", "review", "compare", "diagnose", "audit")
 def lines(folder):
     store, setup = Store(folder / "largest"), make_setup(FIELDS)
     for seed in range(5):
-        player = make_player("local", "scripted", URL)
+        player = make_player("local", "scripted", URL, shuffle_labels=False)
         store.review(add_run(store, player, setup, seed, turns_of(setup, seed)), "accepted")
     with streamlit("app.py", store.home) as server, tab_on(server) as tab:
         tab("", to_the_end=True)  # the imports are the cold start's

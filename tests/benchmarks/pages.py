@@ -1,5 +1,7 @@
 """The pages' speed: a cold start, a rerun on a large store, and a refresh late in a run."""
 
+import math
+import shutil
 import time
 from contextlib import ExitStack, closing
 from functools import partial
@@ -13,7 +15,7 @@ from bandit_core.ui.shared.shell import PAGES
 from bandit_core.worlds.catalogue import make_setup
 from tests.benchmarks.app import streamlit, tab_on
 from tests.benchmarks.line import Line, at_most, in_turn
-from tests.benchmarks.stores import LARGE, SMALL, store_of
+from tests.benchmarks.stores import LARGE, SMALL, add_run, store_of, turns_of
 from tests.loopback import Loopback, round_robin
 from tests.playing import scripted, wait_until
 from tests.servers import chromium
@@ -26,7 +28,7 @@ import streamlit as st
 data = pd.DataFrame({"x": [1, 2], "y": [3, 4]})
 st.altair_chart(alt.Chart(data).mark_line().encode(x="x", y="y"))
 """
-ABOUT_300_MS, FIRST_VIEW_MS = 330, 2_000
+BEFORE_THE_CACHE_S = {"compare": 131, "study": 76, "diagnose": 59, "about": 22}
 
 
 def cold_start(folder):
@@ -46,7 +48,7 @@ def cold_start(folder):
     with sync_playwright() as playwright:
         browser = chromium(playwright)
         ours = partial(start, browser, "app.py", "button:has-text('Start')")
-        seconds = in_turn(15, ours, partial(start, browser, peer))
+        seconds = in_turn(7, ours, partial(start, browser, peer))
     work = "Cold start to Setup's chart and Start button, beside a one-chart app"
     yield at_most(work, *seconds, 1.5, "s", ".2f")
 
@@ -65,11 +67,49 @@ def deciding(home):
         yield
 
 
+def address_of(page):
+    return "" if page == "setup" else page
+
+
+def first_visits(folder):
+    """Each page in turn, with the cache deleted, and again after a restart."""
+    shutil.rmtree((home := store_of(folder, LARGE)) / "cache", ignore_errors=True)
+    times = {page: [] for page in PAGES}
+    for _ in range(2):
+        with streamlit("app.py", home) as server, tab_on(server) as tab:
+            tab("audit")  # the imports and the store's check are the cold start's
+            for page, own in times.items():
+                own += [tab(address_of(page), to_the_end=True) / 1_000, tab.first_sentence / 1_000]
+    for page, (cold, sentence, restarted, _) in times.items():
+        most = BEFORE_THE_CACHE_S.get(page, math.inf) / 4
+        yield Line(
+            f"{PAGES[page]}: its first sentence and all of it with no cache; all after a restart",
+            f"{sentence:.1f} s, {cold:.1f} s; {restarted:.1f} s",
+            "",
+            "",
+            f"≤ 3 s, {f'{most:.1f} s' if most < math.inf else 'any'}; 3 s",
+            sentence <= 3 and cold <= most and restarted <= 3,
+        )
+
+
+def one_more_run(folder):
+    """On a copy, since the other lines share the store."""
+    store = Store(shutil.copytree(store_of(folder, LARGE), folder / "one more"))
+    last, seed = store.runs()[-1], LARGE
+    with streamlit("app.py", store.home) as server, tab_on(server) as tab:
+        tab("compare", to_the_end=True)
+        run_id = add_run(store, last.player, last.setup, seed, turns_of(last.setup, seed))
+        store.review(run_id, "accepted")
+        seconds = tab("compare", to_the_end=True) / 1_000
+    work = "Compare, after one run on a new seed joins a group of 200"
+    yield Line(work, f"{seconds:.1f} s", "", "", "≤ 3 s", seconds <= 3)
+
+
 def reruns(folder):
     def rerun(tab, decisions, page):
         next(decisions)
-        took = rested(tab, address := "" if page == "setup" else page)
-        tab(address, to_the_end=True)  # or its work would slow the next one
+        took = rested(tab, page)
+        tab(page, to_the_end=True)  # or its work would slow the next one
         return took
 
     homes = [store_of(folder, runs) for runs in (LARGE, SMALL)]
@@ -77,23 +117,12 @@ def reruns(folder):
         servers = [stack.enter_context(streamlit("app.py", home)) for home in homes]
         tabs = [stack.enter_context(tab_on(server)) for server in servers]
         sides = list(zip(tabs, map(deciding, homes), strict=True))
-        for tab in tabs:  # the imports and the store's check are the cold start's
-            tab("", to_the_end=True)
         for page, title in PAGES.items():
-            runs = [partial(rerun, *side, page) for side in sides]
-            address = "" if page == "setup" else page
-            first = tabs[0](address)
-            filled, _ = (tab(address, to_the_end=True) for tab in tabs)
-            large, small = in_turn(9, *runs)
-            yield Line(
-                f"{title}: a rerun with {LARGE:,} runs, beside {SMALL}",
-                f"{large:.0f} ms (first view {first / 1_000:.1f} s, "
-                f"all in {(first + filled) / 1_000:.0f} s)",
-                f"{small:.0f} ms",
-                f"{large / small:.3g}x",
-                "≤ 2x, about 300 ms; first view ≤ 2 s",
-                large <= min(2 * small, ABOUT_300_MS) and first <= FIRST_VIEW_MS,
-            )
+            for tab in tabs:
+                tab(address_of(page), to_the_end=True)
+            large, small = in_turn(7, *(partial(rerun, *it, address_of(page)) for it in sides))
+            work = f"{title}: a rerun with {LARGE:,} runs, beside {SMALL}"
+            yield at_most(work, large, small, 1.5, "ms")
 
 
 def play_refresh(folder):

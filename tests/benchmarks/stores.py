@@ -52,7 +52,9 @@ def store_of(folder, runs):
     for seed in plan.seeds:
         for setup in dict.fromkeys(setup for _, setup in plan.groups):
             turns = turns_of(setup, seed)
-            for n, player in enumerate(make_player(**table) for table in players):
+            for n, player in enumerate(
+                make_player(**table, shuffle_labels=False) for table in players
+            ):
                 run_id = add_run(store, player, setup, seed, turns, study if n < 2 else None)
                 if seed % 10:
                     store.review(run_id, "rejected" if seed % 10 == 1 else "accepted")

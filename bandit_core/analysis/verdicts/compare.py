@@ -147,6 +147,12 @@ def _group(player: Player, setup: Setup, runs: Sequence[Run], count_abandoned: b
     )
 
 
+def counted_runs(runs: Iterable[Run]) -> tuple[Run, ...]:
+    """Those of one group's runs that count, with no comparator played."""
+    in_order = sorted(runs, key=lambda run: (run.created_at, run.id))
+    return _counted([played_out(run) for run in in_order if has_ended(run)])
+
+
 def _counted(ended: Sequence[Run]) -> tuple[Run, ...]:
     """Each seed's latest accepted run, up to the first that its player quit.
 
@@ -209,11 +215,14 @@ def paired_with_comparators(setup: Setup, runs: Sequence[Run]) -> dict[str, Pair
     }
 
 
-def estimated(store: Store, group: Group, estimator: Estimator) -> Group:
+def estimated(
+    store: Store, group: Group, estimator: Estimator, only: Container[str] = COMPARATORS
+) -> Group:
     """The group, with its verdicts by this estimator, or paired ones where that is unfit.
 
-    It may take seconds the first time.
+    It may take seconds the first time, and less with `only` some of the comparators.
     """
+    rivals = [id_ for id_ in group.paired if id_ in only]
     estimator = PAIRED if estimator.why_unfit(group.setup) else estimator
 
     def estimate(runs: Sequence[Run], rivals: Collection[str]) -> dict[str, Estimates]:
@@ -228,12 +237,12 @@ def estimated(store: Store, group: Group, estimator: Estimator) -> Group:
         return {id_: against(id_, ours) for id_, ours in estimates.items()}
 
     all_runs = chain(group.runs, *(it.runs for it in group.what_if.values()))
-    estimator.prepare(group.paired, group.setup, sorted({run.seed for run in all_runs}))
+    estimator.prepare(rivals, group.setup, sorted({run.seed for run in all_runs}))
     what_if = {
         counting: replace(it, verdicts=differences(estimate(it.runs, it.verdicts)))
         for counting, it in group.what_if.items()
     }
-    estimates = estimate(group.runs, group.paired)
+    estimates = estimate(group.runs, rivals)
     return replace(
         group,
         estimator=estimator,

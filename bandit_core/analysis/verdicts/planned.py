@@ -150,6 +150,10 @@ def uncorrected(
     """Each contrast alone. `seen` are the ids of the runs that make one a second look."""
     names = design.names
     played = {run.place: run for run in runs}
+    # The other comparators are no part of the verdict, and take most of the time.
+    planned = {design.stand_in, *(it for _, it in design.named_contrasts if isinstance(it, str))}
+    if any(it.delays and it.delays.slows_the_best for it in design.setup_names):
+        planned.add("most-pending")  # for a caution
     groups, missing, rejected = [], [], []
     for player, setup in design.groups:
         seeds = design.seeds_for((player, setup))
@@ -161,7 +165,7 @@ def uncorrected(
         pairs = paired_with_comparators(setup, counted)
         control = against_control(player, setup, counted)
         group = Group(player, setup, counted, left_out, pairs, control, {}, training_runs(counted))
-        groups.append(estimated(store, group, rule.estimator))
+        groups.append(estimated(store, group, rule.estimator, {*planned, setup.headline[0]}))
         where = f"{names[player]} on {design.setup_names[setup]}"
         missing += [f"{where}, seed {run.seed}: {_why(run)}" for run in own if not is_whole(run)]
         if unplayed := [str(seed) for seed in seeds if (player, setup, seed) not in played]:

@@ -1,13 +1,17 @@
 """A verdict as one plain sentence."""
 
+from collections.abc import Iterable
+from statistics import fmean
+
 from bandit_core.analysis.intervals import MIN_SEEDS, holm
 from bandit_core.analysis.verdicts.boundaries import ALPHA
-from bandit_core.analysis.verdicts.compare import Group
+from bandit_core.analysis.verdicts.compare import Group, counted_runs
 from bandit_core.analysis.verdicts.ranking import Ranking
 from bandit_core.policies.comparators import COMPARATORS
 from bandit_core.policies.simulate import total_regret
 from bandit_core.report.text.archive_text import control_sentence
 from bandit_core.report.text.group_text import most_pending_text
+from bandit_core.store.records import Run
 from bandit_core.wording import counted, listed
 
 
@@ -52,13 +56,13 @@ def best_sentence(found: Ranking, quantity: str) -> str:
     return f"{best.name} has {least}. {versus}{guide}"
 
 
-def as_played_sentence(name: str, group: Group) -> str:
-    """No verdict: what can be said at once, while the luck is being taken out."""
-    regret = sum(run.regret for run in group.runs) / len(group.runs)
-    id_ = group.setup.headline[0]
+def as_played_sentence(name: str, runs: Iterable[Run]) -> str:
+    """No verdict: what can be said of a group's runs at once, while the rest is worked out."""
+    if not (regret := [run.regret for run in counted_runs(runs)]):
+        return ""
     return (
-        f"As played on {counted(len(group.runs), 'seed')}, {name} had a regret of {regret:.1f}, "
-        f"and {COMPARATORS[id_].name} {regret - group.paired[id_].mean:z.1f}. The verdict is to come."
+        f"As played on {counted(len(regret), 'seed')}, {name} had a mean regret of "
+        f"{fmean(regret):.1f}. The verdict is to come."
     )
 
 

@@ -1,7 +1,8 @@
 """Compare's groups, and one player's comparison in detail."""
 
+from collections import defaultdict
 from collections.abc import Mapping
-from functools import partial
+from functools import lru_cache, partial
 
 import streamlit as st
 
@@ -16,24 +17,35 @@ from bandit_core.report.card.capability_card import CapabilityCard, capability_c
 from bandit_core.report.charts.common import differences_chart, regret_curves
 from bandit_core.report.charts.luck_chart import luck_chart
 from bandit_core.report.text.group_text import EXPLORATORY, versus_rows
-from bandit_core.report.text.verdict_sentence import comparators_luck
+from bandit_core.report.text.verdict_sentence import as_played_sentence, comparators_luck
 from bandit_core.store import Store
 from bandit_core.store.records import Run
 from bandit_core.ui.compare_page.capability_panel import show_capabilities
 from bandit_core.ui.compare_page.estimating import estimated_groups
 from bandit_core.ui.shared.background import worked_out
 from bandit_core.ui.shared.drawing import show
-from bandit_core.ui.shared.plain_text import grid
+from bandit_core.ui.shared.plain_text import grid, lead
 from bandit_core.ui.shared.widgets import action
 from bandit_core.worlds.setup import Setup
 
 
-def compared(runs: list[Run]) -> list[Group]:
+def compared(runs: list[Run], player: Player, names: Mapping[Player, str]) -> list[Group]:
     """The page ends here while the comparators play the seeds. After that, comparing is quick."""
     episodes = (runs[0].setup, frozenset(run.seed for run in runs if run.can_be_accepted))
+    by_player = defaultdict[Player, list[Run]](list)
+    for run in runs:
+        by_player[run.player].append(run)
+    sentence = st.container()
     if not worked_out("Comparing the runs", episodes, partial(compare, runs)):
+        with sentence:
+            lead(as_played_sentence(names[player], by_player[player]))
         st.stop()
-    return compare(runs)  # afresh, since a decision may have changed
+    return [_group(tuple(own)) for own in by_player.values()]
+
+
+@lru_cache(maxsize=40)  # under its runs, so a decision costs only its own group's time
+def _group(runs: tuple[Run, ...]) -> Group:
+    return compare(runs)[0]
 
 
 def show_agents(store: Store, setup: Setup) -> None:
