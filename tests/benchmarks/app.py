@@ -57,7 +57,8 @@ class Tab:
         first_view = time.perf_counter()
         while waiting and to_the_end:
             time.sleep(0.5)
-            waiting = self._run(page, query, waiting)
+            # Only a run of the whole page shows that nothing is left.
+            waiting = self._run(page, query, waiting) or self._run(page, query)
         self.first_sentence = 1_000 * ((self.sentence_at or first_view) - started)
         return 1_000 * (time.perf_counter() - started)
 

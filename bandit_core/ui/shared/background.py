@@ -73,7 +73,7 @@ def worked_out(
     return job.outcome.result()
 
 
-def after(playing: threading.Thread, work: Callable[[], object]) -> None:
+def after(playing: threading.Thread, work: Callable[[], object]) -> threading.Thread:
     """Fill the cache once the thread has ended, so that the next page need not wait."""
 
     def run() -> None:
@@ -81,7 +81,8 @@ def after(playing: threading.Thread, work: Callable[[], object]) -> None:
         with suppress(BanditError):  # a page that needs the result will meet it again
             work()
 
-    threading.Thread(target=run, daemon=True).start()
+    (thread := threading.Thread(target=run, daemon=True)).start()
+    return thread
 
 
 def _show_progress(title: str, job: _Job[Any]) -> None:
