@@ -1,6 +1,6 @@
 """Costly statistics, kept in memory and on disk under their inputs and the code's version.
 
-The folder `cache`, beside the store, may be deleted at any time. If it cannot be used, the only
+Their folder, beside the store, may be deleted at any time. If it cannot be used, the only
 cost is time.
 """
 
@@ -11,7 +11,7 @@ import sqlite3
 from collections.abc import Callable, Hashable, Iterable, Iterator, Mapping, Sequence
 from contextlib import closing, contextmanager, suppress
 from contextvars import ContextVar
-from functools import cache, wraps
+from functools import wraps
 from pathlib import Path
 from threading import Lock
 from typing import Any, Generic, TypeVar, TypeVarTuple
@@ -26,6 +26,7 @@ from bandit_core.home import default_home
 T = TypeVar("T")
 Inputs = TypeVarTuple("Inputs")
 
+FOLDER = "cached-statistics"
 MOST_BYTES = 500_000_000  # on disk, past which the oldest results go
 COMPUTING = ("worlds", "policies", "analysis")  # the folders whose code decides the results
 CHECKSUM_BYTES = 32
@@ -43,8 +44,7 @@ def afresh() -> Iterator[None]:
         _trusted.reset(token)
 
 
-@cache
-def version() -> str:
+def _version() -> str:
     """A hash of the code, so that nobody has to remember to raise a number."""
     found = hashlib.sha256(f"{np.__version__} {scipy.__version__}".encode())
     for folder in COMPUTING:
@@ -53,16 +53,21 @@ def version() -> str:
     return found.hexdigest()
 
 
+VERSION = _version()  # now, since the files may change under a program that is running
+
+
 @contextmanager
 def _disk() -> Iterator[diskcache.Cache]:
     """Raises OSError or diskcache.Timeout if it cannot be used. A damaged one is removed."""
-    folder = default_home() / "cache"
+    folder = default_home() / FOLDER
     for each in folder.parent, folder:
         each.mkdir(0o700, parents=True, exist_ok=True)
     try:
         with closing(diskcache.Cache(folder, timeout=1, size_limit=MOST_BYTES)) as opened:
             yield opened
-    except (sqlite3.Error, ValueError, TypeError) as error:
+    except sqlite3.OperationalError as error:  # it is locked, full or read-only
+        raise OSError from error
+    except (sqlite3.DatabaseError, ValueError, TypeError) as error:
         shutil.rmtree(folder)
         raise OSError from error
 
@@ -71,7 +76,7 @@ def _name_on_disk(key: Hashable) -> bytes | None:
     """None for a key with a function in it, such as a user's policy, whose text tells nothing."""
     if not _trusted.get() or " at 0x" in (text := repr(key)):
         return None
-    return hashlib.sha256(f"{version()} {text}".encode()).digest()
+    return hashlib.sha256(f"{VERSION} {text}".encode()).digest()
 
 
 def _read(key: Hashable) -> dict[int, Any]:
@@ -122,7 +127,7 @@ class SeedCache(Generic[T]):
     def add(self, key: Hashable, found: Mapping[int, T]) -> None:
         known, from_disk = self._in_memory(key)
         self._keep(key, known := known | dict(found), from_disk)
-        _write((self._name, key), known)
+        _write((self._name, key), _read((self._name, key)) | known)
 
     def _known(self, key: Hashable, seeds: Sequence[int]) -> dict[int, T]:
         known, _ = self._in_memory(key)

@@ -4,6 +4,7 @@ import signal
 from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import BrokenExecutor
 from contextlib import suppress
+from multiprocessing import current_process
 from typing import TypeVar
 
 A = TypeVar("A")
@@ -13,10 +14,16 @@ LEAST_CELLS = 12_000_000  # episodes x rounds x arms, below which starting the w
 MOST_WORKERS, IDLE_S = 4, 20
 
 
-def across_cores(work: Callable[[A], T], parts: Sequence[A], cells: int) -> Iterator[T]:
-    """Each part's result, in order. Where workers cannot start, or die, this process does it."""
+def across_cores(
+    work: Callable[[A], T], parts: Sequence[A], cells: int, is_users: bool
+) -> Iterator[T]:
+    """Each part's result, in order. Where workers cannot start, or die, this process does it.
+
+    With `is_users`, the work is a user's own code, which stays in the process that loaded it.
+    """
     done = 0
-    if cells >= LEAST_CELLS and len(parts) > 1:
+    # A worker of the user's own pool may start none of its own.
+    if cells >= LEAST_CELLS and parts[1:] and not (is_users or current_process().daemon):
         import loky  # unlike multiprocessing, it does not run the user's script again
 
         if (workers := min(loky.cpu_count(), MOST_WORKERS)) > 1:

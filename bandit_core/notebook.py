@@ -61,7 +61,7 @@ def _adjusted(policy: Policy, setup: Setup, regret: Floats, shuffled: bool) -> d
     seeds = range(len(regret))
     fresh = min(max(REPLAYS // len(seeds), 2), fresh_replays(setup))
     [own] = replayed_regret(
-        {"own": policy}, setup, seeds, fresh, max(fresh // 2, 2), shuffled, True
+        {"own": policy}, setup, seeds, fresh, max(fresh // 2, 2), shuffled, is_users=True
     )
     ours = without_luck(dict(enumerate(regret.tolist())), summarised(own, fresh))
     rivals, found = {id_: COMPARATORS[id_].policy for id_ in comparators_for(setup)}, {}

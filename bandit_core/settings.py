@@ -6,7 +6,7 @@ from functools import cache
 from types import NoneType, UnionType
 from typing import Any, Literal, Union, cast, get_args, get_origin
 
-from pydantic import BaseModel, Field
+from pydantic import BaseModel, ConfigDict, Field
 
 Json = dict[str, Any]
 
@@ -14,6 +14,7 @@ Json = dict[str, Any]
 class Frozen(BaseModel):
     """It keeps its hash, since set-ups and players key the dictionaries of thousands of runs."""
 
+    model_config = ConfigDict(frozen=True)
     __slots__ = ("kept_hash",)  # not in `vars`, so it is never compared, copied or pickled
 
     def __hash__(self) -> int:

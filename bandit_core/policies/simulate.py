@@ -1,6 +1,6 @@
 """Comparators playing episodes."""
 
-from collections.abc import Hashable, Iterator, Sequence
+from collections.abc import Hashable, Sequence
 from copy import deepcopy
 from functools import partial
 from typing import NamedTuple
@@ -17,6 +17,8 @@ from bandit_core.worlds.game import Game, batches
 from bandit_core.worlds.observation import Observation
 from bandit_core.worlds.setup import Setup
 from bandit_core.worlds.streams import Floats, Ints
+
+Batch = tuple[Setup, list[int]]
 
 _regret_curves = SeedCache[Floats]("regret", 12_000_000, len)  # about 100 MB
 
@@ -52,18 +54,14 @@ def simulate(
     shuffle_labels: bool = False,
 ) -> Result:
     """With a policy of the user's own, `comparator` only names its stream of draws."""
-    parts = [(part, [seeds[at] for at in places]) for part, places in _batches(setup, seeds)]
+    parts, rows = in_batches(setup, seeds)
     work = partial(_simulate, comparator, policy or COMPARATORS[comparator].policy, shuffle_labels)
-    is_ours = not (policy or is_own(comparator))  # a user's code stays in their own process
-    results = list(across_cores(work, parts, is_ours * len(seeds) * setup.horizon * setup.arms))
-    order = [at for _, places in _batches(setup, seeds) for at in places]
-    rows = slice(None) if order == sorted(order) else np.argsort(order)  # a slice copies nothing
+    cells, is_users = len(seeds) * setup.horizon * setup.arms, bool(policy) or is_own(comparator)
+    results = across_cores(work, parts, cells, is_users)
     return Result(*(np.concatenate(each)[rows] for each in zip(*results, strict=True)))
 
 
-def _simulate(
-    comparator: str, policy: Policy | Told, shuffle_labels: bool, part: tuple[Setup, list[int]]
-) -> Result:
+def _simulate(comparator: str, policy: Policy | Told, shuffle_labels: bool, part: Batch) -> Result:
     shuffle_labels |= is_own(comparator)  # which might simply favour the best arm's number
     game = play_to_the_end(comparator, policy, Game(*part, shuffle_labels))
     return Result(game.regrets().cumsum(axis=1), game.rewards.sum(axis=1), game.choices)
@@ -77,9 +75,12 @@ def play_to_the_end(comparator: str, policy: Policy | Told, game: Game) -> Game:
     return game
 
 
-def _batches(setup: Setup, seeds: Sequence[int]) -> Iterator[tuple[Setup, list[int]]]:
-    for part, places in setup.by_arms(seeds):
-        yield from ((part, places[batch]) for batch in batches(part, places))
+def in_batches(setup: Setup, seeds: Sequence[int]) -> tuple[list[Batch], Ints | slice]:
+    """Seeds that can be played together, and the index that puts their results back in order."""
+    split = [(it, own[batch]) for it, own in setup.by_arms(seeds) for batch in batches(it, own)]
+    order = [at for _, places in split for at in places]
+    rows = slice(None) if order == sorted(order) else np.argsort(order)  # a slice copies nothing
+    return [(part, [seeds[at] for at in places]) for part, places in split], rows
 
 
 def regret_of(comparator: str, setup: Setup, seeds: Sequence[int]) -> Floats:

@@ -11,11 +11,12 @@ import pytest
 
 from bandit_core import cache, cores
 from bandit_core.analysis.ahead import work_ahead
+from bandit_core.analysis.estimators.estimator import weighted_trials
 from bandit_core.analysis.grading import grades
 from bandit_core.analysis.twins import replays
 from bandit_core.analysis.verdicts.compare import compare, estimated
 from bandit_core.analysis.verdicts.rules import USUAL
-from bandit_core.cache import SeedCache, afresh
+from bandit_core.cache import SeedCache, afresh, cached
 from bandit_core.policies.formulas import thompson
 from bandit_core.ui.shared.background import after
 from bandit_core.worlds.catalogue import make_setup
@@ -49,7 +50,7 @@ def test_another_version_a_users_function_and_a_verification_are_not_answered(mo
     counted.get([0])
     with afresh():
         assert counted.get([0]) == [0, 0]
-    monkeypatch.setattr(cache, "version", lambda: "the next")
+    monkeypatch.setattr(cache, "VERSION", "the next")
     assert counted.get([0]) == [0, 0, 0]
     for _ in range(2):
         counted.get([1], key=thompson)
@@ -67,7 +68,7 @@ def test_what_was_read_from_the_disk_is_not_used_in_a_verification():
 @pytest.mark.parametrize("damage", ["a number", "all", "cut short", "a file in its place"])
 def test_a_damaged_cache_costs_only_time(home, damage):
     (counted := Counted()).get([1])
-    stored = (file := home / "cache" / "cache.db").read_bytes()
+    stored = (file := home / cache.FOLDER / "cache.db").read_bytes()
     one_seventh = np.array(1 / 7, ">f8").tobytes()
     assert one_seventh in stored
     if damage == "a file in its place":
@@ -98,12 +99,26 @@ def test_compare_prints_the_same_from_a_cache_with_none_and_with_one_that_is_rea
     first = printed()
     assert printed() == first
     store.review(7, "rejected")
-    fewer, folder = printed(), home / "cache"
+    fewer, folder = printed(), home / cache.FOLDER
     assert fewer["groups"][0]["n"] == 6
     bwrap = require(shutil.which("bwrap"), "bubblewrap is not on PATH")
     assert printed(bwrap, "--dev-bind", "/", "/", "--ro-bind", folder, folder) == fewer
     shutil.rmtree(folder)
     assert printed() == fewer
+
+
+def test_a_users_policy_is_simulated_again_by_the_next_program():
+    asked = []
+    for _ in range(2):
+
+        @cached(1)
+        def trial(setup, who, side):
+            asked.append(who)
+            return np.zeros(2)
+
+        for who in "mine:policy", "greedy":
+            weighted_trials(trial, {make_setup({}): 1}, who, "player")
+    assert asked == ["mine:policy", "greedy", "mine:policy"]
 
 
 @pytest.mark.full_size

@@ -9,6 +9,7 @@ from itertools import count, cycle
 
 from playwright.sync_api import sync_playwright
 
+from bandit_core import cache
 from bandit_core.play.start import create_run, play
 from bandit_core.store import Store
 from bandit_core.ui.shared.shell import PAGES
@@ -73,7 +74,7 @@ def address_of(page):
 
 def first_visits(folder):
     """Each page in turn, with the cache deleted, and again after a restart."""
-    shutil.rmtree((home := store_of(folder, LARGE)) / "cache", ignore_errors=True)
+    shutil.rmtree((home := store_of(folder, LARGE)) / cache.FOLDER, ignore_errors=True)
     times = {page: [] for page in PAGES}
     for _ in range(2):
         with streamlit("app.py", home) as server, tab_on(server) as tab:

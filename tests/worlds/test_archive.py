@@ -5,6 +5,7 @@ import re
 import numpy as np
 import pytest
 
+from bandit_core import evaluate
 from bandit_core.adapters.gym import BanditEnv
 from bandit_core.errors import InputError
 from bandit_core.policies.simulate import simulate
@@ -129,3 +130,16 @@ def test_a_column_that_an_archive_cannot_use_is_named():
     text = file_text(ROWS).replace("\n", ",3\n").replace("clicks,3", "clicks,delay", 1)
     _, notes = setup_from_log(io.BytesIO(text.encode()), "a.csv", {})
     assert "The column delay is not used" in " ".join(notes)
+
+
+def test_evaluate_plays_tests_of_different_sizes(tmp_path):
+    rows = [
+        f"{test},h{test}{arm},1000,{20 + 9 * arm}"
+        for test in range(6)
+        for arm in range(2 + test % 2)
+    ]
+    (log := tmp_path / "tests.csv").write_text(
+        "test,headline,impressions,clicks\n" + "\n".join(rows)
+    )
+    found = evaluate(lambda seen, draws: seen.mean, 6, log=log, horizon=10, readers_per_pull=100)
+    assert found["adjusted_difference"].notna().all()

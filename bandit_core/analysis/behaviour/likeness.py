@@ -76,10 +76,12 @@ class Likeness:
         if uniform := [fit for fit in level if fit.candidate == "uniform"]:
             return uniform
         # The test weighs each lead by its noise, so it can pass over a fit that is in between.
+        tested = {fit.candidate for fit in level}
         level = [fit for fit in fits if level and fit.held_out >= level[-1].held_out]
         # Softmax can mimic a fixed rule, so it is named only where no rule does as well.
         level = [fit for fit in level if fit.candidate != SOFTMAX] or level
-        level.sort(key=lambda fit: not fit.reads_pending)  # which its other seeds have shown
+        # One that reads pending pulls comes first, since its other seeds have shown that it does.
+        level.sort(key=lambda fit: not (fit.reads_pending and fit.candidate in tested))
         return level if level and level[0].lapse <= MOST_LAPSES else []
 
     @property

@@ -2,6 +2,7 @@
 
 from collections import defaultdict
 from collections.abc import Callable, Collection, Iterable, Mapping, Sequence
+from contextlib import nullcontext
 from dataclasses import dataclass
 from statistics import fmean
 from typing import ClassVar
@@ -19,8 +20,8 @@ from bandit_core.analysis.estimators.estimates import (
 )
 from bandit_core.analysis.intervals import Paired, paired
 from bandit_core.analysis.twins.replays import Simulated, policy_of
-from bandit_core.cache import cached
-from bandit_core.policies.comparators import COMPARATORS
+from bandit_core.cache import afresh, cached
+from bandit_core.policies.comparators import COMPARATORS, is_own
 from bandit_core.policies.simulate import simulate, total_regret
 from bandit_core.store import Store
 from bandit_core.store.records import Run
@@ -112,10 +113,12 @@ def weighted_trials(
     trial: Callable[[Setup, Simulated, str], Floats], weights: Weights, who: Simulated, side: str
 ) -> Floats:
     """The weighted sum of each set-up's simulated values, whose first axis is the seed."""
-    terms = [
-        weight * trial(setup.without_tools, who, f"{side} {at}" if at else side)
-        for at, (setup, weight) in enumerate(weights.items())
-    ]
+    # The id of a user's own policy may name other code tomorrow, so it is no key for the disk.
+    with afresh() if isinstance(who, str) and is_own(who) else nullcontext():
+        terms = [
+            weight * trial(setup.without_tools, who, f"{side} {at}" if at else side)
+            for at, (setup, weight) in enumerate(weights.items())
+        ]
     seeds = min(map(len, terms))
     total: Floats = np.sum([it[:seeds] for it in terms], axis=0)
     return total

@@ -12,9 +12,9 @@ from bandit_core.cache import SeedCache
 from bandit_core.cores import across_cores
 from bandit_core.policies.comparators import COMPARATORS, Told, is_own
 from bandit_core.policies.formulas import Policy
-from bandit_core.policies.simulate import in_a_key, play_to_the_end
+from bandit_core.policies.simulate import Batch, in_a_key, in_batches, play_to_the_end
 from bandit_core.tracked import tracked
-from bandit_core.worlds.game import Game, batches
+from bandit_core.worlds.game import Game
 from bandit_core.worlds.setup import Setup
 from bandit_core.worlds.streams import Floats, Replay
 
@@ -54,24 +54,25 @@ def replayed_regret(
     fresh: int,
     own: int,
     shuffle_labels: bool = False,
-    in_this_process: bool = False,
+    is_users: bool = False,
 ) -> Floats:
     """Total regret with shape (policies, seeds, replays): on fresh luck, and then the seed's own.
 
     Every policy meets the same fresh luck, so part of their Monte Carlo errors cancels.
     """
     again = [Replay(it, n, n <= fresh) for it in seeds for n in range(1, 1 + fresh + own)]
-    parts = [again[batch] for batch in batches(setup, again)]
-    cells = len(policies) * len(again) * setup.horizon * setup.arms * (not in_this_process)
-    results = across_cores(partial(_total_regrets, policies, setup, shuffle_labels), parts, cells)
+    parts, rows = in_batches(setup, again)
+    cells = len(policies) * len(again) * setup.horizon * setup.arms
+    results = across_cores(
+        partial(_total_regrets, policies, shuffle_labels), parts, cells, is_users
+    )
     regret = [next(results) for _ in tracked(parts, "Replaying the seeds")]
-    return np.hstack(regret).reshape(len(policies), len(seeds), -1)
+    return np.hstack(regret)[:, rows].reshape(len(policies), len(seeds), -1)
 
 
-def _total_regrets(
-    policies: Policies, setup: Setup, shuffle_labels: bool, seeds: Sequence[int]
-) -> Floats:
+def _total_regrets(policies: Policies, shuffle_labels: bool, part: Batch) -> Floats:
     """With shape (policies, seeds). The episodes are made once for them all."""
+    setup, seeds = part
     episode, totals = setup.episode(seeds), []
     best = episode.means.max(axis=2)
     for name, policy in policies.items():
@@ -116,8 +117,8 @@ def _replay(
     whos: Sequence[Simulated], setup: Setup, seeds: Sequence[int], own_luck: bool
 ) -> list[list[Replayed]]:
     policies, fresh = {_name(it): policy_of(it) for it in whos}, fresh_replays(setup)
-    has_own = any(map(is_own, policies))  # a user's code stays in their own process
-    regret = replayed_regret(policies, setup, seeds, fresh, own_luck * fresh // 2, False, has_own)
+    own, is_users = own_luck * fresh // 2, any(map(is_own, policies))
+    regret = replayed_regret(policies, setup, seeds, fresh, own, is_users=is_users)
     return [summarised(it, fresh) for it in regret]
 
 

@@ -61,7 +61,7 @@ class Worth:
     comparison: Comparison
 
     def sentence(self, name: str) -> str:
-        if not any(self.comparison.paired.differences if self.comparison.paired else [1]):
+        if (paired := self.comparison.paired) and not any(paired.differences):
             return f"{name} had the same regret on every seed without the {self.of}."
         figure = mean_text(self.mean, self.interval, "+z.1f")
         verdict = "is settled" if self.comparison.settled else "is not settled"

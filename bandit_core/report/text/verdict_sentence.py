@@ -29,7 +29,13 @@ def verdict_sentence(name: str, group: Group) -> str:
     if len(worst) > 2:
         worst[1:] = [f"{len(worst) - 1} more comparators"]
     lost = f"Allowing for all {len(tested)} comparisons, it loses to {' and '.join(worst)}."
-    lost *= bool(losses) and group.verdicts[id_].verdict != "loses to"
+    if not losses:
+        lost = f"Its losses in the table below may be chance, among {len(tested)} comparisons."
+    verdicts = {
+        rival: it.verdict for rival, it in tested.items() if not (leak and rival == "most-pending")
+    }
+    if "loses to" not in verdicts.values() or verdicts[id_] == "loses to":
+        lost = ""
     return " ".join(filter(None, [_against(name, group, id_), lost, leak]))
 
 
@@ -41,8 +47,9 @@ def best_sentence(found: Ranking, quantity: str) -> str:
     least = (
         f"the least {quantity.lower()} of the {len(found.players)} players, {best.regret.mean:z.1f}"
     )
+    guide = " Their seeds differ, so the order is only a guide." * (not found.same_seeds)
     if level := [it.name for it in others if it.regret.mean == best.regret.mean]:
-        return f"{listed([best.name, *level])} share {least}."
+        return f"{listed([best.name, *level])} share {least}.{guide}"
     duel, second = found.runner_up, others[0].name
     if not (duel and duel.difference and duel.difference.interval):
         versus = f"It shares too few seeds with {second}, the next, for a verdict."
@@ -52,7 +59,6 @@ def best_sentence(found: Ranking, quantity: str) -> str:
         versus = f"It beats {second}, the next."
     else:
         versus = f"But on the seeds that they share, it loses to {second}."
-    guide = " Their seeds differ, so the order is only a guide." * (not found.same_seeds)
     return f"{best.name} has {least}. {versus}{guide}"
 
 
