@@ -3,7 +3,7 @@
 from collections.abc import Iterator, Sequence
 from functools import cache
 
-from bandit_core.analysis.capabilities.figures import run_figures
+from bandit_core.analysis.capabilities.by_run import run_figures
 from bandit_core.analysis.estimators.estimator import PAIRED, Difference, Estimator
 from bandit_core.analysis.intervals import Paired, bounds
 from bandit_core.analysis.verdicts.probe_effects import probe_effects

@@ -7,7 +7,7 @@ from ipaddress import ip_address
 from typing import Literal, Self
 from urllib.parse import urlsplit
 
-from pydantic import BaseModel, Field, model_validator
+from pydantic import BaseModel, ConfigDict, Field, model_validator
 
 from bandit_core.errors import InputError
 from bandit_core.settings import Form, Json, setting
@@ -83,6 +83,8 @@ PRICE = "Dollars a million tokens, for a model that the price list lacks."
 
 class Model(BaseModel):
     """A field's own default is "not set". `model_defaults` gives those of a new player."""
+
+    model_config = ConfigDict(frozen=True)
 
     provider: str
     model: str = Field(min_length=1, max_length=300)

@@ -115,5 +115,9 @@ def dollars(amount: float | None) -> str:
         return "unknown"
     if 0 < amount < 0.0001:
         return "under $0.0001"
-    was_typed = round(amount, 4) == amount != round(amount, 2)  # as a cap of 0.125 is
-    return f"${amount:,.4f}" if 0 < amount < 0.1 or was_typed else f"${amount:,.2f}"
+    return f"${amount:,.4f}" if 0 < amount < 0.1 else f"${amount:,.2f}"
+
+
+def cap_dollars(cap: float) -> str:
+    """With every digit, since a cap is what somebody typed."""
+    return dollars(cap) if round(cap, 2) == cap else f"${cap:,.10f}".rstrip("0")

@@ -9,6 +9,7 @@ from bandit_core.models.client import Attempt, Client
 from bandit_core.models.endpoint import UNNAMED, Model
 from bandit_core.models.messages import Call, Request, Usage
 from bandit_core.models.prices import (
+    cap_dollars,
     cost_usd,
     dollars,
     has_price,
@@ -88,7 +89,7 @@ class Reservation:
         left = max(0, budget.cap_usd - budget.held_usd)
         exact = "${:,.4f}".format if dollars(left) == dollars(self._usd) else dollars
         return (
-            f"{dollars(spent)} of the {dollars(budget.cap_usd)} cap is spent. {held}"
+            f"{dollars(spent)} of the {cap_dollars(budget.cap_usd)} cap is spent. {held}"
             f"{exact(left)} is left. The next call could cost {exact(self._usd)} {next_call}, so "
             f"it was not made. {KEPT} A new run with a lower token cap (--max-tokens) needs less "
             "in reserve."

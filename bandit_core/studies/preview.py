@@ -9,7 +9,7 @@ from bandit_core.analysis.intervals import MIN_SEEDS
 from bandit_core.analysis.verdicts.design import RunCounts
 from bandit_core.analysis.verdicts.rules import RULES
 from bandit_core.models.endpoint import UNNAMED
-from bandit_core.models.prices import MANY_PULLS, Estimate, dollars, is_taken_as_free
+from bandit_core.models.prices import MANY_PULLS, Estimate, cap_dollars, dollars, is_taken_as_free
 from bandit_core.play.estimate import estimate as estimate_of
 from bandit_core.players.player import Player
 from bandit_core.policies.comparators import is_own
@@ -68,7 +68,7 @@ class Preview(Size):
     def figures(self) -> dict[str, str]:
         calls, cost, *power = super().figures().items()
         time = ("Estimated time", duration(self.seconds))
-        cap = [("Dollar cap", dollars(self.budget_usd))] * bool(
+        cap = [("Dollar cap", cap_dollars(self.budget_usd or 0))] * bool(
             self.budget_usd and self.cost_usd != 0
         )
         return dict([("Runs", f"{self.runs:,}"), calls, cost, *cap, time, *power])

@@ -9,7 +9,7 @@ from bandit_core.analysis.verdicts.looks import judge_looks
 from bandit_core.analysis.verdicts.planned import StudyResult, judge_study
 from bandit_core.analysis.verdicts.rules import RULES
 from bandit_core.errors import InputError
-from bandit_core.models.prices import dollars
+from bandit_core.models.prices import cap_dollars, dollars
 from bandit_core.report.paper.section import Section, StudyFacts
 from bandit_core.report.text.server_text import waiting_text
 from bandit_core.store import Store
@@ -105,7 +105,7 @@ class Progress:
             "Calls made": f"{calls:,}" + ("" if most is None else f"/{most:,}"),
             "Spent": self._spent_text(),
             **({"May also be billed": dollars(self.unsure_usd)} if self.unsure_usd else {}),
-            "Dollar cap": "none" if cap is None else dollars(cap),
+            "Dollar cap": "none" if cap is None else cap_dollars(cap),
             **({"Time left": left} if left else {}),
         }
 

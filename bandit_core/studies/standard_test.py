@@ -8,7 +8,7 @@ from bandit_core.analysis.scoring.marking import mark
 from bandit_core.analysis.scoring.scores import ranks
 from bandit_core.analysis.scoring.standard import SEEDS, TEST, plan_fields
 from bandit_core.models.messages import now
-from bandit_core.models.prices import dollars
+from bandit_core.models.prices import cap_dollars, dollars
 from bandit_core.players.player import Player
 from bandit_core.report.card.report_card import Card, Standing
 from bandit_core.report.text.run_text import ASSUMED_PRICE
@@ -95,7 +95,7 @@ class Cost(Outlay):
     cautions: list[str]
 
     def figures(self) -> dict[str, str]:
-        cap = {"Dollar cap": dollars(self.budget_usd)} if self.budget_usd is not None else {}
+        cap = {"Dollar cap": cap_dollars(self.budget_usd)} if self.budget_usd is not None else {}
         return {
             "Calls": f"{self.calls:,}",
             "Estimated cost": dollars(self.cost_usd),

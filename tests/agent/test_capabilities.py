@@ -9,7 +9,7 @@ from functools import partial
 import pytest
 
 from bandit_core import open_run
-from bandit_core.analysis.capabilities.figures import CAPABILITIES, run_figures
+from bandit_core.analysis.capabilities.by_run import CAPABILITIES, run_figures
 from bandit_core.analysis.capabilities.lacks import capabilities_of
 from bandit_core.analysis.capabilities.pull_kinds import kinds_of_pull
 from bandit_core.analysis.estimators.estimator import PAIRED

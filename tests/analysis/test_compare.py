@@ -128,5 +128,5 @@ def test_groups_never_share_a_name():
 @pytest.mark.full_size
 def test_a_note_appears_only_where_it_holds(fields, present, absent):
     setup = make_setup({"slow_arms": "best"} | fields)
-    text = " ".join(notes(setup, baselines(setup)))
+    text = " ".join(notes(setup, baselines(setup, 20)))
     assert [phrase for phrase in present + absent if phrase in text] == present

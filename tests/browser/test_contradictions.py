@@ -154,7 +154,7 @@ def test_a_cap_is_shown_as_typed_and_one_click_changes_or_lifts_it(app, store, s
     )
     study = run_plan(store, plan, workers=4).study.id
     tab = app("study")
-    tab.sees("$0.1250")
+    tab.sees("$0.125")
     tab.sees("Interim result")
     absent(tab, "is spent")
     for label in "Cap ($)", "Cap (calls)":

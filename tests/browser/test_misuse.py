@@ -51,7 +51,7 @@ def test_a_replay_reaches_the_end_on_a_busy_machine(app, store):
             tab.page.keyboard.press("ArrowLeft")
             tab.sees("Round 199 of 200", seconds=90)
             tab.page.keyboard.press("ArrowRight")
-            tab.sees("Round 200 of 200", seconds=90)
+            tab.sees("wins over 200 rounds", seconds=90)
             tab.settle()
             tab.page.get_by_test_id("stSlider").click(position={"x": 8, "y": 20})
             expect(tab.page.get_by_text("wins over")).to_have_count(0, timeout=90_000)
@@ -100,8 +100,8 @@ def test_present_fills_a_large_screen_with_large_type(app, store, server):
         size, text = tab.page.evaluate(SMALLEST_TYPE)
         assert size >= smallest, text
         assert tab.page.locator(".grid").evaluate_all(CUT_OFF) == [0, 0]
-        result = tab.page.get_by_text("over 20 rounds").bounding_box()
-        assert 0.9 * height < result["y"] + result["height"] <= height
+        chart = tab.page.locator("svg.marks").bounding_box()
+        assert 0.9 * height < chart["y"] + chart["height"] <= height
 
 
 def test_the_round_slider_stays_during_a_live_run(app, store):

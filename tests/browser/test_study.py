@@ -35,7 +35,7 @@ def test_from_plan_to_report(app, server, browser, tmp_path):
     tab.sees("Interim result")
     assert len(server.seen) == 35
     tab.type("Cap (calls)", 100)
-    tab.click("and resume")
+    tab.click("Resume")
     tab.sees("15/15")
     tab.sees("Holm p")
     with tab.download("Download the bundle").open("rb") as file:

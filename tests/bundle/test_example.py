@@ -19,7 +19,7 @@ def test_a_shipped_bundle_verifies_and_is_small(file):
 
 @pytest.mark.full_size
 def test_the_shipped_tests_verify_and_keep_their_scores():
-    assert cli_json("import", EXAMPLE_TESTS) == {"verified": True, "imported": 56}
+    assert cli_json("import", EXAMPLE_TESTS) == {"verified": True, "imported": 56, "altered": []}
     scores = [list(map(round, it["score"].values())) for it in cli_json("leaderboard")["rows"]]
     assert scores == [[1, -12, 13], [-13, -34, 7]]
 

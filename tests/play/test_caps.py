@@ -243,7 +243,7 @@ def test_an_unedited_plan_file_keeps_the_cap_that_was_set_on_the_page(store, ser
 
 
 @pytest.mark.full_size
-def test_near_its_cap_a_study_goes_on_with_fewer_workers_and_says_what_is_left(store, server):
+def test_near_its_cap_a_study_goes_on_with_fewer_workers_and_says_why_it_stops(store, server):
     gate = threading.Event()
     server.script = lambda seen: gate.wait(0.02) or round_robin(seen)
     players = [
@@ -261,7 +261,7 @@ def test_near_its_cap_a_study_goes_on_with_fewer_workers_and_says_what_is_left(s
         ["complete"] * 8,
         True,
     )
-    for words in ("of the $0.0500 cap is spent", "is left", "token cap of 4,096"):
+    for words in ("pass the study's cap", "token cap of 4,096"):
         assert words in progress.study.message
 
 

@@ -128,6 +128,11 @@ def upgraded(words):
     return words
 
 
+def with_its_split(words):
+    """The step in CHANGELOG.md for the task train."""
+    return [*words, "--split=test"] if "--task=train" in words else words
+
+
 def digest(body):
     text = re.sub(r"use_[0-9a-f]{32}", "use", json.dumps(body, sort_keys=True))
     return hashlib.sha256(text.encode()).hexdigest()[:12]
@@ -165,7 +170,8 @@ def play(server, upgrade=False, **plan):
     pins = {}
     for name, words, exit_code in steps(server, **plan):
         server.seen.clear()
-        printed = cli_json(*(upgraded(words) if upgrade else words), exit_code=exit_code)
+        words = with_its_split(upgraded(words) if upgrade else words)
+        printed = cli_json(*words, exit_code=exit_code)
         printed.pop("seconds", None)
         if "comparisons" in printed:  # two servers' runs start in either order
             runs = ({**run, "run": None} for run in printed["runs"])

@@ -9,7 +9,7 @@ import pytest
 from bandit_core.policies.simulate import simulate
 from bandit_core.store import Store
 from tests.playing import SHORT, cli_json
-from tests.released.scenario import LOG, upgraded
+from tests.released.scenario import LOG, upgraded, with_its_split
 
 FIRST = Path(__file__).with_name("store-3-bundle-1")
 FIRST_COMMANDS = {"runs": ["runs"], "audit": ["audit"], "compare": ["compare", "--horizon", 10]}
@@ -46,8 +46,13 @@ def assert_reads_as_it_did(release):
     commands = FIRST_COMMANDS if release == FIRST else json.loads(listed.read_text())
     if release.name in EARLIER_DEFAULTS:
         commands = {name: upgraded(words) for name, words in commands.items()}
+    commands = {name: with_its_split(words) for name, words in commands.items()}
     found = {name: cli_json(*words) for name, words in commands.items()}
     recorded = json.loads((release / "readings.json").read_text())
+    for name in [name for name, it in found.items() if "diagnose" in name and it["capabilities"]]:
+        # On restless machines these have replaced the likeness, as the changelog says.
+        assert found[name].keys() > recorded.pop(name).keys()
+        del commands[name]
     for row in recorded.get("leaderboard", {}).get("rows", []):
         del row["imported"]  # which is so of the bundle, and not of the store
     for calls in (found["audit"], recorded["audit"]):  # an import adds them run by run

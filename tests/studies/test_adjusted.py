@@ -32,9 +32,7 @@ def test_a_new_study_is_adjusted_between_players_too_and_verify_works_it_out_aga
         assert found.difference.differences != found.paired.differences
     bundle = exported(store)
     assert verify(bundle).runs == 10
-    forged = edited(
-        bundle, "comparisons.csv", r"(primary.*,)-?[\d.]+(,[^,]*,[a-z ]+\r)", r"\g<1>-0.5\2"
-    )
+    forged = edited(bundle, "comparisons.csv", r"(primary.*,)-?[\d.]+(,,,,)", r"\g<1>-0.5\2")
     with pytest.raises(InputError, match="adjusted_high"):
         verify(rehashed(forged))
     with pytest.raises(InputError, match="analysis"):

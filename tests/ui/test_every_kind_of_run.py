@@ -113,9 +113,11 @@ def test_diagnose_shows_a_runs_best_fit_and_a_batterys_conclusion():
             assert printed["conclusion"] in text_of(opened("diagnose", printed))
         elif command == "diagnose":
             text = text_of(opened("diagnose", {"run": number}))
-            today = cli_json("diagnose", number)["ranking"]
-            assert all(f">{it['held_out']:z.1f}<" in text for it in today)
-            assert all(player in text for player in printed["exploration"])
+            today = cli_json("diagnose", number)
+            assert all(f">{it['held_out']:z.1f}<" in text for it in today["ranking"])
+            for agent in today["capabilities"]:
+                assert f">{agent['investigation']['mean']:.1f}" in text
+            assert today["capabilities"] or all(it in text for it in printed["exploration"])
 
 
 def test_the_audit_log_lists_the_first_calls_of_every_kind():

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 import numpy as np
 import scipy
 
-from bandit_core.analysis.capabilities.figures import CAPABILITIES, regret_parts, run_figures
+from bandit_core.analysis.capabilities.by_run import CAPABILITIES, regret_parts, run_figures
 from bandit_core.analysis.intervals import MIN_SEEDS, Interval, bounds, t_interval, tidy
 from bandit_core.analysis.measures import Measure
 from bandit_core.cache import cached

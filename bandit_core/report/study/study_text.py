@@ -6,7 +6,7 @@ from bandit_core.analysis.verdicts.compare import Group
 from bandit_core.analysis.verdicts.contrasts import Comparison
 from bandit_core.analysis.verdicts.control import CONTROL
 from bandit_core.analysis.verdicts.planned import StudyResult
-from bandit_core.models.prices import dollars
+from bandit_core.models.prices import cap_dollars
 from bandit_core.report.study.look_text import SECOND_LOOK, marked
 from bandit_core.report.text.archive_text import control_sentence
 from bandit_core.report.text.group_text import (
@@ -93,7 +93,7 @@ def cautions(result: StudyResult) -> list[str]:
 
 
 def caps_text(budget_usd: float | None, max_calls: int | None) -> str:
-    usd = "none" if budget_usd is None else dollars(budget_usd)
+    usd = "none" if budget_usd is None else cap_dollars(budget_usd)
     return f"dollar cap {usd}, cap on calls {'none' if max_calls is None else max_calls}"
 
 

@@ -4,7 +4,7 @@ from collections import Counter
 from collections.abc import Iterable
 
 from bandit_core.analysis.intervals import tidy
-from bandit_core.models.prices import ASSUMED_PRICES, MANY_PULLS, Estimate, dollars
+from bandit_core.models.prices import ASSUMED_PRICES, MANY_PULLS, Estimate, cap_dollars, dollars
 from bandit_core.store import Store
 from bandit_core.store.records import AnyRun, Run
 from bandit_core.wording import counted
@@ -76,7 +76,7 @@ def cost_text(found: Estimate, cap_usd: float | None) -> str:
     if cap_usd is None or found.likely_usd == 0:
         return estimate_text(found) + " There is no cap." * (found.likely_usd != 0)
     assumed = f" {ASSUMED_PRICE}" * (found.likely_usd is None)
-    return f"{estimate_text(found)} The cap is {dollars(cap_usd)}.{assumed}"
+    return f"{estimate_text(found)} The cap is {cap_dollars(cap_usd)}.{assumed}"
 
 
 def fallback_warning(store: Store, run: Run) -> str:

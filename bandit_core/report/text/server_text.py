@@ -4,7 +4,7 @@ import time
 from collections.abc import Iterable
 
 from bandit_core.models.dialect import Dialect
-from bandit_core.models.prices import dollars
+from bandit_core.models.prices import cap_dollars, dollars
 from bandit_core.play.caps import NO_CAP
 from bandit_core.play.check import Checked
 from bandit_core.settings import Json
@@ -82,7 +82,7 @@ def waiting_text(run: AnyRun) -> str:
 def cap_change_text(old: float | None, new: float | None, calls: bool = False) -> str:
     """To follow "the cap"."""
     one, other = (
-        "none" if it is None or it == NO_CAP else f"{it:,.0f} calls" if calls else dollars(it)
+        "none" if it is None or it == NO_CAP else f"{it:,.0f} calls" if calls else cap_dollars(it)
         for it in (old, new)
     )
     return f"from {one} to {other}"
