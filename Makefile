@@ -1,7 +1,7 @@
 PYTHON ?= python3
 BIN := .venv/bin
 
-.PHONY: run test lint benchmark reference
+.PHONY: run test lint benchmark validate reference
 
 run: .venv/installed
 	$(BIN)/streamlit run app.py
@@ -11,6 +11,11 @@ test: .venv/installed-dev
 
 benchmark: .venv-benchmark/installed
 	.venv-benchmark/bin/python -m tests.benchmarks $(PARTS)
+
+# The statistics, on simulated players and published figures. PARTS chooses tables, and no tests.
+validate: .venv/installed-dev
+	$(if $(PARTS),,$(BIN)/python -m bandit_core validate && $(BIN)/pytest -q -n 2 -m validation)
+	$(BIN)/python -m tests.benchmarks $(or $(PARTS),statistics)
 
 reference: .venv/installed-dev
 	$(BIN)/python -m tests.reference

@@ -14,7 +14,7 @@ from bandit_core.store.records import Run
 from bandit_core.ui.run_pages import playback
 from bandit_core.ui.run_pages.controls import open_run, start_once
 from bandit_core.ui.run_pages.conversation import show_turns
-from bandit_core.ui.run_pages.round_panel import show_answer, show_table
+from bandit_core.ui.run_pages.round_panel import show_answer, show_names, show_table
 from bandit_core.ui.run_pages.run_panel import pick_run, rivals_curves, run_names
 from bandit_core.ui.shared.browser import screen_scale
 from bandit_core.ui.shared.drawing import show
@@ -23,7 +23,7 @@ from bandit_core.ui.shared.plain_text import lead, small
 from bandit_core.ui.shared.shell import open_page, refresh_on_change
 from bandit_core.ui.shared.widgets import pick_from_address
 
-FONT, CHART_HEIGHT, RESULT_HEIGHT = 16, 460, 90  # pixels, at 1280x720
+FONT, CHART_HEIGHT, LINE_HEIGHT = 16, 505, 24  # pixels, at 1280x720
 
 store = open_page()
 runs = [run for run in store.runs() if run.active or (run.rounds and not run.awaits_person)]
@@ -70,15 +70,20 @@ def show_player(run: Run, name: str) -> None:
             show_answer(run, shown.move, shown.calls, in_a_race)
 
 
-sides = st.columns([1, 1, 1.2] if len(racing) > 1 else [5, 6], gap="small")
+players_side, chart_side = st.columns([2, 1.2] if len(racing) > 1 else [5, 6], gap="small")
 size = "pair" if len(racing) > 1 else "large"
 size += "-few" * (run.setup.arms <= 4 and not (run.setup.names or run.player.converses))
-for index, (side, racer, name) in enumerate(zip(sides, racing, names, strict=False)):
-    with side, st.container(gap="xxsmall", key=f"{size}{index}"):
-        show_player(racer, name)
-with sides[-1], st.container(gap="xxsmall"):
+with players_side, st.container(gap="xxsmall"):
+    sides = st.columns(len(racing), gap="small")
+    for index, (side, racer, name) in enumerate(zip(sides, racing, names, strict=True)):
+        with side, st.container(gap="xxsmall", key=f"{size}{index}"):
+            show_player(racer, name)
+    if run.setup.names and len(racing) > 1:
+        reader = max(racing, key=lambda it: it.player.naming != "hidden")
+        show_names(reader, look_back(store, reader, 0))
+with chart_side, st.container(gap="xxsmall"):
     heading = st.container(gap=None, key="standing")
-    winner = ""
+    winner, height = "", CHART_HEIGHT
     if curves := rivals_curves(run, run.setup.headline):
         lines = curves | {it: run_curve(store, own) for it, own in zip(names, racing, strict=True)}
         top = max(float(curve.max(initial=0)) for curve in lines.values())
@@ -91,10 +96,9 @@ with sides[-1], st.container(gap="xxsmall"):
             }
             winner, detail = race_result({it: race[it][0, -1] for it in ranked}, number, fallbacks)
             small(detail)
-        font, height = (
-            round(FONT * scale),
-            round((CHART_HEIGHT - RESULT_HEIGHT * bool(winner)) * scale),
-        )
+            letters = 55 if len(racing) > 1 else 85  # in a line of the detail, or two of the winner
+            height -= LINE_HEIGHT * (1 + len(detail) // letters + 2 * len(winner) // letters)
+        font, height = round(FONT * scale), round(height * scale)
         show(regret_curves(race, run.setup.horizon, top, height, font), "race", font)
     with heading:
         lead(winner or f"Round {number} of {run.setup.horizon}")

@@ -1,5 +1,7 @@
 """Working out a finished run's statistics before a page asks for them."""
 
+from dataclasses import replace
+
 from bandit_core.analysis.baselines import is_quick
 from bandit_core.analysis.grading.grades import grade, is_quick_to_grade, why_ungraded
 from bandit_core.analysis.verdicts.compare import compare, estimated
@@ -19,5 +21,6 @@ def work_ahead(store: Store, run_id: int) -> None:
     if is_quick_to_grade(run.setup) and not why_ungraded(run):
         grade(store, run)
     if is_quick(run.setup):
-        [group] = compare(it for it in store.runs(run.setup) if it.player == run.player)
+        own = (it for it in store.runs(run.setup) if it.player == run.player)
+        [group] = compare(replace(it, decision=it.decision or "accepted") for it in own)
         estimated(store, group, USUAL)

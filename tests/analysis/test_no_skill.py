@@ -105,6 +105,7 @@ def test_a_study_counts_them_too(store, server):
 
 
 @pytest.mark.full_size
+@pytest.mark.validation
 def test_a_random_player_that_quits_when_behind_seldom_beats_uniform_play(store):
     random, wins = np.random.default_rng(0), []
     for study in range(60):

@@ -1,43 +1,36 @@
-"""`make benchmark`: each line beside its peer. Name parts, as in PARTS="pages", to run those."""
+"""`make benchmark` and `make validate`. Name parts, as in PARTS="pages", to run those alone."""
 
 import os
 import sys
+from dataclasses import astuple
 from pathlib import Path
+from pkgutil import resolve_name
 from tempfile import TemporaryDirectory
 
-from tests.benchmarks import (
-    calls,
-    capabilities,
-    comparators,
-    diagnosis_accuracy,
-    doors,
-    grading,
-    largest,
-    logs,
-    looks,
-    memory,
-    pages,
-    study,
-    verdicts,
-)
 from tests.loopback import VARIABLE_PREFIXES
 
-PARTS = {
-    "comparators": comparators.lines,
-    "calls": calls.lines,
-    "doors": doors.lines,
-    "logs": logs.lines,
-    "study": study.lines,
-    "start": pages.cold_start,
-    "pages": pages.reruns,
-    "refresh": pages.play_refresh,
-    "memory": memory.lines,
-    "largest": largest.lines,
-    "verdicts": verdicts.lines,
-    "looks": looks.lines,
-    "grading": grading.lines,
-    "capabilities": capabilities.lines,
-    "diagnosis": diagnosis_accuracy.lines,
+# Each part's module and function. It is imported only when it runs, since some need the peers.
+SPEED = {
+    "comparators": "comparators:lines",
+    "calls": "calls:lines",
+    "doors": "doors:lines",
+    "logs": "logs:lines",
+    "evaluate": "notebook:lines",
+    "study": "study:lines",
+    "start": "pages:cold_start",
+    "pages": "pages:first_visits",
+    "one-more": "pages:one_more_run",
+    "memory": "memory:lines",
+    "reruns": "pages:reruns",
+    "refresh": "pages:play_refresh",
+    "largest": "largest:lines",
+}
+STATISTICS = {
+    "verdicts": "verdicts:lines",
+    "looks": "looks:lines",
+    "grading": "grading:lines",
+    "capabilities": "capabilities:lines",
+    "diagnosis": "diagnosis_accuracy:lines",
 }
 
 
@@ -46,13 +39,16 @@ def main():
         del os.environ[name]
     os.environ.pop("PYTHONDONTWRITEBYTECODE", None)  # or only our code would be compiled each start
     os.environ["PYTHON_KEYRING_BACKEND"] = "keyring.backends.fail.Keyring"
-    parts, missed = [PARTS[name] for name in sys.argv[1:] or PARTS], False
+    names, missed = STATISTICS if sys.argv[1:] == ["statistics"] else sys.argv[1:] or SPEED, False
     print("| Work | Ours | Beside | Ratio | Target | Met |\n|---|---|---|---|---|---|")
     with TemporaryDirectory() as folder:
-        for line in (line for part in parts for line in part(Path(folder))):
-            *cells, met = vars(line).values()
-            print(f"| {' | '.join(cells)} | {'yes' if met else 'NO'} |", flush=True)
-            missed |= not met
+        for name in names:
+            # Neither the user's own cache nor an earlier part's may answer.
+            os.environ["LLM_BANDIT_HOME"] = str(Path(folder, f"home of {name}"))
+            part = resolve_name(f"tests.benchmarks.{(SPEED | STATISTICS)[name]}")
+            for *cells, met in map(astuple, part(Path(folder))):
+                print(f"| {' | '.join(cells)} | {'yes' if met else 'NO'} |", flush=True)
+                missed |= not met
     return missed
 
 

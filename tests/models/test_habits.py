@@ -78,7 +78,9 @@ def test_each_habit(store, server, game, name):
 
 
 @pytest.mark.parametrize("game", GAMES)
-@pytest.mark.parametrize("pairs", [SOME_PAIRS, PAIRS], ids=len)
+@pytest.mark.parametrize(
+    "pairs", [SOME_PAIRS, pytest.param(PAIRS, marks=pytest.mark.validation)], ids=len
+)
 @pytest.mark.full_size
 def test_pairs_of_habits(store, server, game, pairs):
     for names in pairs:

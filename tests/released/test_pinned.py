@@ -7,8 +7,10 @@ from pathlib import Path
 import pytest
 import tomli_w
 
+from bandit_core.analysis.verdicts.rules import RULES
 from bandit_core.store import Store
 from bandit_core.store.records import Cap
+from bandit_core.studies import preview
 from bandit_core.studies.adoption import reusable
 from bandit_core.studies.plan import extended
 from bandit_core.studies.plan_file import logs_in
@@ -53,7 +55,11 @@ def without_corrected_statistics(pinned):
 
 
 @pytest.mark.full_size
-def test_the_same_commands_send_the_same_requests_and_print_the_same_json(release):
+def test_the_same_commands_send_the_same_requests_and_print_the_same_json(release, monkeypatch):
+    # These two changes are in the changelog, and have their own tests. All else is as it was.
+    for rule in (7, 8, 9):  # which compare fewer groups
+        monkeypatch.delitem(RULES, rule)
+    monkeypatch.setattr(preview, "estimate_of", lambda store, player, setup: player.estimate(setup))
     with scenario.pinned_server() as server:
         steps = {"analysis": "paired"} if release.name in ONLY_PAIRED else {}
         steps |= {"fresh": True} if release.name in BEFORE_ADOPTION else {}

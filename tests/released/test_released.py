@@ -53,6 +53,8 @@ def assert_reads_as_it_did(release):
         # On restless machines these have replaced the likeness, as the changelog says.
         assert found[name].keys() > recorded.pop(name).keys()
         del commands[name]
+    for group in found.get("compare train", {}).get("groups", []):
+        group["warnings"].remove("These are the test's machines, so do not train on them.")
     for row in recorded.get("leaderboard", {}).get("rows", []):
         del row["imported"]  # which is so of the bundle, and not of the store
     for calls in (found["audit"], recorded["audit"]):  # an import adds them run by run

@@ -16,6 +16,7 @@ from tests.loopback import choose
 from tests.playing import plan_for, player_table, run_plan
 
 DRAWN = {"rates_from": "beta:1,1", "arms": 5, "delay": "geometric", "mean_delay": 5, "horizon": 40}
+ANALYSES = [pytest.param("adjusted", marks=pytest.mark.validation), "paired"]
 WORLDS = {
     "fixed rates": {"rates": [0.2, 0.3, 0.4, 0.6], "horizon": 40},
     "drawn rates": DRAWN,
@@ -51,7 +52,7 @@ def simulated_tests(plan, player, analysis):
 
 
 @pytest.mark.full_size
-@pytest.mark.parametrize("analysis", ["adjusted", "paired"])
+@pytest.mark.parametrize("analysis", ANALYSES)
 def test_the_detectable_slope_is_within_25_percent_of_what_a_study_needs(store, analysis):
     swept = {name: it for name, it in DRAWN.items() if name != "mean_delay"}
     plan, _ = promised(store, "ucb1", swept | {"sweep": {"mean_delay": [1, 4, 12]}}, analysis, 40)
@@ -72,7 +73,7 @@ def needed(tests):
 
 
 @pytest.mark.full_size
-@pytest.mark.parametrize("analysis", ["adjusted", "paired"])
+@pytest.mark.parametrize("analysis", ANALYSES)
 @pytest.mark.parametrize(
     ("world", "player"),
     [*((it, "ucb1") for it in WORLDS), ("fixed rates", "greedy"), ("drawn rates", "greedy")],
@@ -94,6 +95,7 @@ def test_two_identical_players_differ_by_exactly_nothing(store, server):
 
 
 @pytest.mark.full_size
+@pytest.mark.validation
 @pytest.mark.parametrize(
     "names", [("greedy", "ucb1"), ("sticky", "posterior_greedy"), ("satisficer", "thompson")]
 )

@@ -53,7 +53,7 @@ def undisturbed(player, setup, seed):
             yield game.move(int(fallback[game.played]), why)
 
 
-@pytest.mark.parametrize("horizon", [50, 200])
+@pytest.mark.parametrize("horizon", [50, pytest.param(200, marks=pytest.mark.validation)])
 @pytest.mark.full_size
 def test_a_troubled_study_killed_twice_equals_an_undisturbed_one(
     store, server, tmp_path, monkeypatch, horizon

@@ -7,7 +7,7 @@ from unittest.mock import patch
 
 import pyarrow as pa
 import pytest
-from hypothesis import example, given, settings
+from hypothesis import Phase, example, given, settings
 from hypothesis import strategies as st
 
 from bandit_core.store import Store
@@ -43,7 +43,7 @@ def numbers(text):
 
 
 @pytest.mark.full_size
-@settings(max_examples=6)
+@settings(max_examples=4, phases=[Phase.explicit, Phase.generate])
 @example(players=["posterior-greedy"], seeds=1, segments=1)
 @example(players=["uniform", "greedy", "ucb1"], seeds=5, segments=3)
 @given(

@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
+from itertools import takewhile
 
 import numpy as np
 
@@ -67,7 +68,7 @@ class Likeness:
 
     @property
     def tied_fits(self) -> list[Fit]:
-        """The best fit, down to the worst that Vuong's test cannot tell from it.
+        """The best fit and the next ones, as far as Vuong's test cannot tell them from it.
 
         There is none where the best needs more than half its choices to be random lapses.
         """
@@ -75,13 +76,13 @@ class Likeness:
         level = [fit for fit in fits if not clearly_beats(fits[0].by_round, fit.by_round)]
         if uniform := [fit for fit in level if fit.candidate == "uniform"]:
             return uniform
-        # The test weighs each lead by its noise, so it can pass over a fit that is in between.
+        # The test weighs each lead by its noise, so it can spare a fit below one that it rejects.
         tested = {fit.candidate for fit in level}
-        level = [fit for fit in fits if level and fit.held_out >= level[-1].held_out]
+        rules = (fit for fit in fits if fit.candidate != SOFTMAX)
         # Softmax can mimic a fixed rule, so it is named only where no rule does as well.
-        level = [fit for fit in level if fit.candidate != SOFTMAX] or level
+        level = list(takewhile(lambda fit: fit.candidate in tested, rules)) or level[:1]
         # One that reads pending pulls comes first, since its other seeds have shown that it does.
-        level.sort(key=lambda fit: not (fit.reads_pending and fit.candidate in tested))
+        level.sort(key=lambda fit: not fit.reads_pending)
         return level if level and level[0].lapse <= MOST_LAPSES else []
 
     @property

@@ -23,7 +23,7 @@ YARDSTICK_SEEDS = range(30)  # on which the better of the usual rivals is chosen
 # A lack must pass these shares of uniform play's regret, so that a trifle is not named.
 MARGINS = {"change": 0.1, "belief": 0.1, "investigation": 0.1, "memory": 0.01}
 MARGINS |= {"fallback_regret": 0.1}  # no capability, but it makes the others look small
-LEVEL = 0.05  # of each one-sided t-test
+LEVEL, DOUBT = 0.05, 0.25  # of the one-sided t-test: for a lack, and for the suspicion of one
 SHARES = ("tool", "followed", "followed_by_chance")
 BESIDE = {  # the details that go with a capability
     "change": ("followed", "followed_by_chance", "lag"),
@@ -74,7 +74,11 @@ def capabilities_of(store: Store, runs: Sequence[Run]) -> Capabilities:
     lacks.sort(key=lambda name: -np.mean(excess[name]))
     failing = [0.5 - it for it in shown["tool"] if it is not None]
     lacks += ["tool"] * _is_above_zero(failing)
-    past = [name for name, values in (excess | {"tool": failing}).items() if sum(values) > 0]
+    past = [
+        name
+        for name, values in (excess | {"tool": failing}).items()
+        if _is_above_zero(values, DOUBT)
+    ]
     return Capabilities(runs, measures, lacks, [it for it in past if it not in lacks])
 
 
@@ -90,12 +94,12 @@ def _measure(name: str, values: Sequence[float | None]) -> Measure | None:
     return Measure(tidy(array.mean()), interval)
 
 
-def _is_above_zero(values: Sequence[float]) -> bool:
+def _is_above_zero(values: Sequence[float], level: float = LEVEL) -> bool:
     """Whether their mean is, by a one-sided t-test. False with too few seeds for a verdict."""
     if (n := len(values)) < MIN_SEEDS:
         return False
     error = np.std(values, ddof=1) / np.sqrt(n)
-    return bool(np.mean(values) > scipy.special.stdtrit(n - 1, 1 - LEVEL) * error)
+    return bool(np.mean(values) > scipy.special.stdtrit(n - 1, 1 - level) * error)
 
 
 def yardstick(setup: Setup) -> str:

@@ -12,7 +12,7 @@ from bandit_core.report.charts.common import FONT, Chart, colour
 from bandit_core.report.charts.palette import GREY
 from bandit_core.wording import counted
 
-ROW_HEIGHT = 25
+ROWS_HEIGHT, LEAST_ROW, MOST_ROW = 400, 18, 25  # pixels, so that ten players fit the first screen
 
 
 def ranking_chart(entries: Sequence[Entry], quantity: str) -> Chart:
@@ -37,7 +37,7 @@ def ranking_chart(entries: Sequence[Entry], quantity: str) -> Chart:
         players.mark_rule(strokeWidth=4).encode(*bar),
         players.mark_text(align="left", dx=11, fontSize=FONT, fontWeight=700).encode(*label),
         data=data,
-        height=alt.Step(ROW_HEIGHT),
+        height=alt.Step(min(max(ROWS_HEIGHT // len(entries), LEAST_ROW), MOST_ROW)),
     )
 
 

@@ -27,7 +27,7 @@ def show_diagnosis(found: Diagnosis, grade: Grade | None) -> None:
     if max(fits.values(), default=0) >= 1:
         chart_side, words_side = st.columns([3, 2], gap="medium")
         with chart_side:
-            show(likeness_chart(fits, list(map(candidate_name, like.tied))))
+            show(likeness_chart(fits, [candidate_name(it) for it in like.tied if it != "uniform"]))
     else:  # nothing beats chance, so there is no bar to draw
         words_side = st.container()
     with words_side:

@@ -13,7 +13,7 @@ from bandit_core.prompts.judges import MAX_REASON_WORDS
 from bandit_core.report.paper.transcript import code_of
 from bandit_core.store import Store
 from bandit_core.store.records import AnyRun, Run
-from bandit_core.ui.shared.plain_text import AI_LABEL, brief, grid, notice, verbatim
+from bandit_core.ui.shared.plain_text import AI_LABEL, brief, grid, notice, small, verbatim
 from bandit_core.worlds.observation import Observation
 from bandit_core.worlds.playable import Move
 
@@ -30,9 +30,10 @@ def show_table(
 ) -> None:
     """In a race it is in the world's own order, so that both sides have one truth."""
     rows = run.player.prompt(run.setup).table(shown.before)
-    if run.setup.names:  # as the player saw them, or else their own
-        names = shown.before.names or [run.name_of(arm) or "" for arm in range(run.setup.arms)]
-        rows = named_rows(rows, names)
+    if in_a_race:  # which has room for the names only once, in `show_names`
+        rows = [{name: cell for name, cell in row.items() if name != "name"} for row in rows]
+    elif run.setup.names:
+        rows = named_rows(rows, _names_by_label(run, shown))
     columns: tuple[str, ...] = NARROW
     if (segment := shown.before.segment) is not None:
         columns = (*NARROW, f"segment {segment[0]}")
@@ -53,10 +54,23 @@ def show_table(
     )
     if len(rows) > MAX_ROWS:
         st.caption(f"Arms {first} to {first + MAX_ROWS - 1} of {len(rows)} are shown.")
-    if run.setup.names and (about := NAMINGS.get(run.player.naming)):
+    if run.setup.names and not in_a_race and (about := NAMINGS.get(run.player.naming)):
         st.caption(about)
     if reader := reader_text(shown.before):
         st.text(reader + " The truth is that segment's." * revealed)
+
+
+def _names_by_label(run: Run, shown: Round) -> Sequence[str]:
+    """As the player saw them, or else their own."""
+    return shown.before.names or [run.name_of(arm) or "" for arm in range(run.setup.arms)]
+
+
+def show_names(run: Run, shown: Round) -> None:
+    """For both sides of a race, in the world's own order."""
+    by_arm = sorted(zip(run.arms_by_label, _names_by_label(run, shown), strict=True))
+    small("\n".join(f"{arm}: {brief(name)}" for arm, name in by_arm[:MAX_ROWS]))
+    if about := NAMINGS.get(run.player.naming):
+        st.caption(about)
 
 
 def show_rows(rows: list[dict[str, str]], seen: Observation, marked: int | None = None) -> None:
