@@ -104,7 +104,7 @@ else:
         show_agents(store, setup)
     drawn = groups | {player: judged}
     show_curves(store, {names[it]: group for it, group in drawn.items()}, names[player])
-    show_details(store, judged)
+    show_details(store, names[player], judged)
 show_arms(setup)
 
 st.header("Every player, as played")

@@ -23,7 +23,7 @@ from bandit_core.ui.shared.plain_text import lead, small
 from bandit_core.ui.shared.shell import open_page, refresh_on_change
 from bandit_core.ui.shared.widgets import pick_from_address
 
-FONT, CHART_HEIGHT, LINE_HEIGHT = 16, 505, 24  # pixels, at 1280x720
+FONT, CHART_HEIGHT, LINE_HEIGHT = 16, 517, 24  # pixels, at 1280x720
 
 store = open_page()
 runs = [run for run in store.runs() if run.active or (run.rounds and not run.awaits_person)]

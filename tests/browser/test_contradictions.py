@@ -77,7 +77,7 @@ def test_a_run_with_segments_is_shown_by_segment(app, store):
     run = played(store, comparator("segment-posterior-greedy"), setup)
     tab = app("present?round=50")
     tab.click("Reveal the truth")
-    tab.sees("The truth is that segment's.")
+    tab.sees("Its clicks/reports and truth are shown")
     *_, counts, truth = texts(tab, ".grid th")
     assert (counts[:7], truth, "click rate" in texts(tab, ".grid th")) == (
         "segment",

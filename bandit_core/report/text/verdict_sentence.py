@@ -30,7 +30,7 @@ def verdict_sentence(name: str, group: Group) -> str:
         worst[1:] = [f"{len(worst) - 1} more comparators"]
     lost = f"Allowing for all {len(tested)} comparisons, it loses to {' and '.join(worst)}."
     if not losses:
-        lost = f"Its losses in the table below may be chance, among {len(tested)} comparisons."
+        lost = f"Its losses to other comparators may be chance, among {len(tested)} comparisons."
     verdicts = {
         rival: it.verdict for rival, it in tested.items() if not (leak and rival == "most-pending")
     }

@@ -86,8 +86,9 @@ def show_curves(store: Store, groups: Mapping[str, Group], judged: str) -> None:
     st.caption(comparators_luck(group, group.setup.headline[0]))
 
 
-def show_details(store: Store, group: Group) -> None:
+def show_details(store: Store, name: str, group: Group) -> None:
     st.header("Against each comparator")
+    st.text(name)
     grid(versus_rows(group))
     st.caption(
         f'Below zero, the player did better. "Open" is no evidence either way. {EXPLORATORY}'

@@ -57,7 +57,9 @@ def show_table(
     if run.setup.names and not in_a_race and (about := NAMINGS.get(run.player.naming)):
         st.caption(about)
     if reader := reader_text(shown.before):
-        st.text(reader + " The truth is that segment's." * revealed)
+        st.text(
+            reader + " Its clicks/reports and truth are shown, and all readers' pulls." * revealed
+        )
 
 
 def _names_by_label(run: Run, shown: Round) -> Sequence[str]:
