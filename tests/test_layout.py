@@ -2,6 +2,8 @@
 
 import ast
 import re
+import subprocess
+import sys
 from collections import Counter
 
 from tests.playing import ROOT, cli
@@ -37,3 +39,8 @@ def test_help_opens_with_examples_and_groups_its_flags():
     assert sections == ["Player", "Prompt", "World", "Delay", "Log", "Limits", "Options"]
     assert shown.partition("Player:")[0].count("llm-bandit play --provider") == 3
     assert "Share and check:" in cli("--help").stdout
+
+
+def test_the_command_line_starts_without_the_libraries_of_charts():
+    code = "import sys, bandit_core.cli; print({'altair', 'pandas'} & set(sys.modules))"
+    assert subprocess.check_output([sys.executable, "-c", code], text=True).strip() == "set()"

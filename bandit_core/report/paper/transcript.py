@@ -9,8 +9,6 @@ from bandit_core.analysis.capabilities.tracking import conversation_counts
 from bandit_core.models.messages import Call, ToolUse
 from bandit_core.play.replay import true_means
 from bandit_core.prompts.judges import said_by
-from bandit_core.report.charts.common import as_svg
-from bandit_core.report.charts.run_charts import true_curves
 from bandit_core.report.text.run_text import run_row
 from bandit_core.store import Store
 from bandit_core.store.records import AnyRun, Run
@@ -25,6 +23,9 @@ COUNTS = {
 
 
 def transcript(store: Store, run: AnyRun) -> str:
+    from bandit_core.report.charts.common import as_svg  # slow to import
+    from bandit_core.report.charts.run_charts import true_curves
+
     moves, calls, chart = store.moves(run.id), store.calls_of(run.id), None
     counts = conversation_counts(calls)
     if isinstance(run, Run) and run.setup.changes:

@@ -1,5 +1,6 @@
 """The rates of an archive of past tests: each seed plays one test, at its measured rates."""
 
+import hashlib
 import json
 from collections.abc import Iterable, Mapping, Sequence
 from functools import lru_cache
@@ -72,6 +73,13 @@ class PastTests(Rates):
 
     def __hash__(self) -> int:
         return hash(self.archive)
+
+    def __repr_args__(self) -> list[tuple[str, str]]:
+        """Short, since it is part of a cache's key and the tests may be megabytes."""
+        return [
+            ("archive", self.archive),
+            ("tally", hashlib.sha256(self.tally.encode()).hexdigest()),
+        ]
 
     @property
     def held(self) -> dict[int, PastTest]:
