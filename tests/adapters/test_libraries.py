@@ -14,10 +14,13 @@ from inspect_ai.solver import generate
 from ors.client import ORS
 
 from bandit_core.adapters import gym
+from bandit_core.adapters.gym import BanditEnv
 from bandit_core.adapters.inspect import pull
+from bandit_core.errors import InputError
 from bandit_core.policies.simulate import simulate
 from bandit_core.worlds.catalogue import make_setup
 from tests.adapters.doors import COMMAND, evaluated, mcp_client, ors_server, ors_session
+from tests.archives import file_text, made_up_tests
 from tests.playing import ROOT, SHORT, cli
 
 
@@ -168,3 +171,10 @@ def test_giving_up_in_inspect_earns_uniform_plays_regret(store, tmp_path):
     scored = evaluated(fields, 0, [5], tmp_path).samples[0].scores["regret"].value
     assert (scored["regret"], scored["finished"]) == (pytest.approx(9 * (0.55 - 0.2635)), 0)
     assert store.run(1).abandoned
+
+
+def test_a_door_with_one_number_of_arms_asks_for_it(tmp_path):
+    (file := tmp_path / "tests.csv").write_text(file_text(made_up_tests(12)))
+    with pytest.raises(InputError, match="--arms"):
+        BanditEnv(log=file)
+    assert BanditEnv(log=file, arms=3).reset()[0]["pulls"].shape == (3,)

@@ -6,7 +6,6 @@ import numpy as np
 import pytest
 
 from bandit_core import evaluate
-from bandit_core.adapters.gym import BanditEnv
 from bandit_core.errors import InputError
 from bandit_core.policies.simulate import simulate
 from bandit_core.worlds.log_files.log_setup import setup_from_log
@@ -106,13 +105,6 @@ def test_the_command_line_guesses_the_column_and_refuses_more_seeds_than_tests(t
     )
     assert uniform["uniform"]["regret"]["mean"] == pytest.approx(300 * lead, rel=0.08)
     assert "has 12 tests" in cli("baselines", "--log", file, "--seeds=13").stderr
-
-
-def test_a_door_with_one_number_of_arms_asks_for_it(tmp_path):
-    (file := tmp_path / "tests.csv").write_text(file_text(ROWS))
-    with pytest.raises(InputError, match="--arms"):
-        BanditEnv(log=file)
-    assert BanditEnv(log=file, arms=3).reset()[0]["pulls"].shape == (3,)
 
 
 def test_a_tiny_test_is_left_out():
