@@ -3,13 +3,14 @@
 Otherwise quitting a bad start would pay. Nothing here is stored, so the run can be resumed.
 """
 
+from collections.abc import Iterable
 from dataclasses import replace
 
 import numpy as np
 
 from bandit_core.play.session import fallback_arms
 from bandit_core.store import Store
-from bandit_core.store.records import Run
+from bandit_core.store.records import MoveColumns, Run
 from bandit_core.worlds.playable import Move
 
 
@@ -36,3 +37,12 @@ def played_out(run: Run) -> Run:
 def moves_to_the_end(store: Store, run: Run) -> list[Move]:
     """A move for every round of the episode: the run's own, and then random ones."""
     return store.moves(run.id)[: run.rounds] + random_moves(run)
+
+
+def columns_to_the_end(store: Store, runs: Iterable[Run]) -> MoveColumns:
+    """The same moves of several runs, as arrays with shape (runs, rounds)."""
+    whole = []
+    for run in runs:
+        random = MoveColumns.of((it.arm, it.regret, False) for it in random_moves(run))
+        whole.append(map(np.append, store.columns(run), random))
+    return MoveColumns(*map(np.array, zip(*whole, strict=True)))

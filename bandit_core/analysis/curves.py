@@ -4,12 +4,12 @@ from collections.abc import Iterable, Mapping
 
 import numpy as np
 
-from bandit_core.analysis.abandoned import moves_to_the_end, random_moves
+from bandit_core.analysis.abandoned import columns_to_the_end
 from bandit_core.analysis.behaviour.exploration import by_round
 from bandit_core.analysis.measures import total_cost
 from bandit_core.analysis.verdicts.compare import Group
 from bandit_core.policies.comparators import COMPARATORS
-from bandit_core.policies.simulate import regret_of, simulate, total_regret
+from bandit_core.policies.simulate import arms_of, regret_of, total_regret
 from bandit_core.store import Store
 from bandit_core.store.records import Run
 from bandit_core.worlds.setup import Setup
@@ -18,16 +18,12 @@ from bandit_core.worlds.streams import Floats
 
 def run_curve(store: Store, run: Run) -> Floats:
     """Cumulative regret so far, with shape (1, rounds played)."""
-    return store.regrets(run).cumsum()[None]
+    return store.columns(run).regrets.cumsum()[None]
 
 
 def group_curves(store: Store, group: Group) -> Floats:
     """Cumulative regret of the runs that count, with shape (runs, horizon)."""
-    regrets = (
-        np.append(store.regrets(run), [move.regret for move in random_moves(run)])
-        for run in group.runs
-    )
-    return np.cumsum(list(regrets), axis=1)
+    return columns_to_the_end(store, group.runs).regrets.cumsum(axis=1)
 
 
 def comparator_curves(
@@ -60,17 +56,13 @@ def exploration_curves(
     """Suffix failure and K·MinFrac at each round, by group and comparator: shape (rounds,)."""
     setup, curves = next(iter(groups.values())).setup, {}
     for name, group in groups.items():
-        moves = [
-            [(it.arm, not it.regret, not it.fallback) for it in moves_to_the_end(store, run)]
-            for run in group.runs
-        ]
-        choices, on_best, own = np.moveaxis(np.array(moves), 2, 0)
-        curves[name] = by_round(setup.arms, choices, on_best == 1, own == 1)
+        arms, regrets, own = columns_to_the_end(store, group.runs)
+        curves[name] = by_round(setup.arms, arms, regrets == 0, own)
     seeds = sorted({seed for group in groups.values() for seed in group.seeds})
     for id_ in comparators:
-        played = simulate(id_, setup, seeds)
-        best = np.diff(played.regret, prepend=0) == 0
-        curves[COMPARATORS[id_].name] = by_round(
-            setup.arms, played.choices, best, np.ones_like(best)
+        arms, best = (
+            arms_of(id_, setup, seeds),
+            np.diff(regret_of(id_, setup, seeds), prepend=0) == 0,
         )
+        curves[COMPARATORS[id_].name] = by_round(setup.arms, arms, best, np.ones_like(best))
     return curves

@@ -1,9 +1,9 @@
 """95% intervals of a mean, and what they allow one to say about paired differences."""
 
 import math
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
-from functools import lru_cache
+from functools import cached_property, lru_cache
 from typing import Literal
 
 import numpy as np
@@ -83,9 +83,22 @@ class Paired:
 
     differences: tuple[float, ...]
     mean: float
-    bootstrap: Interval | None
-    t: Interval | None
     reference: bool = False  # the other side knew more than a player can
+    widening: float = 1  # of both intervals, to allow for several looks
+
+    @cached_property  # most comparisons are never asked for it, and it is most of their time
+    def bootstrap(self) -> Interval | None:
+        """The 95% percentile bootstrap interval of the mean; None with too few seeds."""
+        return self._interval_by(bootstrap_interval)
+
+    @cached_property
+    def t(self) -> Interval | None:
+        """The 95% t-interval of the mean; None with too few seeds."""
+        return self._interval_by(t_interval)
+
+    def _interval_by(self, method: Callable[[Floats], Interval | None]) -> Interval | None:
+        found = method(np.array(self.differences)) if len(self.differences) >= MIN_SEEDS else None
+        return found.widened(self.mean, self.widening) if found and self.widening != 1 else found
 
     @property
     def interval(self) -> Interval | None:
@@ -99,8 +112,7 @@ class Paired:
 
     def widened(self, factor: float) -> "Paired":
         """With both intervals so many times as wide."""
-        bootstrap, t = (it and it.widened(self.mean, factor) for it in self.intervals)
-        return replace(self, bootstrap=bootstrap, t=t)
+        return replace(self, widening=factor)
 
     @property
     def verdict(self) -> Verdict:
@@ -120,7 +132,9 @@ class Paired:
             return 1.0
         if np.ptp(self.differences) < 1e-8:  # the same on every seed, so its error is zero
             return 0.0
-        return float(scipy.stats.ttest_1samp(self.differences, 0).pvalue)
+        n = len(self.differences)
+        t = np.mean(self.differences) / np.sqrt(np.var(self.differences, ddof=1) / n)
+        return 2 * float(scipy.special.stdtr(n - 1, -abs(t)))
 
     @property
     def seeds_to_settle(self) -> int | None:
@@ -142,19 +156,7 @@ def paired(differences: Floats, reference: bool = False) -> Paired:
     With `reference`, the rival knew more than a player can, so there is no verdict.
     """
     rounded = np.round(differences, 9) + 0.0  # a float's last bits must not earn a verdict
-    return _paired(rounded.tobytes(), reference)
-
-
-@lru_cache(maxsize=512)  # the bootstrap is most of a comparison's time
-def _paired(packed: bytes, reference: bool) -> Paired:
-    differences = np.frombuffer(packed)
-    return Paired(
-        differences=tuple(differences.tolist()),
-        mean=tidy(differences.mean()),
-        bootstrap=bootstrap_interval(differences),
-        t=t_interval(differences) if len(differences) >= MIN_SEEDS else None,
-        reference=reference,
-    )
+    return Paired(tuple(rounded.tolist()), tidy(rounded.mean()), reference)
 
 
 def holm(p_values: Sequence[float]) -> list[float]:

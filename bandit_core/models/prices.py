@@ -120,4 +120,4 @@ def dollars(amount: float | None) -> str:
 
 def cap_dollars(cap: float) -> str:
     """With every digit, since a cap is what somebody typed."""
-    return dollars(cap) if round(cap, 2) == cap else f"${cap:,.10f}".rstrip("0")
+    return f"${cap:,.2f}" if round(cap, 2) == cap else f"${cap:,.10f}".rstrip("0")

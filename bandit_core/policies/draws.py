@@ -36,12 +36,13 @@ class Draws:
 
     def _gamma(self, shape: Floats) -> Floats:
         """Marsaglia and Tsang (2000), for shape >= 1; a rejected draw takes the inverse CDF."""
-        z, u, spare = self.normal(0, 1), self.uniform(), self.uniform()
-        shape = np.broadcast_to(shape, z.shape)  # one state may be drawn for many times over
+        z, u, spare = scipy.special.ndtri(self.uniform()), self.uniform(), self.uniform()
+        if np.shape(shape) != z.shape:  # one state is drawn for many times over
+            shape = np.broadcast_to(shape, z.shape)
         d = shape - 1 / 3
         root = 1 + z / np.sqrt(9 * d)
         v = np.maximum(root * root * root, 1e-300)
-        rejected = np.log(u) >= z * z / 2 + d - d * v + d * np.log(v)
         draws: Floats = d * v
+        rejected = np.log(u) >= z * z / 2 + d - draws + d * np.log(v)
         draws[rejected] = scipy.special.gammaincinv(shape[rejected], spare[rejected])
         return draws

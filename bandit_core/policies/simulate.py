@@ -21,6 +21,7 @@ from bandit_core.worlds.streams import Floats, Ints
 Batch = tuple[Setup, list[int]]
 
 _regret_curves = SeedCache[Floats]("regret", 12_000_000, len)  # about 100 MB
+_arms = SeedCache[Ints]("arms", 1_000_000, len)
 
 
 class Chooser:
@@ -35,8 +36,10 @@ class Chooser:
         scores = np.asarray(self._policy(seen, self._draws))
         if scores.shape != seen.pulls.shape or np.isnan(scores).any():
             raise InputError("A policy gives a score, never NaN, in the shape of `seen.pulls`.")
-        best = scores == scores[self._rows, scores.argmax(axis=1)][:, None]  # quicker than `max`
-        arms: Ints = np.argmax(best * self._draws.uniform(), axis=1)
+        arms: Ints = scores.argmax(axis=1)
+        best, lots = scores == scores[self._rows, arms][:, None], self._draws.uniform()
+        if np.count_nonzero(best) > len(arms):  # some seed has a tie
+            arms = (best * lots).argmax(axis=1)
         return arms
 
 
@@ -86,6 +89,12 @@ def in_batches(setup: Setup, seeds: Sequence[int]) -> tuple[list[Batch], Ints | 
 def regret_of(comparator: str, setup: Setup, seeds: Sequence[int]) -> Floats:
     """Cumulative, with shape (seeds, rounds)."""
     return np.array(_curves(comparator, setup, seeds))
+
+
+def arms_of(comparator: str, setup: Setup, seeds: Sequence[int]) -> Ints:
+    """Its choices, with shape (seeds, rounds)."""
+    key = (in_a_key(comparator), setup.without_tools)
+    return np.array(_arms.get(key, seeds, lambda new: simulate(comparator, setup, new).choices))
 
 
 def total_regret(comparator: str, setup: Setup, seeds: Sequence[int]) -> Floats:

@@ -1,8 +1,11 @@
 """What the store holds."""
 
+from collections.abc import Iterable
 from dataclasses import dataclass
 from functools import cached_property
-from typing import Literal
+from typing import Literal, NamedTuple, Self
+
+import numpy as np
 
 from bandit_core.models.dialect import Dialect
 from bandit_core.players.player import Absence, Player
@@ -10,6 +13,7 @@ from bandit_core.prompts.battery import Battery
 from bandit_core.worlds.episode import arms_by_label
 from bandit_core.worlds.playable import Playable
 from bandit_core.worlds.setup import Setup
+from bandit_core.worlds.streams import Flags, Floats, Ints
 
 Status = Literal["running", "paused", "stopped", "complete"]
 Command = Literal["play", "pause", "step", "stop", "forget", "abandon"]
@@ -147,6 +151,20 @@ class BatteryRun(AnyRun):
     def named_as(self) -> Player:
         """In the standard test, the player of its games, for whom labels are shuffled."""
         return self.player.varied({"shuffle_labels": True}) if self.study else self.player
+
+
+class MoveColumns(NamedTuple):
+    """A run's moves, as read-only arrays with shape (rounds,)."""
+
+    arms: Ints
+    regrets: Floats
+    own: Flags  # the player's, and not the fallback's
+
+    @classmethod
+    def of(cls, rows: Iterable[tuple[int, float, bool]]) -> Self:
+        table = np.fromiter(rows, [("arm", np.int16), ("regret", float), ("own", bool)])
+        table.flags.writeable = False
+        return cls(table["arm"], table["regret"], table["own"])
 
 
 @dataclass(frozen=True)

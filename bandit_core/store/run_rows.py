@@ -2,6 +2,7 @@
 
 import json
 import sqlite3
+from collections.abc import Callable
 from functools import lru_cache
 
 from bandit_core.errors import InputError
@@ -29,27 +30,30 @@ CHANGED = """
 class RunRows:
     def __init__(self, db: Database) -> None:
         self._db = db
-        # By id, and the last review that they show.
-        self._read: tuple[dict[int, AnyRun], int] = {}, 0
+        # The runs by id, the ids of the unfinished ones, and the last review that they show.
+        self._read: tuple[dict[int, AnyRun], list[int], int] = {}, [], 0
         self.unreadable: dict[int, str] = {}  # why, for those that `all` has left out
 
     def one(self, run_id: int) -> AnyRun | None:
         rows = self._db.execute(f"{RUNS} WHERE runs.id = ?", run_id) if abs(run_id) < MAX_ID else []
         return _to_run(rows[0]) if rows else None
 
-    def all(self) -> list[AnyRun]:
-        known, reviewed = self._read
-        unfinished = json.dumps([run.id for run in known.values() if run.status != "complete"])
+    def all(self, checked: Callable[[AnyRun], AnyRun] = lambda run: run) -> list[AnyRun]:
+        """Oldest first. Each unfinished run is passed through `checked`."""
+        known, unfinished, reviewed = self._read
         last_review = self._db.execute("SELECT ifnull(max(id), 0) FROM reviews")[0][0]
-        sql, runs = f"{RUNS} WHERE runs.id IN ({CHANGED}) ORDER BY runs.id", dict(known)
-        for row in self._db.execute(sql, unfinished, max(known, default=0), reviewed):
+        sql, changed = f"{RUNS} WHERE runs.id IN ({CHANGED}) ORDER BY runs.id", {}
+        newest = next(reversed(known), 0)
+        for row in self._db.execute(sql, json.dumps(unfinished), newest, reviewed):
             try:
-                runs[row["id"]] = _to_run(row)
+                changed[row["id"]] = _to_run(row)
             except InputError as error:
                 self.unreadable[row["id"]] = str(error)
+        runs = known | changed
+        unfinished = [id_ for id_, run in changed.items() if run.status != "complete"]
         if not self._db.in_transaction:  # which may yet be rolled back
-            self._read = runs, last_review
-        return list(runs.values())
+            self._read = runs, unfinished, last_review
+        return list((runs | {id_: checked(runs[id_]) for id_ in unfinished}).values())
 
 
 def _to_run(row: sqlite3.Row) -> AnyRun:

@@ -5,11 +5,10 @@ import uuid
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import AbstractContextManager, closing, contextmanager
 from dataclasses import dataclass, replace
-from functools import lru_cache
+from functools import cache, lru_cache
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
-import numpy as np
 from filelock import BaseFileLock
 
 from bandit_core.errors import InputError
@@ -26,6 +25,7 @@ from bandit_core.store.records import (
     BatteryRun,
     Command,
     Decision,
+    MoveColumns,
     Review,
     Run,
     Status,
@@ -37,7 +37,6 @@ from bandit_core.store.study_rows import Studies
 from bandit_core.worlds.episode import MAX_HORIZON
 from bandit_core.worlds.playable import Move, Playable
 from bandit_core.worlds.setup import Setup
-from bandit_core.worlds.streams import Floats
 
 FILE = "bandit.sqlite"
 MAX_REASON = 2_000
@@ -68,7 +67,9 @@ class Store:
         self.nicknames = Nicknames(self.db)
         self._owners, self._rows = Owners(self.db), RunRows(self.db)
         self.studies = Studies(self.db, self.budgets, self._owners)
-        self._kept_regrets = lru_cache(1_000)(self._read_regrets)  # moves are only appended
+        # Moves are only appended, so a run's id and its rounds are a key for them.
+        self._kept_columns = lru_cache(1_000)(self._read_columns)
+        self._kept_fallbacks = lru_cache(100)(self._read_fallbacks)
         # What the file would not take, as on a full disk, still holds within this process.
         self._unwritten: dict[tuple[int, int], tuple[Status, str]] = {}  # by run and its rounds
         self._stopped: set[int] = set()
@@ -111,23 +112,22 @@ class Store:
 
     def all_runs(self, study: str | None = None) -> list[AnyRun]:
         """Oldest first, as are the lists below. A study's include those that it adopted."""
-        adopted = self.studies.adoptions(study) if study else {}
-        runs = (it for it in self._rows.all() if study in (None, it.study) or it.id in adopted)
-        return list(map(self._checked_run, runs))
+        runs = self._rows.all(self._checked_run)
+        if study is None:
+            return runs
+        adopted = self.studies.adoptions(study)
+        return [run for run in runs if run.study == study or run.id in adopted]
 
     def runs(self, setup: Setup | None = None, study: str | None = None) -> list[Run]:
-        return [
-            run
-            for run in self.all_runs(study)
-            if isinstance(run, Run) and setup in (None, run.setup)
-        ]
+        runs = [run for run in self.all_runs(study) if isinstance(run, Run)]
+        is_wanted = cache(lambda other: other == setup)  # comparing two set-ups is slow
+        return runs if setup is None else [run for run in runs if is_wanted(run.setup)]
 
     def batteries(self) -> list[BatteryRun]:
         return [run for run in self.all_runs() if isinstance(run, BatteryRun)]
 
     def active_runs(self) -> list[AnyRun]:
-        claimed = (self._checked_run(run) for run in self._rows.all() if run.active)
-        return [run for run in claimed if run.active]
+        return [run for run in self.all_runs() if run.active]
 
     def unreadable(self) -> list[str]:
         """Why each run that the lists leave out is left out."""
@@ -164,23 +164,27 @@ class Store:
         sql = "SELECT round, arm, reward, regret, fallback FROM moves WHERE run = ? AND round > ?"
         return [Move(*row) for row in self.db.execute(f"{sql} ORDER BY round", run_id, after)]
 
-    def regrets(self, run: Run) -> Floats:
-        """Round by round."""
-        return self._kept_regrets(run.id, run.rounds).copy()
+    def columns(self, run: Run) -> MoveColumns:
+        """Its moves as arrays, which are quicker to read for many runs."""
+        return self._kept_columns(run.id, run.rounds)
 
-    def _read_regrets(self, run_id: int, rounds: int) -> Floats:
-        sql = "SELECT regret FROM moves WHERE run = ? AND round <= ? ORDER BY round"
-        return np.array([row[0] for row in self.db.execute(sql, run_id, rounds)])
+    def _read_columns(self, run_id: int, rounds: int) -> MoveColumns:
+        sql = "SELECT arm, regret, fallback ISNULL FROM moves WHERE run = ? AND round <= ?"
+        rows = self.db.execute(f"{sql} ORDER BY round", run_id, rounds)
+        return MoveColumns.of(map(tuple, rows))
 
-    def fallbacks(self, runs: Sequence[AnyRun]) -> dict[str, tuple[int, int]]:
+    def fallbacks(self, runs: Sequence[AnyRun]) -> Mapping[str, tuple[int, int]]:
         """For each reason that the fallback played: in how many rounds, and in how many runs."""
+        return self._kept_fallbacks(json.dumps({it.id: it.rounds for it in runs if it.invalid}))
+
+    def _read_fallbacks(self, rounds_by_run: str) -> Mapping[str, tuple[int, int]]:
         sql = f"""
             SELECT fallback, count(*), count(DISTINCT run)
-            FROM json_each(?) AS wanted CROSS JOIN moves ON run = wanted.value
-            WHERE fallback NOTNULL GROUP BY fallback ORDER BY min(key * {MAX_HORIZON} + round)
+            FROM json_each(?) AS wanted CROSS JOIN moves ON run = CAST(wanted.key AS INTEGER)
+            WHERE fallback NOTNULL AND round <= wanted.value
+            GROUP BY fallback ORDER BY min(wanted.id * {MAX_HORIZON} + round)
         """
-        rows = self.db.execute(sql, json.dumps([run.id for run in runs if run.invalid]))
-        return {why: (rounds, in_runs) for why, rounds, in_runs in rows}
+        return {why: (rounds, runs) for why, rounds, runs in self.db.execute(sql, rounds_by_run)}
 
     def calls(self, only: CallFilter, skip: int = 0) -> Iterator[tuple[int, Call]]:
         """Each call with its run's id, oldest first, read a page at a time."""

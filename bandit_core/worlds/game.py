@@ -34,9 +34,9 @@ class Game:
         self.played = 0
         count, horizon, arms = self.episode.means.shape
         self.rewards = np.zeros((count, horizon))
+        self.choices = np.zeros((count, horizon), dtype=np.int64)
         self._rows, self._only_clicks = np.arange(count), setup.only_clicks
         self._pooled = Ledger(setup, count, arms)
-        self.choices = self._pooled.chosen
         self.segments = self.episode.segment_by_round if setup.segments > 1 else None
         if self.segments is not None:
             self._apart = Ledger(setup, count, setup.segments * arms)
@@ -63,7 +63,7 @@ class Game:
         self._pooled.add(arms, rewards, due)
         if self.segments is not None:
             self._apart.add(self.segments[:, t] * self.setup.arms + arms, rewards, due)
-        self.rewards[:, t] = rewards
+        self.choices[:, t], self.rewards[:, t] = arms, rewards
         self.played += 1
         return due + 1
 

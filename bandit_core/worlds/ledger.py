@@ -1,7 +1,5 @@
 """Counting pulls, and their feedback as it arrives."""
 
-from dataclasses import replace
-
 import numpy as np
 
 from bandit_core.worlds.observation import Observation
@@ -14,10 +12,11 @@ class Ledger:
 
     def __init__(self, setup: Playable, seeds: int, columns: int) -> None:
         self._horizon, self._window = setup.horizon, setup.window
-        self._readers, self._rows, self._played = setup.readers_per_pull, np.arange(seeds), 0
-        self.chosen = np.zeros((seeds, setup.horizon), dtype=np.int64)
+        self._readers, self._seeds, self._played = setup.readers_per_pull, seeds, 0
         self.pulls = np.zeros((seeds, columns))
-        # Each pull's reward, and the round that it is due in, with shape (rounds, seeds).
+        self._first_cells = np.arange(seeds) * columns  # a cell is a place in the flattened counts
+        # Each pull's cell, its reward and the round that it is due in, with shape (rounds, seeds).
+        self._cells = np.zeros((setup.horizon, seeds), dtype=np.int64)
         self._rewards = np.zeros((setup.horizon, seeds))
         self._due = np.zeros((setup.horizon, seeds), dtype=np.int16)
         self._longest = 0  # of the delays that end within the episode
@@ -32,58 +31,60 @@ class Ledger:
 
     def add(self, columns: Ints, rewards: Floats, due: Ints) -> None:
         """One round. `due` is the round, from 0, at whose end its feedback shows."""
-        t, rows = self._played, self._rows
-        self.chosen[:, t], self._rewards[t], self._due[t] = columns, rewards, due
-        self._longest = max(self._longest, int(due.max(initial=0, where=due < self._horizon)) - t)
+        t, cells = self._played, self._first_cells + columns
+        self._cells[t], self._rewards[t], self._due[t] = cells, rewards, due
+        self._longest = max(self._longest, int((due * (due < self._horizon)).max()) - t)
         self._count(self._arrived, t)
         if 0 < self._window <= t:
             self._count(self._aged, t - self._window)
-        self.pulls[rows, columns] += 1
+        self.pulls.ravel()[cells] += 1
         self._played += 1
         if self._silent:
             self._unripe = self._silent.unripe(self._unripe, self._pulled)
             self._old += self._pulled(self._window)
 
-    def _arriving(self, t: int) -> tuple[Ints, Ints]:
-        """The round and the seed's row of each pull whose feedback is due in round t."""
-        first = max(0, t - self._longest)
-        rounds, rows = np.divmod(np.flatnonzero(self._due[first : t + 1] == t), len(self._rows))
-        return first + rounds, rows
+    def _arriving(self, t: int) -> tuple[Ints, Floats]:
+        """The cell and the reward of each pull whose feedback is due in round t."""
+        rounds = slice(max(0, t - self._longest), t + 1)
+        [pulls] = (self._due[rounds].ravel() == t).nonzero()
+        return self._cells[rounds].take(pulls), self._rewards[rounds].take(pulls)
 
     def _count(self, feedback: Floats, t: int) -> None:
         """Add what is due in round t."""
-        rounds, rows = self._arriving(t)
-        cells = rows * self.pulls.shape[1] + self.chosen[rows, rounds]
+        cells, rewards = self._arriving(t)
         np.add.at(feedback[0].ravel(), cells, 1.0)
-        np.add.at(feedback[1].ravel(), cells, self._rewards[rounds, rows])
+        np.add.at(feedback[1].ravel(), cells, rewards)
 
     def _pulled(self, rounds_ago: int) -> Floats:
         """1 for each seed's column in that round; 0 is the round just played."""
         pulled = np.zeros_like(self.pulls)
         if rounds_ago < self._played:
-            pulled[self._rows, self.chosen[:, self._played - 1 - rounds_ago]] = 1
+            pulled.ravel()[self._cells[self._played - 1 - rounds_ago]] = 1
         return pulled
 
     def last_feedback(self) -> Floats:
-        rounds, rows = self._arriving(self._played - 1)
-        return np.bincount(rows, self._rewards[rounds, rows], len(self._rows)).astype(np.float64)
+        cells, rewards = self._arriving(self._played - 1)
+        return np.bincount(cells // self.pulls.shape[1], rewards, self._seeds).astype(np.float64)
 
     def observe(self, last_choices: Ints) -> Observation:
-        seen = Observation(
-            round=self._played + 1,
-            horizon=self._horizon,
-            pulls=self.pulls.copy(),
-            reported=self._arrived[0].copy(),
-            reward=self._arrived[1].copy(),
-            last_choices=last_choices,
-            ripe=self.pulls - self._unripe if self._silent else None,
-            readers=self._readers,
-            delay=self._stated_delay,
-            prior=self._stated_prior,
-        )
-        if not self._window:
-            return seen
-        reported, reward = self._arrived - self._aged
-        pulls = seen.pulls - (self._old if self._silent else self._aged[0])
-        recent = replace(seen, pulls=pulls, reported=reported, reward=reward)
-        return replace(seen, window=self._window, recent=recent)
+        def seeing(pulls: Floats, feedback: Floats, recent: Observation | None) -> Observation:
+            return Observation(
+                round=self._played + 1,
+                horizon=self._horizon,
+                pulls=pulls,
+                reported=feedback[0],
+                reward=feedback[1],
+                last_choices=last_choices,
+                window=self._window if recent else 0,
+                recent=recent,
+                ripe=ripe,
+                readers=self._readers,
+                delay=self._stated_delay,
+                prior=self._stated_prior,
+            )
+
+        ripe, recent = self.pulls - self._unripe if self._silent else None, None
+        if self._window:
+            old = self._old if self._silent else self._aged[0]
+            recent = seeing(self.pulls - old, self._arrived - self._aged, None)
+        return seeing(self.pulls.copy(), self._arrived.copy(), recent)

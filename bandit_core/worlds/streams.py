@@ -59,8 +59,11 @@ class Stream:
 
     def __init__(self, purpose: str, seeds: Sequence[int]) -> None:
         name = zlib.crc32(purpose.encode())
-        # NumPy asks whether a seed equals 0, which a `Replay` never does.
-        self._bits = [np.random.PCG64([int(it), name, *redrawn(purpose, it)]) for it in seeds]
+        keys = [(int(it), name, *redrawn(purpose, it)) for it in seeds]
+        # The replays of a seed share its truth, which is drawn once for them all.
+        places = {key: at for at, key in enumerate(dict.fromkeys(keys))}
+        self._rows = slice(None) if len(places) == len(keys) else [places[key] for key in keys]
+        self._bits = list(map(np.random.PCG64, places))
 
     def uniform(self, *shape: int) -> Floats:
         """The next numbers, strictly between 0 and 1, with shape (seeds, *shape)."""
@@ -73,7 +76,7 @@ class Stream:
         bits |= ONE
         numbers = bits.view(np.float64)
         numbers -= 1 - 2.0**-53
-        return numbers.reshape(len(numbers), *shape)
+        return numbers.reshape(len(numbers), *shape)[self._rows]
 
     def integers(self, below: int, *shape: int) -> Ints:
         return (self.uniform(*shape) * below).astype(np.int64)

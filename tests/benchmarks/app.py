@@ -25,7 +25,7 @@ class Tab:
     """Its times are in milliseconds."""
 
     def __init__(self, socket):
-        self._socket = socket
+        self._socket, self._intervals = socket, {}
 
     def _run(self, page, query, part=""):
         """The id of a progress bar's part of the page, if one is shown, which is run alone."""
@@ -38,6 +38,8 @@ class Tab:
             told = ForwardMsg.FromString(self._socket.recv())
             if told.HasField("script_finished") and told.script_finished != RUN_AGAIN:
                 return waiting
+            if told.HasField("auto_rerun"):
+                self._intervals[told.auto_rerun.fragment_id] = told.auto_rerun.interval
             element = told.delta.new_element
             assert not element.HasField("exception"), element
             assert not told.HasField("page_not_found"), page
@@ -56,7 +58,7 @@ class Tab:
         waiting = self._run(page, query)
         first_view = time.perf_counter()
         while waiting and to_the_end:
-            time.sleep(0.5)
+            time.sleep(self._intervals[waiting])
             # Only a run of the whole page shows that nothing is left.
             waiting = self._run(page, query, waiting) or self._run(page, query)
         self.first_sentence = 1_000 * ((self.sentence_at or first_view) - started)

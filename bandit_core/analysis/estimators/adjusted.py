@@ -76,6 +76,8 @@ class Adjusted(Estimator):
         setup, regret = runs[0].setup, regret_by_seed(runs)
         played = [played_from(run, moves_to_the_end(store, run)) for run in training]
         fitted = dict(zip(regret, twins(setup, played, list(regret)), strict=True))
+        if rivals and all(fitted.values()):  # no comparator stands in, so it is alike for them all
+            return dict.fromkeys(rivals, adjusted_regret(setup, regret, fitted, min(rivals)))
         return {id_: adjusted_regret(setup, regret, fitted, id_) for id_ in rivals}
 
     def prepare(self, comparators: Iterable[str], setup: Setup, seeds: Sequence[int]) -> None:

@@ -65,8 +65,7 @@ class Memory:
         good = (reward != 0) & (reward >= reports * usual[:, None] - 1e-9)
         news = np.where(good, 1.0, -1.0) * (reports > 0)
         self._before, self._newest = seen, np.where(reports > 0, news, self._newest)
-        chosen = seen.last_choices[:, :, None] == np.arange(seen.pulls.shape[1])
-        last, lately = 1.0 * chosen[:, -1:].any(axis=1), chosen.sum(axis=1) / 5
+        last, lately = _times_chosen(seen, 1), _times_chosen(seen, 5) / 5
         self._traces = [
             decay * it + (1 - decay) * last for decay, it in zip(DECAYS, self._traces, strict=True)
         ]
@@ -84,6 +83,13 @@ class Memory:
         short, middling, long = self._traces
         past = (last, lately, news, self._newest, short, middling, long)
         return State(*pooled, *past, self._names, own.pulls, *counts(own))
+
+
+def _times_chosen(seen: Observation, rounds: int) -> Floats:
+    """Each arm's pulls in the last so many rounds, with shape (seeds, arms)."""
+    seeds, arms = seen.pulls.shape
+    cells = seen.last_choices[:, -rounds:] + arms * np.arange(seeds)[:, None]
+    return np.bincount(cells.ravel(), minlength=seeds * arms).reshape(seeds, arms).astype(float)
 
 
 def cues(

@@ -37,9 +37,11 @@ def _boundary(log_spent: float, means: Floats, sd: float, chances: Floats) -> fl
     return alone if log_spent < NEGLIGIBLE else float(scipy.optimize.brentq(excess, 0, alone + 1))
 
 
-def _solved(z: float, shares: Floats) -> list[float]:
-    """By integrating the statistic's density from look to look (Armitage and others, 1969)."""
-    nodes, weights = scipy.special.roots_legendre(200)
+def _solved(z: float, shares: Floats, nodes: Floats, weights: Floats) -> list[float]:
+    """By integrating the statistic's density from look to look (Armitage and others, 1969).
+
+    `nodes` and `weights` are those of a quadrature from -1 to 1.
+    """
     # The values that the statistic can have without having crossed, and the chance of each.
     values, chances, before, found = np.zeros(1), np.ones(1), 0.0, []
     for share, log_spent in zip(shares, _log_spent(z, shares), strict=True):
@@ -55,7 +57,8 @@ def _solved(z: float, shares: Floats) -> list[float]:
 @lru_cache(maxsize=20)
 def _table(looks: tuple[int, ...]) -> Floats:
     """The boundaries for each of `QUANTILES`, with shape (looks, quantiles)."""
-    return np.transpose([_solved(z, np.divide(looks, looks[-1])) for z in QUANTILES])
+    shares, quadrature = np.divide(looks, looks[-1]), scipy.special.roots_legendre(200)
+    return np.transpose([_solved(z, shares, *quadrature) for z in QUANTILES])
 
 
 def boundaries(looks: tuple[int, ...], alpha: float = ALPHA) -> list[float]:

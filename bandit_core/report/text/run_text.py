@@ -49,7 +49,7 @@ def run_row(run: AnyRun) -> dict[str, object]:
 
 def run_sentence(store: Store, run: Run) -> str:
     """What can be said at once, while it is being diagnosed."""
-    pulls = Counter(move.arm for move in store.moves(run.id))
+    pulls = Counter(store.columns(run).arms.tolist())
     [(arm, times)] = pulls.most_common(1)
     return (
         f"In run {run.id} it tried {counted(len(pulls), 'arm')}, and gave {times} of its "

@@ -63,6 +63,6 @@ def show_queue(store: Store, queue: Sequence[Run], hide_results: bool) -> None:
 
 
 def _curve(store: Store, run: Run) -> list[float]:
-    regret = np.append(0, store.regrets(run).cumsum())
+    regret = np.append(0, store.columns(run).regrets.cumsum())
     points: list[float] = regret[np.linspace(0, run.rounds, CURVE_POINTS).astype(int)].tolist()
     return points

@@ -17,6 +17,7 @@ from bandit_core.ui.shared.plain_text import lead
 T = TypeVar("T")
 
 PATIENCE_S = 0.15  # work that is done by then shows no progress
+LOOK_S = 0.25  # between two looks at it
 UNWATCHED_S = 90  # after which it stops, since a local model needs the processor
 MOST_KEPT = 64
 
@@ -86,7 +87,7 @@ def after(playing: threading.Thread, work: Callable[[], object]) -> threading.Th
 
 
 def _show_progress(title: str, job: _Job[Any]) -> None:
-    @st.fragment(run_every=0.5)
+    @st.fragment(run_every=LOOK_S)
     def draw() -> None:
         job.watched = time.monotonic()
         if job.outcome.done():
