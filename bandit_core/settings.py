@@ -14,7 +14,7 @@ Json = dict[str, Any]
 class Frozen(BaseModel):
     """It keeps its hash, since set-ups and players key the dictionaries of thousands of runs."""
 
-    model_config = ConfigDict(frozen=True)
+    model_config = ConfigDict(frozen=True, defer_build=True)
     __slots__ = ("kept_hash",)  # not in `vars`, so it is never compared, copied or pickled
 
     def __hash__(self) -> int:

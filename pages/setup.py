@@ -31,7 +31,7 @@ MANY_TESTS = (
 store, state = open_page(), st.session_state
 st.title("Can a language model play the bandit?")
 with st.container():
-    if is_first_visit(store):
+    if first_visit := is_first_visit(store):
         welcome(store)
 episode_side, player_side = st.columns(2, gap="medium")
 
@@ -106,4 +106,4 @@ with episode_side:
 if (prompt := st.expander("The exact round 1 prompt", key="prompt", on_change="rerun")).open:
     with prompt, explained():
         show_request(player.first_request(setup))
-show_baselines(setup)
+show_baselines(setup, first_visit and state["arrived"])

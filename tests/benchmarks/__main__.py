@@ -2,6 +2,7 @@
 
 import os
 import sys
+import time
 from dataclasses import astuple
 from pathlib import Path
 from pkgutil import resolve_name
@@ -45,10 +46,12 @@ def main():
         for name in names:
             # Neither the user's own cache nor an earlier part's may answer.
             os.environ["LLM_BANDIT_HOME"] = str(Path(folder, f"home of {name}"))
+            started = time.monotonic()
             part = resolve_name(f"tests.benchmarks.{(SPEED | STATISTICS)[name]}")
             for *cells, met in map(astuple, part(Path(folder))):
                 print(f"| {' | '.join(cells)} | {'yes' if met else 'NO'} |", flush=True)
                 missed |= not met
+            print(f"{name} took {time.monotonic() - started:.0f} s", file=sys.stderr)
     return missed
 
 

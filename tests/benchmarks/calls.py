@@ -85,7 +85,9 @@ def lines(folder):
         bodies = bodies_of(store, player)
         create = openai.OpenAI(api_key="none", base_url=url).chat.completions.create
         inspected = partial(inspect, url, bodies, folder / "inspect")
-        inspected()  # untimed, like our first run: nobody pays for imports
+        inspect(
+            url, bodies[:1], folder / "inspect"
+        )  # untimed, like our first run: nobody pays for imports
         own, least, peer = medians(
             partial(ours, store, player), partial(bare, create, bodies), inspected
         )

@@ -59,14 +59,15 @@ def pick_run(store: Store, runs: Sequence[R], default: R) -> R:
         partial(why_not_shown, store),
         label_visibility="collapsed",
     )
-    return next(run for run in runs if str(run.id) == chosen)
+    return {run.id: run for run in runs}[int(chosen)]
 
 
 def follow_new_run(runs: Sequence[Run]) -> None:
     """Once the newest run has ended, a page that shows it moves on to an outside agent's next."""
     known, newest = st.session_state.get("newest run"), runs[-1]
     st.session_state["newest run"] = newest.id
-    shown = next((it for it in runs if str(it.id) == st.query_params.get("run")), None)
+    asked = st.query_params.get("run")
+    shown = next((it for it in runs if str(it.id) == asked), None)
     was_following = shown and shown.id == known and not (shown.active or shown.awaits_person)
     if was_following and newest.player.outside and not st.session_state["arrived"]:
         st.query_params["run"] = str(newest.id)

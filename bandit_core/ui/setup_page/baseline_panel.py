@@ -1,5 +1,7 @@
 """How the comparators do on a set-up."""
 
+import time
+
 import streamlit as st
 
 from bandit_core.analysis.baselines import Baseline, baselines, is_quick, role, usual_seeds
@@ -11,8 +13,12 @@ from bandit_core.ui.shared.drawing import show
 from bandit_core.ui.shared.plain_text import grid, notice
 from bandit_core.worlds.setup import Setup
 
+WELCOME_FIRST_S = (
+    1.5  # in which the browser draws the top of the page, with the processor to itself
+)
 
-def show_baselines(setup: Setup) -> None:
+
+def show_baselines(setup: Setup, below_the_welcome: bool) -> None:
     st.header("The bar to clear")
     st.caption(
         "The comparators are textbook algorithms, with no AI. This is each one's mean regret over "
@@ -26,6 +32,7 @@ def show_baselines(setup: Setup) -> None:
         return
 
     def work() -> tuple[dict[str, Baseline], list[str]]:
+        time.sleep(WELCOME_FIRST_S * below_the_welcome)
         regrets = baselines(setup, usual_seeds(setup))
         return regrets, notes(setup, regrets)
 

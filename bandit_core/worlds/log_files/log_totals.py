@@ -8,6 +8,7 @@ the others.
 import re
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
+from operator import add
 from typing import NamedTuple
 
 from bandit_core.worlds.log_files.cells import (
@@ -58,7 +59,7 @@ class Totals:
         self._above = Sum()
         self._footers: list[int] = []  # the rows such as "Total: Ads" below the last plain one
         self._plain = defaultdict[tuple[str, ...], Sum](Sum)  # by which rows are added up
-        self._every = defaultdict[tuple[str, ...], Sum](Sum)  # the doubtful ones too
+        self._held = defaultdict[tuple[str, ...], Sum](Sum)  # the same, of the doubtful ones
 
     def holds_back(self, row: CountRow) -> bool:
         """Whether it may be a total, and so must wait until every row is known."""
@@ -66,10 +67,9 @@ class Totals:
         so_far = self._plain[()]
         adds_up = so_far.rows > 1 and row.clicks > 0 and so_far[1:] == (row.shown, row.clicks)
         doubtful = labelled or adds_up
+        sums = self._held if doubtful else self._plain
         for scope in _scopes(row):
-            self._every[scope] = self._every[scope].plus(row)
-            if not doubtful:
-                self._plain[scope] = self._plain[scope].plus(row)
+            sums[scope] = sums[scope].plus(row)
         if doubtful:
             self._doubtful.append((row, self._above if labelled else Sum()))
         if not doubtful:
@@ -91,10 +91,9 @@ class Totals:
         whole, of_its_arm, of_its_segment = _scopes(row)
         sums = [above, self._plain[whole], self._plain[of_its_segment]]
         if _has_a_doubtful_name(row):  # and so may the arms that it adds up
-            others = (self._every[scope] for scope in (whole, of_its_arm, of_its_segment))
-            sums += [
-                Sum(it.rows - 1, it.shown - row.shown, it.clicks - row.clicks) for it in others
-            ]
+            for scope in whole, of_its_arm, of_its_segment:
+                rows, shown, clicks = map(add, self._plain[scope], self._held[scope])
+                sums.append(Sum(rows - 1, shown - row.shown, clicks - row.clicks))
         counts = (row.shown, row.clicks)
         of_several = any(it.rows > 1 and it[1:] == counts for it in sums)
         return of_several or self._plain[of_its_arm][1:] == counts
