@@ -36,6 +36,7 @@ def llama_cpp(folder):
     model = model_file()
     command = [program, "-m", model, "--alias", model.stem, "--host", "127.0.0.1", "--jinja"]
     command += ["-c", "8192", "-np", "1", "-t", "1"]
+    command += ["--device", "none", "--flash-attn", "on"]  # three times as quick as with BLAS
     command += ["--chat-template-file", Path(__file__).with_name("chat_with_tools.jinja")]
     with serving(command, "--port", "/health", folder / "log") as server:
         yield f"{server.url}/v1", model.stem

@@ -53,7 +53,8 @@ def serving(command, port_flag, health, log, folder=ROOT, env=None, port=None):
 
 
 def chromium(playwright):
-    names = (os.environ.get("CHROMIUM", "chromium"), "chromium-browser", "google-chrome")
+    names = ("chromium-headless-shell", "chromium", "chromium-browser", "google-chrome")
+    names = (os.environ.get("CHROMIUM", ""), *names)
     path = next(filter(None, map(shutil.which, names)), None)
     require(path, "Chromium is not on PATH, and CHROMIUM does not name it")
     quiet = ["--disable-background-networking", "--disable-component-update", "--disable-gpu"]

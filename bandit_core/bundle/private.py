@@ -63,8 +63,13 @@ class SharedStore(Snapshot):
         self._player, self._setup = cache(self._shared_player), cache(self._shared_setup)
         self.studies = _SharedStudies(self)
 
-    def _checked_run(self, run: AnyRun) -> AnyRun:
-        run = super()._checked_run(run)
+    def any_run(self, run_id: int) -> AnyRun:
+        return self._shared_run(super().any_run(run_id))
+
+    def all_runs(self, study: str | None = None) -> list[AnyRun]:
+        return list(map(self._shared_run, super().all_runs(study)))
+
+    def _shared_run(self, run: AnyRun) -> AnyRun:
         return replace(
             run,
             player=self._player(run.player).on(run.setup),

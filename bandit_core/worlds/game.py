@@ -78,7 +78,9 @@ class Game:
 
     def regrets(self, since: int = 0) -> Floats:
         """Each round's best true mean less the chosen arm's, with shape (seeds, rounds)."""
-        best: Floats = self.episode.means[:, since : self.played].max(axis=2)
+        means = self.episode.means[:, since : self.played]
+        is_constant = means.strides[1] == 0  # one round's, broadcast over them all
+        best: Floats = (means[:, :1] if is_constant else means).max(axis=2)
         return best - self.chosen_means(since)
 
     def chosen_means(self, since: int = 0) -> Floats:

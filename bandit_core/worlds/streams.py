@@ -54,6 +54,11 @@ def redrawn(purpose: str, seed: int) -> list[int]:
     return [seed.number, 1 + seed.fresh_luck] if anew else []
 
 
+def _generator(key: tuple[int, ...]) -> np.random.PCG64:
+    # NumPy takes an array of 32-bit words as the same key, in less time.
+    return np.random.PCG64(np.array(key, np.uint32) if key[0] < 2**32 else key)
+
+
 class Stream:
     """Uniform numbers for a batch of seeds. A seed's numbers do not depend on the batch."""
 
@@ -63,7 +68,7 @@ class Stream:
         # The replays of a seed share its truth, which is drawn once for them all.
         places = {key: at for at, key in enumerate(dict.fromkeys(keys))}
         self._rows = slice(None) if len(places) == len(keys) else [places[key] for key in keys]
-        self._bits = list(map(np.random.PCG64, places))
+        self._bits = list(map(_generator, places))
 
     def uniform(self, *shape: int) -> Floats:
         """The next numbers, strictly between 0 and 1, with shape (seeds, *shape)."""

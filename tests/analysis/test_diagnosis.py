@@ -119,6 +119,7 @@ def test_a_player_built_to_have_a_behaviour_is_detected(id_):
 
 @pytest.mark.parametrize("lapse", [0.2, 0.6])
 @pytest.mark.full_size
+@pytest.mark.validation
 def test_a_player_that_ignores_pending_is_rarely_flagged(lapse):
     found = signs(rate, lapse, 400)
     for id_ in ("pending-as-miss", "in-flight"):

@@ -13,42 +13,90 @@ from tests.servers import chromium, serving
 expect.set_options(timeout=30_000)
 
 
+INSTALLED = os.environ.get("LLM_BANDIT_TEST_COMMAND")
+FOLLOWING_ITS_LINK = """
+from bandit_core import home
+home.default_home = lambda link=home.default_home(): link.resolve()
+from bandit_core.cli import main
+main()
+"""
+
+
+class App:
+    """One app serves many tests, since it takes seconds to start. Its home is a link to theirs."""
+
+    def __init__(self, folder):
+        self._link, self.log = folder / "home", folder / "app.log"
+        self._running, self.server = ExitStack(), None
+
+    def move_to(self, home):
+        home.mkdir(exist_ok=True)
+        self._link.unlink(missing_ok=True)
+        self._link.symlink_to(home, target_is_directory=True)
+        self.log.write_text("")
+        if INSTALLED or not self.server:
+            self.restart()
+
+    def restart(self):
+        """On the same port."""
+        self.kill()
+        command = [INSTALLED] if INSTALLED else [sys.executable, "-c", FOLLOWING_ITS_LINK]
+        command += ["app", "--server.headless", "true"]
+        self.server = self._running.enter_context(
+            serving(
+                command,
+                "--server.port",
+                "/_stcore/health",
+                self.log,
+                folder=self._link.parent if INSTALLED else ROOT,
+                env=os.environ | {"LLM_BANDIT_HOME": str(self._link)},
+                port=self.server and self.server.port,
+            )
+        )
+
+    def kill(self):
+        self._running.close()
+
+
+@pytest.fixture(scope="session")
+def shared_app(tmp_path_factory):
+    yield (app := App(tmp_path_factory.mktemp("app")))
+    app.kill()
+
+
 @pytest.fixture(scope="module")
 def browser():
     with sync_playwright() as playwright:
         yield chromium(playwright)
 
 
+@pytest.fixture(scope="module")
+def window(browser):
+    """Shared, so that the browser compiles Streamlit's scripts once."""
+    context = browser.new_context(viewport={"width": 1280, "height": 720})
+    context.add_init_script("delete window.showSaveFilePicker")  # no dialog: just download
+    return context
+
+
 @pytest.fixture
-def app(browser, home, tmp_path):
+def app(shared_app, window, home):
     """Opens tabs on a running app, which may print no traceback and fetch nothing from outside."""
-    installed = os.environ.get("LLM_BANDIT_TEST_COMMAND")
-    command = [installed] if installed else [sys.executable, "-m", "bandit_core"]
-    command += ["app", "--server.headless", "true"]
-    (empty := tmp_path / "empty").mkdir()
-    log, requests = tmp_path / "app.log", []
-    how = (command, "--server.port", "/_stcore/health", log, empty if installed else ROOT)
+    shared_app.move_to(home)
+    url, requests = shared_app.server.url, []
 
     def open_tab(path=""):
-        return Tab(context.new_page(), f"{server.url}/{path}")
+        (page := window.new_page()).on("request", lambda request: requests.append(request.url))
+        return Tab(page, f"{url}/{path}")
 
-    def kill_and_restart():
-        running.close()
-        running.enter_context(serving(*how, port=server.port))
-
-    with ExitStack() as running:
-        server, open_tab.kill_and_restart = running.enter_context(serving(*how)), kill_and_restart
-        open_tab.pid = server.process.pid
-        context = browser.new_context(viewport={"width": 1280, "height": 720})
-        context.add_init_script("delete window.showSaveFilePicker")  # no dialog: just download
-        context.on("request", lambda request: requests.append(request.url))
-        yield open_tab
-        context.close()
-    assert "Traceback" not in log.read_text()
-    assert [to for to in requests if not to.startswith((server.url, "data:", "blob:"))] == []
+    open_tab.kill_and_restart, open_tab.pid = shared_app.restart, shared_app.server.process.pid
+    yield open_tab
+    for page in window.pages:
+        page.close()
+    assert "Traceback" not in shared_app.log.read_text()
+    assert [to for to in requests if not to.startswith((url, "data:", "blob:"))] == []
 
 
-@pytest.fixture(scope="module")
+@pytest.fixture(scope="session")
 def real_model(tmp_path_factory):
     with llama_cpp(tmp_path_factory.mktemp("llama")) as (url, _):
         yield url

@@ -38,14 +38,15 @@ def test_a_visitor_watches_a_model_in_one_click_and_reads_a_verdict_in_two(app):
     tab.sees("On 8 seeds, SmolLM2-1.7B")
 
 
-def test_a_replay_reaches_the_end_on_a_busy_machine(app, store):
+@pytest.mark.parametrize("times", [3, pytest.param(30, marks=pytest.mark.validation)])
+def test_a_replay_reaches_the_end_on_a_busy_machine(app, store, times):
     played(store, comparator("ucb1"), make_setup({}))
     tab = app("present?speed=100")
     with ExitStack() as busy:
         for _ in range(2):
             spinning = busy.enter_context(subprocess.Popen([sys.executable, "-c", "while 1: pass"]))
             busy.callback(spinning.kill)
-        for _ in range(30):
+        for _ in range(times):
             tab.page.keyboard.press("Space")
             tab.sees("wins over 200 rounds", seconds=90)
             tab.page.keyboard.press("ArrowLeft")

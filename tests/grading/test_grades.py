@@ -122,6 +122,7 @@ def test_a_move_has_its_kind(rates, arms, kind):
     ids=lambda it: it["delay"],
 )
 @pytest.mark.full_size
+@pytest.mark.validation
 def test_the_mean_graded_total_is_the_true_gap_to_the_engine(feedback):
     setup, player = make_setup(DRAWN | feedback), players.pending_as_miss
     runs, _ = players.play(player, setup, range(200), lapse=0.2)

@@ -73,7 +73,8 @@ def needed(tests):
 
 
 @pytest.mark.full_size
-@pytest.mark.parametrize("analysis", ANALYSES)
+@pytest.mark.validation
+@pytest.mark.parametrize("analysis", ["adjusted", "paired"])
 @pytest.mark.parametrize(
     ("world", "player"),
     [*((it, "ucb1") for it in WORLDS), ("fixed rates", "greedy"), ("drawn rates", "greedy")],

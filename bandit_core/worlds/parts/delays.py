@@ -209,16 +209,21 @@ class Delay(Part):
         slow = (self.slow(ranking, seeds)[:, :, None] == np.arange(arms)).any(axis=1, keepdims=True)
         if self.delay in GEOMETRIC:
             lost = self.lost_on_every_arm
+            never = u <= lost
+            u -= lost  # in place, since it is large
             with np.errstate(divide="ignore", invalid="ignore"):
-                kept = np.floor(np.log((u - lost) / (1 - lost)) / np.log(self._later))
-            delays = np.where(u <= lost, np.inf, kept)
+                u /= 1 - lost
+                delays = np.log(u, out=u)
+                delays /= np.log(self._later)
+            delays[never] = np.inf
         elif self.delay == "pareto":
             with np.errstate(over="ignore"):
-                delays = np.floor(u ** (-1 / np.where(slow, self.slow_shape, self.fast_shape))) - 1
+                delays = np.power(u, -1 / np.where(slow, self.slow_shape, self.fast_shape), out=u)
+            delays -= 1
         else:
             delays = np.where(slow & (u < self.lost_share), np.inf, 0)
-        # Capped before the cast: a Pareto delay can pass any integer.
-        capped: Ints = np.minimum(delays, horizon).astype(np.int64)
+        # Capped before the cast, which rounds down: a Pareto delay can pass any integer.
+        capped: Ints = np.minimum(delays, horizon, out=delays).astype(np.int64)
         return capped
 
     def unripe(self, before: Floats, pulled: Callable[[int], Floats]) -> Floats:
