@@ -1,5 +1,6 @@
 PYTHON ?= python3
 BIN := .venv/bin
+PIP ?= $(BIN)/python -m pip
 
 .PHONY: run test lint benchmark validate reference
 
@@ -31,11 +32,11 @@ $(BIN)/python:
 	$(PYTHON) -m venv .venv
 
 .venv/installed: requirements.txt pyproject.toml | $(BIN)/python
-	$(BIN)/python -m pip install -r requirements.txt -e .
+	$(PIP) install -r requirements.txt -e .
 	touch $@
 
 .venv/installed-dev: requirements.txt pyproject.toml requirements-dev.txt | $(BIN)/python
-	$(BIN)/python -m pip install -r requirements-dev.txt -e '.[gym,inspect,mcp,ors]'
+	$(PIP) install -r requirements-dev.txt -e '.[gym,inspect,mcp,ors]'
 	touch $@
 
 # The peers get an environment of their own, so that the product cannot come to lean on them.

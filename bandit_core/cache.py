@@ -11,7 +11,7 @@ import sqlite3
 from collections.abc import Callable, Hashable, Iterable, Iterator, Mapping, Sequence
 from contextlib import closing, contextmanager, suppress
 from contextvars import ContextVar
-from functools import wraps
+from functools import lru_cache, wraps
 from pathlib import Path
 from threading import Lock
 from typing import Any, Generic, TypeVar, TypeVarTuple
@@ -56,16 +56,29 @@ def _version() -> str:
 VERSION = _version()  # now, since the files may change under a program that is running
 
 
+@lru_cache(maxsize=1)  # setting it up takes ten times as long as using it
+def _set_up(folder: Path) -> diskcache.Cache:
+    # No write waits for the disk, since a result that a power cut spoils fails its checksum.
+    quick = {"sqlite_journal_mode": "truncate", "sqlite_synchronous": 0, "sqlite_mmap_size": 0}
+    return diskcache.Cache(folder, timeout=1, size_limit=MOST_BYTES, **quick)
+
+
 @contextmanager
 def _disk() -> Iterator[diskcache.Cache]:
-    """Raises OSError or diskcache.Timeout if it cannot be used. A damaged one is removed."""
+    """Raises OSError or diskcache.Timeout if it cannot be used. A damaged one is removed.
+
+    It is closed after each use, so that it can be deleted on Windows too.
+    """
     folder = default_home() / FOLDER
     for each in folder.parent, folder:
         each.mkdir(0o700, parents=True, exist_ok=True)
+    if not (folder / diskcache.core.DBNAME).exists():
+        _set_up.cache_clear()
     try:
-        with closing(diskcache.Cache(folder, timeout=1, size_limit=MOST_BYTES)) as opened:
+        with closing(_set_up(folder)) as opened:
             yield opened
-    except sqlite3.OperationalError as error:  # it is locked, full or read-only
+    except sqlite3.OperationalError as error:  # it is locked, full, read-only or just deleted
+        _set_up.cache_clear()
         raise OSError from error
     except (sqlite3.DatabaseError, ValueError, TypeError) as error:
         shutil.rmtree(folder)

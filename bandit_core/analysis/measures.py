@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from math import inf
 
 import numpy as np
 
@@ -31,13 +32,18 @@ def measures(runs: Sequence[Run]) -> dict[str, Measure | None]:
     if (setup := runs[0].setup).has_scale:
         regret = np.array([run.regret for run in runs])
         figures["score"] = scaled_rewards(setup, [run.seed for run in runs], regret).tolist()
-    return {name: _measure(values, name in ("reward", "score")) for name, values in figures.items()}
+    least = {"reward": -inf, "score": -inf}
+    return {name: measure_of(values, least.get(name, 0)) for name, values in figures.items()}
+
+
+def uniform_regret(means: Floats) -> float:
+    """Uniform play's expected regret, on true means with shape (rounds, arms)."""
+    return float((means.max(axis=1) - means.mean(axis=1)).sum())
 
 
 def scaled_rewards(setup: Setup, seeds: Sequence[int], regret: Floats) -> Floats:
     """Each seed's expected reward on a scale from uniform play (0) to the oracle (1)."""
-    means = (setup.episode([seed]).means[0] for seed in seeds)
-    uniform = np.array([(mean.max(axis=1) - mean.mean(axis=1)).sum() for mean in means])
+    uniform = np.array([uniform_regret(setup.episode([seed]).means[0]) for seed in seeds])
     scaled: Floats = 1 - regret / uniform
     return scaled
 
@@ -54,13 +60,13 @@ def mean_latency(run: Run) -> float | None:
     return run.latency_s / run.calls if run.calls and not run.player.outside else None
 
 
-def _measure(values: list[float | None], signed: bool) -> Measure | None:
-    if None in values:
+def measure_of(values: Sequence[float | None], least: float, most: float = inf) -> Measure | None:
+    """Its interval is cut to the values that the figure can have. None if any value is unknown."""
+    if not values or None in values:
         return None
     array = np.array(values, dtype=np.float64)
-    interval = t_interval(array) if len(array) >= MIN_SEEDS else None
-    if interval and not signed:
-        interval = Interval(max(0, interval.low), interval.high)
+    if interval := t_interval(array) if len(array) >= MIN_SEEDS else None:
+        interval = Interval(max(least, interval.low), min(interval.high, most))
     return Measure(tidy(array.mean()), interval)
 
 

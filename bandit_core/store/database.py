@@ -9,6 +9,7 @@ import threading
 import time
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import closing, contextmanager, suppress
+from itertools import groupby
 from pathlib import Path, PurePath
 from tempfile import TemporaryDirectory
 from typing import Self
@@ -178,11 +179,10 @@ class Database:
     def insert(self, table: str, rows: Sequence[Mapping[str, object]]) -> int:
         """Add the rows, and give the last one's id."""
         with self.transaction():
-            for row in rows:
-                marks = ", ".join("?" * len(row))
-                self.execute(
-                    f"INSERT INTO {table} ({', '.join(row)}) VALUES ({marks})", *row.values()
-                )
+            for names, alike in groupby(rows, tuple):
+                marks = ", ".join("?" * len(names))
+                sql = f"INSERT INTO {table} ({', '.join(names)}) VALUES ({marks})"
+                self._connection.executemany(sql, (tuple(row.values()) for row in alike))
             return int(self.execute("SELECT last_insert_rowid()")[0][0])
 
     @property

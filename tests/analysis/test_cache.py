@@ -80,6 +80,16 @@ def test_a_damaged_cache_costs_only_time(home, damage):
     assert counted.get([1]) == [1, 1]
 
 
+@pytest.mark.parametrize(
+    "harm", [shutil.rmtree, lambda it: (it / "cache.db").write_text("?" * 999)]
+)
+def test_a_cache_that_is_deleted_or_damaged_while_in_use_is_filled_again(home, harm):
+    (counted := Counted()).get([1])
+    harm(home / cache.FOLDER)
+    assert counted.get([1]) == [1, 1]
+    assert counted.get([1]) == [1, 1]
+
+
 @pytest.mark.full_size
 def test_compare_prints_the_same_from_a_cache_with_none_and_with_one_that_is_read_only(store, home):
     def printed(*sandbox):

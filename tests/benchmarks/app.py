@@ -61,6 +61,7 @@ class Tab:
             time.sleep(self._intervals[waiting])
             # Only a run of the whole page shows that nothing is left.
             waiting = self._run(page, query, waiting) or self._run(page, query)
+        self.waiting = bool(waiting)
         self.first_sentence = 1_000 * ((self.sentence_at or first_view) - started)
         return 1_000 * (time.perf_counter() - started)
 

@@ -32,8 +32,10 @@ def ours(store, player):
     return run
 
 
-def bodies_of(store, player):
-    run = ours(store, player)
+def bodies_of(store, provider, model, path=""):
+    """From an untimed run, which pays for the imports too."""
+    with answering_after(0) as host:
+        run = ours(store, make_player(provider, model, host + path))
     return [request_body(store, run, number + 1) for number in range(run.calls)]
 
 
@@ -76,13 +78,13 @@ def lines(folder):
     store, work = Store(folder / "calls"), "200 rounds at 50 ms, beside a bare loop of the {} SDK"
     with answering_after(0.05) as host:
         player = make_player("anthropic", "claude-haiku-4-5", host)
-        bodies = bodies_of(store, player)
+        bodies = bodies_of(store, "anthropic", player.model)
         create = anthropic.Anthropic(api_key="none", base_url=host).messages.create
         seconds = medians(partial(ours, store, player), partial(bare, create, bodies))
         yield at_most(work.format("Anthropic"), *seconds, 1.05, "s", ".2f")
 
         player = make_player("local", "scripted", url := f"{host}/v1")
-        bodies = bodies_of(store, player)
+        bodies = bodies_of(store, "local", player.model, "/v1")
         create = openai.OpenAI(api_key="none", base_url=url).chat.completions.create
         inspected = partial(inspect, url, bodies, folder / "inspect")
         inspect(

@@ -20,7 +20,7 @@ with contextlib.redirect_stdout(io.StringIO()), warnings.catch_warnings(action="
 
 SETUP = make_setup({"delay": "instant"})
 SEEDS = 1_000
-MABWISER_SEEDS = 100  # it plays one seed at a time, so its pace does not depend on their number
+PEER_SEEDS = 100  # they play one at a time, so their pace does not depend on the number
 PEERS = {
     "thompson": (Thompson, LearningPolicy.ThompsonSampling(), 5),
     "ucb1": (UCB, LearningPolicy.UCB1(alpha=1), 30),
@@ -36,7 +36,7 @@ def clicks_of(seed):
 
 
 def smpybandits(kind):
-    for seed in range(SEEDS):
+    for seed in range(PEER_SEEDS):
         policy, arms = kind(SETUP.arms), []
         policy.startGame()
         for clicks in clicks_of(seed):
@@ -46,7 +46,7 @@ def smpybandits(kind):
 
 
 def mabwiser(kind):
-    for seed in range(MABWISER_SEEDS):
+    for seed in range(PEER_SEEDS):
         policy, arms = MAB(list(range(SETUP.arms)), kind, seed=seed), []
         for t, clicks in enumerate(clicks_of(seed)):
             arms.append(arm := t if t < SETUP.arms else policy.predict())  # it needs data first
@@ -68,7 +68,7 @@ def lines(folder):
             [],
         )
         with np.errstate(all="ignore"):
-            own, *peers = in_turn(3, *(partial(pace, play, regrets) for play in players))
+            own, *peers = in_turn(7, *(partial(pace, play, regrets) for play in players))
         assert np.ptp(regrets) < 4, f"they do not play the same policy: {regrets}"
         ratio = own / max(peers)
         yield Line(

@@ -4,6 +4,7 @@ import os
 import re
 import subprocess
 import sys
+from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
 from tests.benchmarks.line import at_most
@@ -46,7 +47,13 @@ def lines(folder):
     ]
     work = "Peak memory of the comparators with only clicks reported, at ten times the horizon"
     yield at_most(work, *peaks, 10, "MB")
-    for words in (["audit", "--format", "csv"], ["export", "--out", folder / "all.zip"]):
-        peaks = [command_peak_mb(store_of(folder, runs), *words) for runs in (LARGE, SMALL)]
-        work = f"Peak memory of `{words[0]}` with {LARGE:,} runs, beside {SMALL}"
-        yield at_most(work, *peaks, 1.5, "MB")
+    homes = [store_of(folder, runs) for runs in (LARGE, SMALL)]
+
+    def reading(command):
+        peaks = [command_peak_mb(home, *command) for home in homes]
+        work = f"Peak memory of `{command[0]}` with {LARGE:,} runs, beside {SMALL}"
+        return at_most(work, *peaks, 1.5, "MB")
+
+    commands = (["audit", "--format", "csv"], ["export", "--out", folder / "all.zip"])
+    with ThreadPoolExecutor() as side_by_side:  # which changes no peak
+        yield from side_by_side.map(reading, commands)

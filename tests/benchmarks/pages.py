@@ -110,10 +110,13 @@ def reruns(folder):
     def rerun(tab, decisions, page):
         next(decisions)
         took = rested(tab, page)
-        tab(page, to_the_end=True)  # or its work would slow the next one
+        if tab.waiting:  # its work would slow the next one
+            tab(page, to_the_end=True)
         return took
 
     homes = [store_of(folder, runs) for runs in (LARGE, SMALL)]
+    if (filled := homes[0] / cache.FOLDER).exists():  # both stores need much the same statistics
+        shutil.copytree(filled, homes[1] / cache.FOLDER, dirs_exist_ok=True)
     with ExitStack() as stack:
         servers = [stack.enter_context(streamlit("app.py", home)) for home in homes]
         tabs = [stack.enter_context(tab_on(server)) for server in servers]

@@ -27,15 +27,16 @@ def turns_of(setup, seed):
         else:
             answer = {"answer": choose(arm).text, "arm": arm, "reason": "scripted"}
             call, move = Call(*asked, "valid", 1, **answer, **USED), game.move(arm)
-        turns.append((call, [move]))
+        turns.append((call, move))
     return turns
 
 
 def add_run(store, player, setup, seed, turns, study=None):
     with store.db.transaction():
         run_id = create_run(store, setup, player, seed, study=study)
-        for turn in turns:
-            store.record(run_id, *turn)
+        for call, _ in turns:
+            store.record(run_id, call, [])
+        store.record(run_id, None, [move for _, move in turns])
     return run_id
 
 

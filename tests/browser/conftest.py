@@ -31,8 +31,8 @@ class App:
 
     def move_to(self, home):
         home.mkdir(exist_ok=True)
-        self._link.unlink(missing_ok=True)
-        self._link.symlink_to(home, target_is_directory=True)
+        (new := self._link.with_name("next home")).symlink_to(home, target_is_directory=True)
+        new.replace(self._link)  # in one step, or the app would make a folder in its place
         self.log.write_text("")
         if INSTALLED or not self.server:
             self.restart()

@@ -7,8 +7,8 @@ import numpy as np
 import scipy
 
 from bandit_core.analysis.capabilities.by_run import CAPABILITIES, regret_parts, run_figures
-from bandit_core.analysis.intervals import MIN_SEEDS, Interval, bounds, t_interval, tidy
-from bandit_core.analysis.measures import Measure
+from bandit_core.analysis.intervals import MIN_SEEDS, bounds
+from bandit_core.analysis.measures import Measure, measure_of, uniform_regret
 from bandit_core.cache import cached
 from bandit_core.policies.comparators import COMPARATORS
 from bandit_core.policies.simulate import play_to_the_end, total_regret
@@ -60,7 +60,12 @@ def capabilities_of(store: Store, runs: Sequence[Run]) -> Capabilities:
     """From one run a seed."""
     by_run = [{"regret": run.regret, **run_figures(store, run)} for run in runs]
     shown = {name: [it[name] for it in by_run if it[name] is not None] for name in by_run[0]}
-    measures = {name: _measure(name, values) for name, values in shown.items()}
+    measures = {
+        name: measure_of(
+            values, -np.inf if name == "memory" else 0, 1 if name in SHARES else np.inf
+        )
+        for name, values in shown.items()
+    }
     yardsticks = _yardsticks(runs[0].setup.without_tools, tuple(run.seed for run in runs))
     excess = {
         name: [
@@ -80,18 +85,6 @@ def capabilities_of(store: Store, runs: Sequence[Run]) -> Capabilities:
         if _is_above_zero(values, DOUBT)
     ]
     return Capabilities(runs, measures, lacks, [it for it in past if it not in lacks])
-
-
-def _measure(name: str, values: Sequence[float | None]) -> Measure | None:
-    """With a 95% t-interval, cut to the values that the figure can have."""
-    if not values:
-        return None
-    array = np.array(values, dtype=np.float64)
-    if (interval := t_interval(array) if len(array) >= MIN_SEEDS else None) and name != "memory":
-        interval = Interval(
-            max(0, interval.low), min(interval.high, 1 if name in SHARES else np.inf)
-        )
-    return Measure(tidy(array.mean()), interval)
 
 
 def _is_above_zero(values: Sequence[float], level: float = LEVEL) -> bool:
@@ -116,6 +109,5 @@ def _yardsticks(setup: Setup, seeds: tuple[int, ...]) -> list[dict[str, float]]:
     for row, played in enumerate(zip(game.choices, game.rewards, game.regrets(), strict=True)):
         rounds = zip(*(it.tolist() for it in played), strict=True)
         moves = [Move(t, *it) for t, it in enumerate(rounds, start=1)]
-        uniform = float((means[row].max(axis=1) - means[row].mean(axis=1)).sum())
-        found.append(regret_parts(setup, moves) | {"uniform": uniform})
+        found.append(regret_parts(setup, moves) | {"uniform": uniform_regret(means[row])})
     return found

@@ -109,7 +109,7 @@ def compare(runs: Iterable[Run], count_abandoned: bool = True) -> list[Group]:
     quit counts, with random play for its remaining rounds.
     """
     grouped: dict[tuple[Player, Setup], list[Run]] = defaultdict(list)
-    for run in sorted(runs, key=lambda run: (run.created_at, run.id)):
+    for run in _oldest_first(runs):
         grouped[run.player, run.setup].append(run)
     keys = tracked(grouped, "Playing the comparators")
     return [_group(*key, grouped[key], count_abandoned) for key in keys]
@@ -149,8 +149,11 @@ def _group(player: Player, setup: Setup, runs: Sequence[Run], count_abandoned: b
 
 def counted_runs(runs: Iterable[Run]) -> tuple[Run, ...]:
     """Those of one group's runs that count, with no comparator played."""
-    in_order = sorted(runs, key=lambda run: (run.created_at, run.id))
-    return _counted([played_out(run) for run in in_order if has_ended(run)])
+    return _counted([played_out(run) for run in _oldest_first(runs) if has_ended(run)])
+
+
+def _oldest_first(runs: Iterable[Run]) -> list[Run]:
+    return sorted(runs, key=lambda run: (run.created_at, run.id))
 
 
 def _counted(ended: Sequence[Run]) -> tuple[Run, ...]:

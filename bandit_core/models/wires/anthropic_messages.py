@@ -29,10 +29,9 @@ def connect(base_url: str, key: str, http: httpx2.Client) -> Callable[[Json], ht
     )
 
     def send(body: Json) -> httpx2.Response:
-        named = {name: it for name, it in body.items() if name != "temperature"}
-        extra = {name: body[name] for name in body.keys() - named}  # which the SDK no longer names
         try:
-            return sdk.messages.with_raw_response.create(**named, extra_body=extra).http_response
+            # Not `create`, which no longer takes a temperature.
+            return sdk.post("/v1/messages", body=body, cast_to=httpx2.Response)
         except anthropic.APIStatusError as error:
             return error.response
         except anthropic.APIConnectionError as error:
