@@ -92,20 +92,23 @@ def _name_on_disk(key: Hashable) -> bytes | None:
     return hashlib.sha256(f"{VERSION} {text}".encode()).digest()
 
 
-def _on_disk(key: Hashable, adding: Mapping[int, Any] | None = None) -> dict[int, Any]:
-    """The key's results on disk, by seed. Any that it is `adding` are written there too."""
-    found: dict[int, Any] = {}
+def _read(key: Hashable) -> dict[int, Any]:
     with suppress(OSError, diskcache.Timeout):
         if name := _name_on_disk(key):
             with _disk() as disk:
                 kept = bytes(disk.get(name, b""))
-                checksum, packed = kept[:CHECKSUM_BYTES], kept[CHECKSUM_BYTES:]
-                if checksum == hashlib.sha256(name + packed).digest():
-                    found = pickle.loads(packed)
-                if adding:
-                    packed = pickle.dumps(found | dict(adding))
-                    disk.set(name, hashlib.sha256(name + packed).digest() + packed)
-    return found
+            checksum, packed = kept[:CHECKSUM_BYTES], kept[CHECKSUM_BYTES:]
+            if checksum == hashlib.sha256(name + packed).digest():
+                return dict(pickle.loads(packed))
+    return {}
+
+
+def _write(key: Hashable, by_seed: Mapping[int, Any]) -> None:
+    with suppress(OSError, diskcache.Timeout):
+        if name := _name_on_disk(key):
+            packed = pickle.dumps(by_seed)
+            with _disk() as disk:
+                disk.set(name, hashlib.sha256(name + packed).digest() + packed)
 
 
 class SeedCache(Generic[T]):
@@ -137,11 +140,11 @@ class SeedCache(Generic[T]):
     def add(self, key: Hashable, found: Mapping[int, T]) -> None:
         known, from_disk = self._in_memory(key)
         self._keep(key, known := known | dict(found), from_disk)
-        _on_disk((self._name, key), adding=known)
+        _write((self._name, key), _read((self._name, key)) | known)
 
     def _known(self, key: Hashable, seeds: Sequence[int]) -> dict[int, T]:
         known, _ = self._in_memory(key)
-        if not all(seed in known for seed in seeds) and (read := _on_disk((self._name, key))):
+        if not all(seed in known for seed in seeds) and (read := _read((self._name, key))):
             self._keep(key, known := read | known, from_disk=True)
         return known
 

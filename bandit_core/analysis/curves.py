@@ -57,12 +57,11 @@ def exploration_curves(
     setup, curves = next(iter(groups.values())).setup, {}
     for name, group in groups.items():
         arms, regrets, own = columns_to_the_end(store, group.runs)
-        curves[name] = by_round(setup.arms, arms, regrets == 0, own)
+        curves[name] = by_round(setup.arms, arms.astype(np.int64), regrets == 0, own)
     seeds = sorted({seed for group in groups.values() for seed in group.seeds})
     for id_ in comparators:
-        arms, best = (
-            arms_of(id_, setup, seeds),
-            np.diff(regret_of(id_, setup, seeds), prepend=0) == 0,
+        best = np.diff(regret_of(id_, setup, seeds), prepend=0) == 0
+        curves[COMPARATORS[id_].name] = by_round(
+            setup.arms, arms_of(id_, setup, seeds), best, np.ones_like(best)
         )
-        curves[COMPARATORS[id_].name] = by_round(setup.arms, arms, best, np.ones_like(best))
     return curves

@@ -112,7 +112,7 @@ class Paired:
 
     def widened(self, factor: float) -> "Paired":
         """With both intervals so many times as wide."""
-        return replace(self, widening=factor)
+        return replace(self, widening=self.widening * factor)
 
     @property
     def verdict(self) -> Verdict:
@@ -133,7 +133,7 @@ class Paired:
         if np.ptp(self.differences) < 1e-8:  # the same on every seed, so its error is zero
             return 0.0
         n = len(self.differences)
-        t = np.mean(self.differences) / np.sqrt(np.var(self.differences, ddof=1) / n)
+        t = np.mean(self.differences) / np.sqrt(np.var(self.differences) * (n / (n - 1)) / n)
         return 2 * float(scipy.special.stdtr(n - 1, -abs(t)))
 
     @property

@@ -6,6 +6,7 @@ from functools import cached_property
 from typing import Literal, NamedTuple, Self
 
 import numpy as np
+from numpy.typing import NDArray
 
 from bandit_core.models.dialect import Dialect
 from bandit_core.players.player import Absence, Player
@@ -13,7 +14,7 @@ from bandit_core.prompts.battery import Battery
 from bandit_core.worlds.episode import arms_by_label
 from bandit_core.worlds.playable import Playable
 from bandit_core.worlds.setup import Setup
-from bandit_core.worlds.streams import Flags, Floats, Ints
+from bandit_core.worlds.streams import Flags, Floats
 
 Status = Literal["running", "paused", "stopped", "complete"]
 Command = Literal["play", "pause", "step", "stop", "forget", "abandon"]
@@ -67,7 +68,7 @@ class AnyRun:
     dialects: tuple[Dialect, ...] = ()  # of its scored calls, in the order that they were used
     bad_arms: int = 0  # that an outside agent asked for, none of which played anything
 
-    @property
+    @cached_property
     def named_as(self) -> Player:
         """The player whose name it goes under."""
         return self.player
@@ -102,7 +103,7 @@ class AnyRun:
     def absence(self) -> Absence:
         return self.player.absence(self.stopping) if self.status == "stopped" else ""
 
-    @property
+    @cached_property
     def awaits_person(self) -> bool:
         return self.absence == "awaited" and not self.recording
 
@@ -125,7 +126,7 @@ class AnyRun:
     def can_be_accepted(self) -> bool:
         return self.status == "complete" or self.was_quit
 
-    @property
+    @cached_property
     def active(self) -> bool:
         return self.status in ("running", "paused")
 
@@ -154,16 +155,16 @@ class BatteryRun(AnyRun):
 
 
 class MoveColumns(NamedTuple):
-    """A run's moves, as read-only arrays with shape (rounds,)."""
+    """A run's moves, as arrays with shape (rounds,), or several runs' with shape (runs, rounds)."""
 
-    arms: Ints
+    arms: NDArray[np.int16]
     regrets: Floats
     own: Flags  # the player's, and not the fallback's
 
     @classmethod
     def of(cls, rows: Iterable[tuple[int, float, bool]]) -> Self:
         table = np.fromiter(rows, [("arm", np.int16), ("regret", float), ("own", bool)])
-        table.flags.writeable = False
+        table.flags.writeable = False  # since the store keeps it
         return cls(table["arm"], table["regret"], table["own"])
 
 

@@ -38,7 +38,7 @@ class RunRows:
         rows = self._db.execute(f"{RUNS} WHERE runs.id = ?", run_id) if abs(run_id) < MAX_ID else []
         return _to_run(rows[0]) if rows else None
 
-    def all(self, checked: Callable[[AnyRun], AnyRun] = lambda run: run) -> list[AnyRun]:
+    def all(self, checked: Callable[[AnyRun], AnyRun]) -> list[AnyRun]:
         """Oldest first. Each unfinished run is passed through `checked`."""
         known, unfinished, reviewed = self._read
         last_review = self._db.execute("SELECT ifnull(max(id), 0) FROM reviews")[0][0]

@@ -131,7 +131,7 @@ class Store:
 
     def unreadable(self) -> list[str]:
         """Why each run that the lists leave out is left out."""
-        self._rows.all()
+        self.all_runs()
         return list(self._rows.unreadable.values())
 
     @contextmanager
@@ -175,16 +175,16 @@ class Store:
 
     def fallbacks(self, runs: Sequence[AnyRun]) -> Mapping[str, tuple[int, int]]:
         """For each reason that the fallback played: in how many rounds, and in how many runs."""
-        return self._kept_fallbacks(json.dumps({it.id: it.rounds for it in runs if it.invalid}))
+        return self._kept_fallbacks(json.dumps([(it.id, it.rounds) for it in runs if it.invalid]))
 
-    def _read_fallbacks(self, rounds_by_run: str) -> Mapping[str, tuple[int, int]]:
+    def _read_fallbacks(self, ids_and_rounds: str) -> Mapping[str, tuple[int, int]]:
         sql = f"""
             SELECT fallback, count(*), count(DISTINCT run)
-            FROM json_each(?) AS wanted CROSS JOIN moves ON run = CAST(wanted.key AS INTEGER)
-            WHERE fallback NOTNULL AND round <= wanted.value
-            GROUP BY fallback ORDER BY min(wanted.id * {MAX_HORIZON} + round)
+            FROM json_each(?) AS wanted CROSS JOIN moves ON run = json_extract(wanted.value, '$[0]')
+            WHERE fallback NOTNULL AND round <= json_extract(wanted.value, '$[1]')
+            GROUP BY fallback ORDER BY min(wanted.key * {MAX_HORIZON} + round)
         """
-        return {why: (rounds, runs) for why, rounds, runs in self.db.execute(sql, rounds_by_run)}
+        return {why: (rounds, runs) for why, rounds, runs in self.db.execute(sql, ids_and_rounds)}
 
     def calls(self, only: CallFilter, skip: int = 0) -> Iterator[tuple[int, Call]]:
         """Each call with its run's id, oldest first, read a page at a time."""

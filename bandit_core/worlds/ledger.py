@@ -16,7 +16,7 @@ class Ledger:
         self.pulls = np.zeros((seeds, columns))
         self._first_cells = np.arange(seeds) * columns  # a cell is a place in the flattened counts
         # Each pull's cell, its reward and the round that it is due in, with shape (rounds, seeds).
-        self._cells = np.zeros((setup.horizon, seeds), dtype=np.int64)
+        self._cells = np.zeros((setup.horizon, seeds), dtype=np.int32)
         self._rewards = np.zeros((setup.horizon, seeds))
         self._due = np.zeros((setup.horizon, seeds), dtype=np.int16)
         self._longest = 0  # of the delays that end within the episode
@@ -47,7 +47,7 @@ class Ledger:
         """The cell and the reward of each pull whose feedback is due in round t."""
         rounds = slice(max(0, t - self._longest), t + 1)
         [pulls] = (self._due[rounds].ravel() == t).nonzero()
-        return self._cells[rounds].take(pulls), self._rewards[rounds].take(pulls)
+        return self._cells[rounds].take(pulls).astype(np.int64), self._rewards[rounds].take(pulls)
 
     def _count(self, feedback: Floats, t: int) -> None:
         """Add what is due in round t."""

@@ -39,7 +39,6 @@ def test_each_kind_of_pull_on_a_history_worked_by_hand():
 
 
 @pytest.mark.full_size
-@pytest.mark.validation
 def test_each_scripted_agent_is_named_for_what_was_taken_from_it(store, server):
     player, chance, means = scripted(server).on(TEST), random.Random(0), {}
     for lacks in ("", *ABLATIONS):

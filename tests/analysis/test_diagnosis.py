@@ -117,9 +117,8 @@ def test_a_player_built_to_have_a_behaviour_is_detected(id_):
     assert np.mean(np.array(signs(BUILT[id_], 0.2, 50)[id_]) == 1) >= 0.9
 
 
-@pytest.mark.parametrize("lapse", [0.2, 0.6])
+@pytest.mark.parametrize("lapse", [0.2, pytest.param(0.6, marks=pytest.mark.validation)])
 @pytest.mark.full_size
-@pytest.mark.validation
 def test_a_player_that_ignores_pending_is_rarely_flagged(lapse):
     found = signs(rate, lapse, 400)
     for id_ in ("pending-as-miss", "in-flight"):

@@ -87,9 +87,8 @@ def lines(folder):
         bodies = bodies_of(store, "local", player.model, "/v1")
         create = openai.OpenAI(api_key="none", base_url=url).chat.completions.create
         inspected = partial(inspect, url, bodies, folder / "inspect")
-        inspect(
-            url, bodies[:1], folder / "inspect"
-        )  # untimed, like our first run: nobody pays for imports
+        # Untimed, like our first run: nobody pays for imports.
+        inspect(url, bodies[:1], folder / "inspect")
         own, least, peer = medians(
             partial(ours, store, player), partial(bare, create, bodies), inspected
         )

@@ -36,6 +36,7 @@ def clicks_of(seed):
 
 
 def smpybandits(kind):
+    np.random.seed(0)  # which its policies draw from
     for seed in range(PEER_SEEDS):
         policy, arms = kind(SETUP.arms), []
         policy.startGame()
@@ -68,7 +69,7 @@ def lines(folder):
             [],
         )
         with np.errstate(all="ignore"):
-            own, *peers = in_turn(7, *(partial(pace, play, regrets) for play in players))
+            own, *peers = in_turn(5, *(partial(pace, play, regrets) for play in players))
         assert np.ptp(regrets) < 4, f"they do not play the same policy: {regrets}"
         ratio = own / max(peers)
         yield Line(

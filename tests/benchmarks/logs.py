@@ -26,8 +26,9 @@ def lines(folder):
 
     (file := folder / "archive.csv").write_bytes(data)
     words = (folder / "none", "baselines", "--log", file, "--horizon=10", "--seeds=1")
-    [seconds] = in_turn(3, lambda: timed(lambda: command_peak_mb(*words)))
-    work, peak = f"`baselines` on an archive of {ROWS // 5:,} tests", command_peak_mb(*words)
+    peaks = []
+    [seconds] = in_turn(3, lambda: timed(lambda: peaks.append(command_peak_mb(*words))))
+    work, peak = f"`baselines` on an archive of {ROWS // 5:,} tests", max(peaks)
     yield Line(f"{work}, from start to end", f"{seconds:.1f} s", "", "", "≤ 5 s", seconds <= 5)
     yield Line(f"Peak memory of {work}", f"{peak:.0f} MB", "", "", "≤ 500 MB", peak <= 500)
 

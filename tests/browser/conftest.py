@@ -5,6 +5,7 @@ from contextlib import ExitStack
 import pytest
 from playwright.sync_api import expect, sync_playwright
 
+from bandit_core.store import Store
 from tests.browser.tab import Tab
 from tests.playing import ROOT
 from tests.real_models import llama_cpp
@@ -26,15 +27,19 @@ class App:
     """One app serves many tests, since it takes seconds to start. Its home is a link to theirs."""
 
     def __init__(self, folder):
-        self._link, self.log = folder / "home", folder / "app.log"
+        self._folder, self.log = folder, folder / "app.log"
         self._running, self.server = ExitStack(), None
 
     def move_to(self, home):
-        home.mkdir(exist_ok=True)
-        (new := self._link.with_name("next home")).symlink_to(home, target_is_directory=True)
-        new.replace(self._link)  # in one step, or the app would make a folder in its place
-        self.log.write_text("")
-        if INSTALLED or not self.server:
+        if INSTALLED:  # which follows no link
+            self._home = home
+        else:
+            home.mkdir(exist_ok=True)
+            (link := self._folder / "next").symlink_to(home, target_is_directory=True)
+            self._home = link.replace(
+                self._folder / "home"
+            )  # in one step, or the app would make it
+        if INSTALLED or not self.server or self.server.process.poll() is not None:
             self.restart()
 
     def restart(self):
@@ -48,8 +53,8 @@ class App:
                 "--server.port",
                 "/_stcore/health",
                 self.log,
-                folder=self._link.parent if INSTALLED else ROOT,
-                env=os.environ | {"LLM_BANDIT_HOME": str(self._link)},
+                folder=self._folder if INSTALLED else ROOT,
+                env=os.environ | {"LLM_BANDIT_HOME": str(self._home)},
                 port=self.server and self.server.port,
             )
         )
@@ -85,14 +90,23 @@ def app(shared_app, window, home):
     url, requests = shared_app.server.url, []
 
     def open_tab(path=""):
-        (page := window.new_page()).on("request", lambda request: requests.append(request.url))
-        return Tab(page, f"{url}/{path}")
+        return Tab(window.new_page(), f"{url}/{path}")
+
+    def note(request):
+        requests.append(request.url)
 
     open_tab.kill_and_restart, open_tab.pid = shared_app.restart, shared_app.server.process.pid
+    window.on("request", note)
     yield open_tab
+    window.remove_listener("request", note)
     for page in window.pages:
         page.close()
-    assert "Traceback" not in shared_app.log.read_text()
+    if (store := Store(home)).active_runs():  # which would go on into the next test
+        shared_app.kill()
+    store.db.close()
+    printed = shared_app.log.read_text()
+    shared_app.log.write_text("")
+    assert "Traceback" not in printed
     assert [to for to in requests if not to.startswith((url, "data:", "blob:"))] == []
 
 

@@ -18,6 +18,12 @@ from tests.loopback import Say, round_robin
 from tests.playing import cli, cli_json, comparator, played, scripted
 
 DRAWN = {"rates_from": "beta:1,1", "arms": 3, "horizon": 12}
+OTHER_FEEDBACK = [
+    {"delay": "geometric", "mean_delay": 3, "feedback": "clicks"},
+    {"delay": "pareto"},
+    {"delay": "loss", "rates_from": "beta:1,4"},
+    {"delay": "fixed", "mean_delay": 2, "feedback": "clicks", "readers_per_pull": 3},
+]
 
 
 def as_moves(arms):
@@ -114,15 +120,11 @@ def test_a_move_has_its_kind(rates, arms, kind):
     "feedback",
     [
         {"delay": "geometric-loss", "mean_delay": 2, "lost_share": 0.3},
-        {"delay": "geometric", "mean_delay": 3, "feedback": "clicks"},
-        {"delay": "pareto"},
-        {"delay": "loss", "rates_from": "beta:1,4"},
-        {"delay": "fixed", "mean_delay": 2, "feedback": "clicks", "readers_per_pull": 3},
+        *(pytest.param(it, marks=pytest.mark.validation) for it in OTHER_FEEDBACK),
     ],
     ids=lambda it: it["delay"],
 )
 @pytest.mark.full_size
-@pytest.mark.validation
 def test_the_mean_graded_total_is_the_true_gap_to_the_engine(feedback):
     setup, player = make_setup(DRAWN | feedback), players.pending_as_miss
     runs, _ = players.play(player, setup, range(200), lapse=0.2)

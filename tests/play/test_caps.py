@@ -13,6 +13,7 @@ from hypothesis import strategies as st
 
 from bandit_core.errors import InputError
 from bandit_core.models import client
+from bandit_core.models.prices import cap_dollars
 from bandit_core.play.caps import NO_CAP, cap_of
 from bandit_core.play.start import create_run, play
 from bandit_core.players import make_player
@@ -271,3 +272,12 @@ def test_trial_calls_are_inside_the_cap(server):
     found = cli_json("play", *player_flags(server), *prices, "--budget-usd", 0.05, exit_code=1)
     assert (found["rounds"], found["cost_usd"]) == (0, pytest.approx(biller.billed))
     assert 0 < biller.billed <= 0.05
+
+
+def test_a_cap_is_shown_as_it_was_typed():
+    assert list(map(cap_dollars, [0.06, 0.125, 5, 1_200])) == [
+        "$0.06",
+        "$0.125",
+        "$5.00",
+        "$1,200.00",
+    ]

@@ -73,11 +73,14 @@ def needed(tests):
 
 
 @pytest.mark.full_size
-@pytest.mark.validation
-@pytest.mark.parametrize("analysis", ["adjusted", "paired"])
+@pytest.mark.parametrize("analysis", ANALYSES)
 @pytest.mark.parametrize(
     ("world", "player"),
-    [*((it, "ucb1") for it in WORLDS), ("fixed rates", "greedy"), ("drawn rates", "greedy")],
+    [
+        ("fixed rates", "greedy"),
+        pytest.param("drawn rates", "greedy", marks=pytest.mark.validation),
+        *(pytest.param(it, "ucb1", marks=pytest.mark.validation) for it in WORLDS),
+    ],
 )
 def test_the_detectable_difference_is_within_15_percent_of_simulation(
     store, world, player, analysis

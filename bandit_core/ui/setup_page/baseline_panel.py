@@ -13,9 +13,8 @@ from bandit_core.ui.shared.drawing import show
 from bandit_core.ui.shared.plain_text import grid, notice
 from bandit_core.worlds.setup import Setup
 
-WELCOME_FIRST_S = (
-    1.5  # in which the browser draws the top of the page, with the processor to itself
-)
+# On a first visit the bar is out of view, so it waits while the browser draws the top of the page.
+WELCOME_FIRST_S = 1.5
 
 
 def show_baselines(setup: Setup, below_the_welcome: bool) -> None:
