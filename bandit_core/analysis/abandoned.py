@@ -44,5 +44,5 @@ def columns_to_the_end(store: Store, runs: Iterable[Run]) -> MoveColumns:
     whole = []
     for run in runs:
         random = MoveColumns.of((it.arm, it.regret, False) for it in random_moves(run))
-        whole.append(map(np.append, store.columns(run), random))
+        whole.append([np.hstack(it) for it in zip(store.columns(run), random, strict=True)])
     return MoveColumns(*map(np.array, zip(*whole, strict=True)))

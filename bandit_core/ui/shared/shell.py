@@ -1,7 +1,5 @@
 """What surrounds every page: navigation and the store."""
 
-import gc
-import sys
 from collections.abc import Callable
 from contextvars import ContextVar
 from pathlib import Path
@@ -36,7 +34,6 @@ _navigated = ContextVar("navigated", default=False)
 
 
 def navigate() -> None:
-    _tune_python()
     st.set_page_config("LLM Bandit", "🎰", layout="wide")
     pages = [
         # Setup welcomes a first visit, and its bookmarks have no page's name.
@@ -55,13 +52,6 @@ def navigate() -> None:
             page.run()
         finally:
             _navigated.reset(token)
-
-
-def _tune_python() -> None:
-    # With the chart libraries loaded, a full collection takes longer than drawing most pages.
-    gc.set_threshold(50_000)
-    # Statistics are worked out in threads, beside which the server must still answer at once.
-    sys.setswitchinterval(0.0005)
 
 
 def open_page() -> Store:
