@@ -15,6 +15,7 @@ from bandit_core.play.turns import Turn, turns
 from bandit_core.play.waste import Streak
 from bandit_core.store import Store
 from bandit_core.store.records import STOPS, Command, Status, Waiting
+from bandit_core.store.store import INTERRUPTED
 
 ATTEMPTS, UNATTENDED_ATTEMPTS = 6, 11  # about 8 seconds, and about 4 minutes
 FIRST_WAIT_S = 0.25  # doubled after each failed attempt
@@ -47,9 +48,10 @@ class Worker(threading.Thread):
         self._turns, self._ownership = turns(store, run_id, key), ownership
         self._key = HeldKey(store, key)
         self._pace_s, self.pause_on_invalid = pace_s, pause_on_invalid
-        self._stepping = False
+        self._stepping, self._why_stopped = False, STOPPED
 
-    def stop(self) -> None:
+    def stop(self, why: str = STOPPED) -> None:
+        self._why_stopped = why
         with suppress(StoreError):  # it holds in this process all the same
             self.store.send(self.run_id, "stop")
 
@@ -96,7 +98,7 @@ class Worker(threading.Thread):
             failures, attempts = 0, UNATTENDED_ATTEMPTS if run.study else ATTEMPTS
             self._stepping = False
             self._wait(time.time() + self._pace_s)
-        return KEY_FORGOTTEN if self.store.command(self.run_id) == "forget" else STOPPED
+        return KEY_FORGOTTEN if self.store.command(self.run_id) == "forget" else self._why_stopped
 
     def _commit(self, turn: Turn, longest: float) -> None:
         """A call is paid for, so it is held while a disk is cleared or a lock is lifted."""
@@ -174,6 +176,6 @@ def _let_calls_land() -> None:
     until = time.monotonic() + EXIT_GRACE_S
     with suppress(KeyboardInterrupt):
         for worker in workers:
-            worker.stop()
+            worker.stop(INTERRUPTED)
         for worker in workers:
             worker.join(max(0, until - time.monotonic()))

@@ -8,6 +8,7 @@ import pytest
 
 from bandit_core.errors import InputError
 from bandit_core.models import keys
+from bandit_core.play import worker
 from bandit_core.play.forget import forget_key
 from bandit_core.play.start import create_run, next_seed, play
 from bandit_core.policies.comparators import comparators_for
@@ -153,3 +154,10 @@ def test_ctrl_c_keeps_the_call_in_flight(store, server, sent):
     release.set()
     process.communicate()
     assert (process.returncode, store.run(1).rounds, len(server.seen)) == (1, 1, 1)
+
+
+def test_a_run_that_its_program_leaves_is_not_said_to_be_stopped_on_request(store):
+    run_id = create_run(store, SHORT, comparator("ucb1"), 0)
+    play(store, run_id, command="pause")
+    worker._let_calls_land()
+    assert store.run(run_id).message == "The program that was playing this run ended."

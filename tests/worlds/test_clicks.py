@@ -1,3 +1,4 @@
+import zlib
 from dataclasses import replace
 
 import numpy as np
@@ -10,7 +11,7 @@ from bandit_core.prompts.round_prompt import RoundPrompt
 from bandit_core.prompts.variant import Variant
 from bandit_core.worlds.catalogue import make_setup
 from bandit_core.worlds.game import Game
-from bandit_core.worlds.streams import Stream
+from bandit_core.worlds.streams import Replay, Stream
 from tests.strategies import VARIANTS, choices, delayed_setups, seeds, setups
 
 BEST_IS_SLOW = {"slow_arms": "best"}
@@ -148,3 +149,11 @@ def test_rates_may_be_typed_loosely():
 def test_a_bad_setup_is_named(fields, message):
     with pytest.raises(InputError, match=message):
         make_setup(fields)
+
+
+@pytest.mark.parametrize("seed", [0, 999_999_999, 2**32 + 5])
+def test_a_streams_numbers_are_numpys_raw_bits_whoever_shares_its_batch(seed):
+    raw = np.random.PCG64([seed, zlib.crc32(b"drift")]).random_raw(3)
+    expected = [(int(it) // 2**12 + 0.5) / 2**52 for it in raw]
+    one, _, again = Stream("drift", [seed, 7, Replay(seed, 1, True)]).uniform(3).tolist()
+    assert one == again == expected

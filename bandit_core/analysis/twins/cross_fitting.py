@@ -35,7 +35,8 @@ def twins(setup: Setup, training: Sequence[Played], seeds: Sequence[int]) -> lis
     """
     folds = {run.seed: at % FOLDS for at, run in enumerate(training)}
     needed = dict.fromkeys(map(folds.get, seeds))
-    fitted = {it: _twin(setup, tuple(training), it) for it in tracked(needed, "Fitting the twins")}
+    doing = "Fitting a policy that plays like the player"
+    fitted = {it: _twin(setup, tuple(training), it) for it in tracked(needed, doing)}
     return [fitted[folds.get(seed)] for seed in seeds]
 
 

@@ -20,11 +20,8 @@ def estimated_groups(store: Store, groups: Iterable[Group], estimator: Estimator
         runs = (group.runs, group.training, *(it.runs for it in group.what_if.values()))
         played = (tuple((it.id, it.rounds) for it in own) for own in runs)
         inputs = (store, estimator, *group.left_out.items(), *played)
-        if not (
-            found := worked_out(
-                estimator.title, inputs, partial(estimated, store, group, estimator)
-            )
-        ):
+        work = partial(estimated, store, group, estimator)
+        if not (found := worked_out("Working out the verdict", inputs, work)):
             break
         ready.append(found)
     return ready
