@@ -36,9 +36,8 @@ class App:
         else:
             home.mkdir(exist_ok=True)
             (link := self._folder / "next").symlink_to(home, target_is_directory=True)
-            self._home = link.replace(
-                self._folder / "home"
-            )  # in one step, or the app would make it
+            # In one step, or the app would make a folder there.
+            self._home = link.replace(self._folder / "home")
         if INSTALLED or not self.server or self.server.process.poll() is not None:
             self.restart()
 

@@ -1,13 +1,43 @@
 """A browser tab, driven as a person would."""
 
+import time
 from urllib.parse import urljoin
 
 from playwright.sync_api import expect
+from streamlit.proto.BackMsg_pb2 import BackMsg
+from streamlit.proto.ForwardMsg_pb2 import ForwardMsg
+
+
+class Reruns:
+    """Whether the app has answered all that the page asked of it, as heard on their websocket.
+
+    The page itself shows nothing until a rerun has begun, which on a busy machine may be late.
+    """
+
+    def __init__(self, page):
+        self.awaited = None
+        page.on("websocket", self._listen)
+
+    def _listen(self, socket):
+        self.awaited = "start"
+        socket.on("framesent", lambda frame: self._sent(BackMsg.FromString(frame)))
+        socket.on("framereceived", lambda frame: self._received(ForwardMsg.FromString(frame)))
+
+    def _sent(self, message):
+        if message.HasField("rerun_script") and not message.rerun_script.is_auto_rerun:
+            self.awaited = "start"
+
+    def _received(self, message):
+        goes_on = message.script_finished == ForwardMsg.FINISHED_EARLY_FOR_RERUN
+        if self.awaited == "start" and message.HasField("new_session"):
+            self.awaited = "end"
+        elif self.awaited == "end" and message.HasField("script_finished") and not goes_on:
+            self.awaited = None
 
 
 class Tab:
     def __init__(self, page, url):
-        self.page = page
+        self.page, self._reruns = page, Reruns(page)
         page.set_default_timeout(60_000)
         self.open(url)
 
@@ -18,7 +48,10 @@ class Tab:
         self.settle()
 
     def settle(self):
-        self.page.wait_for_timeout(400)
+        self.page.wait_for_timeout(200)  # some widgets pause before they send
+        patience = time.monotonic() + 20  # the app ignores a fragment that has gone
+        while self._reruns.awaited and time.monotonic() < patience:
+            self.page.wait_for_timeout(20)
         self.page.wait_for_selector('[data-test-script-state="notRunning"]')
 
     def click(self, name, role="button"):

@@ -73,6 +73,9 @@ def test_the_same_commands_send_the_same_requests_and_print_the_same_json(releas
         without_corrected_statistics(pinned)
         # `probe` now asks puzzles, as the changelog says. Stored batteries are read elsewhere.
         pinned = {name: it for name, it in pinned.items() if not name.startswith("probes, ")}
+    if adopted := pinned["study sandboxes"]["printed"].pop("adopted", None):
+        # Their ids vary, since two servers' runs start in either order. "runs" has their results.
+        assert len(found["study sandboxes"]["printed"]["adopted"]) == len(adopted)
     assert_holds(found, pinned)
 
 

@@ -214,3 +214,17 @@ def test_a_damaged_store_is_a_message(home):
     home.mkdir()
     (home / "bandit.sqlite").write_text("not a database " * 20)
     assert "left untouched" in text_of(open_app())
+
+
+def test_a_file_stays_on_offer_through_a_rerun_and_goes_with_its_page(store):
+    def is_offered():
+        return any(it.proto.label.startswith("Save ") for it in app.get("download_button"))
+
+    played(store, comparator("ucb1"))
+    app = open_app("study")
+    assert not is_offered()
+    button(app, "Export every run").click().run()
+    app.run()  # as when background work ends
+    assert is_offered()
+    app.switch_page("pages/review.py").run().switch_page("pages/study.py").run()
+    assert not is_offered()

@@ -89,10 +89,19 @@ def download(label: str, data: File | Callable[[], File], name: str, **more: Any
 def fresh_download(label: str, make: Callable[[], File], name: str, **more: Any) -> None:
     """In two steps, so that the file has the last edit, and a refusal can give its cause."""
 
-    @st.dialog(label)
+    state = st.session_state
+
+    def close() -> None:
+        state.pop("open dialog", None)
+
+    @st.dialog(label, on_dismiss=close)
     def offer() -> None:
         with explained(), st.spinner("Making the file"):
             download(f"Save {name}", make(), name, type="primary")
 
-    if st.button(label, **more):
+    if state["arrived"]:  # the page may have been left with it open
+        close()
+    # It is kept open, or the rerun at the end of any background work would close it.
+    st.button(label, on_click=state.update, args=[{"open dialog": name}], **more)
+    if state.get("open dialog") == name:
         offer()
