@@ -228,3 +228,13 @@ def test_a_file_stays_on_offer_through_a_rerun_and_goes_with_its_page(store):
     assert is_offered()
     app.switch_page("pages/review.py").run().switch_page("pages/study.py").run()
     assert not is_offered()
+
+
+def test_a_second_edit_before_the_page_has_answered_the_first_undoes_neither():
+    app = open_app()
+    scenario, horizon = app.pills[0], app.number_input(key="horizon")
+    app.segmented_control(key="world").set_value("drift").run()
+    scenario.set_value("Late clicks")  # as the browser still shows it
+    horizon.set_value(37).run()
+    assert app.segmented_control(key="world").value == "drift"
+    assert app.number_input(key="horizon").value == 37

@@ -75,7 +75,7 @@ def choose_scenario(scenario: Scenario) -> None:
 def pick_scenario(setup: Setup | None) -> None:
     """It shows the one that the form now holds, if any. None is a form that makes no set-up."""
     reads_log = st.session_state.get("world") == SCENARIOS[MY_OWN].world
-    st.session_state["scenario"] = MY_OWN if reads_log else setup and scenario_of(setup)
+    shown = MY_OWN if reads_log else scenario_of(setup) if setup else None
 
     # Streamlit puts a value that is set by code in the address only if it knew the key before.
     for scenario in SCENARIOS.values():
@@ -83,12 +83,15 @@ def pick_scenario(setup: Setup | None) -> None:
             if name in scenario.fields:
                 st.session_state.setdefault(it.form.address or name, first_value(it))
 
-    def follow() -> None:
-        if chosen := st.session_state["scenario"]:
-            choose_scenario(SCENARIOS[chosen])
+    # A new widget for each, or the old value from a busy browser would count as a click.
+    key = f"scenario {shown}"
 
-    chosen = st.pills("Scenario", list(SCENARIOS), key="scenario", on_change=follow)
-    if chosen:
-        st.caption(SCENARIOS[chosen].about)
+    def follow() -> None:
+        if (clicked := st.session_state.get(key)) and clicked != shown:
+            choose_scenario(SCENARIOS[clicked])
+
+    st.pills("Scenario", list(SCENARIOS), default=shown, required=True, key=key, on_change=follow)
+    if shown:
+        st.caption(SCENARIOS[shown].about)
     elif setup:
         st.text(f"Your own: {setup.label}")
