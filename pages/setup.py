@@ -3,12 +3,7 @@ import streamlit as st
 from bandit_core.play.caps import read_cap
 from bandit_core.play.start import create_run, next_seed, runs_by_seed, seed_to_play
 from bandit_core.players import make_player
-from bandit_core.report.charts.common import delay_picture
-from bandit_core.report.charts.run_charts import true_curves
 from bandit_core.ui.run_pages.controls import start_once
-from bandit_core.ui.run_pages.round_panel import show_request
-from bandit_core.ui.setup_page.baseline_panel import show_baselines
-from bandit_core.ui.setup_page.log_form import describe
 from bandit_core.ui.setup_page.player_form import (
     connection_test,
     pick_cap,
@@ -17,16 +12,9 @@ from bandit_core.ui.setup_page.player_form import (
 )
 from bandit_core.ui.setup_page.setup_form import is_bookmarked, pick_setup
 from bandit_core.ui.setup_page.welcome import is_first_visit, welcome
-from bandit_core.ui.shared.drawing import show
 from bandit_core.ui.shared.forms import last_player, remembered
-from bandit_core.ui.shared.plain_text import explained, notice, warn
+from bandit_core.ui.shared.plain_text import explained, notice
 from bandit_core.ui.shared.shell import open_page
-from bandit_core.worlds.episode import MAX_SEED
-
-MANY_TESTS = (
-    "Start plays one test. For a verdict on them all, plan a study on **Study** with this file, "
-    "and the variant **Ask once** in place of **Standard**. That makes one call a test."
-)
 
 store, state = open_page(), st.session_state
 st.title("Can a language model play the bandit?")
@@ -87,20 +75,13 @@ with player_side, explained(), remembered(last_player(store.home), reloaded):
 
     start_once(store, start or step, create, key, "play" if start else "step")
 
+# These load the chart libraries, which takes a second. The browser draws the form meanwhile.
+from bandit_core.ui.run_pages.round_panel import show_request  # noqa: E402
+from bandit_core.ui.setup_page.baseline_panel import show_baselines  # noqa: E402
+from bandit_core.ui.setup_page.episode_panel import show_episode  # noqa: E402
+
 with episode_side:
-    for warning in setup.warnings():
-        warn(warning)
-    if setup.archive:
-        st.caption(MANY_TESTS)
-    elif setup.delays and not setup.log:
-        show(delay_picture(setup.delays.arrival_shares(setup.horizon), setup.only_clicks))
-    elif not player.unattended:
-        st.caption("What the arms really pay is hidden, since you are the player.")
-    elif setup.log:
-        describe(setup.log)
-    else:
-        show(true_curves(setup.episode([MAX_SEED]).means[0], height=220))
-        st.caption("An example of this task. The model is not told that the machines change.")
+    show_episode(setup, player)
 
 # Drawn only when opened, which spares the browser a large script at the start.
 if (prompt := st.expander("The exact round 1 prompt", key="prompt", on_change="rerun")).open:

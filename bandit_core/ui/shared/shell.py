@@ -28,13 +28,18 @@ PAGES = {
     "about": "About",
 }
 
+# A slot machine. Given as an emoji, it would have Streamlit load its whole list of them.
+ICON = (
+    '<svg xmlns="http://www.w3.org/2000/svg" viewBox="0 0 100 100">'
+    '<text y=".9em" font-size="90">&#x1F3B0;</text></svg>'
+)
 MAIN_PATH = 5  # pages, after which the rest are grouped
 
 _navigated = ContextVar("navigated", default=False)
 
 
 def navigate() -> None:
-    st.set_page_config("LLM Bandit", "🎰", layout="wide")
+    st.set_page_config("LLM Bandit", ICON, layout="wide")
     pages = [
         # Setup welcomes a first visit, and its bookmarks have no page's name.
         st.Page(f"pages/{name}.py", title=title, default=name == "setup")

@@ -1,0 +1,33 @@
+"""A picture of the set-up that the form holds."""
+
+import streamlit as st
+
+from bandit_core.players.player import Player
+from bandit_core.report.charts.common import delay_picture
+from bandit_core.report.charts.run_charts import true_curves
+from bandit_core.ui.setup_page.log_form import describe
+from bandit_core.ui.shared.drawing import show
+from bandit_core.ui.shared.plain_text import warn
+from bandit_core.worlds.episode import MAX_SEED
+from bandit_core.worlds.setup import Setup
+
+MANY_TESTS = (
+    "Start plays one test. For a verdict on them all, plan a study on **Study** with this file, "
+    "and the variant **Ask once** in place of **Standard**. That makes one call a test."
+)
+
+
+def show_episode(setup: Setup, player: Player) -> None:
+    for warning in setup.warnings():
+        warn(warning)
+    if setup.archive:
+        st.caption(MANY_TESTS)
+    elif setup.delays and not setup.log:
+        show(delay_picture(setup.delays.arrival_shares(setup.horizon), setup.only_clicks))
+    elif not player.unattended:
+        st.caption("What the arms really pay is hidden, since you are the player.")
+    elif setup.log:
+        describe(setup.log)
+    else:
+        show(true_curves(setup.episode([MAX_SEED]).means[0], height=220))
+        st.caption("An example of this task. The model is not told that the machines change.")
