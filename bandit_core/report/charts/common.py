@@ -250,7 +250,8 @@ def _row_axis() -> alt.Y:
 def _intervals(names: Sequence[str], title: str, style: str) -> list[alt.Chart]:
     """A mean, its figure and its intervals for each row that has them."""
     base = alt.Chart().encode(_row_axis(), colour(names)).transform_filter("isValid(datum.mean)")
-    mean = alt.X("mean:Q", title=title, axis=alt.Axis(tickCount=6), scale=alt.Scale(padding=14))
+    scale = alt.Scale(padding=14, nice=False)  # rounded, the padding would add a tick below zero
+    mean = alt.X("mean:Q", title=title, axis=alt.Axis(tickCount=6), scale=scale)
     figures = [alt.Tooltip(f"{name}:Q", format=style) for name in ("mean", "low", "high")]
     return [
         base.mark_rule(strokeWidth=2).encode(alt.X("t_low:Q", title=title), alt.X2("t_high:Q")),
