@@ -52,6 +52,7 @@ class Tab:
         patience = time.monotonic() + 20  # the app ignores a fragment that has gone
         while self._reruns.awaited and time.monotonic() < patience:
             self.page.wait_for_timeout(20)
+        self._reruns.awaited = None
         self.page.wait_for_selector('[data-test-script-state="notRunning"]')
 
     def click(self, name, role="button"):

@@ -85,8 +85,8 @@ def test_a_race_names_the_winner_or_a_tie():
 @pytest.mark.full_size
 def test_a_scenario_undoes_any_earlier_setting(store, name):
     app = open_app(horizon="77", delay="Instant")
-    app.pills[0].set_value(name).run()
-    assert app.pills[0].value == name
+    app.button(key=f"scenario {name}").click().run()
+    assert app.button(key=f"scenario {name}").label == f"**{name}**"
     button(app, "Play one round").click().run()
     store.send(1, "stop")
     wait_until(lambda: not store.run(1).active)

@@ -4,6 +4,7 @@ from bandit_core.home import default_home
 from bandit_core.play.start import create_run, play
 from bandit_core.players import PERSON
 from bandit_core.shipped import EXAMPLE_RUNS
+from bandit_core.studies.plan import Plan
 from bandit_core.ui.shared.forms import last_player
 from bandit_core.ui.shared.shell import _store_at
 from bandit_core.worlds.catalogue import make_setup
@@ -216,25 +217,33 @@ def test_a_damaged_store_is_a_message(home):
     assert "left untouched" in text_of(open_app())
 
 
-def test_a_file_stays_on_offer_through_a_rerun_and_goes_with_its_page(store):
+def test_a_file_is_made_once_stays_on_offer_and_goes_with_its_page(monkeypatch):
     def is_offered():
-        return any(it.proto.label.startswith("Save ") for it in app.get("download_button"))
+        return any(it.proto.label == "Save plan.toml" for it in app.get("download_button"))
 
-    played(store, comparator("ucb1"))
-    app = open_app("study")
+    app, made = open_app("study"), []
+    for label in "Add this set-up", "Add this player":
+        button(app, label).click().run()
+    monkeypatch.setattr(Plan, "toml", lambda plan: made.append(plan) or "")
     assert not is_offered()
-    button(app, "Export every run").click().run()
+    button(app, "Download the plan").click().run()
     app.run()  # as when background work ends
-    assert is_offered()
+    assert (is_offered(), len(made)) == (True, 1)
     app.switch_page("pages/review.py").run().switch_page("pages/study.py").run()
+    assert button(app, "Download the plan")
     assert not is_offered()
 
 
-def test_a_second_edit_before_the_page_has_answered_the_first_undoes_neither():
+def test_a_scenario_can_be_chosen_again():
     app = open_app()
-    scenario, horizon = app.pills[0], app.number_input(key="horizon")
-    app.segmented_control(key="world").set_value("drift").run()
-    scenario.set_value("Late clicks")  # as the browser still shows it
-    horizon.set_value(37).run()
-    assert app.segmented_control(key="world").value == "drift"
-    assert app.number_input(key="horizon").value == 37
+    for name, world in [("My own headlines", "log"), ("Late clicks", "clicks")] * 2:
+        button(app, name).click().run()
+        assert app.segmented_control(key="world").value == world
+
+
+def test_a_form_that_a_busy_browser_sends_twice_keeps_its_edit():
+    app = open_app()
+    app.segmented_control(key="world").set_value("drift")
+    sent = app._tree.get_widget_states()
+    for _ in range(2):
+        assert app._run(sent).segmented_control(key="world").value == "drift"

@@ -8,10 +8,19 @@ import streamlit as st
 
 from bandit_core.settings import Json
 
+DIALOG = "open dialog"  # in the session's state: its address, and what makes its file
+
 
 def turn_to(page: str) -> None:
     st.session_state["arrived"] = st.session_state.get("page") != page
     st.session_state["page"] = page
+    opened_at = st.session_state.get(DIALOG, {}).get("address")
+    if st.session_state["arrived"] or opened_at != st.query_params.to_dict():
+        close_dialog()
+
+
+def close_dialog() -> None:
+    st.session_state.pop(DIALOG, None)
 
 
 @st.cache_resource(show_spinner=False)

@@ -83,14 +83,12 @@ def pick_scenario(setup: Setup | None) -> None:
             if name in scenario.fields:
                 st.session_state.setdefault(it.form.address or name, first_value(it))
 
-    # A new widget for each, or the old value from a busy browser would count as a click.
-    key = f"scenario {shown}"
-
-    def follow() -> None:
-        if (clicked := st.session_state.get(key)) and clicked != shown:
-            choose_scenario(SCENARIOS[clicked])
-
-    st.pills("Scenario", list(SCENARIOS), default=shown, required=True, key=key, on_change=follow)
+    st.caption("Scenario")
+    # Buttons, since a busy browser would send a pill's old value again, as if it were a click.
+    with st.container(horizontal=True, gap="xsmall", key="scenarios"):
+        for name, scenario in SCENARIOS.items():
+            label = f"**{name}**" if name == shown else name  # a new type would lose the focus
+            st.button(label, f"scenario {name}", on_click=choose_scenario, args=[scenario])
     if shown:
         st.caption(SCENARIOS[shown].about)
     elif setup:

@@ -1,12 +1,14 @@
 """Widgets that lose neither a value nor a click to a rerun."""
 
 from collections.abc import Callable, Mapping
+from functools import cache
 from typing import Any
 
 import streamlit as st
 from streamlit.runtime.memory_uploaded_file_manager import MemoryUploadedFileManager
 from streamlit.runtime.scriptrunner import get_script_run_ctx
 
+from bandit_core.ui.shared.forms import DIALOG, close_dialog
 from bandit_core.ui.shared.plain_text import explained, notice
 
 File = str | bytes
@@ -47,12 +49,16 @@ def pick_from_address(
     current = st.query_params.get(name, "")
     if current not in options and not (current and missing):
         st.query_params[name] = current = default
-    key = f"{label} {current}"
+    key, state = f"{label} {current}", st.session_state
+    if current in options and state.get(key, current) != current:
+        state[key] = current  # an earlier choice outlives `st.stop`
 
     def follow() -> None:
+        if state.get(key) in (None, current):  # a busy browser has sent an earlier box, unchanged
+            return
         if name == "run":  # a round is that of one run
             st.query_params.pop("round", None)
-        st.query_params[name] = st.session_state[key]
+        st.query_params[name] = state[key]
 
     index = list(options).index(current) if current in options else None
     st.selectbox(
@@ -89,19 +95,13 @@ def download(label: str, data: File | Callable[[], File], name: str, **more: Any
 def fresh_download(label: str, make: Callable[[], File], name: str, **more: Any) -> None:
     """In two steps, so that the file has the last edit, and a refusal can give its cause."""
 
-    state = st.session_state
-
-    def close() -> None:
-        state.pop("open dialog", None)
-
-    @st.dialog(label, on_dismiss=close)
-    def offer() -> None:
+    @st.dialog(label, on_dismiss=close_dialog)
+    def offer(made: Callable[[], File]) -> None:
         with explained(), st.spinner("Making the file"):
-            download(f"Save {name}", make(), name, type="primary")
+            download(f"Save {name}", made(), name, type="primary")
 
-    if state["arrived"]:  # the page may have been left with it open
-        close()
     # It is kept open, or the rerun at the end of any background work would close it.
-    st.button(label, on_click=state.update, args=[{"open dialog": name}], **more)
-    if state.get("open dialog") == name:
-        offer()
+    if st.button(label, **more):
+        st.session_state[DIALOG] = {"address": st.query_params.to_dict(), name: cache(make)}
+    if made := st.session_state.get(DIALOG, {}).get(name):
+        offer(made)
