@@ -59,7 +59,7 @@ def pick_run(store: Store, runs: Sequence[R], default: R) -> R:
         partial(why_not_shown, store),
         label_visibility="collapsed",
     )
-    return next(run for run in runs if str(run.id) == chosen)
+    return {run.id: run for run in runs}[int(chosen)]
 
 
 def follow_new_run(runs: Sequence[Run]) -> None:
