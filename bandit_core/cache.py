@@ -5,22 +5,20 @@ cost is time.
 """
 
 import hashlib
-import pickle
-import shutil
-import sqlite3
 from collections.abc import Callable, Hashable, Iterable, Iterator, Mapping, Sequence
-from contextlib import closing, contextmanager, suppress
+from contextlib import contextmanager, suppress
 from contextvars import ContextVar
-from functools import lru_cache, wraps
+from functools import wraps
+from itertools import accumulate
 from pathlib import Path
 from threading import Lock
 from typing import Any, Generic, TypeVar, TypeVarTuple
 
-import diskcache
 import numpy as np
 import scipy
 from cachetools import LRUCache
 
+from bandit_core.cache_format import decode, encode
 from bandit_core.home import default_home
 
 T = TypeVar("T")
@@ -28,10 +26,12 @@ Inputs = TypeVarTuple("Inputs")
 
 FOLDER = "cached-statistics"
 MOST_BYTES = 500_000_000  # on disk, past which the oldest results go
+SPARE_BYTES = 50_000_000  # that may be written before the folder is measured again
 COMPUTING = ("worlds", "policies", "analysis")  # the folders whose code decides the results
 CHECKSUM_BYTES = 32
 
 _trusted = ContextVar("trusted", default=True)
+_room: dict[Path, int] = {}
 
 
 @contextmanager
@@ -56,59 +56,49 @@ def _version() -> str:
 VERSION = _version()  # now, since the files may change under a program that is running
 
 
-@lru_cache(maxsize=1)  # setting it up takes ten times as long as using it
-def _set_up(folder: Path) -> diskcache.Cache:
-    # No write waits for the disk, since a result that a power cut spoils fails its checksum.
-    quick = {"sqlite_journal_mode": "truncate", "sqlite_synchronous": 0, "sqlite_mmap_size": 0}
-    return diskcache.Cache(folder, timeout=1, size_limit=MOST_BYTES, **quick)
-
-
-@contextmanager
-def _disk() -> Iterator[diskcache.Cache]:
-    """Raises OSError or diskcache.Timeout if it cannot be used. A damaged one is removed.
-
-    It is closed after each use, so that it can be deleted on Windows too.
-    """
-    folder = default_home() / FOLDER
-    for each in folder.parent, folder:
-        each.mkdir(0o700, parents=True, exist_ok=True)
-    if not (folder / diskcache.core.DBNAME).exists():
-        _set_up.cache_clear()
-    try:
-        with closing(_set_up(folder)) as opened:
-            yield opened
-    except sqlite3.OperationalError as error:  # it is locked, full, read-only or just deleted
-        _set_up.cache_clear()
-        raise OSError from error
-    except (sqlite3.DatabaseError, ValueError, TypeError) as error:
-        shutil.rmtree(folder)
-        raise OSError from error
-
-
-def _name_on_disk(key: Hashable) -> bytes | None:
+def _file_of(key: Hashable) -> Path | None:
     """None for a key with a function in it, such as a user's policy, whose text tells nothing."""
     if not _trusted.get() or " at 0x" in (text := repr(key)):
         return None
-    return hashlib.sha256(f"{VERSION} {text}".encode()).digest()
+    return default_home() / FOLDER / hashlib.sha256(f"{VERSION} {text}".encode()).hexdigest()
+
+
+def _checksum(file: Path, packed: bytes) -> bytes:
+    return hashlib.sha256(file.name.encode() + packed).digest()
 
 
 def _read(key: Hashable) -> dict[int, Any]:
-    with suppress(OSError, diskcache.Timeout):
-        if name := _name_on_disk(key):
-            with _disk() as disk:
-                kept = bytes(disk.get(name, b""))
+    with suppress(OSError, ValueError, TypeError, LookupError, RecursionError):
+        if file := _file_of(key):
+            kept = file.read_bytes()
             checksum, packed = kept[:CHECKSUM_BYTES], kept[CHECKSUM_BYTES:]
-            if checksum == hashlib.sha256(name + packed).digest():
-                return dict(pickle.loads(packed))
+            if checksum == _checksum(file, packed):
+                return dict(decode(packed))
     return {}
 
 
-def _write(key: Hashable, by_seed: Mapping[int, Any]) -> None:
-    with suppress(OSError, diskcache.Timeout):
-        if name := _name_on_disk(key):
-            packed = pickle.dumps(by_seed)
-            with _disk() as disk:
-                disk.set(name, hashlib.sha256(name + packed).digest() + packed)
+def _write(key: Hashable, by_seed: dict[int, Any]) -> None:
+    """No write waits for the disk, since a result that is spoilt on the way fails its checksum."""
+    with suppress(OSError):
+        if file := _file_of(key):
+            for folder in file.parent.parent, file.parent:
+                folder.mkdir(0o700, parents=True, exist_ok=True)
+            packed = encode(by_seed)
+            _make_room(file.parent, len(packed))
+            file.unlink(missing_ok=True)  # in a copied folder, it could be a link to anywhere
+            file.write_bytes(_checksum(file, packed) + packed)
+
+
+def _make_room(folder: Path, size: int) -> None:
+    """Delete the oldest results past the limit. The folder is measured only now and then."""
+    if (room := _room.get(folder, 0) - size) <= 0:
+        files = sorted(folder.iterdir(), key=lambda file: -file.lstat().st_mtime)
+        sizes = accumulate(file.lstat().st_size for file in files)
+        for file, total in zip(files, sizes, strict=True):
+            if total > MOST_BYTES - SPARE_BYTES and file.is_file():
+                file.unlink()
+        room = SPARE_BYTES
+    _room[folder] = room
 
 
 class SeedCache(Generic[T]):

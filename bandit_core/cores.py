@@ -1,10 +1,13 @@
 """Long arithmetic, shared among the processor's cores."""
 
+import os
 import signal
+import sys
+import time
 from collections.abc import Callable, Iterator, Sequence
-from concurrent.futures import BrokenExecutor
 from contextlib import suppress
-from multiprocessing import current_process
+from multiprocessing import current_process, parent_process
+from threading import Thread
 from typing import TypeVar
 
 A = TypeVar("A")
@@ -27,13 +30,26 @@ def across_cores(
         import loky  # unlike multiprocessing, it does not run the user's script again
 
         if (workers := min(loky.cpu_count(), MOST_WORKERS)) > 1:
-            with suppress(OSError, NotImplementedError, BrokenExecutor):
-                pool = loky.get_reusable_executor(workers, timeout=IDLE_S, initializer=_be_quiet)
+            with suppress(OSError, RuntimeError):
+                pool = loky.get_reusable_executor(
+                    workers, timeout=IDLE_S, initializer=_follow_parent, initargs=(os.getpid(),)
+                )
                 for result in pool.map(work, parts):
                     done += 1
                     yield result
     yield from map(work, parts[done:])
 
 
-def _be_quiet() -> None:
-    signal.signal(signal.SIGINT, signal.SIG_IGN)  # Ctrl-C is for the process that asked
+def _follow_parent(parent_id: int) -> None:
+    """Set up a worker, so that it ends when the process that asked does, and not before."""
+    signal.signal(signal.SIGINT, signal.SIG_IGN)
+
+    def end_when_orphaned() -> None:
+        if sys.platform == "win32" and (parent := parent_process()):
+            parent.join()  # there, an orphan keeps its parent's id
+        else:
+            while os.getppid() == parent_id:
+                time.sleep(1)
+        os._exit(1)
+
+    Thread(target=end_when_orphaned, daemon=True).start()

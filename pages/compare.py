@@ -62,15 +62,15 @@ with (pickers := st.container(horizontal=True, vertical_alignment="bottom")):
     labels = {str(run.id): setup_name(setup) for setup, run in setups.items()}
     missing = partial(why_not_shown, store)
     setup = by_id[pick_from_address("Set-up", "run", labels, str(opened.id), missing)].setup
-all_groups = compared([run for run in runs if run.setup == setup], opened.player, names)
+all_groups = compared([run for run in runs if run.setup == setup], opened.answerer, names)
 groups = {group.player: group for group in all_groups if group.runs}
 if not groups:
     notice("\n".join(map(selection_text, all_groups)), "warning")
     empty_state(store, "No run of this set-up counts.", "setup", "Set up a run")
 with pickers:
-    own = (run for run in [*accepted, opened] if run.setup == setup and run.player in groups)
-    labels = {str(run.id): names[it] for it, run in {run.player: run for run in own}.items()}
-    player = by_id[pick_from_address("Player", "run", labels, next(iter(labels)))].player
+    own = (run for run in [*accepted, opened] if run.setup == setup and run.answerer in groups)
+    labels = {str(run.id): names[it] for it, run in {run.answerer: run for run in own}.items()}
+    player = by_id[pick_from_address("Player", "run", labels, next(iter(labels)))].answerer
     rename(store, player, names[player])
     offer_examples(store)
 

@@ -53,7 +53,7 @@ head = playback.playhead(run, last=min(it.rounds for it in racing))
 with st.container(horizontal=True, vertical_alignment="center", gap="xsmall"):
     number = playback.steer(store, run, head) if run.active else playback.scrub(run, head)
 
-names = [short_names(store)[it.player] for it in racing]
+names = [short_names(store)[it.answerer] for it in racing]
 if len(set(names)) < len(names):  # two runs of one player
     names = [ShortName(f"Run {it.id}", names[0].place + at) for at, it in enumerate(racing)]
 

@@ -1,9 +1,7 @@
 import streamlit as st
 
-from bandit_core.analysis.player_names import short_names
-from bandit_core.studies.plan import thaw
 from bandit_core.studies.progress import progress_of
-from bandit_core.studies.standard_test import standard_tests
+from bandit_core.studies.testing.standard_test import name_of, standard_tests
 from bandit_core.ui.score_page import card_panel
 from bandit_core.ui.score_page.taking_form import start_form
 from bandit_core.ui.shared.examples import offer_example_test
@@ -15,12 +13,11 @@ from bandit_core.ui.study_page import study_controls
 NEW, LEADERBOARD = "new", "leaderboard"
 
 store = open_page()
-studies = [store.studies.get(id_) for id_ in reversed(standard_tests(store))]
-players = [thaw(it.frozen).groups[0][0] for it in studies]
-names = short_names(store, players)
+tests = [progress_of(store, id_) for id_ in reversed(standard_tests(store))]
+studies = [test.study for test in tests]
 views = {NEW: "Test a model", LEADERBOARD: "Leaderboard"} | {
-    it.id: f"Report card: {names[player]}, {it.created_at[:16].replace('T', ' ')}"
-    for it, player in zip(studies, players, strict=True)
+    test.study.id: f"Report card: {name_of(test)}, {test.study.created_at[:16].replace('T', ' ')}"
+    for test in tests
 }
 with (top := st.container(horizontal=True, vertical_alignment="center")):
     st.title("Score", width="content")

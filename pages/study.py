@@ -4,7 +4,7 @@ from bandit_core.report.charts.common import progress_grid
 from bandit_core.studies.frozen import frozen_title
 from bandit_core.studies.progress import progress_of
 from bandit_core.studies.registered import with_caps_in_force
-from bandit_core.studies.standard_test import standard_tests
+from bandit_core.studies.testing.standard_test import standard_tests
 from bandit_core.ui.shared.drawing import show
 from bandit_core.ui.shared.examples import offer_examples
 from bandit_core.ui.shared.plain_text import explained, metrics, notice, small, warn
@@ -62,20 +62,17 @@ if chosen == NEW:
         show_prompts(plan)
         figures, keys = st.container(), study_controls.keys_for(store, plan)
         with (buttons := st.container(horizontal=True, vertical_alignment="bottom")):
-            workers, priced = study_controls.pick_workers(), False
+            workers, expected = study_controls.pick_workers(), None
         with figures, explained():
-            priced = study_controls.show_preview(
+            expected = study_controls.show_preview(
                 store, with_caps_in_force(store, plan), workers, HELPS
             )
         with buttons:
-            start = st.button(
-                "Freeze and start",
-                type="primary",
-                icon=":material/play_arrow:",
-                disabled=not priced,
-            )
+            choice = expected.choice if expected else None
+            pressed = study_controls.start_buttons("Freeze and start", choice, bool(expected))
             fresh_download("Download the plan", plan.toml, "plan.toml")
-        if start and priced:
+        if pressed and expected:
+            plan = plan.choosing(reuse=pressed == "reuse", fresh=pressed == "fresh")
             study_controls.start(store, plan, keys, workers)
     st.stop()
 
@@ -84,8 +81,8 @@ study = progress.study
 with top:
     about = progress.plan.fields.description
     study_controls.recall_import(study.id)
-    if study.recording or about:
-        small(f"A recording, played on {study.created_at[:10]}. " * study.recording + about)
+    when = "A recording, played" if study.recording else "Begun"
+    small(f"{when} on {study.created_at[:10]}. {about}")
     metrics(progress.figures(st.session_state.get("workers")), HELPS)
     if progress.status != "complete":
         show(progress_grid(progress.grid(), progress.plan.seeds), key="progress")

@@ -10,7 +10,7 @@ from bandit_core.bundle.export import export
 
 
 def exported(store, *studies):
-    export(store, out := io.BytesIO(), studies)
+    export(store, out := io.BytesIO(), studies, logs=True)
     return out
 
 

@@ -8,7 +8,7 @@ import pytest
 from hypothesis import settings
 from keyring.backends import fail
 
-from bandit_core.play import worker
+from bandit_core.play.calling import caller, retries, thinking_trial
 from bandit_core.store import Store
 from bandit_core.ui.shared import background
 from tests.loopback import PROVIDERS, VARIABLE_PREFIXES, Loopback
@@ -37,7 +37,7 @@ gc.set_threshold(50_000)  # with every SDK imported, a full collection is slow
 def home(tmp_path, monkeypatch):
     folder = tmp_path / "Zoë's home"
     monkeypatch.setenv("LLM_BANDIT_HOME", str(folder))
-    monkeypatch.setattr(worker, "FIRST_WAIT_S", 0.001)
+    monkeypatch.setattr(retries, "FIRST_WAIT_S", 0.001)
     monkeypatch.setattr(background, "PATIENCE_S", 120)  # a page with no browser never looks again
     monkeypatch.setattr(background, "after", lambda *_: None)  # which would outlive its test
     return folder
@@ -51,10 +51,22 @@ def store(home):
 
 
 @pytest.fixture
-def server():
+def unknown_server():
+    """One that gets the short trial call for thinking, as every new local server does."""
     started = Loopback()
     yield started
     started.close()
+
+
+@pytest.fixture
+def no_trial_of_thinking(monkeypatch):
+    monkeypatch.setattr(caller, "ThinkingTrial", lambda _: thinking_trial.ThinkingTrial(False))
+
+
+@pytest.fixture
+def server(unknown_server, no_trial_of_thinking):
+    """Its script sees only the calls of the game, so that a test can count and order them."""
+    return unknown_server
 
 
 @pytest.fixture(params=PROVIDERS)

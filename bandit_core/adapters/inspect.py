@@ -4,7 +4,7 @@ import asyncio
 from dataclasses import replace
 
 from bandit_core.adapters import needing
-from bandit_core.adapters.opening import agent_named, check_door, enter, shared_store
+from bandit_core.adapters.opening import agent_named, check_door, enter, reopen, shared_store
 from bandit_core.adapters.pull_tool import HOW_TO_PLAY, opening, pull_as_sent
 from bandit_core.analysis.abandoned import played_out
 from bandit_core.errors import BanditError, InputError, checked
@@ -170,6 +170,7 @@ def bandit(
         budget = Tools() if context_tokens is None else Tools(context_tokens=context_tokens)
     own_context = f", context {context_tokens}" * (context_tokens is not None)
     given: dict[tuple[str, int, int], str] = {}  # each run's uid, by model, seed and epoch
+    tried: dict[str, int] = {}  # each sample's run
 
     @solver
     def open_the_run() -> Solver:
@@ -179,7 +180,11 @@ def bandit(
             seed = state.metadata["seed"]
             own = str(state.model), seed, state.epoch
             others = {uid for sample, uid in given.items() if sample != own}
-            run = enter(agent, chosen, seed, resume=resume, besides=others)
+            if state.uuid in tried:  # `retry_on_error` tries it again, and its run goes on
+                run = reopen(tried[state.uuid])
+            else:
+                run = enter(agent, chosen, seed, resume=resume, besides=others)
+            tried[state.uuid] = run.id
             given[own], _open[run.uid] = run.uid, run
             state.store.set(RUN, run.uid)
             state.store.set(UNBOUND, context_tokens is not None)

@@ -119,6 +119,13 @@ def enter(
     return OutsideRun(store, run_id, ownership)
 
 
+def reopen(run_id: int) -> OutsideRun:
+    """The run as it was left, to be played on if it is unfinished."""
+    store = shared_store()
+    is_over = store.any_run(run_id).status == "complete"
+    return OutsideRun(store, run_id, None if is_over else store.claim(run_id, "play"))
+
+
 def is_awaited(agent: Player, setup: Setup, seed: int | None, resume: bool) -> bool:
     """Whether a study or an unfinished run has a say in what `enter` gives."""
     own, place = _runs_and_place(shared_store(), agent.on(setup), setup, seed)

@@ -21,6 +21,6 @@ def work_ahead(store: Store, run_id: int) -> None:
     if is_quick_to_grade(run.setup) and not why_ungraded(run):
         grade(store, run)
     if is_quick(run.setup):
-        own = (it for it in store.runs(run.setup) if it.player == run.player)
+        own = (it for it in store.runs(run.setup) if it.answerer == run.answerer)
         [group] = compare(replace(it, decision=it.decision or "accepted") for it in own)
         estimated(store, group, USUAL)

@@ -1,13 +1,15 @@
 """Players' names: in full for stored tables, and short for everything that a person reads."""
 
+import re
 from collections import Counter, defaultdict
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from typing import Self
 
-from bandit_core.players.player import Player
+from bandit_core.players.player import Origin, Player
 from bandit_core.policies.comparators import COMPARATORS
 from bandit_core.store import Store
 from bandit_core.store.nicknames import identity
+from bandit_core.store.records import AnyRun
 
 
 class ShortName(str):
@@ -26,37 +28,114 @@ ShortNames = dict[Player, ShortName]
 
 def full_names(players: Sequence[Player]) -> dict[Player, str]:
     """Each player's label, numbered where two read alike. Bundles hold these, so they stay."""
-    names, taken = dict[str, str](), Counter[str]()
-    for id_, label in {identity(it): it.label for it in players}.items():
-        taken[label] += 1
-        names[id_] = label if taken[label] == 1 else f"{label} {taken[label]}"
-    return {player: names[identity(player)] for player in players}
+    names, taken = dict[tuple[str, Origin], str](), Counter[str]()
+    for key, player in {(identity(player), player.origin): player for player in players}.items():
+        label = _with_reported_model(player.label, player)
+        if player.origin.source:
+            label += ", imported"
+        names[key] = _numbered(label, taken)
+    return {player: names[identity(player), player.origin] for player in players}
 
 
 def short_names(
     store: Store, more: Iterable[Player] = (), planned: Mapping[Player, str] | None = None
 ) -> ShortNames:
-    """A distinct short name for each player in the store, and for any more.
+    """A distinct short name for each stored run's player and answerer, and for any more players.
 
-    It is the name that a plan gives, or else the user's nickname, or else the model's id. A detail
-    is added only to tell two apart.
+    It is the name that a plan gives, or else the user's nickname, or else the model's id. With it
+    go any effort, and what answered if that is not what was asked. Another detail is added only to
+    tell two apart.
     """
-    stored = {id(run.player): run.player for run in store.runs()}  # quicker than their hashes
-    identities = {it: identity(it) for it in [*stored.values(), *more, *(planned or ())]}
-    players, nicknames = {id_: it for it, id_ in identities.items()}, store.nicknames.all()
-    given = {identities[it]: name for it, name in (planned or {}).items() if name != it.label}
+    runs = store.runs()
+    # Their ids are quicker than their hashes.
+    stored = {id(player): player for run in runs for player in (run.answerer, run.player)}
+    identities = {
+        player: identity(player) for player in [*stored.values(), *more, *(planned or ())]
+    }
+    plain = _plain_names(store, identities, planned or {})
+    played = {id(run.answerer): run.answerer for run in runs if not run.never_answered}
+    origins = defaultdict[str, list[Origin]](list)
+    places: dict[tuple[str, int], int] = {}
+    for player, id_ in identities.items():
+        has_played = id(player) in played or player.origin.answered_by
+        if has_played and player.origin not in origins[id_]:
+            origins[id_].append(player.origin)
+        places.setdefault((id_, max(len(origins[id_]) - 1, 0)), len(places))
+    names = {}
+    for player, id_ in identities.items():
+        own = origins[id_]
+        place = places[id_, own.index(player.origin) if player.origin in own else 0]
+        name = _with_reported_model(plain[id_], player) + _source_text(player.origin, own)
+        names[player] = ShortName(name, place)
+    return names
+
+
+def planned_names(
+    store: Store, planned: Mapping[Player, str], runs: Sequence[AnyRun]
+) -> ShortNames:
+    """The short name of each player of a plan, with what answered in these runs of its study."""
+    answerers = {}
+    for player in planned:
+        own = [run for run in runs if run.named_as == player]
+        origin = Origin(reported_models(own), own[0].source if own else "")
+        answerers[player] = player.from_origin(origin)
+    names = short_names(store, answerers.values(), planned)
+    return {player: names[answerer] for player, answerer in answerers.items()}
+
+
+def reported_models(runs: Iterable[AnyRun]) -> tuple[str, ...]:
+    """The model ids that the server reported in these runs."""
+    return tuple(sorted({model for run in runs for model in run.answered_by}))
+
+
+def _plain_names(
+    store: Store, identities: Mapping[Player, str], planned: Mapping[Player, str]
+) -> dict[str, str]:
+    """The name of each identity, whatever answered for it."""
+    players, nicknames = {id_: player for player, id_ in identities.items()}, store.nicknames.all()
+    given = {identities[player]: name for player, name in planned.items() if name != player.label}
     alike: dict[str, list[str]] = defaultdict(list)
-    for id_, it in players.items():
-        usual = it.called(nicknames[id_]) if nicknames.get(id_) else it.short_label
-        alike[given.get(id_, usual)].append(id_)
-    places, names = {id_: at for at, id_ in enumerate(players)}, {}
-    taken = Counter(it.name for it in COMPARATORS.values())
+    for id_, player in players.items():
+        usual = player.called(nicknames[id_]) if nicknames.get(id_) else player.short_label
+        name = given.get(id_, usual)
+        if player.server and player.server.effort and f"effort {player.server.effort}" not in name:
+            name += f", effort {player.server.effort}"
+        alike[name].append(id_)
+    names = {}
+    taken = Counter(comparator.name for comparator in COMPARATORS.values())
     for name, ids in alike.items():
         for id_ in ids:
-            own = ", ".join([name, *_telling(players[id_], [players[it] for it in ids])])
-            taken[own] += 1
-            names[id_] = ShortName(own if taken[own] == 1 else f"{own} {taken[own]}", places[id_])
-    return {player: names[id_] for player, id_ in identities.items()}
+            details = _telling(players[id_], [players[other] for other in ids])
+            names[id_] = _numbered(", ".join([name, *details]), taken)
+    return names
+
+
+def _numbered(name: str, taken: Counter[str]) -> str:
+    taken[name] += 1
+    return name if taken[name] == 1 else f"{name} {taken[name]}"
+
+
+def _with_reported_model(name: str, player: Player) -> str:
+    """The name, with what answered. A dated form of the model's id takes that id's place."""
+    reported = player.origin.answered_by
+    if reported in ((), (player.model,)):
+        return name
+    if len(reported) == 1 and reported[0].startswith(player.model):
+        longer, count = re.subn(
+            rf"^{re.escape(player.model)}(?=$|[,' ])", lambda _: reported[0], name
+        )
+        if count:
+            return longer
+    return f"{name}, answered by {' and '.join(reported)}"
+
+
+def _source_text(origin: Origin, origins: Sequence[Origin]) -> str:
+    """What tells imported runs from one's own, or from another colleague's, where there are any."""
+    sources = list(dict.fromkeys(other.source for other in origins))
+    if not origin.source or origin.source not in sources or len(sources) == 1:
+        return ""
+    number = list(filter(None, sources)).index(origin.source) + 1
+    return ", imported" if number == 1 else f", imported {number}"
 
 
 def _telling(player: Player, alike: list[Player]) -> Iterator[str]:

@@ -13,9 +13,16 @@ from bandit_core.report.paper.section import Section
 from bandit_core.report.text.run_text import log_notice
 from bandit_core.store import Store
 from bandit_core.store.records import AnyRun, BatteryRun, Run
+from bandit_core.studies.frozen import has_a_log
 from bandit_core.studies.progress import progress_of
 
 Chosen = tuple[str, ...]  # studies' ids. With none, it is everything in the store
+LOGS_HELP = (
+    "Also share the runs on your own logs, with their counts and the headlines that were seen."
+)
+LOGS_LEFT_OUT = (
+    "What was played on your own logs is left out. To share it, ask with --include-logs."
+)
 
 
 @dataclass(frozen=True)
@@ -26,35 +33,51 @@ class Contents:
     batteries: list[BatteryRun]
 
 
-def contents_of(store: Store, chosen: Chosen = ()) -> Contents:
-    """An adopted run whose own study is not chosen stands under the first that adopted it."""
-    known = {store.studies.get(it).id for it in chosen}
-    studies = [it for it in store.studies.ids() if it in known or not chosen]  # oldest first
-    by_id = {} if chosen else {run.id: run for run in store.all_runs()}
-    for study in reversed(studies if chosen else []):
+def contents_of(store: Store, chosen: Chosen = (), logs: bool = True) -> Contents:
+    """The chosen studies, or everything: without `logs`, all but what was played on a user's log.
+
+    An adopted run whose own study is left out stands under the first that adopted it.
+    """
+    known = {store.studies.get(id_).id for id_ in chosen}
+    studies = [id_ for id_ in store.studies.ids() if id_ in known or not chosen]  # oldest first
+    by_hand = [] if chosen else [run for run in store.all_runs() if not run.study]
+    if not (chosen or logs):
+        studies = [id_ for id_ in studies if not has_a_log(store.studies.get(id_).frozen)]
+        by_hand = [run for run in by_hand if not is_on_a_log(run)]
+    by_id = {}
+    for study in reversed(studies):
         for run in store.all_runs(study):
-            by_id[run.id] = run if run.study in chosen else replace(run, study=study)
+            by_id[run.id] = run if run.study in studies else replace(run, study=study)
+    by_id |= {run.id: run for run in by_hand}
     all_runs = [by_id[id_] for id_ in sorted(by_id)]
     runs = [it for it in all_runs if isinstance(it, Run)]
     batteries = [it for it in all_runs if isinstance(it, BatteryRun) and not it.study]
     return Contents(studies, all_runs, runs, batteries)
 
 
-def exportable(store: Store, chosen: Chosen = ()) -> Contents:
-    if not (contents := contents_of(store, chosen)).all_runs:
-        raise InputError("There are no runs yet. Play one first.")
+def is_on_a_log(run: AnyRun) -> bool:
+    return isinstance(run, Run) and bool(run.setup.log or run.setup.archive)
+
+
+def exportable(store: Store, chosen: Chosen = (), logs: bool = True) -> Contents:
+    if not (contents := contents_of(store, chosen, logs)).all_runs:
+        only_logs = not (chosen or logs) and store.all_runs()
+        raise InputError(LOGS_LEFT_OUT if only_logs else "There are no runs yet. Play one first.")
     return contents
 
 
-def export_cautions(store: Store, contents: Contents) -> list[str]:
+def export_cautions(store: Store, chosen: Chosen, logs: bool) -> list[str]:
     """What to know before sharing it."""
+    contents = exportable(store, chosen, logs)
+    is_partial = not chosen and len(contents.all_runs) < len(store.all_runs())
     players = dict.fromkeys(run.player for run in contents.all_runs)
     gone = [
         f"This installation lacks the player {it.label}, so only one that has it can verify this."
         for it in players
         if not it.verifiable
     ]
-    return [*filter(None, [log_notice(contents.runs)]), *store.unreadable(), *gone]
+    about_logs = LOGS_LEFT_OUT if is_partial else log_notice(contents.runs)
+    return [*filter(None, [about_logs]), *store.unreadable(), *gone]
 
 
 def sections_of(
@@ -66,7 +89,7 @@ def sections_of(
     """A study keeps its own rule of analysis, and the other runs have their format's."""
     sections = [progress_of(store, study).section() for study in contents.studies]
     rule, by_hand = RULES[format_.rule], (run for run in contents.runs if not run.study)
-    if groups := compare(by_hand, rule.counts_abandoned):
+    if groups := compare(by_hand, rule.counts_abandoned, format_.by_origin):
         groups = [it.against(comparators) for it in groups]
         sections.append(Section(unplanned(store, groups, rule.estimator)))
     return [replace(it, result=_against(store, it.result, comparators)) for it in sections]

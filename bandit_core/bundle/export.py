@@ -6,7 +6,7 @@ from contextlib import contextmanager
 from typing import BinaryIO
 from zipfile import ZIP_DEFLATED, ZipFile
 
-from bandit_core.bundle.contents import Chosen, Contents, exportable, sections_of
+from bandit_core.bundle.contents import Chosen, Contents, contents_of, exportable, sections_of
 from bandit_core.bundle.format import (
     CALLS,
     DECIMALS,
@@ -29,19 +29,25 @@ from bandit_core.store import CallFilter, Store
 from bandit_core.store.records import Adoption, AnyRun, Study
 from bandit_core.studies.plan import plan_id
 from bandit_core.studies.progress import progress_of
-from bandit_core.studies.standard_test import cards_of
+from bandit_core.studies.testing.standard_test import cards_of
 
 
 @contextmanager
-def _as_shared(live: Store, chosen: Chosen, private: bool) -> Iterator[Store]:
+def _as_shared(live: Store, chosen: Chosen, private: bool, logs: bool = True) -> Iterator[Store]:
     with live.snapshot() as whole:
-        yield whole if private else SharedStore(whole, chosen)
+        yield whole if private else SharedStore(whole, contents_of(whole, chosen, logs))
 
 
-def export(live: Store, out: BinaryIO, chosen: Chosen = (), private: bool = False) -> int:
-    """Writes the zip, and gives the number of runs in it."""
-    with _as_shared(live, chosen, private) as store, ZipFile(out, "w", ZIP_DEFLATED) as archive:
-        contents = exportable(store, chosen)
+def export(
+    live: Store, out: BinaryIO, chosen: Chosen = (), private: bool = False, logs: bool = False
+) -> int:
+    """Write the zip, and give the number of runs in it. `private` implies `logs`."""
+    logs = logs or private
+    with (
+        _as_shared(live, chosen, private, logs) as store,
+        ZipFile(out, "w", ZIP_DEFLATED) as archive,
+    ):
+        contents = exportable(store, chosen, logs)
         hashes = {name: _write(archive, name, text) for name, text in _files(store, contents)}
         manifest = _manifest(store, contents, hashes)
         _write(
@@ -112,7 +118,16 @@ def _files(store: Store, contents: Contents) -> Iterator[tuple[str, Iterable[str
 
 
 def _run_line(store: Store, run: AnyRun, adoptions: list[Adoption]) -> str:
-    same = ("uid", "created_at", "study", "seed", "fingerprint", "system_prompt", "message")
+    same = (
+        "uid",
+        "created_at",
+        "study",
+        "seed",
+        "fingerprint",
+        "system_prompt",
+        "message",
+        "source",
+    )
     record = RunRecord(
         **{name: getattr(run, name) for name in same},
         setup=run.player.record_of(run.setup),

@@ -30,6 +30,8 @@ class Format:
     labelled: bool = True  # whether moves.csv gives the world's arm beside the player's label
     withholds: bool = True  # whether a study's plan may lack its private parts
     in_force: bool = True  # whether runs.csv names only the settings that bound the player
+    # Whether reported models and sources are groups apart, and invalid answers can void a score.
+    by_origin: bool = False
 
 
 _FIRST_COLUMNS = {
@@ -69,6 +71,7 @@ FORMATS = {
     3: Format(_THIRD_COLUMNS, 3, (1, 2, 3), withholds=False, in_force=False),
     4: Format(_THIRD_COLUMNS, 5, None),
     5: Format(_FIFTH_COLUMNS, 5, None),
+    6: Format(_FIFTH_COLUMNS, 5, None, by_origin=True),
 }
 NEWEST = max(FORMATS)
 
@@ -133,6 +136,7 @@ class RunRecord(Record):
     reviews: list[Review]
     arms_by_label: list[int] | None = None  # from format 3. Its moves and calls hold labels
     adoptions: list[Adoption] = []  # from format 5
+    source: str = Field("", pattern="^[0-9a-z]{0,32}$")  # from format 6, where it was imported
 
 
 class CallRecord(Record):

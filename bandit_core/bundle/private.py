@@ -12,7 +12,7 @@ from functools import cache
 from pathlib import Path
 from urllib.parse import urlsplit
 
-from bandit_core.bundle.contents import Chosen, contents_of
+from bandit_core.bundle.contents import Contents
 from bandit_core.models.messages import Call
 from bandit_core.players import read_player
 from bandit_core.players.player import Player
@@ -28,20 +28,20 @@ from bandit_core.worlds.parts.past_tests import PastTest, read_tests, tests_text
 from bandit_core.worlds.setup import Setup
 
 PRIVATE_HELP = (
-    "Also share the reasons given in review, the paths of servers' addresses, and a log's file "
-    "name and the names in it that no player saw."
+    "Also share the reasons given in review, the paths of servers' addresses and of models' files, "
+    "and a log's file name and the names in it that no player saw. It implies --include-logs."
 )
 WITHHELD = "(withheld)"
 PUBLIC_PART = re.compile(r"api|openai|anthropic|v\d+(beta\d*)?|withheld-\w{4}|")  # of a URL's path
+FOLDER = re.compile(r"(file:|~|[A-Za-z]:)?[/\\](.*[/\\](?=.))?")  # that a model's id starts with
 STAND_IN = re.compile(r"Arm 0 \(#\w{4}\)")
 
 
 class SharedStore(Snapshot):
     """For some studies, or every run. Names that a player among these saw are in its prompts."""
 
-    def __init__(self, whole: Snapshot, chosen: Chosen) -> None:
+    def __init__(self, whole: Snapshot, contents: Contents) -> None:
         super().__init__(whole.home, whole.db)
-        contents = contents_of(whole, chosen)
         groups = [(run.player, run.setup) for run in contents.all_runs]
         planned = [
             it for id_ in contents.studies for it in thaw(whole.studies.get(id_).frozen).groups
@@ -60,6 +60,8 @@ class SharedStore(Snapshot):
         servers = (player.server for player, _ in groups if player.server)
         secrets = {part for server in servers for part in _private_parts(server.base_url)}
         self._secrets = sorted({*secrets, str(Path.home())} - {"/"}, key=len, reverse=True)
+        asked_for = (player.model for player, _ in groups if player.server)
+        self._models = {*asked_for, *(model for run in runs for model in run.answered_by)}
         self._player, self._setup = cache(self._shared_player), cache(self._shared_setup)
         self.studies = _SharedStudies(self)
 
@@ -77,6 +79,7 @@ class SharedStore(Snapshot):
             if isinstance(run, Run)
             else run.setup,
             message=self.shared_text(run.message),
+            answered_by=tuple(sorted(map(_without_folder, run.answered_by))),
             decision_reason=run.decision_reason and WITHHELD,
         )
 
@@ -85,10 +88,16 @@ class SharedStore(Snapshot):
 
     def calls(self, only: CallFilter, skip: int = 0) -> Iterator[tuple[int, Call]]:
         for run_id, call in super().calls(only, skip):
-            yield run_id, replace(call, error=self.shared_text(call.error)) if call.error else call
+            sent, answered_by = call.sent, _without_folder(call.answered_by)
+            for model in filter(FOLDER.match, self._models):
+                sent = sent.replace(json.dumps(model), json.dumps(_without_folder(model)))
+            error = self.shared_text(call.error.replace(call.answered_by, answered_by))
+            yield run_id, replace(call, error=error, answered_by=answered_by, sent=sent)
 
     def shared_text(self, message: str) -> str:
-        """An error may quote the server's address, or the folder of the store."""
+        """An error may quote the server's address, a model's file, or the folder of the store."""
+        for model in filter(FOLDER.match, self._models):
+            message = message.replace(model, _without_folder(model))
         for secret in self._secrets:
             message = message.replace(secret, WITHHELD)
         return message
@@ -155,7 +164,17 @@ def _private_parts(url: str) -> list[str]:
     return [part for part in urlsplit(url).path.split("/") if not PUBLIC_PART.fullmatch(part)]
 
 
+def _without_folder(model: str) -> str:
+    """A model's id. Where it is a file's path, a mark takes the place of the folder."""
+    folder = FOLDER.match(model)
+    return f"withheld-{_mark(folder[0])}/{model[folder.end() :]}" if folder else model
+
+
 def _without_private_path(table: Json) -> Json:
+    if table.get("base_url"):
+        table = table | {"model": _without_folder(table["model"])}
+    if (workspace := table.get("workspace_id")) and not PUBLIC_PART.fullmatch(workspace):
+        table = table | {"workspace_id": f"withheld-{_mark(workspace)}"}
     if not _private_parts(url := table.get("base_url", "")):
         return table
     parts = urlsplit(url)

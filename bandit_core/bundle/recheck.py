@@ -10,7 +10,7 @@ from typing import get_args
 from bandit_core.bundle.mismatch import Mismatch, expect
 from bandit_core.errors import InputError
 from bandit_core.models.client import wire_of
-from bandit_core.models.dialect import is_dialect
+from bandit_core.models.dialect import GLIMPSE, Dialect, is_dialect
 from bandit_core.models.exchange import UNREADABLE
 from bandit_core.models.messages import Call, Ending, Request
 from bandit_core.models.sent import whole
@@ -73,7 +73,9 @@ class LoggedRun:
             if call.scored:
                 return self._unjudged(call)
             # Or an unwelcome answer could be passed off as a fault or a trial, and asked again.
-            if call.outcome == "trial":
+            if call.outcome == "trial" and Dialect.read(call.dialect).cap == GLIMPSE:
+                expect(self._where, "round of a trial of thinking", call.round, 1)
+            elif call.outcome == "trial":
                 begun = call.error or not (call.conversation or said_by(call.judge, call.answer))
                 expect(
                     self._where, "cause for a trial", True, searching := searching or bool(begun)

@@ -17,7 +17,7 @@ from bandit_core.report.tables.rows import Row
 from bandit_core.store import Store
 from bandit_core.store.records import AnyRun, BatteryRun, Run
 from bandit_core.studies.plan import thaw
-from bandit_core.studies.standard_test import cards_of
+from bandit_core.studies.testing.standard_test import cards_of
 
 
 def tables_of(
@@ -33,7 +33,7 @@ def tables_of(
         "looks.csv": looks_table(sections),
         "probes.csv": probes_table(store, contents.batteries),
         "studies.csv": studies_table(store, contents.studies),
-        "scores.csv": scores_table(store, contents.studies),
+        "scores.csv": scores_table(store, contents.studies, format_),
     }
 
 
@@ -50,8 +50,8 @@ def studies_table(store: Store, studies: Sequence[str]) -> Iterator[Row]:
             }
 
 
-def scores_table(store: Store, studies: Sequence[str]) -> Iterator[Row]:
-    for card in cards_of(store, studies):
+def scores_table(store: Store, studies: Sequence[str], format_: Format) -> Iterator[Row]:
+    for card in cards_of(store, studies, whatever_the_answers=not format_.by_origin):
         for part, score in card.parts().items():
             yield {"study": card.study.id, "complete": card.complete, "part": part, **vars(score)}
 

@@ -186,7 +186,7 @@ def _check_run(
         if not format_.hashed:
             newer = (line.call.judge, line.call.sent + line.call.reasoning + line.call.dialect)
             expect(where, "judge, request, reasoning and dialect", newer, (1, ""))
-    identity = record.model_dump(include={"uid", "created_at", "study"})
+    identity = record.model_dump(include={"uid", "created_at", "study", "source"})
     run_id = store.add_run(
         setup, player, record.seed, record.system_prompt, recording=True, **identity
     )

@@ -1,5 +1,6 @@
 """The command line. Exit 0 for done, 1 for a stopped run or a failed check, 2 for bad input."""
 
+import io
 import runpy
 import signal
 import sys
@@ -22,6 +23,7 @@ from bandit_core.cli.output import say, show_step
 from bandit_core.errors import BanditError
 from bandit_core.policies.comparators import own_comparators
 from bandit_core.policies.simulate import simulate
+from bandit_core.process import NO_THREAD, stop_gently_on_hangup
 from bandit_core.shipped import APP_FOLDER
 from bandit_core.tracked import listening
 from bandit_core.worlds.catalogue import make_setup
@@ -31,11 +33,19 @@ class Commands(Group):
     def invoke(self, ctx: click.Context) -> object:
         # As Ctrl-C does, so that temporary files are removed on the way out.
         before = signal.signal(signal.SIGTERM, signal.default_int_handler)
+        stop_gently_on_hangup()
+        if isinstance(sys.stdout, io.TextIOWrapper):  # redirected on Windows, it lacks most letters
+            sys.stdout.reconfigure(errors="replace")
         try:
             with listening(show_step):
                 return super().invoke(ctx)
         except BanditError as error:
             say(str(error), err=True)
+            sys.exit(2)
+        except RuntimeError as error:  # from a library's own thread
+            if "start new thread" not in str(error):
+                raise
+            say(NO_THREAD, err=True)
             sys.exit(2)
         except BrokenPipeError:
             raise  # click ends quietly, as `| head` expects

@@ -13,7 +13,7 @@ from bandit_core.errors import InputError
 from bandit_core.models.keys import VARIABLE_HELP
 from bandit_core.play.caps import CAP_HELP, read_cap
 from bandit_core.play.waste import STREAK
-from bandit_core.players import PLAYER_SETTINGS, make_player, provider_names
+from bandit_core.players import PLAYER_SETTINGS, make_player, provider_names, with_effort
 from bandit_core.players.outside_player import OWN_SETTINGS
 from bandit_core.policies.own_policy import loaded
 from bandit_core.prompts.variant import Variant
@@ -129,7 +129,7 @@ player_options = _gathered("player", PLAYER, lambda fields: make_player(**fields
 model_options = _gathered(
     "player",
     {name: it for name, it in PLAYER.items() if _section(name) != "Prompt"},
-    lambda fields: make_player(**fields),
+    lambda fields: with_effort(make_player(**fields), fields["effort"]),
 )
 agent_options = _gathered("settings", {name: PLAYER[name] for name in OWN_SETTINGS}, dict)
 cap_option = click.option(

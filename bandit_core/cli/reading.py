@@ -72,7 +72,7 @@ def compare_command(setup: Setup, analysis: str | None, paired: bool, as_json: b
         raise InputError(f"analysis: choose {' or '.join(estimators())}.")
     if why := estimator.why_unfit(setup):
         raise InputError(f"analysis: {why}")
-    if paired and not as_json:  # which has the paired keys anyway
+    if paired:
         estimator = PAIRED
     groups = [estimated(store, group, estimator) for group in compare(store.runs(setup))]
     if as_json:
@@ -196,6 +196,7 @@ def _group_json(store: Store, group: Group) -> dict[str, object]:
         "archive": (tests := archive_result(store, group)) and tests.record(),
         "seeds": group.seeds,
         "answered_by": group.answered_by,
+        "imported": bool(group.player.origin.source),
         "adaptations": adaptations(dialect for run in group.runs for dialect in run.dialects),
         "warnings": warnings(group),
         "left_out": group.left_out,

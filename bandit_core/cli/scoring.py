@@ -2,7 +2,6 @@
 
 import json
 import sys
-from dataclasses import asdict
 from pathlib import Path
 
 import click
@@ -12,7 +11,13 @@ from bandit_core.analysis.scoring.standard import SEEDS, TEST
 from bandit_core.cli.help import Command, Option
 from bandit_core.cli.options import cap_option, json_option, key_option, model_options
 from bandit_core.cli.output import open_store, print_json, print_table, say, writing
-from bandit_core.cli.studying import in_a_line, watch_study, workers_option
+from bandit_core.cli.studying import (
+    fresh_option,
+    in_a_line,
+    reuse_option,
+    watch_study,
+    workers_option,
+)
 from bandit_core.models.keys import key_for
 from bandit_core.players.player import Player
 from bandit_core.report.card.report_card import Card
@@ -26,8 +31,19 @@ from bandit_core.report.text.grade_text import (
 )
 from bandit_core.store import Store
 from bandit_core.studies.plan import MAX_SEEDS
-from bandit_core.studies.standard_test import card_of, cost_of, leaderboard, plan_for, start_test
+from bandit_core.studies.reuse_choice import require_a_choice
+from bandit_core.studies.testing.standard_test import (
+    NAME_HELP,
+    Entry,
+    card_of,
+    cost_of,
+    leaderboard,
+    plan_for,
+    start_test,
+)
 from bandit_core.worlds.episode import MAX_SEED
+
+RESUMING = "The same command, without --fresh, resumes the test. With --fresh it starts a new one."
 
 
 @click.command("score", cls=Command)
@@ -39,6 +55,9 @@ from bandit_core.worlds.episode import MAX_SEED
     show_default=True,
     help="Games in each of the four sections.",
 )
+@click.option("--name", default="", help=NAME_HELP)
+@reuse_option
+@fresh_option
 @cap_option
 @click.option(
     "--max-calls",
@@ -59,6 +78,9 @@ from bandit_core.worlds.episode import MAX_SEED
 def score_command(
     player: Player,
     seeds: int,
+    name: str,
+    reuse: bool,
+    fresh: bool,
     budget_usd: float | None,
     max_calls: int | None,
     api_key_env: str,
@@ -67,17 +89,23 @@ def score_command(
     out: Path | None,
     as_json: bool,
 ) -> None:
-    """Give a model one score, from the standard test. The same command resumes it."""
-    store, choices = open_store(), (seeds, budget_usd, max_calls)
-    cost = cost_of(store, plan_for(store, player, *choices), workers)
+    """Give a model one score, from the standard test. An unfinished test is resumed."""
+    store, entry = open_store(), Entry(player, name, seeds, reuse, fresh, budget_usd, max_calls)
+    plan = plan_for(store, entry)
+    if not dry_run:
+        require_a_choice(store, plan)
+    cost = cost_of(store, plan, workers)
     if dry_run and as_json:
-        print_json({"test": TEST, **asdict(cost)})
+        print_json({"test": TEST, **cost.record()})
         return
-    say("\n".join([in_a_line(cost.figures()), *cost.cautions]), err=not dry_run)
+    lines = [in_a_line(cost.figures()), *cost.cautions]
+    if cost.choice:
+        lines.append(cost.choice.text)
+    say("\n".join(lines), err=not dry_run)
     if dry_run:
         return
     keys = {player.account: key_for(player.server, api_key_env)}
-    progress = watch_study(start_test(store, player, keys, *choices, workers), workers, warn=True)
+    progress = watch_study(start_test(store, entry, keys, workers), workers, warn=False)
     card = card_of(progress)
     if as_json:
         print_json(card.record() | {"status": progress.status})
@@ -86,7 +114,8 @@ def score_command(
     if out:
         _write_card(card, out)
     if not card.complete:
-        say(f"{progress.study.message}\nThe same command resumes the test.".strip(), err=True)
+        say(f"{progress.study.message}\n{RESUMING}".strip(), err=True)
+    if not (card.complete and card.score):
         sys.exit(1)
 
 

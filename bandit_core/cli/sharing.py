@@ -8,7 +8,7 @@ from typing import BinaryIO
 
 import click
 
-from bandit_core.bundle.contents import Chosen, export_cautions, exportable
+from bandit_core.bundle.contents import LOGS_HELP, Chosen, export_cautions
 from bandit_core.bundle.export import export, report_of
 from bandit_core.bundle.format import REPORT
 from bandit_core.bundle.mismatch import Mismatch
@@ -31,15 +31,16 @@ private_option = click.option("--include-private", "private", is_flag=True, help
 @click.command("export")
 @click.option("--out", required=True, type=click.Path(dir_okay=False, path_type=Path))
 @study_option
+@click.option("--include-logs", "logs", is_flag=True, help=LOGS_HELP)
 @private_option
 @json_option
-def export_command(out: Path, studies: Chosen, private: bool, as_json: bool) -> None:
+def export_command(out: Path, studies: Chosen, logs: bool, private: bool, as_json: bool) -> None:
     """Write runs, their calls, results and a report to one zip."""
     store = Store()
-    for caution in export_cautions(store, exportable(store, studies)):
+    for caution in export_cautions(store, studies, logs or private):
         say(caution, err=True)
     with writing(out) as file:
-        runs = export(store, file, studies, private)
+        runs = export(store, file, studies, private, logs)
     _tell(as_json, {"out": str(out), "runs": runs}, f"Wrote {out}. Runs: {runs}.")
 
 

@@ -33,17 +33,19 @@ from bandit_core.report.study.study_text import (
     comparison_rows,
     control_sentences,
     counted_groups,
+    planned_control,
 )
 from bandit_core.report.study.trend_text import slope_title, sweep_rows, trend_record, trend_rows
 from bandit_core.report.study.worth_of_names import worth_of_names, worth_text
 from bandit_core.report.text.archive_text import archive_result, noise_text
 from bandit_core.report.text.server_text import cap_changes, waiting_text
-from bandit_core.studies.plan import FRESH_HELP
+from bandit_core.studies.plan import FRESH_HELP, REUSE_HELP
 from bandit_core.studies.plan_file import MAX_PLAN_BYTES, logs_in
 from bandit_core.studies.plan_keys import keys_for
 from bandit_core.studies.preview import preview
 from bandit_core.studies.progress import Progress, progress_of
 from bandit_core.studies.registered import current_cap, plan_in_file, with_caps_in_force
+from bandit_core.studies.reuse_choice import require_a_choice
 from bandit_core.studies.schedule import Scheduler, abandon_calls, start_study
 
 SHADES = "·▁▃▅▇█"  # of a run, from not started to complete
@@ -58,13 +60,16 @@ ALREADY_FRESH = (
 workers_option = click.option(
     "--workers", type=int, help="For each provider. Default: 4, or 1 for a local server."
 )
+reuse_option = click.option("--reuse", is_flag=True, help=REUSE_HELP)
+fresh_option = click.option("--fresh", is_flag=True, help=FRESH_HELP)
 
 
 @click.command()
 @click.argument("file", metavar="PLAN.toml", type=click.File("rb"))
 @workers_option
 @click.option("--dry-run", is_flag=True, help="Show what the plan would take, and start nothing.")
-@click.option("--fresh", is_flag=True, help=FRESH_HELP)
+@reuse_option
+@fresh_option
 @comparator_option
 @click.option(
     "--api-key-env",
@@ -79,24 +84,29 @@ def study(
     file: BinaryIO,
     workers: int | None,
     dry_run: bool,
+    reuse: bool,
     fresh: bool,
     allowed: tuple[str, ...],
     pause_on_invalid: bool,
     as_json: bool,
 ) -> None:
-    """Run a plan, adopting the runs that are finished. The same command resumes it."""
+    """Run a plan. The same command resumes it."""
     store, data, logs = open_store(), file.read(MAX_PLAN_BYTES + 1), logs_in(Path(file.name).parent)
-    written = plan_in_file(store, data, logs, fresh, own_comparators())
+    written = plan_in_file(store, data, logs, reuse, fresh, own_comparators())
     plan, old = with_caps_in_force(store, written), current_cap(store, written)
     if old and plan.caps != written.caps:
         say(CAP_STANDS.format(caps_text(*plan.caps)), err=True)
     if old and plan.fields.fresh:
         say(ALREADY_FRESH.format(plan.id), err=True)
+    if not dry_run:
+        require_a_choice(store, plan)
     expected = preview(store, plan, workers)
     if dry_run and as_json:
         print_json({"study": plan.id, **expected.record()})
         return
     lines = [in_a_line(expected.figures()), *expected.savings(), *expected.cautions]
+    if expected.choice:
+        lines.append(expected.choice.text)
     say("\n".join(lines), err=not dry_run)
     if dry_run:
         say("")
@@ -161,6 +171,7 @@ def _print_json(progress: Progress) -> None:
         {
             "study": progress.study.id,
             "status": progress.status,
+            "created_at": progress.study.created_at,
             "spent_usd": total_cost(progress.bought),
             "perhaps_also_usd": progress.unsure_usd,
             "runs": [run_json(run) for run in progress.runs],
@@ -182,7 +193,7 @@ def _print_json(progress: Progress) -> None:
             "looks": [{"seeds": it.seeds, "settled": it.settled} for it in result.looks],
             "archives": [
                 {"setup": result.setup_names[it.setup], "player": result.names[it.player]}
-                | found.record()
+                | found.record(planned_control(result, it))
                 for it in result.groups
                 if (found := archive_result(progress.store, it))
             ],
@@ -201,6 +212,7 @@ def _print_json(progress: Progress) -> None:
 def _print_result(progress: Progress) -> None:
     result = progress.result()
     say(f"Study {progress.study.id}" + (": interim results" if result.missing else ""))
+    say(f"Begun on {progress.study.created_at[:10]}.")
     for card in capability_cards(progress.store, result):
         say("")
         print_capabilities(card)

@@ -12,17 +12,23 @@ from types import ModuleType
 
 from bandit_core.errors import InputError
 from bandit_core.models.endpoint import PROVIDERS, Model
-from bandit_core.models.exchange import UNREADABLE, exchange, expecting_api_reply, http_client
+from bandit_core.models.exchange import (
+    COST_HEADER,
+    UNREADABLE,
+    exchange,
+    expecting_api_reply,
+    http_client,
+)
 from bandit_core.models.faults import Fault, fault_within
 from bandit_core.models.keys import VARIABLES, check_key
 from bandit_core.models.messages import Call, Reply, Request, Usage
-from bandit_core.models.prices import cost_usd, most_usd, reported_usd
+from bandit_core.models.prices import cost_usd, reported_usd
 from bandit_core.models.sent import difference
 from bandit_core.prompts.judges import LATEST_JUDGE
 from bandit_core.prompts.thinking import split_thinking
 from bandit_core.settings import Json
 
-TIMEOUT_S = 600  # a laptop may take minutes to load a model and think
+TIMEOUT_S = 3_600  # nothing is streamed, and a model may think for most of an hour
 
 _environment_lock = threading.Lock()
 
@@ -42,7 +48,7 @@ class Attempt:
     fault: Fault | None = None
     listed_usd: float | None = None  # its cost by the price that we know
     doubtful: bool = False  # as in `Reply`
-    upstream: str = ""  # who served it, where a router says
+    no_output: bool = False  # the server counted the tokens that the model wrote, as 0
 
 
 class Client:
@@ -55,6 +61,8 @@ class Client:
         self._last_body: Json = {}
         with _without_sdk_variables():
             self._send = self._wire.connect(model.base_url, key, self._http)
+        if model.workspace_id:
+            self._http.headers["anthropic-workspace-id"] = model.workspace_id
 
     def capped(self, request: Request) -> Model:
         cap, own = request.dialect.cap, self._model.max_tokens or 0
@@ -69,9 +77,6 @@ class Client:
         body: Json = self._wire.write(self.capped(request), request)
         return body | {"stream": False} if request.dialect.stream == "off" else body
 
-    def most_usd(self, request: Request) -> float:
-        return most_usd(self.capped(request), len(json.dumps(self.body(request))))
-
     def call(self, request: Request, round_: int, abandoned: Callable[[], bool]) -> Attempt:
         sent, started = self.body(request), time.perf_counter()
         record, self._last_body = difference(self._last_body, sent), sent
@@ -85,6 +90,9 @@ class Client:
         usage, reported = self._usage(body), None
         with suppress(*UNREADABLE):
             reported = reported_usd(body["usage"])
+        with suppress(*UNREADABLE):
+            if reported is None:
+                reported = reported_usd({"cost": float(body[COST_HEADER])})
         listed = cost_usd(self._model, usage)
         call = Call(
             round_,
@@ -92,6 +100,7 @@ class Client:
             "failed",
             time.perf_counter() - started,
             answered_by=str(body.get("model") or ""),
+            host=str(body.get("provider") or ""),
             cost_usd=listed if reported is None else reported,
             conversation=request.conversation,
             judge=LATEST_JUDGE,
@@ -102,8 +111,7 @@ class Client:
         if isinstance(outcome, Fault):
             cost = 0.0 if outcome.unbilled else call.cost_usd
             return Attempt(replace(call, error=str(outcome), cost_usd=cost), outcome, listed)
-        upstream = str(body.get("provider") or "")
-        return Attempt(_answered(call, outcome), None, listed, outcome.doubtful, upstream)
+        return Attempt(_answered(call, outcome), None, listed, outcome.doubtful, _no_output(body))
 
     def _read(self, body: Json) -> Reply:
         if body.get("error") and not body.get("status"):  # which the Responses API explains itself
@@ -123,6 +131,13 @@ class Client:
         self._key = ""
         del self._send
         self._http.close()
+
+
+def _no_output(body: Json) -> bool:
+    with suppress(*UNREADABLE):
+        counts = body["usage"]
+        return bool(counts.get("completion_tokens", counts.get("output_tokens")) == 0)
+    return False
 
 
 def _answered(call: Call, reply: Reply) -> Call:

@@ -15,6 +15,7 @@ LADDERS: dict[str, tuple[Any, ...]] = {
     "tool_choice": ("forced", "unforced", "unsaid"),
     "turns": ("as played", "alternating"),
 }
+GLIMPSE = 64  # the token cap of a trial that only shows whether the model begins by thinking
 # A server wants one or the other of each of these, so neither is the plainer.
 EITHER: dict[str, tuple[Any, ...]] = {
     "system": ("own turn", "folded"),  # the second is at the start of the first message
@@ -49,7 +50,7 @@ class Dialect:
 
 
 def is_dialect(text: str) -> bool:
-    allowed = LADDERS | EITHER | {"stream": ("off",)}
+    allowed = LADDERS | EITHER | {"stream": ("off",), "cap": (*LADDERS["cap"], GLIMPSE)}
     try:
         return all(step in allowed[name] for name, step in Dialect.read(text).steps.items())
     except (ValueError, TypeError, RecursionError):

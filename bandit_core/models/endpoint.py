@@ -23,6 +23,7 @@ class Provider:
     wire: str = "chat_completions"  # the file in `wires` that speaks its API
     price_list: str = ""  # its id in genai-prices, where that is not its own
     hosted: bool = True  # then it needs a key, which goes to its own address alone
+    takes_temperature: bool = True
 
 
 def _on_this_machine(name: str, port: int, key_variable: str = "") -> Provider:
@@ -31,7 +32,11 @@ def _on_this_machine(name: str, port: int, key_variable: str = "") -> Provider:
 
 PROVIDERS = {
     "anthropic": Provider(
-        "Anthropic", "https://api.anthropic.com", "ANTHROPIC_API_KEY", wire="anthropic_messages"
+        "Anthropic",
+        "https://api.anthropic.com",
+        "ANTHROPIC_API_KEY",
+        wire="anthropic_messages",
+        takes_temperature=False,  # since version 2026-10-21 of its API
     ),
     "openai": Provider(
         "OpenAI", "https://api.openai.com/v1", "OPENAI_API_KEY", wire="openai_responses"
@@ -65,13 +70,12 @@ class Offer:
     provider: str
     effort: Effort | None = None  # some models reject the option
     max_tokens: int = ROOM_TO_THINK
-    takes_temperature: bool = True
 
 
 OFFERED = {
     "claude-haiku-4-5": Offer("anthropic", max_tokens=ROOM_TO_ANSWER),
     "claude-haiku-5-5": Offer("anthropic"),
-    "claude-sonnet-5-5": Offer("anthropic", effort="low", takes_temperature=False),
+    "claude-sonnet-5-5": Offer("anthropic", effort="low"),
     "gpt-6-luna": Offer("openai", effort="low"),
     "gpt-5.4-mini": Offer("openai", effort="low"),
 }
@@ -122,12 +126,22 @@ class Model(BaseModel):
     output_price: float | None = setting(
         None, "Output price ($ a million tokens)", PRICE, ge=0, le=10_000
     )
+    workspace_id: str = setting(
+        "",
+        "Workspace id",
+        "For an Anthropic key that belongs to a person: the workspace that its calls are made in.",
+        max_length=100,
+    )
 
     @model_validator(mode="after")
     def _check(self) -> Self:
         check_endpoint(self.provider, self.base_url)
         if (self.input_price is None) != (self.output_price is None):
             raise ValueError("Give both an input price and an output price")
+        if self.workspace_id and self.provider != "anthropic":
+            raise ValueError("workspace_id: only Anthropic takes one. Leave it out")
+        if not re.fullmatch(r"[\w-]*", self.workspace_id, re.ASCII):
+            raise ValueError("workspace_id: copy the id alone, which starts with wrkspc_")
         return self
 
     @property

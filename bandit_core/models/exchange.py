@@ -3,12 +3,13 @@
 import json
 import math
 import re
+import socket
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
 from functools import cache, partial
 from queue import Empty, SimpleQueue
 from threading import Thread
-from typing import cast
+from typing import Any, cast
 
 import httpx2
 
@@ -16,9 +17,13 @@ from bandit_core.errors import InputError
 from bandit_core.models.endpoint import is_loopback
 from bandit_core.models.faults import Fault, http_fault
 from bandit_core.models.keys import ORDINARY_WORD, redact, redact_answer
+from bandit_core.process import start_thread
 from bandit_core.settings import Json
 
 CONNECT_S, POLL_S = 10, 0.25
+PROBE_S = 30
+PROBE_TIMES = ("TCP_KEEPIDLE", "TCP_KEEPALIVE", "TCP_KEEPINTVL")  # the second is macOS's first
+COST_HEADER = "x-litellm-response-cost"  # it joins the reply's body, under this name
 MAX_DEPTH, MAX_DIGITS = 40, 100
 MAX_REPLY_BYTES = 2_000_000
 TOO_LARGE = "The reply is over 2 MB, more than any answer needs. Check the server."
@@ -33,13 +38,17 @@ _certificates = cache(httpx2.create_ssl_context)  # loading them takes longer th
 def http_client(base_url: str, seconds: float, most_bytes: int = MAX_REPLY_BYTES) -> httpx2.Client:
     # A redirect, or a proxy in front of a loopback address, would take the key elsewhere.
     trust_env = not is_loopback(base_url)
+    hooks: dict[str, list[Any]] = {
+        "request": [_keep_alive],
+        "response": [partial(_Bounded, most_bytes)],
+    }
     try:
         return httpx2.Client(
             timeout=httpx2.Timeout(seconds, connect=CONNECT_S),
             follow_redirects=False,
             trust_env=trust_env,
             verify=_certificates(trust_env=trust_env),
-            event_hooks={"response": [partial(_Bounded, most_bytes)]},
+            event_hooks=hooks,
         )
     except (ImportError, ValueError, OSError, httpx2.InvalidURL):  # whose text may hold a password
         raise InputError(
@@ -47,6 +56,23 @@ def http_client(base_url: str, seconds: float, most_bytes: int = MAX_REPLY_BYTES
             "ALL_PROXY, HTTPS_PROXY and SSL_CERT_FILE. A proxy starts with http://, https:// or "
             "socks5://."
         ) from None
+
+
+def _keep_alive(request: httpx2.Request) -> None:
+    """Have the system probe a silent connection, which a router drops while a model thinks.
+
+    It is done as each connection opens, since a transport of our own would ignore the proxies.
+    """
+
+    def trace(event: str, details: Json) -> None:
+        if event.endswith("connect_tcp.complete"):
+            connection = details["return_value"].get_extra_info("socket")
+            with suppress(OSError):
+                connection.setsockopt(socket.SOL_SOCKET, socket.SO_KEEPALIVE, True)
+                for option in filter(None, (getattr(socket, name, 0) for name in PROBE_TIMES)):
+                    connection.setsockopt(socket.IPPROTO_TCP, option, PROBE_S)
+
+    request.extensions["trace"] = trace
 
 
 class _Bounded(httpx2.SyncByteStream):
@@ -77,7 +103,7 @@ def _awaited(send: Send, seconds: float, abandoned: Callable[[], bool]) -> httpx
         except Exception as error:
             outcomes.put(error)
 
-    Thread(target=fetch, daemon=True).start()
+    start_thread(Thread(target=fetch, daemon=True))
     # Polls are counted, and not the clock, so that a laptop's sleep is no part of the wait.
     for _ in range(math.ceil(seconds / POLL_S)):
         with suppress(Empty):
@@ -88,7 +114,9 @@ def _awaited(send: Send, seconds: float, abandoned: Callable[[], bool]) -> httpx
             raise Fault("The call in flight was abandoned on request. It may still be billed.")
     if outcomes.empty() or isinstance(outcome := outcomes.get(), Exception):
         advice = "The server did not answer in time. It may be busy, or slow with this model."
-        raise Fault(advice, f"no whole reply in {seconds:g} s", retry_after=0)
+        fault = Fault(advice, f"no whole reply in {seconds:g} s", retry_after=0)
+        fault.timed_out = True
+        raise fault
     return outcome
 
 
@@ -132,7 +160,9 @@ def exchange(
         raise fault
     with expecting_api_reply(text or "an empty reply"):
         body = json.loads(text)
-        return {"data": body} if isinstance(body, list) else {**body}  # some list their models so
+        if isinstance(body, list):  # some list their models so
+            return {"data": body}
+        return {**body, COST_HEADER: response.headers.get(COST_HEADER)}
 
 
 def _is_an_error(parsed: object) -> bool:

@@ -36,6 +36,24 @@ BAD_KEY = re.compile(
     re.I,
 )
 AFFORDABLE = re.compile(r"afford ([1-9][\d,]*\d)", re.I)
+STRAY_REFUSAL = "invalid_prompt"  # which OpenAI now and then says of a prompt that it then takes
+IN_FLIGHT = "in_flight_budget"  # OpenRouter's credit is only held for the calls under way
+DAILY_QUOTA = "The account's daily quota is used up. Resume tomorrow, or raise the quota."
+DAILY = re.compile(r"per[ _-]?day|\bdaily\b", re.I)
+DAILY_CALLS = re.compile(
+    r"(?:requests?\w*?[ _-]?|models-)per[ _-]?day.{0,400}?"
+    r"(?:quotaValue|\blimit)\W{1,8}([1-9][\d,]{0,9})",
+    re.I | re.S,
+)
+TOKENS_A_MINUTE = re.compile(r"tokens per min.{0,40}?limit\W{1,3}([1-9][\d,]{0,9})", re.I | re.S)
+TOKEN_LIMIT = (
+    "The account may use only {tokens:,} tokens a minute, and a request counts with its whole "
+    "token cap. Raise the account's limit, or start afresh with a lower token cap (--max-tokens)."
+)
+NEEDS_WORKSPACE = (
+    "This key must be told which workspace to use. Start afresh with its id, from Anthropic's "
+    "console, as --workspace-id."
+)
 NO_CREDIT = re.compile("insufficient_quota|credit balance|billing_error|usage limits")
 
 WAIT_HEADERS = {"retry-after-ms": 0.001, "x-ms-retry-after-ms": 0.001, "retry-after": 1}
@@ -58,6 +76,10 @@ class Fault(BanditError):
         self.status: int | None = None  # HTTP's, where there was one
         self.refusal = False  # of the request's form, so that another form may work
         self.streamed = False  # the reply came in pieces, which were not asked for
+        self.empty = False  # the reply was well formed, but the model wrote none of it
+        self.timed_out = False
+        self.daily_calls: int | None = None  # of a daily quota that is used up; 0 is unknown
+        self.tokens_a_minute = 0  # of an account whose limit this one request passes
 
 
 def http_fault(
@@ -69,7 +91,21 @@ def http_fault(
     """
     detail, wait = f"HTTP {status} {redact(body, key)}", _asked_wait(headers or {}, body)
     its_own = status < 500 and status != 429  # and not a passing trouble, whatever it quotes
-    if its_own and FILTERED.search(body):
+    too_large = status == 413 or "too large" in body.lower()
+    if its_own and STRAY_REFUSAL in body:
+        fault = Fault(FILTER_ADVICE, detail, retry_after=0)
+    elif its_own and "anthropic-workspace-id" in body:
+        fault = Fault(NEEDS_WORKSPACE, detail)
+    elif too_large and (limit := TOKENS_A_MINUTE.search(body)):
+        tokens = _whole_number(limit)
+        fault = Fault(TOKEN_LIMIT.format(tokens=tokens), detail)
+        fault.tokens_a_minute, fault.refusal = tokens, True
+    elif status == 429 and DAILY.search(body):
+        fault = Fault(DAILY_QUOTA, detail)
+        fault.daily_calls = _whole_number(DAILY_CALLS.search(body))
+    elif status == 402 and (wait or IN_FLIGHT in body):
+        fault = Fault("The account's credit is held for the calls in flight.", detail, wait)
+    elif its_own and FILTERED.search(body):
         fault = Fault(FILTER_ADVICE, detail)
     elif its_own and BAD_REGION.search(body):
         fault = Fault("The provider does not serve your region. Choose another provider.", detail)
@@ -96,6 +132,10 @@ def http_fault(
     # A gateway that gives up may leave the model at work, and its work is billed.
     fault.status, fault.unbilled = status, status < 500 and status not in (408, 424, 499)
     return fault
+
+
+def _whole_number(found: re.Match[str] | None) -> int:
+    return int(found[1].replace(",", "")) if found else 0
 
 
 def fault_within(error: object) -> Fault:

@@ -14,7 +14,8 @@ from bandit_core.settings import Json
 Ending = Literal["finished", "refused", "cut_off"]
 CODE_OUTCOMES = ("code_ran", "code_failed")
 OUTSIDE_OUTCOMES = ("pulled", "bad_arm", *CODE_OUTCOMES)
-Tokens = Annotated[int, Field(ge=0, le=10**9)]
+MOST_TOKENS = 10**9
+Tokens = Annotated[int, Field(ge=0, le=MOST_TOKENS)]
 
 
 def now() -> str:
@@ -85,6 +86,7 @@ class Call:
     reasoning: str = ""  # what the model thought before it answered, as far as it is shown
     dialect: str = ""  # how the request was adapted to its server, as `Dialect.text`
     probabilities: str = ""  # by label, as JSON, where `arm` was drawn from the model's own
+    host: str = ""  # who served it, where a router says
 
     @property
     def scored(self) -> bool:

@@ -27,7 +27,12 @@ class Estimate:
     likely_usd: float | None
     ceiling_usd: float | None  # if every turn were used, and every answer ran to the token cap
     least_usd: float | None = None  # of an agent that makes many pulls a turn, where it may
-    from_runs: int = 0  # of the player's own that it was measured on
+    from_calls: int = 0  # of the player's own that it was measured on
+
+    @property
+    def usd_a_call(self) -> float:
+        """The likely cost of one call, or 0 where that is unknown."""
+        return (self.likely_usd or 0) / max(self.calls, 1)
 
 
 def cost_usd(model: Model, usage: Usage | None, at_any_time: bool = False) -> float | None:
@@ -108,6 +113,11 @@ def reported_usd(usage: Json) -> float | None:
 @lru_cache(maxsize=100)
 def has_price(model: Model) -> bool:
     return cost_usd(model, Usage(1, 1)) is not None
+
+
+def is_free(model: Model) -> bool:
+    """Whether its calls are expected to cost nothing, by its price or by where it runs."""
+    return cost_usd(model, Usage(1, 1)) == 0
 
 
 def dollars(amount: float | None) -> str:

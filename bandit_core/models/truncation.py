@@ -7,11 +7,14 @@ from bandit_core.prompts.thinking import split_thinking
 
 SMALLEST_CONTEXT = 1_900  # no real one is smaller, so a lower count that never grows is made up
 WORD = re.compile(r"[^\W_]+")  # a run of letters or digits takes a token at least
+RAISE_CONTEXT = (
+    "Raise the server's context and resume: for Ollama, start it with OLLAMA_CONTEXT_LENGTH=32768 "
+    "or more; in LM Studio, raise Context Length; for llama.cpp, raise -c."
+)
 ADVICE = (
     "The server read only {tokens:,} tokens of a longer request, so it is silently dropping what "
-    "does not fit its context. This answer is not scored. Raise the server's context and resume: "
-    "for Ollama, start it with OLLAMA_CONTEXT_LENGTH=16384 or more; in LM Studio, raise Context "
-    "Length; for llama.cpp, raise -c. Or start a new run with {smaller}."
+    f"does not fit its context. This answer is not scored. {RAISE_CONTEXT} Or start a new run with "
+    "{smaller}."
 )
 
 

@@ -1,23 +1,27 @@
 """Dollar caps: a call's worst case is set aside before it is made."""
 
+import json
 import math
 from collections.abc import Iterable, Mapping, Sequence
 from contextlib import suppress
+from functools import partial
 
 from bandit_core.errors import BanditError, InputError
 from bandit_core.models.client import Attempt, Client
 from bandit_core.models.endpoint import UNNAMED, Model
 from bandit_core.models.messages import Call, Request, Usage
 from bandit_core.models.prices import (
+    ASSUMED_PRICES,
     cap_dollars,
     cost_usd,
     dollars,
     has_price,
+    is_free,
     is_taken_as_free,
     most_usd,
     with_a_price,
 )
-from bandit_core.play.estimate import estimate
+from bandit_core.play.estimate import estimate_for_a_cap
 from bandit_core.players.player import Player
 from bandit_core.store import CallFilter, Store
 from bandit_core.store.budgets import CHANGED_ELSEWHERE
@@ -35,10 +39,6 @@ GIVE_PRICES = (
 )
 FRAME_BYTES = 3_000  # more than a request's schema, tools and field names take
 KEPT = "All that was paid for is kept; raise the cap to go on."
-NOT_FREE = (
-    "The server reports a cost for a model that is counted as free, so a dollar cap cannot hold. "
-    "Start a new run with its input_price and output_price, or go on with the cap none."
-)
 UNBOUNDED = (
     "The server has billed far more tokens for one answer than the token cap allows, so a dollar "
     "cap cannot hold. Start a new run with a token cap (--max-tokens) that covers its thinking."
@@ -55,18 +55,25 @@ class Reservation:
     def __init__(
         self, store: Store, run: AnyRun, server: Model, client: Client, request: Request
     ) -> None:
-        self._store, self._run, self._client, self._request = store, run, client, request
+        self._store, self._run, self._usd = store, run, 0.0
         self._token_cap = client.capped(request).max_tokens or 0
-        self._server, self._usd = server, 0.0
+        self._server = server
+        if store.servers.markup(server) == math.inf and is_free(server):
+            self._server = server.model_copy(update=ASSUMED_PRICES)  # it has charged after all
+        self._as_sent = self._server.model_copy(update={"max_tokens": self._token_cap})
+        self._body = partial(client.body, request)
         if run.budget is None:
             return
         markup = store.servers.markup(self._server)
         if markup < math.inf:
-            self._usd = markup * client.most_usd(request)
+            self._usd = markup * self._most_usd()
         elif store.budgets.get(run.budget).cap_usd is not None:
-            raise BanditError(UNBOUNDED if client.most_usd(request) else NOT_FREE)
+            raise BanditError(UNBOUNDED)
         if not store.budgets.reserve(run.budget, self._usd):
             raise AtTheCap(self._why_not(store.budgets.get(run.budget)))
+
+    def _most_usd(self) -> float:
+        return most_usd(self._as_sent, len(json.dumps(self._body())))
 
     def _why_not(self, budget: Budget) -> str:
         if budget.cap_usd is None or budget.calls >= (
@@ -107,8 +114,8 @@ class Reservation:
         # A server may charge more than its listed price, or let thinking pass the token cap.
         overran = (call.output_tokens or 0) > self._token_cap
         if call.cost_usd and (overran or call.cost_usd != attempt.listed_usd):
-            most = self._client.most_usd(self._request)
-            least = min(it for it in (attempt.listed_usd, most) if it is not None)
+            most = self._most_usd()
+            least = min(attempt.listed_usd or most, most)
             if call.cost_usd > least:
                 bounded = least and not (overran and call.cost_usd > most)
                 markup = call.cost_usd / least if bounded else math.inf
@@ -136,9 +143,7 @@ def read_calls(text: str) -> int | None:
 
 def default_cap(store: Store, runs: Mapping[tuple[Player, Playable], int]) -> float | None:
     """None where they cost nothing. An unnamed server gets one, in case it reports a cost."""
-    likely = sum(
-        n * (estimate(store, it.priced(), on).likely_usd or 0) for (it, on), n in runs.items()
-    )
+    likely = sum(count * estimate_for_a_cap(store, *group) for group, count in runs.items())
     may_charge = likely or any(player.provider == UNNAMED for player, _ in runs)
     return float(max(LEAST_DEFAULT_USD, math.ceil(2 * likely))) if may_charge else None
 

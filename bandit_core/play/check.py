@@ -26,6 +26,7 @@ class Checked:
     dialect: Dialect
     calls: list[Call]
     rounds: int  # that its scored calls played
+    tokens_a_minute: int = 0  # the account's limit, where that lowered the token cap
 
     @property
     def ok(self) -> bool:
@@ -71,7 +72,9 @@ def check(
         finally:
             dialect = _keep(store, scratch, player, run_id)
         rounds = scratch.any_run(run_id).rounds
-        return Checked([problem] if problem else [], dialect, scratch.calls_of(run_id), rounds)
+        limit = scratch.servers.tokens_a_minute(player.server) if player.server else 0
+        problems = [problem] if problem else []
+        return Checked(problems, dialect, scratch.calls_of(run_id), rounds, limit)
 
 
 def _first_turns(scratch: Store, run_id: int, key: str) -> str:
@@ -139,6 +142,7 @@ def _keep(store: Store, scratch: Store, player: Player, run_id: int) -> Dialect:
     with store.db.transaction():
         store.servers.add_check(player.label, scratch.calls_of(run_id))
         store.servers.raise_markup(server, scratch.servers.markup(server))
+        store.servers.set_tokens_a_minute(server, scratch.servers.tokens_a_minute(server))
         if dialect:
             store.servers.set_dialect(server, player.converses, dialect)
     return dialect or Dialect()

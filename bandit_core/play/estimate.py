@@ -1,26 +1,78 @@
-"""What a run will take: as the player's own runs did, or else as its prompt suggests."""
+"""What a run will take: as the player's own calls did, or else as its prompt suggests."""
 
+from collections.abc import Sequence
 from dataclasses import replace
+from functools import cache
 
-from bandit_core.models.prices import Estimate
+from bandit_core.models.prices import Estimate, cost_usd
 from bandit_core.players.player import Player
 from bandit_core.store import Store
+from bandit_core.store.records import AnyRun
 from bandit_core.worlds.playable import Playable
 
+MOST_RUNS = 40  # the newest, since a model may change behind its name
 
-def estimate(store: Store, player: Player, setup: Playable) -> Estimate:
-    """Only an agent's is measured, since only it chooses how many calls to make."""
+
+def estimate(
+    store: Store, player: Player, setup: Playable, among: Sequence[AnyRun] | None = None
+) -> Estimate:
+    """The calls and cost of one run, going by the player's runs in the store, or `among` these."""
+    runs = _runs_to_go_by(player, setup, store.all_runs() if among is None else among)
+    costs = [run.cost_usd for run in runs if run.cost_usd is not None]
+    return _measured(player, setup, runs, sum(costs) if len(costs) == len(runs) else None)
+
+
+def estimate_for_a_cap(
+    store: Store, player: Player, setup: Playable, among: Sequence[AnyRun] | None = None
+) -> float:
+    """The same in dollars. Where no cost is known, its tokens are taken to be dear ones."""
+    if (likely_usd := estimate(store, player, setup, among).likely_usd) is not None:
+        return likely_usd
+    runs = _runs_to_go_by(player, setup, store.all_runs() if among is None else among)
+    priced = player.priced()
+    counted = all(run.tokens for run in runs)
+    spent = cost_usd(priced.server, store.usage(runs)) if priced.server and counted else None
+    return _measured(priced, setup, runs, spent).likely_usd or 0
+
+
+def _runs_to_go_by(player: Player, setup: Playable, runs: Sequence[AnyRun]) -> list[AnyRun]:
+    """The player's own runs of this set-up, or else those of others that it can be scaled from."""
+    if not player.server:
+        return []
+    unshuffled = cache(lambda other: other.varied({"shuffle_labels": False}).written())
+    own = [
+        run
+        for run in runs
+        if run.calls and not run.recording and unshuffled(run.player) == unshuffled(player)
+        if run.setup.tools == setup.tools
+    ]
+    if player.converses:
+        # An agent's context is emptier in a shorter run, and the fallback's pulls cost nothing.
+        whole = (run for run in own if run.status == "complete" and not run.invalid)
+        own = [run for run in whole if run.rounds >= setup.horizon]
+    return ([run for run in own if run.setup == setup] or own)[-MOST_RUNS:]
+
+
+def _measured(
+    player: Player, setup: Playable, runs: Sequence[AnyRun], spent_usd: float | None
+) -> Estimate:
+    """The prompt's estimate, corrected by these runs and what they cost."""
     assumed = player.estimate(setup)
-    alike = (it for it in store.runs() if it.setup.tools == setup.tools) if player.converses else ()
-    # The fallback's pulls were not paid for, so a run that gave up would mislead.
-    own = [it for it in alike if it.player == player and it.status == "complete" and not it.invalid]
-    # A shorter run's context is emptier, so it would understate the cost of a pull.
-    longer = [it for it in own if it.rounds >= setup.horizon]
-    if not (own := [it for it in own if it.setup == setup] or longer):
+    if not runs:
         return assumed
-    scale = setup.horizon / sum(run.rounds for run in own)
-    costs = [run.cost_usd for run in own if run.cost_usd is not None]
-    found = replace(assumed, calls=round(scale * sum(run.calls for run in own)))
-    if len(costs) < len(own) or assumed.likely_usd is None:
-        return found
-    return replace(found, likely_usd=scale * sum(costs), least_usd=None, from_runs=len(own))
+    calls = sum(run.calls for run in runs)
+    if player.converses:  # only an agent chooses how many calls to make
+        scale = setup.horizon / sum(run.rounds for run in runs)
+        assumed = replace(assumed, calls=round(scale * calls))
+    else:
+        scale = assumed.calls / calls
+        # Another set-up's prompts are of another length, which the assumed costs allow for.
+        assumed_on = cache(player.estimate)
+        theirs = sum(run.calls * assumed_on(run.setup).usd_a_call for run in runs)
+        if theirs and assumed.likely_usd:
+            scale = assumed.likely_usd / theirs
+    if spent_usd is None:
+        return assumed
+    likely_usd = scale * spent_usd
+    ceiling_usd = max(assumed.ceiling_usd, likely_usd) if assumed.ceiling_usd else None
+    return Estimate(assumed.calls, likely_usd, ceiling_usd, from_calls=calls)

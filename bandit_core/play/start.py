@@ -1,11 +1,13 @@
 """Starting and resuming runs, for the pages and the command line alike."""
 
+from collections.abc import Callable
 from itertools import count
 
 from bandit_core.errors import InputError
 from bandit_core.play.caps import change_cap, default_cap
 from bandit_core.play.worker import Worker
 from bandit_core.players.player import Player
+from bandit_core.process import start_thread
 from bandit_core.store import Store
 from bandit_core.store.records import Command, Run
 from bandit_core.worlds.episode import MAX_SEED
@@ -50,6 +52,7 @@ def play(
     pace_s: float = 0,
     pause_on_invalid: bool = False,
     cap_change: tuple[float | None, float] | None = None,
+    calls_left: Callable[[], int] | None = None,
 ) -> Worker:
     """Play the run in the background, from whichever round it has reached.
 
@@ -65,8 +68,8 @@ def play(
     ownership = store.claim(
         run_id, command, lambda: change_cap(store, run_id, *cap_change) if cap_change else None
     )
-    worker = Worker(store, run_id, key, ownership, pace_s, pause_on_invalid)
-    worker.start()
+    worker = Worker(store, run_id, key, ownership, pace_s, pause_on_invalid, calls_left)
+    start_thread(worker, otherwise=ownership.release)
     return worker
 
 
@@ -79,7 +82,7 @@ def next_seed(store: Store, setup: Setup, player: Player) -> int:
 def runs_by_seed(store: Store, setup: Setup, player: Player) -> dict[int, Run]:
     """The player's latest run of each seed that it has played, or is playing."""
     player = player.on(setup)
-    own = (run for run in store.runs(setup) if run.player == player)
+    own = (run for run in store.runs(setup) if run.player == player and not run.recording)
     return {run.seed: run for run in own if run.rounds or run.active}
 
 

@@ -9,8 +9,8 @@ from bandit_core.store import CallFilter, Store
 STREAK = 10  # answers of no use in a row, after which a run is paused
 SHOWN_CHARACTERS = 300
 CAUSES = {
-    "cut_off": "They were cut off. Start a new run with a larger token cap (--max-tokens).",
-    "refused": "The model, or a filter, refused.",
+    "cut_off": "They were cut off. Start afresh with a larger token cap (--max-tokens).",
+    "refused": "The model, or a filter, refused. Loosen any filter, or try another model.",
     "out_of_range": "They name arms that do not exist, or give probabilities that cannot be used, "
     "so the model may be too small.",
     "malformed": "They do not hold one answer in the JSON that was asked for. Check any system "

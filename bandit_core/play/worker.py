@@ -1,25 +1,28 @@
 """The thread that owns a run. It takes its orders from the store, and commits every turn there."""
 
 import atexit
+import math
 import threading
 import time
+from collections.abc import Callable
 from contextlib import closing, suppress
+from datetime import UTC, datetime, timedelta
 
 from filelock import BaseFileLock
 
 from bandit_core.errors import BanditError, StoreError
-from bandit_core.models.faults import Fault
+from bandit_core.models.faults import DAILY_QUOTA, Fault
+from bandit_core.play.calling.account_pace import pace_of
+from bandit_core.play.calling.retries import Retries
 from bandit_core.play.caps import AtTheCap
 from bandit_core.play.forget import HeldKey
 from bandit_core.play.turns import Turn, turns
 from bandit_core.play.waste import Streak
 from bandit_core.store import Store
-from bandit_core.store.records import STOPS, Command, Status, Waiting
+from bandit_core.store.records import STOPS, AnyRun, Command, Status, Waiting
 from bandit_core.store.store import INTERRUPTED
+from bandit_core.wording import counted
 
-ATTEMPTS, UNATTENDED_ATTEMPTS = 6, 11  # about 8 seconds, and about 4 minutes
-FIRST_WAIT_S = 0.25  # doubled after each failed attempt
-LONGEST_WAIT_S, LONGEST_UNATTENDED_WAIT_S = 60, 900
 POLL_S = 0.05
 EXIT_GRACE_S = 15
 STOPPED = "The run was stopped on request."
@@ -40,13 +43,15 @@ class Worker(threading.Thread):
         ownership: BaseFileLock,
         pace_s: float = 0,
         pause_on_invalid: bool = False,
+        calls_left: Callable[[], int] | None = None,
     ) -> None:
+        """`calls_left` counts those of the study that the run is part of."""
         super().__init__(name=f"run {run_id}", daemon=True)
         self.store, self.run_id = store, run_id
         self.at_the_cap = False
         self.warning = ""  # of a streak of invalid answers, once it has played one
         self._turns, self._ownership = turns(store, run_id, key), ownership
-        self._key = HeldKey(store, key)
+        self._key, self._calls_left = HeldKey(store, key), calls_left
         self._pace_s, self.pause_on_invalid = pace_s, pause_on_invalid
         self._stepping, self._why_stopped = False, STOPPED
 
@@ -70,16 +75,19 @@ class Worker(threading.Thread):
     def _play(self) -> str:
         """Play until the end or a stop, and say which."""
         run = self.store.any_run(self.run_id)
-        longest = LONGEST_UNATTENDED_WAIT_S if run.study else LONGEST_WAIT_S
-        attempts, failures, streak = ATTEMPTS, 0, Streak(self.store, self.run_id)
+        pace = pace_of(self.store, run.player.account)
+        retries, streak = Retries(pace, bool(run.study)), Streak(self.store, self.run_id)
         while self._may_go_on():
+            if seconds := pace.seconds_to_wait():
+                self._wait(time.time() + seconds)
+                continue
             turn = next(self._turns)
-            self._commit(turn, longest)
-            if turn.fault:
-                failures += 1
-                self._wait_to_retry(
-                    turn.fault, failures, _retry_wait(turn.fault, failures, attempts, longest)
-                )
+            self._commit(turn, retries.longest_wait_s)
+            if fault := turn.fault:
+                if fault.daily_calls is not None:
+                    return f"{DAILY_QUOTA} {self._days_to_go(run, fault.daily_calls)}".strip()
+                seconds = retries.wait_after(fault, turn.call.latency_s if turn.call else 0)
+                self._wait_to_retry(fault, retries.attempts, seconds)
                 continue
             if turn.call and not turn.call.scored:
                 continue
@@ -92,13 +100,26 @@ class Worker(threading.Thread):
                     return f"{self.warning}\n{PAUSED_ON_INVALID}"
             if turn.last:
                 return ""
-            if failures:
+            if retries.attempts:
                 self._tell("running")
-            # A server that has answered may only be restarting, and nobody watches a study.
-            failures, attempts = 0, UNATTENDED_ATTEMPTS if run.study else ATTEMPTS
+            retries.answered()
             self._stepping = False
             self._wait(time.time() + self._pace_s)
         return KEY_FORGOTTEN if self.store.command(self.run_id) == "forget" else self._why_stopped
+
+    def _days_to_go(self, run: AnyRun, daily_calls: int) -> str:
+        """How long a daily quota makes the rest. One that is not stated is what got through."""
+        own = [
+            other
+            for other in self.store.all_runs()
+            if other.player.model_key == run.player.model_key
+        ]
+        yesterday = (datetime.now(UTC) - timedelta(days=1)).isoformat()
+        if not (daily_calls := daily_calls or self.store.answers_since(own, yesterday)):
+            return ""
+        left = self._calls_left() if self._calls_left else self.store.any_run(run.id).answers_left
+        days = counted(math.ceil(left / daily_calls), "more day")
+        return f"At {daily_calls:,} calls a day, the {left:,} that are left would take {days}."
 
     def _commit(self, turn: Turn, longest: float) -> None:
         """A call is paid for, so it is held while a disk is cleared or a lock is lifted."""
@@ -116,7 +137,7 @@ class Worker(threading.Thread):
                     ) from None
                 held = True
                 self._tell("running", f"{error} {HOLDING.format(longest)}")
-                time.sleep(FIRST_WAIT_S)
+                time.sleep(5 * POLL_S)
         if held:
             self._tell("running")
 
@@ -160,13 +181,6 @@ class Worker(threading.Thread):
                 return False
             time.sleep(min(left, POLL_S))
         return True
-
-
-def _retry_wait(fault: Fault, failures: int, attempts: int, longest: float) -> float:
-    """Seconds until the next attempt. Raises the fault where there is to be none."""
-    if fault.retry_after is None or fault.retry_after > longest or failures >= attempts:
-        raise fault
-    return max(fault.retry_after, FIRST_WAIT_S * 2.0 ** (failures - 1))
 
 
 @atexit.register

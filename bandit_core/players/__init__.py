@@ -39,6 +39,11 @@ def make_player(provider: str, model: str, base_url: str | None = None, **given:
     )
 
 
+def with_effort(player: Player, effort: object) -> Player:
+    """The player at just this effort, where None sends none: not even its model's usual one."""
+    return player.varied({"effort": effort}) if player.server else player
+
+
 def read_player(record: Mapping[str, object]) -> Player:
     """A player as it was recorded: no default is applied, and it need not be installed."""
     kind = _kind(str(record.get("provider")), str(record.get("model")))

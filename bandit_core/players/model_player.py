@@ -12,7 +12,7 @@ from bandit_core.agent.agent import Agent
 from bandit_core.errors import InputError
 from bandit_core.models import keys
 from bandit_core.models.client import wire_of
-from bandit_core.models.endpoint import OFFERED, PROVIDERS, ROOM_TO_ANSWER, ROOM_TO_THINK, Model
+from bandit_core.models.endpoint import PROVIDERS, ROOM_TO_ANSWER, ROOM_TO_THINK, Model
 from bandit_core.models.messages import Call, Request, Usage
 from bandit_core.models.prices import MANY_PULLS, Estimate, cost_usd, with_a_price
 from bandit_core.players.player import Caller, Player, TakeTurn, setting_words
@@ -79,9 +79,8 @@ class AiPlayer(Player, Shuffled, Instructions, Model):
         return super().on(setup) if isinstance(self, kind) else kind.read(fields).on(setup)
 
     def check_new(self, setup: Playable) -> None:
-        offer = OFFERED.get(self.model)
-        if self.temperature is not None and offer and not offer.takes_temperature:
-            raise InputError(f"temperature: {self.model} takes none. Leave it out.")
+        if self.temperature is not None and self.hosted and not self.hosted.takes_temperature:
+            raise InputError(f"temperature: {self.hosted.name}'s API takes none. Leave it out.")
 
     def instructions(self, setup: Playable) -> str:
         return self.prompt(setup).system()
@@ -289,7 +288,7 @@ def _growth(prompt: RoundPrompt) -> int:
 
 @lru_cache(maxsize=1_000)
 def _details(player: AiPlayer) -> tuple[str, ...]:
-    unusual = player.written().keys() - {"provider", "model", "base_url"}
+    unusual = player.written().keys() - {"provider", "model", "base_url", "workspace_id"}
     if player.max_tokens in (ROOM_TO_THINK, ROOM_TO_ANSWER):
         unusual.remove("max_tokens")
     if player.asks_once:  # which its name says

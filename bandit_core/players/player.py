@@ -3,9 +3,9 @@
 import zlib
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Iterable, Mapping, Sequence
-from typing import ClassVar, Literal, Protocol, Self
+from typing import ClassVar, Literal, NamedTuple, Protocol, Self
 
-from pydantic import ConfigDict, Field
+from pydantic import ConfigDict, Field, PrivateAttr
 
 from bandit_core.errors import checked
 from bandit_core.models.endpoint import Model
@@ -42,6 +42,7 @@ UNSET: Json = {
     "round_template": "",
     "names": "hidden",
     "prior_strength": None,
+    "workspace_id": "",
 }
 
 TakeTurn = Callable[[], Call | None]  # makes its pulls, and gives the call that chose them
@@ -88,6 +89,13 @@ class Log(Caller, Protocol):
 Absence = Literal["", "awaited", "ended", "abandoned"]
 
 
+class Origin(NamedTuple):
+    """What tells two players of the same settings apart, once they have played."""
+
+    answered_by: tuple[str, ...] = ()  # the model ids that its server reported
+    source: str = ""  # of imported runs
+
+
 class Player(Frozen, ABC):
     model_config = ConfigDict(frozen=True, extra="forbid", str_strip_whitespace=True)
 
@@ -99,6 +107,23 @@ class Player(Frozen, ABC):
 
     provider: str
     model: str = Field(min_length=1, max_length=300)
+    _origin: Origin = PrivateAttr(Origin())  # it is compared, and is in no record
+
+    @property
+    def origin(self) -> Origin:
+        return self._origin
+
+    def from_origin(self, origin: Origin) -> Self:
+        if origin == self._origin:
+            return self
+        player = self.model_copy()
+        player._origin = origin
+        return player
+
+    @property
+    def model_key(self) -> tuple[str, str]:
+        """The same for one model at one server, whatever its settings."""
+        return self.account, self.model
 
     @property
     @abstractmethod

@@ -201,4 +201,12 @@ MIGRATIONS = [
         PRIMARY KEY (study, run)
     ) WITHOUT ROWID;
     """,
+    """
+    ALTER TABLE calls ADD COLUMN host TEXT NOT NULL DEFAULT '';
+    ALTER TABLE runs ADD COLUMN source TEXT NOT NULL DEFAULT '';  -- of an imported run
+    UPDATE runs SET source = 'imported' WHERE recording;
+    ALTER TABLE studies ADD COLUMN reuse TEXT NOT NULL DEFAULT 'nothing';
+    UPDATE studies SET reuse = 'everything' WHERE adopts;
+    ALTER TABLE studies ADD COLUMN early_stops TEXT NOT NULL DEFAULT '["invalid"]';
+    """,
 ]

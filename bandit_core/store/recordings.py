@@ -1,6 +1,7 @@
 """Copying another store's studies and runs into this one, as recordings."""
 
-from dataclasses import fields
+from collections.abc import Mapping, Sequence
+from dataclasses import fields, replace
 
 from bandit_core.errors import InputError
 from bandit_core.models.messages import Call
@@ -25,10 +26,19 @@ def add_recordings(store: Store, other: Store) -> int:
         for study in studies:
             _add_study(store, study)
         known = {run.uid: run for run in store.all_runs()}
-        added = sum(_add_run(store, other, run, known.get(run.uid)) for run in theirs)
+        source = _source_of(theirs, known)
+        runs = (replace(run, source=run.source or source) for run in theirs)
+        added = sum(_add_run(store, other, run, known.get(run.uid)) for run in runs)
         for study in studies:
             _add_adoptions(store, other, study.id)
         return added
+
+
+def _source_of(theirs: Sequence[AnyRun], known: Mapping[str, AnyRun]) -> str:
+    """The source of the runs that the other store played: as in an earlier import, or a new one."""
+    uids = [run.uid for run in theirs if not run.source]
+    earlier = [known[uid].source for uid in uids if uid in known]
+    return next(filter(None, [*earlier, *uids]), "")
 
 
 def _add_adoptions(store: Store, other: Store, study: str) -> None:
@@ -64,7 +74,9 @@ def _add_study(store: Store, theirs: Study) -> None:
 def _add_run(store: Store, other: Store, theirs: AnyRun, ours: AnyRun | None) -> bool:
     """Add what is beyond the stored run, which an earlier import may have begun."""
     if ours is None:
-        identity = {name: getattr(theirs, name) for name in ("uid", "created_at", "study")}
+        identity = {
+            name: getattr(theirs, name) for name in ("uid", "created_at", "study", "source")
+        }
         made = (theirs.setup, theirs.player, theirs.seed, theirs.system_prompt)
         run_id = store.add_run(*made, recording=True, **identity)
     elif not ours.recording or _is_ahead(store, ours, other, theirs):

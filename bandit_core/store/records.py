@@ -2,14 +2,14 @@
 
 from collections.abc import Iterable
 from dataclasses import dataclass
-from functools import cached_property
+from functools import cached_property, lru_cache
 from typing import Literal, NamedTuple, Self
 
 import numpy as np
 from numpy.typing import NDArray
 
 from bandit_core.models.dialect import Dialect
-from bandit_core.players.player import Absence, Player
+from bandit_core.players.player import Absence, Origin, Player
 from bandit_core.prompts.battery import Battery
 from bandit_core.worlds.episode import arms_by_label
 from bandit_core.worlds.playable import Playable
@@ -19,9 +19,16 @@ from bandit_core.worlds.streams import Flags, Floats
 Status = Literal["running", "paused", "stopped", "complete"]
 Command = Literal["play", "pause", "step", "stop", "forget", "abandon"]
 Decision = Literal["accepted", "rejected"]
+Reuse = Literal["nothing", "comparators", "everything"]  # whose finished runs a study adopts
+EarlyStop = Literal["invalid", "cap"]  # the causes for which a standard test stops, once each
 
 # "forget" is a stop because its key was forgotten. Only "abandon" drops the call in flight.
 STOPS: tuple[Command, ...] = ("stop", "forget", "abandon")
+
+
+@lru_cache(maxsize=1_000)  # equal answerers are then one object
+def _from_origin(player: Player, origin: Origin) -> Player:
+    return player.from_origin(origin)
 
 
 @dataclass(frozen=True)
@@ -67,6 +74,16 @@ class AnyRun:
     waiting: Waiting | None = None
     dialects: tuple[Dialect, ...] = ()  # of its scored calls, in the order that they were used
     bad_arms: int = 0  # that an outside agent asked for, none of which played anything
+    source: str = ""  # shared by the imported runs of one colleague; empty for one's own
+
+    @cached_property
+    def answerer(self) -> Player:
+        """Its player, told apart from the same one with another reported model or source."""
+        return _from_origin(self.named_as, Origin(self.answered_by, self.source))
+
+    @property
+    def answers_left(self) -> int:
+        return self.player.answers_in(self.setup.horizon) - self.player.answers_in(self.rounds)
 
     @cached_property
     def named_as(self) -> Player:
@@ -222,7 +239,8 @@ class Study:
     created_at: str
     budget: int
     recording: bool
-    adopts: bool  # whether it takes over finished runs
+    reuse: Reuse
+    early_stops: tuple[EarlyStop, ...]  # that it has still to watch for
     stops: tuple[int | None, ...]  # for each group, the seeds at which a look stopped it
     pausing: bool
     message: str  # what holds it up

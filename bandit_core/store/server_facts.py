@@ -14,6 +14,8 @@ from bandit_core.store.database import Database
 class Servers:
     def __init__(self, db: Database) -> None:
         self._db = db
+        # The model that first answered in each study or lone run, before that call is stored.
+        self.first_answers: dict[object, str] = {}
 
     def dialect(self, model: Model, converses: bool) -> Dialect | None:
         """None until one has been seen to work. The game with tools has its own."""
@@ -23,6 +25,17 @@ class Servers:
     def set_dialect(self, model: Model, converses: bool, dialect: Dialect) -> None:
         sql = "INSERT OR REPLACE INTO servers VALUES (?, ?)"
         self._db.execute(sql, _name(model, "dialect", converses), dialect.text)
+
+    def forget_dialect(self, model: Model) -> None:
+        self._db.execute("DELETE FROM servers WHERE server = ?", _name(model, "dialect", False))
+
+    def tokens_a_minute(self, model: Model) -> int:
+        """The account's limit, where it has refused a request as too large for it; or else 0."""
+        return int(self._get(_name(model, "tokens a minute")) or 0)
+
+    def set_tokens_a_minute(self, model: Model, limit: int) -> None:
+        sql = "INSERT OR REPLACE INTO servers VALUES (?, ?)"
+        self._db.execute(sql, _name(model, "tokens a minute"), limit)
 
     def markup(self, model: Model) -> float:
         """The most that a call has cost, as a multiple of what our price for it allows."""

@@ -13,7 +13,7 @@ from filelock import BaseFileLock
 
 from bandit_core.errors import InputError
 from bandit_core.home import default_home
-from bandit_core.models.messages import Call, ToolUse, now
+from bandit_core.models.messages import MOST_TOKENS, Call, ToolUse, Usage, now
 from bandit_core.players.player import Player
 from bandit_core.store.budgets import Budgets
 from bandit_core.store.database import Database
@@ -207,6 +207,27 @@ class Store:
         made_in = self.db.execute(sql, run_id, number)[0][0]
         return [call for _, call in self.calls(CallFilter([run_id], rounds=[made_in]))]
 
+    def usage(self, runs: Sequence[AnyRun]) -> Usage:
+        """The tokens of all these runs' calls, as far as they were counted."""
+        where, values = CallFilter([run.id for run in runs]).sql()
+        sql = f"SELECT total(input_tokens), total(output_tokens) FROM calls WHERE {where}"
+        return Usage(*(min(int(total), MOST_TOKENS) for total in self.db.execute(sql, *values)[0]))
+
+    def hosts(self, runs: Sequence[AnyRun]) -> dict[str, int]:
+        """How many of these runs' answers each host served, where a router names it."""
+        where, values = CallFilter([run.id for run in runs]).sql()
+        sql = f"""
+            SELECT host, count(*) FROM calls
+            WHERE {where} AND host != '' AND outcome NOT IN ('failed', 'trial')
+            GROUP BY host ORDER BY count(*) DESC, host
+        """
+        return dict(map(tuple, self.db.execute(sql, *values)))
+
+    def answers_since(self, runs: Sequence[AnyRun], time: str) -> int:
+        where, values = CallFilter([run.id for run in runs if not run.recording]).sql()
+        sql = f"SELECT count(*) FROM calls WHERE {where} AND at > ? AND outcome != 'failed'"
+        return int(self.db.execute(sql, *values, time)[0][0])
+
     def count_calls(self, only: CallFilter) -> int:
         where, values = only.sql()
         count = "count(*)" if values else "ifnull(max(id), 0)"  # none is ever deleted
@@ -281,9 +302,9 @@ class Store:
         sql = "UPDATE runs SET waiting = ? WHERE id = ?"
         self.db.execute(sql, json.dumps(vars(waiting)), run_id)
 
-    def starting(self) -> AbstractContextManager[None]:
-        """Held while a run's seed is chosen and the run is claimed, by one tab or process."""
-        return self._owners.one_at_a_time("Starting")
+    def starting(self, what: str = "") -> AbstractContextManager[None]:
+        """A lock for one tab or process, to hold while it chooses what to play and claims that."""
+        return self._owners.one_at_a_time(f"Starting {what}".strip())
 
     def claim(
         self, run_id: int, command: Command, also: Callable[[], None] = lambda: None

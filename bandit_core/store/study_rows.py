@@ -1,7 +1,7 @@
 """Frozen plans, with their caps, the runs that they adopted, and where their groups stopped."""
 
 import json
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import replace
 
 from filelock import BaseFileLock
@@ -11,7 +11,7 @@ from bandit_core.models.messages import now
 from bandit_core.store.budgets import CHANGED_ELSEWHERE, Budgets
 from bandit_core.store.database import Database
 from bandit_core.store.ownership import Owners
-from bandit_core.store.records import Adoption, Cap, Study
+from bandit_core.store.records import Adoption, Cap, EarlyStop, Reuse, Study
 
 
 class Studies:
@@ -32,7 +32,7 @@ class Studies:
         rule: int,
         created_at: str = "",
         recording: bool = False,
-        adopts: bool = False,
+        reuse: Reuse = "nothing",
     ) -> None:
         with self._db.transaction():
             row: dict[str, object] = {
@@ -41,7 +41,7 @@ class Studies:
                 "rule": rule,
                 "created_at": created_at or now(),
             }
-            row |= {"budget": self._budgets.add(None), "recording": recording, "adopts": adopts}
+            row |= {"budget": self._budgets.add(None), "recording": recording, "reuse": reuse}
             self._db.insert("studies", [row])
 
     def get(self, study: str) -> Study:
@@ -53,12 +53,20 @@ class Studies:
         sql = "SELECT at, budget_usd, max_calls FROM caps WHERE study = ? ORDER BY rowid"
         caps = tuple(Cap(*row) for row in self._db.execute(sql, study))
         row = {**rows[0], "caps": caps, "stops": tuple(json.loads(rows[0]["stops"]))}
+        row["early_stops"] = tuple(json.loads(row["early_stops"]))
+        del row["adopts"]  # which `reuse` has replaced
         found = Study(**row, active=self._owners.is_owned(f"Study {study}"))
         return replace(found, message=self._unwritten.get(self._reached(study), found.message))
 
     def _reached(self, study: str) -> tuple[str, int]:
         sql = "SELECT calls FROM budgets JOIN studies ON budget = budgets.id WHERE studies.id = ?"
         return study, self._db.execute(sql, study)[0][0]
+
+    def answers(self, study: str) -> tuple[int, int]:
+        """How many answers its own runs have had, and how many of those were invalid."""
+        sql = "SELECT total(calls), total(invalid) FROM runs WHERE study = ?"
+        answers, invalid = self._db.execute(sql, study)[0]
+        return int(answers), int(invalid)
 
     def adopt(self, run_id: int, adoption: Adoption) -> None:
         sql = "INSERT OR IGNORE INTO adoptions VALUES (?, ?, ?, ?)"
@@ -72,6 +80,10 @@ class Studies:
 
     def set_stops(self, study: str, stops: Sequence[int | None]) -> None:
         self._db.execute("UPDATE studies SET stops = ? WHERE id = ?", json.dumps(stops), study)
+
+    def set_early_stops(self, study: str, causes: Sequence[EarlyStop]) -> None:
+        sql = "UPDATE studies SET early_stops = ? WHERE id = ?"
+        self._db.execute(sql, json.dumps(causes), study)
 
     def set_cap(self, study: str, cap: Cap) -> None:
         with self._db.transaction():
@@ -91,25 +103,28 @@ class Studies:
         frozen: str,
         rule: int,
         source: str,
-        adopts: bool,
+        reuse: Reuse,
         cap: Cap,
         old: Cap | None,
+        if_new: Callable[[], None] = lambda: None,
     ) -> BaseFileLock:
-        """Become the study's one owner. A new one is frozen.
+        """Become the study's one owner. A new one is frozen, together with what `if_new` writes.
 
         A known one's cap changes only from `old`: the one that whoever asks for it has seen.
         """
         with self._owners.claim(f"Study {study}") as lock:
             self._paused.discard(study)
             if study not in self.ids():
-                self.add(study, frozen, rule, adopts=adopts)
+                self.add(study, frozen, rule, reuse=reuse)
                 self.set_written_caps(study, cap.amounts)
                 self.set_cap(study, cap)
+                if_new()
             elif old and old.amounts != cap.amounts:
                 if self.get(study).caps[-1].amounts != old.amounts:
                     raise InputError(CHANGED_ELSEWHERE)
                 self.set_cap(study, cap)
-            self._db.execute("UPDATE studies SET pausing = false WHERE id = ?", study)
+            sql = "UPDATE studies SET pausing = false, reuse = ? WHERE id = ?"
+            self._db.execute(sql, reuse, study)
             sql = "UPDATE studies SET source = ? WHERE id = ? AND source = ''"
             self._db.execute(sql, source, study)
             self.set_message(study, "")

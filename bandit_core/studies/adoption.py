@@ -1,66 +1,122 @@
-"""A study takes over the runs that the store already holds, so that none is paid for twice."""
+"""Which finished runs a study takes over. Only the user knows that a model has not changed."""
 
-from collections import Counter
-from collections.abc import Container, Iterable, Iterator
+from collections import Counter, defaultdict
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import replace
 from functools import cache
 
+from bandit_core.analysis.player_names import reported_models
 from bandit_core.analysis.verdicts.compare import has_ended
 from bandit_core.analysis.verdicts.design import Design, RunCounts
 from bandit_core.analysis.verdicts.planned import pairings
 from bandit_core.analysis.verdicts.rules import RULES
 from bandit_core.errors import InputError
 from bandit_core.models.messages import now
+from bandit_core.policies.comparators import is_own
 from bandit_core.store import Store
-from bandit_core.store.records import Adoption, AnyRun
+from bandit_core.store.records import Adoption, AnyRun, Reuse
+from bandit_core.studies.frozen import first_players_name
 from bandit_core.studies.plan import Plan, thaw
 
 REPLICATION = " (replication)"  # after a name
 
 
-def first_finished(store: Store, places: Container[object]) -> list[AnyRun]:
-    """One run for each of these players, set-ups and seeds, whatever its result or its review.
+def reuse_of(store: Store, plan: Plan) -> Reuse:
+    """Whose finished runs the plan adopts. A study keeps a choice that the user has made."""
+    if plan.id in store.studies.ids():
+        kept = store.studies.get(plan.id).reuse
+        return "everything" if plan.fields.reuse and kept == "comparators" else kept
+    if plan.fields.fresh:
+        return "nothing"
+    return "everything" if plan.fields.reuse else "comparators"
+
+
+def cannot_change(run: AnyRun) -> bool:
+    """Whether its player is a built-in comparator, which plays the same today."""
+    return bool(run.player.comparator) and not is_own(run.player.comparator or "")
+
+
+def reusable(store: Store, plan: Plan, design: Design | None = None) -> list[AnyRun]:
+    """The runs that the plan's study has adopted, or would: for its design, or for another."""
+    places, adopted = (design or plan.design).places, store.studies.adoptions(plan.id)
+    held = [run for run in store.all_runs(plan.id) if run.id in adopted and run.place in places]
+    if (reuse := reuse_of(store, plan)) == "nothing":
+        return held
+    offered = on_offer(store, plan, design)
+    return held + [run for run in offered if reuse == "everything" or cannot_change(run)]
+
+
+def on_offer(store: Store, plan: Plan, design: Design | None = None) -> list[AnyRun]:
+    """For each run that the study lacks, the first that finished, whatever its result or review.
 
     One that its player quit has finished, or quitting a bad start would earn another try. An
     imported run is never taken, since nothing shows who played it.
     """
+    held = store.all_runs(plan.id)
+    places = (design or plan.design).places - {run.place for run in held}
+    models = {player.model_key for player, _, _ in places}
+    by_model = defaultdict[object, list[AnyRun]](list)
+    for run in _own_runs(store, plan):
+        if run.player.model_key in models:
+            by_model[run.player.model_key].append(run)
     first: dict[object, AnyRun] = {}
-    for run in store.all_runs():
-        if run.place in places and not run.recording and has_ended(run):
-            other = first.setdefault(run.place, run)
-            if other is not run and _ended_at(store, run) < _ended_at(store, other):
-                first[run.place] = run
-    return list(first.values())
+    for model, runs in by_model.items():
+        since = last_fresh_start(store, runs)
+        ended = [
+            run
+            for run in runs
+            if run.place in places and run.created_at >= since and has_ended(run)
+        ]
+        # Never two reported models: the study's own, or else the latest.
+        own = [run for run in held if run.player.model_key == model]
+        reported = reported_models(own) or reported_models(ended[-1:])
+        for run in ended:
+            if run.answered_by == reported and len(reported) <= 1:
+                other = first.setdefault(run.place, run)
+                if other is not run and _ended_at(store, run) < _ended_at(store, other):
+                    first[run.place] = run
+    return sorted(first.values(), key=lambda run: run.id)
+
+
+def _own_runs(store: Store, plan: Plan) -> list[AnyRun]:
+    """Those that were played here. In the standard test, two names are two players."""
+    runs = [run for run in store.all_runs() if not run.recording]
+    if not plan.fields.test:
+        return runs
+    name_in = cache(lambda study: study and first_players_name(store.studies.get(study).frozen))
+    name = plan.fields.players[0].get("name")
+    seeds = {job.seed for job in plan.design.jobs}
+    return [run for run in runs if run.seed in seeds and (name_in(run.study) or None) == name]
+
+
+def last_fresh_start(store: Store, runs: Sequence[AnyRun]) -> str:
+    """When a study last played one of these runs again, so that the model may have changed."""
+    finished, replaying = set[object](), set[str]()
+    for run in runs:
+        if run.study and run.place in finished and not run.never_answered:
+            replaying.add(run.study)
+        if run.status == "complete" or run.was_quit:
+            finished.add(run.place)
+    return max((store.studies.get(study).created_at for study in replaying), default="")
 
 
 def _ended_at(store: Store, run: AnyRun) -> str:
     return max((it.at for it in store.calls_for_round(run.id, run.rounds)), default=run.created_at)
 
 
-def adopts(store: Store, plan: Plan) -> bool:
-    """A study keeps the choice that it began with."""
-    known = plan.id in store.studies.ids()
-    return store.studies.get(plan.id).adopts if known else not plan.fields.fresh
-
-
-def reusable(store: Store, plan: Plan, design: Design | None = None) -> list[AnyRun]:
-    """The runs that the plan's study has adopted, or would: for its design, or for another."""
-    places, adopted = (design or plan.design).places, store.studies.adoptions(plan.id)
-    held = {run.place: run for run in store.all_runs(plan.id)}
-    offered = first_finished(store, places - held.keys()) if adopts(store, plan) else []
-    return [it for it in held.values() if it.id in adopted and it.place in places] + offered
-
-
 def _to_buy(store: Store, plan: Plan) -> set[object]:
     """The places of the models' runs that it would begin, unless it is to play them all afresh."""
-    held = {run.place for run in (*store.all_runs(plan.id), *reusable(store, plan))}
-    return {it for it in plan.design.places - held if it[0].server and adopts(store, plan)}
+    if reuse_of(store, plan) == "nothing":
+        return set()
+    held = {run.place for run in (*store.all_runs(plan.id), *on_offer(store, plan))}
+    return {place for place in plan.design.places - held if place[0].server}
 
 
 def half_played(store: Store, plan: Plan) -> list[AnyRun]:
     """Unfinished runs from elsewhere, whose calls it would make again."""
     places = _to_buy(store, plan)
-    return [it for it in store.all_runs() if it.place in places and it.calls and not it.recording]
+    unfinished = (run for run in _own_runs(store, plan) if run.status != "complete")
+    return [run for run in unfinished if run.place in places and run.calls]
 
 
 def refuse_to_race(store: Store, plan: Plan) -> None:
@@ -70,7 +126,7 @@ def refuse_to_race(store: Store, plan: Plan) -> None:
         if other.active and other.id != plan.id and places & thaw(other.frozen).design.places:
             raise InputError(
                 f"Study {other.id} is playing some of the same runs, so they would be paid for "
-                "twice. Let it finish first, and this study will adopt them."
+                "twice. Let it finish first, and this study can reuse them."
             )
 
 
@@ -121,7 +177,7 @@ def is_second_look(
 
 def as_replication(store: Store, plan: Plan) -> Plan:
     """A fresh plan needs another name where it is already a study that adopts."""
-    if not (plan.fields.fresh and adopts(store, plan)):
+    if not plan.fields.fresh or reuse_of(store, plan) == "nothing":
         return plan
     fields = plan.fields.model_copy(update={"name": plan.fields.name[:86] + REPLICATION})
     return replace(plan, fields=fields, registered_as="", source="")

@@ -14,7 +14,7 @@ from bandit_core.worlds.catalogue import find_world
 from bandit_core.worlds.setup import Setup
 
 CAPS = ("budget_usd", "max_calls")
-UNHASHED = (*CAPS, "fresh")
+UNHASHED = (*CAPS, "fresh", "reuse")
 ALWAYS_WRITTEN = ("world", "horizon", "delay", "task")
 # What a frozen plan means by leaving a field out. These were the defaults when it was released,
 # and stand here so that a default can change without changing a registered study.
@@ -117,6 +117,16 @@ def frozen_title(frozen: str) -> str:
         players, seeds = counted(len(fields["players"]), "player"), counted(fields["seeds"], "seed")
         return f"{fields['name']}: {players}, {seeds}"
     return frozen_name(frozen)
+
+
+def first_players_name(frozen: str) -> str:
+    """The name that the plan gives its first player, if any."""
+    return str(fields_in(frozen)["players"][0].get("name", ""))
+
+
+def has_a_log(frozen: str) -> bool:
+    """Whether the plan holds counts from one of the user's logs."""
+    return any("tally" in table for table in fields_in(frozen)["setups"])
 
 
 def is_test(frozen: str) -> bool:

@@ -22,7 +22,7 @@ class Outlay:
 
 def outlay(
     counts: Mapping[tuple[Player, Playable], float],
-    estimate: Callable[[Player, Playable], Estimate] = lambda player, setup: player.estimate(setup),
+    estimate: Callable[[Player, Playable], Estimate],
 ) -> Outlay:
     """Of playing so many runs of each player and set-up."""
     each = [(estimate(*group), count) for group, count in counts.items()]

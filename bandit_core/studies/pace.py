@@ -1,13 +1,14 @@
 """How many runs a study plays at once, and how long the rest will take."""
 
-from collections import Counter
+from collections import Counter, defaultdict
 from collections.abc import Sequence
 
 from bandit_core.errors import InputError
+from bandit_core.play.calling.account_pace import pace_of
 from bandit_core.players.player import Player
+from bandit_core.store import Store
 from bandit_core.store.records import AnyRun
 from bandit_core.studies.plan import Plan
-from bandit_core.worlds.playable import Playable
 
 HOSTED_WORKERS, LOCAL_WORKERS, MAX_WORKERS = 4, 1, 64
 ASSUMED_LATENCY_S = 2.0
@@ -22,30 +23,37 @@ def workers_for(player: Player, workers: int | None) -> int:
     )
 
 
-def seconds_left(
-    plan: Plan, runs: Sequence[AnyRun], history: Sequence[AnyRun], workers: int | None
-) -> float:
-    """The slowest provider's time, at each model's pace in `history` where it has one."""
-    lanes: dict[str, float] = {}
-    sharing = Counter(player.account for player, _ in plan.groups)
-    played = Counter[tuple[Player, Playable]]()
-    for run in runs:
-        played[run.player, run.setup] += run.player.answers_in(run.rounds)
+def answers_left(plan: Plan, runs: Sequence[AnyRun]) -> Counter[Player]:
+    """How many more answers the plan needs of each player, beyond those of these runs."""
+    left = Counter[Player]()
     for (player, setup), count in plan.design.run_counts.items():
+        left[player] += player.answers_in(setup.horizon) * count
+    for run in runs:
+        left[run.player] -= run.player.answers_in(run.rounds)
+    return left
+
+
+def seconds_left(
+    store: Store, plan: Plan, runs: Sequence[AnyRun], history: Sequence[AnyRun], workers: int | None
+) -> float:
+    """The slowest account's time: at each model's latency in `history`, or at its rate limit."""
+    lanes = defaultdict[str, float](float)
+    sharing = Counter(player.account for player, _ in plan.groups)
+    for player, left in answers_left(plan, runs).items():
         account = player.account
-        at_once = min(workers_for(player, workers), sharing[account] * plan.fields.seeds)
-        left = player.answers_in(setup.horizon) * count - played[player, setup]
-        lanes[account] = lanes.get(account, 0) + left * _pace(player, history) / at_once
+        at_once = min(
+            workers_for(player, workers),
+            sharing[account] * plan.fields.seeds + len(plan.design.puzzles),
+        )
+        limited = pace_of(store, account).seconds_a_call()
+        lanes[account] += left * max(_latency(player, history) / at_once, limited)
     return max(lanes.values())
 
 
-def _pace(player: Player, history: Sequence[AnyRun]) -> float:
+def _latency(player: Player, history: Sequence[AnyRun]) -> float:
     """Seconds an answer."""
     if not player.server:
         return 0.002
-    same = (player.account, player.model)
-    own = [
-        it for it in history if (it.player.account, it.player.model) == same and not it.recording
-    ]
+    own = [run for run in history if run.player.model_key == player.model_key and not run.recording]
     answers = sum(run.player.answers_in(run.rounds) for run in own)
     return sum(run.latency_s for run in own) / answers if answers else ASSUMED_LATENCY_S

@@ -52,7 +52,9 @@ from bandit_core.worlds.episode import MAX_SEED
 from bandit_core.worlds.setup import Setup
 
 MAX_SEEDS, MAX_GROUPS, MAX_LOOKS, MAX_CONTRASTS = 1_000, 40, 10, 100
-FRESH_HELP = "Play every run again, for a replication, in place of adopting finished ones."
+FRESH_HELP = "Adopt no finished run, and play everything again."
+REUSE_HELP = "Adopt the finished runs. It is your word that the players have not changed since."
+REUSE_OR_FRESH = "reuse: it adopts the finished runs, and fresh adopts none. Give only one."
 
 
 def _none_is_no_cap(value: object, check: ValidatorFunctionWrapHandler) -> object:
@@ -113,6 +115,7 @@ class Fields(Strict):
         [], "Contrasts", named_contrasts.HELP, max_length=MAX_CONTRASTS
     )
     fresh: bool = setting(False, "Play every run again", FRESH_HELP)
+    reuse: bool = setting(False, "Reuse the finished runs", REUSE_HELP)
     budget_usd: Annotated[float | None, Field(ge=0), Liftable] = setting(None, "Cap ($)", CAP_HELP)
     max_calls: Annotated[int | None, Field(ge=0, le=10**12), Liftable] = setting(
         None, "Cap (calls)", "A hard cap on calls, failed ones too. The word none lifts it."
@@ -149,7 +152,9 @@ class Plan:
 
     def toml(self) -> str:
         unused = {
-            name for name in ("looks", "contrasts", "fresh") if not getattr(self.fields, name)
+            name
+            for name in ("looks", "contrasts", "fresh", "reuse")
+            if not getattr(self.fields, name)
         }
         fields = self.fields.model_dump(exclude_none=True, exclude=unused)
         fields["prompts"] = list(map(only_set, fields["prompts"]))
@@ -202,6 +207,13 @@ class Plan:
         written = {name: "none" if it == NO_CAP else it for name, it in caps.items()}
         with checked():
             return replace(self, fields=Fields.model_validate(self.fields.model_dump() | written))
+
+    def choosing(self, reuse: bool, fresh: bool) -> "Plan":
+        """With the user's choice about finished runs, where one is made, in place of its own."""
+        if reuse and fresh:
+            raise InputError(REUSE_OR_FRESH)
+        choice = {"reuse": reuse, "fresh": fresh} if reuse or fresh else {}
+        return replace(self, fields=self.fields.model_copy(update=choice))
 
     def with_default_cap(self, store: Store, to_play: RunCounts) -> "Plan":
         if self.fields.budget_usd is not None:
@@ -258,7 +270,8 @@ def _with_own_players(given: Mapping[str, object], ids: Sequence[str]) -> Mappin
 
 
 def make_test_plan(given: Mapping[str, object]) -> Plan:
-    return _plan(given, _new_player)
+    """The standard test's plan. Its player is taken as given, with no default filled in."""
+    return _plan(given, read_player)
 
 
 def _key_variables(tables: list[Json]) -> dict[str, str]:
@@ -279,6 +292,8 @@ def _key_variables(tables: list[Json]) -> dict[str, str]:
 def _plan(given: Mapping[str, object], to_player: Callable[[Json], Player]) -> Plan:
     with checked():
         fields = Fields.model_validate(given)
+    if fields.reuse and fields.fresh:
+        raise InputError(REUSE_OR_FRESH)
     if fields.looks and fields.looks[-1] != fields.seeds:
         raise InputError(f"looks: the last must be the number of seeds, {fields.seeds}.")
     players, tables = [], []

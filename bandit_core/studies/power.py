@@ -153,7 +153,8 @@ def _earlier_runs(store: Store, player: Player, setup: Setup) -> list[Run]:
     if setup.archive:
         return []
     for alike in (player, player.varied({"shuffle_labels": not player.shuffled}).on(setup)):
-        own = {it.seed: it for it in store.runs(setup) if it.player == alike and is_whole(it)}
+        played = (run for run in store.runs(setup) if run.player == alike and not run.recording)
+        own = {run.seed: run for run in played if is_whole(run)}
         if len(own) >= FEWEST_EARLIER:
             return [own[seed] for seed in sorted(own)[:MOST_EARLIER]]
     return []

@@ -17,11 +17,12 @@ from bandit_core.report.study.look_text import SECOND_LOOK_AHEAD
 from bandit_core.report.text.run_text import ASSUMED_PRICE
 from bandit_core.settings import Json
 from bandit_core.store import Store
-from bandit_core.studies.adoption import adoptions_of, half_played, left_to_play, reusable
+from bandit_core.studies.adoption import adoptions_of, half_played, left_to_play, on_offer, reusable
 from bandit_core.studies.outlay import BEGUN, Outlay, already_paid, outlay, replay_text, reuse_text
 from bandit_core.studies.pace import seconds_left
 from bandit_core.studies.plan import MAX_SEEDS, Plan
 from bandit_core.studies.power import Power, expected_seeds, largest_difference, power_of
+from bandit_core.studies.reuse_choice import ReuseChoice, reuse_choice
 from bandit_core.wording import counted, duration
 from bandit_core.worlds.playable import Playable
 
@@ -63,6 +64,7 @@ class Preview(Size):
     seeds_for_budget: int | None  # None where the plan has no cap
     budget_usd: float | None
     reusable: Outlay
+    choice: ReuseChoice | None  # where there is one, the figures are for playing again
     expected: Outlay | None  # where looks may stop it early. The rest is then the worst case
 
     def figures(self) -> dict[str, str]:
@@ -98,7 +100,7 @@ class Preview(Size):
         return f"{self.spread_from} The cap buys about {counted(self.seeds_for_budget, 'seed')}."
 
     def record(self) -> Json:
-        fields = asdict(self)
+        fields = asdict(self) | {"choice": self.choice and self.choice.record()}
         if self.seeds_for_budget is None:
             del fields["seeds_for_budget"]
         return fields
@@ -110,7 +112,9 @@ def preview(store: Store, plan: Plan, workers: int | None = None) -> Preview:
     longest = replace(plan.design, seeds=range(fields.first_seed, fields.first_seed + MAX_SEEDS))
     finished = reusable(store, plan, longest)
     reused = [run for run in finished if run.seed in plan.seeds]
-    seconds, power = seconds_left(plan, reused, store.runs(), workers), power_of(store, plan, rule)
+    seconds = seconds_left(store, plan, reused, store.runs(), workers)
+    power, choice = power_of(store, plan, rule), reuse_choice(store, plan)
+    adoptable = on_offer(store, plan) if choice else reused
 
     def left(seeds: int) -> RunCounts:
         design = replace(plan.design, seeds=longest.seeds[:seeds])
@@ -165,7 +169,7 @@ def preview(store: Store, plan: Plan, workers: int | None = None) -> Preview:
             if it.server and it.provider == UNNAMED
         },
         BEGUN: plan.id in store.studies.ids(),
-        SECOND_LOOK_AHEAD: any(it.second_look for it in adoptions_of(store, plan, reused)),
+        SECOND_LOOK_AHEAD: any(it.second_look for it in adoptions_of(store, plan, adoptable)),
         replay_text(begun := half_played(store, plan)): bool(begun),
         ASSUMED_PRICE: cap_usd is not None and cost is None,
         "There is no dollar cap.": cap_usd is None and cost != 0,
@@ -183,6 +187,7 @@ def preview(store: Store, plan: Plan, workers: int | None = None) -> Preview:
         seeds_for_budget=bought,
         budget_usd=cap_usd,
         reusable=already_paid(reused),
+        choice=choice,
         # Adopted runs have had their say in the looks, which a guess at the differences ignores.
         expected=outlay(expected_seeds(plan, rule), estimate)
         if fields.looks and not reused

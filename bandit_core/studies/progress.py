@@ -4,7 +4,7 @@ from collections import Counter
 from dataclasses import dataclass, field, replace
 
 from bandit_core.analysis.measures import total_cost
-from bandit_core.analysis.player_names import short_names
+from bandit_core.analysis.player_names import planned_names
 from bandit_core.analysis.verdicts.looks import judge_looks
 from bandit_core.analysis.verdicts.planned import StudyResult, judge_study
 from bandit_core.analysis.verdicts.rules import RULES
@@ -96,7 +96,7 @@ class Progress:
         cap, most = self.budget.cap_usd, self.budget.max_calls
         calls = sum(run.calls for run in self.bought) if self.study.recording else self.budget.calls
         left = self.status != "complete" and duration(
-            seconds_left(self.plan, self.runs, self.runs, workers)
+            seconds_left(self.store, self.plan, self.runs, self.runs, workers)
         )
         return {
             "Status": self.status,
@@ -116,7 +116,7 @@ class Progress:
 
     def grid(self) -> dict[str, list[float]]:
         """For each group, the share of each seed's run that has been played."""
-        names = short_names(self.store, planned=self.plan.design.names)
+        names = planned_names(self.store, self.plan.design.names, self.runs)
         design = self.plan.design
         shares = {run.place: run.rounds / run.setup.horizon for run in self.runs}
         puzzles, setups = [shares.get(job.place, 0) for job in design.puzzles], design.setup_names

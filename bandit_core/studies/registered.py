@@ -36,11 +36,12 @@ def plan_in_file(
     store: Store,
     data: bytes,
     open_log: OpenLog,
+    reuse: bool = False,
     fresh: bool = False,
     comparators: Sequence[str] = (),
 ) -> Plan:
     """The study that the file began, under the defaults of its day, or else a new plan."""
-    fields = read_fields(data) | ({"fresh": True} if fresh else {})
+    fields = read_fields(data) | ({"reuse": reuse, "fresh": fresh} if reuse or fresh else {})
     studies = map(store.studies.get, store.studies.ids())
     earlier = {
         it.id: it

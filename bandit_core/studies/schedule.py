@@ -6,6 +6,7 @@ from collections import Counter
 from collections.abc import Mapping
 from contextlib import suppress
 from dataclasses import replace
+from functools import partial
 from queue import SimpleQueue
 
 from filelock import BaseFileLock
@@ -21,12 +22,15 @@ from bandit_core.play.start import create_run, play
 from bandit_core.play.waste import Streak, first_streak
 from bandit_core.play.worker import KEY_FORGOTTEN, PAUSED_ON_INVALID, POLL_S, Worker
 from bandit_core.players.player import Player
+from bandit_core.process import start_thread
 from bandit_core.store import CallFilter, Store
 from bandit_core.store.records import Cap
-from bandit_core.studies.adoption import adopt, adopts, left_to_play, refuse_to_race, reusable
-from bandit_core.studies.pace import MAX_WORKERS, workers_for
+from bandit_core.studies.adoption import adopt, left_to_play, refuse_to_race, reusable, reuse_of
+from bandit_core.studies.pace import MAX_WORKERS, answers_left, workers_for
 from bandit_core.studies.plan import Plan
 from bandit_core.studies.registered import as_registered
+from bandit_core.studies.reuse_choice import require_a_choice
+from bandit_core.studies.testing.early_stops import EarlyStops
 
 
 def start_study(
@@ -43,8 +47,28 @@ def start_study(
     A known study keeps its caps, unless `old_cap` names them: then it takes the plan's.
     `written` is the plan as its file has it, where it comes from one.
     """
-    plan = as_registered(store, plan)
-    study, known = plan.id, plan.id in store.studies.ids()
+    with store.starting("a study"):  # or two that share runs could each miss the other
+        plan = as_registered(store, plan)
+        ownership = _claim(store, plan, keys, workers, old_cap)
+    try:
+        if written:
+            store.studies.set_written_caps(plan.id, written.written_caps)
+        adopt(store, plan)
+        scheduler = Scheduler(store, plan.id, plan, keys, workers, ownership, pause_on_invalid)
+        start_thread(scheduler)
+    except BaseException:
+        ownership.release()
+        raise
+    return scheduler
+
+
+def _claim(
+    store: Store, plan: Plan, keys: Mapping[str, str], workers: int | None, old_cap: Cap | None
+) -> BaseFileLock:
+    """Check that the plan can be played, and become the owner of its study."""
+    study = plan.id
+    known = study in store.studies.ids()
+    require_a_choice(store, plan)
     to_play = left_to_play(plan.design, reusable(store, plan))
     cap = Cap(now(), *(plan if known else plan.with_default_cap(store, to_play)).caps)
     if known and store.studies.get(study).recording:
@@ -56,20 +80,20 @@ def start_study(
         check_cap([player for player, _ in plan.groups], cap.budget_usd)
     for player, setup in plan.groups:
         workers_for(player, workers)
-        if (
-            not known and to_play[player, setup]
-        ):  # later on, a missing key holds up only its own player
+        if not known and to_play[player, setup]:  # later, a missing key holds up only its player
             player.check_ready(setup, keys.get(player.account, ""))
     refuse_to_race(store, plan)
-    ownership = store.studies.claim(
-        study, plan.frozen(), plan.rule, plan.source, adopts(store, plan), cap, old_cap
-    )
-    if written:
-        store.studies.set_written_caps(study, written.written_caps)
-    adopt(store, plan)
-    scheduler = Scheduler(store, study, plan, keys, workers, ownership, pause_on_invalid)
-    scheduler.start()
-    return scheduler
+    reuse = reuse_of(store, plan)
+
+    def begin() -> None:
+        if plan.fields.budget_usd is None:
+            store.studies.set_early_stops(study, ["invalid", "cap"])
+        for player, _ in plan.groups:
+            if player.server and not player.server.hosted and reuse != "everything":
+                store.servers.forget_dialect(player.server)  # new weights may think
+
+    registered = (study, plan.frozen(), plan.rule, plan.source, reuse)
+    return store.studies.claim(*registered, cap, old_cap, begin)
 
 
 def take_looks(store: Store, plan: Plan) -> Design:
@@ -150,9 +174,11 @@ class Scheduler(threading.Thread):
 
     def run(self) -> None:
         try:
+            early_stops = EarlyStops(self.store, self.study, self._plan)
             while (self._left or self._go_on()) and not self._pausing():
                 self._launch()
                 time.sleep(POLL_S)
+                early_stops.check()
                 self._collect()
                 self._drop_forgotten_keys()
                 self._take_keys()
@@ -209,7 +235,12 @@ class Scheduler(threading.Thread):
                 self.store, job.setup, job.player, job.seed, key, study=self.study
             )
         pausing = job.player in self._pausing_on_invalid
-        return play(self.store, self._run_ids[job], key, pause_on_invalid=pausing)
+        left = partial(self._calls_left, job.player)
+        return play(self.store, self._run_ids[job], key, pause_on_invalid=pausing, calls_left=left)
+
+    def _calls_left(self, player: Player) -> int:
+        left = answers_left(self._plan, self.store.all_runs(self.study))
+        return sum(count for other, count in left.items() if other.model_key == player.model_key)
 
     def _collect(self) -> None:
         for job, worker in list(self._active.items()):

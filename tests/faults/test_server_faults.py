@@ -4,7 +4,7 @@ import sys
 import pytest
 
 from bandit_core.models import client
-from bandit_core.play import worker
+from bandit_core.play.calling import retries
 from bandit_core.play.start import create_run, play
 from tests.loopback import DROP, Endless, round_robin
 from tests.playing import (
@@ -31,7 +31,7 @@ def test_a_server_that_hangs_stops_the_run_unscored(store, server, provider, tri
             monkeypatch.setattr(client, "TIMEOUT_S", 0.1)  # from the next call on
         return stuck(seen) if seen.round == 4 else round_robin(seen)
 
-    monkeypatch.setattr(worker, "ATTEMPTS", 2)
+    monkeypatch.setattr(retries, "ATTEMPTS", 2)
     server.script = script
     run = played(store, scripted(server, provider))
     assert (run.status, run.rounds, run.invalid) == ("stopped", 3, 0)

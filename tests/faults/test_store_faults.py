@@ -12,7 +12,7 @@ import pytest
 
 from bandit_core.bundle import verify
 from bandit_core.errors import StoreError
-from bandit_core.play import worker
+from bandit_core.play.calling import retries
 from bandit_core.play.start import create_run, play
 from bandit_core.store import CallFilter, Store, database
 from bandit_core.studies.progress import progress_of
@@ -76,7 +76,7 @@ def test_a_full_disk_holds_the_paid_answer_until_there_is_room(store, server):
 
 
 def test_a_disk_that_stays_full_stops_the_run_and_it_resumes(store, server, monkeypatch):
-    monkeypatch.setattr(worker, "LONGEST_WAIT_S", 0.05)
+    monkeypatch.setattr(retries, "LONGEST_WAIT_S", 0.05)
     run_id = create_run(store, LONG, scripted(server), 0)
     fill_the_disk(store)
     run = finish(store, run_id)
@@ -89,7 +89,7 @@ def test_a_disk_that_stays_full_stops_the_run_and_it_resumes(store, server, monk
 
 
 def test_a_study_on_a_store_that_turns_read_only_says_so_and_resumes(store, server, monkeypatch):
-    monkeypatch.setattr(worker, "LONGEST_UNATTENDED_WAIT_S", 0.05)
+    monkeypatch.setattr(retries, "LONGEST_UNATTENDED_WAIT_S", 0.05)
 
     def script(seen):
         if len(server.seen) == 15:

@@ -16,7 +16,7 @@ from bandit_core.errors import InputError
 from bandit_core.policies.engine import engine_scores
 from bandit_core.policies.simulate import total_regret
 from bandit_core.studies.plan import thaw
-from bandit_core.studies.standard_test import plan_for
+from bandit_core.studies.testing.standard_test import plan_for
 from tests.bundles import edited, exported, files_of, rehashed
 from tests.loopback import Say, choose
 from tests.pages import all_text, button, open_app

@@ -15,7 +15,7 @@ from bandit_core.studies.adoption import reusable
 from bandit_core.studies.plan import extended
 from bandit_core.studies.plan_file import logs_in
 from bandit_core.studies.progress import progress_of
-from bandit_core.studies.standard_test import standard_tests
+from bandit_core.studies.testing.standard_test import standard_tests
 from tests.playing import KEY, cli_json, read_plan
 from tests.released import scenario
 from tests.released.test_released import EARLIER_DEFAULTS, ONLY_PAIRED, assert_holds

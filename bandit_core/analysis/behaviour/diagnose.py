@@ -46,7 +46,7 @@ def peers_of(store: Store, run: Run, most: int | None = MOST_SEEDS) -> tuple[Run
 
     In an archive each test is another game, so only the run's own seed counts.
     """
-    own = (it for it in store.runs(run.setup) if it.player == run.player and is_whole(it))
+    own = (it for it in store.runs(run.setup) if it.answerer == run.answerer and is_whole(it))
     own = (it for it in own if it.seed in run.setup.seeds)
     latest = {it.seed: it for it in own}
     return tuple(latest[seed] for seed in sorted(latest)[:most])

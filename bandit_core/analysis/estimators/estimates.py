@@ -105,7 +105,7 @@ class TTest:
 
     def widened(self, factor: float) -> "TTest":
         """With its interval so many times as wide."""
-        return replace(self, widening=factor)
+        return replace(self, widening=self.widening * factor)
 
     @property
     def error(self) -> float:

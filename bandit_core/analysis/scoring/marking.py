@@ -40,8 +40,15 @@ class Marks:
     worst: list[tuple[Run, GradedMove]]  # the costliest moves
 
 
-def mark(store: Store, runs: Sequence[AnyRun]) -> Marks:
+def is_mostly_invalid(runs: Sequence[AnyRun]) -> bool:
+    """Whether over half of the answers were invalid, so that a score would be the fallback's."""
+    return 2 * sum(run.invalid for run in runs) > sum(run.rounds for run in runs)
+
+
+def mark(store: Store, runs: Sequence[AnyRun], whatever_the_answers: bool = False) -> Marks:
     """The marks of one test's runs, which are grouped by section and by skill."""
+    if is_mostly_invalid(runs) and not whatever_the_answers:
+        return Marks(None, None, None, {}, {}, {}, {}, [])
     finished = [it for it in runs if isinstance(it, Run) and it.status == "complete"]
     grades = {run: _quietly_graded(store, run) for run in tracked(finished, "Grading the games")}
     by_section = {

@@ -12,8 +12,10 @@ from bandit_core.analysis.abandoned import played_out
 from bandit_core.analysis.estimators.estimates import Estimates, as_played
 from bandit_core.analysis.estimators.estimator import PAIRED, Difference, Estimator, regret_by_seed
 from bandit_core.analysis.intervals import Paired, paired
+from bandit_core.analysis.player_names import reported_models
 from bandit_core.analysis.twins.cross_fitting import TRAINING_SEEDS
 from bandit_core.analysis.verdicts.control import CONTROL, against_control
+from bandit_core.analysis.verdicts.design import Planned
 from bandit_core.players.player import Player
 from bandit_core.policies.comparators import COMPARATORS, comparators_for
 from bandit_core.policies.simulate import total_regret
@@ -66,7 +68,7 @@ class Group:
     @property
     def answered_by(self) -> list[str]:
         """The model ids that the server reported for those runs."""
-        return sorted({model for run in self.runs for model in run.answered_by})
+        return list(reported_models(self.runs))
 
     @property
     def verdicts(self) -> dict[str, Difference]:
@@ -102,17 +104,33 @@ class Group:
         }
 
 
-def compare(runs: Iterable[Run], count_abandoned: bool = True) -> list[Group]:
+def compare(
+    runs: Iterable[Run], count_abandoned: bool = True, by_origin: bool = True
+) -> list[Group]:
     """The runs in groups by player and set-up, with their paired differences.
 
     A group is returned even if none of its runs counts yet. With `count_abandoned`, a run that was
     quit counts, with random play for its remaining rounds.
     """
-    grouped: dict[tuple[Player, Setup], list[Run]] = defaultdict(list)
-    for run in _oldest_first(runs):
-        grouped[run.player, run.setup].append(run)
+    grouped = in_groups(runs, by_origin)
     keys = tracked(grouped, "Playing the comparators")
     return [_group(*key, grouped[key], count_abandoned) for key in keys]
+
+
+def in_groups(runs: Iterable[Run], by_origin: bool = True) -> dict[Planned, list[Run]]:
+    """The runs of each player and set-up, oldest first.
+
+    With `by_origin`, each reported model has its own group, and so has each colleague's import.
+    """
+    runs = _oldest_first(runs)
+    latest = {(run.player, run.setup, run.source): run.answerer for run in runs if run.calls}
+    grouped: dict[Planned, list[Run]] = defaultdict(list)
+    for run in runs:
+        answerer = run.answerer
+        if run.never_answered:  # which is no cause for a group of its own
+            answerer = latest.get((run.player, run.setup, run.source), answerer)
+        grouped[answerer if by_origin else run.player, run.setup].append(run)
+    return grouped
 
 
 def _group(player: Player, setup: Setup, runs: Sequence[Run], count_abandoned: bool) -> Group:

@@ -1,10 +1,13 @@
 """What a study tests: differences between two sides, and slopes. Together they are one family."""
 
+from collections.abc import Callable
 from dataclasses import dataclass, replace
 from typing import Self
 
+import scipy
+
 from bandit_core.analysis.estimators.estimator import Difference
-from bandit_core.analysis.intervals import Paired, Verdict
+from bandit_core.analysis.intervals import MIN_SEEDS, Paired, Verdict
 from bandit_core.analysis.verdicts.boundaries import ALPHA
 from bandit_core.analysis.verdicts.design import Planned
 from bandit_core.worlds.setup import Setup
@@ -19,11 +22,15 @@ class Contrast:
     difference: Difference | None  # by the study's estimator; None until its groups share a seed
     holm_p: float = 1
     second_look: bool = False  # some of its runs had been seen before this test was planned
+    level: float = ALPHA  # of its test, before any correction for the others
 
     @property
     def p_value(self) -> float:
-        """Before any correction. With no data it is 1, so that a failed player helps no other."""
-        return self.difference.p_value if self.difference else 1.0
+        """The p-value, scaled so that 0.05 stands for its level, before any correction.
+
+        With no data it is 1, so that a failed player helps no other.
+        """
+        return min(1.0, self.difference.p_value * (ALPHA / self.level)) if self.difference else 1.0
 
     @property
     def verdict(self) -> Verdict:
@@ -35,6 +42,15 @@ class Contrast:
     def settled(self) -> bool:
         """Whether the verdict is for one side."""
         return self.verdict in ("beats", "loses to")
+
+    def as_a_second_look(self, level_on: Callable[[int], float]) -> Self:
+        """Marked as one, and tested at the level for its seeds, with intervals to match."""
+        seeds = len(self.difference.differences) if self.difference else 0
+        if seeds < MIN_SEEDS:
+            return replace(self, second_look=True)
+        level = level_on(seeds)
+        stricter, usual = scipy.special.stdtrit(seeds - 1, [1 - level / 2, 1 - ALPHA / 2])
+        return replace(self.widened(float(stricter / usual)), second_look=True, level=level)
 
     def widened(self, factor: float) -> Self:
         """With its intervals so many times as wide."""

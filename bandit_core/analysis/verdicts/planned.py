@@ -9,7 +9,7 @@ from typing import Self, cast
 from bandit_core.analysis.abandoned import played_out
 from bandit_core.analysis.estimators.estimator import Difference, Estimator
 from bandit_core.analysis.intervals import Paired, holm, paired
-from bandit_core.analysis.player_names import ShortNames, full_names, short_names
+from bandit_core.analysis.player_names import ShortNames, full_names, planned_names, short_names
 from bandit_core.analysis.verdicts.compare import (
     Group,
     estimated,
@@ -125,7 +125,8 @@ def unplanned(store: Store, groups: Sequence[Group], estimator: Estimator) -> St
     groups = [estimated(store, it, estimator) for it in groups]
     names = full_names([group.player for group in groups])
     setup_names = {it.setup: it.setup.label for it in groups}
-    return StudyResult(estimator, groups, names, setup_names, short_names=short_names(store))
+    short = short_names(store, names)
+    return StudyResult(estimator, groups, names, setup_names, short_names=short)
 
 
 def with_duels(result: StudyResult) -> StudyResult:
@@ -179,13 +180,18 @@ def uncorrected(
     trends = [trend(design, sweep, player, by_place) for sweep, player in design.swept]
     comparisons = [_comparison(by_place, design, *it) for it in pairings(design, rule)]
     found = (comparisons, trends, missing, rejected)
-    short = short_names(store, planned=names)
+    short = planned_names(store, names, runs)
     result = StudyResult(
         rule.estimator, groups, names, design.setup_names, *found, short, design.stand_in
     )
     again = {place for place, it in by_place.items() if any(run.id in seen for run in it.runs)}
     return result.with_family(
-        [replace(it, second_look=not again.isdisjoint(it.groups)) for it in result.family]
+        [
+            contrast
+            if again.isdisjoint(contrast.groups)
+            else contrast.as_a_second_look(rule.second_look_level)
+            for contrast in result.family
+        ]
     )
 
 

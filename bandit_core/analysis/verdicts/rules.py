@@ -7,8 +7,11 @@ from itertools import product
 from bandit_core.analysis.estimators.adjusted import ADJUSTED, AdjustedAsIndependent
 from bandit_core.analysis.estimators.estimator import PAIRED, Estimator
 from bandit_core.analysis.estimators.graded import Graded
+from bandit_core.analysis.verdicts.boundaries import ALPHA
 from bandit_core.analysis.verdicts.design import Cell, Design, Planned
 from bandit_core.worlds.setup import Setup
+
+FULL_SEEDS = 40
 
 
 def _same_setup(design: Design, one: Planned, other: Planned) -> bool:
@@ -42,6 +45,16 @@ class Rule:
     )
     compares_primary_with_itself: bool = False  # where the primary comparator is also a player
     counts_abandoned: bool = True
+    second_look_alpha: float | None = None  # from `FULL_SEEDS` up; None tests it as a first look
+
+    def second_look_level(self, seeds: int) -> float:
+        """The level at which a second look on so many seeds is tested.
+
+        It is lower on fewer seeds, so that several extensions together add little to the first 5%.
+        """
+        if self.second_look_alpha is None:
+            return ALPHA
+        return self.second_look_alpha * min(1, seeds / FULL_SEEDS)
 
 
 RULES = {
@@ -54,6 +67,9 @@ RULES = {
     7: Rule(PAIRED),
     8: Rule(ADJUSTED),
     9: Rule(Graded()),
+    10: Rule(PAIRED, second_look_alpha=0.0075),
+    11: Rule(ADJUSTED, second_look_alpha=0.0175),  # whose first look spends less than its 5%
+    12: Rule(Graded(), second_look_alpha=0.0075),
 }
 USUAL = ADJUSTED  # where it fits: of a new plan, and of runs that belong to no study
 ANALYSIS_HELP = (

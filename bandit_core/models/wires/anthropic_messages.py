@@ -30,7 +30,7 @@ def connect(base_url: str, key: str, http: httpx2.Client) -> Callable[[Json], ht
 
     def send(body: Json) -> httpx2.Response:
         try:
-            # Not `create`, which is slower and no longer takes a temperature.
+            # Not `create`, which is slower.
             return sdk.post("/v1/messages", body=body, cast_to=httpx2.Response)
         except anthropic.APIStatusError as error:
             return error.response

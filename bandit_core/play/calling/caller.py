@@ -7,12 +7,13 @@ from dataclasses import replace
 
 from bandit_core.agent.sandbox import run_code
 from bandit_core.errors import StoreError
-from bandit_core.models.client import Client
+from bandit_core.models.client import Attempt, Client
 from bandit_core.models.endpoint import Model
 from bandit_core.models.faults import Fault, address_advice
 from bandit_core.models.messages import Call, Request
 from bandit_core.play.calling.dialect_finder import DialectFinder
 from bandit_core.play.calling.server_check import ServerCheck
+from bandit_core.play.calling.thinking_trial import ThinkingTrial
 from bandit_core.play.caps import Reservation
 from bandit_core.play.session import Session
 from bandit_core.store import CallFilter, Store
@@ -65,7 +66,9 @@ class LiveCaller(NoCaller):
         self._kept = store.servers.dialect(server, self._run.player.converses)
         self._finder = DialectFinder(self._kept, self._client.body, not self._run.calls)
         self._files = self._stored_files = store.files(self._run.id)
-        self._server_check = ServerCheck(self._run, server)
+        self._server_check = ServerCheck(store, self._run, server)
+        is_new = not (self._kept or self._run.calls)
+        self._thinking = ThinkingTrial(is_new and not (server.hosted or self._run.player.converses))
         self._failures, self._answered = 0, bool(self._run.calls)
         self.system = self._run.system_prompt
 
@@ -75,12 +78,13 @@ class LiveCaller(NoCaller):
     def ask(self, request: Request) -> Call:
         """Whatever it raises, `call` is left as it must be logged."""
         self._store.db.require_room()
-        request = replace(request, dialect=self._finder.dialect)
+        request = replace(request, dialect=self._thinking.dialect or self._finder.dialect)
         self._reservation = Reservation(self._store, self._run, self._server, self._client, request)
         self._started, self._shown = time.time(), False
-        self._attempt = attempt = self._client.call(request, self._session.played + 1, self._poll)
+        attempt = self._client.call(request, self._session.played + 1, self._poll)
+        self._attempt = attempt = self._server_check.failed_if_empty(request, attempt)
         self.call = replace(attempt.call, outcome="trial")
-        if self._finder.is_trial(request, attempt):
+        if self._is_trial(request, attempt):
             raise Trial
         self.call = attempt.call
         if (
@@ -95,6 +99,14 @@ class LiveCaller(NoCaller):
             raise fault
         self._failures, self._answered = 0, True
         return self.call
+
+    def _is_trial(self, request: Request, attempt: Attempt) -> bool:
+        if not self._thinking.dialect:
+            return self._finder.is_trial(request, attempt)
+        taken = self._thinking.takes(attempt)
+        if self._thinking.schema_stops_thinking:
+            self._finder.drop_the_schema()
+        return taken
 
     def _advised(self, fault: Fault) -> Fault:
         if self._answered or fault.status not in (200, 404, 405):
@@ -125,6 +137,8 @@ class LiveCaller(NoCaller):
 
         def also() -> None:
             self._reservation.settle(self._attempt)
+            if (fault := self._attempt.fault) and fault.tokens_a_minute:
+                self._store.servers.set_tokens_a_minute(self._server, fault.tokens_a_minute)
             if self._files != self._stored_files:
                 self._store.set_files(self._run.id, self._files)
             if proven and proven != self._kept:

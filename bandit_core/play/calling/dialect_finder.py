@@ -24,7 +24,7 @@ NEEDS_TOOLS = (
 
 
 class DialectFinder:
-    """A server that works at once is never tried."""
+    """Chooses each call's dialect. A server that works at once is not searched."""
 
     def __init__(
         self, known: Dialect | None, body_of: Callable[[Request], Json], new_run: bool
@@ -40,6 +40,10 @@ class DialectFinder:
         self._first_fault: Fault | None = None
         self._empty_at_best: bool | None = None
 
+    def drop_the_schema(self) -> None:
+        """Ask in plain text from now on."""
+        self.proven = self.dialect = replace(self.dialect, answer="text")
+
     def is_trial(self, request: Request, attempt: Attempt) -> bool:
         """Raises where the call was the last trial, and no dialect works."""
         fault = attempt.fault
@@ -50,7 +54,8 @@ class DialectFinder:
             return True
         if self._search:
             return self._go_on(self._search, request, attempt)
-        self._server_errors = self._server_errors + 1 if fault and fault.status in (500, 501) else 0
+        is_error = fault and (fault.empty or fault.status in (500, 501))
+        self._server_errors = self._server_errors + 1 if is_error else 0
         if self._searches < MOST_SEARCHES and self._calls_for_a_search(request, attempt):
             self._searches += 1
             self._begin(request, attempt)
@@ -108,7 +113,9 @@ class DialectFinder:
             self._search, self.dialect = None, end.value or self._failed
             if end.value:
                 self.proven = end.value
-            elif (fault := self._first_fault) and fault.retry_after is None:
+            elif (fault := self._first_fault) and fault.tokens_a_minute:
+                raise fault from None
+            elif fault and fault.retry_after is None:
                 raise Fault(
                     NO_FORM_WORKS + NEEDS_TOOLS * bool(request.tools), fault.detail
                 ) from None

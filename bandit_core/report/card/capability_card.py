@@ -101,7 +101,7 @@ def capability_cards(store: Store, result: StudyResult) -> list[CapabilityCard]:
 
 def diagnosis_card(store: Store, run: Run) -> CapabilityCard:
     """Of the run's player alone, whatever review says."""
-    named = short_names(store)[run.player], diagnose_agent(store, run)
+    named = short_names(store)[run.answerer], diagnose_agent(store, run)
     return _card_of({(run.player, run.setup): named})
 
 

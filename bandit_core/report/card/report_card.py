@@ -1,14 +1,17 @@
 """A report card, and its sentences and tables."""
 
+from collections import Counter
 from dataclasses import asdict, dataclass, field
 
 from bandit_core.analysis.grading.grades import GradedMove
 from bandit_core.analysis.measures import total_cost
-from bandit_core.analysis.scoring.marking import Marks
+from bandit_core.analysis.player_names import reported_models
+from bandit_core.analysis.scoring.marking import Marks, is_mostly_invalid
 from bandit_core.analysis.scoring.scores import Score
 from bandit_core.analysis.scoring.standard import TEST
 from bandit_core.models.prices import dollars
 from bandit_core.play.replay import look_back
+from bandit_core.play.waste import CAUSES
 from bandit_core.players.player import Player
 from bandit_core.policies.comparators import COMPARATORS
 from bandit_core.report.text.grade_text import KIND_NAMES
@@ -16,9 +19,10 @@ from bandit_core.report.text.numbers import mean_text
 from bandit_core.settings import Json
 from bandit_core.store import Store
 from bandit_core.store.records import AnyRun, Run, Study
-from bandit_core.wording import counted
+from bandit_core.wording import counted, listed
 
 MAY_REMEMBER = "An outside agent may remember one puzzle when it answers another."
+NOTABLE_INVALID = 0.02
 LONGEST_REASON = 200  # characters
 
 
@@ -69,7 +73,44 @@ class Card:
         return sum(isinstance(run, Run) and run.status == "complete" for run in self.runs)
 
     @property
+    def score(self) -> Score | None:
+        return self.marks.score
+
+    @property
+    def answered_by(self) -> list[str]:
+        return list(reported_models(self.runs))
+
+    @property
+    def invalid_by_cause(self) -> dict[str, int]:
+        """How many answers were invalid for each cause, the commonest first."""
+        counts = Counter(
+            {why: rounds for why, (rounds, _) in self.store.fallbacks(self.runs).items()}
+        )
+        return dict(counts.most_common())
+
+    @property
+    def invalid_text(self) -> str:
+        """The share of invalid answers and their main cause, where it is over 2%."""
+        causes = self.invalid_by_cause
+        share = sum(causes.values()) / max(1, sum(run.rounds for run in self.runs))
+        if share <= NOTABLE_INVALID:
+            return ""
+        cause = next(iter(causes)).replace("_", " ")
+        return f"{share:.0%} invalid ({'mostly ' if len(causes) > 1 else ''}{cause})"
+
+    @property
     def headline(self) -> str:
+        if is_mostly_invalid(self.runs):
+            advice = CAUSES[next(iter(self.invalid_by_cause))]
+            return f"{self.name} has no score, since its answers were {self.invalid_text}. {advice}"
+        if self.invalid_text:
+            return (
+                f"{self._result} Its answers were {self.invalid_text}, and those count as random."
+            )
+        return self._result
+
+    @property
+    def _result(self) -> str:
         score, puzzles = self.marks.score, self.marks.puzzles
         if not score:
             so_far = f" So far it scores {score_text(puzzles)} on the puzzles." if puzzles else ""
@@ -85,13 +126,25 @@ class Card:
     def facts(self) -> str:
         invalid, rounds = sum(it.invalid for it in self.runs), sum(it.rounds for it in self.runs)
         said = [
-            f"Standard test {TEST}, begun on {self.study.created_at[:10]}.",
+            f"Standard test {TEST}, begun on {self.study.created_at[:10]} as study {self.study.id}."
+        ]
+        if self.answered_by:
+            said.append(f"Answered by {listed(self.answered_by)}.")
+        if hosts := self.store.hosts(self.runs):
+            shares = [
+                f"{host} ({count / sum(hosts.values()):.0%})" for host, count in hosts.items()
+            ]
+            said.append(f"Served by {listed(shares)}.")
+        said += [
             f"Games: {self.games}.",
             f"Invalid answers: {invalid:,} of {rounds:,}.",
             f"Cost: {dollars(total_cost(self.runs))}.",
-            "Intervals are 95%, and the scale marks expected scores.",
         ]
-        return " ".join(said + [MAY_REMEMBER] * self.player.outside)
+        if self.score:
+            said.append("Intervals are 95%, and the scale marks expected scores.")
+        if self.player.outside:
+            said.append(MAY_REMEMBER)
+        return " ".join(said)
 
     @property
     def versus(self) -> list[str]:
@@ -122,6 +175,10 @@ class Card:
             "skills": {name: asdict(it) for name, it in marks.skills.items()},
             "mistakes": marks.mistakes,
             "invalid": sum(run.invalid for run in self.runs),
+            "invalid_by_cause": self.invalid_by_cause,
+            "answered_by": self.answered_by,
+            "hosts": self.store.hosts(self.runs),
+            "created_at": self.study.created_at,
         }
 
     def rows(self) -> list[dict[str, str]]:
@@ -144,21 +201,23 @@ class Card:
 class Standing:
     """A row of the leaderboard."""
 
-    rank: int
+    rank: int | None  # None with no score
     card: Card
-    score: Score
     retake: bool  # the player finished the same puzzles and first games here before
 
     def row(self) -> dict[str, str]:
         card = self.card
         notes = ["imported"] * card.study.recording + ["may remember"] * card.player.outside
         notes += ["retake"] * self.retake
+        if card.invalid_text:
+            notes.append(card.invalid_text)
         return {
-            "Rank": str(self.rank),
+            "Rank": str(self.rank or ""),
             "Player": card.name,
-            "Score": score_text(self.score),
+            "Score": score_text(card.score) or "none",
             "Games": score_text(card.marks.games),
             "Puzzles": score_text(card.marks.puzzles),
+            "Begun (UTC)": card.study.created_at[:16].replace("T", " "),
             "Notes": ", ".join([counted(card.games, "game"), *notes]),
         }
 
@@ -166,13 +225,16 @@ class Standing:
         card = self.card
         return {
             "player": str(card.name),
-            "score": asdict(self.score),
+            "score": card.score and asdict(card.score),
             "rank": self.rank,
             "study": card.study.id,
             "games_played": card.games,
             "outside_agent": card.player.outside,
             "retake": self.retake,
             "imported": bool(card.study.recording),
+            "answered_by": card.answered_by,
+            "invalid_by_cause": card.invalid_by_cause,
+            "created_at": card.study.created_at,
         }
 
 

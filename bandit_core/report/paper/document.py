@@ -20,7 +20,12 @@ from bandit_core.report.paper.figures import Figure, look_figures, setup_figures
 from bandit_core.report.paper.latex import latex_table
 from bandit_core.report.paper.section import Section
 from bandit_core.report.paper.side_by_side import SIDE_BY_SIDE, side_by_side_rows
-from bandit_core.report.study.look_text import SECOND_LOOK, adoption_text, look_rows, looks_text
+from bandit_core.report.study.look_text import (
+    adoption_text,
+    look_rows,
+    looks_text,
+    second_look_text,
+)
 from bandit_core.report.study.study_text import (
     cap_text,
     comparison_rows,
@@ -88,7 +93,7 @@ def _looks(section: Section) -> dict[str, object]:
     result, study = section.result, section.study
     return {
         "adopted": study and adoption_text(result, study.adoptions),
-        "second": SECOND_LOOK * any(it.second_look for it in result.family),
+        "second": second_look_text(result),
         "planned": study and looks_text(result, study.design.looks),
         "rows": look_rows(result),
         "figures": _drawn(look_figures(section)),

@@ -3,13 +3,14 @@
 from collections.abc import Callable, Iterator
 from pathlib import Path
 
+from bandit_core.analysis.player_names import reported_models
 from bandit_core.analysis.verdicts.planned import StudyResult
 from bandit_core.players.player import setting_words
 from bandit_core.policies.comparators import COMPARATORS, name_of
 from bandit_core.prompts.variant import Variant
 from bandit_core.report.paper.latex import as_latex
 from bandit_core.report.paper.section import Section, StudyFacts
-from bandit_core.report.study.look_text import adoption_text, looks_text
+from bandit_core.report.study.look_text import adoption_text, looks_text, second_look_text
 from bandit_core.report.text.server_text import adaptations
 from bandit_core.wording import counted
 from bandit_core.worlds.setup import Setup
@@ -50,7 +51,7 @@ def _players(result: StudyResult) -> Iterator[Part]:
                 yield f"it abandoned {counted(abandoned, 'run')}. "
             continue
         runs = [run for it in result.groups if it.player == player for run in it.runs]
-        answered = sorted({model for run in runs for model in run.answered_by})
+        answered = reported_models(runs)
         temperature = player.server.temperature
         varied = {key: it for key, it in player.written().items() if key in Variant.model_fields}
         yield "One player" if name == player.label else f"The player {name}"
@@ -109,7 +110,7 @@ def _design(section: Section, study: StudyFacts) -> Iterator[Part]:
         yield f"{adopted} "
     if again := sum(it.second_look for it in result.family):
         yield f"For {again} of its {counted(len(result.family), 'test')} this is a second look "
-        yield "that was not planned, so the error rate is no longer 5%. "
+        yield f"that was not planned. {second_look_text(result)} "
 
 
 def _outcome(result: StudyResult, study: StudyFacts) -> Iterator[Part]:

@@ -6,6 +6,7 @@ from collections.abc import Container, Iterator, Mapping, Sequence
 import numpy as np
 
 from bandit_core.analysis.intervals import paired
+from bandit_core.analysis.verdicts.boundaries import ALPHA
 from bandit_core.analysis.verdicts.contrasts import Contrast
 from bandit_core.analysis.verdicts.planned import StudyResult
 from bandit_core.policies.comparators import COMPARATORS
@@ -18,10 +19,23 @@ SECOND_LOOK = (
     "and analysis, so its error rate is no longer 5%. To keep it at 5%, plan the looks in advance, "
     "or play new seeds."
 )
-SECOND_LOOK_AHEAD = (
-    "This is a second look at those runs, so its verdicts' error rate is no longer 5%. To keep it "
-    "at 5%, set the first seed (first_seed) past theirs."
+STRICTER = (
+    "A verdict marked as a second look has runs that were played before this plan fixed its seeds "
+    "and analysis. Chance has had an earlier try, so it is tested at a level of {levels} in place "
+    "of 5%. Its interval is wider to match, and its p-value is scaled up."
 )
+SECOND_LOOK_AHEAD = (
+    "Adopting those runs makes this a second look, so a verdict needs stronger evidence. To avoid "
+    "that, set the first seed (first_seed) past theirs."
+)
+
+
+def second_look_text(result: StudyResult) -> str:
+    """What a second look means for the verdicts. Empty where there is none."""
+    levels = sorted({contrast.level for contrast in result.family if contrast.second_look})
+    if stricter := [f"{100 * level:.2g}%" for level in levels if level < ALPHA]:
+        return STRICTER.format(levels=" or ".join(stricter))
+    return SECOND_LOOK if levels else ""
 
 
 def marked(verdict: str, contrast: Contrast) -> str:

@@ -7,7 +7,7 @@ from bandit_core.analysis.verdicts.contrasts import Comparison
 from bandit_core.analysis.verdicts.control import CONTROL
 from bandit_core.analysis.verdicts.planned import StudyResult
 from bandit_core.models.prices import cap_dollars
-from bandit_core.report.study.look_text import SECOND_LOOK, marked
+from bandit_core.report.study.look_text import marked, second_look_text
 from bandit_core.report.text.archive_text import control_sentence
 from bandit_core.report.text.group_text import (
     difference_cells,
@@ -49,12 +49,17 @@ def _sides(result: StudyResult, found: Comparison) -> dict[str, str]:
 
 def control_sentences(result: StudyResult, setup: Setup) -> list[str]:
     """The verdict of each player that was asked once, in a newsroom's words."""
-    planned = {it.groups: it for it in result.comparisons if it.comparator == CONTROL}
     return [
-        control_sentence(name, group, planned.get(((group.player, setup),)))
+        control_sentence(name, group, planned_control(result, group))
         for name, group in counted_groups(result, setup).items()
         if group.player.asks_once
     ]
+
+
+def planned_control(result: StudyResult, group: Group) -> Comparison | None:
+    """The study's comparison of the group with its control, where it plans one."""
+    own = (found for found in result.comparisons if found.groups == ((group.player, group.setup),))
+    return next((found for found in own if found.comparator == CONTROL), None)
 
 
 def counted_groups(result: StudyResult, setup: Setup) -> dict[str, Group]:
@@ -80,7 +85,7 @@ def named_differences(result: StudyResult, setup: Setup) -> dict[str, Difference
 def cautions(result: StudyResult) -> list[str]:
     """What to read beside the verdicts."""
     of_setups = list(dict.fromkeys(text for setup in result.setups for text in setup.warnings()))
-    found = [SECOND_LOOK] * any(it.second_look for it in result.family) + of_setups
+    found = list(filter(None, [second_look_text(result), *of_setups]))
     found += [
         f"{result.short_names[it.player]}: {text}"
         for it in result.groups

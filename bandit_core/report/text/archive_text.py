@@ -144,7 +144,8 @@ class ArchiveResult:
             for it in self.picks
         ]
 
-    def record(self) -> Json:
+    def record(self, planned: Comparison | None = None) -> Json:
+        """In a study, the control's figures are those of the planned comparison."""
         right, interval, chance = winners_picked(self.picks)
         found: Json = {
             "tests": len(self.picks),
@@ -153,7 +154,9 @@ class ArchiveResult:
         }
         if self.strengths and self.group.control:
             held_out = self._gain_record(self.strengths.held_out)
-            found["control"] = self._gain_record(self.group.control)
+            found["control"] = self._gain_record((planned and planned.paired) or self.group.control)
+            if planned:
+                found["control"]["verdict"] = planned.verdict
             found["best_strength"] = {"strength": STRENGTHS[self.strengths.chosen], **held_out}
         return found
 

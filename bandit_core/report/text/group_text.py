@@ -81,7 +81,7 @@ def warnings(group: Group) -> list[str]:
     if len(group.answered_by) > 1:
         found.append(
             f"The server reported more than one model for these runs: "
-            f"{', '.join(group.answered_by)}. Reject the runs of the one that you did not mean."
+            f"{', '.join(group.answered_by)}. So this result is about neither alone."
         )
     return found
 

@@ -64,10 +64,12 @@ def estimate_text(found: Estimate) -> str:
     if found.likely_usd == 0:
         return f"{calls}, counted as free."
     likely = f"About {dollars(found.likely_usd)} for {calls}"
-    if found.from_runs:
-        likely += f", going by {counted(found.from_runs, 'run')} of its own"
+    if found.from_calls:
+        likely += f", going by {counted(found.from_calls, 'call')} of its own"
     if found.least_usd is not None:
         likely += f" of one pull each, or {dollars(found.least_usd)} at {MANY_PULLS} pulls a turn"
+    if found.ceiling_usd is None:
+        return f"{likely}."
     return f"{likely}; roughly {dollars(found.ceiling_usd)} if every answer ran to its limit."
 
 

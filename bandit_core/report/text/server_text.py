@@ -50,6 +50,10 @@ def checked_text(found: Checked, rounds: int) -> str:
     lines = ["It works." if found.ok else "It will not work as it is.", *found.problems]
     if found.dialect.steps:
         lines.append(f"Adapted to its server: {' '.join(adaptations([found.dialect]))}")
+    if found.ok and found.tokens_a_minute:
+        lines.append(f"The account may use only {found.tokens_a_minute:,} tokens a minute.")
+    if found.ok and found.dialect.answer == "text" and found.calls[0].reasoning:
+        lines.append("Asked that way, the model thinks before it answers.")
     if found.ok and any(isinstance(it, int) for it in found.dialect.steps.values()):
         lines.append("That token cap may leave a thinking model too little room.")
     if found.ok and (seconds := found.seconds_a_round):

@@ -1,6 +1,5 @@
 """Compare's groups, and one player's comparison in detail."""
 
-from collections import defaultdict
 from collections.abc import Mapping
 from functools import lru_cache, partial
 
@@ -8,7 +7,7 @@ import streamlit as st
 
 from bandit_core.analysis.curves import comparator_curves, group_curves
 from bandit_core.analysis.intervals import MIN_SEEDS
-from bandit_core.analysis.verdicts.compare import Group, compare
+from bandit_core.analysis.verdicts.compare import Group, compare, in_groups
 from bandit_core.analysis.verdicts.planned import unplanned
 from bandit_core.analysis.verdicts.rules import USUAL, estimators
 from bandit_core.players.player import Player
@@ -32,9 +31,7 @@ from bandit_core.worlds.setup import Setup
 def compared(runs: list[Run], player: Player, names: Mapping[Player, str]) -> list[Group]:
     """The page ends here while the comparators play the seeds. After that, comparing is quick."""
     episodes = (runs[0].setup, frozenset(run.seed for run in runs if run.can_be_accepted))
-    by_player = defaultdict[Player, list[Run]](list)
-    for run in runs:
-        by_player[run.player].append(run)
+    by_player = {answerer: own for (answerer, _), own in in_groups(runs).items()}
     sentence = st.container()
     if not worked_out("Comparing the runs", episodes, partial(compare, runs)):
         with sentence:

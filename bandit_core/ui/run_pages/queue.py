@@ -26,12 +26,12 @@ COLUMNS: dict[str, Any] = {
 def show_queue(store: Store, queue: Sequence[Run], hide_results: bool) -> None:
     shown, names, seeds = queue[:MOST_ROWS], short_names(store), {run.seed for run in queue}
     accepted = (run for run in store.runs() if run.decision == "accepted")
-    counted = {run.place: run.id for run in accepted if run.seed in seeds}
-    warnings = {run.id: run_warnings(run, counted.get(run.place)) for run in queue}
+    counted = {(run.answerer, run.place): run.id for run in accepted if run.seed in seeds}
+    warnings = {run.id: run_warnings(run, counted.get((run.answerer, run.place))) for run in queue}
     table = frame(
         {
             "Run": run.id,
-            "Player": str(names[run.player]),
+            "Player": str(names[run.answerer]),
             "Seed": run.seed,
             "Regret": run.regret,
             "By round": None,

@@ -33,7 +33,7 @@ def run_names(store: Store, runs: Sequence[AnyRun]) -> dict[str, str]:
     """By id, newest first. The set-up is named only where it tells some apart."""
     # Equal players and set-ups are mostly one object, whose id is quicker than its hash.
     players, setups = (
-        {id(it.named_as): it.named_as for it in runs},
+        {id(it.answerer): it.answerer for it in runs},
         {id(it.setup): it for it in runs},
     )
     short = short_names(store, players.values())
@@ -44,7 +44,7 @@ def run_names(store: Store, runs: Sequence[AnyRun]) -> dict[str, str]:
     }
     several = len(set(on.values())) > 1
     return {
-        str(it.id): run_name(it, names[id(it.named_as)], on[id(it.setup)] * several)
+        str(it.id): run_name(it, names[id(it.answerer)], on[id(it.setup)] * several)
         for it in reversed(runs)
     }
 
@@ -144,6 +144,6 @@ def regret_race(store: Store, run: Run, height: int, every: bool = False) -> Non
     """The run against the comparators on its episode, after the same number of rounds."""
     if full := rivals_curves(run, comparators_for(run.setup) if every else run.setup.headline):
         curves = {name: curve[:, : run.rounds] for name, curve in full.items()}
-        curves[short_names(store)[run.player]] = run_curve(store, run)
+        curves[short_names(store)[run.answerer]] = run_curve(store, run)
         top = max(float(curve[0, -1]) for curve in full.values())
         show(regret_curves(curves, run.setup.horizon, top, height), key="regret race")

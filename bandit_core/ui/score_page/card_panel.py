@@ -9,7 +9,7 @@ from bandit_core.report.card.card_files import PAGE, PICTURE, card_page, card_pi
 from bandit_core.report.card.report_card import Card, Mistake
 from bandit_core.store import Store
 from bandit_core.studies.progress import Progress
-from bandit_core.studies.standard_test import card_of, leaderboard, standard_tests
+from bandit_core.studies.testing.standard_test import card_of, leaderboard, standard_tests
 from bandit_core.ui.shared.background import worked_out
 from bandit_core.ui.shared.drawing import show
 from bandit_core.ui.shared.plain_text import grid, lead, small

@@ -1,17 +1,26 @@
 """Starting the standard test: a player, its cost and a button."""
 
+from dataclasses import replace
+
 import streamlit as st
 
 from bandit_core.analysis.scoring.standard import SEEDS, puzzle_run
 from bandit_core.play.caps import read_cap
 from bandit_core.store import Store
-from bandit_core.studies.plan import MAX_SEEDS
-from bandit_core.studies.standard_test import cost_of, plan_for, start_test
+from bandit_core.studies.plan import FRESH_HELP, MAX_SEEDS
+from bandit_core.studies.plan_tables import MAX_NAME
+from bandit_core.studies.testing.standard_test import (
+    NAME_HELP,
+    Entry,
+    cost_of,
+    plan_for,
+    start_test,
+)
 from bandit_core.ui.setup_page.player_form import pick_player
-from bandit_core.ui.shared.fields import cap_field
-from bandit_core.ui.shared.plain_text import metrics, notice, warn
+from bandit_core.ui.shared.fields import cap_field, row
+from bandit_core.ui.shared.plain_text import metrics, warn
 from bandit_core.ui.shared.widgets import kept
-from bandit_core.ui.study_page.study_controls import open_study
+from bandit_core.ui.study_page.study_controls import open_study, start_buttons
 
 HELPS = {"Estimated time": "At this model's pace so far, or 2 seconds a call if it has not played."}
 
@@ -19,28 +28,43 @@ HELPS = {"Estimated time": "At this model's pace so far, or 2 seconds a call if 
 def start_form(store: Store) -> None:
     player_side, cost_side = st.columns(2, gap="medium")
     with player_side:
-        player, key = pick_player(store, puzzle_run(apart=False), planning=True)
+        player, key = pick_player(store, puzzle_run(apart=False), planning=True, usual_effort=False)
     with cost_side:
-        figures, fields = st.container(), st.container(horizontal=True, vertical_alignment="bottom")
+        figures, fields, buttons = st.container(), row(), row()
+        name = fields.text_input(
+            "Name", max_chars=MAX_NAME, placeholder="Optional", help=NAME_HELP, **kept("test name")
+        )
         about = "In each of the four sections. Fewer cost less, and give a wider interval."
         seeds = fields.number_input(
             "Games of each kind", 1, MAX_SEEDS, SEEDS, help=about, width=170, **kept("test seeds")
         )
-        plan = plan_for(store, player, seeds)
+        entry = Entry(player, name, seeds)
+        plan = plan_for(store, entry)
         if plan.id in store.studies.ids():
-            notice("This player has begun the test already, so nothing is paid for twice.")
-            if fields.button("Open its report card", type="primary"):
+            begun = store.studies.get(plan.id).created_at[:10]
+            figures.text(f"This player began the test on {begun}.")
+            if buttons.button("Open its report card", type="primary"):
                 open_study(store, plan.id)
-            return
-        cost, cap = cost_of(store, plan), None
-        if cost.cost_usd != 0:
+            if not buttons.toggle("Take a new test instead", help=FRESH_HELP):
+                return
+            entry = replace(entry, fresh=True)
+        cost = cost_of(store, plan_for(store, entry))
+        if cost.cost_usd != 0 and cost.budget_usd is not None:
             with fields:
-                cap = read_cap(cap_field(f"{cost.budget_usd:.2f}", width=150, **kept("test cap")))
-        if cap is not None:
-            cost = cost_of(store, plan_for(store, player, seeds, cap))
+                typed = cap_field(f"{cost.budget_usd:.2f}", width=150, **kept("test cap"))
+            if (cap := read_cap(typed)) is not None:
+                entry = replace(entry, budget_usd=cap)
+                cost = cost_of(store, plan_for(store, entry))
         with figures:
             metrics(cost.figures(), HELPS)
             for caution in cost.cautions:
                 warn(caution)
-        if fields.button("Start the test", type="primary", icon=":material/play_arrow:"):
-            open_study(store, start_test(store, player, {player.account: key}, seeds, cap).study)
+            if cost.choice:
+                warn(cost.choice.finished)
+        with buttons:
+            pressed = start_buttons("Start the test", cost.choice)
+        if pressed:
+            entry = replace(
+                entry, reuse=pressed == "reuse", fresh=entry.fresh or pressed == "fresh"
+            )
+            open_study(store, start_test(store, entry, {player.account: key}).study)

@@ -19,6 +19,7 @@ from bandit_core.players import (
     make_player,
     provider_names,
     read_player,
+    with_effort,
 )
 from bandit_core.players.player import Player
 from bandit_core.prompts.variant import Named, Variant
@@ -38,7 +39,11 @@ OF_A_PLAN = ("shuffle_labels", *Variant.model_fields)  # which sets them for all
 
 
 def pick_player(
-    store: Store, setup: Playable, planning: bool = False, outside: bool = False
+    store: Store,
+    setup: Playable,
+    planning: bool = False,
+    outside: bool = False,
+    usual_effort: bool = True,
 ) -> tuple[Player, str]:
     """The player and its key. It opens on a model if there is a key, and a comparator if not."""
     others = {id_: name for id_, name in provider_names(planning).items() if id_ in NO_AI}
@@ -55,7 +60,7 @@ def pick_player(
     if button in NO_AI:
         player = make_player(button, _pick_one(NO_AI[button].offered(setup)))
     else:
-        player = _with_settings(setup, *pick_model(store, button), planning)
+        player = _with_settings(setup, *pick_model(store, button), planning, usual_effort)
     if setup.names and isinstance(player, Named) and not (planning or player.asks_once):
         names = field(PLAYER_SETTINGS["names"], **kept("names"))
         player = read_player(player.record() | {"names": names})
@@ -98,7 +103,7 @@ def show_estimate(store: Store, player: Player, setup: Playable) -> None:
 
 def pick_cap(store: Store, player: Player, setup: Playable, name: str) -> str:
     """As it is typed. Nothing is asked of a player that costs nothing."""
-    if (playing := player.on(setup)).estimate(setup).likely_usd == 0:
+    if estimate(store, playing := player.on(setup), setup).likely_usd == 0:
         return ""
     return cap_field(f"{default_cap(store, {(playing, setup): 1}):.2f}", **kept(name))
 
@@ -113,7 +118,9 @@ def _pick_one(offered: dict[str, tuple[str, str]]) -> str:
     return chosen
 
 
-def _with_settings(setup: Playable, model: Model, listed: Prices | None, planning: bool) -> Player:
+def _with_settings(
+    setup: Playable, model: Model, listed: Prices | None, planning: bool, usual_effort: bool
+) -> Player:
     provider, usual = model.provider, make_player(model.provider, model.model, model.base_url)
     given: Json = {"base_url": model.base_url}
     hidden = {
@@ -121,13 +128,14 @@ def _with_settings(setup: Playable, model: Model, listed: Prices | None, plannin
         *(set(OF_A_PLAN) - {"prior_strength"} if planning else ()),
         *([] if provider in OWN_BUTTON else ["base_url"]),
     }
+    hidden.add("temperature" if provider == "anthropic" else "workspace_id")
     if model.hosted and has_price(model):  # a local server may be a proxy that charges
         hidden.update(PRICES)
     elif listed:
         hidden.update(PRICES)
         given |= dict(zip(PRICES, listed, strict=True))
     hints = model_defaults(provider, model.model) | {"base_url": model.base_url}
-    hints["effort"] = hints.get("effort") or "Its own"
+    hints["effort"] = (usual_effort and hints.get("effort")) or "Its own"
     shown = [
         setting
         for name, setting in PLAYER_SETTINGS.items()
@@ -153,7 +161,8 @@ def _with_settings(setup: Playable, model: Model, listed: Prices | None, plannin
                         **hint,
                         **kept(_field_name(it.name, model)),
                     )
-    return make_player(provider, model.model, **given)
+    player = make_player(provider, model.model, **given)
+    return player if usual_effort else with_effort(player, given["effort"])
 
 
 def _field_name(setting: str, model: Model) -> str:

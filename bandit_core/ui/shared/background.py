@@ -11,6 +11,7 @@ import streamlit as st
 from cachetools import LRUCache
 
 from bandit_core.errors import BanditError
+from bandit_core.process import start_thread
 from bandit_core.tracked import listening
 from bandit_core.ui.shared.plain_text import lead
 
@@ -30,7 +31,7 @@ class _Job(Generic[T]):
     def __init__(self, work: Callable[[], T]) -> None:
         self.outcome = Future[T]()
         self.doing, self.share, self.watched = "Starting", 0.0, time.monotonic()
-        threading.Thread(target=self._run, args=(work,), daemon=True).start()
+        start_thread(threading.Thread(target=self._run, args=(work,), daemon=True))
 
     def _run(self, work: Callable[[], T]) -> None:
         try:
@@ -82,7 +83,9 @@ def after(playing: threading.Thread, work: Callable[[], object]) -> threading.Th
         with suppress(BanditError):  # a page that needs the result will meet it again
             work()
 
-    (thread := threading.Thread(target=run, daemon=True)).start()
+    thread = threading.Thread(target=run, daemon=True)
+    with suppress(BanditError):
+        start_thread(thread)
     return thread
 
 

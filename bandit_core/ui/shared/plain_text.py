@@ -28,6 +28,7 @@ PLAN_LABELS = {
     "sweep": "Sweep a setting",
     "workers": "Workers",
     "seed": "Seed",
+    "include_logs": "Include my own logs",
 }
 IN_PART = "in-part"  # the key of a container whose table holds some rows only, and so has no export
 BRIEF = 300  # characters

@@ -1,13 +1,16 @@
 """What surrounds every page: navigation and the store."""
 
+from asyncio import Future
 from collections.abc import Callable
 from contextvars import ContextVar
 from pathlib import Path
 
 import streamlit as st
+from streamlit import runtime
 from streamlit.runtime.scriptrunner import get_script_run_ctx
 
 from bandit_core.home import default_home
+from bandit_core.process import stop_gently_on_hangup
 from bandit_core.store import Store
 from bandit_core.store.database import BUSY
 from bandit_core.ui.shared.forms import turn_to
@@ -48,6 +51,7 @@ def navigate() -> None:
     page = st.navigation({"": pages[:MAIN_PATH], "More": pages[MAIN_PATH:]}, position="top")
     st.html(Path(__file__).with_name("style.css"))
     with explained():
+        _watch_the_terminal()
         start_page()
         turn_to(page.title)
         if unreadable := _store_at(default_home()).unreadable():
@@ -87,6 +91,13 @@ def _store_at(home: Path) -> Store:
     store = Store(home)
     store.db.when_busy = _say_busy
     return store
+
+
+@st.cache_resource(show_spinner=False)
+def _watch_the_terminal() -> None:
+    """Only the main thread may handle a signal, and that one runs the server's loop."""
+    if runtime.exists() and isinstance(stopped := runtime.get_instance().stopped, Future):
+        stopped.get_loop().call_soon_threadsafe(stop_gently_on_hangup)
 
 
 def _say_busy() -> None:

@@ -88,7 +88,6 @@ def pick_extension(store: Store, study: str) -> Plan:
         {k: it for k, it in t.items() if k != "code"} for t in earlier.fields.players
     ] + players
     more = {"players": players, "setups": own + tables}
-    # It adopts the first finished runs, which are the original's and not a replication's.
     usual = earlier.fields.model_dump() | {"name": earlier.fields.name.removesuffix(REPLICATION)}
     plan = extended(earlier, _fields(setups, usual, study) | more)
     if plan.id == study and not plan.fields.fresh:
@@ -112,7 +111,7 @@ def _uploaded(store: Store) -> Plan:
         raise InputError(f"log: upload {name[:200]} too, beside the plan.")
 
     fresh = st.checkbox(FIELDS["fresh"].label, help=FIELDS["fresh"].help, **kept("fresh file"))
-    plan = plan_in_file(store, plans[0].getvalue(), open_log, fresh)
+    plan = plan_in_file(store, plans[0].getvalue(), open_log, fresh=fresh)
     if plan.key_variables:
         notice("A plan cannot choose a variable here. Give each server's key below.")
     with st.container(height=260):

@@ -6,7 +6,7 @@ from zipfile import ZIP_DEFLATED, ZipFile
 
 import streamlit as st
 
-from bandit_core.bundle.contents import export_cautions, exportable
+from bandit_core.bundle.contents import LOGS_HELP, export_cautions, is_on_a_log
 from bandit_core.bundle.export import export, report_of
 from bandit_core.bundle.private import PRIVATE_HELP
 from bandit_core.bundle.read import Bundle
@@ -16,17 +16,27 @@ from bandit_core.play.caps import cap_change, read_calls, read_cap
 from bandit_core.report.study.study_text import cap_text
 from bandit_core.store import Store
 from bandit_core.store.records import Cap
+from bandit_core.studies.adoption import reuse_of
 from bandit_core.studies.frozen import is_test
-from bandit_core.studies.plan import Plan
-from bandit_core.studies.preview import preview
+from bandit_core.studies.plan import FRESH_HELP, REUSE_HELP, Plan
+from bandit_core.studies.preview import Preview, preview
 from bandit_core.studies.progress import Progress, progress_of
+from bandit_core.studies.reuse_choice import ReuseChoice, price_text
 from bandit_core.studies.schedule import abandon_calls, scheduler_of, start_study
 from bandit_core.ui.run_pages.controls import resume_button, resume_form, stopping_notice
 from bandit_core.ui.shared import background
 from bandit_core.ui.shared.background import worked_out
 from bandit_core.ui.shared.fields import cap_field
 from bandit_core.ui.shared.key_form import player_key
-from bandit_core.ui.shared.plain_text import grid, metrics, notice, small, verbatim, warn
+from bandit_core.ui.shared.plain_text import (
+    grid,
+    in_the_pages_words,
+    metrics,
+    notice,
+    small,
+    verbatim,
+    warn,
+)
 from bandit_core.ui.shared.widgets import action, download, fresh_download
 
 NEW = "new"  # in the address, in place of a study's id
@@ -53,7 +63,7 @@ def keys_for(store: Store, plan: Plan) -> dict[str, str]:
 def start(
     store: Store, plan: Plan, keys: dict[str, str], workers: int | None, old_cap: Cap | None = None
 ) -> None:
-    pausing = not plan.fields.test  # invalid answers never stop the standard test
+    pausing = not plan.fields.test  # which has its own early stops
     scheduler = start_study(store, plan, keys, workers, old_cap, pausing)
     background.after(
         scheduler, lambda: store.active_runs() or progress_of(store, scheduler.study).result()
@@ -67,7 +77,7 @@ def open_study(store: Store, study: str) -> None:
 
 
 def offer_extension(study: str) -> None:
-    about = "Plan more seeds, players or set-ups. Finished runs are not played again."
+    about = "Plan more seeds, players or set-ups. You can reuse the finished runs."
     if st.button("Extend", icon=":material/add:", help=about):
         st.switch_page("pages/study.py", query_params={"study": NEW, "extend": study})
 
@@ -110,10 +120,12 @@ def show_waits(progress: Progress) -> None:
     draw()
 
 
-def show_preview(store: Store, plan: Plan, workers: int | None, helps: dict[str, str]) -> bool:
-    """Says whether the cost is in view, which it must be before a start."""
+def show_preview(
+    store: Store, plan: Plan, workers: int | None, helps: dict[str, str]
+) -> Preview | None:
+    """Draw what the plan will take. None until that is in view, which it must be before a start."""
     complete = sum(run.status == "complete" for run in store.runs())
-    inputs = (store, plan.id, plan.caps, plan.fields.fresh, workers, complete)
+    inputs = (store, plan.id, plan.caps, reuse_of(store, plan), workers, complete)
     if expected := worked_out("Sizing the study", inputs, lambda: preview(store, plan, workers)):
         metrics(expected.figures(), helps)
         for saving in expected.savings():
@@ -123,7 +135,21 @@ def show_preview(store: Store, plan: Plan, workers: int | None, helps: dict[str,
         with st.expander("What more or fewer seeds would cost and show"):
             grid(expected.size_rows(), numbers=True)
         st.caption(expected.size_text())
-    return bool(expected)
+        if expected.choice:
+            warn(expected.choice.finished)
+    return expected
+
+
+def start_buttons(label: str, choice: ReuseChoice | None, enabled: bool = True) -> str:
+    """One button, or two where there are finished runs. Gives "start", "reuse", "fresh" or ""."""
+    if not choice:
+        pressed = st.button(
+            label, type="primary", icon=":material/play_arrow:", disabled=not enabled
+        )
+        return "start" if pressed else ""
+    reuse = st.button(f"Unchanged, so reuse them: {price_text(choice.reuse)}", help=REUSE_HELP)
+    fresh = st.button(f"Play again: {price_text(choice.fresh)}", help=FRESH_HELP)
+    return "reuse" if reuse else "fresh" if fresh else ""
 
 
 def show_plan(progress: Progress) -> None:
@@ -140,7 +166,7 @@ def downloads(store: Store, study: str | None, final: bool = False) -> None:
     chosen = (study,) if study else ()
 
     def bundle() -> bytes:
-        export(store, out := io.BytesIO(), chosen, private)
+        export(store, out := io.BytesIO(), chosen, private, logs)
         return out.getvalue()
 
     def report() -> bytes:
@@ -149,14 +175,18 @@ def downloads(store: Store, study: str | None, final: bool = False) -> None:
                 archive.writestr(path, content)
         return out.getvalue()
 
-    try:
-        contents = exportable(store, chosen)
-    except InputError as why_not:
-        st.text(str(why_not))
-        return
-    for caution in export_cautions(store, contents):
-        notice(caution, "warning")
-    private = st.checkbox("Include what is private", key=f"private {study}", help=PRIVATE_HELP)
+    cautions, logs = st.container(), False
+    with st.container(horizontal=True):
+        if not study and any(map(is_on_a_log, store.all_runs())):
+            logs = st.checkbox("Include my own logs", help=LOGS_HELP)
+        private = st.checkbox("Include what is private", key=f"private {study}", help=PRIVATE_HELP)
+    with cautions:
+        try:
+            for caution in export_cautions(store, chosen, logs or private):
+                notice(in_the_pages_words(caution), "warning")
+        except InputError as why_not:
+            st.text(in_the_pages_words(str(why_not)))
+            return
     offer = download if final else fresh_download
     with st.container(horizontal=True):
         if study:

@@ -1,0 +1,205 @@
+"""Taking the standard test, which is a study of one player with nothing else to choose."""
+
+from collections.abc import Container, Mapping
+from dataclasses import asdict, astuple, dataclass
+from functools import partial
+
+from bandit_core.analysis.player_names import reported_models, short_names
+from bandit_core.analysis.scoring.marking import mark
+from bandit_core.analysis.scoring.scores import ranks
+from bandit_core.analysis.scoring.standard import SEEDS, TEST, plan_fields
+from bandit_core.errors import InputError
+from bandit_core.models.endpoint import model_defaults
+from bandit_core.models.messages import now
+from bandit_core.models.prices import cap_dollars, dollars
+from bandit_core.play.estimate import estimate
+from bandit_core.players.player import Origin, Player
+from bandit_core.report.card.report_card import Card, Standing
+from bandit_core.report.text.run_text import ASSUMED_PRICE
+from bandit_core.settings import Json
+from bandit_core.store import Store
+from bandit_core.studies.adoption import half_played, left_to_play, reusable
+from bandit_core.studies.frozen import first_players_name, is_test
+from bandit_core.studies.outlay import BEGUN, Outlay, already_paid, outlay, replay_text, reuse_text
+from bandit_core.studies.pace import seconds_left
+from bandit_core.studies.plan import Plan, make_test_plan
+from bandit_core.studies.plan_tables import named
+from bandit_core.studies.progress import Progress, progress_of
+from bandit_core.studies.registered import current_cap
+from bandit_core.studies.reuse_choice import ReuseChoice, reuse_choice
+from bandit_core.studies.schedule import Scheduler, start_study
+from bandit_core.wording import duration
+
+RETAKE = (
+    "This model has begun the test before. With another name or other settings this is a new "
+    "test, and every call is made again."
+)
+NAME_HELP = "The name of its row on the leaderboard. Two names are two players."
+LAST_RULE_WITH_EFFORT = 9  # up to it, a test sent a model's usual effort where none was given
+
+
+@dataclass(frozen=True)
+class Entry:
+    """Who takes the test, and on what terms. A cap of None is the one in force, or the default."""
+
+    player: Player
+    name: str = ""
+    seeds: int = SEEDS
+    reuse: bool = False
+    fresh: bool = False
+    budget_usd: float | None = None
+    max_calls: int | None = None
+
+
+def plan_for(store: Store, entry: Entry) -> Plan:
+    """The entry's unfinished test, or its finished one where that is to be reused, or a new one."""
+    earlier = [] if entry.fresh else _earlier_tests(store, entry)
+    player = earlier[-1].plan.groups[0][0] if earlier else entry.player
+    table = {name: it for name, it in player.written().items() if name != "shuffle_labels"}
+    # The time makes its id differ from any other test of the same model.
+    about = {"name": f"Standard test {TEST}", "description": f"Registered at {now()}."}
+    players = [named({"name": entry.name}, table)]
+    plan = make_test_plan(plan_fields(entry.seeds) | about | {"players": players})
+    plan = plan.choosing(entry.reuse, entry.fresh)
+    alike = (test for test in reversed(earlier) if test.plan.design.places == plan.design.places)
+    if (last := next(alike, None)) and (
+        last.status != "complete" or {*last.runs} == {*reusable(store, plan)}
+    ):
+        usd, calls = last.study.caps[-1].amounts
+        return last.plan.choosing(entry.reuse, False).with_caps(
+            usd if entry.budget_usd is None else entry.budget_usd,
+            calls if entry.max_calls is None else entry.max_calls,
+        )
+    plan = plan.with_caps(entry.budget_usd, entry.max_calls)
+    plan.check_new()
+    return plan
+
+
+def _earlier_tests(store: Store, entry: Entry) -> list[Progress]:
+    """The tests that this player has begun here under this name, oldest first."""
+    asked = entry.player.varied({"shuffle_labels": True})
+    effort = model_defaults(asked.provider, asked.model).get("effort")
+    at_usual_effort = asked.varied({"effort": effort} | asked.written())
+    return [
+        test
+        for test in _tests_of_the_model(store, asked)
+        if first_players_name(test.study.frozen) == entry.name.strip()
+        if (player := test.plan.groups[0][0]) == asked
+        or (player == at_usual_effort and test.study.rule <= LAST_RULE_WITH_EFFORT)
+    ]
+
+
+def _tests_of_the_model(store: Store, player: Player) -> list[Progress]:
+    """Those that were begun here, under any name and with any settings."""
+    tests = (progress_of(store, id_) for id_ in standard_tests(store))
+    own = (test for test in tests if not test.study.recording)
+    return [test for test in own if test.plan.groups[0][0].model_key == player.model_key]
+
+
+def standard_tests(store: Store) -> list[str]:
+    """The ids of the studies that are standard tests, oldest first."""
+    return [id_ for id_ in store.studies.ids() if is_test(store.studies.get(id_).frozen)]
+
+
+def start_test(
+    store: Store, entry: Entry, keys: Mapping[str, str], workers: int | None = None
+) -> Scheduler:
+    """Begin the entry's test, or resume it."""
+    with store.starting():  # or two tabs could each register a test, and pay twice
+        plan = plan_for(store, entry)
+        if entry.fresh and any(test.study.active for test in _earlier_tests(store, entry)):
+            raise InputError("This player is taking the test now. Let it finish, or pause it.")
+        return start_study(store, plan, keys, workers, current_cap(store, plan))
+
+
+@dataclass(frozen=True)
+class Cost(Outlay):
+    """What the test takes beyond the runs that it adopts, before any call."""
+
+    budget_usd: float | None
+    seconds: float  # of what is left
+    cautions: list[str]
+    choice: ReuseChoice | None  # where there is one, the figures are for playing again
+
+    def record(self) -> Json:
+        return asdict(self) | {"choice": self.choice and self.choice.record()}
+
+    def figures(self) -> dict[str, str]:
+        cap = {"Dollar cap": cap_dollars(self.budget_usd)} if self.budget_usd is not None else {}
+        return {
+            "Calls": f"{self.calls:,}",
+            "Estimated cost": dollars(self.cost_usd),
+            **(cap if self.cost_usd != 0 else {}),
+            "Estimated time": duration(self.seconds),
+        }
+
+
+def cost_of(store: Store, plan: Plan, workers: int | None = None) -> Cost:
+    known = plan.id in store.studies.ids()
+    to_play = left_to_play(plan.design, reused := reusable(store, plan))
+    cap_usd, max_calls = (plan if known else plan.with_default_cap(store, to_play)).caps
+    runs, calls, cost = astuple(outlay(to_play, partial(estimate, store)))
+    choice, player = reuse_choice(store, plan), plan.groups[0][0]
+    too_low = (cap_usd is not None and cap_usd < (cost or 0)) or (
+        max_calls is not None and max_calls < calls
+    )
+    cautions = {
+        BEGUN: known,
+        "The cap is below the estimate, so the test will probably stop early.": too_low,
+        ASSUMED_PRICE: cap_usd is not None and cost is None,
+        "There is no dollar cap.": cap_usd is None and cost != 0,
+        RETAKE: bool(_tests_of_the_model(store, player))
+        and not (known or reused or choice or plan.fields.fresh),
+        reuse_text(already_paid(reused)): bool(reused),
+        replay_text(begun := half_played(store, plan)): bool(begun),
+    }
+    played = [*{*reused, *store.all_runs(plan.id)}]
+    seconds = seconds_left(store, plan, played, store.all_runs(), workers)
+    held = [text for text, holds in cautions.items() if holds]
+    return Cost(runs, calls, cost, cap_usd, seconds, held, choice)
+
+
+def card_of(progress: Progress, whatever_the_answers: bool = False) -> Card:
+    store, player = progress.store, progress.plan.groups[0][0]
+    marks = mark(store, progress.runs, whatever_the_answers)
+    complete = progress.status == "complete"
+    return Card(name_of(progress), player, progress.study, complete, progress.runs, marks, store)
+
+
+def name_of(test: Progress) -> str:
+    """The name of the test's player, with its effort and what answered."""
+    player = test.plan.groups[0][0]
+    given = first_players_name(test.study.frozen)
+    answerer = player.from_origin(Origin(reported_models(test.runs)))
+    planned = {player: player.called(given)} if given else {}
+    return str(short_names(test.store, [answerer], planned)[answerer])
+
+
+def cards_of(
+    store: Store, studies: Container[str], whatever_the_answers: bool = False
+) -> list[Card]:
+    """Of those among these studies that are standard tests."""
+    return [
+        card_of(progress_of(store, id_), whatever_the_answers)
+        for id_ in standard_tests(store)
+        if id_ in studies
+    ]
+
+
+def leaderboard(store: Store) -> list[Standing]:
+    """Every finished test, best first, and then those with no score. None is ever pooled."""
+    taken = (progress_of(store, id_) for id_ in standard_tests(store))
+    cards = [card_of(test) for test in taken if test.status == "complete"]
+    first = {card.name: card.study.id for card in reversed(cards) if not card.study.recording}
+    scores = {card.study.id: card.score for card in cards if card.score}
+    best_first = sorted(scores, key=lambda study: -scores[study].mean)
+    places = dict(zip(best_first, ranks([scores[study] for study in best_first]), strict=True))
+    by_study = {card.study.id: card for card in cards}
+    return [
+        Standing(
+            places.get(study),
+            card := by_study[study],
+            retake=not card.study.recording and first[card.name] != study,
+        )
+        for study in dict.fromkeys([*best_first, *by_study])
+    ]
