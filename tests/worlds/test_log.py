@@ -134,7 +134,7 @@ def test_a_run_outlives_its_file_and_its_bundle_holds_no_other_column(server, tm
     file.unlink()
     cli_json("review", 1, "accept")
     bundle = tmp_path / "out.zip"
-    assert "no other column" in cli("export", "--out", bundle).stderr
+    assert "no other column" in cli("export", "--include-logs", "--out", bundle).stderr
     with bundle.open("rb") as opened:
         verify(opened)
     assert "private" not in str(files_of(bundle))
