@@ -16,6 +16,11 @@ from bandit_core.studies.plan_file import OpenLog, read_fields, with_logs_read
 from bandit_core.worlds.catalogue import with_stored_split
 from bandit_core.worlds.log_files.log_columns import NO_COLUMN
 
+LAST_RULE_BY_NAMES = 9  # up to it, a study's log was read by the names of its columns alone
+OTHER_COUNTS = (
+    "Study {} has this name and this log, but the plan or the log's counts now differ from what it "
+    "froze. Resume it on the Study page, or give the plan another name to begin a new study."
+)
 # What a plan's file meant by leaving a setting out, in the studies of these rules of analysis.
 EARLIER_RULES = (1, 2, 3)
 EARLIER_SETUP: Json = {"slow_arms": "best"}
@@ -55,6 +60,7 @@ def plan_in_file(
     if plan.id not in store.studies.ids():
         for study in earlier.values():
             _refuse_a_second_reading(fields, study)
+        _refuse_other_counts(store, plan)
     return as_registered(store, plan)
 
 
@@ -81,11 +87,22 @@ def _refuse_a_second_reading(fields: Json, study: Study) -> None:
     files = {PurePath(str(it["log"])).name for it in fields["setups"] if "log" in it}
     frozen = (str(it.get("file")) for it in fields_in(study.frozen)["setups"])
     if any(name.startswith(tuple(files)) for name in frozen):
-        raise InputError(
-            f"Study {study.id} has this name and this log, but the plan or the log's counts now "
-            "differ from what it froze. Resume it on the Study page, or give the plan another "
-            "name to begin a new study."
-        )
+        raise InputError(OTHER_COUNTS.format(study.id))
+
+
+def _refuse_other_counts(store: Store, plan: Plan) -> None:
+    """Raises if a study of this name read the same file as other games, so none is paid twice."""
+
+    def readings(fields: Json) -> dict[object, object]:
+        logs = (table for table in fields["setups"] if table.get("file"))
+        return {table["file"]: table.get("archive") or table["tally"] for table in logs}
+
+    ours = readings(plan.fields.model_dump())
+    for study in map(store.studies.get, store.studies.ids()):
+        if study.rule <= LAST_RULE_BY_NAMES and frozen_name(study.frozen) == plan.fields.name:
+            theirs = readings(fields_in(study.frozen))
+            if any(theirs.get(file, counts) != counts for file, counts in ours.items()):
+                raise InputError(OTHER_COUNTS.format(study.id))
 
 
 def as_registered(store: Store, plan: Plan) -> Plan:

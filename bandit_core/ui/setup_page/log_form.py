@@ -14,19 +14,20 @@ from bandit_core.settings import Json
 from bandit_core.shipped import SAMPLE_HEADLINES, SAMPLE_LOG, SAMPLE_TESTS
 from bandit_core.store import Store
 from bandit_core.ui.shared.fields import field, row
-from bandit_core.ui.shared.plain_text import Unanswered, grid
+from bandit_core.ui.shared.plain_text import Unanswered, as_a_label, grid, notice
 from bandit_core.ui.shared.widgets import choice, kept, release_upload
 from bandit_core.worlds.log_files.log_archive import UNUSED_COLUMN
 from bandit_core.worlds.log_files.log_columns import (
     KINDS,
     LOG_SETTINGS,
     LogFile,
-    column_of_tests,
     guessed_columns,
     values_of,
 )
 from bandit_core.worlds.log_files.log_counts import Counts, count_rows
+from bandit_core.worlds.log_files.log_question import Answer, Question, ask_if_split
 from bandit_core.worlds.log_files.table_file import Table, read_table, sheets_of
+from bandit_core.worlds.log_files.unused_columns import Split, UnusedColumns
 from bandit_core.worlds.parts.logged_rates import Log
 from bandit_core.worlds.setup import Setup
 
@@ -75,6 +76,7 @@ def pick_log() -> tuple[Counts, str, LogFile]:
     table = _table(file.id, file.data, sheet, encoding)
     file = file._replace(id=f"{file.id} {sheet} {encoding}")
     of = f"{file.name} {table.columns}"  # so that a choice outlives an edit of the rows
+    question_place = st.container()
     columns = _pick_columns(file, table, of)
     with row():
         rows_kept = _pick_rows(file, table, LogFile.model_validate(columns), of)
@@ -91,6 +93,8 @@ def pick_log() -> tuple[Counts, str, LogFile]:
         for name in filter(columns.get, ("segment_column", "delay_column")):
             st.text(UNUSED_COLUMN.format(columns[name]))
             columns[name] = None
+    with question_place:
+        rows_kept = _answered(file, table, columns, rows_kept, of)
     counts = _counted(file.id, table, LogFile.model_validate(columns | rows_kept).model_dump_json())
     with checked():
         arms_kept = {"keep_largest": largest, "min_impressions": fewest}
@@ -170,12 +174,12 @@ def _pick_rows(file: File, table: Table, how: LogFile, of: str) -> Json:
         LOG_SETTINGS["test_column"].label,
         options,
         index=options.index(tests),
-        format_func=lambda column: column or "(every row, with any tests pooled)",
+        format_func=lambda column: column or ("(none: pool the tests)" if tests else "(none)"),
         help="For a file of many tests.",
         **kept(f"where of {of} by {tests}"),
     )
     if not column:
-        return {"pool_tests": True}  # if it has any, their column was offered first
+        return {"pool_tests": bool(tests)}  # whose column was offered first
     values = _values(file.id, table, column)
     first = 0 if len(values) == 1 else None
     value = st.selectbox(
@@ -186,6 +190,39 @@ def _pick_rows(file: File, table: Table, how: LogFile, of: str) -> Json:
         **kept(f"value of {column} of {of}"),
     )
     return {"test_column": column} if value is None else {"where": f"{column}={value}"}
+
+
+def _answered(file: File, table: Table, columns: Json, rows_kept: Json, of: str) -> Json:
+    """`rows_kept`, with the user's answers. The page ends here while a question is open."""
+    key = f"answers about {of} {columns} {rows_kept}"
+    answers: list[Answer] = st.session_state.setdefault(key, [])
+    rows_kept = rows_kept | {answer.setting: answer.value for answer in answers}
+    if answers:
+        with row():
+            st.text(f"You said: {'; '.join(answer.text for answer in answers)}.")
+            st.button("Ask me again", on_click=answers.clear)
+    how = LogFile.model_validate(columns | rows_kept)
+    tests = _tests_column(file.id, table, LogFile.model_validate(columns).model_dump_json())
+    try:
+        ask_if_split(_splits(file.id, table, how.model_dump_json(), how.test_column != tests), how)
+    except Question as question:
+
+        def take(answer: Answer) -> None:
+            if answer.setting == "test_column":
+                st.session_state[f"where of {of} by {tests}"] = answer.value
+            elif answer.setting.endswith("_column"):
+                st.session_state[f"{answer.setting.replace('_', ' ')} of {of}"] = answer.value
+            elif answer not in answers:
+                answers.append(answer)
+
+        notice(question.asked, "warning")
+        with row():
+            for at, answer in enumerate(question.answers):
+                st.button(
+                    as_a_label(answer.text), f"answer {at} {key}", on_click=take, args=[answer]
+                )
+        raise Unanswered("Answer the question about the log.") from None
+    return rows_kept
 
 
 # A file may be large, so what is read from it goes when its tab does.
@@ -214,7 +251,14 @@ def _guessed(id_: str, _table: Table) -> dict[str, str]:
 
 @_kept_for_the_tab(max_entries=1)
 def _tests_column(id_: str, _table: Table, how: str) -> str | None:
-    return column_of_tests(_table, LogFile.model_validate_json(how))
+    found = UnusedColumns(_table, LogFile.model_validate_json(how)).test_column()
+    return found.name if found else None
+
+
+@_kept_for_the_tab(max_entries=1)
+def _splits(id_: str, _table: Table, settings: str, is_given: bool) -> list[Split]:
+    how = LogFile.model_validate_json(settings)
+    return UnusedColumns(_table, how).splits(how.test_column, is_given and bool(how.test_column))
 
 
 @_kept_for_the_tab(max_entries=1)

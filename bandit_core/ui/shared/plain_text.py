@@ -84,6 +84,11 @@ def verbatim(text: str, language: str | None = None) -> None:
     st.code(text, language=language, wrap_lines=True)
 
 
+def as_a_label(text: str) -> str:
+    """Outside text for a button's label, with every mark that Markdown would read escaped."""
+    return re.sub(r"[!-/:-@\[-`{-~]", lambda mark: f"\\{mark[0]}", " ".join(text.split()))
+
+
 def brief(text: str) -> str:
     text = " ".join(text.split())
     return text if len(text) <= BRIEF else f"{text[:BRIEF]}…"

@@ -13,6 +13,16 @@ IN_LAKHS = re.compile(r"[1-9]\d?(,\d\d){1,5},\d{3}")
 TOTAL_WORD = r"(?:grand[ -]?|sub[ -]?)?tota(?:ls?|les?|al)|summe|gesamt(?:summe|ergebnis)?"
 TOTAL = re.compile(rf"(?:{TOTAL_WORD})(?P<of>( ?[:(]| [-\u2013\u2014] ).*)?")  # or "Total: Ads"
 BLANK = " -\u2013\u2014"  # ad platforms write "--" in an empty cell
+# In a log with a row for each event.
+VIEW_EVENTS = ("view", "viewed", "impression", "shown", "seen", "exposure", "pageview", "page_view")
+CLICK_EVENTS = ("click", "clicked")
+MONTH = r"(jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec)[a-z]{0,6}\.?"
+WEEKDAY = r"(mon|tues?|wed(nes)?|thu(rs?)?|fri|sat(ur)?|sun)(day)?\.?"
+DAY = r"\d{1,4}[-./] ?\d\d?[-./] ?\d{1,4}\.?|\d\d?/\d\d?|20\d\d-(w?\d\d|q\d)|20\d\d[01]\d[0-3]\d"
+DAY_IN_WORDS = rf"(\d\d?(st|nd|rd|th|\.)?[ -])?{MONTH}([ ,-]+\d{{1,4}}(st|nd|rd|th)?){{0,2}}"
+CLOCK = r"\d\d?:\d\d[\w:.+ -]{0,24}"
+MOMENT = rf"({WEEKDAY},? )?({DAY}|{DAY_IN_WORDS})(,?[ t]{CLOCK})?|{WEEKDAY}|{CLOCK}|(day|week) \d+"
+DATE = re.compile(rf"({MOMENT})( (-|\u2013|to) ({MOMENT}))?")
 
 
 @lru_cache(maxsize=64)  # a row's cells are each looked at several times
@@ -21,9 +31,9 @@ def plain(cell: str) -> str:
     return " ".join(normalize("NFKC", cell).casefold().split())
 
 
-def name_key(cell: str) -> str:
-    """Names that have one key are one name."""
-    key = plain(cell)
+def name_key(cell: str, match_case: bool = False) -> str:
+    """The key under which a name is counted. Names that have one key are one name."""
+    key = " ".join(normalize("NFKC", cell).split()) if match_case else plain(cell)
     return key[:-2] if key.endswith(".0") and key[:-2].isdecimal() else key
 
 
@@ -31,9 +41,20 @@ def is_blank(cell: str) -> bool:
     return not cell.strip().strip(BLANK)
 
 
+def mentions_a_total(text: str) -> bool:
+    """A quick look for the word, which spares most rows of a long table any closer one."""
+    text = text.lower()
+    return "tota" in text or "summe" in text or "gesamt" in text
+
+
 def is_total(cell: str) -> bool:
     """Whether it is worded as the label of a total."""
-    return bool(TOTAL.fullmatch(plain(cell)))
+    return mentions_a_total(cell) and bool(TOTAL.fullmatch(plain(cell)))
+
+
+def is_date(cell: str) -> bool:
+    """Whether it is written as a date, a time, a weekday or a span of those."""
+    return bool(DATE.fullmatch(plain(cell)))
 
 
 def is_figure(cell: str) -> bool:
@@ -41,7 +62,7 @@ def is_figure(cell: str) -> bool:
     return text in CLICKS or any(it.fullmatch(text) for it in (NUMBER, IN_THOUSANDS, IN_LAKHS))
 
 
-def _whole(text: str) -> int | None:
+def whole_number(text: str) -> int | None:
     if not NUMBER.fullmatch(text):
         return None
     number = Decimal(text.replace(",", "."))
@@ -52,7 +73,7 @@ def read_click(cell: str) -> bool | None:
     text = plain(cell)
     if text in CLICKS:
         return CLICKS[text]
-    return bool(number) if (number := _whole(text)) in (0, 1) else None
+    return bool(number) if (number := whole_number(text)) in (0, 1) else None
 
 
 @lru_cache(maxsize=50_000)  # a long table has few different counts
@@ -67,7 +88,7 @@ def read_count(cell: str, decimal_comma: bool) -> int:
         return int(re.sub(r"\D", "", text.removesuffix(grouped[3] or "")))
     if IN_LAKHS.fullmatch(text):
         return int(text.replace(",", ""))
-    if (count := _whole(text)) is not None:
+    if (count := whole_number(text)) is not None:
         return count
     if text.startswith(("-", "\u2212")) and is_figure(text[1:]):
         raise ValueError("is negative. A count is 0 or more")

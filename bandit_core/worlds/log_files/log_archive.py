@@ -43,7 +43,8 @@ def archive_setup(
     kept, notes = _playable(_by_test(counts), wanted, how.min_impressions)
     if len(kept) < 2:
         problem = (
-            "An archive needs two tests or more. Check the test column, or keep one (--where)."
+            "An archive needs two tests or more. Check the test column (--test-column), or keep "
+            "one (--where)."
         )
         raise InputError("\n".join([problem, *notes, *counts.notes]))
     tests = _in_seed_order(kept, counts)

@@ -2,9 +2,8 @@
 
 import re
 from collections import Counter
-from collections.abc import Iterator, Sequence
-from functools import cache
-from itertools import islice
+from collections.abc import Iterator
+from functools import cache, lru_cache
 
 from pydantic import BaseModel, ConfigDict
 
@@ -14,14 +13,10 @@ from bandit_core.worlds.log_files.cells import is_total, name_key, plain, read_c
 from bandit_core.worlds.log_files.table_file import Line, Table, column_key
 
 KINDS = ("arm", "click", "impressions", "segment", "delay")
-NO_COLUMN, FIRST_ROWS = "none", 1_000
+NO_COLUMN = "none"
 GUESSED = "Its usual names are guessed"
-# For a column that tells tests apart, the likelier first.
-TEST_COLUMNS = (
-    r"(.*_|a/?b|split)?(test|experiment|exp|trial)(_?(id|name|no|number|key))?",
-    r"(.*_)?(test|experiment).*",
-)
-CAMPAIGN = r"(campaign|ad_?(set|group))(_(id|name))?"
+PLAINLY_A_TEST = r"(.*_|a/?b|split)?(test|experiment|exp|trial)(_?(id|name|no|number|key))?"
+ABOUT_A_TEST = r"(.*_)?(test|experiment).*"
 
 
 class LogFile(BaseModel):
@@ -51,12 +46,18 @@ class LogFile(BaseModel):
         "arms of each test that has them.",
     )
     where: str | None = setting(
-        None, "Keep only the rows where", "Keep only the rows with one value, as in test=7."
+        None,
+        "Keep only the rows where",
+        "Keep only the rows with one value, as in test=7. Put a semicolon between several.",
     )
     pool_tests: bool | None = setting(
         None,
         "Pool the tests",
-        "Add up a file's several tests. An arm that loses every test may then look the best.",
+        "Add up each arm's rows, whatever the other columns say. With a test column, that is "
+        "within each test. An arm that loses every test may then look the best.",
+    )
+    match_case: bool | None = setting(
+        None, "Capitals matter", "Take names that differ only in capitals for different arms."
     )
     sheet: str | None = setting(None, "Sheet", "The sheet of a workbook that holds the log.")
     encoding: str | None = setting(
@@ -111,45 +112,6 @@ def _has_a_row_an_impression(table: Table, arm: str, click: str) -> bool:
     return len(arms) < arms.total()
 
 
-def _columns_named(table: Table, how: LogFile, patterns: Sequence[str]) -> list[str]:
-    """Those that match the first pattern that any does, and are not read as anything else."""
-    used = {column_key(it) for it in how.columns.values() if it}
-    unused = [it for it in dict.fromkeys(table.columns) if column_key(it) not in used]
-    named = ([it for it in unused if re.fullmatch(name, column_key(it))] for name in patterns)
-    return next(filter(None, named), [])
-
-
-def column_of_tests(table: Table, how: LogFile) -> str | None:
-    """The one by which the kept rows are of several tests, if any.
-
-    A column with one arm for each value, such as a test's group, only names the arms. Campaigns
-    are tests where the same arms meet in more than one.
-    """
-    if not how.arm_column:
-        return None
-    for column in _columns_named(table, how, TEST_COLUMNS):
-        # The first rows mostly show it, which spares a large file a reading.
-        for most in (FIRST_ROWS, None):
-            pairs = _values_and_arms(table, column, how, most)
-            # A blank is no test's name, but merged cells leave one beside a test's other arms.
-            if 1 < len({test for test, _ in pairs if test}) < len(pairs):
-                return column
-    for column in _columns_named(table, how, [CAMPAIGN]):
-        campaigns_of = Counter(arm for it, arm in _values_and_arms(table, column, how) if it)
-        if sum(count > 1 for count in campaigns_of.values()) > 1:
-            return column
-    return None
-
-
-def _values_and_arms(
-    table: Table, column: str, how: LogFile, most: int | None = None
-) -> set[tuple[str, ...]]:
-    at, arm = (table.position(it, "", "--where") for it in (column, how.arm_column))
-    cells = {(row[at], row[arm]) for _, row in islice(kept_rows(table, how.where), most)}
-    named = (it for it in cells if it[1].strip() and not any(map(is_total, it)))
-    return {tuple(map(name_key, it)) for it in named}
-
-
 def values_of(table: Table, column: str, where: str | None = None) -> list[str]:
     """The different ones, as they are first written."""
     at, spellings = table.position(column, "", "--where"), dict[str, str]()
@@ -159,22 +121,22 @@ def values_of(table: Table, column: str, where: str | None = None) -> list[str]:
     return list(spellings.values())
 
 
-def count_tests(table: Table, how: LogFile) -> int:
-    """Those that are pooled, among the rows that are kept."""
-    column = column_of_tests(table, how) if how.pool_tests else None
-    return max(len(values_of(table, column, how.where)), 1) if column else 1
-
-
 def kept_rows(table: Table, where: str | None) -> Iterator[Line]:
-    if where is None:
-        yield from table.rows()
-        return
-    column, equals, value = where.partition("=")
+    """The rows that meet every condition of `where`."""
+    rows = table.rows()
+    # A value may hold a semicolon too, but then no column's name and equals sign follow it.
+    for condition in re.split(r";(?=[^;=]+=)", where) if where is not None else ():
+        rows = _meeting(table, rows, condition)
+    return rows
+
+
+def _meeting(table: Table, rows: Iterator[Line], condition: str) -> Iterator[Line]:
+    column, equals, value = condition.partition("=")
     if not equals:
         raise InputError("where: write COLUMN=VALUE, as in test=7.")
-    at, found, key_of = table.position(column, "", "--where"), False, cache(name_key)
-    of_tests = table.columns[at] in _columns_named(table, LogFile(), TEST_COLUMNS)
-    for number, row in table.rows():
+    at, found, key_of = table.position(column, "", "--where"), False, lru_cache(1_000)(name_key)
+    of_tests = re.fullmatch(f"{PLAINLY_A_TEST}|{ABOUT_A_TEST}", column_key(column))
+    for number, row in rows:
         if of_tests and not row[at].strip() and not any(map(is_total, row)):
             raise InputError(
                 f"Row {number} has no {table.columns[at]}, as under a merged cell. Fill it in on "

@@ -9,8 +9,11 @@ from dataclasses import dataclass, field
 from operator import itemgetter
 
 from bandit_core.errors import InputError
+from bandit_core.wording import counted
 from bandit_core.worlds.episode import MAX_HORIZON
 from bandit_core.worlds.log_files.cells import (
+    CLICK_EVENTS,
+    VIEW_EVENTS,
     is_blank,
     is_total,
     name_key,
@@ -18,7 +21,7 @@ from bandit_core.worlds.log_files.cells import (
     read_click,
     read_count,
 )
-from bandit_core.worlds.log_files.log_columns import KINDS, LogFile, count_tests, kept_rows
+from bandit_core.worlds.log_files.log_columns import KINDS, LogFile, kept_rows
 from bandit_core.worlds.log_files.log_totals import (
     CountRow,
     Totals,
@@ -26,10 +29,10 @@ from bandit_core.worlds.log_files.log_totals import (
     is_labelled_a_total,
 )
 from bandit_core.worlds.log_files.table_file import Line, Table
+from bandit_core.worlds.log_files.unused_columns import MOST_ARMS, TOO_MANY_ARMS, UnusedColumns
 from bandit_core.worlds.parts.log_warnings import FEW_ROWS
 from bandit_core.worlds.parts.logged_rates import MAX_ROWS
 
-MAX_NAMES = 200_000
 FEW_CLICKS, FAR_FEWER = 5, 4  # see `fewest_impressions`
 NEVER = ("never", "lost", "inf")
 AVERAGES = ("average", "avg", "mean")
@@ -40,12 +43,13 @@ Kind = tuple[str, str, bool, int]  # of impression: (arm, segment, clicked, dela
 
 @dataclass
 class Counts:
-    kinds: Counter[Kind] = field(default_factory=Counter)
+    kinds: dict[Kind, int] = field(default_factory=lambda: defaultdict(int))
     spellings: dict[str, str] = field(default_factory=dict)  # of arms, as first written
     segment_spellings: dict[str, str] = field(default_factory=dict)
     notes: list[str] = field(default_factory=list)  # on how it was read
     tests: int = 1  # that it pools
     of_tests: bool = False  # whether its "segments" are tests, each to be played alone
+    match_case: bool = False  # in the arms' names
     # The numbers of the rows that are left out, by why.
     left_out: dict[str, list[int]] = field(default_factory=lambda: defaultdict(list))
 
@@ -67,11 +71,17 @@ def fewest_impressions(rate: float, largest: int) -> float:
 @contextmanager
 def garbage_left_for_later() -> Iterator[None]:
     """A large file makes a million objects that all stay, and checking them takes seconds."""
+    was_enabled = gc.isenabled()
     gc.disable()
     try:
         yield
+    except MemoryError:
+        raise InputError(
+            "There is too little memory for this log. Keep fewer rows in it."
+        ) from None
     finally:
-        gc.enable()
+        if was_enabled:
+            gc.enable()
 
 
 @garbage_left_for_later()
@@ -80,15 +90,21 @@ def count_rows(table: Table, how: LogFile) -> Counts:
     named = {kind: it for kind, it in how.columns.items() if it or kind in KINDS[:2]}
     used = {kind: table.position(it, kind, f"--{kind}-column") for kind, it in named.items()}
     if how.test_column:
-        if used.keys() & {"segment", "delay"} or how.pool_tests:
+        if used.keys() & {"segment", "delay"}:
             raise InputError(
-                "test_column: tests that are played apart have no segments or delays of their own, "
-                "and are not pooled. Leave those out, or keep one test (--where)."
+                "test_column: tests that are played apart have no segments or delays of their own. "
+                "Leave those out, or keep one test (--where)."
             )
         used["segment"] = table.position(how.test_column, "test", "--test-column")
     if len(set(used.values())) < len(used):
         raise InputError("Each of the log's columns can serve only once. Choose different ones.")
-    counts = Counts(tests=count_tests(table, how), of_tests=bool(how.test_column))
+    counts = Counts(of_tests=bool(how.test_column), match_case=bool(how.match_case))
+    if (
+        how.pool_tests
+        and not how.test_column
+        and (tests := UnusedColumns(table, how).test_column())
+    ):
+        counts.tests = tests.count
     rows = kept_rows(table, how.where)
     if "impressions" not in used and (unused := table.guess("impressions")):
         counts.notes.append(
@@ -98,6 +114,8 @@ def count_rows(table: Table, how: LogFile) -> Counts:
     if "impressions" in used:
         cells = ((n, {kind: row[at] for kind, at in used.items()}, row) for n, row in rows)
         _add_counts(counts, cells, decimal_comma=table.separator == ";")
+    elif table.has_events(used["click"]):
+        _add_events(counts, rows, used)
     else:
         _add_impressions(counts, rows, used)
     for why, numbers in counts.left_out.items():
@@ -127,25 +145,61 @@ def _add_impressions(counts: Counts, rows: Iterator[Line], used: dict[str, int])
         counts.kinds[known[picked]] += 1
 
 
+def _add_events(counts: Counts, rows: Iterator[Line], used: dict[str, int]) -> None:
+    """Count a log with a row for each view, and another for each click."""
+    views, clicks = Counter[tuple[str, str, int]](), Counter[tuple[str, str, int]]()
+    for number, row in rows:
+        cells = {kind: row[at] for kind, at in used.items()}
+        if (event := plain(cells["click"])) in (*VIEW_EVENTS, *CLICK_EVENTS):
+            (views if event in VIEW_EVENTS else clicks)[_place(counts, number, cells)] += 1
+        else:
+            counts.left_out["neither views nor clicks"].append(number)
+    for (arm, _, _), extra in (clicks - views).items():
+        raise InputError(
+            f"{counts.spellings[arm][:60]} has {extra:,} more clicks than views. Check that every "
+            "view has a row."
+        )
+    for (arm, segment, delay), shown in views.items():
+        if clicked := clicks[arm, segment, delay]:
+            counts.kinds[arm, segment, True, delay] = clicked
+        if shown > clicked:
+            counts.kinds[arm, segment, False, delay] = shown - clicked
+    counts.notes.append("Each view is taken as an impression, and each click as one of theirs.")
+
+
 def _add_counts(
     counts: Counts, rows: Iterator[tuple[int, dict[str, str], list[str]]], decimal_comma: bool
 ) -> None:
-    rows_of, totals = (
-        Counter[tuple[str, str, int]](),
-        TotalsByTest() if counts.of_tests else Totals(),
-    )
+    rows_of = defaultdict[tuple[str, str, int], int](int)
+    totals = TotalsByTest() if counts.of_tests else Totals()
 
     def add(row: CountRow) -> None:
         arm, segment, delay = _place(counts, row.number, row.cells)
-        counts.kinds[arm, segment, True, delay] += row.clicks
-        counts.kinds[arm, segment, False, delay] += row.shown - row.clicks
+        if row.clicks:
+            counts.kinds[arm, segment, True, delay] += row.clicks
+        if row.shown > row.clicks:
+            counts.kinds[arm, segment, False, delay] += row.shown - row.clicks
         rows_of[arm, segment, delay] += 1
 
+    blanks, writes_zeros = [], False
     for number, cells, whole in rows:
         if why := _why_it_is_no_arm(cells, whole):
             counts.left_out[why].append(number)
-        elif not totals.holds_back(row := _count_row(number, cells, whole, decimal_comma)):
+            continue
+        row = _count_row(number, cells, whole, decimal_comma)
+        if not row.clicks and is_blank(cells["click"]):
+            blanks.append(number)
+        elif not row.clicks:
+            writes_zeros = True
+        if not totals.holds_back(row):
             add(row)
+    if blanks and writes_zeros:
+        raise InputError(
+            f"Row {blanks[0]} has a blank for its clicks, which is not a count where other rows "
+            "have 0. Write its clicks, or delete the row."
+        )
+    if blanks:
+        counts.notes.append(f"A blank is taken as no clicks, in {counted(len(blanks), 'row')}.")
     for row, is_a_total in totals.held_back(counts.left_out.get(TOTALS, [])):
         if is_a_total:
             counts.left_out[TOTALS].append(row.number)
@@ -156,15 +210,15 @@ def _add_counts(
                 f"Row {row.number}, {name[:60]}, is no sum of other rows, so it is taken as an "
                 "arm. Delete it if it is a total."
             )
-    counts.kinds = +counts.kinds
     if merged := {kind: rows for kind, rows in rows_of.items() if rows > 1}:
         first, *_ = next(iter(merged))
+        spelt = "" if counts.match_case else ", in any letter case,"
         counts.notes.append(
-            "Rows with one name, in any letter case, were added up: "
+            f"Rows with one name{spelt} were added up: "
             f"{sum(merged.values()):,} rows became {len(merged):,}, such as "
             f"{counts.spellings[first][:60]}."
         )
-    if unshown := len(counts.spellings) - len({arm for arm, *_ in counts.kinds}):
+    if unshown := len(counts.spellings) - len({kind[0] for kind in counts.kinds}):
         counts.notes.append(f"Arms with no impressions are left out: {unshown:,}.")
 
 
@@ -173,17 +227,18 @@ def _why_it_is_no_arm(cells: dict[str, str], whole: list[str]) -> str:
         return TOTALS
     if plain(cells["arm"]) in AVERAGES:
         return "averages of other rows"
-    written = [
-        cells[kind].strip() for kind in ("impressions", "click") if not is_blank(cells[kind])
-    ]
-    return NO_TRAFFIC if written in ([], ["0"]) else ""
+    for one, other in ("impressions", "click"), ("click", "impressions"):
+        if is_blank(cells[one]) and (is_blank(cells[other]) or cells[other].strip() == "0"):
+            return NO_TRAFFIC
+    return ""
 
 
 def _count_row(
     number: int, cells: dict[str, str], whole: list[str], decimal_comma: bool
 ) -> CountRow:
     shown = _count(number, "impressions", cells["impressions"], decimal_comma)
-    clicks = _count(number, "clicks", cells["click"], decimal_comma)
+    written = "0" if is_blank(cells["click"]) else cells["click"]  # as ad platforms write none
+    clicks = _count(number, "clicks", written, decimal_comma)
     if clicks > shown:
         raise InputError(
             f"Row {number} has {clicks:,} clicks from {shown:,} impressions. Correct it, or "
@@ -205,23 +260,21 @@ def _count(number: int, what: str, cell: str, decimal_comma: bool) -> int:
 
 def _place(counts: Counts, number: int, cells: dict[str, str]) -> tuple[str, str, int]:
     """A row's arm, segment and delay."""
-    keys = {"segment": ""}
-    for kind, spellings in (("arm", counts.spellings), ("segment", counts.segment_spellings)):
-        if kind in cells:
-            if not (key := name_key(written := cells[kind].strip())):
-                kind = "test" if kind == "segment" and counts.of_tests else kind
-                raise InputError(f"Row {number} has no {kind}. Fill it in, or delete the row.")
-            spellings.setdefault(key, key if key.isdecimal() else written)
-            keys[kind] = key
-            if len(spellings) > MAX_NAMES:
-                raise InputError(
-                    f"The {kind} column has over {MAX_NAMES:,} values. Choose another."
-                )
-    return (
-        keys["arm"],
-        keys["segment"],
-        _delay(number, plain(cells["delay"])) if "delay" in cells else 0,
-    )
+    arm = _key(counts.spellings, cells["arm"], counts.match_case)
+    segment = _key(counts.segment_spellings, cells["segment"]) if "segment" in cells else ""
+    if not arm or ("segment" in cells and not segment):
+        lacking = "arm" if not arm else "test" if counts.of_tests else "segment"
+        raise InputError(f"Row {number} has no {lacking}. Fill it in, or delete the row.")
+    if len(counts.spellings) > MOST_ARMS or (len(counts.kinds) > 2 * MOST_ARMS and counts.of_tests):
+        raise InputError(TOO_MANY_ARMS)
+    return arm, segment, _delay(number, plain(cells["delay"])) if "delay" in cells else 0
+
+
+def _key(spellings: dict[str, str], cell: str, match_case: bool = False) -> str:
+    """The name's key. Its first spelling is kept."""
+    if (key := name_key(cell, match_case)) not in spellings:
+        spellings[key] = key if key.isdecimal() else cell.strip()
+    return key
 
 
 def _delay(number: int, delay: str) -> int:

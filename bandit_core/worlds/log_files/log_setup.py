@@ -16,7 +16,6 @@ from bandit_core.worlds.log_files.log_columns import (
     LOG_SETTINGS,
     NO_COLUMN,
     LogFile,
-    column_of_tests,
     guessed_columns,
 )
 from bandit_core.worlds.log_files.log_counts import (
@@ -26,7 +25,9 @@ from bandit_core.worlds.log_files.log_counts import (
     fewest_impressions,
     garbage_left_for_later,
 )
+from bandit_core.worlds.log_files.log_question import ask_if_split
 from bandit_core.worlds.log_files.table_file import column_key, read_table
+from bandit_core.worlds.log_files.unused_columns import UnusedColumns
 from bandit_core.worlds.parts.delays import Delay
 from bandit_core.worlds.parts.logged_rates import SegmentTally, Tally, is_uneven, tally_text
 from bandit_core.worlds.parts.readers import MAX_SEGMENTS
@@ -50,6 +51,7 @@ def setup_from(fields: Mapping[str, Any]) -> Setup:
         ) from None
 
 
+@garbage_left_for_later()
 def setup_from_log(file: BinaryIO, name: str, fields: Mapping[str, Any]) -> tuple[Setup, list[str]]:
     """With notes on how it was read. `fields` has the settings for that, and the set-up's."""
     with checked():
@@ -69,7 +71,9 @@ def setup_from_log(file: BinaryIO, name: str, fields: Mapping[str, Any]) -> tupl
     guessed = guessed_columns(table, how)
     found = how.model_copy(update={f"{kind}_column": it for kind, it in guessed.items()})
     notes = [f"Taking the sheet {table.sheet}."] * bool(table.sheet and not how.sheet)
-    if tests := how.test_column or (not how.pool_tests and column_of_tests(table, found)):
+    unused = None if how.pool_tests else UnusedColumns(table, found)
+    plain_tests = unused.test_column() if unused else None
+    if tests := how.test_column or (plain_tests.name if plain_tests else None):
         guessed = {kind: it for kind, it in guessed.items() if column_key(it) != column_key(tests)}
         notes += [
             UNUSED_COLUMN.format(guessed.pop(it)) for it in ("segment", "delay") if it in guessed
@@ -80,6 +84,9 @@ def setup_from_log(file: BinaryIO, name: str, fields: Mapping[str, Any]) -> tupl
         undo += f' (--where "{column}=..." keeps one test)' * (kind == "test")
         notes.append(f"Taking {column} as the {kind} column{undo}.")
     how = how.model_copy(update={f"{kind}_column": it for kind, it in guessed.items()})
+    if unused is not None:
+        ask_if_split(unused.splits(how.test_column, is_given=bool(found.test_column)), how)
+        del unused, plain_tests  # which may be large
     try:
         setup, said = log_setup(count_rows(table, how), name, how, own)
     except InputError as error:
@@ -113,15 +120,17 @@ def _thin_arms(counts: Counts, fewest: int | None) -> dict[str, str]:
 
     Within a segment, only the best-looking arm matters.
     """
-    shown, clicks = (defaultdict[str | None, Counter[str]](Counter) for _ in range(2))
+    shown = defaultdict[str | None, dict[str, int]](lambda: defaultdict(int))
+    clicks = defaultdict[str | None, dict[str, int]](lambda: defaultdict(int))
     for (arm, segment, clicked, _), count in counts.kinds.items():
-        for part in (None, segment):  # None is the whole log
+        for part in (None, segment) if segment else (None,):  # None is the whole log
             shown[part][arm] += count
-            clicks[part][arm] += count * clicked
-    whole = shown.pop(None, Counter())
+            if clicked:
+                clicks[part][arm] += count
+    whole = shown.pop(None, {})
     if fewest is not None or not whole:
         return {arm: f"{n:,}" for arm, n in whole.items() if n < (fewest or 0)}
-    rate = clicks[None].total() / whole.total()
+    rate = sum(clicks[None].values()) / sum(whole.values())
     enough, least = enough_impressions(rate), fewest_impressions(rate, max(whole.values()))
     thin = {arm: f"{n:,}" for arm, n in whole.items() if n < least}
     for part, own in ((part, own) for part, own in shown.items() if max(own.values()) >= enough):
@@ -140,15 +149,15 @@ def _setup(
         raise InputError("A log brings its own click rates, so leave out the world and the rates.")
     if how.keep_largest is not None and how.keep_largest < MIN_ARMS:
         raise InputError(f"keep_largest: keep at least {MIN_ARMS} arms.")
-    rows = Counter[str]()
-    for (arm, *_), count in counts.kinds.items():
+    rows: dict[str, int] = defaultdict(int)
+    for (arm, _, _, _), count in counts.kinds.items():
         rows[arm] += count
-    if len(rows) == rows.total() > 1 and not fields.get("with_replacement"):
+    if len(rows) == sum(rows.values()) > 1 and not fields.get("with_replacement"):
         raise InputError(
             "Each arm has one row, and so one reader. If the table holds counts, choose its column "
             "of impressions (--impressions-column)."
         )
-    rows = Counter({arm: shown for arm, shown in rows.items() if arm not in thin})
+    rows = {arm: shown for arm, shown in rows.items() if arm not in thin}
     uneven = is_uneven([*rows.values()])  # before the largest are chosen
     if (kept := min(how.keep_largest or len(rows), len(rows))) > MAX_ARMS:
         raise InputError(
@@ -157,7 +166,7 @@ def _setup(
         )
     arms = sorted(nsmallest(kept, rows, lambda arm: (-rows[arm], _in_order(arm))), key=_in_order)
     horizon = fields.get("horizon") if isinstance(fields.get("horizon"), int) else None
-    has_segments = len({segment for _, segment, *_ in counts.kinds}) > 1
+    has_segments = len({kind[1] for kind in counts.kinds}) > 1
     log = {
         "world": WITH_A_LOG[fields.get("world", "log")],
         "tally": tally_text(_tally(counts, arms, horizon or ClickSetup().horizon)),

@@ -8,7 +8,7 @@ the others.
 import re
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
-from operator import add
+from operator import add, sub
 from typing import NamedTuple
 
 from bandit_core.worlds.log_files.cells import (
@@ -16,12 +16,12 @@ from bandit_core.worlds.log_files.cells import (
     TOTAL_WORD,
     is_blank,
     is_total,
+    mentions_a_total,
     name_key,
     plain,
 )
 
 MAY_BE_A_TOTAL = re.compile(rf"(?:{TOTAL_WORD}|sum|all|overall)\b.*|.* (?:{TOTAL_WORD})")
-HAS_THE_WORD = re.compile("tota|summe|gesamt", re.IGNORECASE)  # quick, for a long table
 
 
 class CountRow(NamedTuple):
@@ -37,13 +37,13 @@ class Sum(NamedTuple):
     shown: int = 0
     clicks: int = 0
 
-    def plus(self, row: CountRow) -> "Sum":
-        return Sum(self.rows + 1, self.shown + row.shown, self.clicks + row.clicks)
+    def plus(self, shown: int, clicks: int) -> "Sum":
+        return Sum(self.rows + 1, self.shown + shown, self.clicks + clicks)
 
 
 def is_labelled_a_total(cells: dict[str, str], whole: Sequence[str]) -> bool:
     """Its arm or segment is just the word, or it has no arm and the word is elsewhere."""
-    if not HAS_THE_WORD.search("".join(whole)):
+    if not mentions_a_total("".join(whole)):
         return False
     names = (TOTAL.fullmatch(plain(cells.get(kind, ""))) for kind in ("arm", "segment"))
     if any(name and not (name["of"] or "").strip(" :") for name in names):
@@ -56,31 +56,38 @@ class Totals:
 
     def __init__(self) -> None:
         self._doubtful: list[tuple[CountRow, Sum]] = []  # each with the rows just above it
-        self._above = Sum()
         self._footers: list[int] = []  # the rows such as "Total: Ads" below the last plain one
+        self._plain_rows: list[tuple[str, str, int, int]] = []  # arm, segment, shown and clicks
+        self._shown = self._clicks = 0  # of the plain rows
+        self._up_to_the_last_doubt = Sum()
         self._plain = defaultdict[tuple[str, ...], Sum](Sum)  # by which rows are added up
         self._held = defaultdict[tuple[str, ...], Sum](Sum)  # the same, of the doubtful ones
 
     def holds_back(self, row: CountRow) -> bool:
         """Whether it may be a total, and so must wait until every row is known."""
         labelled = _has_a_doubtful_name(row) or _has_the_label_elsewhere(row)
-        so_far = self._plain[()]
-        adds_up = so_far.rows > 1 and row.clicks > 0 and so_far[1:] == (row.shown, row.clicks)
-        doubtful = labelled or adds_up
-        sums = self._held if doubtful else self._plain
-        for scope in _scopes(row):
-            sums[scope] = sums[scope].plus(row)
-        if doubtful:
-            self._doubtful.append((row, self._above if labelled else Sum()))
-        if not doubtful:
+        adds_up = row.shown == self._shown and row.clicks == self._clicks > 0
+        if not (labelled or (adds_up and len(self._plain_rows) > 1)):
+            self._plain_rows.append((*_names(row), row.shown, row.clicks))
+            self._shown += row.shown
+            self._clicks += row.clicks
             self._footers.clear()
-        elif is_total(row.cells["arm"]):
+            return False
+        so_far = Sum(len(self._plain_rows), self._shown, self._clicks)
+        above = Sum(*map(sub, so_far, self._up_to_the_last_doubt))
+        self._doubtful.append((row, above if labelled else Sum()))
+        self._up_to_the_last_doubt = so_far
+        for scope in _scopes(*_names(row)):
+            self._held[scope] = self._held[scope].plus(row.shown, row.clicks)
+        if is_total(row.cells["arm"]):
             self._footers.append(row.number)
-        self._above = Sum() if doubtful else self._above.plus(row)
-        return doubtful
+        return True
 
     def held_back(self, labelled: Sequence[int]) -> Iterator[tuple[CountRow, bool]]:
         """Each with whether it is a total. `labelled` are the numbers of the other totals."""
+        for arm, segment, shown, clicks in self._plain_rows if self._doubtful else ():
+            for scope in filter(self._held.__contains__, _scopes(arm, segment)):
+                self._plain[scope] = self._plain[scope].plus(shown, clicks)
         totals = {*labelled, *(self._footers if len(self._footers) > 1 else ())}
         for row, above in self._doubtful:
             if self._is_a_sum(row, above) or self._is_a_footer(row, totals):
@@ -88,7 +95,7 @@ class Totals:
             yield row, row.number in totals
 
     def _is_a_sum(self, row: CountRow, above: Sum) -> bool:
-        whole, of_its_arm, of_its_segment = _scopes(row)
+        whole, of_its_arm, of_its_segment = _scopes(*_names(row))
         sums = [above, self._plain[whole], self._plain[of_its_segment]]
         if _has_a_doubtful_name(row):  # and so may the arms that it adds up
             for scope in whole, of_its_arm, of_its_segment:
@@ -129,17 +136,24 @@ class TotalsByTest:
             yield from (it for it in totals.held_back(labelled) if it[0].number in self._doubtful)
 
 
-def _scopes(row: CountRow) -> tuple[tuple[str, ...], ...]:
-    """The whole table, the row's arm, and its segment."""
-    segment = name_key(row.cells.get("segment", ""))
-    return (), ("arm", name_key(row.cells["arm"])), ("segment", segment)
+def _names(row: CountRow) -> tuple[str, str]:
+    return row.cells["arm"], row.cells.get("segment", "")
+
+
+def _scopes(arm: str, segment: str) -> tuple[tuple[str, ...], ...]:
+    """The whole table, a row's arm, and its segment."""
+    return (), ("arm", name_key(arm)), ("segment", name_key(segment))
 
 
 def _has_a_doubtful_name(row: CountRow) -> bool:
-    names = (row.cells[kind] for kind in ("arm", "segment") if kind in row.cells)
-    return any(is_blank(name) or MAY_BE_A_TOTAL.fullmatch(plain(name)) for name in names)
+    segment = row.cells.get("segment")
+    return _is_doubtful(row.cells["arm"]) or (segment is not None and _is_doubtful(segment))
+
+
+def _is_doubtful(name: str) -> bool:
+    return is_blank(name) or bool(MAY_BE_A_TOTAL.fullmatch(plain(name)))
 
 
 def _has_the_label_elsewhere(row: CountRow) -> bool:
     """As where an arm's days are followed by a row whose date is "Total"."""
-    return bool(HAS_THE_WORD.search("".join(row.whole))) and any(map(is_total, row.whole))
+    return mentions_a_total("".join(row.whole)) and any(map(is_total, row.whole))

@@ -4,6 +4,7 @@ import csv
 import io
 import re
 import warnings
+from collections import Counter
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import closing, contextmanager
 from dataclasses import dataclass, replace
@@ -13,28 +14,37 @@ from typing import Any, BinaryIO
 from zipfile import ZipFile
 
 from bandit_core.errors import InputError
-from bandit_core.worlds.log_files.cells import CLICKS, is_figure, is_total, plain, read_count
+from bandit_core.worlds.log_files.cells import (
+    CLICK_EVENTS,
+    CLICKS,
+    VIEW_EVENTS,
+    is_figure,
+    is_total,
+    plain,
+    read_count,
+)
 
 MAX_BYTES, LOOKED_AT = 200_000_000, 60
 SEPARATORS = ",;\t|"
 ZIP, OLD_EXCEL = b"PK\x03\x04", b"\xd0\xcf\x11\xe0"
-OPENS_WITH_A_QUOTE = re.compile(rb'(?<![^\t\n])"[^"\t\n]+" *[^"\s][^\t\r\n]*')
+OPENS_WITH_A_QUOTE = re.compile(r'(?<![^\t])"[^"\t\n]+" *[^"\s][^\t\r\n]*')
 # Patterns for a column's name, as `column_key` spells it. The earlier is the likelier.
 USUAL_NAMES = {
     "arm": (
         *("arm", "arm_id", "item_id", "item", "story", "article", "variant", "ad"),
-        *("headline", "title", "variation", "subject", "subject_line", "page_title", "name"),
+        *("headline", "subject", "subject_line", "title", "variation", "page_title", "name"),
         r"(ad|creative|variant|variation|item|item_promotion|promotion|post|email)_(name|title)",
         r"(ad_)?(headline|creative|asset)(_1|_text)?",
         r"search_(term|keyword|query)|keyword(_text)?|(top_)?quer(y|ies)",
         r"ad_?(group|set)(_name)?",
         r"campaign(_name)?",
         r"(landing_|top_)?pages?",
+        r"(test_|ab_)?group",
     ),
     "click": (
         *("click", "clicked", "is_click", "clicks", "link_clicks"),
         r"(\w+_){0,3}clicks(_\(\w+\))?|items_clicked_in_\w+",
-        *("reward", "converted", "conversions"),
+        *("reward", "converted", "conversions", "total_?value"),
     ),
     "delay": ("delay", "delay_rounds"),
     "impressions": (
@@ -46,7 +56,8 @@ USUAL_NAMES = {
     "segment": ("segment",),
 }
 NOT_A_COUNT = re.compile(r"(^|_)(cost|per|rate|share|avg|average|invalid)(_|$)")
-IDS, WORDS = r"variant|variation|item_id", r"headline|title|subject(_line)?|(ad|item|variant)_name"
+IDS, STORIES = r"variant|variation|item_id", r"story|article|item"
+WORDS = (r"headline|subject(_line)?", r"title|(ad|item|variant)_name")  # readers saw the first
 NO_HEADER = (
     "The table seems to have no header. Put a row above it that names its columns, as in "
     "headline, impressions, clicks."
@@ -69,6 +80,12 @@ def _named(columns: Sequence[str], patterns: Iterable[str]) -> Iterator[int]:
                 yield at
 
 
+def _event_columns(rows: Sequence[list[str]]) -> list[int]:
+    """The places of the columns in which more than one row is called a view."""
+    views = Counter(at for row in rows for at, cell in enumerate(row) if plain(cell) in VIEW_EVENTS)
+    return [at for at, count in views.items() if count > 1]
+
+
 @dataclass(frozen=True)
 class Table:
     lines: Lines
@@ -79,15 +96,22 @@ class Table:
     sheet: str = ""
 
     def guess(self, kind: str) -> str | None:
-        if (found := next(_named(self.columns, USUAL_NAMES[kind]), None)) is None:
+        """The column that is likeliest to be of this kind, if any."""
+        events = _event_columns(self.first_rows) if kind == "click" else []
+        if (found := next(chain(_named(self.columns, USUAL_NAMES[kind]), events), None)) is None:
             return None
-        if found in _named(self.columns, [IDS]):
-            # An arm goes by its words, unless that would make one arm of two.
-            worded = _named(self.columns, [WORDS])
-            found = next(
-                (at for at in worded if self._different(at) >= self._different(found)), found
-            )
-        return self.columns[found]
+        has_counts = any(True for _ in _named(self.columns, USUAL_NAMES["impressions"]))
+        if found in _named(self.columns, [IDS, STORIES] if has_counts else [IDS]):
+            # An arm goes by its words, unless that would make one arm of two. A story is the arm,
+            # unless it has several headlines.
+            fewest = self._different(found) + (found in _named(self.columns, [STORIES]))
+            worded = (at for at in _named(self.columns, WORDS) if self._different(at) >= fewest)
+            found = next(worded, found)
+        return self.columns[found] if found < len(self.columns) else None
+
+    def has_events(self, column: int) -> bool:
+        """Whether the column says of each row that it is a view or a click."""
+        return column in _event_columns(self.first_rows)
 
     def _different(self, at: int) -> int:
         return len({plain(row[at]) for row in self.first_rows if at < len(row)})
@@ -118,7 +142,7 @@ class Table:
             if number > last + 1:
                 self._refuse_swallowed_rows(number, row, width)
             last = number
-            if len(row) < width or any(it.strip() and not is_total(it) for it in row[width:]):
+            if len(row) != width and not _has_only_a_label_more(row, width):
                 quote = f' Put quotes round a cell that has "{self.separator}" in it.'
                 advice = quote * (len(row) > width)
                 raise InputError(
@@ -135,6 +159,10 @@ class Table:
                 f"Row {number - len(inner)} opens a quote that takes in the rows after it. Close "
                 "the quote, or remove it."
             )
+
+
+def _has_only_a_label_more(row: list[str], width: int) -> bool:
+    return len(row) > width and all(is_total(cell) or not cell.strip() for cell in row[width:])
 
 
 def read_table(
@@ -196,6 +224,10 @@ def _tables(lines: Lines, separator: str, sheet: str) -> Iterator[Table]:
     last_figure = max(
         (at for at, (_, row) in enumerate(first) if any(map(is_figure, row))), default=0
     )
+    if events := _event_columns([row for _, row in first]):  # whose first row ends the search
+        names = (*VIEW_EVENTS, *CLICK_EVENTS)
+        column = ((at, row[events[0]]) for at, (_, row) in enumerate(first) if row[events[0] :])
+        last_figure = next(at for at, cell in column if plain(cell) in names) or last_figure
     for at, (number, row) in enumerate(first[:last_figure]):
         cells = [cell.strip() for cell in row]
         if sum(map(bool, cells)) >= 2 and not any(plain(it) in CLICKS for it in cells):
@@ -217,31 +249,39 @@ def _readings(
         return
     if sheet is not None:
         raise InputError("sheet: only an .xlsx file has sheets. Leave it out.")
+    yield from ((partial(_text_lines, data, encoding, it), it, "") for it in SEPARATORS)
+
+
+def _text_lines(data: bytes, encoding: str | None, separator: str) -> Iterator[Line]:
+    """Each row that holds anything. It is decoded as it is read, since the text may be large."""
     try:
-        utf_8 = data.decode(encoding or "utf-8").removeprefix("\ufeff").encode()
+        text = io.TextIOWrapper(io.BytesIO(data), encoding or "utf-8", newline="")
+    except (LookupError, ValueError):
+        raise InputError("encoding: name one such as utf-8, cp1252 or utf-16.") from None
+    try:
+        lines: Iterable[str] = chain([text.readline().removeprefix("\ufeff")], text)
+        if (
+            separator == "\t"
+        ):  # pasted cells are not quoted, so a quote that opens one is part of it
+            lines = (OPENS_WITH_A_QUOTE.sub(_quoted, line) for line in lines)
+        reader = csv.reader(lines, delimiter=separator, skipinitialspace=True)
+        for row in reader:
+            if "".join(row).strip(" \t\xa0-:"):  # dashes are the rule under a typed table's header
+                yield reader.line_num, row
     except UnicodeError:
         raise InputError(
             f"The log is not {encoding or 'UTF-8'} text. Save it as CSV UTF-8 or as .xlsx, or name "
             "its encoding (--encoding): cp1252 for Excel's Western CSV, utf-16 for its Unicode "
             "text, or cp1251 for Cyrillic."
         ) from None
-    except (LookupError, ValueError):
-        raise InputError("encoding: name one such as utf-8, cp1252 or utf-16.") from None
-    yield from ((partial(_text_lines, utf_8, it), it, "") for it in SEPARATORS if ord(it) in utf_8)
-
-
-def _text_lines(utf_8: bytes, separator: str) -> Iterator[Line]:
-    if separator == "\t":  # pasted cells are not quoted, so a quote that opens one is part of it
-        utf_8 = OPENS_WITH_A_QUOTE.sub(lambda it: b'"%s"' % it[0].replace(b'"', b'""'), utf_8)
-    text = io.TextIOWrapper(io.BytesIO(utf_8), "utf-8", newline="")
-    reader = csv.reader(text, delimiter=separator, skipinitialspace=True)
-    try:
-        # A row of dashes is the rule under a typed table's header.
-        yield from ((reader.line_num, row) for row in reader if "".join(row).strip(" \t\xa0-:"))
     except csv.Error as error:
         raise InputError(
             f"Row {reader.line_num} cannot be read: {error}. Check its quotes."
         ) from None
+
+
+def _quoted(cell: re.Match[str]) -> str:
+    return '"{}"'.format(cell[0].replace('"', '""'))
 
 
 def sheets_of(data: bytes) -> list[str]:
