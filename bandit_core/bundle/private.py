@@ -62,6 +62,8 @@ class SharedStore(Snapshot):
         self._secrets = sorted({*secrets, str(Path.home())} - {"/"}, key=len, reverse=True)
         asked_for = (player.model for player, _ in groups if player.server)
         self._models = {*asked_for, *(model for run in runs for model in run.answered_by)}
+        unplayed = whole.calls(CallFilter([run.id for run in runs], ["failed"]))
+        self._models |= {call.answered_by for _, call in unplayed}  # which a stop's message names
         self._player, self._setup = cache(self._shared_player), cache(self._shared_setup)
         self.studies = _SharedStudies(self)
 
