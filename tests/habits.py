@@ -4,6 +4,9 @@ A habit sees the request and the reply so far. It changes the reply, or gives a 
 """
 
 import json
+import math
+import threading
+import time
 from itertools import pairwise
 
 from tests.loopback import Raw, local_reply
@@ -182,3 +185,27 @@ def named(server, name):
     if name in PASSING:
         return lambda body, reply: len(server.seen) % 5 == 3 and PASSING[name](body, reply)
     return HARMLESS.get(name) or FATAL[name][0]
+
+
+class SlidingWindow:
+    """A limit on calls in any span of so many seconds, as hosted providers have."""
+
+    def __init__(self, most, seconds, clock=time.time):
+        self.most, self.seconds, self.clock = most, seconds, clock
+        self.let_through, self.refused = [], 0
+        self.lock = threading.Lock()
+
+    def wait(self):
+        """0 for a call that is let through, or else the whole seconds until one would be."""
+        with self.lock:
+            now, latest = self.clock(), self.let_through[-self.most :]
+            if len(latest) == self.most and (left := latest[0] + self.seconds - now) > 0:
+                self.refused += 1
+                return math.ceil(left)
+            self.let_through.append(now)
+            return 0
+
+
+def rate_limited(headers):
+    error = {"type": "rate_limit_error", "message": "This request would exceed your rate limit."}
+    return Raw(429, {"type": "error", "error": error}, headers)

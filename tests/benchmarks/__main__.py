@@ -18,6 +18,7 @@ SPEED = {
     "logs": "logs:lines",
     "evaluate": "notebook:lines",
     "study": "study:lines",
+    "limits": "limits:lines",
     "start": "pages:cold_start",
     "pages": "pages:first_visits",
     "one-more": "pages:one_more_run",
@@ -29,6 +30,7 @@ SPEED = {
 STATISTICS = {
     "verdicts": "verdicts:lines",
     "looks": "looks:lines",
+    "extensions": "extensions:lines",
     "grading": "grading:lines",
     "capabilities": "capabilities:lines",
     "diagnosis": "diagnosis_accuracy:lines",

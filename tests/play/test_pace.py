@@ -1,0 +1,51 @@
+"""An account's workers share one pace. Its limits are met here in simulated time."""
+
+import heapq
+
+import pytest
+
+from bandit_core.play.calling.account_pace import Pace
+from tests.habits import SlidingWindow
+
+CALLS = 2_000
+
+
+def play_behind(most, seconds, workers, latency_s):
+    """The limit's window, and for each call the time that the rest was then expected to take."""
+    now, expected = 0.0, []
+    pace, window = Pace(lambda: now), SlidingWindow(most, seconds, lambda: now)
+    free_at = [0.0] * workers
+    while len(expected) < CALLS:
+        now = heapq.heappop(free_at)
+        if not (wait := pace.seconds_to_wait()):
+            if wait := window.wait():
+                pace.hold(wait, rate_limited=True)
+            else:
+                wait, left = latency_s, CALLS - len(expected)
+                expected.append(left * max(pace.seconds_a_call(), latency_s / workers))
+        heapq.heappush(free_at, now + wait + 1e-9)
+    return window, expected
+
+
+@pytest.mark.parametrize("workers", [4, 16])
+@pytest.mark.parametrize(("most", "seconds", "latency_s"), [(20, 1, 0.05), (50, 60, 2)])
+def test_the_calls_keep_to_the_limits_pace_and_the_time_left_is_known(
+    most, seconds, latency_s, workers
+):
+    window, expected = play_behind(most, seconds, workers, latency_s)
+    times, tenth = window.let_through, CALLS // 10
+    assert times[-1] <= 1.15 * CALLS * seconds / most
+    true = [times[-1] - at for at in times]
+    assert expected[tenth:-tenth] == pytest.approx(true[tenth:-tenth], rel=0.25)
+
+
+def test_one_workers_refusal_holds_the_others_back_and_an_idle_account_forgets_it():
+    now = 0
+    pace = Pace(lambda: now)
+    assert [pace.seconds_to_wait() for _ in range(5)] == [0] * 5
+    pace.hold(2, rate_limited=True)
+    assert pace.seconds_to_wait() == 2
+    now = 2
+    assert (pace.seconds_to_wait(), pace.seconds_a_call() > 0) == (0, True)
+    now = 3_600
+    assert [pace.seconds_to_wait() for _ in range(5)] == [0] * 5
