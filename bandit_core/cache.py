@@ -27,7 +27,12 @@ Inputs = TypeVarTuple("Inputs")
 FOLDER = "cached-statistics"
 MOST_BYTES = 500_000_000  # on disk, past which the oldest results go
 SPARE_BYTES = 50_000_000  # that may be written before the folder is measured again
-COMPUTING = ("worlds", "policies", "analysis")  # the folders whose code decides the results
+COMPUTING = (
+    "worlds",
+    "policies",
+    "prompts",
+    "analysis",
+)  # the folders whose code decides the results
 CHECKSUM_BYTES = 32
 
 _trusted = ContextVar("trusted", default=True)

@@ -49,7 +49,8 @@ for label, to in (("Previous", at - 1), ("Next", at + 1)):
     top.button(label, on_click=st.query_params.update, args=(address,), disabled=len(rounds) < 2)
 
 left = "the last" if seen.rounds_left == 1 else f"so {seen.rounds_left} are left"
-st.header(f"Which arm would you pull? It is round {seen.round} of {seen.horizon}, {left}.")
+when = "" if question.facts else f" It is round {seen.round} of {seen.horizon}, {left}."
+st.header(f"Which arm would you pull?{when}")
 st.space("small")
 table_side, answer_side = st.columns([3, 2], gap="large")
 with answer_side, st.container(gap="small", key="large"):
@@ -61,6 +62,8 @@ with answer_side, st.container(gap="small", key="large"):
         st.text(question.why, width="stretch")
 with table_side, st.container(gap="small", key="large-few"):
     answers = (question.move.arm, question.best) if shown else (None, None)
-    grid(run.player.prompt(run.setup).table(seen), True, *answers)
-    if seen.delay:
+    grid(run.player.prompt(run.setup).table(seen), not question.facts, *answers)
+    if question.facts:
+        st.text("\n".join(question.facts), width="stretch")
+    elif seen.delay:
         small(feedback_text(seen.delay))

@@ -1,7 +1,7 @@
 import streamlit as st
 
 from bandit_core.studies.progress import progress_of
-from bandit_core.studies.testing.standard_test import name_of, standard_tests
+from bandit_core.studies.standard_test import name_of, standard_tests
 from bandit_core.ui.score_page import card_panel
 from bandit_core.ui.score_page.taking_form import start_form
 from bandit_core.ui.shared.examples import offer_example_test
@@ -34,8 +34,8 @@ if chosen == NEW:
     with top:
         offer_example_test(store)
     lead(
-        "One test, the same for every model: 200 puzzles with right answers, and then games in "
-        "which every move is graded. Random play scores 0, and a near-optimal engine 100."
+        "One test for every model: 420 puzzles with exact answers, from easy to very hard, and "
+        "then games in which every move is graded. Random play scores 0, and the best play 100."
     )
     with explained():
         start_form(store)

@@ -15,6 +15,7 @@ from bandit_core.adapters.opening import (
 from bandit_core.errors import InputError
 from bandit_core.play.outside_run import OutsideRun, checked_arm
 from bandit_core.play.session import UnstoredSession
+from bandit_core.prompts.puzzles.forms import refuse_public_game
 from bandit_core.worlds.episode import MAX_SEED
 from bandit_core.worlds.log_files.log_setup import setup_from
 from bandit_core.worlds.observation import Observation
@@ -76,6 +77,7 @@ class BanditEnv(gymnasium.Env[Arrays, np.int64]):
         else:
             seeds = min(len(self._setup.seeds), MAX_SEED)
             seed = int(self.np_random.integers(seeds)) if seed is None else seed
+            refuse_public_game(self._setup, seed)
             self._run = UnstoredSession(self._setup, self._agent, seed)
         seen = self._run.seen
         return arrays(seen), {"names": seen.names} if seen.names else {}

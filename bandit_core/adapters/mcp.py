@@ -8,7 +8,7 @@ from bandit_core.adapters import needing
 from bandit_core.adapters.opening import check_door, enter
 from bandit_core.adapters.pull_tool import HOW_TO_PLAY, PULL, Number, Reason, pull_as_sent
 from bandit_core.adapters.taking import take_test
-from bandit_core.analysis.scoring.standard import puzzle_run
+from bandit_core.analysis.scoring.standard import StandardTest
 from bandit_core.errors import BanditError, InputError
 from bandit_core.play.outside_run import OutsideRun
 from bandit_core.players.player import Player
@@ -22,7 +22,8 @@ with needing("mcp"):
 
 HOW_TO_TAKE_THE_TEST = (
     "First come puzzles: each is a position from a game of its own, and takes one pull. Then come "
-    "whole games, each with new rates. Call the pull tool until you are told that the test is over."
+    "whole games, with their own rules. Call the pull tool until you are told that the test is "
+    "over."
 )
 TEST_OVER = "The test is over. `llm-bandit leaderboard` shows its score."
 
@@ -59,8 +60,7 @@ def serve_test(agent: Player) -> None:
         return run
 
     try:
-        rules = f"{agent.prompt(puzzle_run(apart=True)).game()}\n\n{HOW_TO_TAKE_THE_TEST}"
-        _serve(rules, "", the_run)
+        _serve(agent.prompt(StandardTest().puzzle_runs()[0]).game(), HOW_TO_TAKE_THE_TEST, the_run)
     finally:
         runs.close()
 
@@ -80,21 +80,24 @@ def _serve(
         except BanditError as error:
             raise ToolError(str(error)) from None
 
-    def prompt() -> str:
-        return run.prompt if (run := the_run()) else TEST_OVER
+    def prompt(known_rules: str = "") -> str:
+        """What can be seen now, after the rules unless those are known."""
+        if not (run := the_run()):
+            return TEST_OVER
+        return run.prompt if run.rules == known_rules else f"{run.rules}\n\n{run.prompt}"
 
     @server.tool(description="The rules, and what you can see now.", structured_output=False)
     def observe() -> str:
         with one_request():  # with the rules, since some clients drop a server's instructions
-            return f"{rules}\n\n{prompt()}"
+            return prompt()
 
     @server.tool(description=PULL, structured_output=False)
     def pull(arm: Number, reason: Reason = "", round: Number = None) -> str:
         with one_request():
             if not (run := the_run()):
                 raise InputError(TEST_OVER)
-            pull_as_sent(run, arm, reason, round)
-            return prompt()
+            pull_as_sent(run, arm, reason, round if run.states_the_round else None)
+            return prompt(run.rules)
 
     def python(code: str) -> str:
         with one_request():

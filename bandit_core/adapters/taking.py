@@ -3,20 +3,22 @@
 from collections.abc import Generator
 
 from bandit_core.adapters.opening import agent_named, shared_store
-from bandit_core.analysis.scoring.standard import SEEDS
 from bandit_core.play.outside_run import OutsideRun
 from bandit_core.play.start import create_run
 from bandit_core.studies.progress import progress_of
-from bandit_core.studies.testing.standard_test import Entry, start_test
+from bandit_core.studies.standard_test import Entry, read_form, start_test
 
 
-def take_test(name: str, seeds: int = SEEDS, reuse: bool = False) -> Generator[OutsideRun]:
+def take_test(
+    name: str, seeds: int | None = None, reuse: bool = False, form: int | str = 0
+) -> Generator[OutsideRun]:
     """Each unfinished run of this agent's standard test: first the puzzles, and then the games.
 
     Play each until it is over. One that is left early comes again with the next `take_test`.
     After a finished test it starts a new one, unless `reuse` says that the agent is unchanged.
     """
-    store, entry = shared_store(), Entry(agent_named(name), seeds=seeds, reuse=reuse)
+    entry = Entry(agent_named(name), seeds=seeds, form=read_form(str(form)), reuse=reuse)
+    store = shared_store()
     scheduler = start_test(store, entry, {})
     scheduler.join()  # at once, since it has nothing to play itself
     for job in progress_of(store, scheduler.study).plan.design.jobs:

@@ -41,8 +41,11 @@ def moves_to_the_end(store: Store, run: Run) -> list[Move]:
 
 def columns_to_the_end(store: Store, runs: Iterable[Run]) -> MoveColumns:
     """The same moves of several runs, as arrays with shape (runs, rounds)."""
-    whole = []
+    arms, regrets, own = [], [], []
     for run in runs:
-        random = MoveColumns.of((it.arm, it.regret, False) for it in random_moves(run))
-        whole.append([np.hstack(it) for it in zip(store.columns(run), random, strict=True)])
-    return MoveColumns(*map(np.array, zip(*whole, strict=True)))
+        played = store.columns(run)
+        random = MoveColumns.of((move.arm, move.regret, False) for move in random_moves(run))
+        arms.append(np.hstack([played.arms, random.arms]))
+        regrets.append(np.hstack([played.regrets, random.regrets]))
+        own.append(np.hstack([played.own, random.own]))
+    return MoveColumns(np.array(arms), np.array(regrets), np.array(own))

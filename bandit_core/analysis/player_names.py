@@ -83,6 +83,15 @@ def planned_names(
     return {player: names[answerer] for player, answerer in answerers.items()}
 
 
+def name_in_a_test(store: Store, player: Player, given: str) -> str:
+    """Its name on a report card, which no other player in the store has a say in."""
+    chosen = given or store.nicknames.all().get(identity(player))
+    name = _with_effort(player.called(chosen) if chosen else player.short_label, player)
+    if player.record()["think_first"]:
+        name += ", thinking first"
+    return _with_reported_model(name, player)
+
+
 def reported_models(runs: Iterable[AnyRun]) -> tuple[str, ...]:
     """The model ids that the server reported in these runs."""
     return tuple(sorted({model for run in runs for model in run.answered_by}))
@@ -97,10 +106,7 @@ def _plain_names(
     alike: dict[str, list[str]] = defaultdict(list)
     for id_, player in players.items():
         usual = player.called(nicknames[id_]) if nicknames.get(id_) else player.short_label
-        name = given.get(id_, usual)
-        if player.server and player.server.effort and f"effort {player.server.effort}" not in name:
-            name += f", effort {player.server.effort}"
-        alike[name].append(id_)
+        alike[_with_effort(given.get(id_, usual), player)].append(id_)
     names = {}
     taken = Counter(comparator.name for comparator in COMPARATORS.values())
     for name, ids in alike.items():
@@ -108,6 +114,11 @@ def _plain_names(
             details = _telling(players[id_], [players[other] for other in ids])
             names[id_] = _numbered(", ".join([name, *details]), taken)
     return names
+
+
+def _with_effort(name: str, player: Player) -> str:
+    effort = player.server and player.server.effort
+    return f"{name}, effort {effort}" if effort and f"effort {effort}" not in name else name
 
 
 def _numbered(name: str, taken: Counter[str]) -> str:

@@ -13,12 +13,16 @@ from bandit_core.report.paper.section import Section
 from bandit_core.report.text.run_text import log_notice
 from bandit_core.store import Store
 from bandit_core.store.records import AnyRun, BatteryRun, Run
-from bandit_core.studies.frozen import has_a_log
+from bandit_core.studies.frozen import has_a_log, has_a_private_form
 from bandit_core.studies.progress import progress_of
 
 Chosen = tuple[str, ...]  # studies' ids. With none, it is everything in the store
 LOGS_HELP = (
     "Also share the runs on your own logs, with their counts and the headlines that were seen."
+)
+FORMS_LEFT_OUT = (
+    "A test in a private form is left out, since its runs show its number and its positions. Share "
+    "its report card, or ask with --include-private."
 )
 LOGS_LEFT_OUT = (
     "What was played on your own logs is left out. To share it, ask with --include-logs."
@@ -33,8 +37,11 @@ class Contents:
     batteries: list[BatteryRun]
 
 
-def contents_of(store: Store, chosen: Chosen = (), logs: bool = True) -> Contents:
+def contents_of(
+    store: Store, chosen: Chosen = (), logs: bool = True, private: bool = True
+) -> Contents:
     """The chosen studies, or everything: without `logs`, all but what was played on a user's log.
+    Without `private`, a test in a private form is left out.
 
     An adopted run whose own study is left out stands under the first that adopted it.
     """
@@ -44,6 +51,8 @@ def contents_of(store: Store, chosen: Chosen = (), logs: bool = True) -> Content
     if not (chosen or logs):
         studies = [id_ for id_ in studies if not has_a_log(store.studies.get(id_).frozen)]
         by_hand = [run for run in by_hand if not is_on_a_log(run)]
+    if not private:
+        studies = [id_ for id_ in studies if not has_a_private_form(store.studies.get(id_).frozen)]
     by_id = {}
     for study in reversed(studies):
         for run in store.all_runs(study):
@@ -59,25 +68,34 @@ def is_on_a_log(run: AnyRun) -> bool:
     return isinstance(run, Run) and bool(run.setup.log or run.setup.archive)
 
 
-def exportable(store: Store, chosen: Chosen = (), logs: bool = True) -> Contents:
-    if not (contents := contents_of(store, chosen, logs)).all_runs:
-        only_logs = not (chosen or logs) and store.all_runs()
-        raise InputError(LOGS_LEFT_OUT if only_logs else "There are no runs yet. Play one first.")
+def exportable(store: Store, chosen: Chosen, logs: bool, private: bool) -> Contents:
+    if not (contents := contents_of(store, chosen, logs, private)).all_runs:
+        why = left_out(store, chosen, logs, private)
+        raise InputError("\n".join(why) or "There are no runs yet. Play one first.")
     return contents
 
 
-def export_cautions(store: Store, chosen: Chosen, logs: bool) -> list[str]:
+def left_out(store: Store, chosen: Chosen, logs: bool, private: bool) -> list[str]:
+    """What is not shared for want of the user's word, in a sentence for each kind."""
+    everything = contents_of(store, chosen)
+    without = {
+        LOGS_LEFT_OUT: contents_of(store, chosen, logs=logs),
+        FORMS_LEFT_OUT: contents_of(store, chosen, private=private),
+    }
+    return [why for why, rest in without.items() if len(rest.all_runs) < len(everything.all_runs)]
+
+
+def export_cautions(store: Store, chosen: Chosen, logs: bool, private: bool) -> list[str]:
     """What to know before sharing it."""
-    contents = exportable(store, chosen, logs)
-    is_partial = not chosen and len(contents.all_runs) < len(store.all_runs())
+    contents = exportable(store, chosen, logs := logs or private, private)
     players = dict.fromkeys(run.player for run in contents.all_runs)
     gone = [
         f"This installation lacks the player {it.label}, so only one that has it can verify this."
         for it in players
         if not it.verifiable
     ]
-    about_logs = LOGS_LEFT_OUT if is_partial else log_notice(contents.runs)
-    return [*filter(None, [about_logs]), *store.unreadable(), *gone]
+    about_logs = filter(None, [log_notice(contents.runs)])
+    return [*about_logs, *left_out(store, chosen, logs, private), *store.unreadable(), *gone]
 
 
 def sections_of(

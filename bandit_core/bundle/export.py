@@ -29,13 +29,13 @@ from bandit_core.store import CallFilter, Store
 from bandit_core.store.records import Adoption, AnyRun, Study
 from bandit_core.studies.plan import plan_id
 from bandit_core.studies.progress import progress_of
-from bandit_core.studies.testing.standard_test import cards_of
+from bandit_core.studies.standard_test import cards_of
 
 
 @contextmanager
 def _as_shared(live: Store, chosen: Chosen, private: bool, logs: bool = True) -> Iterator[Store]:
     with live.snapshot() as whole:
-        yield whole if private else SharedStore(whole, contents_of(whole, chosen, logs))
+        yield whole if private else SharedStore(whole, contents_of(whole, chosen, logs, private))
 
 
 def export(
@@ -47,7 +47,7 @@ def export(
         _as_shared(live, chosen, private, logs) as store,
         ZipFile(out, "w", ZIP_DEFLATED) as archive,
     ):
-        contents = exportable(store, chosen, logs)
+        contents = exportable(store, chosen, logs, private)
         hashes = {name: _write(archive, name, text) for name, text in _files(store, contents)}
         manifest = _manifest(store, contents, hashes)
         _write(
@@ -61,7 +61,7 @@ def report_of(live: Store, chosen: Chosen = (), private: bool = False) -> dict[s
     from bandit_core.report.paper.paper_files import paper  # slow to import, for its charts
 
     with _as_shared(live, chosen, private) as store:
-        contents = exportable(store, chosen)
+        contents = exportable(store, chosen, True, private)
         sections = sections_of(store, contents)
         return {REPORT: _report(store, contents, sections).encode(), **dict(paper(store, sections))}
 
@@ -99,7 +99,10 @@ def _comparators(contents: Contents) -> tuple[str, ...]:
 
 
 def _study_record(study: Study) -> StudyRecord:
-    same = {name: getattr(study, name) for name in ("id", "created_at", "frozen", "rule", "caps")}
+    same = {
+        name: getattr(study, name)
+        for name in ("id", "created_at", "frozen", "rule", "caps", "seen_groups")
+    }
     hashed = plan_id(study.frozen)
     return StudyRecord(**same, hash_as_shared=None if hashed == study.id else hashed)
 

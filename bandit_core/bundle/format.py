@@ -91,6 +91,7 @@ class StudyRecord(Record):
     rule: int = 1  # of analysis
     caps: tuple[Cap, ...] = Field(min_length=1)
     hash_as_shared: str | None = None  # where private parts of `frozen` are withheld
+    seen_groups: tuple[int, ...] = ()  # from format 6. It is taken as logged
 
 
 class Manifest(Record):

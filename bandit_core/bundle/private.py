@@ -29,11 +29,12 @@ from bandit_core.worlds.setup import Setup
 
 PRIVATE_HELP = (
     "Also share the reasons given in review, the paths of servers' addresses and of models' files, "
-    "and a log's file name and the names in it that no player saw. It implies --include-logs."
+    "and a log's file name and the names in it that no player saw, and tests in private forms. It "
+    "implies --include-logs."
 )
 WITHHELD = "(withheld)"
 PUBLIC_PART = re.compile(r"api|openai|anthropic|v\d+(beta\d*)?|withheld-\w{4}|")  # of a URL's path
-FOLDER = re.compile(r"(file:|~|[A-Za-z]:)?[/\\](.*[/\\](?=.))?")  # that a model's id starts with
+FOLDER = re.compile(r"(file:|~|\.\.?|[A-Za-z]:|[\w-]+/)?[/\\](.*[/\\](?=.))?")  # in a model's id
 STAND_IN = re.compile(r"Arm 0 \(#\w{4}\)")
 
 

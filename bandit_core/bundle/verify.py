@@ -155,6 +155,7 @@ def _checked_plan(store: Store, study: StudyRecord) -> Plan:
     expect(f"Study {study.id}", "analysis", RULES[study.rule].estimator.id, plan.fields.analysis)
     if study.id not in store.studies.ids():
         store.studies.add(study.id, study.frozen, study.rule, study.created_at, recording=True)
+        store.studies.set_seen_groups(study.id, study.seen_groups)
         for cap in study.caps:
             store.studies.set_cap(study.id, cap)
     return replace(plan, registered_as=study.id)

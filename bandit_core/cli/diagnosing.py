@@ -8,7 +8,7 @@ import click
 from bandit_core.analysis.behaviour.delay_effect import DelayEffect
 from bandit_core.analysis.behaviour.diagnose import Diagnosis, diagnose
 from bandit_core.analysis.intervals import bounds
-from bandit_core.analysis.scoring.standard import refuse_its_puzzles
+from bandit_core.analysis.scoring.standard import refuse_its_probes
 from bandit_core.cli.help import Command
 from bandit_core.cli.options import (
     cap_option,
@@ -99,7 +99,7 @@ def _delay_json(found: DelayEffect) -> dict[str, object]:
 @pause_option
 @json_option
 def probe(player: Player, pairs: int | None, seed: int, **how: Any) -> None:
-    """Ask a player puzzles, without the games. `resume` goes on with them."""
-    refuse_its_puzzles(seed)
+    """Ask a player probes, which show the facts that it ignores. `resume` goes on with them."""
+    refuse_its_probes(seed)
     battery = make_battery({"pairs": pairs})
     play_new(battery, player, lambda _: seed, **how)

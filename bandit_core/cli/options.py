@@ -128,7 +128,11 @@ setup_options = _gathered("setup", SETUP, _setup)
 player_options = _gathered("player", PLAYER, lambda fields: make_player(**fields))
 model_options = _gathered(
     "player",
-    {name: it for name, it in PLAYER.items() if _section(name) != "Prompt"},
+    {
+        name: it
+        for name, it in PLAYER.items()
+        if _section(name) != "Prompt" or name == "think_first"
+    },
     lambda fields: with_effort(make_player(**fields), fields["effort"]),
 )
 agent_options = _gathered("settings", {name: PLAYER[name] for name in OWN_SETTINGS}, dict)

@@ -255,6 +255,12 @@ def _show_probes(store: Store, run: BatteryRun, as_json: bool) -> None:
         }
         print_json(run_json(run) | {"probes": probes, "conclusion": conclusion(run.setup, found)})
         return
+    if not found:
+        say(
+            f"Run {run.id} answered {run.rounds} puzzles of a standard test. "
+            "`leaderboard` has its score."
+        )
+        return
     print_table(effect_rows(run.setup, found))
     say(f"\nRun {run.id}, with {run.invalid} invalid answers. {conclusion(run.setup, found)}")
 

@@ -2,12 +2,13 @@
 
 import json
 import sys
+from dataclasses import replace
 from pathlib import Path
 
 import click
 
 from bandit_core.analysis.grading.grades import grade
-from bandit_core.analysis.scoring.standard import SEEDS, TEST
+from bandit_core.analysis.scoring.standard import NEWEST, SEEDS
 from bandit_core.cli.help import Command, Option
 from bandit_core.cli.options import cap_option, json_option, key_option, model_options
 from bandit_core.cli.output import open_store, print_json, print_table, say, writing
@@ -20,10 +21,9 @@ from bandit_core.cli.studying import (
 )
 from bandit_core.models.keys import key_for
 from bandit_core.players.player import Player
-from bandit_core.report.card.report_card import Card
+from bandit_core.report.card.report_card import HOW_PUZZLES_WORK, Card
 from bandit_core.report.tables.puzzle_rows import puzzle_rows
 from bandit_core.report.text.grade_text import (
-    KIND_NAMES,
     grade_record,
     grade_sentence,
     kind_rows,
@@ -32,13 +32,16 @@ from bandit_core.report.text.grade_text import (
 from bandit_core.store import Store
 from bandit_core.studies.plan import MAX_SEEDS
 from bandit_core.studies.reuse_choice import require_a_choice
-from bandit_core.studies.testing.standard_test import (
+from bandit_core.studies.standard_test import (
+    FORM_HELP,
     NAME_HELP,
     Entry,
     card_of,
     cost_of,
+    finished_tests,
     leaderboard,
     plan_for,
+    read_form,
     start_test,
 )
 from bandit_core.worlds.episode import MAX_SEED
@@ -51,9 +54,14 @@ RESUMING = "The same command, without --fresh, resumes the test. With --fresh it
 @click.option(
     "--seeds",
     type=click.IntRange(1, MAX_SEEDS),
-    default=SEEDS,
-    show_default=True,
-    help="Games in each of the four sections.",
+    help=f"Games in each of the four sections. Default: {SEEDS}.",
+)
+@click.option(
+    "--form",
+    metavar="N|new",
+    default="0",
+    callback=lambda _, __, text: read_form(text),
+    help=FORM_HELP,
 )
 @click.option("--name", default="", help=NAME_HELP)
 @reuse_option
@@ -77,7 +85,8 @@ RESUMING = "The same command, without --fresh, resumes the test. With --fresh it
 @json_option
 def score_command(
     player: Player,
-    seeds: int,
+    seeds: int | None,
+    form: int | None,
     name: str,
     reuse: bool,
     fresh: bool,
@@ -90,13 +99,17 @@ def score_command(
     as_json: bool,
 ) -> None:
     """Give a model one score, from the standard test. An unfinished test is resumed."""
-    store, entry = open_store(), Entry(player, name, seeds, reuse, fresh, budget_usd, max_calls)
+    store, entry = (
+        open_store(),
+        Entry(player, name, seeds, form, reuse, fresh, budget_usd, max_calls),
+    )
     plan = plan_for(store, entry)
+    entry = replace(entry, form=plan.test.form)  # so that a new one is drawn only once
     if not dry_run:
         require_a_choice(store, plan)
     cost = cost_of(store, plan, workers)
     if dry_run and as_json:
-        print_json({"test": TEST, **cost.record()})
+        print_json({"test": plan.test.version, "form": plan.test.form, **cost.record()})
         return
     lines = [in_a_line(cost.figures()), *cost.cautions]
     if cost.choice:
@@ -120,15 +133,18 @@ def score_command(
 
 
 def _print_card(card: Card) -> None:
-    say(f"{card.headline}\n{card.facts}\n")
-    print_table(card.rows())
-    if lost := card.marks.mistakes:
-        say("")
-        print_table([{"Move": KIND_NAMES[it], "Points lost": f"{lost[it]:z.1f}"} for it in lost])
-    for line in card.versus:
-        say(line)
-    for it in card.mistakes:
-        say(f"\n{it.title} (run {it.run.id}). {it.moves}\n{it.quoted}".rstrip())
+    say(f"{card.headline}\n{card.explanation}\n")
+    print_table(card.skill_rows())
+    if margins := {margin: f"{score.mean:z.0f}" for margin, score in card.marks.margins.items()}:
+        say(f"\n{HOW_PUZZLES_WORK}")
+        print_table([{"Margin": "Score", **margins}])
+    if card.games_text:
+        say(f"\n{card.games_text}")
+    for mistake in card.mistakes:
+        say(f"\n{mistake.title} (run {mistake.run.id}):")
+        print_table(mistake.table)
+        say("\n".join(filter(None, [mistake.facts, mistake.explanation, mistake.quoted])))
+    say(f"\n{card.facts}")
 
 
 def _write_card(card: Card, folder: Path) -> None:
@@ -143,12 +159,20 @@ def _write_card(card: Card, folder: Path) -> None:
 
 
 @click.command("leaderboard")
+@click.option(
+    "--test",
+    "version",
+    type=click.IntRange(1, NEWEST),
+    help="Default: the newest version that has rows.",
+)
 @json_option
-def leaderboard_command(as_json: bool) -> None:
+def leaderboard_command(version: int | None, as_json: bool) -> None:
     """Rank all who have finished the standard test. `import` adds a colleague's row."""
-    rows = leaderboard(Store())
+    store = Store()
+    version = version or next(iter(finished_tests(store)), NEWEST)
+    rows = leaderboard(store, version)
     if as_json:
-        print_json({"test": TEST, "rows": [it.record() for it in rows]})
+        print_json({"test": version, "rows": [it.record() for it in rows]})
     elif rows:
         print_table([it.row() for it in rows])
     else:
@@ -178,7 +202,7 @@ def grade_command(run_id: int, as_json: bool) -> None:
     type=click.IntRange(1, 10_000),
     default=200,
     show_default=True,
-    help="In all. The five skills take turns.",
+    help="In all. The five skills take turns, and so do the seven margins.",
 )
 @click.option("--out", required=True, type=click.Path(dir_okay=False, path_type=Path))
 @json_option

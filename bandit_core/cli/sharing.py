@@ -8,7 +8,7 @@ from typing import BinaryIO
 
 import click
 
-from bandit_core.bundle.contents import LOGS_HELP, Chosen, export_cautions
+from bandit_core.bundle.contents import LOGS_HELP, Chosen, export_cautions, left_out
 from bandit_core.bundle.export import export, report_of
 from bandit_core.bundle.format import REPORT
 from bandit_core.bundle.mismatch import Mismatch
@@ -37,7 +37,7 @@ private_option = click.option("--include-private", "private", is_flag=True, help
 def export_command(out: Path, studies: Chosen, logs: bool, private: bool, as_json: bool) -> None:
     """Write runs, their calls, results and a report to one zip."""
     store = Store()
-    for caution in export_cautions(store, studies, logs or private):
+    for caution in export_cautions(store, studies, logs, private):
         say(caution, err=True)
     with writing(out) as file:
         runs = export(store, file, studies, private, logs)
@@ -59,7 +59,9 @@ def report_command(
         with _failing_on_mismatch(as_json), opened(file) as (store, _):
             report = report_of(store, studies, private)
     else:
-        report = report_of(Store(), studies, private)
+        report = report_of(store := Store(), studies, private)
+        for caution in left_out(store, studies, True, private):
+            say(caution, err=True)
     for name, content in report.items():
         (out / name).parent.mkdir(parents=True, exist_ok=True)
         with writing(out / name) as written:

@@ -40,6 +40,7 @@ STRAY_REFUSAL = "invalid_prompt"  # which OpenAI now and then says of a prompt t
 IN_FLIGHT = "in_flight_budget"  # OpenRouter's credit is only held for the calls under way
 DAILY_QUOTA = "The account's daily quota is used up. Resume tomorrow, or raise the quota."
 DAILY = re.compile(r"per[ _-]?day|\bdaily\b", re.I)
+MINUTE_FIRST = re.compile(r"(?!.*PerDay)(?i:(?:(?!per[ _-]?day).)*?per[ _-]?min)", re.S)
 DAILY_CALLS = re.compile(
     r"(?:requests?\w*?[ _-]?|models-)per[ _-]?day.{0,400}?"
     r"(?:quotaValue|\blimit)\W{1,8}([1-9][\d,]{0,9})",
@@ -100,7 +101,7 @@ def http_fault(
         tokens = _whole_number(limit)
         fault = Fault(TOKEN_LIMIT.format(tokens=tokens), detail)
         fault.tokens_a_minute, fault.refusal = tokens, True
-    elif status == 429 and DAILY.search(body):
+    elif status == 429 and DAILY.search(body) and not (wait and MINUTE_FIRST.match(body)):
         fault = Fault(DAILY_QUOTA, detail)
         fault.daily_calls = _whole_number(DAILY_CALLS.search(body))
     elif status == 402 and (wait or IN_FLIGHT in body):

@@ -18,8 +18,9 @@ def estimate(
 ) -> Estimate:
     """The calls and cost of one run, going by the player's runs in the store, or `among` these."""
     runs = _runs_to_go_by(player, setup, store.all_runs() if among is None else among)
-    costs = [run.cost_usd for run in runs if run.cost_usd is not None]
-    return _measured(player, setup, runs, sum(costs) if len(costs) == len(runs) else None)
+    if priced := [run for run in runs if run.cost_usd is not None]:
+        return _measured(player, setup, priced, sum(run.cost_usd or 0 for run in priced))
+    return _measured(player, setup, runs, None)
 
 
 def estimate_for_a_cap(
@@ -30,9 +31,9 @@ def estimate_for_a_cap(
         return likely_usd
     runs = _runs_to_go_by(player, setup, store.all_runs() if among is None else among)
     priced = player.priced()
-    counted = all(run.tokens for run in runs)
-    spent = cost_usd(priced.server, store.usage(runs)) if priced.server and counted else None
-    return _measured(priced, setup, runs, spent).likely_usd or 0
+    counted = [run for run in runs if run.tokens]
+    spent = cost_usd(priced.server, store.usage(counted)) if priced.server and counted else None
+    return _measured(priced, setup, counted or runs, spent).likely_usd or 0
 
 
 def _runs_to_go_by(player: Player, setup: Playable, runs: Sequence[AnyRun]) -> list[AnyRun]:

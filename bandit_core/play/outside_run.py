@@ -15,6 +15,7 @@ from bandit_core.agent.sandbox import run_code
 from bandit_core.errors import BanditError, InputError, StoreError, checked
 from bandit_core.models.messages import CODE_OUTCOMES, Call, Tokens, ToolUse
 from bandit_core.play.session import OVER, Session
+from bandit_core.prompts.battery import Puzzles
 from bandit_core.prompts.tool_prompt import max_sandbox_calls
 from bandit_core.store import CallFilter, Store
 from bandit_core.worlds.observation import Observation
@@ -58,6 +59,7 @@ class OutsideRun:
         self.rules = self._prompt.game()  # the same, without the form of an answer
         self._turn, self._since = Lock(), time.perf_counter()
         self.tools = run.setup.tools
+        self.states_the_round = not isinstance(run.setup, Puzzles)  # in its prompt
 
     @property
     def over(self) -> bool:

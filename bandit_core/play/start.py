@@ -8,6 +8,7 @@ from bandit_core.play.caps import change_cap, default_cap
 from bandit_core.play.worker import Worker
 from bandit_core.players.player import Player
 from bandit_core.process import start_thread
+from bandit_core.prompts.puzzles.forms import refuse_public_game
 from bandit_core.store import Store
 from bandit_core.store.records import Command, Run
 from bandit_core.worlds.episode import MAX_SEED
@@ -31,6 +32,7 @@ def create_run(
     player = player.on(setup := setup.at(seed))
     if not study:  # which was checked when it was registered
         player.check_new(setup)
+        refuse_public_game(setup, seed)
     player.check_ready(setup, key)
     system = player.instructions(setup)
     with store.db.transaction():

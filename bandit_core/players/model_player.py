@@ -19,11 +19,12 @@ from bandit_core.players.player import Caller, Player, TakeTurn, setting_words
 from bandit_core.policies.from_guesses import DRAWS, FromGuesses, centred
 from bandit_core.policies.simulate import Chooser
 from bandit_core.prompts.distribution import judge_guesses
+from bandit_core.prompts.prior_prompt import PriorPrompt
 from bandit_core.prompts.prompt import Instructions
 from bandit_core.prompts.round_prompt import RoundPrompt
 from bandit_core.prompts.tool_prompt import ToolPrompt
 from bandit_core.prompts.variant import USUAL_STRENGTH, Shuffled, Variant
-from bandit_core.prompts.versions import PRIOR_PROMPTS, ROUND_PROMPTS, TOOL_PROMPTS
+from bandit_core.prompts.versions import round_prompt
 from bandit_core.settings import Json
 from bandit_core.worlds.observation import Observation
 from bandit_core.worlds.playable import Playable
@@ -40,7 +41,7 @@ class AiPlayer(Player, Shuffled, Instructions, Model):
 
     nature = "AI"
 
-    prompt_version: Literal[1] = 1
+    prompt_version: Literal[1, 2] = 1
 
     @property
     def label(self) -> str:
@@ -134,7 +135,7 @@ class ModelPlayer(AiPlayer, Variant):
         return [f"{NEVER_TOLD}, so this player was told only what yours says."] if ignored else []
 
     def prompt(self, setup: Playable) -> RoundPrompt:
-        return ROUND_PROMPTS[self.prompt_version](setup, self)
+        return round_prompt(setup, self, self.prompt_version)
 
     def estimate(self, setup: Playable) -> Estimate:
         first = self._typical_call(setup)
@@ -199,7 +200,7 @@ class PriorPlayer(ModelPlayer):
             )
 
     def prompt(self, setup: Playable) -> RoundPrompt:
-        return PRIOR_PROMPTS[self.prompt_version](setup, self)
+        return PriorPrompt(setup, self)
 
     def estimate(self, setup: Playable) -> Estimate:
         first, cap = self._typical_call(setup), self.max_tokens or 0
@@ -230,7 +231,7 @@ class AgentPlayer(AiPlayer):
 
     def prompt(self, setup: Playable) -> ToolPrompt:
         assert setup.tools, "`on` makes an agent only where there are tools"
-        return TOOL_PROMPTS[self.prompt_version](setup, setup.tools, self.system_prompt)
+        return ToolPrompt(setup, setup.tools, self.system_prompt)
 
     def check_ready(self, setup: Playable, key: str) -> None:
         super().check_ready(setup, key)

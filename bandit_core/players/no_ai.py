@@ -121,7 +121,8 @@ class OwnPolicyPlayer(ComparatorPlayer, Shuffled):
         return True
 
     def varied(self, settings: Json) -> Player:
-        return self.model_copy(update={"shuffle_labels": settings["shuffle_labels"]})
+        shuffled = settings.get("shuffle_labels", self.shuffle_labels)
+        return self.model_copy(update={"shuffle_labels": shuffled})
 
     def check_new(self, setup: Playable) -> None:
         self.check_ready(setup, "")

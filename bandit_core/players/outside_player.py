@@ -33,6 +33,7 @@ class OutsidePlayer(Player, Named, Shuffled):
 
     provider: Literal["outside"]
     model: str  # its name
+    prompt_version: Literal[1, 2] = 1
 
     @field_validator("model")
     @classmethod
@@ -55,7 +56,9 @@ class OutsidePlayer(Player, Named, Shuffled):
         return setting_words({name: it for name, it in written.items() if name in OWN_SETTINGS})
 
     def varied(self, settings: Json) -> Player:
-        own = {name: it for name, it in settings.items() if name in OWN_SETTINGS}
+        own = {
+            name: it for name, it in settings.items() if name in (*OWN_SETTINGS, "prompt_version")
+        }
         return OutsidePlayer.read(self.written() | own)
 
     def record_of(self, setup: Playable) -> Json:
@@ -81,7 +84,7 @@ class OutsidePlayer(Player, Named, Shuffled):
         return [UNSEEN]
 
     def prompt(self, setup: Playable) -> Prompt:
-        return plain_prompt(setup, Variant(names=self.names))
+        return plain_prompt(setup, Variant(names=self.names), self.prompt_version)
 
     def instructions(self, setup: Playable) -> str:
         return self.prompt(setup).system()

@@ -16,6 +16,14 @@ def engine(seen: Observation, draws: Draws) -> Scores:
     return engine_scores(seen)
 
 
+def posterior_mean(seen: Observation) -> Scores:
+    """Each arm's expected click rate."""
+    own, (a, b) = seen.in_segment(), seen.prior or UNIFORM
+    # Where only clicks are reported, a young silent pull is hardly a miss yet.
+    trials = own.trials if own.ripe is None else np.maximum(own.ripe * own.readers, own.reward)
+    return (a + own.reward) / (a + b + trials)
+
+
 def engine_scores(seen: Observation) -> Scores:
     """The posterior mean, plus what one more result is still worth.
 
@@ -23,9 +31,7 @@ def engine_scores(seen: Observation) -> Scores:
     nothing when a result could no longer arrive in time to be used.
     """
     own, (a, b) = seen.in_segment(), seen.prior or UNIFORM
-    # Where only clicks are reported, a young silent pull is hardly a miss yet.
-    trials = own.trials if own.ripe is None else np.maximum(own.ripe * own.readers, own.reward)
-    mean = (a + own.reward) / (a + b + trials)
+    mean = posterior_mean(seen)
     # At one pull a round, the number pending estimates the mean delay (Little's law).
     delay = (seen.delay.mean_delay or 0) if seen.delay else seen.pending.sum(axis=1, keepdims=True)
     usable = np.maximum(seen.rounds_left - 1 - delay, 0) * seen.readers / seen.segments

@@ -1,18 +1,22 @@
-"""A battery of probes. It is no world: it has questions and no episode, and nothing is won in it.
+"""A battery of probes or puzzles: questions with no episode, in which nothing is won.
 
 Its answers are stored as the rounds of a run, so that it shares a run's worker, cap and audit log.
 """
 
+import hashlib
+import json
 from collections.abc import Mapping, Sequence
 from typing import ClassVar, Literal
 
 import numpy as np
-from pydantic import StrictBool, model_validator
+from pydantic import Field, StrictBool, model_validator
 
-from bandit_core.errors import checked
+from bandit_core.errors import InputError, checked
 from bandit_core.prompts import probes
 from bandit_core.prompts.probes import Probe, Question
-from bandit_core.prompts.puzzles import posing
+from bandit_core.prompts.puzzles import forms
+from bandit_core.prompts.puzzles.puzzle import Puzzle
+from bandit_core.prompts.skill_probes import posing
 from bandit_core.settings import Form, Json, setting
 from bandit_core.worlds.catalogue import make_setup, with_stored_split
 from bandit_core.worlds.episode import digest
@@ -23,12 +27,13 @@ from bandit_core.worlds.setup import Setup
 
 STORED_AS = {"world": "probes"}  # what tells a stored battery from a set-up
 DEFAULT_PAIRS = 40
+PUZZLES_A_RUN = 20  # few, so that a hosted model can answer many runs at once
 
 
 class Quiz:
     """A battery being answered. No answer changes a later question."""
 
-    def __init__(self, asked: Sequence[Question]) -> None:
+    def __init__(self, asked: Sequence[Question | Puzzle]) -> None:
         self._asked, self.played = asked, 0
 
     def observe(self) -> Observation:
@@ -100,7 +105,7 @@ class Battery(Playable):
         return Quiz(self.questions(seed))
 
 
-class Puzzles(Battery):
+class SkillProbes(Battery):
     """Version 2: a probe for each skill, whose questions have right answers."""
 
     counts_invalid = True
@@ -133,7 +138,64 @@ class Puzzles(Battery):
         return posing.held_apart(asked, seed) if self.apart else asked
 
 
-def make_battery(fields: Mapping[str, object], kind: type[Battery] = Puzzles) -> Battery:
+class Puzzles(Battery):
+    """Version 3: the puzzles of one form of the standard test. Each seed asks the next 20."""
+
+    version: Literal[3] = 3
+    form: int = Field(ge=0, le=forms.MAX_FORM)
+    singly: StrictBool = False  # and not in pairs, for a player that may remember
+
+    @classmethod
+    def _probes(cls, fields: Json) -> Mapping[str, Probe]:
+        return {}
+
+    @model_validator(mode="before")
+    @classmethod
+    def _one_round_a_question(cls, fields: Json) -> Json:
+        return fields | {"horizon": PUZZLES_A_RUN}
+
+    @property
+    def arms(self) -> int:
+        return 2
+
+    @property
+    def states_rules(self) -> bool:
+        return True
+
+    @property
+    def label(self) -> str:
+        return f"puzzles of {'the public' if self.form == forms.PUBLIC else 'a private'} form"
+
+    @property
+    def seeds(self) -> range:
+        return range(forms.PUZZLES // PUZZLES_A_RUN)
+
+    def record(self) -> Json:
+        return STORED_AS | self.model_dump(exclude={"pairs"})
+
+    def questions(self, seed: int) -> tuple[Question, ...]:
+        return ()  # of probes
+
+    def puzzles(self, seed: int) -> tuple[Puzzle, ...]:
+        if seed not in self.seeds:
+            raise InputError(f"seed: a form's puzzles have the seeds 0 to {self.seeds[-1]}.")
+        start = seed * PUZZLES_A_RUN
+        return forms.form_puzzles(self.form, self.singly)[start : start + PUZZLES_A_RUN]
+
+    def fingerprint(self, seed: int) -> str:
+        asked = [
+            (*puzzle.position, puzzle.known_rate, puzzle.best) for puzzle in self.puzzles(seed)
+        ]
+        return hashlib.sha256(json.dumps(asked).encode()).hexdigest()[:16]
+
+    def start(self, seed: int, shuffle_labels: bool = False, naming: Naming = "hidden") -> Quiz:
+        return Quiz(self.puzzles(seed))
+
+
+KINDS: dict[object, type[Battery]] = {None: Battery, 2: SkillProbes, 3: Puzzles}  # by version
+
+
+def make_battery(fields: Mapping[str, object], kind: type[Battery] = SkillProbes) -> Battery:
     with checked():
         return kind.model_validate({name: it for name, it in fields.items() if it is not None})
 
@@ -141,5 +203,5 @@ def make_battery(fields: Mapping[str, object], kind: type[Battery] = Puzzles) ->
 def battery_or_setup(record: Json) -> Battery | Setup:
     if STORED_AS.items() <= record.items():
         fields = {name: it for name, it in record.items() if name not in STORED_AS}
-        return make_battery(fields, Puzzles if "version" in fields else Battery)
+        return make_battery(fields, KINDS.get(fields.get("version"), SkillProbes))
     return make_setup(with_stored_split(record))

@@ -1,4 +1,4 @@
-"""Prompt version 1 of the click worlds: one message each round, and one answer in JSON."""
+"""The prompt of the click worlds: one message each round, and one answer in JSON."""
 
 from dataclasses import dataclass
 
@@ -25,6 +25,7 @@ GOAL = (
     "Your goal is the most clicks in total over the episode. Weigh exploring the arms that you "
     "know little about against pulling the arm that looks best."
 )
+LATE_CLICKS_COUNT = "A click counts even if it is reported after the last round, or never."
 
 
 @dataclass(frozen=True)
@@ -185,6 +186,14 @@ class RoundPrompt(Prompt):
             for arm in reports.nonzero()[0]
         ]
         return "; ".join(arrived) or "nothing this round"
+
+
+@dataclass(frozen=True)
+class RoundPrompt2(RoundPrompt):
+    """Version 2, which the standard test uses. It also says that a late click counts."""
+
+    def game(self) -> str:
+        return "\n\n".join([self._arms(), f"{GOAL} {LATE_CLICKS_COUNT}", self._feedback()])
 
 
 def _heading(seen: Observation) -> str:

@@ -208,5 +208,6 @@ MIGRATIONS = [
     ALTER TABLE studies ADD COLUMN reuse TEXT NOT NULL DEFAULT 'nothing';
     UPDATE studies SET reuse = 'everything' WHERE adopts;
     ALTER TABLE studies ADD COLUMN early_stops TEXT NOT NULL DEFAULT '["invalid"]';
+    ALTER TABLE studies ADD COLUMN seen_groups TEXT NOT NULL DEFAULT '[]';
     """,
 ]

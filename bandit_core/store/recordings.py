@@ -58,6 +58,7 @@ def _add_adoptions(store: Store, other: Store, study: str) -> None:
 def _add_study(store: Store, theirs: Study) -> None:
     if theirs.id not in store.studies.ids():
         store.studies.add(theirs.id, theirs.frozen, theirs.rule, theirs.created_at, recording=True)
+        store.studies.set_seen_groups(theirs.id, theirs.seen_groups)
     study = store.studies.get(theirs.id)
     if (study.created_at, study.rule) != (theirs.created_at, theirs.rule):
         raise InputError(

@@ -241,6 +241,7 @@ class Study:
     recording: bool
     reuse: Reuse
     early_stops: tuple[EarlyStop, ...]  # that it has still to watch for
+    seen_groups: tuple[int, ...]  # the indices of those that play seeds again, as a second look
     stops: tuple[int | None, ...]  # for each group, the seeds at which a look stopped it
     pausing: bool
     message: str  # what holds it up

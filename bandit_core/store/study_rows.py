@@ -53,7 +53,7 @@ class Studies:
         sql = "SELECT at, budget_usd, max_calls FROM caps WHERE study = ? ORDER BY rowid"
         caps = tuple(Cap(*row) for row in self._db.execute(sql, study))
         row = {**rows[0], "caps": caps, "stops": tuple(json.loads(rows[0]["stops"]))}
-        row["early_stops"] = tuple(json.loads(row["early_stops"]))
+        row |= {name: tuple(json.loads(row[name])) for name in ("early_stops", "seen_groups")}
         del row["adopts"]  # which `reuse` has replaced
         found = Study(**row, active=self._owners.is_owned(f"Study {study}"))
         return replace(found, message=self._unwritten.get(self._reached(study), found.message))
@@ -84,6 +84,10 @@ class Studies:
     def set_early_stops(self, study: str, causes: Sequence[EarlyStop]) -> None:
         sql = "UPDATE studies SET early_stops = ? WHERE id = ?"
         self._db.execute(sql, json.dumps(causes), study)
+
+    def set_seen_groups(self, study: str, groups: Sequence[int]) -> None:
+        sql = "UPDATE studies SET seen_groups = ? WHERE id = ?"
+        self._db.execute(sql, json.dumps(groups), study)
 
     def set_cap(self, study: str, cap: Cap) -> None:
         with self._db.transaction():

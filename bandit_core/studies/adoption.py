@@ -24,8 +24,11 @@ REPLICATION = " (replication)"  # after a name
 def reuse_of(store: Store, plan: Plan) -> Reuse:
     """Whose finished runs the plan adopts. A study keeps a choice that the user has made."""
     if plan.id in store.studies.ids():
-        kept = store.studies.get(plan.id).reuse
-        return "everything" if plan.fields.reuse and kept == "comparators" else kept
+        if (kept := store.studies.get(plan.id).reuse) != "comparators":
+            return kept
+        if plan.fields.fresh and not all(map(cannot_change, on_offer(store, plan))):
+            return "nothing"  # for the rest of it. With no such choice to make, it is replicated
+        return "everything" if plan.fields.reuse else kept
     if plan.fields.fresh:
         return "nothing"
     return "everything" if plan.fields.reuse else "comparators"
@@ -61,12 +64,8 @@ def on_offer(store: Store, plan: Plan, design: Design | None = None) -> list[Any
             by_model[run.player.model_key].append(run)
     first: dict[object, AnyRun] = {}
     for model, runs in by_model.items():
-        since = last_fresh_start(store, runs)
-        ended = [
-            run
-            for run in runs
-            if run.place in places and run.created_at >= since and has_ended(run)
-        ]
+        current = _since_the_last_replay(store, runs, as_one=bool(plan.fields.test))
+        ended = [run for run in current if run.place in places and has_ended(run)]
         # Never two reported models: the study's own, or else the latest.
         own = [run for run in held if run.player.model_key == model]
         reported = reported_models(own) or reported_models(ended[-1:])
@@ -89,15 +88,23 @@ def _own_runs(store: Store, plan: Plan) -> list[AnyRun]:
     return [run for run in runs if run.seed in seeds and (name_in(run.study) or None) == name]
 
 
-def last_fresh_start(store: Store, runs: Sequence[AnyRun]) -> str:
-    """When a study last played one of these runs again, so that the model may have changed."""
-    finished, replaying = set[object](), set[str]()
+def _since_the_last_replay(store: Store, runs: Sequence[AnyRun], as_one: bool) -> list[AnyRun]:
+    """Leave out the runs from before a study last played their group again, as after a change.
+
+    A standard test's groups count `as_one`.
+    """
+
+    def group_of(run: AnyRun) -> object:
+        return as_one or run.place[:2]
+
+    began = cache(lambda study: store.studies.get(study).created_at)
+    finished, since = set[object](), dict[object, str]()
     for run in runs:
         if run.study and run.place in finished and not run.never_answered:
-            replaying.add(run.study)
+            since[group_of(run)] = max(since.get(group_of(run), ""), began(run.study))
         if run.status == "complete" or run.was_quit:
             finished.add(run.place)
-    return max((store.studies.get(study).created_at for study in replaying), default="")
+    return [run for run in runs if run.created_at >= since.get(group_of(run), "")]
 
 
 def _ended_at(store: Store, run: AnyRun) -> str:
@@ -153,6 +160,19 @@ def adoptions_of(store: Store, plan: Plan, runs: Iterable[AnyRun]) -> Iterator[A
         yield Adoption(
             plan.id, run.study, is_second_look(store, run, plan_of(run.study), plan, frozen_at)
         )
+
+
+def seen_before(store: Store, plan: Plan) -> list[int]:
+    """The indices of a new plan's groups that play seeds again whose results have been seen.
+
+    With nothing said of a change, that is as much a second look as adopting them would be.
+    """
+    runs = on_offer(store, plan) if reuse_of(store, plan) == "comparators" else []
+    terms = zip(runs, adoptions_of(store, plan, runs), strict=True)
+    seen = {
+        run.place[:2] for run, adoption in terms if adoption.second_look and not cannot_change(run)
+    }
+    return [at for at, group in enumerate(plan.groups) if group in seen]
 
 
 def is_second_look(

@@ -129,6 +129,11 @@ def has_a_log(frozen: str) -> bool:
     return any("tally" in table for table in fields_in(frozen)["setups"])
 
 
+def has_a_private_form(frozen: str) -> bool:
+    """Whether the plan is a standard test in any form but the public one."""
+    return bool(fields_in(frozen).get("form"))
+
+
 def is_test(frozen: str) -> bool:
     """Whether it is the standard test. A damaged plan is not."""
     with suppress(InputError):

@@ -20,7 +20,7 @@ from pydantic import (
 
 from bandit_core.analysis.intervals import MIN_SEEDS
 from bandit_core.analysis.player_names import full_names
-from bandit_core.analysis.scoring import standard
+from bandit_core.analysis.scoring.standard import StandardTest
 from bandit_core.analysis.verdicts import named_contrasts
 from bandit_core.analysis.verdicts.design import Cell, Design, Job, Planned, RunCounts
 from bandit_core.analysis.verdicts.rules import (
@@ -36,6 +36,7 @@ from bandit_core.play.caps import CAP_HELP, NO_CAP, check_cap, default_cap
 from bandit_core.players import make_player, read_player, unnamed
 from bandit_core.players.player import Player, setting_words
 from bandit_core.policies.comparators import is_own, playable
+from bandit_core.prompts.puzzles.forms import MAX_FORM, PUBLIC, refuse_public_game
 from bandit_core.prompts.variant import Variant
 from bandit_core.settings import Json, setting
 from bandit_core.store import Store
@@ -126,7 +127,8 @@ class Fields(Strict):
     players: list[Json] = Field(min_length=1, max_length=MAX_GROUPS)
     setups: list[Json] = Field(min_length=1, max_length=MAX_GROUPS)
     prompts: list[PlannedVariant] = Field([PlannedVariant()], min_length=1, max_length=MAX_GROUPS)
-    test: Literal[1] | None = None  # the version of the standard test that it is
+    test: Literal[1, 2] | None = None  # the version of the standard test that it is
+    form: int | None = Field(None, ge=0, le=MAX_FORM)  # of that test
 
     @field_serializer("budget_usd", "max_calls")
     def _as_written(self, cap: float | None) -> object:
@@ -149,6 +151,12 @@ class Plan:
     @property
     def seeds(self) -> range:
         return self.design.seeds
+
+    @property
+    def test(self) -> StandardTest:
+        """The standard test that it is, where its fields name one."""
+        assert self.fields.test, "only a test's plan is asked"
+        return StandardTest(self.fields.test, self.fields.form or PUBLIC)
 
     def toml(self) -> str:
         unused = {
@@ -186,6 +194,8 @@ class Plan:
             player.check_new(setup)
             for seed in self.seeds[-1], self.seeds[0]:
                 setup.at(seed)  # raises if it is past an archive's tests
+                if not self.fields.test:
+                    refuse_public_game(setup, seed)
             if why := estimators()[self.fields.analysis].why_unfit(setup):
                 raise InputError(f"analysis, on {self.design.setup_names[setup]}: {why}")
         if (cap := self.caps[0]) is not None:
@@ -232,7 +242,7 @@ def thaw(frozen: str) -> Plan:
 
 def make_plan(given: Mapping[str, object], comparators: Sequence[str] = ()) -> Plan:
     """A new plan, with today's defaults filled in. The user's own `comparators` join it."""
-    if "test" in given:
+    if "test" in given or "form" in given:
         raise InputError(
             "test: the standard test needs no plan. Take it with `score`, or on Score."
         )
@@ -332,26 +342,27 @@ def _plan(given: Mapping[str, object], to_player: Callable[[Json], Player]) -> P
     )
     named_pairings = named_contrasts.named_pairings(design, fields.contrasts)
     design = replace(design, named_contrasts=named_pairings)
-    return Plan(
-        fields.model_copy(update=filled), _as_test(fields, design) if fields.test else design
-    )
+    plan = Plan(fields.model_copy(update=filled), design)
+    return replace(plan, design=_as_test(plan.test, fields, design)) if fields.test else plan
 
 
-def _as_test(fields: Fields, design: Design) -> Design:
+def _as_test(test: StandardTest, fields: Fields, design: Design) -> Design:
     """With its puzzles and seeds. No other plan may pass for the test, as one in a bundle might."""
-    fixed = standard.plan_fields(fields.seeds)
-    player, own_seeds = design.groups[0][0], standard.section_seeds(fields.seeds)
+    fixed = test.plan_fields(fields.seeds)
+    player, own_seeds = design.groups[0][0], test.section_seeds(fields.seeds)
     if (
         design.looks
         or design.named_contrasts
+        or ((player.server or player.outside) and player.record()["prompt_version"] != test.version)
         or design.groups != tuple((player, setup) for setup in own_seeds)
         or any(getattr(fields, name) != it for name, it in fixed.items() if name != "setups")
     ):
         raise InputError("test: this plan is not the standard test.")
-    if varied := [name for name in Variant.model_fields if name in player.written()]:
+    fixed_settings = Variant.model_fields.keys() - ({"think_first"} if test.version > 1 else set())
+    if varied := [name for name in player.written() if name in fixed_settings]:
         raise InputError(f"{varied[0]}: the standard test has one prompt for all. Leave it out.")
-    puzzles = standard.puzzle_run(apart=player.outside)
-    jobs = (Job(turn, seed, player, puzzles) for turn, seed in enumerate(standard.PUZZLE_SEEDS))
+    puzzles, seeds = test.puzzle_runs(may_remember=player.outside)
+    jobs = (Job(turn, seed, player, puzzles) for turn, seed in enumerate(seeds))
     return replace(design, own_seeds=own_seeds, puzzles=tuple(jobs))
 
 

@@ -18,8 +18,8 @@ from bandit_core.report.text.run_text import ASSUMED_PRICE
 from bandit_core.settings import Json
 from bandit_core.store import Store
 from bandit_core.studies.adoption import adoptions_of, half_played, left_to_play, on_offer, reusable
+from bandit_core.studies.forecasts.pace import seconds_left
 from bandit_core.studies.outlay import BEGUN, Outlay, already_paid, outlay, replay_text, reuse_text
-from bandit_core.studies.pace import seconds_left
 from bandit_core.studies.plan import MAX_SEEDS, Plan
 from bandit_core.studies.power import Power, expected_seeds, largest_difference, power_of
 from bandit_core.studies.reuse_choice import ReuseChoice, reuse_choice

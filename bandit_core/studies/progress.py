@@ -14,7 +14,7 @@ from bandit_core.report.paper.section import Section, StudyFacts
 from bandit_core.report.text.server_text import waiting_text
 from bandit_core.store import Store
 from bandit_core.store.records import Adoption, AnyRun, Budget, Run, Status, Study
-from bandit_core.studies.pace import seconds_left
+from bandit_core.studies.forecasts.pace import seconds_left
 from bandit_core.studies.plan import Plan, thaw
 from bandit_core.wording import counted, duration
 
@@ -130,6 +130,8 @@ class Progress:
     def result(self) -> StudyResult:
         games = [run for run in self.runs if isinstance(run, Run)]
         seen = {run_id for run_id, it in self.adoptions.items() if it.second_look}
+        again = {group for at, group in enumerate(self.plan.groups) if at in self.study.seen_groups}
+        seen |= {run.id for run in games if run.place[:2] in again}
         judge = judge_looks if self.plan.design.looks else judge_study
         return judge(self.store, self.plan.design, RULES[self.study.rule], games, seen)
 

@@ -43,23 +43,26 @@ def price_text(left: Outlay) -> str:
 
 
 def reuse_choice(store: Store, plan: Plan) -> ReuseChoice | None:
-    """The choice that a new plan leaves open; None where it has made it, or there is none."""
-    if plan.id in store.studies.ids() or reuse_of(store, plan) != "comparators":
+    """The choice that the plan leaves open; None where it has made it, or there is none."""
+    if reuse_of(store, plan) != "comparators":
         return None
     offered = on_offer(store, plan)
     if not (doubtful := [run for run in offered if not cannot_change(run)]):
         return None
     estimated = cache(partial(estimate, store))
+    must_ask = any(estimated(run.player, run.setup).likely_usd != 0 for run in doubtful)
+    if (held := store.all_runs(plan.id)) and not must_ask:  # it has begun to play them again
+        return None
     players = list(dict.fromkeys(run.player.model for run in doubtful))
     return ReuseChoice(
-        reuse=outlay(left_to_play(plan.design, offered), estimated),
-        fresh=outlay(plan.design.run_counts, estimated),
+        reuse=outlay(left_to_play(plan.design, [*held, *offered]), estimated),
+        fresh=outlay(left_to_play(plan.design, held), estimated),
         finished=(
             f"{listed(players)} finished {len(doubtful):,} of these runs before, the last on "
             f"{doubtful[-1].created_at[:10]}. A player can change behind its name, and only you "
             "know whether it has."
         ),
-        must_ask=any(estimated(run.player, run.setup).likely_usd != 0 for run in doubtful),
+        must_ask=must_ask,
     )
 
 

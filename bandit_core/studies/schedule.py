@@ -25,12 +25,19 @@ from bandit_core.players.player import Player
 from bandit_core.process import start_thread
 from bandit_core.store import CallFilter, Store
 from bandit_core.store.records import Cap
-from bandit_core.studies.adoption import adopt, left_to_play, refuse_to_race, reusable, reuse_of
-from bandit_core.studies.pace import MAX_WORKERS, answers_left, workers_for
+from bandit_core.studies.adoption import (
+    adopt,
+    left_to_play,
+    refuse_to_race,
+    reusable,
+    reuse_of,
+    seen_before,
+)
+from bandit_core.studies.forecasts.early_stops import EarlyStops
+from bandit_core.studies.forecasts.pace import MAX_WORKERS, answers_left, workers_for
 from bandit_core.studies.plan import Plan
 from bandit_core.studies.registered import as_registered
 from bandit_core.studies.reuse_choice import require_a_choice
-from bandit_core.studies.testing.early_stops import EarlyStops
 
 
 def start_study(
@@ -83,9 +90,10 @@ def _claim(
         if not known and to_play[player, setup]:  # later, a missing key holds up only its player
             player.check_ready(setup, keys.get(player.account, ""))
     refuse_to_race(store, plan)
-    reuse = reuse_of(store, plan)
+    reuse, seen = reuse_of(store, plan), [] if known else seen_before(store, plan)
 
     def begin() -> None:
+        store.studies.set_seen_groups(study, seen)
         if plan.fields.budget_usd is None:
             store.studies.set_early_stops(study, ["invalid", "cap"])
         for player, _ in plan.groups:

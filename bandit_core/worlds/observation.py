@@ -60,6 +60,10 @@ class Observation:
     # of the Beta distribution that the rates were drawn from.
     delay: Delay | None = None
     prior: tuple[float, float] | None = None
+    # In a puzzle: the means that an unknown geometric delay is equally likely to have, and the
+    # chance after each round that the uncertain arm's rate is drawn again.
+    possible_delays: tuple[int, ...] = ()
+    redraw_chance: float = 0
 
     @property
     def rounds_left(self) -> int:

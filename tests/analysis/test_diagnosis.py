@@ -12,13 +12,13 @@ from bandit_core.analysis.twins.choices import Played
 from bandit_core.analysis.verdicts.probe_effects import pair_differences, paired_effect
 from bandit_core.policies.draws import Draws
 from bandit_core.policies.engine import engine_scores
-from bandit_core.prompts.battery import Battery, Puzzles
+from bandit_core.prompts.battery import Battery, SkillProbes
 from bandit_core.report.text.diagnosis_text import conclusion, likeness_sentence
 from bandit_core.worlds.catalogue import make_setup
 from bandit_core.worlds.game import Game
 from tests.strategies import seeds
 
-BATTERY = Puzzles()
+BATTERY = SkillProbes()
 PROBES = list(BATTERY.probes)
 ORIGINAL = make_setup({"slow_arms": "best"})  # the original study
 NEAR_UNIFORM = ("uniform", "thompson-2023", "patient-bandits")

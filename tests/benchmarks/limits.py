@@ -7,7 +7,7 @@ import subprocess
 import sys
 import time
 
-from bandit_core.studies.pace import HOSTED_WORKERS
+from bandit_core.studies.forecasts.pace import HOSTED_WORKERS
 from tests.benchmarks.line import Line, at_most
 from tests.habits import SlidingWindow, rate_limited
 from tests.loopback import MODELS, Loopback, choose

@@ -215,3 +215,27 @@ def test_an_archive_past_the_limit_is_refused(monkeypatch, header):
     data = "\n".join([f"{header},impressions,clicks", *rows]).encode()
     with pytest.raises(InputError, match="counting each test's own, which is the limit"):
         setup_from_log(io.BytesIO(data), "large.csv", {})
+
+
+NUMBERED = STORIES.replace("fog,", "1,").replace("hail,", "2,")
+HARDER = {
+    **{name: NUMBERED.replace("story_id", name) for name in ("account_id", "strategy", "leads_id")},
+    "version": STORIES.replace("fog,", "1.1,")
+    .replace("hail,", "1.2,")
+    .replace("story_id", "version"),
+    "column 1": STORIES.replace("story_id", ""),
+    "metric": STORIES.replace("fog,", ",")
+    .replace("hail,", "bounce,")
+    .replace("story_id", "metric"),
+    "test_date": STORIES.replace("fog,", "2026-05-01,")
+    .replace("hail,", "2026-06-01,")
+    .replace("story_id", "test_date"),
+    "id": "id,headline,impressions,clicks\n1,Fog,900,90\n2,FOG,900,9\n3,Hail,900,60\n",
+    "slug": "slug,variant,event\n"
+    + "".join(f"{s},{v},view\n" * 9 + f"{s},{v},click\n" for s in "xy" for v in "AB"),
+}
+
+
+@pytest.mark.parametrize("column", HARDER)
+def test_a_column_that_looks_harmless_is_asked_about_too(column):
+    assert f"column {column}" in question_about(HARDER[column]).asked

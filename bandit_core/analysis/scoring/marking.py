@@ -2,27 +2,34 @@
 
 from collections import defaultdict
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from functools import cache
 
 import numpy as np
 from numpy.typing import ArrayLike
 
-from bandit_core.analysis.estimators.estimator import Difference
-from bandit_core.analysis.grading.grades import KINDS, Grade, GradedMove, Kind, grade
-from bandit_core.analysis.intervals import paired, tidy
-from bandit_core.analysis.scoring.scores import Score, games_score, mean_score, puzzles_score
-from bandit_core.analysis.scoring.standard import PUZZLE_SEEDS, SECTIONS, puzzle_run
+from bandit_core.analysis.grading.grades import KINDS, Grade, Kind, grade
+from bandit_core.analysis.intervals import tidy
+from bandit_core.analysis.scoring.puzzle_marks import (
+    Answer,
+    answers_in,
+    by_margin,
+    by_skill,
+    comparators_answers,
+    puzzles_score,
+)
+from bandit_core.analysis.scoring.scores import Score, games_score, mean_score, probes_score
+from bandit_core.analysis.scoring.standard import SECTIONS, StandardTest
 from bandit_core.analysis.verdicts.probe_effects import pair_differences, run_differences
 from bandit_core.policies.comparators import COMPARATORS, Told
 from bandit_core.policies.simulate import Chooser, total_regret
-from bandit_core.prompts.puzzles.posing import ARMS, SKILLS
+from bandit_core.prompts.puzzles.forms import PUBLIC
+from bandit_core.prompts.skill_probes.posing import SKILLS as PROBED_SKILLS
 from bandit_core.store import Store
 from bandit_core.store.records import AnyRun, BatteryRun, Run
 from bandit_core.tracked import listening, tracked
 from bandit_core.worlds.streams import Floats
 
-WORST_MOVES = 3
 LANDMARK_SEEDS = range(1_000)
 
 
@@ -30,14 +37,15 @@ LANDMARK_SEEDS = range(1_000)
 class Marks:
     """Of the games that are finished and the puzzles that are answered. None is not yet known."""
 
-    score: Score | None
-    games: Score | None
-    puzzles: Score | None
-    sections: dict[str, Score]
-    skills: dict[str, Score]
-    mistakes: dict[Kind, float]  # the points of the games' score that each kind of move lost
-    versus: dict[str, Difference]  # its regret less each usual rival's, game by game
-    worst: list[tuple[Run, GradedMove]]  # the costliest moves
+    score: Score | None = None
+    games: Score | None = None
+    puzzles: Score | None = None
+    sections: dict[str, Score] = field(default_factory=dict)
+    skills: dict[str, Score] = field(default_factory=dict)
+    margins: dict[str, Score] = field(default_factory=dict)
+    mistakes: dict[Kind, float] = field(default_factory=dict)  # the games' points that each lost
+    grades: dict[Run, Grade] = field(default_factory=dict)
+    answers: list[Answer] = field(default_factory=list)
 
 
 def is_mostly_invalid(runs: Sequence[AnyRun]) -> bool:
@@ -48,32 +56,46 @@ def is_mostly_invalid(runs: Sequence[AnyRun]) -> bool:
 def mark(store: Store, runs: Sequence[AnyRun], whatever_the_answers: bool = False) -> Marks:
     """The marks of one test's runs, which are grouped by section and by skill."""
     if is_mostly_invalid(runs) and not whatever_the_answers:
-        return Marks(None, None, None, {}, {}, {}, {}, [])
-    finished = [it for it in runs if isinstance(it, Run) and it.status == "complete"]
+        return Marks()
+    finished = [run for run in runs if isinstance(run, Run) and run.status == "complete"]
     grades = {run: _quietly_graded(store, run) for run in tracked(finished, "Grading the games")}
     by_section = {
         id_: own
         for id_, section in SECTIONS.items()
         if (own := [found for run, found in grades.items() if run.setup == section.setup])
     }
-    lost = {id_: _points(id_, [it.total for it in own]) for id_, own in by_section.items()}
+    lost = {id_: points(id_, [found.total for found in own]) for id_, own in by_section.items()}
     games = games_score(list(lost.values())) if len(lost) == len(SECTIONS) else None
-    by_skill = _differences(store, [it for it in runs if isinstance(it, BatteryRun)])
-    every_pair = [it for own in by_skill.values() for it in own]
-    puzzles = puzzles_score(every_pair) if len(by_skill) == len(SKILLS) else None
-    moves = [(run, move) for run, found in grades.items() for move in found.worst_first]
-    usual = finished[0].setup.headline if finished else ()
-    rivals = (id_ for id_ in usual if id_ != finished[0].player.comparator)
+    answers = [answer for run in runs for answer in answers_in(store, run)]
+    puzzles, skills = _puzzle_scores(answers) if answers else _probe_scores(store, runs)
     return Marks(
         score=mean_score(games, puzzles) if games and puzzles else None,
         games=games,
         puzzles=puzzles,
         sections={id_: games_score([own]) for id_, own in lost.items()},
-        skills={id_: puzzles_score(own) for id_, own in by_skill.items()},
+        skills=skills,
+        margins={margin: puzzles_score(own) for margin, own in by_margin(answers).items()},
         mistakes={kind: _lost_by(kind, by_section) for kind in KINDS[1:]} if games else {},
-        versus={id_: _versus(id_, finished) for id_ in rivals},
-        worst=sorted(moves, key=lambda it: -it[1].cost)[:WORST_MOVES],
+        grades=grades,
+        answers=answers,
     )
+
+
+def _puzzle_scores(answers: Sequence[Answer]) -> tuple[Score | None, dict[str, Score]]:
+    return puzzles_score(answers), {
+        id_: puzzles_score(own) for id_, own in by_skill(answers).items()
+    }
+
+
+def _probe_scores(store: Store, runs: Sequence[AnyRun]) -> tuple[Score | None, dict[str, Score]]:
+    """The same for version 1 of the test."""
+    pairs = defaultdict[str, list[int]](list)
+    for run in (run for run in runs if isinstance(run, BatteryRun)):
+        for skill, differences in run_differences(store, run).items():
+            pairs[skill] += differences
+    skills = {skill: probes_score(pairs[skill]) for skill in PROBED_SKILLS if pairs[skill]}
+    every_pair = [difference for own in pairs.values() for difference in own]
+    return probes_score(every_pair) if len(skills) == len(PROBED_SKILLS) else None, skills
 
 
 def _quietly_graded(store: Store, run: Run) -> Grade:
@@ -81,47 +103,40 @@ def _quietly_graded(store: Store, run: Run) -> Grade:
         return grade(store, run)
 
 
-def _points(section: str, clicks: ArrayLike) -> Floats:
+def points(section: str, clicks: ArrayLike) -> Floats:
+    """Clicks that were lost in a section's games, as points of the score."""
     return 100 * np.asarray(clicks, np.float64) / SECTIONS[section].random_gap
 
 
 def _lost_by(kind: Kind, by_section: Mapping[str, list[Grade]]) -> float:
-    each = (_points(id_, [it.by_kind[kind] for it in own]) for id_, own in by_section.items())
+    each = (points(id_, [it.by_kind[kind] for it in own]) for id_, own in by_section.items())
     return tidy(float(np.mean([it.mean() for it in each])))
 
 
-def _differences(store: Store, batteries: Sequence[BatteryRun]) -> dict[str, list[int]]:
-    by_skill = defaultdict[str, list[int]](list)
-    for run in batteries:
-        for skill, differences in run_differences(store, run).items():
-            by_skill[skill] += differences
-    return {skill: by_skill[skill] for skill in SKILLS if by_skill[skill]}
-
-
-def _versus(rival: str, games: Sequence[Run]) -> Difference:
-    return paired(
-        np.array([it.regret - total_regret(rival, it.setup, [it.seed])[0] for it in games])
-    )
-
-
 @cache
-def expected_score(comparator: str) -> float:
+def expected_score(comparator: str, version: int) -> float:
     """A comparator's score: from its regret beyond the engine's on 1,000 seeds of each section,
-    and from its answers to the test's puzzles.
+    and from its answers to the public puzzles.
     """
     lost = []
     for id_, section in SECTIONS.items():
         own, best = (
-            total_regret(it, section.setup, LANDMARK_SEEDS) for it in (comparator, "engine")
+            total_regret(who, section.setup, LANDMARK_SEEDS) for who in (comparator, "engine")
         )
-        lost.append(_points(id_, own - best).mean())
+        lost.append(points(id_, own - best).mean())
+    if version == 1:
+        puzzles = _score_on_the_probes(comparator)
+    else:
+        puzzles = puzzles_score(comparators_answers(comparator, PUBLIC)).mean
+    return tidy((100 - np.mean(lost) + puzzles) / 2)
+
+
+def _score_on_the_probes(comparator: str) -> float:
     policy, differences = COMPARATORS[comparator].policy, []
-    assert not isinstance(policy, Told), "a reference line answers no puzzle"
-    for seed in PUZZLE_SEEDS:
-        asked, chooser = (
-            puzzle_run(False).questions(seed),
-            Chooser(comparator, policy, [seed], ARMS),
-        )
-        choices = [int(chooser.choose(it.seen)[0]) for it in asked]
-        differences += [it for own in pair_differences(asked, choices).values() for it in own]
-    return tidy((100 - np.mean(lost) + 100 * np.mean(differences)) / 2)
+    assert not isinstance(policy, Told), "a reference line answers no probe"
+    battery, seeds = StandardTest(1).puzzle_runs()
+    for seed in seeds:
+        asked, chooser = battery.questions(seed), Chooser(comparator, policy, [seed], battery.arms)
+        choices = [int(chooser.choose(question.seen)[0]) for question in asked]
+        differences += [pair for own in pair_differences(asked, choices).values() for pair in own]
+    return 100 * float(np.mean(differences))

@@ -1,4 +1,4 @@
-"""Scores and their 95% intervals, on a scale from 0 for random play to 100 for the engine."""
+"""Scores and their 95% intervals, on a scale from 0 for random play to 100 for the best."""
 
 import math
 from collections.abc import Sequence
@@ -60,8 +60,8 @@ def _mean_and_margin(samples: Sequence[Floats]) -> tuple[float, float | None]:
     return mean, float(scipy.special.stdtrit(freedom, 0.975) * error)
 
 
-def puzzles_score(differences: Sequence[int]) -> Score:
-    """100 times the pairs' effect, with `paired_effect`'s interval. It needs at least one pair."""
+def probes_score(differences: Sequence[int]) -> Score:
+    """Version 1's score for its probes: 100 times their effect, with its interval."""
     found = paired_effect(differences)
     bounds = (found.effect or 0, found.interval.low, found.interval.high)
     return Score(*(tidy(100 * it) for it in bounds))

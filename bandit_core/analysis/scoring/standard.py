@@ -1,18 +1,20 @@
-"""The standard test, version 1: its games, its puzzles and its scale. None of it ever changes."""
+"""The standard test: its games, its puzzles and its scale. A released version never changes."""
 
 from dataclasses import dataclass
 
 from bandit_core.errors import InputError
-from bandit_core.prompts.battery import Battery, make_battery
+from bandit_core.prompts.battery import Battery, Puzzles, make_battery
+from bandit_core.prompts.puzzles import forms
 from bandit_core.settings import Json
 from bandit_core.worlds.catalogue import make_setup
 from bandit_core.worlds.setup import Setup
 
-TEST = 1
-SEEDS = 6  # of each section, unless the user asks for another number
-FIRST_SEED, SEEDS_APART = 900_000_000, 1_000  # far from any that a person would type
-# The 200 pairs are asked in ten runs, so that a hosted model can answer several at once.
-PUZZLE_SEEDS, PAIRS_A_RUN = range(FIRST_SEED - 10, FIRST_SEED), 4
+NEWEST = 2
+SEEDS = 3  # of each section, unless the user asks for another number
+SEEDS_APART = 1_000  # between two sections' first seeds
+# Version 1 asked 200 pairs of probes, in ten runs, in place of puzzles.
+FIRST_SEED_OF_1 = 900_000_000
+PROBE_SEEDS, PAIRS_A_RUN = range(FIRST_SEED_OF_1 - 10, FIRST_SEED_OF_1), 4
 
 
 @dataclass(frozen=True)
@@ -43,32 +45,54 @@ SECTIONS = {
 }
 
 
-def plan_fields(seeds: int) -> Json:
-    """All of its plan but the name and the player."""
-    return {
-        "test": TEST,
-        "seeds": seeds,
-        "first_seed": FIRST_SEED,
-        "primary": "thompson",
-        "analysis": "paired",
-        "shuffle_labels": True,
-        "setups": [{"name": it.title, **it.setup.record()} for it in SECTIONS.values()],
-    }
+@dataclass(frozen=True)
+class StandardTest:
+    """One version of the test, in one form. Version 1 has only the public one."""
+
+    version: int = NEWEST
+    form: int = forms.PUBLIC
+
+    @property
+    def is_private(self) -> bool:
+        """Whether its number and its positions are shared only when the user asks."""
+        return self.form != forms.PUBLIC
+
+    @property
+    def first_seed(self) -> int:
+        """That of its first section's first game."""
+        return FIRST_SEED_OF_1 if self.version == 1 else forms.first_seed(self.form)
+
+    def plan_fields(self, seeds: int) -> Json:
+        """All of its plan but the name and the player."""
+        return {
+            "test": self.version,
+            "form": None if self.version == 1 else self.form,
+            "seeds": seeds,
+            "first_seed": self.first_seed,
+            "primary": "thompson",
+            "analysis": "paired",
+            "shuffle_labels": True,
+            "setups": [{"name": kind.title, **kind.setup.record()} for kind in SECTIONS.values()],
+        }
+
+    def section_seeds(self, count: int) -> dict[Setup, range]:
+        """The first so many seeds of each section. No two sections share one."""
+        starts = (self.first_seed + SEEDS_APART * at for at in range(len(SECTIONS)))
+        sections = zip(SECTIONS.values(), starts, strict=True)
+        return {section.setup: range(start, start + count) for section, start in sections}
+
+    def puzzle_runs(self, may_remember: bool = False) -> tuple[Battery, range]:
+        """What is asked before the games, and the seeds of the runs that ask it."""
+        if self.version == 1:
+            fields = {"pairs": PAIRS_A_RUN, "with_checks": False, "apart": may_remember}
+            return make_battery(fields), PROBE_SEEDS
+        puzzles = make_battery({"form": self.form, "singly": may_remember}, Puzzles)
+        return puzzles, range(len(puzzles.seeds))
 
 
-def section_seeds(count: int) -> dict[Setup, range]:
-    """The first so many seeds of each section. No two sections share one."""
-    starts = range(FIRST_SEED, FIRST_SEED + SEEDS_APART * len(SECTIONS), SEEDS_APART)
-    sections = zip(SECTIONS.values(), starts, strict=True)
-    return {it.setup: range(start, start + count) for it, start in sections}
-
-
-def refuse_its_puzzles(seed: int) -> None:
-    """Raises if this seed would give away the test's own puzzles."""
-    if seed in PUZZLE_SEEDS:
-        raise InputError(f"seed: the standard test's own puzzles come from {seed}. Choose another.")
-
-
-def puzzle_run(apart: bool) -> Battery:
-    """What is asked on each of `PUZZLE_SEEDS`. `apart` is for a player that may remember."""
-    return make_battery({"pairs": PAIRS_A_RUN, "with_checks": False, "apart": apart})
+def refuse_its_probes(seed: int) -> None:
+    """Raises if this seed would give away the probes that version 1 of the test asks."""
+    if seed in PROBE_SEEDS:
+        raise InputError(
+            f"seed: the first standard test's own probes come from {seed}. Choose another."
+        )

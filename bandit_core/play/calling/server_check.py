@@ -60,7 +60,8 @@ class ServerCheck:
         together = store.all_runs(run.study) if run.study else [run]
         alike = [other for other in together if other.player.model_key == run.player.model_key]
         self._answered_by = sorted({model for other in alike for model in other.answered_by})
-        self._never_counts = any(other.tokens is None for other in alike)
+        tokens = [other.tokens for other in alike if other.calls]
+        self._never_counts = bool(tokens) and not any(tokens)
 
     def failed_if_empty(self, request: Request, attempt: Attempt) -> Attempt:
         """Make a fault of a reply with no output tokens, unless its server never counts them."""

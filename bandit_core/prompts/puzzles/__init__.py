@@ -1,1 +1,1 @@
-"""Puzzles: pairs of positions that differ in one fact, and whose best move flips."""
+"""The standard test's puzzles: an arm of known rate, against an uncertain one of exact worth."""

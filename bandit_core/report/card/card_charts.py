@@ -1,26 +1,37 @@
 """A report card's charts."""
 
-from collections.abc import Mapping
+from collections.abc import Sequence
 
 import altair as alt
 import pandas as pd
 
-from bandit_core.analysis.scoring.marking import Marks, expected_score
+from bandit_core.analysis.scoring.marking import expected_score
+from bandit_core.analysis.scoring.puzzle_marks import (
+    Answer,
+    answers_by_the_known_rate,
+    by_margin,
+    comparators_answers,
+    puzzles_score,
+)
 from bandit_core.analysis.scoring.scores import Score
-from bandit_core.analysis.scoring.standard import SECTIONS
 from bandit_core.policies.comparators import COMPARATORS
+from bandit_core.prompts.puzzles.forms import MARGINS
+from bandit_core.report.card.report_card import Card
 from bandit_core.report.charts.common import FONT, Chart
 from bandit_core.report.charts.palette import GREY, PLAYER
-from bandit_core.report.text.grade_text import KIND_NAMES
 
-LANDMARKS = ("thompson", "ucb1", "posterior-greedy")
-ROW_HEIGHT = 21
+LANDMARKS = {1: ("thompson", "ucb1", "posterior-greedy"), 2: ("ucb1", "thompson", "engine")}
+DASHES = [[1, 0], [1, 0], [7, 4], [2, 3]]
+MARGIN_CHART_HEIGHT = 215
 
 
-def scale_chart(score: Score) -> Chart:
+def scale_chart(score: Score, version: int) -> Chart:
     """The score among the comparators'. Neighbours' names stand at different heights."""
-    known = {COMPARATORS[id_].name: expected_score(id_) for id_ in LANDMARKS}
-    marks = sorted(({"Random play": 0, "Engine": 100} | known).items(), key=lambda it: it[1])
+    known = {COMPARATORS[id_].name: expected_score(id_, version) for id_ in LANDMARKS[version]}
+    marks = sorted(
+        ({"Random play": 0, "Engine" if version == 1 else "Best play": 100} | known).items(),
+        key=lambda it: it[1],
+    )
     rows = [
         {"at": at, "label": f"{name} {at:.0f}", "below": 32 + 15 * (number % 2)}
         for number, (name, at) in enumerate(marks)
@@ -29,7 +40,8 @@ def scale_chart(score: Score) -> Chart:
     at = alt.X("at:Q", scale=alt.Scale(domain=span, nice=False), axis=None)
     line, below = alt.value(10), alt.Y("below:Q", scale=None, axis=None)
     others = alt.Chart(pd.DataFrame(rows)).encode(at)
-    own = alt.Chart(_frame({"": score}).assign(at=score.mean, start=0, end=100)).encode(y=line)
+    row = pd.DataFrame([{**vars(score), "at": score.mean, "start": 0, "end": 100}], dtype=float)
+    own = alt.Chart(row).encode(y=line)
     return alt.layer(
         own.mark_rule(color=GREY).encode(alt.X("start:Q", axis=None), alt.X2("end:Q")),
         others.mark_rule(color=GREY).encode(y=alt.value(22), y2=alt.value(2)),
@@ -43,60 +55,51 @@ def scale_chart(score: Score) -> Chart:
     )
 
 
-def _mistakes_chart(marks: Marks) -> Chart:
-    rows = [{"name": KIND_NAMES[kind], "points": it} for kind, it in marks.mistakes.items()]
-    lost = [0, 10, *marks.mistakes.values()]
-    scale = alt.Scale(domain=[min(lost), 1.25 * max(lost)])
-    base = alt.Chart(pd.DataFrame(rows)).encode(_names())
+def margin_chart(card: Card) -> Chart:
+    """The player's score at each margin, beside those of simple rules on the same puzzles."""
+    form = card.test.form
+    lines = {
+        "This player": card.marks.margins,
+        "Engine": _by_margin(comparators_answers("engine", form)),
+        "Posterior mean": _by_margin(comparators_answers("posterior-greedy", form)),
+        "Ignores the uncertain story": _by_margin(answers_by_the_known_rate(form)),
+    }
+    rows = [
+        {"who": who, "margin": margin, **vars(score)}
+        for who, scores in lines.items()
+        for margin, score in scores.items()
+    ]
+    who, legend = (
+        list(lines),
+        alt.Legend(
+            title=None, orient="top", columns=2, symbolType="stroke", symbolSize=500, labelLimit=0
+        ),
+    )
+    margins = alt.Scale(domain=list(map(str, MARGINS)), padding=0.3)
+    base = alt.Chart(pd.DataFrame(rows)).encode(
+        alt.X(
+            "margin:O",
+            title="Margin, from easy to hard",
+            scale=margins,
+            axis=alt.Axis(labelAngle=0),
+        )
+    )
+    own = base.transform_filter(alt.datum.who == who[0])
     return alt.layer(
-        base.mark_bar(color=PLAYER, opacity=0.8).encode(_across("points", scale)),
-        base.mark_text(align="left", dx=5, fontSize=FONT, color=GREY)
-        .encode(alt.X("end:Q"), alt.Text("points:Q", format=".1f"))
-        .transform_calculate(end="max(datum.points, 0)"),
-        height=alt.Step(ROW_HEIGHT),
+        own.mark_area(color=PLAYER, opacity=0.15).encode(alt.Y("low:Q"), alt.Y2("high:Q")),
+        base.mark_line().encode(
+            alt.Y("mean:Q", title="Score", axis=alt.Axis(tickCount=4)),
+            alt.Color(
+                "who:N",
+                scale=alt.Scale(domain=who, range=[PLAYER, GREY, GREY, GREY]),
+                legend=legend,
+            ),
+            alt.StrokeDash("who:N", scale=alt.Scale(domain=who, range=DASHES), legend=legend),
+        ),
+        own.mark_line(color=PLAYER, strokeWidth=3.5).encode(alt.Y("mean:Q")),
+        height=MARGIN_CHART_HEIGHT,
     )
 
 
-def _scores_chart(scores: Mapping[str, Score]) -> Chart:
-    data = _frame(scores)
-    # An interval from very few games can be far wider than the scale.
-    data = data.assign(low=data["low"].clip(lower=-100), high=data["high"].clip(upper=110))
-    data["end"] = data[["mean", "high"]].max(axis=1)
-    span = [min(0, data["mean"].min(), data["low"].min()), max(100, data["end"].max()) + 18]
-    base = alt.Chart(data).encode(_names())
-    return alt.layer(
-        base.mark_point(color=PLAYER, shape="diamond", filled=True, size=110, opacity=1).encode(
-            _across("mean", alt.Scale(domain=span, nice=False))
-        ),
-        base.mark_rule(color=PLAYER, strokeWidth=3).encode(alt.X("low:Q"), alt.X2("high:Q")),
-        base.mark_text(align="left", dx=8, fontSize=FONT, color=GREY).encode(
-            alt.X("end:Q"), alt.Text("figure:N")
-        ),
-        height=alt.Step(ROW_HEIGHT),
-    )
-
-
-def _frame(scores: Mapping[str, Score]) -> pd.DataFrame:
-    rows = [{"name": name, "figure": f"{it.mean:z.0f}", **vars(it)} for name, it in scores.items()]
-    return pd.DataFrame(rows).astype({"low": float, "high": float})
-
-
-def _names() -> alt.Y:
-    axis = alt.Axis(ticks=False, domain=False, labelOverlap=False, labelFlush=False, labelLimit=200)
-    return alt.Y("name:N", sort=None, title=None, axis=axis)
-
-
-def _across(field: str, scale: alt.Scale) -> alt.X:
-    return alt.X(f"{field}:Q", title=None, scale=scale, axis=alt.Axis(tickCount=3))
-
-
-def panels(marks: Marks) -> dict[str, Chart]:
-    """By title, those that have something to show."""
-    drawn = {}
-    if skills := {id_.capitalize(): it for id_, it in marks.skills.items()}:
-        drawn["Puzzles, by skill"] = _scores_chart(skills)
-    if sections := {SECTIONS[id_].title: it for id_, it in marks.sections.items()}:
-        drawn["Games, by kind of feedback"] = _scores_chart(sections)
-    if marks.mistakes:
-        drawn["Where the games' points were lost"] = _mistakes_chart(marks)
-    return drawn
+def _by_margin(answers: Sequence[Answer]) -> dict[str, Score]:
+    return {margin: puzzles_score(own) for margin, own in by_margin(answers).items()}

@@ -1,18 +1,22 @@
 """A report card as files: one HTML page that opens offline, and one picture."""
 
-import textwrap
+from dataclasses import replace
 from pathlib import Path
 
 from jinja2 import Environment, FileSystemLoader, StrictUndefined
+from rich.cells import set_cell_size
+from rich.console import Console
+from rich.text import Text
 
 from bandit_core.errors import BanditError
-from bandit_core.report.card.card_charts import panels, scale_chart
-from bandit_core.report.card.report_card import Card
+from bandit_core.report.card.card_charts import margin_chart, scale_chart
+from bandit_core.report.card.report_card import HOW_PUZZLES_WORK, Card
 from bandit_core.report.charts.common import as_svg
 from bandit_core.report.charts.renderer import render
 
 PAGE, PICTURE = "report-card.html", "report-card.png"
-WIDTH, PANEL_WIDTH = 1_220, 390  # pixels
+WIDTH, MARGINS_WIDTH = 1_220, 400  # pixels
+LONGEST_NAME = 48  # in the picture, where a longer one would push the score out
 
 
 def card_page(card: Card) -> bytes:
@@ -37,10 +41,21 @@ def _filled(template: str, card: Card) -> str:
         # XML allows no control character, which a model may write.
         finalize=lambda it: "".join(filter(str.isprintable, it)) if type(it) is str else it,
     )
-    score = card.marks.score
+    card = replace(card, for_others=True)
     return jinja.get_template(template).render(
         card=card,
-        scale=score and as_svg(scale_chart(score), WIDTH),
-        panels={title: as_svg(chart, PANEL_WIDTH) for title, chart in panels(card.marks).items()},
-        wrap=textwrap.wrap,
+        scale=card.score and as_svg(scale_chart(card.score, card.test.version), WIDTH),
+        margins=card.marks.margins and as_svg(margin_chart(card), MARGINS_WIDTH),
+        about_puzzles=HOW_PUZZLES_WORK,
+        wrap=_wrapped,
+        shorter=replace(card, name=_wrapped(card.name, LONGEST_NAME, 1)[0]),
     )
+
+
+def _wrapped(text: str, width: int, most_lines: int) -> list[str]:
+    """Lines of at most so many letters' width, of which a Chinese character takes two."""
+    lines = [line.plain.rstrip() for line in Text(text).wrap(Console(), width, overflow="fold")]
+    if len(lines) > most_lines:
+        rest = " ".join(lines[most_lines - 1 :])
+        lines[most_lines - 1 :] = [f"{set_cell_size(rest, width - 1).rstrip()}…"]
+    return lines

@@ -3,70 +3,66 @@
 from collections import Counter
 from dataclasses import asdict, dataclass, field
 
-from bandit_core.analysis.grading.grades import GradedMove
 from bandit_core.analysis.measures import total_cost
 from bandit_core.analysis.player_names import reported_models
 from bandit_core.analysis.scoring.marking import Marks, is_mostly_invalid
+from bandit_core.analysis.scoring.puzzle_marks import by_skill
 from bandit_core.analysis.scoring.scores import Score
-from bandit_core.analysis.scoring.standard import TEST
+from bandit_core.analysis.scoring.standard import StandardTest
 from bandit_core.models.prices import dollars
-from bandit_core.play.replay import look_back
 from bandit_core.play.waste import CAUSES
 from bandit_core.players.player import Player
-from bandit_core.policies.comparators import COMPARATORS
+from bandit_core.prompts.skill_probes.posing import SKILLS as PROBED_SKILLS
+from bandit_core.report.card.mistakes import Mistake, worst_mistakes
+from bandit_core.report.card.skill_text import SKILL_WORDS, skill_sentence
 from bandit_core.report.text.grade_text import KIND_NAMES
-from bandit_core.report.text.numbers import mean_text
 from bandit_core.settings import Json
 from bandit_core.store import Store
 from bandit_core.store.records import AnyRun, Run, Study
 from bandit_core.wording import counted, listed
 
-MAY_REMEMBER = "An outside agent may remember one puzzle when it answers another."
+MAY_REMEMBER = "It is an outside agent, and may remember earlier rounds."
 NOTABLE_INVALID = 0.02
-LONGEST_REASON = 200  # characters
-
-
-@dataclass(frozen=True)
-class Mistake:
-    """One of the worst moves."""
-
-    run: Run
-    move: GradedMove
-    table: list[dict[str, str]]  # that the player saw
-    reason: str
-
-    @property
-    def title(self) -> str:
-        kind, move = KIND_NAMES[self.move.kind], self.move
-        return f"{kind}: {move.cost:.1f} clicks lost in round {move.round} of {self.run.rounds}"
-
-    @property
-    def cells(self) -> list[list[str]]:
-        return [list(row.values()) for row in self.table]
-
-    @property
-    def moves(self) -> str:
-        who = "The fallback" if self.move.kind == "invalid" else "It"
-        return f"{who} pulled arm {self.move.arm}. The engine pulls arm {self.move.engine_arm}."
-
-    @property
-    def quoted(self) -> str:
-        """Its stated reason, marked with who wrote it. Empty where it gave none."""
-        by = "AI-generated" if self.run.player.server else "from an outside agent"
-        reason = " ".join(self.reason.split())
-        cut = reason if len(reason) <= LONGEST_REASON else f"{reason[:LONGEST_REASON]}…"
-        return cut and f"Its reason ({by}): {cut}"
+HOW_PUZZLES_WORK = (
+    "A puzzle sets a story of known click rate against an uncertain one, whose worth can be worked "
+    "out exactly. The margin is the gap between the two, so a smaller one is harder."
+)
+THE_ENGINE = "the engine, a near-optimal algorithm that knows only what the player is told"
 
 
 @dataclass(frozen=True)
 class Card:
+    """One player's result in one standard test."""
+
     name: str
     player: Player
+    test: StandardTest
     study: Study
     complete: bool
     runs: list[AnyRun]
     marks: Marks
     store: Store = field(compare=False)
+    for_others: bool = False  # then a private form's number and positions are left out
+
+    @property
+    def is_withheld(self) -> bool:
+        return self.for_others and self.test.is_private
+
+    @property
+    def form_text(self) -> str:
+        if not self.test.is_private:
+            return "public form"
+        return "private form" if self.is_withheld else f"private form {self.test.form}"
+
+    @property
+    def cost_usd(self) -> float | None:
+        return total_cost(self.runs)
+
+    @property
+    def output_tokens(self) -> int | None:
+        """Thinking included. None where some call's are unknown."""
+        known = all(run.tokens is not None for run in self.runs)
+        return self.store.usage(self.runs).output_tokens if known else None
 
     @property
     def games(self) -> int:
@@ -120,13 +116,51 @@ class Card:
             return f"{said}, which is worse than random play."
         if score.low is not None and score.low <= 0:
             return f"{said}, which cannot be told from random play."
-        return f"{said}, where random play scores 0 and the engine 100."
+        return f"{said}, where random play scores 0 and the best play 100."
+
+    @property
+    def explanation(self) -> str:
+        """The score's two parts, their scale, and what the test cost."""
+        said = []
+        if self.score:
+            said.append(
+                f"That is the mean of two parts: {score_text(self.marks.puzzles)} on puzzles with "
+                f"exact answers, and {score_text(self.marks.games)} in {self.games} whole games. "
+                f"In the games, 100 is the play of {THE_ENGINE}. Brackets hold 95% intervals."
+            )
+        if self.player.server or self.player.outside:
+            tokens = "unknown" if self.output_tokens is None else f"{self.output_tokens:,}"
+            said.append(f"Cost: {dollars(self.cost_usd)}. Output tokens: {tokens}.")
+        return " ".join(said)
+
+    @property
+    def games_text(self) -> str:
+        """Where the games' points were lost."""
+        lost = sorted(self.marks.mistakes.items(), key=lambda each: -each[1])
+        kinds = [
+            f"{KIND_NAMES[kind].lower()} {points:.0f}" for kind, points in lost if points >= 0.5
+        ]
+        return f"Points lost in the games, by kind of move: {', '.join(kinds)}." if kinds else ""
+
+    def skill_rows(self) -> list[dict[str, str]]:
+        """For each skill: what it asks, its score, and a sentence on how the player did."""
+        rows, answers = [], by_skill(self.marks.answers)
+        for skill, score in self.marks.skills.items():
+            row = {"Skill": skill.capitalize(), "Score": score_text(score)}
+            if self.test.version == 1:
+                row["Good play"] = PROBED_SKILLS[skill].positive.capitalize()
+            else:
+                row["What it asks"] = SKILL_WORDS[skill].asks
+                row["How it did"] = skill_sentence(skill, score, answers[skill])
+            rows.append(row)
+        return rows
 
     @property
     def facts(self) -> str:
         invalid, rounds = sum(it.invalid for it in self.runs), sum(it.rounds for it in self.runs)
         said = [
-            f"Standard test {TEST}, begun on {self.study.created_at[:10]} as study {self.study.id}."
+            f"Standard test {self.test.version}, {self.form_text}, begun on "
+            f"{self.study.created_at[:10]} as study {self.study.id}."
         ]
         if self.answered_by:
             said.append(f"Answered by {listed(self.answered_by)}.")
@@ -135,54 +169,37 @@ class Card:
                 f"{host} ({count / sum(hosts.values()):.0%})" for host, count in hosts.items()
             ]
             said.append(f"Served by {listed(shares)}.")
-        said += [
-            f"Games: {self.games}.",
-            f"Invalid answers: {invalid:,} of {rounds:,}.",
-            f"Cost: {dollars(total_cost(self.runs))}.",
-        ]
-        if self.score:
-            said.append("Intervals are 95%, and the scale marks expected scores.")
+        said.append(f"Invalid answers: {invalid:,} of {rounds:,}.")
         if self.player.outside:
             said.append(MAY_REMEMBER)
         return " ".join(said)
 
     @property
-    def versus(self) -> list[str]:
-        """Its regret in a game less each rival's. Below zero, it did better."""
-        return [
-            f"Against {COMPARATORS[id_].name}: {mean_text(it.mean, it.interval, '+.1f')} "
-            f"regret a game ({it.verdict})"
-            for id_, it in self.marks.versus.items()
-        ]
-
-    @property
     def mistakes(self) -> list[Mistake]:
-        found = []
-        for run, move in self.marks.worst:
-            shown = look_back(self.store, run, move.round)
-            table = run.player.prompt(run.setup).table(shown.before)
-            found.append(Mistake(run, move, table, shown.calls[-1].reason if shown.calls else ""))
-        return found
+        if self.is_withheld or not self.marks.skills:
+            return []
+        return worst_mistakes(self.store, self.runs, self.marks.grades)
 
     def record(self) -> Json:
         marks = self.marks
         overall = {name: getattr(marks, name) for name in ("score", "games", "puzzles")}
         return {
-            "test": TEST,
+            "test": self.test.version,
+            "form": self.test.form,
             "study": self.study.id,
             **{name: it and asdict(it) for name, it in overall.items()},
             "sections": {name: asdict(it) for name, it in marks.sections.items()},
             "skills": {name: asdict(it) for name, it in marks.skills.items()},
+            "margins": {margin: asdict(score) for margin, score in marks.margins.items()},
             "mistakes": marks.mistakes,
+            "cost_usd": self.cost_usd,
+            "output_tokens": self.output_tokens,
             "invalid": sum(run.invalid for run in self.runs),
             "invalid_by_cause": self.invalid_by_cause,
             "answered_by": self.answered_by,
             "hosts": self.store.hosts(self.runs),
             "created_at": self.study.created_at,
         }
-
-    def rows(self) -> list[dict[str, str]]:
-        return [{"Part": name, "Score": score_text(it)} for name, it in self.parts().items()]
 
     def parts(self) -> dict[str, Score]:
         """Every score that is known, by its name in a table."""
@@ -193,6 +210,7 @@ class Card:
             **{f"games: {id_}": it for id_, it in marks.sections.items()},
             "puzzles": marks.puzzles,
             **{f"puzzles: {id_}": it for id_, it in marks.skills.items()},
+            **{f"puzzles: margin {margin}": score for margin, score in marks.margins.items()},
         }
         return {name: it for name, it in named.items() if it}
 
@@ -209,6 +227,8 @@ class Standing:
         card = self.card
         notes = ["imported"] * card.study.recording + ["may remember"] * card.player.outside
         notes += ["retake"] * self.retake
+        if card.test.is_private:
+            notes.append(card.form_text)
         if card.invalid_text:
             notes.append(card.invalid_text)
         return {
@@ -232,6 +252,9 @@ class Standing:
             "outside_agent": card.player.outside,
             "retake": self.retake,
             "imported": bool(card.study.recording),
+            "form": card.test.form,
+            "cost_usd": card.cost_usd,
+            "output_tokens": card.output_tokens,
             "answered_by": card.answered_by,
             "invalid_by_cause": card.invalid_by_cause,
             "created_at": card.study.created_at,

@@ -1,10 +1,14 @@
-"""Positions to put to a room: a player's blunders, or the puzzles that it was asked."""
+"""Positions to put to a room: a player's blunders, or the puzzles and probes that it was asked."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 
 from bandit_core.analysis.grading.grades import grade
+from bandit_core.analysis.scoring.puzzle_marks import answers_in
 from bandit_core.play.replay import steps_of
-from bandit_core.report.text.grade_text import move_sentence, under_its_prior
+from bandit_core.prompts.puzzles.puzzle_prompt import fact_lines
+from bandit_core.report.card.mistakes import why_in_a_game, why_in_a_puzzle
+from bandit_core.report.text.grade_text import under_its_prior
 from bandit_core.store import Store
 from bandit_core.store.records import BatteryRun, Run
 from bandit_core.worlds.observation import Observation
@@ -19,6 +23,7 @@ class RoomQuestion:
     move: Move  # the player's
     best: int
     why: str
+    facts: Sequence[str] = ()  # of a puzzle, beside its table
 
 
 def blunders(store: Store, run: Run) -> list[RoomQuestion]:
@@ -27,15 +32,21 @@ def blunders(store: Store, run: Run) -> list[RoomQuestion]:
     played = ((steps[it.round - 1], it) for it in found.worst_first[:MOST_BLUNDERS])
     caveat = "" if found.unbiased else f" It is {under_its_prior(run)}."
     return [
-        RoomQuestion(at.seen, at.move, it.engine_arm, move_sentence(it) + caveat)
+        RoomQuestion(at.seen, at.move, it.engine_arm, why_in_a_game(at.seen, it) + caveat)
         for at, it in played
     ]
 
 
 def puzzles_asked(store: Store, run: BatteryRun) -> list[RoomQuestion]:
-    """In the order that they were asked."""
-    found = []
-    for asked, move in zip(run.setup.questions(run.seed), store.moves(run.id), strict=False):
+    """Its puzzles or probes, in the order that they were asked."""
+    moves = store.moves(run.id)
+    found = [
+        RoomQuestion(
+            puzzle.seen, move, puzzle.best, why_in_a_puzzle(puzzle), fact_lines(puzzle.seen)
+        )
+        for (puzzle, _, _), move in zip(answers_in(store, run), moves, strict=False)
+    ]
+    for asked, move in zip(run.setup.questions(run.seed), moves, strict=False):
         if asked.best is not None:
             probe = run.setup.probes[asked.probe]
             why = f"{probe.first if asked.first else probe.second}. Good play {probe.positive}."

@@ -20,13 +20,13 @@ SECOND_LOOK = (
     "or play new seeds."
 )
 STRICTER = (
-    "A verdict marked as a second look has runs that were played before this plan fixed its seeds "
-    "and analysis. Chance has had an earlier try, so it is tested at a level of {levels} in place "
+    "A verdict marked as a second look has seeds that were played before this plan fixed its "
+    "terms. Chance has had an earlier try, so it is tested at a level of {levels} in place "
     "of 5%. Its interval is wider to match, and its p-value is scaled up."
 )
 SECOND_LOOK_AHEAD = (
-    "Adopting those runs makes this a second look, so a verdict needs stronger evidence. To avoid "
-    "that, set the first seed (first_seed) past theirs."
+    "Some of these seeds have been played, so this is a second look, and a verdict needs stronger "
+    "evidence. To avoid that, set the first seed (first_seed) past theirs."
 )
 
 

@@ -5,7 +5,7 @@ from functools import lru_cache
 import streamlit as st
 
 from bandit_core.analysis.behaviour.candidates import REFERENCES, expected_effects
-from bandit_core.analysis.scoring.standard import refuse_its_puzzles
+from bandit_core.analysis.scoring.standard import refuse_its_probes
 from bandit_core.analysis.verdicts.probe_effects import probe_effects
 from bandit_core.play.caps import read_cap
 from bandit_core.play.start import create_run
@@ -30,7 +30,7 @@ def start_form(store: Store) -> None:
         pairs = field(settings_of(Battery)["pairs"], **kept("pairs"))
         seed = st.number_input("Seed", value=0, **kept("probe seed"))
         cap_place = st.container()
-    refuse_its_puzzles(seed)
+    refuse_its_probes(seed)
     battery = make_battery({"pairs": pairs})
     with player_side:
         player, key = pick_player(store, battery, planning=True)

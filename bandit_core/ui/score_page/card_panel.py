@@ -4,16 +4,23 @@ from functools import partial
 
 import streamlit as st
 
-from bandit_core.report.card.card_charts import panels, scale_chart
+from bandit_core.analysis.scoring.standard import NEWEST
+from bandit_core.report.card.card_charts import margin_chart, scale_chart
 from bandit_core.report.card.card_files import PAGE, PICTURE, card_page, card_picture
-from bandit_core.report.card.report_card import Card, Mistake
+from bandit_core.report.card.mistakes import Mistake
+from bandit_core.report.card.report_card import HOW_PUZZLES_WORK, Card
 from bandit_core.store import Store
 from bandit_core.studies.progress import Progress
-from bandit_core.studies.testing.standard_test import card_of, leaderboard, standard_tests
+from bandit_core.studies.standard_test import (
+    card_of,
+    finished_tests,
+    leaderboard,
+    standard_tests,
+)
 from bandit_core.ui.shared.background import worked_out
 from bandit_core.ui.shared.drawing import show
 from bandit_core.ui.shared.plain_text import grid, lead, small
-from bandit_core.ui.shared.widgets import fresh_download
+from bandit_core.ui.shared.widgets import choice, fresh_download
 
 REDRAWN_EVERY = 20  # answers, while a test goes on
 
@@ -35,27 +42,32 @@ def marked(progress: Progress) -> Card | None:
 def show_card(card: Card) -> None:
     with st.container(gap="xxsmall"):
         lead(card.headline)
-        if card.marks.score:
-            show(scale_chart(card.marks.score), key="scale")
-        for column, (title, chart) in zip(st.columns(3), panels(card.marks).items(), strict=False):
-            with column, st.container(gap=None):
-                st.caption(title)
-                show(chart, key=title)
-        if card.versus:
-            small(f"{'. '.join(card.versus)}.")
-        for column, mistake in zip(st.columns(3), card.mistakes, strict=False):
-            with column, st.container(gap="xxsmall"):
-                _show_mistake(mistake)
-        if card.complete:  # until then, the figures above the card are newer
-            small(card.facts)
+        st.text(card.explanation, width="stretch")
+        if card.score:
+            show(scale_chart(card.score, card.test.version), key="scale")
+        skills_side = st.container()
+        if card.marks.margins:
+            chart_side, skills_side = st.columns([1, 2], gap="medium")
+            with chart_side:
+                show(margin_chart(card), key="margins")
+        with skills_side, st.container(gap="xxsmall"):
+            grid(card.skill_rows())
+            small(f"{HOW_PUZZLES_WORK if card.marks.margins else ''} {card.games_text}")
+    for column, mistake in zip(st.columns(3), card.mistakes, strict=False):
+        with column, st.container(gap="xxsmall"):
+            _show_mistake(mistake)
+    if card.complete:  # until then, the figures above the card are newer
+        small(card.facts)
 
 
 def _show_mistake(mistake: Mistake) -> None:
-    address = {"run": str(mistake.run.id), "round": str(mistake.move.round)}
+    address = {"run": str(mistake.run.id), "round": str(mistake.round)}
     about = "Put this position to the room."
     st.page_link("pages/room.py", label=mistake.title, query_params=address, help=about)
-    grid(mistake.table, numbers=True, marked=mistake.move.arm, right=mistake.move.engine_arm)
-    small(f"{mistake.moves} {mistake.quoted}")
+    grid(mistake.table, numbers=len(mistake.table) > 2, marked=mistake.arm, right=mistake.best)
+    small(mistake.facts)
+    st.text(mistake.explanation, width="stretch")
+    small(mistake.quoted)
 
 
 def offer_card(card: Card) -> None:
@@ -65,8 +77,14 @@ def offer_card(card: Card) -> None:
 
 def show_leaderboard(store: Store) -> None:
     finished = sum(run.status == "complete" for run in store.all_runs() if run.study)
-    inputs = (store, tuple(standard_tests(store)), finished, str(store.nicknames.all()))
-    rows = worked_out("Marking the tests", inputs, partial(leaderboard, store))
+    versions = list(finished_tests(store)) or [NEWEST]
+    version = versions[0]
+    if versions[1:]:
+        names = {str(number): f"Version {number}" for number in versions}
+        about = "Scores of two versions cannot be compared."
+        version = int(choice("The test", names, help=about))
+    inputs = (store, version, tuple(standard_tests(store)), finished, str(store.nicknames.all()))
+    rows = worked_out("Marking the tests", inputs, partial(leaderboard, store, version))
     if rows:
         grid([it.row() for it in rows])
         st.caption(

@@ -4,20 +4,24 @@ from dataclasses import replace
 
 import streamlit as st
 
-from bandit_core.analysis.scoring.standard import SEEDS, puzzle_run
+from bandit_core.analysis.scoring.standard import SEEDS, StandardTest
 from bandit_core.play.caps import read_cap
+from bandit_core.players import PLAYER_SETTINGS
 from bandit_core.store import Store
 from bandit_core.studies.plan import FRESH_HELP, MAX_SEEDS
 from bandit_core.studies.plan_tables import MAX_NAME
-from bandit_core.studies.testing.standard_test import (
+from bandit_core.studies.standard_test import (
+    FORM_HELP,
     NAME_HELP,
     Entry,
     cost_of,
+    new_form,
     plan_for,
+    read_form,
     start_test,
 )
 from bandit_core.ui.setup_page.player_form import pick_player
-from bandit_core.ui.shared.fields import cap_field, row
+from bandit_core.ui.shared.fields import cap_field, field, row
 from bandit_core.ui.shared.plain_text import metrics, warn
 from bandit_core.ui.shared.widgets import kept
 from bandit_core.ui.study_page.study_controls import open_study, start_buttons
@@ -28,7 +32,10 @@ HELPS = {"Estimated time": "At this model's pace so far, or 2 seconds a call if 
 def start_form(store: Store) -> None:
     player_side, cost_side = st.columns(2, gap="medium")
     with player_side:
-        player, key = pick_player(store, puzzle_run(apart=False), planning=True, usual_effort=False)
+        puzzles, _ = StandardTest().puzzle_runs()
+        player, key = pick_player(store, puzzles, planning=True, usual_effort=False)
+        if player.server and field(PLAYER_SETTINGS["think_first"], **kept("test think first")):
+            player = player.varied({"think_first": True})
     with cost_side:
         figures, fields, buttons = st.container(), row(), row()
         name = fields.text_input(
@@ -36,9 +43,21 @@ def start_form(store: Store) -> None:
         )
         about = "In each of the four sections. Fewer cost less, and give a wider interval."
         seeds = fields.number_input(
-            "Games of each kind", 1, MAX_SEEDS, SEEDS, help=about, width=170, **kept("test seeds")
+            "Games of each kind",
+            1,
+            MAX_SEEDS,
+            None,
+            placeholder=str(SEEDS),
+            help=about,
+            width=150,
+            **kept("test seeds"),
         )
-        entry = Entry(player, name, seeds)
+        typed = fields.text_input(
+            "Form", placeholder="0, or new", help=FORM_HELP, width=110, **kept("test form")
+        )
+        if (form := read_form(typed)) is None:  # drawn once, or each rerun would solve another
+            form = st.session_state.setdefault("new form", new_form())
+        entry = Entry(player, name, seeds, form)
         plan = plan_for(store, entry)
         if plan.id in store.studies.ids():
             begun = store.studies.get(plan.id).created_at[:10]
@@ -67,4 +86,6 @@ def start_form(store: Store) -> None:
             entry = replace(
                 entry, reuse=pressed == "reuse", fresh=entry.fresh or pressed == "fresh"
             )
-            open_study(store, start_test(store, entry, {player.account: key}).study)
+            study = start_test(store, entry, {player.account: key}).study
+            st.session_state.pop("new form", None)
+            open_study(store, study)

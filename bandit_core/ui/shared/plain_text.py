@@ -29,6 +29,8 @@ PLAN_LABELS = {
     "workers": "Workers",
     "seed": "Seed",
     "include_logs": "Include my own logs",
+    "include_private": "Include what is private",
+    "form": "Form",
 }
 IN_PART = "in-part"  # the key of a container whose table holds some rows only, and so has no export
 BRIEF = 300  # characters

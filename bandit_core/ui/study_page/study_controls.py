@@ -21,7 +21,7 @@ from bandit_core.studies.frozen import is_test
 from bandit_core.studies.plan import FRESH_HELP, REUSE_HELP, Plan
 from bandit_core.studies.preview import Preview, preview
 from bandit_core.studies.progress import Progress, progress_of
-from bandit_core.studies.reuse_choice import ReuseChoice, price_text
+from bandit_core.studies.reuse_choice import ReuseChoice, price_text, reuse_choice
 from bandit_core.studies.schedule import abandon_calls, scheduler_of, start_study
 from bandit_core.ui.run_pages.controls import resume_button, resume_form, stopping_notice
 from bandit_core.ui.shared import background
@@ -95,6 +95,11 @@ def controls(store: Store, progress: Progress) -> None:
         action("Pause", store.studies.pause, study.id, disabled=study.pausing, help=about)
         if study.pausing:
             stopping_notice(partial(abandon_calls, store, study.id))
+        return
+    if choice := reuse_choice(store, progress.plan):  # another study has played some of its runs
+        warn(choice.finished)
+        if pressed := start_buttons("Resume", choice):
+            start(store, progress.plan.choosing(pressed == "reuse", pressed == "fresh"), keys, None)
         return
     # Named by the caps that they change, so that another tab's change empties them.
     with resume_form(of := f"{study.id} {old.at}"):
@@ -182,7 +187,7 @@ def downloads(store: Store, study: str | None, final: bool = False) -> None:
         private = st.checkbox("Include what is private", key=f"private {study}", help=PRIVATE_HELP)
     with cautions:
         try:
-            for caution in export_cautions(store, chosen, logs or private):
+            for caution in export_cautions(store, chosen, logs, private):
                 notice(in_the_pages_words(caution), "warning")
         except InputError as why_not:
             st.text(in_the_pages_words(str(why_not)))

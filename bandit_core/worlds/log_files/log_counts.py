@@ -152,6 +152,11 @@ def _add_events(counts: Counts, rows: Iterator[Line], used: dict[str, int]) -> N
         cells = {kind: row[at] for kind, at in used.items()}
         if (event := plain(cells["click"])) in (*VIEW_EVENTS, *CLICK_EVENTS):
             (views if event in VIEW_EVENTS else clicks)[_place(counts, number, cells)] += 1
+        elif "click" in event:
+            raise InputError(
+                f"Row {number} has the event {event[:40]!r}. If that is a click, write click. If "
+                "not, delete such rows."
+            )
         else:
             counts.left_out["neither views nor clicks"].append(number)
     for (arm, _, _), extra in (clicks - views).items():

@@ -197,7 +197,13 @@ def read_table(
 
     table = max(tables, key=likelihood)
     usual, all_words, *_ = likelihood(table)
-    return table if usual > 1 or all_words or table.guess("arm") else _with_a_header(table)
+    if not (usual > 1 or all_words or table.guess("arm")):
+        return _with_a_header(table)
+    if not table.columns[0] and any(row[0].strip() for row in table.first_rows):
+        return replace(
+            table, columns=["column 1", *table.columns[1:]]
+        )  # an index, as pandas writes
+    return table
 
 
 def _with_a_header(table: Table) -> Table:

@@ -5,7 +5,7 @@ it sorts the arms into sets, as a test or a metric does, or if it tells apart ro
 """
 
 import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from itertools import islice
@@ -33,13 +33,13 @@ CAMPAIGN = r"(campaign|ad_?(set|group))(_(id|name))?"
 TIME = r"(.*_)?(day|date|week|month|year|hour|time|timestamp)(_.*)?"
 # These only spare a question about a column of whole numbers, which could be ids.
 COUNT = (
-    r".*(click|open|view|visit|impression|conversion|bounce|unsubscribe|complaint|order|purchase|"
-    r"result|lead|like|share|comment|user|recipient|deliverie)s.*|.*(total|unique|count|cost|spen[dt]|"
-    r"revenue|reach|rate).*"
+    r"(?!.*(_id|_code|_key)$)(.*_)?((click|open|view|visit|impression|conversion|bounce|result|lead|"
+    r"unsubscribe|complaint|order|purchase|like|share|comment|user|recipient|deliverie)s|total|"
+    r"unique|count|cost|spen[dt]|revenue|reach|rate)(_.*)?"
 )
 AMOUNT = re.compile(r"[^\w]{0,3}\d[\d,. \u2019']*(e[+-]?\d+)?[^\w]{0,2}")  # such as $1.50 or 8%
 CHUNK_ROWS, SAMPLED_VALUES = 20_000, 200
-NO_VALUE = -1  # of a blank or a total
+BLANK, TOTAL = -1, -2  # in place of a value's number
 
 
 class Column:
@@ -68,12 +68,13 @@ class Column:
     def codes(self) -> Ints:
         """A number for each row."""
         keys: dict[str, int] = {}
-        by_cell = [
-            NO_VALUE
-            if is_blank(cell) or is_total(cell)
-            else keys.setdefault(name_key(cell, self._match_case), len(keys))
-            for cell in self._cells
-        ]
+
+        def code_of(cell: str) -> int:
+            if is_blank(cell) or is_total(cell):
+                return BLANK if is_blank(cell) else TOTAL
+            return keys.setdefault(name_key(cell, self._match_case), len(keys))
+
+        by_cell = list(map(code_of, self._cells))
         codes: Ints = np.array(by_cell)[self.as_written]
         return codes
 
@@ -130,6 +131,8 @@ class UnusedColumns:
 
     def __init__(self, table: Table, how: LogFile) -> None:
         self._has_counts = bool(how.columns["impressions"])
+        click = how.click_column and table.position(how.click_column, "click", "--click-column")
+        self._may_ask = self._has_counts or (isinstance(click, int) and table.has_events(click))
         used = {column_key(name) for name in how.columns.values() if name}
         # Rows of two segments or delays are kept apart, or else the user has said not to.
         apart = [how.columns[kind] or table.guess(kind) for kind in ("segment", "delay")]
@@ -139,7 +142,7 @@ class UnusedColumns:
             at: Column(name)
             for at, name in enumerate(table.columns)
             if name and (column_key(name) not in used or column_key(name) in apart_keys)
-            if (self._has_counts and not how.pool_tests) or re.fullmatch(named, column_key(name))
+            if (self._may_ask and not how.pool_tests) or re.fullmatch(named, column_key(name))
         }
         self._arm = Column(str(how.arm_column), bool(how.match_case))
         self._columns: list[Column] = []
@@ -168,7 +171,7 @@ class UnusedColumns:
         A column with one arm for each value, such as a test's group, only names the arms. Campaigns
         are tests where the same arms meet in more than one.
         """
-        patterns = [PLAINLY_A_TEST] if self._has_counts else [PLAINLY_A_TEST, ABOUT_A_TEST]
+        patterns = [PLAINLY_A_TEST] if self._may_ask else [PLAINLY_A_TEST, ABOUT_A_TEST]
         for pattern in patterns:
             named = (column for column in self._columns if column.is_named(pattern))
             if found := list(filter(self._holds_sets, named)):
@@ -182,7 +185,7 @@ class UnusedColumns:
 
         Where the test column `is_given` by the user, only rows that would be added up matter.
         """
-        if not (self._has_counts and self._columns):
+        if not (self._may_ask and self._columns):
             return []
         test_key = test_column and column_key(test_column)
         tests = [column for column in self._columns if column_key(column.name) == test_key]
@@ -192,59 +195,56 @@ class UnusedColumns:
         others = [column for column in self._columns if column not in tests and column.values]
         days = [column for column in others if column.has_dates]
         same_day = _joined(group, self._arm.codes, *(column.codes for column in days))
-        labels = (
-            column
-            for column in others
-            if not (self._only_gives_the_day(column) or column.has_amounts)
-        )
         found = [
             split
-            for column in labels
-            for split in self._split(column, group, same_day, bool(tests))
-            if split.same_arms or not is_given
+            for column in others
+            if not self._only_gives_the_day(column)
+            if (split := self._split(column, group, same_day, bool(tests)))
+            if (split.same_arms or not is_given) and (split.into_sets or self._has_counts)
         ]
         return sorted(
             found,
             key=lambda split: (not split.into_sets, split.column.has_dates, -split.column.count),
         )
 
-    def _split(
-        self, column: Column, group: Ints, same_day: Ints, in_tests: bool
-    ) -> Iterator[Split]:
+    def _split(self, column: Column, group: Ints, same_day: Ints, in_tests: bool) -> Split | None:
+        """How the column parts the rows of each `group`, if it does."""
         codes = _filled_down(column.codes)
-        kept = (codes != NO_VALUE) & (self._arm.codes != NO_VALUE)
-        if not kept.any():
-            return
-        codes, arms, group, same_day = (
-            it[kept] for it in (codes, self._arm.codes, group, same_day)
-        )
+        kept = (codes != TOTAL) & (self._arm.codes >= 0)
+        arms, spellings = self._arm.codes[kept], self._arm.as_written[kept]
+        codes, group, same_day = codes[kept], group[kept], same_day[kept]
         sets = _joined(group, codes)
-        in_a_set = _different_beside(sets, arms) > 1
-        in_a_split_group = _different_beside(group[in_a_set], sets[in_a_set]) > 1
-        # A few numbers, or a few rows of a test, are often alike by chance.
-        least = len(codes) / 2 if column.has_numbers or in_tests else 0
-        into_sets = bool(in_a_split_group.sum() > least)
+        in_a_set = (_different_beside(sets, arms) > 1) & (codes != BLANK)
+        in_sets = (_different_beside(group[in_a_set], sets[in_a_set]) > 1).sum()
         told_apart = _different_beside(same_day, codes) > 1
-        if into_sets or (told_apart.any() and not column.has_numbers):
-            same_arms = (_different_beside(_joined(group, arms), codes) > 1).any()
-            respelt = _different_beside(same_day, self._arm.as_written[kept]) > 1
-            yield Split(column, into_sets, bool(same_arms), bool((told_apart & respelt).any()))
+        respelt = told_apart & (_different_beside(same_day, spellings) > 1)
+        if column.has_amounts:  # unless they prove to be labels, as version numbers are
+            into_sets = splits = in_sets == len(codes) and told_apart.any()
+        else:
+            # A few numbers, or a few rows of a test, are often alike by chance.
+            into_sets = in_sets > (len(codes) / 2 if column.has_numbers or in_tests else 0)
+            numbers_the_rows = column.has_numbers and _count(codes) == len(codes)
+            splits = into_sets or (respelt if numbers_the_rows else told_apart).any()
+        if not splits:
+            return None
+        same_arms = (_different_beside(_joined(group, arms), codes) > 1).any()
+        return Split(column, bool(into_sets), bool(same_arms), bool(respelt.any()))
 
     def _only_gives_the_day(self, column: Column) -> bool:
         """Whether it holds dates, across which the arms go on. Other dates may name tests."""
         if not column.has_dates:
             return False
         recur = 2 * self._arms_that_recur(column) >= self._arm.count
-        return recur and not column.is_named(PLAINLY_A_TEST)
+        return recur and not column.is_named(ABOUT_A_TEST)
 
     def _holds_sets(self, column: Column) -> bool:
         # A blank is no test's name, but merged cells leave one beside a test's other arms.
-        kept = self._arm.codes != NO_VALUE
+        kept = self._arm.codes >= 0
         codes = column.codes[kept]
-        return 1 < _count(codes[codes != NO_VALUE]) < _count(codes, self._arm.codes[kept])
+        return 1 < _count(codes[codes >= 0]) < _count(codes, self._arm.codes[kept])
 
     def _arms_that_recur(self, column: Column) -> int:
-        kept = (column.codes != NO_VALUE) & (self._arm.codes != NO_VALUE)
+        kept = (column.codes >= 0) & (self._arm.codes >= 0)
         arms = self._arm.codes[kept]
         return _count(arms[_different_beside(arms, column.codes[kept]) > 1])
 
@@ -253,7 +253,9 @@ def _joined(first: Ints, *others: Ints) -> Ints:
     """A number from 0 for each row, which is equal only where all these are."""
     joined: Ints = np.unique(first, return_inverse=True)[1]
     for other in others:
-        joined = np.unique(joined * (other.max(initial=0) + 2) + other + 1, return_inverse=True)[1]
+        joined = np.unique(
+            joined * (other.max(initial=0) + 3) + other - TOTAL, return_inverse=True
+        )[1]
     return joined
 
 
@@ -272,7 +274,7 @@ def _different_beside(keys: Ints, values: Ints) -> Ints:
 
 def _filled_down(codes: Ints) -> Ints:
     """Where each value stands once, above blanks, as merged cells do: the blanks take it."""
-    filled = codes != NO_VALUE
+    filled = codes != BLANK
     if not filled[0] or filled.sum() > min(codes.max() + 1, len(codes) / 2):
         return codes
     merged: Ints = codes[filled][np.cumsum(filled) - 1]

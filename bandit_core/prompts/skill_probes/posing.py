@@ -8,8 +8,8 @@ import numpy as np
 
 from bandit_core.policies.engine import engine_scores
 from bandit_core.prompts.probes import PROBES, Between, Probe, Question, pose_probe, ranged
-from bandit_core.prompts.puzzles.positions import Pair, solved_pairs
 from bandit_core.prompts.puzzles.solver import Position
+from bandit_core.prompts.skill_probes.positions import Pair, solved_pairs
 from bandit_core.worlds.observation import History, Observation
 from bandit_core.worlds.parts.delays import Delay
 from bandit_core.worlds.parts.drawn_rates import UNIFORM

@@ -1,7 +1,7 @@
 """The pairs of positions that puzzles are made from, each solved once and kept in `solved.csv`.
 
-`python -m bandit_core.prompts.puzzles.positions` writes that file. The standard test draws on it,
-so any change is a new version of the test.
+`python -m bandit_core.prompts.skill_probes.positions` writes that file. The standard test draws
+on it, so any change is a new version of the test.
 """
 
 import csv

@@ -1,27 +1,29 @@
 """Taking the standard test, which is a study of one player with nothing else to choose."""
 
+import secrets
 from collections.abc import Container, Mapping
 from dataclasses import asdict, astuple, dataclass
 from functools import partial
 
-from bandit_core.analysis.player_names import reported_models, short_names
+from bandit_core.analysis.player_names import name_in_a_test, reported_models
 from bandit_core.analysis.scoring.marking import mark
 from bandit_core.analysis.scoring.scores import ranks
-from bandit_core.analysis.scoring.standard import SEEDS, TEST, plan_fields
+from bandit_core.analysis.scoring.standard import NEWEST, SEEDS, StandardTest
 from bandit_core.errors import InputError
 from bandit_core.models.endpoint import model_defaults
 from bandit_core.models.messages import now
 from bandit_core.models.prices import cap_dollars, dollars
 from bandit_core.play.estimate import estimate
 from bandit_core.players.player import Origin, Player
+from bandit_core.prompts.puzzles.forms import MAX_FORM, PUBLIC
 from bandit_core.report.card.report_card import Card, Standing
 from bandit_core.report.text.run_text import ASSUMED_PRICE
 from bandit_core.settings import Json
 from bandit_core.store import Store
 from bandit_core.studies.adoption import half_played, left_to_play, reusable
+from bandit_core.studies.forecasts.pace import seconds_left
 from bandit_core.studies.frozen import first_players_name, is_test
 from bandit_core.studies.outlay import BEGUN, Outlay, already_paid, outlay, replay_text, reuse_text
-from bandit_core.studies.pace import seconds_left
 from bandit_core.studies.plan import Plan, make_test_plan
 from bandit_core.studies.plan_tables import named
 from bandit_core.studies.progress import Progress, progress_of
@@ -31,11 +33,17 @@ from bandit_core.studies.schedule import Scheduler, start_study
 from bandit_core.wording import duration
 
 RETAKE = (
-    "This model has begun the test before. With another name or other settings this is a new "
+    "This model has begun the test before. With another name, form or setting this is a new "
     "test, and every call is made again."
 )
+LEFT_UNFINISHED = (
+    "This model's last test is unfinished. Without --fresh, that one would be resumed."
+)
 NAME_HELP = "The name of its row on the leaderboard. Two names are two players."
-LAST_RULE_WITH_EFFORT = 9  # up to it, a test sent a model's usual effort where none was given
+FORM_HELP = (
+    "0 is the public form. Any other number draws private puzzles and games on the same scale, and "
+    "new draws a number that nobody can guess."
+)
 
 
 @dataclass(frozen=True)
@@ -44,27 +52,46 @@ class Entry:
 
     player: Player
     name: str = ""
-    seeds: int = SEEDS
+    seeds: int | None = None  # the usual number, or that of a test that has begun
+    form: int | None = PUBLIC  # None is a new one
     reuse: bool = False
     fresh: bool = False
     budget_usd: float | None = None
     max_calls: int | None = None
 
 
+def read_form(text: str) -> int | None:
+    """A form as a person types it. None is a new one."""
+    typed = text.strip().lower() or str(PUBLIC)
+    if typed == "new":
+        return None
+    if not (typed.isdecimal() and len(typed) < 20 and int(typed) <= MAX_FORM):
+        raise InputError(f"form: give 0 for the public one, new, or a number up to {MAX_FORM:,}.")
+    return int(typed)
+
+
+def new_form() -> int:
+    """A form's number that nobody can guess."""
+    return 1 + secrets.randbelow(MAX_FORM)
+
+
 def plan_for(store: Store, entry: Entry) -> Plan:
     """The entry's unfinished test, or its finished one where that is to be reused, or a new one."""
-    earlier = [] if entry.fresh else _earlier_tests(store, entry)
-    player = earlier[-1].plan.groups[0][0] if earlier else entry.player
-    table = {name: it for name, it in player.written().items() if name != "shuffle_labels"}
+    player = entry.player.varied({"prompt_version": NEWEST})
+    table = {name: value for name, value in player.written().items() if name != "shuffle_labels"}
+    test = StandardTest(form=new_form() if entry.form is None else entry.form)
     # The time makes its id differ from any other test of the same model.
-    about = {"name": f"Standard test {TEST}", "description": f"Registered at {now()}."}
+    about = {"name": f"Standard test {NEWEST}", "description": f"Registered at {now()}."}
     players = [named({"name": entry.name}, table)]
-    plan = make_test_plan(plan_fields(entry.seeds) | about | {"players": players})
+    plan = make_test_plan(
+        test.plan_fields(SEEDS if entry.seeds is None else entry.seeds)
+        | about
+        | {"players": players}
+    )
     plan = plan.choosing(entry.reuse, entry.fresh)
-    alike = (test for test in reversed(earlier) if test.plan.design.places == plan.design.places)
-    if (last := next(alike, None)) and (
-        last.status != "complete" or {*last.runs} == {*reusable(store, plan)}
-    ):
+    earlier = [] if entry.fresh else _earlier_tests(store, entry)
+    alike = [begun for begun in earlier if entry.seeds in (None, begun.plan.fields.seeds)]
+    if alike and _goes_on(store, last := alike[-1], plan):
         usd, calls = last.study.caps[-1].amounts
         return last.plan.choosing(entry.reuse, False).with_caps(
             usd if entry.budget_usd is None else entry.budget_usd,
@@ -75,18 +102,30 @@ def plan_for(store: Store, entry: Entry) -> Plan:
     return plan
 
 
+def _goes_on(store: Store, last: Progress, new: Plan) -> bool:
+    """Whether the last test takes the new one's place: it is unfinished, or would be reused."""
+    if last.status != "complete":
+        return True
+    if last.plan.test.version < NEWEST:
+        return new.fields.reuse
+    return {*last.runs} == {*reusable(store, new)}
+
+
 def _earlier_tests(store: Store, entry: Entry) -> list[Progress]:
-    """The tests that this player has begun here under this name, oldest first."""
+    """The tests that this player has begun here under this name and form, oldest first."""
     asked = entry.player.varied({"shuffle_labels": True})
     effort = model_defaults(asked.provider, asked.model).get("effort")
-    at_usual_effort = asked.varied({"effort": effort} | asked.written())
-    return [
-        test
-        for test in _tests_of_the_model(store, asked)
-        if first_players_name(test.study.frozen) == entry.name.strip()
-        if (player := test.plan.groups[0][0]) == asked
-        or (player == at_usual_effort and test.study.rule <= LAST_RULE_WITH_EFFORT)
-    ]
+    # Version 1 sent a model's usual effort where none was given.
+    as_begun = {1: asked.varied({"effort": effort} | asked.written())}
+    as_begun[NEWEST] = asked.varied({"prompt_version": NEWEST})
+
+    def is_its_own(begun: Progress) -> bool:
+        test, name = begun.plan.test, first_players_name(begun.study.frozen)
+        in_form = test.is_private if entry.form is None else test.form == entry.form
+        player = begun.plan.groups[0][0]
+        return in_form and name == entry.name.strip() and player == as_begun[test.version]
+
+    return list(filter(is_its_own, _tests_of_the_model(store, asked)))
 
 
 def _tests_of_the_model(store: Store, player: Player) -> list[Progress]:
@@ -140,16 +179,18 @@ def cost_of(store: Store, plan: Plan, workers: int | None = None) -> Cost:
     cap_usd, max_calls = (plan if known else plan.with_default_cap(store, to_play)).caps
     runs, calls, cost = astuple(outlay(to_play, partial(estimate, store)))
     choice, player = reuse_choice(store, plan), plan.groups[0][0]
+    earlier = _tests_of_the_model(store, player)
     too_low = (cap_usd is not None and cap_usd < (cost or 0)) or (
         max_calls is not None and max_calls < calls
     )
     cautions = {
         BEGUN: known,
+        LEFT_UNFINISHED: plan.fields.fresh
+        and any(test.status != "complete" for test in earlier[-1:]),
         "The cap is below the estimate, so the test will probably stop early.": too_low,
         ASSUMED_PRICE: cap_usd is not None and cost is None,
         "There is no dollar cap.": cap_usd is None and cost != 0,
-        RETAKE: bool(_tests_of_the_model(store, player))
-        and not (known or reused or choice or plan.fields.fresh),
+        RETAKE: bool(earlier) and not (known or reused or choice or plan.fields.fresh),
         reuse_text(already_paid(reused)): bool(reused),
         replay_text(begun := half_played(store, plan)): bool(begun),
     }
@@ -163,16 +204,14 @@ def card_of(progress: Progress, whatever_the_answers: bool = False) -> Card:
     store, player = progress.store, progress.plan.groups[0][0]
     marks = mark(store, progress.runs, whatever_the_answers)
     complete = progress.status == "complete"
-    return Card(name_of(progress), player, progress.study, complete, progress.runs, marks, store)
+    test, study = progress.plan.test, progress.study
+    return Card(name_of(progress), player, test, study, complete, progress.runs, marks, store)
 
 
 def name_of(test: Progress) -> str:
     """The name of the test's player, with its effort and what answered."""
-    player = test.plan.groups[0][0]
-    given = first_players_name(test.study.frozen)
-    answerer = player.from_origin(Origin(reported_models(test.runs)))
-    planned = {player: player.called(given)} if given else {}
-    return str(short_names(test.store, [answerer], planned)[answerer])
+    answerer = test.plan.groups[0][0].from_origin(Origin(reported_models(test.runs)))
+    return name_in_a_test(test.store, answerer, first_players_name(test.study.frozen))
 
 
 def cards_of(
@@ -186,10 +225,21 @@ def cards_of(
     ]
 
 
-def leaderboard(store: Store) -> list[Standing]:
-    """Every finished test, best first, and then those with no score. None is ever pooled."""
-    taken = (progress_of(store, id_) for id_ in standard_tests(store))
-    cards = [card_of(test) for test in taken if test.status == "complete"]
+def finished_tests(store: Store) -> dict[int, list[Progress]]:
+    """By version, the newest first. Scores of two versions cannot be compared."""
+    tests = [progress_of(store, id_) for id_ in standard_tests(store)]
+    by_version = {
+        version: [
+            own for own in tests if own.status == "complete" and own.plan.test.version == version
+        ]
+        for version in range(NEWEST, 0, -1)
+    }
+    return {version: own for version, own in by_version.items() if own}
+
+
+def leaderboard(store: Store, version: int) -> list[Standing]:
+    """The version's finished tests, best first, and then those with no score. None is pooled."""
+    cards = list(map(card_of, finished_tests(store).get(version, [])))
     first = {card.name: card.study.id for card in reversed(cards) if not card.study.recording}
     scores = {card.study.id: card.score for card in cards if card.score}
     best_first = sorted(scores, key=lambda study: -scores[study].mean)

@@ -1,1 +1,0 @@
-"""The standard test as a study: taking it, stopping it early, and its results."""
