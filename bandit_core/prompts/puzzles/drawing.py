@@ -52,6 +52,9 @@ def _delay(dice: Dice) -> Position | None:
     reports = sum(dice.age_when_reported(delay) <= age for age in ages)
     if not 1 <= reports <= 2:  # a well-known arm has little to teach, whatever the delay
         return None
+    # With reports pending, exploring is worth little. Too many such would suit one fixed guess.
+    if pulls > reports and dice.happens(0.5):
+        return None
     clicks = sum(dice.happens(rate) for _ in range(reports))
     counts = clicks, reports - clicks, pulls - reports
     return Position("delay", *counts, dice.between(15, 22), (delay,))
