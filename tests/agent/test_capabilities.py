@@ -95,11 +95,12 @@ def test_a_study_says_who_is_best_and_what_the_sandbox_was_worth(store, server):
     result = run_plan(store, plan_for(server, seeds=6, players=players, setups=setups), 4).result()
     assert len(result.comparisons) == 6 + 6 + 3  # the primary, one set-up's pairs, the sandbox
     [card] = capability_cards(store, result)
-    assert card.sentences[0].startswith("coder (sandbox monty) has the least regret")
+    coder, fixed = (f"{it}, answered by scripted-1 (sandbox monty)" for it in ("coder", "fixed"))
+    assert card.sentences[0].startswith(f"{coder} has the least regret")
     worth = {it["name"]: it["tool"].get("worth") for it in card.records}
-    assert worth["coder (sandbox monty)"]["settled"]
-    assert worth["coder (sandbox monty)"]["low"] > 0
-    assert worth["fixed (sandbox monty)"] == {"mean": 0, "low": 0, "high": 0, "settled": False}
+    assert worth[coder]["settled"]
+    assert worth[coder]["low"] > 0
+    assert worth[fixed] == {"mean": 0, "low": 0, "high": 0, "settled": False}
     with zipfile.ZipFile(bundle := exported(store)) as files:
         rows = list(csv.DictReader(io.StringIO(files.read("runs.csv").decode("utf-8-sig"))))
         assert card.sentences[0] in files.read("report.html").decode()

@@ -68,21 +68,24 @@ def test_what_was_read_from_the_disk_is_not_used_in_a_verification():
 @pytest.mark.parametrize("damage", ["a number", "all", "cut short", "a file in its place"])
 def test_a_damaged_cache_costs_only_time(home, damage):
     (counted := Counted()).get([1])
-    stored = (file := home / cache.FOLDER / "cache.db").read_bytes()
-    one_seventh = np.array(1 / 7, ">f8").tobytes()
+    [file] = (home / cache.FOLDER).iterdir()
+    stored, one_seventh = file.read_bytes(), json.dumps(1 / 7).encode()
     assert one_seventh in stored
     if damage == "a file in its place":
         shutil.rmtree(file.parent)
         file.parent.touch()
     else:
-        wrong = {"a number": stored.replace(one_seventh, bytes(8)), "all": b"?" * len(stored)}
-        file.write_bytes(wrong.get(damage, stored[:5_000]))
+        wrong = {"a number": stored.replace(one_seventh, b"0.5"), "all": b"?" * len(stored)}
+        file.write_bytes(wrong.get(damage, stored[:-5]))
     assert counted.get([1]) == [1, 1]
 
 
-@pytest.mark.parametrize(
-    "harm", [shutil.rmtree, lambda it: (it / "cache.db").write_text("?" * 999)]
-)
+def overwrite(folder):
+    for file in folder.iterdir():
+        file.write_text("?" * 999)
+
+
+@pytest.mark.parametrize("harm", [shutil.rmtree, overwrite])
 def test_a_cache_that_is_deleted_or_damaged_while_in_use_is_filled_again(home, harm):
     (counted := Counted()).get([1])
     harm(home / cache.FOLDER)

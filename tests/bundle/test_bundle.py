@@ -38,6 +38,13 @@ def any_world(seen):
     return Say("Thinking.", uses=pull(1, 9, 2).uses + python("print(6 * 7)").uses)
 
 
+def files_but_for_the_source(importer):
+    """What it exports, without the one source that marks all its runs as imported."""
+    assert {run.source for run in importer.runs()} == {importer.run(1).uid}
+    importer.db.execute("UPDATE runs SET source = ''")
+    return files_of(exported(Store(importer.home)))
+
+
 @pytest.mark.full_size
 def test_every_world_and_provider_exports_verifies_and_imports_once(
     store, server, provider, tmp_path
@@ -52,7 +59,7 @@ def test_every_world_and_provider_exports_verifies_and_imports_once(
     server.seen.clear()
     assert (import_bundle(other, bundle).added, import_bundle(other, bundle).added) == (14, 0)
     assert (import_bundle(store, bundle).added, server.seen) == (0, [])
-    assert files_of(exported(other)) == files_of(bundle)
+    assert files_but_for_the_source(other) == files_of(bundle)
     assert progress_of(other, progress.study.id).status == "complete"
     assert all(run.recording for run in other.runs())
     assert KEY not in str(files_of(bundle))
@@ -82,7 +89,7 @@ def test_a_later_export_extends_an_earlier_import(store, server, tmp_path):
         play(other, 2)
     run_plan(store, plan.with_caps(None, 99))
     assert import_bundle(other, exported(store, study)).added == 4
-    assert files_of(exported(other)) == files_of(exported(store))
+    assert files_but_for_the_source(other) == files_of(exported(store))
 
 
 def test_two_playings_of_one_plan_are_never_pooled(store, server, tmp_path):

@@ -39,7 +39,7 @@ def study(server, tmp_path, monkeypatch):
 
 
 def shared(*more):
-    cli_json("export", "--out", "runs.zip", *more)
+    cli_json("export", "--out", "runs.zip", "--include-logs", *more)
     text = "".join(files_of("runs.zip").values())
     return [secret for secret in SECRETS if secret in text]
 
@@ -53,7 +53,9 @@ def test_a_bundle_holds_nothing_private_and_gives_the_same_numbers(study, tmp_pa
     cli_json("import", "runs.zip")
     assert [it["regret"] for it in cli_json("runs")] == [it["regret"] for it in study["runs"]]
     assert (shared(), Store().studies.ids()) == ([], [study["study"]])
-    assert files_of("runs.zip")["runs.jsonl"] == first["runs.jsonl"]
+    source = Store().run(1).uid  # which marks the runs as imported
+    marked = first["runs.jsonl"].replace('"source":""', f'"source":"{source}"')
+    assert files_of("runs.zip")["runs.jsonl"] == marked
 
 
 def test_it_holds_them_if_asked_and_then_its_id_is_checked(study):

@@ -39,7 +39,8 @@ def test_a_stopped_run_exits_1_and_says_how_to_go_on(server):
 @pytest.mark.parametrize("text", ["=1+1", "+1", "-1", "@SUM(A1)", "\t=1", "\r=1", "  =1", "\n=1"])
 @pytest.mark.full_size
 def test_a_formula_stays_text_in_csv_and_exact_in_json(server, text):
-    server.script = lambda seen: choose(0, text) if seen.round > 1 else Say(text, model=text)
+    answer = choose(0, text).text
+    server.script = lambda seen: Say(answer if seen.round > 1 else text, model=text)
     cli("play", *SETUP, *player_flags(server))
     cli("review", 1, "reject", f"--reason={text}")
     printed = cli("audit", "--format", "csv").stdout_bytes.decode()

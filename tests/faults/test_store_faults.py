@@ -148,7 +148,10 @@ def test_two_commands_and_the_app_write_at_once(store, server):
     for command in commands:
         out, err = command.communicate()
         assert (json.loads(out)["rounds"], err) == (300, b"300 calls, counted as free.\n")
-    assert store.count_calls(CallFilter()) == len(server.seen) == 600
+    outcomes = [call.outcome for _, call in store.calls(CallFilter())]
+    trials = outcomes.count("trial")  # for thinking: one each, unless the other has learnt first
+    assert (len(outcomes), trials in (1, 2)) == (len(server.seen), True)
+    assert len(server.seen) - trials == 600
     assert [run.status for run in store.runs()] == ["complete"] * (len(own) + 2)
     assert store.runs() == Store().runs()
 
@@ -179,7 +182,7 @@ def test_a_really_full_disk(home, server):
     stopped, listed, resumed, audited = map(json.loads, done.stdout.splitlines())
     assert (stopped["status"], 0 < stopped["rounds"] < 40) == ("stopped", True)
     assert "under 1 MB free" in stopped["message"]
-    assert (resumed["status"], len(server.seen)) == ("complete", 40)  # no call was lost
+    assert (resumed["status"], len(server.seen)) == ("complete", 41)  # a trial, and no call lost
     assert (listed, audited) == (2, 2)
     assert "No space left" in done.stderr
 

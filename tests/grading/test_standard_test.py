@@ -16,7 +16,7 @@ from bandit_core.errors import InputError
 from bandit_core.policies.engine import engine_scores
 from bandit_core.policies.simulate import total_regret
 from bandit_core.studies.plan import thaw
-from bandit_core.studies.testing.standard_test import plan_for
+from bandit_core.studies.standard_test import Entry, plan_for
 from tests.bundles import edited, exported, files_of, rehashed
 from tests.loopback import Say, choose
 from tests.pages import all_text, button, open_app
@@ -37,7 +37,7 @@ def test_the_preview_counts_every_call_and_makes_none(store, server):
 
 
 def test_version_1_never_changes(store):
-    jobs = plan_for(store, comparator("engine")).design.jobs
+    jobs = plan_for(store, Entry(comparator("engine"))).design.jobs
     assert len({job.seed for job in jobs}) == len(jobs)
     puzzles = puzzle_run(False).fingerprint(PUZZLE_SEEDS[0])
     assert (puzzles, jobs[-1].setup.fingerprint(jobs[-1].seed)) == (
@@ -135,7 +135,7 @@ def test_a_colleagues_bundle_adds_their_row_even_for_the_same_player(store, monk
     ],
 )
 def test_no_other_plan_passes_for_the_test(store, change):
-    frozen = json.loads(plan_for(store, comparator("engine")).frozen())
+    frozen = json.loads(plan_for(store, Entry(comparator("engine"))).frozen())
     change(frozen["plan"])
     with pytest.raises(InputError, match="not the standard test"):
         thaw(json.dumps(frozen))
@@ -160,7 +160,8 @@ def test_an_outside_agent_takes_it_in_two_sittings_and_its_row_is_marked(store):
     [row] = cli_json("leaderboard")["rows"]
     assert (row["player"], row["score"]["mean"]) == ("mine (outside agent)", 100)
     assert "may remember" in cli("leaderboard").stdout
-    assert (list(bandit_core.take_test("mine", seeds=1)), verify(exported(store)).runs) == ([], 14)
+    assert list(bandit_core.take_test("mine", seeds=1, reuse=True)) == []
+    assert verify(exported(store)).runs == 14
 
 
 def test_a_few_clean_games_do_not_rule_out_a_rare_bad_one():

@@ -122,7 +122,7 @@ FAILURES = {
     "no credit": (error(400, "Your credit balance is too low"), 1, "out of credit"),
     "unknown model": (error(404, "no such model"), 1, "Check the model id"),
     "bad option": (error(400, "effort is not supported"), 1, "effort is not supported"),
-    "rate limit": (error(429, "slow down"), 6, "rate limit"),
+    "rate limit": (error(429, "slow down"), 11, "rate limit"),
     "long rate limit": (error(429, "slow down", **{"Retry-After": 3600}), 1, "rate limit"),
     "overloaded": (error(529, "overloaded"), 6, "overloaded"),
     "dropped": (DROP, 6, "Check the network"),

@@ -79,11 +79,19 @@ def test_a_variant_that_does_not_fit_is_refused(server):
         ).check_new(LATE)
 
 
+@pytest.mark.parametrize("provider", ["local", "openai"])
 def test_a_temperature_is_sent_only_where_it_is_set(store, server, provider):
     for temperature in (None, 0):
         played(store, scripted(server, provider, temperature=temperature))
     assert [it.body.get("temperature", "none") for it in server.seen[::10]] == ["none", 0]
     assert store.run(1).player != store.run(2).player
+
+
+def test_anthropic_is_sent_no_temperature_and_one_that_is_set_is_refused(store, server):
+    played(store, scripted(server, "anthropic"))
+    with pytest.raises(InputError, match="Anthropic's API takes none"):
+        played(store, scripted(server, "anthropic", temperature=0))
+    assert ["temperature" in seen.body for seen in server.seen] == [False] * 10
 
 
 def test_thinking_first_has_no_word_limit(store, server):

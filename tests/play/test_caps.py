@@ -171,11 +171,11 @@ def test_the_cost_that_a_server_reports_is_used_and_the_cap_learns_from_it(store
     assert 0 < run.cost_usd <= 1.45
 
 
-def test_a_cap_cannot_hold_for_a_free_server_that_reports_a_cost(store, server):
+def test_a_free_server_that_reports_a_cost_is_then_capped_as_a_dear_one(store, server):
     reporting(server, cost=0.01)
     named = make_player("ollama", "scripted", server.url())
     run = finish(store, create_run(store, SHORT, named, 0, cap_usd=0.05))
-    assert (run.calls, "counted as free" in run.message) == (1, True)
+    assert (run.calls, "$0.0100 of the $0.05 cap is spent" in run.message) == (1, True)
     assert played(store, named).cost_usd == pytest.approx(0.1)
 
 

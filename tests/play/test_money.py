@@ -96,10 +96,11 @@ def test_a_cap_that_cannot_hold_is_refused_before_any_call(server, monkeypatch):
     assert (server.seen, cli_json("runs")) == ([], [])
 
 
-def test_a_proxy_that_reports_a_cost_for_a_model_counted_as_free_is_stopped(server):
+def test_a_proxy_that_reports_a_cost_for_a_model_counted_as_free_stops_at_the_cap(server):
     usage = {"prompt_tokens": 400, "completion_tokens": 20, "cost": 1.0}
     server.script = lambda seen: Raw(200, local_reply(round_robin(seen)) | {"usage": usage})
-    assert cli_json("play", *player_flags(server), "--horizon=10", exit_code=1)["cost_usd"] == 1
+    stopped = cli_json("play", *player_flags(server), "--horizon=10", exit_code=1)
+    assert (stopped["cost_usd"], "of the $5.00 cap is spent" in stopped["message"]) == (4, True)
     assert cli_json("resume", 1, "--budget-usd=none")["cost_usd"] == 10
     assert cost_usd(make_player("ollama", "claude-opus-99", server.url()), Usage(9, 9)) is None
 

@@ -146,14 +146,14 @@ def test_a_killed_run_shows_as_stopped_and_resumes_to_the_same_result(store, ser
 @pytest.mark.full_size
 def test_ctrl_c_keeps_the_call_in_flight(store, server, sent):
     release = threading.Event()
-    server.script = lambda seen: release.wait(30) and round_robin(seen)
+    server.script = lambda seen: (not server.seen[1:] or release.wait(30)) and round_robin(seen)
     process = spawn("play", *player_flags(server))
-    wait_until(lambda: server.seen)
+    wait_until(lambda: server.seen[1:])  # past the trial for thinking
     process.send_signal(sent)
     wait_until(lambda: store.run(1).command == "stop")
     release.set()
     process.communicate()
-    assert (process.returncode, store.run(1).rounds, len(server.seen)) == (1, 1, 1)
+    assert (process.returncode, store.run(1).rounds, len(server.seen)) == (1, 1, 2)
 
 
 def test_a_run_that_its_program_leaves_is_not_said_to_be_stopped_on_request(store):

@@ -183,4 +183,4 @@ def test_an_answer_that_came_while_the_machine_slept_is_kept(store, server):
     server.script = asleep_in_round_2
     words = [sys.executable, "-c", script, "play", *player_flags(server), "--horizon=10"]
     process = subprocess.Popen(words, cwd=ROOT, stdout=subprocess.DEVNULL)
-    assert (process.wait(60), len(server.seen)) == (0, 10)
+    assert (process.wait(60), len(server.seen)) == (0, 1 + 10)  # with the trial for thinking

@@ -36,7 +36,7 @@ def test_a_new_study_is_adjusted_between_players_too_and_verify_works_it_out_aga
     with pytest.raises(InputError, match="adjusted_high"):
         verify(rehashed(forged))
     with pytest.raises(InputError, match="analysis"):
-        verify(edited(bundle, "bundle.json", '"rule": 8', '"rule": 7'))
+        verify(edited(bundle, "bundle.json", '"rule": 11', '"rule": 10'))
 
 
 def test_compare_leads_with_the_adjusted_difference_and_keeps_the_paired_one(store):

@@ -32,7 +32,7 @@ GREEDY = {"provider": "comparator", "model": "greedy"}
 
 def priced(server, **fields):
     table = player_table(server, input_price=1.0, output_price=2.0)
-    return plan_for(server, **{"players": [table], "analysis": "paired"} | fields)
+    return plan_for(server, **{"players": [table], "analysis": "paired", "reuse": True} | fields)
 
 
 def written(plan, folder):
@@ -48,7 +48,7 @@ def test_five_seeds_extended_to_eight_pay_for_three(store, server, tmp_path):
     expected = cli_json("study", file, "--dry-run")
     assert expected["reusable"] == {"runs": 5, "calls": 50, "cost_usd": first.spent_usd}
     assert (expected["runs"], expected["calls"]) == (3, 30)
-    assert "no longer 5%" in " ".join(expected["cautions"])
+    assert "a verdict needs stronger evidence" in " ".join(expected["cautions"])
 
     found = cli_json("study", file)
     assert len(server.seen) == 80
@@ -64,7 +64,7 @@ def test_five_seeds_extended_to_eight_pay_for_three(store, server, tmp_path):
     methods, seen = (tmp_path / "methods.txt").read_text(), first.result().comparisons[0].paired
     assert f"5 played for the earlier study {first.study.id}" in methods
     assert f"less UCB1's, was {seen.mean:+.1f} [{seen.t.low:+.1f}, {seen.t.high:+.1f}]" in methods
-    assert "no longer 5%" in methods
+    assert "tested at a level of 0.15% in place of 5%" in methods
 
 
 def test_one_more_player_on_the_same_seeds_is_no_second_look(store, server):
@@ -124,7 +124,7 @@ def test_the_first_finished_run_is_taken_whatever_its_result(store, server):
     runs = [play(arm) for arm in range(1, 10)]
     store.review_all(runs[1:], "accepted")
     assert runs[0].regret > min(it.regret for it in runs)
-    assert list(run_plan(store, plan_for(server, seeds=1)).adoptions) == [runs[0].id]
+    assert list(run_plan(store, plan_for(server, seeds=1, reuse=True)).adoptions) == [runs[0].id]
 
 
 def test_an_agent_gets_no_second_try_at_a_seed_that_it_quit(store):
@@ -132,7 +132,7 @@ def test_an_agent_gets_no_second_try_at_a_seed_that_it_quit(store):
         run.pull(0)
     players = [{"provider": "outside", "model": "quitter"}]
     fields = {"name": "q", "seeds": 2, "primary": "ucb1", "setups": [{"horizon": 10}]}
-    study = run_plan(store, make_plan(fields | {"players": players})).study.id
+    study = run_plan(store, make_plan(fields | {"players": players, "reuse": True})).study.id
     for _ in range(2):
         with open_run("quitter", horizon=10) as run:
             while not run.over:
@@ -230,11 +230,12 @@ def test_extend_on_the_page_previews_and_plays_only_the_new_seeds(store, server)
     page = open_app("study", study="new", extend=study)
     assert "Raise the seeds" in all_text(page)
     page.number_input(key=f"study seeds{study}").set_value(8).run()
-    wait_until(lambda: "It adopts 5 finished runs" in all_text(page.run()))
+    wait_until(lambda: "finished 5 of these runs before" in all_text(page.run()))
     page.checkbox(key=f"fresh{study}").check().run()
     wait_until(lambda: not button(page.run(), "Freeze and start").disabled)
-    assert "It adopts" not in all_text(page)
+    assert "of these runs before" not in all_text(page)
     page.checkbox(key=f"fresh{study}").uncheck().run()
-    button(page, "Freeze and start").click().run()
+    wait_until(lambda: "of these runs before" in all_text(page.run()))
+    button(page, "Unchanged, so reuse them: 30 calls, for $0.0132").click().run()
     wait_until(lambda: progress_of(store, store.studies.ids()[-1]).complete == 8)
     assert len(server.seen) == 80

@@ -169,7 +169,8 @@ def test_it_is_named_as_a_prior_everywhere_and_every_page_shows_it(store, server
     server.script = guesser(ROWS, lambda it: it)
     named = [player_table(server, answer="prior", name="Ours")]
     printed = cli("study", plan(10, players=named)).stdout
-    assert "On 10 tests, Ours (AI's prior with Thompson sampling) " in printed
+    name = "Ours (AI's prior with Thompson sampling), answered by scripted-1"
+    assert f"On 10 tests, {name} " in printed
     assert "was the winner in 100%" in printed
     store.review_all(store.runs(), "accepted")
     for page in ("play", "review", "diagnose"):
@@ -204,7 +205,7 @@ def test_more_seeds_than_tests_are_refused_and_more_tests_are_adopted(store, ser
     server.script = guesser(ROWS, at_random)
     assert "has 200 tests" in cli("study", plan(201)).stderr
     for seeds in (2, 3):
-        cli_json("study", plan(seeds))
+        cli_json("study", plan(seeds), "--reuse")
     assert len(server.seen) == 3
 
 

@@ -62,6 +62,7 @@ def test_a_contrast_that_cannot_be_made_is_refused(server, names):
 def test_named_contrasts_are_the_whole_family_and_naming_them_later_is_a_second_look(store, server):
     first = plan_of(server, analysis="paired")
     assert len(run_plan(store, first).result().family) == 3
-    [only] = run_plan(store, extended(first, {"contrasts": [["A", "greedy"]]})).result().family
+    later = extended(first, {"contrasts": [["A", "greedy"]], "reuse": True})
+    [only] = run_plan(store, later).result().family
     assert (only.name, only.holm_p, only.second_look) == ("A against Greedy", only.p_value, True)
     assert verify(exported(store)).runs == 10

@@ -45,7 +45,7 @@ def compiles(folder, name):
 
 
 @pytest.mark.full_size
-def test_two_players_over_four_delays_and_two_prompts(tmp_path):
+def test_two_players_over_four_delays_and_two_prompts(tmp_path, no_trial_of_thinking):
     with closing(Loopback()) as server:
         server.script = script
         plan = {"name": "delay", "seeds": 5, "primary": "thompson", "setups": [SWEEP]}

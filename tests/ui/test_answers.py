@@ -32,7 +32,7 @@ def colours(app):
 def test_a_detail_is_added_only_to_tell_two_players_apart(store, server):
     plain, varied = scripted(server), scripted(server, reason_first=True, temperature=1)
     played(store, varied)
-    assert list(short_names(store).values()) == ["scripted"]
+    assert list(short_names(store).values()) == ["scripted-1", "scripted"]  # answered, and asked
     played(store, plain)
     assert [short_names(store)[it] for it in (varied, plain)] == [
         "scripted, reason first",
@@ -49,7 +49,8 @@ def test_a_player_has_its_own_name_and_one_colour_on_every_page(store, server):
     app.text_input[0].set_value("Mine")
     button(app, "Save the name").click().run()
     pages = ("play", "review", "present", "compare", "study")
-    [colour] = {colours(open_app(page, run=str(run.id)))["Mine"] for page in pages}
+    name = "Mine, answered by scripted-1"
+    [colour] = {colours(open_app(page, run=str(run.id)))[name] for page in pages}
     assert colour != colours(open_app("play", run="1"))["UCB1 (no AI)"]
 
 
@@ -67,7 +68,7 @@ def test_the_verdict_is_one_sentence_with_its_size(store, server, arm, verdict):
     player = scripted(server, shuffle_labels=False)
     for seed in range(8):
         store.review(played(store, player, setup, seed).id, "accepted")
-    sentence = all_text(open_app("compare")).partition("On 8 seeds, scripted ")[2]
+    sentence = all_text(open_app("compare")).partition("On 8 seeds, scripted-1 ")[2]
     assert sentence.startswith(f"{verdict} Thompson sampling: it gives up ")
     assert ("fewer", "more")[arm] + " clicks an episode (95% interval" in sentence[:100]
 
