@@ -9,6 +9,7 @@ from bandit_core.report.tables.frames import frame
 from bandit_core.report.tables.rows import csv_lines, json_lines
 from bandit_core.report.text.server_text import check_rows
 from bandit_core.store import CallFilter
+from bandit_core.studies.frozen import in_private_forms
 from bandit_core.ui.run_pages.round_panel import show_call
 from bandit_core.ui.run_pages.run_panel import run_names
 from bandit_core.ui.shared.examples import empty_state
@@ -67,9 +68,12 @@ decisions = decision_side.multiselect(
     key="decisions",
     bind="query-params",
 )
+if private := not chosen and in_private_forms(store):
+    st.caption("The runs of a private form are left out, unless you choose them.")
+listed = chosen or [id_ for id_ in runs if not (private and id_ in private)]
 if decisions:
-    chosen = [id_ for id_ in chosen or runs if (runs[id_].decision or "not reviewed") in decisions]
-only = CallFilter(chosen if chosen or decisions else None, outcomes or None)
+    listed = [id_ for id_ in listed if (runs[id_].decision or "not reviewed") in decisions]
+only = CallFilter(listed if chosen or private or decisions else None, outcomes or None)
 count = store.count_calls(only)
 if not count:
     notice("No call matches these filters.")

@@ -21,7 +21,7 @@ puzzles = {it.id: it for it in store.batteries() if it.rounds and it.setup.state
 runs: list[AnyRun] = [it for it in store.all_runs() if it.id in games or it.id in puzzles]
 if not runs:
     st.title("Ask the room")
-    empty_state(store, "There is no puzzle or blunder to ask yet.", "score", "Test a model")
+    empty_state(store, "There is no puzzle, probe or blunder to ask yet.", "score", "Test a model")
 st.html(Path(playback.__file__).with_name("present.css"))
 
 with (top := st.container(horizontal=True, vertical_alignment="center")):

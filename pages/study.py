@@ -4,7 +4,7 @@ from bandit_core.report.charts.common import progress_grid
 from bandit_core.studies.frozen import frozen_title
 from bandit_core.studies.progress import progress_of
 from bandit_core.studies.registered import with_caps_in_force
-from bandit_core.studies.standard_test import standard_tests
+from bandit_core.studies.testing.standard_test import standard_tests
 from bandit_core.ui.shared.drawing import show
 from bandit_core.ui.shared.examples import offer_examples
 from bandit_core.ui.shared.plain_text import explained, metrics, notice, small, warn

@@ -42,7 +42,11 @@ class Seen:
 
     @property
     def round(self):
-        return int(re.search(r"^Round (\d+)", self.prompt, re.M)[1])
+        return 1 if self.is_a_puzzle else int(re.search(r"^Round (\d+)", self.prompt, re.M)[1])
+
+    @property
+    def is_a_puzzle(self):
+        return "its click rate is known to be" in self.prompt
 
 
 @dataclass
@@ -91,6 +95,8 @@ def choose(arm, reason="scripted"):
 
 
 def round_robin(seen):
+    if seen.is_a_puzzle:
+        return choose(0)
     return choose((seen.round - 1) % len(re.findall(r"^\d+ \|", seen.prompt, re.M)))
 
 

@@ -1,5 +1,6 @@
 """Gymnasium environments. Importing this file registers them."""
 
+from itertools import count
 from typing import Any, cast
 
 import numpy as np
@@ -15,7 +16,7 @@ from bandit_core.adapters.opening import (
 from bandit_core.errors import InputError
 from bandit_core.play.outside_run import OutsideRun, checked_arm
 from bandit_core.play.session import UnstoredSession
-from bandit_core.prompts.puzzles.forms import refuse_public_game
+from bandit_core.prompts.puzzles.forms import PUBLIC_SEEDS, refuse_public_game
 from bandit_core.worlds.episode import MAX_SEED
 from bandit_core.worlds.log_files.log_setup import setup_from
 from bandit_core.worlds.observation import Observation
@@ -76,7 +77,9 @@ class BanditEnv(gymnasium.Env[Arrays, np.int64]):
             self._run = enter(self._agent, self._setup, seed, resume=resume)
         else:
             seeds = min(len(self._setup.seeds), MAX_SEED)
-            seed = int(self.np_random.integers(seeds)) if seed is None else seed
+            if seed is None:
+                draws = (int(self.np_random.integers(seeds)) for _ in count())
+                seed = next(drawn for drawn in draws if drawn not in PUBLIC_SEEDS)
             refuse_public_game(self._setup, seed)
             self._run = UnstoredSession(self._setup, self._agent, seed)
         seen = self._run.seen

@@ -45,9 +45,9 @@ def serve(agent: Player, setup: Setup, seed: int | None) -> None:
             run.close()
 
 
-def serve_test(agent: Player) -> None:
+def serve_test(agent: Player, form: str) -> None:
     """Every unfinished run of the standard test, each as soon as the one before is over."""
-    runs, run = take_test(agent.model), None
+    runs, run = take_test(agent.model, form=form), None
 
     def the_run() -> OutsideRun | None:
         nonlocal runs, run
@@ -55,7 +55,7 @@ def serve_test(agent: Player) -> None:
             if not run or run.over:
                 run = next(runs, None)
         except BanditError:
-            runs = take_test(agent.model)  # or the next request would find the test over
+            runs = take_test(agent.model, form=form)  # or the next request would find it over
             raise
         return run
 

@@ -15,6 +15,7 @@ from bandit_core.play.start import create_run
 from bandit_core.players import OUTSIDE, make_player
 from bandit_core.players.outside_player import OWN_SETTINGS
 from bandit_core.players.player import Player
+from bandit_core.prompts.puzzles.forms import PUBLIC_SEEDS
 from bandit_core.store import Store
 from bandit_core.store.records import Run
 from bandit_core.studies.plan import thaw
@@ -158,7 +159,7 @@ def _to_go_on_with(runs: list[Run], resume: bool) -> Run | None:
 def _unplayed(setup: Setup, played: set[int], unguessable: bool) -> int:
     at_random = unguessable and len(played) < len(setup.seeds)
     seeds = (secrets.choice(setup.seeds) for _ in count()) if at_random else count()
-    return next(seed for seed in seeds if seed not in played)
+    return next(seed for seed in seeds if seed not in played and seed not in PUBLIC_SEEDS)
 
 
 def _planned(store: Store, agent: Player, setup: Setup) -> Iterator[Place]:

@@ -6,7 +6,7 @@ from bandit_core.adapters.opening import agent_named, shared_store
 from bandit_core.play.outside_run import OutsideRun
 from bandit_core.play.start import create_run
 from bandit_core.studies.progress import progress_of
-from bandit_core.studies.standard_test import Entry, read_form, start_test
+from bandit_core.studies.testing.standard_test import Entry, read_form, start_test
 
 
 def take_test(
@@ -16,6 +16,7 @@ def take_test(
 
     Play each until it is over. One that is left early comes again with the next `take_test`.
     After a finished test it starts a new one, unless `reuse` says that the agent is unchanged.
+    `form` is 0 for the public one, the number of a private one, or "new".
     """
     entry = Entry(agent_named(name), seeds=seeds, form=read_form(str(form)), reuse=reuse)
     store = shared_store()

@@ -29,7 +29,7 @@ from bandit_core.store import CallFilter, Store
 from bandit_core.store.records import Adoption, AnyRun, Study
 from bandit_core.studies.plan import plan_id
 from bandit_core.studies.progress import progress_of
-from bandit_core.studies.standard_test import cards_of
+from bandit_core.studies.testing.standard_test import cards_of
 
 
 @contextmanager

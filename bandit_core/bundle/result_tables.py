@@ -17,7 +17,7 @@ from bandit_core.report.tables.rows import Row
 from bandit_core.store import Store
 from bandit_core.store.records import AnyRun, BatteryRun, Run
 from bandit_core.studies.plan import thaw
-from bandit_core.studies.standard_test import cards_of
+from bandit_core.studies.testing.standard_test import cards_of
 
 
 def tables_of(

@@ -10,6 +10,7 @@ import click
 from bandit_core.cli import (
     diagnosing,
     playing,
+    ranking,
     reading,
     scoring,
     serving,
@@ -73,7 +74,7 @@ main = Commands(
     {
         "Score a model": [
             scoring.score_command,
-            scoring.leaderboard_command,
+            ranking.leaderboard_command,
             diagnosing.probe,
             scoring.puzzles_command,
         ],

@@ -35,6 +35,7 @@ from bandit_core.report.text.group_text import (
 )
 from bandit_core.report.text.server_text import adaptations
 from bandit_core.store import CallFilter, Store
+from bandit_core.studies.frozen import in_private_forms
 from bandit_core.worlds.setup import Setup
 from bandit_core.worlds.streams import Floats
 
@@ -164,9 +165,11 @@ def audit(run_id: int | None, form: str, sent: int | None, checks: bool, as_json
             raise InputError("--sent needs --run, since calls are numbered within a run.")
         print_json(request_body(store, store.any_run(run_id), sent))
         return
-    rows = audit_rows(
-        store, CallFilter(runs=None if run_id is None else [store.any_run(run_id).id])
-    )
+    runs = None if run_id is None else [store.any_run(run_id).id]
+    if runs is None and (private := in_private_forms(store)):
+        runs = [run.id for run in store.all_runs() if run.id not in private]
+        say("The runs of a private form are left out. Ask for one with --run.", err=True)
+    rows = audit_rows(store, CallFilter(runs))
     if isinstance(sys.stdout, io.TextIOWrapper):
         sys.stdout.reconfigure(encoding="utf-8", newline="")  # Windows would choose otherwise
     if as_json or form == "json":

@@ -12,6 +12,7 @@ from bandit_core.analysis.scoring.standard import NEWEST, SEEDS
 from bandit_core.cli.help import Command, Option
 from bandit_core.cli.options import cap_option, json_option, key_option, model_options
 from bandit_core.cli.output import open_store, print_json, print_table, say, writing
+from bandit_core.cli.ranking import apply_gate, gate_option, print_card, print_comparison
 from bandit_core.cli.studying import (
     fresh_option,
     in_a_line,
@@ -21,7 +22,8 @@ from bandit_core.cli.studying import (
 )
 from bandit_core.models.keys import key_for
 from bandit_core.players.player import Player
-from bandit_core.report.card.report_card import HOW_PUZZLES_WORK, Card
+from bandit_core.report.card.report_card import Card
+from bandit_core.report.leaderboard.two_tests import TwoTests, check_comparable
 from bandit_core.report.tables.puzzle_rows import puzzle_rows
 from bandit_core.report.text.grade_text import (
     grade_record,
@@ -32,14 +34,13 @@ from bandit_core.report.text.grade_text import (
 from bandit_core.store import Store
 from bandit_core.studies.plan import MAX_SEEDS
 from bandit_core.studies.reuse_choice import require_a_choice
-from bandit_core.studies.standard_test import (
+from bandit_core.studies.testing.leaderboard import find_card
+from bandit_core.studies.testing.standard_test import (
     FORM_HELP,
     NAME_HELP,
     Entry,
     card_of,
     cost_of,
-    finished_tests,
-    leaderboard,
     plan_for,
     read_form,
     start_test,
@@ -82,6 +83,12 @@ RESUMING = "The same command, without --fresh, resumes the test. With --fresh it
     type=click.Path(file_okay=False, path_type=Path),
     help="A folder for the report card, as a page and a picture.",
 )
+@click.option(
+    "--against",
+    metavar="STUDY",
+    help="Compare the result with this finished test: its study's id, or its player's name.",
+)
+@gate_option
 @json_option
 def score_command(
     player: Player,
@@ -96,13 +103,17 @@ def score_command(
     workers: int | None,
     dry_run: bool,
     out: Path | None,
+    against: str | None,
+    fail_if_worse: bool,
     as_json: bool,
 ) -> None:
     """Give a model one score, from the standard test. An unfinished test is resumed."""
-    store, entry = (
-        open_store(),
-        Entry(player, name, seeds, form, reuse, fresh, budget_usd, max_calls),
-    )
+    if fail_if_worse and against is None:
+        raise click.UsageError("--fail-if-worse needs --against, with the test to compare with.")
+    store = open_store()
+    if other := against is not None and find_card(store, against):
+        check_comparable(other)  # before any call is paid for
+    entry = Entry(player, name, seeds, form, reuse, fresh, budget_usd, max_calls)
     plan = plan_for(store, entry)
     entry = replace(entry, form=plan.test.form)  # so that a new one is drawn only once
     if not dry_run:
@@ -120,31 +131,23 @@ def score_command(
     keys = {player.account: key_for(player.server, api_key_env)}
     progress = watch_study(start_test(store, entry, keys, workers), workers, warn=False)
     card = card_of(progress)
+    is_scored = card.complete and card.score and card.test.version == NEWEST
+    both = TwoTests(card, other) if other and is_scored else None
     if as_json:
-        print_json(card.record() | {"status": progress.status})
+        print_json(card.record() | {"status": progress.status} | (both.record() if both else {}))
     else:
-        _print_card(card)
+        print_card(card)
+        if both:
+            say("")
+            print_comparison(both)
     if out:
         _write_card(card, out)
     if not card.complete:
         say(f"{progress.study.message}\n{RESUMING}".strip(), err=True)
     if not (card.complete and card.score):
         sys.exit(1)
-
-
-def _print_card(card: Card) -> None:
-    say(f"{card.headline}\n{card.explanation}\n")
-    print_table(card.skill_rows())
-    if margins := {margin: f"{score.mean:z.0f}" for margin, score in card.marks.margins.items()}:
-        say(f"\n{HOW_PUZZLES_WORK}")
-        print_table([{"Margin": "Score", **margins}])
-    if card.games_text:
-        say(f"\n{card.games_text}")
-    for mistake in card.mistakes:
-        say(f"\n{mistake.title} (run {mistake.run.id}):")
-        print_table(mistake.table)
-        say("\n".join(filter(None, [mistake.facts, mistake.explanation, mistake.quoted])))
-    say(f"\n{card.facts}")
+    if other and fail_if_worse:
+        apply_gate(both or TwoTests(card, other))
 
 
 def _write_card(card: Card, folder: Path) -> None:
@@ -156,27 +159,6 @@ def _write_card(card: Card, folder: Path) -> None:
         with writing(folder / name) as file:
             file.write(draw(card))
         say(f"Wrote {folder / name}.", err=True)
-
-
-@click.command("leaderboard")
-@click.option(
-    "--test",
-    "version",
-    type=click.IntRange(1, NEWEST),
-    help="Default: the newest version that has rows.",
-)
-@json_option
-def leaderboard_command(version: int | None, as_json: bool) -> None:
-    """Rank all who have finished the standard test. `import` adds a colleague's row."""
-    store = Store()
-    version = version or next(iter(finished_tests(store)), NEWEST)
-    rows = leaderboard(store, version)
-    if as_json:
-        print_json({"test": version, "rows": [it.record() for it in rows]})
-    elif rows:
-        print_table([it.row() for it in rows])
-    else:
-        say("Nobody has finished the standard test here. Take it with `score`.")
 
 
 @click.command("grade")

@@ -11,6 +11,7 @@ from bandit_core.cli.options import agent_options, setup_options
 from bandit_core.cli.output import say
 from bandit_core.errors import InputError
 from bandit_core.settings import Json
+from bandit_core.studies.testing.standard_test import FORM_HELP, read_form
 from bandit_core.worlds.catalogue import make_setup
 from bandit_core.worlds.episode import MAX_SEED
 from bandit_core.worlds.setup import Setup
@@ -29,17 +30,25 @@ def serve() -> None:
 @click.option("--name", required=True, help=NAME)
 @click.option("--seed", type=click.IntRange(0, MAX_SEED), help="Default: an unplayed, untold one.")
 @click.option("--test", is_flag=True, help="The whole standard test, in place of one run.")
-def mcp(setup: Setup, name: str, settings: Json, seed: int | None, test: bool) -> None:
+@click.option("--form", metavar="N|new", help=f"With --test. {FORM_HELP}")
+def mcp(
+    setup: Setup, name: str, settings: Json, seed: int | None, test: bool, form: str | None
+) -> None:
     """One run, through the tools observe, pull and python, on standard input and output."""
     from bandit_core.adapters import mcp  # an extra
 
     agent = agent_named(name, settings)
+    if form is not None and not test:
+        raise InputError("form: only the standard test has forms. Add --test.")
     if not test:
         mcp.serve(agent.on(setup), setup, seed)
     elif (agent, setup, seed) == (agent_named(name), make_setup({}), None):
-        mcp.serve_test(agent)
+        read_form(form or "")  # refused now, and not in the agent's first request
+        mcp.serve_test(agent, form or "")
     else:
-        raise InputError("The standard test has nothing to choose. With --test, give only --name.")
+        raise InputError(
+            "The standard test has nothing else to choose. Give only --name and --form."
+        )
 
 
 @serve.command(cls=Command)

@@ -170,7 +170,7 @@ class RoundPrompt(Prompt):
 
     def ending(self, seen: Observation) -> str:
         if not self.setup.has_history:
-            return "These puzzles are over."
+            return "These probes are over."
         return f"The episode is over. Clicks reported: {seen.reward.sum():.0f}."
 
     def is_too_long(self, reason: str) -> bool:

@@ -9,6 +9,7 @@ from bandit_core.errors import InputError
 from bandit_core.players.player import UNSET, is_set
 from bandit_core.prompts.variant import Variant
 from bandit_core.settings import Json
+from bandit_core.store import Store
 from bandit_core.wording import counted
 from bandit_core.worlds.catalogue import find_world
 from bandit_core.worlds.setup import Setup
@@ -153,3 +154,11 @@ def thawed_fields(frozen: str) -> Json:
 def _thawed_setup(table: Json) -> Json:
     known = find_world(table.get("world")).fields
     return {name: value for name, value in LEFT_OUT_OF_A_SETUP.items() if name in known} | table
+
+
+def in_private_forms(store: Store) -> set[int]:
+    """The ids of the runs that would show a private form's positions."""
+    private = (
+        id_ for id_ in store.studies.ids() if has_a_private_form(store.studies.get(id_).frozen)
+    )
+    return {run.id for study in private for run in store.all_runs(study)}

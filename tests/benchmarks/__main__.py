@@ -32,6 +32,7 @@ STATISTICS = {
     "looks": "looks:lines",
     "extensions": "extensions:lines",
     "grading": "grading:lines",
+    "puzzles": "puzzles:lines",
     "capabilities": "capabilities:lines",
     "diagnosis": "diagnosis_accuracy:lines",
 }

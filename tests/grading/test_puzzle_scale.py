@@ -1,5 +1,6 @@
 """What players can expect to score on the puzzles, and how far a score can be trusted."""
 
+import json
 from collections import Counter
 from itertools import islice
 
@@ -85,12 +86,12 @@ def test_a_skills_sentence_gives_the_size_and_the_direction_of_a_known_error(err
 
 @pytest.mark.full_size
 def test_the_shipped_form_is_what_its_number_draws():
-    fresh = forms._drawn(forms.Dice("puzzles of a form", PUBLIC), set(), once=True)
-    assert list(islice(fresh, 420)) == forms._solved_form(PUBLIC, 420)
+    shipped = map(json.loads, forms.PUBLIC_FILE.read_text().splitlines())
+    assert json.loads(json.dumps(forms.solve_form(PUBLIC, 420))) == list(shipped)
 
 
 @pytest.mark.full_size
-def test_neither_another_form_nor_the_training_export_holds_a_public_position():
-    public = {own.position for own in form_puzzles(PUBLIC, True)}
-    others = [*form_puzzles(7, False), *islice(training_puzzles(0), 420)]
-    assert not public & {own.position for own in others}
+def test_the_public_form_a_private_one_and_the_training_export_share_no_position():
+    each = form_puzzles(PUBLIC, True), form_puzzles(7, False), islice(training_puzzles(0), 420)
+    public, private, training = ({own.position for own in puzzles} for puzzles in each)
+    assert not (public & private or public & training or private & training)

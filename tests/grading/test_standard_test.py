@@ -10,18 +10,19 @@ from scipy import stats
 import bandit_core
 from bandit_core.analysis.scoring.marking import expected_score
 from bandit_core.analysis.scoring.scores import Score, games_score, mean_score, ranks
-from bandit_core.analysis.scoring.standard import PUZZLE_SEEDS, SECTIONS, puzzle_run
+from bandit_core.analysis.scoring.standard import SECTIONS, StandardTest
 from bandit_core.bundle.verify import verify
 from bandit_core.errors import InputError
 from bandit_core.policies.engine import engine_scores
 from bandit_core.policies.simulate import total_regret
 from bandit_core.studies.plan import thaw
-from bandit_core.studies.standard_test import Entry, plan_for
+from bandit_core.studies.testing.standard_test import Entry, plan_for
 from tests.bundles import edited, exported, files_of, rehashed
 from tests.loopback import Say, choose
 from tests.pages import all_text, button, open_app
 from tests.playing import KEY, cli, cli_json, comparator, player_flags, wait_until
 
+RUNS = 21 + 4  # of puzzles, and of games at one seed
 HOSTILE = "<script>alert(1)</script> ![x](http://127.0.0.1:9/x) \x07"
 
 
@@ -31,18 +32,23 @@ def scored(id_, *more):
 
 def test_the_preview_counts_every_call_and_makes_none(store, server):
     found = cli_json("score", *player_flags(server, "anthropic"), "--dry-run")
-    assert (found["calls"], found["runs"], found["budget_usd"]) == (1_840, 34, 5)
+    assert (found["calls"], found["runs"], found["budget_usd"]) == (1_140, 33, 5)
     assert 0.5 < found["cost_usd"] < 2.5
     assert (server.seen, store.studies.ids()) == ([], [])
 
 
-def test_version_1_never_changes(store):
-    jobs = plan_for(store, Entry(comparator("engine"))).design.jobs
-    assert len({job.seed for job in jobs}) == len(jobs)
-    puzzles = puzzle_run(False).fingerprint(PUZZLE_SEEDS[0])
-    assert (puzzles, jobs[-1].setup.fingerprint(jobs[-1].seed)) == (
-        "c6a98c91afd783f3",
-        "3b72bd93890d21ca",
+@pytest.mark.parametrize(
+    ("version", "puzzles", "last_game"),
+    [(1, "c6a98c91afd783f3", "3b72bd93890d21ca"), (2, "5786282e8e84613b", "c52489cfe646a78e")],
+)
+def test_a_released_version_never_changes(version, puzzles, last_game):
+    test = StandardTest(version)
+    (battery, seeds), sections = test.puzzle_runs(), test.section_seeds(6)
+    assert len({seed for own in sections.values() for seed in own}) == 24
+    setup, game_seeds = sections.popitem()
+    assert (battery.fingerprint(seeds[0]), setup.fingerprint(game_seeds[-1])) == (
+        puzzles,
+        last_game,
     )
 
 
@@ -53,15 +59,17 @@ def test_a_sections_scale_is_random_plays_gap_to_the_engine(section):
     assert abs(60 * (5 / 6 - 1 / 2) - regret.mean() - section.random_gap) < 3 * stats.sem(regret)
 
 
-def test_posterior_greedy_is_expected_to_score_nearly_half():
-    assert 40 < expected_score("posterior-greedy") < 55
+def test_posterior_greedy_was_expected_to_score_nearly_half_and_the_engine_now_about_75():
+    assert 40 < expected_score("posterior-greedy", 1) < 55
+    assert 70 < expected_score("engine", 2) < 82
 
 
-def test_the_engine_scores_100_and_the_same_command_plays_nothing_again(store):
+def test_the_engine_scores_100_in_the_games_and_the_same_command_plays_nothing_again(store):
     found = scored("engine")
-    every = [found["score"], *found["sections"].values(), *found["skills"].values()]
-    assert [it["mean"] for it in every] == [100] * 10
-    assert (scored("engine"), len(store.all_runs())) == (found, 14)
+    assert [section["mean"] for section in found["sections"].values()] == [100] * 4
+    assert list(found["skills"]) == ["horizon", "delay", "silence", "slow", "change"]
+    assert (found["test"], found["form"], len(found["margins"])) == (2, 0, 7)
+    assert (scored("engine"), len(store.all_runs())) == (found, RUNS)
 
 
 def test_a_test_with_other_settings_is_said_to_pay_again(server):
@@ -70,12 +78,15 @@ def test_a_test_with_other_settings_is_said_to_pay_again(server):
     assert "every call is made again" in again.stdout
 
 
-def test_a_second_test_of_one_player_is_announced_and_marked(store):
+def test_an_extended_test_is_one_row_and_a_fresh_one_is_a_retake(store):
     scored("engine")
     again = ["score", "--provider", "comparator", "--model", "engine", "--seeds", 2]
-    assert "It adopts 14 finished runs" in cli(*again, "--dry-run").stdout
+    assert f"It adopts {RUNS} finished runs" in cli(*again, "--dry-run").stdout
     cli_json(*again)
-    assert [it["retake"] for it in cli_json("leaderboard")["rows"]] == [False, True]
+    scored("engine", "--fresh")
+    rows = cli_json("leaderboard")["rows"]
+    assert {(row["games_played"], row["retake"]) for row in rows} == {(8, False), (4, True)}
+    assert len(rows) == 2
 
 
 @pytest.mark.full_size
@@ -83,26 +94,30 @@ def test_a_capped_test_stops_resumes_and_ends_whatever_the_model_answers(
     store, server, monkeypatch, tmp_path
 ):
     monkeypatch.setenv("ANTHROPIC_API_KEY", KEY)
-    server.script = lambda seen: Say("nonsense") if seen.round % 60 < 4 else choose(0, HOSTILE)
+
+    def is_garbled(seen):
+        return len(seen.prompt) % 20 == 0
+
+    server.script = lambda seen: Say("nonsense") if is_garbled(seen) else choose(0, HOSTILE)
     command = ["score", *player_flags(server, "anthropic"), "--seeds", 1]
     stopped = cli_json(*command, "--max-calls", 50, exit_code=1)
     assert (stopped["score"], len(server.seen)) == (None, 50)
-    assert all(int(seen.round) > 60 for seen in server.seen)  # the puzzles come first
+    assert all(seen.is_a_puzzle for seen in server.seen)  # the puzzles come first
     assert cli_json("leaderboard")["rows"] == []
 
     found = cli_json(*command, "--max-calls", 1_000, "--out", tmp_path / "card")
-    assert (found["study"], len(server.seen)) == (stopped["study"], 400 + 4 * 60)
-    assert found["invalid"] == sum(seen.round % 60 < 4 for seen in server.seen)
+    assert (found["study"], len(server.seen)) == (stopped["study"], 420 + 4 * 60)
+    assert found["invalid"] == sum(map(is_garbled, server.seen)) > 0
     assert found["score"]["low"] < 0 < found["score"]["high"]
     assert sum(found["mistakes"].values()) == pytest.approx(100 - found["games"]["mean"])
     assert found["score"]["mean"] == pytest.approx(
         (found["games"]["mean"] + np.mean([it["mean"] for it in found["skills"].values()])) / 2
     )
     page = (tmp_path / "card/report-card.html").read_text("utf-8")
-    assert ("cannot be told from random play" in page, page.count("<svg")) == (True, 4)
+    assert ("cannot be told from random play" in page, page.count("<svg")) == (True, 2)
     assert ("AI-generated): &lt;script&gt;" in page, "<script" in page) == (True, False)
     assert (tmp_path / "card/report-card.png").read_bytes().startswith(b"\x89PNG")
-    assert verify(bundle := exported(store)).runs == 14
+    assert verify(bundle := exported(store)).runs == RUNS
     assert "cannot be told from random play" in files_of(bundle)["report.html"]
 
 
@@ -111,13 +126,14 @@ def test_a_colleagues_bundle_adds_their_row_even_for_the_same_player(store, monk
     for id_ in ("engine", "uniform"):
         scored(id_)
     cli_json("export", "--out", bundle := tmp_path / "theirs.zip")
-    forged = edited(exported(store), "scores.csv", r",score,100\.0", ",score,101.0")
+    forged = edited(exported(store), "scores.csv", r",games,100\.0", ",games,101.0")
     with pytest.raises(InputError, match=r"scores\.csv"):
         verify(rehashed(forged))
     monkeypatch.setenv("LLM_BANDIT_HOME", str(tmp_path / "ours"))
     scored("engine")
     cli_json("import", bundle)
     rows = cli_json("leaderboard")["rows"]
+    assert {row["imported"]: row["retake"] for row in rows[:2]} == {True: False, False: True}
     assert [(it["player"], it["rank"]) for it in rows] == [
         ("Engine (no AI)", 1),
         ("Engine (no AI)", 1),
@@ -141,8 +157,10 @@ def test_no_other_plan_passes_for_the_test(store, change):
         thaw(json.dumps(frozen))
 
 
-def test_the_test_has_no_prompt_to_choose(server):
-    assert cli("score", *player_flags(server), "--think-first").exit_code == 2
+def test_thinking_first_is_the_one_choice_of_prompt_and_is_in_the_players_name(server):
+    assert cli("score", *player_flags(server), "--history=raw").exit_code == 2
+    stopped = cli("score", *player_flags(server), "--think-first", "--max-calls=1")
+    assert stopped.stdout.startswith("scripted-1, thinking first")
 
 
 @pytest.mark.full_size
@@ -158,10 +176,10 @@ def test_an_outside_agent_takes_it_in_two_sittings_and_its_row_is_marked(store):
     for run in bandit_core.take_test("mine", seeds=1):
         play(run, 60)
     [row] = cli_json("leaderboard")["rows"]
-    assert (row["player"], row["score"]["mean"]) == ("mine (outside agent)", 100)
+    assert (row["player"], 70 < row["score"]["mean"] < 82) == ("mine (outside agent)", True)
     assert "may remember" in cli("leaderboard").stdout
     assert list(bandit_core.take_test("mine", seeds=1, reuse=True)) == []
-    assert verify(exported(store)).runs == 14
+    assert verify(exported(store)).runs == RUNS
 
 
 def test_a_few_clean_games_do_not_rule_out_a_rare_bad_one():
@@ -179,7 +197,7 @@ def test_the_upper_bound_is_students():
 def test_margins_add_in_quadrature_and_close_scores_share_a_rank():
     assert mean_score(Score(80, 72, 83), Score(20, 14, 24)) == Score(50, 45, 52.5)
     assert ranks([Score(60, 57, 63), Score(56, 52, 60), Score(40, 37, 43)]) == [1, 1, 3]
-    assert ranks([Score(60, 57, 63), Score(55, 52, 58), Score(52, 44, 61)]) == [1, 2, 2]
+    assert ranks([Score(60, 57, 63), Score(54, 51, 57), Score(52, 44, 61)]) == [1, 2, 2]
 
 
 @pytest.mark.full_size
@@ -204,7 +222,7 @@ def test_the_pages_start_it_show_its_card_and_put_its_positions_to_the_room(stor
     puzzle = store.batteries()[0]
     for run, best in (
         (game, worst["engine_arm"]),
-        (puzzle, puzzle.setup.questions(puzzle.seed)[0].best),
+        (puzzle, puzzle.setup.puzzles(puzzle.seed)[0].best),
     ):
         app = open_app("room", run=str(run.id))
         assert "move</b>" not in all_text(app)

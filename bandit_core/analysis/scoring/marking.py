@@ -46,6 +46,7 @@ class Marks:
     mistakes: dict[Kind, float] = field(default_factory=dict)  # the games' points that each lost
     grades: dict[Run, Grade] = field(default_factory=dict)
     answers: list[Answer] = field(default_factory=list)
+    points_lost: dict[str, dict[int, float]] = field(default_factory=dict)  # by section and seed
 
 
 def is_mostly_invalid(runs: Sequence[AnyRun]) -> bool:
@@ -78,6 +79,14 @@ def mark(store: Store, runs: Sequence[AnyRun], whatever_the_answers: bool = Fals
         mistakes={kind: _lost_by(kind, by_section) for kind in KINDS[1:]} if games else {},
         grades=grades,
         answers=answers,
+        points_lost={
+            id_: {
+                run.seed: float(points(id_, found.total))
+                for run, found in grades.items()
+                if run.setup == SECTIONS[id_].setup
+            }
+            for id_ in by_section
+        },
     )
 
 

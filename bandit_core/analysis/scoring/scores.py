@@ -23,11 +23,13 @@ class Score:
     low: float | None
     high: float | None
 
-    def is_clearly_above(self, other: "Score") -> bool:
-        """Whether the 95% interval of this score less the other lies above zero."""
+    def is_clearly_above(self, other: "Score", pairs: int = 1) -> bool:
+        """Whether this less the other lies above zero, at 5% divided among so many pairs."""
         if self.low is None or other.high is None:
             return False
-        return self.mean - other.mean > math.hypot(self.mean - self.low, other.high - other.mean)
+        widened = scipy.special.ndtri(0.025 / pairs) / scipy.special.ndtri(0.025)
+        margin = math.hypot(self.mean - self.low, other.high - other.mean)
+        return bool(self.mean - other.mean > widened * margin)
 
 
 def games_score(points_lost: Sequence[Floats]) -> Score:
@@ -83,7 +85,9 @@ def mean_score(games: Score, puzzles: Score) -> Score:
 def ranks(scores: Sequence[Score]) -> list[int]:
     """For each score, from the highest down: one more than the number that are clearly above it.
 
+    Every pair is a chance to err, so each is tested at 5% divided by their number (Bonferroni).
     None ranks better than a higher score, or a wide interval would buy a rank.
     """
-    above = (sum(other.is_clearly_above(it) for other in scores) for it in scores)
+    pairs = max(1, math.comb(len(scores), 2))
+    above = (sum(other.is_clearly_above(score, pairs) for other in scores) for score in scores)
     return [1 + count for count in accumulate(above, max)]

@@ -93,7 +93,7 @@ def _slow(dice: Dice) -> Position | None:
     position = _only_clicks(dice, "slow", delays, ages)
     if not (position.clicks and len(position.silent_ages) >= 2):
         return None
-    # No one delay may do in place of the inference.
+    # The delay must matter: taking it for a short one has to give another answer.
     even = even_rate(position)
     as_if = (even_rate(position._replace(mean_delays=(delay,))) for delay in delays[:2])
     return position if max(abs(even - other) for other in as_if) >= MATTERS else None

@@ -4,12 +4,13 @@ Form 0 is public. `python -m bandit_core.prompts.puzzles.forms` writes its solve
 ship so that it is ready at once.
 """
 
+import hashlib
 import json
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from functools import cache, lru_cache
 from itertools import count, islice
 from pathlib import Path
-from typing import Any
+from typing import Any, Literal
 
 from bandit_core.cache import cached
 from bandit_core.errors import InputError
@@ -66,9 +67,10 @@ def form_puzzles(form: int, singly: bool) -> tuple[Puzzle, ...]:
 
 
 def training_puzzles(seed: int) -> Iterator[Puzzle]:
-    """Pairs without end, none of whose positions is in the public form."""
+    """Pairs without end, none of whose positions is in any form."""
     dice = Dice("labels for training", seed)
-    for at, solved in enumerate(_drawn(Dice("puzzles for training", seed), _public_positions())):
+    drawn = _drawn(Dice("puzzles for training", seed), lambda own: _use_of(own) == "training")
+    for at, solved in enumerate(drawn):
         yield from _pair(solved, at, dice)
 
 
@@ -81,12 +83,21 @@ def _margin(at: int) -> float:
     return MARGINS[at % len(MARGINS)]
 
 
-def _drawn(dice: Dice, taken: set[Position], once: bool = False) -> Iterator[Solved]:
-    """Positions that are not `taken`. The skills take turns, and so do the margins."""
+def _use_of(position: Position) -> Literal["public", "private", "training"]:
+    """The one use that a position may be put to. A hash divides those that are not public."""
+    if position in _public_positions():
+        return "public"
+    digest = hashlib.sha256(json.dumps(position).encode()).digest()
+    return "training" if digest[0] % 2 else "private"
+
+
+def _drawn(dice: Dice, may_use: Callable[[Position], bool], once: bool = False) -> Iterator[Solved]:
+    """Positions that may be used. The skills take turns, and so do the margins."""
+    taken = set[Position]()
     for at in count():
         draw, margin = list(SKILLS.values())[at % len(SKILLS)], _margin(at)
         while True:
-            if (position := draw(dice)) and position not in taken:
+            if (position := draw(dice)) and position not in taken and may_use(position):
                 even = round(even_rate(position), 4)
                 if 0.01 + margin < even < 0.99 - margin and abs(even - 0.5) > NEAR_A_HALF:
                     break
@@ -103,8 +114,8 @@ def _solved_form(form: int, size: int) -> list[Solved]:
 @cached(8)
 def solve_form(form: int, size: int) -> list[list[Any]]:
     """The form's first positions, each as its fields and then its even rate."""
-    taken = set() if form == PUBLIC else _public_positions()
-    drawn = _drawn(Dice("puzzles of a form", form), taken, once=True)
+    dice = Dice("puzzles of a form", form)
+    drawn = _drawn(dice, lambda own: form == PUBLIC or _use_of(own) == "private", once=True)
     return [[*position, even] for position, even in islice(drawn, size)]
 
 
@@ -113,6 +124,7 @@ def _public_rows() -> list[list[Any]]:
     return list(map(json.loads, PUBLIC_FILE.read_text("utf-8").splitlines()))
 
 
+@cache
 def _public_positions() -> set[Position]:
     return {position for position, _ in _solved_form(PUBLIC, PUZZLES)}
 

@@ -22,16 +22,18 @@ from bandit_core.report.charts.palette import GREY, PLAYER
 
 LANDMARKS = {1: ("thompson", "ucb1", "posterior-greedy"), 2: ("ucb1", "thompson", "engine")}
 DASHES = [[1, 0], [1, 0], [7, 4], [2, 3]]
-MARGIN_CHART_HEIGHT = 215
+
+
+def landmarks(version: int) -> dict[str, float]:
+    """The ends of the scale and some comparators' expected scores, from the lowest up."""
+    ends = {"Random play": 0, "Engine" if version == 1 else "Best play": 100}
+    known = {COMPARATORS[id_].name: expected_score(id_, version) for id_ in LANDMARKS[version]}
+    return dict(sorted((ends | known).items(), key=lambda landmark: landmark[1]))
 
 
 def scale_chart(score: Score, version: int) -> Chart:
     """The score among the comparators'. Neighbours' names stand at different heights."""
-    known = {COMPARATORS[id_].name: expected_score(id_, version) for id_ in LANDMARKS[version]}
-    marks = sorted(
-        ({"Random play": 0, "Engine" if version == 1 else "Best play": 100} | known).items(),
-        key=lambda it: it[1],
-    )
+    marks = landmarks(version).items()
     rows = [
         {"at": at, "label": f"{name} {at:.0f}", "below": 32 + 15 * (number % 2)}
         for number, (name, at) in enumerate(marks)
@@ -55,7 +57,7 @@ def scale_chart(score: Score, version: int) -> Chart:
     )
 
 
-def margin_chart(card: Card) -> Chart:
+def margin_chart(card: Card, height: int = 215) -> Chart:
     """The player's score at each margin, beside those of simple rules on the same puzzles."""
     form = card.test.form
     lines = {
@@ -97,7 +99,7 @@ def margin_chart(card: Card) -> Chart:
             alt.StrokeDash("who:N", scale=alt.Scale(domain=who, range=DASHES), legend=legend),
         ),
         own.mark_line(color=PLAYER, strokeWidth=3.5).encode(alt.Y("mean:Q")),
-        height=MARGIN_CHART_HEIGHT,
+        height=height,
     )
 
 

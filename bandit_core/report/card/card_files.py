@@ -20,11 +20,11 @@ LONGEST_NAME = 48  # in the picture, where a longer one would push the score out
 
 
 def card_page(card: Card) -> bytes:
-    return _filled("card.html", card).encode()
+    return _drawn("card.html", card).encode()
 
 
 def card_picture(card: Card) -> bytes:
-    if not (drawn := render("svg_to_png", _filled("card.svg", card), scale=1.5)):
+    if not (drawn := render("svg_to_png", _drawn("card.svg", card), scale=1.5)):
         raise BanditError(
             "The picture could not be drawn, as happens under a limit on memory (ulimit -v). The "
             "report card's page has the same numbers."
@@ -32,17 +32,27 @@ def card_picture(card: Card) -> bytes:
     return drawn
 
 
-def _filled(template: str, card: Card) -> str:
+def filled(template: str, **values: object) -> str:
+    """A template under `report`, with every value escaped."""
     jinja = Environment(
-        loader=FileSystemLoader(Path(__file__).parent),
+        loader=FileSystemLoader(Path(__file__).parents[1]),
         autoescape=True,
         trim_blocks=True,
         undefined=StrictUndefined,
         # XML allows no control character, which a model may write.
-        finalize=lambda it: "".join(filter(str.isprintable, it)) if type(it) is str else it,
+        finalize=lambda value: _printable(value) if type(value) is str else value,
     )
+    return jinja.get_template(template).render(values)
+
+
+def _printable(text: str) -> str:
+    return "".join(filter(str.isprintable, text))
+
+
+def _drawn(template: str, card: Card) -> str:
     card = replace(card, for_others=True)
-    return jinja.get_template(template).render(
+    return filled(
+        f"card/{template}",
         card=card,
         scale=card.score and as_svg(scale_chart(card.score, card.test.version), WIDTH),
         margins=card.marks.margins and as_svg(margin_chart(card), MARGINS_WIDTH),

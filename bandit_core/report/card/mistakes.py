@@ -36,6 +36,10 @@ class Mistake:
     reason: str  # that the player gave
 
     @property
+    def is_a_puzzle(self) -> bool:
+        return not isinstance(self.run, Run)
+
+    @property
     def explanation(self) -> str:
         return f"It pulled arm {self.arm}. {self.why}"
 
@@ -67,7 +71,7 @@ def _in_puzzles(store: Store, runs: Sequence[AnyRun]) -> Iterator[Mistake]:
     for run, number, (puzzle, arm, _) in sorted(wrong, key=lambda each: -each[2].puzzle.margin):
         if (skill := puzzle.position.skill) not in skills:
             skills.add(skill)
-            title, seen = f"A puzzle of {skill}, missed by {puzzle.margin}", puzzle.seen
+            title, seen = f"A puzzle ({skill}) with a margin of {puzzle.margin}", puzzle.seen
             position = run.player.prompt(run.setup).table(seen), " ".join(fact_lines(seen))
             said = why_in_a_puzzle(puzzle), _reason(store, run, number)
             yield Mistake(run, number, title, *position, arm, puzzle.best, *said)
@@ -144,10 +148,13 @@ def why_in_a_game(seen: Observation, move: GradedMove) -> str:
     rates, pending = posterior_mean(seen)[0], int(own.pending[0, arm])
 
     def standing(of: int) -> str:
-        pulls, clicks = int(own.pulls[0, of]), int(own.reward[0, of])
-        counts = (
-            f"{counted(clicks, 'click')} from {counted(pulls, 'pull')}" if pulls else "no pulls"
-        )
+        pulls, reports, clicks = (int(row[0, of]) for row in (own.pulls, own.reported, own.reward))
+        if not pulls:
+            counts = "no pulls"
+        elif own.ripe is not None:
+            counts = f"{counted(clicks, 'click')} and {counted(pulls - clicks, 'silent pull')}"
+        else:
+            counts = f"{counted(clicks, 'click')} from {counted(reports, 'report')}"
         return f"{counts}, and an expected rate of {rates[of]:.2f}"
 
     left = "In the last round" if seen.rounds_left == 1 else f"With {seen.rounds_left} rounds left"

@@ -2,6 +2,7 @@
 
 from collections import Counter
 from dataclasses import asdict, dataclass, field
+from functools import cached_property
 
 from bandit_core.analysis.measures import total_cost
 from bandit_core.analysis.player_names import reported_models
@@ -19,7 +20,7 @@ from bandit_core.report.text.grade_text import KIND_NAMES
 from bandit_core.settings import Json
 from bandit_core.store import Store
 from bandit_core.store.records import AnyRun, Run, Study
-from bandit_core.wording import counted, listed
+from bandit_core.wording import listed
 
 MAY_REMEMBER = "It is an outside agent, and may remember earlier rounds."
 NOTABLE_INVALID = 0.02
@@ -58,11 +59,15 @@ class Card:
     def cost_usd(self) -> float | None:
         return total_cost(self.runs)
 
-    @property
+    @cached_property
     def output_tokens(self) -> int | None:
         """Thinking included. None where some call's are unknown."""
         known = all(run.tokens is not None for run in self.runs)
         return self.store.usage(self.runs).output_tokens if known else None
+
+    @property
+    def tokens_text(self) -> str:
+        return "unknown" if self.output_tokens is None else f"{self.output_tokens:,}"
 
     @property
     def games(self) -> int:
@@ -76,7 +81,7 @@ class Card:
     def answered_by(self) -> list[str]:
         return list(reported_models(self.runs))
 
-    @property
+    @cached_property
     def invalid_by_cause(self) -> dict[str, int]:
         """How many answers were invalid for each cause, the commonest first."""
         counts = Counter(
@@ -116,21 +121,22 @@ class Card:
             return f"{said}, which is worse than random play."
         if score.low is not None and score.low <= 0:
             return f"{said}, which cannot be told from random play."
-        return f"{said}, where random play scores 0 and the best play 100."
+        top = "the engine" if self.test.version == 1 else "the best play"
+        return f"{said}, where random play scores 0 and {top} 100."
 
     @property
     def explanation(self) -> str:
         """The score's two parts, their scale, and what the test cost."""
         said = []
         if self.score:
+            asked = "probes" if self.test.version == 1 else "puzzles"
             said.append(
-                f"That is the mean of two parts: {score_text(self.marks.puzzles)} on puzzles with "
+                f"That is the mean of two parts: {score_text(self.marks.puzzles)} on {asked} with "
                 f"exact answers, and {score_text(self.marks.games)} in {self.games} whole games. "
                 f"In the games, 100 is the play of {THE_ENGINE}. Brackets hold 95% intervals."
             )
         if self.player.server or self.player.outside:
-            tokens = "unknown" if self.output_tokens is None else f"{self.output_tokens:,}"
-            said.append(f"Cost: {dollars(self.cost_usd)}. Output tokens: {tokens}.")
+            said.append(f"Cost: {dollars(self.cost_usd)}. Output tokens: {self.tokens_text}.")
         return " ".join(said)
 
     @property
@@ -172,6 +178,8 @@ class Card:
         said.append(f"Invalid answers: {invalid:,} of {rounds:,}.")
         if self.player.outside:
             said.append(MAY_REMEMBER)
+        if self.is_withheld:
+            said.append("Its mistakes are left out, since they would show the form's positions.")
         return " ".join(said)
 
     @property
@@ -185,7 +193,7 @@ class Card:
         overall = {name: getattr(marks, name) for name in ("score", "games", "puzzles")}
         return {
             "test": self.test.version,
-            "form": self.test.form,
+            "form": None if self.is_withheld else self.test.form,
             "study": self.study.id,
             **{name: it and asdict(it) for name, it in overall.items()},
             "sections": {name: asdict(it) for name, it in marks.sections.items()},
@@ -213,52 +221,6 @@ class Card:
             **{f"puzzles: margin {margin}": score for margin, score in marks.margins.items()},
         }
         return {name: it for name, it in named.items() if it}
-
-
-@dataclass(frozen=True)
-class Standing:
-    """A row of the leaderboard."""
-
-    rank: int | None  # None with no score
-    card: Card
-    retake: bool  # the player finished the same puzzles and first games here before
-
-    def row(self) -> dict[str, str]:
-        card = self.card
-        notes = ["imported"] * card.study.recording + ["may remember"] * card.player.outside
-        notes += ["retake"] * self.retake
-        if card.test.is_private:
-            notes.append(card.form_text)
-        if card.invalid_text:
-            notes.append(card.invalid_text)
-        return {
-            "Rank": str(self.rank or ""),
-            "Player": card.name,
-            "Score": score_text(card.score) or "none",
-            "Games": score_text(card.marks.games),
-            "Puzzles": score_text(card.marks.puzzles),
-            "Begun (UTC)": card.study.created_at[:16].replace("T", " "),
-            "Notes": ", ".join([counted(card.games, "game"), *notes]),
-        }
-
-    def record(self) -> Json:
-        card = self.card
-        return {
-            "player": str(card.name),
-            "score": card.score and asdict(card.score),
-            "rank": self.rank,
-            "study": card.study.id,
-            "games_played": card.games,
-            "outside_agent": card.player.outside,
-            "retake": self.retake,
-            "imported": bool(card.study.recording),
-            "form": card.test.form,
-            "cost_usd": card.cost_usd,
-            "output_tokens": card.output_tokens,
-            "answered_by": card.answered_by,
-            "invalid_by_cause": card.invalid_by_cause,
-            "created_at": card.study.created_at,
-        }
 
 
 def score_text(score: Score | None) -> str:

@@ -20,7 +20,7 @@ SKILL_WORDS = {
         "What is it worth when the results come late?", "a story whose results are late"
     ),
     "silence": Skill("Is a pull with no click yet a miss?", "a story with silent pulls"),
-    "slow": Skill("The same, when the delay must be inferred", "a story whose clicks may be slow"),
+    "slow": Skill("And if the delay must be inferred?", "a story whose clicks may be slow"),
     "change": Skill(
         "Do old results count, if the rate may change?", "a story that may have changed"
     ),

@@ -7,6 +7,7 @@ from bandit_core.analysis.player_names import reported_models
 from bandit_core.analysis.verdicts.planned import StudyResult
 from bandit_core.players.player import setting_words
 from bandit_core.policies.comparators import COMPARATORS, name_of
+from bandit_core.prompts.battery import Puzzles
 from bandit_core.prompts.variant import Variant
 from bandit_core.report.paper.latex import as_latex
 from bandit_core.report.paper.section import Section, StudyFacts
@@ -103,7 +104,8 @@ def _design(section: Section, study: StudyFacts) -> Iterator[Part]:
         yield f"The plan named its comparisons: {'; '.join(it.name for it in result.comparisons)}. "
     if puzzles := study.design.puzzles:
         asked = sum(job.setup.horizon for job in puzzles)
-        yield f"As the standard test, it began with {len(puzzles)} runs of {asked} puzzles in all. "
+        kind = "puzzles" if isinstance(puzzles[0].setup, Puzzles) else "probes"
+        yield f"As the standard test, it began with {len(puzzles)} runs of {asked} {kind} in all. "
     record = study.record
     yield f"The plan was frozen on {record.created_at[:10]} under the hash {record.id}. "
     if adopted := adoption_text(result, study.adoptions):

@@ -1,26 +1,21 @@
-"""A report card, and the leaderboard."""
+"""A report card on the page."""
 
 from functools import partial
 
 import streamlit as st
 
-from bandit_core.analysis.scoring.standard import NEWEST
 from bandit_core.report.card.card_charts import margin_chart, scale_chart
 from bandit_core.report.card.card_files import PAGE, PICTURE, card_page, card_picture
 from bandit_core.report.card.mistakes import Mistake
 from bandit_core.report.card.report_card import HOW_PUZZLES_WORK, Card
-from bandit_core.store import Store
 from bandit_core.studies.progress import Progress
-from bandit_core.studies.standard_test import (
+from bandit_core.studies.testing.standard_test import (
     card_of,
-    finished_tests,
-    leaderboard,
-    standard_tests,
 )
 from bandit_core.ui.shared.background import worked_out
 from bandit_core.ui.shared.drawing import show
 from bandit_core.ui.shared.plain_text import grid, lead, small
-from bandit_core.ui.shared.widgets import choice, fresh_download
+from bandit_core.ui.shared.widgets import fresh_download
 
 REDRAWN_EVERY = 20  # answers, while a test goes on
 
@@ -49,7 +44,7 @@ def show_card(card: Card) -> None:
         if card.marks.margins:
             chart_side, skills_side = st.columns([1, 2], gap="medium")
             with chart_side:
-                show(margin_chart(card), key="margins")
+                show(margin_chart(card, height=330), key="margins")
         with skills_side, st.container(gap="xxsmall"):
             grid(card.skill_rows())
             small(f"{HOW_PUZZLES_WORK if card.marks.margins else ''} {card.games_text}")
@@ -64,7 +59,7 @@ def _show_mistake(mistake: Mistake) -> None:
     address = {"run": str(mistake.run.id), "round": str(mistake.round)}
     about = "Put this position to the room."
     st.page_link("pages/room.py", label=mistake.title, query_params=address, help=about)
-    grid(mistake.table, numbers=len(mistake.table) > 2, marked=mistake.arm, right=mistake.best)
+    grid(mistake.table, numbers=not mistake.is_a_puzzle, marked=mistake.arm, right=mistake.best)
     small(mistake.facts)
     st.text(mistake.explanation, width="stretch")
     small(mistake.quoted)
@@ -73,23 +68,3 @@ def _show_mistake(mistake: Mistake) -> None:
 def offer_card(card: Card) -> None:
     fresh_download("Download the card", partial(card_page, card), PAGE)
     fresh_download("As a picture", partial(card_picture, card), PICTURE)
-
-
-def show_leaderboard(store: Store) -> None:
-    finished = sum(run.status == "complete" for run in store.all_runs() if run.study)
-    versions = list(finished_tests(store)) or [NEWEST]
-    version = versions[0]
-    if versions[1:]:
-        names = {str(number): f"Version {number}" for number in versions}
-        about = "Scores of two versions cannot be compared."
-        version = int(choice("The test", names, help=about))
-    inputs = (store, version, tuple(standard_tests(store)), finished, str(store.nicknames.all()))
-    rows = worked_out("Marking the tests", inputs, partial(leaderboard, store, version))
-    if rows:
-        grid([it.row() for it in rows])
-        st.caption(
-            "Scores have 95% intervals. A player drops a rank only for each player that is better "
-            "by more than chance would explain, so close scores share one."
-        )
-    elif rows is not None:
-        lead("Nobody has finished the standard test here yet.")

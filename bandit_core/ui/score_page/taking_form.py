@@ -10,7 +10,7 @@ from bandit_core.players import PLAYER_SETTINGS
 from bandit_core.store import Store
 from bandit_core.studies.plan import FRESH_HELP, MAX_SEEDS
 from bandit_core.studies.plan_tables import MAX_NAME
-from bandit_core.studies.standard_test import (
+from bandit_core.studies.testing.standard_test import (
     FORM_HELP,
     NAME_HELP,
     Entry,
@@ -55,10 +55,10 @@ def start_form(store: Store) -> None:
         typed = fields.text_input(
             "Form", placeholder="0, or new", help=FORM_HELP, width=110, **kept("test form")
         )
-        if (form := read_form(typed)) is None:  # drawn once, or each rerun would solve another
-            form = st.session_state.setdefault("new form", new_form())
-        entry = Entry(player, name, seeds, form)
+        entry = Entry(player, name, seeds, read_form(typed))
         plan = plan_for(store, entry)
+        if entry.form is None:  # drawn once, or each rerun would solve another
+            entry = replace(entry, form=st.session_state.setdefault("new form", new_form()))
         if plan.id in store.studies.ids():
             begun = store.studies.get(plan.id).created_at[:10]
             figures.text(f"This player began the test on {begun}.")

@@ -6,9 +6,10 @@ from typing import NoReturn
 
 import streamlit as st
 
-from bandit_core.shipped import EXAMPLE_RUNS, EXAMPLE_STUDY, EXAMPLE_TESTS
+from bandit_core.shipped import EXAMPLE_CARD, EXAMPLE_RUNS, EXAMPLE_STUDY, EXAMPLE_TESTS
 from bandit_core.store import Store
 from bandit_core.store.records import Run
+from bandit_core.ui.shared.background import worked_out
 from bandit_core.ui.shared.plain_text import lead
 
 EXAMPLES = (EXAMPLE_RUNS, EXAMPLE_STUDY)  # a page opens on the last
@@ -34,9 +35,22 @@ def offer_examples(store: Store) -> None:
         st.rerun()
 
 
-def offer_example_test(store: Store) -> None:
-    if st.button("See an example", help="Recorded tests of two small models. They need no key."):
-        study = str(load_example(store, EXAMPLE_TESTS).study)
+def open_example_test(store: Store) -> None:
+    """Go to the example's card. Its picture stands in while its recording is verified."""
+
+    def load() -> str:
+        from bandit_core.bundle.verify import import_bundle  # slow, so the picture comes first
+
+        if (study := _study_in(EXAMPLE_TESTS)) not in store.studies.ids():
+            with EXAMPLE_TESTS.open("rb") as file:
+                import_bundle(store, file)
+        return study
+
+    progress = st.container()
+    st.image(EXAMPLE_CARD, width="stretch", output_format="PNG")
+    with progress:
+        study = worked_out("Checking the recording", store, load)
+    if study:
         st.switch_page("pages/score.py", query_params={"study": study})
 
 

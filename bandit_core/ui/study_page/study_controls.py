@@ -39,7 +39,7 @@ from bandit_core.ui.shared.plain_text import (
 )
 from bandit_core.ui.shared.widgets import action, download, fresh_download
 
-NEW = "new"  # in the address, in place of a study's id
+NEW, LEADERBOARD = "new", "leaderboard"  # in the address, in place of a study's id
 
 
 def pick_workers() -> int | None:
@@ -212,6 +212,9 @@ def upload(store: Store) -> None:
         notice(str(error), "error", "The bundle was refused, and nothing was added")
         return
     if studies := Bundle(file).manifest.studies:
+        if is_test(studies[-1].frozen) and progress_of(store, studies[-1].id).status == "complete":
+            st.session_state["imported"] = LEADERBOARD, found
+            st.switch_page("pages/score.py", query_params={"study": LEADERBOARD})
         st.session_state["imported"] = studies[-1].id, found
         open_study(store, studies[-1].id)
     _say_imported(found)

@@ -1,27 +1,24 @@
-"""Puzzles: their solver, their right answers, and what a blind spot scores."""
+"""The probes of skills: their solver, their right answers, and what a blind spot scores."""
 
-import json
 from dataclasses import replace
-from itertools import islice, pairwise
 
 import numpy as np
 import pytest
 
-import bandit_core
 from bandit_core.analysis.grading.posterior import posteriors
-from bandit_core.analysis.scoring.standard import PUZZLE_SEEDS, puzzle_run
+from bandit_core.analysis.scoring.standard import PROBE_SEEDS, StandardTest
 from bandit_core.analysis.verdicts.probe_effects import pair_differences
 from bandit_core.policies.engine import engine_scores
-from bandit_core.prompts.puzzles.posing import SKILLS
-from bandit_core.prompts.puzzles.positions import solve, solved_pairs
 from bandit_core.prompts.puzzles.solver import Position, even_at, gain_from_exploring
+from bandit_core.prompts.skill_probes.posing import SKILLS
+from bandit_core.prompts.skill_probes.positions import solve, solved_pairs
 from bandit_core.worlds.parts.delays import Delay
 from tests import players
-from tests.playing import cli, cli_json
+from tests.playing import cli
 
 
 def asked(apart=False):
-    return [puzzle_run(apart).questions(seed) for seed in PUZZLE_SEEDS]
+    return [StandardTest(1).puzzle_runs(apart)[0].questions(seed) for seed in PROBE_SEEDS]
 
 
 def skills_of(scores):
@@ -70,7 +67,7 @@ def test_each_of_the_tests_right_answers_is_right_by_its_margin_as_the_table_sho
         assert (gain > 0) == question.first
 
 
-def test_the_engine_solves_every_puzzle():
+def test_the_engine_solves_every_probe():
     assert skills_of(engine_scores) == dict.fromkeys(SKILLS, 100)
 
 
@@ -108,7 +105,7 @@ def test_a_rule_that_reads_none_of_the_facts_earns_no_skill(rule):
     assert set(skills_of(rule).values()) == {0}
 
 
-def test_a_player_that_may_remember_gets_the_same_puzzles_with_each_pair_far_apart():
+def test_a_player_that_may_remember_gets_the_same_probes_with_each_pair_far_apart():
     for together, apart in zip(asked(), asked(apart=True), strict=True):
         assert sorted(map(id, together)) == sorted(map(id, apart))
         places = {(it.probe, it.pair, it.first): at for at, it in enumerate(apart)}
@@ -117,26 +114,6 @@ def test_a_player_that_may_remember_gets_the_same_puzzles_with_each_pair_far_apa
         assert 3 < sum(it.first for it in apart[:20]) < 17
 
 
-def test_a_repeated_pull_never_answers_the_next_puzzle_unseen():
-    rounds = [it.seen.round for run in asked(apart=True) for it in run]
-    assert all(one != other for one, other in pairwise(rounds))
-    for run in islice(bandit_core.take_test("mine", seeds=1), 1):
-        first, before = run.seen.round, run.prompt
-        run.pull(2, round=first)
-        second = run.prompt
-        run.pull(2, round=first)
-        assert before != second == run.prompt
-
-
-def test_puzzles_export_with_their_answers_from_any_seed_but_the_tests(tmp_path):
-    cli_json("puzzles", "--seed", 7, "--pairs", 6, "--out", out := tmp_path / "puzzles.jsonl")
-    rows = [json.loads(line) for line in out.read_text().splitlines()]
-    assert list(rows[0]) == ["pair", "skill", "system", "prompt", "best_arm"]
-    assert [it["skill"] for it in rows[::2]] == [*SKILLS, "horizon"]
-    for first, second in zip(rows[::2], rows[1::2], strict=True):
-        assert (first["pair"], first["system"]) == (second["pair"], second["system"])
-        assert first["best_arm"] != second["best_arm"]
-    refused = cli("puzzles", "--seed", PUZZLE_SEEDS[3], "--out", tmp_path / "other.jsonl")
-    assert (refused.exit_code, [*tmp_path.glob("other*")]) == (2, [])
+def test_the_first_tests_own_probes_are_not_given_away():
     greedy = ["--provider", "comparator", "--model", "greedy"]
-    assert cli("probe", *greedy, "--seed", PUZZLE_SEEDS[3]).exit_code == 2
+    assert cli("probe", *greedy, "--seed", PROBE_SEEDS[3]).exit_code == 2

@@ -7,7 +7,6 @@ from functools import partial
 
 from bandit_core.analysis.player_names import name_in_a_test, reported_models
 from bandit_core.analysis.scoring.marking import mark
-from bandit_core.analysis.scoring.scores import ranks
 from bandit_core.analysis.scoring.standard import NEWEST, SEEDS, StandardTest
 from bandit_core.errors import InputError
 from bandit_core.models.endpoint import model_defaults
@@ -16,7 +15,7 @@ from bandit_core.models.prices import cap_dollars, dollars
 from bandit_core.play.estimate import estimate
 from bandit_core.players.player import Origin, Player
 from bandit_core.prompts.puzzles.forms import MAX_FORM, PUBLIC
-from bandit_core.report.card.report_card import Card, Standing
+from bandit_core.report.card.report_card import Card
 from bandit_core.report.text.run_text import ASSUMED_PRICE
 from bandit_core.settings import Json
 from bandit_core.store import Store
@@ -79,7 +78,11 @@ def plan_for(store: Store, entry: Entry) -> Plan:
     """The entry's unfinished test, or its finished one where that is to be reused, or a new one."""
     player = entry.player.varied({"prompt_version": NEWEST})
     table = {name: value for name, value in player.written().items() if name != "shuffle_labels"}
-    test = StandardTest(form=new_form() if entry.form is None else entry.form)
+    earlier = [] if entry.fresh else _earlier_tests(store, entry)
+    form = entry.form
+    if form is None:
+        form = earlier[-1].plan.test.form if earlier and entry.reuse else new_form()
+    test = StandardTest(form=form)
     # The time makes its id differ from any other test of the same model.
     about = {"name": f"Standard test {NEWEST}", "description": f"Registered at {now()}."}
     players = [named({"name": entry.name}, table)]
@@ -89,8 +92,7 @@ def plan_for(store: Store, entry: Entry) -> Plan:
         | {"players": players}
     )
     plan = plan.choosing(entry.reuse, entry.fresh)
-    earlier = [] if entry.fresh else _earlier_tests(store, entry)
-    alike = [begun for begun in earlier if entry.seeds in (None, begun.plan.fields.seeds)]
+    alike = [begun for begun in earlier if _has_the_seeds(begun, entry.seeds)]
     if alike and _goes_on(store, last := alike[-1], plan):
         usd, calls = last.study.caps[-1].amounts
         return last.plan.choosing(entry.reuse, False).with_caps(
@@ -100,6 +102,13 @@ def plan_for(store: Store, entry: Entry) -> Plan:
     plan = plan.with_caps(entry.budget_usd, entry.max_calls)
     plan.check_new()
     return plan
+
+
+def _has_the_seeds(test: Progress, seeds: int | None) -> bool:
+    """Whether it has so many. None is the usual number, or any in a test that cannot be redone."""
+    if seeds is None and (test.status != "complete" or test.plan.test.version < NEWEST):
+        return True
+    return test.plan.fields.seeds == (seeds or SEEDS)
 
 
 def _goes_on(store: Store, last: Progress, new: Plan) -> bool:
@@ -222,34 +231,4 @@ def cards_of(
         card_of(progress_of(store, id_), whatever_the_answers)
         for id_ in standard_tests(store)
         if id_ in studies
-    ]
-
-
-def finished_tests(store: Store) -> dict[int, list[Progress]]:
-    """By version, the newest first. Scores of two versions cannot be compared."""
-    tests = [progress_of(store, id_) for id_ in standard_tests(store)]
-    by_version = {
-        version: [
-            own for own in tests if own.status == "complete" and own.plan.test.version == version
-        ]
-        for version in range(NEWEST, 0, -1)
-    }
-    return {version: own for version, own in by_version.items() if own}
-
-
-def leaderboard(store: Store, version: int) -> list[Standing]:
-    """The version's finished tests, best first, and then those with no score. None is pooled."""
-    cards = list(map(card_of, finished_tests(store).get(version, [])))
-    first = {card.name: card.study.id for card in reversed(cards) if not card.study.recording}
-    scores = {card.study.id: card.score for card in cards if card.score}
-    best_first = sorted(scores, key=lambda study: -scores[study].mean)
-    places = dict(zip(best_first, ranks([scores[study] for study in best_first]), strict=True))
-    by_study = {card.study.id: card for card in cards}
-    return [
-        Standing(
-            places.get(study),
-            card := by_study[study],
-            retake=not card.study.recording and first[card.name] != study,
-        )
-        for study in dict.fromkeys([*best_first, *by_study])
     ]

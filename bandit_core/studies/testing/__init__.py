@@ -1,0 +1,1 @@
+"""The standard test as a study: taking it, and ranking those who have."""

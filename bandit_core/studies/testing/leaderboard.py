@@ -1,0 +1,76 @@
+"""The finished standard tests in a store: ranking them, and finding one."""
+
+from dataclasses import replace
+
+from bandit_core.analysis.scoring.scores import ranks
+from bandit_core.analysis.scoring.standard import NEWEST
+from bandit_core.errors import InputError
+from bandit_core.report.card.report_card import Card
+from bandit_core.report.leaderboard.standing import Standing
+from bandit_core.store import Store
+from bandit_core.studies.frozen import first_players_name
+from bandit_core.studies.progress import Progress, progress_of
+from bandit_core.studies.testing.standard_test import card_of, name_of, standard_tests
+from bandit_core.tracked import listening, tracked
+
+
+def all_tests(store: Store) -> list[Progress]:
+    """Every standard test, finished or not, oldest first."""
+    return [progress_of(store, id_) for id_ in standard_tests(store)]
+
+
+def finished_by_version(tests: list[Progress]) -> dict[int, list[Progress]]:
+    """The finished ones, the newest version first. Scores of two versions cannot be compared."""
+    finished = [test for test in tests if test.status == "complete"]
+    versions = sorted({test.plan.test.version for test in finished}, reverse=True)
+    return {
+        version: [test for test in finished if test.plan.test.version == version]
+        for version in versions
+    }
+
+
+def leaderboard(store: Store, version: int | None = None) -> tuple[int, list[Standing]]:
+    """A version and its rows. Left out, it is the newest that has any."""
+    finished = finished_by_version(all_tests(store))
+    version = version or next(iter(finished), NEWEST)
+    return version, standings(finished.get(version, []))
+
+
+def standings(finished: list[Progress]) -> list[Standing]:
+    """A row for each test, best first, and then those with no score. None is pooled."""
+    cards = [_quietly_marked(test) for test in tracked(_longest(finished), "Marking the tests")]
+    players, retakes = set[tuple[str, ...]](), set[str]()
+    for card in sorted(cards, key=lambda card: min(run.created_at for run in card.runs)):
+        if (player := (card.name, *card.answered_by)) in players:
+            retakes.add(card.study.id)
+        players.add(player)
+    cards.sort(key=lambda card: -card.score.mean if card.score else float("inf"))
+    places = ranks([card.score for card in cards if card.score])
+    return [
+        Standing(places[at] if card.score else None, card, card.study.id in retakes)
+        for at, card in enumerate(cards)
+    ]
+
+
+def _longest(tests: list[Progress]) -> list[Progress]:
+    """Leave out a test whose runs are all in another, as when it was extended."""
+    by_runs = {frozenset(run.id for run in test.runs): test for test in reversed(tests)}
+    kept = [test for runs, test in by_runs.items() if not any(runs < other for other in by_runs)]
+    return kept[::-1]
+
+
+def _quietly_marked(test: Progress) -> Card:
+    with listening(lambda *_: None):  # progress is counted in tests
+        return replace(card_of(test), for_others=True)
+
+
+def find_card(store: Store, wanted: str) -> Card:
+    """The card of the test with this study id, or of the latest finished one with this name."""
+    for test in reversed(all_tests(store)):
+        names = (first_players_name(test.study.frozen), test.plan.groups[0][0].model, name_of(test))
+        if wanted == test.study.id or (wanted and wanted in names and test.status == "complete"):
+            return card_of(test)
+    raise InputError(
+        f"There is no such test as {wanted} here. Give a study's id or a player's name from "
+        "`leaderboard`, or `import` the test's bundle first."
+    )
