@@ -22,6 +22,7 @@ SPEED = {
     "start": "pages:cold_start",
     "pages": "pages:first_visits",
     "one-more": "pages:one_more_run",
+    "leaderboard": "leaderboard:speed",
     "memory": "memory:lines",
     "reruns": "pages:reruns",
     "refresh": "pages:play_refresh",
@@ -33,6 +34,7 @@ STATISTICS = {
     "extensions": "extensions:lines",
     "grading": "grading:lines",
     "puzzles": "puzzles:lines",
+    "gate": "leaderboard:statistics",
     "capabilities": "capabilities:lines",
     "diagnosis": "diagnosis_accuracy:lines",
 }

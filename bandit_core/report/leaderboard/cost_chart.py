@@ -4,14 +4,14 @@ from collections.abc import Sequence
 
 import altair as alt
 import pandas as pd
-from rich.cells import set_cell_size
 
 from bandit_core.report.card.card_charts import landmarks
 from bandit_core.report.card.report_card import Card
 from bandit_core.report.charts.common import FONT, Chart
 from bandit_core.report.charts.palette import GREY, PLAYER, spread
 
-HEIGHT, MOST_NAMED, LONGEST_NAME = 250, 8, 34
+HEIGHT, NAME_WIDTH = 280, 170  # pixels
+MOST_NAMED = 8
 
 
 def cost_charts(cards: Sequence[Card]) -> list[Chart]:
@@ -33,14 +33,13 @@ def _against(title: str, costs: Sequence[tuple[Card, float]]) -> Chart:
     points = pd.DataFrame(
         {"name": card.name, "cost": cost, **vars(card.score)} for card, cost in costs
     )
-    bottom = min(-10, points["low"].min())
+    bottom = min(0, points["mean"].min()) - 20
     named = points.nlargest(MOST_NAMED, "mean")
     line = (110 - bottom) * (FONT + 2) / HEIGHT
     named["label_at"] = spread((named["mean"] - bottom).tolist(), line, 110 - bottom)
     named["label_at"] += bottom
-    named["name"] = [set_cell_size(name, LONGEST_NAME).rstrip() for name in named["name"]]
     # With room for the landmarks' names on the left, and the players' on the right.
-    span = [points["cost"].min() / 10, points["cost"].max() * 20]
+    span = [points["cost"].min() / 10, points["cost"].max() * 30]
     cost = alt.X("cost:Q", title=title, scale=alt.Scale(type="log", domain=span, nice=False))
     cost = cost.axis(grid=False, tickCount=3, format=",~r")
 
@@ -56,12 +55,12 @@ def _against(title: str, costs: Sequence[tuple[Card, float]]) -> Chart:
         lines.mark_text(color=GREY, align="left", x=4, dy=-8, fontSize=FONT).encode(
             alt.Text("name:N")
         ),
-        own.mark_rule(color=PLAYER, strokeWidth=2).encode(score("low"), alt.Y2("high:Q")),
+        own.mark_rule(color=PLAYER, strokeWidth=2, clip=True).encode(score("low"), alt.Y2("high:Q")),
         own.mark_point(color=PLAYER, filled=True, size=110, opacity=1).encode(
             score("mean"), tooltip=[alt.Tooltip("name:N"), alt.Tooltip("mean:Q", format=".0f")]
         ),
         alt.Chart(named)
-        .mark_text(color=PLAYER, align="left", dx=10, fontSize=FONT)
+        .mark_text(color=PLAYER, align="left", dx=10, fontSize=FONT, limit=NAME_WIDTH)
         .encode(cost, score("label_at"), alt.Text("name:N")),
         height=HEIGHT,
     )

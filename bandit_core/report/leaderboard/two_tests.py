@@ -12,6 +12,11 @@ from bandit_core.settings import Json
 from bandit_core.wording import counted, listed
 
 VERDICTS = {"beats": "better", "loses to": "worse", "open": "not clearly different"}
+HEADLINES = {
+    "beats": "{} scores more than {}.",
+    "loses to": "{} scores less than {}.",
+    "open": "The scores of {} and of {} cannot be told apart.",
+}
 
 
 def check_comparable(card: Card) -> None:
@@ -48,16 +53,15 @@ class TwoTests:
     @property
     def headline(self) -> str:
         (first, second), score = self.names, self.found.by_name[SCORE]
-        relation = {"beats": "scores more than", "loses to": "scores less than"}
-        said = [f"{first} {relation.get(score.verdict, 'cannot be told in score from')} {second}."]
-        for verdict in relation:
+        said = [HEADLINES[score.verdict].format(first, second)]
+        for verdict in ("beats", "loses to"):
             parts = [
                 name
                 for name, own in self.found.by_name.items()
                 if own.verdict == verdict and name != SCORE
             ]
             if parts:
-                said.append(f"It is clearly {VERDICTS[verdict]} at {listed(parts)}.")
+                said.append(f"The first is clearly {VERDICTS[verdict]} at {listed(parts)}.")
         return " ".join(said)
 
     def rows(self) -> list[dict[str, str]]:
@@ -92,7 +96,10 @@ class TwoTests:
     def gate_text(self) -> str:
         """Why the first fails the gate, or how small a drop it could have failed for."""
         if self.found.worse:
-            return f"The gate fails: {self.names[0]} is worse at {listed(self.found.worse)}."
+            return (
+                f"The gate fails: {self.names[0]} is worse at {listed(self.found.worse)}. It looks "
+                "only for a drop, so it finds a smaller one than the verdicts do."
+            )
         drops = self.found.detectable
         in_a_skill = max(drop for name, drop in drops.items() if name != SCORE)
         return (
