@@ -55,7 +55,8 @@ if not accepted:
     empty_state(store, "There is nothing to compare yet.", "setup", "Set up a run")
 
 # The address names a set-up and a player by one of their accepted runs.
-by_id, names = {str(run.id): run for run in accepted}, short_names(store)
+by_id = {str(run.id): run for run in accepted}
+names = short_names(store)
 opened = by_id.get(st.query_params.get("run", ""), accepted[-1])
 with (pickers := st.container(horizontal=True, vertical_alignment="bottom")):
     setups = {run.setup: run for run in [*accepted, opened]}
@@ -69,22 +70,24 @@ if not groups:
     empty_state(store, "No run of this set-up counts.", "setup", "Set up a run")
 with pickers:
     own = (run for run in [*accepted, opened] if run.setup == setup and run.answerer in groups)
-    labels = {str(run.id): names[it] for it, run in {run.answerer: run for run in own}.items()}
+    labels = {
+        str(run.id): names[answerer] for answerer, run in {run.answerer: run for run in own}.items()
+    }
     player = by_id[pick_from_address("Player", "run", labels, next(iter(labels)))].answerer
     rename(store, player, names[player])
     offer_examples(store)
 
 answer = st.container()
-ready = estimated_groups(store, sorted(groups.values(), key=lambda it: it.player != player), USUAL)
+ready = estimated_groups(
+    store, sorted(groups.values(), key=lambda group: group.player != player), USUAL
+)
 if len(ready) < len(groups):
     with answer:
         lead(as_played_sentence(names[player], groups[player].runs))
 else:
     judged = ready[0]
-    standing, quantity = (
-        ranking({names[it.player]: it for it in ready}, judged),
-        judged.estimator.quantity,
-    )
+    standing = ranking({names[group.player]: group for group in ready}, judged)
+    quantity = judged.estimator.quantity
     with answer, st.container(gap="xsmall"):
         for sentence in best_sentence(standing, quantity), verdict_sentence(names[player], judged):
             if sentence:
@@ -103,16 +106,16 @@ else:
     if setup.tools:
         show_agents(store, setup)
     drawn = groups | {player: judged}
-    show_curves(store, {names[it]: group for it, group in drawn.items()}, names[player])
+    show_curves(store, {names[answerer]: group for answerer, group in drawn.items()}, names[player])
     show_details(store, names[player], judged)
 show_arms(setup)
 
 st.header("Every player, as played")
-grid([measures_row(names[it], group) for it, group in groups.items()])
+grid([measures_row(names[answerer], group) for answerer, group in groups.items()])
 st.caption(
     f"Means over each player's own seeds, with the luck left in, and 95% t-intervals from "
     f"{MIN_SEEDS} seeds. Only the latest accepted, complete run of a seed counts."
 )
-for group in [*ready, *(it for it in all_groups if not it.runs)]:
+for group in [*ready, *(uncounted for uncounted in all_groups if not uncounted.runs)]:
     counted = fallback_text(store, group) if group.runs else "No run of it counts."
     small(f"{names[group.player]}: {counted} {selection_text(group)}")

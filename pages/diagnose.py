@@ -73,7 +73,7 @@ if not runs:
     empty_state(store, "There is no finished run to diagnose yet.", "setup", "Set up a run")
 run = pick_run(store, runs, default=runs[-1])
 recording_notice(store, run)
-inputs = (store, run.id, run.rounds, tuple(it.id for it in peers_of(store, run, None)))
+inputs = (store, run.id, run.rounds, tuple(peer.id for peer in peers_of(store, run, None)))
 diagnosis_place = st.container()
 st.header("Timeline")
 with st.container():

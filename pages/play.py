@@ -65,10 +65,16 @@ with controls, st.container(horizontal=True, vertical_alignment="center", gap="x
     ):
         open_run("review", run.id)
     # A person's run meets the one that they came from, or else the model that got furthest.
-    same = [it for it in runs if (it.setup, it.seed) == (run.setup, run.seed)]
+    same = [other for other in runs if (other.setup, other.seed) == (run.setup, run.seed)]
     came_from = st.query_params.get("second")
-    others = [it for it in same if it.rounds and (it.player.server or str(it.id) == came_from)]
-    rival = max(others, key=lambda it: (str(it.id) == came_from, it.rounds, it.id), default=None)
+    others = [
+        other
+        for other in same
+        if other.rounds and (other.player.server or str(other.id) == came_from)
+    ]
+    rival = max(
+        others, key=lambda other: (str(other.id) == came_from, other.rounds, other.id), default=None
+    )
     meet = rival.id if rival and not (run.player.unattended or run.player.outside) else "none"
     if st.button("Present" if meet == "none" else "Meet the model"):
         st.switch_page("pages/present.py", query_params={"run": str(run.id), "second": str(meet)})

@@ -35,7 +35,11 @@ scale = screen_scale()
 
 with st.container(horizontal=True, vertical_alignment="center", gap="xsmall"):
     run = pick_run(store, runs, default=max(runs, key=lambda run: (run.active, run.id)))
-    same = [it for it in runs if it.seed == run.seed and it.setup == run.setup and it is not run]
+    same = [
+        other
+        for other in runs
+        if other.seed == run.seed and other.setup == run.setup and other is not run
+    ]
     rivals = {id_: f"Race {name}" for id_, name in run_names(store, same).items()}
     rivals["none"] = "No race"
     second = pick_from_address("Second run", "second", rivals, "none", label_visibility="collapsed")
@@ -48,22 +52,25 @@ with st.container(horizontal=True, vertical_alignment="center", gap="xsmall"):
         open_run("room", run.id)
     if run.decision == "accepted" and st.button("Read the verdict"):
         open_run("compare", run.id)
-racing = [run, *(it for it in same if str(it.id) == second)]
-head = playback.playhead(run, last=min(it.rounds for it in racing))
+racing = [run, *(other for other in same if str(other.id) == second)]
+head = playback.playhead(run, last=min(entrant.rounds for entrant in racing))
 with st.container(horizontal=True, vertical_alignment="center", gap="xsmall"):
     number = playback.steer(store, run, head) if run.active else playback.scrub(run, head)
 
-names = [short_names(store)[it.answerer] for it in racing]
+names = [short_names(store)[entrant.answerer] for entrant in racing]
 if len(set(names)) < len(names):  # two runs of one player
-    names = [ShortName(f"Run {it.id}", names[0].place + at) for at, it in enumerate(racing)]
+    names = [
+        ShortName(f"Run {entrant.id}", names[0].place + at) for at, entrant in enumerate(racing)
+    ]
 
 
 def show_player(run: Run, name: str) -> None:
     shown = look_back(store, run, min(number, run.rounds))
-    st.text(name + ", recorded" * run.recording, wrap=False)
-    in_a_race, wordy = len(racing) > 1, bool(run.setup.names) or run.setup.segments > 1
+    st.text(name + (", recorded" if run.recording else ""), wrap=False)
+    in_a_race = len(racing) > 1
+    wordy = bool(run.setup.names) or run.setup.segments > 1
     show_table(run, shown, head.revealed, in_a_race or wordy, in_a_race)
-    with st.container(key=f"answer{'-agent' * run.player.converses}{run.id}"):
+    with st.container(key=f"answer{'-agent' if run.player.converses else ''}{run.id}"):
         if run.player.converses and shown.move and not shown.move.fallback:
             show_turns(shown.calls)
         else:
@@ -72,33 +79,40 @@ def show_player(run: Run, name: str) -> None:
 
 players_side, chart_side = st.columns([2, 1.2] if len(racing) > 1 else [5, 6], gap="small")
 size = "pair" if len(racing) > 1 else "large"
-size += "-few" * (run.setup.arms <= 4 and not (run.setup.names or run.player.converses))
+if run.setup.arms <= 4 and not (run.setup.names or run.player.converses):
+    size += "-few"
 with players_side, st.container(gap="xxsmall"):
     sides = st.columns(len(racing), gap="small")
     for index, (side, racer, name) in enumerate(zip(sides, racing, names, strict=True)):
         with side, st.container(gap="xxsmall", key=f"{size}{index}"):
             show_player(racer, name)
     if run.setup.names and len(racing) > 1:
-        reader = max(racing, key=lambda it: it.player.naming != "hidden")
+        reader = max(racing, key=lambda entrant: entrant.player.naming != "hidden")
         show_names(reader, look_back(store, reader, 0))
 with chart_side, st.container(gap="xxsmall"):
     heading = st.container(gap=None, key="standing")
-    winner, height = "", CHART_HEIGHT
+    winner = ""
+    height = CHART_HEIGHT
     if curves := rivals_curves(run, run.setup.headline):
-        lines = curves | {it: run_curve(store, own) for it, own in zip(names, racing, strict=True)}
+        lines = curves | {
+            label: run_curve(store, own) for label, own in zip(names, racing, strict=True)
+        }
         top = max(float(curve.max(initial=0)) for curve in lines.values())
         race = {name: curve[:, :number] for name, curve in lines.items()}
-        if number and number == head.last and not any(it.active for it in racing):
+        if number and number == head.last and not any(entrant.active for entrant in racing):
             ranked = names if len(names) > 1 else list(race)
             fallbacks: dict[str, int] = {
-                name: sum(bool(move.fallback) for move in store.moves(it.id)[:number])
-                for name, it in zip(names, racing, strict=True)
+                name: sum(bool(move.fallback) for move in store.moves(entrant.id)[:number])
+                for name, entrant in zip(names, racing, strict=True)
             }
-            winner, detail = race_result({it: race[it][0, -1] for it in ranked}, number, fallbacks)
+            winner, detail = race_result(
+                {label: race[label][0, -1] for label in ranked}, number, fallbacks
+            )
             small(detail)
             letters = 55 if len(racing) > 1 else 85  # in a line of the detail, or two of the winner
             height -= LINE_HEIGHT * (1 + len(detail) // letters + 2 * len(winner) // letters)
-        font, height = round(FONT * scale), round(height * scale)
+        font = round(FONT * scale)
+        height = round(height * scale)
         show(regret_curves(race, run.setup.horizon, top, height, font), "race", font)
     with heading:
         lead(winner or f"Round {number} of {run.setup.horizon}")

@@ -51,7 +51,11 @@ with st.container(horizontal=True, vertical_alignment="center"):
     waiting = sorted((other.id < run.id, other.id) for other in queue if other is not run)
     if waiting and st.button("Next to review", shortcut="N"):
         open_run("review", waiting[0][1])
-    peers = [it for it in queue if run.study and it.study == run.study and it.status == "complete"]
+    peers = [
+        other
+        for other in queue
+        if run.study and other.study == run.study and other.status == "complete"
+    ]
     if peers:
         label = f"Accept this study's {len(peers)} waiting runs"
         action(label, store.review_all, peers, "accepted", "with the whole study.")

@@ -16,9 +16,19 @@ from bandit_core.ui.shared.plain_text import grid, lead, notice, small
 from bandit_core.ui.shared.shell import open_page
 
 store = open_page()
-games = {it.id: it for it in store.runs() if it.rounds and not (it.active or it.awaits_person)}
-puzzles = {it.id: it for it in store.batteries() if it.rounds and it.setup.states_rules}
-runs: list[AnyRun] = [it for it in store.all_runs() if it.id in games or it.id in puzzles]
+games = {
+    game.id: game
+    for game in store.runs()
+    if game.rounds and not (game.active or game.awaits_person)
+}
+puzzles = {
+    battery.id: battery
+    for battery in store.batteries()
+    if battery.rounds and battery.setup.states_rules
+}
+runs: list[AnyRun] = [
+    stored for stored in store.all_runs() if stored.id in games or stored.id in puzzles
+]
 if not runs:
     st.title("Ask the room")
     empty_state(store, "There is no puzzle, probe or blunder to ask yet.", "score", "Test a model")
@@ -41,9 +51,10 @@ if not questions:
         lead("No move of this run lost anything against the engine's.")
     st.stop()
 
-rounds = [str(it.move.round) for it in questions]
+rounds = [str(position.move.round) for position in questions]
 at = rounds.index(asked) if (asked := st.query_params.get("round", "")) in rounds else 0
-question, seen = questions[at], questions[at].seen
+question = questions[at]
+seen = questions[at].seen
 for label, to in (("Previous", at - 1), ("Next", at + 1)):
     address = {"round": rounds[to % len(rounds)]}
     top.button(label, on_click=st.query_params.update, args=(address,), disabled=len(rounds) < 2)

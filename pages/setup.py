@@ -16,7 +16,8 @@ from bandit_core.ui.shared.forms import last_player, remembered
 from bandit_core.ui.shared.plain_text import explained, notice
 from bandit_core.ui.shared.shell import open_page
 
-store, state = open_page(), st.session_state
+store = open_page()
+state = st.session_state
 st.title("Can a language model play the bandit?")
 with st.container():
     if first_visit := is_first_visit(store):
@@ -24,7 +25,8 @@ with st.container():
 episode_side, player_side = st.columns(2, gap="medium")
 
 # Back comes to an address with no set-up in it, which for that one rerun overrules the form.
-last_setup, setup = state.setdefault("last set-up", {}), None
+last_setup = state.setdefault("last set-up", {})
+setup = None
 if state["arrived"] and last_setup and not is_bookmarked():
     state["came back"] = True
     st.rerun()
@@ -43,7 +45,8 @@ with player_side, explained(), remembered(last_player(store.home), reloaded):
     player.check_new(setup)
     show_estimate(store, player, setup)
     suggested = next_seed(store, setup, player)
-    controls, tested = st.container(horizontal=True, vertical_alignment="bottom"), st.container()
+    controls = st.container(horizontal=True, vertical_alignment="bottom")
+    tested = st.container()
     with controls:
         seed = st.number_input(
             "Seed",
@@ -58,9 +61,10 @@ with player_side, explained(), remembered(last_player(store.home), reloaded):
         start = st.button("Start", type="primary", icon=":material/play_arrow:")
         step = player.unattended and st.button("Play one round")
         connection_test(store, setup, player, key, tested)
-    cap, again = read_cap(typed_cap), False
+    cap = read_cap(typed_cap)
+    again = False
     if seed is not None and (earlier := runs_by_seed(store, setup, player).get(seed)):
-        instead = f" So Start plays seed {suggested}." * bool(player.server)
+        instead = f" So Start plays seed {suggested}." if player.server else ""
         said = st.empty()
         again = bool(player.server) and st.checkbox("Play it again", key=f"again {earlier.id}")
         with said:

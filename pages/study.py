@@ -60,9 +60,11 @@ if chosen == NEW:
                 study_controls.open_study(store, plan.id)
             st.stop()
         show_prompts(plan)
-        figures, keys = st.container(), study_controls.keys_for(store, plan)
+        figures = st.container()
+        keys = study_controls.keys_for(store, plan)
         with (buttons := st.container(horizontal=True, vertical_alignment="bottom")):
-            workers, expected = study_controls.pick_workers(), None
+            workers = study_controls.pick_workers()
+            expected = None
         with figures, explained():
             expected = study_controls.show_preview(
                 store, with_caps_in_force(store, plan), workers, HELPS

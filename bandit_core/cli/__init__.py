@@ -31,6 +31,8 @@ from bandit_core.worlds.catalogue import make_setup
 
 
 class Commands(Group):
+    """The top-level command. It turns an expected error into a message and exit code 2."""
+
     def invoke(self, ctx: click.Context) -> object:
         # As Ctrl-C does, so that temporary files are removed on the way out.
         before = signal.signal(signal.SIGTERM, signal.default_int_handler)

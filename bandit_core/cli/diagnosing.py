@@ -69,15 +69,17 @@ def diagnose_command(run_id: int, as_json: bool) -> None:
 
 
 def _diagnosis_json(found: Diagnosis) -> dict[str, object]:
-    like, model, delay = found.likeness, found.model, found.delay
+    like = found.likeness
+    model = found.model
+    delay = found.delay
     return {
         "behaves_like": like.behaves_like,
         "tied": like.tied,
         "ranking": [
-            {"id": it.candidate, "gain": it.gain, "lapse": it.lapse, "held_out": it.held_out}
-            for it in like.ranking
+            {"id": fit.candidate, "gain": fit.gain, "lapse": fit.lapse, "held_out": fit.held_out}
+            for fit in like.ranking
         ],
-        "exploration": {name: asdict(it) for name, it in found.exploration.items()},
+        "exploration": {name: asdict(measure) for name, measure in found.exploration.items()},
         "model": model and vars(model) | {"weights": dict(model.weights)},
         "delay": delay and _delay_json(delay),
         "segment": found.segment and asdict(found.segment),

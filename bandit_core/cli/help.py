@@ -10,6 +10,8 @@ SECTIONS = ("Player", "Prompt", "World", "Delay", "Log", "Limits", "Options")
 
 
 class Option(click.Option):
+    """A command-line option that names the section of the help in which it is listed."""
+
     def __init__(self, *given: Any, section: str, **named: Any) -> None:
         super().__init__(*given, **named)
         self.section = section
@@ -20,6 +22,8 @@ def section_of(option: click.Parameter) -> str:
 
 
 class Command(click.Command):
+    """A command whose help lists its options in sections."""
+
     def format_options(self, ctx: click.Context, formatter: click.HelpFormatter) -> None:
         by_section = defaultdict(list)
         for option in self.get_params(ctx):
@@ -31,13 +35,17 @@ class Command(click.Command):
 
 
 class Group(click.Group):
+    """A group whose help lists its commands by task."""
+
     def __init__(self, by_task: Mapping[str, Sequence[click.Command]], help: str) -> None:
-        super().__init__(commands=[it for own in by_task.values() for it in own], help=help)
+        super().__init__(
+            commands=[command for own in by_task.values() for command in own], help=help
+        )
         self.by_task = by_task
 
     def format_commands(self, ctx: click.Context, formatter: click.HelpFormatter) -> None:
         for task, commands in self.by_task.items():
             with formatter.section(task):
                 formatter.write_dl(
-                    [(f"{it.name:<9}", it.get_short_help_str(90)) for it in commands]
+                    [(f"{command.name:<9}", command.get_short_help_str(90)) for command in commands]
                 )

@@ -29,14 +29,18 @@ Function = Callable[..., None]
 
 
 def one_of(choices: Iterable[str]) -> click.Choice[str]:
+    """An option's type that takes one of the choices, in any letter case."""
     return click.Choice(list(choices), case_sensitive=False)
 
 
 def flag(setting: Setting, only: str = "") -> dict[str, Any]:
-    """With no default of its own, so that what was not given can be told from what was."""
+    """The arguments of `click.option` for a setting. `only` is put before its help.
+
+    The option has no default of its own, so that what was not given can be told from what was.
+    """
     about = only + setting.help
     if setting.type is bool:
-        default = " Default: on." * bool(setting.default)
+        default = " Default: on." if setting.default else ""
         return {"is_flag": True, "default": None, "help": about + default}
     default = f" Default: {setting.typed_default}." if setting.default else ""
     kind = one_of(setting.choices) if setting.choices else setting.type
@@ -44,7 +48,7 @@ def flag(setting: Setting, only: str = "") -> dict[str, Any]:
 
 
 def _section(name: str) -> str:
-    """Of the help, by where the setting is declared."""
+    """The section of the help that lists an option, going by where its setting is declared."""
     declared = {
         "Delay": Delay.model_fields,
         "Log": {"log", *LOG_SETTINGS, *settings_of(Log)},
@@ -55,13 +59,14 @@ def _section(name: str) -> str:
 
 
 def flag_name(name: str) -> str:
-    """A switch that is on unless it is turned off has a second form for that."""
+    """A setting's flag, such as `--mean-delay`. A switch that is on by default gets `--no-` too."""
     dashed = name.replace("_", "-")
     is_on = name in PLAYER_SETTINGS and PLAYER_SETTINGS[name].default is True
     return f"--{dashed}/--no-{dashed}" if is_on else f"--{dashed}"
 
 
 def _worlds_with(name: str) -> str:
+    """A prefix for a setting's help that names its worlds. Empty if the usual world has it."""
     having = [id_ for id_, world in WORLDS.items() if name in world.settings]
     if "clicks" in having:  # the usual world
         return ""
@@ -73,12 +78,12 @@ SETUP: dict[str, dict[str, Any]] = {
         "type": one_of(id_ for id_, world in WORLDS.items() if not world.reads_log),
         "help": "Late clicks, drifting clicks or restless machines. Default: clicks.",
     },
-    **{name: flag(it, _worlds_with(name)) for name, it in setup_settings().items()},
+    **{name: flag(setting, _worlds_with(name)) for name, setting in setup_settings().items()},
     "log": {
         "type": click.Path(exists=True, dir_okay=False, path_type=Path),
         "help": "Your own click log, as CSV or .xlsx, in place of the rates.",
     },
-    **{name: flag(it) for name, it in LOG_SETTINGS.items()},
+    **{name: flag(setting) for name, setting in LOG_SETTINGS.items()},
 }
 PLAYER: dict[str, dict[str, Any]] = {
     "provider": {
@@ -87,14 +92,14 @@ PLAYER: dict[str, dict[str, Any]] = {
         "help": "The model's server, or comparator for a classical policy.",
     },
     "model": {"required": True, "help": "A model's id, or a comparator's."},
-    **{name: flag(it) for name, it in PLAYER_SETTINGS.items()},
+    **{name: flag(setting) for name, setting in PLAYER_SETTINGS.items()},
 }
 
 
 def _gathered(
     name: str, options: dict[str, dict[str, Any]], build: Callable[[dict[str, Any]], object]
 ) -> Callable[[Function], Function]:
-    """Adds the options to a command, which gets them as one checked argument."""
+    """A decorator that adds the options to a command, and passes `build`'s result as `name`."""
 
     def decorate(command: Function) -> Function:
         @wraps(command)
@@ -113,6 +118,7 @@ def _gathered(
 
 
 def _setup(fields: dict[str, Any]) -> Setup:
+    """Build a set-up from the options' values, reading the click log if one is named."""
     if not (path := fields.pop("log")):
         if {fields.pop(name) for name in LOG_SETTINGS} != {None}:
             raise InputError("The options for reading a log need its file: give --log.")
@@ -129,8 +135,8 @@ player_options = _gathered("player", PLAYER, lambda fields: make_player(**fields
 model_options = _gathered(
     "player",
     {
-        name: it
-        for name, it in PLAYER.items()
+        name: option
+        for name, option in PLAYER.items()
         if _section(name) != "Prompt" or name == "think_first"
     },
     lambda fields: with_effort(make_player(**fields), fields["effort"]),
@@ -148,6 +154,7 @@ cap_option = click.option(
 
 
 def _load(context: click.Context, option: click.Parameter, ids: tuple[str, ...]) -> None:
+    """Load the user's own comparators for as long as the command runs."""
     context.with_resource(loaded(ids))
 
 

@@ -25,32 +25,37 @@ WAY_OUT = "Ctrl-C stops, and a second Ctrl-C abandons a call in flight."
 
 
 def printable(text: str) -> str:
-    """A server's text must not reach the terminal as escape codes."""
+    """Replace unprintable characters with spaces, so that a server cannot send escape codes."""
     return "".join(c if c.isprintable() or c == "\n" else " " for c in text)
 
 
 def say(text: str, err: bool = False) -> None:
+    """Print text with no escape codes, to standard error if `err`."""
     click.echo(printable(text), err=err)
 
 
 class Teller:
-    """For news that is looked at many times a second."""
+    """Prints status messages to standard error, leaving out repeats."""
 
     def __init__(self) -> None:
-        self._told, self._quiet_until = {""}, 0.0
+        self._told = {""}
+        self._quiet_until = 0.0
 
     def once(self, text: str) -> None:
+        """Print the text, unless it is empty or was printed before."""
         if text not in self._told:
             self._told.add(text)
             say(text, err=True)
 
     def now_and_then(self, waiting: str) -> None:
+        """Print what is being waited for and how to stop, at most once in `REMINDER_S` seconds."""
         if waiting and time.monotonic() > self._quiet_until:
             self._quiet_until = time.monotonic() + REMINDER_S
             say(f"{waiting} {WAY_OUT}", err=True)
 
 
 def open_store() -> Store:
+    """Open the store, set to print a message when its database is busy."""
     store = Store()
     store.db.when_busy = lambda: say(BUSY, err=True)
     return store
@@ -73,13 +78,14 @@ def print_table(rows: Sequence[Mapping[str, object]]) -> None:
 
 
 def progress() -> Progress:
+    """A progress bar on standard error, which is drawn only on a terminal."""
     console = Console(stderr=True)
     columns = (*Progress.get_default_columns(), MofNCompleteColumn())
     return Progress(*columns, console=console, disable=not console.is_terminal)
 
 
 def show_step(doing: str, done: int, steps: int) -> None:
-    """Of long work, on one line of a terminal, which the next output writes over."""
+    """Show how far long work has got, on one line of a terminal that later output writes over."""
     if sys.stderr.isatty():
         text = f"{doing}: {done + 1} of {steps}" if done < steps else ""
         click.echo(f"\r{text:<60}\r", nl=False, err=True)
@@ -92,8 +98,13 @@ def wait_for(
     abandon: Callable[[], None],
     every_s: float = 0.05,
 ) -> None:
-    """Ctrl-C or a polite kill stops the thread once its paid calls land. A second does not wait."""
-    asked, due = False, 0.0
+    """Wait for the thread to end, calling `tick` every `every_s` seconds.
+
+    A first Ctrl-C or polite kill calls `stop`, which lets paid calls land. A second calls
+    `abandon`.
+    """
+    asked = False
+    due = 0.0
     while thread.is_alive():
         try:
             time.sleep(0.05)
@@ -109,7 +120,7 @@ def wait_for(
 
 @contextmanager
 def writing(out: Path) -> Iterator[BinaryIO]:
-    """The file appears whole, or stays as it was."""
+    """Open a temporary file that replaces `out` on success, so `out` is never half written."""
     if out.is_dir():
         raise InputError(f"{out.resolve()} is a folder. Give --out a file's name, as in runs.zip.")
     try:

@@ -83,7 +83,9 @@ def play_new(
     pause_on_invalid: bool,
     as_json: bool,
 ) -> None:
-    store, key = open_store(), key_for(player.server, api_key_env)
+    """Create a run, play it with a progress bar, and print its result. Exits 1 if it stops."""
+    store = open_store()
+    key = key_for(player.server, api_key_env)
     with store.starting():
         seed = choose_seed(store)
         run_id = create_run(store, setup, player, seed, key, budget_usd, key_variable=api_key_env)
@@ -110,7 +112,8 @@ def resume(
     if run.status == "complete":
         _show(store, run, as_json)
         return
-    key, old = key_for(run.player.server, api_key_env or run.key_variable), cap_of(store, run)
+    key = key_for(run.player.server, api_key_env or run.key_variable)
+    old = cap_of(store, run)
     change = cap_change(old, budget_usd)
     worker = play(store, run_id, key, pause_on_invalid=pause_on_invalid, cap_change=change)
     if change:
@@ -175,7 +178,7 @@ def review(
         raise InputError("Give the runs' numbers before the decision, or --study and its id.")
     store = open_store()
     of_study = dict.fromkeys(
-        run for it in studies for run in store.runs(study=store.studies.get(it).id)
+        run for study in studies for run in store.runs(study=store.studies.get(study).id)
     )
     waiting = (run.id for run in of_study if run.status == "complete" and not run.decision)
     chosen = list(map(store.run, dict.fromkeys([*run_ids, *waiting])))
@@ -187,12 +190,15 @@ def review(
         print_json(list(map(run_json, decided)))
     else:
         kept = sum(bool(run.decision) for run in of_study if run.id not in run_ids)
-        rest = f" Runs that keep an earlier decision, until you name them: {kept}." * bool(kept)
-        say(f"Runs {decision}ed: {len(decided)}.{rest}")
+        rest = f" Runs that keep an earlier decision, until you name them: {kept}."
+        say(f"Runs {decision}ed: {len(decided)}.{rest if kept else ''}")
 
 
 def _watch(worker: Worker, as_json: bool) -> None:
-    store, run_id, tell = worker.store, worker.run_id, Teller()
+    """Show a run's progress until it ends, and print its result. Exits 1 if it is not complete."""
+    store = worker.store
+    run_id = worker.run_id
+    tell = Teller()
 
     def tick() -> None:
         run = store.any_run(run_id)
@@ -214,7 +220,7 @@ def _watch(worker: Worker, as_json: bool) -> None:
         say(f"{run.message}\nIt never got an answer. `resume {run.id}` tries again.", err=True)
         sys.exit(1)
     if run.status != "complete":
-        flag = " --budget-usd N" * (worker.at_the_cap and not run.study)
+        flag = " --budget-usd N" if worker.at_the_cap and not run.study else ""
         say(
             f"{run.message}\nGo on from round {run.rounds + 1} with `resume {run.id}{flag}`.",
             err=True,
@@ -223,6 +229,7 @@ def _watch(worker: Worker, as_json: bool) -> None:
 
 
 def _show(store: Store, run: AnyRun, as_json: bool) -> None:
+    """Print the result of a run, whether of a game or of probes."""
     if isinstance(run, BatteryRun):
         _show_probes(store, run, as_json)
     else:
@@ -250,8 +257,8 @@ def _show_probes(store: Store, run: BatteryRun, as_json: bool) -> None:
     found = probe_effects(store, run)
     if as_json:
         probes = {
-            id_: {"effect": it.effect, **vars(it.interval), "pairs": it.pairs}
-            for id_, it in found.items()
+            id_: {"effect": effect.effect, **vars(effect.interval), "pairs": effect.pairs}
+            for id_, effect in found.items()
         }
         print_json(run_json(run) | {"probes": probes, "conclusion": conclusion(run.setup, found)})
         return
@@ -266,6 +273,7 @@ def _show_probes(store: Store, run: BatteryRun, as_json: bool) -> None:
 
 
 def run_json(run: AnyRun) -> dict[str, object]:
+    """A run's totals, player and set-up, as `--json` prints them."""
     shown = (
         "status",
         "rounds",

@@ -109,26 +109,31 @@ def print_capabilities(card: CapabilityCard) -> None:
 
 
 def print_archive(store: Store, group: Group) -> None:
+    """Print a group's result on an archive of past A/B tests. On other set-ups, print nothing."""
     if found := archive_result(store, group):
         wrong = found.most_wrong(3)
-        say("\n".join(found.sentences + ["The tests that it got most wrong:"] * bool(wrong)))
+        lines = list(found.sentences)
+        if wrong:
+            lines.append("The tests that it got most wrong:")
+        say("\n".join(lines))
         for row in wrong:
             say(f"  It liked: {row['Its favourite']}\n  The winner: {row['The winner']}\n")
 
 
 def _how_to_go_on(store: Store, setup: Setup) -> str:
-    """Where no run of the set-up counts."""
+    """Advice on what to do next, for a set-up of which no run counts yet."""
     runs = store.runs(setup)
     if not (waiting := [run for run in runs if run.can_be_accepted and not run.decision]):
         others = dict.fromkeys(run.setup.label for run in reversed(store.runs()) if not runs)
         lines = ["No run of this set-up counts yet. Finish one with `play`, and `review` it."]
         if setup.delays and setup.delays.slow_arms == "random":
             original = store.runs(setup.changed(slow_arms="best"))
-            lines += ["Give --slow-arms best to see the runs with the best arms slow."] * bool(
-                original
-            )
+            if original:
+                lines.append("Give --slow-arms best to see the runs with the best arms slow.")
         return "\n".join(lines + [f"There are runs of: {label}" for label in list(others)[:5]])
-    numbers = ", ".join(str(run.id) for run in waiting[:10]) + ", ..." * (len(waiting) > 10)
+    numbers = ", ".join(str(run.id) for run in waiting[:10])
+    if len(waiting) > 10:
+        numbers += ", ..."
     text = (
         f"Only accepted runs count here, and these wait for review: {numbers}. Accept each, as in "
         f"`review {waiting[0].id} accept`, or all at once on the Review page."
@@ -216,7 +221,9 @@ def _group_json(store: Store, group: Group) -> dict[str, object]:
 
 
 def _versus_json(group: Group, comparator: str) -> dict[str, object]:
-    paired, found = group.paired[comparator], group.differences[comparator]
+    """A group's difference in regret from one comparator, and the verdict, as JSON."""
+    paired = group.paired[comparator]
+    found = group.differences[comparator]
     return {
         "differences": paired.differences,
         "mean": paired.mean,
@@ -230,7 +237,7 @@ def _versus_json(group: Group, comparator: str) -> dict[str, object]:
 
 
 def difference_json(used: Estimator, found: Difference | None) -> dict[str, object]:
-    """Under the id of the estimator that the verdict rests on. The others' keys are null."""
+    """A difference as JSON, under the id of the estimator used. Other estimators' keys are null."""
     keys: dict[str, object] = dict.fromkeys(estimators())
     if found:
         shown = {name: getattr(found, name) for name in ("differences", "mean", "seeds_to_settle")}

@@ -92,12 +92,14 @@ def import_command(file: BinaryIO, as_json: bool) -> None:
     """Verify a bundle, and add its runs to the store as recordings."""
     with _failing_on_mismatch(as_json):
         found = import_bundle(open_store(), file)
-    text = "\n".join([f"Verified. New runs: {found.added}.", *found.cautions * bool(found.altered)])
+    cautions = found.cautions if found.altered else []
+    text = "\n".join([f"Verified. New runs: {found.added}.", *cautions])
     _tell(as_json, {"verified": True, "imported": found.added, "altered": found.altered}, text)
 
 
 @contextmanager
 def _failing_on_mismatch(as_json: bool) -> Iterator[None]:
+    """Report a bundle that fails verification, and exit 1."""
     try:
         yield
     except Mismatch as mismatch:
@@ -106,6 +108,7 @@ def _failing_on_mismatch(as_json: bool) -> Iterator[None]:
 
 
 def _tell(as_json: bool, value: object, text: str) -> None:
+    """Print `value` as JSON if `as_json`, and otherwise print `text`."""
     if as_json:
         print_json(value)
     else:

@@ -91,9 +91,12 @@ def study(
     as_json: bool,
 ) -> None:
     """Run a plan. The same command resumes it."""
-    store, data, logs = open_store(), file.read(MAX_PLAN_BYTES + 1), logs_in(Path(file.name).parent)
+    store = open_store()
+    data = file.read(MAX_PLAN_BYTES + 1)
+    logs = logs_in(Path(file.name).parent)
     written = plan_in_file(store, data, logs, reuse, fresh, own_comparators())
-    plan, old = with_caps_in_force(store, written), current_cap(store, written)
+    plan = with_caps_in_force(store, written)
+    old = current_cap(store, written)
     if old and plan.caps != written.caps:
         say(CAP_STANDS.format(caps_text(*plan.caps)), err=True)
     if old and plan.fields.fresh:
@@ -128,8 +131,10 @@ def study(
 
 
 def watch_study(scheduler: Scheduler, workers: int | None, warn: bool) -> Progress:
-    """Draws its progress until it ends. With `warn`, it tells of streaks of invalid answers."""
-    store, console, tell = scheduler.store, Console(stderr=True), Teller()
+    """Draw a study's progress until it ends. With `warn`, tell of streaks of invalid answers."""
+    store = scheduler.store
+    console = Console(stderr=True)
+    tell = Teller()
 
     def tick() -> None:
         for warning in list(scheduler.warnings.values()) if warn else []:
@@ -153,10 +158,12 @@ def watch_study(scheduler: Scheduler, workers: int | None, warn: bool) -> Progre
 
 
 def in_a_line(figures: dict[str, str]) -> str:
+    """Join figures as `name: value; name: value`."""
     return "; ".join(f"{name}: {value}" for name, value in figures.items())
 
 
 def _grid(progress: Progress, workers: int | None) -> Group:
+    """A study's progress for the terminal: a character for each run, and then the totals."""
     rows = [
         "".join(SHADES[int(share > 0) + int(share * 4)] for share in shares) + f" {printable(name)}"
         for name, shares in progress.grid().items()
@@ -190,18 +197,20 @@ def _print_json(progress: Progress) -> None:
                 for found in result.comparisons
             ],
             "trends": list(map(trend_record, result.trends)),
-            "looks": [{"seeds": it.seeds, "settled": it.settled} for it in result.looks],
+            "looks": [{"seeds": look.seeds, "settled": look.settled} for look in result.looks],
             "archives": [
-                {"setup": result.setup_names[it.setup], "player": result.names[it.player]}
-                | found.record(planned_control(result, it))
-                for it in result.groups
-                if (found := archive_result(progress.store, it))
+                {"setup": result.setup_names[group.setup], "player": result.names[group.player]}
+                | found.record(planned_control(result, group))
+                for group in result.groups
+                if (found := archive_result(progress.store, group))
             ],
             "capabilities": [
-                it for card in capability_cards(progress.store, result) for it in card.records
+                record
+                for card in capability_cards(progress.store, result)
+                for record in card.records
             ],
             "adopted": list(progress.adoptions),
-            "names": [it.record(result) for it in worth_of_names(result)],
+            "names": [worth.record(result) for worth in worth_of_names(result)],
             "cautions": cautions(result),
             "missing": result.missing,
             "rejected": result.rejected,
@@ -216,7 +225,11 @@ def _print_result(progress: Progress) -> None:
     for card in capability_cards(progress.store, result):
         say("")
         print_capabilities(card)
-    for setup in (it for it in result.setups if comparison_rows(result, it) or not it.tools):
+    for setup in (
+        planned
+        for planned in result.setups
+        if comparison_rows(result, planned) or not planned.tools
+    ):
         say(f"\n{result.setup_names[setup]}")
         print_table(comparison_rows(result, setup))
         if worth := worth_text(result, setup):

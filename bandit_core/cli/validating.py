@@ -26,7 +26,9 @@ def validate(as_json: bool) -> None:
             say("")
     passed = all(check.passed for _, check in found)
     if as_json:
-        rows = [{"source": source, **vars(it), "passed": it.passed} for source, it in found]
+        rows = [
+            {"source": source, **vars(check), "passed": check.passed} for source, check in found
+        ]
         print_json({"passed": passed, "checks": rows})
     else:
         say(f"{CALIBRATED}\n{tally([check for _, check in found])}")

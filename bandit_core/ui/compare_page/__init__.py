@@ -1,1 +1,1 @@
-"""The parts of Compare."""
+"""The parts of the Compare page."""

@@ -10,11 +10,12 @@ from bandit_core.ui.shared.background import worked_out
 from bandit_core.ui.shared.drawing import show
 from bandit_core.ui.shared.plain_text import grid, small
 
-WORST, MOST_ROWS = 5, 1_000
+WORST = 5
+MOST_ROWS = 1_000
 
 
 def show_archive(store: Store, group: Group, key: str = "") -> None:
-    """Nothing, on any other set-up."""
+    """Draw a group's result on an archive of past A/B tests. On other set-ups, draw nothing."""
     if not (group.setup.archive and group.runs):
         return
     inputs = (store, tuple((run.id, run.rounds) for run in group.runs))

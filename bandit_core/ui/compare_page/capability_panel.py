@@ -1,4 +1,4 @@
-"""The agents' report card, which Compare, Diagnose and Study all show."""
+"""An agent's capability card, which Compare, Diagnose and Study all show."""
 
 import streamlit as st
 

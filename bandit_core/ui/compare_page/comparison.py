@@ -29,7 +29,11 @@ from bandit_core.worlds.setup import Setup
 
 
 def compared(runs: list[Run], player: Player, names: Mapping[Player, str]) -> list[Group]:
-    """The page ends here while the comparators play the seeds. After that, comparing is quick."""
+    """Group the runs by player, and compare each group with the comparators.
+
+    While the comparators are still playing the seeds, the page ends here with a sentence on
+    `player`'s runs. After that, comparing is quick.
+    """
     episodes = (runs[0].setup, frozenset(run.seed for run in runs if run.can_be_accepted))
     by_player = {answerer: own for (answerer, _), own in in_groups(runs).items()}
     sentence = st.container()
@@ -46,7 +50,7 @@ def _group(runs: tuple[Run, ...]) -> Group:
 
 
 def show_agents(store: Store, setup: Setup) -> None:
-    """The report card of all that played these episodes, whichever tools each had."""
+    """Draw the capability cards of all that played this set-up, whichever tools each had."""
     runs = [run for run in store.runs() if run.setup.without_tools == setup.without_tools]
     inputs = (store, tuple(runs), tuple(store.nicknames.all().items()))
 
@@ -60,6 +64,7 @@ def show_agents(store: Store, setup: Setup) -> None:
 
 
 def rename(store: Store, player: Player, name: str) -> None:
+    """Draw the Rename button, which gives the player a nickname. `name` is its present one."""
     with st.popover("Rename"):
         st.text(player.label)
         key = f"new name of {name}"
@@ -68,15 +73,19 @@ def rename(store: Store, player: Player, name: str) -> None:
 
 
 def show_curves(store: Store, groups: Mapping[str, Group], judged: str) -> None:
-    """Any of the players, laid over one another. `groups` are by name."""
-    group, by_text = groups[judged], {str(name): name for name in groups}
+    """Draw the regret curves of `judged`, the comparators and any other players the user picks.
+
+    `groups` are keyed by the player's name, and `judged` is one of those names.
+    """
+    group = groups[judged]
+    by_text = {str(name): name for name in groups}
     st.header("Round by round")
     with st.container(horizontal=True, vertical_alignment="bottom"):
         others = [name for name in by_text if name != judged]
         over = st.multiselect("Lay other players over it", others) if others else []
         every = st.toggle("Show every comparator", key="every", bind="query-params")
     playing = {groups[name].player.comparator for name in [judged, *over]}
-    drawn = [it for it in (group.paired if every else group.setup.headline) if it not in playing]
+    drawn = [id_ for id_ in (group.paired if every else group.setup.headline) if id_ not in playing]
     curves = comparator_curves(drawn, group.setup, group.seeds, group.setup.horizon)
     curves |= {by_text[name]: group_curves(store, groups[name]) for name in [judged, *over]}
     show(regret_curves(curves, group.setup.horizon, height=330))
@@ -84,6 +93,7 @@ def show_curves(store: Store, groups: Mapping[str, Group], judged: str) -> None:
 
 
 def show_details(store: Store, name: str, group: Group) -> None:
+    """Draw a group's verdict against each comparator, with seeds and other analyses folded."""
     st.header("Against each comparator")
     st.text(name)
     grid(versus_rows(group))
@@ -102,8 +112,10 @@ def show_details(store: Store, name: str, group: Group) -> None:
             )
             if example:
                 show(luck_chart(group, group.setup.headline[0]))
-    fitting = (it for it in estimators().values() if not it.why_unfit(group.setup))
-    for other in (it for it in fitting if it != group.estimator):
+    fitting = (
+        estimator for estimator in estimators().values() if not estimator.why_unfit(group.setup)
+    )
+    for other in (estimator for estimator in fitting if estimator != group.estimator):
         if (fold := st.expander(other.title, key=other.id, on_change="rerun")).open:
             with fold:
                 for found in estimated_groups(store, [group], other):

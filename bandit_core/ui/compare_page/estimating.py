@@ -1,4 +1,4 @@
-"""Estimating on a page, where it may take some seconds."""
+"""Estimating differences in regret on a page, where it may take some seconds."""
 
 from collections.abc import Iterable
 from functools import partial
@@ -14,11 +14,11 @@ from bandit_core.ui.shared.drawing import show
 
 
 def estimated_groups(store: Store, groups: Iterable[Group], estimator: Estimator) -> list[Group]:
-    """The first so many, as they are worked out in turn."""
+    """Apply the estimator to each group in turn, in the background. Returns those done so far."""
     ready = []
     for group in groups:
-        runs = (group.runs, group.training, *(it.runs for it in group.what_if.values()))
-        played = (tuple((it.id, it.rounds) for it in own) for own in runs)
+        runs = (group.runs, group.training, *(what_if.runs for what_if in group.what_if.values()))
+        played = (tuple((run.id, run.rounds) for run in own) for own in runs)
         inputs = (store, estimator, *group.left_out.items(), *played)
         work = partial(estimated, store, group, estimator)
         if not (found := worked_out("Working out the verdict", inputs, work)):
@@ -28,7 +28,7 @@ def estimated_groups(store: Store, groups: Iterable[Group], estimator: Estimator
 
 
 def show_luck(group: Group, comparator: str, key: str = "luck") -> None:
-    """What the estimator does to each seed, if anything."""
+    """Draw how the estimator adjusts each seed for luck, if it does."""
     if example := group.estimates[comparator].example:
         st.text(example)
         show(luck_chart(group, comparator), key=key)

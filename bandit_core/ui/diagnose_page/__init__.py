@@ -1,1 +1,1 @@
-"""The parts of Diagnose."""
+"""The parts of the Diagnose page."""

@@ -21,13 +21,16 @@ from bandit_core.ui.shared.plain_text import grid, lead, notice
 
 
 def show_diagnosis(found: Diagnosis, grade: Grade | None) -> None:
+    """Draw which known policy a run behaves like, and what else its choices show."""
     like = found.likeness
     lead(likeness_sentence(like))
-    fits = {candidate_name(it.candidate): it.held_out for it in like.drawn}
+    fits = {candidate_name(fit.candidate): fit.held_out for fit in like.drawn}
     if max(fits.values(), default=0) >= 1:
         chart_side, words_side = st.columns([3, 2], gap="medium")
         with chart_side:
-            show(likeness_chart(fits, [candidate_name(it) for it in like.tied if it != "uniform"]))
+            show(
+                likeness_chart(fits, [candidate_name(id_) for id_ in like.tied if id_ != "uniform"])
+            )
     else:  # nothing beats chance, so there is no bar to draw
         words_side = st.container()
     with words_side:

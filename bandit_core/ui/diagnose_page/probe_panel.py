@@ -25,6 +25,7 @@ from bandit_core.ui.shared.widgets import kept
 
 
 def start_form(store: Store) -> None:
+    """Draw the form that starts a battery of probes on a player."""
     player_side, battery_side = st.columns(2, gap="medium")
     with battery_side, st.container(horizontal=True):
         pairs = field(settings_of(Battery)["pairs"], **kept("pairs"))
@@ -38,17 +39,21 @@ def start_form(store: Store) -> None:
         typed = pick_cap(store, player, battery, "probe cap")
     with battery_side:
         show_estimate(store, player, battery)
-        cap, start = read_cap(typed), st.button("Start the probes", type="primary")
+        cap = read_cap(typed)
+        start = st.button("Start the probes", type="primary")
         start_once(store, start, lambda: create_run(store, battery, player, seed, key, cap), key)
 
 
 @lru_cache(maxsize=16)
 def _references(battery: Battery, seed: int) -> dict[str, dict[str, float]]:
+    """The effect that each reference policy is expected to show on each probe."""
     return {id_: expected_effects(id_, battery.questions(seed)) for id_ in REFERENCES}
 
 
 def show_result(store: Store, run: BatteryRun) -> None:
-    battery, found = run.setup, probe_effects(store, run)
+    """Draw a battery's conclusion, each probe's effect, and an example pair of questions."""
+    battery = run.setup
+    found = probe_effects(store, run)
     lead(f"Conclusion{'' if run.status == 'complete' else ' so far'}: {conclusion(battery, found)}")
     show(effects_chart(found, _references(battery, run.seed)))
     grid(effect_rows(battery, found))
@@ -60,13 +65,17 @@ def show_result(store: Store, run: BatteryRun) -> None:
         f"proof of no effect. Invalid answers: {run.invalid}; {invalid}."
     )
     st.subheader("An example pair")
-    probes, asked = battery.probes, battery.questions(run.seed)
+    probes = battery.probes
+    asked = battery.questions(run.seed)
     id_ = st.segmented_control("Probe", list(probes), default=next(iter(probes)), required=True)
-    pair = [at for at, it in enumerate(asked) if (it.probe, it.pair) == (id_, 0)]
-    moves, prompt = store.moves(run.id), run.player.prompt(battery)
+    pair = [at for at, question in enumerate(asked) if (question.probe, question.pair) == (id_, 0)]
+    moves = store.moves(run.id)
+    prompt = run.player.prompt(battery)
     for side, at in zip(st.columns(2, gap="medium"), pair, strict=True):
-        question, move = asked[at], moves[at] if at < len(moves) else None
-        seen, about = question.seen, probes[id_].first if question.first else probes[id_].second
+        question = asked[at]
+        move = moves[at] if at < len(moves) else None
+        seen = question.seen
+        about = probes[id_].first if question.first else probes[id_].second
         right = "" if question.best is None else f" The right move is arm {question.best}."
         with side, st.container(gap="xsmall"):
             st.caption(f"{about}. Round {seen.round} of {seen.horizon}.{right}")

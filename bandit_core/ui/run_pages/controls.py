@@ -25,7 +25,7 @@ WAY_OUT = "To give up on this call, press Stop and then Abandon it."
 
 
 def open_run(page: str, run_id: int, second: int | None = None) -> NoReturn:
-    """`second` is the run that it is to race."""
+    """Switch to a page that shows the run. `second` is a run for it to race."""
     address = {"run": str(run_id)} | ({"second": str(second)} if second else {})
     st.switch_page(f"pages/{page}.py", query_params=address)
 
@@ -39,7 +39,10 @@ def start_once(
     button: str = "start",
     second: int | None = None,
 ) -> None:
-    """Call it each time a start button is drawn. Both clicks of a double click open one run."""
+    """If `clicked`, create a run, start it and switch to its page.
+
+    Call it each time a start button is drawn, so that both clicks of a double click open one run.
+    """
     if not clicked:
         st.session_state.pop(f"started by {button}", None)
         return
@@ -59,19 +62,24 @@ def _play(
     command: Command = "play",
     change: tuple[float | None, float] | None = None,
 ) -> None:
+    """Play the run in the background, unless a person plays it. `change` changes its cap."""
     if not run.awaits_person:
         watched = isinstance(run, Run) and not run.player.server
-        pace_s = watched * min(0.25, WATCH_SECONDS / run.setup.horizon)
+        pace_s = min(0.25, WATCH_SECONDS / run.setup.horizon) if watched else 0.0
         worker = play(store, run.id, key, command, pace_s, pause_on_invalid=True, cap_change=change)
         background.after(worker, lambda: work_ahead(store, run.id))
 
 
 def _watch(run: AnyRun, second: int | None = None) -> NoReturn:
+    """Switch to the page that follows the run: Play for a game, and Diagnose for probes."""
     open_run("play" if isinstance(run, Run) else "diagnose", run.id, second)
 
 
 def stopping_notice(abandon: Callable[[], None]) -> None:
-    """Away from Stop, so that a double click cannot throw a paid answer away."""
+    """Say that play is stopping, with a button that abandons the calls in flight.
+
+    The button is away from Stop, so that a double click cannot throw a paid answer away.
+    """
     with st.container(horizontal=True, vertical_alignment="center"):
         notice("Stopping, once what is in flight is stored.")
         about = "For a server that hangs. What is in flight is lost, and may still be billed."
@@ -79,7 +87,7 @@ def stopping_notice(abandon: Callable[[], None]) -> None:
 
 
 def stopped_notice(store: Store, run: AnyRun) -> None:
-    """Why the run stopped, and the way on."""
+    """Say why the run stopped, and offer to resume it if it can go on."""
     if run.recording:
         notice(run.message, "warning", f"This recording ends after {run.rounds} rounds")
         return
@@ -90,7 +98,8 @@ def stopped_notice(store: Store, run: AnyRun) -> None:
     if run.ended_early:
         notice(f"You ended this game after {run.rounds} of {run.setup.horizon} rounds.")
         return
-    key, typed = player_key(store, run.player, run.key_variable), ""
+    key = player_key(store, run.player, run.key_variable)
+    typed = ""
     cap = None if run.study else cap_of(store, run)
     with resume_form(f"{run.id} {cap}"):
         title = f"Stopped after {run.rounds} of {run.setup.horizon} rounds"
@@ -105,7 +114,10 @@ def stopped_notice(store: Store, run: AnyRun) -> None:
 
 @contextmanager
 def resume_form(caps: str) -> Iterator[None]:
-    """A form, so that one click brings what was typed. A click counts only for these caps."""
+    """Open the form that holds the Resume button, so that one click brings what was typed.
+
+    `caps` is part of the form's key, so a click counts only for the caps that were shown.
+    """
     with (
         st.form(f"resume {caps}", border=False, enter_to_submit=False),
         st.container(horizontal=True, vertical_alignment="bottom"),
@@ -118,7 +130,7 @@ def resume_button() -> bool:
 
 
 def waiting_notice(run: AnyRun) -> None:
-    """What an active run is waiting for, with a clock that runs, and the way out."""
+    """Say what an active run is waiting for, with a running clock, and how to stop waiting."""
 
     @st.fragment(run_every=1 if run.waiting else None)
     def draw() -> None:
@@ -126,7 +138,7 @@ def waiting_notice(run: AnyRun) -> None:
         pausing = run.command == "pause" and run.status == "running"
         lines = [waiting_text(run), run.message]
         if in_flight and not run.stopping:
-            lines.append(PAUSING * pausing + WAY_OUT)
+            lines.append(PAUSING + WAY_OUT if pausing else WAY_OUT)
         elif run.waiting and not run.stopping:
             lines.append("Pause holds the next attempt back, and Stop ends the wait.")
         if text := "\n".join(filter(None, lines)):
@@ -137,18 +149,20 @@ def waiting_notice(run: AnyRun) -> None:
 
 
 def show_decisions(store: Store, run: Run) -> None:
-    """Every one that it has had, newest first."""
-    lines = [
-        it.decision.capitalize()
-        + f" at round {it.rounds}, before it was resumed" * (it.rounds < run.rounds)
-        + (f": {it.reason}" if it.reason else ".")
-        for it in reversed(store.reviews(run.id))
-    ]
+    """List the run's review decisions, newest first."""
+    lines = []
+    for review in reversed(store.reviews(run.id)):
+        line = review.decision.capitalize()
+        if review.rounds < run.rounds:
+            line += f" at round {review.rounds}, before it was resumed"
+        line += f": {review.reason}" if review.reason else "."
+        lines.append(line)
     if lines:
         notice("\nEarlier: ".join(dict.fromkeys(lines)))
 
 
 def decision_form(store: Store, run: Run) -> None:
+    """Draw the Accept and Reject buttons, with a field for the reason."""
     field = f"reason for {run.id}"
 
     @explained()

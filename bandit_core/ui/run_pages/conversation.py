@@ -16,6 +16,7 @@ MAX_USES = 20  # shown for one turn
 
 
 def show_counts(calls: Sequence[Call]) -> None:
+    """Draw a conversation's totals, such as how often its context filled."""
     counts = conversation_counts(calls)
     metrics(
         {name.replace("_", " ").capitalize(): f"{round(n, 1):g}" for name, n in counts.items()},
@@ -27,6 +28,7 @@ def show_counts(calls: Sequence[Call]) -> None:
 
 
 def browse(calls: Sequence[Call], key: str) -> None:
+    """Draw a conversation a page at a time, with a filter for code or notes."""
     kinds = {
         "Every call": calls,
         "Code": [call for call in calls if any(use.name == "python" for use in call.tool_uses)],
@@ -42,6 +44,7 @@ def browse(calls: Sequence[Call], key: str) -> None:
 
 
 def show_turns(calls: Sequence[Call], whole: bool = False) -> None:
+    """Draw each call of a conversation. Long text is cut short, unless `whole`."""
     with st.container(gap="xsmall"):
         if not calls:
             st.caption("Nothing here so far.")
@@ -64,7 +67,7 @@ def _show_turn(call: Call, whole: bool) -> None:
         st.text(f"It thought ({AI_LABEL}): {cut(call.reasoning)}")
     lines = [
         cut(said_by(call.judge, call.answer)),
-        *(brief(pull_text(it)) for it in pulls[:MAX_USES]),
+        *(brief(pull_text(pull)) for pull in pulls[:MAX_USES]),
     ]
     if len(pulls) > MAX_USES:
         lines.append(f"and {len(pulls) - MAX_USES} more")

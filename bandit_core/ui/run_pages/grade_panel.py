@@ -14,7 +14,7 @@ from bandit_core.ui.shared.plain_text import small
 
 
 def graded(store: Store, run: Run) -> Grade | None:
-    """None until it is worked out, and with the reason where there is to be none."""
+    """The run's grade, worked out in the background. Without one, draw why and return None."""
     if why := why_ungraded(run):
         st.caption(why)
     elif run.active:  # or grading would take the processor from a local model
@@ -25,8 +25,11 @@ def graded(store: Store, run: Run) -> Grade | None:
 
 
 def show_grade(run: Run, found: Grade) -> None:
+    """Draw a sentence on the grade, and a button that goes to the worst move."""
+
     def go_to(number: int) -> None:
-        st.session_state[round_slider(run)], st.session_state["timeline"] = number, True
+        st.session_state[round_slider(run)] = number
+        st.session_state["timeline"] = True
         st.query_params["round"] = str(number)
         ask_to_scroll()
 

@@ -15,6 +15,8 @@ from bandit_core.ui.shared.widgets import action
 
 
 def take_turn(store: Store, run: Run) -> None:
+    """Draw the round that a person is to play, with a button for each arm."""
+
     def press(arm: int) -> None:
         choose(store, run.id, store.run(run.id).rounds + 1, arm)
 
@@ -22,14 +24,17 @@ def take_turn(store: Store, run: Run) -> None:
     keys = {str(arm): partial(press, arm) for arm in range(run.setup.arms) if run.setup.arms <= 10}
     if on_keys(f"person {run.id}", keys):
         st.rerun()
-    moves, seen = store.moves(run.id), look_back(store, run, run.rounds).after
+    moves = store.moves(run.id)
+    seen = look_back(store, run, run.rounds).after
     prompt = run.player.prompt(run.setup)
     table_side, choice_side = st.columns([3, 2], gap="large")
     with table_side:
         if run.setup.tools:  # whose results a model gets one by one
             st.subheader(f"You have {seen.rounds_left} pulls left.")
             with st.container(height=460, border=False):
-                verbatim("\n".join(f"pull({it.arm}) → {it.reward:.4f}" for it in reversed(moves)))
+                verbatim(
+                    "\n".join(f"pull({move.arm}) → {move.reward:.4f}" for move in reversed(moves))
+                )
         else:
             first, *lines = prompt.write(seen, "").prompt.splitlines()
             st.subheader(first)
@@ -37,7 +42,7 @@ def take_turn(store: Store, run: Run) -> None:
                 show_rows(named_rows(prompt.table(seen), seen.names), seen)
                 st.text("\n".join(lines[1 + run.setup.arms :]))
     with choice_side:
-        st.subheader("Click an arm" + ", or press its number" * bool(keys))
+        st.subheader("Click an arm, or press its number" if keys else "Click an arm")
         with st.container(horizontal=True, gap="xsmall"):
             for arm in range(run.setup.arms):
                 key = f"arm {arm} in round {seen.round}"

@@ -18,7 +18,10 @@ SPEEDS = (0.3, 1, 2, 5, 20, 100)  # rounds a second; the first leaves time to re
 
 @dataclass
 class Playhead:
-    """Its round follows from the clock, so a slow or interrupted rerun cannot lose its place."""
+    """The position and speed of a run's playback.
+
+    Its round follows from the clock, so a slow or interrupted rerun cannot lose its place.
+    """
 
     last: int = 0
     start: int = 0
@@ -38,12 +41,15 @@ class Playhead:
         return self.since is not None and self.round < self.last
 
     def seek(self, round_: int) -> None:
+        """Go to a round, and pause there."""
         self.start, self.since = min(max(round_, 0), self.last), None
 
     def step(self, by: int) -> None:
+        """Move by this many rounds, and pause there."""
         self.seek(self.round + by)
 
     def toggle(self) -> None:
+        """Pause, or else play. At the last round, playing starts again from the beginning."""
         if self.playing:
             self.step(0)
         else:
@@ -55,18 +61,21 @@ class Playhead:
             self.speed = speed
 
     def reveal(self) -> None:
+        """Switch between showing and hiding the true means."""
         self.revealed = not self.revealed
 
 
 def playhead(run: Run, last: int) -> Playhead:
+    """This tab's playhead for the run, set to end at round `last`."""
     head: Playhead = st.session_state.setdefault(f"playhead {run.id}", Playhead())
     head.last = last
     return head
 
 
 def steer(store: Store, run: Run, head: Playhead) -> int:
-    """A live run is shown at its latest round."""
-    head.last, head.watched = run.rounds, True
+    """Draw the controls of a live run, and return its latest round."""
+    head.last = run.rounds
+    head.watched = True
     head.seek(head.last)
     keys: dict[str, Callable[[], None]] = {"t": head.reveal}
     if run.player.outside:
@@ -76,7 +85,8 @@ def steer(store: Store, run: Run, head: Playhead) -> int:
         def toggle() -> None:
             store.send(run.id, "pause" if store.command(run.id) == "play" else "play")
 
-        keys[" "], keys["arrowright"] = toggle, partial(store.send, run.id, "step")
+        keys[" "] = toggle
+        keys["arrowright"] = partial(store.send, run.id, "step")
         label, command = ("Pause", "pause") if run.command == "play" else ("Play", "play")
         action(f"{label} (space)", store.send, run.id, command)
         action("Step →", store.send, run.id, "step")
@@ -87,7 +97,7 @@ def steer(store: Store, run: Run, head: Playhead) -> int:
 
 
 def scrub(run: Run, head: Playhead) -> int:
-    """The round that playback has reached."""
+    """Draw the playback controls of a stored run, and return the round that playback is at."""
     if head.bookmarked is None:  # later, a busy browser may send an address that is out of date
         head.seek(round_in_address(head.last) or head.start)
         head.bookmarked = head.start
@@ -136,7 +146,8 @@ def scrub(run: Run, head: Playhead) -> int:
     if head.since is not None and number < head.last:
         refresh_on_change(number, lambda: head.round)
     elif number != head.bookmarked or (number and "round" not in st.query_params):
-        st.query_params["round"], head.bookmarked = str(number), number
+        st.query_params["round"] = str(number)
+        head.bookmarked = number
     return number
 
 

@@ -16,7 +16,9 @@ from bandit_core.ui.shared.plain_text import IN_PART
 from bandit_core.ui.shared.scenarios import setup_name
 from bandit_core.ui.shared.widgets import action
 
-MOST_ROWS, ROWS_IN_VIEW, CURVE_POINTS = 50, 5, 20
+MOST_ROWS = 50
+ROWS_IN_VIEW = 5
+CURVE_POINTS = 20
 COLUMNS: dict[str, Any] = {
     "Regret": st.column_config.NumberColumn(format="%.1f"),
     "By round": st.column_config.LineChartColumn(color="gray", y_min=0),
@@ -24,7 +26,10 @@ COLUMNS: dict[str, Any] = {
 
 
 def show_queue(store: Store, queue: Sequence[Run], hide_results: bool) -> None:
-    shown, names, seeds = queue[:MOST_ROWS], short_names(store), {run.seed for run in queue}
+    """Draw the runs that wait for review, with buttons that accept or open them."""
+    shown = queue[:MOST_ROWS]
+    names = short_names(store)
+    seeds = {run.seed for run in queue}
     accepted = (run for run in store.runs() if run.decision == "accepted")
     counted = {(run.answerer, run.place): run.id for run in accepted if run.seed in seeds}
     warnings = {run.id: run_warnings(run, counted.get((run.answerer, run.place))) for run in queue}
@@ -58,11 +63,12 @@ def show_queue(store: Store, queue: Sequence[Run], hide_results: bool) -> None:
                 open_run("review", ticked[0].id)
         elif len(clean) > 1:
             action(f"Accept all {len(clean)} with no warning", store.review_all, clean, "accepted")
-        more = f" The first {MOST_ROWS} are shown." * (len(queue) > MOST_ROWS)
+        more = f" The first {MOST_ROWS} are shown." if len(queue) > MOST_ROWS else ""
         st.caption(f"Tick rows to accept or open them.{more}")
 
 
 def _curve(store: Store, run: Run) -> list[float]:
+    """The run's cumulative regret at a few evenly spaced rounds."""
     regret = np.append(0, store.columns(run).regrets.cumsum())
     points: list[float] = regret[np.linspace(0, run.rounds, CURVE_POINTS).astype(int)].tolist()
     return points

@@ -28,7 +28,11 @@ NAMINGS = {
 def show_table(
     run: Run, shown: Round, revealed: bool = False, narrow: bool = False, in_a_race: bool = False
 ) -> None:
-    """In a race it is in the world's own order, so that both sides have one truth."""
+    """Draw the table of arms that the player saw in a round, with its choice marked.
+
+    `revealed` adds the true means, and `narrow` keeps only the main columns. In a race the arms are
+    in the world's own order, so that both sides have one truth.
+    """
     rows = run.player.prompt(run.setup).table(shown.before)
     if in_a_race:  # which has room for the names only once, in `show_names`
         rows = [{name: cell for name, cell in row.items() if name != "name"} for row in rows]
@@ -38,7 +42,8 @@ def show_table(
     if (segment := shown.before.segment) is not None:
         columns = (*NARROW, f"segment {segment[0]}")
         if revealed:  # the truth is this segment's, so the pooled rate must not stand beside it
-            columns, narrow = ("arm", "name", "pulls", columns[-1], "truth"), True
+            columns = ("arm", "name", "pulls", columns[-1], "truth")
+            narrow = True
     if revealed:
         means = shown.means / run.setup.readers_per_pull
         rows = [row | {"truth": f"{mean:.3g}"} for row, mean in zip(rows, means, strict=True)]
@@ -57,18 +62,18 @@ def show_table(
     if run.setup.names and not in_a_race and (about := NAMINGS.get(run.player.naming)):
         st.caption(about)
     if reader := reader_text(shown.before):
-        st.text(
-            reader + " Its clicks/reports and truth are shown, and all readers' pulls." * revealed
-        )
+        if revealed:
+            reader += " Its clicks/reports and truth are shown, and all readers' pulls."
+        st.text(reader)
 
 
 def _names_by_label(run: Run, shown: Round) -> Sequence[str]:
-    """As the player saw them, or else their own."""
+    """The arms' names as the player saw them, or their real names if it saw none."""
     return shown.before.names or [run.name_of(arm) or "" for arm in range(run.setup.arms)]
 
 
 def show_names(run: Run, shown: Round) -> None:
-    """For both sides of a race, in the world's own order."""
+    """List the arms' names once for both sides of a race, in the world's own order."""
     by_arm = sorted(zip(run.arms_by_label, _names_by_label(run, shown), strict=True))
     small("\n".join(f"{arm}: {brief(name)}" for arm, name in by_arm[:MAX_ROWS]))
     if about := NAMINGS.get(run.player.naming):
@@ -76,9 +81,13 @@ def show_names(run: Run, shown: Round) -> None:
 
 
 def show_rows(rows: list[dict[str, str]], seen: Observation, marked: int | None = None) -> None:
-    """Every segment's counts would not fit, so all but this round's are folded away."""
+    """Draw a table of arms. Segments other than this round's would not fit, and are folded."""
     own = None if seen.segment is None else f"segment {seen.segment[0]}"
-    if not rows or own not in rows[0] or sum(it.startswith("segment") for it in rows[0]) == 1:
+    if (
+        not rows
+        or own not in rows[0]
+        or sum(column.startswith("segment") for column in rows[0]) == 1
+    ):
         grid(rows, True, marked)
         return
     grid(_only(rows, (*NARROW, own)), True, marked)
@@ -87,11 +96,13 @@ def show_rows(rows: list[dict[str, str]], seen: Observation, marked: int | None 
 
 
 def _only(rows: list[dict[str, str]], columns: Container[str]) -> list[dict[str, str]]:
+    """The rows, with only these columns."""
     return [{name: cell for name, cell in row.items() if name in columns} for row in rows]
 
 
 def _for_a_race(rows: list[dict[str, str]], run: Run) -> list[dict[str, str]]:
-    by_arm = sorted(zip(run.arms_by_label, rows, strict=True), key=lambda it: it[0])
+    """The rows in the world's own order, with the player's label for each arm if shuffled."""
+    by_arm = sorted(zip(run.arms_by_label, rows, strict=True), key=lambda pair: pair[0])
     return [
         {"arm": str(arm)}
         | ({"its label": row["arm"]} if run.player.shuffled else {})
@@ -101,12 +112,13 @@ def _for_a_race(rows: list[dict[str, str]], run: Run) -> list[dict[str, str]]:
 
 
 def named_rows(rows: list[dict[str, str]], names: Sequence[str]) -> list[dict[str, str]]:
-    """With the names as they were written, where a prompt has them in quotes."""
+    """Put each arm's name in its row as it was written, without the quotes that a prompt adds."""
     pairs = zip(rows, names, strict=False)
-    return [{"arm": "", "name": ""} | row | {"name": brief(it)} for row, it in pairs] or rows
+    return [{"arm": "", "name": ""} | row | {"name": brief(name)} for row, name in pairs] or rows
 
 
 def show_round(run: Run, shown: Round) -> None:
+    """Draw one round: what the player saw, what it answered, and what came back."""
     move = shown.move
     st.caption(f"What it saw before it chose in round {shown.before.round}")
     show_table(run, shown)
@@ -121,6 +133,7 @@ def show_round(run: Run, shown: Round) -> None:
 
 
 def show_answer(run: AnyRun, move: Move | None, calls: list[Call], in_a_race: bool = False) -> None:
+    """Draw the arm that was played, with the player's reason if it gave one."""
     if move is None:
         return
     arm = str(move.arm)
@@ -150,6 +163,7 @@ def show_answer(run: AnyRun, move: Move | None, calls: list[Call], in_a_race: bo
 
 
 def _show_guesses(move: Move, calls: list[Call]) -> None:
+    """Draw a move that Thompson sampling made from a model's initial ratings of the arms."""
     said = "Its answer was invalid, so every headline started level."
     if calls and calls[-1].outcome == "valid":
         said = f"The model had rated arm {calls[-1].arm} highest ({AI_LABEL}): "
@@ -158,6 +172,7 @@ def _show_guesses(move: Move, calls: list[Call]) -> None:
 
 
 def show_request(request: Request) -> None:
+    """Draw a request's system prompt, message and tools."""
     system_side, message_side = st.columns(2)
     with system_side:
         st.caption("System prompt")
@@ -171,7 +186,7 @@ def show_request(request: Request) -> None:
 
 
 def show_call(store: Store, run: AnyRun, call: Call) -> None:
-    """Exactly what was sent, and exactly what came back."""
+    """Draw exactly what one call sent, and exactly what came back."""
     if run.player.outside and call.tool_uses:
         verbatim(code_of(call.tool_uses[0]), "python")
         verbatim(call.tool_uses[0].result)

@@ -30,27 +30,25 @@ R = TypeVar("R", bound=AnyRun)
 
 
 def run_names(store: Store, runs: Sequence[AnyRun]) -> dict[str, str]:
-    """By id, newest first. The set-up is named only where it tells some apart."""
+    """A menu label for each run, by id, newest first. It names the set-up only if they differ."""
     # Equal players and set-ups are mostly one object, whose id is quicker than its hash.
-    players, setups = (
-        {id(it.answerer): it.answerer for it in runs},
-        {id(it.setup): it for it in runs},
-    )
+    players = {id(run.answerer): run.answerer for run in runs}
+    setups = {id(run.setup): run for run in runs}
     short = short_names(store, players.values())
-    names = {id_: short[it] for id_, it in players.items()}
+    names = {id_: short[player] for id_, player in players.items()}
     on = {
-        id_: setup_name(it.setup) if isinstance(it, Run) else it.setup.label
-        for id_, it in setups.items()
+        id_: setup_name(run.setup) if isinstance(run, Run) else run.setup.label
+        for id_, run in setups.items()
     }
     several = len(set(on.values())) > 1
     return {
-        str(it.id): run_name(it, names[id(it.answerer)], on[id(it.setup)] * several)
-        for it in reversed(runs)
+        str(run.id): run_name(run, names[id(run.answerer)], on[id(run.setup)] if several else "")
+        for run in reversed(runs)
     }
 
 
 def pick_run(store: Store, runs: Sequence[R], default: R) -> R:
-    """The address bar holds the choice, so that a reload or a second tab finds it."""
+    """Draw a menu of runs, and return the chosen one. The address bar holds the choice."""
     chosen = pick_from_address(
         "Run",
         "run",
@@ -63,23 +61,26 @@ def pick_run(store: Store, runs: Sequence[R], default: R) -> R:
 
 
 def follow_new_run(runs: Sequence[Run]) -> None:
-    """Once the newest run has ended, a page that shows it moves on to an outside agent's next."""
-    known, newest = st.session_state.get("newest run"), runs[-1]
+    """Move the page on to an outside agent's next run, if it showed the newest and that ended."""
+    known = st.session_state.get("newest run")
+    newest = runs[-1]
     st.session_state["newest run"] = newest.id
     asked = st.query_params.get("run")
-    shown = next((it for it in runs if str(it.id) == asked), None)
+    shown = next((run for run in runs if str(run.id) == asked), None)
     was_following = shown and shown.id == known and not (shown.active or shown.awaits_person)
     if was_following and newest.player.outside and not st.session_state["arrived"]:
         st.query_params["run"] = str(newest.id)
 
 
 def why_not_shown(store: Store, id_: str) -> str:
+    """The message for a run id in the address that this page does not offer."""
     if any(str(run.id) == id_ for run in store.all_runs()):
         return f"This page cannot show run {id_} as it stands. Choose another from the list."
     return f"There is no such run as {id_} here. Choose one from the list."
 
 
 def totals(run: Run, hide_results: bool = False) -> None:
+    """Draw the run's headline figures. `hide_results` hides its regret and reward."""
     figures = {
         "Round": f"{run.rounds}/{run.setup.horizon}",
         "Regret": f"{tidy(run.regret):.1f}",
@@ -95,7 +96,9 @@ def totals(run: Run, hide_results: bool = False) -> None:
         "Invalid": "Rounds with no usable answer, in which a random arm was played.",
     }
     if run.player.outside:
-        figures = {"Bad arms" if name == "Invalid" else name: it for name, it in figures.items()}
+        figures = {
+            "Bad arms" if name == "Invalid" else name: figure for name, figure in figures.items()
+        }
         figures["Bad arms"] = str(run.bad_arms)
         helps["Bad arms"] = "Requests for an arm that does not exist. They played nothing."
     if (scaled := scaled_reward_of(run)) is not None:
@@ -109,11 +112,13 @@ def totals(run: Run, hide_results: bool = False) -> None:
 
 
 def show_adaptations(run: AnyRun) -> None:
+    """Say how the run's requests were changed to suit its server, if they were."""
     if adapted := adaptations(run.dialects):
         st.caption(f"Adapted to its server: {' '.join(adapted)}")
 
 
 def fallback_notice(store: Store, run: Run) -> None:
+    """Warn of the invalid answers of a run that is no longer active, if it had any."""
     if run.invalid and not run.active:
         # A run that is stopped there says so itself.
         cause = first_streak(store, run.id) if run.status == "complete" else ""
@@ -121,27 +126,31 @@ def fallback_notice(store: Store, run: Run) -> None:
 
 
 def recording_notice(store: Store, run: AnyRun) -> None:
+    """If the run is a recording, say so, with its date and its study's description."""
     if run.recording:
         # A run outside any study borrows the description of a recorded study of its model.
         same = (
-            it
-            for it in ([run] if run.study else store.runs())
-            if it.study and it.recording and it.player.model == run.player.model
+            other
+            for other in ([run] if run.study else store.runs())
+            if other.study and other.recording and other.player.model == run.player.model
         )
-        study = next((it.study for it in same), None)
+        study = next((other.study for other in same), None)
         about = thaw(store.studies.get(study).frozen).fields.description if study else ""
         small(f"A recording, played on {run.created_at[:10]}. {about}")
 
 
 def rivals_curves(run: Run, comparators: Sequence[str]) -> dict[str, Floats] | None:
-    """Over the run's whole episode, less the player itself. None until they are worked out."""
+    """The comparators' regret curves on the run's whole episode. None until worked out.
+
+    A comparator that is itself the run's player is left out.
+    """
     others = tuple(id_ for id_ in comparators if id_ != run.player.comparator)
     inputs = (others, run.setup, (run.seed,), run.setup.horizon)
     return worked_out("Playing the comparators", inputs, lambda: comparator_curves(*inputs))
 
 
 def regret_race(store: Store, run: Run, height: int, every: bool = False) -> None:
-    """The run against the comparators on its episode, after the same number of rounds."""
+    """Draw the run's regret against the comparators' on its episode, up to the same round."""
     if full := rivals_curves(run, comparators_for(run.setup) if every else run.setup.headline):
         curves = {name: curve[:, : run.rounds] for name, curve in full.items()}
         curves[short_names(store)[run.answerer]] = run_curve(store, run)

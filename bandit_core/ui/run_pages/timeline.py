@@ -23,11 +23,13 @@ from bandit_core.ui.shared.widgets import round_in_address
 
 
 def inspect_run(store: Store, run: Run, grade: Grade | None) -> None:
+    """Draw the run's timeline, and the details of the round that the user picks on it."""
     steps = steps_of(store, run)
     if not steps:
         st.caption("No round has been played.")
         return
-    slider, chart = round_slider(run), f"timeline of {run.id}"
+    slider = round_slider(run)
+    chart = f"timeline of {run.id}"
 
     def bookmark() -> None:
         st.query_params["round"] = str(st.session_state[slider])
@@ -38,11 +40,12 @@ def inspect_run(store: Store, run: Run, grade: Grade | None) -> None:
             bookmark()
 
     marks = "Exploiting is pulling the arm that looks best so far"
-    marks += " for the reader's segment" * (run.setup.segments > 1)
+    if run.setup.segments > 1:
+        marks += " for the reader's segment"
     marks += ", or lately." if run.setup.changes else "."
     if grade:
         marks = "A larger mark is a costlier move. A known loser has under a 1% chance to be best."
-    late = " A grey line runs from a pull to its late feedback." * bool(run.setup.delays)
+    late = " A grey line runs from a pull to its late feedback." if run.setup.delays else ""
     st.caption(f"{marks}{late} Click a move, or use the slider.")
     drawn = st.container()
     first = st.session_state.setdefault(
@@ -73,5 +76,6 @@ def inspect_run(store: Store, run: Run, grade: Grade | None) -> None:
         weigh = partial(would_have_played, run.setup, [step.seen for step in steps[:number]])
         if chances := worked_out("Asking the comparators", (store, run.id, number), weigh):
             grid(alternative_rows(chances, steps[number - 1].move.arm), numbers=True)
-    for call in [it for it in shown.calls if it.outcome != "trial"]:  # those are in the audit log
-        show_call(store, run, call)
+    for call in shown.calls:
+        if call.outcome != "trial":  # those are in the audit log
+            show_call(store, run, call)

@@ -13,7 +13,9 @@ from bandit_core.ui.shared.plain_text import grid
 
 
 def show_tracking(store: Store, run: Run) -> None:
-    means, moves = true_means(store, run), store.moves(run.id)
+    """Draw the true means with the run's pulls, and how it followed each change of best arm."""
+    means = true_means(store, run)
+    moves = store.moves(run.id)
     chart_side, table_side = st.columns([3, 2], gap="medium")
     with chart_side:
         show(true_curves(means, moves))

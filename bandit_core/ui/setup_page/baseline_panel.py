@@ -18,26 +18,29 @@ WELCOME_FIRST_S = 1.5
 
 
 def show_baselines(setup: Setup, below_the_welcome: bool) -> None:
+    """Draw each comparator's mean regret on the set-up. A slow set-up waits for a button."""
     st.header("The bar to clear")
     st.caption(
         "The comparators are textbook algorithms, with no AI. This is each one's mean regret over "
         f"{usual_seeds(setup)} episodes, with its 95% interval."
     )
     if not is_quick(setup) and st.session_state.get("bar of") != setup:
-        about, asked = "At this size they take up to a minute.", {"bar of": setup}
+        about = "At this size they take up to a minute."
+        asked = {"bar of": setup}
         st.button(
             "Play the comparators", help=about, on_click=st.session_state.update, args=[asked]
         )
         return
 
     def work() -> tuple[dict[str, Baseline], list[str]]:
-        time.sleep(WELCOME_FIRST_S * below_the_welcome)
+        time.sleep(WELCOME_FIRST_S if below_the_welcome else 0)
         regrets = baselines(setup, usual_seeds(setup))
         return regrets, notes(setup, regrets)
 
     if not (found := worked_out("Setting the bar", setup, work)):
         return
-    (regrets, said), (chart_side, notes_side) = found, st.columns([3, 2], gap="medium")
+    regrets, said = found
+    chart_side, notes_side = st.columns([3, 2], gap="medium")
     with chart_side:
         show(baselines_chart(regrets, {id_: role(id_, setup, regrets) for id_ in regrets}))
     with notes_side:

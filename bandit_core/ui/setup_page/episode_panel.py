@@ -18,6 +18,7 @@ MANY_TESTS = (
 
 
 def show_episode(setup: Setup, player: Player) -> None:
+    """Draw the set-up's warnings, and a preview of its delays, its log or an example episode."""
     for warning in setup.warnings():
         warn(warning)
     if setup.archive:

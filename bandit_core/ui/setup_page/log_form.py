@@ -31,7 +31,8 @@ from bandit_core.worlds.log_files.unused_columns import Split, UnusedColumns
 from bandit_core.worlds.parts.logged_rates import Log
 from bandit_core.worlds.setup import Setup
 
-PREVIEW_COLUMNS, MOST_VALUES = 6, 50_000
+PREVIEW_COLUMNS = 6
+MOST_VALUES = 50_000
 SOURCES = {"file": "Upload a file", "typed": "Type or paste"}
 SAMPLES = {
     "Use made-up headlines": SAMPLE_HEADLINES,
@@ -48,12 +49,15 @@ TO_TYPE = "headline,impressions,clicks\nA first headline,3000,240\nA second one,
 
 
 class File(NamedTuple):
+    """A click log that was uploaded, typed or taken from the samples."""
+
     id: str  # stands for its data in a cache
     name: str
     data: bytes
 
 
 def pick_played_log(store: Store, world: str) -> Setup | None:
+    """Offer the logs that stored runs have played. Returns the chosen one's set-up, if any."""
     played = {run.setup.label: run.setup for run in store.runs() if run.setup.world == world}
     if not played or world == "archive":  # a run holds only its own test
         return None
@@ -64,10 +68,12 @@ def pick_played_log(store: Store, world: str) -> Setup | None:
 
 
 def pick_log() -> tuple[Counts, str, LogFile]:
-    """The log's rows, counted, its file's name, and how it was read."""
+    """Draw the form for a click log. Returns its counts, its file's name and how it was read."""
     typed = choice("The log", SOURCES, **kept("log source")) == "typed"
     file = _typed() if typed else _uploaded()
-    sheets, sheet, encoding = _sheets(file.id, file.data), None, None
+    sheets = _sheets(file.id, file.data)
+    sheet = None
+    encoding = None
     if len(sheets) > 1:
         likeliest = sheets.index(_table(file.id, file.data, None, None).sheet)
         sheet = st.selectbox("Sheet", sheets, likeliest, **kept(f"sheet of {file.id}"))
@@ -85,8 +91,13 @@ def pick_log() -> tuple[Counts, str, LogFile]:
         fewest = field(LOG_SETTINGS["min_impressions"], placeholder="Usual", **kept("fewest"))
     with st.expander("The first rows"):
         shown = list(dict.fromkeys(filter(None, [*columns.values(), *table.columns])))
-        rows = [dict(zip(table.columns, it, strict=False)) for it in table.first_rows[:5]]
-        grid([{name: it.get(name, "")[:40] for name in shown[:PREVIEW_COLUMNS]} for it in rows])
+        rows = [dict(zip(table.columns, cells, strict=False)) for cells in table.first_rows[:5]]
+        grid(
+            [
+                {name: record.get(name, "")[:40] for name in shown[:PREVIEW_COLUMNS]}
+                for record in rows
+            ]
+        )
     if not (columns["arm_column"] and columns["click_column"]):
         raise Unanswered("Choose the arm column and the click column.")
     if "test_column" in rows_kept:
@@ -115,6 +126,7 @@ def _pick_encoding(file: File) -> str | None:
 
 
 def _typed() -> File:
+    """Draw the box for typing or pasting a log, and return its text as a file."""
     label = "A header, and a row an arm. Cells pasted from a spreadsheet work too."
     if not (
         text := st.text_area(label, placeholder=TO_TYPE, height=130, **kept("typed log"))
@@ -124,7 +136,10 @@ def _typed() -> File:
 
 
 def _uploaded() -> File:
-    """An uploader forgets its file on another page, so it is emptied and the tab keeps the file."""
+    """Draw the uploader and the sample buttons, and return the chosen file.
+
+    An uploader forgets its file on another page, so it is emptied and the tab keeps the file.
+    """
     current = st.session_state.get("log", "")
 
     def keep(file: File | None) -> None:
@@ -150,6 +165,7 @@ def _uploaded() -> File:
 
 
 def _pick_columns(file: File, table: Table, of: str) -> dict[str, str | None]:
+    """Draw a menu for each kind of column, set to a guess. `of` is part of the widgets' keys."""
     options = [None, *filter(None, dict.fromkeys(table.columns))]
     guessed = _guessed(file.id, table)
     chosen = {}
@@ -167,7 +183,7 @@ def _pick_columns(file: File, table: Table, of: str) -> dict[str, str | None]:
 
 
 def _pick_rows(file: File, table: Table, how: LogFile, of: str) -> Json:
-    """The settings that say which rows are kept, and whether they are played test by test."""
+    """Ask which rows are kept, and whether they are played test by test. Returns the settings."""
     options = [None, *filter(None, dict.fromkeys(table.columns))]
     tests = _tests_column(file.id, table, how.model_dump_json())
     column = st.selectbox(
@@ -193,7 +209,10 @@ def _pick_rows(file: File, table: Table, how: LogFile, of: str) -> Json:
 
 
 def _answered(file: File, table: Table, columns: Json, rows_kept: Json, of: str) -> Json:
-    """`rows_kept`, with the user's answers. The page ends here while a question is open."""
+    """Ask any open question about the log, and return `rows_kept` with the user's answers.
+
+    Raises `Unanswered` while a question is open.
+    """
     key = f"answers about {of} {columns} {rows_kept}"
     answers: list[Answer] = st.session_state.setdefault(key, [])
     rows_kept = rows_kept | {answer.setting: answer.value for answer in answers}
@@ -231,6 +250,7 @@ _kept_for_the_tab = partial(st.cache_resource, show_spinner="Reading the log", s
 
 @_kept_for_the_tab(max_entries=1, show_spinner=False)
 def _file(id_: str, _given: File | None) -> File | None:
+    """The file kept for this tab under `id_`. The first call with an id stores `_given`."""
     return _given
 
 
@@ -272,6 +292,7 @@ def _counted(id_: str, _table: Table, how: str) -> Counts:
 
 
 def describe(log: Log) -> None:
+    """Draw a log's size, and a table of its arms."""
     rows = list(log.rows.values())
     st.caption(
         f"{len(rows)} arms of {min(rows):,} to {max(rows):,} impressions, with "
@@ -282,6 +303,7 @@ def describe(log: Log) -> None:
 
 
 def show_arms(setup: Setup) -> None:
+    """Draw a folded table of the log's arms, if the set-up has a log."""
     if setup.log:
         with st.expander("The log's arms"):
             grid(log_rows(setup.log))

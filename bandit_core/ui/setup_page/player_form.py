@@ -45,7 +45,10 @@ def pick_player(
     outside: bool = False,
     usual_effort: bool = True,
 ) -> tuple[Player, str]:
-    """The player and its key. It opens on a model if there is a key, and a comparator if not."""
+    """Draw the form that chooses a player, and return the player and its API key.
+
+    It opens on a model if there is a key, and on a comparator if not.
+    """
     others = {id_: name for id_, name in provider_names(planning).items() if id_ in NO_AI}
     button = choice(
         "Player",
@@ -70,7 +73,7 @@ def pick_player(
 def connection_test(
     store: Store, setup: Playable, player: Player, key: str, place: DeltaGenerator
 ) -> None:
-    """The button, with its result in `place`."""
+    """Draw the Test connection button for a model, with its result in `place`."""
     if not player.server:
         return
     # The result stands only while all that it could have depended on does.
@@ -92,23 +95,25 @@ def connection_test(
 
 
 def show_estimate(store: Store, player: Player, setup: Playable) -> None:
+    """Draw what a run of a model is likely to cost, and the player's disclosure if it has one."""
     if player.server:
         title = f"Estimated cost at {player.server.endpoint}"
         found = estimate(store, player.on(setup), setup)
-        assumed = f" {ASSUMED_PRICE}" * (found.likely_usd is None)
+        assumed = f" {ASSUMED_PRICE}" if found.likely_usd is None else ""
         notice(estimate_text(found) + assumed, title=title)
     if player.disclosure():
         notice(player.disclosure(), "warning")
 
 
 def pick_cap(store: Store, player: Player, setup: Playable, name: str) -> str:
-    """As it is typed. Nothing is asked of a player that costs nothing."""
+    """Draw the spending cap's field, and return its text. A free player gets no field, and ""."""
     if estimate(store, playing := player.on(setup), setup).likely_usd == 0:
         return ""
     return cap_field(f"{default_cap(store, {(playing, setup): 1}):.2f}", **kept(name))
 
 
 def _pick_one(offered: dict[str, tuple[str, str]]) -> str:
+    """Choose an id from `offered`, which holds each one's name and description."""
     chosen = next(iter(offered))
     if len(offered) > 1:
         chosen = st.selectbox(
@@ -121,7 +126,9 @@ def _pick_one(offered: dict[str, tuple[str, str]]) -> str:
 def _with_settings(
     setup: Playable, model: Model, listed: Prices | None, planning: bool, usual_effort: bool
 ) -> Player:
-    provider, usual = model.provider, make_player(model.provider, model.model, model.base_url)
+    """Draw the settings that apply to the model, and return the player that they make."""
+    provider = model.provider
+    usual = make_player(model.provider, model.model, model.base_url)
     given: Json = {"base_url": model.base_url}
     hidden = {
         "names",
@@ -143,37 +150,40 @@ def _with_settings(
     ]
     with st.expander("Model settings"), st.container(gap="xsmall"):
         # Numbers and menus share a row, as do switches, and each text has its own.
-        texts = [it for it in shown if it.type is str and not it.choices]
-        switches = [it for it in shown if it.type is bool]
-        others = [it for it in shown if it not in texts + switches]
+        texts = [setting for setting in shown if setting.type is str and not setting.choices]
+        switches = [setting for setting in shown if setting.type is bool]
+        others = [setting for setting in shown if setting not in texts + switches]
         rows = [others[at : at + 3] for at in range(0, len(others), 3)]
-        for together in filter(None, [*rows, switches, *([it] for it in texts)]):
+        for together in filter(None, [*rows, switches, *([setting] for setting in texts)]):
             with row():
-                for it in together:
+                for setting in together:
                     hint = (
                         {}
-                        if it in switches or it.form.names
-                        else {"placeholder": str(hints.get(it.name) or "")}
+                        if setting in switches or setting.form.names
+                        else {"placeholder": str(hints.get(setting.name) or "")}
                     )
-                    given[it.name] = field(
-                        it,
+                    given[setting.name] = field(
+                        setting,
                         () if setup.archive else ["prior"],
                         **hint,
-                        **kept(_field_name(it.name, model)),
+                        **kept(_field_name(setting.name, model)),
                     )
     player = make_player(provider, model.model, **given)
     return player if usual_effort else with_effort(player, given["effort"])
 
 
 def _field_name(setting: str, model: Model) -> str:
-    """A setting of the prompt follows the user from model to model, and an address its provider."""
+    """The key of a setting's widget, which decides when its value is kept.
+
+    A setting of the prompt follows the user from model to model, and an address its provider.
+    """
     if setting in OF_A_PLAN:
         return setting
     return f"{setting} {model.provider} {'' if setting == 'base_url' else model.model}"
 
 
 def _fits(player: Player, setting: Setting, setup: Playable) -> bool:
-    """Whether a setting of the prompt can be had on this set-up."""
+    """Whether a setting applies to this player on this set-up."""
     if setting.name == "shuffle_labels":
         return not setup.shuffles_itself
     if setting.name == "prior_strength":

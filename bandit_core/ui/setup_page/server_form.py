@@ -20,7 +20,7 @@ BUTTONS |= {MORE_HOSTED: "Other hosted", LOCAL: PROVIDERS[LOCAL].name}
 
 
 def pick_model(store: Store, button: str) -> tuple[Model, Prices | None]:
-    """With its prices, where its server lists them."""
+    """Draw the menu of a provider's models. Returns the choice, and its prices if listed."""
     if button in OWN_BUTTON:
         provider, base_url = button, PROVIDERS[button].url
         models: dict[str, Prices | None] = {
@@ -47,11 +47,11 @@ def pick_model(store: Store, button: str) -> tuple[Model, Prices | None]:
 
 
 def _pick_server(hosted: bool) -> tuple[Model, bool]:
-    """With whether its address was typed."""
+    """Draw the choice of a server. Returns the server, and whether its address was typed."""
     names = {
-        id_: "Any other server" if id_ == LOCAL else it.name
-        for id_, it in PROVIDERS.items()
-        if it.hosted == hosted and id_ not in OWN_BUTTON
+        id_: "Any other server" if id_ == LOCAL else known.name
+        for id_, known in PROVIDERS.items()
+        if known.hosted == hosted and id_ not in OWN_BUTTON
     }
     name_side, address_side = st.columns([2, 3])
     provider = name_side.selectbox(
@@ -67,7 +67,9 @@ def _pick_server(hosted: bool) -> tuple[Model, bool]:
 
 
 def _models(store: Store, server: Model, typed: bool) -> dict[str, Prices | None]:
-    key, asked = server_key(store, server), f"list the models at {server.base_url}"
+    """Ask a server for its models and prices. A local one's usual address waits for a click."""
+    key = server_key(store, server)
+    asked = f"list the models at {server.base_url}"
     # Something else may be listening at a named server's usual address.
     if not (server.hosted or typed or st.session_state.get(asked)):
         st.button("List its models", on_click=st.session_state.update, args=[{asked: True}])

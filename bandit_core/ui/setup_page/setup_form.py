@@ -18,14 +18,16 @@ from bandit_core.worlds.setup import Setup, World
 
 
 def pick_setup(store: Store) -> Setup:
-    """A scenario, with every setting folded below it."""
-    scenarios, log_side, setup = st.container(gap="xsmall"), st.container(), None
+    """Draw the scenarios, with every setting folded below them, and return the chosen set-up."""
+    scenarios = st.container(gap="xsmall")
+    log_side = st.container()
+    setup = None
     # A bookmark's settings are in view. After that, only the user opens or shuts the fold.
     settings = st.expander("All settings", st.session_state.setdefault("unfolded", is_bookmarked()))
     try:
         with settings:
             # An archive is read as a log is, and so needs no entry of its own.
-            titles = {id_: it.title for id_, it in WORLDS.items() if id_ != "archive"}
+            titles = {id_: offered.title for id_, offered in WORLDS.items() if id_ != "archive"}
             name = choice("World", titles, **bookmarked("world"))
         if (world := WORLDS[name]).reads_log:
             with log_side:
@@ -43,6 +45,7 @@ def pick_setup(store: Store) -> Setup:
 
 
 def is_bookmarked() -> bool:
+    """Whether the address bar holds any setting of a set-up."""
     return any(name in st.query_params for name in ("world", *setup_settings()))
 
 
@@ -55,6 +58,7 @@ def _synthetic_setup(name: str, world: World) -> Setup:
 
 
 def _unusable_sandboxes(world: World) -> dict[str, str]:
+    """The world's sandboxes that do not work on this computer, each with the reason."""
     if not (setting := world.settings.get("sandbox")):
         return {}
     with st.spinner("Checking the sandboxes"):
@@ -62,13 +66,16 @@ def _unusable_sandboxes(world: World) -> dict[str, str]:
 
 
 def _log_setup(name: str, world: World, settings: DeltaGenerator) -> Setup:
+    """Draw the form for a click log, with the world's fields in `settings`. Returns the set-up."""
     above = st.container()  # what was left out must be in view when Start is
     counts, file, how = pick_log()
     replaced = [*Delay.model_fields] if how.delay_column else []
     replaced += ["segments", "overlap"] if how.segment_column else []
     replaced += ["with_replacement", "segments", "overlap"] if how.test_column else []
     with settings:
-        fields = bookmarked_fields(it for it in world.settings.values() if it.name not in replaced)
+        fields = bookmarked_fields(
+            setting for setting in world.settings.values() if setting.name not in replaced
+        )
         if how.test_column:
             about = "Plays this many arms of each test, and leaves out the tests that have fewer."
             fields["arms"] = st.number_input(

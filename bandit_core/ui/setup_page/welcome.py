@@ -21,12 +21,13 @@ GAME = (
 
 
 def is_first_visit(store: Store) -> bool:
-    """Until they have a run of their own. A bookmark goes straight to its set-up."""
+    """Whether to show the welcome: the user has no run of their own, and came by no bookmark."""
     wanted = st.session_state.setdefault("welcome", not st.query_params)
     return bool(wanted) and all(run.recording for run in store.all_runs())
 
 
 def welcome(store: Store) -> None:
+    """Draw the introduction to the game, and the three buttons that lead on from it."""
     text_side, picture_side = st.columns(2, gap="large", vertical_alignment="center")
     with text_side:
         lead(GAME)

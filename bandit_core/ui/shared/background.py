@@ -24,13 +24,17 @@ MOST_KEPT = 64
 
 
 class _Unwatched(Exception):
-    pass
+    """Raised inside a job to end it, when no page has looked at it for a while."""
 
 
 class _Job(Generic[T]):
+    """A piece of work on its own thread, with its progress and its outcome."""
+
     def __init__(self, work: Callable[[], T]) -> None:
         self.outcome = Future[T]()
-        self.doing, self.share, self.watched = "Starting", 0.0, time.monotonic()
+        self.doing = "Starting"
+        self.share = 0.0
+        self.watched = time.monotonic()
         start_thread(threading.Thread(target=self._run, args=(work,), daemon=True))
 
     def _run(self, work: Callable[[], T]) -> None:
@@ -43,9 +47,11 @@ class _Job(Generic[T]):
             self.outcome.set_exception(error)
 
     def _hear(self, doing: str, done: int, steps: int) -> None:
+        """Record the work's progress, or end the work if no page is watching."""
         if done < steps and time.monotonic() - self.watched > UNWATCHED_S:
             raise _Unwatched
-        self.doing, self.share = doing, done / steps
+        self.doing = doing
+        self.share = done / steps
 
 
 _jobs = LRUCache[Hashable, _Job[Any]](MOST_KEPT)
@@ -55,8 +61,9 @@ _turn = threading.Lock()
 def worked_out(
     title: str, inputs: Hashable, work: Callable[[], T], meanwhile: str = ""
 ) -> T | None:
-    """None while it is under way. `inputs` must hold all that decides the result.
+    """Run `work` in the background, and return its result, or draw its progress and return None.
 
+    The result is cached under `title` and `inputs`, which must hold all that decides it.
     `meanwhile` is a sentence that stands above the progress.
     """
     with _turn:
@@ -76,7 +83,7 @@ def worked_out(
 
 
 def after(playing: threading.Thread, work: Callable[[], object]) -> threading.Thread:
-    """Fill the cache once the thread has ended, so that the next page need not wait."""
+    """Run `work` in the background once `playing` ends, to fill the cache for the next page."""
 
     def run() -> None:
         playing.join()

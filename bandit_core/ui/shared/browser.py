@@ -11,6 +11,7 @@ import streamlit as st
 
 
 def _mount(name: str, **more: Any) -> Any:
+    """Put the script `name`.js in the page, out of sight, and return what it has sent back."""
     script = Path(__file__).with_name(f"{name}.js").read_text("utf-8")
     with st.container(key=f"unseen-{name}"):
         return st.components.v2.component(name, js=script)(key=name, **more)
@@ -18,6 +19,8 @@ def _mount(name: str, **more: Any) -> Any:
 
 @dataclass
 class _Keys:
+    """How many of the browser's key presses have been acted on, for one set of controls."""
+
     owner: str
     visit: str = field(default_factory=lambda: uuid.uuid4().hex)
     done: int = 0
@@ -27,9 +30,10 @@ class _Keys:
 def on_keys(
     owner: str, actions: Mapping[str, Callable[[], None]], repeating: Sequence[str] = ()
 ) -> bool:
-    """Acts once on each key, in order. Says whether there were any. An action must draw nothing.
+    """Call the action of each newly pressed key, in order, and say whether there were any.
 
-    A key that is held down counts once, unless it is among the `repeating`.
+    An action must draw nothing. A key that is held down counts once, unless it is among the
+    `repeating`.
     """
     keys: _Keys | None = st.session_state.get("keys")
     if not keys or keys.owner != owner:
@@ -47,16 +51,17 @@ def on_keys(
 
 
 def screen_scale() -> float:
-    """1 at 1280x720, and 1.5 at 1920x1080."""
+    """How much to enlarge a chart for this screen: 1 at 1280x720, and 1.5 at 1920x1080."""
     known = (st.session_state.get("screen") or {}).get("scale") or 1
     return float(_mount("screen", data=known, on_scale_change=lambda: None).get("scale") or 1)
 
 
 def ask_to_scroll() -> None:
+    """Make the next `scroll_to` scroll the page."""
     st.session_state["scroll request"] = uuid.uuid4().hex
 
 
 def scroll_to(key: str) -> None:
-    """To the container of this key, once after each `ask_to_scroll`."""
+    """Scroll to the container with this key, once after each `ask_to_scroll`."""
     if request := st.session_state.get("scroll request"):
         _mount("scroll", data={"request": request, "key": key})

@@ -16,10 +16,19 @@ LONG_NAME = 24  # characters, which a menu that shares a row would cut
 
 
 def field(setting: Setting, without: Collection[str] = (), **more: Any) -> Any:
-    """`without` are choices that cannot be had here. `more` goes to the widget."""
-    label, form, more = setting.label, setting.form, {"help": setting.help, **more}
+    """Draw the widget that suits a setting, and return its value.
+
+    `without` are choices to leave out. `more` goes to the widget.
+    """
+    label = setting.label
+    form = setting.form
+    more = {"help": setting.help, **more}
     if setting.choices:
-        names = {it: form.names.get(it, it) for it in setting.choices if it not in without}
+        names = {
+            option: form.names.get(option, option)
+            for option in setting.choices
+            if option not in without
+        }
         if form.names and not form.menu:
             return choice(label, names, setting.default, **more)
         first = list(names).index(setting.default) if setting.default in names else None
@@ -39,27 +48,37 @@ def field(setting: Setting, without: Collection[str] = (), **more: Any) -> Any:
 
 
 def cap_field(shown: str, **more: Any) -> str:
-    """As it is typed. `shown` stands in the empty field, and is what that means."""
+    """Draw the field for a cap in dollars, and return its text. `shown` is what empty means."""
     return str(st.text_input("Cap ($)", placeholder=shown, help=CAP_HELP, **more))
 
 
 def first_value(setting: Setting) -> Any:
+    """The value that a setting's widget starts with."""
     start = setting.form.start or setting.typed_default
     return None if start is None else setting.type(start)
 
 
 def row() -> DeltaGenerator:
+    """A container that lays its widgets side by side."""
     return st.container(horizontal=True, vertical_alignment="bottom")
 
 
 def bookmarked_fields(settings: Iterable[Setting], without: Collection[str] = ()) -> Json:
-    """Those of no section share a row, and each section is folded below it."""
+    """Draw the settings' widgets, bound to the address bar, and return their values by name.
+
+    Settings of no section share a row, and each section is folded below it.
+    """
     values: Json = {}
     # One that depends on another is drawn after it.
-    in_order = sorted(settings, key=lambda it: (it.form.section, bool(it.form.when)))
-    for section, own in groupby(in_order, key=lambda it: it.form.section):
+    in_order = sorted(settings, key=lambda setting: (setting.form.section, bool(setting.form.when)))
+    for section, own in groupby(in_order, key=lambda setting: setting.form.section):
         with st.expander(section) if section else row():
-            for it in own:
-                if not it.form.when or values.get(it.form.when[0]) in it.form.when[1:]:
-                    values[it.name] = field(it, without, **bookmarked(it.form.address or it.name))
+            for setting in own:
+                if (
+                    not setting.form.when
+                    or values.get(setting.form.when[0]) in setting.form.when[1:]
+                ):
+                    values[setting.name] = field(
+                        setting, without, **bookmarked(setting.form.address or setting.name)
+                    )
     return values

@@ -1,4 +1,4 @@
-"""Forms that outlive Back and a reload. A key is never part of one."""
+"""Forms that outlive Back and a reload. An API key is never part of one."""
 
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -12,6 +12,7 @@ DIALOG = "open dialog"  # in the session's state: its address, and what makes it
 
 
 def turn_to(page: str) -> None:
+    """Record the page being drawn and whether the user just arrived. Close a dialog left behind."""
     st.session_state["arrived"] = st.session_state.get("page") != page
     st.session_state["page"] = page
     opened_at = st.session_state.get(DIALOG, {}).get("address")
@@ -25,13 +26,16 @@ def close_dialog() -> None:
 
 @st.cache_resource(show_spinner=False)
 def last_player(home: Path) -> Json:
-    """Held by the app and not by the address, so that a link cannot choose a player or a server."""
+    """The player form's last values for this store, which every tab shares.
+
+    The app holds them and not the address, so that a link cannot choose a player or a server.
+    """
     return {}
 
 
 @contextmanager
 def remembered(values: Json, restore: bool) -> Iterator[None]:
-    """`values` follow the kept widgets that are drawn inside. With `restore`, they set them."""
+    """Save in `values` the `kept` widgets drawn inside. With `restore`, first set them from it."""
     if restore:
         st.session_state.update(values)
     drawn: list[str] = []
@@ -39,5 +43,5 @@ def remembered(values: Json, restore: bool) -> Iterator[None]:
     try:
         yield
     finally:
-        values.update({it: st.session_state[it] for it in drawn if it in st.session_state})
+        values.update({name: st.session_state[name] for name in drawn if name in st.session_state})
         del st.session_state["kept"]

@@ -1,4 +1,4 @@
-"""Keys, asked for where a player needs one, and held for the browser session."""
+"""API keys, asked for where a player needs one, and held for the browser session."""
 
 from contextlib import suppress
 
@@ -16,11 +16,12 @@ from bandit_core.ui.shared.widgets import action
 
 
 def start_page() -> None:
+    """Forget which key fields were drawn. Call it before each page is drawn."""
     st.session_state["drawn keys"] = {}  # by account, for the fields that this page has drawn
 
 
 def has_key(provider: str) -> bool:
-    """Of a hosted one, with no field drawn."""
+    """Whether a key for this hosted provider is at hand. It draws no field."""
     with suppress(BanditError):
         server = Model(provider=provider, model="any", base_url=HOSTED[provider].url)
         return bool(st.session_state.get(_field_name(provider)) or keys.key_for(server))
@@ -28,11 +29,15 @@ def has_key(provider: str) -> bool:
 
 
 def player_key(store: Store, player: Player, variable: str = "") -> str:
+    """Draw the key field of the player's server, and return the key. With no server, return ""."""
     return server_key(store, player.server, variable) if player.server else ""
 
 
 def server_key(store: Store, server: Model, variable: str = "") -> str:
-    """Draws the field for this one server's key. `variable` is one that the user named for it."""
+    """Draw the field for a server's API key, once a page, and return the key.
+
+    `variable` is an environment variable that the user named for it.
+    """
     drawn: dict[str, str] = st.session_state["drawn keys"]
     if (account := keys.account_of(server)) not in drawn:
         drawn[account] = ""
@@ -46,7 +51,7 @@ def server_key(store: Store, server: Model, variable: str = "") -> str:
 
 
 def _fold(server: Model, account: str) -> DeltaGenerator:
-    """It is open only where the key was missing when it was first drawn."""
+    """The expander for a key's field. It is open only if a hosted key was missing at first."""
     if not server.hosted:
         return st.expander("A key, if this server needs one", icon=":material/key:")
     missing = st.session_state.setdefault(f"asked {_field_name(account)}", not has_key(account))
@@ -58,7 +63,10 @@ def _times_emptied(account: str) -> int:
 
 
 def _field_name(account: str) -> str:
-    """A field under a new name is empty, whatever the browser still holds."""
+    """The widget key of an account's key field.
+
+    It changes when the field is emptied, so that what the browser still holds is dropped.
+    """
     return f"key {account} {_times_emptied(account)}"
 
 
@@ -96,7 +104,9 @@ def _variable_field(account: str, variable: str) -> str:
 
 
 def _source_and_buttons(store: Store, account: str, typed: str, variable: str) -> None:
-    remembered, in_environment = keys.from_keyring(account), keys.from_environment(variable)
+    """Say where the key comes from, and offer to remember or forget it."""
+    remembered = keys.from_keyring(account)
+    in_environment = keys.from_environment(variable)
     if typed and typed != remembered:
         st.caption("Kept for this browser session only.")
         can = keys.has_keyring()

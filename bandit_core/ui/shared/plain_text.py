@@ -39,10 +39,11 @@ Tone = Literal["info", "good", "warning", "error"]
 
 
 class Unanswered(BanditError):
-    """A form is not filled in yet, which is no mistake."""
+    """Raised when a form is not filled in yet. It is shown as a hint, and not as an error."""
 
 
 def notice(text: str, tone: Tone = "info", title: str = "") -> None:
+    """Draw plain text in a box, in the style of its tone."""
     role = "alert" if tone == "error" else "note"
     heading = f"<b>{escape(title)}</b>" if title else ""
     st.html(f'<div class="notice {tone}" role="{role}">{heading}{escape(text)}</div>')
@@ -54,7 +55,10 @@ def grid(
     marked: int | None = None,
     right: int | None = None,
 ) -> None:
-    """`marked` is the row that was chosen, and `right` the one that should have been."""
+    """Draw rows of plain text as a table. `numbers` styles it for figures.
+
+    `marked` is the row that was chosen, and `right` the one that should have been.
+    """
     if not rows:
         return
     classes = {marked: "marked", right: "right"}
@@ -73,37 +77,39 @@ def grid(
 
 
 def lead(text: str) -> None:
-    """A page's answer, in a sentence."""
+    """Draw a page's answer, as one prominent sentence."""
     st.html(f'<p class="lead">{escape(text)}</p>')
 
 
 def small(text: str) -> None:
-    """A caption that may hold outside text."""
+    """Draw a caption as plain text, so that it may hold what a model or a user wrote."""
     st.html(f'<div class="small">{escape(text)}</div>')
 
 
 def verbatim(text: str, language: str | None = None) -> None:
+    """Draw text exactly as it is, in a code block."""
     st.code(text, language=language, wrap_lines=True)
 
 
 def as_a_label(text: str) -> str:
-    """Outside text for a button's label, with every mark that Markdown would read escaped."""
+    """Escape every mark that Markdown would read, so that any text can be a button's label."""
     return re.sub(r"[!-/:-@\[-`{-~]", lambda mark: f"\\{mark[0]}", " ".join(text.split()))
 
 
 def brief(text: str) -> str:
+    """The text on one line, cut to `BRIEF` characters."""
     text = " ".join(text.split())
     return text if len(text) <= BRIEF else f"{text[:BRIEF]}…"
 
 
 def metrics(figures: Mapping[str, str], helps: Mapping[str, str]) -> None:
-    """A row of our own figures. Not for outside text: a metric renders Markdown."""
+    """Draw a row of figures. Only for our own text, since a metric renders Markdown."""
     for column, (name, value) in zip(st.columns(len(figures)), figures.items(), strict=True):
         column.metric(name, value, help=helps.get(name))
 
 
 def warn(message: str, title: str = "") -> None:
-    """One of our own warnings, which may name a flag."""
+    """Draw one of our own warnings, with any flag in it replaced by the page's label."""
     notice(in_the_pages_words(message), "warning", title)
 
 
@@ -117,9 +123,9 @@ def explained() -> Iterator[None]:
 
 
 def in_the_pages_words(message: str) -> str:
-    """A message names a setting by its field or its flag, and a page by its label."""
+    """Replace the flags and field names in a message with the labels that the pages use."""
     settings = setup_settings() | PLAYER_SETTINGS | LOG_SETTINGS
-    labels = {name: it.label for name, it in settings.items()} | PLAN_LABELS
+    labels = {name: setting.label for name, setting in settings.items()} | PLAN_LABELS
 
     def label(flag: re.Match[str]) -> str:
         name = flag[1].replace("-", "_")
@@ -128,4 +134,6 @@ def in_the_pages_words(message: str) -> str:
     message = re.sub(r" \(--[a-z-]+[^()]*\)", "", message)  # which only repeats the words before it
     message = re.sub(r"(?<![\w-])--([a-z-]+)", label, message)
     message = message.replace("input_price and output_price", "prices under Model settings")
-    return re.sub(r"(?m)(?:^|(?<=\d: ))\w+(?=: )", lambda it: labels.get(it[0], it[0]), message)
+    return re.sub(
+        r"(?m)(?:^|(?<=\d: ))\w+(?=: )", lambda found: labels.get(found[0], found[0]), message
+    )

@@ -13,6 +13,8 @@ from bandit_core.worlds.setup import Setup
 
 @dataclass(frozen=True)
 class Scenario:
+    """A named set-up, as the values that it puts in the form."""
+
     name: str
     about: str
     fields: Json
@@ -29,8 +31,8 @@ QUICK_GAME = Scenario(
     {"rates": "0.15, 0.75, 0.35", "delay": "geometric", "mean_delay": 1.0, "horizon": 30},
 )
 SCENARIOS = {
-    it.name: it
-    for it in (
+    scenario.name: scenario
+    for scenario in (
         QUICK_GAME,
         Scenario("Late clicks", "Ten stories and 200 rounds. Two stories' clicks are slow.", {}),
         Scenario(
@@ -56,32 +58,41 @@ SCENARIOS = {
 
 @lru_cache(maxsize=100)
 def scenario_of(setup: Setup) -> str | None:
-    ready = (it for it in SCENARIOS.values() if not find_world(it.world).reads_log)
-    return next((it.name for it in ready if make_setup(it.fields) == setup), None)
+    """The name of the scenario that makes exactly this set-up, if any."""
+    ready = (
+        scenario for scenario in SCENARIOS.values() if not find_world(scenario.world).reads_log
+    )
+    return next((scenario.name for scenario in ready if make_setup(scenario.fields) == setup), None)
 
 
 def setup_name(setup: Setup) -> str:
+    """A set-up's name for a menu: its scenario and size, or else its own label."""
     name = scenario_of(setup)
     return f"{name}: {setup.arms} arms, {setup.horizon} rounds" if name else setup.label
 
 
 def choose_scenario(scenario: Scenario) -> None:
-    """Before the form is drawn."""
+    """Fill in the form with a scenario's values. Call it before the form is drawn."""
     st.session_state["world"] = scenario.world
-    for name, it in find_world(scenario.world).settings.items():
-        st.session_state[it.form.address or name] = scenario.fields.get(name, first_value(it))
+    for name, setting in find_world(scenario.world).settings.items():
+        st.session_state[setting.form.address or name] = scenario.fields.get(
+            name, first_value(setting)
+        )
 
 
 def pick_scenario(setup: Setup | None) -> None:
-    """It shows the one that the form now holds, if any. None is a form that makes no set-up."""
+    """Draw a button for each scenario, marking the one that the form now holds, if any.
+
+    `setup` is None when the form makes no set-up.
+    """
     reads_log = st.session_state.get("world") == SCENARIOS[MY_OWN].world
     shown = MY_OWN if reads_log else scenario_of(setup) if setup else None
 
     # Streamlit puts a value that is set by code in the address only if it knew the key before.
     for scenario in SCENARIOS.values():
-        for name, it in find_world(scenario.world).settings.items():
+        for name, setting in find_world(scenario.world).settings.items():
             if name in scenario.fields:
-                st.session_state.setdefault(it.form.address or name, first_value(it))
+                st.session_state.setdefault(setting.form.address or name, first_value(setting))
 
     st.caption("Scenario")
     # Buttons, since a busy browser would send a pill's old value again, as if it were a click.

@@ -42,6 +42,7 @@ _navigated = ContextVar("navigated", default=False)
 
 
 def navigate() -> None:
+    """Draw the navigation bar, and run the chosen page."""
     st.set_page_config("LLM Bandit", ICON, layout="wide")
     pages = [
         # Setup welcomes a first visit, and its bookmarks have no page's name.
@@ -64,7 +65,10 @@ def navigate() -> None:
 
 
 def open_page() -> Store:
-    """Every page starts here, since a first request for a page's own address skips app.py."""
+    """Return the store, drawing the navigation first if app.py has not.
+
+    Every page starts here, since a first request for a page's own address skips app.py.
+    """
     if not _navigated.get():
         navigate()
         st.stop()
@@ -72,7 +76,10 @@ def open_page() -> Store:
 
 
 def refresh_on_change(drawn: object, look: Callable[[], object], seconds: float = 0.5) -> None:
-    """Draw the page again only when there is news: a local model needs the processor."""
+    """Poll `look`, and draw the page again once its result differs from `drawn`.
+
+    The page is not redrawn on a timer, since a local model needs the processor.
+    """
     just_drawn = True
 
     @st.fragment(run_every=seconds)
@@ -95,7 +102,10 @@ def _store_at(home: Path) -> Store:
 
 @st.cache_resource(show_spinner=False)
 def _watch_the_terminal() -> None:
-    """Only the main thread may handle a signal, and that one runs the server's loop."""
+    """Arrange for the app to stop gently when its terminal closes.
+
+    Only the main thread may handle a signal, and that one runs the server's loop.
+    """
     if runtime.exists() and isinstance(stopped := runtime.get_instance().stopped, Future):
         stopped.get_loop().call_soon_threadsafe(stop_gently_on_hangup)
 

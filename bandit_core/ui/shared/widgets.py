@@ -21,11 +21,15 @@ def kept(name: str) -> dict[str, Any]:
 
 
 def bookmarked(name: str) -> dict[str, Any]:
-    """In the address bar too. Never a key or a server's address: a link must not choose those."""
+    """Arguments that keep a widget's value across pages, and in the address bar too.
+
+    Never use it for an API key or a server's address: a link must not choose those.
+    """
     return {**kept(name), "bind": "query-params"}
 
 
 def choice(label: str, names: dict[str, str], default: str = "", **more: Any) -> str:
+    """Draw a row of buttons, one of which is always chosen. `names` maps ids to labels."""
     first = default or next(iter(names))
     return str(
         st.segmented_control(
@@ -42,14 +46,15 @@ def pick_from_address(
     missing: Callable[[str], str] | None = None,
     **more: Any,
 ) -> str:
-    """A select box whose ids, and not its labels, stand in the address bar.
+    """Draw a select box whose chosen id stands in the address bar as `name`. Returns that id.
 
     With `missing`, an id that is not offered gets that message, and ends the page.
     """
     current = st.query_params.get(name, "")
     if current not in options and not (current and missing):
         st.query_params[name] = current = default
-    key, state = f"{label} {current}", st.session_state
+    key = f"{label} {current}"
+    state = st.session_state
     if current in options and state.get(key, current) != current:
         state[key] = current  # an earlier choice outlives `st.stop`
 
@@ -71,29 +76,36 @@ def pick_from_address(
 
 
 def round_in_address(last: int) -> int | None:
+    """The round that the address bar asks for, at most `last`. None if it names none."""
     text = st.query_params.get("round", "")
     return min(int(text), last) if text.isdecimal() and len(text) < 9 else None
 
 
 def action(label: str, do: Callable[..., None], *arguments: object, **more: Any) -> None:
-    """A button that acts before the page is drawn again, so that a refresh cannot swallow it."""
+    """Draw a button that calls `do` before the page is redrawn, so a refresh cannot swallow it."""
     st.button(label, on_click=explained()(do), args=arguments, **more)
 
 
 def release_upload(file_id: str) -> None:
-    """Streamlit would keep its own copy of the file long after the tab has closed."""
+    """Free Streamlit's copy of an upload, which it would keep long after the tab has closed."""
     context = get_script_run_ctx()
     if context and isinstance(context.uploaded_file_mgr, MemoryUploadedFileManager):
         context.uploaded_file_mgr.remove_file(context.session_id, file_id)
 
 
 def download(label: str, data: File | Callable[[], File], name: str, **more: Any) -> None:
-    """Without a rerun, whose start drops unsent messages: the button would wait for ever."""
+    """Draw a download button that causes no rerun.
+
+    A rerun's start drops unsent messages, so the button would wait for ever.
+    """
     st.download_button(label, data, name, on_click="ignore", **more)
 
 
 def fresh_download(label: str, make: Callable[[], File], name: str, **more: Any) -> None:
-    """In two steps, so that the file has the last edit, and a refusal can give its cause."""
+    """Draw a button that opens a dialog, which makes the file and offers it for download.
+
+    With two steps the file has the last edit, and a refusal can give its cause.
+    """
 
     @st.dialog(label, on_dismiss=close_dialog)
     def offer(made: Callable[[], File]) -> None:

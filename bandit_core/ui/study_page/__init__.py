@@ -1,1 +1,1 @@
-"""The parts of Study."""
+"""The parts of the Study page."""

@@ -32,18 +32,19 @@ from bandit_core.worlds.setup import Setup
 BLANK, FILE = "A blank plan", "A plan file"
 SHUFFLE = PLAYER_SETTINGS["shuffle_labels"]
 FIELDS = settings_of(Fields)
-TEXTS = {it.label: it for it in settings_of(Variant).values() if it.form.lines}
+TEXTS = {setting.label: setting for setting in settings_of(Variant).values() if setting.form.lines}
 VARIANTS: dict[str, Json] = {"Standard": {}} | {
-    it.form.names.get(str(value), it.label): {name: value}
-    for name, it in settings_of(Variant).items()
-    for value in it.choices[1:] or [True]
-    if it.choices or it.type is bool
+    setting.form.names.get(str(value), setting.label): {name: value}
+    for name, setting in settings_of(Variant).items()
+    for value in setting.choices[1:] or [True]
+    if setting.choices or setting.type is bool
 }
 
 Listed = dict[str, Json]  # a plan's tables, by how each is shown
 
 
 def pick_plan(store: Store) -> Plan:
+    """Draw the form for a new study, and return its plan."""
     st.caption("Fix the players, set-ups and seeds in advance, and let it run inside a cap.")
     start = st.selectbox(
         "Start from", [BLANK, *ready_plans(), FILE], width=400, **kept("plan start")
@@ -69,9 +70,10 @@ def pick_plan(store: Store) -> Plan:
 
 
 def pick_extension(store: Store, study: str) -> Plan:
-    """The study's plan, with more seeds, players or set-ups."""
+    """Draw the form that adds seeds, players or set-ups to a study, and return the new plan."""
     earlier = thaw(store.studies.get(study).frozen)
-    design, setups = earlier.design, list(earlier.design.setup_names)
+    design = earlier.design
+    setups = list(earlier.design.setup_names)
     small(
         f"Extending {earlier.fields.name}, a study of {'; '.join(design.names.values())} on "
         f"{len(design.seeds)} seeds of {'; '.join(design.setup_names.values())}."
@@ -85,7 +87,7 @@ def pick_extension(store: Store, study: str) -> Plan:
     tables = list(st.session_state[f"planned setups{study}"].values())
     # A policy of the user's own plays as its file now stands.
     players = [
-        {k: it for k, it in t.items() if k != "code"} for t in earlier.fields.players
+        {k: value for k, value in t.items() if k != "code"} for t in earlier.fields.players
     ] + players
     more = {"players": players, "setups": own + tables}
     usual = earlier.fields.model_dump() | {"name": earlier.fields.name.removesuffix(REPLICATION)}
@@ -96,6 +98,7 @@ def pick_extension(store: Store, study: str) -> Plan:
 
 
 def _uploaded(store: Store) -> Plan:
+    """Draw the uploader for a plan file and its logs, and return the plan."""
     files = st.file_uploader(
         "A plan in TOML, with any log that it names", accept_multiple_files=True
     )
@@ -125,7 +128,7 @@ def _name(kind: str) -> Json:
 
 
 def _pick_setups(store: Store, of: str = "") -> tuple[list[Json], list[Setup]]:
-    """Those that were added, and the one that is in the form."""
+    """Draw the form that adds set-ups. Returns those added, and the one now in the form."""
     listed: Listed = st.session_state.setdefault(f"planned setups{of}", {})
     setup = pick_setup(store)
     sweep = _pick_sweep(setup)
@@ -133,13 +136,14 @@ def _pick_setups(store: Store, of: str = "") -> tuple[list[Json], list[Setup]]:
         name = _name("set-up")
         if st.button("Add this set-up", icon=":material/add:"):
             with explained():
-                fields = {key: it for key, it in setup.record().items() if key not in sweep}
+                fields = {key: value for key, value in setup.record().items() if key not in sweep}
                 table = read_setup_table(named(name, fields | ({"sweep": sweep} if sweep else {})))
                 listed["; ".join(table.names.values())] = table.filled
     return _listed("set-up", listed), [setup]
 
 
 def _pick_sweep(setup: Setup) -> Json:
+    """Ask for a setting to sweep. Returns its values under its name, or an empty dict."""
     numeric = [name for name in numeric_settings() if setup.record().get(name) is not None]
     with st.expander("Sweep a setting"), row():
         setting = st.selectbox(
@@ -158,10 +162,12 @@ def _pick_sweep(setup: Setup) -> Json:
 
 
 def _pick_players(store: Store, setup: Setup, of: str = "") -> list[Json]:
+    """Draw the form that adds players, and return those added."""
     listed: Listed = st.session_state.setdefault(f"planned players{of}", {})
     with explained():
         player, key = pick_player(store, setup, planning=True, outside=True)
-        buttons, tested = row(), st.container()
+        buttons = row()
+        tested = st.container()
         with buttons:
             unshuffled = player.varied({"shuffle_labels": False})  # the plan says, for all
             table = named(_name("player"), unshuffled.written())
@@ -172,6 +178,7 @@ def _pick_players(store: Store, setup: Setup, of: str = "") -> list[Json]:
 
 
 def _listed(kind: str, chosen: Listed) -> list[Json]:
+    """List what was added to the plan, each with a Remove button, and return their tables."""
     for index, shown in enumerate(list(chosen)):
         with st.container(horizontal=True, vertical_alignment="center"):
             st.text(f"✓ {shown}", width="stretch")
@@ -182,8 +189,11 @@ def _listed(kind: str, chosen: Listed) -> list[Json]:
 
 
 def _fields(setups: list[Setup], ready: Json, of: str) -> Json:
-    """`ready` has their first values, and `of` keeps them apart from another plan's."""
-    shared = [id_ for id_ in playable(setups[0]) if all(id_ in playable(it) for it in setups)]
+    """Draw the plan's own fields, such as its name, seeds and caps, and return their values.
+
+    `ready` has their first values, and `of` keeps them apart from another plan's.
+    """
+    shared = [id_ for id_ in playable(setups[0]) if all(id_ in playable(setup) for setup in setups)]
     if ready and ready["primary"] not in shared:  # the user's own, whose code is not loaded
         shared.append(ready["primary"])
     name, seeds, primary, dollars, calls = st.columns([3, 2, 3, 2, 2])
@@ -215,6 +225,7 @@ def _fields(setups: list[Setup], ready: Json, of: str) -> Json:
 
 
 def _contrasts(ready: list[list[str]], of: str) -> list[list[str]]:
+    """Ask which comparisons the study makes, and return each as a pair of names."""
     typed = st.text_input(
         "Contrasts",
         "; ".join(map(" against ".join, ready)),
@@ -223,13 +234,16 @@ def _contrasts(ready: list[list[str]], of: str) -> list[list[str]]:
         "one thing. Fewer comparisons are more easily settled.",
         **kept(f"contrasts{of}"),
     )
-    named = [it.strip().split(" against ") for it in typed.split(";") if it.strip()]
+    named = [
+        contrast.strip().split(" against ") for contrast in typed.split(";") if contrast.strip()
+    ]
     if any(len(sides) != 2 for sides in named):
         raise InputError("Contrasts: write each as A against B, with semicolons between them.")
     return named
 
 
 def _method(seeds: int, ready: Json, of: str) -> Json:
+    """Ask for the earlier looks, the first seed, the analysis and whether to play afresh."""
     looks, first, analysis, fresh = st.columns([3, 2, 3, 4], vertical_alignment="bottom")
     typed = looks.text_input(
         "Earlier looks",
@@ -239,7 +253,7 @@ def _method(seeds: int, ready: Json, of: str) -> Json:
         **kept(f"looks{of}"),
     )
     try:
-        earlier = [it for it in map(int, typed.replace(",", " ").split()) if it != seeds]
+        earlier = [look for look in map(int, typed.replace(",", " ").split()) if look != seeds]
     except ValueError:
         raise InputError("Earlier looks: write whole numbers with commas between them.") from None
     if max(earlier, default=0) > seeds:
@@ -267,6 +281,7 @@ def _method(seeds: int, ready: Json, of: str) -> Json:
 
 
 def _prompts() -> Json:
+    """Ask for the prompt variants, and whether the arms' labels are shuffled."""
     chosen = st.pills(
         "Prompt variants, each its own group",
         [*VARIANTS, *TEXTS],
@@ -284,6 +299,7 @@ def _prompts() -> Json:
 
 
 def show_prompts(plan: Plan) -> None:
+    """Draw, folded, the first request of whichever group of the plan the user picks."""
     design = plan.design
     asked = {
         f"{design.names[player]}, on {design.setup_names[setup]}": (player, setup)

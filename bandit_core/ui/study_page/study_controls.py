@@ -56,6 +56,7 @@ def pick_workers() -> int | None:
 
 
 def keys_for(store: Store, plan: Plan) -> dict[str, str]:
+    """Draw a key field for each server in the plan, and return the API keys by account."""
     players = {player.account: player for player, _ in plan.groups}
     return {account: player_key(store, player) for account, player in players.items()}
 
@@ -63,6 +64,7 @@ def keys_for(store: Store, plan: Plan) -> dict[str, str]:
 def start(
     store: Store, plan: Plan, keys: dict[str, str], workers: int | None, old_cap: Cap | None = None
 ) -> None:
+    """Start or resume the study, and switch to its page."""
     pausing = not plan.fields.test  # which has its own early stops
     scheduler = start_study(store, plan, keys, workers, old_cap, pausing)
     background.after(
@@ -72,21 +74,25 @@ def start(
 
 
 def open_study(store: Store, study: str) -> None:
+    """Switch to the study's page, which is Score for a standard test."""
     page = "score" if is_test(store.studies.get(study).frozen) else "study"
     st.switch_page(f"pages/{page}.py", query_params={"study": study})
 
 
 def offer_extension(study: str) -> None:
+    """Draw the Extend button, which opens a new plan based on the study."""
     about = "Plan more seeds, players or set-ups. You can reuse the finished runs."
     if st.button("Extend", icon=":material/add:", help=about):
         st.switch_page("pages/study.py", query_params={"study": NEW, "extend": study})
 
 
 def controls(store: Store, progress: Progress) -> None:
+    """Draw the buttons that pause or resume an unfinished study, and the fields for its caps."""
     study = progress.study
     if progress.status == "complete" or study.recording:
         return
-    keys, old = keys_for(store, progress.plan), study.caps[-1]
+    keys = keys_for(store, progress.plan)
+    old = study.caps[-1]
     if study.active:
         if (scheduler := scheduler_of(study.id)) and scheduler.held_up:
             about = "They go on with the keys that this tab has."
@@ -103,13 +109,14 @@ def controls(store: Store, progress: Progress) -> None:
         return
     # Named by the caps that they change, so that another tab's change empties them.
     with resume_form(of := f"{study.id} {old.at}"):
-        usd, calls = ("none" if it is None else f"{it:.12g}" for it in old.amounts)
+        usd, calls = ("none" if amount is None else f"{amount:.12g}" for amount in old.amounts)
         typed_usd = cap_field(usd, key=f"usd {of}", width=150)
         about = "Left empty, it stays as it is. The word none lifts it."
         typed_calls = st.text_input(
             "Cap (calls)", placeholder=calls, help=about, key=f"calls {of}", width=150
         )
-        workers, resume = pick_workers(), resume_button()
+        workers = pick_workers()
+        resume = resume_button()
     if resume:
         change = cap_change(old.budget_usd, read_cap(typed_usd))
         caps = change[1] if change else old.budget_usd, read_calls(typed_calls or calls)
@@ -117,6 +124,8 @@ def controls(store: Store, progress: Progress) -> None:
 
 
 def show_waits(progress: Progress) -> None:
+    """Say which servers the study is waiting for, with a running clock."""
+
     @st.fragment(run_every=1 if any(run.waiting for run in progress.runs) else None)
     def draw() -> None:
         for message in progress.retrying[:3]:
@@ -167,7 +176,10 @@ def show_plan(progress: Progress) -> None:
 
 
 def downloads(store: Store, study: str | None, final: bool = False) -> None:
-    """`final` where nothing that is played later can change the files."""
+    """Draw the buttons that download a study's report and bundle, or with no study every run.
+
+    Pass `final` where nothing that is played later can change the files.
+    """
     chosen = (study,) if study else ()
 
     def bundle() -> bytes:
@@ -180,7 +192,8 @@ def downloads(store: Store, study: str | None, final: bool = False) -> None:
                 archive.writestr(path, content)
         return out.getvalue()
 
-    cautions, logs = st.container(), False
+    cautions = st.container()
+    logs = False
     with st.container(horizontal=True):
         if not study and any(map(is_on_a_log, store.all_runs())):
             logs = st.checkbox("Include my own logs", help=LOGS_HELP)
@@ -202,6 +215,7 @@ def downloads(store: Store, study: str | None, final: bool = False) -> None:
 
 
 def upload(store: Store) -> None:
+    """Draw the uploader that verifies and imports a bundle, and open its last study if any."""
     file = st.file_uploader("A bundle to verify and import", type="zip", on_change=forget_import)
     if not (file and st.button("Import", on_click=forget_import)):
         return
@@ -221,11 +235,12 @@ def upload(store: Store) -> None:
 
 
 def forget_import() -> None:
+    """Drop the message about the last import."""
     st.session_state.pop("imported", None)
 
 
 def recall_import(study: str) -> None:
-    """What importing this study found, until another file or study is chosen."""
+    """Say what importing this study found, until another file or study is chosen."""
     imported, found = st.session_state.get("imported", (None, None))
     if imported == study:
         _say_imported(found)

@@ -33,6 +33,7 @@ MAX_CAUTIONS = 8
 
 
 def _inputs(progress: Progress) -> Hashable:
+    """All that decides a study's result, as a key for the cache."""
     # A review changes only the cautions, but those are part of the result.
     runs = tuple((run.id, run.rounds, run.decision, run.decision_reason) for run in progress.runs)
     names = tuple(progress.store.nicknames.all().items())
@@ -40,6 +41,7 @@ def _inputs(progress: Progress) -> Hashable:
 
 
 def show_result(progress: Progress) -> None:
+    """Draw a study's verdicts, cautions and figures, once they are worked out."""
     so_far = f"{progress.complete:,} of {progress.planned:,} runs are in. The verdicts are to come."
     if not (
         section := worked_out("Working out the result", _inputs(progress), progress.section, so_far)
@@ -82,7 +84,7 @@ def show_result(progress: Progress) -> None:
             st.expander("More").text("\n".join(found[MAX_CAUTIONS:]))
     if looks := looks_text(result, progress.plan.design.looks):
         _show_looks(section, looks)
-    for setup in (it for it in result.setups if counted_groups(result, it)):
+    for setup in (planned for planned in result.setups if counted_groups(result, planned)):
         if len(result.setups) > 1:
             st.text(f"In detail: {result.setup_names[setup]}")
         show_arms(setup)
@@ -90,6 +92,7 @@ def show_result(progress: Progress) -> None:
 
 
 def _show_looks(section: Section, about: str) -> None:
+    """Draw what each interim look at the study found."""
     if not section.result.looks:
         small(about)
         return
@@ -102,7 +105,8 @@ def _show_looks(section: Section, about: str) -> None:
 
 
 def _show_details(progress: Progress, section: Section, setup: Setup) -> None:
-    result, key = section.result, f"of {progress.study.id} {section.result.setups.index(setup)}"
+    result = section.result
+    key = f"of {progress.study.id} {section.result.setups.index(setup)}"
     for name, group in counted_groups(result, setup).items() if setup.archive else ():
         st.text(name)
         show_archive(progress.store, group, f"{key} {name}")
