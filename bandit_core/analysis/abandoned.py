@@ -1,4 +1,4 @@
-"""The unplayed rounds of an abandoned run are scored as uniformly random play.
+"""Scores the unplayed rounds of an abandoned run as uniformly random play.
 
 Otherwise quitting a bad start would pay. Nothing here is stored, so the run can be resumed.
 """
@@ -18,8 +18,10 @@ def random_moves(run: Run) -> list[Move]:
     """A move for each unplayed round, with the expected reward and regret of a random arm."""
     if run.rounds == run.setup.horizon:
         return []
-    means, arms = run.setup.episode([run.seed]).means[0], fallback_arms(run.setup, run.seed)
-    reward, best = means.mean(axis=1).tolist(), means.max(axis=1).tolist()
+    means = run.setup.episode([run.seed]).means[0]
+    arms = fallback_arms(run.setup, run.seed)
+    reward = means.mean(axis=1).tolist()
+    best = means.max(axis=1).tolist()
     return [
         Move(t + 1, int(arms[t]), reward[t], best[t] - reward[t], "abandoned")
         for t in range(run.rounds, run.setup.horizon)
@@ -40,7 +42,7 @@ def moves_to_the_end(store: Store, run: Run) -> list[Move]:
 
 
 def columns_to_the_end(store: Store, runs: Iterable[Run]) -> MoveColumns:
-    """The same moves of several runs, as arrays with shape (runs, rounds)."""
+    """Several runs' moves, finished by random play, as arrays with shape (runs, rounds)."""
     arms, regrets, own = [], [], []
     for run in runs:
         played = store.columns(run)

@@ -11,7 +11,7 @@ from bandit_core.store.records import Run
 
 
 def work_ahead(store: Store, run_id: int) -> None:
-    """Put its grade and its group's estimates in the cache, unless that would take long.
+    """Cache a complete run's grade and its group's estimates, unless that would take long.
 
     Nothing is done while another run plays, since a local model needs the processor.
     """
@@ -21,6 +21,6 @@ def work_ahead(store: Store, run_id: int) -> None:
     if is_quick_to_grade(run.setup) and not why_ungraded(run):
         grade(store, run)
     if is_quick(run.setup):
-        own = (it for it in store.runs(run.setup) if it.answerer == run.answerer)
-        [group] = compare(replace(it, decision=it.decision or "accepted") for it in own)
+        own = (peer for peer in store.runs(run.setup) if peer.answerer == run.answerer)
+        [group] = compare(replace(peer, decision=peer.decision or "accepted") for peer in own)
         estimated(store, group, USUAL)

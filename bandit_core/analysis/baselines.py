@@ -27,7 +27,7 @@ class Baseline:
 
 
 def usual_seeds(setup: Setup) -> int:
-    """20, or all that a small archive has."""
+    """The default number of seeds for baselines: 20, or all that a small archive has."""
     return min(USUAL_SEEDS, len(setup.seeds))
 
 

@@ -42,7 +42,7 @@ def cost_points(
         for name, group in groups.items()
         if (cost := total_cost(group.runs)) is not None
     }
-    setup = next(iter(groups.values())).setup.joined(it.setup for it in groups.values())
+    setup = next(iter(groups.values())).setup.joined(group.setup for group in groups.values())
     seeds = sorted({seed for group in groups.values() for seed in group.seeds})
     return points | {
         COMPARATORS[id_].name: (0.0, float(total_regret(id_, setup, seeds).mean()))
@@ -54,7 +54,8 @@ def exploration_curves(
     store: Store, groups: Mapping[str, Group], comparators: Iterable[str]
 ) -> dict[str, dict[str, Floats]]:
     """Suffix failure and K·MinFrac at each round, by group and comparator: shape (rounds,)."""
-    setup, curves = next(iter(groups.values())).setup, {}
+    setup = next(iter(groups.values())).setup
+    curves = {}
     for name, group in groups.items():
         arms, regrets, own = columns_to_the_end(store, group.runs)
         curves[name] = by_round(setup.arms, arms.astype(np.int64), regrets == 0, own)

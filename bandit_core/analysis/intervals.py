@@ -26,8 +26,10 @@ class Interval:
     high: float
 
     def widened(self, centre: float, factor: float) -> "Interval":
-        """With each bound so many times as far from the centre."""
-        return Interval(*(tidy(centre + factor * (it - centre)) for it in (self.low, self.high)))
+        """A copy with each bound `factor` times as far from the centre."""
+        return Interval(
+            *(tidy(centre + factor * (bound - centre)) for bound in (self.low, self.high))
+        )
 
 
 def bounds(interval: Interval | None, prefix: str = "") -> dict[str, float | None]:
@@ -52,14 +54,13 @@ def t_interval(values: Floats) -> Interval | None:
     """The 95% t-interval of the mean of values with shape (n,); None if n is below 2."""
     if len(values) < 2:
         return None
-    mean, margin = float(values.mean()), float(t_margin(values))
+    mean = float(values.mean())
+    margin = float(t_margin(values))
     return Interval(tidy(mean - margin), tidy(mean + margin))
 
 
 def bootstrap_interval(values: Floats) -> Interval | None:
-    """The 95% percentile bootstrap interval of the mean, from seeded resamples; None below 5
-    values.
-    """
+    """The mean's 95% percentile bootstrap interval, from seeded resamples; None below 5 values."""
     if len(values) < MIN_SEEDS:
         return None
     means = np.einsum("rn,n->r", _resamples(len(values)), values) / len(values)
@@ -70,7 +71,9 @@ def bootstrap_interval(values: Floats) -> Interval | None:
 @lru_cache(maxsize=4)
 def _resamples(n: int) -> NDArray[np.uint8]:
     """How often each resample holds each value. Drawn in blocks, which bounds memory."""
-    stream, blocks, starts = Stream("bootstrap", [0]), [], n * np.arange(BLOCK)[:, None]
+    stream = Stream("bootstrap", [0])
+    blocks = []
+    starts = n * np.arange(BLOCK)[:, None]
     for _ in range(RESAMPLES // BLOCK):
         drawn = starts + stream.integers(n, BLOCK, n)[0]
         blocks.append(np.bincount(drawn.ravel(), minlength=BLOCK * n).astype(np.uint8))
@@ -111,7 +114,7 @@ class Paired:
         return self.bootstrap, self.t
 
     def widened(self, factor: float) -> "Paired":
-        """With both intervals so many times as wide."""
+        """A copy whose two intervals are `factor` times as wide."""
         return replace(self, widening=self.widening * factor)
 
     @property
@@ -161,7 +164,8 @@ def paired(differences: Floats, reference: bool = False) -> Paired:
 
 def holm(p_values: Sequence[float]) -> list[float]:
     """Holm's (1979) adjusted p-values, in the order given."""
-    adjusted, highest = list(p_values), 0.0
+    adjusted = list(p_values)
+    highest = 0.0
     for rank, index in enumerate(np.argsort(p_values, kind="stable")):
         highest = max(highest, min(1.0, (len(p_values) - rank) * p_values[index]))
         adjusted[index] = highest

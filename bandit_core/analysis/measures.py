@@ -49,7 +49,10 @@ def scaled_rewards(setup: Setup, seeds: Sequence[int], regret: Floats) -> Floats
 
 
 def scaled_reward_of(run: Run) -> float | None:
-    """1 - regret / uniform play's regret; None if it is unfinished, or its world has no scale."""
+    """The run's reward on a scale from uniform play (0) to the oracle (1).
+
+    None if the run is unfinished, or its world has no scale.
+    """
     if not run.setup.has_scale or run.status != "complete":
         return None
     return float(scaled_rewards(run.setup, [run.seed], np.array([run.regret]))[0])
@@ -61,7 +64,10 @@ def mean_latency(run: Run) -> float | None:
 
 
 def measure_of(values: Sequence[float | None], least: float, most: float = inf) -> Measure | None:
-    """Its interval is cut to the values that the figure can have. None if any value is unknown."""
+    """The mean of the values, with its t-interval cut to lie between `least` and `most`.
+
+    None if there are no values, or any is unknown.
+    """
     if not values or None in values:
         return None
     array = np.array(values, dtype=np.float64)

@@ -28,7 +28,8 @@ ShortNames = dict[Player, ShortName]
 
 def full_names(players: Sequence[Player]) -> dict[Player, str]:
     """Each player's label, numbered where two read alike. Bundles hold these, so they stay."""
-    names, taken = dict[tuple[str, Origin], str](), Counter[str]()
+    names = dict[tuple[str, Origin], str]()
+    taken = Counter[str]()
     for key, player in {(identity(player), player.origin): player for player in players}.items():
         label = _with_reported_model(player.label, player)
         if player.origin.source:
@@ -84,7 +85,7 @@ def planned_names(
 
 
 def name_in_a_test(store: Store, player: Player, given: str) -> str:
-    """Its name on a report card, which no other player in the store has a say in."""
+    """The player's name on a report card, which does not depend on the other stored players."""
     chosen = given or store.nicknames.all().get(identity(player))
     name = _with_effort(player.called(chosen) if chosen else player.short_label, player)
     if player.record()["think_first"]:
@@ -100,8 +101,9 @@ def reported_models(runs: Iterable[AnyRun]) -> tuple[str, ...]:
 def _plain_names(
     store: Store, identities: Mapping[Player, str], planned: Mapping[Player, str]
 ) -> dict[str, str]:
-    """The name of each identity, whatever answered for it."""
-    players, nicknames = {id_: player for player, id_ in identities.items()}, store.nicknames.all()
+    """A distinct name for each player's identity, whichever model answered for it."""
+    players = {id_: player for player, id_ in identities.items()}
+    nicknames = store.nicknames.all()
     given = {identities[player]: name for player, name in planned.items() if name != player.label}
     alike: dict[str, list[str]] = defaultdict(list)
     for id_, player in players.items():
@@ -122,6 +124,7 @@ def _with_effort(name: str, player: Player) -> str:
 
 
 def _numbered(name: str, taken: Counter[str]) -> str:
+    """Count the name in `taken`, and add a number to it if it was already there."""
     taken[name] += 1
     return name if taken[name] == 1 else f"{name} {taken[name]}"
 
@@ -141,7 +144,7 @@ def _with_reported_model(name: str, player: Player) -> str:
 
 
 def _source_text(origin: Origin, origins: Sequence[Origin]) -> str:
-    """What tells imported runs from one's own, or from another colleague's, where there are any."""
+    """The suffix that tells imported runs from one's own or another colleague's, if needed."""
     sources = list(dict.fromkeys(other.source for other in origins))
     if not origin.source or origin.source not in sources or len(sources) == 1:
         return ""
@@ -150,9 +153,9 @@ def _source_text(origin: Origin, origins: Sequence[Origin]) -> str:
 
 
 def _telling(player: Player, alike: list[Player]) -> Iterator[str]:
-    """Only the details that rule another of them out."""
+    """Yield the player's details that tell it apart from the players with the same name."""
     for detail in player.details:
-        sharing = [it for it in alike if detail in it.details]
+        sharing = [other for other in alike if detail in other.details]
         if len(sharing) < len(alike):
             yield detail
         alike = sharing

@@ -47,6 +47,7 @@ def _tolerance(digits: int, *errors: float) -> float:
 
 
 def _error(values: Floats) -> float:
+    """The standard error of the mean."""
     return float(values.std(ddof=1)) / math.sqrt(len(values))
 
 
@@ -66,6 +67,7 @@ def original_study() -> Iterator[Check]:
 
 
 def _their_ucb(seen: Observation, draws: Draws) -> Scores:
+    """UCB as Krishnamurthy et al. (2024) define it, with a bonus of sqrt(1 / reports)."""
     bonus = np.sqrt(1 / np.maximum(seen.reported, 1))
     return np.where(seen.reported == 0, np.inf, seen.mean + bonus)
 
@@ -102,6 +104,8 @@ def krishnamurthy() -> Iterator[Check]:
 
 
 class _Piecewise(Change):
+    """Click rates that are constant within each of several equally long spells."""
+
     spells: tuple[tuple[float, ...], ...]  # of equal length, each with its rates
 
     def means(self, start: Rates, seeds: Sequence[int], horizon: int) -> Floats:
@@ -185,5 +189,5 @@ SOURCES: dict[str, Callable[[], Iterator[Check]]] = {
 
 @cached(len(SOURCES))
 def recompute(source: str) -> tuple[Check, ...]:
-    """The checks of one of `SOURCES`."""
+    """Recompute the published figures of one of `SOURCES`, each beside ours."""
     return tuple(SOURCES[source]())

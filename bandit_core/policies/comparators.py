@@ -22,17 +22,20 @@ RESTLESS: Kinds = ("restless",)
 
 @dataclass(frozen=True)
 class Told:
-    """No policy: it turns the true means into every round's scores."""
+    """A reference line that is told the true means, and turns them into every round's scores."""
 
     scores: Callable[[Floats], Floats]
 
     def knowing(self, means: Floats) -> formulas.Policy:
+        """The policy that plays from these true means, of shape (seeds, rounds, arms)."""
         truth = self.scores(means)
         return lambda seen, draws: truth[:, seen.round - 1]
 
 
 @dataclass(frozen=True)
 class Comparator:
+    """A policy that players are compared with, its name, and the problems that it plays."""
+
     name: str  # exports hold it, so it is never reworded
     policy: formulas.Policy | Told
     about: str
@@ -41,6 +44,7 @@ class Comparator:
     code: str = ""  # for one of the user's own, the hash of its file
 
     def plays(self, setup: Playable) -> bool:
+        """Whether the comparator is meant for a kind of problem that the set-up poses."""
         return not setup.kinds.isdisjoint(self.kinds)
 
 
@@ -159,23 +163,28 @@ SHIPPED = dict(COMPARATORS)  # without any that a user's program adds or replace
 
 
 def is_own(id_: str) -> bool:
-    """Whether it names a function of the user's, as `module:function`. It may not be loaded."""
+    """Whether the id names a function of the user's, as `module:function`, loaded or not."""
     return ":" in id_
 
 
 def own_comparators() -> list[str]:
-    """Those that are loaded."""
+    """The ids of the user's own comparators that are loaded."""
     return list(filter(is_own, COMPARATORS))
 
 
 def name_of(id_: str) -> str:
+    """A comparator's name for display. One of the user's own goes by its id."""
     return id_ if is_own(id_) else COMPARATORS[id_].name
 
 
 def comparators_for(setup: Playable) -> list[str]:
+    """The ids of the comparators that play this set-up, reference lines included."""
     return [id_ for id_, comparator in COMPARATORS.items() if comparator.plays(setup)]
 
 
 def playable(setup: Playable) -> list[str]:
-    """Those that can be the player of a run: a reference line would beat the rest unfairly."""
+    """The ids of the comparators that can be the player of a run on this set-up.
+
+    Reference lines are left out, since they would beat the rest unfairly.
+    """
     return [id_ for id_ in comparators_for(setup) if not COMPARATORS[id_].reference]

@@ -9,7 +9,7 @@ from bandit_core.worlds.streams import PLAYERS_DRAWS, Floats, Stream
 
 
 class Draws:
-    """One draw for each seed and arm at a time, with shape (seeds, arms).
+    """A policy's random numbers: each call gives one for each seed and arm, as (seeds, arms).
 
     Every draw uses a fixed count of the stream's numbers, so a seed plays the same in any batch.
     """
@@ -25,18 +25,25 @@ class Draws:
             yield from stream.uniform(100, arms).swapaxes(0, 1)
 
     def uniform(self) -> Floats:
+        """Uniform draws between 0 and 1."""
         return next(self._numbers)
 
     def normal(self, mean: Floats | float, sd: Floats | float) -> Floats:
         return mean + sd * scipy.special.ndtri(self.uniform())
 
     def beta(self, a: Floats, b: Floats) -> Floats:
+        """Draws from Beta(a, b), for shapes of at least 1."""
         x, y = self._gamma(a), self._gamma(b)
         return x / (x + y)
 
     def _gamma(self, shape: Floats) -> Floats:
-        """Marsaglia and Tsang (2000), for shape >= 1; a rejected draw takes the inverse CDF."""
-        z, u, spare = scipy.special.ndtri(self.uniform()), self.uniform(), self.uniform()
+        """Gamma draws for shape >= 1, by Marsaglia and Tsang's (2000) method.
+
+        A rejected draw takes the inverse CDF.
+        """
+        z = scipy.special.ndtri(self.uniform())
+        u = self.uniform()
+        spare = self.uniform()
         if np.shape(shape) != z.shape:  # one state is drawn for many times over
             shape = np.broadcast_to(shape, z.shape)
         d = shape - 1 / 3

@@ -12,25 +12,27 @@ from bandit_core.worlds.parts.drawn_rates import UNIFORM
 
 
 def engine(seen: Observation, draws: Draws) -> Scores:
-    """As a policy. It draws nothing."""
+    """`engine_scores` in the form of a policy. It draws nothing at random."""
     return engine_scores(seen)
 
 
 def posterior_mean(seen: Observation) -> Scores:
     """Each arm's expected click rate."""
-    own, (a, b) = seen.in_segment(), seen.prior or UNIFORM
+    own = seen.in_segment()
+    a, b = seen.prior or UNIFORM
     # Where only clicks are reported, a young silent pull is hardly a miss yet.
     trials = own.trials if own.ripe is None else np.maximum(own.ripe * own.readers, own.reward)
     return (a + own.reward) / (a + b + trials)
 
 
 def engine_scores(seen: Observation) -> Scores:
-    """The posterior mean, plus what one more result is still worth.
+    """Score each arm by its posterior mean, plus what one more result is still worth.
 
     The bonus shrinks with pending pulls too, since their results are on the way. It falls to
     nothing when a result could no longer arrive in time to be used.
     """
-    own, (a, b) = seen.in_segment(), seen.prior or UNIFORM
+    own = seen.in_segment()
+    a, b = seen.prior or UNIFORM
     mean = posterior_mean(seen)
     # At one pull a round, the number pending estimates the mean delay (Little's law).
     delay = (seen.delay.mean_delay or 0) if seen.delay else seen.pending.sum(axis=1, keepdims=True)

@@ -14,13 +14,13 @@ DRAWS = "guesses"  # one stream for a model and its control, so that equal guess
 
 
 def centred(guesses: Sequence[float], base_rate: float) -> Floats:
-    """The guesses, in their own proportions, with the base rate as their mean."""
+    """Scale the guesses so that their mean is the base rate, and cap each at 1."""
     return np.minimum(base_rate * len(guesses) * np.divide(guesses, sum(guesses)), 1)
 
 
 @dataclass(frozen=True)
 class FromGuesses:
-    """Each arm starts as if `strength` readers had clicked at its guessed rate."""
+    """Thompson sampling that starts as if `strength` readers had clicked at each guessed rate."""
 
     rates: Mapping[int, Floats]  # by seed, one for each label
     strength: int

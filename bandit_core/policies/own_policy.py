@@ -30,7 +30,7 @@ NAME = re.compile(r"[^\W\d][\w.]*(?<!\.py):[^\W\d]\w*")
 
 @dataclass(frozen=True, eq=False)
 class _Guarded:
-    """Turns a fault in the user's code into a message."""
+    """Wraps the user's policy, and turns a fault in it into a message."""
 
     id: str
     policy: Policy
@@ -53,14 +53,16 @@ class _Guarded:
 
 
 def _cause(error: Exception) -> str:
+    """Describe an error, with the file and line of the user's code where there is one."""
     frames = traceback.extract_tb(error.__traceback__)[1:]
     ours = (sys.prefix, sys.base_prefix, str(Path(__file__).parents[1]), "<")
-    theirs = [it for it in frames if not it.filename.startswith(ours)]
+    theirs = [frame for frame in frames if not frame.filename.startswith(ours)]
     where = f" ({Path(theirs[-1].filename).name}, line {theirs[-1].lineno})" if theirs else ""
     return f"{type(error).__name__}: {error}{where}."
 
 
 def _comparator(id_: str) -> Comparator:
+    """Import the user's `module:function` as a comparator."""
     if not NAME.fullmatch(id_):
         raise InputError(
             f"--comparator {id_[:100]}: write module:function, as mine:policy for the function "
@@ -73,7 +75,7 @@ def _comparator(id_: str) -> Comparator:
         source = inspect.getsource(sys.modules[id_.partition(":")[0]])
     except Exception as error:
         absent = isinstance(error, ModuleNotFoundError)
-        where = " Its file must be in the working folder, or installed." * absent
+        where = " Its file must be in the working folder, or installed." if absent else ""
         raise InputError(f"--comparator {id_} cannot be loaded: {_cause(error)}{where}") from None
     code = hashlib.sha256(source.encode()).hexdigest()[:8]
     return Comparator(id_, _Guarded(id_, policy), "Your own policy.", CLICKS + RESTLESS, code=code)
@@ -81,7 +83,7 @@ def _comparator(id_: str) -> Comparator:
 
 @contextmanager
 def loaded(ids: Iterable[str]) -> Iterator[None]:
-    """Within it, each `module:function` is a comparator like any other."""
+    """Add each of the user's `module:function` policies to the comparators, inside the block."""
     COMPARATORS.update({id_: _comparator(id_) for id_ in ids})
     try:
         yield

@@ -11,7 +11,10 @@ from bandit_core.worlds.streams import Floats
 
 
 class Tracker(ABC):
-    """It must be shown every round once, in order: by a call, or by `remember` alone."""
+    """A policy that keeps its own memory of the reports as they arrive.
+
+    It must be shown every round once, in order: by a call, or by `remember` alone.
+    """
 
     _before: Floats | float = 0.0
 
@@ -20,16 +23,18 @@ class Tracker(ABC):
         return self._scores(seen, draws)
 
     def remember(self, seen: Observation) -> None:
+        """Learn from the reports that arrived since the last observation."""
         now = np.array([seen.trials, seen.reward])
         self._learn(now - self._before, seen.horizon)
         self._before = now
 
     @abstractmethod
     def _learn(self, arrived: Floats, horizon: int) -> None:
-        """From the new reports and their reward, stacked."""
+        """Update the memory from the new reports' counts and rewards, stacked in `arrived`."""
 
     @abstractmethod
-    def _scores(self, seen: Observation, draws: Draws) -> Scores: ...
+    def _scores(self, seen: Observation, draws: Draws) -> Scores:
+        """Score the arms from the memory."""
 
 
 class Discounted(Tracker):

@@ -26,13 +26,17 @@ MOST_POINTS = 4_096  # of a grid
 
 
 def _thompson(seen: Observation, draws: Draws) -> Floats:
-    """On a grid as fine as the narrowest posterior needs, which many readers make very narrow."""
+    """Thompson sampling's probability of each arm, on a grid fine enough for every posterior.
+
+    Many readers make the posteriors very narrow.
+    """
     points = np.clip(np.pi * np.sqrt(seen.trials.max()), 96, MOST_POINTS)
     return thompson_chances(seen, draws, int(points))
 
 
 def _thompson_2023(seen: Observation, draws: Draws) -> Floats:
-    mean, sd = (it[:, :, None] for it in formulas.normal_posterior(seen))
+    """The probability that `formulas.thompson_2023` chooses each arm, worked out on a grid."""
+    mean, sd = (moment[:, :, None] for moment in formulas.normal_posterior(seen))
     grid = np.linspace((mean - 4 * sd).min(), (mean + 4 * sd).max(), 256)
     return chance_of_highest(-(((grid - mean) / sd) ** 2) / 2)
 
@@ -45,7 +49,10 @@ _THOMPSON_FORMS: dict[str, formulas.Policy] = {
 }
 CANDIDATES = {
     **TWIN_POLICIES,
-    **{id_: replace(TWIN_POLICIES[id_], chances=it) for id_, it in _THOMPSON_FORMS.items()},
+    **{
+        id_: replace(TWIN_POLICIES[id_], chances=chances)
+        for id_, chances in _THOMPSON_FORMS.items()
+    },
     "thompson-2023": KnownPolicy(formulas.thompson_2023, chances=_thompson_2023),
     "uniform": KnownPolicy(formulas.uniform, CLICKS + RESTLESS),
     "patient-bandits": KnownPolicy(formulas.patient_bandits, reads_pending=True),
@@ -63,7 +70,9 @@ class Description:
     about: str
 
 
-DESCRIPTIONS = {id_: Description(it.name, it.about) for id_, it in COMPARATORS.items()} | {
+DESCRIPTIONS = {
+    id_: Description(comparator.name, comparator.about) for id_, comparator in COMPARATORS.items()
+} | {
     "pending-as-miss": Description(
         "Pending as miss", "Greedy, counting a pending pull as no click."
     ),
@@ -87,14 +96,14 @@ def candidates(setup: Setup) -> list[str]:
 def would_have_played(setup: Setup, states: list[Observation]) -> dict[str, Floats]:
     """Each candidate's probability of each arm in a run's last state, with shape (arms,)."""
     fresh = {id_: deepcopy(CANDIDATES[id_]) for id_ in candidates(setup)}
-    return {id_: it.chances_in(states[-1], states[:-1])[0] for id_, it in fresh.items()}
+    return {id_: known.chances_in(states[-1], states[:-1])[0] for id_, known in fresh.items()}
 
 
 def expected_effects(policy: str, questions: Sequence[Question]) -> dict[str, float]:
-    """Each probe's exact effect for a known policy, on the same questions."""
+    """The effect that each probe would show if this known policy answered the questions."""
     known = CANDIDATES[policy]
     signed = defaultdict(list)
-    for it in questions:
-        chance = known.chances_in(it.seen)[0, list(it.counted)].sum()
-        signed[it.probe].append(chance if it.first else -chance)
+    for question in questions:
+        chance = known.chances_in(question.seen)[0, list(question.counted)].sum()
+        signed[question.probe].append(chance if question.first else -chance)
     return {id_: tidy(2 * np.mean(chances)) for id_, chances in signed.items()}

@@ -1,4 +1,4 @@
-"""Whether a player uses some information: only if that predicts its held-out choices better."""
+"""Tests whether a player uses some information, by whether that predicts its held-out choices."""
 
 from collections.abc import Callable, Collection
 from dataclasses import dataclass
@@ -48,7 +48,7 @@ def claim_about(
         models = (partial(fit_model, names=[*names, *habits]) for habits in (ROAMING, ()))
         fits[reading] = [held_out(fit, choices) for fit in models]
         fits[reading] += [held_out(partial(fit_policy, id_), choices) for id_ in rules]
-    best, rival = (max(own, key=lambda it: it.gain) for own in fits.values())
+    best, rival = (max(own, key=lambda result: result.gain) for own in fits.values())
     leads = best.by_choice - rival.by_choice
     capped = leads.clip(-MOST_LEAD, MOST_LEAD)
     clear = bool(leads.sum() > CLEAR_LEAD) and clearly_beats(capped, 0, ONE_SIDED)

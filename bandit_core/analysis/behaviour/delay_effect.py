@@ -41,6 +41,7 @@ def delay_effect(setup: Setup, choices: Choices) -> DelayEffect | None:
 
 
 def _jackknifed(model: HeldOut, choices: Choices) -> tuple[float, Interval]:
+    """The mean effect of pending pulls over the folds' fits, and its 95% jackknife interval."""
     folds = folds_of(choices)
     each = np.array([_effect(fit, choices.only(folds != n)) for n, fit in enumerate(model.fits)])
     margin = scipy.special.stdtrit(FOLDS - 1, 0.975) * each.std() * np.sqrt(FOLDS - 1)
@@ -49,9 +50,13 @@ def _jackknifed(model: HeldOut, choices: Choices) -> tuple[float, Interval]:
 
 
 def _effect(model: Fitted, choices: Choices) -> float:
-    """As in the probe: more pending pulls sit on the fit's first choice, or on its second."""
+    """How the chance of the model's likeliest arm changes when pending pulls pile up on it.
+
+    As in the probe, this is measured against piling them on the second likeliest arm.
+    """
     assert isinstance(model, ChoiceModel)
-    state, rows = choices.state, np.arange(len(choices))
+    state = choices.state
+    rows = np.arange(len(choices))
     first, second = np.argsort(-model.log_odds(state), axis=1, kind="stable").T[:2]
     more = np.maximum(state.pulls[rows, first], 1)[:, None]
 

@@ -42,29 +42,37 @@ class Diagnosis:
 
 
 def peers_of(store: Store, run: Run, most: int | None = MOST_SEEDS) -> tuple[Run, ...]:
-    """The player's latest complete run of each of its 30 lowest seeds, whatever review says.
+    """The latest complete run by this run's player on each of its `most` lowest seeds.
 
-    In an archive each test is another game, so only the run's own seed counts.
+    Review has no say. In an archive each test is another game, so only the run's own seed counts.
     """
-    own = (it for it in store.runs(run.setup) if it.answerer == run.answerer and is_whole(it))
-    own = (it for it in own if it.seed in run.setup.seeds)
-    latest = {it.seed: it for it in own}
+    own = (
+        peer for peer in store.runs(run.setup) if peer.answerer == run.answerer and is_whole(peer)
+    )
+    own = (peer for peer in own if peer.seed in run.setup.seeds)
+    latest = {peer.seed: peer for peer in own}
     return tuple(latest[seed] for seed in sorted(latest)[:most])
 
 
 def diagnose_agent(store: Store, run: Run) -> Capabilities:
-    """In a world with tools, in place of `diagnose`: over the player's seeds, or of this run."""
+    """Measure which capabilities the run's player lacks, over its seeds or else this run alone.
+
+    It takes the place of `diagnose` in a world with tools.
+    """
     require_its_episode(run)
     return capabilities_of(store, peers_of(store, run, None) or [run])
 
 
 def diagnose(store: Store, run: Run) -> Diagnosis:
-    """The known policy that best predicts the run; and over all the player's seeds, a choice model,
-    tests for using delay and segments, and measures of exploration. It makes no call.
+    """Describe how the run's player chooses, without calling any model.
+
+    It finds the known policy that best predicts the run. Over the player's seeds, it fits a choice
+    model, tests for the use of delay and segments, and measures exploration.
     """
     require_its_episode(run)
-    peers, played = peers_of(store, run), played_from(run, store.moves(run.id)[: run.rounds])
-    all_played = tuple(played_from(it, store.moves(it.id)) for it in peers)
+    peers = peers_of(store, run)
+    played = played_from(run, store.moves(run.id)[: run.rounds])
+    all_played = tuple(played_from(peer, store.moves(peer.id)) for peer in peers)
     model, delay, segment = how_it_chooses(run.setup, all_played or (played,))
     measured = _explorations(run.setup, run.player.label, all_played) if peers else {}
     like = likeness(run.setup, played, bool(delay and delay.claim))
@@ -91,7 +99,9 @@ def how_it_chooses(
 
 @cached(32)
 def _explorations(setup: Setup, name: str, runs: tuple[Played, ...]) -> dict[str, Exploration]:
-    seeds, arms = [run.seed for run in runs], np.array([run.arms for run in runs])
+    """The exploration measures of the player and of each built-in comparator, by name."""
+    seeds = [run.seed for run in runs]
+    arms = np.array([run.arms for run in runs])
     own = np.array([[t not in run.fallbacks for t in range(setup.horizon)] for run in runs])
     found = {name: exploration(setup, seeds, arms, own, runs[0].shuffled)}
     built_in = [id_ for id_ in playable(setup) if not is_own(id_)]

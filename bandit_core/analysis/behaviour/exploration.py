@@ -39,7 +39,8 @@ def exploration(
         for batch in batches(setup, seeds)
     ]
     on_best, on_best_looking, informed = map(np.concatenate, zip(*parts, strict=True))
-    curves, informed = by_round(setup.arms, choices, on_best, own), informed & own
+    curves = by_round(setup.arms, choices, on_best, own)
+    informed = informed & own
     tried = [len(set(arms[counted])) for arms, counted in zip(choices, own, strict=True)]
     return Exploration(
         suffix_failure=float(curves["suffix_failure"][setup.horizon // 2]),
@@ -51,7 +52,9 @@ def exploration(
 
 def _kinds_of_choice(game: Game, choices: Ints) -> tuple[Flags, Flags, Flags]:
     """Whether each choice was of the best arm, of a best-looking one, and of one with a report."""
-    rows, best_looking, informed = np.arange(len(choices)), [], []
+    rows = np.arange(len(choices))
+    best_looking = []
+    informed = []
     for chosen in choices.T:
         seen = game.observe()
         best_looking.append(seen.best_looking[rows, chosen])

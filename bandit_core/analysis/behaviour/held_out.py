@@ -16,7 +16,7 @@ SPELL = 10  # rounds that are held out together, since a choice often just repea
 
 @dataclass(frozen=True)
 class HeldOut:
-    """The result of cross-validation."""
+    """The result of cross-validation: each fold's fit, and how well each choice was predicted."""
 
     by_choice: Floats  # log-likelihood over uniform play's, each from the fit that did not see it
     fits: list[Fitted]  # one a fold
@@ -42,7 +42,9 @@ def folds_of(choices: Choices) -> Ints:
 
 def held_out(fit: Callable[[Choices], Fitted], choices: Choices) -> HeldOut:
     """Fits on four folds and scores the fifth, for each fold in turn."""
-    folds, by_choice, fits = folds_of(choices), np.zeros(len(choices)), []
+    folds = folds_of(choices)
+    by_choice = np.zeros(len(choices))
+    fits = []
     for fold in range(FOLDS):
         fits.append(fit(choices.only(folds != fold)))
         by_choice[folds == fold] = gains(fits[-1], choices.only(folds == fold))

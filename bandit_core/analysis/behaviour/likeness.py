@@ -87,9 +87,9 @@ class Likeness:
 
     @property
     def drawn(self) -> list[Fit]:
-        """Those that a chart shows: the tied ones, and then others up to seven."""
+        """The fits that a chart shows: the tied ones, and then others up to seven."""
         fits = [
-            it for it in self.nameable if it.candidate != SOFTMAX or self.tied in ([], [SOFTMAX])
+            fit for fit in self.nameable if fit.candidate != SOFTMAX or self.tied in ([], [SOFTMAX])
         ]
         return fits[: max(len(self.tied), 7)]
 
@@ -117,7 +117,8 @@ def likeness(setup: Setup, run: Played, reads_pending: bool) -> Likeness:
     forms = {id_: [choices.by_policy[id_]] for id_ in candidates(setup)}
     if "try-once-greedy" in choices.by_policy:
         forms["greedy"].append(choices.by_policy["try-once-greedy"])
-    state, chosen = choices.state, (np.arange(len(choices)), choices.chosen)
+    state = choices.state
+    chosen = (np.arange(len(choices)), choices.chosen)
     # It shifts on a bad report as that comes in, or for as long as it is the arm's newest.
     forms[WIN_STAY] = [
         best_shares(state.last * np.where(report < 0, -1, 1))[chosen]
@@ -135,14 +136,18 @@ def likeness(setup: Setup, run: Played, reads_pending: bool) -> Likeness:
 
 
 def _fit_policy(id_: str, forms: Sequence[Floats], choices: Choices) -> Fit:
-    """Each form of the rule is its chance of each choice."""
+    """Fit a policy's lapse rate and pick its best variant, with cross-validation.
+
+    Each of `forms` is one variant's probability of each choice that was made.
+    """
 
     def fit(rounds: Flags) -> tuple[float, Floats]:
         lapses = [best_lapse(form[rounds], choices.arms) for form in forms]
         fits = [
-            (it, gains_with(it, form, choices.arms)) for it, form in zip(lapses, forms, strict=True)
+            (form_lapse, gains_with(form_lapse, form, choices.arms))
+            for form_lapse, form in zip(lapses, forms, strict=True)
         ]
-        return max(fits, key=lambda it: it[1][rounds].sum().round(6))
+        return max(fits, key=lambda pair: pair[1][rounds].sum().round(6))
 
     folds = folds_of(choices)
     by_round = np.choose(folds, [fit(folds != fold)[1] for fold in range(FOLDS)])
@@ -157,6 +162,7 @@ def _fit_softmax(choices: Choices) -> Fit:
 
 
 def _softmax(choices: Choices) -> ChoiceModel:
+    """Fit a softmax over the observed rates, or give uniform play if it hardly follows them."""
     model = fit_model(choices, RATE)
     follows_the_rates = dict(model.weights)["rate"] >= LEAST_RATE
     return model if follows_the_rates else replace(model, weights=(), lapse=1.0)

@@ -1,4 +1,7 @@
-"""One run's figures. `verify` checks them in runs.csv, so no result of this may change."""
+"""The capability figures of one run.
+
+`verify` checks them in runs.csv, so no result of this may change.
+"""
 
 from collections.abc import Sequence
 from functools import lru_cache
@@ -22,7 +25,7 @@ Figures = dict[str, float | None]  # None where the run shows nothing of it
 
 
 def run_figures(store: Store, run: AnyRun) -> Figures:
-    """Each of `CAPABILITIES` and `DETAILS`. A run of another world has none.
+    """The run's value of each of `CAPABILITIES` and `DETAILS`; all None in a world without tools.
 
     `change`, `belief`, `investigation` and `fallback_regret` add up to the run's regret.
     """
@@ -34,7 +37,8 @@ def run_figures(store: Store, run: AnyRun) -> Figures:
 
 @lru_cache(maxsize=1_000)
 def _figures(store: Store, run: Run) -> Figures:
-    moves, calls = store.moves(run.id)[: run.rounds], store.calls_of(run.id)
+    moves = store.moves(run.id)[: run.rounds]
+    calls = store.calls_of(run.id)
     parts = regret_parts(run.setup, moves)
     own_regret = sum(move.regret for move in moves if not move.fallback)
     return {
@@ -47,8 +51,11 @@ def _figures(store: Store, run: Run) -> Figures:
 
 
 def regret_parts(setup: Setup, moves: Sequence[Move]) -> dict[str, float]:
-    """The regret of the player's own pulls of each kind. `investigation` is the last two's."""
-    choices, samples = [it.arm for it in moves], [it.reward for it in moves]
+    """The regret of the player's own pulls, summed by kind of pull.
+
+    `investigation` is the sum of `looking` and `staying`.
+    """
+    choices, samples = [pull.arm for pull in moves], [pull.reward for pull in moves]
     kinds = kinds_of_pull(choices, samples, setup.arms, setup.horizon)
     parts: dict[str, float] = dict.fromkeys(get_args(Kind), 0.0)
     for move, kind in zip(moves, kinds, strict=True):
@@ -61,8 +68,9 @@ def _regret_of_compactions(moves: Sequence[Move], rounds: list[int], machines: i
 
     Each side has two pulls for each machine, or half of the way to the nearest other compaction.
     """
-    edges = [0, *sorted({it - 1 for it in rounds if 1 < it <= len(moves)}), len(moves)]
-    regret, steps = [move.regret for move in moves], []
+    edges = [0, *sorted({round_ - 1 for round_ in rounds if 1 < round_ <= len(moves)}), len(moves)]
+    regret = [move.regret for move in moves]
+    steps = []
     for (before, at), after in zip(pairwise(edges), edges[2:], strict=False):
         if width := min(2 * machines, (at - before) // 2, (after - at) // 2):
             steps.append(sum(regret[at : at + width]) - sum(regret[at - width : at]))
@@ -70,21 +78,30 @@ def _regret_of_compactions(moves: Sequence[Move], rounds: list[int], machines: i
 
 
 def _share_that_ran(calls: Sequence[Call]) -> float | None:
-    """Code whose only fault was to print too much did run."""
+    """The share of the agent's code calls that ran; None if it made none.
+
+    Code whose only fault was to print too much did run.
+    """
     uses = [use for call in calls for use in call.tool_uses if use.ran_code]
     return (
-        fmean(it.outcome == "code_ran" or it.result.endswith(CUT) for it in uses) if uses else None
+        fmean(use.outcome == "code_ran" or use.result.endswith(CUT) for use in uses)
+        if uses
+        else None
     )
 
 
 def _following(run: Run, moves: Sequence[Move]) -> Figures:
-    """Of the changes of best machine to one that it was not already pulling."""
+    """How often and how soon the player followed a change of the best machine.
+
+    A change to the machine that it was already pulling is left out.
+    """
     means = run.setup.episode([run.seed]).means[0][:, run.arms_by_label]
-    if not (found := [it for it in changes(means, own_choices(moves)) if not it.already_there]):
+    found = [change for change in changes(means, own_choices(moves)) if not change.already_there]
+    if not found:
         return {}
-    lags = [it.lag for it in found if it.lag is not None]
+    lags = [change.lag for change in found if change.lag is not None]
     return {
         "followed": len(lags) / len(found),
-        "followed_by_chance": fmean(it.chance for it in found),
+        "followed_by_chance": fmean(change.chance for change in found),
         "lag": fmean(lags) if lags else None,
     }

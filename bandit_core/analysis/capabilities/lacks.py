@@ -41,25 +41,35 @@ class Capabilities:
     doubtful: list[str]  # past their margins on these seeds, which may be chance
 
     def record(self) -> Json:
-        """For JSON: each capability with its interval, and the details that go with it."""
+        """The capabilities as JSON, each with its interval and the details that go with it."""
 
         def shown(name: str) -> Json:
-            it = self.measures[name]
+            measure = self.measures[name]
             details = {detail: shown(detail) for detail in BESIDE.get(name, ())}
-            return {"mean": it and it.mean, **bounds(it.interval if it else None), **details}
+            return {
+                "mean": measure and measure.mean,
+                **bounds(measure.interval if measure else None),
+                **details,
+            }
 
         figures = {name: shown(name) for name in ("regret", *CAPABILITIES, "fallback_regret")}
         return {
             "seeds": len(self.runs),
             **figures,
-            "lacks": [it for it in self.lacks if it in CAPABILITIES],
+            "lacks": [lack for lack in self.lacks if lack in CAPABILITIES],
         }
 
 
 def capabilities_of(store: Store, runs: Sequence[Run]) -> Capabilities:
-    """From one run a seed."""
+    """Average a player's capability figures over its runs, and find which it lacks.
+
+    Give it one run for each seed.
+    """
     by_run = [{"regret": run.regret, **run_figures(store, run)} for run in runs]
-    shown = {name: [it[name] for it in by_run if it[name] is not None] for name in by_run[0]}
+    shown = {
+        name: [figures[name] for figures in by_run if figures[name] is not None]
+        for name in by_run[0]
+    }
     measures = {
         name: measure_of(
             values, -np.inf if name == "memory" else 0, 1 if name in SHARES else np.inf
@@ -77,18 +87,19 @@ def capabilities_of(store: Store, runs: Sequence[Run]) -> Capabilities:
     }
     lacks = [name for name, values in excess.items() if _is_above_zero(values)]
     lacks.sort(key=lambda name: -np.mean(excess[name]))
-    failing = [0.5 - it for it in shown["tool"] if it is not None]
-    lacks += ["tool"] * _is_above_zero(failing)
+    failing = [0.5 - share for share in shown["tool"] if share is not None]
+    if _is_above_zero(failing):
+        lacks.append("tool")
     past = [
         name
         for name, values in (excess | {"tool": failing}).items()
         if _is_above_zero(values, DOUBT)
     ]
-    return Capabilities(runs, measures, lacks, [it for it in past if it not in lacks])
+    return Capabilities(runs, measures, lacks, [name for name in past if name not in lacks])
 
 
 def _is_above_zero(values: Sequence[float], level: float = LEVEL) -> bool:
-    """Whether their mean is, by a one-sided t-test. False with too few seeds for a verdict."""
+    """Whether the mean is above zero, by a one-sided t-test. False with too few seeds."""
     if (n := len(values)) < MIN_SEEDS:
         return False
     error = np.std(values, ddof=1) / np.sqrt(n)
@@ -105,9 +116,10 @@ def _yardsticks(setup: Setup, seeds: tuple[int, ...]) -> list[dict[str, float]]:
     """For each seed, the parts of the yardstick's regret, and uniform play's expected regret."""
     id_ = yardstick(setup)
     game = play_to_the_end(id_, COMPARATORS[id_].policy, Game(setup, seeds))
-    means, found = game.episode.means, []
+    means = game.episode.means
+    found = []
     for row, played in enumerate(zip(game.choices, game.rewards, game.regrets(), strict=True)):
-        rounds = zip(*(it.tolist() for it in played), strict=True)
-        moves = [Move(t, *it) for t, it in enumerate(rounds, start=1)]
+        rounds = zip(*(column.tolist() for column in played), strict=True)
+        moves = [Move(t, *pull) for t, pull in enumerate(rounds, start=1)]
         found.append(regret_parts(setup, moves) | {"uniform": uniform_regret(means[row])})
     return found

@@ -19,17 +19,19 @@ Kind = Literal[
 def kinds_of_pull(
     choices: Sequence[int], samples: Sequence[float], machines: int, horizon: int
 ) -> Iterator[Kind]:
-    """Each pull as a reference filter sees it, from the earlier samples alone.
+    """Classify each pull as a reference filter sees it, from the earlier samples alone.
 
     The filter is a Kalman filter that takes each machine's mean for a random walk. A pull is
     against the samples if its machine was sampled lately, and the filter puts it more than one
     standard deviation below its favourite.
     """
     mean, variance = [PRIOR_MEAN] * machines, [PRIOR_VARIANCE] * machines
-    overall, pulls = [PRIOR_MEAN] * machines, [0] * machines
+    overall = [PRIOR_MEAN] * machines
+    pulls = [0] * machines
     for t, (own, sample) in enumerate(zip(choices, samples, strict=True)):
         favourite = mean.index(max(mean))
-        gap, doubt = mean[favourite] - mean[own], variance[favourite] + variance[own]
+        gap = mean[favourite] - mean[own]
+        doubt = variance[favourite] + variance[own]
         if gap**2 > doubt and own in choices[max(0, t - LATELY * machines) : t]:
             yield "change" if overall[own] == max(overall) else "belief"
         else:
@@ -38,6 +40,6 @@ def kinds_of_pull(
         gain = variance[own] / (variance[own] + NOISE)
         mean[own] += gain * (sample - mean[own])
         variance[own] *= 1 - gain
-        variance = [it + DRIFT / horizon for it in variance]
+        variance = [machine_variance + DRIFT / horizon for machine_variance in variance]
         pulls[own] += 1
         overall[own] += (sample - overall[own]) / (pulls[own] + 1)

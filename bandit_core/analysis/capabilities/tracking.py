@@ -56,7 +56,7 @@ def own_choices(moves: Sequence[Move]) -> list[int | None]:
 def compactions(calls: Sequence[Call]) -> list[int]:
     """The round in which each conversation after the first began."""
     turns = (call for call in calls if call.scored)
-    return [it.round for last, it in pairwise(turns) if it.conversation != last.conversation]
+    return [turn.round for last, turn in pairwise(turns) if turn.conversation != last.conversation]
 
 
 def conversation_counts(calls: Sequence[Call]) -> dict[str, float]:

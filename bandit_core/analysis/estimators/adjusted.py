@@ -62,7 +62,7 @@ class Adjusted(Estimator):
     )
 
     def why_unfit(self, setup: Setup) -> str:
-        """A twin is fitted to runs of one game."""
+        """Why the set-up cannot be adjusted, or "". A twin needs repeats of one game."""
         differ = "The adjusted analysis needs repeats of one test. On an archive, choose paired."
         return differ if setup.archive else ""
 
@@ -73,7 +73,8 @@ class Adjusted(Estimator):
 
         Twins are fitted to the `training` runs. Where none fits, that comparator stands in.
         """
-        setup, regret = runs[0].setup, regret_by_seed(runs)
+        setup = runs[0].setup
+        regret = regret_by_seed(runs)
         played = [played_from(run, moves_to_the_end(store, run)) for run in training]
         fitted = dict(zip(regret, twins(setup, played, list(regret)), strict=True))
         if rivals and all(fitted.values()):  # no comparator stands in, so it is alike for them all
@@ -81,7 +82,7 @@ class Adjusted(Estimator):
         return {id_: adjusted_regret(setup, regret, fitted, id_) for id_ in rivals}
 
     def prepare(self, comparators: Iterable[str], setup: Setup, seeds: Sequence[int]) -> None:
-        """Replays them side by side."""
+        """Replay the comparators together and cache the results, which saves time later."""
         replay_together(comparators, setup, seeds)
 
     def of_comparator(self, id_: str, setup: Setup, seeds: Sequence[int]) -> Estimates:
@@ -102,8 +103,11 @@ class Adjusted(Estimator):
         """
         one = weighted_trials(_trial_replays, weights, player, "player")
         other = weighted_trials(_trial_replays, weights, rival, "rival") if rival else 0 * one
-        (ours, our_own), (theirs, their_own) = (np.hsplit(it, [TRIAL_FRESH]) for it in (one, other))
-        within, replays = _mean_variance(ours - theirs), min(map(fresh_replays, weights))
+        (ours, our_own), (theirs, their_own) = (
+            np.hsplit(trials, [TRIAL_FRESH]) for trials in (one, other)
+        )
+        within = _mean_variance(ours - theirs)
+        replays = min(map(fresh_replays, weights))
         between = max(0, float((ours - theirs).mean(axis=1).var(ddof=1)) - within / TRIAL_FRESH)
         own = _mean_variance(our_own) + duel * _mean_variance(their_own)
         variance = between + own * (1 + 2 / replays) + within / replays
@@ -111,7 +115,10 @@ class Adjusted(Estimator):
 
 
 class AdjustedAsIndependent(Adjusted):
-    """Rule 3, which took two players' errors as independent, and so gave too wide an interval."""
+    """The adjusted analysis of rule 3, which takes two players' errors as independent.
+
+    Its intervals are too wide.
+    """
 
     def combine(self, terms: Terms) -> Estimates:
         """The weighted sum, with the variances added."""
@@ -125,7 +132,8 @@ def adjusted_regret(
     setup: Setup, regret: Mapping[int, float], fitted: Mapping[int, Twin], stand_in: str
 ) -> Estimates:
     """Each seed's regret less its luck. The comparator `stand_in` is the twin where none fits."""
-    by_twin, replays = defaultdict(list), dict[int, Replayed]()
+    by_twin = defaultdict(list)
+    replays = dict[int, Replayed]()
     for seed, twin in fitted.items():
         by_twin[twin or stand_in].append(seed)
     for who, seeds in by_twin.items():
@@ -137,7 +145,7 @@ def adjusted_regret(
 
 
 def usual_regret(seeds: Sequence[int], replays: Sequence[Replayed], fresh: int) -> Estimates:
-    """Each seed's mean over so many replays on fresh luck, with the variance of that mean."""
+    """Each seed's mean regret over `fresh` replays on fresh luck, with that mean's variance."""
     usual, variance, *_ = np.transpose(replays)
     return Estimates(tuple(seeds), usual, usual, variance / fresh, 0 * usual)
 
@@ -150,6 +158,7 @@ def without_luck(regret: Mapping[int, float], replays: Sequence[Replayed]) -> Es
 
 
 def _example(seed: int, regret: float, luck: float, stand_in: str) -> str:
+    """A sentence for the reader that shows the adjustment on one seed."""
     digits = 0 if abs(luck) >= 5 else 1
     regret, luck = round(regret, digits), round(luck, digits)  # so that they add up as shown
     twin = "A policy that plays like this player"
@@ -164,7 +173,10 @@ def _example(seed: int, regret: float, luck: float, stand_in: str) -> str:
 
 @cached(200)
 def _trial_replays(setup: Setup, who: Simulated, side: str) -> Floats:
-    """Regret with shape (seeds, replays): first on fresh luck, and then on the seed's own."""
+    """Simulate a policy's regret for a power calculation, with shape (seeds, replays).
+
+    The first replays are on fresh luck, and the rest on the seed's own.
+    """
     cells = setup.horizon * setup.arms * (TRIAL_FRESH + TRIAL_OWN)
     seeds = range(max(4, min(300, TRIAL_CELLS // cells)))
     regret: Floats = replayed_regret({side: policy_of(who)}, setup, seeds, TRIAL_FRESH, TRIAL_OWN)[

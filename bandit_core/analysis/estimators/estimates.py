@@ -34,9 +34,9 @@ class Estimates:
         """The estimates of these seeds alone."""
         kept = [seed in seeds for seed in self.seeds]
         arrays = (self.values, self.played, self.least_variance, self.plain_variance)
-        values, played, least, plain = (it[kept] for it in arrays)
+        values, played, least, plain = (array[kept] for array in arrays)
         return Estimates(
-            tuple(it for it in self.seeds if it in seeds), values, played, least, plain
+            tuple(seed for seed in self.seeds if seed in seeds), values, played, least, plain
         )
 
 
@@ -45,7 +45,8 @@ Terms = Sequence[tuple[float, Estimates]]  # each with its weight, all on the sa
 
 def as_played(seeds: Sequence[int], regret: ArrayLike) -> Estimates:
     """Each seed's regret as its own estimate, with no adjustment."""
-    values, zeros = np.asarray(regret, dtype=np.float64), np.zeros(len(seeds))
+    values = np.asarray(regret, dtype=np.float64)
+    zeros = np.zeros(len(seeds))
     return Estimates(tuple(seeds), values, values, zeros, zeros)
 
 
@@ -54,10 +55,10 @@ def independent_sum(terms: Terms) -> Estimates:
     weights = np.array([weight for weight, _ in terms])[:, None]
     return Estimates(
         terms[0][1].seeds,
-        (weights * [it.values for _, it in terms]).sum(axis=0),
-        (weights * [it.played for _, it in terms]).sum(axis=0),
-        (weights**2 * [it.least_variance for _, it in terms]).sum(axis=0),
-        (weights**2 * [it.plain_variance for _, it in terms]).sum(axis=0),
+        (weights * [term.values for _, term in terms]).sum(axis=0),
+        (weights * [term.played for _, term in terms]).sum(axis=0),
+        (weights**2 * [term.least_variance for _, term in terms]).sum(axis=0),
+        (weights**2 * [term.plain_variance for _, term in terms]).sum(axis=0),
     )
 
 
@@ -69,7 +70,7 @@ def paired_sum(terms: Terms) -> Estimates:
     """
     total = independent_sum(terms)
     together = float(total.played.round(9).var())
-    apart = sum(weight**2 * float(it.played.round(9).var()) for weight, it in terms)
+    apart = sum(weight**2 * float(term.played.round(9).var()) for weight, term in terms)
     share = min(together / apart, 1) if apart else float(total.played.round(9).any())
     return replace(
         total,
@@ -104,7 +105,7 @@ class TTest:
     widening: float = 1  # of the interval, to allow for several looks
 
     def widened(self, factor: float) -> "TTest":
-        """With its interval so many times as wide."""
+        """A copy of the test whose interval is `factor` times as wide."""
         return replace(self, widening=self.widening * factor)
 
     @property

@@ -60,7 +60,7 @@ class Estimator:
     )
 
     def why_unfit(self, setup: Setup) -> str:
-        """Why it cannot be used on this set-up; empty if it can."""
+        """Why this analysis cannot be used on the set-up; empty if it can."""
         return ""
 
     def of_runs(
@@ -74,7 +74,7 @@ class Estimator:
         return dict.fromkeys(rivals, as_played(list(regret), list(regret.values())))
 
     def prepare(self, comparators: Iterable[str], setup: Setup, seeds: Sequence[int]) -> None:
-        """Told which comparators and seeds are about to be asked for, in case that saves time."""
+        """Do ahead any work that speeds up `of_comparator` on these seeds. Here there is none."""
 
     def of_comparator(self, id_: str, setup: Setup, seeds: Sequence[int]) -> Estimates:
         """A comparator's regret on each seed."""
@@ -112,7 +112,7 @@ PAIRED = Estimator()
 def weighted_trials(
     trial: Callable[[Setup, Simulated, str], Floats], weights: Weights, who: Simulated, side: str
 ) -> Floats:
-    """The weighted sum of each set-up's simulated values, whose first axis is the seed."""
+    """Run `trial` on each set-up and give the weighted sum, whose first axis is the seed."""
     # The id of a user's own policy may name other code tomorrow, so it is no key for the disk.
     with afresh() if isinstance(who, str) and is_own(who) else nullcontext():
         terms = [
@@ -120,12 +120,15 @@ def weighted_trials(
             for at, (setup, weight) in enumerate(weights.items())
         ]
     seeds = min(map(len, terms))
-    total: Floats = np.sum([it[:seeds] for it in terms], axis=0)
+    total: Floats = np.sum([term[:seeds] for term in terms], axis=0)
     return total
 
 
 def _trial_regret(setup: Setup, who: Simulated, side: str) -> Floats:
-    """On many seeds. The side names its own random draws, so that equal policies still differ."""
+    """Simulate a policy's total regret on many seeds, for a power calculation.
+
+    `side` names its random draws, so that equal policies still differ.
+    """
     seeds = setup.seeds[: max(20, min(1_000, TRIAL_CELLS // (setup.horizon * setup.arms)))]
     seeds = seeds if seeds[1:] else [*seeds, *seeds]  # a variance needs two
     return _simulated_regret(setup, tuple(seeds), who, side)

@@ -62,7 +62,7 @@ class Graded(Estimator):
     )
 
     def why_unfit(self, setup: Setup) -> str:
-        """It needs grades, and unbiased ones."""
+        """Why the set-up's grades are missing or biased; empty if they can be used."""
         if (why := why_ungradable(setup)) or is_unbiased(setup):
             return why
         return (
@@ -73,8 +73,13 @@ class Graded(Estimator):
     def of_runs(
         self, store: Store, runs: Sequence[Run], training: Sequence[Run], rivals: Collection[str]
     ) -> dict[str, Estimates]:
-        """The same for every comparator. Runs that share a seed are averaged."""
-        setup, regret, totals = runs[0].setup, regret_by_seed(runs), defaultdict(list)
+        """Each seed's graded total plus the engine's expected regret, by comparator.
+
+        It is the same for every comparator. Runs that share a seed are averaged.
+        """
+        setup = runs[0].setup
+        regret = regret_by_seed(runs)
+        totals = defaultdict(list)
         for run in tracked(runs, "Grading the runs"):
             moves = moves_to_the_end(store, run)
             totals[run.seed].append(_total(setup, run.seed, run.player.shuffled, moves))
@@ -102,29 +107,34 @@ class Graded(Estimator):
         if duel and rival:
             totals = totals - weighted_trials(_trial_totals, weights, rival, "rival")
         fresh = 0 if duel else super().spread(weights, "engine", rival, duel).variance
-        rare = (1 + duel) * sum(weight**2 * _rare_variance(it) for it, weight in weights.items())
+        rare = (1 + duel) * sum(
+            weight**2 * _rare_variance(setup) for setup, weight in weights.items()
+        )
         return Spread(float(totals.var(ddof=1)) + fresh / FRESH_SEEDS, rare)
 
 
 def _rare_variance(setup: Setup) -> float:
-    """What makes `Spread.on` allow for one unseen run that loses as much as random play.
+    """The variance that makes `Spread.on` allow for one unseen run as bad as random play.
 
     A greedy player's totals are small but for a rare, stuck run. A plain t-test that has not
     met one flatters it.
     """
-    random, engine = (total_regret(it, setup, range(200)) for it in ("uniform", "engine"))
+    random, engine = (total_regret(id_, setup, range(200)) for id_ in ("uniform", "engine"))
     return float((random - engine).mean() ** 2 / UNSEEN)
 
 
 def _total(setup: Setup, seed: int, shuffled: bool, moves: Sequence[Move]) -> float:
+    """The sum of the moves' costs, graded without reporting progress."""
     with listening(lambda *_: None):  # progress is counted in runs, and not in moves
         return grade_moves(setup, seed, shuffled, moves).total
 
 
 @cached(200)
 def _trial_totals(setup: Setup, who: Simulated, side: str) -> Floats:
+    """The graded totals of a policy's simulated runs, for a power calculation."""
     seeds = range(min(max(TRIAL_WORK // grading_work(setup), FEWEST_TRIALS), MOST_TRIALS))
-    choices, totals = simulate(side, setup, seeds, policy_of(who)).choices.tolist(), []
+    choices = simulate(side, setup, seeds, policy_of(who)).choices.tolist()
+    totals = []
     for seed in tracked(seeds, "Grading simulated runs"):
         moves = [Move(t, arm, 0, 0, None) for t, arm in enumerate(choices[seed], start=1)]
         totals.append(_total(setup, seed, False, moves))

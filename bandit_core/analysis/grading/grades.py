@@ -64,12 +64,14 @@ class Grade:
     @property
     def worst_first(self) -> list[GradedMove]:
         """The moves that lost something, from the costliest down."""
-        return sorted((it for it in self.moves if it.cost > 0), key=lambda it: -it.cost)
+        return sorted((move for move in self.moves if move.cost > 0), key=lambda move: -move.cost)
 
     @property
     def by_kind(self) -> dict[Kind, float]:
         """The sum of each kind's costs. They add up to the total."""
-        return {kind: tidy(sum(it.cost for it in self.moves if it.kind == kind)) for kind in KINDS}
+        return {
+            kind: tidy(sum(move.cost for move in self.moves if move.kind == kind)) for kind in KINDS
+        }
 
 
 def why_ungraded(run: Run) -> str:
@@ -92,27 +94,32 @@ def why_ungradable(setup: Setup) -> str:
 
 
 def is_quick_to_grade(setup: Setup) -> bool:
-    """Whether a run takes a few seconds at most, as one of 200 rounds and ten arms does."""
+    """Whether grading a run takes a few seconds at most, as with 200 rounds and ten arms."""
     return grading_work(setup) <= QUICK_WORK
 
 
 def grading_work(setup: Setup) -> int:
-    """What the time that a run takes to grade is proportional to."""
+    """Rounds² x arms x segments, to which the time to grade a run is proportional."""
     return setup.horizon**2 * setup.arms * setup.segments
 
 
 def is_unbiased(setup: Setup) -> bool:
-    """Whether the rates come from a Beta prior, with no segments or delays to tell of them."""
+    """Whether the set-up's grades are unbiased estimates of regret beyond the engine's.
+
+    The rates must come from a Beta prior, with no segments or delays to tell of them.
+    """
     telling = setup.delays and setup.delays.has_slow_arms and setup.delays.slow_arms == "best"
     return bool(setup.prior) and not telling and setup.segments == 1
 
 
 def grade_move(setup: Setup, seen: Observation, move: Move, seed: int) -> GradedMove:
     """The move's cost and kind, from what the player had seen. The seed fixes the rollouts."""
-    scores, arm = engine_scores(seen)[0], move.arm
+    scores = engine_scores(seen)[0]
+    arm = move.arm
     if scores[arm] == scores.max():
         return GradedMove(move.round, arm, arm, 0.0, 0.0, "invalid" if move.fallback else "engine")
-    best, segment = int(scores.argmax()), 0 if seen.segment is None else int(seen.segment[0])
+    best = int(scores.argmax())
+    segment = 0 if seen.segment is None else int(seen.segment[0])
     rates = posteriors(seen, setup.prior or UNIFORM, segment)
     if seen.rounds_left == 1:
         cost, error = (rates[best].mean - rates[arm].mean) * seen.readers, 0.0
@@ -124,6 +131,7 @@ def grade_move(setup: Setup, seen: Observation, move: Move, seed: int) -> Graded
 
 
 def _kind(seen: Observation, rates: list[Posterior], arm: int, best: int) -> Kind:
+    """Classify a pull of `arm` where the engine would have pulled `best`."""
     if chance_of_being_best(rates, arm) < KNOWN_LOSER:
         return "known_loser"
     own = seen.in_segment()
@@ -146,9 +154,10 @@ def grade_moves(setup: Setup, seed: int, shuffled: bool, moves: Sequence[Move]) 
 
 @cached(200)
 def _grade_moves(setup: Setup, seed: int, shuffled: bool, moves: tuple[Move, ...]) -> Grade:
-    game, graded = setup.start(seed, shuffled), []
+    game = setup.start(seed, shuffled)
+    graded = []
     for move in tracked(moves, "Grading the moves"):
-        arms = bytes(it.arm for it in moves[: move.round])
+        arms = bytes(played.arm for played in moves[: move.round])
         key = (setup, seed, shuffled, arms, bool(move.fallback))
         with _turn:
             if key not in _graded:

@@ -9,7 +9,10 @@ from bandit_core.worlds.streams import Floats
 
 
 def expected_clicks(horizon: int, policy: Callable[[Observation], Floats] | None = None) -> float:
-    """Of a policy that draws nothing and plays its highest score, or else of the best possible."""
+    """A policy's exact expected clicks on two arms, or with no policy the best possible.
+
+    The policy must draw nothing at random. Its highest score is played.
+    """
     # By the first arm's pulls, its clicks and the second arm's clicks, after t rounds.
     value = np.zeros((horizon + 1,) * 3)
     for t in reversed(range(horizon)):

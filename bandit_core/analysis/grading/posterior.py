@@ -31,7 +31,8 @@ class Posterior:
     @property
     def nearest_beta(self) -> tuple[float, float]:
         """The shapes of the one Beta distribution that has the same mean and variance."""
-        total, mean = self.a + self.b, self.mean
+        total = self.a + self.b
+        mean = self.mean
         variance = self.weights @ (self.a * (self.a + 1) / (total * (total + 1))) - mean**2
         size = float(mean * (1 - mean) / variance - 1)
         return mean * size, (1 - mean) * size
@@ -45,7 +46,8 @@ class Posterior:
 
 def posteriors(seen: Observation, prior: tuple[float, float], segment: int = 0) -> list[Posterior]:
     """Each arm's posterior in one segment, from a batch of one."""
-    own, found = seen.in_segment(np.array([segment])), []
+    own = seen.in_segment(np.array([segment]))
+    found = []
     for arm in range(own.pulls.shape[1]):
         clicks = own.reward[0, arm]
         a, b = prior[0] + clicks, prior[1] + own.reported[0, arm] * own.readers - clicks
@@ -61,6 +63,7 @@ def posteriors(seen: Observation, prior: tuple[float, float], segment: int = 0) 
 
 
 def _chances_of_having_reported(seen: Observation, arm: int, segment: int) -> Floats:
+    """For each silent pull of the arm, the chance that a click would have been reported by now."""
     if seen.ripe is None:  # misses are reported too, so a pending pull says nothing of the rate
         return np.zeros(0)
     assert seen.history, "live play has one"
@@ -77,7 +80,7 @@ def chance_of_being_best(arms: list[Posterior], arm: int) -> float:
 
     A mixture is taken as its nearest Beta distribution.
     """
-    shapes = np.array([it.nearest_beta for it in arms])
+    shapes = np.array([posterior.nearest_beta for posterior in arms])
     rates = scipy.special.betaincinv(shapes[arm, 0], shapes[arm, 1], QUANTILES)
     a, b = np.delete(shapes, arm, axis=0).T[:, :, None]
     return float(scipy.special.betainc(a, b, rates).prod(axis=0).mean())

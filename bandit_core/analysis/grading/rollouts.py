@@ -35,7 +35,7 @@ class Arrivals:
         return np.where(self.slow[:, arms], self.slow_shares[rounds], self.other_shares[rounds])
 
     def delays(self, quantiles: Floats, slow: Flags) -> Ints:
-        """The delays at these quantiles. One of the whole horizon never arrives."""
+        """The delays at these quantiles. Feedback delayed by the whole horizon never arrives."""
         delays = np.searchsorted(self.other_shares, quantiles)
         if slow.any():
             delays[slow] = np.searchsorted(self.slow_shares, quantiles[slow])
@@ -59,7 +59,7 @@ class DrawnEpisode(Episode):
 
     @property
     def segment_by_round(self) -> Ints:
-        """Of the reader, with shape (rows, rounds)."""
+        """The reader's segment in each round, with shape (rows, rounds)."""
         return self.segments
 
     def pull(self, t: int, arms: Ints, earlier_pulls: Ints) -> tuple[Floats, Ints]:
@@ -94,6 +94,7 @@ def clicks_lost(setup: Setup, seen: Observation, arm: int, best: int, stream: St
 def _draw_episode(
     setup: Setup, seen: Observation, history: History, stream: Stream
 ) -> DrawnEpisode:
+    """Draw each rollout's episode from the posterior, given what the player has seen."""
     assert setup.delays, "a click world has them"
     segments = stream.integers(setup.segments, ROLLOUTS, setup.horizon)[0]
     if history.segments is not None and seen.segment is not None:
@@ -113,7 +114,10 @@ def _draw_episode(
 
 
 def _draw_rates(setup: Setup, seen: Observation, stream: Stream) -> Floats:
-    """With shape (rollouts, segments, arms). Stratified, which lessens the rollouts' error."""
+    """Draw click rates from the posterior, with shape (rollouts, segments, arms).
+
+    The draws are stratified, which lessens the rollouts' error.
+    """
     rates = np.zeros((ROLLOUTS, setup.segments, setup.arms))
     for segment in range(setup.segments):
         for arm, posterior in enumerate(posteriors(seen, setup.prior or UNIFORM, segment)):
@@ -124,7 +128,7 @@ def _draw_rates(setup: Setup, seen: Observation, stream: Stream) -> Floats:
 
 
 def _draw_arrivals(delay: Delay, setup: Setup, history: History, stream: Stream) -> Arrivals:
-    """Which arms are slow is drawn from its posterior too, given the delays so far."""
+    """Draw which arms are slow in each rollout, from the posterior given the delays so far."""
     by_kind = list(delay.arrival_shares(setup.horizon).values())
     slow_shares, other_shares = by_kind[0], by_kind[-1]
     evidence = _log_likelihood(slow_shares, history) - _log_likelihood(other_shares, history)
@@ -138,7 +142,7 @@ def _draw_arrivals(delay: Delay, setup: Setup, history: History, stream: Stream)
 
 
 def _log_likelihood(shares: Floats, history: History) -> Floats:
-    """Of each pull's delay so far, were these the shares of its arm."""
+    """The log-likelihood of each pull's delay so far, if its feedback arrives by `shares`."""
     chances = 1 - shares[: len(history.arms)][::-1]
     chances[history.arrived] = np.diff(shares, prepend=0)[history.delays]
     logs: Floats = np.log(np.maximum(chances, 1e-300))
@@ -150,10 +154,14 @@ def _draw_past(
 ) -> tuple[Floats, Ints]:
     """Each pull's reward and delay: as reported, or drawn given that it is still pending."""
     played = len(history.arms)
-    rewards, delays = np.zeros((ROLLOUTS, played)), np.zeros((ROLLOUTS, played), np.int64)
-    rewards[:, history.arrived], delays[:, history.arrived] = history.rewards, history.delays
+    rewards = np.zeros((ROLLOUTS, played))
+    delays = np.zeros((ROLLOUTS, played), np.int64)
+    rewards[:, history.arrived] = history.rewards
+    delays[:, history.arrived] = history.delays
     pending = np.flatnonzero(np.isnan(history.by_round))
-    arms, rates, ages = history.arms[pending], rates[:, pending], played - pending
+    arms = history.arms[pending]
+    rates = rates[:, pending]
+    ages = played - pending
     luck, lateness, silence = stream.uniform(3, ROLLOUTS, len(pending))[0]
     due = arrivals.share_in(ages - 1, arms)
     rewards[:, pending] = clicks_from(setup.readers_per_pull, rates, luck)

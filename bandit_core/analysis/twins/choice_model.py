@@ -26,7 +26,7 @@ PENDING = ("pending_as_miss", "pending")
 
 
 class State(NamedTuple):
-    """What a choice may rest on. Each array has shape (rows, arms)."""
+    """What a player knew of each arm when it chose. Each array has shape (rows, arms)."""
 
     pulls: Floats
     reported: Floats
@@ -59,19 +59,25 @@ class Memory:
 
     def state(self, seen: Observation) -> State:
         """The `State` after this observation, with shape (seeds, arms). Call it once a round."""
-        before, recent = self._before or seen, seen.recent or seen
-        reports, reward = seen.trials - before.trials, seen.reward - before.reward
+        before = self._before or seen
+        recent = seen.recent or seen
+        reports = seen.trials - before.trials
+        reward = seen.reward - before.reward
         usual = seen.reward.sum(axis=1) / np.maximum(seen.trials.sum(axis=1), 1)
         good = (reward != 0) & (reward >= reports * usual[:, None] - 1e-9)
         news = np.where(good, 1.0, -1.0) * (reports > 0)
-        self._before, self._newest = seen, np.where(reports > 0, news, self._newest)
-        last, lately = _times_chosen(seen, 1), _times_chosen(seen, 5) / 5
+        self._before = seen
+        self._newest = np.where(reports > 0, news, self._newest)
+        last = _times_chosen(seen, 1)
+        lately = _times_chosen(seen, 5) / 5
         self._traces = [
-            decay * it + (1 - decay) * last for decay, it in zip(DECAYS, self._traces, strict=True)
+            decay * trace + (1 - decay) * last
+            for decay, trace in zip(DECAYS, self._traces, strict=True)
         ]
         # Where every pull is a trial at once, what is pending is the clicks that may yet come.
         pending = seen.pending if seen.ripe is None else np.maximum(seen.pulls - seen.ripe, 0)
-        own, scale = seen.in_segment(), np.ones(1)
+        own = seen.in_segment()
+        scale = np.ones(1)
         if seen.readers > 1:
             # In pulls, with the average arm at a half, so that one range of weights suits any rate.
             scale = 1 / (2 * seen.readers * np.maximum(usual, 1e-9)[:, None])
@@ -171,7 +177,7 @@ class ChoiceModel:
 
 
 class Softmax:
-    """The model as a policy, without its lapses: the highest log-odds after Gumbel noise."""
+    """Plays a choice model without its lapses: the highest log-odds after Gumbel noise."""
 
     def __init__(self, model: ChoiceModel) -> None:
         self._model = model

@@ -34,11 +34,11 @@ class KnownPolicy:
     reads_segment: bool = False
 
     def plays(self, setup: Setup) -> bool:
-        """Whether the set-up poses a kind of problem that it is for."""
+        """Whether the policy is meant for a kind of problem that the set-up poses."""
         return not setup.kinds.isdisjoint(self.kinds)
 
     def chances_in(self, seen: Observation, missed: Iterable[Observation] = ()) -> Floats:
-        """Its probability of each arm, with shape (seeds, arms).
+        """The policy's probability of choosing each arm, with shape (seeds, arms).
 
         A policy with a memory must meet every round in order, so use a copy for each run. `missed`
         are the rounds since it was last asked.
@@ -135,8 +135,8 @@ class Choices:
     def only(self, rows: Flags) -> "Choices":
         """The rows for which the mask, of shape (rows,), is true."""
         return Choices(
-            State(*(it[rows] for it in self.state)),
-            {id_: it[rows] for id_, it in self.by_policy.items()},
+            State(*(column[rows] for column in self.state)),
+            {id_: chances[rows] for id_, chances in self.by_policy.items()},
             *(getattr(self, name)[rows] for name in COLUMNS),
         )
 
@@ -154,15 +154,18 @@ def choices_of(
     """
     weighed = _weighed_rounds(len(runs[0].arms), most_rounds)
     parts = (runs[batch] for batch in batches(setup, [run.seed for run in runs]))
-    playing = {id_: it for id_, it in policies.items() if it.plays(setup)}
-    return _joined([it for part in parts for it in _by_round(setup, part, playing, weighed)])
+    playing = {id_: policy for id_, policy in policies.items() if policy.plays(setup)}
+    return _joined([table for part in parts for table in _by_round(setup, part, playing, weighed)])
 
 
 def _joined(parts: Sequence[Choices]) -> Choices:
     return Choices(
-        State(*map(np.concatenate, zip(*(it.state for it in parts), strict=True))),
-        {id_: np.concatenate([it.by_policy[id_] for it in parts]) for id_ in parts[0].by_policy},
-        *(np.concatenate([getattr(it, name) for it in parts]) for name in COLUMNS),
+        State(*map(np.concatenate, zip(*(part.state for part in parts), strict=True))),
+        {
+            id_: np.concatenate([part.by_policy[id_] for part in parts])
+            for id_ in parts[0].by_policy
+        },
+        *(np.concatenate([getattr(part, name) for part in parts]) for name in COLUMNS),
     )
 
 
@@ -177,21 +180,28 @@ def _observations(setup: Setup, runs: Sequence[Played]) -> Iterator[Observation]
 def _by_round(
     setup: Setup, runs: Sequence[Played], policies: Mapping[str, KnownPolicy], weighed: set[int]
 ) -> Iterator[Choices]:
-    seeds, rows = [run.seed for run in runs], np.arange(len(runs))
+    """Replay the runs, and yield the table of their choices in each round of `weighed`."""
+    seeds = [run.seed for run in runs]
+    rows = np.arange(len(runs))
     memory = Memory(name_order(setup.arms, seeds, runs[0].shuffled, runs[0].naming))
-    policies, missed = deepcopy(policies), list[Observation]()
+    policies = deepcopy(policies)
+    missed = list[Observation]()
     for t, seen in enumerate(_observations(setup, runs)):
-        state, chosen = memory.state(seen), np.array([run.arms[t] for run in runs])
+        state = memory.state(seen)
+        chosen = np.array([run.arms[t] for run in runs])
         if t not in weighed:
             missed.append(seen)
             continue
-        by_policy = {id_: it.chances_in(seen, missed)[rows, chosen] for id_, it in policies.items()}
-        own, missed = np.array([t not in run.fallbacks for run in runs]), []
+        by_policy = {
+            id_: policy.chances_in(seen, missed)[rows, chosen] for id_, policy in policies.items()
+        }
+        own = np.array([t not in run.fallbacks for run in runs])
+        missed = []
         yield Choices(state, by_policy, chosen, np.full(len(runs), t), np.array(seeds), own)
 
 
 def _weighed_rounds(rounds: int, most: int) -> set[int]:
-    """Of a long run, the early rounds and ever fewer of the later ones, which show less."""
+    """Pick at most `most` rounds to fit: the early ones, and ever fewer of the later ones."""
     if rounds <= most:
         return set(range(rounds))
     return {n + (rounds - most) * n**3 // (most - 1) ** 3 for n in range(most)}

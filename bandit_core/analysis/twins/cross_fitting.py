@@ -20,7 +20,8 @@ from bandit_core.tracked import tracked
 from bandit_core.worlds.setup import Setup
 
 # Only the lowest seeds are used, so that one more run leaves a large group's twins as they are.
-TRAINING_SEEDS, FOLDS = 10, 5
+TRAINING_SEEDS = 10
+FOLDS = 5
 HELD_OUT = 4  # one choice in this many judges the fits
 RULES_START = 1.5  # in log-likelihood, since a rule that is right is a better twin than any fit
 
@@ -36,12 +37,13 @@ def twins(setup: Setup, training: Sequence[Played], seeds: Sequence[int]) -> lis
     folds = {run.seed: at % FOLDS for at, run in enumerate(training)}
     needed = dict.fromkeys(map(folds.get, seeds))
     doing = "Fitting a policy that plays like the player"
-    fitted = {it: _twin(setup, tuple(training), it) for it in tracked(needed, doing)}
+    fitted = {fold: _twin(setup, tuple(training), fold) for fold in tracked(needed, doing)}
     return [fitted[folds.get(seed)] for seed in seeds]
 
 
 @cached(1_000)
 def _twin(setup: Setup, training: tuple[Played, ...], left_out: int | None) -> Twin:
+    """Fit a twin to the training runs outside the fold `left_out`."""
     if not training:
         return None
     choices = _choices(setup, training)
@@ -60,10 +62,11 @@ def best_fit(setup: Setup, choices: Choices) -> Twin:
     None if neither is clearly better than uniform play.
     """
     held = (choices.round + choices.seed) % HELD_OUT == 0
-    taught, judging = choices.only(~held), choices.only(held)
+    taught = choices.only(~held)
+    judging = choices.only(held)
     rules = [fit_policy(id_, choices) for id_ in choices.by_policy]
     model = fit_model(taught, twin_cues(setup, choices))
-    rule = max(rules, key=lambda it: total_gain(it, choices), default=None)
+    rule = max(rules, key=lambda fitted: total_gain(fitted, choices), default=None)
     if rule and total_gain(rule, judging) > total_gain(model, judging) - RULES_START:
         return rule if clearly_beats(gains(rule, choices), 0) else None
     if not clearly_beats(gains(model, judging), 0):

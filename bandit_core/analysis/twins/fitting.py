@@ -49,8 +49,14 @@ Fitted = ChoiceModel | FittedPolicy
 
 def twin_cues(setup: Setup, choices: Choices) -> tuple[str, ...]:
     """The names of the cues, or features of an arm, that a twin's choice model has."""
-    usual = (*RATE, *EXPLORING, *STAYING, *HABIT, *NAME * (choices.liked >= 0))
-    return (*usual, *RECENT * setup.changes, *SEGMENT * (setup.segments > 1), *PENDING)
+    names = [*RATE, *EXPLORING, *STAYING, *HABIT]
+    if choices.liked >= 0:
+        names += NAME
+    if setup.changes:
+        names += RECENT
+    if setup.segments > 1:
+        names += SEGMENT
+    return (*names, *PENDING)
 
 
 def as_policy(fitted: Fitted) -> Policy:
@@ -116,7 +122,8 @@ def _best_tries(choices: Choices) -> int:
 
     def gain(tries: int) -> float:
         untried = choices.state.pulls < tries
-        count, taken = untried.sum(axis=1), untried[np.arange(len(choices)), choices.chosen]
+        count = untried.sum(axis=1)
+        taken = untried[np.arange(len(choices)), choices.chosen]
         chances = (taken / np.maximum(count, 1))[(count > 0) & (count < choices.arms)]
         return round(float(gains_with(0.2, chances, choices.arms).sum()), 6)
 
@@ -125,13 +132,18 @@ def _best_tries(choices: Choices) -> int:
 
 
 def _fit(choices: Choices, names: Sequence[str], prior_weight: float, tries: int) -> ChoiceModel:
-    """Newton's method for the weights, with each choice counted as far as it is no lapse (EM)."""
-    liked, arms = choices.liked, choices.arms
+    """Fit the choice model for one prior weight, by Newton's method.
+
+    Each choice counts as far as it is no lapse (EM).
+    """
+    liked = choices.liked
+    arms = choices.arms
     found = cues(choices.state, prior_weight, tries, liked)
     # (cues, arms, choices), each as the difference from the chosen arm's.
     by_arm = np.array([found[name]().T for name in names])
     by_arm = by_arm - by_arm[:, None, choices.chosen, np.arange(len(choices))]
-    flat, ridge = by_arm.reshape(len(names), -1), RIDGE * np.eye(len(names))
+    flat = by_arm.reshape(len(names), -1)
+    ridge = RIDGE * np.eye(len(names))
 
     def weigh(weights: Floats, lapse: float) -> tuple[float, Floats, Floats]:
         odds = np.exp(np.clip(weights @ flat, -60, 60)).reshape(arms, -1)
@@ -141,13 +153,15 @@ def _fit(choices: Choices, names: Sequence[str], prior_weight: float, tries: int
         score = np.log(likelihood).sum() - weights @ ridge @ weights / 2
         return float(score), odds / total, meant / likelihood
 
-    weights, lapse = np.zeros(len(names)), 0.1
+    weights = np.zeros(len(names))
+    lapse = 0.1
     score, chances, meant = weigh(weights, lapse)
     for _ in range(MOST_STEPS):
         means = np.einsum("can,an->cn", by_arm, chances)
         curvature = (flat * (chances * meant).ravel()) @ flat.T - (means * meant) @ means.T
         step = np.linalg.solve(curvature + ridge, -means @ meant - ridge @ weights)
-        lapse, before = max(1 - meant.mean(), LAPSES[0]), score
+        lapse = max(1 - meant.mean(), LAPSES[0])
+        before = score
         # EM's steps fall short, so a longer one is tried first.
         for length in (2, 1, 1 / 4, 1 / 16, 1 / 128, 0):
             score, chances, meant = weigh(weights + length * step, lapse)

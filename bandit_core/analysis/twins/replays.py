@@ -60,7 +60,7 @@ def replayed_regret(
 
     Every policy meets the same fresh luck, so part of their Monte Carlo errors cancels.
     """
-    again = [Replay(it, n, n <= fresh) for it in seeds for n in range(1, 1 + fresh + own)]
+    again = [Replay(seed, n, n <= fresh) for seed in seeds for n in range(1, 1 + fresh + own)]
     parts, rows = in_batches(setup, again)
     cells = len(policies) * len(again) * setup.horizon * setup.arms
     results = across_cores(
@@ -71,9 +71,13 @@ def replayed_regret(
 
 
 def _total_regrets(policies: Policies, shuffle_labels: bool, part: Batch) -> Floats:
-    """With shape (policies, seeds). The episodes are made once for them all."""
+    """Each policy's total regret on a batch, with shape (policies, seeds).
+
+    The episodes are made once for them all.
+    """
     setup, seeds = part
-    episode, totals = setup.episode(seeds), []
+    episode = setup.episode(seeds)
+    totals = []
     best = episode.means.max(axis=2)
     for name, policy in policies.items():
         game = Game(setup, seeds, shuffle_labels or is_own(name), episode)
@@ -99,7 +103,7 @@ def replay(who: Simulated, setup: Setup, seeds: Sequence[int], own_luck: bool) -
 
 
 def replay_together(comparators: Iterable[str], setup: Setup, seeds: Sequence[int]) -> None:
-    """Put their replays on fresh luck in the cache, which is quicker than one at a time."""
+    """Cache the comparators' replays on fresh luck, which is quicker than one at a time."""
     by_lacking = defaultdict[tuple[int, ...], list[str]](list)
     for id_ in comparators:
         if lacking := _replayed.lacking(_key(id_, setup, False), seeds):
@@ -116,11 +120,15 @@ def _key(who: Simulated, setup: Setup, own_luck: bool) -> Hashable:
 def _replay(
     whos: Sequence[Simulated], setup: Setup, seeds: Sequence[int], own_luck: bool
 ) -> list[list[Replayed]]:
-    policies, fresh = {_name(it): policy_of(it) for it in whos}, fresh_replays(setup)
-    own, is_users = own_luck * fresh // 2, any(map(is_own, policies))
+    """Replay each comparator or twin on each seed, without the cache."""
+    policies = {_name(who): policy_of(who) for who in whos}
+    fresh = fresh_replays(setup)
+    own = fresh // 2 if own_luck else 0
+    is_users = any(map(is_own, policies))
     regret = replayed_regret(policies, setup, seeds, fresh, own, is_users=is_users)
-    return [summarised(it, fresh) for it in regret]
+    return [summarised(policy_regret, fresh) for policy_regret in regret]
 
 
 def _name(who: Simulated) -> str:
+    """The name of the policy's stream of random draws."""
     return who if isinstance(who, str) else who.id if isinstance(who, FittedPolicy) else "twin"

@@ -20,15 +20,15 @@ STRENGTHS = (30, 100, 300, 1_000, 3_000, 10_000, 30_000)
 
 
 def guesses_of(store: Store, group: Group) -> Guesses:
-    """What the model answered, or the control's where that was invalid."""
+    """The model's guessed click rates by seed, or the control's where its answer was invalid."""
     guesses = dict(level_guesses(group.setup, group.seeds))
-    for run in (it for it in group.runs if not it.invalid):
+    for run in (counted for counted in group.runs if not counted.invalid):
         guesses[run.seed] = json.loads(store.calls_for_round(run.id, 1)[-1].probabilities)
     return guesses
 
 
 def per_million(setup: Setup) -> float:
-    """What turns clicks an episode into clicks for each million readers."""
+    """The factor that turns clicks an episode into clicks for each million readers."""
     return 1e6 / (setup.horizon * setup.readers_per_pull)
 
 
@@ -52,7 +52,7 @@ class Pick:
 
     @property
     def chance(self) -> float:
-        """That a random arm is a winner."""
+        """The chance that a random arm is a winner."""
         return len(self.winners) / len(self.test.arms)
 
     @property
@@ -62,21 +62,22 @@ class Pick:
 
 
 def picks_of(store: Store, group: Group) -> list[Pick]:
-    """One for each run that counts, the most wrong first."""
-    guesses, picks = guesses_of(store, group) if group.player.asks_once else {}, []
+    """The player's favourite arms in each test that counts, the most wrong first."""
+    guesses = guesses_of(store, group) if group.player.asks_once else {}
+    picks = []
     for run in group.runs:
-        liking = guesses.get(run.seed) or np.bincount([it.arm for it in store.moves(run.id)])
+        liking = guesses.get(run.seed) or np.bincount([move.arm for move in store.moves(run.id)])
         labels = np.flatnonzero(np.equal(liking, max(liking)))
         favourites = [run.arms_by_label[label] for label in labels]
         picks.append(Pick(run, past_test(run.setup, run.seed), favourites))
-    return sorted(picks, key=lambda it: -it.shortfall)
+    return sorted(picks, key=lambda pick: -pick.shortfall)
 
 
 def winners_picked(picks: list[Pick]) -> tuple[float, Interval, float]:
-    """The share of tests in which it was right, Wilson's 95% interval, and the share by chance."""
-    right = sum(it.right for it in picks)
+    """The share of tests whose winner was picked, Wilson's 95% interval, and the chance share."""
+    right = sum(pick.right for pick in picks)
     low, high = scipy.stats.binomtest(round(right), len(picks)).proportion_ci(method="wilson")
-    chance = float(np.mean([it.chance for it in picks]))
+    chance = float(np.mean([pick.chance for pick in picks]))
     return right / len(picks), Interval(float(low), float(high)), chance
 
 
@@ -94,15 +95,19 @@ class Strengths:
 
     @property
     def held_out(self) -> Paired:
-        """Against the control on the other half, each at its own best strength.
+        """The model's regret less the control's, on the second half of the tests.
 
-        A high strength can handicap the control, and a win over that would flatter the model.
+        Each plays at the strength that was its best on the first half. A high strength can handicap
+        the control, and a win over that would flatter the model.
         """
-        ours, theirs = (it[_best_on_the_first_half(it)] for it in (self.guessed, self.control))
+        ours, theirs = (
+            regret[_best_on_the_first_half(regret)] for regret in (self.guessed, self.control)
+        )
         return paired((ours - theirs)[len(ours) // 2 :])
 
 
 def _best_on_the_first_half(regret: Floats) -> int:
+    """The index of the strength with the least regret on the first half of the tests."""
     return int(regret[:, : regret.shape[1] // 2].sum(axis=1).argmin())
 
 
@@ -110,7 +115,7 @@ def strengths_of(store: Store, group: Group) -> Strengths:
     """The model's guesses and the control's, played again at each of `STRENGTHS`."""
     both = (guesses_of(store, group), level_guesses(group.setup, group.seeds))
     regrets = [
-        [regret_from(group.setup, it, strength, group.player.shuffled) for it in both]
+        [regret_from(group.setup, guesses, strength, group.player.shuffled) for guesses in both]
         for strength in tracked(STRENGTHS, "Replaying the guesses")
     ]
     return Strengths(*np.swapaxes(regrets, 0, 1))

@@ -27,7 +27,7 @@ def _log_spent(z: float, shares: Floats) -> Floats:
 
 
 def _boundary(log_spent: float, means: Floats, sd: float, chances: Floats) -> float:
-    """The one that is crossed with that chance, by a mixture of normals with these means."""
+    """The z boundary that a mixture of normals crosses with the chance exp(`log_spent`)."""
 
     def excess(boundary: float) -> float:
         crossing = 2 * chances @ scipy.special.ndtr((means - boundary) / sd)
@@ -38,17 +38,21 @@ def _boundary(log_spent: float, means: Floats, sd: float, chances: Floats) -> fl
 
 
 def _solved(z: float, shares: Floats, nodes: Floats, weights: Floats) -> list[float]:
-    """By integrating the statistic's density from look to look (Armitage and others, 1969).
+    """Each look's boundary, by integrating from look to look (Armitage and others, 1969).
 
     `nodes` and `weights` are those of a quadrature from -1 to 1.
     """
     # The values that the statistic can have without having crossed, and the chance of each.
-    values, chances, before, found = np.zeros(1), np.ones(1), 0.0, []
+    values = np.zeros(1)
+    chances = np.ones(1)
+    before = 0.0
+    found = []
     for share, log_spent in zip(shares, _log_spent(z, shares), strict=True):
         means, sd = values * np.sqrt(before / share), np.sqrt(1 - before / share)
         found.append(_boundary(log_spent, means, sd, chances))
         reach = min(found[-1], 10)
-        values, before = reach * nodes, share
+        values = reach * nodes
+        before = share
         density = np.exp(-(((values[:, None] - means) / sd) ** 2) / 2) / (sd * np.sqrt(2 * np.pi))
         chances = reach * weights * (density @ chances)
     return found
@@ -57,7 +61,8 @@ def _solved(z: float, shares: Floats, nodes: Floats, weights: Floats) -> list[fl
 @lru_cache(maxsize=20)
 def _table(looks: tuple[int, ...]) -> Floats:
     """The boundaries for each of `QUANTILES`, with shape (looks, quantiles)."""
-    shares, quadrature = np.divide(looks, looks[-1]), scipy.special.roots_legendre(200)
+    shares = np.divide(looks, looks[-1])
+    quadrature = scipy.special.roots_legendre(200)
     return np.transpose([_solved(z, shares, *quadrature) for z in QUANTILES])
 
 
@@ -82,7 +87,7 @@ def t_boundary(looks: tuple[int, ...], look: int, alpha: float = ALPHA) -> float
 
 
 def widening(looks: tuple[int, ...], look: int) -> float:
-    """What turns a 95% t-interval into the repeated one (Jennison and Turnbull, 1989)."""
+    """The factor that widens a 95% t-interval for repeated looks (Jennison and Turnbull, 1989)."""
     return t_boundary(looks, look) / float(scipy.special.stdtrit(looks[look] - 1, 1 - ALPHA / 2))
 
 

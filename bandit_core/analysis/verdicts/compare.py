@@ -74,15 +74,19 @@ class Group:
     def verdicts(self) -> dict[str, Difference]:
         """The test against each comparator, except the one that the player itself is."""
         found: Mapping[str, Difference] = self.differences or self.paired
-        return {id_: it for id_, it in found.items() if id_ != self.player.comparator}
+        return {
+            id_: difference for id_, difference in found.items() if id_ != self.player.comparator
+        }
 
     def against(self, comparators: Container[str]) -> Self:
         """The group with the results of these comparators alone."""
 
         def only(found: Mapping[str, T]) -> dict[str, T]:
-            return {id_: it for id_, it in found.items() if id_ in comparators}
+            return {id_: result for id_, result in found.items() if id_ in comparators}
 
-        what_if = {why: replace(it, verdicts=only(it.verdicts)) for why, it in self.what_if.items()}
+        what_if = {
+            why: replace(case, verdicts=only(case.verdicts)) for why, case in self.what_if.items()
+        }
         return replace(
             self, paired=only(self.paired), differences=only(self.differences), what_if=what_if
         )
@@ -98,9 +102,9 @@ class Group:
         then: dict[str, Difference | None] = {CONTROL: other.control, **other.verdicts}
         now: dict[str, Difference | None] = {CONTROL: self.control, **self.verdicts}
         return {
-            id_: it.verdict
-            for id_, it in then.items()
-            if it and settled(it) != settled(now.get(id_))
+            id_: difference.verdict
+            for id_, difference in then.items()
+            if difference and settled(difference) != settled(now.get(id_))
         }
 
 
@@ -134,6 +138,7 @@ def in_groups(runs: Iterable[Run], by_origin: bool = True) -> dict[Planned, list
 
 
 def _group(player: Player, setup: Setup, runs: Sequence[Run], count_abandoned: bool) -> Group:
+    """Build one player's group: choose the runs that count, and pair them with the comparators."""
     setup = setup.joined(run.setup for run in runs)
     ended = {run.id: played_out(run) for run in runs if has_ended(run, count_abandoned)}
     complete = list(ended.values())
@@ -157,16 +162,18 @@ def _group(player: Player, setup: Setup, runs: Sequence[Run], count_abandoned: b
         control=against_control(player, setup, counted),
         what_if={
             counting: WhatIf(
-                it, paired_with_comparators(setup, it), against_control(player, setup, it)
+                case_runs,
+                paired_with_comparators(setup, case_runs),
+                against_control(player, setup, case_runs),
             )
-            for counting, it in more.items()
+            for counting, case_runs in more.items()
         },
         training=training_runs(complete),
     )
 
 
 def counted_runs(runs: Iterable[Run]) -> tuple[Run, ...]:
-    """Those of one group's runs that count, with no comparator played."""
+    """Pick which of one group's runs count, without playing any comparator."""
     return _counted([played_out(run) for run in _oldest_first(runs) if has_ended(run)])
 
 
@@ -229,7 +236,8 @@ def paired_with_comparators(setup: Setup, runs: Sequence[Run]) -> dict[str, Pair
     """For each comparator, the runs' regret less its own on the same seeds."""
     if not (by_seed := regret_by_seed(runs)):
         return {}
-    regret, seeds = np.array([*by_seed.values()]), list(by_seed)
+    regret = np.array([*by_seed.values()])
+    seeds = list(by_seed)
     return {
         id_: paired(regret - total_regret(id_, setup, seeds), COMPARATORS[id_].reference)
         for id_ in comparators_for(setup)
@@ -257,11 +265,11 @@ def estimated(
     def differences(estimates: Mapping[str, Estimates]) -> dict[str, Difference]:
         return {id_: against(id_, ours) for id_, ours in estimates.items()}
 
-    all_runs = chain(group.runs, *(it.runs for it in group.what_if.values()))
+    all_runs = chain(group.runs, *(case.runs for case in group.what_if.values()))
     estimator.prepare(rivals, group.setup, sorted({run.seed for run in all_runs}))
     what_if = {
-        counting: replace(it, verdicts=differences(estimate(it.runs, it.verdicts)))
-        for counting, it in group.what_if.items()
+        counting: replace(case, verdicts=differences(estimate(case.runs, case.verdicts)))
+        for counting, case in group.what_if.items()
     }
     estimates = estimate(group.runs, rivals)
     return replace(

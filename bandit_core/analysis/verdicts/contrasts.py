@@ -44,7 +44,10 @@ class Contrast:
         return self.verdict in ("beats", "loses to")
 
     def as_a_second_look(self, level_on: Callable[[int], float]) -> Self:
-        """Marked as one, and tested at the level for its seeds, with intervals to match."""
+        """A copy marked as a second look, and tested at the level `level_on(seeds)`.
+
+        Its intervals are widened to match.
+        """
         seeds = len(self.difference.differences) if self.difference else 0
         if seeds < MIN_SEEDS:
             return replace(self, second_look=True)
@@ -53,7 +56,7 @@ class Contrast:
         return replace(self.widened(float(stricter / usual)), second_look=True, level=level)
 
     def widened(self, factor: float) -> Self:
-        """With its intervals so many times as wide."""
+        """A copy whose intervals are `factor` times as wide."""
         return replace(self, difference=self.difference and self.difference.widened(factor))
 
 
@@ -69,7 +72,7 @@ class Comparison(Contrast):
 
     @property
     def setup(self) -> Setup:
-        """The player's."""
+        """The set-up that the player played."""
         return self.groups[0][1]
 
     @property
@@ -78,5 +81,5 @@ class Comparison(Contrast):
         return f"{self.rival} with {self.rival_tools}" if self.rival_tools else self.rival
 
     def widened(self, factor: float) -> Self:
-        """With its intervals so many times as wide."""
+        """A copy whose intervals, the paired ones too, are `factor` times as wide."""
         return replace(super().widened(factor), paired=self.paired and self.paired.widened(factor))

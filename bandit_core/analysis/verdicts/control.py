@@ -19,19 +19,21 @@ Guesses = Mapping[int, list[float]]  # by seed, one for each label
 
 
 def past_test(setup: Setup, seed: int) -> PastTest:
-    """The one that the seed plays."""
+    """The archive's past headline test that the seed plays."""
     assert setup.archive, "only an archive has tests"
     return setup.archive.test(seed)
 
 
 def level_guesses(setup: Setup, seeds: Iterable[int]) -> Guesses:
-    """The control's: the same for every headline."""
+    """The control's guesses by seed, which are the same for every headline."""
     return {seed: [1.0] * len(past_test(setup, seed).arms) for seed in seeds}
 
 
 def regret_from(setup: Setup, guesses: Guesses, strength: int, shuffled: bool) -> Floats:
     """Each seed's regret when Thompson sampling starts from its guesses. It makes no call."""
-    rates = {seed: centred(it, past_test(setup, seed).base_rate) for seed, it in guesses.items()}
+    rates = {
+        seed: centred(guess, past_test(setup, seed).base_rate) for seed, guess in guesses.items()
+    }
     policy = FromGuesses(rates, strength)
     return simulate(DRAWS, setup, list(guesses), policy, shuffled).regret[:, -1]
 

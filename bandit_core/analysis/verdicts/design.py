@@ -19,7 +19,7 @@ RunCounts = Counter[tuple[Player, Playable]]
 
 
 class Cell(NamedTuple):
-    """The places of a player and a prompt in a plan's lists."""
+    """The indices of a player and a prompt in a plan's lists."""
 
     player: int = 0
     prompt: int = 0
@@ -49,7 +49,7 @@ class Sweep:
 
     @property
     def weights(self) -> dict[Setup, float]:
-        """Those that make a sum of the set-ups' regrets their least-squares slope."""
+        """The weights that turn a sum of the set-ups' regrets into their least-squares slope."""
         centred = np.array([*self.values.values()]) - np.mean([*self.values.values()])
         return dict(zip(self.values, (centred / (centred @ centred)).tolist(), strict=True))
 
@@ -75,11 +75,11 @@ class Design:
 
     @property
     def stand_in(self) -> str:
-        """The primary, or UCB1 where that is the user's own code, which may be absent."""
+        """The primary comparator's id, or UCB1's in place of user code, which may be absent."""
         return "ucb1" if is_own(self.primary) else self.primary
 
     def is_own_primary(self, player: Player) -> bool:
-        """Whether it is a policy of the user's own, and the primary comparator."""
+        """Whether the player is the primary comparator, and a policy of the user's own."""
         return is_own(self.primary) and player.comparator == self.primary
 
     def seeds_of(self, setup: Setup) -> range:
@@ -87,7 +87,7 @@ class Design:
         return self.own_seeds.get(setup, self.seeds)
 
     def seeds_for(self, group: Planned) -> range:
-        """Those of them that the group plays before it stops."""
+        """The seeds that the group plays before it stops."""
         return self.seeds_of(group[1])[: self.stops.get(group)]
 
     @cached_property

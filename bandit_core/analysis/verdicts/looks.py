@@ -1,4 +1,7 @@
-"""A study with planned looks. A settled contrast keeps the result of the look that settled it."""
+"""Judges a study that has planned looks at its data, at which it may stop early.
+
+A settled contrast keeps the result of the look that settled it.
+"""
 
 import math
 from collections.abc import Container, Sequence
@@ -35,27 +38,30 @@ def judge_looks(
     for look, seeds in enumerate(design.looks):
         if not still_open or (result := up_to(seeds)).missing:
             break
-        now = [result.family[it].widened(widening(design.looks, look)) for it in still_open]
-        p_values = repeated_holm(design.looks, look, [it.p_value for it in now])
+        now = [
+            result.family[position].widened(widening(design.looks, look)) for position in still_open
+        ]
+        p_values = repeated_holm(design.looks, look, [contrast.p_value for contrast in now])
         for index, found, holm_p in zip(still_open, now, p_values, strict=True):
             family[index] = replace(found, holm_p=holm_p)
-        looks.append(_look(design, look, [family[it] for it in still_open]))
-        still_open = [it for it in still_open if not family[it].settled]
-        needed = {group for it in still_open for group in family[it].groups}
+        looks.append(_look(design, look, [family[position] for position in still_open]))
+        still_open = [position for position in still_open if not family[position].settled]
+        needed = {group for position in still_open for group in family[position].groups}
         stops = {group: seeds for group in design.groups if group not in needed} | stops
     return replace(up_to(len(design.seeds)).with_family(family), looks=looks, stops=stops)
 
 
 def _look(design: Design, look: int, tested: Sequence[Contrast]) -> Look:
     # Holm's steps end at this level, so one boundary parts the settled from the open.
-    alpha = ALPHA / max(1, sum(not it.settled for it in tested))
+    """Record what one look found for the contrasts that it tested."""
+    alpha = ALPHA / max(1, sum(not contrast.settled for contrast in tested))
     return Look(
         design.looks[look],
         boundaries(design.looks, alpha)[look:],
         {
-            it.name: math.copysign(z_size(it.p_value), it.difference.mean) + 0.0
-            for it in tested
-            if it.difference
+            contrast.name: math.copysign(z_size(contrast.p_value), contrast.difference.mean) + 0.0
+            for contrast in tested
+            if contrast.difference
         },
-        [it.name for it in tested if it.settled],
+        [contrast.name for contrast in tested if contrast.settled],
     )

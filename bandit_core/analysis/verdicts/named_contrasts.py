@@ -14,7 +14,10 @@ HELP = (
 
 
 def named_pairings(design: Design, contrasts: Sequence[Sequence[str]]) -> tuple[Pairing, ...]:
-    """Each once. Two players are compared on every set-up that both play."""
+    """Turn the pairs of names in a plan's `contrasts` into pairings, each once.
+
+    Two players are compared on every set-up that both play.
+    """
     found: dict[frozenset[Planned | str], Pairing] = {}
     for names in contrasts:
         ones, others = (_sides(design, name) for name in names)
@@ -26,7 +29,9 @@ def named_pairings(design: Design, contrasts: Sequence[Sequence[str]]) -> tuple[
             for other in others
             if not isinstance(one, str) and _can_meet(one, other)
         ]
-        alike = [it for it in fitting if not isinstance(it[1], str) and it[0][1] == it[1][1]]
+        alike = [
+            pair for pair in fitting if not isinstance(pair[1], str) and pair[0][1] == pair[1][1]
+        ]
         if not fitting:
             raise InputError(
                 f"contrasts: {names[0]} and {names[1]} cannot be compared. One must be a player of "
@@ -51,7 +56,11 @@ def _sides(design: Design, name: str) -> Sequence[Planned | str]:
         }:
             for key in own, f"{own} on {design.setup_names[setup]}":
                 by_name.setdefault(key.casefold(), []).append((player, setup))
-    ids = {key.casefold(): id_ for id_, it in COMPARATORS.items() for key in (id_, it.name)}
+    ids = {
+        key.casefold(): id_
+        for id_, comparator in COMPARATORS.items()
+        for key in (id_, comparator.name)
+    }
     if groups := by_name.get(wanted := name.strip().casefold()):
         return groups
     if (id_ := (ids | {CONTROL: CONTROL}).get(wanted)) and not is_own(id_):
@@ -64,6 +73,7 @@ def _sides(design: Design, name: str) -> Sequence[Planned | str]:
 
 
 def _can_meet(one: Planned, other: Planned | str) -> bool:
+    """Whether a group can be compared with this other group, comparator or control."""
     player, setup = one
     if isinstance(other, str):
         return player.asks_once if other == CONTROL else other in playable(setup)

@@ -60,32 +60,37 @@ class StudyResult:
     @property
     def family(self) -> list[Contrast]:
         """The comparisons, and then the slopes. They are corrected together."""
-        return [*self.comparisons, *(it for trend in self.trends for it in trend.contrasts)]
+        return [
+            *self.comparisons,
+            *(contrast for trend in self.trends for contrast in trend.contrasts),
+        ]
 
     def with_family(self, family: Sequence[Contrast]) -> Self:
-        """With these in the place of `family`, in its order."""
+        """A copy with these contrasts in the place of `family`, in the same order."""
         left = iter(family)
         comparisons = [cast(Comparison, next(left)) for _ in self.comparisons]
         trends = [
-            replace(it, slope=next(left), beyond_primary=it.beyond_primary and next(left))
-            for it in self.trends
+            replace(
+                old_trend, slope=next(left), beyond_primary=old_trend.beyond_primary and next(left)
+            )
+            for old_trend in self.trends
         ]
         return replace(self, comparisons=comparisons, trends=trends)
 
     def drawn_comparators(self, setup: Setup) -> list[str]:
-        """Those that figures show: the primary one, the usual rivals, greedy, and the user's."""
+        """The comparators that figures show: the primary, usual rivals, greedy and the user's."""
         usual = [*setup.headline, "greedy", "corrected-thompson", "segment-thompson"]
         usual += own_comparators()
         return [
-            it
-            for it in dict.fromkeys([self.primary, *usual])
-            if it and it in comparators_for(setup)
+            id_
+            for id_ in dict.fromkeys([self.primary, *usual])
+            if id_ and id_ in comparators_for(setup)
         ]
 
     @property
     def sweeps(self) -> list[Sweep]:
         """The sweeps that at least one player is planned to play at every value."""
-        return list(dict.fromkeys(it.sweep for it in self.trends))
+        return list(dict.fromkeys(player_trend.sweep for player_trend in self.trends))
 
     @property
     def setups(self) -> list[Setup]:
@@ -104,7 +109,7 @@ def pairings(design: Design, rule: Rule) -> list[Pairing]:
             found.append((group, CONTROL))
         elif not (itself or is_own(design.primary)):  # the user's own is a player, met in a duel
             found.append((group, design.primary))
-    return found + [it for it in combinations(design.groups, 2) if rule.pairs(design, *it)]
+    return found + [pair for pair in combinations(design.groups, 2) if rule.pairs(design, *pair)]
 
 
 def count_comparisons(design: Design, rule: Rule) -> int:
@@ -122,38 +127,54 @@ def judge_study(
 
 def unplanned(store: Store, groups: Sequence[Group], estimator: Estimator) -> StudyResult:
     """The result of runs that belong to no study, with no comparison fixed."""
-    groups = [estimated(store, it, estimator) for it in groups]
+    groups = [estimated(store, group, estimator) for group in groups]
     names = full_names([group.player for group in groups])
-    setup_names = {it.setup: it.setup.label for it in groups}
+    setup_names = {group.setup: group.setup.label for group in groups}
     short = short_names(store, names)
     return StudyResult(estimator, groups, names, setup_names, short_names=short)
 
 
 def with_duels(result: StudyResult) -> StudyResult:
-    """Groups that no plan fixed, each against those that differ from it in one thing."""
-    groups = {(it.player, it.setup): it for it in result.groups if it.runs}
+    """Add comparisons between unplanned groups that differ in one thing, corrected by Holm."""
+    groups = {(group.player, group.setup): group for group in result.groups if group.runs}
     stand_in = result.groups[0].setup.headline[0]
     design = Design(tuple(groups), range(0), stand_in, result.names, result.setup_names)
-    duels = (it for it in pairings(design, Rule(result.estimator)) if not isinstance(it[1], str))
+    duels = (
+        pairing
+        for pairing in pairings(design, Rule(result.estimator))
+        if not isinstance(pairing[1], str)
+    )
     return _corrected(
-        replace(result, comparisons=[_comparison(groups, design, *it) for it in duels])
+        replace(result, comparisons=[_comparison(groups, design, *pairing) for pairing in duels])
     )
 
 
 def _corrected(result: StudyResult) -> StudyResult:
-    corrected = zip(result.family, holm([it.p_value for it in result.family]), strict=True)
-    return result.with_family([replace(it, holm_p=holm_p) for it, holm_p in corrected])
+    """The result, with Holm's p-value on each contrast."""
+    corrected = zip(
+        result.family, holm([contrast.p_value for contrast in result.family]), strict=True
+    )
+    return result.with_family([replace(contrast, holm_p=holm_p) for contrast, holm_p in corrected])
 
 
 def uncorrected(
     store: Store, design: Design, rule: Rule, runs: Sequence[Run], seen: Container[int]
 ) -> StudyResult:
-    """Each contrast alone. `seen` are the ids of the runs that make one a second look."""
+    """Test each of a study's contrasts alone, before Holm's correction.
+
+    A contrast is a second look if it uses a run whose id is in `seen`.
+    """
     names = design.names
     played = {run.place: run for run in runs}
     # The other comparators are no part of the verdict, and take most of the time.
-    planned = {design.stand_in, *(it for _, it in design.named_contrasts if isinstance(it, str))}
-    if any(it.delays and it.delays.slows_the_best for it in design.setup_names):
+    planned = {
+        design.stand_in,
+        *(rival for _, rival in design.named_contrasts if isinstance(rival, str)),
+    }
+    if any(
+        planned_setup.delays and planned_setup.delays.slows_the_best
+        for planned_setup in design.setup_names
+    ):
         planned.add("most-pending")  # for a caution
     groups, missing, rejected = [], [], []
     for player, setup in design.groups:
@@ -178,13 +199,17 @@ def uncorrected(
         ]
     by_place = dict(zip(design.groups, groups, strict=True))
     trends = [trend(design, sweep, player, by_place) for sweep, player in design.swept]
-    comparisons = [_comparison(by_place, design, *it) for it in pairings(design, rule)]
+    comparisons = [_comparison(by_place, design, *pairing) for pairing in pairings(design, rule)]
     found = (comparisons, trends, missing, rejected)
     short = planned_names(store, names, runs)
     result = StudyResult(
         rule.estimator, groups, names, design.setup_names, *found, short, design.stand_in
     )
-    again = {place for place, it in by_place.items() if any(run.id in seen for run in it.runs)}
+    again = {
+        place
+        for place, place_group in by_place.items()
+        if any(run.id in seen for run in place_group.runs)
+    }
     return result.with_family(
         [
             contrast
@@ -196,6 +221,7 @@ def uncorrected(
 
 
 def _why(run: Run) -> str:
+    """Why a planned run is listed as missing."""
     if run.status == "complete":
         return "played on another episode than this installation makes."
     return f"{run.status} after {run.rounds} of {run.setup.horizon} rounds. {run.message}".strip()
@@ -204,21 +230,24 @@ def _why(run: Run) -> str:
 def _comparison(
     groups: Mapping[Planned, Group], design: Design, one: Planned, other: Planned | str
 ) -> Comparison:
-    ours, tools = groups[one], ""
+    ours = groups[one]
+    tools = ""
     if not isinstance(other, str):
-        rival, unlike = design.names[other[0]], other[1].settings_unlike(one[1]).items()
-        tools = ", ".join(f"{name.replace('_', ' ')} {it}".lower() for name, it in unlike)
+        rival = design.names[other[0]]
+        unlike = other[1].settings_unlike(one[1]).items()
+        tools = ", ".join(f"{name.replace('_', ' ')} {value}".lower() for name, value in unlike)
         plain, found = head_to_head(ours, groups[other], design.stand_in)
     elif other == CONTROL:
-        rival, plain, found = "Its control", ours.control, ours.control
+        rival = "Its control"
+        plain = ours.control
+        found = ours.control
     else:
-        rival, plain, found = (
-            COMPARATORS[other].name,
-            ours.paired.get(other),
-            ours.differences.get(other),
-        )
-    player, against = design.names[one[0]], f"{rival} with {tools}" if tools else rival
-    where = f" on {design.setup_names[one[1]]}" * (len(design.setup_names) > 1)
+        rival = COMPARATORS[other].name
+        plain = ours.paired.get(other)
+        found = ours.differences.get(other)
+    player = design.names[one[0]]
+    against = f"{rival} with {tools}" if tools else rival
+    where = f" on {design.setup_names[one[1]]}" if len(design.setup_names) > 1 else ""
     return Comparison(
         name=f"{player} against {against}{where}",
         groups=(one,) if isinstance(other, str) else (one, other),

@@ -57,8 +57,10 @@ def _exact_low(ups: int, downs: int) -> float:
 def pair_differences(
     questions: Sequence[Question], choices: Sequence[int | None]
 ) -> dict[str, list[int]]:
-    """For each probe's answered pairs: 1 if only the first question drew a counted arm, -1 if only
-    the second did, and otherwise 0. A choice of None leaves its pair out.
+    """Score each answered pair of questions as 1, -1 or 0, by probe.
+
+    It is 1 if only the first question drew a counted arm, and -1 if only the second did. A choice
+    of None leaves its pair out.
     """
     halves = defaultdict(list)
     for asked, arm in zip(questions, choices, strict=False):
@@ -66,16 +68,17 @@ def pair_differences(
             halves[asked.probe, asked.pair].append(
                 (arm in asked.counted) * (1 if asked.first else -1)
             )
-    found: dict[str, list[int]] = {it.probe: [] for it in questions}
+    found: dict[str, list[int]] = {question.probe: [] for question in questions}
     for (probe, _), both in halves.items():
-        found[probe] += [sum(both)] if len(both) == 2 else []
+        if len(both) == 2:
+            found[probe].append(sum(both))
     return found
 
 
 def run_differences(store: Store, run: BatteryRun) -> dict[str, list[int]]:
     """`pair_differences` of a battery's answers so far."""
     counted = run.setup.counts_invalid
-    choices = [it.arm if counted or not it.fallback else None for it in store.moves(run.id)]
+    choices = [move.arm if counted or not move.fallback else None for move in store.moves(run.id)]
     return pair_differences(run.setup.questions(run.seed), choices)
 
 

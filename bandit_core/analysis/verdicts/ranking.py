@@ -23,7 +23,7 @@ class Entry:
 
 @dataclass(frozen=True)
 class Ranking:
-    """All that Compare's first screen says and draws."""
+    """Players and comparators in order of mean regret, for the Compare page's first screen."""
 
     entries: list[Entry]  # best first
     same_seeds: bool  # whether every player has the same ones
@@ -31,8 +31,8 @@ class Ranking:
 
     @property
     def players(self) -> list[Entry]:
-        """Best first."""
-        return [it for it in self.entries if it.is_player]
+        """The players' entries, best first."""
+        return [entry for entry in self.entries if entry.is_player]
 
 
 def ranking(groups: Mapping[str, Group], chosen: Group) -> Ranking:
@@ -40,13 +40,17 @@ def ranking(groups: Mapping[str, Group], chosen: Group) -> Ranking:
 
     The comparators play `chosen`'s seeds, and each stands as far from it as their verdict says.
     """
-    entries, usual = [], chosen.setup.headline[0]
+    entries = []
+    usual = chosen.setup.headline[0]
     for name, group in groups.items():
-        regret, cost = t_test(group.estimates[usual]), total_cost(group.runs)
+        regret = t_test(group.estimates[usual])
+        cost = total_cost(group.runs)
         entries.append(Entry(name, regret, cost and cost / len(group.runs), is_player=True))
-    leaders = {groups[it.name].player for it in sorted(entries, key=_mean)[:2]}
+    leaders = {groups[entry.name].player for entry in sorted(entries, key=_mean)[:2]}
     for id_, difference in chosen.verdicts.items():
-        name = COMPARATORS[id_].name + " (told more)" * COMPARATORS[id_].reference
+        name = COMPARATORS[id_].name
+        if COMPARATORS[id_].reference:
+            name += " (told more)"
         theirs = chosen.estimator.of_comparator(id_, chosen.setup, chosen.seeds)
         # Not simply its own estimates: where no twin fits, each row takes out other luck.
         values = chosen.estimates[usual].values - difference.differences
@@ -54,7 +58,9 @@ def ranking(groups: Mapping[str, Group], chosen: Group) -> Ranking:
     names = {group.player: name for name, group in groups.items()}
     result = StudyResult(chosen.estimator, [*groups.values()], names, {chosen.setup: ""})
     duels = (
-        it for it in with_duels(result).comparisons if {who for who, _ in it.groups} == leaders
+        duel
+        for duel in with_duels(result).comparisons
+        if {who for who, _ in duel.groups} == leaders
     )
     same_seeds = all(group.seeds == chosen.seeds for group in groups.values())
     return Ranking(sorted(entries, key=_mean), same_seeds, next(duels, None))

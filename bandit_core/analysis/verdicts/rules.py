@@ -19,13 +19,16 @@ def _same_setup(design: Design, one: Planned, other: Planned) -> bool:
 
 
 def _same_episodes(design: Design, one: Planned, other: Planned) -> bool:
-    """Two agents whose tools differ meet the same luck, so they can be paired too."""
+    """Whether two groups share a set-up, or are agents whose set-ups differ only in tools.
+
+    Such agents meet the same luck, so they can be paired too.
+    """
     both_agents = one[0].converses and other[0].converses
     return one[1] == other[1] or (both_agents and one[1].without_tools == other[1].without_tools)
 
 
 def _differ_in_one_thing(design: Design, one: Planned, other: Planned) -> bool:
-    """In the plan's player, in its prompt, or in one setting of the tools."""
+    """Whether two groups differ only in the plan's player, the prompt, or one tool setting."""
     if one[1] == other[1]:
         # With no plan, each is a player of its own, and all have one prompt.
         cells = product(*(design.cells.get(player, {Cell()}) for player, _ in (one, other)))
@@ -79,7 +82,7 @@ ANALYSIS_HELP = (
 
 
 def usual_for(setups: Iterable[Setup]) -> Estimator:
-    """That of a new plan that names none."""
+    """The estimator for a new plan that names none: adjusted where it fits, or else paired."""
     return PAIRED if any(map(USUAL.why_unfit, setups)) else USUAL
 
 

@@ -21,7 +21,7 @@ class Trend:
 
     @property
     def contrasts(self) -> list[Contrast]:
-        """Its one or two tests."""
+        """The test of the slope, and any test of it against the primary comparator's."""
         return [self.slope, *filter(None, [self.beyond_primary])]
 
 
@@ -33,28 +33,32 @@ def shared_seeds(groups: Sequence[Group]) -> list[int]:
 def trend(design: Design, sweep: Sweep, player: Player, groups: Mapping[Planned, Group]) -> Trend:
     """The t-tests of a player's slope, and of it less the primary comparator's."""
     ours = tuple((player, setup) for setup in sweep.values)
-    theirs = tuple(it for it in groups if it[1] in sweep.values and design.is_own_primary(it[0]))
+    theirs = tuple(
+        place for place in groups if place[1] in sweep.values and design.is_own_primary(place[0])
+    )
     estimator = groups[ours[0]].estimator
 
     def slopes(by_value: Sequence[Estimates]) -> Estimates:
         return estimator.combine(list(zip(sweep.weights.values(), by_value, strict=True)))
 
     def played(places: Sequence[Planned], seeds: list[int]) -> Estimates:
-        return slopes([groups[it].estimates[design.stand_in].on(set(seeds)) for it in places])
+        return slopes([groups[place].estimates[design.stand_in].on(set(seeds)) for place in places])
 
     def beyond(seeds: list[int]) -> Estimates:
         if theirs:
             return estimator.combine([(1, played(ours, seeds)), (-1, played(theirs, seeds))])
-        rival = slopes([estimator.of_comparator(design.primary, it, seeds) for it in sweep.values])
+        rival = slopes(
+            [estimator.of_comparator(design.primary, setup, seeds) for setup in sweep.values]
+        )
         return independent_sum([(1, played(ours, seeds)), (-1, rival)])
 
     name = f"Slope of {design.names[player]} on {sweep.name}"
-    seeds = shared_seeds([groups[it] for it in ours])
+    seeds = shared_seeds([groups[place] for place in ours])
     found = t_test(played(ours, seeds)) if seeds else None
     slope = Contrast(name=name, groups=ours, difference=found)
     if player.comparator == design.primary:
         return Trend(sweep, design.names[player], slope, None)
-    seeds = shared_seeds([groups[it] for it in ours + theirs])
+    seeds = shared_seeds([groups[place] for place in ours + theirs])
     found = t_test(beyond(seeds)) if seeds else None
     less = Contrast(name=f"{name}, less the primary's", groups=ours + theirs, difference=found)
     return Trend(sweep, design.names[player], slope, less)
