@@ -5,7 +5,6 @@ No number depends on what is left out, so a bundle verifies without it.
 
 import json
 import re
-import zlib
 from collections.abc import Iterator
 from dataclasses import replace
 from functools import cache
@@ -16,6 +15,7 @@ from bandit_core.bundle.contents import Contents
 from bandit_core.models.messages import Call
 from bandit_core.players import read_player
 from bandit_core.players.player import Player
+from bandit_core.report.text.withheld import FOLDER, mark_of, without_folder
 from bandit_core.settings import Json
 from bandit_core.store import CallFilter
 from bandit_core.store.records import AnyRun, Review, Run, Study
@@ -34,29 +34,33 @@ PRIVATE_HELP = (
 )
 WITHHELD = "(withheld)"
 PUBLIC_PART = re.compile(r"api|openai|anthropic|v\d+(beta\d*)?|withheld-\w{4}|")  # of a URL's path
-FOLDER = re.compile(r"(file:|~|\.\.?|[A-Za-z]:|[\w-]+/)?[/\\](.*[/\\](?=.))?")  # in a model's id
 STAND_IN = re.compile(r"Arm 0 \(#\w{4}\)")
 
 
 class SharedStore(Snapshot):
-    """For some studies, or every run. Names that a player among these saw are in its prompts."""
+    """A snapshot with the private parts of these contents withheld.
+
+    Names that a player among these saw are in its prompts, and so stay.
+    """
 
     def __init__(self, whole: Snapshot, contents: Contents) -> None:
         super().__init__(whole.home, whole.db)
         groups = [(run.player, run.setup) for run in contents.all_runs]
         planned = [
-            it for id_ in contents.studies for it in thaw(whole.studies.get(id_).frozen).groups
+            group
+            for id_ in contents.studies
+            for group in thaw(whole.studies.get(id_).frozen).groups
         ]
         groups += planned
         self._seen = {setup.names for player, setup in groups if player.naming != "hidden"}
         runs = contents.all_runs
-        self._played = {(it.setup.archive.archive, it.seed) for it in runs if it.setup.archive}
+        self._played = {(run.setup.archive.archive, run.seed) for run in runs if run.setup.archive}
         # A frozen plan records the prompt of its first test.
-        asked = planned + [(it.player, it.setup) for it in runs if it.calls or it.rounds]
+        asked = planned + [(run.player, run.setup) for run in runs if run.calls or run.rounds]
         self._named = {
-            (it.archive.archive, it.seeds[0])
-            for who, it in asked
-            if it.archive and who.naming != "hidden"
+            (setup.archive.archive, setup.seeds[0])
+            for who, setup in asked
+            if setup.archive and who.naming != "hidden"
         }
         servers = (player.server for player, _ in groups if player.server)
         secrets = {part for server in servers for part in _private_parts(server.base_url)}
@@ -82,25 +86,30 @@ class SharedStore(Snapshot):
             if isinstance(run, Run)
             else run.setup,
             message=self.shared_text(run.message),
-            answered_by=tuple(sorted(map(_without_folder, run.answered_by))),
+            answered_by=tuple(sorted(map(without_folder, run.answered_by))),
             decision_reason=run.decision_reason and WITHHELD,
         )
 
     def reviews(self, run_id: int) -> list[Review]:
-        return [replace(it, reason=it.reason and WITHHELD) for it in super().reviews(run_id)]
+        return [
+            replace(review, reason=review.reason and WITHHELD) for review in super().reviews(run_id)
+        ]
 
     def calls(self, only: CallFilter, skip: int = 0) -> Iterator[tuple[int, Call]]:
         for run_id, call in super().calls(only, skip):
-            sent, answered_by = call.sent, _without_folder(call.answered_by)
+            sent, answered_by = call.sent, without_folder(call.answered_by)
             for model in filter(FOLDER.match, self._models):
-                sent = sent.replace(json.dumps(model), json.dumps(_without_folder(model)))
+                sent = sent.replace(json.dumps(model), json.dumps(without_folder(model)))
             error = self.shared_text(call.error.replace(call.answered_by, answered_by))
             yield run_id, replace(call, error=error, answered_by=answered_by, sent=sent)
 
     def shared_text(self, message: str) -> str:
-        """An error may quote the server's address, a model's file, or the folder of the store."""
+        """The message without its private parts.
+
+        An error may quote the server's address, a model's file, or the folder of the store.
+        """
         for model in filter(FOLDER.match, self._models):
-            message = message.replace(model, _without_folder(model))
+            message = message.replace(model, without_folder(model))
         for secret in self._secrets:
             message = message.replace(secret, WITHHELD)
         return message
@@ -116,12 +125,12 @@ class SharedStore(Snapshot):
         return read_player(_without_private_path(player.record()))
 
     def _shared_setup(self, setup: Setup, names: tuple[str, ...], first_seed: int) -> Setup:
-        """The rest is for the cache: equal logs may be spelt otherwise, or hold other tests."""
+        """The set-up without its private names. The other arguments only key the cache."""
         is_the_users = setup.log or setup.archive
         return make_setup(self._without_private_names(setup.record())) if is_the_users else setup
 
     def _without_private_tests(self, table: Json) -> Json:
-        """Only those that were played, and the first, whose episode a frozen plan records."""
+        """Keep the tests that were played, and the first, which a frozen plan records."""
         held, tests = read_tests(table["tally"]), {}
         for seed, (_, base_rate, arms) in held.items():
             if (table["archive"], seed) in self._played or seed == min(held):
@@ -133,25 +142,27 @@ class SharedStore(Snapshot):
     def _without_private_names(self, table: Json) -> Json:
         if "tally" not in table:
             return table
-        table = {name: it for name, it in table.items() if name != "file"}
+        table = {name: value for name, value in table.items() if name != "file"}
         if "archive" in table:
             return self._without_private_tests(table)
-        arms, segments = (json.loads(table.get(it) or "{}") for it in ("tally", "segment_tally"))
+        arms, segments = (json.loads(table.get(key) or "{}") for key in ("tally", "segment_tally"))
         if tuple(table.get("spellings") or arms) in self._seen or STAND_IN.match(next(iter(arms))):
             return table
         # With a mark of the whole, so that two logs of equal counts stay two set-ups.
-        mark = _mark(table["tally"] + table.get("segment_tally", ""))
+        mark = mark_of(table["tally"] + table.get("segment_tally", ""))
         table.pop("spellings", None)
         table["tally"] = tally_text(
-            {f"Arm {n} (#{mark})": it for n, it in enumerate(arms.values())}
+            {f"Arm {n} (#{mark})": counts for n, counts in enumerate(arms.values())}
         )
         if segments:
-            numbered = {f"Segment {n}": it for n, it in enumerate(segments.values())}
+            numbered = {f"Segment {n}": counts for n, counts in enumerate(segments.values())}
             table["segment_tally"] = tally_text(numbered)
         return table
 
 
 class _SharedStudies(Studies):
+    """The studies, with the private parts of their plans and messages withheld."""
+
     def __init__(self, store: SharedStore) -> None:
         vars(self).update(vars(store.studies))
         self._store = store
@@ -167,22 +178,12 @@ def _private_parts(url: str) -> list[str]:
     return [part for part in urlsplit(url).path.split("/") if not PUBLIC_PART.fullmatch(part)]
 
 
-def _without_folder(model: str) -> str:
-    """A model's id. Where it is a file's path, a mark takes the place of the folder."""
-    folder = FOLDER.match(model)
-    return f"withheld-{_mark(folder[0])}/{model[folder.end() :]}" if folder else model
-
-
 def _without_private_path(table: Json) -> Json:
     if table.get("base_url"):
-        table = table | {"model": _without_folder(table["model"])}
+        table = table | {"model": without_folder(table["model"])}
     if (workspace := table.get("workspace_id")) and not PUBLIC_PART.fullmatch(workspace):
-        table = table | {"workspace_id": f"withheld-{_mark(workspace)}"}
+        table = table | {"workspace_id": f"withheld-{mark_of(workspace)}"}
     if not _private_parts(url := table.get("base_url", "")):
         return table
     parts = urlsplit(url)
-    return table | {"base_url": parts._replace(path=f"/withheld-{_mark(parts.path)}").geturl()}
-
-
-def _mark(text: str) -> str:
-    return f"{zlib.crc32(text.encode()):08x}"[:4]
+    return table | {"base_url": parts._replace(path=f"/withheld-{mark_of(parts.path)}").geturl()}

@@ -114,3 +114,10 @@ def test_a_new_form_is_resumed_and_reused_and_stays_out_of_the_audit_log(store, 
 def test_with_no_seeds_given_a_shorter_finished_test_does_not_stand_for_the_usual_one():
     cli_json(*GREEDY)
     assert cli_json(*GREEDY[:-2], "--dry-run")["runs"] == 8
+
+
+def test_a_cards_file_does_not_show_the_folder_of_the_models_file(server, tmp_path):
+    flags = ["--provider=local", "--model=/home/zoe/tuned.gguf", "--base-url", server.url()]
+    cli("score", *flags, "--max-calls=3", "--out", tmp_path)
+    card = (tmp_path / "report-card.html").read_text("utf-8")
+    assert ("tuned.gguf" in card, "zoe" in card) == (True, False)

@@ -35,7 +35,7 @@ LANDMARK_SEEDS = range(1_000)
 
 @dataclass(frozen=True)
 class Marks:
-    """Of the games that are finished and the puzzles that are answered. None is not yet known."""
+    """A test's scores, from the games and puzzles that are done. None is not yet known."""
 
     score: Score | None = None
     games: Score | None = None
@@ -97,7 +97,7 @@ def _puzzle_scores(answers: Sequence[Answer]) -> tuple[Score | None, dict[str, S
 
 
 def _probe_scores(store: Store, runs: Sequence[AnyRun]) -> tuple[Score | None, dict[str, Score]]:
-    """The same for version 1 of the test."""
+    """The overall score and each skill's, from the probes of version 1 of the test."""
     pairs = defaultdict[str, list[int]](list)
     for run in (run for run in runs if isinstance(run, BatteryRun)):
         for skill, differences in run_differences(store, run).items():
@@ -118,8 +118,12 @@ def points(section: str, clicks: ArrayLike) -> Floats:
 
 
 def _lost_by(kind: Kind, by_section: Mapping[str, list[Grade]]) -> float:
-    each = (points(id_, [it.by_kind[kind] for it in own]) for id_, own in by_section.items())
-    return tidy(float(np.mean([it.mean() for it in each])))
+    """The points of the games' score that moves of this kind lost."""
+    means = [
+        points(id_, [game.by_kind[kind] for game in games]).mean()
+        for id_, games in by_section.items()
+    ]
+    return tidy(float(np.mean(means)))
 
 
 @cache

@@ -42,7 +42,7 @@ def games_score(points_lost: Sequence[Floats]) -> Score:
     mean, margin = _mean_and_margin(points_lost)
     if margin is None:
         return Score(tidy(100 - mean), None, None)
-    worst = int(np.argmax([it.max() for it in points_lost]))
+    worst = int(np.argmax([section.max() for section in points_lost]))
     unlucky = list(points_lost)
     unlucky[worst] = np.append(unlucky[worst], max(unlucky[worst].max(), BAD_GAME))
     unlucky_mean, unlucky_margin = _mean_and_margin(unlucky)
@@ -51,10 +51,12 @@ def games_score(points_lost: Sequence[Floats]) -> Score:
 
 
 def _mean_and_margin(samples: Sequence[Floats]) -> tuple[float, float | None]:
-    mean, sizes = float(np.mean([it.mean() for it in samples])), np.array(list(map(len, samples)))
+    """The mean of the samples' means, and its 95% margin of error if that can be known."""
+    mean = float(np.mean([sample.mean() for sample in samples]))
+    sizes = np.array(list(map(len, samples)))
     if sizes.min() < 2:  # a section with no variance of its own, so all count as one sample
         return mean, _mean_and_margin([np.concatenate(samples)])[1] if len(samples) > 1 else None
-    variances = np.array([it.var(ddof=1) for it in samples]) / sizes
+    variances = np.array([sample.var(ddof=1) for sample in samples]) / sizes
     if not variances.any():
         return mean, 0.0
     freedom = variances.sum() ** 2 / (variances**2 / (sizes - 1)).sum()
@@ -66,7 +68,7 @@ def probes_score(differences: Sequence[int]) -> Score:
     """Version 1's score for its probes: 100 times their effect, with its interval."""
     found = paired_effect(differences)
     bounds = (found.effect or 0, found.interval.low, found.interval.high)
-    return Score(*(tidy(100 * it) for it in bounds))
+    return Score(*(tidy(100 * bound) for bound in bounds))
 
 
 def mean_score(games: Score, puzzles: Score) -> Score:

@@ -13,6 +13,7 @@ from bandit_core.report.card.card_charts import margin_chart, scale_chart
 from bandit_core.report.card.report_card import HOW_PUZZLES_WORK, Card
 from bandit_core.report.charts.common import as_svg
 from bandit_core.report.charts.renderer import render
+from bandit_core.report.text.withheld import without_folder
 
 PAGE, PICTURE = "report-card.html", "report-card.png"
 WIDTH, MARGINS_WIDTH = 1_220, 400  # pixels
@@ -49,8 +50,19 @@ def _printable(text: str) -> str:
     return "".join(filter(str.isprintable, text))
 
 
+def _for_others(card: Card) -> Card:
+    """The card without a private form's secrets, or the folder of a model's file."""
+    name = card.name
+    for model in (card.player.model, *card.answered_by):
+        name = name.replace(model, without_folder(model))
+    runs = [
+        replace(run, answered_by=tuple(map(without_folder, run.answered_by))) for run in card.runs
+    ]
+    return replace(card, name=name, runs=runs, for_others=True)
+
+
 def _drawn(template: str, card: Card) -> str:
-    card = replace(card, for_others=True)
+    card = _for_others(card)
     return filled(
         f"card/{template}",
         card=card,

@@ -61,7 +61,7 @@ class Card:
 
     @cached_property
     def output_tokens(self) -> int | None:
-        """Thinking included. None where some call's are unknown."""
+        """The tokens that it wrote, thinking included. None where some call's are unknown."""
         known = all(run.tokens is not None for run in self.runs)
         return self.store.usage(self.runs).output_tokens if known else None
 
@@ -163,7 +163,9 @@ class Card:
 
     @property
     def facts(self) -> str:
-        invalid, rounds = sum(it.invalid for it in self.runs), sum(it.rounds for it in self.runs)
+        """The small print: the version, the date, what answered, and the invalid answers."""
+        invalid = sum(run.invalid for run in self.runs)
+        rounds = sum(run.rounds for run in self.runs)
         said = [
             f"Standard test {self.test.version}, {self.form_text}, begun on "
             f"{self.study.created_at[:10]} as study {self.study.id}."
@@ -195,9 +197,9 @@ class Card:
             "test": self.test.version,
             "form": None if self.is_withheld else self.test.form,
             "study": self.study.id,
-            **{name: it and asdict(it) for name, it in overall.items()},
-            "sections": {name: asdict(it) for name, it in marks.sections.items()},
-            "skills": {name: asdict(it) for name, it in marks.skills.items()},
+            **{name: score and asdict(score) for name, score in overall.items()},
+            "sections": {name: asdict(score) for name, score in marks.sections.items()},
+            "skills": {name: asdict(score) for name, score in marks.skills.items()},
             "margins": {margin: asdict(score) for margin, score in marks.margins.items()},
             "mistakes": marks.mistakes,
             "cost_usd": self.cost_usd,
@@ -215,12 +217,12 @@ class Card:
         named = {
             "score": marks.score,
             "games": marks.games,
-            **{f"games: {id_}": it for id_, it in marks.sections.items()},
+            **{f"games: {id_}": score for id_, score in marks.sections.items()},
             "puzzles": marks.puzzles,
-            **{f"puzzles: {id_}": it for id_, it in marks.skills.items()},
+            **{f"puzzles: {id_}": score for id_, score in marks.skills.items()},
             **{f"puzzles: margin {margin}": score for margin, score in marks.margins.items()},
         }
-        return {name: it for name, it in named.items() if it}
+        return {name: score for name, score in named.items() if score}
 
 
 def score_text(score: Score | None) -> str:

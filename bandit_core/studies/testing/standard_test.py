@@ -138,7 +138,7 @@ def _earlier_tests(store: Store, entry: Entry) -> list[Progress]:
 
 
 def _tests_of_the_model(store: Store, player: Player) -> list[Progress]:
-    """Those that were begun here, under any name and with any settings."""
+    """The model's tests that were begun here, under any name and with any settings."""
     tests = (progress_of(store, id_) for id_ in standard_tests(store))
     own = (test for test in tests if not test.study.recording)
     return [test for test in own if test.plan.groups[0][0].model_key == player.model_key]
@@ -226,7 +226,7 @@ def name_of(test: Progress) -> str:
 def cards_of(
     store: Store, studies: Container[str], whatever_the_answers: bool = False
 ) -> list[Card]:
-    """Of those among these studies that are standard tests."""
+    """The report cards of those among these studies that are standard tests."""
     return [
         card_of(progress_of(store, id_), whatever_the_answers)
         for id_ in standard_tests(store)

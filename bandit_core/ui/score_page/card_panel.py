@@ -21,17 +21,15 @@ REDRAWN_EVERY = 20  # answers, while a test goes on
 
 
 def marked(progress: Progress) -> Card | None:
-    """While a test goes on, the last card stands until the next is ready, so that none blinks."""
+    """The test's card, made in the background. While it goes on, the last card stands meanwhile."""
     store, going_on = progress.store, progress.is_going_on
     answers = sum(run.rounds for run in progress.runs) // (REDRAWN_EVERY if going_on else 1)
     inputs = (store, progress.study.id, going_on, answers, str(store.nicknames.all()))
-    card, kept = (
-        worked_out("Marking the test", inputs, partial(card_of, progress)),
-        progress.study.id,
-    )
+    card = worked_out("Marking the test", inputs, partial(card_of, progress))
+    key = f"card {progress.study.id}"
     if card or not going_on:
-        st.session_state[f"card {kept}"] = card
-    return st.session_state.get(f"card {kept}")
+        st.session_state[key] = card
+    return st.session_state.get(key)
 
 
 def show_card(card: Card) -> None:

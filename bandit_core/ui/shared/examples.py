@@ -25,7 +25,7 @@ def empty_state(store: Store, text: str, next_page: str, action: str) -> NoRetur
 
 
 def offer_examples(store: Store) -> None:
-    """Wherever they are not yet in the store."""
+    """Draw a button that loads the example runs, unless they are in the store already."""
     if all(_study_in(file) in store.studies.ids() for file in EXAMPLES):
         return
     about = "Recorded runs of two small open-weights models. They need no key."
@@ -55,7 +55,7 @@ def open_example_test(store: Store) -> None:
 
 
 def load_example(store: Store, path: Path = EXAMPLE_STUDY) -> Run:
-    """Gives its first run."""
+    """Import an example's bundle if it is new here, and give its first run."""
     from bandit_core.bundle.verify import import_bundle  # slow, and a first visit needs none of it
 
     if _study_in(path) not in store.studies.ids():
