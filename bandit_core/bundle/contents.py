@@ -31,6 +31,11 @@ LOGS_LEFT_OUT = (
 
 @dataclass(frozen=True)
 class Contents:
+    """The studies and runs that a bundle or report covers.
+
+    `runs` are those on a bandit, and `batteries` are the runs of probes that belong to no study.
+    """
+
     studies: list[str]
     all_runs: list[AnyRun]
     runs: list[Run]
@@ -40,10 +45,11 @@ class Contents:
 def contents_of(
     store: Store, chosen: Chosen = (), logs: bool = True, private: bool = True
 ) -> Contents:
-    """The chosen studies, or everything: without `logs`, all but what was played on a user's log.
-    Without `private`, a test in a private form is left out.
+    """Gather the chosen studies and their runs, or everything if none is chosen.
 
-    An adopted run whose own study is left out stands under the first that adopted it.
+    Without `logs`, "everything" leaves out what was played on a user's log. Without `private`, a
+    test in a private form is left out. An adopted run whose own study is left out stands under the
+    first that adopted it.
     """
     known = {store.studies.get(id_).id for id_ in chosen}
     studies = [id_ for id_ in store.studies.ids() if id_ in known or not chosen]  # oldest first
@@ -59,16 +65,18 @@ def contents_of(
             by_id[run.id] = run if run.study in studies else replace(run, study=study)
     by_id |= {run.id: run for run in by_hand}
     all_runs = [by_id[id_] for id_ in sorted(by_id)]
-    runs = [it for it in all_runs if isinstance(it, Run)]
-    batteries = [it for it in all_runs if isinstance(it, BatteryRun) and not it.study]
+    runs = [run for run in all_runs if isinstance(run, Run)]
+    batteries = [run for run in all_runs if isinstance(run, BatteryRun) and not run.study]
     return Contents(studies, all_runs, runs, batteries)
 
 
 def is_on_a_log(run: AnyRun) -> bool:
+    """Whether the run was played on a click log or an archive of past tests."""
     return isinstance(run, Run) and bool(run.setup.log or run.setup.archive)
 
 
 def exportable(store: Store, chosen: Chosen, logs: bool, private: bool) -> Contents:
+    """Gather what `contents_of` does, but raise InputError, saying why, if it has no runs."""
     if not (contents := contents_of(store, chosen, logs, private)).all_runs:
         why = left_out(store, chosen, logs, private)
         raise InputError("\n".join(why) or "There are no runs yet. Play one first.")
@@ -76,7 +84,7 @@ def exportable(store: Store, chosen: Chosen, logs: bool, private: bool) -> Conte
 
 
 def left_out(store: Store, chosen: Chosen, logs: bool, private: bool) -> list[str]:
-    """What is not shared for want of the user's word, in a sentence for each kind."""
+    """A sentence for each kind of run that is not shared because the user did not ask for it."""
     everything = contents_of(store, chosen)
     without = {
         LOGS_LEFT_OUT: contents_of(store, chosen, logs=logs),
@@ -86,13 +94,14 @@ def left_out(store: Store, chosen: Chosen, logs: bool, private: bool) -> list[st
 
 
 def export_cautions(store: Store, chosen: Chosen, logs: bool, private: bool) -> list[str]:
-    """What to know before sharing it."""
+    """Warnings to show before an export: what it reveals, leaves out or cannot have verified."""
     contents = exportable(store, chosen, logs := logs or private, private)
     players = dict.fromkeys(run.player for run in contents.all_runs)
     gone = [
-        f"This installation lacks the player {it.label}, so only one that has it can verify this."
-        for it in players
-        if not it.verifiable
+        f"This installation lacks the player {player.label}, "
+        "so only one that has it can verify this."
+        for player in players
+        if not player.verifiable
     ]
     about_logs = filter(None, [log_notice(contents.runs)])
     return [*about_logs, *left_out(store, chosen, logs, private), *store.unreadable(), *gone]
@@ -104,16 +113,25 @@ def sections_of(
     comparators: Container[str] = COMPARATORS,
     format_: Format = FORMATS[NEWEST],
 ) -> list[Section]:
-    """A study keeps its own rule of analysis, and the other runs have their format's."""
+    """Analyse the contents into a section for each study, and one for the runs played by hand.
+
+    A study keeps its own rule of analysis, and the other runs have their format's.
+    """
     sections = [progress_of(store, study).section() for study in contents.studies]
-    rule, by_hand = RULES[format_.rule], (run for run in contents.runs if not run.study)
+    rule = RULES[format_.rule]
+    by_hand = (run for run in contents.runs if not run.study)
     if groups := compare(by_hand, rule.counts_abandoned, format_.by_origin):
-        groups = [it.against(comparators) for it in groups]
+        groups = [group.against(comparators) for group in groups]
         sections.append(Section(unplanned(store, groups, rule.estimator)))
-    return [replace(it, result=_against(store, it.result, comparators)) for it in sections]
+    return [
+        replace(section, result=_against(store, section.result, comparators))
+        for section in sections
+    ]
 
 
 def _against(store: Store, result: StudyResult, comparators: Container[str]) -> StudyResult:
-    """With each group's verdict on each of these, where a study has only its planned ones."""
-    groups = [estimated(store, it.against(comparators), result.estimator) for it in result.groups]
+    """Give every group a verdict on each of these comparators, and not just the planned ones."""
+    groups = [
+        estimated(store, group.against(comparators), result.estimator) for group in result.groups
+    ]
     return replace(result, groups=groups)

@@ -16,6 +16,7 @@ from bandit_core.studies.plan import Fields, Plan
 
 
 def check_table(bundle: Bundle, name: str, rows: Iterator[Row]) -> None:
+    """Raise Mismatch unless the bundle's CSV file `name` agrees with `rows`, from its log."""
     reader = csv.reader(iterdecode(bundle.lines(name), "utf-8-sig", "replace"))
     try:
         header = next(reader, [])
@@ -37,6 +38,7 @@ def check_table(bundle: Bundle, name: str, rows: Iterator[Row]) -> None:
 
 
 def _check_header(bundle: Bundle, name: str, header: list[str]) -> None:
+    """Raise Mismatch if a column is repeated, or one that the format requires is missing."""
     if len(set(header)) < len(header):
         raise Mismatch(f"{name}: it has a column twice.")
     needed = bundle.manifest.traits.columns.get(name, "").split()
@@ -46,6 +48,7 @@ def _check_header(bundle: Bundle, name: str, header: list[str]) -> None:
 
 
 def _check_cell(where: str, column: str, cell: str, value: object) -> None:
+    """Raise Mismatch unless the cell holds the value, allowing for a number's rounding."""
     if isinstance(value, int | float):
         with suppress(ValueError):
             if abs(float(cell) - value) <= TOLERANCE:
@@ -55,6 +58,7 @@ def _check_cell(where: str, column: str, cell: str, value: object) -> None:
 
 
 def check_plan(bundle: Bundle, plan: Plan) -> None:
+    """Raise Mismatch unless the bundle's plan file states this plan and its caps."""
     name = plan_file(plan.id)
     try:
         fields = Fields.model_validate(LEFT_OUT | tomllib.loads(bundle.text(name)))

@@ -34,6 +34,7 @@ from bandit_core.studies.testing.standard_test import cards_of
 
 @contextmanager
 def _as_shared(live: Store, chosen: Chosen, private: bool, logs: bool = True) -> Iterator[Store]:
+    """Yield a snapshot of the store, with its private parts withheld unless `private`."""
     with live.snapshot() as whole:
         yield whole if private else SharedStore(whole, contents_of(whole, chosen, logs, private))
 
@@ -41,7 +42,11 @@ def _as_shared(live: Store, chosen: Chosen, private: bool, logs: bool = True) ->
 def export(
     live: Store, out: BinaryIO, chosen: Chosen = (), private: bool = False, logs: bool = False
 ) -> int:
-    """Write the zip, and give the number of runs in it. `private` implies `logs`."""
+    """Write a bundle's zip to `out`, and return its number of runs.
+
+    `logs` includes the runs on the user's own click logs. `private` includes private parts, and
+    implies `logs`.
+    """
     logs = logs or private
     with (
         _as_shared(live, chosen, private, logs) as store,
@@ -57,7 +62,7 @@ def export(
 
 
 def report_of(live: Store, chosen: Chosen = (), private: bool = False) -> dict[str, bytes]:
-    """By path: the page to read, and a paper's figures, tables and methods."""
+    """Make the report's files, by path: its HTML, and a paper's figures, tables and methods."""
     from bandit_core.report.paper.paper_files import paper  # slow to import, for its charts
 
     with _as_shared(live, chosen, private) as store:
@@ -73,7 +78,7 @@ def _report(store: Store, contents: Contents, sections: Sequence[Section]) -> st
 
 
 def _write(archive: ZipFile, name: str, text: Iterable[str]) -> str:
-    """Gives the file's SHA-256."""
+    """Write the text to the zip as the file `name`, and return its SHA-256."""
     hashed = hashlib.sha256()
     with archive.open(name, "w") as file:
         for part in map(str.encode, text):
@@ -93,9 +98,14 @@ def _manifest(store: Store, contents: Contents, hashes: dict[str, str]) -> Manif
 
 
 def _comparators(contents: Contents) -> tuple[str, ...]:
-    """Not the user's own, since the tables must follow without their code."""
+    """The ids of the comparators that the bundle reports on.
+
+    The user's own are left out, since the tables must follow without their code.
+    """
     setups = dict.fromkeys(run.setup for run in contents.runs)
-    return tuple(dict.fromkeys(it for on in setups for it in comparators_for(on) if not is_own(it)))
+    return tuple(
+        dict.fromkeys(id_ for on in setups for id_ in comparators_for(on) if not is_own(id_))
+    )
 
 
 def _study_record(study: Study) -> StudyRecord:
@@ -108,8 +118,11 @@ def _study_record(study: Study) -> StudyRecord:
 
 
 def _files(store: Store, contents: Contents) -> Iterator[tuple[str, Iterable[str]]]:
+    """Yield the name and text of each file of a bundle, other than its manifest."""
     held = list(map(store.studies.adoptions, contents.studies))
-    runs = ((run, [it[run.id] for it in held if run.id in it]) for run in contents.all_runs)
+    runs = (
+        (run, [by_run[run.id] for by_run in held if run.id in by_run]) for run in contents.all_runs
+    )
     yield RUNS, (_run_line(store, run, adoptions) for run, adoptions in runs)
     yield CALLS, _call_lines(store, contents.all_runs)
     for study in contents.studies:
@@ -121,6 +134,7 @@ def _files(store: Store, contents: Contents) -> Iterator[tuple[str, Iterable[str
 
 
 def _run_line(store: Store, run: AnyRun, adoptions: list[Adoption]) -> str:
+    """The run's line of runs.jsonl."""
     same = (
         "uid",
         "created_at",
@@ -145,6 +159,7 @@ def _run_line(store: Store, run: AnyRun, adoptions: list[Adoption]) -> str:
 
 
 def _call_lines(store: Store, runs: Sequence[AnyRun]) -> Iterator[str]:
+    """The lines of calls.jsonl, in the order of the runs."""
     for run in runs:
         for _, call in store.calls(CallFilter([run.id])):
             record = CallRecord(run=run.uid, ai_generated=call.ai_generated, call=call)
@@ -152,7 +167,8 @@ def _call_lines(store: Store, runs: Sequence[AnyRun]) -> Iterator[str]:
 
 
 def _rounded(row: Row) -> Row:
-    """So that every machine writes the same digits."""
+    """Round the row's floats, so that every machine writes the same digits."""
     return {
-        name: round(it, DECIMALS) + 0.0 if isinstance(it, float) else it for name, it in row.items()
+        name: round(value, DECIMALS) + 0.0 if isinstance(value, float) else value
+        for name, value in row.items()
     }

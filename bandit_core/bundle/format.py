@@ -19,7 +19,7 @@ TOLERANCE = 0.51 * 10**-DECIMALS  # the rounding, and a little for a float's las
 
 @dataclass(frozen=True)
 class Format:
-    """All that differs between the formats."""
+    """One version of the bundle format, described by all that differs between the versions."""
 
     columns: dict[str, str]  # by table, those that it must have; a later one is checked if present
     rule: int  # of analysis, for the runs that belong to no study
@@ -77,14 +77,19 @@ NEWEST = max(FORMATS)
 
 
 def plan_file(study: str) -> str:
+    """The name, within a bundle, of the plan of the study with this id."""
     return f"plan-{study}.toml"
 
 
 class Record(BaseModel):
+    """The base of a bundle's JSON records: frozen, with no unknown fields, NaN or infinity."""
+
     model_config = ConfigDict(frozen=True, extra="forbid", allow_inf_nan=False)
 
 
 class StudyRecord(Record):
+    """A study as the manifest lists it: its frozen plan, rule of analysis and caps."""
+
     id: str = Field(pattern="^[0-9a-f]{16}$")
     created_at: str = Field(pattern=r"^\d{4}-\d\d-\d\dT[\d:.+]+$")
     frozen: str
@@ -95,6 +100,8 @@ class StudyRecord(Record):
 
 
 class Manifest(Record):
+    """The contents of bundle.json: the format, the studies and each file's hash."""
+
     format: int = Field(ge=1, le=NEWEST)
     runs: int
     studies: list[StudyRecord]
@@ -115,14 +122,18 @@ class Manifest(Record):
 
     @property
     def traits(self) -> Format:
+        """The description of this bundle's version of the format."""
         return FORMATS[self.format]
 
     @property
     def reported_on(self) -> tuple[str, ...]:
+        """The ids of all the comparators that the bundle's tables report on."""
         return (*self.traits.comparators, *self.comparators, *self.more_comparators)
 
 
 class RunRecord(Record):
+    """A line of runs.jsonl: one run, with its set-up, player, moves and reviews."""
+
     uid: str = Field(pattern="^[0-9a-f]{32}$")
     created_at: str = Field(pattern=r"^\d{4}-\d\d-\d\dT[\d:.+]+$")
     study: str | None
@@ -141,6 +152,8 @@ class RunRecord(Record):
 
 
 class CallRecord(Record):
+    """A line of calls.jsonl: one call, and the uid of its run."""
+
     run: str
     ai_generated: bool
     call: Call

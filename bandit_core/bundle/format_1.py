@@ -21,19 +21,21 @@ HAS_A_LOG, UNEVEN = "The bundle holds part of a click log", "row counts differ b
 
 
 def check_what_its_report_repeats(bundle: Bundle, contents: Contents) -> None:
-    report, studies = bundle.text(REPORT), bundle.manifest.studies
+    """Raise Mismatch if a format 1 report disagrees with the log on a fact that no table holds."""
+    report = bundle.text(REPORT)
+    studies = bundle.manifest.studies
 
     def agree(
         what: str, pattern: str, logged: list[tuple[object, ...]], text: str = report
     ) -> None:
-        stated = [[unescape(part).strip() for part in it] for it in re.findall(pattern, text)]
+        stated = [[unescape(part).strip() for part in match] for match in re.findall(pattern, text)]
         if stated:
-            found = [[str(part).strip() for part in it] for it in logged]
+            found = [[str(part).strip() for part in entry] for entry in logged]
             expect(f"The log, beside {REPORT}", what, sorted(found), sorted(stated))
 
     agree("time of freezing", FROZEN, [(study.created_at, study.id) for study in studies])
     caps = [cap for study in studies for cap in study.caps]
-    agree("caps", CAP, [(it.at, _cap(it.budget_usd), _cap(it.max_calls)) for it in caps])
+    agree("caps", CAP, [(cap.at, _cap(cap.budget_usd), _cap(cap.max_calls)) for cap in caps])
     planned = [run for run in contents.runs if run.study]
     stopped = [run for run in planned if run.status != "complete"]
     agree("cause of a stop", STOPPED, [(run.seed, run.message) for run in stopped])

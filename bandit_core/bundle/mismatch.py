@@ -12,6 +12,10 @@ class Mismatch(InputError):
 
 
 def expect(where: str, what: str, logged: object, found: object) -> None:
+    """Raise Mismatch, showing the difference, unless the logged value equals the one worked out.
+
+    Two floats may differ in their last bits.
+    """
     if logged == found:
         return
     if (

@@ -31,6 +31,8 @@ NOT_A_BUNDLE = "This is not a whole LLM Bandit bundle ({}). Get the zip that `ex
 
 
 class Bundle:
+    """A bundle's zip, open for reading. It refuses one that is too large, broken or too new."""
+
     def __init__(self, file: BinaryIO) -> None:
         if file.seek(0, 2) > MAX_BYTES:
             raise InputError("The file is over 200 MB, the limit. Export one study at a time.")
@@ -52,16 +54,18 @@ class Bundle:
             return hashlib.file_digest(cast(BufferedIOBase, file), "sha256").hexdigest()
 
     def text(self, name: str) -> str:
-        """Up to the length of the longest line."""
+        """Read a file as text, cut off at `MAX_LINE_BYTES`."""
         with _whole(), self._archive.open(name) as file:
             return file.read(MAX_LINE_BYTES).decode(errors="replace")
 
     def lines(self, name: str) -> Iterator[bytes]:
+        """Yield a file's lines. One over `MAX_LINE_BYTES` comes in pieces."""
         with _whole(), self._archive.open(name) as file:
             while line := file.readline(MAX_LINE_BYTES):
                 yield line
 
     def runs(self) -> Iterator[tuple[RunRecord, list[CallRecord]]]:
+        """Yield each run's record with its calls. Raises Mismatch if the two files disagree."""
         calls = self._records(CallRecord, CALLS)
         for run in self._records(RunRecord, RUNS):
             own = list(islice(calls, run.calls))
@@ -77,6 +81,7 @@ class Bundle:
 
 
 def _record(kind: type[R], text: bytes, where: str) -> R:
+    """Parse JSON as a record of this kind, or raise InputError naming `where`."""
     try:
         with checked():
             return kind.model_validate_json(text)
@@ -86,6 +91,7 @@ def _record(kind: type[R], text: bytes, where: str) -> R:
 
 @contextmanager
 def _whole() -> Iterator[None]:
+    """Turn any error from reading a damaged zip into an InputError that says so."""
     try:
         yield
     except (

@@ -21,12 +21,16 @@ from bandit_core.worlds.playable import Move
 
 
 class _EndOfTheLog(Exception):
-    pass
+    """Raised when the player asks for a call and the log has no more."""
 
 
 def recheck(session: Session, calls: Sequence[Call], moves: Sequence[Move]) -> None:
-    """Each turn is committed once it agrees with the log."""
-    run, player = session.run, session.run.player
+    """Replay a run's logged calls, and raise Mismatch if they do not give its logged moves.
+
+    Each turn is committed to the session once it agrees with the log.
+    """
+    run = session.run
+    player = run.player
     where = f"Run {run.uid} (seed {run.seed})"
     expect(where, "system prompt", run.system_prompt, player.instructions(run.setup))
     log = LoggedRun(where, session, calls, moves)
@@ -44,6 +48,7 @@ def recheck(session: Session, calls: Sequence[Call], moves: Sequence[Move]) -> N
 
 
 def _compare_moves(where: str, session: Session, moves: Sequence[Move]) -> None:
+    """Raise Mismatch unless the session's uncommitted moves equal the logged ones."""
     for move in session.uncommitted:
         for name, value in vars(move).items():
             expect(
@@ -52,21 +57,28 @@ def _compare_moves(where: str, session: Session, moves: Sequence[Move]) -> None:
 
 
 class LoggedRun:
-    """Answers from the log. A stranger's code is never run: its output is taken from there too."""
+    """A stand-in for a player's server and sandbox, which answers from a run's log.
+
+    A stranger's code is never run: its output is taken from the log too.
+    """
 
     def __init__(
         self, run_name: str, session: Session, calls: Sequence[Call], moves: Sequence[Move]
     ) -> None:
-        self._run_name, self._session, self._run = run_name, session, session.run
+        self._run_name = run_name
+        self._session = session
+        self._run = session.run
         self._moves = moves
         self.system = self._run.system_prompt
         self.left = deque(enumerate(calls, start=1))
         self._body: Json = {}
 
     def earlier(self) -> tuple[Call, ...]:
+        """The calls to resume from: none, since a replay starts at the beginning."""
         return ()
 
     def ask(self, request: Request) -> Call:
+        """Return the next scored call, to be judged anew, checking and committing any before it."""
         searching = False
         while True:
             call = self._next(request)
@@ -89,10 +101,13 @@ class LoggedRun:
             self._session.commit(call)
 
     def run_code(self, sandbox: str, code: str) -> tuple[str, bool]:
+        """Return the next logged output and whether that code failed, without running anything."""
         return next(self._outputs, ("", True))
 
     def next_arm(self) -> int:
-        where, played = f"{self._run_name}, round {self._session.played + 1}", self._session.played
+        """The arm that the log has for the coming round."""
+        played = self._session.played
+        where = f"{self._run_name}, round {played + 1}"
         if played == len(self._moves):
             raise Mismatch(f"{where}: the log has a call for it, and no move.")
         if (arm := self._moves[played].arm) not in range(self._run.setup.arms):
@@ -100,6 +115,7 @@ class LoggedRun:
         return arm
 
     def next_request(self) -> Call:
+        """Take the next call from the log, numbered for the coming round."""
         if not self.left:
             raise _EndOfTheLog
         number, self._logged = self.left.popleft()
@@ -107,10 +123,12 @@ class LoggedRun:
         return replace(self._logged, number=number, round=self._session.played + 1)
 
     def compare(self, call: Call) -> None:
+        """Raise Mismatch unless the call equals the one last taken from the log."""
         for name, value in vars(call).items():
             expect(self._where, name, getattr(self._logged, name), value)
 
     def _next(self, request: Request) -> Call:
+        """Take the next logged call, checking its date, judge, dialect and prompt."""
         logged = self.next_request()
         ran = (use for use in logged.tool_uses if use.ran_code)
         self._outputs = ((use.result, use.outcome == "code_failed") for use in ran)
@@ -129,7 +147,10 @@ class LoggedRun:
         return replace(logged, conversation=request.conversation)
 
     def _check_sent(self, sent: str, request: Request) -> None:
-        """Only for the prompt: the rest of a request is its provider's business."""
+        """Raise Mismatch unless the recorded request holds the system prompt and the prompt.
+
+        The rest of a request is its provider's business, and is not checked.
+        """
         with suppress(*UNREADABLE):
             self._body = whole(self._body, sent)
             body = json.dumps(self._body)
@@ -138,6 +159,7 @@ class LoggedRun:
         raise Mismatch(f"{self._where}: the request that it records does not hold its prompt.")
 
     def _unjudged(self, call: Call) -> Call:
+        """The call as its server answered it, ready to be judged again."""
         if call.ending not in get_args(Ending):
             raise Mismatch(
                 f"{self._where}: the ending {call.ending[:40]!r} is not one that a reply can have."

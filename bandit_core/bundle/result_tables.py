@@ -23,6 +23,7 @@ from bandit_core.studies.testing.standard_test import cards_of
 def tables_of(
     store: Store, contents: Contents, sections: Sequence[Section], format_: Format = FORMATS[NEWEST]
 ) -> dict[str, Iterator[Row]]:
+    """The rows of each of a bundle's CSV files, by file name, as this format has them."""
     moves = moves_table if format_.labelled else _moves_by_label
     return {
         "runs.csv": runs_table(store, contents.all_runs, contents.studies, format_),
@@ -38,6 +39,7 @@ def tables_of(
 
 
 def studies_table(store: Store, studies: Sequence[str]) -> Iterator[Row]:
+    """A row for each setting of each study's caps."""
     for study in map(store.studies.get, studies):
         for cap in study.caps:
             yield {
@@ -51,6 +53,7 @@ def studies_table(store: Store, studies: Sequence[str]) -> Iterator[Row]:
 
 
 def scores_table(store: Store, studies: Sequence[str], format_: Format) -> Iterator[Row]:
+    """A row for each part of the score, for each study that is a standard test."""
     for card in cards_of(store, studies, whatever_the_answers=not format_.by_origin):
         for part, score in card.parts().items():
             yield {"study": card.study.id, "complete": card.complete, "part": part, **vars(score)}
@@ -59,6 +62,7 @@ def scores_table(store: Store, studies: Sequence[str], format_: Format) -> Itera
 def runs_table(
     store: Store, runs: Sequence[AnyRun], studies: Sequence[str], format_: Format = FORMATS[NEWEST]
 ) -> Iterator[Row]:
+    """A row for each run: its player, set-up, status and totals."""
     design_of = cache(lambda study: thaw(store.studies.get(study).frozen).design)
     adoptions = {study: store.studies.adoptions(study) for study in studies}
     for run in runs:
@@ -90,34 +94,40 @@ def runs_table(
 
 
 def moves_table(store: Store, runs: Sequence[Run]) -> Iterator[Row]:
+    """A row for each round of each run."""
     return ({**row, "run": run.uid} for run in runs for row in round_rows(store, run))
 
 
 def _moves_by_label(store: Store, runs: Sequence[Run]) -> Iterator[Row]:
-    """Up to format 2, `arm` held the label that the player saw."""
+    """The rows of moves.csv up to format 2, where `arm` held the label that the player saw."""
     return ({"run": run.uid, **vars(move)} for run in runs for move in store.moves(run.id))
 
 
 def probes_table(store: Store, batteries: Sequence[BatteryRun]) -> Iterator[Row]:
+    """A row for each probe of each run, with its effect and interval."""
     for run in batteries:
-        for id_, it in probe_effects(store, run).items():
+        for id_, effect in probe_effects(store, run).items():
             yield {
                 "run": run.uid,
                 "probe": id_,
-                "pairs": it.pairs,
-                "effect": it.effect,
-                **vars(it.interval),
+                "pairs": effect.pairs,
+                "effect": effect.effect,
+                **vars(effect.interval),
                 "uid": run.uid,
             }
 
 
 def _by_estimator(used: Estimator, found: Difference | None) -> dict[str, Difference | None]:
-    """Every table has the paired columns, and columns for each other estimator, if only empty."""
+    """Map each estimator but the paired one to `found` if it was the one used, or else to None.
+
+    So every table has columns for each estimator, if only empty ones.
+    """
     others = (id_ for id_ in estimators() if id_ != PAIRED.id)
     return {id_: found if id_ == used.id else None for id_ in others}
 
 
 def differences_table(sections: Sequence[Section]) -> Iterator[Row]:
+    """A row for each counted run and comparator, with the difference in their regret."""
     for group in (group for section in sections for group in section.result.groups):
         for comparator, paired in group.paired.items():
             others = _by_estimator(group.estimator, group.differences[comparator]).items()
@@ -127,18 +137,23 @@ def differences_table(sections: Sequence[Section]) -> Iterator[Row]:
                     "seed": run.seed,
                     "comparator": comparator,
                     "difference": paired.differences[at],
-                    **{f"{id_}_difference": it and it.differences[at] for id_, it in others},
+                    **{
+                        f"{id_}_difference": found and found.differences[at]
+                        for id_, found in others
+                    },
                     "uid": run.uid,
                 }
 
 
 def trends_table(sections: Sequence[Section]) -> Iterator[Row]:
+    """A row for each player's slope along each sweep."""
     for section in sections:
         for trend in section.result.trends:
             yield {"study": section.study and section.study.record.id, **trend_record(trend)}
 
 
 def looks_table(sections: Sequence[Section]) -> Iterator[Row]:
+    """A row for each contrast tested at each interim analysis, with its z and the boundary."""
     for section in sections:
         for look in section.result.looks:
             for name, z in look.statistics.items():
@@ -153,12 +168,21 @@ def looks_table(sections: Sequence[Section]) -> Iterator[Row]:
 
 
 def comparisons_table(sections: Sequence[Section]) -> Iterator[Row]:
+    """A row for each planned comparison, and for each group against each comparator."""
     for section in sections:
-        study, result = section.study and section.study.record.id, section.result
-        for it in result.comparisons:
-            where = (study, result.setup_names[it.setup], it.player, it.against)
-            row = _comparison(where, "primary", it.paired, result.estimator, it.difference)
-            yield {**row, "holm_p": it.holm_p, "verdict": it.verdict, "second_look": it.second_look}
+        study = section.study and section.study.record.id
+        result = section.result
+        for planned in result.comparisons:
+            where = (study, result.setup_names[planned.setup], planned.player, planned.against)
+            row = _comparison(
+                where, "primary", planned.paired, result.estimator, planned.difference
+            )
+            yield {
+                **row,
+                "holm_p": planned.holm_p,
+                "verdict": planned.verdict,
+                "second_look": planned.second_look,
+            }
         for group in result.groups:
             for id_, found in group.differences.items():
                 where = (study, result.setup_names[group.setup], result.names[group.player], id_)
@@ -173,7 +197,10 @@ def _comparison(
     estimator: Estimator,
     found: Difference | None,
 ) -> Row:
-    """The verdict is to follow these, so the interval that it rests on comes last."""
+    """A comparison's row, up to its verdict. `where` is its study, set-up, player and rival.
+
+    The verdict's columns follow, so the interval that it rests on comes last.
+    """
     row = {
         **dict(zip(("study", "setup", "player", "against"), where, strict=True)),
         "kind": kind,
@@ -183,9 +210,9 @@ def _comparison(
         **bounds(paired.bootstrap if paired else None, "bootstrap_"),
         **bounds(paired.t if paired else None, "t_"),
     }
-    for id_, it in _by_estimator(estimator, found).items():
+    for id_, difference in _by_estimator(estimator, found).items():
         row |= {
-            f"{id_}_difference": it and it.mean,
-            **bounds(it.interval if it else None, f"{id_}_"),
+            f"{id_}_difference": difference and difference.mean,
+            **bounds(difference.interval if difference else None, f"{id_}_"),
         }
     return row

@@ -50,6 +50,8 @@ PROVES = (
 
 @dataclass(frozen=True)
 class Verified:
+    """The outcome of verifying a bundle that passed: its number of runs, and what is unchecked."""
+
     runs: int
     altered: list[str]  # files that were changed after the export, though in no checked number
     withheld: list[str]  # studies whose ids cannot be checked, for want of their private parts
@@ -57,7 +59,7 @@ class Verified:
 
     @property
     def cautions(self) -> list[str]:
-        """What passed unchecked."""
+        """Warnings about the parts of the bundle that passed unchecked."""
         changed = (
             f"Changed since the export, in nothing that is checked: {', '.join(self.altered)}. "
             "Do not trust what it says: the command report makes a fresh one."
@@ -66,23 +68,32 @@ class Verified:
             f"Private parts of a plan are withheld, so the id of {', '.join(self.withheld)} is "
             "taken as given. To check it, ask for an export with --include-private."
         )
-        return [changed] * bool(self.altered) + [withheld] * bool(self.withheld)
+        cautions = []
+        if self.altered:
+            cautions.append(changed)
+        if self.withheld:
+            cautions.append(withheld)
+        return cautions
 
 
 def verify(file: BinaryIO) -> Verified:
+    """Check that a bundle's tables follow from its log, and raise Mismatch if they do not."""
     with opened(file) as (_, verified):
         return verified
 
 
 def import_bundle(store: Store, file: BinaryIO) -> Verified:
-    """Verify, then add all that is new or nothing."""
+    """Verify a bundle, and add its new runs to the store: all of them or none."""
     with opened(file) as (checked, verified):
         return replace(verified, added=add_recordings(store, checked))
 
 
 @contextmanager
 def opened(file: BinaryIO) -> Iterator[tuple[Store, Verified]]:
-    """A store that holds the bundle. Raises Mismatch at the first thing that does not follow."""
+    """Verify a bundle, and yield a temporary store that holds it, with the outcome.
+
+    Raises Mismatch at the first thing that does not follow from the log.
+    """
     bundle = Bundle(file)
     if unknown := [id_ for id_ in bundle.manifest.reported_on if id_ not in COMPARATORS]:
         raise InputError(
@@ -97,6 +108,7 @@ def opened(file: BinaryIO) -> Iterator[tuple[Store, Verified]]:
 
 
 def _check(store: Store, bundle: Bundle) -> None:
+    """Replay the bundle into an empty store, and check its files against the result."""
     manifest = bundle.manifest
     plans = {study.id: _checked_plan(store, study) for study in manifest.studies}
     expect(MANIFEST, "number of studies", len(manifest.studies), len(plans))
@@ -123,7 +135,9 @@ def _check(store: Store, bundle: Bundle) -> None:
 
 
 def _check_names(bundle: Bundle, studies: Iterable[str]) -> None:
-    manifest, names = bundle.manifest, Counter(bundle.names)
+    """Raise Mismatch if the zip lacks a file that it needs, or holds one that was not exported."""
+    manifest = bundle.manifest
+    names = Counter(bundle.names)
     listed = {MANIFEST, RUNS, CALLS, REPORT, *manifest.traits.columns, *manifest.files}
     listed |= set(map(plan_file, studies))
     spare = {REPORT} if manifest.traits.hashed else set()  # since it is no evidence
@@ -134,6 +148,7 @@ def _check_names(bundle: Bundle, studies: Iterable[str]) -> None:
 
 
 def _altered(bundle: Bundle) -> list[str]:
+    """The files that are missing, or whose hashes differ from the manifest's."""
     hashes = bundle.manifest.files
     return [
         name for name in hashes if name not in bundle.names or bundle.sha256(name) != hashes[name]
@@ -141,6 +156,7 @@ def _altered(bundle: Bundle) -> list[str]:
 
 
 def _checked_plan(store: Store, study: StudyRecord) -> Plan:
+    """Check a study's frozen plan and its hash, add the study to the store, and return the plan."""
     expect(f"Study {study.id}", "hash", study.hash_as_shared or study.id, plan_id(study.frozen))
     if study.rule not in RULES:
         raise InputError(
@@ -169,12 +185,17 @@ def _check_run(
     seen: set[object],
     format_: Format,
 ) -> None:
-    where, setup = f"Run {record.uid}", battery_or_setup(record.setup)
+    """Check one run's record, and replay its calls into the store. `seen` catches repeats."""
+    where = f"Run {record.uid}"
+    setup = battery_or_setup(record.setup)
     player = read_player(record.player).on(setup)
-    for study in filter(plans.__contains__, [record.study, *(it.study for it in record.adoptions)]):
+    studies = [record.study, *(adoption.study for adoption in record.adoptions)]
+    for study in filter(plans.__contains__, studies):
         for _, planned in plans[str(study)].groups:
             if planned == setup and planned.archive and setup.archive:
-                own, listed = (it.test(record.seed) for it in (setup.archive, planned.archive))
+                own, listed = (
+                    archive.test(record.seed) for archive in (setup.archive, planned.archive)
+                )
                 expect(where, "test", (own.base_rate, own.rates), (listed.base_rate, listed.rates))
     expect(where, "set-up", setup.record(), setup.at(record.seed).record())
     expect(where, "episode", record.fingerprint, setup.fingerprint(record.seed))
@@ -198,25 +219,26 @@ def _check_run(
     store.set_status(run_id, "stopped", record.message)
     for review in record.reviews:
         store.add_review(run_id, review)
-    for it in record.adoptions:
-        if it.origin is None or it.origin in plans:  # or else it is taken as logged
-            frozen_at = store.studies.get(it.study).created_at
+    for adoption in record.adoptions:
+        if adoption.origin is None or adoption.origin in plans:  # or else it is taken as logged
+            frozen_at = store.studies.get(adoption.study).created_at
             again = is_second_look(
-                store, run, plans.get(it.origin or ""), plans[it.study], frozen_at
+                store, run, plans.get(adoption.origin or ""), plans[adoption.study], frozen_at
             )
-            expect(where, "mark of a second look", it.second_look, again)
-        store.studies.adopt(run_id, it)
+            expect(where, "mark of a second look", adoption.second_look, again)
+        store.studies.adopt(run_id, adoption)
 
 
 def _check_studies(
     store: Store, record: RunRecord, place: object, plans: Mapping[str, Plan], seen: set[object]
 ) -> None:
-    """Each study that holds the run has a place for it, and adopted it if it is the older."""
-    where, adoptions = f"Run {record.uid}", {it.study: it for it in record.adoptions}
+    """Check that each study holding the run planned it, and adopted it if the run is older."""
+    where = f"Run {record.uid}"
+    adoptions = {adoption.study: adoption for adoption in record.adoptions}
     expect(where, "number of adoptions", len(record.adoptions), len(adoptions))
-    adopters = {study for study, it in adoptions.items() if not it.is_its_own}
-    for it in [] if record.study in adopters else record.adoptions:
-        expect(where, "origin", it.origin, record.study)
+    adopters = {study for study, adoption in adoptions.items() if not adoption.is_its_own}
+    for adoption in [] if record.study in adopters else record.adoptions:
+        expect(where, "origin", adoption.origin, record.study)
     for study in filter(None, dict.fromkeys([record.study, *adoptions])):
         if (study, place) in seen:
             raise Mismatch(f"{where}: it is in the bundle twice.")

@@ -74,6 +74,8 @@ class Worth:
 
 @dataclass(frozen=True)
 class CapabilityCard:
+    """The report card of agents on the same episodes, as sentences, two tables and JSON."""
+
     title: str
     sentences: list[str]
     rows: list[dict[str, str]]
@@ -82,35 +84,38 @@ class CapabilityCard:
 
 
 def capability_cards(store: Store, result: StudyResult) -> list[CapabilityCard]:
-    """One for each set of episodes that has tools, whichever tools each group had."""
+    """Make a card for each set of episodes played with tools, whichever tools each group had."""
     cards = []
-    for episodes in dict.fromkeys(it.without_tools for it in result.setups if it.tools):
-        if groups := [it for it in result.groups if it.runs and it.setup.without_tools == episodes]:
+    for episodes in dict.fromkeys(setup.without_tools for setup in result.setups if setup.tools):
+        if groups := [
+            group for group in result.groups if group.runs and group.setup.without_tools == episodes
+        ]:
             own = replace(result, groups=groups)
             own = own if result.primary else with_duels(own)  # with no plan, none was fixed
             agents = {
-                (it.player, it.setup): (
-                    result.short_names[it.player] + _tools_text(it.setup, own.setups),
-                    capabilities_of(store, it.runs),
+                (group.player, group.setup): (
+                    result.short_names[group.player] + _tools_text(group.setup, own.setups),
+                    capabilities_of(store, group.runs),
                 )
-                for it in groups
+                for group in groups
             }
             cards.append(_card_of(agents, own.comparisons))
     return cards
 
 
 def diagnosis_card(store: Store, run: Run) -> CapabilityCard:
-    """Of the run's player alone, whatever review says."""
+    """Make the card of this run's player alone, whether or not its runs were accepted."""
     named = short_names(store)[run.answerer], diagnose_agent(store, run)
     return _card_of({(run.player, run.setup): named})
 
 
 def _card_of(agents: Agents, comparisons: Sequence[Comparison] = ()) -> CapabilityCard:
-    agents = dict(sorted(agents.items(), key=lambda it: _mean(it[1][1], "regret")))
-    duels = [it for it in comparisons if it.groups[1:] and set(it.groups) <= set(agents)]
+    """Make the card of these agents, the one with the least regret first."""
+    agents = dict(sorted(agents.items(), key=lambda entry: _mean(entry[1][1], "regret")))
+    duels = [duel for duel in comparisons if duel.groups[1:] and set(duel.groups) <= set(agents)]
     worths = [*_worths(duels, "sandbox"), *_worths(duels, "notes")]
     sentences = [_who_is_best(agents, duels), *_lack_sentences(agents)]
-    sentences += [it.sentence(agents[it.group][0]) for it in worths]
+    sentences += [worth.sentence(agents[worth.group][0]) for worth in worths]
     records: dict[Planned, Json] = {
         (player, setup): {
             "player": player.label,
@@ -120,11 +125,13 @@ def _card_of(agents: Agents, comparisons: Sequence[Comparison] = ()) -> Capabili
         }
         for (player, setup), (name, found) in agents.items()
     }
-    for it in worths:
-        capability = records[it.group]["tool" if it.of == "sandbox" else "memory"]
-        capability["worth"] = it.record()
+    for worth in worths:
+        capability = records[worth.group]["tool" if worth.of == "sandbox" else "memory"]
+        capability["worth"] = worth.record()
     left = any(round(_mean(found, "fallback_regret"), 6) for _, found in agents.values())
-    columns = {it: title for it, title in COLUMNS.items() if left or it != "fallback_regret"}
+    columns = {
+        figure: title for figure, title in COLUMNS.items() if left or figure != "fallback_regret"
+    }
     _, setup = next(iter(agents))
     return CapabilityCard(
         setup.without_tools.label.removesuffix(f", {Tools().label}"),
@@ -136,62 +143,71 @@ def _card_of(agents: Agents, comparisons: Sequence[Comparison] = ()) -> Capabili
 
 
 def _tools_text(setup: Setup, setups: Sequence[Setup]) -> str:
-    """Only the settings in which the card's set-ups differ."""
-    own = {name: it for other in setups for name, it in setup.settings_unlike(other).items()}
-    words = setting_words({name: it for name, it in own.items() if it is not False})
+    """Name, in brackets, the settings in which this set-up differs from the others, if any."""
+    own = {name: value for other in setups for name, value in setup.settings_unlike(other).items()}
+    words = setting_words({name: value for name, value in own.items() if value is not False})
     return f" ({', '.join(words).replace('sandbox none', 'no sandbox')})" if words else ""
 
 
 def _worths(duels: Sequence[Comparison], of: str) -> Iterator[Worth]:
+    """Yield the worth of the "sandbox" or "notes", from comparisons that differ in that alone."""
     name, without = ("sandbox", "none") if of == "sandbox" else ("no_notes", True)
-    for it in duels:
-        one, other = it.groups
+    for duel in duels:
+        one, other = duel.groups
         for having, lacking, sign in (one, other, -1), (other, one, 1):
             differ = lacking[1].settings_unlike(having[1])
-            if it.difference and having[0] == lacking[0] and differ == {name: without}:
-                ends = it.difference.interval
+            if duel.difference and having[0] == lacking[0] and differ == {name: without}:
+                ends = duel.difference.interval
                 interval = ends and Interval(*sorted([sign * ends.low, sign * ends.high]))
-                yield Worth(having, of, sign * it.difference.mean + 0.0, interval, it)
+                yield Worth(having, of, sign * duel.difference.mean + 0.0, interval, duel)
 
 
 def _who_is_best(agents: Agents, duels: Sequence[Comparison]) -> str:
-    """On the seeds that all have played, since some seeds are easier."""
+    """Say which agent has the least regret, and whom it beats.
+
+    Only the seeds that all have played count, since some seeds are easier.
+    """
     played = [{run.seed for run in found.runs} for _, found in agents.values()]
     if len(agents) == 1 or not (shared := set.intersection(*played)):
-        return "These agents share no seed, so none is called the best." * (len(agents) > 1)
+        return "These agents share no seed, so none is called the best." if len(agents) > 1 else ""
     regret = {
         group: tidy(fmean(run.regret for run in found.runs if run.seed in shared))
         for group, (_, found) in agents.items()
     }
     best, *level = (group for group in regret if regret[group] == min(regret.values()))
-    on = f"On the {counted(len(shared), 'seed')} that all played, " * any(
-        it != shared for it in played
-    )
+    on = ""
+    if any(seeds != shared for seeds in played):
+        on = f"On the {counted(len(shared), 'seed')} that all played, "
     if level:
-        tied = listed([agents[it][0] for it in (best, *level)])
+        tied = listed([agents[group][0] for group in (best, *level)])
         return f"{on}{tied} share the least regret, {regret[best]:.1f}."
     outcomes: dict[str, list[str]] = {"beats": [], "cannot be told apart from": [], "loses to": []}
-    for it in (it for it in duels if best in it.groups and it.difference):
-        winner, loser = it.groups if it.verdict == "beats" else reversed(it.groups)
+    for duel in duels:
+        if not (best in duel.groups and duel.difference):
+            continue
+        winner, loser = duel.groups if duel.verdict == "beats" else reversed(duel.groups)
         outcome, rival = ("beats", loser) if winner == best else ("loses to", winner)
-        outcomes[outcome if it.settled else "cannot be told apart from"].append(
-            marked(agents[rival][0], it)
+        outcomes[outcome if duel.settled else "cannot be told apart from"].append(
+            marked(agents[rival][0], duel)
         )
     told = [f"{outcome} {listed(names)}" for outcome, names in outcomes.items() if names]
     first = f"{on}{agents[best][0]} has the least regret, {regret[best]:.1f}."
-    return first + f" It {', and '.join(told)}." * bool(told)
+    return f"{first} It {', and '.join(told)}." if told else first
 
 
 def _lack_sentences(agents: Agents) -> Iterator[str]:
+    """Say what each agent lacks, with one sentence for those that have the same finding."""
     by_finding: dict[str, list[str]] = {}
-    for name, found in sorted(agents.values(), key=lambda it: not it[1].lacks):
+    for name, found in sorted(agents.values(), key=lambda agent: not agent[1].lacks):
         by_finding.setdefault(_finding(found), []).append(name)
     for finding, names in by_finding.items():
-        yield f"{'Each of ' * (len(names) > 1)}{listed(names)} {finding}."
+        yield f"{'Each of ' if len(names) > 1 else ''}{listed(names)} {finding}."
 
 
 def _finding(found: Capabilities) -> str:
-    run, findings = found.runs[0], [LACKS[it] for it in found.lacks]
+    """Word an agent's weaknesses, as a phrase to follow its name."""
+    run = found.runs[0]
+    findings = [LACKS[lack] for lack in found.lacks]
     if "investigation" in found.lacks and _mean(found, "looking") > _mean(found, "staying"):
         findings[found.lacks.index("investigation")] = "pays too much to look at other machines"
     if findings and _mean(found, "followed") < _mean(found, "followed_by_chance"):
@@ -199,7 +215,7 @@ def _finding(found: Capabilities) -> str:
     if len(found.runs) < MIN_SEEDS:
         findings = [f"has {len(found.runs)} of the {MIN_SEEDS} seeds that a finding needs"]
     elif found.doubtful and not findings:
-        weak = listed([COLUMNS.get(it, "code").lower() for it in found.doubtful])
+        weak = listed([COLUMNS.get(lack, "code").lower() for lack in found.doubtful])
         findings = [f"looks weak under {weak}, though these seeds cannot settle it"]
     offered = run.player.takes_tools and run.setup.tools and run.setup.tools.has_sandbox
     unused = ["never used the sandbox"] if offered and not found.measures["tool"] else []
@@ -207,6 +223,7 @@ def _finding(found: Capabilities) -> str:
 
 
 def _mean(found: Capabilities, figure: str) -> float:
+    """The mean of the named measure, or 0 if it was not measured."""
     return measure.mean if (measure := found.measures[figure]) else 0
 
 

@@ -19,6 +19,8 @@ MOST_BLUNDERS = 10
 
 @dataclass(frozen=True)
 class RoomQuestion:
+    """A position to put to an audience, with the player's move, the best arm and the reason."""
+
     seen: Observation
     move: Move  # the player's
     best: int
@@ -27,18 +29,19 @@ class RoomQuestion:
 
 
 def blunders(store: Store, run: Run) -> list[RoomQuestion]:
-    """The costliest first."""
-    steps, found = steps_of(store, run), grade(store, run)
-    played = ((steps[it.round - 1], it) for it in found.worst_first[:MOST_BLUNDERS])
+    """Turn a run's costliest moves into questions for an audience, the costliest first."""
+    steps = steps_of(store, run)
+    found = grade(store, run)
+    played = ((steps[graded.round - 1], graded) for graded in found.worst_first[:MOST_BLUNDERS])
     caveat = "" if found.unbiased else f" It is {under_its_prior(run)}."
     return [
-        RoomQuestion(at.seen, at.move, it.engine_arm, why_in_a_game(at.seen, it) + caveat)
-        for at, it in played
+        RoomQuestion(at.seen, at.move, graded.engine_arm, why_in_a_game(at.seen, graded) + caveat)
+        for at, graded in played
     ]
 
 
 def puzzles_asked(store: Store, run: BatteryRun) -> list[RoomQuestion]:
-    """Its puzzles or probes, in the order that they were asked."""
+    """Turn a run's puzzles or probes into questions for an audience, in the order asked."""
     moves = store.moves(run.id)
     found = [
         RoomQuestion(

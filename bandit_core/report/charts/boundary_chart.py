@@ -14,7 +14,11 @@ TALLEST = 8  # of the z axis. A larger statistic stands at its edge
 
 
 def boundary_chart(taken: Sequence[Look], planned: Sequence[int]) -> Chart:
-    """At least one look has been taken. Later ones have their boundaries as they now stand."""
+    """Chart each contrast's z at the looks taken, between the boundaries that would settle it.
+
+    `planned` has each look's number of seeds. At least one look must have been taken, and later
+    ones have their boundaries as they now stand.
+    """
     sizes = [*(look.boundaries[0] for look in taken), *taken[-1].boundaries[1:]]
     rows = [
         {"name": name, "seeds": seeds, "boundary": sign * size}
@@ -28,7 +32,8 @@ def boundary_chart(taken: Sequence[Look], planned: Sequence[int]) -> Chart:
     ]
     data = pd.DataFrame(rows)
     data["label_at"] = np.clip(data["z"], -TALLEST, TALLEST)
-    names, title = list(taken[0].statistics), "z (below 0 is less regret)"
+    names = list(taken[0].statistics)
+    title = "z (below 0 is less regret)"
     y_scale = alt.Scale(domain=[-TALLEST, TALLEST])
     x_scale = alt.Scale(domain=[0, planned[-1]], nice=False, padding=8)
     base = alt.Chart().encode(
@@ -50,5 +55,5 @@ def boundary_chart(taken: Sequence[Look], planned: Sequence[int]) -> Chart:
         paths.mark_circle(size=50, opacity=1).encode(tooltip=tips),
         paths.mark_point(size=260, strokeWidth=2, opacity=1).transform_filter("datum.settled"),
         data=data,
-        height=320 + 28 * len(names) * (len(names) <= len(PLAYERS)),
+        height=320 + (28 * len(names) if len(names) <= len(PLAYERS) else 0),
     )

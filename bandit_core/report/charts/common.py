@@ -42,7 +42,7 @@ disable_debug_mode()  # or Altair checks each part against its schema as it is m
 
 
 def styled(chart: Chart, font: int = FONT) -> Chart:
-    """With type that reads from the back of a room."""
+    """Set the chart's font sizes and turn off its schema check, in place, and return it."""
     axes = {"labelFontSize": font, "titleFontSize": font + 1, "labelPadding": 5, "titlePadding": 8}
     chart["config"] = {"axisX": axes, "axisY": axes, "legend": {"labelFontSize": font}}
     # Checking the whole against the schema takes up to half of a rerun, so only the tests do it.
@@ -51,7 +51,7 @@ def styled(chart: Chart, font: int = FONT) -> Chart:
 
 
 def as_svg(chart: Chart, width: int = 680) -> str | None:
-    """It opens offline, and needs no script. None if it cannot be drawn."""
+    """Draw the chart as SVG that opens offline and needs no script. None if it cannot be drawn."""
     with alt.data_transformers.enable("default", max_rows=None):
         spec = styled(chart).to_dict()
     size = {"width": width, "autosize": {"type": "fit-x", "contains": "padding"}}
@@ -60,12 +60,19 @@ def as_svg(chart: Chart, width: int = 680) -> str | None:
 
 
 def _places(names: Sequence[str]) -> dict[str, int]:
-    """Of the players among these. One with a short name has the same in every chart."""
+    """Each player's index in the palette, leaving out comparators.
+
+    A player with a short name has the same index in every chart.
+    """
     players = (name for name in names if name not in comparator_colours())
-    return {it: it.place if isinstance(it, ShortName) else at for at, it in enumerate(players)}
+    return {
+        player: player.place if isinstance(player, ShortName) else at
+        for at, player in enumerate(players)
+    }
 
 
 def colour(names: Sequence[str]) -> alt.Color:
+    """The encoding that gives each of these players and comparators its colour."""
     places = _places(names)
     colours = [comparator_colours().get(name) or player_colour(places[name]) for name in names]
     scale = alt.Scale(domain=list(map(str, names)), range=colours)
@@ -73,6 +80,7 @@ def colour(names: Sequence[str]) -> alt.Color:
 
 
 def dashes(names: Sequence[str]) -> alt.StrokeDash:
+    """The encoding that gives each of these players and comparators its dash pattern."""
     players = cycle(PLAYER_DASHES)
     strokes = [comparator_dashes().get(name) or next(players) for name in names]
     scale = alt.Scale(domain=list(map(str, names)), range=strokes)
@@ -80,26 +88,29 @@ def dashes(names: Sequence[str]) -> alt.StrokeDash:
 
 
 def label_width(names: Sequence[str], font: int = FONT) -> str:
-    """The room for the lines' names, as an expression."""
+    """The width in pixels to leave for the lines' names, as a Vega expression."""
     longest = max(len(line) for name in names for line in wrapped(name))
     return f"min(width / 2, {round(font * (1.5 + 0.56 * longest))})"
 
 
 def end_labels(base: alt.Chart, y_title: str, font: int = FONT, dx: int = 6) -> alt.Chart:
-    """Each line's name at its end. The data has the columns that `with_labels` adds."""
+    """A layer that names each line at its end. The data needs the columns of `with_labels`."""
     text = base.mark_text(align="left", dx=dx, fontSize=font, fontWeight=600, lineBreak="\n")
     labels: alt.Chart = text.encode(alt.Y("label_at:Q", title=y_title), alt.Text("label:N"))
     return labels.transform_filter("isValid(datum.label_at)")
 
 
 def with_labels(ends: pd.DataFrame, column: str, line: float, top: float) -> pd.DataFrame:
-    """`ends` has a row for each name, whose label goes near its value in `column`."""
+    """Add each name's label and its height, near its value in `column` and clear of the others.
+
+    `ends` has a row for each name. `line` is a line of text's height on an axis from 0 to `top`.
+    """
     at = spread(ends[column].tolist(), line, top, ends["name"])
     return ends.assign(label=["\n".join(wrapped(name)) for name in ends["name"]], label_at=at)
 
 
 def round_axis(horizon: int, margin: int | str) -> alt.X:
-    """The whole episode from the start, with a margin on the right for the lines' names."""
+    """An x axis of all the episode's rounds, with a margin on the right for the lines' names."""
     scale = alt.Scale(domain=[0, horizon], nice=False, range=[0, alt.ExprRef(f"width - {margin}")])
     return alt.X("round:Q", title="Round", scale=scale, axis=alt.Axis(tickCount=5, format="d"))
 
@@ -107,7 +118,10 @@ def round_axis(horizon: int, margin: int | str) -> alt.X:
 def regret_curves(
     curves: Mapping[str, Floats], horizon: int, top: float = 0, height: int = 320, font: int = FONT
 ) -> Chart:
-    """Mean curves, banded where there are enough seeds. As a run grows only the data change."""
+    """Chart each name's mean regret by round, with a 95% band where there are enough seeds.
+
+    Each curve has a row for each seed. As a run grows, only the chart's data change.
+    """
     names = list(curves)
     margin = label_width(names, font)
     lines = [_line(name, np.pad(curve, ((0, 0), (1, 0)))) for name, curve in curves.items()]
@@ -142,6 +156,7 @@ def regret_curves(
 
 
 def _line(name: str, curve: Floats) -> pd.DataFrame:
+    """The points of one mean curve and its band, thinned to about `MAX_POINTS` rounds."""
     rounds = np.unique(np.linspace(0, curve.shape[1] - 1, MAX_POINTS + 1).round().astype(int))
     mean = curve[:, rounds].mean(axis=0)
     margin = t_margin(curve[:, rounds]) if len(curve) >= MIN_SEEDS else 0
@@ -151,6 +166,7 @@ def _line(name: str, curve: Floats) -> pd.DataFrame:
 
 
 def pulls_by_arm(seen: Observation, height: int = 170) -> Chart:
+    """A bar for each arm's pulls, split into those reported and those still pending."""
     arms = np.arange(seen.pulls.shape[1])
     counts = pd.DataFrame({"arm": arms, "reported": seen.reported[0], "pending": seen.pending[0]})
     kinds = ["reported", "pending"]
@@ -169,6 +185,7 @@ def pulls_by_arm(seen: Observation, height: int = 170) -> Chart:
 
 
 def delay_picture(shares: Mapping[str, Floats], only_clicks: bool) -> Chart:
+    """Chart the share of feedback that has arrived, by rounds since the pull, for each name."""
     frames = [
         pd.DataFrame({"arms": name, "waited": np.arange(len(share)), "share": share})
         for name, share in shares.items()
@@ -194,6 +211,7 @@ def delay_picture(shares: Mapping[str, Floats], only_clicks: bool) -> Chart:
 
 
 def baselines_chart(regrets: Mapping[str, Baseline], roles: Mapping[str, str]) -> Chart:
+    """Chart each comparator's mean regret and its interval, the usual rivals first."""
     order = sorted(regrets, key=lambda id_: (roles[id_] != "headline", roles[id_] != "raised bar"))
     rows = [
         {
@@ -216,10 +234,11 @@ def baselines_chart(regrets: Mapping[str, Baseline], roles: Mapping[str, str]) -
 
 
 def differences_chart(versus: Mapping[str, Difference], names: Mapping[str, str]) -> Chart:
-    """A row for each rival: every seed's difference, their mean and its intervals."""
+    """Chart a row for each rival: every seed's difference, their mean and its intervals."""
     means, seeds = [], []
     for id_, found in versus.items():
-        row, (narrow, *wider) = {"name": names[id_], "row": names[id_]}, found.intervals
+        row = {"name": names[id_], "row": names[id_]}
+        narrow, *wider = found.intervals
         wide = bounds(wider[0] if wider else None, "t_")
         means.append({**row, "mean": found.mean, **bounds(narrow), **wide})
         seeds += [{**row, "difference": difference} for difference in found.differences]
@@ -236,6 +255,7 @@ def differences_chart(versus: Mapping[str, Difference], names: Mapping[str, str]
 
 
 def zero_line() -> alt.Chart:
+    """A layer with a grey vertical line at zero."""
     line: alt.Chart = alt.Chart().mark_rule(color=GREY).encode(alt.XDatum(0))
     return line.transform_sample(1)
 
@@ -248,7 +268,7 @@ def _row_axis() -> alt.Y:
 
 
 def _intervals(names: Sequence[str], title: str, style: str) -> list[alt.Chart]:
-    """A mean, its figure and its intervals for each row that has them."""
+    """Layers that draw the mean, its figure and its intervals, in each row that has them."""
     base = alt.Chart().encode(_row_axis(), colour(names)).transform_filter("isValid(datum.mean)")
     scale = alt.Scale(padding=14, nice=False)  # rounded, the padding would add a tick below zero
     mean = alt.X("mean:Q", title=title, axis=alt.Axis(tickCount=6), scale=scale)
@@ -264,6 +284,7 @@ def _intervals(names: Sequence[str], title: str, style: str) -> list[alt.Chart]:
 
 
 def regret_against_cost(points: Mapping[str, tuple[float, float]]) -> Chart:
+    """Plot each name at its point, which is the cost of a run and the mean regret."""
     data = pd.DataFrame(
         [(name, *point) for name, point in points.items()], columns=["name", "cost", "regret"]
     )
@@ -284,6 +305,7 @@ def regret_against_cost(points: Mapping[str, tuple[float, float]]) -> Chart:
 
 
 def progress_grid(grid: Mapping[str, Sequence[float]], seeds: range) -> Chart:
+    """Chart a study's progress: a cell for each name and seed, shaded by the share played."""
     cells = [
         {"row": name, "seed": seed, "played": share}
         for name, shares in grid.items()

@@ -34,16 +34,16 @@ APART = 4  # pixels between the players' intervals at one value
 
 
 def sweep_chart(result: StudyResult, sweep: Sweep) -> Chart | None:
-    """None until a seed is complete at every value."""
+    """Chart mean regret along a sweep. None until a seed is complete at every value."""
     if not (lines := dict(sweep_lines(result, sweep))):
         return None
     quantity = result.estimator.quantity
     column = quantity.lower().replace(" ", "_")
     rows = [
-        {"name": name, sweep.setting: value, column: it.mean, **bounds(it.interval)}
+        {"name": name, sweep.setting: value, column: estimate.mean, **bounds(estimate.interval)}
         | {"offset": APART * (at - (len(lines) - 1) / 2)}
         for at, (name, means) in enumerate(lines.items())
-        for value, it in zip(sweep.values.values(), means, strict=True)
+        for value, estimate in zip(sweep.values.values(), means, strict=True)
     ]
     data = pd.DataFrame(rows).astype({"low": float, "high": float})
     x = (sweep.setting, setup_settings()[sweep.setting].label)
@@ -51,6 +51,7 @@ def sweep_chart(result: StudyResult, sweep: Sweep) -> Chart | None:
 
 
 def by_round_chart(curves: Mapping[str, Floats], field: str, title: str) -> Chart:
+    """Chart a measure by round, with a line for each name. `field` names its column of data."""
     frames = []
     for name, curve in curves.items():
         rounds = np.unique(np.linspace(0, len(curve) - 1, MAX_POINTS).round().astype(int))
@@ -60,6 +61,7 @@ def by_round_chart(curves: Mapping[str, Floats], field: str, title: str) -> Char
 
 
 def strength_chart(found: Strengths, setup: Setup) -> Chart:
+    """Chart the clicks given up at each strength of prior, for the guesses and the control."""
     lines = {"The model's prior": found.guessed, "The control": found.control}
     rows = [
         {"name": name, "strength": strength, "regret": regret * per_million(setup)}
@@ -78,20 +80,21 @@ def _named_lines(
     with_intervals: bool = False,
     log_ticks: Sequence[int] = (),
 ) -> Chart:
-    """`x` and `y` are each a column and its title."""
+    """Chart a line for each name, labelled at its end. `x` and `y` are a column and its title."""
     (across, _), (up, title) = x, y
     ends = data.sort_values(across, kind="stable").groupby("name").tail(1)
     top = float(data.filter([up, "high"]).max().max()) or 1
     labelled = with_labels(ends, up, top * LABEL_HEIGHT / (HEIGHT - 70), top)
     data = data.join(labelled[["label", "label_at"]])
     margin = label_width(names)
-    room = 8 + with_intervals * APART * len(names) // 2
+    room = 8 + (APART * len(names) // 2 if with_intervals else 0)
     scale = alt.Scale(
         nice=False, zero=False, range=[room, alt.ExprRef(f"width - {room} - {margin}")]
     )
     axis = alt.Axis(tickCount=5)
     if log_ticks:
-        scale["type"], axis = "log", alt.Axis(values=list(log_ticks), format="~s")
+        scale["type"] = "log"
+        axis = alt.Axis(values=list(log_ticks), format="~s")
     shifted = alt.ExprRef("datum.offset || 0")
     base = alt.Chart().encode(
         alt.X(f"{across}:Q", title=x[1], scale=scale, axis=axis), colour(names)

@@ -12,18 +12,21 @@ BEFORE = "Regret as played"
 
 
 def luck_chart(group: Group, comparator: str) -> Chart:
-    found, after = group.estimates[comparator], group.estimator.quantity
+    """Chart each seed's regret as played, beside its regret once adjusted for luck."""
+    found = group.estimates[comparator]
+    after = group.estimator.quantity
     rows = [
         {"seed": seed, BEFORE: found.played[at], after: found.values[at]}
         for at, seed in enumerate(found.seeds[:MOST_SEEDS])
     ]
     data = pd.DataFrame(rows).melt("seed", var_name="when", value_name="regret")
-    title = "Seed" + f" (the first {MOST_SEEDS})" * (len(found.seeds) > MOST_SEEDS)
+    title = f"Seed (the first {MOST_SEEDS})" if len(found.seeds) > MOST_SEEDS else "Seed"
     base = alt.Chart().encode(
         alt.X("seed:O", title=title, axis=alt.Axis(labelAngle=0, labelOverlap=True)),
         alt.Y("regret:Q", title="Regret"),
     )
-    when, legend = [BEFORE, after], alt.Legend(orient="top", title=None, labelLimit=300)
+    when = [BEFORE, after]
+    legend = alt.Legend(orient="top", title=None, labelLimit=300)
     return alt.layer(
         base.mark_line(color=GREY, strokeWidth=1.5).encode(alt.Detail("seed:O")),
         base.mark_point(filled=True, size=110, opacity=1).encode(

@@ -23,11 +23,14 @@ DASHES = ([7, 3], [2, 2], [10, 3, 2, 3], [4, 4], [12, 3])
 
 
 def comparator_colours() -> dict[str, str]:
-    """By name, those of the user's own too."""
-    return dict(zip((it.name for it in COMPARATORS.values()), cycle(PALETTE + MORE_COLOURS)))
+    """Each comparator's colour by its name, the user's own comparators included."""
+    return dict(
+        zip((comparator.name for comparator in COMPARATORS.values()), cycle(PALETTE + MORE_COLOURS))
+    )
 
 
 def comparator_dashes() -> dict[str, list[int]]:
+    """Each comparator's dash pattern by its name."""
     return dict(zip(comparator_colours(), cycle(DASHES)))
 
 
@@ -36,7 +39,7 @@ def player_colour(index: int) -> str:
 
 
 def wrapped(name: str) -> list[str]:
-    """A name at the end of its line in a chart, in as many lines as it needs to be whole."""
+    """Break a name into lines that are short enough to stand beside a chart."""
     return textwrap.wrap(name, NAME_WIDTH)
 
 
@@ -48,7 +51,9 @@ def spread(
     `line` is a line's height on an axis from 0 to `top`. With no names, each label is one line.
     """
     heights = [line * len(wrapped(name)) for name in names] or [line] * len(values)
-    placed, floor, room = list(values), -line / 2, top - sum(heights)
+    placed = list(values)
+    floor = -line / 2
+    room = top - sum(heights)
     for index in np.argsort(values, kind="stable"):
         room += heights[index]
         floor = placed[index] = min(max(values[index], floor + heights[index]), room)

@@ -16,6 +16,7 @@ ROWS_HEIGHT, LEAST_ROW, MOST_ROW = 400, 18, 25  # pixels, so that ten players fi
 
 
 def ranking_chart(entries: Sequence[Entry], quantity: str) -> Chart:
+    """Chart each entry's mean regret and interval, players in colour and comparators in grey."""
     data = pd.DataFrame(map(_row, entries)).astype({"low": float, "high": float})
     data["low"] = data["low"].clip(lower=data["regret"].clip(upper=0))
     data["end"] = data[["regret", "high"]].max(axis=1)
@@ -25,9 +26,10 @@ def ranking_chart(entries: Sequence[Entry], quantity: str) -> Chart:
     axis = alt.Axis(labelLimit=420, labelOverlap=False, labelFlush=False, ticks=False, domain=False)
     base = alt.Chart().encode(alt.Y("name:N", sort=data["name"].tolist(), title=None, axis=axis))
     mean = alt.X("regret:Q", title=title, scale=scale, axis=alt.Axis(tickCount=5))
-    players = base.encode(colour([it.name for it in entries if it.is_player]))
+    players = base.encode(colour([entry.name for entry in entries if entry.is_player]))
     players = players.transform_filter("datum.player")
-    rivals, bar = base.transform_filter("!datum.player"), (alt.X("low:Q"), alt.X2("high:Q"))
+    rivals = base.transform_filter("!datum.player")
+    bar = (alt.X("low:Q"), alt.X2("high:Q"))
     label = (alt.X("end:Q"), alt.Text("label:N"))
     return alt.layer(
         rivals.mark_point(filled=True, size=60, opacity=1, color=GREY).encode(mean),
@@ -42,12 +44,13 @@ def ranking_chart(entries: Sequence[Entry], quantity: str) -> Chart:
 
 
 def _row(entry: Entry) -> dict[str, object]:
-    cost, seeds = entry.cost_usd, counted(len(entry.regret.differences), "seed")
+    cost = entry.cost_usd
+    seeds = counted(len(entry.regret.differences), "seed")
     price = "cost unknown" if cost is None else f"{dollars(cost)} a run" if cost else "free"
     return {
         "name": str(entry.name),
         "player": entry.is_player,
         "regret": entry.regret.mean,
-        "label": f"{entry.regret.mean:z.1f}" + f", {seeds}, {price}" * entry.is_player,
+        "label": f"{entry.regret.mean:z.1f}" + (f", {seeds}, {price}" if entry.is_player else ""),
         **bounds(entry.regret.interval),
     }

@@ -22,13 +22,18 @@ REST_S = 30  # after a crash, so that a report does not start it again for each 
 
 
 class _Renderer:
-    """Started on first use, and kept, since starting takes longer than drawing."""
+    """The child process that draws charts.
+
+    It is started on first use, and kept, since starting takes longer than drawing.
+    """
 
     def __init__(self) -> None:
         self._process: subprocess.Popen[bytes] | None = None
-        self._turn, self._rests_until = Lock(), 0.0
+        self._turn = Lock()
+        self._rests_until = 0.0
 
     def ask(self, function: str, source: object, options: dict[str, Any]) -> bytes | None:
+        """Have the process call a function of `vl_convert`. None if it fails, or lately crashed."""
         with self._turn:
             if time.monotonic() < self._rests_until:
                 return None
@@ -45,6 +50,7 @@ class _Renderer:
             return base64.b64decode(line) or None
 
     def _exchange(self, request: str) -> bytes:
+        """Send one line to the process, starting it if need be, and read its reply."""
         if not self._process or self._process.poll() is not None:
             self._process = subprocess.Popen(
                 [sys.executable, "-P", __file__],
@@ -69,11 +75,12 @@ atexit.register(_renderer.close)
 
 
 def render(function: str, source: object, **options: Any) -> bytes | None:
-    """What that function of `vl_convert` gives, or None if it fails in any way."""
+    """Call the named function of `vl_convert` in the child process. None if it fails at all."""
     return _renderer.ask(function, source, options)
 
 
 def _serve() -> None:
+    """Be the child process: answer each line of JSON with a picture in base64, or a blank line."""
     import vl_convert
 
     for line in sys.stdin:

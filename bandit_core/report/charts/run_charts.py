@@ -41,24 +41,31 @@ GRADED_KINDS = {
 
 
 def timeline(steps: Sequence[Step], run: Run, picked: int, grade: Grade | None = None) -> Chart:
-    """With a grade, a move has its kind, and its size shows its cost."""
+    """Chart the arm pulled in each round and when its feedback came, marking the round `picked`.
+
+    With a grade, each move is drawn as its graded kind, and its size shows its cost.
+    """
     rows = [
         {
-            "round": it.move.round,
-            "arm": it.move.arm,
-            "move": it.kind,
-            "arrived": it.due if it.due <= len(steps) else None,
+            "round": step.move.round,
+            "arm": step.move.arm,
+            "move": step.kind,
+            "arrived": step.due if step.due <= len(steps) else None,
         }
-        for it in steps
+        for step in steps
     ]
     data = pd.DataFrame(rows).assign(below=lambda frame: frame["arm"] + 0.45, picked=picked)
-    kinds, tips, data["size"] = KINDS, ["round:Q", "arm:Q", "move:N", "arrived:Q"], 55
+    kinds = KINDS
+    tips = ["round:Q", "arm:Q", "move:N", "arrived:Q"]
+    data["size"] = 55
     if grade:
-        data["move"] = [KIND_NAMES[it.kind] for it in grade.moves]
-        data["cost"] = [round(it.cost, 2) for it in grade.moves]
+        data["move"] = [KIND_NAMES[move.kind] for move in grade.moves]
+        data["cost"] = [round(move.cost, 2) for move in grade.moves]
         data["size"] = 35 + 190 * data["cost"].clip(lower=0) / max(data["cost"].max(), 0.1)
-        kinds, tips = GRADED_KINDS, [*tips, "cost:Q"]
-    arms, x = run.setup.arms, round_axis(run.setup.horizon, margin=5)
+        kinds = GRADED_KINDS
+        tips.append("cost:Q")
+    arms = run.setup.arms
+    x = round_axis(run.setup.horizon, margin=5)
     scale = alt.Scale(domain=[arms - 0.4, -0.5], nice=False)
     ticks = alt.Axis(values=list(range(0, arms, -(-arms // 10))), format="d")
     y = alt.Y("arm:Q", title="Arm", scale=scale, axis=ticks)
@@ -91,6 +98,7 @@ def timeline(steps: Sequence[Step], run: Run, picked: int, grade: Grade | None =
 
 
 def true_curves(means: Floats, moves: Sequence[Move] = (), height: int = 300) -> Chart:
+    """Chart the arms' true means by round, with a dot for each move. `means` is rounds by arms."""
     horizon = len(means)
     arms = np.argsort((means.max(axis=1, keepdims=True) - means).min(axis=0))[:MAX_LINES]
     rounds = np.unique(np.linspace(0, horizon - 1, MAX_POINTS).round().astype(int))
@@ -98,7 +106,8 @@ def true_curves(means: Floats, moves: Sequence[Move] = (), height: int = 300) ->
         pd.DataFrame({"arm": f"arm {arm}", "round": rounds + 1, "mean": means[rounds, arm]})
         for arm in sorted(arms)
     ]
-    ends, low = pd.concat([line.tail(1) for line in lines]), means.min()
+    ends = pd.concat([line.tail(1) for line in lines])
+    low = means.min()
     gap = np.ptp(means) * LABEL_HEIGHT / (height - 60)
     ends["label_at"] = low + np.array(spread((ends["mean"] - low).tolist(), gap, np.ptp(means)))
     pulls = pd.DataFrame(
@@ -127,6 +136,7 @@ def true_curves(means: Floats, moves: Sequence[Move] = (), height: int = 300) ->
 
 
 def effects_chart(found: dict[str, Effect], references: dict[str, dict[str, float]]) -> Chart:
+    """Chart each probe's effect on the player, beside its effect on the reference policies."""
     names = ["This player", *(DESCRIPTIONS[id_].name for id_ in references)]
     rows = [
         {"probe": id_, "who": names[0], "effect": effect.effect, **vars(effect.interval)}
@@ -163,7 +173,7 @@ def effects_chart(found: dict[str, Effect], references: dict[str, dict[str, floa
 
 
 def likeness_chart(fits: Mapping[str, float], named: Sequence[str]) -> Chart:
-    """How well each way of playing, best first, predicts the run's choices."""
+    """Chart how well each known policy predicts the run's choices, marking those `named`."""
     data = pd.DataFrame({"name": list(fits), "fit": list(fits.values())})
     note = "◀ tied" if named[1:] else "◀ nearest"
     data = data.assign(note=np.where(data["name"].isin(named), note, ""))

@@ -61,17 +61,27 @@ def document(
     batteries: Sequence[BatteryRun],
     cards: Sequence[Card],
 ) -> str:
+    """Render the report as HTML, from its sections, runs of probes and report cards."""
     jinja = Environment(autoescape=True, trim_blocks=True, undefined=StrictUndefined)
     found = [(run, probe_effects(store, run)) for run in batteries]
-    counted = (run for it in sections for group in it.result.groups for run in group.runs)
+    counted = (run for section in sections for group in section.result.groups for run in group.runs)
     return jinja.from_string(TEMPLATE.read_text(encoding="utf-8")).render(
         parts=[
-            (it, _looks(it), capability_cards(store, it.result), _sweeps(it), _setups(store, it))
-            for it in sections
+            (
+                section,
+                _looks(section),
+                capability_cards(store, section.result),
+                _sweeps(section),
+                _setups(store, section),
+            )
+            for section in sections
         ],
         side_by_side=side_by_side_rows(sections),
         side_by_side_text=SIDE_BY_SIDE,
-        probes=[(run, effect_rows(run.setup, it), conclusion(run.setup, it)) for run, it in found],
+        probes=[
+            (run, effect_rows(run.setup, effects), conclusion(run.setup, effects))
+            for run, effects in found
+        ],
         cards=cards,
         how_to_read_agents=HOW_TO_READ,
         has_log=log_notice(counted),
@@ -82,15 +92,19 @@ def document(
 
 
 def _drawn(figures: Iterable[Figure]) -> Iterator[tuple[str, str]]:
-    return ((_picture(it.chart), it.caption) for it in figures)
+    """Each figure's picture, as markup, with its caption."""
+    return ((_picture(figure.chart), figure.caption) for figure in figures)
 
 
 def _picture(chart: Chart) -> str:
+    """The chart as SVG, or a warning in HTML if it cannot be drawn."""
     return as_svg(chart) or f'<p class="warning">{NOT_DRAWN}</p>'
 
 
 def _looks(section: Section) -> dict[str, object]:
-    result, study = section.result, section.study
+    """The template's values for a section's interim analyses and adopted runs."""
+    result = section.result
+    study = section.study
     return {
         "adopted": study and adoption_text(result, study.adoptions),
         "second": second_look_text(result),
@@ -101,6 +115,7 @@ def _looks(section: Section) -> dict[str, object]:
 
 
 def _sweeps(section: Section) -> Iterator[dict[str, object]]:
+    """The template's values for each sweep of a section."""
     for sweep in section.result.sweeps:
         yield {
             "label": f"{sweep.name}: {slope_title(section.result, sweep)}",
@@ -111,9 +126,11 @@ def _sweeps(section: Section) -> Iterator[dict[str, object]]:
 
 
 def _setups(store: Store, section: Section) -> Iterator[dict[str, object]]:
+    """The template's values for each set-up of a section."""
     result = section.result
     for setup in result.setups:
-        primary, measures = comparison_rows(result, setup), measures_rows(result, setup)
+        primary = comparison_rows(result, setup)
+        measures = measures_rows(result, setup)
         yield {
             "label": " is ".join(dict.fromkeys([result.setup_names[setup], setup.label])),
             "arms": log_rows(setup.log) if setup.log else [],
@@ -132,11 +149,14 @@ def _setups(store: Store, section: Section) -> Iterator[dict[str, object]]:
             "measures": measures,
             "latex": latex_table(primary or measures),
             "figures": _drawn(setup_figures(store, section, setup)),
-            "players": [_player(store, section, it) for it in result.groups if it.setup == setup],
+            "players": [
+                _player(store, section, group) for group in result.groups if group.setup == setup
+            ],
         }
 
 
 def _player(store: Store, section: Section, group: Group) -> dict[str, object]:
+    """The template's values for one player on one set-up."""
     notes = [most_pending_text(group), *warnings(group), fallback_text(store, group)]
     if not section.study:
         notes.append(selection_text(group))

@@ -43,12 +43,15 @@ MEASURES = {
 
 @dataclass(frozen=True)
 class Figure:
+    """A chart with its caption, and a name for its files."""
+
     name: str  # part of a file's name
     caption: str
     chart: Chart
 
 
 def look_figures(section: Section) -> Iterator[Figure]:
+    """Yield the figure of a study's interim analyses, if it has had any."""
     if section.study and section.result.looks:
         caption = (
             "Each contrast's test statistic at each look. One beyond a dashed boundary is settled, "
@@ -59,6 +62,7 @@ def look_figures(section: Section) -> Iterator[Figure]:
 
 
 def sweep_figures(section: Section, sweep: Sweep) -> Iterator[Figure]:
+    """Yield the figure of mean regret along the sweep, if there is enough to draw."""
     if chart := sweep_chart(section.result, sweep):
         quantity = section.result.estimator.quantity.lower()
         caption = f"Mean {quantity} at each value, with its 95% interval over the seeds."
@@ -66,11 +70,12 @@ def sweep_figures(section: Section, sweep: Sweep) -> Iterator[Figure]:
 
 
 def setup_figures(store: Store, section: Section, setup: Setup) -> Iterator[Figure]:
+    """Yield the figures that fit a set-up: regret, differences, cost, priors and exploration."""
     if not (groups := counted_groups(section.result, setup)):
         return
     playing = {group.player.comparator for group in groups.values()}
-    comparators = [it for it in section.result.drawn_comparators(setup) if it not in playing]
-    setup = setup.joined(it.setup for it in groups.values())
+    comparators = [id_ for id_ in section.result.drawn_comparators(setup) if id_ not in playing]
+    setup = setup.joined(group.setup for group in groups.values())
     seeds = tuple(sorted({seed for group in groups.values() for seed in group.seeds}))
     curves = {name: group_curves(store, group) for name, group in groups.items()}
     curves |= comparator_curves(comparators, setup, seeds, setup.horizon)
@@ -78,12 +83,15 @@ def setup_figures(store: Store, section: Section, setup: Setup) -> Iterator[Figu
     yield Figure("regret", caption, regret_curves(curves, setup.horizon))
     if pairs := named_differences(section.result, setup):
         caption = "Each seed's difference, their mean and its 95% interval. Below 0 is better."
-        yield Figure("differences", caption, differences_chart(pairs, {it: it for it in pairs}))
+        yield Figure(
+            "differences", caption, differences_chart(pairs, {name: name for name in pairs})
+        )
     points = cost_points(groups, comparators)
     if any(cost for cost, _ in points.values()):
         caption = "Each player's mean over its own seeds, so judge by the differences."
         yield Figure("cost", caption, regret_against_cost(points))
-    for at, group in enumerate(it for it in groups.values() if it.player.asks_once):
+    asked_once = (group for group in groups.values() if group.player.asks_once)
+    for at, group in enumerate(asked_once):
         chart = strength_chart(strengths_of(store, group), group.setup)
         name = section.result.short_names[group.player]
         yield Figure(f"strengths{at + 1}", f"{name}. {STRENGTH_CAPTION}", chart)
@@ -91,5 +99,5 @@ def setup_figures(store: Store, section: Section, setup: Setup) -> Iterator[Figu
         return
     explored = exploration_curves(store, groups, comparators)
     for measure, (title, caption) in MEASURES.items():
-        lines = {name: it[measure] for name, it in explored.items()}
+        lines = {name: by_measure[measure] for name, by_measure in explored.items()}
         yield Figure(measure.replace("_", "-"), caption, by_round_chart(lines, measure, title))

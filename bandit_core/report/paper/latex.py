@@ -1,4 +1,4 @@
-"""LaTeX, in which text stays text."""
+"""Writing text and tables as LaTeX, escaped so that no text acts as a command."""
 
 import re
 from collections.abc import Mapping, Sequence
@@ -13,15 +13,16 @@ READABLE = (
 
 
 def as_latex(text: str) -> str:
-    """Any other character stands as its code point, so that the file always compiles."""
+    """Escape text for LaTeX. A character that needs a package is written as its code point."""
     plain = "".join(
-        it if " " <= it <= "~" or it in READABLE else f"[U+{ord(it):04X}]"
-        for it in re.sub(r"\s+", " ", text)
+        char if " " <= char <= "~" or char in READABLE else f"[U+{ord(char):04X}]"
+        for char in re.sub(r"\s+", " ", text)
     )
     return str(unicode_to_latex(plain)).replace("|", r"\textbar{}")
 
 
 def latex_table(rows: Sequence[Mapping[str, str]]) -> str:
+    """A `tabular` of the rows, headed by the first row's keys. Empty for no rows."""
     if not rows:
         return ""
     # The braces keep a row that starts with [ or * from being read as part of the line's end.

@@ -32,6 +32,7 @@ Part = str | tuple[str]  # text, or the key of a work that is cited there
 
 
 def methods(section: Section, study: StudyFacts) -> list[Part]:
+    """Write a study's methods paragraph, as pieces of text and the citations between them."""
     result = section.result
     return [
         *_players(result),
@@ -42,26 +43,32 @@ def methods(section: Section, study: StudyFacts) -> list[Part]:
 
 
 def _players(result: StudyResult) -> Iterator[Part]:
+    """Describe each player: its model, prompt and settings."""
     for player, name in result.names.items():
         if not player.server:
-            yield f"The player {name} is {player.label}. " * (name != player.label)
-            own = (it for it in result.groups if it.player == player)
-            abandoned = sum(it.abandoned + it.left_out["abandoned"] for it in own)
+            if name != player.label:
+                yield f"The player {name} is {player.label}. "
+            own = (group for group in result.groups if group.player == player)
+            abandoned = sum(group.abandoned + group.left_out["abandoned"] for group in own)
             if player.outside:
                 yield f"The workings of {name} were not observed; "
                 yield f"it abandoned {counted(abandoned, 'run')}. "
             continue
-        runs = [run for it in result.groups if it.player == player for run in it.runs]
+        runs = [run for group in result.groups if group.player == player for run in group.runs]
         answered = reported_models(runs)
         temperature = player.server.temperature
-        varied = {key: it for key, it in player.written().items() if key in Variant.model_fields}
+        varied = {
+            key: value for key, value in player.written().items() if key in Variant.model_fields
+        }
         yield "One player" if name == player.label else f"The player {name}"
         yield f" is the model {player.model}"
         yield f" on {player.server.hosted.name}" if player.server.hosted else " on a local server"
-        yield f", which its server reported as {', '.join(answered)}" * bool(answered)
+        if answered:
+            yield f", which its server reported as {', '.join(answered)}"
         yield f", with prompt version {player.record()['prompt_version']}"
         yield f" varied ({', '.join(setting_words(varied))}), " if varied else ", "
-        yield "arm labels shuffled by seed, " * player.shuffled
+        if player.shuffled:
+            yield "arm labels shuffled by seed, "
         yield f"{player.server.effort} reasoning effort, " if player.server.effort else ""
         yield f"a cap of {player.server.max_tokens:,} tokens an answer and "
         yield "no temperature set. " if temperature is None else f"temperature {temperature:g}. "
@@ -72,36 +79,44 @@ def _players(result: StudyResult) -> Iterator[Part]:
             yield f"other tests and worth {player.strength:,} readers each. In the primary "
             yield "comparator's place it met a control with equal guesses, paired by test, whose "
             yield "prior an invalid answer also got. "
-        yield from (f"{it} " for it in adaptations(it for run in runs for it in run.dialects))
+        dialects = (dialect for run in runs for dialect in run.dialects)
+        yield from (f"{sentence} " for sentence in adaptations(dialects))
 
 
 def _setup_text(setup: Setup) -> str:
     rates = setup.record().get("rates")
     return (
         setup.label
-        + "; each seed is one test" * bool(setup.archive)
-        + (f"; click rates {', '.join(f'{it:.4g}' for it in rates)}" if rates else "")
+        + ("; each seed is one test" if setup.archive else "")
+        + (f"; click rates {', '.join(f'{rate:.4g}' for rate in rates)}" if rates else "")
     )
 
 
 def _design(section: Section, study: StudyFacts) -> Iterator[Part]:
-    result, spans = section.result, dict.fromkeys(map(study.design.seeds_of, section.result.setups))
-    seeds = ", ".join(f"{it[0]} to {it[-1]}" for it in spans)
+    """Describe the plan: its seeds, set-ups and comparators, and when it was frozen."""
+    result = section.result
+    spans = dict.fromkeys(map(study.design.seeds_of, result.setups))
+    seeds = ", ".join(f"{span[0]} to {span[-1]}" for span in spans)
     yield "Each player was to play, at most," if study.design.looks else "Each player played"
-    yield f" seeds {seeds} of these set-ups{', in order' * (len(spans) > 1)}: "
-    yield "; ".join(f"({n}) {_setup_text(it)}" for n, it in enumerate(result.setups, start=1))
+    yield f" seeds {seeds} of these set-ups{', in order' if len(spans) > 1 else ''}: "
+    yield "; ".join(f"({n}) {_setup_text(setup)}" for n, setup in enumerate(result.setups, start=1))
     for player, name in result.names.items():
-        own = [result.setups.index(it.setup) + 1 for it in result.groups if it.player == player]
+        own = [
+            result.setups.index(group.setup) + 1
+            for group in result.groups
+            if group.player == player
+        ]
         if len(own) < len(result.setups):
             yield f"; but {name} played only {', '.join(f'({n})' for n in own)}"
     drawn = (id_ for setup in result.setups for id_ in result.drawn_comparators(setup))
     yield ". Comparators played the same episodes. Those shown are "
     for at, id_ in enumerate(dict.fromkeys(drawn)):
-        yield ", " * bool(at) + COMPARATORS[id_].name
+        yield (", " if at else "") + COMPARATORS[id_].name
         yield (SOURCES[id_],) if id_ in SOURCES else ""
     yield f". {name_of(study.primary)} was registered as the primary comparator. "
     if study.design.named_contrasts:
-        yield f"The plan named its comparisons: {'; '.join(it.name for it in result.comparisons)}. "
+        named = "; ".join(comparison.name for comparison in result.comparisons)
+        yield f"The plan named its comparisons: {named}. "
     if puzzles := study.design.puzzles:
         asked = sum(job.setup.horizon for job in puzzles)
         kind = "puzzles" if isinstance(puzzles[0].setup, Puzzles) else "probes"
@@ -110,17 +125,19 @@ def _design(section: Section, study: StudyFacts) -> Iterator[Part]:
     yield f"The plan was frozen on {record.created_at[:10]} under the hash {record.id}. "
     if adopted := adoption_text(result, study.adoptions):
         yield f"{adopted} "
-    if again := sum(it.second_look for it in result.family):
+    if again := sum(contrast.second_look for contrast in result.family):
         yield f"For {again} of its {counted(len(result.family), 'test')} this is a second look "
         yield f"that was not planned. {second_look_text(result)} "
 
 
 def _outcome(result: StudyResult, study: StudyFacts) -> Iterator[Part]:
+    """Describe what was played: early stops, complete runs, dates and invalid answers."""
     runs = [run for group in result.groups for run in group.runs]
     most = len(study.design.seeds)
     for (player, setup), seeds in result.stops.items():
-        on = f" on ({result.setups.index(setup) + 1})" * (len(result.setups) > 1)
-        yield f"{result.names[player]} stopped after {seeds} seeds{on}. " * (seeds < most)
+        on = f" on ({result.setups.index(setup) + 1})" if len(result.setups) > 1 else ""
+        if seeds < most:
+            yield f"{result.names[player]} stopped after {seeds} seeds{on}. "
     needed = "runs that the looks called for" if study.design.looks else "planned runs"
     yield f"Of {study.planned:,} {needed}, {study.complete:,} are complete and count. "
     if abandoned := sum(group.abandoned for group in result.groups):
@@ -128,14 +145,17 @@ def _outcome(result: StudyResult, study: StudyFacts) -> Iterator[Part]:
     if days := sorted({run.created_at[:10] for run in runs}):
         yield f"They began {f'from {days[0]} to {days[-1]}' if days[1:] else f'on {days[0]}'}. "
     if once := [run for run in runs if run.player.asks_once]:
-        yield f"Of {len(once):,} sets of guesses, {sum(it.invalid for it in once):,} were invalid. "
+        invalid = sum(run.invalid for run in once)
+        yield f"Of {len(once):,} sets of guesses, {invalid:,} were invalid. "
     if asked := [run for run in runs if run.player.server and not run.player.asks_once]:
-        invalid, rounds = sum(it.invalid for it in asked), sum(it.rounds for it in asked)
+        invalid = sum(run.invalid for run in asked)
+        rounds = sum(run.rounds for run in asked)
         yield f"In {invalid:,} of the models' {rounds:,} rounds ({invalid / rounds:.1%}) "
         yield "the answer was invalid, and a seeded random arm was played. "
 
 
 def _analysis(result: StudyResult, study: StudyFacts) -> Iterator[Part]:
+    """Describe the statistics: the estimator, interim analyses and Holm's correction."""
     yield "Regret is the sum over rounds of the best arm's true mean less the chosen arm's. "
     yield f"The analysis was fixed with the plan (LLM Bandit's rule {study.record.rule}). "
     yield f"{result.estimator.methods} "
@@ -151,19 +171,22 @@ def _analysis(result: StudyResult, study: StudyFacts) -> Iterator[Part]:
             yield "contrasts were settled. "
     yield "All registered comparisons were corrected as one family by Holm's method"
     yield ("holm1979",)
-    if not all(it.archive or it.tools for it in result.setups):
+    if not all(setup.archive or setup.tools for setup in result.setups):
         yield ". Suffix failure and K.MinFrac follow Krishnamurthy and others"
         yield ("krishnamurthy2024",)
     yield "."
 
 
 def _written(parts: list[Part], text: Callable[[str], str], cite: str) -> str:
-    return "".join(text(it) if isinstance(it, str) else cite % it for it in parts) + "\n"
+    """Join the parts, escaping text with `text`, and putting each citation's key into `cite`."""
+    return "".join(text(part) if isinstance(part, str) else cite % part for part in parts) + "\n"
 
 
 def methods_text(parts: list[Part]) -> str:
+    """The methods paragraph as plain text, with each citation's key in square brackets."""
     return _written(parts, str, " [%s]")
 
 
 def methods_latex(parts: list[Part]) -> str:
+    """The methods paragraph as LaTeX, with its citations."""
     return _written(parts, as_latex, r"~\cite{%s}")

@@ -54,13 +54,14 @@ class Part:
 
 
 def paper(store: Store, sections: Sequence[Section]) -> Iterator[File]:
+    """Yield the path and bytes of each file of a paper, ending with the draft `paper.tex`."""
     draft = []
     if rows := side_by_side_rows(sections):
         yield from _table_files(path := "tables/side-by-side", rows)
         draft.append(_wide_table(path, SIDE_BY_SIDE))
     for section in sections:
         study = section.study
-        prefix = f"{study.record.id if study else 'by-hand'}-" * (len(sections) > 1)
+        prefix = f"{study.record.id if study else 'by-hand'}-" if len(sections) > 1 else ""
         if study:
             parts = methods(section, study)
             yield f"{prefix}methods.txt", methods_text(parts).encode()
@@ -68,10 +69,8 @@ def paper(store: Store, sections: Sequence[Section]) -> Iterator[File]:
             draft.append(rf"\section*{{{as_latex(study.name)}}} \input{{{prefix}methods}}")
         for part in tracked(list(_parts(store, section, prefix)), "Drawing the figures"):
             for figure in part.figures:
-                path, caption = (
-                    f"figures/{part.name}-{figure.name}",
-                    f"{part.title}. {figure.caption}",
-                )
+                path = f"figures/{part.name}-{figure.name}"
+                caption = f"{part.title}. {figure.caption}"
                 yield from (files := dict(_figure_files(path, figure))).items()
                 drawn = rf"\includegraphics[width=\columnwidth]{{{path}.pdf}}"
                 drawn = drawn if f"{path}.pdf" in files else "This figure could not be drawn."
@@ -88,6 +87,7 @@ def paper(store: Store, sections: Sequence[Section]) -> Iterator[File]:
 
 
 def _parts(store: Store, section: Section, prefix: str) -> Iterator[Part]:
+    """Yield a section's figures and tables: for its looks, each sweep and each set-up."""
     result = section.result
     if result.looks:
         tables = {"settled": look_rows(result)}
@@ -115,14 +115,17 @@ def _parts(store: Store, section: Section, prefix: str) -> Iterator[Part]:
 
 
 def _floating(kind: str, body: str, caption: str) -> str:
+    """Wrap `body` in a LaTeX float of this kind, such as "figure", with a caption."""
     return rf"\begin{{{kind}}} \centering {body} \caption{{{as_latex(caption)}}} \end{{{kind}}}"
 
 
 def _wide_table(path: str, caption: str) -> str:
+    """LaTeX that sets the table at `path` across both columns."""
     return _floating("table*", rf"\resizebox{{\textwidth}}{{!}}{{\input{{{path}}}}}", caption)
 
 
 def _figure_files(path: str, figure: Figure) -> Iterator[File]:
+    """Yield the figure as SVG, PDF and PNG, where each can be drawn, and its data as CSV."""
     if svg := as_svg(figure.chart, COLUMN_PX):
         yield f"{path}.svg", svg.encode()
         # A colour font cannot be put in a PDF, so a name goes without its emoji there.
@@ -139,8 +142,10 @@ def _figure_files(path: str, figure: Figure) -> Iterator[File]:
 
 
 def _table_files(path: str, rows: list[dict[str, str]]) -> Iterator[File]:
+    """Yield the table as LaTeX and as CSV."""
+
     def typed(cell: str) -> float | str:
-        """Or a sign would be taken for the start of a formula."""
+        """Turn a signed figure into a number, or its sign would be escaped as a formula's start."""
         return float(cell) if re.fullmatch(r"[+-]\d+(\.\d+)?", cell) else cell
 
     yield f"{path}.tex", f"{latex_table(rows)}\n".encode()

@@ -10,6 +10,8 @@ from bandit_core.store.records import Adoption, Study
 
 @dataclass(frozen=True)
 class StudyFacts:
+    """What a report tells of a study besides its results: its plan, and how much was played."""
+
     record: Study
     name: str
     description: str
@@ -22,5 +24,7 @@ class StudyFacts:
 
 @dataclass(frozen=True)
 class Section:
+    """One part of a report: the results of a study, or of the runs that were played by hand."""
+
     result: StudyResult  # with no planned comparisons, where it is no study's
     study: StudyFacts | None = None

@@ -16,19 +16,21 @@ SIDE_BY_SIDE = (
 
 def side_by_side_rows(sections: Sequence[Section]) -> list[dict[str, str]]:
     """A row for each comparison, and a column for each study. Empty for fewer than two studies."""
-    studies = [(it.study, it.result) for it in sections if it.study]
+    studies = [(section.study, section.result) for section in sections if section.study]
     titles = [
-        f"{it.name} ({it.record.id}, {result.estimator.id}{', interim' * bool(result.missing)})"
-        for it, result in studies
+        f"{study.name} ({study.record.id}, {result.estimator.id}"
+        f"{', interim' if result.missing else ''})"
+        for study, result in studies
     ]
     rows = defaultdict[tuple[tuple[Planned, ...], str], dict[str, str]](dict)
     for title, (_, result) in zip(titles, studies, strict=True):
-        for it in result.comparisons:
-            row = rows[it.groups, it.comparator]
+        for comparison in result.comparisons:
+            row = rows[comparison.groups, comparison.comparator]
             if not row:  # under the names that the first study gives
-                row |= {"Set-up": result.setup_names[it.setup], "Player": it.player}
-                row |= {"Against": it.against, **dict.fromkeys(titles, "")}
-            if found := it.difference:
+                row |= {"Set-up": result.setup_names[comparison.setup], "Player": comparison.player}
+                row |= {"Against": comparison.against, **dict.fromkeys(titles, "")}
+            if found := comparison.difference:
                 figure = mean_text(found.mean, found.interval, "+z.1f")
-                row[title] = f"{marked(it.verdict, it)}: {figure}, {len(found.differences)} seeds"
+                verdict = marked(comparison.verdict, comparison)
+                row[title] = f"{verdict}: {figure}, {len(found.differences)} seeds"
     return list(rows.values()) if studies[1:] else []

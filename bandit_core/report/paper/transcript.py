@@ -23,10 +23,13 @@ COUNTS = {
 
 
 def transcript(store: Store, run: AnyRun) -> str:
+    """Render a run's turns as HTML, with a chart of the true means if they change."""
     from bandit_core.report.charts.common import as_svg  # slow to import
     from bandit_core.report.charts.run_charts import true_curves
 
-    moves, calls, chart = store.moves(run.id), store.calls_of(run.id), None
+    moves = store.moves(run.id)
+    calls = store.calls_of(run.id)
+    chart = None
     counts = conversation_counts(calls)
     if isinstance(run, Run) and run.setup.changes:
         chart = as_svg(true_curves(true_means(store, run), moves), width=520)
@@ -40,6 +43,7 @@ def transcript(store: Store, run: AnyRun) -> str:
 
 
 def _turn(call: Call, moves: list[Move]) -> dict[str, object]:
+    """The template's values for one call: what the player said, pulled and ran."""
     pulls = [pull_text(use) for use in call.tool_uses if use.name != "python"]
     if call.arm is not None and call.round <= len(moves):
         pulls.append(f"pull({call.arm}) → {moves[call.round - 1].reward:.4g}")
@@ -52,6 +56,7 @@ def _turn(call: Call, moves: list[Move]) -> dict[str, object]:
 
 
 def pull_text(use: ToolUse) -> str:
+    """Write a tool call and its result, as in "pull(2) → 51"."""
     if use.outcome != "pulled":
         return f"{use.name}({use.arguments}) → {use.result}"
     result = json.loads(use.result)
@@ -59,4 +64,5 @@ def pull_text(use: ToolUse) -> str:
 
 
 def code_of(use: ToolUse) -> str:
+    """The code that a tool call ran, or its raw arguments if it ran none."""
     return str(json.loads(use.arguments)["code"]) if use.ran_code else use.arguments

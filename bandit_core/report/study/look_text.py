@@ -31,7 +31,7 @@ SECOND_LOOK_AHEAD = (
 
 
 def second_look_text(result: StudyResult) -> str:
-    """What a second look means for the verdicts. Empty where there is none."""
+    """Explain what it means that some seeds were played before the plan. Empty if none were."""
     levels = sorted({contrast.level for contrast in result.family if contrast.second_look})
     if stricter := [f"{100 * level:.2g}%" for level in levels if level < ALPHA]:
         return STRICTER.format(levels=" or ".join(stricter))
@@ -39,12 +39,14 @@ def second_look_text(result: StudyResult) -> str:
 
 
 def marked(verdict: str, contrast: Contrast) -> str:
-    return verdict + " (second look)" * (
-        contrast.second_look and contrast.verdict != "too few seeds"
-    )
+    """Add "(second look)" to the text if the contrast is one, and has enough seeds to judge."""
+    if contrast.second_look and contrast.verdict != "too few seeds":
+        return verdict + " (second look)"
+    return verdict
 
 
 def look_rows(result: StudyResult) -> list[dict[str, str]]:
+    """A row for each interim analysis ("look") so far: its boundary, and what it settled."""
     return [
         {
             "Look": f"{look.seeds} seeds",
@@ -57,7 +59,7 @@ def look_rows(result: StudyResult) -> list[dict[str, str]]:
 
 
 def looks_text(result: StudyResult, looks: Sequence[int]) -> str:
-    """Empty where the plan has no looks."""
+    """Explain the interim analyses planned at these numbers of seeds. Empty if there are none."""
     if not looks:
         return ""
     first = "" if result.looks else " There is no verdict before the first."
@@ -70,28 +72,35 @@ def looks_text(result: StudyResult, looks: Sequence[int]) -> str:
 
 
 def adoption_text(result: StudyResult, adoptions: Mapping[int, Adoption]) -> str:
-    """Which runs came from where, and what they had shown. Empty where none did."""
+    """Say which earlier runs the study adopted, and what they had shown. Empty if none."""
     if not (adoptions and result.primary):
         return ""
     origins = [
         f"{count:,} played " + (f"for the earlier study {id_}" if id_ else "outside any study")
-        for id_, count in Counter(it.origin for it in adoptions.values()).items()
+        for id_, count in Counter(adoption.origin for adoption in adoptions.values()).items()
     ]
     seen = "; ".join(_seen(result, adoptions, result.primary))
-    return (
+    text = (
         f"It adopted {counted(len(adoptions), 'finished run')}, the first for each group and seed: "
         f"{' and '.join(origins)}."
-    ) + bool(seen) * (
+    )
+    if not seen:
+        return text
+    return text + (
         " At that earlier look, mean regret as played, less "
         f"{COMPARATORS[result.primary].name}'s, was {seen}."
     )
 
 
 def _seen(result: StudyResult, runs: Container[int], rival: str) -> Iterator[str]:
-    for group in (it for it in result.groups if it.runs):
+    """For each group, word its mean difference from `rival` over the runs with these ids."""
+    for group in result.groups:
+        if not group.runs:
+            continue
         pairs = zip(group.runs, group.paired[rival].differences, strict=True)
         if seen := [difference for run, difference in pairs if run.id in runs]:
-            found, seeds = paired(np.array(seen)), counted(len(seen), "seed")
-            on = f" of {result.setup_names[group.setup]}" * (len(result.setups) > 1)
+            found = paired(np.array(seen))
+            seeds = counted(len(seen), "seed")
+            on = f" of {result.setup_names[group.setup]}" if len(result.setups) > 1 else ""
             figure = mean_text(found.mean, found.interval, "+z.1f")
             yield f"{figure} for {result.names[group.player]} on {seeds}{on}"

@@ -18,11 +18,14 @@ BEYOND = {"beats": "lower", "loses to": "higher"}
 
 
 def _verdict(contrast: Contrast, words: dict[str, str]) -> str:
+    """The contrast's verdict, reworded if `words` has an entry for it."""
     return words.get(contrast.verdict, contrast.verdict)
 
 
 def trend_record(trend: Trend) -> Json:
-    slope, less = trend.slope.difference, trend.beyond_primary
+    """A trend as JSON: a player's slope along a sweep, and that less the primary comparator's."""
+    slope = trend.slope.difference
+    less = trend.beyond_primary
     beyond = less and less.difference
     return {
         "setup": trend.sweep.name,
@@ -37,46 +40,54 @@ def trend_record(trend: Trend) -> Json:
         **bounds(beyond.interval if beyond else None, "difference_"),
         "difference_holm_p": beyond and less and less.holm_p,
         "difference_verdict": beyond and less and _verdict(less, BEYOND),
-        "second_look": any(it.second_look for it in trend.contrasts),
+        "second_look": any(contrast.second_look for contrast in trend.contrasts),
     }
 
 
 def slope_title(result: StudyResult, sweep: Sweep) -> str:
+    """Say what a slope measures, as in "regret for each unit of mean delay"."""
     return f"{result.estimator.quantity.lower()} for each unit of {sweep.setting.replace('_', ' ')}"
 
 
 def sweep_lines(result: StudyResult, sweep: Sweep) -> Iterator[tuple[str, Sequence[TTest]]]:
-    """Each player's and drawn comparator's mean at each value, for the table and the figure.
+    """Yield the name of each player and drawn comparator, with its mean at each swept value.
 
-    They are of the same quantity and seeds as the slopes.
+    The means are of the same quantity and seeds as the slopes.
     """
-    played, own = set[int](), set[str | None]()
-    by_place = {(it.player, it.setup): it for it in result.groups}
+    played = set[int]()
+    own = set[str | None]()
+    by_place = {(group.player, group.setup): group for group in result.groups}
     comparators = result.drawn_comparators(next(iter(sweep.values)))
     for player in result.names:
-        groups = [by_place[player, it] for it in sweep.values if (player, it) in by_place]
+        groups = [by_place[player, setup] for setup in sweep.values if (player, setup) in by_place]
         if len(groups) == len(sweep.values) and (seeds := set(shared_seeds(groups))):
-            played, own = played | seeds, own | {player.comparator}
-            means = [t_test(it.estimates[comparators[0]].on(seeds)) for it in groups]
+            played |= seeds
+            own.add(player.comparator)
+            means = [t_test(group.estimates[comparators[0]].on(seeds)) for group in groups]
             yield result.short_names[player], means
     for id_ in (id_ for id_ in comparators if played and id_ not in own):
-        found = (result.estimator.of_comparator(id_, it, sorted(played)) for it in sweep.values)
+        found = (
+            result.estimator.of_comparator(id_, setup, sorted(played)) for setup in sweep.values
+        )
         yield COMPARATORS[id_].name, list(map(t_test, found))
 
 
 def sweep_rows(result: StudyResult, sweep: Sweep) -> list[dict[str, str]]:
+    """A row for each player and drawn comparator, with its mean regret at each swept value."""
     setting = sweep.setting.replace("_", " ")
     return [
         {result.estimator.quantity: str(name)}
         | {
-            f"At {setting} {value:g}": mean_text(it.mean, it.interval, "z.1f")
-            for value, it in zip(sweep.values.values(), means, strict=True)
+            f"At {setting} {value:g}": mean_text(estimate.mean, estimate.interval, "z.1f")
+            for value, estimate in zip(sweep.values.values(), means, strict=True)
         }
         for name, means in sweep_lines(result, sweep)
     ]
 
 
 def trend_rows(result: StudyResult, sweep: Sweep) -> list[dict[str, str]]:
+    """A row for each player: its slope along the sweep, and that less the primary comparator's."""
+
     def cells(contrast: Contrast | None, words: dict[str, str]) -> tuple[str, ...]:
         if not (contrast and (found := contrast.difference)):
             return "", "", ""
@@ -99,11 +110,11 @@ def trend_rows(result: StudyResult, sweep: Sweep) -> list[dict[str, str]]:
     short = {name: str(result.short_names[player]) for player, name in result.names.items()}
     rows = (
         (
-            short[it.player],
-            *cells(it.slope, SLOPE),
-            *cells(it.beyond_primary, BEYOND),
+            short[trend.player],
+            *cells(trend.slope, SLOPE),
+            *cells(trend.beyond_primary, BEYOND),
         )
-        for it in result.trends
-        if it.sweep == sweep
+        for trend in result.trends
+        if trend.sweep == sweep
     )
     return [dict(zip(names, row, strict=True)) for row in rows]

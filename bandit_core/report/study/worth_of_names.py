@@ -21,6 +21,8 @@ FINDINGS = {
 
 @dataclass(frozen=True)
 class Worth:
+    """The clicks an episode that one player gains by seeing the arms' names, on one set-up."""
+
     setup: Setup
     player: str  # the one that saw the names
     names: str
@@ -43,31 +45,43 @@ class Worth:
                 "That is not settled once all the study's comparisons are allowed for (Holm p "
                 f"{p_text(self.holm_p)}). More seeds, or fewer players, would help"
             )
-        found += " (second look)" * self.second_look
+        if self.second_look:
+            found += " (second look)"
         return f"{self.player}: the names are worth {figure} clicks an episode. {found}."
 
 
 def worth_of_names(result: StudyResult) -> Iterator[Worth]:
-    for it in result.comparisons:
-        namings = [player.naming for player, _ in it.groups]
-        otherwise = {repr(player.record() | {"names": ""}) for player, _ in it.groups}
+    """Yield the names' worth from each comparison of a player with itself, the names hidden."""
+    for comparison in result.comparisons:
+        namings = [player.naming for player, _ in comparison.groups]
+        otherwise = {repr(player.record() | {"names": ""}) for player, _ in comparison.groups}
         if (
-            sorted(it == "hidden" for it in namings) != [False, True]
+            sorted(naming == "hidden" for naming in namings) != [False, True]
             or len(otherwise) != 1
-            or not it.difference
+            or not comparison.difference
         ):
             continue
-        sign, interval = (1 if namings[0] == "hidden" else -1), it.difference.interval
+        sign = 1 if namings[0] == "hidden" else -1
+        interval = comparison.difference.interval
         if interval:
             interval = Interval(*sorted([sign * interval.low, sign * interval.high]))
-        worth, reading = sign * it.difference.mean, namings[0] == "hidden"
+        worth = sign * comparison.difference.mean
+        reading = namings[0] == "hidden"
         verdict = "gains" if worth > 0 else "loses"
-        name = (it.player, it.rival)[reading]
-        verdict = verdict if it.settled else "open"
+        name = (comparison.player, comparison.rival)[reading]
+        verdict = verdict if comparison.settled else "open"
         yield Worth(
-            it.setup, name, namings[reading], worth, interval, verdict, it.holm_p, it.second_look
+            comparison.setup,
+            name,
+            namings[reading],
+            worth,
+            interval,
+            verdict,
+            comparison.holm_p,
+            comparison.second_look,
         )
 
 
 def worth_text(result: StudyResult, setup: Setup) -> str:
-    return "\n".join(it.sentence for it in worth_of_names(result) if it.setup == setup)
+    """A line for each player on the set-up, saying what the arms' names are worth to it."""
+    return "\n".join(worth.sentence for worth in worth_of_names(result) if worth.setup == setup)

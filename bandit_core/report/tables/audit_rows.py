@@ -33,6 +33,7 @@ COLUMNS = (
 
 
 def audit_rows(store: Store, only: CallFilter, skip: int = 0) -> Iterator[Row]:
+    """A row for each call that the filter selects, with its run's details, after `skip` calls."""
     find_run = cache(store.any_run)
     for run_id, call in store.calls(only, skip):
         run = find_run(run_id)

@@ -11,8 +11,9 @@ from bandit_core.tracked import tracked
 
 
 def puzzle_rows(seed: int, pairs: int) -> Iterator[Row]:
-    """Two rows for each pair, worded as the standard test words them."""
-    prompt, puzzles = standard_prompt(StandardTest().puzzle_runs()[0]), training_puzzles(seed)
+    """Training puzzles with their answers, two rows a pair, in the standard test's wording."""
+    prompt = standard_prompt(StandardTest().puzzle_runs()[0])
+    puzzles = training_puzzles(seed)
     for _ in tracked(range(pairs), "Solving the puzzles"):
         for puzzle in islice(puzzles, 2):
             message = prompt.write(puzzle.seen, prompt.system())

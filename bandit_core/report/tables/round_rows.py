@@ -16,8 +16,13 @@ COLUMNS = (
 
 
 def round_rows(store: Store, run: Run) -> Iterator[Row]:
+    """A row for each move of the run, with what its episode held in that round.
+
+    The delay, best arm and segment are None if the seed no longer gives the same episode.
+    """
     same = run.fingerprint == run.setup.fingerprint(run.seed)  # or only the moves are known
-    game, arms = run.setup.start(run.seed), run.arms_by_label
+    game = run.setup.start(run.seed)
+    arms = run.arms_by_label
     best = game.episode.means[0].argmax(axis=1).tolist()
     names, segment_names = run.setup.names, run.setup.segment_names
     shown = shown_names(names, run.seed, run.player.shuffled, run.player.naming)

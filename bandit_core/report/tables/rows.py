@@ -1,4 +1,4 @@
-"""Rows as JSON and CSV, in which text stays text."""
+"""Writing rows as JSON, and as CSV in which no text can run as a formula."""
 
 import csv
 import json
@@ -10,7 +10,7 @@ Row = Mapping[str, object]
 
 
 def json_lines(rows: Iterable[Row]) -> Iterator[str]:
-    """One JSON list, a row at a time."""
+    """Write the rows as one JSON list, yielding its text a row at a time."""
     yield "["
     for index, row in enumerate(rows):
         yield ("," if index else "") + "\n" + json.dumps(row)
@@ -18,14 +18,17 @@ def json_lines(rows: Iterable[Row]) -> Iterator[str]:
 
 
 class _Echo:
-    """A file for `csv`, whose writer gives back whatever `write` does."""
+    """A stand-in for a file, which makes a `csv` writer return each line."""
 
     def write(self, line: str) -> str:
         return line
 
 
 def csv_lines(rows: Iterable[Row], columns: Sequence[str] = ()) -> Iterator[str]:
-    """With no columns named, they are the first row's, and no rows make no lines."""
+    """Write the rows as lines of CSV, header first.
+
+    With no columns named, they are the first row's, and no rows make no lines.
+    """
     writer = csv.writer(_Echo())
     if columns:
         yield writer.writerow(columns)
@@ -36,7 +39,10 @@ def csv_lines(rows: Iterable[Row], columns: Sequence[str] = ()) -> Iterator[str]
 
 
 def as_text(value: object) -> object:
-    """An apostrophe in front stops a spreadsheet from running text as a formula."""
+    """Make a value safe for a spreadsheet's cell.
+
+    A list becomes JSON, and text that could run as a formula gets an apostrophe in front.
+    """
     if isinstance(value, list):
         return json.dumps(value)
     if isinstance(value, str) and (

@@ -1,4 +1,4 @@
-"""A result on an archive of past tests, in a newsroom's words."""
+"""A player's result on an archive of past headline tests, in clicks and winners picked."""
 
 from dataclasses import dataclass
 
@@ -29,7 +29,7 @@ EXPLORATORY = (
 
 
 def noise_text(setup: Setup) -> str:
-    """How far the apparent winners inflate regret. Empty unless it is an archive."""
+    """Say how much of an archive's regret is only noise in its counts. Empty for other set-ups."""
     if not (archive := setup.archive):
         return ""
     readers = setup.horizon * setup.readers_per_pull
@@ -42,12 +42,14 @@ def noise_text(setup: Setup) -> str:
 
 
 def _gain(found: Paired, setup: Setup) -> tuple[float, Interval | None]:
-    """In clicks for each million readers. Less regret is a gain."""
-    scale, it = -per_million(setup), found.interval
-    return scale * found.mean, it and Interval(scale * it.high, scale * it.low)
+    """Turn a difference in regret, and its interval, into clicks gained per million readers."""
+    scale = -per_million(setup)
+    interval = found.interval
+    return scale * found.mean, interval and Interval(scale * interval.high, scale * interval.low)
 
 
 def _gain_text(found: Paired, setup: Setup, verdict: str) -> str:
+    """Word a gain over the control and its verdict, as a phrase to follow the player's name."""
     gain, interval = _gain(found, setup)
     figure = f"{gain:+z,.0f} clicks for each million readers"
     if not interval:
@@ -57,11 +59,15 @@ def _gain_text(found: Paired, setup: Setup, verdict: str) -> str:
 
 
 def _never_guessed(group: Group) -> bool:
+    """Whether the player is asked once a test, and every one of its answers was invalid."""
     return group.player.asks_once and all(run.invalid for run in group.runs)
 
 
 def control_sentence(name: str, group: Group, planned: Comparison | None = None) -> str:
-    """For a player that was asked once. In a study, it follows the planned comparison."""
+    """Say how a player that is asked once a test did against its control.
+
+    In a study, pass `planned`, and the verdict is that comparison's.
+    """
     if planned and not planned.paired:
         return f"{name} has no verdict before the first look."
     if _never_guessed(group):
@@ -81,7 +87,7 @@ def control_sentence(name: str, group: Group, planned: Comparison | None = None)
 
 @dataclass(frozen=True)
 class ArchiveResult:
-    """Of one group, which has a run that counts."""
+    """How one group did on an archive's tests. The group has at least one run that counts."""
 
     group: Group
     picks: list[Pick]
@@ -89,11 +95,13 @@ class ArchiveResult:
 
     @property
     def usd_a_test(self) -> float | None:
+        """The mean cost of a test in dollars, or None if it is unknown."""
         cost = total_cost(self.group.runs)
         return cost and cost / len(self.picks)
 
     @property
     def sentences(self) -> list[str]:
+        """Say how often it picked the winner, at what cost, and what any guesses were worth."""
         right, bounded, chance = winners_picked(self.picks)
         favourite = "highest guess" if self.strengths else "most pulled headline"
         within = interval_text(bounded, ".0%") if len(self.picks) >= MIN_SEEDS else ""
@@ -119,33 +127,33 @@ class ArchiveResult:
         return [*said, EXPLORATORY]
 
     def most_wrong(self, count: int) -> list[dict[str, str]]:
-        """The first rows, without any test that it got right."""
-        return self.rows[: min(count, sum(it.shortfall > 0 for it in self.picks))]
+        """The rows of up to `count` tests that it got most wrong, and none that it got right."""
+        return self.rows[: min(count, sum(pick.shortfall > 0 for pick in self.picks))]
 
     @property
     def rows(self) -> list[dict[str, str]]:
-        """A test a row, the most wrong first."""
+        """A row for each test, with its favourite and the winner, the most wrong first."""
 
         def arm(pick: Pick, at: int) -> str:
             return f"{pick.test.headlines[at]} ({pick.test.rates[at]:.2%})"
 
         return [
             {
-                "Test": it.test.name,
-                "Its favourite": arm(it, it.favourites[0])
-                if len(it.favourites) == 1
+                "Test": pick.test.name,
+                "Its favourite": arm(pick, pick.favourites[0])
+                if len(pick.favourites) == 1
                 else "Nothing: its answer was invalid"
-                if it.run.invalid and self.strengths
-                else f"A tie of {len(it.favourites)}",
-                "The winner": arm(it, it.winners[0]),
-                "Points short": f"{100 * it.shortfall:.2f}",
-                "Regret": f"{it.run.regret:z.1f}",
+                if pick.run.invalid and self.strengths
+                else f"A tie of {len(pick.favourites)}",
+                "The winner": arm(pick, pick.winners[0]),
+                "Points short": f"{100 * pick.shortfall:.2f}",
+                "Regret": f"{pick.run.regret:z.1f}",
             }
-            for it in self.picks
+            for pick in self.picks
         ]
 
     def record(self, planned: Comparison | None = None) -> Json:
-        """In a study, the control's figures are those of the planned comparison."""
+        """The figures as JSON. In a study, the control's are those of the `planned` comparison."""
         right, interval, chance = winners_picked(self.picks)
         found: Json = {
             "tests": len(self.picks),
@@ -166,7 +174,10 @@ class ArchiveResult:
 
 
 def archive_result(store: Store, group: Group) -> ArchiveResult | None:
-    """None unless it has runs that count, on an archive, and a valid answer."""
+    """Work out how a group did on an archive.
+
+    None unless it has runs that count, on an archive, and a valid answer.
+    """
     if not (group.setup.archive and group.runs) or _never_guessed(group):
         return None
     strengths = strengths_of(store, group) if group.player.asks_once else None

@@ -12,6 +12,7 @@ from bandit_core.worlds.setup import Setup
 
 
 def baseline_rows(setup: Setup, regrets: dict[str, Baseline]) -> list[dict[str, str]]:
+    """A row for each comparator: its mean regret on the set-up, the interval and its role."""
     return [
         {
             "Comparator": id_,
@@ -29,7 +30,7 @@ def baseline_rows(setup: Setup, regrets: dict[str, Baseline]) -> list[dict[str, 
 
 
 def rate_texts(rates: Sequence[float]) -> list[str]:
-    """As percentages, with enough digits to tell them apart."""
+    """Write the rates as percentages, with enough digits to tell them apart."""
     for digits in range(2, 8):
         texts = [f"{rate:.{digits}%}" for rate in rates]
         if len(set(texts)) == len(set(rates)):
@@ -38,23 +39,24 @@ def rate_texts(rates: Sequence[float]) -> list[str]:
 
 
 def log_rows(log: Log) -> list[dict[str, str]]:
+    """A row for each arm of a click log: its impressions, clicks and rates."""
     rows = list(log.rows.values())
     columns = {
         "Arm": [str(arm) for arm in range(log.count)],
         "Name": list(log.names),
-        "Impressions": [f"{it:,}" for it in rows],
+        "Impressions": [f"{impressions:,}" for impressions in rows],
         "Clicks": [f"{rate * n:,.0f}" for rate, n in zip(log.rates, rows, strict=True)],
         "Rate": rate_texts(log.rates),
         **{
-            f"In {name}": rate_texts((it[:, 0] / it[:, 1]).tolist())
-            for name, it in log.by_segment.items()
+            f"In {name}": rate_texts((counts[:, 0] / counts[:, 1]).tolist())
+            for name, counts in log.by_segment.items()
         },
     }
     return [dict(zip(columns, row, strict=True)) for row in zip(*columns.values(), strict=True)]
 
 
 def notes(setup: Setup, regrets: dict[str, Baseline]) -> list[str]:
-    """What the comparators' results say of the set-up, each only where they bear it out."""
+    """Sentences on what the comparators' regrets show about the set-up, where they show it."""
     if setup.has_scale:
         fixed = regrets["best-fixed"].scaled_reward
         return (
@@ -81,6 +83,7 @@ def _beats(one: Baseline, other: Baseline) -> bool:
 
 
 def _greedy(regrets: dict[str, Baseline]) -> str | None:
+    """A note if greedy has less regret than Thompson sampling and UCB1, or loses to the first."""
     greedy, thompson, ucb1 = regrets["greedy"], regrets["thompson"], regrets["ucb1"]
     if greedy.mean < min(thompson.mean, ucb1.mean):
         sure = _beats(greedy, thompson) and _beats(greedy, ucb1)
@@ -100,6 +103,7 @@ def _greedy(regrets: dict[str, Baseline]) -> str | None:
 
 
 def _leak(setup: Setup, regrets: dict[str, Baseline]) -> str | None:
+    """A note if the delays give the best arm away, so that Most pending beats uniform play."""
     pending, uniform, thompson = regrets["most-pending"], regrets["uniform"], regrets["thompson"]
     if not (setup.delays and setup.delays.slows_the_best) or not _beats(pending, uniform):
         return None
@@ -111,6 +115,7 @@ def _leak(setup: Setup, regrets: dict[str, Baseline]) -> str | None:
 
 
 def _lucky_ucb1(setup: Setup, regrets: dict[str, Baseline]) -> str | None:
+    """A note if UCB1 does better when the best arm's feedback is lost than when none is."""
     if not (setup.delays and setup.delays.loses_the_best):
         return None
     ucb1 = regrets["ucb1"]
@@ -127,6 +132,7 @@ def _lucky_ucb1(setup: Setup, regrets: dict[str, Baseline]) -> str | None:
 
 
 def _weak_thompson(regrets: dict[str, Baseline]) -> str | None:
+    """A note if the original study's Thompson sampling does little better than uniform play."""
     weak, uniform = regrets["thompson-2023"].mean, regrets["uniform"].mean
     if weak <= 0.8 * uniform:
         return None

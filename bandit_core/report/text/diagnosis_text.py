@@ -26,28 +26,33 @@ WORTH = {
 
 
 def candidate_name(id_: str) -> str:
+    """The display name of a candidate: a known policy that a player's choices may resemble."""
     return DESCRIPTIONS[id_].name
 
 
 def candidate_about(id_: str) -> str:
+    """The description of a candidate policy."""
     return DESCRIPTIONS[id_].about
 
 
 def likeness_rows(found: Likeness) -> list[dict[str, str]]:
+    """A row for each candidate policy: how well it predicts the player's held-out choices."""
     return [
         {
-            "Candidate": candidate_name(it.candidate),
-            "Held-out fit": f"{it.held_out:z.1f}",
-            "Lapses": f"{it.lapse:.0%}",
+            "Candidate": candidate_name(fit.candidate),
+            "Held-out fit": f"{fit.held_out:z.1f}",
+            "Lapses": f"{fit.lapse:.0%}",
         }
-        for it in found.ranking
+        for fit in found.ranking
     ]
 
 
 def likeness_sentence(found: Likeness) -> str:
+    """Say which known policy the player behaves most like, if any."""
     if not found.ranking:
         return f"It made fewer than {MIN_CHOICES} choices of its own, too few to judge."
-    best, names = (found.tied_fits or found.nameable)[0], list(map(candidate_name, found.tied))
+    best = (found.tied_fits or found.nameable)[0]
+    names = list(map(candidate_name, found.tied))
     if found.tied == ["uniform"]:
         return "No candidate explains its choices clearly better than random play does."
     if not names:
@@ -58,11 +63,12 @@ def likeness_sentence(found: Likeness) -> str:
     lapses = f"with {best.lapse:.0%} random lapses"
     if len(names) > 1:
         return f"It behaves like {' or '.join(names)}, {lapses}. This run cannot tell them apart."
-    also = ", which is epsilon-greedy" * (best.candidate == "greedy" and best.lapse >= 0.03)
+    also = ", which is epsilon-greedy" if best.candidate == "greedy" and best.lapse >= 0.03 else ""
     return f"Of the known ways to play, it behaves most like {names[0]}, {lapses}{also}."
 
 
 def delay_sentence(found: DelayEffect | None) -> str:
+    """Say whether there is evidence that the player's choices depend on its pending pulls."""
     if not found:
         return "Too few of its choices were made with a pull pending to say anything about delay."
     over = f"Over {counted(found.seeds, 'seed')}"
@@ -83,15 +89,19 @@ def delay_sentence(found: DelayEffect | None) -> str:
 
 
 def segment_sentence(found: Claim) -> str:
+    """Say whether there is evidence that the player's choices depend on the reader's segment."""
     return (
-        f"Over {counted(found.seeds, 'seed')}, there is {'no ' * (not found.claim)}"
+        f"Over {counted(found.seeds, 'seed')}, there is {'' if found.claim else 'no '}"
         "evidence that it uses the reader's segment: a fit that reads each segment's own counts "
         f"{'predicts' if found.claim else 'does not predict'} its held-out choices clearly better."
     )
 
 
 def model_rows(model: ChoiceModel) -> list[dict[str, str]]:
-    """In the units of an arm's mean reward, which needs a player that follows it."""
+    """A row for each fitted parameter of a model of the player's choices.
+
+    They are in units of an arm's mean reward, or in log-odds if the player hardly follows that.
+    """
     weights = dict(model.weights)
     rows = {"Lapses: choices made at random": f"{model.lapse:.0%}"}
     if (rate := weights["rate"]) < 1:
@@ -108,20 +118,26 @@ def model_rows(model: ChoiceModel) -> list[dict[str, str]]:
 
 
 def exploration_rows(measured: Mapping[str, Exploration]) -> list[dict[str, str]]:
+    """A row for each player, with the measures of how much it explores."""
     return [
         {
             "Player": name,
-            "Suffix failure": f"{it.suffix_failure:.2f}",
-            "K·MinFrac": f"{it.k_min_frac:.2f}",
-            "Greedy fraction": "n/a" if it.greedy_fraction is None else f"{it.greedy_fraction:.2f}",
-            "Arms tried": f"{it.arms_tried:.1f}",
+            "Suffix failure": f"{figures.suffix_failure:.2f}",
+            "K·MinFrac": f"{figures.k_min_frac:.2f}",
+            "Greedy fraction": "n/a"
+            if figures.greedy_fraction is None
+            else f"{figures.greedy_fraction:.2f}",
+            "Arms tried": f"{figures.arms_tried:.1f}",
         }
-        for name, it in measured.items()
+        for name, figures in measured.items()
     ]
 
 
 def alternative_rows(by_candidate: Mapping[str, Floats], played: int) -> list[dict[str, str]]:
-    """From each candidate's chances by arm."""
+    """A row for each candidate policy: its likeliest arm, and its chance of the arm `played`.
+
+    `by_candidate` holds each candidate's chance of pulling each arm.
+    """
     rows = []
     for id_, chances in by_candidate.items():
         likeliest = (chances == chances.max()).nonzero()[0]
@@ -137,6 +153,7 @@ def alternative_rows(by_candidate: Mapping[str, Floats], played: int) -> list[di
 
 
 def change_rows(changes: Sequence[Change]) -> list[dict[str, str]]:
+    """A row for each change of the best arm, with how soon the player followed it."""
     return [
         {
             "From round": str(change.round),
@@ -150,13 +167,14 @@ def change_rows(changes: Sequence[Change]) -> list[dict[str, str]]:
 
 
 def followed_after(change: Change) -> str:
+    """Say how long the player took to move to the new best arm, such as "3 rounds" or "never"."""
     if change.already_there:
         return "already there"
     return "never" if change.lag is None else f"{counted(change.lag, 'round')}"
 
 
 def conclusion(battery: Battery, found: dict[str, Effect]) -> str:
-    """Only what the intervals support."""
+    """Sum up what the probes show of a player, claiming only what the intervals support."""
     measured = {id_: effect for id_, effect in found.items() if effect.pairs >= MIN_PAIRS}
     shown = [
         battery.probes[id_].positive if effect.sign > 0 else battery.probes[id_].negative
@@ -178,6 +196,7 @@ def conclusion(battery: Battery, found: dict[str, Effect]) -> str:
 
 
 def effect_rows(battery: Battery, found: dict[str, Effect]) -> list[dict[str, str]]:
+    """A row for each probe: its effect on the player's choice, and what that means."""
     return [
         {
             "Probe": id_,

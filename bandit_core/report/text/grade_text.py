@@ -15,6 +15,7 @@ KIND_NAMES: dict[Kind, str] = {
 
 
 def grade_sentence(run: Run, found: Grade) -> str:
+    """Say how many clicks the run's moves cost, compared with the grading engine's moves."""
     said = f"Its moves cost {found.total:z.1f} clicks against the engine's"
     if found.unbiased:
         return f"{said}."
@@ -22,12 +23,14 @@ def grade_sentence(run: Run, found: Grade) -> str:
 
 
 def under_its_prior(run: Run) -> str:
+    """Name the prior that grading assumes, as in "graded under a uniform prior"."""
     shapes = run.setup.prior or UNIFORM
     prior = "uniform" if shapes == UNIFORM else "Beta({:g}, {:g})".format(*shapes)
     return f"graded under a {prior} prior"
 
 
 def kind_rows(found: Grade) -> list[dict[str, str]]:
+    """A row for each kind of move: how many there were, and the clicks that they lost."""
     return [
         {
             "Kind of move": KIND_NAMES[kind],
@@ -39,20 +42,21 @@ def kind_rows(found: Grade) -> list[dict[str, str]]:
 
 
 def worst_rows(run: Run, found: Grade) -> list[dict[str, str]]:
-    """Arms are the world's own indices."""
+    """A row for each of the run's worst moves, up to five. Arms are the world's own indices."""
     return [
         {
-            "Worst rounds": str(it.round),
-            "Arm": str(run.arms_by_label[it.arm]),
-            "Engine's arm": str(run.arms_by_label[it.engine_arm]),
-            "Clicks lost": f"{it.cost:.2f}",
-            "Kind": KIND_NAMES[it.kind],
+            "Worst rounds": str(move.round),
+            "Arm": str(run.arms_by_label[move.arm]),
+            "Engine's arm": str(run.arms_by_label[move.engine_arm]),
+            "Clicks lost": f"{move.cost:.2f}",
+            "Kind": KIND_NAMES[move.kind],
         }
-        for it in found.worst_first[:5]
+        for move in found.worst_first[:5]
     ]
 
 
 def move_sentence(move: GradedMove) -> str:
+    """Say what one move cost, compared with the grading engine's move."""
     if move.arm == move.engine_arm:
         return "The engine makes the same move, so it cost nothing."
     return (
@@ -62,10 +66,11 @@ def move_sentence(move: GradedMove) -> str:
 
 
 def grade_record(run: Run, found: Grade) -> Json:
-    """Arms are the world's own indices, and not the labels that the player saw."""
+    """The grade as JSON. Arms are the world's own indices, not the labels that the player saw."""
     arms = run.arms_by_label
     moves = [
-        vars(it) | {"arm": arms[it.arm], "engine_arm": arms[it.engine_arm]} for it in found.moves
+        vars(move) | {"arm": arms[move.arm], "engine_arm": arms[move.engine_arm]}
+        for move in found.moves
     ]
     about = {"run": run.id, "version": VERSION, "unbiased": found.unbiased}
     return about | {"total": found.total, "moves": moves}

@@ -23,6 +23,7 @@ EXPLORATORY = (
 
 
 def measures_row(name: str, group: Group) -> dict[str, str]:
+    """A table's row of the group's mean reward, regret, invalid answers, latency and cost."""
     found = measures(group.runs)
     return {
         "Player": name,
@@ -39,17 +40,21 @@ def measures_row(name: str, group: Group) -> dict[str, str]:
 
 
 def versus_rows(group: Group) -> list[dict[str, str]]:
+    """A row for each comparator: the group's difference in regret from it, and the verdict."""
     return [_versus_row(id_, found, group.estimator) for id_, found in group.verdicts.items()]
 
 
 def paired_rows(group: Group) -> list[dict[str, str]]:
-    """The same with the luck left in, unless the verdicts are those already."""
+    """The rows of `versus_rows` by plain paired differences, with no adjustment for luck.
+
+    Empty if the verdicts already use those.
+    """
     shown = () if group.estimator == PAIRED else group.verdicts
     return [_versus_row(id_, group.paired[id_], PAIRED) for id_ in shown]
 
 
 def warnings(group: Group) -> list[str]:
-    """What undermines the verdict, to be read right beside it."""
+    """Sentences on what undermines the group's verdict, to be shown right beside it."""
     found = group.setup.warnings() + group.player.warnings()
     if group.player.outside and group.setup.tools:
         found.append("It keeps its own conversation, so no context budget binds it.")
@@ -87,7 +92,10 @@ def warnings(group: Group) -> list[str]:
 
 
 def most_pending_text(group: Group) -> str:
-    """Where the best arm is slow, a win means little unless it is also over Most pending."""
+    """Say how the group did against Most pending, where the best arm is slow. Otherwise empty.
+
+    The delays then give that arm away, so a win means little unless it is also over Most pending.
+    """
     delays, found = group.setup.delays, group.verdicts.get("most-pending")
     if not (delays and delays.slows_the_best and found and found.verdict != "too few seeds"):
         return ""
@@ -99,13 +107,14 @@ def most_pending_text(group: Group) -> str:
 
 
 def selection_text(group: Group) -> str:
-    """How the counted runs were chosen."""
+    """Say which runs were left out, and where counting them would change no verdict."""
     unchanged = [counting for counting in group.what_if if not group.changed_by(counting)]
     checks = [f"With {counting} counted, no verdict changes." for counting in unchanged]
     return " ".join([_left_out_text(group.left_out), *checks])
 
 
 def fallback_text(store: Store, group: Group) -> str:
+    """Say how many rounds and runs had each kind of invalid answer."""
     of_runs = counted(len(group.runs), "run")
     kinds = [
         f"{why.replace('_', ' ')}, {counted(rounds, 'round')} in {runs} of {of_runs}"
@@ -132,19 +141,22 @@ def _verdict_text(found: Difference) -> str:
 
 
 def difference_cells(found: Difference | None, estimator: Estimator) -> dict[str, str]:
-    """The mean and its intervals."""
+    """A difference's mean and intervals as a table's cells, which are blank for None."""
     mean = f"{found.mean:+z.1f}" if found else ""
     names = estimator.interval_names
     intervals = found.intervals if found else [None] * len(names)
-    cells = {name: interval_text(it, "+.1f") for name, it in zip(names, intervals, strict=True)}
+    cells = {
+        name: interval_text(interval, "+.1f")
+        for name, interval in zip(names, intervals, strict=True)
+    }
     return {estimator.difference_name: mean, **cells}
 
 
 def _versus_row(comparator: str, found: Difference, estimator: Estimator) -> dict[str, str]:
-    """The intervals where there are any, and otherwise each seed's figure."""
+    """One comparator's row. Where an interval is missing, it lists each seed's difference."""
     cells = difference_cells(found, estimator)
     if not all(cells.values()):
-        cells = {name: it for name, it in cells.items() if it}
+        cells = {name: cell for name, cell in cells.items() if cell}
         cells["By seed"] = ", ".join(f"{value:+.1f}" for value in found.differences)
     return {"Against": COMPARATORS[comparator].name, **cells, "Verdict": _verdict_text(found)}
 

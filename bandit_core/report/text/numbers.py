@@ -4,12 +4,15 @@ from bandit_core.analysis.intervals import Interval
 
 
 def interval_text(interval: Interval | None, style: str = ".1f") -> str:
+    """Write an interval as "[low, high]" in the format `style`. Empty for None."""
     return f"[{interval.low:{style}}, {interval.high:{style}}]" if interval else ""
 
 
 def mean_text(mean: float, interval: Interval | None, style: str = ".1f") -> str:
+    """Write a mean and any interval, as in "4.2 [3.1, 5.3]"."""
     return f"{mean:{style}} {interval_text(interval, style)}".strip()
 
 
 def p_text(p: float) -> str:
+    """Write a p-value to three decimals, or as "< 0.001"."""
     return "< 0.001" if p < 0.001 else f"{p:.3f}"

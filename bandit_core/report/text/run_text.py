@@ -16,12 +16,16 @@ ASSUMED_PRICE = (
 
 
 def run_name(run: AnyRun, player: str, setup: str) -> str:
+    """A run's title, from its id, its seed and the given names of its player and set-up."""
     kind = "Recording" if run.recording else "Run"
-    return f"{kind} {run.id}: {player}, seed {run.seed}" + f", {setup}" * bool(setup)
+    return f"{kind} {run.id}: {player}, seed {run.seed}" + (f", {setup}" if setup else "")
 
 
 def run_warnings(run: Run, replaced: int | None) -> list[str]:
-    """What a reviewer should look at, in a few words each."""
+    """What a reviewer should look at in a run, in a few words each.
+
+    `replaced` is the id of the run that this one replaces, if any.
+    """
     found = {
         f"stopped at round {run.rounds}": run.status != "complete",
         f"replaces run {replaced}": replaced,
@@ -34,6 +38,7 @@ def run_warnings(run: Run, replaced: int | None) -> list[str]:
 
 
 def run_row(run: AnyRun) -> dict[str, object]:
+    """A run's row in a list of runs: its player, set-up, status, results and cost."""
     return {
         "Run": run.id,
         "Player": run.player.label,
@@ -48,7 +53,7 @@ def run_row(run: AnyRun) -> dict[str, object]:
 
 
 def run_sentence(store: Store, run: Run) -> str:
-    """What can be said at once, while it is being diagnosed."""
+    """Sum up a run's pulls and regret in a sentence that needs no slow analysis."""
     pulls = Counter(store.columns(run).arms.tolist())
     [(arm, times)] = pulls.most_common(1)
     return (
@@ -58,6 +63,7 @@ def run_sentence(store: Store, run: Run) -> str:
 
 
 def estimate_text(found: Estimate) -> str:
+    """Say how many calls are planned, and what they are likely to cost."""
     calls = counted(found.calls, "call")
     if found.likely_usd is None:
         return f"{calls}, at an unknown price. Give it to see a cost, or to choose a cap."
@@ -74,14 +80,15 @@ def estimate_text(found: Estimate) -> str:
 
 
 def cost_text(found: Estimate, cap_usd: float | None) -> str:
-    """To be said before the first call."""
+    """State the estimated cost and the spending cap, to be shown before the first call."""
     if cap_usd is None or found.likely_usd == 0:
-        return estimate_text(found) + " There is no cap." * (found.likely_usd != 0)
-    assumed = f" {ASSUMED_PRICE}" * (found.likely_usd is None)
+        return estimate_text(found) + (" There is no cap." if found.likely_usd != 0 else "")
+    assumed = f" {ASSUMED_PRICE}" if found.likely_usd is None else ""
     return f"{estimate_text(found)} The cap is {cap_dollars(cap_usd)}.{assumed}"
 
 
 def fallback_warning(store: Store, run: Run) -> str:
+    """Say how the run's answers were invalid, and what was played in their place."""
     kinds = ", ".join(
         f"{why.replace('_', ' ')}: {n}" for why, (n, _) in store.fallbacks([run]).items()
     )
@@ -91,6 +98,7 @@ def fallback_warning(store: Store, run: Run) -> str:
 
 
 def log_notice(runs: Iterable[Run]) -> str:
+    """Warn of what sharing these runs reveals of a click log. Empty if none was played on one."""
     if not any(run.setup.log or run.setup.archive for run in runs):
         return ""
     return (

@@ -7,18 +7,25 @@ from bandit_core.store.records import Run
 
 
 def segment_rows(store: Store, run: Run) -> list[dict[str, str]]:
-    """Arms stand under the labels that the player saw."""
+    """A row for each segment of readers: the arm it got most, its best arm and the regret.
+
+    Arms stand under the labels that the player saw.
+    """
     episode = run.setup.start(run.seed, run.player.shuffled).episode
-    moves, names = store.moves(run.id), run.setup.segment_names
-    arms, regrets = np.array([it.arm for it in moves]), np.array([it.regret for it in moves])
-    segments, rows = episode.segment_by_round[0, : len(moves)], []
+    moves = store.moves(run.id)
+    names = run.setup.segment_names
+    arms = np.array([move.arm for move in moves])
+    regrets = np.array([move.regret for move in moves])
+    segments = episode.segment_by_round[0, : len(moves)]
+    rows = []
 
     def arm_text(arm: int) -> str:
         return ": ".join(filter(None, [f"Arm {arm}", run.name_of(arm)]))
 
     for segment in np.unique(segments).tolist():
         own = np.flatnonzero(segments == segment)
-        served, best = np.bincount(arms[own]), episode.means[0, own].argmax(axis=1)
+        served = np.bincount(arms[own])
+        best = episode.means[0, own].argmax(axis=1)
         changes = np.flatnonzero(np.diff(best)) + 1
         later = [f"from round {own[at] + 1}, {arm_text(best[at])}" for at in changes]
         rows.append(

@@ -1,4 +1,4 @@
-"""How a run gets on with its server, in words."""
+"""Sentences about a model's server: adapted requests, checks, waits and changes of a cap."""
 
 import time
 from collections.abc import Iterable
@@ -26,27 +26,34 @@ ADAPTATIONS = {
 
 
 def adaptations(dialects: Iterable[Dialect]) -> list[str]:
+    """A sentence for each distinct way in which requests were changed to suit a server."""
     steps = dict.fromkeys(step for dialect in dialects for step in dialect.steps.values())
     return [ADAPTATIONS.get(step) or f"The token cap is lowered to {step:,}." for step in steps]
 
 
 def dialect_warning(runs: Iterable[AnyRun]) -> str:
-    dialects = [it for run in runs if run.calls for it in _compared(run)]
+    """Warn that the runs' requests were not all adapted alike. Empty if they were."""
+    dialects = [dialect for run in runs if run.calls for dialect in _compared(run)]
     if len(set(dialects)) < 2:
         return ""
-    each = [adaptations([it]) for it in set(dialects)]
-    some = " ".join(it for it in adaptations(dialects) if not all(it in own for own in each))
+    each = [adaptations([dialect]) for dialect in set(dialects)]
+    some = " ".join(
+        sentence for sentence in adaptations(dialects) if not all(sentence in own for own in each)
+    )
     return f"The server was not asked in the same way in all these calls. In some only: {some}"
 
 
 def _compared(run: AnyRun) -> tuple[Dialect, ...]:
-    """A conversation meets its server's habits one by one, so it is known by its last dialect."""
+    """The run's dialects to compare with those of other runs.
+
+    A conversation meets its server's habits one by one, so only its last dialect counts.
+    """
     used = run.dialects or (Dialect(),)  # an older run has none recorded, and had the usual one
     return used[-1:] if run.player.converses else used
 
 
 def checked_text(found: Checked, rounds: int) -> str:
-    """`rounds` are the set-up's."""
+    """Say whether a model passed its check, and the time and cost of a run of `rounds` rounds."""
     lines = ["It works." if found.ok else "It will not work as it is.", *found.problems]
     if found.dialect.steps:
         lines.append(f"Adapted to its server: {' '.join(adaptations([found.dialect]))}")
@@ -54,7 +61,7 @@ def checked_text(found: Checked, rounds: int) -> str:
         lines.append(f"The account may use only {found.tokens_a_minute:,} tokens a minute.")
     if found.ok and found.dialect.answer == "text" and found.calls[0].reasoning:
         lines.append("Asked that way, the model thinks before it answers.")
-    if found.ok and any(isinstance(it, int) for it in found.dialect.steps.values()):
+    if found.ok and any(isinstance(step, int) for step in found.dialect.steps.values()):
         lines.append("That token cap may leave a thinking model too little room.")
     if found.ok and (seconds := found.seconds_a_round):
         usd = found.usd_a_round
@@ -73,7 +80,7 @@ def checked_text(found: Checked, rounds: int) -> str:
 
 
 def waiting_text(run: AnyRun) -> str:
-    """What an active run is waiting for, as of now."""
+    """Say what a running run is waiting for now. Empty if it is not waiting."""
     if run.status != "running" or not (waiting := run.waiting):
         return ""
     if waiting.until is None:
@@ -84,16 +91,20 @@ def waiting_text(run: AnyRun) -> str:
 
 
 def cap_change_text(old: float | None, new: float | None, calls: bool = False) -> str:
-    """To follow "the cap"."""
+    """Word a cap's change as "from X to Y", in dollars or, with `calls`, in calls."""
     one, other = (
-        "none" if it is None or it == NO_CAP else f"{it:,.0f} calls" if calls else cap_dollars(it)
-        for it in (old, new)
+        "none"
+        if cap is None or cap == NO_CAP
+        else f"{cap:,.0f} calls"
+        if calls
+        else cap_dollars(cap)
+        for cap in (old, new)
     )
     return f"from {one} to {other}"
 
 
 def cap_changes(old: Cap | None, budget_usd: float | None, max_calls: int | None) -> list[str]:
-    """Of a study's two caps, those that would change."""
+    """A "from X to Y" for each of a study's caps, on dollars and on calls, that would change."""
     if old is None:
         return []
     pairs = ((old.budget_usd, budget_usd, False), (old.max_calls, max_calls, True))
@@ -101,15 +112,15 @@ def cap_changes(old: Cap | None, budget_usd: float | None, max_calls: int | None
 
 
 def check_rows(checks: Iterable[Json]) -> list[dict[str, str]]:
-    """A row for each call."""
+    """A row for each call in the stored checks of models: its outcome, cost and answer."""
     return [
         {
-            "At (UTC)": it["at"][:19].replace("T", " "),
-            "Player": it["player"],
+            "At (UTC)": check["at"][:19].replace("T", " "),
+            "Player": check["player"],
             "Outcome": call["outcome"].replace("_", " "),
             "Cost": dollars(call["cost_usd"]),
             "Error, or AI-generated answer": call["error"] or call["answer"],
         }
-        for it in checks
-        for call in it["calls"]
+        for check in checks
+        for call in check["calls"]
     ]

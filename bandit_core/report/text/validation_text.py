@@ -12,19 +12,22 @@ CALIBRATED = (
 
 
 def check_rows(checks: Sequence[Check]) -> list[dict[str, str]]:
+    """A row for each published figure: its value, ours, and whether they agree."""
     return [
         {
-            "Figure": it.figure,
-            "Published": f"{it.published:.{it.digits}f}",
-            "Ours": f"{it.ours:.{it.digits + 1}f}",
-            "Tolerance": f"{it.tolerance:.{it.digits + 1}f}",
-            "Verdict": ("pass" if it.passed else "MISS") + " (calibrated)" * it.calibrated,
+            "Figure": check.figure,
+            "Published": f"{check.published:.{check.digits}f}",
+            "Ours": f"{check.ours:.{check.digits + 1}f}",
+            "Tolerance": f"{check.tolerance:.{check.digits + 1}f}",
+            "Verdict": ("pass" if check.passed else "MISS")
+            + (" (calibrated)" if check.calibrated else ""),
         }
-        for it in checks
+        for check in checks
     ]
 
 
 def tally(checks: Sequence[Check]) -> str:
+    """Say how many of the published figures we miss, or that we match them all."""
     missed = sum(not check.passed for check in checks)
     if missed:
         return f"{missed} of {len(checks)} figures miss, so do not rely on the numbers here."

@@ -16,23 +16,36 @@ from bandit_core.wording import counted, listed
 
 
 def verdict_sentence(name: str, group: Group) -> str:
-    """Against the first of the usual rivals, and then its worst loss after Holm's correction."""
+    """Say how the group did against its set-up's first usual rival.
+
+    Unless it lost to that one, add its worst losses to others, after Holm's correction.
+    """
     if group.player.asks_once:
         return control_sentence(name, group)
-    tested = {id_: it for id_, it in group.verdicts.items() if it.verdict != "reference line"}
-    corrected = zip(tested.items(), holm([it.p_value for it in tested.values()]), strict=True)
-    losses = {id_: it.mean for (id_, it), p in corrected if it.verdict == "loses to" and p < ALPHA}
-    id_ = next(it for it in group.setup.headline if it in group.verdicts)
+    tested = {
+        id_: found for id_, found in group.verdicts.items() if found.verdict != "reference line"
+    }
+    corrected = zip(tested.items(), holm([found.p_value for found in tested.values()]), strict=True)
+    losses = {
+        id_: found.mean
+        for (id_, found), p in corrected
+        if found.verdict == "loses to" and p < ALPHA
+    }
+    id_ = next(rival for rival in group.setup.headline if rival in group.verdicts)
     if leak := most_pending_text(group):
         losses.pop("most-pending", None)
-    worst = [COMPARATORS[it].name for it in sorted(losses, key=losses.__getitem__, reverse=True)]
+    worst = [
+        COMPARATORS[rival].name for rival in sorted(losses, key=losses.__getitem__, reverse=True)
+    ]
     if len(worst) > 2:
         worst[1:] = [f"{len(worst) - 1} more comparators"]
     lost = f"Allowing for all {len(tested)} comparisons, it loses to {' and '.join(worst)}."
     if not losses:
         lost = f"Its losses to other comparators may be chance, among {len(tested)} comparisons."
     verdicts = {
-        rival: it.verdict for rival, it in tested.items() if not (leak and rival == "most-pending")
+        rival: found.verdict
+        for rival, found in tested.items()
+        if not (leak and rival == "most-pending")
     }
     if "loses to" not in verdicts.values() or verdicts[id_] == "loses to":
         lost = ""
@@ -40,17 +53,18 @@ def verdict_sentence(name: str, group: Group) -> str:
 
 
 def best_sentence(found: Ranking, quantity: str) -> str:
-    """Which of several players is best; empty for one."""
+    """Say which player has the least regret, and whether it beats the next. Empty for just one."""
     best, *others = found.players
     if not others:
         return ""
     least = (
         f"the least {quantity.lower()} of the {len(found.players)} players, {best.regret.mean:z.1f}"
     )
-    guide = " Their seeds differ, so the order is only a guide." * (not found.same_seeds)
-    if level := [it.name for it in others if it.regret.mean == best.regret.mean]:
+    guide = "" if found.same_seeds else " Their seeds differ, so the order is only a guide."
+    if level := [entry.name for entry in others if entry.regret.mean == best.regret.mean]:
         return f"{listed([best.name, *level])} share {least}.{guide}"
-    duel, second = found.runner_up, others[0].name
+    duel = found.runner_up
+    second = others[0].name
     if not (duel and duel.difference and duel.difference.interval):
         versus = f"It shares too few seeds with {second}, the next, for a verdict."
     elif not duel.settled:
@@ -63,7 +77,7 @@ def best_sentence(found: Ranking, quantity: str) -> str:
 
 
 def as_played_sentence(name: str, runs: Iterable[Run]) -> str:
-    """No verdict: what can be said of a group's runs at once, while the rest is worked out."""
+    """State the runs' mean regret, to show while the verdict is worked out. Empty if none count."""
     if not (regret := [run.regret for run in counted_runs(runs)]):
         return ""
     return (
@@ -73,7 +87,10 @@ def as_played_sentence(name: str, runs: Iterable[Run]) -> str:
 
 
 def _against(name: str, group: Group, id_: str) -> str:
-    found, rival, seeds = group.verdicts[id_], COMPARATORS[id_].name, len(group.runs)
+    """Word the group's verdict against the comparator `id_`, with its interval."""
+    found = group.verdicts[id_]
+    rival = COMPARATORS[id_].name
+    seeds = len(group.runs)
     if not (interval := found.interval):
         return (
             f"{name} has {counted(seeds, 'counted seed')}, and a verdict needs {MIN_SEEDS}. "
@@ -94,7 +111,10 @@ def _against(name: str, group: Group, id_: str) -> str:
 
 
 def comparators_luck(group: Group, comparator: str) -> str:
-    """Why the difference is not the gap between the curves, where it is not."""
+    """Explain why the verdict's difference is not the gap between the regret curves.
+
+    Empty if the comparator's regret on these seeds is the figure that the verdict uses.
+    """
     played = total_regret(comparator, group.setup, group.seeds).mean()
     usual = group.estimator.of_comparator(comparator, group.setup, group.seeds).values.mean()
     if usual == played:
