@@ -1,4 +1,4 @@
-"""The doors through which an outside agent plays. Each library is an extra."""
+"""The interfaces ("doors") through which an outside agent plays. Each needs an optional extra."""
 
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -7,11 +7,12 @@ from bandit_core.errors import BanditError
 
 
 class MissingExtra(BanditError, ImportError):
-    pass
+    """An adapter's optional library is not installed."""
 
 
 @contextmanager
 def needing(extra: str) -> Iterator[None]:
+    """Turn a failed import in the block into a message that says which extra to install."""
     try:
         yield
     except ModuleNotFoundError as error:

@@ -32,8 +32,9 @@ Arrays = dict[str, Floats]
 
 
 def arrays(seen: Observation) -> Arrays:
-    """An observation, with the same shapes in every round."""
-    last, latest = np.full(5, -1.0), seen.last_choices[0, ::-1]
+    """Turn an observation into named arrays, which have the same shapes in every round."""
+    last = np.full(5, -1.0)
+    latest = seen.last_choices[0, ::-1]
     last[: len(latest)] = latest
     found = {"round": np.array([float(seen.round)]), "last_choices": last}
     for prefix, part in (("", seen), ("recent_", seen.recent)):
@@ -47,7 +48,10 @@ def arrays(seen: Observation) -> Arrays:
 
 
 class BanditEnv(gymnasium.Env[Arrays, np.int64]):
-    """Keywords choose the set-up. With a `name`, each episode is stored as that agent's run."""
+    """A bandit game as a Gymnasium environment, in which an action pulls an arm.
+
+    Keywords choose the set-up. With a `name`, each episode is stored as that agent's run.
+    """
 
     def __init__(self, name: str | None = None, render_mode: None = None, **setup: object) -> None:
         self._stored = name is not None
@@ -61,15 +65,18 @@ class BanditEnv(gymnasium.Env[Arrays, np.int64]):
         first = arrays(self._setup.start(0).observe())
         self.action_space = gymnasium.spaces.Discrete(self._setup.arms)
         boxes: dict[str, gymnasium.Space[Any]] = {
-            key: gymnasium.spaces.Box(-MOST, MOST, it.shape, np.float64)
-            for key, it in first.items()
+            key: gymnasium.spaces.Box(-MOST, MOST, array.shape, np.float64)
+            for key, array in first.items()
         }
         self.observation_space = cast(gymnasium.Space[Arrays], gymnasium.spaces.Dict(boxes))
 
     def reset(
         self, *, seed: int | None = None, options: dict[str, Any] | None = None
     ) -> tuple[Arrays, dict[str, Any]]:
-        """With the option `resume`, a stored run that was left unfinished goes on."""
+        """Begin an episode, and return its first observation.
+
+        With the option `resume`, a stored run that was left unfinished goes on.
+        """
         super().reset(seed=seed)
         self.close()
         resume = bool(options and options.get("resume"))
@@ -99,6 +106,7 @@ class BanditEnv(gymnasium.Env[Arrays, np.int64]):
 
     @staticmethod
     def _truth(run: OutsideRun | UnstoredSession) -> dict[str, Any]:
+        """Return a finished episode's regret and reward, and its run's id if it is stored."""
         if isinstance(run, OutsideRun):
             stored = shared_store().run(run.id)
             return {"regret": stored.regret, "reward": stored.reward, "run": run.id}

@@ -46,7 +46,7 @@ _open: dict[str, OutsideRun] = {}
 
 
 def current_run() -> OutsideRun:
-    """Of the sample that is being played, for a solver of your own."""
+    """Return the run of the sample that is being played, for a solver of your own."""
     if store().get(UNBOUND):
         raise ValueError("context_tokens binds only the task's own solver. Leave it out.")
     return _open[store().get(RUN)]
@@ -89,16 +89,22 @@ def python() -> Tool:
 
 @solver
 def until_the_end(context_tokens: int = Tools().context_tokens) -> Solver:
-    """The log keeps every message. The model's input loses its older half whenever it is full."""
+    """Make a solver that lets the model call tools until the game ends or it stops pulling.
+
+    The log keeps every message. The model's input loses its older half whenever it is full.
+    """
     # Inspect's own trigger downloads a tokeniser, and so fails on a machine that is offline.
     compaction = CompactionTrim(preserve=0.5, memory=False)
 
     async def solve(state: TaskState, generate: Generate) -> TaskState:
         state.store.set(UNBOUND, False)
-        run, model, sent = current_run(), get_model(), list(state.messages)
+        run = current_run()
+        model = get_model()
+        sent = list(state.messages)
         nudges = code_turns = 0  # since the last pull
         while not (run.over or state.completed) and nudges <= MOST_NUDGES:
-            before, known = run.seen.round, len(state.messages)
+            before = run.seen.round
+            known = len(state.messages)
             state.output = await model.generate(sent, state.tools)
             state.messages.append(answer := state.output.message)
             if answer.tool_calls:
@@ -109,7 +115,7 @@ def until_the_end(context_tokens: int = Tools().context_tokens) -> Solver:
             if _tokens([*sent, *unseen], state.output) >= context_tokens:
                 sent, _ = await compaction.compact(model, sent, [])
             sent = [*sent, *unseen]
-            ran_code = any(it.function == "python" for it in answer.tool_calls or [])
+            ran_code = any(call.function == "python" for call in answer.tool_calls or [])
             if run.seen.round > before:
                 nudges = code_turns = 0
             elif ran_code and code_turns < MOST_CODE_TURNS:
@@ -122,16 +128,20 @@ def until_the_end(context_tokens: int = Tools().context_tokens) -> Solver:
 
 
 def _tokens(messages: list[ChatMessage], last: ModelOutput) -> int:
-    """By the provider's count, or by the length of the text where that is more."""
-    calls = (it.tool_calls for it in messages if it.role == "assistant")
-    length = sum(len(it.text) for it in messages) + sum(len(str(it)) for it in calls)
+    """Estimate the messages' tokens: the provider's count, or a quarter of their length if more."""
+    calls = (message.tool_calls for message in messages if message.role == "assistant")
+    length = sum(len(message.text) for message in messages) + sum(len(str(uses)) for uses in calls)
     return max(last.usage.total_tokens if last.usage else 0, length // 4)
 
 
 def _run_of(state: TaskState) -> Run:
-    """As the sample left it, since a log may be scored again after the run was resumed."""
-    runs, uid = shared_store(), state.store.get(RUN)
-    if not (run := next((it for it in runs.runs() if it.uid == uid), None)):
+    """Read a sample's run from the store, with the rounds and regret it had when the sample ended.
+
+    A log may be scored again after the run was resumed.
+    """
+    runs = shared_store()
+    uid = state.store.get(RUN)
+    if not (run := next((stored for stored in runs.runs() if stored.uid == uid), None)):
         raise InputError(
             f"The store in {runs.home} has no run with this sample's uid, {uid}. Set "
             "LLM_BANDIT_HOME to the folder that it was played in, or import a bundle that has it."
@@ -142,6 +152,8 @@ def _run_of(state: TaskState) -> Run:
 
 @scorer(metrics={"*": [mean(), stderr()]})
 def regret() -> Scorer:
+    """Make a scorer that gives a sample's regret, whether it finished, and comparators' regrets."""
+
     async def score(state: TaskState, target: Target) -> Score:
         run = _run_of(state)
         finished = run.rounds == run.setup.horizon
@@ -162,13 +174,16 @@ def bandit(
     context_tokens: int | None = None,
     **setup: object,
 ) -> Task:
-    """Keywords choose the set-up. The runs are stored under `name`, or else the model's."""
+    """Build the Inspect task, with one sample for each seed.
+
+    Keywords choose the set-up. The runs are stored under `name`, or else the model's.
+    """
     settings = dict(setup)
     told = agent_named(name or "any", setup)
     check_door(told.on(chosen := setup_from(setup)), chosen)
     with checked():
         budget = Tools() if context_tokens is None else Tools(context_tokens=context_tokens)
-    own_context = f", context {context_tokens}" * (context_tokens is not None)
+    own_context = "" if context_tokens is None else f", context {context_tokens}"
     given: dict[tuple[str, int, int], str] = {}  # each run's uid, by model, seed and epoch
     tried: dict[str, int] = {}  # each sample's run
 
@@ -185,7 +200,8 @@ def bandit(
             else:
                 run = enter(agent, chosen, seed, resume=resume, besides=others)
             tried[state.uuid] = run.id
-            given[own], _open[run.uid] = run.uid, run
+            given[own] = run.uid
+            _open[run.uid] = run
             state.store.set(RUN, run.uid)
             state.store.set(UNBOUND, context_tokens is not None)
             state.user_prompt.text = opening(run)

@@ -29,7 +29,7 @@ TEST_OVER = "The test is over. `llm-bandit leaderboard` shows its score."
 
 
 def serve(agent: Player, setup: Setup, seed: int | None) -> None:
-    """One run."""
+    """Serve one run of the set-up to an MCP client, until the client disconnects."""
     check_door(agent, setup)
     opened = list[OutsideRun]()
 
@@ -46,8 +46,9 @@ def serve(agent: Player, setup: Setup, seed: int | None) -> None:
 
 
 def serve_test(agent: Player, form: str) -> None:
-    """Every unfinished run of the standard test, each as soon as the one before is over."""
-    runs, run = take_test(agent.model, form=form), None
+    """Serve the standard test's unfinished runs, each as soon as the one before is over."""
+    runs = take_test(agent.model, form=form)
+    run = None
 
     def the_run() -> OutsideRun | None:
         nonlocal runs, run
@@ -68,9 +69,13 @@ def serve_test(agent: Player, form: str) -> None:
 def _serve(
     rules: str, how: str, the_run: Callable[[], OutsideRun | None], tools: Tools | None = None
 ) -> None:
-    """A run is opened on first use, since a chat app starts its servers whether or not it plays."""
+    """Run an MCP server whose tools play whichever run `the_run` returns.
+
+    A run is opened on first use, since a chat app starts its servers whether or not it plays.
+    """
     instructions = f"{rules}\n\nCall observe first. {how}".strip()
-    server, turn = MCPServer("llm-bandit", instructions=instructions, log_level="WARNING"), Lock()
+    server = MCPServer("llm-bandit", instructions=instructions, log_level="WARNING")
+    turn = Lock()
 
     @contextmanager
     def one_request() -> Iterator[None]:
@@ -81,7 +86,7 @@ def _serve(
             raise ToolError(str(error)) from None
 
     def prompt(known_rules: str = "") -> str:
-        """What can be seen now, after the rules unless those are known."""
+        """Return what can be seen now, after the rules unless those are known."""
         if not (run := the_run()):
             return TEST_OVER
         return run.prompt if run.rules == known_rules else f"{run.rules}\n\n{run.prompt}"

@@ -1,4 +1,4 @@
-"""Which run an outside agent gets when it comes to a door."""
+"""Choosing the run that an outside agent plays: an unfinished one, a study's, or a new one."""
 
 import os
 import secrets
@@ -26,13 +26,15 @@ from bandit_core.worlds.setup import Setup
 
 
 class Place(NamedTuple):
+    """A player and seed to open a run for, with the study that plans the run, if any."""
+
     player: Player
     seed: int
     study: str | None = None
 
 
 def open_run(name: str, seed: int | None = None, **setup: object) -> OutsideRun:
-    """A run for the agent of this name: its unfinished one, or else a new one.
+    """Open a run for the agent of this name: its unfinished one, or else a new one.
 
     Keywords choose the set-up. With no seed, it takes one that the agent has not played.
     """
@@ -40,7 +42,10 @@ def open_run(name: str, seed: int | None = None, **setup: object) -> OutsideRun:
 
 
 def agent_named(name: str, settings: dict[str, object] | None = None) -> Player:
-    """It takes its own settings out of `settings`, and leaves the set-up's."""
+    """Make the outside player of this name.
+
+    It takes its own settings out of `settings`, and leaves the set-up's.
+    """
     own = {key: settings.pop(key) for key in OWN_SETTINGS if settings and key in settings}
     try:
         return make_player(OUTSIDE, name, None, **own)
@@ -49,7 +54,7 @@ def agent_named(name: str, settings: dict[str, object] | None = None) -> Player:
 
 
 def require_one_size(setup: Setup) -> None:
-    """For a door that states the number of arms once, before any seed is chosen."""
+    """Raise if the number of arms varies by seed, since an adapter states it only once."""
     if setup.archive and len(list(setup.by_arms(setup.seeds))) > 1:
         raise InputError(
             "The log's tests differ in their number of arms, and this door needs one number. Give "
@@ -58,7 +63,7 @@ def require_one_size(setup: Setup) -> None:
 
 
 def check_door(agent: Player, setup: Setup) -> None:
-    """Before serving: raises if the door could open no run of the set-up."""
+    """Raise, before serving, if the agent could open no run of the set-up."""
     require_one_size(setup)
     agent.check_ready(setup, "")
     if not is_awaited(agent, setup, None, resume=True):
@@ -66,6 +71,7 @@ def check_door(agent: Player, setup: Setup) -> None:
 
 
 def shared_store() -> Store:
+    """Return this process's store in the default home folder."""
     return _store_at(default_home(), os.getpid())  # a connection must not cross a fork
 
 
@@ -84,24 +90,28 @@ def enter(
     replay: bool = True,
     besides: Collection[str] = (),
 ) -> OutsideRun:
-    """A study that lists the agent on this set-up and seed gets the run.
+    """Resume or create the agent's run on this set-up and seed, and claim it for playing.
 
-    Without `resume`, it always starts at round 1. An `unguessable` seed is not simply the lowest
-    one left. Without `replay`, a seed that is complete is opened as it ended. The runs whose uids
-    are in `besides` are neither resumed nor in the way.
+    A study that lists the agent on this set-up and seed gets the run. Without `resume`, it always
+    starts at round 1. An `unguessable` seed is not simply the lowest one left. Without `replay`, a
+    seed that is complete is opened as it ended. The runs whose uids are in `besides` are neither
+    resumed nor in the way.
     """
-    store, agent = shared_store(), agent.on(setup)
+    store = shared_store()
+    agent = agent.on(setup)
     # These two now, so that little is left to do while other writers wait.
     agent.check_ready(setup, "")
     _runs_and_place(store, agent, setup, seed)
     with store.db.transaction():
         own, place = _runs_and_place(store, agent, setup, seed)
-        wanted = [it for it in own if seed in (None, it.seed) and it.uid not in besides]
+        wanted = [other for other in own if seed in (None, other.seed) and other.uid not in besides]
         if run := _to_go_on_with(wanted, resume):
             run_id = run.id
-        elif resume and seed is not None and (busy := [it for it in wanted if it.active]):
+        elif resume and seed is not None and (busy := [other for other in wanted if other.active]):
             raise InputError(f"Run {busy[0].id} has this name and seed, and is being played.")
-        elif seed is not None and (left := [it for it in wanted if it.abandoned and it.study]):
+        elif seed is not None and (
+            left := [other for other in wanted if other.abandoned and other.study]
+        ):
             raise InputError(
                 f"A study waits for seed {seed}, which run {left[0].id} began. Go on with it, by "
                 "setting the option resume."
@@ -110,7 +120,7 @@ def enter(
             return OutsideRun(store, wanted[-1].id, None)
         else:
             seed = (
-                _unplayed(setup, {it.seed for it in own}, unguessable)
+                _unplayed(setup, {other.seed for other in own}, unguessable)
                 if seed is None
                 else int(seed)
             )
@@ -121,7 +131,7 @@ def enter(
 
 
 def reopen(run_id: int) -> OutsideRun:
-    """The run as it was left, to be played on if it is unfinished."""
+    """Open a stored run as it was left, to be played on if it is unfinished."""
     store = shared_store()
     is_over = store.any_run(run_id).status == "complete"
     return OutsideRun(store, run_id, None if is_over else store.claim(run_id, "play"))
@@ -130,44 +140,52 @@ def reopen(run_id: int) -> OutsideRun:
 def is_awaited(agent: Player, setup: Setup, seed: int | None, resume: bool) -> bool:
     """Whether a study or an unfinished run has a say in what `enter` gives."""
     own, place = _runs_and_place(shared_store(), agent.on(setup), setup, seed)
-    left = [it for it in own if it.status != "complete" and (resume or it.study)]
+    left = [run for run in own if run.status != "complete" and (resume or run.study)]
     if seed is None:
         return bool(place or _to_go_on_with(left, resume))
-    return bool(place) or any(it.seed == seed for it in left)
+    return bool(place) or any(run.seed == seed for run in left)
 
 
 def _runs_and_place(
     store: Store, agent: Player, setup: Setup, seed: int | None
 ) -> tuple[list[Run], Place | None]:
-    """The agent's runs on every seed, and the first place in a study that this seed could fill."""
+    """Find the agent's runs on every seed, and the first empty study place that fits `seed`."""
     is_whole = hasattr(seed, "__index__") and not isinstance(seed, bool)
     if seed is not None and not (is_whole and 0 <= seed <= MAX_SEED):
         raise InputError(f"seed: give a whole number from 0 to {MAX_SEED:,}.")
-    places = [it for it in _planned(store, agent, setup) if seed in (None, it.seed)]
-    players = {agent, *(it.player for it in places)}
-    own = [it for it in store.runs(setup) if it.player in players and not it.recording]
-    taken = {Place(it.player, it.seed, it.study) for it in own}
-    return own, next((it for it in places if it not in taken), None)
+    places = [place for place in _planned(store, agent, setup) if seed in (None, place.seed)]
+    players = {agent, *(place.player for place in places)}
+    own = [run for run in store.runs(setup) if run.player in players and not run.recording]
+    taken = {Place(run.player, run.seed, run.study) for run in own}
+    return own, next((place for place in places if place not in taken), None)
 
 
 def _to_go_on_with(runs: list[Run], resume: bool) -> Run | None:
-    """A study's comes first. One that has played nothing is as good as a new one."""
-    left = [it for it in runs if it.abandoned and (resume or not it.rounds)]
+    """Pick the latest abandoned run to resume. A study's runs come first.
+
+    Without `resume`, only a run that has played nothing is picked: it is as good as a new one.
+    """
+    left = [run for run in runs if run.abandoned and (resume or not run.rounds)]
     return max(left, key=lambda run: (bool(run.study), run.id), default=None)
 
 
 def _unplayed(setup: Setup, played: set[int], unguessable: bool) -> int:
+    """Pick a seed that is neither played nor public: the lowest, or at random if `unguessable`."""
     at_random = unguessable and len(played) < len(setup.seeds)
     seeds = (secrets.choice(setup.seeds) for _ in count()) if at_random else count()
     return next(seed for seed in seeds if seed not in played and seed not in PUBLIC_SEEDS)
 
 
 def _planned(store: Store, agent: Player, setup: Setup) -> Iterator[Place]:
+    """Yield the places that studies plan for the agent on this set-up, up to their next looks.
+
+    Looks that are due are taken first. Places that adopted runs fill are left out.
+    """
     for study in map(store.studies.get, store.studies.ids()):
         if study.recording or f'"provider": "{OUTSIDE}"' not in study.frozen:
             continue
         plan = thaw(study.frozen)
-        adopted = {it.place for it in store.all_runs(study.id) if it.study != study.id}
+        adopted = {run.place for run in store.all_runs(study.id) if run.study != study.id}
         for player, on in plan.groups:
             if player.outside and (player.model, player.naming, on) == (
                 agent.model,
@@ -175,5 +193,5 @@ def _planned(store: Store, agent: Player, setup: Setup) -> Iterator[Place]:
                 setup,
             ):
                 due = take_looks(store, plan).seeds_for((player, on))
-                seeds = (it for it in due if (player, on, it) not in adopted)
+                seeds = (due_seed for due_seed in due if (player, on, due_seed) not in adopted)
                 yield from (Place(player, seed, study.id) for seed in seeds)

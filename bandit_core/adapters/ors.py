@@ -52,7 +52,10 @@ class Code(BaseModel):
 
 
 class _World(Environment):
-    """A task has a seed, and may change any setting. `resume` goes on with an unfinished run."""
+    """One world as an ORS environment, in which each session plays one run.
+
+    A task has a seed, and may change any setting. `resume` goes on with an unfinished run.
+    """
 
     agent: ClassVar[Player]
     world: ClassVar[str]
@@ -74,7 +77,8 @@ class _World(Environment):
 
     def setup(self) -> None:
         task: Json = dict(self.task_spec)
-        seed, resume = task.pop("seed", None), bool(task.pop("resume", False))
+        seed = task.pop("seed", None)
+        resume = bool(task.pop("resume", False))
         try:
             agent = self.agent.varied({key: task.pop(key) for key in OWN_SETTINGS if key in task})
             setup = make_setup(self.given | task | {"world": self.world})
@@ -94,6 +98,7 @@ class _World(Environment):
         return [TextBlock(text=opening(run))]
 
     def _pull(self, arm: object, reason: str | None, round_: object) -> ToolOutput:
+        """Play one pull, and return the next prompt and the reward, or an error as text."""
         if isinstance(run := self._opened, BanditError):
             return ToolOutput(blocks=[TextBlock(text=f"Error: {run}")], finished=True)
         try:
@@ -104,6 +109,8 @@ class _World(Environment):
 
 
 class _Clicks(_World):
+    """The environment of a world without tools, in which the agent pulls arms."""
+
     @tool
     def pull(self, given: PullArm) -> ToolOutput:
         return self._pull(given.arm, given.reason, given.round)
@@ -112,17 +119,20 @@ class _Clicks(_World):
 
 
 class _Machines(_World):
+    """The environment of the restless world, in which the agent pulls machines."""
+
     @classmethod
     def list_tasks(cls, split: str) -> Sequence[Json]:
-        seeds, task = super().list_tasks(split), cls.given.get("task", "")
+        seeds = super().list_tasks(split)
+        task = cls.given.get("task", "")
         if not task:
-            published = [{"task": it, "seed": 0} for it in PUBLISHED[split]]
-            return [*published, *({"task": split, **it} for it in seeds)]
+            published = [{"task": name, "seed": 0} for name in PUBLISHED[split]]
+            return [*published, *({"task": split, **seeded} for seeded in seeds)]
         if task in PUBLISHED[split]:
             return seeds
         # A published task's machines are fixed, so the other split draws its own, of that size.
         drawn = {"task": "custom"} if task.startswith("published") else {}
-        return [{**drawn, "split": split, **it} for it in seeds]
+        return [{**drawn, "split": split, **seeded} for seeded in seeds]
 
     @tool
     def pull(self, given: PullMachine) -> ToolOutput:
@@ -131,6 +141,8 @@ class _Machines(_World):
 
 
 class _MachinesWithSandbox(_Machines):
+    """The restless world's environment, with a tool that runs Python."""
+
     @tool
     async def python(self, given: Code) -> ToolOutput:
         """Run code in a sandbox, as the prompt describes. Returns what it prints."""
@@ -144,11 +156,11 @@ class _MachinesWithSandbox(_Machines):
 
 
 def _environments(agent: Player, setup: Setup) -> list[type[Environment]]:
-    """The set-up takes the place of its world's usual one."""
+    """Make an environment class for each world. `setup` replaces its own world's usual set-up."""
     setups = {world: make_setup({"world": world}) for world in WORLDS} | {setup.world: setup}
     return [
-        type(world, (_kind_of(it),), {"agent": agent, "world": world, "given": _given(it)})
-        for world, it in setups.items()
+        type(world, (_kind_of(served),), {"agent": agent, "world": world, "given": _given(served)})
+        for world, served in setups.items()
     ]
 
 
@@ -159,26 +171,31 @@ def _kind_of(setup: Setup) -> type[_World]:
 
 
 def _given(setup: Setup) -> Json:
-    """What the server fixes. Each task names its split, and its size if no task was chosen."""
+    """Return the settings that the server fixes for every task.
+
+    Each task names its split, and its size if no task was chosen.
+    """
     if not setup.tools:
-        return {} if setup in [make_setup({"world": it}) for it in WORLDS] else setup.record()
+        return {} if setup in [make_setup({"world": world}) for world in WORLDS] else setup.record()
     if "task" not in setup.model_fields_set:
         return setup.tools.model_dump()
-    return {name: it for name, it in setup.record().items() if name != "split"}
+    return {name: value for name, value in setup.record().items() if name != "split"}
 
 
 def _in_the_world_asked_for(app: FastAPI, worlds: list[str]) -> ASGIApp:
-    """The client's `session(split=, index=)` names no world, and the server would take its first.
+    """Wrap the app so that a session that names no world gets the one that it first asks for.
 
-    So such a session is created at its first request that has a world in the path.
+    The client's `session(split=, index=)` names no world, and the server would take its first. So
+    such a session is created at its first request that has a world in the path.
     """
-    routes = {it.path: it.endpoint for it in app.routes if isinstance(it, APIRoute)}
+    routes = {route.path: route.endpoint for route in app.routes if isinstance(route, APIRoute)}
     waiting: dict[str, CreateSession] = {}
 
     async def answer(scope: Scope, receive: Receive, send: Send) -> None:
         if scope["type"] != "http":
             return await app(scope, receive, send)
-        request, first = Request(scope, receive), scope["path"].split("/")[1].lower()
+        request = Request(scope, receive)
+        first = scope["path"].split("/")[1].lower()
         session = request.headers.get("x-session-id", "").strip()
         if session and first == "create":
             receive = _again(body := await request.body())
@@ -202,7 +219,7 @@ def _in_the_world_asked_for(app: FastAPI, worlds: list[str]) -> ASGIApp:
 
 
 def _again(body: bytes) -> Receive:
-    """For a request whose body has been read once."""
+    """Make an ASGI `receive` that gives a request's body again, after it has been read once."""
 
     async def receive() -> Message:
         return {"type": "http.request", "body": body}
@@ -211,6 +228,7 @@ def _again(body: bytes) -> Receive:
 
 
 def serve(agent: Player, setup: Setup, port: int, tell: Callable[[str], None]) -> None:
+    """Serve the worlds on a loopback port until interrupted, and `tell` the address."""
     check_door(agent, setup)
     try:
         listening = socket.create_server((HOST, port), backlog=512)
@@ -220,15 +238,20 @@ def serve(agent: Player, setup: Setup, port: int, tell: Callable[[str], None]) -
         ) from None
     # Each connection inherits this. Without it, a reply's second piece waits 40 ms for an ACK.
     listening.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
-    port, worlds = listening.getsockname()[1], _environments(agent, setup)
-    app = _in_the_world_asked_for(Server(worlds, "none").app, [it.name() for it in worlds])
+    port = listening.getsockname()[1]
+    worlds = _environments(agent, setup)
+    app = _in_the_world_asked_for(Server(worlds, "none").app, [world.name() for world in worlds])
     hosts = [f"{name}:{port}" for name in (HOST, "localhost")]
 
     async def from_this_machine(scope: Scope, receive: Receive, send: Send) -> None:
-        """A web page can reach a loopback port too: directly, or by a name that it controls."""
+        """Refuse a request whose Host or Origin is not this server's.
+
+        A web page can reach a loopback port too: directly, or by a name that it controls.
+        """
         if scope["type"] == "http":
             headers = Headers(scope=scope)
-            host, origin = headers.get("host", "").lower(), headers.get("origin")
+            host = headers.get("host", "").lower()
+            origin = headers.get("origin")
             if host not in hosts or origin not in (None, f"http://{host}"):
                 refusal = {"detail": f"Only a program that asks for http://{hosts[0]} may play."}
                 return await JSONResponse(refusal, 403)(scope, receive, send)

@@ -1,4 +1,4 @@
-"""What the doors that play through tools have in common."""
+"""The pull tool's description and arguments, shared by the adapters that play through tools."""
 
 import re
 from typing import Annotated, Any
@@ -22,13 +22,19 @@ PULL = (
 
 
 def opening(run: OutsideRun) -> str:
-    """The first message, at a door whose tools are described before the run is known."""
+    """Write a run's first message: the rules, how to use the tools, and the first prompt.
+
+    It is for an adapter whose tools are described before the run is known.
+    """
     python = run.tools and run.tools.has_sandbox and f"The python tool: {about_python(run.tools)}"
     return "\n\n".join(filter(None, [run.rules, HOW_TO_PLAY, python or "", run.prompt]))
 
 
 def pull_as_sent(run: OutsideRun, arm: object, reason: str | None, round_: object) -> float:
-    """Models write 3 as "3" or 3.0, and send null or "" for what they mean to leave out."""
+    """Pull an arm from a tool call's raw arguments, and return the reward.
+
+    Models write 3 as "3" or 3.0, and send null or "" for what they mean to leave out.
+    """
     number = _whole(round_)
     if number is None and round_ not in (None, ""):
         raise InputError("round: give a whole number, or leave it out. Nothing was played.")
@@ -37,5 +43,6 @@ def pull_as_sent(run: OutsideRun, arm: object, reason: str | None, round_: objec
 
 
 def _whole(sent: object) -> int | None:
+    """Read a value such as 3, "3" or 3.0 as an integer. Anything else gives None."""
     found = re.fullmatch(r"([+-]?[0-9]{1,18})(\.0*)?", str(sent).strip())
     return int(found[1]) if found else None

@@ -12,11 +12,11 @@ from bandit_core.studies.testing.standard_test import Entry, read_form, start_te
 def take_test(
     name: str, seeds: int | None = None, reuse: bool = False, form: int | str = 0
 ) -> Generator[OutsideRun]:
-    """Each unfinished run of this agent's standard test: first the puzzles, and then the games.
+    """Yield each unfinished run of this agent's standard test: the puzzles, and then the games.
 
-    Play each until it is over. One that is left early comes again with the next `take_test`.
-    After a finished test it starts a new one, unless `reuse` says that the agent is unchanged.
-    `form` is 0 for the public one, the number of a private one, or "new".
+    Play each until it is over. One that is left early comes again with the next `take_test`. After
+    a finished test it starts a new one, unless `reuse` says that the agent is unchanged. `form` is
+    0 for the public one, the number of a private one, or "new".
     """
     entry = Entry(agent_named(name), seeds=seeds, form=read_form(str(form)), reuse=reuse)
     store = shared_store()
@@ -24,7 +24,9 @@ def take_test(
     scheduler.join()  # at once, since it has nothing to play itself
     for job in progress_of(store, scheduler.study).plan.design.jobs:
         with store.db.transaction():
-            run = {it.place: it for it in store.all_runs(scheduler.study)}.get(job.place)
+            run = {stored.place: stored for stored in store.all_runs(scheduler.study)}.get(
+                job.place
+            )
             if run and (run.status == "complete" or run.active):
                 continue
             made = (job.setup, job.player, job.seed)

@@ -7,10 +7,13 @@ CHANGED_ELSEWHERE = "The cap was changed elsewhere, so nothing was done. Look at
 
 
 class Budgets:
+    """Reads and writes the caps on dollars and calls, and what is held against them."""
+
     def __init__(self, db: Database) -> None:
         self._db = db
 
     def add(self, cap_usd: float | None, max_calls: int | None = None, held_usd: float = 0) -> int:
+        """Create a budget, and return its id. None is no cap."""
         row = {"cap_usd": cap_usd, "max_calls": max_calls, "held_usd": held_usd}
         return self._db.insert("budgets", [row])
 
@@ -18,7 +21,7 @@ class Budgets:
         return Budget(**self._db.execute("SELECT * FROM budgets WHERE id = ?", budget)[0])
 
     def spent_usd(self, budget: int) -> float:
-        """As far as it is known."""
+        """Sum the known costs of the calls of the budget's runs."""
         sql = (
             "SELECT total(cost_usd) FROM calls WHERE run IN (SELECT id FROM runs WHERE budget = ?)"
         )
@@ -29,6 +32,7 @@ class Budgets:
         self._db.execute(sql, cap_usd, max_calls, budget)
 
     def attach(self, budget: int, run_id: int) -> None:
+        """Charge the run's calls to this budget."""
         self._db.execute("UPDATE runs SET budget = ? WHERE id = ?", budget, run_id)
 
     def reserve(self, budget: int, usd: float) -> bool:

@@ -29,12 +29,16 @@ BUSY = f"Another program is writing to the store. Waiting for up to {BUSY_SECOND
 
 
 def reading_uri(path: PurePath) -> str:
-    """SQLite takes no host, so the server of a Windows share goes in the path."""
+    """Return the URI that opens a SQLite file read-only.
+
+    SQLite takes no host, so the server of a Windows share goes in the path.
+    """
     uri = path.as_uri()
     return (uri if uri.startswith("file:///") else uri.replace("file://", "file:////")) + "?mode=ro"
 
 
 def _log_of(path: Path) -> Path:
+    """Return the path of a database's write-ahead log."""
     return path.with_name(f"{path.name}-wal")
 
 
@@ -43,6 +47,7 @@ def _size_of(path: Path) -> int:
 
 
 def _migrate(connection: sqlite3.Connection, version: int) -> None:
+    """Apply each schema step after `version`, in a transaction of its own."""
     for number, step in enumerate(MIGRATIONS[version:], start=version + 1):
         with connection:  # commits the step, or rolls it back
             connection.executescript(
@@ -52,15 +57,16 @@ def _migrate(connection: sqlite3.Connection, version: int) -> None:
 
 
 class Database:
-    """One connection, which threads take turns to use."""
+    """One connection to the store's SQLite file, which threads take turns to use."""
 
     def __init__(self, path: Path, temporary: bool = False) -> None:
         self.path = self.file = path  # the second is a copy's, where the first is read-only
         self.when_busy: Callable[[], None] = lambda: None  # told once, as a wait gets long
-        self._temporary, self._turn = temporary, threading.Condition(threading.RLock())
+        self._temporary = temporary
+        self._turn = threading.Condition(threading.RLock())
         with self.explained():
             path.parent.mkdir(OWNER_ONLY, parents=True, exist_ok=True)
-            writable = all(os.access(it, os.W_OK) for it in (path, path.parent))
+            writable = all(os.access(target, os.W_OK) for target in (path, path.parent))
             if read_only := path.exists() and not writable:
                 self._use_a_copy()
             with FileLock(self.file.with_suffix(".lock"), timeout=BUSY_SECONDS):
@@ -68,7 +74,10 @@ class Database:
             self._connection.execute(f"PRAGMA query_only = {read_only}")
 
     def _use_a_copy(self) -> None:
-        """SQLite reads a WAL file only where it can write, and an older store must be migrated."""
+        """Switch to a temporary copy of a read-only store.
+
+        SQLite reads a WAL file only where it can write, and an older store must be migrated.
+        """
         self._copy = TemporaryDirectory(prefix="llm-bandit-", ignore_cleanup_errors=True)
         self.file = Path(self._copy.name, self.path.name)
         for original in filter(Path.exists, (self.path, _log_of(self.path))):
@@ -94,7 +103,10 @@ class Database:
         self._connection.execute("PRAGMA busy_timeout = 10")  # `execute` does the waiting
 
     def _create(self) -> None:
-        """Under another name until it is whole, so that a kill leaves no half-made store."""
+        """Create an empty store, with today's schema.
+
+        It has another name until it is whole, so that a kill leaves no half-made store.
+        """
         unfinished = self.file.with_suffix(".new")
         for left in self.file.parent.glob(f"{unfinished.name}*"):
             left.unlink()
@@ -119,10 +131,11 @@ class Database:
 
     @contextmanager
     def snapshot(self) -> Iterator[Self]:
-        """The file as it is now, for reading. Writers go on beside it, unseen."""
+        """Give a read-only view of the file as it is now. Writers go on beside it, unseen."""
         frozen = copy.copy(self)
         with self.explained():
-            frozen._turn, frozen._connection = threading.Condition(), self._reader()
+            frozen._turn = threading.Condition()
+            frozen._connection = self._reader()
         with closing(frozen):
             frozen.execute("BEGIN")
             frozen.execute("SELECT 1 FROM runs LIMIT 1")  # the first read fixes the moment
@@ -130,7 +143,7 @@ class Database:
 
     @contextmanager
     def beside(self, other: Self) -> Iterator[None]:
-        """One transaction, in which another store's tables can be read as `other.NAME`."""
+        """Open a transaction in which another store's tables can be read as `other.NAME`."""
         with self._turn:
             self.execute("ATTACH ? AS other", str(other.file))
             try:
@@ -140,10 +153,13 @@ class Database:
                 self.execute("DETACH other")
 
     def _inspect(self) -> int:
-        """The file's schema version. Read-only, so that a file we refuse stays as it was."""
+        """Check that the file is a sound store that we can read, and return its schema version.
+
+        It only reads, so that a file we refuse stays as it was.
+        """
         # SQLite would take an empty file for a new one, and fill a part of a page with zeros.
         # But beside a write-ahead log, a part of a page is only a checkpoint that was cut short.
-        size, logged = (_size_of(it) for it in (self.file, _log_of(self.file)))
+        size, logged = (_size_of(part) for part in (self.file, _log_of(self.file)))
         if size < PAGE_BYTES or (size % PAGE_BYTES and not logged):
             raise sqlite3.DatabaseError("it is cut short, or no store at all")
         with closing(self._reader()) as file:
@@ -161,8 +177,12 @@ class Database:
             return version
 
     def execute(self, sql: str, *values: object) -> list[sqlite3.Row]:
-        """While another program is writing, a write waits, and gives up its turn to the readers."""
-        started, told = time.monotonic(), False
+        """Run one SQL statement, and return its rows.
+
+        While another program is writing, a write waits, and gives up its turn to the readers.
+        """
+        started = time.monotonic()
+        told = False
         with self._turn, self.explained():
             while True:
                 try:
@@ -191,7 +211,7 @@ class Database:
 
     @contextmanager
     def transaction(self) -> Iterator[None]:
-        """All or nothing. One inside another is part of the outer one."""
+        """Commit all of the block's writes or none. A nested one is part of the outer one."""
         with self._turn, self.explained():
             if self.in_transaction:
                 yield
@@ -202,6 +222,7 @@ class Database:
 
     @contextmanager
     def explained(self) -> Iterator[None]:
+        """Turn the block's SQLite, file and encoding errors into messages for the user."""
         try:
             yield
         except UnicodeEncodeError:
@@ -226,7 +247,7 @@ class Database:
             ) from error
 
     def require_room(self) -> None:
-        """Asked before a call is paid for."""
+        """Raise if the disk is nearly full. It is asked before a call is paid for."""
         with self.explained():
             if shutil.disk_usage(self.path.parent).free < LEAST_FREE_BYTES:
                 raise OSError("its disk has under 1 MB free")

@@ -10,15 +10,17 @@ MAX_NICKNAME = 30
 
 
 class Nicknames:
+    """Reads and writes the players' nicknames."""
+
     def __init__(self, db: Database) -> None:
         self._db = db
 
     def all(self) -> dict[str, str]:
-        """By `identity`."""
+        """Return every nickname, keyed by its player's `identity`."""
         return dict(map(tuple, self._db.execute("SELECT player, name FROM nicknames")))
 
     def give(self, player: Player, name: str) -> None:
-        """An empty one gives it back its own."""
+        """Set a player's nickname. An empty one gives it back its own name."""
         if len(name) > MAX_NICKNAME or not name.isprintable():
             raise InputError(f"Give a name of one line, and at most {MAX_NICKNAME} characters.")
         sql = "INSERT OR REPLACE INTO nicknames VALUES (?, ?)"
@@ -26,5 +28,8 @@ class Nicknames:
 
 
 def identity(player: Player) -> str:
-    """The same for a model whether or not it plays as an agent."""
+    """Return the key under which a player's nickname is stored.
+
+    It is the same for a model whether or not it plays as an agent.
+    """
     return json.dumps(player.written(), sort_keys=True)

@@ -10,12 +10,17 @@ from bandit_core.store.database import BUSY_SECONDS, Database
 
 
 class Owners:
+    """Named locks, shared between processes, that give each run or study one owner."""
+
     def __init__(self, db: Database) -> None:
         self._db = db
 
     @contextmanager
     def claim(self, name: str) -> Iterator[BaseFileLock]:
-        """The block is one transaction. The lock is kept only if that commits."""
+        """Take the named lock, or raise if it has an owner. The caller releases it.
+
+        The block is one transaction. The lock is kept only if that commits.
+        """
         lock = self._lock(name)
         with self._db.explained():
             try:
@@ -31,13 +36,17 @@ class Owners:
 
     @contextmanager
     def one_at_a_time(self, name: str) -> Iterator[None]:
+        """Wait for the named lock, and hold it for the block."""
         with self._db.explained():
             held = self._lock(name).acquire(timeout=BUSY_SECONDS)
         with held:
             yield
 
     def is_owned(self, name: str) -> bool:
-        """Readers look one at a time, or each would take the other for the owner."""
+        """Whether anyone holds the named lock.
+
+        Readers look one at a time, or each would take the other for the owner.
+        """
         try:
             with self._lock("Readers").acquire(5, 0.001), self._lock(name).acquire(0):
                 return False

@@ -11,8 +11,8 @@ from bandit_core.worlds.playable import Move
 
 # Each table's columns, the first of which counts a run's rows from 1.
 COPIED = {
-    "calls": ["number", *(it.name for it in fields(Call) if it.name != "number")],
-    "moves": [it.name for it in fields(Move)],
+    "calls": ["number", *(field.name for field in fields(Call) if field.name != "number")],
+    "moves": [field.name for field in fields(Move)],
 }
 
 
@@ -21,7 +21,8 @@ def add_recordings(store: Store, other: Store) -> int:
 
     SQLite copies the rows itself, so that a run that is being played here waits only a moment.
     """
-    studies, theirs = list(map(other.studies.get, other.studies.ids())), other.all_runs()
+    studies = list(map(other.studies.get, other.studies.ids()))
+    theirs = other.all_runs()
     with store.db.beside(other.db):
         for study in studies:
             _add_study(store, study)
@@ -48,7 +49,8 @@ def _add_adoptions(store: Store, other: Store, study: str) -> None:
     """
     if not store.studies.get(study).recording:
         return
-    ours, adopted = {run.uid: run for run in store.all_runs()}, other.studies.adoptions(study)
+    ours = {run.uid: run for run in store.all_runs()}
+    adopted = other.studies.adoptions(study)
     for theirs in other.all_runs(study):
         run = ours[theirs.uid]
         if theirs.id in adopted or run.study != study:
@@ -90,7 +92,8 @@ def _add_run(store: Store, other: Store, theirs: AnyRun, ours: AnyRun | None) ->
             "is withheld. Import it with LLM_BANDIT_HOME set to another folder."
         )
     for table, columns in COPIED.items():
-        listed, count = ", ".join(columns), columns[0]
+        listed = ", ".join(columns)
+        count = columns[0]
         store.db.execute(
             f"""
             INSERT INTO main.{table} (run, {listed}) SELECT ?1, {listed} FROM other.{table}

@@ -33,7 +33,7 @@ def _from_origin(player: Player, origin: Origin) -> Player:
 
 @dataclass(frozen=True)
 class Waiting:
-    """For a slow call, or between two attempts. Times are seconds since the epoch."""
+    """A run's wait for a slow call, or between two attempts. Times are seconds since the epoch."""
 
     since: float
     attempt: int
@@ -42,7 +42,7 @@ class Waiting:
 
 @dataclass(frozen=True)
 class AnyRun:
-    """What a run of a world and a run of a battery share: a player, an owner, calls and a cap."""
+    """A stored run, of a world or of a battery: its player, status, totals and budget."""
 
     id: int
     uid: str
@@ -92,12 +92,12 @@ class AnyRun:
 
     @property
     def place(self) -> tuple[Player, Playable, int]:
-        """A study has one run for each."""
+        """Its player, set-up and seed. A study has one run for each such place."""
         return self.player, self.setup, self.seed
 
     @property
     def setup_label(self) -> str:
-        """With no setting that was not in force for its player."""
+        """Its set-up's label, without any setting that was not in force for its player."""
         return self.player.label_of(self.setup)
 
     @cached_property
@@ -108,7 +108,7 @@ class AnyRun:
         return [int(arm) for arm in arms_by_label([self.seed], self.setup.arms)[0]]
 
     def name_of(self, label: int) -> str | None:
-        """The arm's own name, whether or not the player was shown it."""
+        """Return the name of the arm under this label, whether or not the player was shown it."""
         names = self.setup.names
         return names[self.arms_by_label[label]] if names else None
 
@@ -118,6 +118,7 @@ class AnyRun:
 
     @property
     def absence(self) -> Absence:
+        """Why a stopped run's person or outside agent is not playing; empty for other runs."""
         return self.player.absence(self.stopping) if self.status == "stopped" else ""
 
     @cached_property
@@ -126,12 +127,12 @@ class AnyRun:
 
     @property
     def ended_early(self) -> bool:
-        """By a person, for good: they may since have seen the truth."""
+        """Whether a person ended it early. That is for good: they may since have seen the truth."""
         return self.absence == "ended"
 
     @property
     def abandoned(self) -> bool:
-        """By an outside agent, which may yet come back to it."""
+        """Whether an outside agent left it unfinished. The agent may yet come back to it."""
         return self.absence == "abandoned"
 
     @property
@@ -154,6 +155,8 @@ class AnyRun:
 
 @dataclass(frozen=True)
 class Run(AnyRun):
+    """A stored run of a world: one player's game on one seed, with its reward and regret."""
+
     setup: Setup
     reward: float
     regret: float
@@ -161,13 +164,16 @@ class Run(AnyRun):
 
 @dataclass(frozen=True)
 class BatteryRun(AnyRun):
-    """Its rounds are the questions answered, and it has no reward or regret."""
+    """A stored run of a battery. Its rounds are questions answered, with no reward or regret."""
 
     setup: Battery
 
     @cached_property
     def named_as(self) -> Player:
-        """In the standard test, the player of its games, for whom labels are shuffled."""
+        """The player whose name it goes under.
+
+        In the standard test, that is the player of its games, for whom labels are shuffled.
+        """
         return self.player.varied({"shuffle_labels": True}) if self.study else self.player
 
 
@@ -180,6 +186,7 @@ class MoveColumns(NamedTuple):
 
     @classmethod
     def of(cls, rows: Iterable[tuple[int, float, bool]]) -> Self:
+        """Build read-only columns from rows of (arm, regret, whether the player chose it)."""
         table = np.fromiter(rows, [("arm", np.int16), ("regret", float), ("own", bool)])
         table.flags.writeable = False  # since the store keeps it
         return cls(table["arm"], table["regret"], table["own"])
@@ -198,6 +205,8 @@ class Budget:
 
 @dataclass(frozen=True)
 class Review:
+    """One decision to accept or reject a run."""
+
     at: str
     rounds: int  # that the run had then
     decision: Decision
@@ -206,6 +215,8 @@ class Review:
 
 @dataclass(frozen=True)
 class Cap:
+    """A study's limits on dollars and calls, and when they were set. None is no limit."""
+
     at: str
     budget_usd: float | None
     max_calls: int | None
@@ -217,7 +228,7 @@ class Cap:
 
 @dataclass(frozen=True)
 class Adoption:
-    """A study's hold on a run that is stored under another study, or under none."""
+    """A record that a study reuses a run that is stored under another study, or under none."""
 
     study: str
     origin: str | None  # the study that it was played for
@@ -231,6 +242,8 @@ class Adoption:
 
 @dataclass(frozen=True)
 class Study:
+    """A stored study: its frozen plan, its caps and its state of play."""
+
     id: str
     frozen: str  # the plan and its prompts, as JSON
     rule: int  # of analysis, as it was registered

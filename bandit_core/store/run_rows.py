@@ -28,6 +28,8 @@ CHANGED = """
 
 
 class RunRows:
+    """Reads runs from the database, and keeps those that it has listed."""
+
     def __init__(self, db: Database) -> None:
         self._db = db
         # The runs by id, the ids of the unfinished ones, and the last review that they show.
@@ -39,10 +41,11 @@ class RunRows:
         return _to_run(rows[0]) if rows else None
 
     def all(self, checked: Callable[[AnyRun], AnyRun]) -> list[AnyRun]:
-        """Oldest first. Each unfinished run is passed through `checked`."""
+        """List every readable run, oldest first. Each unfinished one goes through `checked`."""
         known, unfinished, reviewed = self._read
         last_review = self._db.execute("SELECT ifnull(max(id), 0) FROM reviews")[0][0]
-        sql, changed = f"{RUNS} WHERE runs.id IN ({CHANGED}) ORDER BY runs.id", {}
+        sql = f"{RUNS} WHERE runs.id IN ({CHANGED}) ORDER BY runs.id"
+        changed = {}
         newest = next(reversed(known), 0)
         for row in self._db.execute(sql, json.dumps(unfinished), newest, reviewed):
             try:
@@ -81,6 +84,7 @@ def _dialects(text: str) -> tuple[Dialect, ...]:
 
 @lru_cache(maxsize=1_000)
 def _group(setup: str, player: str) -> tuple[Setup | Battery, Player]:
+    """Parse a run's stored set-up and player."""
     return _setup(setup), read_player(json.loads(player)).on(_setup(setup))
 
 

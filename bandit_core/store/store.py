@@ -46,13 +46,14 @@ STILL_PLAYING = "It was still being played when this was exported."
 
 @dataclass(frozen=True)
 class CallFilter:
-    """None lets everything through."""
+    """Selects calls by run, outcome and round. A field that is None lets everything through."""
 
     runs: Sequence[int] | None = None
     outcomes: Sequence[str] | None = None
     rounds: Sequence[int] | None = None
 
     def sql(self) -> tuple[str, list[str]]:
+        """Return the filter as a WHERE condition and its parameters."""
         columns = {"run": self.runs, "outcome": self.outcomes, "round": self.rounds}
         given = {name: values for name, values in columns.items() if values is not None}
         tests = [f"{name} IN (SELECT value FROM json_each(?))" for name in given]
@@ -60,12 +61,16 @@ class CallFilter:
 
 
 class Store:
+    """The database in one home folder: runs, their calls, moves and reviews, and studies."""
+
     def __init__(self, home: Path | None = None, db: Database | None = None) -> None:
         self.home = home or default_home()
         self.db = db or Database(self.home / FILE)
-        self.budgets, self.servers = Budgets(self.db), Servers(self.db)
+        self.budgets = Budgets(self.db)
+        self.servers = Servers(self.db)
         self.nicknames = Nicknames(self.db)
-        self._owners, self._rows = Owners(self.db), RunRows(self.db)
+        self._owners = Owners(self.db)
+        self._rows = RunRows(self.db)
         self.studies = Studies(self.db, self.budgets, self._owners)
         # Moves are only appended, so a run's id and its rounds are a key for them.
         self._kept_columns = lru_cache(1_000)(self._read_columns)
@@ -77,6 +82,7 @@ class Store:
     @classmethod
     @contextmanager
     def temporary(cls) -> Iterator["Store"]:
+        """Give an empty store, which is deleted after the block."""
         with TemporaryDirectory(prefix="llm-bandit-") as folder:
             db = Database(Path(folder, FILE), temporary=True)
             with closing(db):
@@ -85,7 +91,10 @@ class Store:
     def add_run(
         self, setup: Playable, player: Player, seed: int, system_prompt: str, **more: object
     ) -> int:
-        """`more` sets other columns: a study, or an imported run's own identity."""
+        """Store a new run, and return its id.
+
+        `more` sets other columns: a study, or an imported run's own identity.
+        """
         row = {
             "uid": uuid.uuid4().hex,
             "created_at": now(),
@@ -98,11 +107,13 @@ class Store:
         return self.db.insert("runs", [row | more])
 
     def any_run(self, run_id: int) -> AnyRun:
+        """Read a run of a world or of a battery. Raises if there is none."""
         if not (run := self._rows.one(run_id)):
             raise InputError(f"There is no run {run_id}. The `runs` command lists them.")
         return self._checked_run(run)
 
     def run(self, run_id: int) -> Run:
+        """Read a run of a world. Raises if there is none, or if it is a battery's."""
         if not isinstance(run := self.any_run(run_id), Run):
             raise InputError(
                 f"Run {run_id} is a battery of probes, which has no regret to review or diagnose. "
@@ -111,7 +122,10 @@ class Store:
         return run
 
     def all_runs(self, study: str | None = None) -> list[AnyRun]:
-        """Oldest first, as are the lists below. A study's include those that it adopted."""
+        """List all runs, or a study's with those that it adopted.
+
+        They come oldest first, as in the lists below.
+        """
         runs = self._rows.all(self._checked_run)
         if study is None:
             return runs
@@ -119,6 +133,7 @@ class Store:
         return [run for run in runs if run.study == study or run.id in adopted]
 
     def runs(self, setup: Setup | None = None, study: str | None = None) -> list[Run]:
+        """List the runs of worlds, without batteries: all, or those of a set-up or study."""
         runs = [run for run in self.all_runs(study) if isinstance(run, Run)]
         is_wanted = cache(lambda other: other == setup)  # comparing two set-ups is slow
         return runs if setup is None else [run for run in runs if is_wanted(run.setup)]
@@ -130,18 +145,18 @@ class Store:
         return [run for run in self.all_runs() if run.active]
 
     def unreadable(self) -> list[str]:
-        """Why each run that the lists leave out is left out."""
+        """Say, for each run that this installation cannot read, why the lists leave it out."""
         self.all_runs()
         return list(self._rows.unreadable.values())
 
     @contextmanager
     def snapshot(self) -> Iterator["Snapshot"]:
-        """For reading the store as it is at one moment, whatever is being played."""
+        """Give a read-only view of the store as it is now, whatever is being played."""
         with self.db.snapshot() as db:
             yield Snapshot(self.home, db)
 
     def record(self, run_id: int, call: Call | None, moves: Sequence[Move]) -> None:
-        """A call and its moves together, from a `Session`. The last move completes the run."""
+        """Store a `Session`'s call and its moves together. The last move completes the run."""
         with self.db.transaction():
             if call:
                 uses = json.dumps([vars(use) for use in call.tool_uses])
@@ -151,10 +166,12 @@ class Store:
             self.db.insert("moves", [{"run": run_id, **vars(move)} for move in moves])
 
     def files(self, run_id: int) -> dict[str, bytes]:
+        """Read the files of a run's sandbox, by path."""
         rows = self.db.execute("SELECT path, content FROM files WHERE run = ?", run_id)
         return {row["path"]: row["content"] for row in rows}
 
     def set_files(self, run_id: int, files: Mapping[str, bytes]) -> None:
+        """Replace all the files of a run's sandbox."""
         with self.db.transaction():
             self.db.execute("DELETE FROM files WHERE run = ?", run_id)
             rows = [{"run": run_id, "path": path, "content": files[path]} for path in files]
@@ -165,7 +182,7 @@ class Store:
         return [Move(*row) for row in self.db.execute(f"{sql} ORDER BY round", run_id, after)]
 
     def columns(self, run: Run) -> MoveColumns:
-        """Its moves as arrays, which are quicker to read for many runs."""
+        """Read a run's moves as arrays, which are quicker than `moves` for many runs."""
         return self._kept_columns(run.id, run.rounds)
 
     def _read_columns(self, run_id: int, rounds: int) -> MoveColumns:
@@ -174,8 +191,10 @@ class Store:
         return MoveColumns.of(map(tuple, rows))
 
     def fallbacks(self, runs: Sequence[AnyRun]) -> Mapping[str, tuple[int, int]]:
-        """For each reason that the fallback played: in how many rounds, and in how many runs."""
-        return self._kept_fallbacks(json.dumps([(it.id, it.rounds) for it in runs if it.invalid]))
+        """Count, for each reason that the fallback played, its rounds and its runs."""
+        return self._kept_fallbacks(
+            json.dumps([(run.id, run.rounds) for run in runs if run.invalid])
+        )
 
     def _read_fallbacks(self, ids_and_rounds: str) -> Mapping[str, tuple[int, int]]:
         sql = f"""
@@ -187,14 +206,16 @@ class Store:
         return {why: (rounds, runs) for why, rounds, runs in self.db.execute(sql, ids_and_rounds)}
 
     def calls(self, only: CallFilter, skip: int = 0) -> Iterator[tuple[int, Call]]:
-        """Each call with its run's id, oldest first, read a page at a time."""
+        """Yield each matching call with its run's id, oldest first, reading a page at a time."""
         where, values = only.sql()
         # The ids come from an index, so finding a page never reads the calls before it.
         page = f"SELECT id FROM calls WHERE {where} AND id > ? ORDER BY id LIMIT 500 OFFSET ?"
-        sql, last = f"SELECT * FROM calls WHERE id IN ({page}) ORDER BY id", 0
+        sql = f"SELECT * FROM calls WHERE id IN ({page}) ORDER BY id"
+        last = 0
         while rows := self.db.execute(sql, *values, last, skip):
             for row in map(dict, rows):
-                last, skip = row.pop("id"), 0
+                last = row.pop("id")
+                skip = 0
                 row["tool_uses"] = tuple(ToolUse(**use) for use in json.loads(row["tool_uses"]))
                 yield row.pop("run"), Call(**row)
 
@@ -202,7 +223,7 @@ class Store:
         return [call for _, call in self.calls(CallFilter([run_id]))]
 
     def calls_for_round(self, run_id: int, number: int) -> list[Call]:
-        """Those that led to the round's move. In a conversation one call may play many rounds."""
+        """List the calls that led to a round's move. In a conversation one may play many rounds."""
         sql = "SELECT ifnull(max(round), 0) FROM calls WHERE run = ? AND round <= ?"
         made_in = self.db.execute(sql, run_id, number)[0][0]
         return [call for _, call in self.calls(CallFilter([run_id], rounds=[made_in]))]
@@ -224,6 +245,7 @@ class Store:
         return dict(map(tuple, self.db.execute(sql, *values)))
 
     def answers_since(self, runs: Sequence[AnyRun], time: str) -> int:
+        """Count these runs' calls after `time`, leaving out failed calls and imported runs."""
         where, values = CallFilter([run.id for run in runs if not run.recording]).sql()
         sql = f"SELECT count(*) FROM calls WHERE {where} AND at > ? AND outcome != 'failed'"
         return int(self.db.execute(sql, *values, time)[0][0])
@@ -236,7 +258,10 @@ class Store:
     def review(
         self, run_id: int, decision: Decision, reason: str = "", as_seen: Run | None = None
     ) -> None:
-        """With `as_seen`, only if nobody has decided on it or played it since it was shown."""
+        """Accept or reject a run. Raises if it is being played, or cannot be accepted.
+
+        With `as_seen`, only if nobody has decided on it or played it since it was shown.
+        """
         if len(reason) > MAX_REASON:
             raise InputError(f"The reason is over {MAX_REASON:,} characters. Shorten it.")
         with self.db.transaction():
@@ -256,11 +281,13 @@ class Store:
             self.add_review(run_id, Review(now(), run.rounds, decision, reason))
 
     def review_all(self, runs: Sequence[Run], decision: Decision, reason: str = "") -> None:
+        """Give every run the same decision, or none if any is refused or has changed."""
         with self.db.transaction():
             for run in runs:
                 self.review(run.id, decision, reason, as_seen=run)
 
     def add_review(self, run_id: int, review: Review) -> None:
+        """Store a review as it is, without the checks that `review` makes."""
         self.db.insert("reviews", [{"run": run_id, **vars(review)}])
 
     def reviews(self, run_id: int) -> list[Review]:
@@ -277,17 +304,22 @@ class Store:
         )
 
     def command(self, run_id: int) -> Command:
+        """Read what the run's owner has been told to do next."""
         command: Command = self.db.execute("SELECT command FROM runs WHERE id = ?", run_id)[0][0]
         return "stop" if run_id in self._stopped and command not in STOPS else command
 
     def take_command(self, run_id: int) -> Command:
-        """The owner's next command. A step is given once, and leaves a pause behind."""
+        """Take the owner's next command. A step is given once, and leaves a pause behind."""
         if (command := self.command(run_id)) == "step":
             sql = "UPDATE runs SET command = 'pause' WHERE id = ? AND command = 'step'"
             self.db.execute(sql, run_id)
         return command
 
     def set_status(self, run_id: int, status: Status, message: str = "") -> None:
+        """Set a run's status and message, unless it is complete.
+
+        If the write fails, as on a full disk, they still hold within this process.
+        """
         [(rounds,)] = self.db.execute("SELECT rounds FROM runs WHERE id = ?", run_id)
         self._unwritten[run_id, rounds] = status, message
         sql = """
@@ -298,12 +330,12 @@ class Store:
         self._unwritten.pop((run_id, rounds), None)
 
     def set_waiting(self, run_id: int, waiting: Waiting) -> None:
-        """Until its next call or status is stored."""
+        """Record that the run is waiting, until its next call or status is stored."""
         sql = "UPDATE runs SET waiting = ? WHERE id = ?"
         self.db.execute(sql, json.dumps(vars(waiting)), run_id)
 
     def starting(self, what: str = "") -> AbstractContextManager[None]:
-        """A lock for one tab or process, to hold while it chooses what to play and claims that."""
+        """Return the lock that a tab or process holds while it chooses and claims what to play."""
         return self._owners.one_at_a_time(f"Starting {what}".strip())
 
     def claim(
@@ -322,7 +354,7 @@ class Store:
         return lock
 
     def _checked_run(self, run: AnyRun) -> AnyRun:
-        """A run that claims to be active but has no owner was killed."""
+        """Correct the status of a run that is stored as active. With no owner, it was killed."""
         if not run.active:
             return run
         if unwritten := self._unwritten.get((run.id, run.rounds)):
@@ -334,7 +366,7 @@ class Store:
 
 
 class Snapshot(Store):
-    """Nothing moves in it, so a run that was being played stands as stopped."""
+    """A read-only store, fixed at one moment. A run that was being played stands as stopped."""
 
     def _checked_run(self, run: AnyRun) -> AnyRun:
         run = super()._checked_run(run)
@@ -346,4 +378,5 @@ def _compact(record: object) -> str:
 
 
 def _reviewed(run: Run) -> tuple[object, ...]:
+    """Return the parts of a run that must not change between showing it and deciding on it."""
     return run.rounds, run.decision, run.decision_reason

@@ -22,7 +22,7 @@ REPLICATION = " (replication)"  # after a name
 
 
 def reuse_of(store: Store, plan: Plan) -> Reuse:
-    """Whose finished runs the plan adopts. A study keeps a choice that the user has made."""
+    """Say whose finished runs the plan adopts. A study keeps a choice that the user has made."""
     if plan.id in store.studies.ids():
         if (kept := store.studies.get(plan.id).reuse) != "comparators":
             return kept
@@ -35,13 +35,14 @@ def reuse_of(store: Store, plan: Plan) -> Reuse:
 
 
 def cannot_change(run: AnyRun) -> bool:
-    """Whether its player is a built-in comparator, which plays the same today."""
+    """Whether the run's player is a built-in comparator, which plays the same today."""
     return bool(run.player.comparator) and not is_own(run.player.comparator or "")
 
 
 def reusable(store: Store, plan: Plan, design: Design | None = None) -> list[AnyRun]:
-    """The runs that the plan's study has adopted, or would: for its design, or for another."""
-    places, adopted = (design or plan.design).places, store.studies.adoptions(plan.id)
+    """List the runs that the plan's study has adopted, or would: for its design, or another."""
+    places = (design or plan.design).places
+    adopted = store.studies.adoptions(plan.id)
     held = [run for run in store.all_runs(plan.id) if run.id in adopted and run.place in places]
     if (reuse := reuse_of(store, plan)) == "nothing":
         return held
@@ -50,10 +51,11 @@ def reusable(store: Store, plan: Plan, design: Design | None = None) -> list[Any
 
 
 def on_offer(store: Store, plan: Plan, design: Design | None = None) -> list[AnyRun]:
-    """For each run that the study lacks, the first that finished, whatever its result or review.
+    """Find the finished runs that could stand in for those that the study lacks.
 
-    One that its player quit has finished, or quitting a bad start would earn another try. An
-    imported run is never taken, since nothing shows who played it.
+    For each, it is the first that finished, whatever its result or review. One that its player quit
+    has finished, or quitting a bad start would earn another try. An imported run is never taken,
+    since nothing shows who played it.
     """
     held = store.all_runs(plan.id)
     places = (design or plan.design).places - {run.place for run in held}
@@ -78,7 +80,11 @@ def on_offer(store: Store, plan: Plan, design: Design | None = None) -> list[Any
 
 
 def _own_runs(store: Store, plan: Plan) -> list[AnyRun]:
-    """Those that were played here. In the standard test, two names are two players."""
+    """List the runs that were played here, and not imported.
+
+    For a standard test, only those on its seeds and under its player's name: two names are two
+    players.
+    """
     runs = [run for run in store.all_runs() if not run.recording]
     if not plan.fields.test:
         return runs
@@ -98,7 +104,8 @@ def _since_the_last_replay(store: Store, runs: Sequence[AnyRun], as_one: bool) -
         return as_one or run.place[:2]
 
     began = cache(lambda study: store.studies.get(study).created_at)
-    finished, since = set[object](), dict[object, str]()
+    finished = set[object]()
+    since = dict[object, str]()
     for run in runs:
         if run.study and run.place in finished and not run.never_answered:
             since[group_of(run)] = max(since.get(group_of(run), ""), began(run.study))
@@ -108,11 +115,14 @@ def _since_the_last_replay(store: Store, runs: Sequence[AnyRun], as_one: bool) -
 
 
 def _ended_at(store: Store, run: AnyRun) -> str:
-    return max((it.at for it in store.calls_for_round(run.id, run.rounds)), default=run.created_at)
+    """Return the time of the call for the run's last move, or else of the run's creation."""
+    return max(
+        (call.at for call in store.calls_for_round(run.id, run.rounds)), default=run.created_at
+    )
 
 
 def _to_buy(store: Store, plan: Plan) -> set[object]:
-    """The places of the models' runs that it would begin, unless it is to play them all afresh."""
+    """Find the places of the models' runs that the study would begin; none if it adopts nothing."""
     if reuse_of(store, plan) == "nothing":
         return set()
     held = {run.place for run in (*store.all_runs(plan.id), *on_offer(store, plan))}
@@ -120,7 +130,7 @@ def _to_buy(store: Store, plan: Plan) -> set[object]:
 
 
 def half_played(store: Store, plan: Plan) -> list[AnyRun]:
-    """Unfinished runs from elsewhere, whose calls it would make again."""
+    """List the unfinished runs from elsewhere whose calls the study would make again."""
     places = _to_buy(store, plan)
     unfinished = (run for run in _own_runs(store, plan) if run.status != "complete")
     return [run for run in unfinished if run.place in places and run.calls]
@@ -139,11 +149,11 @@ def refuse_to_race(store: Store, plan: Plan) -> None:
 
 def left_to_play(design: Design, reused: Iterable[AnyRun]) -> RunCounts:
     """How many runs each player has on each set-up, beyond those that are reused."""
-    return design.run_counts - Counter(it.place[:2] for it in reused)
+    return design.run_counts - Counter(run.place[:2] for run in reused)
 
 
 def adopt(store: Store, plan: Plan) -> None:
-    """The plan's study takes every run that it can, or none."""
+    """Record that the plan's study adopts every run that it can, in one transaction."""
     with store.db.transaction():  # so that an outside agent cannot begin one of them meanwhile
         runs = reusable(store, plan)
         for run, adoption in zip(runs, adoptions_of(store, plan, runs), strict=True):
@@ -151,7 +161,7 @@ def adopt(store: Store, plan: Plan) -> None:
 
 
 def adoptions_of(store: Store, plan: Plan, runs: Iterable[AnyRun]) -> Iterator[Adoption]:
-    """On what terms the plan's study holds each of these runs, or would."""
+    """Yield the record of adoption that the plan's study has, or would have, for each run."""
     plan_of = cache(lambda study: study and thaw(store.studies.get(study).frozen))
     plan = replace(plan, registered_as=plan.id)  # or its id would be worked out for every run
     known = plan.id in store.studies.ids()
@@ -196,7 +206,7 @@ def is_second_look(
 
 
 def as_replication(store: Store, plan: Plan) -> Plan:
-    """A fresh plan needs another name where it is already a study that adopts."""
+    """Rename a `fresh` plan as a replication, if it is already a study that adopts runs."""
     if not plan.fields.fresh or reuse_of(store, plan) == "nothing":
         return plan
     fields = plan.fields.model_copy(update={"name": plan.fields.name[:86] + REPLICATION})

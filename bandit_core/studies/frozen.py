@@ -46,12 +46,18 @@ LEFT_OUT_OF_A_SETUP: Json = {
 
 
 class _Outline(BaseModel):
+    """The least that a frozen plan must hold in order not to count as damaged."""
+
     name: str
     setups: list[Json]
     prompts: list[Json] = []
 
 
 def _short(whole: Json, changed: Json, left_out: Json) -> Json:
+    """Drop the fields that need not be written.
+
+    Those are the ones at their value in `left_out`, and those in neither it nor `changed`.
+    """
     return {
         name: value
         for name, value in whole.items()
@@ -61,7 +67,7 @@ def _short(whole: Json, changed: Json, left_out: Json) -> Json:
 
 
 def written(setup: Setup) -> Json:
-    """As a plan's table, which means the same in a new plan and in a frozen one."""
+    """Write a set-up as a plan's table, which means the same in a new plan and in a frozen one."""
     record = setup.record()
     table = _short(record, setup.record(exclude_defaults=True), LEFT_OUT_OF_A_SETUP)
     # A new plan that left these out would get other values than a frozen one.
@@ -73,6 +79,7 @@ def written(setup: Setup) -> Json:
 
 
 def frozen_fields(fields: BaseModel) -> Json:
+    """Return a plan's fields as they are hashed: without caps, choice of reuse or most defaults."""
     changed = fields.model_dump(exclude=set(UNHASHED), exclude_defaults=True)
     whole = fields.model_dump()
     variants, setups = map(only_set, whole["prompts"]), map(_frozen_setup, whole["setups"])
@@ -87,12 +94,16 @@ def _frozen_setup(table: Json) -> Json:
 
 
 def only_set(settings: Json) -> Json:
+    """Drop the settings that are unset, and an empty name."""
     return {
-        name: it for name, it in settings.items() if is_set(name, it) and (name, it) != ("name", "")
+        name: value
+        for name, value in settings.items()
+        if is_set(name, value) and (name, value) != ("name", "")
     }
 
 
 def fields_in(frozen: str) -> Json:
+    """Parse the fields of a frozen plan, with no defaults filled in. Raises if it is damaged."""
     try:
         fields: Json = json.loads(frozen)["plan"]
         _Outline.model_validate(fields)
@@ -104,7 +115,7 @@ def fields_in(frozen: str) -> Json:
 
 
 def frozen_name(frozen: str) -> str:
-    """For a list, which one study that cannot be opened must not break."""
+    """Return a frozen plan's name, or a stand-in, so that a damaged study breaks no list."""
     try:
         return str(fields_in(frozen)["name"])
     except InputError:
@@ -112,7 +123,7 @@ def frozen_name(frozen: str) -> str:
 
 
 def frozen_title(frozen: str) -> str:
-    """Its name and size, which tell a study from those that it grew from."""
+    """Return a frozen plan's name and size, which tell a study from those that it grew from."""
     with suppress(InputError, LookupError, TypeError):
         fields = fields_in(frozen)
         players, seeds = counted(len(fields["players"]), "player"), counted(fields["seeds"], "seed")
@@ -143,10 +154,9 @@ def is_test(frozen: str) -> bool:
 
 
 def thawed_fields(frozen: str) -> Json:
-    fields, standard = (
-        LEFT_OUT | fields_in(frozen),
-        {name: UNSET[name] for name in Variant.model_fields},
-    )
+    """Parse a frozen plan's fields, filling in those left out with the defaults of format 1."""
+    fields = LEFT_OUT | fields_in(frozen)
+    standard = {name: UNSET[name] for name in Variant.model_fields}
     prompts = [standard | table for table in fields["prompts"]]
     return fields | {"prompts": prompts, "setups": list(map(_thawed_setup, fields["setups"]))}
 

@@ -15,6 +15,8 @@ BEGUN = "This was begun before. The figures include what it has played, and no c
 
 @dataclass(frozen=True)
 class Outlay:
+    """A number of runs, with their calls and cost. A cost of None is unknown."""
+
     runs: int
     calls: int
     cost_usd: float | None
@@ -24,10 +26,12 @@ def outlay(
     counts: Mapping[tuple[Player, Playable], float],
     estimate: Callable[[Player, Playable], Estimate],
 ) -> Outlay:
-    """Of playing so many runs of each player and set-up."""
+    """Estimate the calls and cost of playing so many runs of each player and set-up."""
     each = [(estimate(*group), count) for group, count in counts.items()]
-    costs = [it.likely_usd * count for it, count in each if it.likely_usd is not None]
-    calls = round(sum(it.calls * count for it, count in each))
+    costs = [
+        per_run.likely_usd * count for per_run, count in each if per_run.likely_usd is not None
+    ]
+    calls = round(sum(per_run.calls * count for per_run, count in each))
     return Outlay(
         round(sum(counts.values())), calls, sum(costs) if len(costs) == len(each) else None
     )
@@ -38,6 +42,7 @@ def already_paid(runs: Sequence[AnyRun]) -> Outlay:
 
 
 def reuse_text(reused: Outlay) -> str:
+    """Tell the user how many runs are adopted, and what they took."""
     return (
         f"It adopts {counted(reused.runs, 'finished run')}, which took {reused.calls:,} calls and "
         f"cost {dollars(reused.cost_usd)}. The figures leave those out."
@@ -45,6 +50,7 @@ def reuse_text(reused: Outlay) -> str:
 
 
 def replay_text(half_played: Sequence[AnyRun]) -> str:
+    """Warn the user that the calls of these unfinished runs would be made again."""
     numbers = ", ".join(str(run.id) for run in half_played[:10])
     calls = sum(run.calls for run in half_played)
     return (

@@ -69,13 +69,17 @@ def _known_analysis(name: str) -> str:
 
 
 def _rising(looks: list[int]) -> list[int]:
+    """Check that the looks are a short, rising list of large enough numbers of seeds."""
     if looks != sorted(set(looks)) or len(looks) > MAX_LOOKS or any(n < MIN_SEEDS for n in looks):
         raise ValueError(f"give up to {MAX_LOOKS} rising numbers of seeds, from {MIN_SEEDS} up")
     return looks
 
 
 def _in_pairs(given: object) -> object:
-    if not (isinstance(given, list) and all(isinstance(it, list) and len(it) == 2 for it in given)):
+    """Check that the contrasts are a list of pairs."""
+    if not (
+        isinstance(given, list) and all(isinstance(pair, list) and len(pair) == 2 for pair in given)
+    ):
         raise ValueError('give each as two names, as in [["A", "B"]]')
     return given
 
@@ -84,15 +88,21 @@ Liftable = WrapValidator(_none_is_no_cap)
 
 
 class Strict(BaseModel):
+    """A frozen model that refuses unknown fields, wrong types, infinity and NaN."""
+
     model_config = ConfigDict(frozen=True, extra="forbid", strict=True, allow_inf_nan=False)
 
 
 class PlannedVariant(Strict, Variant):
+    """One of a plan's prompt variants, which may have a name."""
+
     name: str = ""
     temperature: float | None = None
 
 
 class Fields(Strict):
+    """The fields of a plan's file, checked one by one."""
+
     name: str = setting(..., "Name", "Shown with the result.", min_length=1, max_length=100)
     description: str = setting("", "Description", "Shown with the result.", max_length=2_000)
     seeds: int = setting(
@@ -137,6 +147,8 @@ class Fields(Strict):
 
 @dataclass(frozen=True)
 class Plan:
+    """A checked plan: its fields, and the design of runs that they expand to."""
+
     fields: Fields  # with every player's and set-up's defaults filled in
     design: Design
     registered_as: str = ""  # the study's id, where it was thawed from one
@@ -159,6 +171,7 @@ class Plan:
         return StandardTest(self.fields.test, self.fields.form or PUBLIC)
 
     def toml(self) -> str:
+        """Write the plan as the text of a plan's file."""
         unused = {
             name
             for name in ("looks", "contrasts", "fresh", "reuse")
@@ -169,7 +182,7 @@ class Plan:
         return tomli_w.dumps(fields, multiline_strings=True)
 
     def frozen(self) -> str:
-        """All that decides the result, the prompts and episodes included. The caps do not."""
+        """Write, as JSON, all that decides the result: prompts and episodes too, but no caps."""
         groups = []
         for player, setup in self.groups:
             request = player.first_request(setup)
@@ -181,11 +194,12 @@ class Plan:
 
     @property
     def id(self) -> str:
+        """Its study's id: the one that it was registered under, or the hash of `frozen`."""
         return self.registered_as or plan_id(self.frozen())
 
     @property
     def rule(self) -> int:
-        """Of analysis, if it is registered now."""
+        """The number of the rule of analysis that it gets if it is registered now."""
         return newest_rules()[self.fields.analysis]
 
     def check_new(self) -> None:
@@ -203,45 +217,47 @@ class Plan:
 
     @property
     def caps(self) -> tuple[float | None, int | None]:
-        """In dollars and in calls. None is no cap."""
+        """Its caps in dollars and in calls. None is no cap."""
         usd, calls = self.written_caps
         return None if usd == NO_CAP else usd, None if calls == NO_CAP else calls
 
     @property
     def written_caps(self) -> tuple[float | None, int | None]:
-        """None is one that is left out."""
+        """Its caps as its fields give them: None if left out, and `NO_CAP` if lifted."""
         return self.fields.budget_usd, self.fields.max_calls
 
     def with_caps(self, budget_usd: float | None, max_calls: int | None) -> "Plan":
         caps = {"budget_usd": budget_usd, "max_calls": max_calls}
-        written = {name: "none" if it == NO_CAP else it for name, it in caps.items()}
+        written = {name: "none" if cap == NO_CAP else cap for name, cap in caps.items()}
         with checked():
             return replace(self, fields=Fields.model_validate(self.fields.model_dump() | written))
 
     def choosing(self, reuse: bool, fresh: bool) -> "Plan":
-        """With the user's choice about finished runs, where one is made, in place of its own."""
+        """Return the plan with the user's choice to reuse or replay finished runs, if any."""
         if reuse and fresh:
             raise InputError(REUSE_OR_FRESH)
         choice = {"reuse": reuse, "fresh": fresh} if reuse or fresh else {}
         return replace(self, fields=self.fields.model_copy(update=choice))
 
     def with_default_cap(self, store: Store, to_play: RunCounts) -> "Plan":
+        """Return the plan with the default dollar cap for `to_play`, unless it sets its own."""
         if self.fields.budget_usd is not None:
             return self
         return self.with_caps(default_cap(store, to_play), self.fields.max_calls)
 
 
 def plan_id(frozen: str) -> str:
+    """Hash a frozen plan's text into its study's id."""
     return hashlib.sha256(frozen.encode()).hexdigest()[:16]
 
 
 def thaw(frozen: str) -> Plan:
-    """The plan as it was registered, whatever today's defaults are."""
+    """Rebuild a plan from its frozen text, as it was registered, whatever today's defaults are."""
     return replace(_plan(thawed_fields(frozen), read_player), registered_as=plan_id(frozen))
 
 
 def make_plan(given: Mapping[str, object], comparators: Sequence[str] = ()) -> Plan:
-    """A new plan, with today's defaults filled in. The user's own `comparators` join it."""
+    """Check and build a new plan, with today's defaults. The user's own `comparators` join it."""
     if "test" in given or "form" in given:
         raise InputError(
             "test: the standard test needs no plan. Take it with `score`, or on Score."
@@ -255,7 +271,7 @@ def make_plan(given: Mapping[str, object], comparators: Sequence[str] = ()) -> P
                 f"Set-up {number + 1}: {swept} is both given and swept. Leave one out."
             )
 
-    hashed = {name: it for name, it in given.items() if name not in UNHASHED}
+    hashed = {name: value for name, value in given.items() if name not in UNHASHED}
     code = "".join(table.get("code", "") for table in plan.fields.players)  # of the user's policies
     source = plan_id(json.dumps(hashed, sort_keys=True, default=str) + code)
     return replace(
@@ -264,31 +280,33 @@ def make_plan(given: Mapping[str, object], comparators: Sequence[str] = ()) -> P
 
 
 def extended(plan: Plan, changes: Json, comparators: Sequence[str] = ()) -> Plan:
-    """A new plan, which is this one but for the changes."""
+    """Build a new plan that is this one but for the changes."""
     fields = plan.fields.model_dump(exclude_none=True) | changes
     return replace(make_plan(fields, comparators), key_variables=plan.key_variables)
 
 
 def _with_own_players(given: Mapping[str, object], ids: Sequence[str]) -> Mapping[str, object]:
-    """A comparator of the user's own plays as a player, so that the store holds its moves."""
+    """Add the user's own comparators to the players, so that the store holds their moves."""
     if not (isinstance(tables := given.get("players"), list) and tables):
         return given
-    listed = [it.get("model") for it in tables if isinstance(it, dict)]
+    listed = [table.get("model") for table in tables if isinstance(table, dict)]
     own = dict.fromkeys(filter(is_own, [*ids, str(given.get("primary"))]))
     more = [{"provider": "comparator", "model": id_} for id_ in own if id_ not in listed]
     return {**given, "players": tables + more}
 
 
 def make_test_plan(given: Mapping[str, object]) -> Plan:
-    """The standard test's plan. Its player is taken as given, with no default filled in."""
+    """Build the standard test's plan. Its player is taken as given, with no default filled in."""
     return _plan(given, read_player)
 
 
 def _key_variables(tables: list[Json]) -> dict[str, str]:
+    """Collect, by account, the environment variables that the players name for their keys."""
     found: dict[str, str] = {}
     for number, table in enumerate(tables):
         if "api_key_env" in table:
-            player, name = _new_player(unnamed(table)), table["api_key_env"]
+            player = _new_player(unnamed(table))
+            name = table["api_key_env"]
             with naming(f"Player {number + 1}"):
                 check_variable(player.server, name)
                 if (
@@ -300,13 +318,15 @@ def _key_variables(tables: list[Json]) -> dict[str, str]:
 
 
 def _plan(given: Mapping[str, object], to_player: Callable[[Json], Player]) -> Plan:
+    """Check the fields, and expand them into its design. `to_player` reads a player's table."""
     with checked():
         fields = Fields.model_validate(given)
     if fields.reuse and fields.fresh:
         raise InputError(REUSE_OR_FRESH)
     if fields.looks and fields.looks[-1] != fields.seeds:
         raise InputError(f"looks: the last must be the number of seeds, {fields.seeds}.")
-    players, tables = [], []
+    players = []
+    tables = []
     seeds = range(fields.first_seed, fields.first_seed + fields.seeds)
     for number, table in enumerate(fields.players):
         with naming(f"Player {number + 1}"):
@@ -315,14 +335,16 @@ def _plan(given: Mapping[str, object], to_player: Callable[[Json], Player]) -> P
     for number, table in enumerate(fields.setups):
         with naming(f"Set-up {number + 1}"):
             tables.append(read_setup_table(table, seeds))
-        own = [it.comparator for _, it in players if is_own(it.comparator or "")]
+        own = [entrant.comparator for _, entrant in players if is_own(entrant.comparator or "")]
         if fields.primary not in (allowed := _playable_in_all(tables[-1].names)) + own:
             raise InputError(f"primary: for set-up {number + 1}, choose from {', '.join(allowed)}.")
     setup_names = {setup: name for table in tables for setup, name in table.names.items()}
     groups, cells = _groups(fields, players, list(setup_names))
     labels = full_names([player for player, _ in groups])
     names = {player: name or labels[player] for (player, _), name in groups.items()}
-    refuse_repeats({repr(it.record()): name for it, name in names.items()}.values(), "players")
+    refuse_repeats(
+        {repr(entrant.record()): name for entrant, name in names.items()}.values(), "players"
+    )
     refuse_repeats(setup_names.values(), "set-ups")
     sweeps = tuple(table.sweep for table in tables if table.sweep)
     filled = {
@@ -347,15 +369,19 @@ def _plan(given: Mapping[str, object], to_player: Callable[[Json], Player]) -> P
 
 
 def _as_test(test: StandardTest, fields: Fields, design: Design) -> Design:
-    """With its puzzles and seeds. No other plan may pass for the test, as one in a bundle might."""
+    """Add the standard test's puzzles and seeds to the design.
+
+    Raises if the plan differs from the test: no other may pass for it, as one in a bundle might.
+    """
     fixed = test.plan_fields(fields.seeds)
-    player, own_seeds = design.groups[0][0], test.section_seeds(fields.seeds)
+    player = design.groups[0][0]
+    own_seeds = test.section_seeds(fields.seeds)
     if (
         design.looks
         or design.named_contrasts
         or ((player.server or player.outside) and player.record()["prompt_version"] != test.version)
         or design.groups != tuple((player, setup) for setup in own_seeds)
-        or any(getattr(fields, name) != it for name, it in fixed.items() if name != "setups")
+        or any(getattr(fields, name) != value for name, value in fixed.items() if name != "setups")
     ):
         raise InputError("test: this plan is not the standard test.")
     fixed_settings = Variant.model_fields.keys() - ({"think_first"} if test.version > 1 else set())
@@ -367,17 +393,19 @@ def _as_test(test: StandardTest, fields: Fields, design: Design) -> Design:
 
 
 def _playable_in_all(setups: Iterable[Setup]) -> list[str]:
+    """List the built-in comparators that can play every one of the set-ups."""
     first, *others = map(playable, setups)
-    return [id_ for id_ in first if all(id_ in it for it in others) and not is_own(id_)]
+    return [id_ for id_ in first if all(id_ in ids for ids in others) and not is_own(id_)]
 
 
 def _new_player(table: Json) -> Player:
+    """Make a player from its table in a new plan, with today's defaults. A person is refused."""
     if "shuffle_labels" in table:
         raise InputError("shuffle_labels: set it at the top of the plan, for every player.")
     for name in ("provider", "model", "base_url"):
         if not isinstance(table.get(name, "" if name == "base_url" else None), str):
             raise InputError(f"{name}: give it, as text in quotes.")
-    player = make_player(**{name: it for name, it in table.items() if name != "api_key_env"})
+    player = make_player(**{name: value for name, value in table.items() if name != "api_key_env"})
     if not (player.unattended or player.outside):
         raise InputError("provider: a study runs unattended, so a person cannot play in it.")
     return player
@@ -386,7 +414,7 @@ def _new_player(table: Json) -> Player:
 def _groups(
     fields: Fields, players: list[tuple[str, Player]], setups: list[Setup]
 ) -> tuple[dict[Planned, str], dict[Player, set[Cell]]]:
-    """Every player in every variant on every set-up, except where a world has no such thing.
+    """List every player in every variant on every set-up, except where a world has no such thing.
 
     Each has the player's name, or none where the plan gives none. With them come `Design.cells`.
     """
@@ -394,7 +422,10 @@ def _groups(
     cells: dict[Player, set[Cell]] = {}
     for number, (name, player) in enumerate(players):
         for index, variant in enumerate(fields.prompts):
-            with naming(f"Player {number + 1}" + f" with prompt {index + 1}" * bool(index)):
+            place = f"Player {number + 1}"
+            if index:
+                place += f" with prompt {index + 1}"
+            with naming(place):
                 settings = unnamed(only_set(variant.model_dump()))
                 varied = player.varied(settings | {"shuffle_labels": fields.shuffle_labels})
                 prompt = name_in({"name": variant.name}) if player.server else ""
@@ -402,7 +433,8 @@ def _groups(
                     prompt = ", ".join(setting_words(settings))
                 usual = player.model if varied.outside or varied.asks_once else player.short_label
                 both = ", ".join(filter(None, [name or usual, prompt]))
-                both += f" ({varied.nature})" * (varied.outside or varied.asks_once)
+                if varied.outside or varied.asks_once:
+                    both += f" ({varied.nature})"
                 for group in _fitting(varied, setups):
                     groups.setdefault(group, both if name or prompt else "")
                     cells.setdefault(group[0], set()).add(Cell(number, index))
@@ -412,7 +444,9 @@ def _groups(
 
 
 def _fitting(player: Player, setups: list[Setup]) -> list[tuple[Player, Setup]]:
-    fitting, misfit = [], InputError()
+    """Pair the player with each set-up that it can play. Raises if there is none."""
+    fitting = []
+    misfit = InputError()
     for setup in setups:
         try:
             fitting.append((player.on(setup), setup))

@@ -23,6 +23,8 @@ OpenLog = Callable[[str], BinaryIO]
 
 
 def logs_in(folder: Path) -> OpenLog:
+    """Return a function that opens a log by its path from this folder."""
+
     def open_log(name: str) -> BinaryIO:
         try:
             if (path := folder / name).is_file():
@@ -37,6 +39,7 @@ def logs_in(folder: Path) -> OpenLog:
 
 
 def read_fields(data: bytes) -> Json:
+    """Parse a plan's TOML into its fields, tidying the spelling of names and choices."""
     if len(data) > MAX_PLAN_BYTES:
         raise InputError("The file is over 1 MB, so it is not a plan. Give a TOML file.")
     try:
@@ -51,6 +54,7 @@ def read_fields(data: bytes) -> Json:
 
 
 def with_logs_read(fields: Json, open_log: OpenLog) -> Json:
+    """Return the fields with each log that a set-up names replaced by its counts."""
     if not isinstance(fields.get("setups"), list):
         return fields
     tables = []
@@ -62,20 +66,23 @@ def with_logs_read(fields: Json, open_log: OpenLog) -> Json:
 
 
 def _with_its_log(table: Json, open_log: OpenLog) -> Json:
-    """The log's counts take the place of its name, so that the study does not need the file."""
+    """Replace the log's name in a table by its counts, so that the study does not need the file."""
     kept = {name: table[name] for name in OF_THE_PLAN if name in table}
-    fields = {name: it for name, it in table.items() if name not in (*OF_THE_PLAN, "log")}
+    fields = {name: value for name, value in table.items() if name not in (*OF_THE_PLAN, "log")}
     setting, values = swept_values(table)
     # With the largest value, since delays are cut off at the horizon.
     with open_log(path := str(table["log"])) as file:
         setup, _ = setup_from_log(
             file, Path(path).name, fields | ({setting: values[-1]} if values else {})
         )
-    return {name: it for name, it in written(setup).items() if name != setting} | kept
+    return {name: value for name, value in written(setup).items() if name != setting} | kept
 
 
 def _tidy(value: Any, name: str = "") -> Any:
-    """Letter case means nothing in a field's name, or in a choice from a list."""
+    """Normalise the spelling of field names and choices, in which letter case means nothing.
+
+    Raises for a field that is given twice, or an integer that is too long.
+    """
     if isinstance(value, dict):
         tidied = {key.lower().replace("-", "_"): item for key, item in value.items()}
         if len(tidied) < len(value):
@@ -91,14 +98,15 @@ def _tidy(value: Any, name: str = "") -> Any:
 
 @cache
 def _choices() -> set[str]:
+    """Return the names of the fields whose text is a choice from a list."""
     declared = (setup_settings() | PLAYER_SETTINGS).values()
     of_the_plan = {"provider", "primary", "analysis", "world", *CAPS}
-    return of_the_plan | {it.name for it in declared if it.choices}
+    return of_the_plan | {setting.name for setting in declared if setting.choices}
 
 
 @cache
 def ready_plans() -> dict[str, Json]:
-    """By name. Each is whole once it is given players."""
+    """Read the plans that ship with the package, by name. Each lacks only its players."""
     files = sorted(READY_PLANS.glob("*.toml"))
-    plans = (with_logs_read(read_fields(it.read_bytes()), logs_in(READY_PLANS)) for it in files)
+    plans = (with_logs_read(read_fields(file.read_bytes()), logs_in(READY_PLANS)) for file in files)
     return {plan["name"]: plan for plan in plans}

@@ -8,7 +8,10 @@ from bandit_core.studies.plan import Plan
 
 
 def keys_for(plan: Plan, allowed: Collection[str] = ()) -> dict[str, str]:
-    """By account. `allowed` are the variables that the user named, beside the plan."""
+    """Find the API key for each of the plan's accounts.
+
+    The plan may name only the variables in `allowed`, which the user has named too.
+    """
     for account, name in plan.key_variables.items():
         if name not in allowed:
             raise InputError(

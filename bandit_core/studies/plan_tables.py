@@ -19,6 +19,7 @@ MAX_NAME, MAX_VALUES = 60, 40
 
 @contextmanager
 def naming(place: str) -> Iterator[None]:
+    """Put `place` before the message of any InputError that the block raises."""
     try:
         yield
     except InputError as error:
@@ -26,6 +27,7 @@ def naming(place: str) -> Iterator[None]:
 
 
 def name_in(table: Json) -> str:
+    """Return a table's checked name, or an empty one if it has none."""
     name = table.get("name", "")
     if not isinstance(name, str) or len(name) > MAX_NAME or not name.isprintable():
         raise InputError(f"name: give one line of at most {MAX_NAME} characters, in quotes.")
@@ -33,6 +35,7 @@ def name_in(table: Json) -> str:
 
 
 def named(table: Json, fields: Json) -> Json:
+    """Return `fields`, with the table's name first if it has one."""
     return ({"name": name} if (name := name_in(table)) else {}) | fields
 
 
@@ -43,11 +46,11 @@ def refuse_repeats(names: Iterable[str], kind: str) -> None:
 
 
 def numeric_settings() -> list[str]:
-    return [name for name, it in setup_settings().items() if it.type in (int, float)]
+    return [name for name, setting in setup_settings().items() if setting.type in (int, float)]
 
 
 def swept_values(table: Json) -> tuple[str, list[float]]:
-    """The setting and its values, rising; nothing where the table has no sweep."""
+    """Return the setting that a table sweeps and its rising values; both empty with no sweep."""
     if "sweep" not in table:
         return "", []
     if not isinstance(sweep := table["sweep"], dict) or len(sweep) != 1:
@@ -55,7 +58,7 @@ def swept_values(table: Json) -> tuple[str, list[float]]:
     [(setting, values)] = sweep.items()
     if setting not in numeric_settings():
         raise InputError(f"sweep: choose a numeric setting from {', '.join(numeric_settings())}.")
-    numbers = isinstance(values, list) and all(type(it) in (int, float) for it in values)
+    numbers = isinstance(values, list) and all(type(value) in (int, float) for value in values)
     if not (numbers and 2 <= len(set(values)) == len(values) <= MAX_VALUES):
         raise InputError(f"sweep: give {setting} a list of 2 to {MAX_VALUES} different numbers.")
     return setting, sorted(values)
@@ -63,23 +66,28 @@ def swept_values(table: Json) -> tuple[str, list[float]]:
 
 @dataclass(frozen=True)
 class SetupTable:
+    """One of a plan's set-up tables, expanded into its set-ups."""
+
     filled: Json  # with its defaults
     names: dict[Setup, str]  # one set-up, or one for each value of its sweep
     sweep: Sweep | None
 
 
 def read_setup_table(table: Json, seeds: Container[int] = range(MAX_SEED + 1)) -> SetupTable:
-    """Of an archive, it keeps the tests of these seeds."""
-    name, (setting, values) = name_in(table), swept_values(table)
-    fields = {key: it for key, it in table.items() if key not in OF_THE_PLAN}
+    """Expand a plan's table into its set-ups. Of an archive, it keeps the tests of these seeds."""
+    name = name_in(table)
+    setting, values = swept_values(table)
+    fields = {key: given for key, given in table.items() if key not in OF_THE_PLAN}
     if not values:
         setup = make_setup(fields).within(seeds)
         return SetupTable(named(table, written(setup)), {setup: name or setup.label}, None)
     setups = [make_setup(fields | {setting: value}).within(seeds) for value in values]
     by_setup = {setup: setup.record()[setting] for setup in setups}
     words = setting.replace("_", " ")
-    names = {it: f"{name}, {words} {by_setup[it]:g}" if name else it.label for it in setups}
-    shared = {key: it for key, it in written(setups[0]).items() if key != setting}
+    names = {
+        setup: f"{name}, {words} {by_setup[setup]:g}" if name else setup.label for setup in setups
+    }
+    shared = {key: given for key, given in written(setups[0]).items() if key != setting}
     filled = named(table, shared | {"sweep": {setting: list(by_setup.values())}})
     whole = f"{setups[0].label}, and the same with {words} up to {values[-1]:g}"
     return SetupTable(filled, names, Sweep(name or whole, setting, by_setup))

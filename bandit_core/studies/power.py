@@ -38,19 +38,30 @@ TRIAL_SEEDS = 5
 
 @dataclass(frozen=True)
 class Power:
+    """How much a plan's comparisons vary between seeds, and so what it can detect."""
+
     spreads: dict[Setup, list[Spread]]  # of one seed's difference, in each comparison
     slopes: dict[Sweep, list[Spread]]  # of one seed's slope, and of it less the primary's
     comparisons: int
     measured: int  # how many of the groups have play of their own to go by
 
     def detectable(self, seeds: int, setup: Setup | None = None) -> float | None:
-        """For the comparison that varies most: on this set-up, or on any."""
-        own = (it for on, spreads in self.spreads.items() if setup in (None, on) for it in spreads)
+        """Return the smallest difference in regret that so many seeds can detect.
+
+        It is for the comparison that varies most: on this set-up, or on any. None with too few
+        seeds.
+        """
+        own = (
+            spread
+            for on, spreads in self.spreads.items()
+            if setup in (None, on)
+            for spread in spreads
+        )
         return self._of_the_widest(list(own), seeds)
 
     def detectable_slopes(self, seeds: int) -> dict[str, float | None]:
-        """By each sweep's name, for the slope that varies most."""
-        return {it.name: self._of_the_widest(own, seeds) for it, own in self.slopes.items()}
+        """Return each sweep's smallest detectable slope, by name, for the one that varies most."""
+        return {sweep.name: self._of_the_widest(own, seeds) for sweep, own in self.slopes.items()}
 
     def _of_the_widest(self, spreads: Sequence[Spread], seeds: int) -> float | None:
         widest = max((spread.on(seeds) for spread in spreads), default=0)
@@ -59,7 +70,7 @@ class Power:
 
 @dataclass(frozen=True)
 class _Likeness:
-    """What a player is taken to be, before it plays."""
+    """A policy that is simulated in a player's place, before the player has played."""
 
     policy: Simulated
     measured: bool
@@ -67,22 +78,25 @@ class _Likeness:
 
 
 def power_of(store: Store, plan: Plan, rule: Rule) -> Power:
-    design, estimator = plan.design, rule.estimator
+    """Estimate, by simulation, how much each of the plan's comparisons varies between seeds."""
+    design = plan.design
+    estimator = rule.estimator
     groups = tracked(plan.groups, "Simulating the players")
-    like = {it: _likeness(store, estimator, *it, design.stand_in) for it in groups}
+    like = {group: _likeness(store, estimator, *group, design.stand_in) for group in groups}
     primary = _Likeness(design.stand_in, measured=True)
 
     def spread(
         weights: Weights, ours: _Likeness, theirs: _Likeness | None, duel: bool = False
     ) -> Spread:
         found = estimator.spread(weights, ours.policy, theirs.policy if theirs else None, duel)
-        excess = sum(it.excess for it in (ours, theirs) if it)
+        excess = sum(side.excess for side in (ours, theirs) if side)
         excess *= sum(weight**2 for weight in weights.values())
         return Spread(found.variance + excess, found.plain_variance)
 
     spreads: dict[Setup, list[Spread]] = {setup: [] for _, setup in plan.groups}
     for (player, setup), other in pairings(design, rule):
-        ours, weights = like[player, setup], {setup: 1.0}
+        ours = like[player, setup]
+        weights = {setup: 1.0}
         if not isinstance(other, str):
             spreads[setup].append(spread(weights, ours, like[other], duel=True))
         elif other == CONTROL:
@@ -93,17 +107,19 @@ def power_of(store: Store, plan: Plan, rule: Rule) -> Power:
     for sweep, player in design.swept:
         ours = like[player, next(iter(sweep.values))]
         rivals = [None] if player.comparator == design.primary else [None, primary]
-        slopes.setdefault(sweep, []).extend(spread(sweep.weights, ours, it) for it in rivals)
-    measured = sum(it.measured for it in like.values())
+        slopes.setdefault(sweep, []).extend(spread(sweep.weights, ours, rival) for rival in rivals)
+    measured = sum(likeness.measured for likeness in like.values())
     return Power(spreads, slopes, count_comparisons(design, rule), measured)
 
 
 def expected_seeds(plan: Plan, rule: Rule) -> dict[tuple[Player, Playable], float]:
-    """Those that each group plays on average, if each contrast is twice what is detectable.
+    """Estimate how many seeds each group plays on average, when looks may stop it early.
 
-    Its contrasts are taken as independent, and a look settles one with its t-test's power.
+    Each contrast is taken to be twice what is detectable. Its contrasts are taken as independent,
+    and a look settles one with its t-test's power.
     """
-    design, looks = plan.design, plan.design.looks
+    design = plan.design
+    looks = plan.design.looks
     family = max(count_comparisons(design, rule), 1)
     effect = 2 * (detectable(1, looks[-1], family) or 0)  # in standard deviations of a seed
     bounds = [t_boundary(looks, at, ALPHA / family) for at in range(len(looks) - 1)]
@@ -114,15 +130,18 @@ def expected_seeds(plan: Plan, rule: Rule) -> dict[tuple[Player, Playable], floa
         tests = 1 + (player.comparator != design.primary)
         contrasts.update({(player, setup): tests for setup in sweep.values})
     return {
-        it: looks[0] + float(np.diff(looks) @ (1 - settled ** contrasts[it]))
-        for it in design.groups
+        group: looks[0] + float(np.diff(looks) @ (1 - settled ** contrasts[group]))
+        for group in design.groups
     }
 
 
 def _likeness(
     store: Store, estimator: Estimator, player: Player, setup: Setup, primary: str
 ) -> _Likeness:
-    """A few earlier runs seldom show the whole spread, so a policy fitted to them is simulated."""
+    """Choose the policy to simulate for a player: itself, one fitted to its runs, or a stand-in.
+
+    A few earlier runs seldom show the whole spread, so a policy fitted to them is simulated.
+    """
     if player.comparator and player.installed:
         return _Likeness(player.comparator, measured=True)
     if not (earlier := _earlier_runs(store, player, setup)):
@@ -138,18 +157,24 @@ def _likeness(
 
 
 def _against_its_control(player: Player, setup: Setup) -> Spread:
-    """Taking it to guess at random, with one headline up to twice as likely as another."""
+    """Estimate the spread of the difference between a model that is asked once and its control.
+
+    The model is taken to guess at random, with one headline up to twice as likely as another.
+    """
     level = level_guesses(setup, setup.seeds)
     drawn = 1 + Stream("trial guesses", list(level)).uniform(setup.arms)
     guesses = {
         seed: own[: len(level[seed])].tolist() for seed, own in zip(level, drawn, strict=True)
     }
-    ours, theirs = (regret_from(setup, it, player.strength, False) for it in (guesses, level))
+    ours, theirs = (regret_from(setup, prior, player.strength, False) for prior in (guesses, level))
     return Spread(float((ours - theirs).var()))
 
 
 def _earlier_runs(store: Store, player: Player, setup: Setup) -> list[Run]:
-    """One a seed, with the labels shuffled or not. No twin is fitted on an archive."""
+    """Find the player's whole runs on the set-up, one a seed, with the labels shuffled or not.
+
+    It gives none if there are too few, or on an archive, where no twin is fitted.
+    """
     if setup.archive:
         return []
     for alike in (player, player.varied({"shuffle_labels": not player.shuffled}).on(setup)):
@@ -161,8 +186,11 @@ def _earlier_runs(store: Store, player: Player, setup: Setup) -> list[Run]:
 
 
 def largest_difference(setup: Setup, primary: str) -> float:
-    """From the primary comparator, for a player that always pulls the best arm, or the worst."""
+    """Estimate the most that any player's mean regret can differ from the primary comparator's.
+
+    That is for a player that always pulls the best arm, or the worst.
+    """
     seeds = setup.seeds[:TRIAL_SEEDS]
-    worst = np.mean([np.ptp(setup.at(it).episode([it]).means, axis=2).sum() for it in seeds])
+    worst = np.mean([np.ptp(setup.at(seed).episode([seed]).means, axis=2).sum() for seed in seeds])
     theirs = total_regret(primary, setup, seeds).mean()
     return float(max(theirs, worst - theirs))

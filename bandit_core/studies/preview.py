@@ -31,7 +31,7 @@ SIZES = (5, 10, 20, 40, 80)  # of a study, in seeds
 
 @dataclass(frozen=True)
 class Size(Outlay):
-    """What is left to play, once finished runs are adopted."""
+    """What a study of so many seeds takes and can detect, once finished runs are adopted."""
 
     seeds: int
     least_cost_usd: float | None  # where an agent with no runs yet may make many pulls a turn
@@ -39,9 +39,11 @@ class Size(Outlay):
     detectable_slopes: dict[str, float | None]  # by sweep
 
     def figures(self) -> dict[str, str]:
+        """Format the figures for display, by label."""
+        several = len(self.detectable_slopes) > 1
         slopes = {
-            "Detectable slope" + f" on {name}" * (len(self.detectable_slopes) > 1): it
-            for name, it in self.detectable_slopes.items()
+            f"Detectable slope on {name}" if several else "Detectable slope": slope
+            for name, slope in self.detectable_slopes.items()
         }
         return {
             "Calls": f"{self.calls:,}",
@@ -51,12 +53,14 @@ class Size(Outlay):
             "Detectable difference": "none"
             if self.detectable is None
             else f"{self.detectable:.1f}",
-            **{name: "none" if it is None else f"{it:.2g}" for name, it in slopes.items()},
+            **{name: "none" if slope is None else f"{slope:.2g}" for name, slope in slopes.items()},
         }
 
 
 @dataclass(frozen=True)
 class Preview(Size):
+    """A plan's forecast: its calls, cost, time and power, with cautions and other sizes."""
+
     seconds: float
     cautions: list[str]
     by_seeds: list[Size]
@@ -70,31 +74,33 @@ class Preview(Size):
     def figures(self) -> dict[str, str]:
         calls, cost, *power = super().figures().items()
         time = ("Estimated time", duration(self.seconds))
-        cap = [("Dollar cap", cap_dollars(self.budget_usd or 0))] * bool(
-            self.budget_usd and self.cost_usd != 0
-        )
+        cap = []
+        if self.budget_usd and self.cost_usd != 0:
+            cap.append(("Dollar cap", cap_dollars(self.budget_usd)))
         return dict([("Runs", f"{self.runs:,}"), calls, cost, *cap, time, *power])
 
     def savings(self) -> list[str]:
-        """Sentences about what it does not, or may not, have to pay for."""
+        """Write sentences about what the study does not, or may not, have to pay for."""
         lines = [reuse_text(self.reusable)] if self.reusable.runs else []
         if self.least_cost_usd is not None:
             lines.append(
                 "An agent chooses how many pulls to make in a turn. The calls and the higher cost "
                 f"take one, and the lower cost {MANY_PULLS}. Once it has played, its runs are used."
             )
-        if it := self.expected:
+        if expected := self.expected:
             lines.append(
                 "That is the worst case, in which nothing is settled early. If the differences are "
-                f"twice the detectable one, expect {counted(it.runs, 'run')}, {it.calls:,} calls "
-                f"and {dollars(it.cost_usd)}."
+                f"twice the detectable one, expect {counted(expected.runs, 'run')}, "
+                f"{expected.calls:,} calls and {dollars(expected.cost_usd)}."
             )
         return lines
 
     def size_rows(self) -> list[dict[str, str]]:
+        """Format a table with a row for each number of seeds."""
         return [{"Seeds": str(size.seeds), **size.figures()} for size in self.by_seeds]
 
     def size_text(self) -> str:
+        """Say where the spread between seeds comes from, and how many seeds any cap buys."""
         if self.seeds_for_budget is None:
             return self.spread_from
         return f"{self.spread_from} The cap buys about {counted(self.seeds_for_budget, 'seed')}."
@@ -107,13 +113,16 @@ class Preview(Size):
 
 
 def preview(store: Store, plan: Plan, workers: int | None = None) -> Preview:
-    fields, estimate = plan.fields, cache(partial(estimate_of, store))
+    """Forecast what a plan will take and can detect, without calling any model."""
+    fields = plan.fields
+    estimate = cache(partial(estimate_of, store))
     rule = RULES[store.studies.get(plan.id).rule if plan.id in store.studies.ids() else plan.rule]
     longest = replace(plan.design, seeds=range(fields.first_seed, fields.first_seed + MAX_SEEDS))
     finished = reusable(store, plan, longest)
     reused = [run for run in finished if run.seed in plan.seeds]
     seconds = seconds_left(store, plan, reused, store.runs(), workers)
-    power, choice = power_of(store, plan, rule), reuse_choice(store, plan)
+    power = power_of(store, plan, rule)
+    choice = reuse_choice(store, plan)
     adoptable = on_offer(store, plan) if choice else reused
 
     def left(seeds: int) -> RunCounts:
@@ -125,7 +134,7 @@ def preview(store: Store, plan: Plan, workers: int | None = None) -> Preview:
         return replace(found, likely_usd=found.least_usd or found.likely_usd)
 
     def size(seeds: int) -> Size:
-        likely, least = (outlay(left(seeds), it) for it in (estimate, cheapest))
+        likely, least = (outlay(left(seeds), estimator) for estimator in (estimate, cheapest))
         return Size(
             **vars(likely),
             least_cost_usd=least.cost_usd if least != likely else None,
@@ -135,24 +144,26 @@ def preview(store: Store, plan: Plan, workers: int | None = None) -> Preview:
         )
 
     def most_seeds(is_over: Callable[[Outlay], bool]) -> int:
+        """Find the largest number of seeds whose outlay is not over a cap."""
         counts = range(1, MAX_SEEDS + 1)
         return bisect_left(counts, True, key=lambda n: is_over(outlay(left(n), estimate)))
 
     cap_usd, max_calls = plan.caps
     cost = size(fields.seeds).cost_usd
     estimates = [estimate(*group) for group in plan.groups]
-    worst_call = max((it.ceiling_usd or 0) / max(it.calls, 1) for it in estimates)
+    worst_call = max((guess.ceiling_usd or 0) / max(guess.calls, 1) for guess in estimates)
     by_dollars = by_calls = None
     if cap_usd is not None and cost:
-        by_dollars = most_seeds(lambda it: (it.cost_usd or 0) > cap_usd - worst_call)
+        by_dollars = most_seeds(lambda needed: (needed.cost_usd or 0) > cap_usd - worst_call)
     if max_calls is not None:
-        by_calls = most_seeds(lambda it: it.calls > max_calls)
-    bought = min((it for it in (by_dollars, by_calls) if it is not None), default=None)
+        by_calls = most_seeds(lambda needed: needed.calls > max_calls)
+    bought = min((limit for limit in (by_dollars, by_calls) if limit is not None), default=None)
     most = min(
-        it.archive.tests - fields.first_seed if it.archive else MAX_SEEDS for _, it in plan.groups
+        setup.archive.tests - fields.first_seed if setup.archive else MAX_SEEDS
+        for _, setup in plan.groups
     )
     bought = bought and min(bought, most)
-    sizes = [it for it in (*SIZES, bought) if it and it <= most]
+    sizes = [count for count in (*SIZES, bought) if count and count <= most]
     cautions = {
         f"A verdict needs {MIN_SEEDS} seeds or more.": fields.seeds < MIN_SEEDS,
         "The dollar cap is below the estimate plus one call's worst case, so it may stop early.": (
@@ -163,13 +174,15 @@ def preview(store: Store, plan: Plan, workers: int | None = None) -> Preview:
         ),
         **{text: True for player, _ in plan.groups if (text := player.disclosure())},
         **{
-            f"{it.model} is counted as free, so the cap does not cover it. If it is paid, give its "
-            "input_price and output_price.": cost != 0 and is_taken_as_free(it.server)
-            for it, _ in plan.groups
-            if it.server and it.provider == UNNAMED
+            f"{player.model} is counted as free, so the cap does not cover it. If it is paid, "
+            "give its input_price and output_price.": cost != 0 and is_taken_as_free(player.server)
+            for player, _ in plan.groups
+            if player.server and player.provider == UNNAMED
         },
         BEGUN: plan.id in store.studies.ids(),
-        SECOND_LOOK_AHEAD: any(it.second_look for it in adoptions_of(store, plan, adoptable)),
+        SECOND_LOOK_AHEAD: any(
+            adoption.second_look for adoption in adoptions_of(store, plan, adoptable)
+        ),
         replay_text(begun := half_played(store, plan)): bool(begun),
         ASSUMED_PRICE: cap_usd is not None and cost is None,
         "There is no dollar cap.": cap_usd is None and cost != 0,
@@ -196,6 +209,7 @@ def preview(store: Store, plan: Plan, workers: int | None = None) -> Preview:
 
 
 def _hopeless(plan: Plan, power: Power) -> Iterator[str]:
+    """Yield a caution for each set-up on which no possible difference could be detected."""
     for setup in [] if is_own(plan.fields.primary) else power.spreads:
         needed = power.detectable(plan.fields.seeds, setup) or 0
         if needed > (most := largest_difference(setup, plan.fields.primary)):

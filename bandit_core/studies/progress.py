@@ -21,6 +21,8 @@ from bandit_core.wording import counted, duration
 
 @dataclass(frozen=True)
 class Progress:
+    """A study's plan, runs and spending so far."""
+
     study: Study
     plan: Plan  # with the caps now in force, and the stops that its looks have made
     runs: list[AnyRun]  # that the plan needs
@@ -35,7 +37,7 @@ class Progress:
 
     @property
     def spent_usd(self) -> float:
-        """As far as it is known."""
+        """The dollars spent on the study, as far as they are known."""
         spent = total_cost(self.bought)
         return self.store.budgets.spent_usd(self.study.budget) if spent is None else spent
 
@@ -46,10 +48,12 @@ class Progress:
 
     @property
     def planned(self) -> int:
+        """The number of runs that the plan needs."""
         return self.plan.design.run_counts.total()
 
     @property
     def complete(self) -> int:
+        """The number of its runs that are complete."""
         return sum(run.status == "complete" for run in self.runs)
 
     @property
@@ -62,7 +66,7 @@ class Progress:
 
     @property
     def is_going_on(self) -> bool:
-        """By its own workers, or by an outside agent."""
+        """Whether it is being played, by its own workers or by an outside agent."""
         return self.study.active or any(run.active for run in self.runs)
 
     @property
@@ -87,12 +91,13 @@ class Progress:
         if self.plan.fields.test:
             how = "It goes on with `take_test` or `serve mcp --test`, under that name."
         return "\n".join(
-            f"It waits for {counted(n, 'run')} of the outside agent {it.model}. {how}"
-            for it, n in left.items()
+            f"It waits for {counted(n, 'run')} of the outside agent {player.model}. {how}"
+            for player, n in left.items()
             if not self.study.recording
         )
 
     def figures(self, workers: int | None = None) -> dict[str, str]:
+        """Format its status, runs, calls, spending and time left for display, by label."""
         cap, most = self.budget.cap_usd, self.budget.max_calls
         calls = sum(run.calls for run in self.bought) if self.study.recording else self.budget.calls
         left = self.status != "complete" and duration(
@@ -119,23 +124,29 @@ class Progress:
         names = planned_names(self.store, self.plan.design.names, self.runs)
         design = self.plan.design
         shares = {run.place: run.rounds / run.setup.horizon for run in self.runs}
-        puzzles, setups = [shares.get(job.place, 0) for job in design.puzzles], design.setup_names
+        puzzles = [shares.get(job.place, 0) for job in design.puzzles]
+        setups = design.setup_names
         rows = {"Puzzles": puzzles} if puzzles else {}
         for player, setup in design.groups:
-            name = names[player] + f" on {setups[setup]}" * (len(setups) > 1)
-            name += ", settled" * ((player, setup) in design.stops)
-            rows[name] = [shares.get((player, setup, it), 0) for it in design.seeds_of(setup)]
+            name = names[player]
+            if len(setups) > 1:
+                name += f" on {setups[setup]}"
+            if (player, setup) in design.stops:
+                name += ", settled"
+            rows[name] = [shares.get((player, setup, seed), 0) for seed in design.seeds_of(setup)]
         return rows
 
     def result(self) -> StudyResult:
+        """Judge the runs so far, by the study's registered rule of analysis."""
         games = [run for run in self.runs if isinstance(run, Run)]
-        seen = {run_id for run_id, it in self.adoptions.items() if it.second_look}
+        seen = {run_id for run_id, adoption in self.adoptions.items() if adoption.second_look}
         again = {group for at, group in enumerate(self.plan.groups) if at in self.study.seen_groups}
         seen |= {run.id for run in games if run.place[:2] in again}
         judge = judge_looks if self.plan.design.looks else judge_study
         return judge(self.store, self.plan.design, RULES[self.study.rule], games, seen)
 
     def section(self) -> Section:
+        """Gather the study's result and facts, as a section of a report."""
         fields = self.plan.fields
         about = (fields.name, fields.description, fields.primary, self.plan.design)
         facts = StudyFacts(self.study, *about, self.complete, self.planned, self.adoptions)
@@ -143,6 +154,7 @@ class Progress:
 
 
 def progress_of(store: Store, study_id: str) -> Progress:
+    """Read a study's progress from the store. Raises if this installation cannot open its plan."""
     study = store.studies.get(study_id)
     budget = store.budgets.get(study.budget)
     try:
@@ -155,9 +167,12 @@ def progress_of(store: Store, study_id: str) -> Progress:
         ) from None
     stops = {group: seeds for group, seeds in zip(plan.groups, study.stops, strict=False) if seeds}
     plan = replace(plan, design=replace(plan.design, stops=stops))
-    runs, adoptions = store.all_runs(study_id), store.studies.adoptions(study_id)
+    runs = store.all_runs(study_id)
+    adoptions = store.studies.adoptions(study_id)
     if stops:
         runs = [run for run in runs if run.place in plan.design.places]
     adopted = (run.id for run in runs if run.id in adoptions)
-    adoptions = {it: adoptions[it] for it in adopted if not adoptions[it].is_its_own}
+    adoptions = {
+        run_id: adoptions[run_id] for run_id in adopted if not adoptions[run_id].is_its_own
+    }
     return Progress(study, plan, runs, adoptions, budget, store)

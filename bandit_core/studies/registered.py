@@ -45,13 +45,13 @@ def plan_in_file(
     fresh: bool = False,
     comparators: Sequence[str] = (),
 ) -> Plan:
-    """The study that the file began, under the defaults of its day, or else a new plan."""
+    """Read a plan's file as the study that it began, under the defaults of its day, or as new."""
     fields = read_fields(data) | ({"reuse": reuse, "fresh": fresh} if reuse or fresh else {})
     studies = map(store.studies.get, store.studies.ids())
     earlier = {
-        it.id: it
-        for it in studies
-        if it.rule in EARLIER_RULES and frozen_name(it.frozen) == fields.get("name")
+        study.id: study
+        for study in studies
+        if study.rule in EARLIER_RULES and frozen_name(study.frozen) == fields.get("name")
     }
     for meant in _earlier_readings(fields, open_log) if earlier else ():
         if meant.id in earlier:
@@ -65,10 +65,11 @@ def plan_in_file(
 
 
 def _earlier_readings(fields: Json, open_log: OpenLog) -> Iterator[Plan]:
+    """Yield each plan that the fields could have meant to an earlier version."""
     tables = fields.get("setups")
-    if not (isinstance(tables, list) and all(isinstance(it, dict) for it in tables)):
+    if not (isinstance(tables, list) and all(isinstance(table, dict) for table in tables)):
         return
-    for guess in EARLIER_GUESSES if any("log" in it for it in tables) else [{}]:
+    for guess in EARLIER_GUESSES if any("log" in table for table in tables) else [{}]:
         with suppress(InputError):  # if it matters, today's reading gives it in its own words
             setups = [_earlier_table(table, guess) for table in tables]
             meant = with_logs_read(fields | {"setups": setups}, open_log)
@@ -77,15 +78,19 @@ def _earlier_readings(fields: Json, open_log: OpenLog) -> Iterator[Plan]:
 
 
 def _earlier_table(table: Json, guess: Json) -> Json:
+    """Fill in a set-up's table with earlier defaults, and one guess at how its log was read."""
     has_profile = table.get("world") != "restless" and "delay_column" not in table
     of_its_log = EARLIER_LOG | guess if "log" in table else {}
     return (EARLIER_SETUP if has_profile else {}) | of_its_log | with_stored_split(table)
 
 
 def _refuse_a_second_reading(fields: Json, study: Study) -> None:
-    """Totals and columns are now read better, and that must not start a paid study over."""
-    files = {PurePath(str(it["log"])).name for it in fields["setups"] if "log" in it}
-    frozen = (str(it.get("file")) for it in fields_in(study.frozen)["setups"])
+    """Raise if the plan names a log that this earlier study read.
+
+    Totals and columns are now read better, and that must not start a paid study over.
+    """
+    files = {PurePath(str(table["log"])).name for table in fields["setups"] if "log" in table}
+    frozen = (str(table.get("file")) for table in fields_in(study.frozen)["setups"])
     if any(name.startswith(tuple(files)) for name in frozen):
         raise InputError(OTHER_COUNTS.format(study.id))
 
@@ -106,7 +111,7 @@ def _refuse_other_counts(store: Store, plan: Plan) -> None:
 
 
 def as_registered(store: Store, plan: Plan) -> Plan:
-    """The study that this plan is, even if a default has changed since. A new one is checked."""
+    """Match the plan to its stored study, even if a default has changed. A new one is checked."""
     known = store.studies.ids()
     if plan.id not in known and (study := store.studies.written_as(plan.source)):
         thawed = thaw(store.studies.get(study).frozen)
@@ -119,12 +124,15 @@ def as_registered(store: Store, plan: Plan) -> Plan:
 
 
 def current_cap(store: Store, plan: Plan) -> Cap | None:
-    """Of the study that the plan is, where it has been registered."""
+    """Return the cap in force for the plan's study, or None if it is not registered."""
     return store.studies.get(plan.id).caps[-1] if plan.id in store.studies.ids() else None
 
 
 def with_caps_in_force(store: Store, plan: Plan) -> Plan:
-    """A new study gets the default cap. A known one keeps each cap that its file has not edited."""
+    """Return the plan with the caps that would hold if it were run now.
+
+    A new study gets the default cap. A known one keeps each cap that its file has not edited.
+    """
     if not (old := current_cap(store, plan)):
         return plan.with_default_cap(store, left_to_play(plan.design, reusable(store, plan)))
     if store.studies.are_written_caps(plan.id, plan.written_caps):

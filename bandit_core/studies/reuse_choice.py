@@ -16,7 +16,7 @@ from bandit_core.wording import counted, listed
 
 @dataclass(frozen=True)
 class ReuseChoice:
-    """What is left to play, either way."""
+    """What is left to play if the finished runs are reused, and if they are played again."""
 
     reuse: Outlay
     fresh: Outlay
@@ -43,7 +43,10 @@ def price_text(left: Outlay) -> str:
 
 
 def reuse_choice(store: Store, plan: Plan) -> ReuseChoice | None:
-    """The choice that the plan leaves open; None where it has made it, or there is none."""
+    """Price reusing the finished runs against playing them again.
+
+    None where the plan has made that choice, or there is none to make.
+    """
     if reuse_of(store, plan) != "comparators":
         return None
     offered = on_offer(store, plan)

@@ -90,7 +90,8 @@ def _claim(
         if not known and to_play[player, setup]:  # later, a missing key holds up only its player
             player.check_ready(setup, keys.get(player.account, ""))
     refuse_to_race(store, plan)
-    reuse, seen = reuse_of(store, plan), [] if known else seen_before(store, plan)
+    reuse = reuse_of(store, plan)
+    seen = [] if known else seen_before(store, plan)
 
     def begin() -> None:
         store.studies.set_seen_groups(study, seen)
@@ -117,18 +118,21 @@ def take_looks(store: Store, plan: Plan) -> Design:
 
 
 def scheduler_of(study: str) -> "Scheduler | None":
-    """Where this process is playing the study."""
-    playing = (it for it in threading.enumerate() if isinstance(it, Scheduler))
-    return next((it for it in playing if it.study == study), None)
+    """Return the study's scheduler, if this process is playing the study."""
+    playing = (thread for thread in threading.enumerate() if isinstance(thread, Scheduler))
+    return next((scheduler for scheduler in playing if scheduler.study == study), None)
 
 
 def abandon_calls(store: Store, study: str) -> None:
+    """Tell the study's active runs to stop at once, dropping their calls in flight."""
     for run in store.active_runs():
         if run.study == study:
             store.send(run.id, "abandon")
 
 
 class Scheduler(threading.Thread):
+    """The thread that plays a study: it starts a worker for each run, and takes the looks."""
+
     def __init__(
         self,
         store: Store,
@@ -140,10 +144,12 @@ class Scheduler(threading.Thread):
         pause_on_invalid: bool,
     ) -> None:
         super().__init__(name=f"study {study}", daemon=True)
-        self.store, self.study = store, study
+        self.store = store
+        self.study = study
         self._keys = {account: HeldKey(store, key) for account, key in keys.items()}
         self._workers = workers
-        self._ownership, self._plan = ownership, plan
+        self._ownership = ownership
+        self._plan = plan
         stored = {run.place: run for run in store.all_runs(study)}
         runs = {job: stored[job.place] for job in plan.design.jobs if job.place in stored}
         self._run_ids = {job: run.id for job, run in runs.items()}
@@ -155,15 +161,17 @@ class Scheduler(threading.Thread):
         self._problems: dict[Player | None, str] = {}  # why each has stopped, or the whole study
         # Whoever resumes after such a pause has chosen to go on with that player.
         gone_on = (run for run in runs.values() if run.invalid or run.status != "complete")
-        warned = {it.player for it in gone_on if pause_on_invalid and first_streak(store, it.id)}
+        warned = {run.player for run in gone_on if pause_on_invalid and first_streak(store, run.id)}
         # A model that is asked once has one answer a run, and so a streak across its runs.
         self._streaks = {
-            player: Streak(store, *(it.id for it in runs.values() if it.player == player))
+            player: Streak(store, *(run.id for run in runs.values() if run.player == player))
             for player, _ in plan.groups
             if player.asks_once
         }
         warned |= {player for player, streak in self._streaks.items() if streak.warning}
-        self._pausing_on_invalid = {it for it, _ in plan.groups if pause_on_invalid} - warned
+        self._pausing_on_invalid = {
+            player for player, _ in plan.groups if pause_on_invalid
+        } - warned
         self._crowd = 0  # runs at once; fewer near the cap
         self._alone: Job | None = None  # a run that has had the budget to itself
 
@@ -177,7 +185,7 @@ class Scheduler(threading.Thread):
         return {player.account for player in list(self._problems) if player}
 
     def resume_players(self, keys: Mapping[str, str]) -> None:
-        """Those that have stopped try again, with these keys."""
+        """Let the stopped players of these accounts try again, with these keys."""
         self._offered.put(keys)
 
     def run(self) -> None:
@@ -206,22 +214,25 @@ class Scheduler(threading.Thread):
         """Take any look that is due, and say whether there is then a run to play."""
         design = take_looks(self.store, self._plan)
         done = {run.place for run in self.store.all_runs(self.study) if run.status == "complete"}
-        self._jobs = [it for it in design.jobs if it.place not in done and it.player.unattended]
+        self._jobs = [job for job in design.jobs if job.place not in done and job.player.unattended]
         self._left = [job for job in self._jobs if job.player not in self._problems]
         self._crowd = len(self._left)
         return bool(self._left)
 
     def _report(self) -> None:
+        """Store why the study or its players have stopped, as the study's message."""
         self.store.studies.set_message(self.study, "\n".join(self._problems.values()))
 
     def _pausing(self) -> bool:
         return self.store.studies.is_pausing(self.study) or not threading.main_thread().is_alive()
 
     def _launch(self) -> None:
+        """Start as many of the waiting runs as there is room for."""
         busy = Counter(job.player.account for job in self._active)
         oldest = self._left[0].turn
         for job in self._left:
-            account, room = job.player.account, workers_for(job.player, self._workers)
+            account = job.player.account
+            room = workers_for(job.player, self._workers)
             # A fast player stays near a slow one, so that an interrupted study is balanced.
             if job.turn >= oldest + MAX_WORKERS or len(self._active) >= self._crowd:
                 return
@@ -247,10 +258,12 @@ class Scheduler(threading.Thread):
         return play(self.store, self._run_ids[job], key, pause_on_invalid=pausing, calls_left=left)
 
     def _calls_left(self, player: Player) -> int:
+        """Count the answers that the study still needs from this player's model."""
         left = answers_left(self._plan, self.store.all_runs(self.study))
         return sum(count for other, count in left.items() if other.model_key == player.model_key)
 
     def _collect(self) -> None:
+        """Gather the workers' warnings, and deal with those that have ended."""
         for job, worker in list(self._active.items()):
             if worker.warning:
                 self.warnings.setdefault(job.player, f"{job.player.label}: {worker.warning}")
@@ -259,6 +272,7 @@ class Scheduler(threading.Thread):
                 self._ended(job, worker)
 
     def _ended(self, job: Job, worker: Worker) -> None:
+        """Deal with a worker that has ended: tick off its run, retry it, or stop its player."""
         run = self.store.any_run(worker.run_id)
         if run.status == "complete":
             self._left = [other for other in self._left if other != job]
@@ -275,7 +289,7 @@ class Scheduler(threading.Thread):
             self._crowd = len(self._jobs)  # it may have been this player that did not fit
 
     def _streak_across_runs(self, player: Player, run_id: int) -> str:
-        """A warning, if this run's answer is the one that completes a streak."""
+        """Return a warning, if this run's answer completes a streak of invalid ones."""
         if not (streak := self._streaks.get(player)) or streak.warning:
             return ""
         for _, call in self.store.calls(CallFilter([run_id])):
@@ -297,15 +311,18 @@ class Scheduler(threading.Thread):
                 self._drop(player, KEY_FORGOTTEN)
 
     def _take_keys(self) -> None:
+        """Take up keys given to `resume_players`, and put those players' runs back in line."""
         if self._offered.empty():
             return
         keys = self._offered.get()
-        for player in [it for it in self._problems if it and it.account in keys]:
+        for player in [
+            stopped for stopped in self._problems if stopped and stopped.account in keys
+        ]:
             self._keys[player.account] = HeldKey(self.store, keys[player.account])
             self._pausing_on_invalid -= self.warnings.keys() & {player}
             del self._problems[player]
         going_on = (
-            it for it in self._jobs if it.player not in self._problems or it in self._active
+            job for job in self._jobs if job.player not in self._problems or job in self._active
         )
         self._left = list(going_on)
         self._report()

@@ -26,10 +26,12 @@ OVER_THE_CAP = (
 
 
 class EarlyStops:
-    """Watches one test's answers as they come in."""
+    """Watches a standard test, and stops it if most answers are invalid or its cap is too low."""
 
     def __init__(self, store: Store, study: str, plan: Plan) -> None:
-        self._store, self._study, self._plan = store, study, plan
+        self._store = store
+        self._study = study
+        self._plan = plan
         record = store.studies.get(study)
         self._causes = list(record.early_stops) if plan.fields.test else []
         if "cap" in self._causes and record.caps[0].budget_usd != record.caps[-1].budget_usd:
@@ -51,6 +53,7 @@ class EarlyStops:
             self._check_cost(answers)
 
     def _check_answers(self, answers: int, invalid: int) -> None:
+        """Stop the test if clearly more than half of these answers are invalid."""
         # Two standard errors above a half, so that a bad patch alone does not stop it.
         if answers >= FEWEST_ANSWERS and invalid > answers / 2 + math.sqrt(answers):
             run_ids = [run.id for run in self._store.all_runs(self._study)]
@@ -59,7 +62,9 @@ class EarlyStops:
             self._stop("invalid", UNUSABLE.format(invalid=invalid, answers=answers, cause=cause))
 
     def _check_cost(self, answers: int) -> None:
-        store, study = self._store, self._store.studies.get(self._study)
+        """Stop the test if its estimated cost is above its cap."""
+        store = self._store
+        study = self._store.studies.get(self._study)
         runs = [run for run in store.all_runs(study.id) if run.study == study.id]
         adopted = [run for run in store.all_runs(study.id) if run.study != study.id]
         cost = sum(

@@ -15,7 +15,10 @@ ASSUMED_LATENCY_S = 2.0
 
 
 def workers_for(player: Player, workers: int | None) -> int:
-    """For each provider or server. A laptop's server answers one call at a time anyway."""
+    """Return how many runs may play at once on the player's provider or server.
+
+    A local server gets one unless `workers` is given: a laptop answers one call at a time anyway.
+    """
     if workers is not None and not 1 <= workers <= MAX_WORKERS:
         raise InputError(f"workers: give a number from 1 to {MAX_WORKERS}.")
     return workers or (
@@ -36,7 +39,10 @@ def answers_left(plan: Plan, runs: Sequence[AnyRun]) -> Counter[Player]:
 def seconds_left(
     store: Store, plan: Plan, runs: Sequence[AnyRun], history: Sequence[AnyRun], workers: int | None
 ) -> float:
-    """The slowest account's time: at each model's latency in `history`, or at its rate limit."""
+    """Estimate the seconds that the plan still needs, beyond `runs`.
+
+    That is the slowest account's time: at each model's latency in `history`, or at its rate limit.
+    """
     lanes = defaultdict[str, float](float)
     sharing = Counter(player.account for player, _ in plan.groups)
     for player, left in answers_left(plan, runs).items():
@@ -51,7 +57,7 @@ def seconds_left(
 
 
 def _latency(player: Player, history: Sequence[AnyRun]) -> float:
-    """Seconds an answer."""
+    """Estimate the player's seconds an answer, from its model's earlier runs if there are any."""
     if not player.server:
         return 0.002
     own = [run for run in history if run.player.model_key == player.model_key and not run.recording]
