@@ -22,29 +22,37 @@ RunCode = Callable[[str], tuple[str, bool]]  # code -> its output, and whether i
 
 
 class PullArguments(BaseModel):
+    """The arguments of a call of the `pull` tool, for checking what the model wrote."""
+
     model_config = ConfigDict(strict=True)
     machine_id: int
 
 
 class PythonArguments(BaseModel):
+    """The arguments of a call of the `python` tool, for checking what the model wrote."""
+
     code: str
 
 
 class Agent:
+    """Keeps a model's conversation: writes each request, and carries out its tool calls."""
+
     def __init__(self, prompt: ToolPrompt, system: str, earlier: Iterable[Call] = ()) -> None:
         self._prompt, self._system = prompt, system
         self._history: list[Call] = []  # of this conversation
         self._conversation = 1
-        self._notes, self._unseen = "", list[str]()
+        self._notes = ""
+        self._unseen = list[str]()
         self._turns = self._sandbox_calls = self._nudges = self._code_this_turn = 0
         self._pulled_this_turn = False
-        for call in (it for it in earlier if it.scored):
+        for call in (attempt for attempt in earlier if attempt.scored):
             self._sandbox_calls += sum(use.ran_code for use in call.tool_uses)
             self._remember(call)
 
     def request(self, seen: Observation) -> Request:
-        """The next call. Asking again, after a fault, gives the same one."""
-        prompt, left = self._prompt, seen.rounds_left
+        """The request for the next call. Asking again, after a fault, gives the same one."""
+        prompt = self._prompt
+        left = seen.rounds_left
         request = Request(
             self._system,
             prompt="",
@@ -61,8 +69,9 @@ class Agent:
         return request
 
     def rehearsal(self, tokens: int) -> list[Request]:
-        """A nudge that fills the conversation up to so many tokens, and a request for notes."""
-        prompt, history = self._prompt, tuple(self._history)
+        """Requests for a connection test: a nudge padded to `tokens`, and a request for notes."""
+        prompt = self._prompt
+        history = tuple(self._history)
         if not history:  # it has just been compacted
             return []
         request = Request(self._system, "", tools=prompt.tools(), conversation=self._conversation)
@@ -76,8 +85,12 @@ class Agent:
         ]
 
     def settle(self, call: Call, seat: Seat, run_code: RunCode) -> Call:
-        """Answer the call's tool uses in order. The fallback finishes for a model that will not."""
-        self._code_this_turn, self._pulled_this_turn = 0, False
+        """Carry out the call's tool uses in order, and return the call with their results.
+
+        If the model gives up or runs out of turns, the fallback plays the remaining rounds.
+        """
+        self._code_this_turn = 0
+        self._pulled_this_turn = False
         uses = tuple(self._answer(use, seat, run_code) for use in call.tool_uses)
         outcome: str = call.ending
         if self._history and self._context_is_full():
@@ -92,6 +105,7 @@ class Agent:
         return call
 
     def _remember(self, call: Call) -> None:
+        """Update the conversation, the notes and the counts with an answered call."""
         if any(use.outcome == "pulled" for use in call.tool_uses):
             self._nudges = 0
         if call.outcome == "notes":
@@ -110,12 +124,19 @@ class Agent:
                 self._compact(call)
 
     def _compact(self, last: Call) -> None:
-        """Into a new conversation, since a provider may refuse one whose past was edited."""
+        """Start a new conversation, carrying over the tool results that the model has not seen.
+
+        The old one is not shortened, since a provider may refuse one whose past was edited.
+        """
         self._unseen = [use.result for use in last.tool_uses]
-        self._history, self._conversation = [], self._conversation + 1
+        self._history = []
+        self._conversation += 1
 
     def _context_is_full(self) -> bool:
-        """By the provider's count where it gives one, and by the length of the text otherwise."""
+        """Whether the conversation has reached its budget of tokens.
+
+        It goes by the provider's count where there is one, and by the length of the text otherwise.
+        """
         last = self._history[-1]
         if last.input_tokens and last.output_tokens is not None:
             tokens = last.input_tokens + last.output_tokens + _result_tokens(last)
@@ -126,6 +147,7 @@ class Agent:
         return tokens >= self._prompt.rules.context_tokens
 
     def _answer(self, use: ToolUse, seat: Seat, run_code: RunCode) -> ToolUse:
+        """Carry out one tool use, and return it with its outcome and result."""
         if seat.over:
             outcome, result = "not_run", "Error: the episode is finished."
         elif use.name == "pull":
@@ -137,6 +159,7 @@ class Agent:
         return replace(use, outcome=outcome, result=result)
 
     def _pull(self, arguments: str, seat: Seat) -> tuple[str, str]:
+        """Carry out a `pull` call. Return its outcome, and the text for the model."""
         try:
             machine = PullArguments.model_validate_json(arguments).machine_id
         except ValidationError:
@@ -146,10 +169,12 @@ class Agent:
             return "bad_machine", f"Error: machine_id is an integer from 0 to {last}. No pull used."
         if self._pulled_this_turn and self._prompt.rules.one_pull_a_turn:
             return "not_run", "Error: only one pull may be made in a turn. No pull used."
-        sample, self._pulled_this_turn = seat.pull(machine), True
+        sample = seat.pull(machine)
+        self._pulled_this_turn = True
         return "pulled", pull_result(machine, sample, seat.seen)
 
     def _python(self, arguments: str, run_code: RunCode) -> tuple[str, str]:
+        """Carry out a `python` call. Return its outcome, and the text for the model."""
         if self._sandbox_calls >= max_sandbox_calls(self._prompt.setup):
             return "not_run", "Error: no python calls are left."
         if self._code_this_turn >= MAX_CODE_A_TURN:
@@ -165,4 +190,5 @@ class Agent:
 
 
 def _result_tokens(call: Call) -> int:
+    """Guess the tokens in the call's tool results, from their length."""
     return sum(len(use.result) // 2 for use in call.tool_uses)

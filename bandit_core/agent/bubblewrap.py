@@ -31,12 +31,14 @@ REFUSED_CALLS = {
 
 
 class Report(BaseModel):
+    """What the sandboxed program writes back: the code's error, and the files afterwards."""
+
     error: str
     files: dict[str, Base64Bytes]
 
 
 def run(code: str, files: Files) -> tuple[str, str, Files]:
-    """What the code printed, its error if any, and the files afterwards."""
+    """Run the code. Return what it printed, its error if any, and the files afterwards."""
     program = shutil.which("bwrap")
     if not program or sys.platform != "linux" or platform.machine() not in REFUSED_CALLS:
         raise OSError("it needs Linux or WSL on x86-64 or Arm, with bubblewrap installed")
@@ -80,6 +82,7 @@ def run(code: str, files: Files) -> tuple[str, str, Files]:
 
 
 def _walls() -> list[str]:
+    """The arguments of `bwrap` that cut the sandbox off, and mount what Python needs."""
     walls = ["--unshare-all", "--unshare-user", "--disable-userns", "--die-with-parent"]
     walls += ["--new-session", "--cap-drop", "ALL", "--clearenv", "--hostname", "sandbox"]
     walls += ["--setenv", "OPENBLAS_NUM_THREADS", "1"]
@@ -90,7 +93,7 @@ def _walls() -> list[str]:
     for path in {*site.getsitepackages([sys.base_prefix]), sysconfig.get_path("purelib")}:
         if Path(path).is_dir():
             walls += ["--tmpfs", path, "--remount-ro", path]
-    for library in (it for name in LIBRARIES for it in islice(distributions(name=name), 1)):
+    for library in (found for name in LIBRARIES for found in islice(distributions(name=name), 1)):
         for top in {file.parts[0] for file in library.files or []} - {".."}:
             walls += ["--ro-bind-try", str(library.locate_file(top)), f"/libraries/{top}"]
     for device in ("/dev/null", "/dev/urandom"):
@@ -100,11 +103,13 @@ def _walls() -> list[str]:
 
 
 def _python() -> str:
+    """The path of the base Python, outside any virtual environment."""
     version = f"{sys.version_info.major}.{sys.version_info.minor}"
     return f"{sys.base_prefix}/bin/python{version}"
 
 
 def _interpreter() -> list[str]:
+    """The command that runs `inside.py` in the sandbox."""
     source = Path(__file__).with_name("inside.py").read_text(encoding="utf-8")
     return [_python(), "-I", "-S", "-B", "-u", "-X", "utf8", "-c", source]
 

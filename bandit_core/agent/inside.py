@@ -21,7 +21,8 @@ for limit, value in job["limits"].items():
     resource.setrlimit(getattr(resource, limit), (value, value))
 sys.path += ["/libraries", "/work"]
 
-error, scope = "", {"__name__": "__main__"}
+error = ""
+scope = {"__name__": "__main__"}
 try:
     exec(compile(job["code"], "main.py", "exec"), scope)
 except SystemExit as stop:

@@ -24,8 +24,10 @@ WORKSPACE = PurePosixPath("/work")
 
 
 def run(code: str, files: Files) -> tuple[str, str, Files]:
-    """What the code printed, its error if any, and the files afterwards."""
-    system, printed, error = _system_with(files), "", ""
+    """Run the code. Return what it printed, its error if any, and the files afterwards."""
+    system = _system_with(files)
+    printed = ""
+    error = ""
 
     def collect(stream: str, text: str) -> None:
         nonlocal printed
@@ -57,7 +59,10 @@ def run(code: str, files: Files) -> tuple[str, str, Files]:
 
 
 class _System(OSAccess):
-    """It works in our process, where the sandbox's own clock does not run."""
+    """The sandbox's in-memory file system, with limits on size, depth and time.
+
+    It works in our process, where the sandbox's own clock does not run.
+    """
 
     def __init__(self) -> None:
         super().__init__(max_total_file_bytes=limits.WORKSPACE_BYTES)
@@ -75,6 +80,7 @@ class _System(OSAccess):
 
 
 def _system_with(files: Files) -> OSAccess:
+    """A new in-memory file system with these files in its workspace."""
     system = _System()
     system.path_mkdir(WORKSPACE, parents=True, exist_ok=True)
     for name, content in sorted(files.items()):
@@ -86,6 +92,7 @@ def _system_with(files: Files) -> OSAccess:
 
 
 def _files_in(system: OSAccess) -> Iterator[tuple[str, bytes]]:
+    """Each path in the workspace with its content. A folder's path ends in "/"."""
     folders = [WORKSPACE] if system.path_is_dir(WORKSPACE) else []
     while folders:
         for path in system.path_iterdir(folders.pop()):

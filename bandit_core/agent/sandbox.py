@@ -37,24 +37,31 @@ IMPORTS = {"monty": "import math, statistics", "bubblewrap": "import numpy, scip
 
 @dataclass(frozen=True)
 class Outcome:
+    """The result of running code: its output, whether it failed, and the files afterwards."""
+
     output: str
     failed: bool
     files: Files
 
 
 def backend(kind: str) -> ModuleType:
-    """A module with `run`, imported on first use."""
+    """Import the module of this kind of sandbox, which has a function `run`."""
     return import_module(f"bandit_core.agent.{kind}")
 
 
 def run_code(kind: str, code: str, files: Files) -> Outcome:
+    """Run code on these files in a sandbox, within the limits on output and files.
+
+    The code's own error is part of the outcome. Raises only if the sandbox itself fails.
+    """
     try:
         printed, error, after = backend(kind).run(code, files)
     except Exception as failure:  # whatever it is, the paid call that led here must be logged
         raise BanditError(f"The {kind} sandbox could not start: {failure}.") from failure
     size = sum(len(name) + len(content) for name, content in after.items())
     if len(after) > limits.WORKSPACE_FILES or size > limits.WORKSPACE_BYTES:
-        error, after = f"{error}\nToo many files, or too large. No file was changed.", files
+        error = f"{error}\nToo many files, or too large. No file was changed."
+        after = files
     if len(printed) > limits.OUTPUT_CHARACTERS:
         printed = printed[: limits.OUTPUT_CHARACTERS]
         error = f"{CUT}\n{error}"
@@ -64,7 +71,7 @@ def run_code(kind: str, code: str, files: Files) -> Outcome:
 
 @cache
 def why_unusable(kind: str) -> str | None:
-    """None once the sandbox has shown that it runs code and keeps it in."""
+    """Test, once, that the sandbox runs code and keeps it in. Return why not, or None."""
     if kind == "none":
         return None
     with TemporaryDirectory() as folder, socket.create_server(("127.0.0.1", 0)) as listener:
@@ -81,5 +88,6 @@ def why_unusable(kind: str) -> str | None:
 
 
 def require(kind: str) -> None:
+    """Raise unless this kind of sandbox passes its self-check here."""
     if why := why_unusable(kind):
         raise InputError(f"{why}\nChoose another sandbox.")

@@ -34,6 +34,7 @@ _environment_lock = threading.Lock()
 
 
 def wire_of(model: Model) -> ModuleType:
+    """Import the module that speaks the API of the model's provider."""
     if model.provider not in PROVIDERS:
         raise InputError(
             f"This installation lacks the provider {model.provider[:40]}. Use the one that had it."
@@ -44,6 +45,8 @@ def wire_of(model: Model) -> ModuleType:
 
 @dataclass(frozen=True)
 class Attempt:
+    """The result of sending one request: the call's record, and its fault if it failed."""
+
     call: Call  # whose outcome is "failed" until its answer is judged
     fault: Fault | None = None
     listed_usd: float | None = None  # its cost by the price that we know
@@ -52,12 +55,18 @@ class Attempt:
 
 
 class Client:
-    """The SDKs' own retries are off, so that every attempt is logged with its own latency."""
+    """Sends requests to one model, and makes a record of each.
+
+    The SDKs' own retries are off, so that every attempt is logged with its own latency.
+    """
 
     def __init__(self, model: Model, key: str, timeout_s: float | None = None) -> None:
         check_key(model, key)
-        self._model, self._key, self._wire = model, key, wire_of(model)
-        self._http, self._timeout_s = http_client(model.base_url, TIMEOUT_S), timeout_s
+        self._model = model
+        self._key = key
+        self._wire = wire_of(model)
+        self._http = http_client(model.base_url, TIMEOUT_S)
+        self._timeout_s = timeout_s
         self._last_body: Json = {}
         with _without_sdk_variables():
             self._send = self._wire.connect(model.base_url, key, self._http)
@@ -65,21 +74,31 @@ class Client:
             self._http.headers["anthropic-workspace-id"] = model.workspace_id
 
     def capped(self, request: Request) -> Model:
+        """The model, with its token cap lowered to the dialect's if that is smaller."""
         cap, own = request.dialect.cap, self._model.max_tokens or 0
         return (
             self._model.model_copy(update={"max_tokens": cap}) if cap and cap < own else self._model
         )
 
     def body(self, request: Request) -> Json:
-        """The steps of a dialect that suit every provider are taken here, and the rest there."""
+        """The JSON body to send for the request.
+
+        The steps of a dialect that suit every provider are taken here, and the rest in its wire.
+        """
         if request.dialect.answer == "text":
             request = replace(request, schema=None)
         body: Json = self._wire.write(self.capped(request), request)
         return body | {"stream": False} if request.dialect.stream == "off" else body
 
     def call(self, request: Request, round_: int, abandoned: Callable[[], bool]) -> Attempt:
-        sent, started = self.body(request), time.perf_counter()
-        record, self._last_body = difference(self._last_body, sent), sent
+        """Send the request once. A fault is returned in the attempt, and not raised.
+
+        `abandoned` is polled during the wait, which ends if it returns True.
+        """
+        sent = self.body(request)
+        started = time.perf_counter()
+        record = difference(self._last_body, sent)
+        self._last_body = sent
         body: Json = {}
         try:
             seconds = self._timeout_s or TIMEOUT_S
@@ -87,7 +106,8 @@ class Client:
             outcome: Reply | Fault = self._read(body)
         except Fault as fault:
             outcome = fault
-        usage, reported = self._usage(body), None
+        usage = self._usage(body)
+        reported = None
         with suppress(*UNREADABLE):
             reported = reported_usd(body["usage"])
         with suppress(*UNREADABLE):
@@ -114,6 +134,7 @@ class Client:
         return Attempt(_answered(call, outcome), None, listed, outcome.doubtful, _no_output(body))
 
     def _read(self, body: Json) -> Reply:
+        """Parse a response's body. Raises a Fault if it holds an error, or cannot be read."""
         if body.get("error") and not body.get("status"):  # which the Responses API explains itself
             raise fault_within(body["error"])
         with expecting_api_reply(body):
@@ -121,7 +142,10 @@ class Client:
         return reply
 
     def _usage(self, body: Json) -> Usage | None:
-        """An answer is paid for, and stands without it. No tokens at all is no count."""
+        """The reply's token counts, or None if they are unreadable or all zero.
+
+        An answer is paid for, so it stands without them.
+        """
         with suppress(*UNREADABLE):
             usage: Usage = self._wire.usage(body["usage"])
             return usage if usage.input_tokens or usage.output_tokens else None
@@ -134,6 +158,7 @@ class Client:
 
 
 def _no_output(body: Json) -> bool:
+    """Whether the server counted the output tokens as exactly 0."""
     with suppress(*UNREADABLE):
         counts = body["usage"]
         return bool(counts.get("completion_tokens", counts.get("output_tokens")) == 0)
@@ -141,6 +166,7 @@ def _no_output(body: Json) -> bool:
 
 
 def _answered(call: Call, reply: Reply) -> Call:
+    """The call, filled in with the reply's answer, reasoning and ending."""
     answer = reply.text if call.conversation or reply.answer is None else reply.answer
     if call.conversation:
         call = replace(call, native=json.dumps(reply.native), tool_uses=reply.tool_uses)
@@ -152,7 +178,10 @@ def _answered(call: Call, reply: Reply) -> Call:
 
 @contextmanager
 def _without_sdk_variables() -> Iterator[None]:
-    """The SDKs read headers, tokens and log levels from the environment; no argument stops it."""
+    """Hide the SDKs' environment variables, other than the keys, for a moment.
+
+    The SDKs read headers, tokens and log levels from the environment; no argument stops it.
+    """
     with _environment_lock:
         names = [name for name in os.environ if name.startswith(("ANTHROPIC_", "OPENAI_"))]
         hidden = {name: os.environ.pop(name) for name in names if name not in VARIABLES.values()}

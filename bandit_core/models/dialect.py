@@ -26,6 +26,8 @@ EITHER: dict[str, tuple[Any, ...]] = {
 
 @dataclass(frozen=True)
 class Dialect:
+    """The form of request that one server accepts. The defaults are the usual request."""
+
     cap: int | None = None  # on an answer's tokens, where the player's own is too high
     answer: str = "schema"
     tool_choice: str = "forced"
@@ -37,19 +39,22 @@ class Dialect:
 
     @property
     def steps(self) -> Json:
-        """How it differs from the usual request."""
-        return {name: it for name, it in vars(self).items() if it != getattr(Dialect, name)}
+        """The fields in which it differs from the usual request."""
+        return {name: step for name, step in vars(self).items() if step != getattr(Dialect, name)}
 
     @property
     def text(self) -> str:
+        """Its `steps` as JSON, for storing, or "" if there are none."""
         return json.dumps(self.steps) if self.steps else ""
 
     @classmethod
     def read(cls, text: str) -> "Dialect":
+        """Parse what `text` wrote."""
         return cls(**json.loads(text or "{}"))
 
 
 def is_dialect(text: str) -> bool:
+    """Whether the text is a stored dialect with only known fields and values."""
     allowed = LADDERS | EITHER | {"stream": ("off",), "cap": (*LADDERS["cap"], GLIMPSE)}
     try:
         return all(step in allowed[name] for name, step in Dialect.read(text).steps.items())
@@ -63,11 +68,12 @@ Search = Generator[Dialect, bool, Dialect | None]
 def search(
     failed: Dialect, body_of: Callable[[Dialect], Json], surely: bool, answered: bool
 ) -> Search:
-    """Yields a dialect to try, and is told if it worked. Gives the best that does, if any.
+    """Search for the best dialect that works, and return it, or None.
 
-    It finds the plainest request that works, and climbs back one ladder at a time, so several
-    habits at once take few more calls than one. No body is tried twice, except the one that
-    `failed` if that was not `surely` its fault.
+    It yields each dialect to try, and is sent whether that worked. It finds the plainest request
+    that works, and climbs back one ladder at a time, so several habits at once take few more calls
+    than one. No body is tried twice, except the one that `failed` if that was not `surely` its
+    fault.
     """
     known = {json.dumps(body_of(failed)): False} if surely else {}
 
@@ -77,9 +83,11 @@ def search(
         return known[body]
 
     plainest = replace(failed, **{name: steps[-1] for name, steps in LADDERS.items()})
-    forms = (dict(zip(EITHER, it, strict=True)) for it in product(*EITHER.values()))
+    forms = (dict(zip(EITHER, choices, strict=True)) for choices in product(*EITHER.values()))
     starts = [replace(plainest, **form) for form in forms]
-    starts.sort(key=lambda it: sum(getattr(it, name) != getattr(failed, name) for name in EITHER))
+    starts.sort(
+        key=lambda start: sum(getattr(start, name) != getattr(failed, name) for name in EITHER)
+    )
     if answered:  # its token cap has worked, so that is seldom the cause
         starts.insert(0, replace(plainest, cap=failed.cap))
     for found in starts:

@@ -17,6 +17,8 @@ Effort = Literal["none", "minimal", "low", "medium", "high", "xhigh", "max", "de
 
 @dataclass(frozen=True)
 class Provider:
+    """A hosted service or a kind of local server: its address, its key's variable and its API."""
+
     name: str
     url: str = ""
     key_variable: str = ""
@@ -67,6 +69,8 @@ ROOM_TO_THINK, ROOM_TO_ANSWER = 16_000, 4_096
 
 @dataclass(frozen=True)
 class Offer:
+    """A model that is offered by name, with its provider and default settings."""
+
     provider: str
     effort: Effort | None = None  # some models reject the option
     max_tokens: int = ROOM_TO_THINK
@@ -86,7 +90,10 @@ PRICE = "Dollars a million tokens, for a model that the price list lacks."
 
 
 class Model(BaseModel):
-    """A field's own default is "not set". `model_defaults` gives those of a new player."""
+    """A model at a server, with the settings that it is called with.
+
+    A field's own default is "not set". `model_defaults` gives those of a new player.
+    """
 
     model_config = ConfigDict(frozen=True)
 
@@ -146,11 +153,12 @@ class Model(BaseModel):
 
     @property
     def hosted(self) -> Provider | None:
+        """Its provider if that is a hosted service, or else None."""
         return HOSTED.get(self.provider)
 
     @property
     def key_variable(self) -> str:
-        """Its provider's, where that key may go to its address."""
+        """The variable that holds its provider's key, or "" if that may not go to its address."""
         provider = PROVIDERS.get(self.provider)
         allowed = provider and (provider.hosted or is_loopback(self.base_url))
         return provider.key_variable if provider and allowed else ""
@@ -164,6 +172,7 @@ class Model(BaseModel):
 
 
 def model_defaults(provider: str, model: str) -> Json:
+    """A new player's token cap and, for an offered model, its reasoning effort."""
     offer = OFFERED.get(model.strip())
     if offer and offer.provider == provider:
         return {"effort": offer.effort, "max_tokens": offer.max_tokens}
@@ -171,6 +180,7 @@ def model_defaults(provider: str, model: str) -> Json:
 
 
 def tidy_url(provider: str, base_url: str | None) -> str:
+    """The base URL without outer spaces or a final slash, or the provider's own if it is empty."""
     address, mark, query = (base_url or "").strip().partition("?")
     if re.match(r"\w+://[^/]*:(/|$)", address):  # which would go to port 80, and a key with it
         raise InputError("base_url: it has a colon and no port. Add the port, or remove the colon.")
@@ -179,7 +189,10 @@ def tidy_url(provider: str, base_url: str | None) -> str:
 
 
 def check_endpoint(provider: str, base_url: str) -> None:
-    """A provider's key may go to that provider or stay on this machine, and nowhere else."""
+    """Raise ValueError unless the base URL is well formed, holds no secret and suits the provider.
+
+    A provider's key may go to that provider or stay on this machine, and nowhere else.
+    """
     try:
         url = urlsplit(base_url)
         well_formed = url.scheme in ("http", "https") and bool(url.hostname) and url.port != 0

@@ -1,4 +1,4 @@
-"""One HTTP exchange, bounded in time and size. What comes back passes here, and loses the key."""
+"""One HTTP exchange, bounded in time and size, with the key cut out of whatever comes back."""
 
 import json
 import math
@@ -36,6 +36,7 @@ _certificates = cache(httpx2.create_ssl_context)  # loading them takes longer th
 
 
 def http_client(base_url: str, seconds: float, most_bytes: int = MAX_REPLY_BYTES) -> httpx2.Client:
+    """An HTTP client that bounds a reply's size, and follows no redirect."""
     # A redirect, or a proxy in front of a loopback address, would take the key elsewhere.
     trust_env = not is_loopback(base_url)
     hooks: dict[str, list[Any]] = {
@@ -80,7 +81,8 @@ class _Bounded(httpx2.SyncByteStream):
 
     def __init__(self, most_bytes: int, response: httpx2.Response) -> None:
         self._most_bytes = most_bytes
-        self._stream, response.stream = cast(httpx2.SyncByteStream, response.stream), self
+        self._stream = cast(httpx2.SyncByteStream, response.stream)
+        response.stream = self
 
     def __iter__(self) -> Iterator[bytes]:
         size = 0
@@ -94,7 +96,10 @@ class _Bounded(httpx2.SyncByteStream):
 
 
 def _awaited(send: Send, seconds: float, abandoned: Callable[[], bool]) -> httpx2.Response:
-    """In a thread: a socket's timeout cannot be cut short, and each trickled byte restarts it."""
+    """Send the request and wait for its response. Raises a Fault if late or abandoned.
+
+    It uses a thread: a socket's timeout cannot be cut short, and each trickled byte restarts it.
+    """
     outcomes = SimpleQueue[httpx2.Response | Exception]()
 
     def fetch() -> None:
@@ -127,6 +132,7 @@ def exchange(
     abandoned: Callable[[], bool] = lambda: False,
     most_bytes: int = MAX_REPLY_BYTES,
 ) -> Json:
+    """Send a request, and return the reply's JSON with the key cut out. A failure is a Fault."""
     try:
         response = _awaited(send, seconds, abandoned)
     except (ConnectionError, httpx2.HTTPError) as error:
@@ -170,7 +176,7 @@ def _is_an_error(parsed: object) -> bool:
 
 
 def _finite(number: str) -> float | None:
-    """An infinity in a model's arguments could never be sent back."""
+    """Parse a JSON number, giving None for an infinity or NaN, which could never be sent back."""
     return float(number) if math.isfinite(float(number)) else None
 
 
@@ -178,7 +184,9 @@ def _shallow(text: str) -> str:
     """JSON with null for whatever is nested too deep for Python, as a model's arguments may be."""
     if text.count("[") + text.count("{") <= MAX_DEPTH:
         return text
-    kept, start, depth = [], 0, 0
+    kept = []
+    start = 0
+    depth = 0
     for mark in re.finditer(r'"(?:[^"\\]|\\.)*+"?|([\[{])|([\]}])', text, re.S):
         if mark[1] and (depth := depth + 1) == MAX_DEPTH:
             kept.append(text[start : mark.start()] + "null")
@@ -189,6 +197,7 @@ def _shallow(text: str) -> str:
 
 @contextmanager
 def expecting_api_reply(received: object) -> Iterator[None]:
+    """Turn an error in reading `received` into a Fault that says it is no model's reply."""
     try:
         yield
     except UNREADABLE:

@@ -67,6 +67,8 @@ WAIT_IN_WORDS = re.compile(
 
 
 class Fault(BanditError):
+    """A call that brought no answer, with advice for the user and whether to try again."""
+
     def __init__(self, advice: str, detail: str = "", retry_after: float | None = None) -> None:
         """`retry_after` is the least wait in seconds, or None where trying again cannot help."""
         detail = " ".join(detail.split())[:MAX_DETAIL]
@@ -86,11 +88,12 @@ class Fault(BanditError):
 def http_fault(
     status: int, body: str, headers: Mapping[str, str] | None = None, key: str = ""
 ) -> Fault:
-    """What an error means for the person, and whether another try can help.
+    """Turn an HTTP error into a Fault, with advice and whether another try can help.
 
     Servers disagree on which status a cause gets, so its words are read first.
     """
-    detail, wait = f"HTTP {status} {redact(body, key)}", _asked_wait(headers or {}, body)
+    detail = f"HTTP {status} {redact(body, key)}"
+    wait = _asked_wait(headers or {}, body)
     its_own = status < 500 and status != 429  # and not a passing trouble, whatever it quotes
     too_large = status == 413 or "too large" in body.lower()
     if its_own and STRAY_REFUSAL in body:
@@ -100,7 +103,8 @@ def http_fault(
     elif too_large and (limit := TOKENS_A_MINUTE.search(body)):
         tokens = _whole_number(limit)
         fault = Fault(TOKEN_LIMIT.format(tokens=tokens), detail)
-        fault.tokens_a_minute, fault.refusal = tokens, True
+        fault.tokens_a_minute = tokens
+        fault.refusal = True
     elif status == 429 and DAILY.search(body) and not (wait and MINUTE_FIRST.match(body)):
         fault = Fault(DAILY_QUOTA, detail)
         fault.daily_calls = _whole_number(DAILY_CALLS.search(body))
@@ -131,16 +135,18 @@ def http_fault(
         fault = Fault(REJECTED, detail)
         fault.refusal = True
     # A gateway that gives up may leave the model at work, and its work is billed.
-    fault.status, fault.unbilled = status, status < 500 and status not in (408, 424, 499)
+    fault.status = status
+    fault.unbilled = status < 500 and status not in (408, 424, 499)
     return fault
 
 
 def _whole_number(found: re.Match[str] | None) -> int:
+    """The match's first group as a number, or 0 if there is no match."""
     return int(found[1].replace(",", "")) if found else 0
 
 
 def fault_within(error: object) -> Fault:
-    """For an error that came with status 200. The answer was begun, so it may be billed."""
+    """The Fault for an error in a reply of status 200. The answer was begun, so may be billed."""
     code = error.get("code") if isinstance(error, dict) else None
     status = int(str(code)) if re.fullmatch(r"[45]\d\d", str(code)) else 502
     fault = http_fault(status, json.dumps(error, ensure_ascii=False))
@@ -149,7 +155,10 @@ def fault_within(error: object) -> Fault:
 
 
 def address_advice(model: Model) -> str:
-    """For a run that has never had an answer, where its address looks mistyped."""
+    """Suggest a corrected base URL if the model's looks mistyped, or else return "".
+
+    It is meant for a run that has never had an answer.
+    """
     address = model.base_url.partition("?")[0]
     mended = re.sub(r"/(chat/completions|completions|responses|messages|models)$", "", address)
     if model.provider == "anthropic":
@@ -164,7 +173,7 @@ def address_advice(model: Model) -> str:
 
 
 def _asked_wait(headers: Mapping[str, str], body: str) -> float:
-    """In seconds, or 0 if the server names none. The most exact source comes first."""
+    """The wait that the server asks for, in seconds, or 0. The most exact source comes first."""
     for name, unit in WAIT_HEADERS.items():
         with suppress(ValueError):
             if 0 <= (seconds := float(headers.get(name, "")) * unit) < math.inf:

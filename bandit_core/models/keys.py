@@ -27,15 +27,17 @@ _asked = WeakKeyDictionary[KeyringBackend, dict[str, str]]()
 
 
 def account_of(model: Model) -> str:
+    """The account that the model's key belongs to: its hosted provider, or its server's URL."""
     return model.provider if model.hosted else model.base_url
 
 
 def find_key(account: str, variable: str = "") -> str:
+    """The account's key from the environment, or else from the keyring, or else ""."""
     return from_environment(variable or VARIABLES.get(account, "")) or from_keyring(account)
 
 
 def key_for(model: Model | None, named: str = "") -> str:
-    """`named` is a variable that the user chose for this server."""
+    """Find the model's key, or "". `named` is an environment variable that the user chose."""
     if named:
         check_variable(model, named)
         if not from_environment(named):  # not repeated, since it may be the key itself
@@ -47,11 +49,14 @@ def key_for(model: Model | None, named: str = "") -> str:
 
 
 def check_variable(model: Model | None, name: object) -> None:
+    """Raise unless `name` is an environment variable that may hold this local server's key."""
     if not model or model.hosted:
         raise InputError("api_key_env: only a local server takes it. A hosted one has its own.")
     if not (isinstance(name, str) and re.fullmatch(r"[A-Za-z_]\w{0,99}", name, re.ASCII)):
         raise InputError("api_key_env: give the name of an environment variable, and not a key.")
-    owner = next((it for it in PROVIDERS.values() if it.key_variable == name.upper()), None)
+    owner = next(
+        (provider for provider in PROVIDERS.values() if provider.key_variable == name.upper()), None
+    )
     if owner and name != model.key_variable:
         raise InputError(
             f"api_key_env: {owner.key_variable} holds your {owner.name} key, which goes to no "
@@ -64,10 +69,12 @@ def from_environment(variable: str) -> str:
 
 
 def _answers() -> dict[str, str]:
+    """The cache of what the current keyring has answered, by account."""
     return _asked.setdefault(keyring.get_keyring(), {})
 
 
 def from_keyring(account: str) -> str:
+    """The account's key in the system keyring, or "" if it has none or is locked. It is cached."""
     if account not in (answers := _answers()) and LOCKED not in answers:
         try:
             answers[account] = keyring.get_password(SERVICE, account) or ""
@@ -81,15 +88,18 @@ def keyring_is_locked() -> bool:
 
 
 def ask_the_keyring_again() -> None:
+    """Clear the cache of the keyring's answers, so that the next look-up asks it afresh."""
     _answers().clear()
 
 
 def has_keyring() -> bool:
+    """Whether this system has a keyring that keeps keys safely."""
     # The keyring library recommends no backend below 1: those fail, or keep plain text.
     return bool(keyring.get_keyring().priority >= 1)
 
 
 def remember(account: str, key: str) -> None:
+    """Save the account's key in the system keyring."""
     try:
         keyring.set_password(SERVICE, account, key)
     except KeyringError:
@@ -116,6 +126,7 @@ def forget(account: str, key: str, variable: str = "") -> None:
 
 
 def check_key(model: Model, key: str) -> None:
+    """Raise if a hosted model has no key, or if the key holds a space or an unusual character."""
     if not key and model.provider in VARIABLES:
         raise InputError(
             f"There is no {HOSTED[model.provider].name} key. Type it in the app, "
@@ -139,7 +150,8 @@ def redact_answer(reply: Any, key: str, request: str) -> Any:
     def cleaned(value: Any) -> Any:
         if isinstance(value, dict):
             return {
-                name: it if name in SPARED_FIELDS else cleaned(it) for name, it in value.items()
+                name: field if name in SPARED_FIELDS else cleaned(field)
+                for name, field in value.items()
             }
         if isinstance(value, list):
             return list(map(cleaned, value))
@@ -150,5 +162,6 @@ def redact_answer(reply: Any, key: str, request: str) -> Any:
 
 
 def _without_the_word(text: str, word: str) -> str:
+    """The text with "[key]" wherever `word` stands as a whole word."""
     alone = rf"(?<![^\W_])(?<!\d\.){re.escape(word)}(?![^\W_])"
     return re.sub(alone, "[key]", text) if word else text

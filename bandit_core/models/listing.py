@@ -13,6 +13,7 @@ Prices = tuple[float, float]  # dollars a million tokens, in and out
 
 
 def list_models(base_url: str, key: str) -> dict[str, Prices | None]:
+    """Ask the server for its models. Return each id with its prices, or None if it gives none."""
     check_key(Model(provider="local", model="any", base_url=base_url), key)
     address, mark, query = base_url.partition("?")
     headers = {"Authorization": f"Bearer {key}"} if key else {}
@@ -26,11 +27,17 @@ def list_models(base_url: str, key: str) -> dict[str, Prices | None]:
         )
     with expecting_api_reply(body):
         # Gemini lists an id with a prefix that its price list and its requests do without.
-        return {str(it["id"]).removeprefix("models/"): _prices(it) for it in body["data"] or []}
+        return {
+            str(listed["id"]).removeprefix("models/"): _prices(listed)
+            for listed in body["data"] or []
+        }
 
 
 def _prices(listed: Json) -> Prices | None:
-    """OpenRouter's are by the token, and negative where they vary. Together's are a million's."""
+    """A listed model's input and output prices in dollars a million tokens, if it has any.
+
+    OpenRouter's are by the token, and negative where they vary. Together's are a million's.
+    """
     with suppress(*UNREADABLE):
         pricing = listed["pricing"]
         names, scale = (

@@ -19,12 +19,15 @@ Tokens = Annotated[int, Field(ge=0, le=MOST_TOKENS)]
 
 
 def now() -> str:
+    """The time in UTC, as ISO text to the millisecond."""
     return datetime.now(UTC).isoformat(timespec="milliseconds")
 
 
 # What is built from a server's reply is checked as it is built.
 @pydantic.dataclasses.dataclass(frozen=True)
 class ToolUse:
+    """A model's call of one tool and, once that is answered, its outcome and result."""
+
     id: str
     name: str
     arguments: str  # JSON, if the model wrote it well
@@ -38,6 +41,8 @@ class ToolUse:
 
 @pydantic.dataclasses.dataclass(frozen=True)
 class Usage:
+    """The token counts of a call, or of several together."""
+
     input_tokens: Tokens  # cached ones included
     output_tokens: Tokens  # thinking included
     cache_read_tokens: Tokens = 0
@@ -46,6 +51,8 @@ class Usage:
 
 @pydantic.dataclasses.dataclass(frozen=True)
 class Reply:
+    """A model's reply, read from its provider's own format."""
+
     text: str
     tool_uses: tuple[ToolUse, ...]
     native: Any  # the provider's own form of the answer, to send back in a later turn
@@ -58,7 +65,10 @@ class Reply:
 
 @dataclass(frozen=True)
 class Call:
-    """One attempt. In a conversation it holds only what is new, so the store grows linearly."""
+    """The record of one attempt to get an answer.
+
+    In a conversation it holds only what is new, so the store grows linearly.
+    """
 
     round: int  # the next to be played when it was made
     prompt: str
@@ -90,16 +100,22 @@ class Call:
 
     @property
     def scored(self) -> bool:
+        """Whether it counts as the player's answer, being neither a failure nor a trial."""
         return self.outcome not in ("failed", "trial")
 
     @property
     def ai_generated(self) -> bool:
-        """Of its answer, reason and reasoning. Of an outside agent's, nothing is known."""
+        """Whether its answer, reason and reasoning are known to be a model's.
+
+        Of an outside agent's, nothing is known.
+        """
         return self.outcome not in ("failed", *OUTSIDE_OUTCOMES) and not self.error
 
 
 @dataclass(frozen=True)
 class Request(Message):
+    """What is sent to a model: the message, any conversation so far, and the dialect to use."""
+
     # A local server is made to use a tool when urged; some hosted models reject that.
     tool_choice: Literal["auto", "urged", "none"] = "auto"
     history: tuple[Call, ...] = ()
@@ -108,5 +124,5 @@ class Request(Message):
 
 
 def user_message(text: str) -> list[Json]:
-    """The same for every provider; none for an empty text."""
+    """A list of one user message, in the form that every provider takes; empty for no text."""
     return [{"role": "user", "content": text}] if text else []

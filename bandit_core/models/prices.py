@@ -21,7 +21,7 @@ M = TypeVar("M", bound=Model)
 
 @dataclass(frozen=True)
 class Estimate:
-    """Of a run, before any call. None is unknown."""
+    """A run's expected calls and cost, before it is played. None is unknown."""
 
     calls: int
     likely_usd: float | None
@@ -36,6 +36,10 @@ class Estimate:
 
 
 def cost_usd(model: Model, usage: Usage | None, at_any_time: bool = False) -> float | None:
+    """What these tokens cost, by the user's prices or else the price list. None is unknown.
+
+    `at_any_time` takes the dearest of the prices that change with the hour or the date.
+    """
     if usage and model.input_price is not None and model.output_price is not None:
         spent = usage.input_tokens * model.input_price + usage.output_tokens * model.output_price
         return spent / 1e6
@@ -49,7 +53,7 @@ def cost_usd(model: Model, usage: Usage | None, at_any_time: bool = False) -> fl
 
 
 def is_taken_as_free(model: Model) -> bool:
-    """On this machine, and with no price given, and not a model that is known to be paid."""
+    """Whether the model runs on this machine, with no price given, and is not known to be paid."""
     local = not model.hosted and is_loopback(model.base_url)
     return local and model.input_price is None and not _listed_as(model)
 
@@ -74,7 +78,10 @@ def _is_listed(id_: str) -> bool:
 def _listed_usd(
     id_: str, provider: str | None, usage: Usage, at_any_time: bool = False
 ) -> float | None:
-    """`at_any_time` takes the dearest of the prices that change with the hour or the date."""
+    """What these tokens cost by the price list, or None if the model is not in it.
+
+    `at_any_time` takes the dearest of the prices that change with the hour or the date.
+    """
     import genai_prices  # slow to import
 
     try:
@@ -84,7 +91,7 @@ def _listed_usd(
         return None
     others = now.model.prices if at_any_time and isinstance(now.model.prices, list) else []
     return float(
-        max([now.total_price, *(it.prices.calc_price(used)["total_price"] for it in others)])
+        max([now.total_price, *(other.prices.calc_price(used)["total_price"] for other in others)])
     )
 
 
@@ -93,11 +100,11 @@ def most_usd(model: Model, request_bytes: int) -> float:
     """A call's worst case: every byte a token at its dearest, and the longest answer."""
     sent, said = request_bytes + HIDDEN_TOKENS, model.max_tokens or 0
     ways = (Usage(sent, said), Usage(sent, said, sent), Usage(sent, said, 0, sent))
-    return max(cost_usd(with_a_price(model), it, at_any_time=True) or 0 for it in ways)
+    return max(cost_usd(with_a_price(model), usage, at_any_time=True) or 0 for usage in ways)
 
 
 def with_a_price(model: M) -> M:
-    """For the default cap alone, a model of unknown price is taken to be a dear one."""
+    """The model, given high assumed prices if its own are unknown. It is for caps alone."""
     return model if has_price(model) else model.model_copy(update=ASSUMED_PRICES)
 
 
@@ -106,7 +113,7 @@ def reported_usd(usage: Json) -> float | None:
     parts: list[Any] = [usage.get("cost")]
     if usage.get("is_byok"):  # the user's own account upstream pays the rest
         parts.append(usage["cost_details"]["upstream_inference_cost"])
-    amounts = [it for it in parts if type(it) in (int, float) and 0 <= it < 1e6]
+    amounts = [part for part in parts if type(part) in (int, float) and 0 <= part < 1e6]
     return float(sum(amounts)) if len(amounts) == len(parts) else None
 
 
@@ -121,6 +128,7 @@ def is_free(model: Model) -> bool:
 
 
 def dollars(amount: float | None) -> str:
+    """Format a cost for display, with four decimals below 10 cents."""
     if amount is None:
         return "unknown"
     if 0 < amount < 0.0001:
@@ -129,5 +137,5 @@ def dollars(amount: float | None) -> str:
 
 
 def cap_dollars(cap: float) -> str:
-    """With every digit, since a cap is what somebody typed."""
+    """Format a cap for display with every digit, since it is what somebody typed."""
     return f"${cap:,.2f}" if round(cap, 2) == cap else f"${cap:,.10f}".rstrip("0")

@@ -10,8 +10,10 @@ from bandit_core.settings import Json
 
 
 def difference(before: Json, body: Json) -> str:
-    """`same` names the unchanged fields, `kept` counts a list's unchanged first items, and `new`
-    holds the rest. With nothing before, it is all new, and a reader needs no earlier record.
+    """Encode a request's body as JSON that holds only its changes from the one before.
+
+    `same` names the unchanged fields, `kept` counts a list's unchanged first items, and `new` holds
+    the rest. With nothing before, it is all new, and a reader needs no earlier record.
     """
     same, kept, new = [], {}, {}
     for name, value in body.items():
@@ -27,7 +29,7 @@ def difference(before: Json, body: Json) -> str:
 
 
 def whole(before: Json, sent: str) -> Json:
-    """The body that `difference` recorded."""
+    """Rebuild a request's body from the one before and the record that `difference` wrote."""
     record = json.loads(sent)
     body: Json = {name: before[name] for name in record["same"]} | record["new"]
     return body | {

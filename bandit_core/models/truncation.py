@@ -19,7 +19,10 @@ ADVICE = (
 
 
 def dropped_input(request: Request, call: Call, same_counter: bool) -> str:
-    """Why to stop, or nothing. `same_counter` is whether one tokenizer counted the call before."""
+    """Advice to stop if the call's token count shows that input was dropped, or else "".
+
+    `same_counter` is whether the same tokenizer counted the call before.
+    """
     if not (tokens := call.input_tokens):
         return ""
     if not (_too_few_for_the_text(request, tokens) or (same_counter and _stalled(request, call))):
@@ -33,10 +36,12 @@ def _words(*texts: str) -> int:
 
 
 def _said(call: Call) -> int:
+    """The number of words in the call's answer and tool arguments, without its thinking."""
     return _words(split_thinking(call.answer)[1], *(use.arguments for use in call.tool_uses))
 
 
 def _too_few_for_the_text(request: Request, tokens: int) -> bool:
+    """Whether the server counted clearly fewer tokens than the request has words."""
     if tokens < SMALLEST_CONTEXT:
         return False
     results = (use.result for call in request.history for use in call.tool_uses)
@@ -44,7 +49,10 @@ def _too_few_for_the_text(request: Request, tokens: int) -> bool:
 
 
 def _stalled(request: Request, call: Call) -> bool:
-    """A conversation only grows, and so must its count, once it has been seen to."""
+    """Whether a conversation's count of input tokens grew much less than its text did.
+
+    It is judged only once the count has been seen to grow.
+    """
     if request.tool_choice == "none" or not request.history:  # then tools may go uncounted
         return False
     first, last = request.history[0], request.history[-1]
@@ -53,5 +61,5 @@ def _stalled(request: Request, call: Call) -> bool:
     added = _words(request.prompt, *(use.result for use in last.tool_uses))
     # Chat templates drop earlier thinking at a user's turn.
     thinkers = request.history if request.prompt else ()
-    dropped = sum(max(0, (it.output_tokens or 0) - _said(it)) for it in thinkers)
+    dropped = sum(max(0, (earlier.output_tokens or 0) - _said(earlier)) for earlier in thinkers)
     return (call.input_tokens or 0) - (last.input_tokens or 0) < added / 2 - dropped

@@ -46,16 +46,18 @@ UNBOUNDED = (
 
 
 class AtTheCap(BanditError):
-    pass
+    """The next call was not made, since it could pass the cap on dollars or on calls."""
 
 
 class Reservation:
-    """One call's place in its run's cap. Raises AtTheCap where there is none."""
+    """Sets aside one call's worst-case cost from its run's cap. Raises AtTheCap if it cannot."""
 
     def __init__(
         self, store: Store, run: AnyRun, server: Model, client: Client, request: Request
     ) -> None:
-        self._store, self._run, self._usd = store, run, 0.0
+        self._store = store
+        self._run = run
+        self._usd = 0.0
         self._token_cap = client.capped(request).max_tokens or 0
         self._server = server
         if store.servers.markup(server) == math.inf and is_free(server):
@@ -76,6 +78,7 @@ class Reservation:
         return most_usd(self._as_sent, len(json.dumps(self._body())))
 
     def _why_not(self, budget: Budget) -> str:
+        """The message that explains why the cap leaves no room for this call."""
         if budget.cap_usd is None or budget.calls >= (
             math.inf if budget.max_calls is None else budget.max_calls
         ):
@@ -103,7 +106,10 @@ class Reservation:
         )
 
     def settle(self, attempt: Attempt) -> None:
-        """With the call's commit. One of unknown cost keeps its whole reservation."""
+        """Release what the call did not spend, and note any charge above the listed price.
+
+        It is done with the call's commit. A call of unknown cost keeps its whole reservation.
+        """
         call = attempt.call
         counted = call.cost_usd
         if counted is None and call.input_tokens:  # the tokens are known, and their price is not
@@ -123,7 +129,7 @@ class Reservation:
 
 
 def read_cap(text: str) -> float | None:
-    """As a person types it. Nothing asks for the default."""
+    """Parse a typed dollar cap. "none" gives NO_CAP, and "" gives None, for the default."""
     if (typed := text.strip().lower().removeprefix("$")) in ("", "none"):
         return NO_CAP if typed else None
     with suppress(ValueError):
@@ -133,7 +139,7 @@ def read_cap(text: str) -> float | None:
 
 
 def read_calls(text: str) -> int | None:
-    """A cap on calls, as a person types it. None is no cap."""
+    """Parse a typed cap on calls. "none" gives None, which is no cap."""
     if (typed := text.strip().lower().replace(",", "")) == "none":
         return None
     if not (typed.isdecimal() and len(typed) < 13):
@@ -142,13 +148,17 @@ def read_calls(text: str) -> int | None:
 
 
 def default_cap(store: Store, runs: Mapping[tuple[Player, Playable], int]) -> float | None:
-    """None where they cost nothing. An unnamed server gets one, in case it reports a cost."""
+    """The default dollar cap for so many runs: twice their estimate, and at least $5.
+
+    None where they cost nothing. An unnamed server gets one, in case it reports a cost.
+    """
     likely = sum(count * estimate_for_a_cap(store, *group) for group, count in runs.items())
     may_charge = likely or any(player.provider == UNNAMED for player, _ in runs)
     return float(max(LEAST_DEFAULT_USD, math.ceil(2 * likely))) if may_charge else None
 
 
 def cap_of(store: Store, run: AnyRun) -> float | None:
+    """The run's cap in dollars, or None if it has none."""
     return None if run.budget is None else store.budgets.get(run.budget).cap_usd
 
 
@@ -158,7 +168,7 @@ def cap_change(old: float | None, asked: float | None) -> tuple[float | None, fl
 
 
 def change_cap(store: Store, run_id: int, old: float | None, new: float) -> None:
-    """`old` is the cap that whoever asks for it has seen."""
+    """Set the run's dollar cap to `new`. Raises if it is no longer `old`, or is a study's."""
     with store.db.transaction():
         run = store.any_run(run_id)
         if run.study:
@@ -176,9 +186,12 @@ def change_cap(store: Store, run_id: int, old: float | None, new: float) -> None
 
 
 def _most_billed(store: Store, run: AnyRun, server: Model, calls: Iterable[Call]) -> float:
-    """For a run that had no cap: what is known, and the worst case of all that is not."""
+    """The most that an uncapped run may have cost: known costs, plus the others' worst case."""
     frame = FRAME_BYTES + len(run.system_prompt.encode())
-    known, sizes, history, largest = 0.0, [], 0, frame
+    known = 0.0
+    sizes = []
+    history = 0
+    largest = frame
     for call in calls:
         size = frame + history + len(call.prompt.encode())
         if call.cost_usd is None:
@@ -195,7 +208,7 @@ def _most_billed(store: Store, run: AnyRun, server: Model, calls: Iterable[Call]
 
 
 def check_cap(players: Sequence[Player], cap_usd: float) -> None:
-    """For a cap that the user asks for. Raises unless it can be enforced on these players."""
+    """Raise unless the dollar cap that the user asks for can be enforced on these players."""
     if not 0 <= cap_usd < math.inf:
         raise InputError("budget_usd: give a number of dollars, 0 or more.")
     servers = [player.server for player in players if player.server]

@@ -22,6 +22,8 @@ MOST_ANSWERS, MOST_FAILURES = 4, 3
 
 @dataclass(frozen=True)
 class Checked:
+    """The result of a connection test: any problems, the dialect found, and the calls made."""
+
     problems: list[str]
     dialect: Dialect
     calls: list[Call]
@@ -34,6 +36,7 @@ class Checked:
 
     @property
     def spent_usd(self) -> float | None:
+        """What the test cost, or None if the cost of any call is unknown."""
         return _total(self.calls)
 
     @property
@@ -48,6 +51,7 @@ class Checked:
 
 
 def _total(calls: list[Call]) -> float | None:
+    """The calls' total cost in dollars, or None if any one's is unknown."""
     costs = [call.cost_usd for call in calls if call.cost_usd is not None]
     return sum(costs) if len(costs) == len(calls) else None
 
@@ -55,7 +59,10 @@ def _total(calls: list[Call]) -> float | None:
 def check(
     store: Store, setup: Playable, player: Player, key: str, cap_usd: float | None = None
 ) -> Checked:
-    """It searches for the dialect afresh. What it learns, and its calls, are kept in `store`."""
+    """Test the player by playing its first turns and sending its hardest requests.
+
+    It searches for the dialect afresh. What it learns, and its calls, are kept in `store`.
+    """
     player = player.on(setup)
     with store.db.transaction():  # which fails if its calls could not be logged
         store.db.require_room()
@@ -78,8 +85,12 @@ def check(
 
 
 def _first_turns(scratch: Store, run_id: int, key: str) -> str:
-    """The problem, if any. A conversation takes two answers, so that its history goes back."""
-    answers, failures = list[Call](), 0
+    """Play the run's first turns, and return the problem met, or "".
+
+    A conversation takes two answers, so that its history is sent back to the server.
+    """
+    answers = list[Call]()
+    failures = 0
     try:
         with closing(turns(scratch, run_id, key, TIMEOUT_S)) as played:
             for turn in played:
@@ -105,7 +116,7 @@ def _first_turns(scratch: Store, run_id: int, key: str) -> str:
 
 
 def _later_requests(scratch: Store, run_id: int, key: str) -> str:
-    """The problem, if any, with those that a run would send only after it has been paid for."""
+    """Send the requests that a run would reach only later, and return the problem met, or ""."""
     run = scratch.any_run(run_id)
     requests = run.player.hardest_requests(run.setup, scratch.calls_of(run_id))
     if not (requests and run.player.server):
@@ -121,7 +132,10 @@ def _later_requests(scratch: Store, run_id: int, key: str) -> str:
 
 
 def _try(caller: LiveCaller, request: Request) -> None:
-    """Raises unless the server takes it, in some dialect. What the model answers is not judged."""
+    """Send the request, and raise unless the server takes it in some dialect.
+
+    What the model answers is not judged.
+    """
     failures = 0
     while True:
         try:
@@ -136,6 +150,7 @@ def _try(caller: LiveCaller, request: Request) -> None:
 
 
 def _keep(store: Store, scratch: Store, player: Player, run_id: int) -> Dialect:
+    """Copy the test's calls and what it learnt of the server to `store`. Return the dialect."""
     if not (server := player.server):
         return Dialect()
     dialect = scratch.servers.dialect(server, player.converses)

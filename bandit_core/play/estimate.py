@@ -1,4 +1,4 @@
-"""What a run will take: as the player's own calls did, or else as its prompt suggests."""
+"""Estimating a run's calls and cost, from the player's earlier runs or else from its prompt."""
 
 from collections.abc import Sequence
 from dataclasses import replace
@@ -26,7 +26,7 @@ def estimate(
 def estimate_for_a_cap(
     store: Store, player: Player, setup: Playable, among: Sequence[AnyRun] | None = None
 ) -> float:
-    """The same in dollars. Where no cost is known, its tokens are taken to be dear ones."""
+    """One run's likely cost in dollars, taking an unknown price to be a high one."""
     if (likely_usd := estimate(store, player, setup, among).likely_usd) is not None:
         return likely_usd
     runs = _runs_to_go_by(player, setup, store.all_runs() if among is None else among)

@@ -13,13 +13,15 @@ class HeldKey:
     def __init__(self, store: Store, text: str) -> None:
         # Sixteen bits of a hash tell a few keys apart, and are too few to find a key from.
         mark = hashlib.sha256(text.encode(errors="replace")).hexdigest()[:4]
-        self.text, self._tally = text, store.db.file.parent / "locks" / f"forgotten-{mark}"
+        self.text = text
+        self._tally = store.db.file.parent / "locks" / f"forgotten-{mark}"
         self._times = self._times_forgotten()
 
     def is_forgotten(self) -> bool:
         return bool(self.text) and self._times_forgotten() > self._times
 
     def announce_forgotten(self) -> None:
+        """Tell every process that holds this key that it is forgotten, through a file."""
         self._tally.parent.mkdir(exist_ok=True)
         with self._tally.open("ab") as file:
             file.write(b".")

@@ -1,4 +1,4 @@
-"""A run that an outside agent plays. Every door is a thin layer over this."""
+"""A run that an outside agent plays. Every interface for such agents is a thin layer over this."""
 
 import json
 import operator
@@ -25,7 +25,7 @@ LEFT = "Its agent left before the end."
 
 
 class BadArm(InputError):
-    pass
+    """An outside agent asked for an arm that does not exist."""
 
 
 class Said(BaseModel):
@@ -40,6 +40,7 @@ class Said(BaseModel):
 
 
 def checked_arm(arm: Any, arms: int) -> int:
+    """The arm as an int. Raises BadArm unless it is a whole number from 0 to `arms - 1`."""
     with suppress(TypeError):
         if not isinstance(arm, bool) and 0 <= operator.index(arm) < arms:
             return operator.index(arm)
@@ -47,17 +48,24 @@ def checked_arm(arm: Any, arms: int) -> int:
 
 
 class OutsideRun:
-    """Each pull is stored before it returns. Leaving early leaves a stopped run."""
+    """A run that an outside agent plays, one pull at a time.
+
+    Each pull is stored before it returns. Leaving early leaves a stopped run.
+    """
 
     def __init__(self, store: Store, run_id: int, ownership: BaseFileLock | None) -> None:
-        """A run that is already complete needs no owner."""
-        self.id, self._store, self._ownership = run_id, store, ownership
+        """`ownership` is the run's lock. A run that is already complete needs none."""
+        self.id = run_id
+        self._store = store
+        self._ownership = ownership
         self._session = Session(store, run := store.any_run(run_id))
         self.uid = run.uid  # unlike `id`, the same in every store
-        self._prompt, self._arms = run.player.prompt(run.setup), run.setup.arms
+        self._prompt = run.player.prompt(run.setup)
+        self._arms = run.setup.arms
         self.system_prompt = run.system_prompt
         self.rules = self._prompt.game()  # the same, without the form of an answer
-        self._turn, self._since = Lock(), time.perf_counter()
+        self._turn = Lock()
+        self._since = time.perf_counter()
         self.tools = run.setup.tools
         self.states_the_round = not isinstance(run.setup, Puzzles)  # in its prompt
 
@@ -71,6 +79,7 @@ class OutsideRun:
 
     @property
     def prompt(self) -> str:
+        """The text that the agent is shown now: this round's, or the ending."""
         if self.over:
             return self._prompt.ending(self.seen)
         return self._prompt.write(self.seen, self.system_prompt).prompt
@@ -85,7 +94,7 @@ class OutsideRun:
         output_tokens: int | None = None,
         cost_usd: float | None = None,
     ) -> float:
-        """Gives the reward that was reported in this round, whichever pulls earned it.
+        """Pull an arm, and return the reward reported in this round, whichever pulls earned it.
 
         With `round`, a request that is sent twice plays once, and gets the same reply.
         """
@@ -115,7 +124,8 @@ class OutsideRun:
             raise InputError(f"code: give it as text of at most {MAX_CODE:,} characters.")
         with self._turn:
             self._require_open()
-            session, started = self._session, time.perf_counter()
+            session = self._session
+            started = time.perf_counter()
             used = self._store.count_calls(CallFilter([self.id], CODE_OUTCOMES))
             if used >= max_sandbox_calls(session.run.setup):
                 raise InputError(f"All {used} python calls of this run are used.")
@@ -133,6 +143,7 @@ class OutsideRun:
             raise InputError(OVER if self.over else "This run was closed. Open it again.")
 
     def _was_played(self, round_: int, arm: Any) -> bool:
+        """Whether this request repeats a stored move. Raises if it is for any other wrong round."""
         # A puzzle's round is that of its own position, and not the count of those before it.
         if round_ == (next_ := self.seen.round) and not self.over:
             return False
@@ -143,8 +154,11 @@ class OutsideRun:
         raise InputError(OVER if self.over else f"It is round {next_}, so nothing was played.")
 
     def _play(self, arm: Any, said: Said) -> float:
-        session, seconds = self._session, time.perf_counter() - self._since
-        round_, self._since = session.played + 1, time.perf_counter()
+        """Pull the arm, store the move and return the reward. A bad arm is logged, and raises."""
+        session = self._session
+        seconds = time.perf_counter() - self._since
+        round_ = session.played + 1
+        self._since = time.perf_counter()
         try:
             chosen = checked_arm(arm, self._arms)
         except BadArm:
@@ -160,6 +174,7 @@ class OutsideRun:
         return reward
 
     def close(self) -> None:
+        """Release the run, leaving it stopped if it is unfinished."""
         with self._turn:
             if self._ownership:
                 with suppress(StoreError):  # it shows as stopped all the same, with no owner

@@ -5,7 +5,10 @@ from bandit_core.store import Store
 
 
 def choose(store: Store, run_id: int, round_: int, arm: int) -> None:
-    """A choice for a round that is already played, as from a double click, is ignored."""
+    """Play and store a person's choice of arm for this round.
+
+    A choice for a round that is already played, as from a double click, is ignored.
+    """
     with store.db.transaction():
         run = store.run(run_id)
         if run.awaits_person and round_ == run.rounds + 1:

@@ -1,4 +1,4 @@
-"""What a stored call was sent."""
+"""Recovering the request that was sent for a stored call."""
 
 from dataclasses import replace
 from functools import reduce
@@ -15,6 +15,7 @@ from bandit_core.store.records import AnyRun
 
 
 def request_body(store: Store, run: AnyRun, number: int) -> Json:
+    """The JSON body that was sent for the run's call `number`, counting from 1."""
     calls = store.calls_of(run.id) if run.player.server else []
     if not 1 <= number <= len(calls):
         raise InputError(f"Run {run.id} made {len(calls)} calls, so it has no call {number}.")
@@ -24,9 +25,10 @@ def request_body(store: Store, run: AnyRun, number: int) -> Json:
 
 
 def _rebuilt(store: Store, run: AnyRun, earlier: list[Call], round_: int) -> Json:
-    """For a call from before requests were recorded: written again, by the run's prompt version."""
+    """Write again, by the run's prompt version, a request from before they were recorded."""
     require_its_episode(run)
-    rounds, server = run.player.start(run.setup, run.seed), run.player.server
+    rounds = run.player.start(run.setup, run.seed)
+    server = run.player.server
     for move in store.moves(run.id)[: round_ - 1]:
         rounds.move(move.arm)
     assert server, "a run with calls has one"

@@ -23,7 +23,7 @@ def fallback_arms(setup: Playable, seed: int) -> Ints:
 
 
 class UnstoredSession:
-    """The play of a Session, with no store behind it. That is all that training needs."""
+    """One episode being played in memory, with no store. That is all that training needs."""
 
     def __init__(self, setup: Playable, player: Player, seed: int) -> None:
         self._setup, self._player, self.seed = setup, player, seed
@@ -41,6 +41,7 @@ class UnstoredSession:
 
     @property
     def played(self) -> int:
+        """The number of rounds played."""
         return self._rounds.played
 
     @property
@@ -52,12 +53,17 @@ class UnstoredSession:
         return self._rounds.observe()
 
     def seen_before(self) -> Iterator[Observation]:
+        """What the player saw in each round that is already played."""
         again = self._player.start(self._setup, self.seed)
         for move in self._committed() + self.uncommitted:
             yield again.observe()
             again.move(move.arm)
 
     def pull(self, arm: int, invalid: str | None = None) -> float:
+        """Play a round, and return the reward reported in it.
+
+        `invalid` is what was wrong with the answer, for a player that has a fallback of its own.
+        """
         if not 0 <= arm < self._setup.arms:
             raise InputError(f"Choose an arm from 0 to {self._setup.arms - 1}.")
         self._refuse_if_over()
@@ -66,9 +72,11 @@ class UnstoredSession:
 
     @property
     def last_feedback(self) -> float:
+        """The reward that was reported in the round just played."""
         return self._rounds.last_feedback()
 
     def fall_back(self, why: str) -> None:
+        """Play a random arm in place of an invalid answer, and record `why`."""
         self._refuse_if_over()
         self.uncommitted.append(self._rounds.move(int(self._fallback_arms[self.played]), why))
 
@@ -85,7 +93,7 @@ class UnstoredSession:
 
 
 class Session(UnstoredSession):
-    """It takes the run up at its stored round. A pull is held until `commit`."""
+    """A stored run being played, from the round it has reached. A pull is held until `commit`."""
 
     def __init__(self, store: Store, run: AnyRun) -> None:
         require_its_episode(run)
@@ -99,7 +107,7 @@ class Session(UnstoredSession):
         return f"Run {self.run.id} has played all its rounds."
 
     def commit(self, call: Call | None = None, also: Callable[[], None] = lambda: None) -> None:
-        """The pulls, the call that chose them and whatever `also` writes: all, or nothing yet."""
+        """Store the pulls, the call that chose them and what `also` writes, all or nothing."""
         with self._store.db.transaction():
             self._store.record(self.run.id, call, self.uncommitted)
             also()

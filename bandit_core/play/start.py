@@ -89,9 +89,10 @@ def runs_by_seed(store: Store, setup: Setup, player: Player) -> dict[int, Run]:
 
 
 def seed_to_play(store: Store, setup: Setup, player: Player, asked: int | None, again: bool) -> int:
-    """A model is not paid for a seed twice, unless `again`. It plays its next one instead.
+    """Pick the seed asked for, or the player's next unplayed one if none is asked for.
 
-    Hold `store.starting()` until the run is being played, or another may take the same seed.
+    A model is not paid for a seed twice, unless `again`: it plays its next one instead. Hold
+    `store.starting()` until the run is being played, or another may take the same seed.
     """
     paid_for = player.server and not again and asked in runs_by_seed(store, setup, player)
     return next_seed(store, setup, player) if asked is None or paid_for else asked

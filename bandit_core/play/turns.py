@@ -15,7 +15,10 @@ from bandit_core.store import Store
 
 @dataclass(frozen=True)
 class Turn:
-    """After a fault or a trial, the next turn tries the same call again."""
+    """One turn that is played and not yet stored.
+
+    After a fault or a trial, the next turn tries the same call again.
+    """
 
     call: Call | None
     fault: Fault | None
@@ -24,7 +27,7 @@ class Turn:
 
 
 def turns(store: Store, run_id: int, key: str, timeout_s: float | None = None) -> Generator[Turn]:
-    """The rest of the run. Nothing is played, or paid for, until the next turn is asked for."""
+    """Yield the run's remaining turns. Nothing is played, or paid for, until one is asked for."""
     run = store.any_run(run_id)
     session = Session(store, run)
     server = run.player.server

@@ -21,14 +21,17 @@ CAUSES = {
 
 
 def is_wasted(call: Call) -> bool:
+    """Whether the answer was of no use: invalid or, in a conversation, with no pull or code run."""
     if call.conversation:
         return not any(use.outcome == "pulled" or use.ran_code for use in call.tool_uses)
     return call.outcome != "valid"
 
 
 def likely_cause(wasted: Sequence[Call]) -> str:
-    """With the last raw answer."""
-    [(commonest, _)] = Counter(it.outcome for it in wasted if it.outcome in CAUSES).most_common(1)
+    """Advice on the commonest failure among these answers, quoting the last of them."""
+    [(commonest, _)] = Counter(
+        call.outcome for call in wasted if call.outcome in CAUSES
+    ).most_common(1)
     raw = " ".join((wasted[-1].answer or wasted[-1].native).split())
     shown = f"The last was: {raw[:SHOWN_CHARACTERS]}" if raw else "The last was empty."
     return f"{CAUSES[commonest]} {shown}"
@@ -39,11 +42,13 @@ class Streak:
 
     def __init__(self, store: Store, *run_ids: int) -> None:
         self.warning = ""
-        self._answers, self._wasted = 0, list[Call]()
+        self._answers = 0
+        self._wasted = list[Call]()
         for _, call in store.calls(CallFilter(run_ids)):
             self.add(call)
 
     def add(self, call: Call) -> None:
+        """Count a call's answer, and set `warning` if it completes a streak."""
         if self.warning or not call.scored:
             return
         self._answers += 1
@@ -52,7 +57,10 @@ class Streak:
             self._warn()
 
     def end(self) -> None:
-        """An agent that calls no tool may end before it has that many answers."""
+        """At a run's end, warn if it was a conversation and every answer was of no use.
+
+        An agent that calls no tool may end before it has enough answers for a streak.
+        """
         if len(self._wasted) == self._answers > 0 and self._wasted[0].conversation:
             self._warn()
 
@@ -65,7 +73,7 @@ class Streak:
 
 
 def first_streak(store: Store, run_id: int) -> str:
-    """A warning if the run has had such a streak, and otherwise nothing."""
+    """The warning about the run's first streak of useless answers, or "" if it had none."""
     streak = Streak(store, run_id)
     if store.any_run(run_id).status == "complete":
         streak.end()

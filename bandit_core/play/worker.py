@@ -35,6 +35,8 @@ HOLDING = "The last answer is held for up to {:.0f} s, and no new call is made."
 
 
 class Worker(threading.Thread):
+    """A thread that plays one run until it ends or is stopped, holding the run's lock."""
+
     def __init__(
         self,
         store: Store,
@@ -45,38 +47,46 @@ class Worker(threading.Thread):
         pause_on_invalid: bool = False,
         calls_left: Callable[[], int] | None = None,
     ) -> None:
-        """`calls_left` counts those of the study that the run is part of."""
+        """`calls_left` counts the calls still to be made in the run's study."""
         super().__init__(name=f"run {run_id}", daemon=True)
         self.store, self.run_id = store, run_id
         self.at_the_cap = False
         self.warning = ""  # of a streak of invalid answers, once it has played one
-        self._turns, self._ownership = turns(store, run_id, key), ownership
-        self._key, self._calls_left = HeldKey(store, key), calls_left
-        self._pace_s, self.pause_on_invalid = pace_s, pause_on_invalid
-        self._stepping, self._why_stopped = False, STOPPED
+        self._turns = turns(store, run_id, key)
+        self._ownership = ownership
+        self._key = HeldKey(store, key)
+        self._calls_left = calls_left
+        self._pace_s = pace_s
+        self.pause_on_invalid = pause_on_invalid
+        self._stepping = False
+        self._why_stopped = STOPPED
 
     def stop(self, why: str = STOPPED) -> None:
+        """Ask the run to stop, with `why` as its message. It does not wait for the stop."""
         self._why_stopped = why
         with suppress(StoreError):  # it holds in this process all the same
             self.store.send(self.run_id, "stop")
 
     def run(self) -> None:
+        """Play, and then record why play ended and release the run's lock."""
         message = "The run was stopped by an error in LLM Bandit. The terminal has the details."
         try:
             with closing(self._turns):
                 message = self._play()
         except BanditError as error:
-            message, self.at_the_cap = str(error), isinstance(error, AtTheCap)
+            message = str(error)
+            self.at_the_cap = isinstance(error, AtTheCap)
         finally:
             del self._key
             self._tell("stopped", message)
             self._ownership.release()
 
     def _play(self) -> str:
-        """Play until the end or a stop, and say which."""
+        """Play until the end or a stop. Return why it stopped, or "" at the end."""
         run = self.store.any_run(self.run_id)
         pace = pace_of(self.store, run.player.account)
-        retries, streak = Retries(pace, bool(run.study)), Streak(self.store, self.run_id)
+        retries = Retries(pace, bool(run.study))
+        streak = Streak(self.store, self.run_id)
         while self._may_go_on():
             if seconds := pace.seconds_to_wait():
                 self._wait(time.time() + seconds)
@@ -108,7 +118,10 @@ class Worker(threading.Thread):
         return KEY_FORGOTTEN if self.store.command(self.run_id) == "forget" else self._why_stopped
 
     def _days_to_go(self, run: AnyRun, daily_calls: int) -> str:
-        """How long a daily quota makes the rest. One that is not stated is what got through."""
+        """Say how many days the remaining calls would take under a daily quota.
+
+        A quota of 0 is unknown, and the answers of the last 24 hours stand in for it.
+        """
         own = [
             other
             for other in self.store.all_runs()
@@ -122,8 +135,9 @@ class Worker(threading.Thread):
         return f"At {daily_calls:,} calls a day, the {left:,} that are left would take {days}."
 
     def _commit(self, turn: Turn, longest: float) -> None:
-        """A call is paid for, so it is held while a disk is cleared or a lock is lifted."""
-        until, held = time.monotonic() + longest, False
+        """Store the turn. If it has a paid call, retry a failing store for `longest` seconds."""
+        until = time.monotonic() + longest
+        held = False
         while True:
             try:
                 turn.commit()
@@ -142,11 +156,15 @@ class Worker(threading.Thread):
             self._tell("running")
 
     def _tell(self, status: Status, message: str = "") -> None:
+        """Record the run's status, ignoring a store that fails."""
         with suppress(StoreError):
             self.store.set_status(self.run_id, status, message)
 
     def _may_go_on(self, trouble: str = "") -> bool:
-        """Waits while the run is paused. A step sees its call through any trials and retries."""
+        """Wait while the run is paused, and return False if it is told to stop.
+
+        A single step sees its call through any trials and retries.
+        """
         command = self._take_command()
         if command == "pause" and not self._stepping:
             self._tell("paused", trouble)
@@ -157,12 +175,16 @@ class Worker(threading.Thread):
         return command not in STOPS
 
     def _take_command(self) -> Command:
+        """Take the run's order from the store, which is "forget" if its key was forgotten."""
         if self._key.is_forgotten():
             self.store.send(self.run_id, "forget")
         return self.store.take_command(self.run_id)
 
     def _wait_to_retry(self, fault: Fault, failures: int, seconds: float) -> None:
-        """A pause holds the next attempt back, and does not shorten the wait for it."""
+        """Show the fault as the run's status, and wait `seconds` before the next attempt.
+
+        A pause holds the next attempt back, and does not shorten the wait for it.
+        """
         waiting = Waiting(time.time(), failures, until := time.time() + seconds)
         while True:
             self._tell("running", str(fault))
@@ -173,7 +195,7 @@ class Worker(threading.Thread):
                 return
 
     def _wait(self, until: float) -> bool:
-        """Gives whether the time ran out, with no order to stop or pause first."""
+        """Sleep until the time `until`. Return False if a stop or a pause cuts that short."""
         while (left := until - time.time()) > 0:
             command = self.store.command(self.run_id)
             pausing = command == "pause" and not self._stepping
@@ -185,7 +207,7 @@ class Worker(threading.Thread):
 
 @atexit.register
 def _let_calls_land() -> None:
-    """A call in flight is already paid for, so give it a moment to reach the store."""
+    """Stop every worker at exit, giving paid calls in flight a moment to reach the store."""
     workers = [thread for thread in threading.enumerate() if isinstance(thread, Worker)]
     until = time.monotonic() + EXIT_GRACE_S
     with suppress(KeyboardInterrupt):

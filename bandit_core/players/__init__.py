@@ -19,8 +19,11 @@ PERSON = PersonPlayer(provider="person", model="person")
 
 
 def provider_names(unattended: bool = False) -> dict[str, str]:
-    """By id. `unattended` leaves out the players that need someone at the screen."""
-    others = {id_: it.title for id_, it in NO_AI.items() if it.unattended or not unattended}
+    """Each provider's display name, by id.
+
+    `unattended` leaves out the players that need someone at the screen.
+    """
+    others = {id_: kind.title for id_, kind in NO_AI.items() if kind.unattended or not unattended}
     return {id_: provider.name for id_, provider in PROVIDERS.items()} | others
 
 
@@ -35,7 +38,7 @@ def make_player(provider: str, model: str, base_url: str | None = None, **given:
         defaults.pop("names", None)  # it has a default of its own
     fields = {"provider": provider, "model": model, "base_url": tidy_url(provider, base_url)}
     return read_player(
-        defaults | fields | {name: it for name, it in given.items() if it is not None}
+        defaults | fields | {name: value for name, value in given.items() if value is not None}
     )
 
 
@@ -54,6 +57,7 @@ def read_player(record: Mapping[str, object]) -> Player:
 
 
 def _kind(provider: str, model: str) -> type[Player]:
+    """The class of player for this provider and model."""
     if provider == "comparator" and is_own(model):
         return OwnPolicyPlayer
     kinds: dict[str, type[Player]] = {OUTSIDE: OutsidePlayer, **NO_AI}
@@ -62,4 +66,4 @@ def _kind(provider: str, model: str) -> type[Player]:
 
 def unnamed(table: Json) -> Json:
     """A plan's table of a player or a prompt, less the name that the plan gives it."""
-    return {key: it for key, it in table.items() if key != "name"}
+    return {key: value for key, value in table.items() if key != "name"}

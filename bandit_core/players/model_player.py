@@ -37,7 +37,7 @@ NEVER_TOLD = "A system prompt of your own takes the place of the one that tells 
 
 
 class AiPlayer(Player, Shuffled, Instructions, Model):
-    """What all of them have in common."""
+    """The base of every player that calls a model."""
 
     nature = "AI"
 
@@ -97,13 +97,16 @@ class AiPlayer(Player, Shuffled, Instructions, Model):
         return with_a_price(self)
 
     def _typical_call(self, setup: Playable) -> Usage:
-        request, cap = self.first_request(setup), self.max_tokens or 0
+        """Guess the token counts of a first call, from the length of its request."""
+        request = self.first_request(setup)
+        cap = self.max_tokens or 0
         # Prose takes about four characters a token; tables and JSON about two.
         sent = len(request.system) // 4 + len(request.prompt + str(request.schema)) // 2
         thinks = self.effort is not None or cap >= ROOM_TO_THINK
         return Usage(sent, min(cap, ANSWER_TOKENS + THINKING_TOKENS * thinks))
 
     def _priced(self, calls: int, likely: Usage, most_calls: int, most: Usage) -> Estimate:
+        """An estimate from `calls` of the likely usage, and at worst `most_calls` of the most."""
         each, ceiling = cost_usd(self, likely), cost_usd(self, most)
         if each is None or ceiling is None:
             return Estimate(calls, None, None)
@@ -111,8 +114,11 @@ class AiPlayer(Player, Shuffled, Instructions, Model):
 
 
 class ModelPlayer(AiPlayer, Variant):
+    """A model that is asked for its move each round, with no memory of its earlier calls."""
+
     @classmethod
     def read(cls, record: Mapping[str, object]) -> Self:
+        """Build the player from a record. One whose answer is "prior" is a PriorPlayer."""
         if record.get("answer") != "prior" or cls is PriorPlayer:
             return super().read(record)
         if record.get("names") not in (None, "shown"):
@@ -140,13 +146,14 @@ class ModelPlayer(AiPlayer, Variant):
     def estimate(self, setup: Playable) -> Estimate:
         first = self._typical_call(setup)
         said = min(self.max_tokens or 0, first.output_tokens + THINKING_TOKENS * self.think_first)
-        said += 3 * setup.arms * (self.answer == "distribution")
+        if self.answer == "distribution":
+            said += 3 * setup.arms
         likely = Usage(first.input_tokens + _growth(self.prompt(setup)) // 2, said)
         most = Usage(likely.input_tokens, self.max_tokens or 0)
         return self._priced(setup.horizon, likely, setup.horizon, most)
 
     def hardest_requests(self, setup: Playable, earlier: Sequence[Call]) -> list[Request]:
-        """The last round's, where the prompt grows and the server's context may be small."""
+        """The last round's request, if the prompt grows and the server's context may be small."""
         if self.hosted or not self.reads_history:
             return []
         setup = setup.at(seed := setup.seeds[0])
@@ -203,7 +210,8 @@ class PriorPlayer(ModelPlayer):
         return PriorPrompt(setup, self)
 
     def estimate(self, setup: Playable) -> Estimate:
-        first, cap = self._typical_call(setup), self.max_tokens or 0
+        first = self._typical_call(setup)
+        cap = self.max_tokens or 0
         said = first.output_tokens + THINKING_TOKENS * self.think_first + 5 * setup.arms
         sent = first.input_tokens
         return self._priced(1, Usage(sent, min(cap, said)), 1, Usage(sent, cap))
@@ -227,6 +235,8 @@ class PriorPlayer(ModelPlayer):
 
 
 class AgentPlayer(AiPlayer):
+    """A model that plays through tools, in a conversation."""
+
     converses = True
 
     def prompt(self, setup: Playable) -> ToolPrompt:
@@ -245,7 +255,9 @@ class AgentPlayer(AiPlayer):
     def estimate(self, setup: Playable) -> Estimate:
         # One pull a turn, in a context that is half full. Short prompts are not cached, so only
         # half of it is taken to be.
-        prompt, first, cap = self.prompt(setup), self._typical_call(setup), self.max_tokens or 0
+        prompt = self.prompt(setup)
+        first = self._typical_call(setup)
+        cap = self.max_tokens or 0
         context = prompt.rules.context_tokens
         longest = min(context, setup.horizon * (TURN_TOKENS + first.output_tokens))
         sent = first.input_tokens + 500 + longest // 2
@@ -277,7 +289,8 @@ def _growth(prompt: RoundPrompt) -> int:
     setup = prompt.setup.at(seed := prompt.setup.seeds[0])
     if not (prompt.variant.reads_history or setup.only_clicks or setup.segments > 1):
         return 0
-    game, lengths = setup.start(seed, False, prompt.variant.names), []
+    game = setup.start(seed, False, prompt.variant.names)
+    lengths = []
     # The middles of five equal spells. Changing arm each round makes the ages longest.
     measured = {setup.horizon * (2 * spell + 1) // 10 for spell in range(5)}
     for t in range(max(measured) + 1):
@@ -289,10 +302,13 @@ def _growth(prompt: RoundPrompt) -> int:
 
 @lru_cache(maxsize=1_000)
 def _details(player: AiPlayer) -> tuple[str, ...]:
+    """The player's endpoint and its unusual settings, in words for its label."""
     unusual = player.written().keys() - {"provider", "model", "base_url", "workspace_id"}
     if player.max_tokens in (ROOM_TO_THINK, ROOM_TO_ANSWER):
         unusual.remove("max_tokens")
     if player.asks_once:  # which its name says
         unusual -= {"answer", "names"}
-    words = setting_words({name: it for name, it in player.record().items() if name in unusual})
+    words = setting_words(
+        {name: value for name, value in player.record().items() if name in unusual}
+    )
     return player.endpoint, *words

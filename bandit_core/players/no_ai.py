@@ -20,6 +20,8 @@ PEOPLE_CLICK = "A person plays an episode in the app: choose You on Setup."
 
 
 def _as_logged(seat: Seat, log: Log) -> TakeTurn:
+    """Make a turn that plays the log's next arm."""
+
     def take_turn() -> None:
         seat.pull(log.next_arm())
 
@@ -27,15 +29,19 @@ def _as_logged(seat: Seat, log: Log) -> TakeTurn:
 
 
 class NoAiPlayer(Player):
+    """The base of the players that call no model."""
+
     title: ClassVar[str]  # where a player is chosen
 
     @classmethod
     @abstractmethod
     def offered(cls, setup: Playable) -> dict[str, tuple[str, str]]:
-        """The name of each that can play it, and a line about it, by id."""
+        """Those of this kind that can play the set-up: a name and a line about each, by id."""
 
 
 class ComparatorPlayer(NoAiPlayer):
+    """A classical policy as the player. Its `model` is the comparator's id."""
+
     title = "No AI"
     nature = "no AI"
 
@@ -45,7 +51,10 @@ class ComparatorPlayer(NoAiPlayer):
     def offered(cls, setup: Playable) -> dict[str, tuple[str, str]]:
         free = "No AI: a classical policy plays, for free."
         found = {id_: COMPARATORS[id_] for id_ in playable(setup)}
-        return {id_: (it.name, f"{free} {it.about}") for id_, it in found.items()}
+        return {
+            id_: (comparator.name, f"{free} {comparator.about}")
+            for id_, comparator in found.items()
+        }
 
     @property
     def label(self) -> str:
@@ -97,6 +106,7 @@ class OwnPolicyPlayer(ComparatorPlayer, Shuffled):
     @model_validator(mode="before")
     @classmethod
     def _as_loaded(cls, fields: Json) -> Json:
+        """Fill in a missing `code` with the hash of the policy that is loaded now."""
         loaded = COMPARATORS.get(str(fields.get("model")))
         return fields | {"code": loaded.code} if loaded and not fields.get("code") else fields
 
@@ -144,7 +154,7 @@ class OwnPolicyPlayer(ComparatorPlayer, Shuffled):
 
 
 class PersonPlayer(NoAiPlayer, Named):
-    """Their turn is a click, which `play.person_turn.choose` commits."""
+    """A person who plays in the app. `play.person_turn.choose` commits each click."""
 
     title = "You"
     nature = "a person"
@@ -160,7 +170,9 @@ class PersonPlayer(NoAiPlayer, Named):
 
     @property
     def label(self) -> str:
-        return f"A person (no AI{f', names {self.names}' * (self.names != 'hidden')})"
+        if self.names == "hidden":
+            return "A person (no AI)"
+        return f"A person (no AI, names {self.names})"
 
     def prompt(self, setup: Playable) -> Prompt:
         return plain_prompt(setup, Variant(names=self.names))

@@ -1,4 +1,4 @@
-"""An outside agent: someone's own program, which plays through one of the doors."""
+"""An outside agent: someone's own program, which plays through one of our interfaces."""
 
 from dataclasses import replace
 from typing import Literal
@@ -27,6 +27,8 @@ PLAYS_ITSELF = "An outside agent plays from its own program. Start that again to
 
 
 class OutsidePlayer(Player, Named, Shuffled):
+    """A player whose moves come from someone's own program. Its `model` is its name."""
+
     nature = "outside agent"
     unattended = False
     outside = True
@@ -53,21 +55,26 @@ class OutsidePlayer(Player, Named, Shuffled):
     @property
     def details(self) -> list[str]:
         written = self.written()
-        return setting_words({name: it for name, it in written.items() if name in OWN_SETTINGS})
+        return setting_words(
+            {name: value for name, value in written.items() if name in OWN_SETTINGS}
+        )
 
     def varied(self, settings: Json) -> Player:
         own = {
-            name: it for name, it in settings.items() if name in (*OWN_SETTINGS, "prompt_version")
+            name: value
+            for name, value in settings.items()
+            if name in (*OWN_SETTINGS, "prompt_version")
         }
         return OutsidePlayer.read(self.written() | own)
 
     def record_of(self, setup: Playable) -> Json:
         unbound = CONVERSATION if _has_usual_conversation(setup) else ()
-        return {name: it for name, it in setup.record().items() if name not in unbound}
+        return {name: value for name, value in setup.record().items() if name not in unbound}
 
     def label_of(self, setup: Playable) -> str:
-        unbound = f", {Tools().conversation_label}" * _has_usual_conversation(setup)
-        return setup.label.removesuffix(unbound)
+        if _has_usual_conversation(setup):
+            return setup.label.removesuffix(f", {Tools().conversation_label}")
+        return setup.label
 
     def check_new(self, setup: Playable) -> None:
         if setup.tools and (changed := setup.tools.conversation_changes):
@@ -96,7 +103,10 @@ class OutsidePlayer(Player, Named, Shuffled):
         raise InputError(PLAYS_ITSELF)
 
     def replay(self, setup: Playable, seat: Seat, log: Log) -> TakeTurn:
-        """Its choices follow from nothing that is logged, but each must have its request."""
+        """Play its logged moves again, each of which must have its logged request.
+
+        Its choices follow from nothing that is logged, so they cannot be worked out.
+        """
 
         def take_turn() -> Call:
             call = log.next_request()
@@ -114,5 +124,8 @@ class OutsidePlayer(Player, Named, Shuffled):
 
 
 def _has_usual_conversation(setup: Playable) -> bool:
-    """Only then does a record that leaves those settings out still name the same set-up."""
+    """Whether the set-up has tools, with the conversation's settings at their defaults.
+
+    Only then does a record that leaves those settings out still name the same set-up.
+    """
     return bool(setup.tools and not setup.tools.conversation_changes)

@@ -49,18 +49,22 @@ TakeTurn = Callable[[], Call | None]  # makes its pulls, and gives the call that
 
 
 def is_set(name: str, value: object) -> bool:
+    """Whether a setting's value differs from what leaving it out means."""
     return name not in UNSET or value != UNSET[name]
 
 
 def setting_words(settings: Json) -> list[str]:
-    """For a label. A text of the user's own stands as its hash."""
+    """Each setting as a few words for a label. A text of the user's own stands as its hash."""
     texts = settings.keys() & {"system_prompt", "round_template"}
     shown = settings | {name: f"#{zlib.crc32(settings[name].encode()):x}" for name in texts}
-    return [name.replace("_", " ") + ("" if it is True else f" {it}") for name, it in shown.items()]
+    return [
+        name.replace("_", " ") + ("" if value is True else f" {value}")
+        for name, value in shown.items()
+    ]
 
 
 class Caller(Protocol):
-    """A run's way to its model and its sandbox: live, or from a log that is being checked."""
+    """What a player uses to call its model and its sandbox: live, or from a log being checked."""
 
     @property
     def system(self) -> str:
@@ -69,17 +73,17 @@ class Caller(Protocol):
     def earlier(self) -> Iterable[Call]: ...
 
     def ask(self, request: Request) -> Call:
-        """An answer that is not yet judged. It raises where there is none."""
+        """Get the model's answer, not yet judged. Raises where there is none."""
 
     def run_code(self, sandbox: str, code: str) -> tuple[str, bool]:
-        """The output, and whether the code failed."""
+        """Run code in the sandbox. Return its output, and whether it failed."""
 
 
 class Log(Caller, Protocol):
     """A stored run that is being played again, to check it."""
 
     def next_arm(self) -> int:
-        """That of the next logged move."""
+        """The arm of the next logged move."""
 
     def next_request(self) -> Call:
         """An outside agent's next logged request, in the place where it should stand."""
@@ -97,6 +101,8 @@ class Origin(NamedTuple):
 
 
 class Player(Frozen, ABC):
+    """Whoever chooses the arms, with its settings: a model, a policy, a person or an agent."""
+
     model_config = ConfigDict(frozen=True, extra="forbid", str_strip_whitespace=True)
 
     nature: ClassVar[str]  # beside its curve
@@ -114,6 +120,7 @@ class Player(Frozen, ABC):
         return self._origin
 
     def from_origin(self, origin: Origin) -> Self:
+        """The same player, marked with this origin."""
         if origin == self._origin:
             return self
         player = self.model_copy()
@@ -122,16 +129,17 @@ class Player(Frozen, ABC):
 
     @property
     def model_key(self) -> tuple[str, str]:
-        """The same for one model at one server, whatever its settings."""
+        """Its account and model id: the same for one model at one server, whatever its settings."""
         return self.account, self.model
 
     @property
     @abstractmethod
     def label(self) -> str:
-        """With each unusual setting. Exports hold it, so it is never reworded."""
+        """Its full name, with each unusual setting. Exports hold it, so it is never reworded."""
 
     @property
     def short_label(self) -> str:
+        """Its name without its settings."""
         return self.label
 
     @property
@@ -140,7 +148,7 @@ class Player(Frozen, ABC):
         return []
 
     def called(self, name: str) -> str:
-        """Under a name of the user's, which must not pass it off as a model."""
+        """Its label under a name of the user's. One that calls no model also says what it is."""
         return name if self.server else f"{name} ({self.nature})"
 
     @property
@@ -150,7 +158,7 @@ class Player(Frozen, ABC):
 
     @property
     def account(self) -> str:
-        """Players of one account share a key, and a study's workers."""
+        """The account that it plays on. Its players share a key, and a study's workers."""
         return self.provider
 
     @property
@@ -170,7 +178,7 @@ class Player(Frozen, ABC):
 
     @property
     def comparator(self) -> str | None:
-        """The comparator that it is, which it is never compared with."""
+        """Its id if it is itself a comparator, so that it is not compared with itself."""
         return None
 
     @property
@@ -180,6 +188,7 @@ class Player(Frozen, ABC):
 
     @property
     def naming(self) -> Naming:
+        """How the arms' names are shown to it."""
         return self.names if isinstance(self, Named) else "hidden"
 
     @property
@@ -201,22 +210,28 @@ class Player(Frozen, ABC):
 
     def written(self) -> Json:
         """Only the fields that are set, as a plan holds them."""
-        return {name: it for name, it in self.record().items() if is_set(name, it)}
+        return {name: value for name, value in self.record().items() if is_set(name, value)}
 
     @classmethod
     def read(cls, record: Mapping[str, object]) -> Self:
-        """A field that is left out is unset, whatever today's default is."""
-        unset = {name: it for name, it in UNSET.items() if name in cls.model_fields}
+        """Build a player from a record. A field left out is unset, whatever today's default is."""
+        unset = {name: value for name, value in UNSET.items() if name in cls.model_fields}
         with checked():
-            return cls.model_validate(unset | {k: it for k, it in record.items() if is_set(k, it)})
+            return cls.model_validate(
+                unset | {k: value for k, value in record.items() if is_set(k, value)}
+            )
 
     @classmethod
     def defaults(cls) -> Json:
-        """Of a new player."""
-        return {name: it.default for name, it in cls.model_fields.items() if not it.is_required()}
+        """The default of each optional field, for a new player."""
+        return {
+            name: field.default
+            for name, field in cls.model_fields.items()
+            if not field.is_required()
+        }
 
     def varied(self, settings: Json) -> "Player":
-        """With a study's settings of the prompt, where it has a prompt to vary."""
+        """The player with these settings changed, as far as it has them."""
         return self
 
     def on(self, setup: Playable) -> "Player":
@@ -232,7 +247,7 @@ class Player(Frozen, ABC):
         return setup.record()
 
     def label_of(self, setup: Playable) -> str:
-        """The same in words."""
+        """The set-up's label, with no setting that was not in force for this player."""
         return setup.label
 
     def check_new(self, setup: Playable) -> None:
@@ -242,12 +257,13 @@ class Player(Frozen, ABC):
         """Raises if this machine lacks something that its turns need."""
 
     def disclosure(self) -> str:
-        """What of the user's own it sends away, to be said before any call."""
+        """A notice of the user's own data that it will send away, or "". It precedes any call."""
         if not self.server or self.naming == "hidden":
             return ""
         return f"The log's names of arms and segments will be sent to {self.server.endpoint}."
 
     def warnings(self) -> list[str]:
+        """Cautions to show beside its results."""
         return []
 
     def prompt(self, setup: Playable) -> Prompt:
@@ -261,34 +277,37 @@ class Player(Frozen, ABC):
     def request(
         self, setup: Playable, system: str, seen: Observation, earlier: Iterable[Call] = ()
     ) -> Request:
-        """The call that follows the earlier ones."""
+        """The request for its next call, given what it sees and its earlier calls."""
         return Request(**vars(self.prompt(setup).write(seen, system)))
 
     def first_request(self, setup: Playable) -> Request:
+        """The request for the first round of the set-up's first seed, with unshuffled labels."""
         setup = setup.at(seed := setup.seeds[0])
         seen = setup.start(seed, False, self.naming).observe()
         return self.request(setup, self.prompt(setup).system(), seen)
 
     def estimate(self, setup: Playable) -> Estimate:
+        """The calls and cost of one run, going by its prompt alone."""
         return Estimate(0, 0, 0)
 
     def priced(self) -> "Player":
-        """With an assumed price, if it has none."""
+        """The player, given high assumed prices if its own are unknown."""
         return self
 
     def hardest_requests(self, setup: Playable, earlier: Sequence[Call]) -> list[Request]:
-        """For a connection test: those that a run sends only later on, after its first calls."""
+        """The requests that a run sends only after its first calls, for a connection test."""
         return []
 
     @abstractmethod
     def join(self, setup: Playable, seat: Seat, caller: Caller) -> TakeTurn:
-        """Take up the run at whichever round it has reached."""
+        """Take up the run at the round it has reached. Return a function that plays a turn."""
 
     def replay(self, setup: Playable, seat: Seat, log: Log) -> TakeTurn:
         """Play a logged run again, taking from the log only what cannot be worked out."""
         return self.join(setup, seat, log)
 
     def absence(self, told_to_stop: bool) -> Absence:
+        """What it means that nobody plays its unfinished run, or "" if it has simply stopped."""
         return ""
 
     def has_answered(self, answers: int) -> bool:

@@ -19,6 +19,7 @@ ENDINGS: dict[str, Ending] = {
 
 
 def connect(base_url: str, key: str, http: httpx2.Client) -> Callable[[Json], httpx2.Response]:
+    """Make a function that posts a body to the API and returns the response, even an error."""
     sdk = anthropic.Anthropic(
         api_key=key,
         base_url=base_url,
@@ -41,6 +42,7 @@ def connect(base_url: str, key: str, http: httpx2.Client) -> Callable[[Json], ht
 
 
 def write(model: Model, request: Request) -> Json:
+    """The request as a JSON body for this API."""
     past = [message for call in request.history for message in _messages(call)]
     body: Json = {
         "model": model.model,
@@ -68,6 +70,7 @@ def write(model: Model, request: Request) -> Json:
 
 
 def _messages(call: Call) -> Iterator[Json]:
+    """An earlier call as messages of the history: its prompt, answer and tool results."""
     yield from user_message(call.prompt)
     if call.answer.strip() or call.tool_uses:  # an empty turn, or an empty text, is refused
         blocks = [block for block in json.loads(call.native) if block.get("text", "-").strip()]
@@ -86,7 +89,9 @@ def _messages(call: Call) -> Iterator[Json]:
 
 
 def read(body: Json) -> Reply:
-    native, stop_reason = body["content"], str(body["stop_reason"])
+    """Parse a response's body into a Reply."""
+    native = body["content"]
+    stop_reason = str(body["stop_reason"])
     thought = [block["thinking"] for block in native if block["type"] == "thinking"]
     texts = [block["text"] for block in native if block["type"] == "text"]
     # Text before the last block that holds an object is thinking aloud.
@@ -102,12 +107,14 @@ def read(body: Json) -> Reply:
 
 
 def unpack(blocks: list[Json]) -> tuple[str, tuple[ToolUse, ...]]:
+    """The text and the tool calls in an answer's content blocks."""
     text = "".join(block["text"] for block in blocks if block["type"] == "text")
     uses = [block for block in blocks if block["type"] == "tool_use"]
     return text, tuple(ToolUse(use["id"], use["name"], json.dumps(use["input"])) for use in uses)
 
 
 def usage(counts: Json) -> Usage:
+    """Read the reply's token counts."""
     # Anthropic counts cached tokens apart from input_tokens.
     read, written = (counts.get(f"cache_{kind}_input_tokens") or 0 for kind in ("read", "creation"))
     return Usage(counts["input_tokens"] + read + written, counts["output_tokens"], read, written)

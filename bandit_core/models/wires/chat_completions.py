@@ -50,6 +50,7 @@ UNPARSED_STATUSES = (200, 400, 422, 500)
 
 
 def connect(base_url: str, key: str, http: httpx2.Client) -> Callable[[Json], httpx2.Response]:
+    """Make a function that posts a body to the API and returns the response, even an error."""
     post = sender(make_sdk(base_url, key, http), "/chat/completions")
     return lambda body: _with_the_models_failure_as_its_answer(post(body), "tools" in body)
 
@@ -57,7 +58,10 @@ def connect(base_url: str, key: str, http: httpx2.Client) -> Callable[[Json], ht
 def _with_the_models_failure_as_its_answer(
     response: httpx2.Response, tools: bool
 ) -> httpx2.Response:
-    """Output that the server could not parse is the model's turn, and no fault to try again."""
+    """Turn a server's error at parsing the model's output into a reply that holds that output.
+
+    It is the model's turn, and no fault to try again. Any other response is left as it is.
+    """
     answered = response.is_success and b'"choices"' in response.content
     if answered or response.status_code not in UNPARSED_STATUSES:
         return response
@@ -71,6 +75,7 @@ def _with_the_models_failure_as_its_answer(
 
 
 def write(model: Model, request: Request) -> Json:
+    """The request as a JSON body for this API, in the request's dialect."""
     dialect = request.dialect
     past = [message for call in request.history for message in _messages(call, dialect)]
     messages = [{"role": "system", "content": request.system}, *past, *user_message(request.prompt)]
@@ -96,6 +101,7 @@ def write(model: Model, request: Request) -> Json:
 
 
 def _response_format(schema: Json, brief: bool, dialect: Dialect) -> Json:
+    """The `response_format` field, as strict as the dialect allows. `brief` limits the reason."""
     if dialect.answer == "json":
         return {"type": "json_object"}
     if dialect.answer != "schema":
@@ -108,10 +114,14 @@ def _response_format(schema: Json, brief: bool, dialect: Dialect) -> Json:
 
 
 def _messages(call: Call, dialect: Dialect) -> Iterator[Json]:
+    """An earlier call as messages of the history: its prompt, answer and tool results."""
     yield from user_message(call.prompt)
-    native, kept = json.loads(call.native or "{}"), HISTORY[dialect.history]
+    native = json.loads(call.native or "{}")
+    kept = HISTORY[dialect.history]
     # A server may refuse its own nulls and empty lists.
-    message = {name: it for name, it in native.items() if it and (kept is None or name in kept)}
+    message = {
+        name: value for name, value in native.items() if value and (kept is None or name in kept)
+    }
     message |= {"role": "assistant", "content": message.get("content", call.answer)}
     if call.tool_uses:
         written = native["tool_calls"] if kept is None else [{}] * len(call.tool_uses)
@@ -122,7 +132,10 @@ def _messages(call: Call, dialect: Dialect) -> Iterator[Json]:
 
 
 def _tool_call(use: ToolUse, written: Any) -> Json:
-    """Servers refuse a history with broken arguments, which would let a model stop its run."""
+    """An earlier tool call as it is sent back, with "{}" in place of broken arguments.
+
+    Servers refuse a history with broken arguments, which would let a model stop its run.
+    """
     try:
         whole = isinstance(from_json(use.arguments, allow_inf_nan=False), dict)
     except ValueError:
@@ -137,7 +150,10 @@ def _tool_call(use: ToolUse, written: Any) -> Json:
 
 
 def _alternating(messages: Sequence[Json]) -> Iterator[Json]:
-    """With no empty turn of the model's, and no user's turn straight after a tool's."""
+    """The messages, with a stand-in for each turn of the model's that is empty or missing.
+
+    One is missing where a user's turn comes straight after a tool's.
+    """
     before = ""
     for message in messages:
         if (before, message["role"]) == ("tool", "user"):
@@ -148,9 +164,13 @@ def _alternating(messages: Sequence[Json]) -> Iterator[Json]:
 
 
 def read(body: Json) -> Reply:
+    """Parse a response's body into a Reply. Raises a Fault if the server failed or broke off."""
     choice = body["choices"][0]
-    message, stop_reason = _as_object(choice.get("message")), str(choice.get("finish_reason"))
-    ending = next((it for it in ENDINGS if re.fullmatch(ENDINGS[it], stop_reason, re.I)), None)
+    message = _as_object(choice.get("message"))
+    stop_reason = str(choice.get("finish_reason"))
+    ending = next(
+        (kind for kind in ENDINGS if re.fullmatch(ENDINGS[kind], stop_reason, re.I)), None
+    )
     if choice.get("error"):
         raise fault_within(choice["error"])
     if not ending and re.fullmatch(BROKEN_OFF, stop_reason, re.I):
@@ -172,6 +192,7 @@ def read(body: Json) -> Reply:
 
 
 def unpack(message: Json) -> tuple[str, tuple[ToolUse, ...]]:
+    """The text, without its thinking parts, and the tool calls in an answer's message."""
     uses = []
     for index, use in enumerate(map(_as_object, _as_list(message.get("tool_calls")))):
         name, arguments = map(_as_object(use.get("function")).get, ("name", "arguments"))
@@ -182,6 +203,7 @@ def unpack(message: Json) -> tuple[str, tuple[ToolUse, ...]]:
 
 
 def _parts(message: Json) -> list[Any]:
+    """The message's content, always as a list."""
     content = message.get("content")
     return content if isinstance(content, list) else [content]
 
@@ -210,11 +232,14 @@ def _as_list(value: Any) -> list[Any]:
 
 
 def usage(counts: Json) -> Usage:
-    """Some servers count thinking only in the total, or only in the details. It is billed."""
-    sent, said, total = (counts.get(f"{it}_tokens") for it in ("prompt", "completion", "total"))
+    """Read the reply's token counts, with thinking as output. Raises if one is missing.
+
+    Some servers count thinking only in the total, or only in the details. It is billed.
+    """
+    sent, said, total = (counts.get(f"{kind}_tokens") for kind in ("prompt", "completion", "total"))
     thought = _as_object(counts.get("completion_tokens_details")).get("reasoning_tokens") or 0
     details = counts | _as_object(counts.get("prompt_tokens_details"))
-    read, written = (next(filter(None, map(details.get, it)), 0) for it in (READS, WRITES))
+    read, written = (next(filter(None, map(details.get, names)), 0) for names in (READS, WRITES))
     if not sent:
         raise ValueError("with no count of the input, the rest cannot be told apart")
     if total:

@@ -15,6 +15,7 @@ from bandit_core.settings import Json
 
 
 def make_sdk(base_url: str, key: str, http: httpx2.Client) -> openai.OpenAI:
+    """An OpenAI client for this address, which makes no retries of its own."""
     # The SDK insists on a key, and would take OPENAI_API_KEY for a missing one.
     address, _, query = base_url.partition("?")
     return openai.OpenAI(
@@ -29,6 +30,8 @@ def make_sdk(base_url: str, key: str, http: httpx2.Client) -> openai.OpenAI:
 
 
 def sender(sdk: openai.OpenAI, route: str) -> Callable[[Json], httpx2.Response]:
+    """Make a function that posts a body to `route` and returns the response, even an error."""
+
     def send(body: Json) -> httpx2.Response:
         try:
             # As `create` does, without its walk over a body that is already plain JSON.
@@ -43,10 +46,12 @@ def sender(sdk: openai.OpenAI, route: str) -> Callable[[Json], httpx2.Response]:
 
 
 def connect(base_url: str, key: str, http: httpx2.Client) -> Callable[[Json], httpx2.Response]:
+    """Make a function that posts a body to the API and returns the response, even an error."""
     return sender(make_sdk(base_url, key, http), "/responses")
 
 
 def write(model: Model, request: Request) -> Json:
+    """The request as a JSON body for this API."""
     past = [item for call in request.history for item in _items(call)]
     body: Json = {
         "model": model.model,
@@ -72,10 +77,12 @@ def write(model: Model, request: Request) -> Json:
 
 
 def function(tool: Tool) -> Json:
+    """The tool as an OpenAI function definition."""
     return {"name": tool.name, "description": tool.description, "parameters": tool.schema}
 
 
 def _items(call: Call) -> Iterator[Json]:
+    """An earlier call as items of the history: its prompt, answer and tool results."""
     yield from user_message(call.prompt)
     items = json.loads(call.native or "[]")
     while items and items[-1]["type"] == "reasoning":  # refused without the item that it led to
@@ -86,6 +93,7 @@ def _items(call: Call) -> Iterator[Json]:
 
 
 def read(body: Json) -> Reply:
+    """Parse a response's body into a Reply. Raises a Fault if the provider failed to answer."""
     status = body["status"]
     if status not in ("completed", "incomplete"):
         detail = f"{status} {body.get('error')}"
@@ -113,16 +121,19 @@ def read(body: Json) -> Reply:
 
 
 def unpack(items: list[Json]) -> tuple[str, tuple[ToolUse, ...]]:
+    """The text and the tool calls in an answer's output items."""
     text = "".join(part.get("text") or part.get("refusal") or "" for part in _parts(items))
     uses = [item for item in items if item["type"] == "function_call"]
     return text, tuple(ToolUse(use["call_id"], use["name"], use["arguments"]) for use in uses)
 
 
 def _parts(items: list[Json]) -> list[Json]:
+    """The content parts of those items that are messages."""
     return [part for item in items if item["type"] == "message" for part in item["content"]]
 
 
 def usage(counts: Json) -> Usage:
+    """Read the reply's token counts."""
     details = counts.get("input_tokens_details") or {}
     read, written = (details.get(name) or 0 for name in ("cached_tokens", "cache_write_tokens"))
     return Usage(counts["input_tokens"], counts["output_tokens"], read, written)

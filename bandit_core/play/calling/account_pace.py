@@ -23,12 +23,14 @@ class Pace:
     """Tells each worker of one account when it may make its next call."""
 
     def __init__(self, clock: Callable[[], float] = time.monotonic) -> None:
-        self._clock, self._lock = clock, Lock()
+        self._clock = clock
+        self._lock = Lock()
         self.answered_at = -math.inf
         self._next_at = -math.inf
         self._forget()
 
     def _forget(self) -> None:
+        """Reset all that was learnt of the rate limit."""
         self._rate = math.inf  # calls a second
         self._growth = FIRST_GROWTH
         self._early_calls = deque[float]()  # their times, until the first refusal
@@ -55,6 +57,7 @@ class Pace:
             return 0
 
     def answered(self) -> None:
+        """Note that one of the account's calls was answered just now."""
         self.answered_at = self._clock()
 
     def hold(self, seconds: float, rate_limited: bool) -> None:
@@ -77,6 +80,7 @@ class Pace:
         return max(1 / self._rate, measured)
 
     def _count(self, now: float) -> None:
+        """Count a call that is let through at `now`."""
         self._calls += 1
         self._all_calls += 1
         if self._rate == math.inf:
@@ -85,6 +89,7 @@ class Pace:
                 self._early_calls.popleft()
 
     def _slow_down(self, refused_at: float, now: float) -> None:
+        """Lower the rate of calls after a refusal, going by how many got through before it."""
         if self._rate == math.inf:
             if not self._early_calls:  # none was let through, so nothing is known of the limit
                 return
@@ -103,7 +108,8 @@ class Pace:
         else:  # the last wait was only too short
             self._calls = 0
             return
-        self._calls, self._last_refusal_at = 0, refused_at
+        self._calls = 0
+        self._last_refusal_at = refused_at
 
 
 _paces: dict[tuple[object, str], Pace] = {}

@@ -1,4 +1,4 @@
-"""A live run's way to its model and its sandbox, inside its cap."""
+"""Makes a live run's calls to its model and its sandbox, within its dollar cap."""
 
 import time
 from collections.abc import Iterator
@@ -27,7 +27,7 @@ class Trial(Exception):
 
 
 class NoCaller:
-    """For a player with no server."""
+    """The caller of a player with no model: it makes no calls, and only commits moves."""
 
     system = ""
     call: Call | None = None
@@ -55,13 +55,15 @@ class NoCaller:
 
 
 class LiveCaller(NoCaller):
-    """It holds what a turn has used until that is committed with the turn."""
+    """Calls a run's model and sandbox, and holds what a turn used until the turn is committed."""
 
     def __init__(
         self, store: Store, session: Session, server: Model, key: str, timeout_s: float | None
     ) -> None:
         super().__init__(session)
-        self._store, self._run, self._server = store, session.run, server
+        self._store = store
+        self._run = session.run
+        self._server = server
         self._client = Client(server, key, timeout_s)
         self._kept = store.servers.dialect(server, self._run.player.converses)
         self._finder = DialectFinder(self._kept, self._client.body, not self._run.calls)
@@ -69,18 +71,25 @@ class LiveCaller(NoCaller):
         self._server_check = ServerCheck(store, self._run, server)
         is_new = not (self._kept or self._run.calls)
         self._thinking = ThinkingTrial(is_new and not (server.hosted or self._run.player.converses))
-        self._failures, self._answered = 0, bool(self._run.calls)
+        self._failures = 0
+        self._answered = bool(self._run.calls)
         self.system = self._run.system_prompt
 
     def earlier(self) -> Iterator[Call]:
+        """The run's stored calls."""
         return (call for _, call in self._store.calls(CallFilter([self._run.id])))
 
     def ask(self, request: Request) -> Call:
-        """Whatever it raises, `call` is left as it must be logged."""
+        """Send the request within the run's cap, and return the answered call.
+
+        Raises Trial if it only tested the server, and Fault if it failed. Whatever it raises,
+        `call` is left as it must be logged.
+        """
         self._store.db.require_room()
         request = replace(request, dialect=self._thinking.dialect or self._finder.dialect)
         self._reservation = Reservation(self._store, self._run, self._server, self._client, request)
-        self._started, self._shown = time.time(), False
+        self._started = time.time()
+        self._shown = False
         attempt = self._client.call(request, self._session.played + 1, self._poll)
         self._attempt = attempt = self._server_check.failed_if_empty(request, attempt)
         self.call = replace(attempt.call, outcome="trial")
@@ -97,10 +106,12 @@ class LiveCaller(NoCaller):
             if not request.conversation:  # there, a failed call has no answer but in its error
                 self.call = replace(self.call, answer="", ending="")
             raise fault
-        self._failures, self._answered = 0, True
+        self._failures = 0
+        self._answered = True
         return self.call
 
     def _is_trial(self, request: Request, attempt: Attempt) -> bool:
+        """Pass the attempt to the search under way. Return whether it only tested the server."""
         if not self._thinking.dialect:
             return self._finder.is_trial(request, attempt)
         taken = self._thinking.takes(attempt)
@@ -109,13 +120,14 @@ class LiveCaller(NoCaller):
         return taken
 
     def _advised(self, fault: Fault) -> Fault:
+        """The fault, with a corrected address if that looks mistyped and has never answered."""
         if self._answered or fault.status not in (200, 404, 405):
             return fault
         advice = address_advice(self._server)
         return Fault(advice + str(fault)) if advice else fault
 
     def _poll(self) -> bool:
-        """While a call is in flight. Gives whether to abandon it."""
+        """Show a slow call in flight as waited for, and return whether to abandon it."""
         with suppress(StoreError):  # which is no reason to drop a paid call
             if not self._shown and time.time() - self._started > SLOW_S:
                 self._shown = True
@@ -124,15 +136,18 @@ class LiveCaller(NoCaller):
         return False
 
     def run_code(self, sandbox: str, code: str) -> tuple[str, bool]:
+        """Run code on the run's files. Return its output, and whether it failed."""
         outcome = run_code(sandbox, code, self._files)
         self._files = outcome.files
         return outcome.output, outcome.failed
 
     def roll_back(self) -> None:
+        """Drop the pulls and the changes to files that are not committed."""
         super().roll_back()
         self._files = self._stored_files
 
     def commit(self, call: Call | None) -> None:
+        """Store the call with its pulls, cost, files and what was learnt of the server."""
         proven = self._finder.proven
 
         def also() -> None:
@@ -145,7 +160,9 @@ class LiveCaller(NoCaller):
                 self._store.servers.set_dialect(self._server, self._run.player.converses, proven)
 
         self._session.commit(call, also)
-        self._stored_files, self._kept, self.call = self._files, proven, None
+        self._stored_files = self._files
+        self._kept = proven
+        self.call = None
 
     def close(self) -> None:
         self._client.close()

@@ -29,7 +29,8 @@ class DialectFinder:
     def __init__(
         self, known: Dialect | None, body_of: Callable[[Request], Json], new_run: bool
     ) -> None:
-        self.proven, self._body_of = known, body_of
+        self.proven = known
+        self._body_of = body_of
         self.dialect = known or Dialect()  # of the next call
         self._new_run = new_run
         self._search: Search | None = None
@@ -45,12 +46,16 @@ class DialectFinder:
         self.proven = self.dialect = replace(self.dialect, answer="text")
 
     def is_trial(self, request: Request, attempt: Attempt) -> bool:
-        """Raises where the call was the last trial, and no dialect works."""
+        """Learn from the attempt, and return whether it only tested the server's dialect.
+
+        Raises where the call was the last trial, and no dialect works.
+        """
         fault = attempt.fault
         if fault and fault.streamed and self.dialect.stream != "off":
             # Any search starts again from there, since all its later replies would stream too.
             self.dialect = replace(self._failed if self._search else self.dialect, stream="off")
-            self._search, self._searched = None, False
+            self._search = None
+            self._searched = False
             return True
         if self._search:
             return self._go_on(self._search, request, attempt)
@@ -61,10 +66,13 @@ class DialectFinder:
             self._begin(request, attempt)
             return True
         if not fault:
-            self._answered, self.proven, self._searches = True, self.dialect, 0
+            self._answered = True
+            self.proven = self.dialect
+            self._searches = 0
         return False
 
     def _calls_for_a_search(self, request: Request, attempt: Attempt) -> bool:
+        """Whether the attempt's fault or empty answer suggests that another dialect is needed."""
         if fault := attempt.fault:
             # Each round's request has one form, but a conversation's takes new ones as it goes.
             if self._answered:
@@ -81,19 +89,25 @@ class DialectFinder:
         return (self._new_run and not self._answered) or _answered_in_its_reasoning(attempt)
 
     def _begin(self, request: Request, attempt: Attempt) -> None:
-        fault, self._failed, self._searched = attempt.fault, self.dialect, True
-        self._first_fault, self._empty_at_best = fault, None
+        """Start a search from the dialect that has just failed."""
+        fault = attempt.fault
+        self._failed = self.dialect
+        self._searched = True
+        self._first_fault = fault
+        self._empty_at_best = None
         surely = fault.refusal and not request.tools if fault else False
         self._search = search(
             self.dialect,
-            lambda it: self._body_of(replace(request, dialect=it)),
+            lambda candidate: self._body_of(replace(request, dialect=candidate)),
             surely,
             self._answered,
         )
         self._step(self._search, request, None)
 
     def _go_on(self, searching: Search, request: Request, attempt: Attempt) -> bool:
-        fault, first = attempt.fault, self._first_fault
+        """Tell the search how the attempt went. Return False if it says nothing of the dialect."""
+        fault = attempt.fault
+        first = self._first_fault
         if fault and not (fault.refusal or (first and fault.status == first.status)):
             return False  # which says nothing of the dialect, and is handled as ever
         call = attempt.call
@@ -107,21 +121,28 @@ class DialectFinder:
         return True
 
     def _step(self, searching: Search, request: Request, worked: bool | None) -> None:
+        """Move to the search's next dialect, or to its result. `worked` is None at the start.
+
+        Raises if none works and trying again cannot help.
+        """
         try:
             self.dialect = next(searching) if worked is None else searching.send(worked)
         except StopIteration as end:
-            self._search, self.dialect = None, end.value or self._failed
+            self._search = None
+            self.dialect = end.value or self._failed
             if end.value:
                 self.proven = end.value
             elif (fault := self._first_fault) and fault.tokens_a_minute:
                 raise fault from None
             elif fault and fault.retry_after is None:
-                raise Fault(
-                    NO_FORM_WORKS + NEEDS_TOOLS * bool(request.tools), fault.detail
-                ) from None
+                advice = NO_FORM_WORKS
+                if request.tools:
+                    advice += NEEDS_TOOLS
+                raise Fault(advice, fault.detail) from None
 
 
 def _is_empty(request: Request, attempt: Attempt) -> bool:
+    """Whether a request without tools got a finished reply that says nothing beyond thinking."""
     call = attempt.call
     return not request.tools and call.ending == "finished" and not said_by(call.judge, call.answer)
 

@@ -21,7 +21,9 @@ class Retries:
     """Counts one run's failed attempts at its next answer."""
 
     def __init__(self, pace: Pace, in_a_study: bool) -> None:
-        self._pace, self._in_a_study, self._has_answered = pace, in_a_study, False
+        self._pace = pace
+        self._in_a_study = in_a_study
+        self._has_answered = False
         self.longest_wait_s = LONGEST_UNATTENDED_WAIT_S if in_a_study else LONGEST_WAIT_S
         self._start_counting()
 
@@ -30,6 +32,7 @@ class Retries:
         self._since = time.monotonic()
 
     def answered(self) -> None:
+        """Note that an answer came, and start counting failures afresh."""
         self._pace.answered()
         self._has_answered = True
         self._start_counting()
@@ -44,7 +47,8 @@ class Retries:
             raise Fault(TOO_LONG.format(attempts=LONG_ATTEMPTS), str(fault))
         crowded = fault.status in (402, 429)  # by the account's own calls
         if crowded and self._pace.answered_at > self._since:  # another worker's got through
-            self._failures, self._since = 0, time.monotonic()
+            self._failures = 0
+            self._since = time.monotonic()
         # A wait that was asked for is no failure, unless each attempt may be billed.
         if fault.retry_after and (fault.unbilled or fault.status in (429, 503, 529)):
             if time.monotonic() - self._since > MOST_WAITING_S:

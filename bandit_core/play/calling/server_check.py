@@ -51,11 +51,12 @@ ANOTHER_MODEL = (
 
 
 class ServerCheck:
-    """Judges one run's replies, by what its server has done so far."""
+    """Finds the server's faults in one run's replies, going by what it has done so far."""
 
     def __init__(self, store: Store, run: AnyRun, server: Model) -> None:
         self._store, self._run, self._server = store, run, server
-        self._host, self._parses_tools = "", run.rounds > 0
+        self._host = ""
+        self._parses_tools = run.rounds > 0
         self._harmless: set[str] = set()  # unknown stop reasons that have come with an answer
         together = store.all_runs(run.study) if run.study else [run]
         alike = [other for other in together if other.player.model_key == run.player.model_key]
@@ -77,7 +78,7 @@ class ServerCheck:
         return replace(attempt, call=failed, fault=fault)
 
     def fault_in(self, request: Request, attempt: Attempt) -> Fault | None:
-        """The server's fault in a reply, or None where the reply is the model's to answer for."""
+        """The server's fault in a reply, such as dropped input or another model, or else None."""
         call = attempt.call
         if why := dropped_input(request, call, call.host == self._host):
             return Fault(why, call.answer)
@@ -108,11 +109,10 @@ class ServerCheck:
         """The advice, where an answer was cut off short of the player's own token cap."""
         if call.ending != "cut_off":
             return ""
-        own_cap, written = self._server.max_tokens or 0, call.output_tokens or 0
-        cap, total = (
-            min(request.dialect.cap or own_cap, own_cap),
-            written + (call.input_tokens or 0),
-        )
+        own_cap = self._server.max_tokens or 0
+        written = call.output_tokens or 0
+        cap = min(request.dialect.cap or own_cap, own_cap)
+        total = written + (call.input_tokens or 0)
         if 0 < written < 0.9 * cap and total >= SMALLEST_CONTEXT:
             return CONTEXT_FULL.format(written=written, total=total, cap=cap, how=RAISE_CONTEXT)
         if cap == own_cap:

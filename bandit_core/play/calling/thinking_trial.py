@@ -10,14 +10,17 @@ WITHOUT_SCHEMA, WITH_SCHEMA = Dialect(cap=GLIMPSE, answer="text"), Dialect(cap=G
 
 
 class ThinkingTrial:
-    """One short call without the schema and, only if the model thinks in it, one with."""
+    """Tests whether a schema stops the model's thinking.
+
+    It makes one short call without the schema and, only if the model thinks in it, one with.
+    """
 
     def __init__(self, needed: bool) -> None:
         self.dialect = WITHOUT_SCHEMA if needed else None  # of its next call, while it has one
         self.schema_stops_thinking = False
 
     def takes(self, attempt: Attempt) -> bool:
-        """Read the call's outcome. False for a fault that has nothing to do with its form."""
+        """Record a trial call's outcome. Return False for a fault unrelated to its form."""
         if fault := attempt.fault:
             if not (fault.refusal or fault.streamed or fault.empty or fault.status in (500, 501)):
                 return False
@@ -25,5 +28,6 @@ class ThinkingTrial:
         elif self.dialect == WITHOUT_SCHEMA:
             self.dialect = WITH_SCHEMA if attempt.call.reasoning else None
         else:
-            self.dialect, self.schema_stops_thinking = None, not attempt.call.reasoning
+            self.dialect = None
+            self.schema_stops_thinking = not attempt.call.reasoning
         return True
