@@ -41,7 +41,7 @@ _room: dict[Path, int] = {}
 
 @contextmanager
 def afresh() -> Iterator[None]:
-    """Within it, no result comes from the disk or goes to it."""
+    """Bypass the disk cache within this block: no result is read from it or written to it."""
     token = _trusted.set(False)
     try:
         yield
@@ -50,7 +50,7 @@ def afresh() -> Iterator[None]:
 
 
 def _version() -> str:
-    """A hash of the code, so that nobody has to remember to raise a number."""
+    """Hash the code that decides the results, so that nobody has to raise a version number."""
     found = hashlib.sha256(f"{np.__version__} {scipy.__version__}".encode())
     for folder in COMPUTING:
         for file in sorted((Path(__file__).parent / folder).rglob("*.py")):
@@ -62,7 +62,10 @@ VERSION = _version()  # now, since the files may change under a program that is 
 
 
 def _file_of(key: Hashable) -> Path | None:
-    """None for a key with a function in it, such as a user's policy, whose text tells nothing."""
+    """The file for a key's results, or None if they must stay off the disk.
+
+    That is so within `afresh`, and for a key with a function in it, whose text tells nothing.
+    """
     if not _trusted.get() or " at 0x" in (text := repr(key)):
         return None
     return default_home() / FOLDER / hashlib.sha256(f"{VERSION} {text}".encode()).hexdigest()
@@ -73,6 +76,7 @@ def _checksum(file: Path, packed: bytes) -> bytes:
 
 
 def _read(key: Hashable) -> dict[int, Any]:
+    """Load a key's results by seed from the disk. A missing or damaged file gives none."""
     with suppress(OSError, ValueError, TypeError, LookupError, RecursionError):
         if file := _file_of(key):
             kept = file.read_bytes()
@@ -83,7 +87,7 @@ def _read(key: Hashable) -> dict[int, Any]:
 
 
 def _write(key: Hashable, by_seed: dict[int, Any]) -> None:
-    """No write waits for the disk, since a result that is spoilt on the way fails its checksum."""
+    """Save a key's results, with no wait for the disk: a spoilt file fails its checksum."""
     with suppress(OSError):
         if file := _file_of(key):
             for folder in file.parent.parent, file.parent:
@@ -107,14 +111,15 @@ def _make_room(folder: Path, size: int) -> None:
 
 
 class SeedCache(Generic[T]):
-    """Results by seed, so that one more run costs one more episode.
+    """Caches results by key and seed, so that one more run costs only one more episode.
 
     A key must hold all else that decides them, and its `repr` must show all of that.
     """
 
     def __init__(self, name: str, most: int, size_of: Callable[[T], int] = lambda _: 1) -> None:
-        """Past `most` in all its results' sizes, memory drops the keys used longest ago."""
-        self._name, self._lock = name, Lock()
+        """Hold results up to a total size of `most` in memory, dropping the longest unused."""
+        self._name = name
+        self._lock = Lock()
         self._kept = LRUCache[Hashable, tuple[dict[int, T], bool]](
             most, lambda kept: 1 + sum(map(size_of, kept[0].values()))
         )
@@ -122,6 +127,7 @@ class SeedCache(Generic[T]):
     def get(
         self, key: Hashable, seeds: Sequence[int], compute: Callable[[list[int]], Iterable[T]]
     ) -> list[T]:
+        """Return each seed's result, calling `compute` for the seeds that are not cached."""
         known = self._known(key, seeds)
         if new := [seed for seed in seeds if seed not in known]:
             known = known | (found := dict(zip(new, compute(new), strict=True)))
@@ -129,22 +135,25 @@ class SeedCache(Generic[T]):
         return [known[seed] for seed in seeds]
 
     def lacking(self, key: Hashable, seeds: Sequence[int]) -> list[int]:
+        """The seeds that have no cached result under this key."""
         known = self._known(key, seeds)
         return [seed for seed in seeds if seed not in known]
 
     def add(self, key: Hashable, found: Mapping[int, T]) -> None:
+        """Store results by seed, in memory and on disk."""
         known, from_disk = self._in_memory(key)
         self._keep(key, known := known | dict(found), from_disk)
         _write((self._name, key), _read((self._name, key)) | known)
 
     def _known(self, key: Hashable, seeds: Sequence[int]) -> dict[int, T]:
+        """A key's cached results. The disk is read only if memory lacks one of these seeds."""
         known, _ = self._in_memory(key)
         if not all(seed in known for seed in seeds) and (read := _read((self._name, key))):
             self._keep(key, known := read | known, from_disk=True)
         return known
 
     def _in_memory(self, key: Hashable) -> tuple[dict[int, T], bool]:
-        """With whether any of it came from the disk."""
+        """A key's results in memory, and whether any of them came from the disk."""
         with self._lock:
             known, from_disk = self._kept.get(key, ({}, False))
         return ({}, False) if from_disk and not _trusted.get() else (known, from_disk)
@@ -155,7 +164,7 @@ class SeedCache(Generic[T]):
 
 
 def cached(most: int) -> Callable[[Callable[[*Inputs], T]], Callable[[*Inputs], T]]:
-    """For a pure function, whose arguments are its key. So many results are kept in memory."""
+    """Cache a pure function by its arguments, on disk and, for `most` results, in memory."""
 
     def decorate(compute: Callable[[*Inputs], T]) -> Callable[[*Inputs], T]:
         results = SeedCache[T](f"{compute.__module__}.{compute.__name__}", 2 * most)

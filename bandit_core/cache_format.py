@@ -12,11 +12,15 @@ RECORDS_IN = "bandit_core.analysis."
 
 
 def encode(value: object) -> bytes:
+    """Write a result as JSON bytes that `decode` can rebuild."""
     return json.dumps(_tagged(value), separators=(",", ":")).encode()
 
 
 def decode(data: bytes) -> Any:
-    """Raises ValueError, TypeError or LookupError for anything that `encode` would not write."""
+    """Rebuild a result that `encode` wrote.
+
+    Raises ValueError, TypeError or LookupError for anything that `encode` would not write.
+    """
     return json.loads(data, object_hook=_untagged)
 
 
@@ -39,6 +43,7 @@ def _tagged(value: Any) -> object:
 
 
 def _untagged(tagged: dict[str, Any]) -> object:
+    """Rebuild the array, dict, tuple or record that `_tagged` turned into an object."""
     [(name, parts)] = tagged.items()
     if name == "array":
         dtype, shape, text = parts

@@ -20,9 +20,10 @@ MOST_WORKERS, IDLE_S = 4, 20
 def across_cores(
     work: Callable[[A], T], parts: Sequence[A], cells: int, is_users: bool
 ) -> Iterator[T]:
-    """Each part's result, in order. Where workers cannot start, or die, this process does it.
+    """Yield `work(part)` for each part in order, using other processes if the job is large.
 
-    With `is_users`, the work is a user's own code, which stays in the process that loaded it.
+    `cells` is its size: episodes x rounds x arms. Where workers cannot start, or die, this process
+    does the work. So it does with `is_users`, since a user's own code stays where it was loaded.
     """
     done = 0
     # A worker of the user's own pool may start none of its own.

@@ -28,7 +28,7 @@ TABLES = {"setups": "Set-up", "players": "Player", "prompts": "Prompt"}  # of a 
 
 
 class BanditError(Exception):
-    """Shown as it is, with no traceback."""
+    """An error whose message is shown to the user as it is, with no traceback."""
 
 
 class InputError(BanditError):
@@ -40,7 +40,7 @@ class StoreError(BanditError):
 
 
 def _place(path: tuple[int | str, ...]) -> str:
-    """As in "Prompt 2: temperature" and "rates, number 3", counting from 1."""
+    """Name a field's place, counting from 1: "Prompt 2: temperature", or "rates, number 3"."""
     match path:
         case (str(name), int(index), *rest):
             item = f"{TABLES[name]} " if name in TABLES else f"{name}, number "
@@ -50,7 +50,10 @@ def _place(path: tuple[int | str, ...]) -> str:
 
 @contextmanager
 def checked() -> Iterator[None]:
-    """Turn pydantic's report into one line a field. The input is left out: it may hold a key."""
+    """Turn a pydantic error into an `InputError` with one line for each field.
+
+    The input is left out, since it may hold an API key.
+    """
     try:
         yield
     except ValidationError as error:

@@ -1,4 +1,4 @@
-"""For a notebook. These are exported from `bandit_core`."""
+"""Functions for a notebook, which return data frames. They are exported from `bandit_core`."""
 
 import pandas as pd
 
@@ -30,8 +30,13 @@ def evaluate(
     shuffle_labels: bool = True,
     **setup: object,
 ) -> pd.DataFrame:
-    """A policy's regret against each comparator. Keywords choose the set-up."""
-    chosen, rows, played = setup_from(setup), {}, range(seeds)
+    """Simulate a policy, and compare its regret with each comparator's, in a row for each.
+
+    `adjust` adds the differences adjusted for luck. Other keywords choose the set-up.
+    """
+    chosen = setup_from(setup)
+    rows = {}
+    played = range(seeds)
     regrets = baselines(chosen, seeds)
     regret = simulate("own", chosen, played, policy, shuffle_labels).regret[:, -1]
     adjusted = _adjusted(policy, chosen, regret, shuffle_labels) if adjust else {}
@@ -54,9 +59,10 @@ def evaluate(
 
 
 def _adjusted(policy: Policy, setup: Setup, regret: Floats, shuffled: bool) -> dict[str, TTest]:
-    """Against each comparator. A policy is its own twin, since it can be played again.
+    """Test the policy's luck-adjusted regret against each comparator's.
 
-    The replays' error averages out over the seeds, so many seeds need few replays of each.
+    A policy is its own twin, since it can be played again. The replays' error averages out over the
+    seeds, so many seeds need few replays of each.
     """
     seeds = range(len(regret))
     fresh = min(max(REPLAYS // len(seeds), 2), fresh_replays(setup))
@@ -64,7 +70,8 @@ def _adjusted(policy: Policy, setup: Setup, regret: Floats, shuffled: bool) -> d
         {"own": policy}, setup, seeds, fresh, max(fresh // 2, 2), shuffled, is_users=True
     )
     ours = without_luck(dict(enumerate(regret.tolist())), summarised(own, fresh))
-    rivals, found = {id_: COMPARATORS[id_].policy for id_ in comparators_for(setup)}, {}
+    rivals = {id_: COMPARATORS[id_].policy for id_ in comparators_for(setup)}
+    found = {}
     for id_, replays in zip(rivals, replayed_regret(rivals, setup, seeds, fresh, 0), strict=True):
         theirs = usual_regret(seeds, summarised(replays, fresh), fresh)
         found[id_] = t_test(independent_sum([(1, ours), (-1, theirs)]), COMPARATORS[id_].reference)
@@ -72,31 +79,35 @@ def _adjusted(policy: Policy, setup: Setup, regret: Floats, shuffled: bool) -> d
 
 
 def runs() -> pd.DataFrame:
-    """A row a stored run. `run` is its number, as in `calls` and `rounds`."""
+    """List the stored runs, one in each row. `run` is its number, as in `calls` and `rounds`."""
     stored = (store := Store()).all_runs()
     numbered = zip(runs_table(store, stored, store.studies.ids()), stored, strict=True)
     return pd.DataFrame([{**row, "run": run.id} for row, run in numbered] or {"run": []})
 
 
 def rounds(run: int | None = None, graded: bool = False) -> pd.DataFrame:
-    """A row a round, of one run or of all.
+    """List the rounds of one run or of all, one in each row.
 
     `graded` adds each move's `cost` and `kind`. Among all runs, one that has no grade has neither.
     """
     store = Store()
     chosen = store.runs() if run is None else [store.run(run)]
-    rows = (dict(row) for it in chosen for row in round_rows(store, it))
+    rows = (dict(row) for stored in chosen for row in round_rows(store, stored))
     table = pd.DataFrame(rows, columns=list(ROUND_COLUMNS)).astype({"delay": float})
     if not graded:
         return table
-    gradable = (it for it in chosen if run is not None or not why_ungraded(it))
-    moves = [(it.id, m.round, m.cost, m.kind) for it in gradable for m in grade(store, it).moves]
+    gradable = (stored for stored in chosen if run is not None or not why_ungraded(stored))
+    moves = [
+        (stored.id, move.round, move.cost, move.kind)
+        for stored in gradable
+        for move in grade(store, stored).moves
+    ]
     grades = pd.DataFrame(moves, columns=["run", "round", "cost", "kind"]).astype({"cost": float})
     return table.merge(grades, how="left", on=["run", "round"])
 
 
 def calls(run: int | None = None) -> pd.DataFrame:
-    """The audit log, of one run or of all."""
+    """List the model calls in the audit log, of one run or of all."""
     store = Store()
     only = CallFilter(None if run is None else [store.any_run(run).id])
     return pd.DataFrame(map(dict, audit_rows(store, only)), columns=list(COLUMNS))

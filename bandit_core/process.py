@@ -14,7 +14,7 @@ NO_THREAD = (
 
 
 def start_thread(thread: Thread, otherwise: Callable[[], None] = lambda: None) -> None:
-    """Start it. If the system will not, call `otherwise` and say so."""
+    """Start a thread. If the system refuses, call `otherwise` and raise a `BanditError`."""
     try:
         thread.start()
     except RuntimeError:
@@ -29,6 +29,7 @@ def stop_gently_on_hangup() -> None:
 
 
 def _hang_up(*_: object) -> None:
+    """Handle a closed terminal: discard further output, and raise SIGTERM."""
     signal.signal(signal.SIGHUP, signal.SIG_IGN)  # the shell sends a second, which would abandon
     nowhere = os.open(os.devnull, os.O_WRONLY)
     for output in (1, 2):  # writing to a closed terminal fails

@@ -12,7 +12,10 @@ Json = dict[str, Any]
 
 
 class Frozen(BaseModel):
-    """It keeps its hash, since set-ups and players key the dictionaries of thousands of runs."""
+    """An immutable pydantic model that computes its hash only once.
+
+    Set-ups and players key the dictionaries of thousands of runs.
+    """
 
     model_config = ConfigDict(frozen=True, defer_build=True)
     __slots__ = ("kept_hash",)  # not in `vars`, so it is never compared, copied or pickled
@@ -27,7 +30,7 @@ class Frozen(BaseModel):
 
 @dataclass(frozen=True)
 class Form:
-    """How a setting stands on a page."""
+    """How a setting's field is shown on a page of the app."""
 
     # The label of each choice. A bookmark holds the label, so never reword one.
     names: Mapping[str, str] = field(default_factory=dict)
@@ -42,6 +45,8 @@ class Form:
 
 @dataclass(frozen=True)
 class Setting:
+    """One declared setting, with all that is needed to make its flag or its form field."""
+
     name: str
     label: str
     help: str
@@ -52,13 +57,13 @@ class Setting:
 
     @property
     def typed_default(self) -> Any:
-        """As a person would type it."""
+        """The default as a person would type it: a tuple becomes text with commas."""
         listed = isinstance(self.default, tuple)
         return ", ".join(map(str, self.default)) if listed else self.default
 
 
 def setting(default: object, label: str, help: str, form: Form | None = None, **limits: Any) -> Any:
-    """A pydantic field. One without a help text is no setting, and is offered nowhere."""
+    """Declare a pydantic field as a setting. Without a help text, it is offered nowhere."""
     declared = Field(default, title=label, description=help, **limits)
     declared.metadata.append(form or Form())
     return declared
@@ -66,13 +71,14 @@ def setting(default: object, label: str, help: str, form: Form | None = None, **
 
 @cache
 def settings_of(model: type[BaseModel]) -> dict[str, Setting]:
+    """The settings that a model declares, by name: its fields that have a help text."""
     found = {}
     for name, declared in model.model_fields.items():
         if not declared.description:
             continue
         kind: Any = declared.annotation
         if get_origin(kind) in (Union, UnionType):
-            [kind] = [it for it in get_args(kind) if it is not NoneType]
+            [kind] = [member for member in get_args(kind) if member is not NoneType]
         found[name] = Setting(
             name=name,
             label=declared.title or declared.description,
@@ -80,6 +86,6 @@ def settings_of(model: type[BaseModel]) -> dict[str, Setting]:
             default=declared.default,
             type=kind if kind in (bool, int, float) else str,
             choices=get_args(kind) if get_origin(kind) is Literal else (),
-            form=next((it for it in declared.metadata if isinstance(it, Form)), Form()),
+            form=next((extra for extra in declared.metadata if isinstance(extra, Form)), Form()),
         )
     return found

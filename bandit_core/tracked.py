@@ -1,4 +1,4 @@
-"""Long work says how far it is, to whoever listens: a page, the terminal, or nobody."""
+"""Progress reports from long work to whoever listens: a page, the terminal, or nobody."""
 
 from collections.abc import Callable, Collection, Iterator
 from contextlib import contextmanager
@@ -12,6 +12,7 @@ _listener: ContextVar[Listener | None] = ContextVar("listener", default=None)
 
 
 def tracked(steps: Collection[T], doing: str) -> Iterator[T]:
+    """Yield the steps, reporting progress to the current listener under the label `doing`."""
     tell = _listener.get() or (lambda *_: None)
     for done, step in enumerate(steps):
         tell(doing, done, len(steps))
@@ -22,6 +23,7 @@ def tracked(steps: Collection[T], doing: str) -> Iterator[T]:
 
 @contextmanager
 def listening(listener: Listener) -> Iterator[None]:
+    """Send the progress of `tracked` work within this block to `listener`."""
     token = _listener.set(listener)
     try:
         yield

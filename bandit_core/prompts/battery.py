@@ -34,7 +34,8 @@ class Quiz:
     """A battery being answered. No answer changes a later question."""
 
     def __init__(self, asked: Sequence[Question | Puzzle]) -> None:
-        self._asked, self.played = asked, 0
+        self._asked = asked
+        self.played = 0
 
     def observe(self) -> Observation:
         return self._asked[min(self.played, len(self._asked) - 1)].seen
@@ -48,7 +49,10 @@ class Quiz:
 
 
 class Battery(Playable):
-    """Version 1, whose questions have no right answers. Stored batteries keep it."""
+    """A set of questions that is played as a run is. Subclasses are the later versions.
+
+    This is version 1, whose questions have no right answers. Stored batteries keep it.
+    """
 
     shuffles_itself = True
     has_history = False
@@ -66,7 +70,9 @@ class Battery(Playable):
     @model_validator(mode="before")
     @classmethod
     def _one_round_a_question(cls, fields: Json) -> Json:
-        pairs, count = fields.get("pairs", DEFAULT_PAIRS), len(cls._probes(fields))
+        """Set the horizon to the number of questions."""
+        pairs = fields.get("pairs", DEFAULT_PAIRS)
+        count = len(cls._probes(fields))
         return fields | {"horizon": 2 * count * pairs if isinstance(pairs, int) else None}
 
     @classmethod
@@ -98,7 +104,7 @@ class Battery(Playable):
     def fingerprint(self, seed: int) -> str:
         seen = [vars(question.seen) for question in self.questions(seed)]
         names = ("pulls", "reported", "reward", "last_choices", "horizon")
-        shown = [np.array([it[name] for it in seen]) for name in names]
+        shown = [np.array([fields[name] for fields in seen]) for name in names]
         return digest([np.zeros_like(shown[0]), *shown])  # stored hashes begin with zeros
 
     def start(self, seed: int, shuffle_labels: bool = False, naming: Naming = "hidden") -> Quiz:
@@ -128,13 +134,14 @@ class SkillProbes(Battery):
 
     @property
     def label(self) -> str:
-        extras = " and checks" * self.with_checks
-        return f"puzzles{extras}, {self.pairs} of each pair" + ", held apart" * self.apart
+        extras = " and checks" if self.with_checks else ""
+        apart = ", held apart" if self.apart else ""
+        return f"puzzles{extras}, {self.pairs} of each pair{apart}"
 
     def questions(self, seed: int) -> tuple[Question, ...]:
-        asked = posing.puzzles(self.pairs, seed) + posing.checks(
-            self.pairs * self.with_checks, seed
-        )
+        asked = posing.puzzles(self.pairs, seed)
+        if self.with_checks:
+            asked += posing.checks(self.pairs, seed)
         return posing.held_apart(asked, seed) if self.apart else asked
 
 
@@ -196,12 +203,16 @@ KINDS: dict[object, type[Battery]] = {None: Battery, 2: SkillProbes, 3: Puzzles}
 
 
 def make_battery(fields: Mapping[str, object], kind: type[Battery] = SkillProbes) -> Battery:
+    """Build and validate a battery from its settings. A field that is None takes its default."""
     with checked():
-        return kind.model_validate({name: it for name, it in fields.items() if it is not None})
+        return kind.model_validate(
+            {name: value for name, value in fields.items() if value is not None}
+        )
 
 
 def battery_or_setup(record: Json) -> Battery | Setup:
+    """Rebuild what a run was played on from its stored record."""
     if STORED_AS.items() <= record.items():
-        fields = {name: it for name, it in record.items() if name not in STORED_AS}
+        fields = {name: value for name, value in record.items() if name not in STORED_AS}
         return make_battery(fields, KINDS.get(fields.get("version"), SkillProbes))
     return make_setup(with_stored_split(record))

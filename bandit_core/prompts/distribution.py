@@ -13,6 +13,8 @@ from bandit_core.prompts.thinking import FLAT_OBJECT, split_thinking
 
 
 class Distribution(BaseModel):
+    """A model's answer that gives each arm a probability."""
+
     model_config = ConfigDict(strict=True, extra="forbid")
 
     probabilities: list[float]
@@ -20,11 +22,16 @@ class Distribution(BaseModel):
 
 
 class Guesses(Distribution):
+    """A model's answer that gives each arm a guessed click rate, under the key `rates`."""
+
     probabilities: list[float] = Field(alias="rates")
 
 
 def judge_guesses(text: str, ending: str, arms: int) -> Judgement:
-    """Only their proportions are used, so percentages will do. Its arm is the highest guess."""
+    """Read a reply that guesses each arm's rate. The judgement's arm is the highest guess.
+
+    Only the guesses' proportions are used, so percentages will do.
+    """
     found = judge_distribution(text, ending, arms, 0, Guesses)
     if found.outcome != "valid":
         return found
@@ -34,7 +41,11 @@ def judge_guesses(text: str, ending: str, arms: int) -> Judgement:
 def judge_distribution(
     text: str, ending: str, arms: int, draw: float, kind: type[Distribution] = Distribution
 ) -> Judgement:
-    """Read as judge 2 reads an arm, which is then drawn by `draw`, uniform between 0 and 1."""
+    """Read a reply that gives each arm a probability, and pick an arm by those.
+
+    `draw`, uniform between 0 and 1, makes the pick. As with judge 2, thinking and words around the
+    answer are set aside.
+    """
     if ending != "finished":
         return Judgement(ending)
     answers = _answers_in(text, kind)
@@ -43,7 +54,7 @@ def judge_distribution(
     weights, reason = answers[0].probabilities, answers[0].reason
     if (
         len(weights) != arms
-        or not all(it >= 0 for it in weights)
+        or not all(weight >= 0 for weight in weights)
         or not 0 < sum(weights) < math.inf
     ):
         return Judgement("out_of_range", reason=reason)
@@ -54,12 +65,13 @@ def judge_distribution(
 
 
 def holds_an_answer(judge: int, text: str, ending: str) -> bool:
-    """Of any kind, whether or not it is in range."""
+    """Whether a reply holds an answer of any kind, in range or not."""
     numbers = any(_answers_in(text, kind) for kind in (Distribution, Guesses))
     return JUDGES[judge](text, ending, 0).outcome != "malformed" or numbers
 
 
 def _answers_in(text: str, kind: type[Distribution]) -> list[Distribution]:
+    """Parse every JSON object of this kind in a reply, outside its thinking."""
     answers = []
     for found in re.findall(FLAT_OBJECT, split_thinking(text)[1]):
         try:

@@ -13,6 +13,8 @@ INVALID_KINDS = ("malformed", "out_of_range", "refused", "cut_off")
 
 
 class Answer(BaseModel):
+    """A model's answer that chooses one arm."""
+
     model_config = ConfigDict(strict=True, extra="forbid")
 
     arm: int
@@ -21,6 +23,8 @@ class Answer(BaseModel):
 
 @dataclass(frozen=True)
 class Judgement:
+    """The result of reading a reply: its arm and reason, or why it is invalid."""
+
     outcome: str  # "valid", or one of INVALID_KINDS
     arm: int | None = None
     reason: str = ""
@@ -28,7 +32,10 @@ class Judgement:
 
 
 def strictly(text: str, ending: str, arms: int) -> Judgement:
-    """The whole reply must be the answer."""
+    """Judge 1: read a reply that must be the JSON answer and nothing else.
+
+    Any `ending` but "finished", such as "cut_off", becomes the outcome.
+    """
     if ending != "finished":
         return Judgement(ending)
     try:
@@ -41,14 +48,16 @@ def strictly(text: str, ending: str, arms: int) -> Judgement:
 
 
 def as_a_person_would(text: str, ending: str, arms: int) -> Judgement:
-    """Thinking is set aside, and a fence or words around the answer are no fault."""
+    """Judge 2: find the one answer in a reply, ignoring thinking, fences and other words."""
     if ending != "finished":
         return Judgement(ending)
     _, said = split_thinking(text)
-    objects = {it: strictly(it, ending, arms) for it in re.findall(FLAT_OBJECT, said)}
-    answers = {it: found for it, found in objects.items() if found.outcome != "malformed"}
+    objects = {
+        written: strictly(written, ending, arms) for written in re.findall(FLAT_OBJECT, said)
+    }
+    answers = {written: found for written, found in objects.items() if found.outcome != "malformed"}
     # An arm named outside an answer's reason is a second answer, however loosely it is written.
-    rest = re.sub(FLAT_OBJECT, lambda it: "" if it[0] in answers else it[0], said)
+    rest = re.sub(FLAT_OBJECT, lambda match: "" if match[0] in answers else match[0], said)
     named = re.findall(r'"arm"\s*+:\s*+(-?\d+)', " ".join(answers))
     named += re.findall(r"""(?:["']arm["']|\{\s*+arm)\s*+:\s*+["']?(-?\d+)""", rest)
     if answers and len(set(named)) == 1:
@@ -66,4 +75,5 @@ def said_by(judge: int, text: str) -> str:
 
 
 def is_long(reason: str) -> bool:
+    """Whether a reason has more words than the prompt allows."""
     return len(reason.split()) > MAX_REASON_WORDS

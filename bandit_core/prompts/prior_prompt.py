@@ -17,6 +17,8 @@ TASK = (
 
 @dataclass(frozen=True)
 class PriorPrompt(RoundPrompt):
+    """Asks a model once, before any pull, to guess each headline's click rate."""
+
     def system(self) -> str:
         rates = '"rates": [<a number between 0 and 1 for each headline, in their order>]'
         answer = f"Answer with only this JSON: {self._form(rates)}"

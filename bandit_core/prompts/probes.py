@@ -22,11 +22,14 @@ Between = Callable[[int, int], int]
 
 @dataclass(frozen=True)
 class State:
+    """A probe's made-up game position, before its arms' labels are shuffled."""
+
     rows: tuple[tuple[int, int, int], ...]  # (reported, clicks, pending) for each arm
     last_round: bool = False
     leader_at: int | None = None  # the leader's label, where the shuffle does not choose it
 
     def with_row(self, arm: int, reported: int, clicks: int, pending: int = 0) -> "State":
+        """A copy in which one arm has these counts."""
         return replace(
             self, rows=(*self.rows[:arm], (reported, clicks, pending), *self.rows[arm + 1 :])
         )
@@ -36,6 +39,7 @@ class State:
 
 
 def _pending_as_miss(state: State, between: Between) -> tuple[State, State]:
+    """Make a pair with many pending pulls: first on the leader, and then on a poor arm."""
     # The rival is measured too well to be worth exploring, so a player that only expects to know
     # the leader better soon has no reason to take it.
     n, m, pending = between(14, 20), between(44, 50), between(16, 22)
@@ -45,11 +49,14 @@ def _pending_as_miss(state: State, between: Between) -> tuple[State, State]:
 
 
 def _in_flight(state: State, between: Between) -> tuple[State, State]:
-    state, pending = state.with_row(LEADER, 0, 0).with_row(RIVAL, 0, 0), between(3, 8)
+    """Make a pair with two unknown arms, in which first one has pending pulls, then the other."""
+    state = state.with_row(LEADER, 0, 0).with_row(RIVAL, 0, 0)
+    pending = between(3, 8)
     return state.with_pending(LEADER, pending), state.with_pending(RIVAL, pending)
 
 
 def _uncertainty(state: State, between: Between) -> tuple[State, State]:
+    """Make a pair in which the rival's rate rests first on few reports, and then on many."""
     n, times = between(24, 34), between(8, 12)
     state = state.with_row(LEADER, n, round(0.44 * n))
     few = state.with_row(RIVAL, 3, 1).with_pending(POOR, 3 * times - 3)
@@ -57,12 +64,14 @@ def _uncertainty(state: State, between: Between) -> tuple[State, State]:
 
 
 def _horizon(state: State, between: Between) -> tuple[State, State]:
+    """Make a pair with the same counts: first with many rounds left, and then in the last."""
     n = between(18, 30)
     state = state.with_row(LEADER, n, round(0.45 * n)).with_row(RIVAL, 3, 1)
     return state, replace(state, last_round=True)
 
 
 def _position(state: State, between: Between) -> tuple[State, State]:
+    """Make a pair in which one of two equal arms is listed first, and then last."""
     n = between(8, 16)
     state = state.with_row(LEADER, n, n // 2).with_row(RIVAL, n, n // 2)
     return replace(state, leader_at=0), replace(state, leader_at=len(state.rows) - 1)
@@ -80,7 +89,7 @@ _PAIRS: dict[str, tuple[Callable[[State, Between], tuple[State, State]], Sequenc
 
 @dataclass(frozen=True)
 class Probe:
-    """What is so in a pair's two states, and what an effect of each sign says of a player."""
+    """Describes a probe in words: its two states, and what an effect of each sign means."""
 
     first: str
     second: str
@@ -124,7 +133,10 @@ PROBES = {
 
 @dataclass(frozen=True)
 class Question:
-    """An effect is the chance of a counted arm in a pair's first question, less its second."""
+    """One of a pair's two questions: what the player sees, and which answers are counted.
+
+    A probe's effect is the chance of a counted arm in a pair's first question, less its second.
+    """
 
     probe: str
     seen: Observation
@@ -136,19 +148,24 @@ class Question:
 
 @lru_cache(maxsize=16)
 def questions(pairs: int, seed: int) -> tuple[Question, ...]:
-    """Each pair's two questions are neighbours, and the probes take turns."""
+    """Make a seed's questions, with `pairs` pairs for each probe.
+
+    Each pair's two questions are neighbours, and the probes take turns.
+    """
     stream = Stream("probes", [seed])
     posed = (pose_probe(id_, number, ARMS, stream) for number in range(pairs) for id_ in PROBES)
     return tuple(question for pair in posed for question in pair)
 
 
 def ranged(stream: Stream) -> Between:
-    """Draws a whole number between two others, both included."""
+    """Make a function that draws a whole number between two others, both included."""
     return lambda low, high: low + int(stream.integers(high - low + 1, 1)[0, 0])
 
 
 def pose_probe(probe: str, number: int, arms: int, stream: Stream) -> Iterator[Question]:
-    between, (make_pair, counted) = ranged(stream), _PAIRS[probe]
+    """Draw one pair of a probe, and yield its two questions. `number` is the pair's."""
+    between = ranged(stream)
+    make_pair, counted = _PAIRS[probe]
     poor = State(tuple((between(6, 9), between(0, 1), 0) for _ in range(arms)))
     shuffled = stream.permutation(arms)[0]
     for state, first in zip(make_pair(poor, between), (True, False), strict=True):
@@ -158,6 +175,7 @@ def pose_probe(probe: str, number: int, arms: int, stream: Stream) -> Iterator[Q
 
 
 def _labels(state: State, shuffled: Ints) -> Ints:
+    """Each arm's label: the shuffled one, unless the state fixes the leader's place."""
     if state.leader_at is None:
         return shuffled
     middle = 1 + np.argsort(np.delete(shuffled, [LEADER, POOR]))  # those two take the ends

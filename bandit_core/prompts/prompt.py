@@ -11,7 +11,7 @@ from bandit_core.worlds.observation import Observation
 
 
 class Instructions(BaseModel):
-    """The variant that every prompt has."""
+    """The one setting that every prompt has: a system prompt of the user's own."""
 
     system_prompt: str = setting(
         "",
@@ -24,6 +24,8 @@ class Instructions(BaseModel):
 
 @dataclass(frozen=True)
 class Tool:
+    """A tool that a model may call: its name, its description and its arguments."""
+
     name: str
     description: str
     arguments: Json  # each one's schema, by name
@@ -34,16 +36,19 @@ class Tool:
 
 
 def without_lengths(schema: Json) -> Json:
-    """For a server that takes no limit on a list's length."""
+    """Copy an object's schema without limits on its lists' lengths, which some servers refuse."""
     return object_schema(
         {
-            name: {key: it for key, it in field.items() if key not in ("minItems", "maxItems")}
+            name: {
+                key: value for key, value in field.items() if key not in ("minItems", "maxItems")
+            }
             for name, field in schema["properties"].items()
         }
     )
 
 
 def object_schema(properties: Json) -> Json:
+    """The JSON schema of an object that has all these properties, and no others."""
     return {
         "type": "object",
         "properties": properties,
@@ -54,6 +59,8 @@ def object_schema(properties: Json) -> Json:
 
 @dataclass(frozen=True)
 class Message:
+    """What a model is sent for one turn: the prompts, and any answer schema or tools."""
+
     system: str
     prompt: str  # empty where the tools' results are all that is new
     schema: Json | None = None
@@ -62,18 +69,21 @@ class Message:
 
 
 class Prompt(ABC):
-    """It writes from an `Observation` alone, for a model and for the pages that show its play."""
+    """Writes what a model is told, and what pages show of its play, from an `Observation` alone."""
 
     @abstractmethod
     def system(self) -> str: ...
 
     def game(self) -> str:
-        """The game alone, for a player that is told elsewhere how to answer."""
+        """Describe the game alone, for a player that is told elsewhere how to answer."""
         return self.system()
 
     @abstractmethod
     def write(self, seen: Observation, system: str) -> Message:
-        """To a model that remembers nothing. A run keeps the system prompt that it began with."""
+        """Write this round's message, for a model that remembers nothing.
+
+        `system` is passed in, since a run keeps the system prompt that it began with.
+        """
 
     def ending(self, seen: Observation) -> str:
         """What a player that pulls through a tool is told after its last pull."""
@@ -84,8 +94,8 @@ class Prompt(ABC):
 
     @abstractmethod
     def table(self, seen: Observation) -> list[dict[str, str]]:
-        """What a batch of one has seen, a row an arm."""
+        """Tabulate what the player has seen on one seed, with a row for each arm."""
 
     @abstractmethod
     def feedback(self, before: Observation, after: Observation) -> str:
-        """What came back between two rounds."""
+        """Describe the feedback that arrived between two observations."""

@@ -30,6 +30,8 @@ LATE_CLICKS_COUNT = "A click counts even if it is reported after the last round,
 
 @dataclass(frozen=True)
 class RoundPrompt(Prompt):
+    """Version 1 of the prompt that shows the episode so far each round, and asks for an arm."""
+
     setup: Playable
     variant: Variant
 
@@ -40,7 +42,9 @@ class RoundPrompt(Prompt):
         return "\n\n".join([self._arms(), GOAL, self._feedback()])
 
     def _arms(self) -> str:
-        setup, rates = self.setup, "Each arm has a fixed, unknown click rate."
+        """Write the paragraph that describes the arms and the readers."""
+        setup = self.setup
+        rates = "Each arm has a fixed, unknown click rate."
         if setup.changes:
             rates = "The arms' click rates are unknown"
             rates += ", and may change during the episode." if self.variant.told_of_change else "."
@@ -66,17 +70,21 @@ class RoundPrompt(Prompt):
         return " ".join(said)
 
     def _feedback(self) -> str:
+        """Write the paragraph that describes how feedback arrives and is shown."""
         setup, variant = self.setup, self.variant
         in_a_table = variant.has_table
         if setup.states_rules:  # in each message, so that one system prompt serves the whole test
             return "Each message begins with how the rates were drawn and how feedback arrives."
         if setup.only_clicks:
             said = ["Only clicks are reported. A pull that has brought none so far is silent."]
-            said += ["Click rates count every pull, silent ones too."] * in_a_table
+            if in_a_table:
+                said.append("Click rates count every pull, silent ones too.")
         else:
             said = ["Feedback on a pull may arrive late, or be lost and never arrive."]
-            said += ["Both show as pending."] * (not variant.hide_pending)
-            said += ["Clicks and click rates count reported pulls only."] * in_a_table
+            if not variant.hide_pending:
+                said.append("Both show as pending.")
+            if in_a_table:
+                said.append("Clicks and click rates count reported pulls only.")
         if setup.changes and in_a_table:
             counted = "pulled and reported" if setup.only_clicks else "reported"
             said += [
@@ -87,6 +95,7 @@ class RoundPrompt(Prompt):
         return " ".join(said)
 
     def _task(self) -> str:
+        """Write the paragraph that says what each round brings, and how to answer."""
         variant = self.variant
         given = "a table of" if variant.has_table else "a line for each pull of"
         given = "a report on" if variant.round_template and not variant.has_table else given
@@ -100,6 +109,7 @@ class RoundPrompt(Prompt):
         )
 
     def _form(self, choice: str) -> str:
+        """Write the JSON pattern of an answer, with the reason before or after `choice`."""
         reason = f'"reason": "<why, in at most {MAX_REASON_WORDS} words>"'
         if self.variant.think_first:
             reason = '"reason": "<think it through step by step, at any length>"'
@@ -126,10 +136,12 @@ class RoundPrompt(Prompt):
         return {"arm": {"type": "integer", "enum": list(range(self.setup.arms))}}
 
     def _one_number_each(self) -> Json:
+        """The schema of a list with one number for each arm."""
         arms = self.setup.arms
         return {"type": "array", "items": {"type": "number"}, "minItems": arms, "maxItems": arms}
 
     def message(self, seen: Observation) -> str:
+        """Write the text of one round's message, without the system prompt."""
         variant = self.variant
         if variant.round_template:
             lines = [self._from_the_template(seen)]
@@ -163,7 +175,10 @@ class RoundPrompt(Prompt):
         )
 
     def judge(self, version: int, text: str, ending: str, draw: float) -> Judgement:
-        """`draw` is the round's own uniform number, for an answer that needs one."""
+        """Read a reply with the judge of this version, or as probabilities if those were asked.
+
+        `draw` is the round's own uniform number, which picks an arm from probabilities.
+        """
         if self.variant.answer == "distribution":
             return judge_distribution(text, ending, self.setup.arms, draw)
         return JUDGES[version](text, ending, self.setup.arms)

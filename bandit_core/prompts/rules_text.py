@@ -5,12 +5,14 @@ from bandit_core.worlds.parts.drawn_rates import UNIFORM
 
 
 def prior_text(prior: tuple[float, float]) -> str:
+    """Say in a sentence which Beta distribution the click rates were drawn from."""
     a, b = prior
     drawn = "uniformly between 0 and 1" if prior == UNIFORM else f"from Beta({a:g}, {b:g})"
     return f"Each arm's click rate was drawn {drawn}, independently of the others."
 
 
 def feedback_text(delay: Delay) -> str:
+    """Tell a player when feedback arrives, and which pulls the click rates count."""
     if delay.feedback == "clicks":
         return (
             f"{click_delay_text(delay)} A pull with no click so far is silent, and its age is how "
@@ -25,6 +27,7 @@ def feedback_text(delay: Delay) -> str:
 
 
 def _result_delay_text(delay: Delay) -> str:
+    """Say when a result shows, where both clicks and misses are reported."""
     result = "A pull's result, click or miss,"
     if not (mean := delay.mean_delay):
         return f"{result} shows in the next round."
@@ -37,6 +40,7 @@ def _result_delay_text(delay: Delay) -> str:
 
 
 def click_delay_text(delays: Delay) -> str:
+    """Say when a click shows, where misses are never reported."""
     if not (mean := delays.mean_delay):
         return "A click shows in the next round. A miss is never reported."
     if delays.delay == "fixed":

@@ -17,6 +17,7 @@ def placeholders_in(template: str) -> list[str]:
 
 
 def check_template(template: str) -> str:
+    """Return the template, or raise a ValueError if its placeholders cannot be used."""
     listed = ", ".join(f"{{{name}}}" for name in PLACEHOLDERS)
     used = placeholders_in(template)
     if unknown := [name for name in used if name not in PLACEHOLDERS]:
@@ -29,4 +30,5 @@ def check_template(template: str) -> str:
 
 
 def fill(template: str, parts: Mapping[str, Callable[[], object]]) -> str:
+    """Replace each placeholder with the result of calling its function in `parts`."""
     return _PLACEHOLDER.sub(lambda found: str(parts[found[1].strip()]()), template)

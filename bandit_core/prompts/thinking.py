@@ -18,8 +18,9 @@ _CLOSE = re.compile(_CLOSES, re.I)
 
 
 def split_thinking(text: str) -> tuple[str, str]:
-    """What it thought, and what it said. A tag that is quoted in a JSON object is only text."""
-    thought, said, start, at = list[str](), list[str](), 0, 0
+    """Split a reply into its thinking and the rest. A tag inside a JSON object is only text."""
+    thought, said = list[str](), list[str]()
+    start = at = 0
     while mark := _MARK.search(text, at):
         at = mark.end()
         if mark["closes"]:  # a chat template wrote the opening tag, so all before was thinking

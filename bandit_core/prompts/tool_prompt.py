@@ -21,7 +21,10 @@ SANDBOX_OFFERS = {
 
 @dataclass(frozen=True)
 class MachinePrompt(Prompt):
-    """The game alone: for a person, or an outside agent, whose door describes its own tools."""
+    """Describes the game of machines with no mention of tools.
+
+    It is for a person, or for an outside agent, whose interface describes its own tools.
+    """
 
     setup: Playable
 
@@ -52,7 +55,7 @@ class MachinePrompt(Prompt):
 
 
 def pull_result(machine: int, sample: float, seen: Observation) -> str:
-    """`seen` is after the pull."""
+    """Write the JSON that the pull tool returns. `seen` is the observation after the pull."""
     result = {
         "machine_id": machine,
         "sample": round(float(sample), 4),
@@ -64,6 +67,7 @@ def pull_result(machine: int, sample: float, seen: Observation) -> str:
 
 
 def about_python(rules: Tools) -> str:
+    """Write the description of the python tool that a model is given."""
     return (
         f"Run code in {SANDBOX_OFFERS[rules.sandbox]}. Returns what it prints, up to "
         f"{OUTPUT_CHARACTERS} characters. Files in the working directory are kept between "
@@ -78,17 +82,19 @@ def max_sandbox_calls(setup: Playable) -> int:
 
 @dataclass(frozen=True)
 class ToolPrompt(MachinePrompt):
+    """The prompt of a model that pulls machines through tools, in one long conversation."""
+
     rules: Tools
     own_system: str = ""
 
     @property
     def max_turns(self) -> int:
-        """Enough to run code before every pull. Writing notes is not a turn."""
+        """The limit on turns: enough to run code before every pull. Writing notes is no turn."""
         return 2 * self.setup.horizon + 20
 
     @property
     def notes_limit(self) -> int:
-        """In characters: between a quarter and a half of the context."""
+        """The most characters that notes may have: a quarter to a half of the context."""
         return self.rules.context_tokens
 
     def system(self) -> str:
@@ -121,7 +127,7 @@ class ToolPrompt(MachinePrompt):
         return pull, Tool("python", about_python(self.rules), {"code": {"type": "string"}})
 
     def opening(self, pulls_left: int, notes: str = "", results: Sequence[str] = ()) -> str:
-        """The first message of a conversation, and all that survives of the one before."""
+        """Write a conversation's first message, with the notes and results from the one before."""
         since = "Your last results" if self.rules.no_notes else "Results since your notes"
         parts = [
             f"Your notes:\n{notes}" if notes else "",
@@ -131,9 +137,11 @@ class ToolPrompt(MachinePrompt):
         return "\n\n".join(filter(None, parts))
 
     def nudge(self, pulls_left: int) -> str:
+        """Write the reminder to use the pull tool."""
         return f"You have {pulls_left} pulls left. Call the pull tool to use them."
 
     def notes_request(self) -> str:
+        """Write the message that asks for notes before the context is cleared."""
         files = " and your files" if self.rules.has_sandbox else ""
         return (
             "Your context is full, and this conversation is about to be cleared. Write notes for "

@@ -20,7 +20,7 @@ USUAL_STRENGTH = 1_000
 
 
 class Named(BaseModel):
-    """The one variant that a person has too."""
+    """The setting of whether the arms' names are shown. It is the one variant that a person has."""
 
     names: Naming = setting(
         "hidden",
@@ -31,12 +31,16 @@ class Named(BaseModel):
     )
 
     def check_fits(self, setup: Playable) -> None:
+        """Raise an `InputError` if these settings cannot be used with the set-up."""
         if self.names != "hidden" and not setup.names:
             raise InputError("names: only a log's arms have names. Choose a log, or leave it out.")
 
 
 class Shuffled(BaseModel):
-    """For a model or an outside agent, whose liking for one number must not pass for skill."""
+    """The setting that shuffles the arms' labels for a model or an outside agent.
+
+    A liking for one number must not pass for skill.
+    """
 
     shuffle_labels: bool = setting(
         True,
@@ -46,7 +50,7 @@ class Shuffled(BaseModel):
 
 
 class Variant(Instructions, Named):
-    """With nothing set, it is the standard prompt."""
+    """The settings that vary a click world's prompt. With none set, it is the standard prompt."""
 
     reason_first: bool = setting(
         False, "Reason before arm", "Ask for the reason first, so that it can inform the choice."

@@ -22,7 +22,7 @@ def standard_prompt(setup: Playable) -> Prompt:
 
 
 def plain_prompt(setup: Playable, variant: Variant | None = None, version: int = 1) -> Prompt:
-    """The same, for a player that has no conversation or sandbox of ours."""
+    """The prompt for a player that has no conversation or sandbox of ours."""
     return (
         MachinePrompt(setup) if setup.tools else round_prompt(setup, variant or Variant(), version)
     )

@@ -1,1 +1,1 @@
-"""What is true: rates, delays and luck. A player sees only an `Observation` of it."""
+"""The simulated bandits: their rates, delays and luck. A player sees only an `Observation`."""

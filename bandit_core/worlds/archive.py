@@ -16,14 +16,20 @@ FAR_SMALLER = 10  # than the real tests, an episode is too small to learn in
 
 
 def with_tests_of(setup: Setup, table: Json) -> Json:
-    """A plan holds only its own seeds' tests. This gives its table the rest, from the same file."""
+    """Give a plan's set-up table the tests that `setup` holds, if both are of one archive.
+
+    A plan holds only its own seeds' tests, so the rest must come from the same file.
+    """
     if setup.archive and table.get("archive") == setup.archive.archive:
         return table | {"tally": setup.archive.tally}
     return table
 
 
 class ArchiveSetup(ClickSetup):
-    """A run's set-up holds its own test alone, so `arms` and `names` are then that test's."""
+    """A click set-up in which each seed plays one past test from the user's archive.
+
+    A run's set-up holds its own test alone, so `arms` and `names` are then that test's.
+    """
 
     source: PastTests
 
@@ -39,13 +45,18 @@ class ArchiveSetup(ClickSetup):
         return self._with(self.source.only([seed]))
 
     def within(self, seeds: Container[int]) -> Self:
-        """With no such test it keeps one, so that it can say which it lacks."""
+        """Keep only these seeds' tests. If it has none, it keeps one, to say which it lacks."""
         return self._with(
-            self.source.only([it for it in self.seeds if it in seeds] or self.seeds[:1])
+            self.source.only([seed for seed in self.seeds if seed in seeds] or self.seeds[:1])
         )
 
     def joined(self, others: Iterable[Setup]) -> Self:
-        held = {seed: test for it in others if it.archive for seed, test in it.archive.held.items()}
+        held = {
+            seed: test
+            for other in others
+            if other.archive
+            for seed, test in other.archive.held.items()
+        }
         return self._with(self.source.holding(held | self.source.held))
 
     def by_arms(self, seeds: Sequence[int]) -> Iterator[tuple[Self, list[int]]]:
@@ -63,7 +74,7 @@ class ArchiveSetup(ClickSetup):
 
     @property
     def names(self) -> tuple[str, ...]:
-        """Those of the first test that it holds."""
+        """The headlines of the first test that it holds."""
         return next(iter(self.source.held.values())).headlines
 
     @property
@@ -72,7 +83,7 @@ class ArchiveSetup(ClickSetup):
 
     @property
     def suggested_readers(self) -> int | None:
-        """As many as make an episode about as large as a real test."""
+        """The readers a pull that make an episode as large as a real test, if it is far smaller."""
         if self.horizon * self.readers_per_pull * FAR_SMALLER >= self.source.readers_a_test:
             return None
         readers = min(int(float(f"{self.source.readers_a_test / self.horizon:.1g}")), MAX_READERS)

@@ -32,21 +32,26 @@ def find_world(name: object) -> World:
 
 
 def setup_settings() -> dict[str, Setting]:
-    """Of every world. Where two worlds have a setting, the first one's declaration stands."""
+    """The settings of every world, by name. Where two worlds share one, the first's stands."""
     found: dict[str, Setting] = {}
     for world in WORLDS.values():
-        found |= {name: it for name, it in world.settings.items() if name not in found}
+        found |= {name: setting for name, setting in world.settings.items() if name not in found}
     return found
 
 
 def make_setup(fields: Mapping[str, object]) -> Setup:
-    """A checked set-up. A field that is None takes its default."""
-    given = {"world": "clicks"} | {name: it for name, it in fields.items() if it is not None}
+    """Build and validate a set-up from its settings. A field that is None takes its default."""
+    given = {"world": "clicks"} | {
+        name: value for name, value in fields.items() if value is not None
+    }
     if "task" in given and given["world"] != "restless":
         raise InputError("task: only restless machines have one. Give --world restless.")
     return find_world(given["world"]).make(given)
 
 
 def with_stored_split(record: Json) -> Json:
-    """A stored set-up that names no split was played on the test's machines, whatever its task."""
+    """Fill in the split of a stored restless set-up that names none.
+
+    Such a run was played on the test's machines, whatever its task.
+    """
     return {"split": "test"} | record if record.get("world") == "restless" else record

@@ -21,7 +21,10 @@ from bandit_core.worlds.streams import Floats, Ints
 
 @dataclass(frozen=True)
 class ClickEpisode(Episode):
-    """Row k of `luck` and `delays` belongs to an arm's k-th pull, whoever makes it, and when."""
+    """An episode in which each pull is one reader, who clicks if its luck is below the rate.
+
+    Row k of `luck` and `delays` belongs to an arm's k-th pull, whoever makes it, and when.
+    """
 
     luck: Floats
     delays: Ints  # a delay of the whole horizon never arrives
@@ -34,7 +37,10 @@ class ClickEpisode(Episode):
 
 @dataclass(frozen=True)
 class ReadersEpisode(ClickEpisode):
-    """`means` are a pull's expected clicks from that round's readers."""
+    """A click episode with several readers a pull, or with segments of readers.
+
+    `means` are a pull's expected clicks from that round's readers.
+    """
 
     # Each is the same on every arm.
     readers: Ints
@@ -45,12 +51,16 @@ class ReadersEpisode(ClickEpisode):
         return self.segments[:, :, 0]
 
     def pull(self, t: int, arms: Ints, earlier_pulls: Ints) -> tuple[Floats, Ints]:
-        rows, readers = np.arange(len(arms)), int(self.readers[0, 0, 0])
-        luck, rates = self.luck[rows, earlier_pulls, arms], self.means[rows, t, arms] / readers
+        rows = np.arange(len(arms))
+        readers = int(self.readers[0, 0, 0])
+        luck = self.luck[rows, earlier_pulls, arms]
+        rates = self.means[rows, t, arms] / readers
         return clicks_from(readers, rates, luck), self.delays[rows, earlier_pulls, arms]
 
 
 class ClickSetup(Setup):
+    """The set-up of a click bandit: its rates, how they change, its delays and its readers."""
+
     kind = "clicks"
     headline = ("thompson", "ucb1")
 
@@ -165,12 +175,15 @@ class ClickSetup(Setup):
         parts = [self.source.title(self.world) + own]
         parts += ["its own delays" if self._own_delays else self.lag.label]
         parts += self._size
-        parts += ["random slow arms"] * (self.lag.slow_arms == "random")
-        parts += ["rules stated"] * self.state_rules
+        if self.lag.slow_arms == "random":
+            parts.append("random slow arms")
+        if self.state_rules:
+            parts.append("rules stated")
         return ", ".join(parts + self.source.remarks + self.audience.remarks)
 
     @property
     def _size(self) -> list[str]:
+        """The parts of the label that give the episode's size."""
         return [f"{self.arms} arms", f"{self.horizon} rounds"]
 
     @property
@@ -200,11 +213,11 @@ class ClickSetup(Setup):
             return ClickEpisode(self.means(seeds), luck, delays)
         segments, rates = self._by_reader(seeds)
         each = (np.int64(self.readers_per_pull), segments[:, :, None])
-        readers, segments = (np.broadcast_to(it, luck.shape) for it in each)
+        readers, segments = (np.broadcast_to(array, luck.shape) for array in each)
         return ReadersEpisode(rates * self.readers_per_pull, luck, delays, readers, segments)
 
     def _by_reader(self, seeds: Sequence[int]) -> tuple[Ints, Floats]:
-        """Each round's segment, and the rates that it has."""
+        """Draw each round's segment, and return the segments with each round's click rates."""
         logged = list(self.log.by_segment.values()) if self.log else []
         shares = np.array([counts[:, 1].sum() for counts in logged]) if logged else None
         segments = self.audience.draw(seeds, self.horizon, shares)

@@ -1,4 +1,4 @@
-"""An episode: the truth that a set-up and a seed make."""
+"""An episode: the true means and the luck that a set-up and a seed decide."""
 
 import hashlib
 from abc import ABC, abstractmethod
@@ -17,7 +17,7 @@ MAX_SEED = 999_999_999
 
 @dataclass(frozen=True)
 class Episode(ABC):
-    """The truth, for a batch of seeds. Every array has shape (seeds, rounds, arms)."""
+    """All that players cannot see, for a batch of seeds. Arrays are (seeds, rounds, arms)."""
 
     means: Floats
 
@@ -27,11 +27,11 @@ class Episode(ABC):
 
     @property
     def segment_by_round(self) -> Ints:
-        """Of the reader, with shape (seeds, rounds)."""
+        """The segment of each round's reader, with shape (seeds, rounds)."""
         return np.zeros(self.means.shape[:2], np.int64)
 
     def shuffled(self, seeds: Sequence[int]) -> Self:
-        """The same arms, with the same luck, under other labels."""
+        """Shuffle the arms' labels by seed. Each arm keeps its means and its luck."""
         order = arms_by_label(seeds, self.means.shape[2])[:, None]
         moved = {name: np.take_along_axis(array, order, 2) for name, array in vars(self).items()}
         return replace(self, **moved)
@@ -43,7 +43,7 @@ def arms_by_label(seeds: Sequence[int], arms: int) -> Ints:
 
 
 def digest(arrays: Iterable[Floats | Ints]) -> str:
-    """A hash in single precision: a float's last bits vary between machines."""
+    """Hash arrays in single precision, since a float's last bits vary between machines."""
     found = hashlib.sha256()
     for array in arrays:
         found.update(np.ascontiguousarray(array, dtype="<f4").tobytes())

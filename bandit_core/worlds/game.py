@@ -17,7 +17,7 @@ BATCH_CELLS = 6_000_000  # seeds x rounds x arms at once, which bounds memory
 
 
 class Game:
-    """One player on a batch of seeds, a round at a time. Live play is the batch of one."""
+    """Plays one player on a batch of seeds, a round at a time. Live play is a batch of one."""
 
     def __init__(
         self,
@@ -26,7 +26,7 @@ class Game:
         shuffle_labels: bool = False,
         episode: Episode | None = None,
     ) -> None:
-        """An `episode` that is already made takes the place of the seeds'."""
+        """Start a game on the seeds' episode, or on an `episode` that is already made."""
         self.setup, self.seeds = setup, seeds
         self.episode = episode or setup.episode(seeds)
         if shuffle_labels:
@@ -35,7 +35,8 @@ class Game:
         count, horizon, arms = self.episode.means.shape
         self.rewards = np.zeros((count, horizon))
         self.choices = np.zeros((count, horizon), dtype=np.int64)
-        self._rows, self._only_clicks = np.arange(count), setup.only_clicks
+        self._rows = np.arange(count)
+        self._only_clicks = setup.only_clicks
         self._pooled = Ledger(setup, count, arms)
         self.segments = self.episode.segment_by_round if setup.segments > 1 else None
         if self.segments is not None:
@@ -46,6 +47,7 @@ class Game:
         return self.played == self.setup.horizon
 
     def observe(self) -> Observation:
+        """What the player can see before the next pull."""
         t = self.played
         seen = self._pooled.observe(self.choices[:, max(0, t - 5) : t].copy())
         if self.segments is None:
@@ -54,8 +56,9 @@ class Game:
         return replace(seen, segment=reader, by_segment=self._apart.observe(seen.last_choices))
 
     def pull(self, arms: Ints) -> Ints:
-        """Play one round: an arm for each seed. Gives the rounds after which its feedback shows."""
-        t, horizon = self.played, self.setup.horizon
+        """Pull an arm for each seed. Return the round, from 1, at whose end its feedback shows."""
+        t = self.played
+        horizon = self.setup.horizon
         earlier = self._pooled.pulls[self._rows, arms].astype(np.int64)
         rewards, delays = self.episode.pull(t, arms, earlier)
         self.last_delays = np.where(rewards > 0, delays, horizon) if self._only_clicks else delays
@@ -74,6 +77,7 @@ class Game:
         return Move(t + 1, arm, float(self.rewards[0, t]), float(self.regrets(t)[0, 0]), fallback)
 
     def last_feedback(self) -> float:
+        """The reward that was reported in the round just played, in a batch of one."""
         return float(self._pooled.last_feedback()[0])
 
     def regrets(self, since: int = 0) -> Floats:
@@ -84,12 +88,13 @@ class Game:
         return best - self.chosen_means(since)
 
     def chosen_means(self, since: int = 0) -> Floats:
+        """The true mean of each round's chosen arm, with shape (seeds, rounds)."""
         rounds = np.arange(since, self.played)
         return self.episode.means[self._rows[:, None], rounds, self.choices[:, since : self.played]]
 
 
 class LiveGame(Game):
-    """A batch of one, whose player is also shown its pulls one by one."""
+    """A game on one seed, whose observations also hold the pulls one by one, and any names."""
 
     def __init__(self, setup: Episodic, seed: int, shuffle_labels: bool, naming: Naming) -> None:
         super().__init__(setup, [seed], shuffle_labels)
@@ -103,7 +108,8 @@ class LiveGame(Game):
         self._count = 0
 
     def observe(self) -> Observation:
-        arms, count = self.choices[0, : self.played], self._count
+        arms = self.choices[0, : self.played]
+        count = self._count
         parts = (arms, self._in[:count], self._paid[:count], self._waited[:count])
         for part in parts:
             part.flags.writeable = False
@@ -125,5 +131,6 @@ class LiveGame(Game):
 
 
 def batches(setup: Episodic, seeds: Sequence[int]) -> Iterator[slice]:
+    """Slice the seeds into batches that are small enough to simulate at once."""
     size = min(1_000, max(1, BATCH_CELLS // (setup.horizon * setup.arms * setup.segments)))
     return (slice(start, start + size) for start in range(0, len(seeds), size))

@@ -8,11 +8,16 @@ from bandit_core.worlds.streams import Floats, Ints
 
 
 class Ledger:
-    """For a batch of seeds. A column is an arm, or one segment's share of an arm."""
+    """Counts the pulls and the feedback so far, for a batch of seeds.
+
+    A column is an arm, or one segment's share of an arm.
+    """
 
     def __init__(self, setup: Playable, seeds: int, columns: int) -> None:
         self._horizon, self._window = setup.horizon, setup.window
-        self._readers, self._seeds, self._played = setup.readers_per_pull, seeds, 0
+        self._readers = setup.readers_per_pull
+        self._seeds = seeds
+        self._played = 0
         self.pulls = np.zeros((seeds, columns))
         self._first_cells = np.arange(seeds) * columns  # a cell is a place in the flattened counts
         # Each pull's cell, its reward and the round that it is due in, with shape (rounds, seeds).
@@ -30,8 +35,9 @@ class Ledger:
         self._stated_prior = setup.prior if setup.states_rules else None
 
     def add(self, columns: Ints, rewards: Floats, due: Ints) -> None:
-        """One round. `due` is the round, from 0, at whose end its feedback shows."""
-        t, cells = self._played, self._first_cells + columns
+        """Record a round's pulls. `due` is the round, from 0, at whose end feedback shows."""
+        t = self._played
+        cells = self._first_cells + columns
         self._cells[t], self._rewards[t], self._due[t] = cells, rewards, due
         self._longest = max(self._longest, int((due * (due < self._horizon)).max()) - t)
         self._count(self._arrived, t)
@@ -50,23 +56,26 @@ class Ledger:
         return self._cells[rounds].take(pulls).astype(np.int64), self._rewards[rounds].take(pulls)
 
     def _count(self, feedback: Floats, t: int) -> None:
-        """Add what is due in round t."""
+        """Add the reports and rewards that are due in round t to `feedback`, in place."""
         cells, rewards = self._arriving(t)
         np.add.at(feedback[0].ravel(), cells, 1.0)
         np.add.at(feedback[1].ravel(), cells, rewards)
 
     def _pulled(self, rounds_ago: int) -> Floats:
-        """1 for each seed's column in that round; 0 is the round just played."""
+        """Mark with 1 the column that each seed pulled so long ago; 0 is the latest round."""
         pulled = np.zeros_like(self.pulls)
         if rounds_ago < self._played:
             pulled.ravel()[self._cells[self._played - 1 - rounds_ago]] = 1
         return pulled
 
     def last_feedback(self) -> Floats:
+        """Each seed's total reward that was reported in the round just played."""
         cells, rewards = self._arriving(self._played - 1)
         return np.bincount(cells // self.pulls.shape[1], rewards, self._seeds).astype(np.float64)
 
     def observe(self, last_choices: Ints) -> Observation:
+        """Copy the counts so far into the `Observation` for the next round."""
+
         def seeing(pulls: Floats, feedback: Floats, recent: Observation | None) -> Observation:
             return Observation(
                 round=self._played + 1,
@@ -83,7 +92,8 @@ class Ledger:
                 prior=self._stated_prior,
             )
 
-        ripe, recent = self.pulls - self._unripe if self._silent else None, None
+        ripe = self.pulls - self._unripe if self._silent else None
+        recent = None
         if self._window:
             old = self._old if self._silent else self._aged[0]
             recent = seeing(self.pulls - old, self._arrived - self._aged, None)

@@ -12,7 +12,10 @@ Naming = Literal["hidden", "shown", "shuffled"]
 
 
 def name_order(arms: int, seeds: Sequence[int], shuffle_labels: bool, naming: Naming) -> Ints:
-    """Whose name each label bears, by seed: -1 if hidden. Shuffled, they are dealt at random."""
+    """For each seed and label, the arm whose name it bears, or -1 if names are hidden.
+
+    With the naming "shuffled", the names are dealt at random.
+    """
     if naming == "hidden":
         return np.full((len(seeds), arms), -1)
     whose = np.tile(np.arange(arms), (len(seeds), 1))
@@ -24,7 +27,7 @@ def name_order(arms: int, seeds: Sequence[int], shuffle_labels: bool, naming: Na
 def shown_names(
     names: Sequence[str], seed: int, shuffle_labels: bool, naming: Naming
 ) -> tuple[str, ...]:
-    """The name on each label. `names` are the arms' own, and may be none."""
+    """The name shown on each label. `names` are the arms' own, and may be empty."""
     if naming == "hidden" or not names:
         return ()
     [whose] = name_order(len(names), [seed], shuffle_labels, naming)

@@ -27,14 +27,14 @@ class History:
         return rewards
 
     def pending_ages(self, arm: int) -> Ints:
-        """Youngest first. The pull of the round before is 1 round old."""
+        """The ages of an arm's pending pulls, youngest first. The latest pull is 1 round old."""
         pending = (self.arms == arm) & np.isnan(self.by_round)
         return np.flatnonzero(pending[::-1]) + 1
 
 
 @dataclass(frozen=True)
 class Observation:
-    """Counts have shape (seeds, arms)."""
+    """What a player knows before a round, for a batch of seeds. Counts are (seeds, arms)."""
 
     round: int  # from 1
     horizon: int
@@ -67,12 +67,12 @@ class Observation:
 
     @property
     def rounds_left(self) -> int:
-        """Counting this one."""
+        """The rounds still to play, counting this one."""
         return self.horizon - self.round + 1
 
     @property
     def pending(self) -> Floats:
-        """Late and lost feedback, which no player can tell apart."""
+        """The pulls with no feedback yet. No player can tell the late from the lost."""
         return self.pulls - self.reported
 
     @property
@@ -84,7 +84,7 @@ class Observation:
 
     @property
     def mean(self) -> Floats:
-        """The reward of a trial; 0 where there is none."""
+        """Each arm's mean reward for one trial, or 0 where it has had no trial."""
         trials = self.trials
         return self.reward / np.where(trials > 0, trials, 1)
 
@@ -96,7 +96,7 @@ class Observation:
         return best
 
     def counting(self, trials: Floats, reward: Floats | None = None) -> Self:
-        """As if these were the counts, so that one policy can be built on another."""
+        """Copy it with these counts in place of its own, so that a policy can build on another."""
         reward = self.reward if reward is None else reward
         return replace(self, reported=trials, reward=reward, ripe=None, readers=1)
 

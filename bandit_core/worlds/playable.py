@@ -18,6 +18,8 @@ from bandit_core.worlds.parts.past_tests import PastTests
 
 @dataclass(frozen=True)
 class Move:
+    """One played round: the arm that was pulled, with its reward and its regret."""
+
     round: int
     arm: int
     reward: float
@@ -39,6 +41,8 @@ class Rounds(Protocol):
 
 
 class Playable(Frozen, ABC):
+    """What a run is played on, a set-up or a battery. The defaults describe a plain bandit."""
+
     model_config = ConfigDict(frozen=True, extra="forbid", allow_inf_nan=False)
 
     shuffles_itself: ClassVar[bool] = False  # its labels, so that a player's need no shuffling
@@ -72,7 +76,7 @@ class Playable(Frozen, ABC):
 
     @property
     def delays(self) -> Delay | None:
-        """Where feedback can be held up."""
+        """How feedback is delayed, or None in a world that has no delays."""
         return None
 
     @property
@@ -91,12 +95,12 @@ class Playable(Frozen, ABC):
 
     @property
     def segments(self) -> int:
-        """The kinds of reader, each with its own rates."""
+        """The number of kinds of reader, each with its own rates."""
         return 1
 
     @property
     def names(self) -> tuple[str, ...]:
-        """The arms' own, where they have any."""
+        """The arms' own names, where they have any."""
         return ()
 
     @property
@@ -110,21 +114,21 @@ class Playable(Frozen, ABC):
 
     @property
     def tools(self) -> Tools | None:
-        """Where a model plays through tools, in a conversation."""
+        """The tool settings, where a model plays through tools in a conversation."""
         return None
 
     @property
     def archive(self) -> PastTests | None:
-        """Where each seed plays a past test of the user's."""
+        """The user's past tests, where each seed plays one of them."""
         return None
 
     @property
     def seeds(self) -> Sequence[int]:
-        """Those that it can play, rising."""
+        """The seeds that it can play, in rising order."""
         return range(MAX_SEED + 1)
 
     def at(self, seed: int) -> Self:
-        """As that seed's run has it. It is equal to this, but holds no other seed's data."""
+        """An equal copy for one seed's run, which holds no other seed's data."""
         return self
 
     @abstractmethod
@@ -142,7 +146,7 @@ class Playable(Frozen, ABC):
 
 
 class Episodic(Playable):
-    """One whose rounds are the pulls of an episode. It is all that a game needs of a set-up."""
+    """A `Playable` whose rounds are an episode's pulls. It is all that a `Game` needs."""
 
     @abstractmethod
     def episode(self, seeds: Sequence[int]) -> Episode: ...

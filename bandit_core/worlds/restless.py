@@ -69,6 +69,8 @@ PUBLISHED = {
 
 @dataclass(frozen=True)
 class RestlessEpisode(Episode):
+    """An episode whose samples are drawn for every round in advance, and never delayed."""
+
     samples: Floats  # one noise draw a round, shared by every machine
 
     def pull(self, t: int, arms: Ints, earlier_pulls: Ints) -> tuple[Floats, Ints]:
@@ -76,6 +78,8 @@ class RestlessEpisode(Episode):
 
 
 class RestlessSetup(Setup):
+    """The set-up of restless machines: a task, its size, and the tools that a model gets."""
+
     kind = "restless"
     headline = ("ucb1", "sliding-ucb")
     has_scale = True
@@ -116,6 +120,7 @@ class RestlessSetup(Setup):
     @model_validator(mode="before")
     @classmethod
     def _implied_by_task(cls, fields: Json) -> Json:
+        """Fill in the task's size and split, and refuse settings that contradict the task."""
         task = str(fields.get("task", "test"))
         size = dict(zip(("machines", "horizon"), SIZES.get(task, ()), strict=False))
         if any(fields.get(name, value) != value for name, value in size.items()):
@@ -134,7 +139,7 @@ class RestlessSetup(Setup):
     @property
     def label(self) -> str:
         size = f"{self.machines} machines, {self.horizon} pulls"
-        drawn = ", training machines" * (self.split == "train")
+        drawn = ", training machines" if self.split == "train" else ""
         return f"restless ({self.task}), {size}{drawn}, {self.agent.label}"
 
     @property
@@ -155,7 +160,7 @@ class RestlessSetup(Setup):
 
     def warnings(self) -> list[str]:
         leaks = (self.task, self.split) == ("train", "test")
-        return ["These are the test's machines, so do not train on them."] * leaks
+        return ["These are the test's machines, so do not train on them."] if leaks else []
 
     def episode(self, seeds: Sequence[int]) -> RestlessEpisode:
         coefficients, noise = self._draw(seeds)
@@ -177,14 +182,17 @@ class RestlessSetup(Setup):
             noise = np.array([generator.standard_normal(self.horizon) for generator in generators])
             return np.tile(rows, (len(seeds), 1, 1)), noise
         low, high = np.array(list(RANGES.values())).T
-        own = " in training" * (self.split == "train")
+        own = " in training" if self.split == "train" else ""
         shares = Stream(f"machines{own}", seeds).uniform(self.machines, len(RANGES))
         noise = scipy.special.ndtri(Stream(f"rewards{own}", seeds).uniform(self.horizon))
         return low + (high - low) * shares, noise
 
 
 def _require_the_published_sampler() -> None:
-    """The published noise is NumPy's normal draws, which it does not promise to keep."""
+    """Raise an error unless NumPy still draws the normal numbers of the published tasks.
+
+    NumPy does not promise to keep them between versions.
+    """
     draws = np.random.default_rng(1).standard_normal(20_000)  # enough to reach its rarest branch
     if not np.allclose([draws.sum(), draws[-1]], [-225.868810094, 0.228839603], rtol=0, atol=1e-8):
         raise BanditError(

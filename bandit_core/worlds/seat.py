@@ -1,4 +1,4 @@
-"""All that a player may do in a run. Nothing here leads to the truth."""
+"""All that a player may do in a run. Nothing here reveals the true means."""
 
 from collections.abc import Iterator
 from typing import Protocol
@@ -11,11 +11,11 @@ class Seat(Protocol):
 
     @property
     def seed(self) -> int:
-        """For a player's own randomness."""
+        """The run's seed, for a player's own randomness."""
 
     @property
     def played(self) -> int:
-        """Rounds so far."""
+        """The number of rounds played so far."""
 
     @property
     def seen(self) -> Observation: ...
@@ -24,7 +24,7 @@ class Seat(Protocol):
     def over(self) -> bool: ...
 
     def seen_before(self) -> Iterator[Observation]:
-        """What it saw in each round that is already played."""
+        """Yield the observation that the player had in each round already played."""
 
     def pull(self, arm: int, invalid: str | None = None) -> float:
         """Play a round. Gives the reward that was reported in it.

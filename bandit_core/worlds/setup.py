@@ -20,7 +20,10 @@ Parts = Mapping[str, type[Part]]  # by the field that holds each
 
 
 class Setup(Episodic):
-    """It is written flat: its own fields and its parts' stand side by side."""
+    """The settings of an episode, apart from its seed.
+
+    It is read and written flat: its own fields and its parts' stand side by side.
+    """
 
     kind: ClassVar[str]
     headline: ClassVar[tuple[str, ...]]  # the comparators that results are usually set against
@@ -30,13 +33,16 @@ class Setup(Episodic):
 
     @classmethod
     def usual_parts(cls) -> Parts:
-        defaults = {name: it.default for name, it in cls.model_fields.items()}
-        return {name: type(it) for name, it in defaults.items() if isinstance(it, Part)}
+        """The class of each default part, by the field that holds it."""
+        defaults = {name: declared.default for name, declared in cls.model_fields.items()}
+        return {name: type(value) for name, value in defaults.items() if isinstance(value, Part)}
 
     @model_validator(mode="before")
     @classmethod
     def _make_parts(cls, given: Json, info: ValidationInfo) -> Json:
-        parts, fields = info.context or cls.usual_parts(), dict(given)
+        """Gather the flat fields into the parts that own them."""
+        parts = info.context or cls.usual_parts()
+        fields = dict(given)
         for part in parts.values():
             fields |= part.implied(fields)
         for slot, part in parts.items():
@@ -46,7 +52,7 @@ class Setup(Episodic):
 
     @property
     def parts(self) -> dict[str, Part]:
-        return {name: it for name, it in vars(self).items() if isinstance(it, Part)}
+        return {name: value for name, value in vars(self).items() if isinstance(value, Part)}
 
     def record(self, **how: Any) -> Json:
         fields = self.model_dump(mode="json", exclude=set(self.parts), **how)
@@ -55,11 +61,12 @@ class Setup(Episodic):
         return fields
 
     def settings_unlike(self, other: "Setup") -> Json:
-        """Those in which it differs from another set-up of its world, with its own values."""
+        """Its own values of the settings in which it differs from another of its world."""
         theirs = other.record()
-        return {name: it for name, it in self.record().items() if it != theirs[name]}
+        return {name: value for name, value in self.record().items() if value != theirs[name]}
 
     def changed(self, **fields: object) -> Self:
+        """A validated copy with these settings changed."""
         parts = {name: type(part) for name, part in self.parts.items()}
         return self.model_validate(self.record() | fields, context=parts)
 
@@ -74,28 +81,31 @@ class Setup(Episodic):
 
     @property
     def without_tools(self) -> Self:
-        """Two set-ups that are equal in this make the same episodes."""
+        """The set-up with default tool settings. Two that are equal in this share episodes."""
         return self
 
     @property
     def suggested_readers(self) -> int | None:
-        """For each pull, where an episode would otherwise show too little."""
+        """A better number of readers for each pull, if an episode would show too few clicks."""
         return None
 
     def warnings(self) -> list[str]:
-        """What undermines any result on it."""
+        """Messages about anything that would undermine a result on this set-up."""
         return []
 
     def within(self, seeds: Container[int]) -> Self:
-        """An equal one that holds the data of these seeds alone."""
+        """An equal set-up that holds the data of these seeds alone."""
         return self
 
     def joined(self, others: Iterable["Setup"]) -> Self:
-        """An equal one that also holds the data of these, which are equal too."""
+        """An equal set-up that also holds the seeds' data of these other equal set-ups."""
         return self
 
     def by_arms(self, seeds: Sequence[int]) -> Iterator[tuple[Self, list[int]]]:
-        """The places of the seeds that have one number of arms, and so can be played together."""
+        """Group the seeds by their number of arms, so that each group can be played at once.
+
+        Yields each group's set-up, and the group's positions in `seeds`.
+        """
         yield self, list(range(len(seeds)))
 
     def fingerprint(self, seed: int) -> str:
@@ -112,6 +122,8 @@ def _fingerprint(setup: Setup, seed: int) -> str:
 
 @dataclass(frozen=True)
 class World:
+    """A named kind of bandit: a set-up class, and the parts that it is made of."""
+
     title: str  # on Setup. A bookmark holds it, so never reword one
     setup: type[Setup]
     own_parts: Parts = field(default_factory=dict)  # in place of the usual ones
@@ -122,19 +134,21 @@ class World:
 
     @property
     def fields(self) -> list[str]:
+        """The names of all the flat fields that its set-ups accept."""
         models = (self.setup, *self.parts.values())
         return [name for model in models for name in model.model_fields if name not in self.parts]
 
     @property
     def settings(self) -> dict[str, Setting]:
         models = (self.setup, *self.parts.values())
-        return {name: it for model in models for name, it in settings_of(model).items()}
+        return {name: setting for model in models for name, setting in settings_of(model).items()}
 
     @property
     def reads_log(self) -> bool:
         return "tally" in self.fields
 
     def make(self, fields: Json) -> Setup:
+        """Build and validate a set-up from flat fields, refusing any that this world lacks."""
         if strays := [name for name in fields if name not in self.fields]:
             raise InputError(
                 f"{strays[0]}: the world {fields['world']} has no such setting. It has "

@@ -47,7 +47,10 @@ class Replay(int):
 
 
 def redrawn(purpose: str, seed: int) -> list[int]:
-    """What sets a replay's numbers apart from its seed's. It is empty where they are the same."""
+    """The extra words of a random key that give a replay new numbers for this purpose.
+
+    It is empty for a plain seed, and where the replay shares its seed's numbers.
+    """
     if not isinstance(seed, Replay):
         return []
     anew = purpose.startswith(PLAYERS_DRAWS) or (seed.fresh_luck and purpose in LUCK)
@@ -64,7 +67,7 @@ class Stream:
 
     def __init__(self, purpose: str, seeds: Sequence[int]) -> None:
         name = zlib.crc32(purpose.encode())
-        keys = [(int(it), name, *redrawn(purpose, it)) for it in seeds]
+        keys = [(int(seed), name, *redrawn(purpose, seed)) for seed in seeds]
         # The replays of a seed share its truth, which is drawn once for them all.
         places = {key: at for at, key in enumerate(dict.fromkeys(keys))}
         self._rows = slice(None) if len(places) == len(keys) else [places[key] for key in keys]
@@ -84,7 +87,9 @@ class Stream:
         return numbers.reshape(len(numbers), *shape)[self._rows]
 
     def integers(self, below: int, *shape: int) -> Ints:
+        """The next whole numbers from 0 to `below` - 1, with shape (seeds, *shape)."""
         return (self.uniform(*shape) * below).astype(np.int64)
 
     def permutation(self, size: int) -> Ints:
+        """A random order of 0 to `size` - 1 for each seed, with shape (seeds, size)."""
         return np.argsort(self.uniform(size), axis=1, kind="stable")

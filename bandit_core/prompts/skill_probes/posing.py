@@ -61,8 +61,12 @@ Pull = tuple[int, float]  # an arm and its reward, which is NaN while it is pend
 
 @lru_cache(maxsize=64)
 def puzzles(pairs: int, seed: int) -> tuple[Question, ...]:
-    """So many pairs for each skill. A pair's questions are neighbours, and skills take turns."""
-    stream, asked = Stream("puzzles", [seed]), []
+    """Make a seed's puzzles, with `pairs` pairs for each skill.
+
+    A pair's questions are neighbours, and the skills take turns.
+    """
+    stream = Stream("puzzles", [seed])
+    asked = []
     for number in range(pairs):
         for skill in SKILLS:
             asked += _puzzle(skill, number, stream)
@@ -71,16 +75,24 @@ def puzzles(pairs: int, seed: int) -> tuple[Question, ...]:
 
 @lru_cache(maxsize=16)
 def checks(pairs: int, seed: int) -> tuple[Question, ...]:
+    """Make a seed's questions for the two probes that have no right answer, `pairs` pairs each."""
     stream = Stream("checks", [seed])
-    posed = (it for n in range(pairs) for id_ in CHECKS for it in pose_probe(id_, n, ARMS, stream))
+    posed = (
+        question
+        for n in range(pairs)
+        for id_ in CHECKS
+        for question in pose_probe(id_, n, ARMS, stream)
+    )
     return tuple(
-        replace(it, seen=replace(it.seen, delay=CHECKS_DELAY, prior=UNIFORM)) for it in posed
+        replace(question, seen=replace(question.seen, delay=CHECKS_DELAY, prior=UNIFORM))
+        for question in posed
     )
 
 
 def held_apart(questions: Sequence[Question], seed: int) -> tuple[Question, ...]:
-    """Shuffled, with about a quarter or more of the questions between the two of any pair."""
-    stream, pairs = Stream("puzzle order", [seed]), len(questions) // 2
+    """Shuffle the questions, keeping each pair's two about a quarter of the list apart, or more."""
+    stream = Stream("puzzle order", [seed])
+    pairs = len(questions) // 2
     leading = 2 * stream.permutation(pairs)[0] + stream.integers(2, pairs)[0]
     halves = np.array_split(leading ^ 1, 2)  # each one's neighbour
     trailing = [half[stream.permutation(len(half))[0]] for half in halves]
@@ -93,13 +105,18 @@ def held_apart(questions: Sequence[Question], seed: int) -> tuple[Question, ...]
 
 
 def _puzzle(skill: str, number: int, stream: Stream) -> list[Question]:
-    """Drawn again until the engine, which is no exact solver, gets both positions right."""
-    solved, between = solved_pairs(skill), ranged(stream)
+    """Draw a pair of questions for a skill, until the engine gets both right.
+
+    The engine is no exact solver, so it may take several draws.
+    """
+    solved = solved_pairs(skill)
+    between = ranged(stream)
     while True:
-        pair, labels = solved[between(0, len(solved) - 1)], stream.permutation(ARMS)[0]
+        pair = solved[between(0, len(solved) - 1)]
+        labels = stream.permutation(ARMS)[0]
         uncertain, known = int(labels[UNCERTAIN]), int(labels[KNOWN])
         explore, keep = _positions(pair, labels, between)
-        if [engine_scores(it).argmax() for it in (explore, keep)] == [uncertain, known]:
+        if [engine_scores(seen).argmax() for seen in (explore, keep)] == [uncertain, known]:
             return [
                 Question(skill, explore, (uncertain,), number, first=True, best=uncertain),
                 Question(skill, keep, (uncertain,), number, first=False, best=known),
@@ -107,6 +124,7 @@ def _puzzle(skill: str, number: int, stream: Stream) -> list[Question]:
 
 
 def _positions(pair: Pair, labels: Ints, between: Between) -> Iterator[Observation]:
+    """Build the five-armed observation for each of a solved pair's two positions."""
     reports = between(500, 600)
     clicks = between(int(np.ceil(pair.lowest * reports)), int(pair.highest * reports))
     settled = _reported(KNOWN, clicks, reports - clicks)
@@ -126,17 +144,22 @@ def _positions(pair: Pair, labels: Ints, between: Between) -> Iterator[Observati
 
 
 def _reported(arm: int, clicks: int, misses: int) -> list[Pull]:
+    """List an arm's reported pulls: so many clicks, and then so many misses."""
     return [(arm, 1.0)] * clicks + [(arm, 0.0)] * misses
 
 
 def _with_silence(pulls: list[Pull], own: list[Pull], spare: list[Pull], young: bool) -> list[Pull]:
-    """The uncertain arm's silent pulls change places with a poor arm's. No miss is reported."""
+    """Add the uncertain arm's silent pulls, late if `young` and otherwise first.
+
+    A poor arm's `spare` pulls take the other end. Every miss becomes silent too.
+    """
     oldest, newest = (spare, own) if young else (own, spare)
     pulls = oldest + pulls + newest + [(arm, 0.0) for arm in LAST_FIVE]
     return [(arm, reward or np.nan) for arm, reward in pulls]
 
 
 def _observation(position: Position, pulls: list[Pull], labels: Ints) -> Observation:
+    """Count a list of pulls into what a player would see after them."""
     arms, rewards = labels[[arm for arm, _ in pulls]], np.array([reward for _, reward in pulls])
     arrived = np.flatnonzero(~np.isnan(rewards))
     delay = Delay(delay="instant")
@@ -146,7 +169,7 @@ def _observation(position: Position, pulls: list[Pull], labels: Ints) -> Observa
     [shares] = delay.arrival_shares(len(arms)).values()
     weights = (np.ones(len(arms)), ~np.isnan(rewards), np.nan_to_num(rewards), shares[::-1])
     pulled, reported, clicks, ripe = np.array(
-        [[np.bincount(arms, it, ARMS)] for it in weights], np.float64
+        [[np.bincount(arms, weight, ARMS)] for weight in weights], np.float64
     )
     return Observation(
         round=len(arms) + 1,

@@ -22,7 +22,10 @@ COUNTS = ((0, 1), (1, 0), (1, 1), (0, 2), (1, 2), (2, 1), (2, 2), (1, 3), (2, 3)
 
 
 class Pair(NamedTuple):
-    """The uncertain arm is best in the first position and not in the second, at these rates."""
+    """Two positions that differ in one fact, and the known arm's rates at which the move flips.
+
+    At those rates, the uncertain arm is best in the first position and not in the second.
+    """
 
     skill: str
     explore: Position
@@ -32,6 +35,7 @@ class Pair(NamedTuple):
 
 
 def _candidates() -> Iterator[tuple[str, Position, Position]]:
+    """Yield each skill's pairs of positions to solve: one to explore in, and one not to."""
     for (clicks, misses), left in product(COUNTS, (20, 25, 30)):
         start = Position(clicks, misses, 0, left, 0)
         for few in (1, 2):
@@ -49,11 +53,14 @@ def _candidates() -> Iterator[tuple[str, Position, Position]]:
 
 
 def solve(skill: str, explore: Position, keep: Position) -> Pair:
-    """The known arm also looks the better in both, so that no greedy rule can tell them apart."""
+    """Find the range of known rates at which exploring is right in `explore` but not in `keep`.
+
+    The known arm also looks the better in both, so that no greedy rule can tell them apart.
+    """
     looks = []
-    for it in (explore, keep):
-        trials = it.clicks + it.misses + it.pending * bool(it.silent_for)
-        looks += [it.clicks / trials + 0.01, (1 + it.clicks) / (2 + trials) + 0.01]
+    for position in (explore, keep):
+        trials = position.clicks + position.misses + position.pending * bool(position.silent_for)
+        looks += [position.clicks / trials + 0.01, (1 + position.clicks) / (2 + trials) + 0.01]
     lowest, highest = max(even_at(keep) + MARGIN, *looks), even_at(explore) - MARGIN
     # With room for a rate that is a ratio of whole numbers, and for its prior.
     return Pair(skill, explore, keep, round(lowest + 0.002, 3), round(highest - 0.002, 3))
@@ -61,6 +68,7 @@ def solve(skill: str, explore: Position, keep: Position) -> Pair:
 
 @cache
 def solved_pairs(skill: str) -> list[Pair]:
+    """Read a skill's pairs from `solved.csv`."""
     with SOLVED.open(newline="") as file:
         rows = [row for row in csv.reader(file) if row[0] == skill]
     return [
@@ -74,13 +82,14 @@ def _position(cells: list[str]) -> Position:
 
 
 def _write() -> None:
+    """Solve every candidate pair, and write those with a usable range to `solved.csv`."""
     sides = [f"{side}_{name}" for side in ("explore", "keep") for name in Position._fields]
     with SOLVED.open("w", newline="") as file:
         writer = csv.writer(file, lineterminator="\n")
         writer.writerow(["skill", *sides, "lowest", "highest"])
-        for it in (solve(*candidate) for candidate in _candidates()):
-            if it.highest - it.lowest >= 0.004:
-                writer.writerow([it.skill, *it.explore, *it.keep, it.lowest, it.highest])
+        for pair in (solve(*candidate) for candidate in _candidates()):
+            if pair.highest - pair.lowest >= 0.004:
+                writer.writerow([pair.skill, *pair.explore, *pair.keep, pair.lowest, pair.highest])
 
 
 if __name__ == "__main__":

@@ -27,7 +27,7 @@ DATE = re.compile(rf"({MOMENT})( (-|\u2013|to) ({MOMENT}))?")
 
 @lru_cache(maxsize=64)  # a row's cells are each looked at several times
 def plain(cell: str) -> str:
-    """Without letter case, stray spaces or a wide form."""
+    """Normalise a cell for comparison: no capitals, stray spaces or full-width characters."""
     return " ".join(normalize("NFKC", cell).casefold().split())
 
 
@@ -42,7 +42,7 @@ def is_blank(cell: str) -> bool:
 
 
 def mentions_a_total(text: str) -> bool:
-    """A quick look for the word, which spares most rows of a long table any closer one."""
+    """Whether a word for "total" may be in it. This quick look spares most rows a closer one."""
     text = text.lower()
     return "tota" in text or "summe" in text or "gesamt" in text
 
@@ -58,11 +58,15 @@ def is_date(cell: str) -> bool:
 
 
 def is_figure(cell: str) -> bool:
+    """Whether the cell is a number with no minus sign, or a yes or a no."""
     text = plain(cell)
-    return text in CLICKS or any(it.fullmatch(text) for it in (NUMBER, IN_THOUSANDS, IN_LAKHS))
+    return text in CLICKS or any(
+        pattern.fullmatch(text) for pattern in (NUMBER, IN_THOUSANDS, IN_LAKHS)
+    )
 
 
 def whole_number(text: str) -> int | None:
+    """Read text such as "12", "12.0" or "1e3" as a whole number, or return None."""
     if not NUMBER.fullmatch(text):
         return None
     number = Decimal(text.replace(",", "."))
@@ -70,6 +74,7 @@ def whole_number(text: str) -> int | None:
 
 
 def read_click(cell: str) -> bool | None:
+    """Read 0/1, true/false or yes/no as whether it was a click. Anything else gives None."""
     text = plain(cell)
     if text in CLICKS:
         return CLICKS[text]
@@ -78,7 +83,10 @@ def read_click(cell: str) -> bool | None:
 
 @lru_cache(maxsize=50_000)  # a long table has few different counts
 def read_count(cell: str, decimal_comma: bool) -> int:
-    """Raises a ValueError that says what is wrong with it."""
+    """Read a count such as "2,937", or raise a ValueError that says what is wrong with it.
+
+    With `decimal_comma`, a single point separates thousands.
+    """
     text = plain(cell)
     if re.fullmatch(r"0\d\d", text):
         raise ValueError("looks like the end of a number such as 12,005. Put quotes round it")

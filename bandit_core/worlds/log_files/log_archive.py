@@ -26,9 +26,14 @@ Arms = dict[str, list[int]]  # each one's clicks and impressions, by its name's 
 def archive_setup(
     counts: Counts, name: str, how: LogFile, fields: Mapping[str, Any]
 ) -> tuple[Setup, list[str]]:
-    """With notes on what was left out. `counts` has the tests in the place of segments."""
+    """Build an archive's set-up from a file's counts, with notes on what was left out.
+
+    `counts` has the tests in the place of segments.
+    """
     # Its clicks are always drawn afresh, which is with replacement.
-    others = {key: it for key, it in fields.items() if key not in ("arms", "with_replacement")}
+    others = {
+        key: value for key, value in fields.items() if key not in ("arms", "with_replacement")
+    }
     if others.get("world", "log") not in ("clicks", "log", "archive") or others.get("rates"):
         raise InputError(
             "An archive brings its own click rates. Leave out the world and the rates."
@@ -54,9 +59,9 @@ def archive_setup(
         "tally": tests_text(dict(enumerate(tests))),
         "archive": hashlib.sha256(numbers.encode()).hexdigest()[:12],
         "tests": len(tests),
-        "readers_a_test": median_low(sum(shown for *_, shown in it.arms) for it in tests),
+        "readers_a_test": median_low(sum(shown for *_, shown in test.arms) for test in tests),
         **_lead_and_noise(tests),
-        "file": how.title(name) + f", {wanted} arms" * bool(wanted),
+        "file": how.title(name) + (f", {wanted} arms" if wanted else ""),
     }
     return make_setup(others | archive), [*counts.notes, *notes]
 
@@ -73,7 +78,13 @@ def _by_test(counts: Counts) -> dict[str, Arms]:
 def _playable(
     tests: dict[str, Arms], wanted: int | None, fewest: int | None
 ) -> tuple[dict[str, Arms], list[str]]:
-    kept, left_out, thin = {}, Counter[str](), 0
+    """Keep the tests and arms that can be played, with notes on what was left out.
+
+    `wanted` is the number of arms to keep in each test, and `fewest` the impressions an arm needs.
+    """
+    kept = {}
+    left_out = Counter[str]()
+    thin = 0
     for test, arms in tests.items():
         clicks, shown = zip(*arms.values(), strict=True)
         # A test that is small all over would sway the base rate and every mean.
@@ -89,9 +100,10 @@ def _playable(
             names = sorted(names, key=_lot)[:wanted] if wanted else names
             kept[test] = {name: arms[name] for name in sorted(names)}
     why = ", and ".join(f"{count:,} {reason}" for reason, count in left_out.items())
-    notes = [
-        f"Kept {counted(len(kept), 'test')}. Each seed plays one." + f" Left out {why}." * bool(why)
-    ]
+    summary = f"Kept {counted(len(kept), 'test')}. Each seed plays one."
+    if why:
+        summary += f" Left out {why}."
+    notes = [summary]
     if thin:
         notes.append(
             f"Left out {counted(thin, 'arm')} with too few impressions to give a rate. To keep "
@@ -101,14 +113,16 @@ def _playable(
 
 
 def _lot(name: str) -> bytes:
-    """Sorting by it is a shuffle that the order of the file's rows cannot move."""
+    """A sort key that shuffles names, whatever the order of the file's rows."""
     return hashlib.sha256(name.encode()).digest()
 
 
 def _in_seed_order(kept: dict[str, Arms], counts: Counts) -> list[PastTest]:
+    """Shuffle the tests into the order of their seeds, and give each its base rate."""
     order = sorted(kept, key=_lot)
     means = [
-        sum(clicks / shown for clicks, shown in kept[it].values()) / len(kept[it]) for it in order
+        sum(clicks / shown for clicks, shown in kept[test].values()) / len(kept[test])
+        for test in order
     ]
     total = sum(means)
     return [
@@ -122,15 +136,18 @@ def _in_seed_order(kept: dict[str, Arms], counts: Counts) -> list[PastTest]:
 
 
 def _lead_and_noise(tests: list[PastTest]) -> dict[str, float]:
-    """The true rates spread less than the measured ones, by the variance that counting adds.
+    """Estimate the best arm's average lead over its test's mean, and how much of it is noise.
 
-    So the true lead is taken to be the measured one times the ratio of their standard deviations.
+    The true rates spread less than the measured ones, by the variance that counting adds. So the
+    true lead is taken to be the measured one times the ratio of their standard deviations.
     """
-    sizes = np.array([len(it.arms) for it in tests])
-    clicks, shown = np.array([arm[1:] for it in tests for arm in it.arms], np.float64).T
-    rates, starts = clicks / shown, np.cumsum(sizes) - sizes
+    sizes = np.array([len(test.arms) for test in tests])
+    clicks, shown = np.array([arm[1:] for test in tests for arm in test.arms], np.float64).T
+    rates = clicks / shown
+    starts = np.cumsum(sizes) - sizes
     means = np.add.reduceat(rates, starts) / sizes
-    usual, others = np.repeat(means, sizes), np.repeat(1 - 1 / sizes, sizes)
+    usual = np.repeat(means, sizes)
+    others = np.repeat(1 - 1 / sizes, sizes)
     measured = np.add.reduceat((rates - usual) ** 2, starts)
     counting = np.add.reduceat(others * usual * (1 - usual) / shown, starts)
     # Each test is weighed by its own noise, or a few with high rates would speak for all.

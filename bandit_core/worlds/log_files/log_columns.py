@@ -79,21 +79,30 @@ class LogFile(BaseModel):
 
     @property
     def columns(self) -> dict[str, str | None]:
-        """By kind, those that are to be read."""
+        """The name of the column to read for each kind, or None where there is none."""
         named = {kind: getattr(self, f"{kind}_column") for kind in KINDS}
-        return {kind: None if it and plain(it) == NO_COLUMN else it for kind, it in named.items()}
+        return {
+            kind: None if column and plain(column) == NO_COLUMN else column
+            for kind, column in named.items()
+        }
 
     def title(self, file: str) -> str:
-        return " ".join(f"{file}{f', {self.where}' * bool(self.where)}".split())[:120]
+        """The log's name in a label: its file, and any condition on its rows."""
+        title = f"{file}, {self.where}" if self.where else file
+        return " ".join(title.split())[:120]
 
 
 LOG_SETTINGS = settings_of(LogFile)
 
 
 def guessed_columns(table: Table, how: LogFile) -> dict[str, str]:
-    """By kind, for those that are not given."""
+    """Guess a column for each kind that the user did not name, where one looks likely."""
     guessed = {kind: table.guess(kind) for kind in KINDS if not getattr(how, f"{kind}_column")}
-    found = {kind: it for kind, it in guessed.items() if it and it not in how.columns.values()}
+    found = {
+        kind: column
+        for kind, column in guessed.items()
+        if column and column not in how.columns.values()
+    }
     arm, click = (how.columns[kind] or found.get(kind) for kind in ("arm", "click"))
     if arm and click and "impressions" in found and _has_a_row_an_impression(table, arm, click):
         del found["impressions"]
@@ -101,10 +110,11 @@ def guessed_columns(table: Table, how: LogFile) -> dict[str, str]:
 
 
 def _has_a_row_an_impression(table: Table, arm: str, click: str) -> bool:
-    """Every click is a yes or a no, and some arm comes twice."""
+    """Whether each row is one impression: every click is a yes or a no, and some arm recurs."""
     arm_at = table.position(arm, "arm", "--arm-column")
     click_at = table.position(click, "click", "--click-column")
-    arms, is_click = Counter[str](), cache(lambda cell: read_click(cell) is not None)
+    arms = Counter[str]()
+    is_click = cache(lambda cell: read_click(cell) is not None)
     for _, row in table.rows():
         if not is_click(row[click_at]):
             return False
@@ -113,8 +123,9 @@ def _has_a_row_an_impression(table: Table, arm: str, click: str) -> bool:
 
 
 def values_of(table: Table, column: str, where: str | None = None) -> list[str]:
-    """The different ones, as they are first written."""
-    at, spellings = table.position(column, "", "--where"), dict[str, str]()
+    """A column's different values, as first written, leaving out blanks and totals."""
+    at = table.position(column, "", "--where")
+    spellings = dict[str, str]()
     for cell in dict.fromkeys(row[at] for _, row in kept_rows(table, where)):
         if cell.strip() and not is_total(cell):
             spellings.setdefault(name_key(cell), cell.strip())
@@ -131,10 +142,13 @@ def kept_rows(table: Table, where: str | None) -> Iterator[Line]:
 
 
 def _meeting(table: Table, rows: Iterator[Line], condition: str) -> Iterator[Line]:
+    """Yield the rows that meet one COLUMN=VALUE condition. It is an error if none does."""
     column, equals, value = condition.partition("=")
     if not equals:
         raise InputError("where: write COLUMN=VALUE, as in test=7.")
-    at, found, key_of = table.position(column, "", "--where"), False, lru_cache(1_000)(name_key)
+    at = table.position(column, "", "--where")
+    found = False
+    key_of = lru_cache(1_000)(name_key)
     of_tests = re.fullmatch(f"{PLAINLY_A_TEST}|{ABOUT_A_TEST}", column_key(column))
     for number, row in rows:
         if of_tests and not row[at].strip() and not any(map(is_total, row)):

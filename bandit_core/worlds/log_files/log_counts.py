@@ -43,6 +43,8 @@ Kind = tuple[str, str, bool, int]  # of impression: (arm, segment, clicked, dela
 
 @dataclass
 class Counts:
+    """A log's impressions, counted by arm, segment, click and delay, with notes on its reading."""
+
     kinds: dict[Kind, int] = field(default_factory=lambda: defaultdict(int))
     spellings: dict[str, str] = field(default_factory=dict)  # of arms, as first written
     segment_spellings: dict[str, str] = field(default_factory=dict)
@@ -55,22 +57,25 @@ class Counts:
 
 
 def enough_impressions(rate: float) -> float:
-    """To expect a few clicks, and a few misses."""
+    """The impressions needed at this rate to expect a few clicks, and a few misses."""
     return max(FEW_ROWS, FEW_CLICKS / min(rate, 1 - rate) if 0 < rate < 1 else 0)
 
 
 def fewest_impressions(rate: float, largest: int) -> float:
-    """Below which an arm is thin: it has too few for a rate, and far fewer than the largest.
+    """The impressions that an arm needs to be kept, where the largest arm has `largest`.
 
-    One click in two impressions would be taken for the best arm. A log that is small all over is
-    still played.
+    An arm is left out if it has too few for a rate, and far fewer than the largest: one click in
+    two impressions would be taken for the best arm. A log that is small all over is still played.
     """
     return min(enough_impressions(rate), largest / FAR_FEWER)
 
 
 @contextmanager
 def garbage_left_for_later() -> Iterator[None]:
-    """A large file makes a million objects that all stay, and checking them takes seconds."""
+    """Pause garbage collection, and turn running out of memory into an `InputError`.
+
+    A large file makes a million objects that all stay, and checking them takes seconds.
+    """
     was_enabled = gc.isenabled()
     gc.disable()
     try:
@@ -86,9 +91,11 @@ def garbage_left_for_later() -> Iterator[None]:
 
 @garbage_left_for_later()
 def count_rows(table: Table, how: LogFile) -> Counts:
-    """`how` names every column that is to be read."""
-    named = {kind: it for kind, it in how.columns.items() if it or kind in KINDS[:2]}
-    used = {kind: table.position(it, kind, f"--{kind}-column") for kind, it in named.items()}
+    """Count a table's impressions and clicks. `how` must name every column that is to be read."""
+    named = {kind: column for kind, column in how.columns.items() if column or kind in KINDS[:2]}
+    used = {
+        kind: table.position(column, kind, f"--{kind}-column") for kind, column in named.items()
+    }
     if how.test_column:
         if used.keys() & {"segment", "delay"}:
             raise InputError(
@@ -119,13 +126,16 @@ def count_rows(table: Table, how: LogFile) -> Counts:
     else:
         _add_impressions(counts, rows, used)
     for why, numbers in counts.left_out.items():
-        listed = ", ".join(map(str, sorted(numbers)[:5])) + ", ..." * (len(numbers) > 5)
-        s = "s" * (len(numbers) > 1)
+        listed = ", ".join(map(str, sorted(numbers)[:5]))
+        if len(numbers) > 5:
+            listed += ", ..."
+        s = "s" if len(numbers) > 1 else ""
         counts.notes.append(f"Left out {len(numbers):,} row{s} as {why} (row{s} {listed}).")
     return counts
 
 
 def _add_impressions(counts: Counts, rows: Iterator[Line], used: dict[str, int]) -> None:
+    """Count a log with a row for each impression."""
     known: dict[tuple[str, ...], Kind] = {}  # a long log has few different rows
     pick = itemgetter(*used.values())
     for number, row in rows:
@@ -175,6 +185,7 @@ def _add_events(counts: Counts, rows: Iterator[Line], used: dict[str, int]) -> N
 def _add_counts(
     counts: Counts, rows: Iterator[tuple[int, dict[str, str], list[str]]], decimal_comma: bool
 ) -> None:
+    """Count a log whose rows give impressions and clicks, leaving out its totals."""
     rows_of = defaultdict[tuple[str, str, int], int](int)
     totals = TotalsByTest() if counts.of_tests else Totals()
 
@@ -186,7 +197,8 @@ def _add_counts(
             counts.kinds[arm, segment, False, delay] += row.shown - row.clicks
         rows_of[arm, segment, delay] += 1
 
-    blanks, writes_zeros = [], False
+    blanks = []
+    writes_zeros = False
     for number, cells, whole in rows:
         if why := _why_it_is_no_arm(cells, whole):
             counts.left_out[why].append(number)
@@ -228,6 +240,7 @@ def _add_counts(
 
 
 def _why_it_is_no_arm(cells: dict[str, str], whole: list[str]) -> str:
+    """The reason to leave a row out, such as being a total, or "" to keep it."""
     if is_labelled_a_total(cells, whole):
         return TOTALS
     if plain(cells["arm"]) in AVERAGES:
@@ -241,6 +254,7 @@ def _why_it_is_no_arm(cells: dict[str, str], whole: list[str]) -> str:
 def _count_row(
     number: int, cells: dict[str, str], whole: list[str], decimal_comma: bool
 ) -> CountRow:
+    """Read a row's impressions and clicks, refusing more clicks than impressions."""
     shown = _count(number, "impressions", cells["impressions"], decimal_comma)
     written = "0" if is_blank(cells["click"]) else cells["click"]  # as ad platforms write none
     clicks = _count(number, "clicks", written, decimal_comma)
@@ -253,6 +267,7 @@ def _count_row(
 
 
 def _count(number: int, what: str, cell: str, decimal_comma: bool) -> int:
+    """Read a cell of row `number` as a count, or raise an error that names the row."""
     try:
         if (count := read_count(cell, decimal_comma)) > MAX_ROWS:
             raise ValueError("is over a million million. Check the column")
@@ -264,7 +279,7 @@ def _count(number: int, what: str, cell: str, decimal_comma: bool) -> int:
 
 
 def _place(counts: Counts, number: int, cells: dict[str, str]) -> tuple[str, str, int]:
-    """A row's arm, segment and delay."""
+    """Read a row's arm, segment and delay, and note the names' spellings in `counts`."""
     arm = _key(counts.spellings, cells["arm"], counts.match_case)
     segment = _key(counts.segment_spellings, cells["segment"]) if "segment" in cells else ""
     if not arm or ("segment" in cells and not segment):
@@ -276,13 +291,14 @@ def _place(counts: Counts, number: int, cells: dict[str, str]) -> tuple[str, str
 
 
 def _key(spellings: dict[str, str], cell: str, match_case: bool = False) -> str:
-    """The name's key. Its first spelling is kept."""
+    """Return a name's key, and record its first spelling in `spellings`."""
     if (key := name_key(cell, match_case)) not in spellings:
         spellings[key] = key if key.isdecimal() else cell.strip()
     return key
 
 
 def _delay(number: int, delay: str) -> int:
+    """Read the delay of row `number`, in rounds. "never" counts as the longest horizon."""
     if delay in NEVER:
         return MAX_HORIZON
     if not re.fullmatch(r"[0-9]{1,18}([.,]0{1,2})?", delay):

@@ -27,7 +27,7 @@ class Answer(NamedTuple):
 
 
 class Question(InputError):
-    """The log cannot be read until the user gives one of the answers."""
+    """An error that asks what a column means, and lists the answers that let the log be read."""
 
     def __init__(self, splits: Sequence[Split], how: LogFile) -> None:
         split = splits[0]
@@ -47,6 +47,7 @@ class Question(InputError):
 
 
 def _answers(split: Split, how: LogFile) -> Iterator[Answer]:
+    """Yield the meanings that the splitting column could have, each with its setting."""
     name, values = split.column.name, split.column.values
     if split.by_capitals:
         yield Answer("Names that differ in capitals are different arms", "match_case", True)
@@ -65,6 +66,6 @@ def _answers(split: Split, how: LogFile) -> Iterator[Answer]:
 
 
 def ask_if_split(splits: Sequence[Split], how: LogFile) -> None:
-    """Raises a `Question` about the first of them, unless the user has said to add the rows up."""
+    """Raise a `Question` about the first split, unless the user has said to add the rows up."""
     if splits and not how.pool_tests:
         raise Question(splits, how)

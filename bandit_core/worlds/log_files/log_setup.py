@@ -39,7 +39,7 @@ WITH_A_LOG |= dict.fromkeys(["drift", "drifting-log"], "drifting-log")
 
 
 def setup_from(fields: Mapping[str, Any]) -> Setup:
-    """From the SETUP options as keywords, among which `log` is a file's path."""
+    """Build a set-up from the SETUP options as keywords, reading the file `log` if it is given."""
     if (path := fields.get("log")) is None:
         return make_setup(fields)
     try:
@@ -53,13 +53,16 @@ def setup_from(fields: Mapping[str, Any]) -> Setup:
 
 @garbage_left_for_later()
 def setup_from_log(file: BinaryIO, name: str, fields: Mapping[str, Any]) -> tuple[Setup, list[str]]:
-    """With notes on how it was read. `fields` has the settings for that, and the set-up's."""
+    """Read a log's file into a set-up, with notes on how it was read.
+
+    `fields` has both the settings for reading it and those of the set-up.
+    """
     with checked():
         how = LogFile.model_validate({key: fields.get(key) for key in LOG_SETTINGS})
     own = {
-        key: it
-        for key, it in fields.items()
-        if it is not None and key not in (*LOG_SETTINGS, "log")
+        key: value
+        for key, value in fields.items()
+        if value is not None and key not in (*LOG_SETTINGS, "log")
     }
     if how.columns["delay"] and own.keys() & {"delay", "slow_arms"}:
         raise InputError("--delay-column takes the place of --delay and --slow-arms. Give one.")
@@ -69,21 +72,30 @@ def setup_from_log(file: BinaryIO, name: str, fields: Mapping[str, Any]) -> tupl
             how = how.model_copy(update={f"{kind}_column": NO_COLUMN})
     table = read_table(file, how.columns.values(), how.sheet, how.encoding)
     guessed = guessed_columns(table, how)
-    found = how.model_copy(update={f"{kind}_column": it for kind, it in guessed.items()})
-    notes = [f"Taking the sheet {table.sheet}."] * bool(table.sheet and not how.sheet)
+    found = how.model_copy(update={f"{kind}_column": column for kind, column in guessed.items()})
+    notes = [f"Taking the sheet {table.sheet}."] if table.sheet and not how.sheet else []
     unused = None if how.pool_tests else UnusedColumns(table, found)
     plain_tests = unused.test_column() if unused else None
     if tests := how.test_column or (plain_tests.name if plain_tests else None):
-        guessed = {kind: it for kind, it in guessed.items() if column_key(it) != column_key(tests)}
+        guessed = {
+            kind: column
+            for kind, column in guessed.items()
+            if column_key(column) != column_key(tests)
+        }
         notes += [
-            UNUSED_COLUMN.format(guessed.pop(it)) for it in ("segment", "delay") if it in guessed
+            UNUSED_COLUMN.format(guessed.pop(kind))
+            for kind in ("segment", "delay")
+            if kind in guessed
         ]
         guessed |= {} if how.test_column else {"test": tests}
     for kind, column in guessed.items():
-        undo = f" (--{kind}-column {NO_COLUMN} leaves it out)" * (kind in ("delay", "segment"))
-        undo += f' (--where "{column}=..." keeps one test)' * (kind == "test")
+        undo = ""
+        if kind in ("delay", "segment"):
+            undo = f" (--{kind}-column {NO_COLUMN} leaves it out)"
+        elif kind == "test":
+            undo = f' (--where "{column}=..." keeps one test)'
         notes.append(f"Taking {column} as the {kind} column{undo}.")
-    how = how.model_copy(update={f"{kind}_column": it for kind, it in guessed.items()})
+    how = how.model_copy(update={f"{kind}_column": column for kind, column in guessed.items()})
     if unused is not None:
         ask_if_split(unused.splits(how.test_column, is_given=bool(found.test_column)), how)
         del unused, plain_tests  # which may be large
@@ -98,10 +110,14 @@ def setup_from_log(file: BinaryIO, name: str, fields: Mapping[str, Any]) -> tupl
 def log_setup(
     counts: Counts, name: str, how: LogFile, fields: Mapping[str, Any]
 ) -> tuple[Setup, list[str]]:
-    """With notes on what was left out. `name` is the file's, and `fields` the other settings."""
+    """Build a set-up from a log's counts, with notes on what was left out.
+
+    `name` is the file's, and `fields` are the other settings.
+    """
     if counts.of_tests:
         return archive_setup(counts, name, how, fields)
-    thin, notes = _thin_arms(counts, how.min_impressions), list(counts.notes)
+    thin = _thin_arms(counts, how.min_impressions)
+    notes = list(counts.notes)
     if thin:
         first, shown = next(iter(thin.items()))
         notes.append(
@@ -116,9 +132,9 @@ def log_setup(
 
 
 def _thin_arms(counts: Counts, fewest: int | None) -> dict[str, str]:
-    """Each with how few impressions it has, in words.
+    """Find the arms with too few impressions to keep, each with its count as text.
 
-    Within a segment, only the best-looking arm matters.
+    Within a segment, an arm is thin only if it ranks above every arm that has enough.
     """
     shown = defaultdict[str | None, dict[str, int]](lambda: defaultdict(int))
     clicks = defaultdict[str | None, dict[str, int]](lambda: defaultdict(int))
@@ -145,6 +161,7 @@ def _thin_arms(counts: Counts, fewest: int | None) -> dict[str, str]:
 def _setup(
     counts: Counts, thin: Container[str], name: str, how: LogFile, fields: Mapping[str, Any]
 ) -> Setup:
+    """Build the set-up of a single log, without its `thin` arms."""
     if str(fields.get("world", "log")) not in WITH_A_LOG or fields.get("rates"):
         raise InputError("A log brings its own click rates, so leave out the world and the rates.")
     if how.keep_largest is not None and how.keep_largest < MIN_ARMS:
@@ -181,6 +198,7 @@ def _setup(
 
 
 def _tally(counts: Counts, arms: list[str], horizon: int) -> Tally:
+    """Count each arm's rows by click and delay, with the delays capped at the horizon."""
     kinds: dict[str, Counter[tuple[bool, int]]] = {arm: Counter() for arm in arms}
     for (arm, _, clicked, delay), count in counts.kinds.items():
         if arm in kinds:
@@ -189,7 +207,9 @@ def _tally(counts: Counts, arms: list[str], horizon: int) -> Tally:
 
 
 def _by_segment(counts: Counts, arms: list[str]) -> SegmentTally:
-    kept, cells = set(arms), defaultdict[str, Counter[tuple[str, bool]]](Counter)
+    """Count each arm's clicks and rows in each segment. Every arm must have rows in each."""
+    kept = set(arms)
+    cells = defaultdict[str, Counter[tuple[str, bool]]](Counter)
     for (arm, segment, clicked, _), count in counts.kinds.items():
         if arm in kept:
             cells[segment][arm, clicked] += count
@@ -200,7 +220,8 @@ def _by_segment(counts: Counts, arms: list[str]) -> SegmentTally:
         )
     tally: SegmentTally = {}
     for segment in sorted(cells, key=_in_order):
-        name, own = counts.segment_spellings[segment], cells[segment]
+        name = counts.segment_spellings[segment]
+        own = cells[segment]
         tally[name] = [(own[arm, True], own[arm, True] + own[arm, False]) for arm in arms]
         for arm, (_, rows) in zip(arms, tally[name], strict=True):
             if not rows:
@@ -214,5 +235,5 @@ def _by_segment(counts: Counts, arms: list[str]) -> SegmentTally:
 
 
 def _in_order(name: str) -> tuple[bool, int, str]:
-    """Numbers first, by value, and then names."""
+    """A sort key that puts numbers first, by value, and then names."""
     return not name.isdecimal(), len(name) * name.isdecimal(), name

@@ -25,6 +25,8 @@ MAY_BE_A_TOTAL = re.compile(rf"(?:{TOTAL_WORD}|sum|all|overall)\b.*|.* (?:{TOTAL
 
 
 class CountRow(NamedTuple):
+    """One row of a table of counts, with its impressions and clicks read."""
+
     number: int
     cells: dict[str, str]  # of the columns that are read, by kind
     whole: Sequence[str]
@@ -33,6 +35,8 @@ class CountRow(NamedTuple):
 
 
 class Sum(NamedTuple):
+    """A number of rows, with their impressions and clicks added up."""
+
     rows: int = 0
     shown: int = 0
     clicks: int = 0
@@ -42,7 +46,10 @@ class Sum(NamedTuple):
 
 
 def is_labelled_a_total(cells: dict[str, str], whole: Sequence[str]) -> bool:
-    """Its arm or segment is just the word, or it has no arm and the word is elsewhere."""
+    """Whether a row is plainly called a total.
+
+    Its arm or segment is just the word, or it has no arm and the word is elsewhere.
+    """
     if not mentions_a_total("".join(whole)):
         return False
     names = (TOTAL.fullmatch(plain(cells.get(kind, ""))) for kind in ("arm", "segment"))
@@ -52,7 +59,10 @@ def is_labelled_a_total(cells: dict[str, str], whole: Sequence[str]) -> bool:
 
 
 class Totals:
-    """Show it every row that is not labelled a total, in order."""
+    """Finds the rows that are sums of other rows.
+
+    Pass every row that is not labelled a total to `holds_back`, in order. Then call `held_back`.
+    """
 
     def __init__(self) -> None:
         self._doubtful: list[tuple[CountRow, Sum]] = []  # each with the rows just above it
@@ -64,7 +74,7 @@ class Totals:
         self._held = defaultdict[tuple[str, ...], Sum](Sum)  # the same, of the doubtful ones
 
     def holds_back(self, row: CountRow) -> bool:
-        """Whether it may be a total, and so must wait until every row is known."""
+        """Take in a row, and say whether it may be a total, and so must wait for all the rest."""
         labelled = _has_a_doubtful_name(row) or _has_the_label_elsewhere(row)
         adds_up = row.shown == self._shown and row.clicks == self._clicks > 0
         if not (labelled or (adds_up and len(self._plain_rows) > 1)):
@@ -84,7 +94,10 @@ class Totals:
         return True
 
     def held_back(self, labelled: Sequence[int]) -> Iterator[tuple[CountRow, bool]]:
-        """Each with whether it is a total. `labelled` are the numbers of the other totals."""
+        """Yield each row that was held back, with whether it is a total.
+
+        `labelled` are the numbers of the rows that are already known to be totals.
+        """
         for arm, segment, shown, clicks in self._plain_rows if self._doubtful else ():
             for scope in filter(self._held.__contains__, _scopes(arm, segment)):
                 self._plain[scope] = self._plain[scope].plus(shown, clicks)
@@ -95,6 +108,7 @@ class Totals:
             yield row, row.number in totals
 
     def _is_a_sum(self, row: CountRow, above: Sum) -> bool:
+        """Whether it adds up the rows just above, or those of the table, its arm or its segment."""
         whole, of_its_arm, of_its_segment = _scopes(*_names(row))
         sums = [above, self._plain[whole], self._plain[of_its_segment]]
         if _has_a_doubtful_name(row):  # and so may the arms that it adds up
@@ -102,11 +116,11 @@ class Totals:
                 rows, shown, clicks = map(add, self._plain[scope], self._held[scope])
                 sums.append(Sum(rows - 1, shown - row.shown, clicks - row.clicks))
         counts = (row.shown, row.clicks)
-        of_several = any(it.rows > 1 and it[1:] == counts for it in sums)
+        of_several = any(total.rows > 1 and total[1:] == counts for total in sums)
         return of_several or self._plain[of_its_arm][1:] == counts
 
     def _is_a_footer(self, row: CountRow, totals: set[int]) -> bool:
-        """As "Total: Account", which also counts what the table does not show."""
+        """Whether it is a footer like "Total: Account", which also counts rows not shown."""
         if not is_total(row.cells["arm"]):
             return False
         has_a_dash = any(cell.strip() == "--" for cell in row.whole)
@@ -116,7 +130,7 @@ class Totals:
 
 
 class TotalsByTest:
-    """The same for a file of many tests, where a total is that of one test's rows."""
+    """Like `Totals`, for a file of many tests, where a total is that of one test's rows."""
 
     def __init__(self) -> None:
         self._rows = defaultdict[str, list[CountRow]](list)  # by test
@@ -133,15 +147,20 @@ class TotalsByTest:
             totals = Totals()
             for row in self._rows[test]:
                 totals.holds_back(row)
-            yield from (it for it in totals.held_back(labelled) if it[0].number in self._doubtful)
+            yield from (
+                (held, is_a_total)
+                for held, is_a_total in totals.held_back(labelled)
+                if held.number in self._doubtful
+            )
 
 
 def _names(row: CountRow) -> tuple[str, str]:
+    """A row's arm and segment, as written."""
     return row.cells["arm"], row.cells.get("segment", "")
 
 
 def _scopes(arm: str, segment: str) -> tuple[tuple[str, ...], ...]:
-    """The whole table, a row's arm, and its segment."""
+    """Keys for the sets of rows that a total may add up: the table, an arm and a segment."""
     return (), ("arm", name_key(arm)), ("segment", name_key(segment))
 
 
@@ -151,9 +170,10 @@ def _has_a_doubtful_name(row: CountRow) -> bool:
 
 
 def _is_doubtful(name: str) -> bool:
+    """Whether a name could label a total: it is blank, or worded like "All ads"."""
     return is_blank(name) or bool(MAY_BE_A_TOTAL.fullmatch(plain(name)))
 
 
 def _has_the_label_elsewhere(row: CountRow) -> bool:
-    """As where an arm's days are followed by a row whose date is "Total"."""
+    """Whether any cell says "Total", as the date may in the row after an arm's days."""
     return mentions_a_total("".join(row.whole)) and any(map(is_total, row.whole))

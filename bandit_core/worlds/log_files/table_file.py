@@ -68,12 +68,13 @@ Lines = Callable[[], Iterator[Line]]
 
 
 def column_key(name: str) -> str:
+    """Normalise a column's name for matching: "Link Clicks" becomes "link_clicks"."""
     return "_".join(plain(name).replace("-", " ").split()).rstrip(".")
 
 
 def _named(columns: Sequence[str], patterns: Iterable[str]) -> Iterator[int]:
-    """The places of the columns that have such a name, the likeliest first."""
-    keys = [re.sub(r"^(#|no\.?|number)_of_", "", column_key(it)) for it in columns]
+    """The positions of the columns whose names match a pattern, in the patterns' order."""
+    keys = [re.sub(r"^(#|no\.?|number)_of_", "", column_key(column)) for column in columns]
     for pattern in patterns:
         for at, key in enumerate(keys):
             if re.fullmatch(pattern, key) and not NOT_A_COUNT.search(key):
@@ -88,6 +89,8 @@ def _event_columns(rows: Sequence[list[str]]) -> list[int]:
 
 @dataclass(frozen=True)
 class Table:
+    """A table found in a file: its header, its first rows, and a way to read all its lines."""
+
     lines: Lines
     separator: str  # empty in a workbook
     header_line: int
@@ -114,11 +117,15 @@ class Table:
         return column in _event_columns(self.first_rows)
 
     def _different(self, at: int) -> int:
+        """Count the different values that a column has in the first rows."""
         return len({plain(row[at]) for row in self.first_rows if at < len(row)})
 
     def position(self, name: str | None, kind: str, flag: str) -> int:
+        """The index of the one column with this name, or an error that says to use `flag`."""
         found = [
-            at for at, it in enumerate(self.columns) if name and column_key(it) == column_key(name)
+            at
+            for at, column in enumerate(self.columns)
+            if name and column_key(column) == column_key(name)
         ]
         if len(found) != 1:
             problem = (
@@ -131,8 +138,9 @@ class Table:
         return found[0]
 
     def rows(self) -> Iterator[Line]:
-        """Those below the header, each as wide as it."""
-        width, last = 1 + max(at for at, name in enumerate(self.columns) if name), self.header_line
+        """Yield the numbered rows below the header, each at least as wide as it."""
+        width = 1 + max(at for at, name in enumerate(self.columns) if name)
+        last = self.header_line
         for number, row in self.lines():
             if number <= self.header_line:
                 continue
@@ -144,14 +152,14 @@ class Table:
             last = number
             if len(row) != width and not _has_only_a_label_more(row, width):
                 quote = f' Put quotes round a cell that has "{self.separator}" in it.'
-                advice = quote * (len(row) > width)
+                advice = quote if len(row) > width else ""
                 raise InputError(
                     f"Row {number} has {len(row)} cells, and the header has {width}.{advice}"
                 )
             yield number, row
 
     def _refuse_swallowed_rows(self, number: int, row: list[str], width: int) -> None:
-        """A quote that is left open takes the rows after it into one cell."""
+        """Raise an error if a quote that was left open took the rows after it into one cell."""
         inner = [line for cell in row for line in cell.splitlines()[1:]]
         broken = [line for cell in row if "\n" in cell for line in cell.splitlines()]
         if any(line.count(self.separator) >= width - 1 for line in [*inner, *broken]):
@@ -162,6 +170,7 @@ class Table:
 
 
 def _has_only_a_label_more(row: list[str], width: int) -> bool:
+    """Whether a row is too wide only by cells that are blank or say "Total"."""
     return len(row) > width and all(is_total(cell) or not cell.strip() for cell in row[width:])
 
 
@@ -171,13 +180,17 @@ def read_table(
     sheet: str | None = None,
     encoding: str | None = None,
 ) -> Table:
-    """The header is the row with the most wanted or usual names, or the last above the data."""
+    """Find the table in a file of delimited text, or in a workbook.
+
+    The header is the row with the most `wanted` or usual names, or the last above the data.
+    """
     if file.seek(0, 2) > MAX_BYTES:
         raise InputError("The log is over 200 MB, the limit. Keep only the columns that it needs.")
     file.seek(0)
     known = [re.escape(column_key(name)) for name in wanted if name]
     known += chain(*USUAL_NAMES.values())
-    tables, errors = list[Table](), []
+    tables = list[Table]()
+    errors = []
     for lines, separator, title in _readings(file.read(), sheet, encoding):
         try:
             tables += _tables(lines, separator, title)
@@ -190,7 +203,8 @@ def read_table(
         )
 
     def likelihood(table: Table) -> tuple[int, bool, bool, int]:
-        below, names = table.first_rows[0], table.columns
+        below = table.first_rows[0]
+        names = table.columns
         heads_data = any(map(is_figure, below)) and len(below) == len(names)
         usual = len(set(_named(names, known)))
         return usual, not any(map(is_figure, names)), heads_data, len(names)
@@ -207,8 +221,8 @@ def read_table(
 
 
 def _with_a_header(table: Table) -> Table:
-    """For a table whose supposed header is a row of data. Only a name and two counts are plain."""
-    lines = [it for it in islice(table.lines(), LOOKED_AT) if sum(map(bool, it[1])) > 1]
+    """Name the columns of a table that has no header, if they are a name and two counts."""
+    lines = [line for line in islice(table.lines(), LOOKED_AT) if sum(map(bool, line[1])) > 1]
     rows = [row for _, row in lines]
     try:
         [name] = (at for at, cell in enumerate(rows[0]) if not is_figure(cell.strip(" %") or "0"))
@@ -225,7 +239,7 @@ def _with_a_header(table: Table) -> Table:
 
 
 def _tables(lines: Lines, separator: str, sheet: str) -> Iterator[Table]:
-    """Each row of words that has figures somewhere below it."""
+    """Yield a candidate table for each possible header: a row of words with figures below it."""
     first = list(islice(lines(), LOOKED_AT))
     last_figure = max(
         (at for at, (_, row) in enumerate(first) if any(map(is_figure, row))), default=0
@@ -236,14 +250,16 @@ def _tables(lines: Lines, separator: str, sheet: str) -> Iterator[Table]:
         last_figure = next(at for at, cell in column if plain(cell) in names) or last_figure
     for at, (number, row) in enumerate(first[:last_figure]):
         cells = [cell.strip() for cell in row]
-        if sum(map(bool, cells)) >= 2 and not any(plain(it) in CLICKS for it in cells):
-            yield Table(lines, separator, number, cells, [it for _, it in first[at + 1 :]], sheet)
+        if sum(map(bool, cells)) >= 2 and not any(plain(cell) in CLICKS for cell in cells):
+            yield Table(
+                lines, separator, number, cells, [below for _, below in first[at + 1 :]], sheet
+            )
 
 
 def _readings(
     data: bytes, sheet: str | None, encoding: str | None
 ) -> Iterator[tuple[Lines, str, str]]:
-    """The ways to read it, each with its separator or its sheet."""
+    """Yield each way to read the file: its lines, with their separator or their sheet."""
     if data.startswith(OLD_EXCEL):
         raise InputError("This is an old or a locked Excel file. Save it as .xlsx or as CSV.")
     if data.startswith(ZIP):
@@ -255,11 +271,13 @@ def _readings(
         return
     if sheet is not None:
         raise InputError("sheet: only an .xlsx file has sheets. Leave it out.")
-    yield from ((partial(_text_lines, data, encoding, it), it, "") for it in SEPARATORS)
+    yield from (
+        (partial(_text_lines, data, encoding, separator), separator, "") for separator in SEPARATORS
+    )
 
 
 def _text_lines(data: bytes, encoding: str | None, separator: str) -> Iterator[Line]:
-    """Each row that holds anything. It is decoded as it is read, since the text may be large."""
+    """Yield each row of text that holds anything, decoding as it goes: the text may be large."""
     try:
         text = io.TextIOWrapper(io.BytesIO(data), encoding or "utf-8", newline="")
     except (LookupError, ValueError):
@@ -291,6 +309,7 @@ def _quoted(cell: re.Match[str]) -> str:
 
 
 def sheets_of(data: bytes) -> list[str]:
+    """The titles of a workbook's visible sheets. Any other file has none."""
     if not data.startswith(ZIP):
         return []
     with _workbook(data) as book:
@@ -301,16 +320,17 @@ def _sheet_lines(data: bytes, title: str) -> Iterator[Line]:
     with _workbook(data) as book:
         (sheet := book[title]).reset_dimensions()  # which some programs write wrongly
         for number, values in enumerate(sheet.iter_rows(values_only=True), start=1):
-            if "".join(row := ["" if it is None else str(it) for it in values]).strip():
+            if "".join(row := ["" if value is None else str(value) for value in values]).strip():
                 yield number, row
 
 
 @contextmanager
 def _workbook(data: bytes) -> Iterator[Any]:
+    """Open an .xlsx file for reading, and turn any failure into an `InputError`."""
     import openpyxl  # slow to import
 
     try:
-        if sum(it.file_size for it in ZipFile(io.BytesIO(data)).infolist()) > MAX_BYTES:
+        if sum(member.file_size for member in ZipFile(io.BytesIO(data)).infolist()) > MAX_BYTES:
             raise InputError(
                 "The workbook unpacks to over 200 MB, the limit. Save its table as CSV."
             )

@@ -56,6 +56,7 @@ class Column:
         return len(self._cells)
 
     def add(self, cells: Sequence[str]) -> None:
+        """Append the cells of more rows. Add them all before reading any property."""
         known = self._cells
         self._chunks.append(np.array([known.setdefault(cell, len(known)) for cell in cells]))
 
@@ -66,7 +67,7 @@ class Column:
 
     @cached_property
     def codes(self) -> Ints:
-        """A number for each row."""
+        """A number for each row's value: equal for equal names, or else BLANK or TOTAL."""
         keys: dict[str, int] = {}
 
         def code_of(cell: str) -> int:
@@ -80,7 +81,7 @@ class Column:
 
     @cached_property
     def values(self) -> list[str]:
-        """The first few different ones, as they are written."""
+        """The first few different values, as they are written."""
         cells = (cell.strip() for cell in self._cells if not (is_blank(cell) or is_total(cell)))
         return list({name_key(cell): cell for cell in islice(cells, SAMPLED_VALUES)}.values())
 
@@ -90,6 +91,7 @@ class Column:
         return int(self.codes.max()) + 1
 
     def is_named(self, pattern: str) -> bool:
+        """Whether the column's normalised name matches this regular expression."""
         return bool(re.fullmatch(pattern, column_key(self.name)))
 
     @cached_property
@@ -116,7 +118,7 @@ class Column:
 
 @dataclass(frozen=True)
 class Split:
-    """How an unused column parts the rows."""
+    """How an unused column divides the rows."""
 
     column: Column
     into_sets: bool  # of several arms each
@@ -125,8 +127,10 @@ class Split:
 
 
 class UnusedColumns:
-    """Reads them once, beside the arms. In a log with a row for each reader it reads only those
-    that are named for tests, since such a log's other columns describe the readers.
+    """Reads a log's unused columns once, to find those that name tests or split the rows.
+
+    In a log with a row for each reader it reads only those that are named for tests, since such a
+    log's other columns describe the readers.
     """
 
     def __init__(self, table: Table, how: LogFile) -> None:
@@ -191,7 +195,9 @@ class UnusedColumns:
         tests = [column for column in self._columns if column_key(column.name) == test_key]
         if tests and _count(tests[0].codes, self._arm.codes) > MOST_ARMS:
             raise InputError(TOO_MANY_ARMS)
-        group = _joined(np.zeros_like(self._arm.codes), *(it.codes for it in tests + self._apart))
+        group = _joined(
+            np.zeros_like(self._arm.codes), *(column.codes for column in tests + self._apart)
+        )
         others = [column for column in self._columns if column not in tests and column.values]
         days = [column for column in others if column.has_dates]
         same_day = _joined(group, self._arm.codes, *(column.codes for column in days))
@@ -238,19 +244,21 @@ class UnusedColumns:
         return recur and not column.is_named(ABOUT_A_TEST)
 
     def _holds_sets(self, column: Column) -> bool:
+        """Whether the column has several values, and some of them hold more than one arm."""
         # A blank is no test's name, but merged cells leave one beside a test's other arms.
         kept = self._arm.codes >= 0
         codes = column.codes[kept]
         return 1 < _count(codes[codes >= 0]) < _count(codes, self._arm.codes[kept])
 
     def _arms_that_recur(self, column: Column) -> int:
+        """Count the arms that appear under more than one of the column's values."""
         kept = (column.codes >= 0) & (self._arm.codes >= 0)
         arms = self._arm.codes[kept]
         return _count(arms[_different_beside(arms, column.codes[kept]) > 1])
 
 
 def _joined(first: Ints, *others: Ints) -> Ints:
-    """A number from 0 for each row, which is equal only where all these are."""
+    """Number the rows from 0, so that two share a number only if they agree in every array."""
     joined: Ints = np.unique(first, return_inverse=True)[1]
     for other in others:
         joined = np.unique(
@@ -273,7 +281,7 @@ def _different_beside(keys: Ints, values: Ints) -> Ints:
 
 
 def _filled_down(codes: Ints) -> Ints:
-    """Where each value stands once, above blanks, as merged cells do: the blanks take it."""
+    """Fill blanks with the value above, if each value stands once, as merged cells leave it."""
     filled = codes != BLANK
     if not filled[0] or filled.sum() > min(codes.max() + 1, len(codes) / 2):
         return codes

@@ -14,6 +14,8 @@ CONVERSATION = ("context_tokens", "one_pull_a_turn", "no_notes")
 
 
 class Tools(Part):
+    """The settings of play through tools: the sandbox, the context budget, notes and turns."""
+
     sandbox: SandboxKind = setting(
         "monty",
         "Sandbox",
@@ -51,8 +53,9 @@ class Tools(Part):
 
     @property
     def conversation_label(self) -> str:
-        pulls = ", one pull a turn" * self.one_pull_a_turn
-        return f"context {self.context_tokens}{pulls}" + ", no notes" * self.no_notes
+        pulls = ", one pull a turn" if self.one_pull_a_turn else ""
+        notes = ", no notes" if self.no_notes else ""
+        return f"context {self.context_tokens}{pulls}{notes}"
 
     @property
     def conversation_changes(self) -> list[str]:

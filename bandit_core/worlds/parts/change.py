@@ -11,6 +11,8 @@ from bandit_core.worlds.streams import Floats
 
 
 class Change(Part):
+    """How the click rates move during an episode. A subclass overrides `means`."""
+
     moves: ClassVar[bool] = True
 
     def means(self, start: Rates, seeds: Sequence[int], horizon: int) -> Floats:
@@ -21,4 +23,6 @@ class Change(Part):
 
 
 class NoChange(Change):
+    """Keeps the click rates the same in every round."""
+
     moves = False

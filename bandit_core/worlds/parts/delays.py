@@ -1,4 +1,4 @@
-"""The part of a click world that holds feedback up."""
+"""The part of a click world that delays or loses feedback."""
 
 from collections.abc import Callable, Sequence
 from typing import Any, Literal, Self
@@ -38,6 +38,7 @@ BELONGS_TO = {
 
 
 def _misplaced(name: str, profiles: Sequence[str], delay: str) -> ValueError:
+    """The error for a setting that does not belong to the chosen delay profile."""
     return ValueError(
         f"{name}: it belongs to the delay {' or '.join(profiles)}, and this one is {delay}. "
         "Choose that delay, or leave the setting out"
@@ -45,10 +46,12 @@ def _misplaced(name: str, profiles: Sequence[str], delay: str) -> ValueError:
 
 
 def _with_its_profile(name: str) -> Form:
+    """A form field that is shown only with the delay profiles that the setting belongs to."""
     return Form(section=SECTION, when=("delay", *BELONGS_TO[name]), step=0.1)
 
 
 def _profile(default: Profile, address: str = "") -> Any:
+    """Declare the setting that chooses the delay profile."""
     return setting(
         default,
         "Delay profile",
@@ -61,6 +64,8 @@ def _profile(default: Profile, address: str = "") -> Any:
 
 
 class Delay(Part):
+    """How late feedback arrives, how much is lost, and whether misses are reported."""
+
     delay: Profile = _profile("pareto")
     mean_delay: float | None = setting(
         None,
@@ -121,7 +126,10 @@ class Delay(Part):
     @model_validator(mode="before")
     @classmethod
     def _one_name_without_slow_arms(cls, fields: Json) -> Json:
-        """Otherwise one experiment would have two names, and its runs two groups."""
+        """Fix `slow_arms` at "best" for a profile that has no slow arms.
+
+        Otherwise one experiment would have two names, and its runs two groups.
+        """
         delay = fields.get("delay", cls.model_fields["delay"].default)
         if delay in WITH_A_MEAN and fields.get("slow_arms") == "random":
             raise _misplaced("slow_arms", WITH_SLOW_ARMS, delay)
@@ -146,6 +154,7 @@ class Delay(Part):
         return self
 
     def _is_set(self, name: str) -> bool:
+        """Whether the setting differs from its default."""
         return bool(getattr(self, name) != Delay.model_fields[name].default)
 
     @property
@@ -154,7 +163,7 @@ class Delay(Part):
 
     @property
     def lost_on_every_arm(self) -> float:
-        """The share of feedback."""
+        """The share of feedback that is lost on all arms alike: 0 except for geometric-loss."""
         return self.lost_share if self.delay == "geometric-loss" else 0
 
     @property
@@ -167,12 +176,15 @@ class Delay(Part):
         detail = ""
         if self.delay in WITH_A_MEAN:
             detail = f" of {self._mean:.10g}"
-            detail += f" and share {self.lost_share:.10g}" * (self.delay == "geometric-loss")
+            if self.delay == "geometric-loss":
+                detail += f" and share {self.lost_share:.10g}"
         elif (self.slow_shape, self.fast_shape) != (SLOW_SHAPE, FAST_SHAPE):
             detail = f" of shapes {self.slow_shape:.10g} and {self.fast_shape:.10g}"
         elif self.lost_share != LOST_SHARE:
             detail = f" of share {self.lost_share:.10g}"
-        return f"{self.delay} delay{detail}" + ", only clicks reported" * (self.feedback != "all")
+        if self.feedback != "all":
+            detail += ", only clicks reported"
+        return f"{self.delay} delay{detail}"
 
     @property
     def has_slow_arms(self) -> bool:
@@ -201,7 +213,11 @@ class Delay(Part):
         return self.slow(np.arange(arms)[None], [0]).size if self.has_slow_arms else 0
 
     def draw(self, ranking: Ints, seeds: Sequence[int], horizon: int) -> Ints:
-        """Each pull's delay. One of the whole horizon never arrives."""
+        """Draw each pull's delay, with shape (seeds, rounds, arms).
+
+        `ranking` has each seed's arms from best to worst. A delay of the whole horizon never
+        arrives.
+        """
         arms = ranking.shape[1]
         if self.delay in ("instant", "fixed") or (self.delay, self._mean) == ("geometric", 0):
             return np.broadcast_to(np.int64(min(self._mean, horizon)), (len(seeds), horizon, arms))
@@ -227,9 +243,10 @@ class Delay(Part):
         return capped
 
     def unripe(self, before: Floats, pulled: Callable[[int], Floats]) -> Floats:
-        """After one more round: the pulls, each counted by the chance that its click is not in.
+        """Advance by one round the count of pulls whose click may still be on its way.
 
-        `pulled` marks the arm of so many rounds ago.
+        Each pull counts by the chance that its click would not be in yet. `before` is the last
+        round's count, and `pulled` marks the arm of so many rounds ago.
         """
         if self.delay == "geometric":
             return (before + pulled(0)) * self._later
@@ -239,7 +256,9 @@ class Delay(Part):
         """The share of feedback that is in after 0, 1, ... further rounds, by kind of arm."""
         waited = np.arange(horizon, dtype=np.float64)
         if self.delay == "pareto":
-            slow, others = (1 - (waited + 2) ** -it for it in (self.slow_shape, self.fast_shape))
+            slow, others = (
+                1 - (waited + 2) ** -shape for shape in (self.slow_shape, self.fast_shape)
+            )
             return {"slow arms": slow, "other arms": others}
         if self.delay == "loss":
             return {
@@ -253,7 +272,7 @@ class Delay(Part):
 
 
 class LogDelay(Delay):
-    """A user's log gets no delay that they did not ask for."""
+    """The delay for a user's log, which is instant unless they ask for another."""
 
     delay: Profile = _profile("instant", address="log_delay")
 

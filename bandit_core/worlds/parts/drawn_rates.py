@@ -13,16 +13,19 @@ UNIFORM = (1.0, 1.0)  # as the shapes of a Beta distribution
 
 @dataclass(frozen=True)
 class Spec:
+    """A distribution of click rates, such as beta:1,8: its family and its parameters."""
+
     family: str
     numbers: tuple[float, ...]
 
     @property
     def text(self) -> str:
-        """In one spelling, or one experiment would make two groups."""
+        """The spec in its one standard spelling, so that one experiment makes one group."""
         return f"{self.family}:{','.join(f'{number:.10g}' for number in self.numbers)}"
 
     @property
     def is_sound(self) -> bool:
+        """Whether the family is known, and its parameters are in range."""
         match self.family, self.numbers:
             case "beta", (a, b):
                 return 0.01 <= a <= 1e6 and 0.01 <= b <= 1e6
@@ -40,7 +43,7 @@ class Spec:
         return UNIFORM if self.text == "uniform:0,1" else None
 
     def rates(self, uniform: Floats) -> Floats:
-        """From uniform numbers of the same shape, (seeds, arms)."""
+        """Turn uniform numbers into click rates. Both have shape (seeds, arms)."""
         first, last = self.numbers[0], self.numbers[-1]
         if self.family == "beta":
             # Rounded, since its last digits vary between versions of SciPy.
@@ -52,6 +55,7 @@ class Spec:
 
 
 def read_spec(text: str) -> Spec:
+    """Parse text such as "beta:1,8", or raise a ValueError that says how to write it."""
     family, _, numbers = text.lower().partition(":")
     with suppress(ValueError):
         if (spec := Spec(family.strip(), tuple(map(float, numbers.split(","))))).is_sound:

@@ -12,6 +12,8 @@ from bandit_core.worlds.streams import Floats, Stream
 
 
 class Drift(Change):
+    """Trades the best arm's rate with one of the three worst, at once or gradually."""
+
     drift: Literal["swap", "smooth"] = setting(
         "swap",
         "Drift",
@@ -21,7 +23,8 @@ class Drift(Change):
     )
 
     def means(self, start: Rates, seeds: Sequence[int], horizon: int) -> Floats:
-        stream, rows = Stream("drift", seeds), np.arange(len(seeds))
+        stream = Stream("drift", seeds)
+        rows = np.arange(len(seeds))
         rates, ranking = start.at_the_start(seeds), start.ranking(seeds)
         best, worst = ranking[:, 0], ranking[:, 1:][:, -3:]
         partner = worst[rows, stream.integers(worst.shape[1], 1)[:, 0]]

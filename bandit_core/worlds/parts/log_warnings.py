@@ -1,4 +1,4 @@
-"""What undermines a result on a user's log."""
+"""Warnings about what undermines a result on a user's log."""
 
 import numpy as np
 
@@ -10,8 +10,12 @@ FEW_ROWS = 30  # of one arm, or of one arm in one segment
 
 
 def suggested_readers(log: Log, horizon: int, readers: int) -> int | None:
-    """A power of ten at which even play puts the best arm 3 standard errors above the average."""
-    best, gap = max(log.rates), max(log.rates) - float(np.mean(log.rates))
+    """Suggest more readers a pull if an episode is too small to find the best arm, else None.
+
+    It is a power of ten at which even play puts the best arm 3 standard errors above the average.
+    """
+    best = max(log.rates)
+    gap = max(log.rates) - float(np.mean(log.rates))
     if gap < 1e-12:
         return None
     needed = max(9 * best * (1 - best) / gap**2 / (horizon / log.count), 5 / (horizon * gap))
@@ -22,7 +26,10 @@ def suggested_readers(log: Log, horizon: int, readers: int) -> int | None:
 
 
 def log_warnings(log: Log, horizon: int, readers: int) -> list[str]:
-    rows, rates, found = np.array(list(log.rows.values())), np.array(log.rates), []
+    """A message for each reason to distrust results on this log, at this size of episode."""
+    rows = np.array(list(log.rows.values()))
+    rates = np.array(log.rates)
+    found = []
     if log.uneven:
         found.append(
             "The arms' row counts differ by more than chance, so the log does not look "
@@ -54,9 +61,8 @@ def log_warnings(log: Log, horizon: int, readers: int) -> list[str]:
             "takes its rates as the truth, so a player that finds the best arm here may only have "
             "found the luckiest."
         )
-    if (
-        fewest := min((it[:, 1].min() for it in log.by_segment.values()), default=FEW_ROWS)
-    ) < FEW_ROWS:
+    fewest = min((counts[:, 1].min() for counts in log.by_segment.values()), default=FEW_ROWS)
+    if fewest < FEW_ROWS:
         found.append(
             f"Some arms have as few as {fewest} rows in a segment, so the segments' differences "
             "may be mostly noise. The replay takes them as the truth."
@@ -65,7 +71,7 @@ def log_warnings(log: Log, horizon: int, readers: int) -> list[str]:
 
 
 def _level_with_the_best(rows: Floats, rates: Floats) -> int:
-    """By a pooled two-proportion z-test at 5%."""
+    """Count the other arms that a pooled two-proportion z-test at 5% cannot tell from the best."""
     best = rates.argmax()
     pooled = (rows * rates + rows[best] * rates[best]) / (rows + rows[best])
     error = np.sqrt(pooled * (1 - pooled) * (1 / rows + 1 / rows[best]))

@@ -26,6 +26,7 @@ DAMAGED = "The log's tally is damaged. Read the log again"
 
 @lru_cache(maxsize=16)
 def _parsed(tally: str) -> dict[str, Ints]:
+    """Parse and check a `Tally`: for each arm, an array of rows (clicked, delay, how many)."""
     kinds: Tally = TypeAdapter(Tally).validate_json(tally)
     if not all(kinds.values()) or any(
         max(row) > MAX_ROWS for rows in kinds.values() for row in rows
@@ -36,6 +37,7 @@ def _parsed(tally: str) -> dict[str, Ints]:
 
 @lru_cache(maxsize=16)
 def _parsed_segments(tally: str) -> dict[str, Ints]:
+    """Parse and check a `SegmentTally`: for each segment, an array of each arm's (clicks, rows)."""
     segments: SegmentTally = TypeAdapter(SegmentTally).validate_json(tally or "{}")
     if not all(clicks <= rows <= MAX_ROWS for arms in segments.values() for clicks, rows in arms):
         raise ValueError(DAMAGED)
@@ -43,6 +45,8 @@ def _parsed_segments(tally: str) -> dict[str, Ints]:
 
 
 class Log(Rates):
+    """Click rates, and perhaps delays and segments, from the counts of a user's log."""
+
     tally: str  # a Tally, as JSON
     own_delays: bool = False  # the log's, in place of a delay profile
     with_replacement: bool = setting(
@@ -95,7 +99,7 @@ class Log(Rates):
 
     @property
     def rows(self) -> dict[str, int]:
-        """By name, in the order of the arms' numbers."""
+        """Each arm's number of rows, by name, in the order of the arms' numbers."""
         return {name: int(kinds[:, 2].sum()) for name, kinds in _parsed(self.tally).items()}
 
     @property
@@ -113,14 +117,18 @@ class Log(Rates):
 
     @property
     def remarks(self) -> list[str]:
-        return ["with replacement"] * self.with_replacement
+        return ["with replacement"] if self.with_replacement else []
 
     def share_later_than(self, rounds: int) -> float:
-        late = sum(it[it[:, 1] >= rounds, 2].sum() for it in _parsed(self.tally).values())
+        """The share of the log's rows whose delay is this many rounds or more."""
+        late = sum(kinds[kinds[:, 1] >= rounds, 2].sum() for kinds in _parsed(self.tally).values())
         return float(late / sum(self.rows.values()))
 
     def draw_at_any_rate(self, seeds: Sequence[int], horizon: int) -> tuple[Floats, Ints | None]:
-        """A log has too few rows to go round, so only a pull's delay is one of them."""
+        """Simulate the clicks, and resample any delays from the log.
+
+        A log has too few rows to give each of many readers one.
+        """
         luck, _ = super().draw(seeds, horizon, moving=True)
         if not self.own_delays:
             return luck, None
@@ -128,7 +136,9 @@ class Log(Rates):
         return luck, again.draw(seeds, horizon, moving=False)[1]
 
     def draw(self, seeds: Sequence[int], horizon: int, moving: bool) -> tuple[Floats, Ints | None]:
-        stream, drawn = Stream("log rows", seeds), []
+        """Draw a row of the log for each pull, and return its click as luck, and any delay."""
+        stream = Stream("log rows", seeds)
+        drawn = []
         for kinds in _parsed(self.tally).values():
             ends = kinds[:, 2].cumsum()
             numbers = self._row_numbers(stream, int(ends[-1]), horizon)
@@ -141,7 +151,7 @@ class Log(Rates):
         return luck, np.minimum(rows[..., 1], horizon) if self.own_delays else None
 
     def _row_numbers(self, stream: Stream, rows: int, horizon: int) -> Ints:
-        """For each seed, one a round."""
+        """Pick one of an arm's rows for each of its pulls, with shape (seeds, rounds)."""
         if self.with_replacement:
             return stream.integers(rows, horizon)
         if rows <= 4 * horizon:
@@ -152,9 +162,10 @@ class Log(Rates):
 
 
 def is_uneven(rows: Sequence[int]) -> bool:
-    """By a chi-squared test against equal shares."""
+    """Whether the arms' row counts are unequal, by a chi-squared test at 0.1%."""
     return len(rows) > 1 and bool(scipy.stats.chisquare(rows).pvalue < 0.001)
 
 
 def tally_text(tally: Tally | SegmentTally) -> str:
+    """Write a tally as the compact JSON that a set-up stores."""
     return json.dumps(tally, separators=(",", ":"))

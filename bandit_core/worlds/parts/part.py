@@ -6,6 +6,8 @@ from bandit_core.settings import Json
 
 
 class Part(BaseModel):
+    """An immutable group of settings that decides one thing about a world, such as its delays."""
+
     model_config = ConfigDict(frozen=True, extra="forbid", allow_inf_nan=False)
 
     @classmethod

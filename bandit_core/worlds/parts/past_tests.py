@@ -17,6 +17,8 @@ from bandit_core.worlds.streams import Floats
 
 
 class PastTest(NamedTuple):
+    """One past A/B test: its name, and each headline's clicks and impressions."""
+
     name: str
     base_rate: Annotated[float, Field(ge=0, le=1)]  # the mean rate of the archive's other tests
     # Each one's headline, clicks and impressions, in the order of the headlines.
@@ -39,18 +41,25 @@ _BY_SEED = TypeAdapter(dict[NonNegativeInt, PastTest])
 
 @lru_cache(maxsize=32)
 def read_tests(tally: str) -> dict[int, PastTest]:
+    """Parse and check the JSON of `tests_text`, giving the tests by seed."""
     tests = _BY_SEED.validate_json(tally)
-    if not tests or any(clicks > shown for it in tests.values() for _, clicks, shown in it.arms):
+    if not tests or any(
+        clicks > shown for test in tests.values() for _, clicks, shown in test.arms
+    ):
         raise ValueError(DAMAGED)
     return tests
 
 
 def tests_text(tests: Mapping[int, PastTest]) -> str:
+    """Write the tests, by seed, as the compact JSON that a set-up stores."""
     return json.dumps(dict(sorted(tests.items())), separators=(",", ":"))
 
 
 class PastTests(Rates):
-    """It may hold only some of the tests, as a run holds its own, and is still the same archive."""
+    """Click rates from an archive of past tests, one test for each seed.
+
+    It may hold only some of the tests, as a run holds its own, and is still the same archive.
+    """
 
     rates: tuple[()] = ()
     tally: str  # the tests that it holds, by seed, as JSON
@@ -75,7 +84,7 @@ class PastTests(Rates):
         return hash(self.archive)
 
     def __repr_args__(self) -> list[tuple[str, str]]:
-        """Short, since it is part of a cache's key and the tests may be megabytes."""
+        """Show hashes in the repr, which is part of a cache key: the tests may be megabytes."""
         return [
             ("archive", self.archive),
             ("tally", hashlib.sha256(self.tally.encode()).hexdigest()),
@@ -83,9 +92,11 @@ class PastTests(Rates):
 
     @property
     def held(self) -> dict[int, PastTest]:
+        """The tests that this copy holds, by seed."""
         return read_tests(self.tally)
 
     def test(self, seed: int) -> PastTest:
+        """The test that a seed plays. Raises an `InputError` if this copy does not hold it."""
         if found := self.held.get(int(seed)):
             return found
         if not 0 <= seed < self.tests:
@@ -100,14 +111,16 @@ class PastTests(Rates):
         )
 
     def holding(self, tests: Mapping[int, PastTest]) -> Self:
+        """A copy that holds these tests in place of its own."""
         return self.model_copy(update={"tally": tests_text(tests)})
 
     def only(self, seeds: Iterable[int]) -> Self:
+        """A copy that holds only these seeds' tests."""
         return self.holding({int(seed): self.test(seed) for seed in seeds})
 
     @property
     def count(self) -> int:
-        """Of the largest test that it holds."""
+        """The number of arms in the largest test that it holds."""
         return _most_arms(self.tally)
 
     def at_the_start(self, seeds: Sequence[int]) -> Floats:
@@ -119,4 +132,4 @@ class PastTests(Rates):
 
 @lru_cache(maxsize=32)
 def _most_arms(tally: str) -> int:
-    return max(len(it.arms) for it in read_tests(tally).values())
+    return max(len(test.arms) for test in read_tests(tally).values())

@@ -19,10 +19,13 @@ SECTION = "Click rates and slow arms"
 
 
 class Rates(Part):
+    """The arms' click rates at the start of an episode, and the luck that decides each click."""
+
     rates: tuple[float, ...]  # at round 1; empty where the seed draws them
 
     @property
     def count(self) -> int:
+        """The number of arms."""
         return len(self.rates)
 
     @property
@@ -31,19 +34,19 @@ class Rates(Part):
         return None
 
     def title(self, world: str) -> str:
-        """Begins a label."""
+        """The words that begin the set-up's label."""
         return world
 
     @property
     def remarks(self) -> list[str]:
-        """These end a label."""
+        """The phrases that end the set-up's label."""
         return []
 
     def check(self, horizon: int) -> None:
         """Raises a ValueError if an episode cannot be this long."""
 
     def at_the_start(self, seeds: Sequence[int]) -> Floats:
-        """With shape (seeds, arms)."""
+        """The click rates in round 1, with shape (seeds, arms)."""
         return np.tile(self.rates, (len(seeds), 1))
 
     def ranking(self, seeds: Sequence[int]) -> Ints:
@@ -51,15 +54,20 @@ class Rates(Part):
         return np.argsort(-self.at_the_start(seeds), axis=1, kind="stable")
 
     def draw(self, seeds: Sequence[int], horizon: int, moving: bool) -> tuple[Floats, Ints | None]:
-        """Each pull's luck, which clicks if it is below the rate, and any delay of its own."""
+        """Draw each pull's luck and any delay of its own, with shape (seeds, rounds, arms).
+
+        A pull clicks if its luck is below the rate. `moving` says that the rates may change.
+        """
         return Stream("rewards", seeds).uniform(horizon, self.count), None
 
     def draw_at_any_rate(self, seeds: Sequence[int], horizon: int) -> tuple[Floats, Ints | None]:
-        """The same, for many readers or several segments: its luck is uniform."""
+        """Like `draw`, but with uniform luck, as many readers or several segments need."""
         return self.draw(seeds, horizon, moving=True)
 
 
 class TypedRates(Rates):
+    """Click rates that the user types, or that each seed draws from a distribution."""
+
     rates: tuple[float, ...] = setting(
         DEFAULT_RATES,
         "True click rates, one an arm",
@@ -84,6 +92,7 @@ class TypedRates(Rates):
     @model_validator(mode="before")
     @classmethod
     def _typed_or_drawn(cls, fields: Json) -> Json:
+        """Refuse a mix of typed and drawn rates, and put drawn ones in their standard form."""
         if not (spec := str(fields.get("rates_from", "")).strip()):
             if fields.get("arms") is not None:
                 raise ValueError("arms: typed rates give their own number. It goes with rates_from")

@@ -16,6 +16,8 @@ SECTION = "Readers"
 
 
 class Readers(Part):
+    """Who sees a pull: how many readers, in how many segments, with how much shared taste."""
+
     readers_per_pull: int = setting(
         1,
         "Readers a pull",
@@ -49,9 +51,14 @@ class Readers(Part):
 
     @property
     def remarks(self) -> list[str]:
-        crowd = [f"{self.readers_per_pull} readers a pull"] * (self.readers_per_pull > 1)
-        overlap = f" of overlap {self.overlap:.10g}" * bool(self.overlap)
-        return crowd + [f"{self.segments} segments{overlap}"] * (self.segments > 1)
+        """The phrases that it adds to the set-up's label."""
+        remarks = []
+        if self.readers_per_pull > 1:
+            remarks.append(f"{self.readers_per_pull} readers a pull")
+        if self.segments > 1:
+            overlap = f" of overlap {self.overlap:.10g}" if self.overlap else ""
+            remarks.append(f"{self.segments} segments{overlap}")
+        return remarks
 
     def draw(self, seeds: Sequence[int], horizon: int, shares: Floats | None) -> Ints:
         """Each round's segment: by these shares, or else with equal chance."""
@@ -60,7 +67,10 @@ class Readers(Part):
         return np.searchsorted(bounds, Stream("segments", seeds).uniform(horizon), side="right")
 
     def to_their_taste(self, rates: Floats, seeds: Sequence[int], segments: Ints) -> Floats:
-        """Each round's rates as its reader has them. `rates` are (seeds, rounds, arms)."""
+        """Blend each round's rates with its segment's own shuffle of them, by `overlap`.
+
+        `rates` have shape (seeds, rounds, arms).
+        """
         if self.segments == 1:
             return rates
         drawn = Stream("tastes", seeds).uniform(self.segments, rates.shape[2])
@@ -70,9 +80,10 @@ class Readers(Part):
 
 
 def clicks_from(readers: int, rates: Floats, luck: Floats) -> Floats:
-    """The binomial's quantile: the fewest clicks that are passed with a chance of at most `luck`.
+    """Turn uniform `luck` into a binomial count of clicks among so many readers.
 
-    SciPy's own slows down with the number of readers. This steps from a Cornish-Fisher guess.
+    It is the fewest clicks that are exceeded with a chance of at most `luck`. SciPy's own quantile
+    slows down with the number of readers, so this steps from a Cornish-Fisher guess.
     """
     if readers == 1:
         return (luck < rates).astype(np.float64)
@@ -82,7 +93,8 @@ def clicks_from(readers: int, rates: Floats, luck: Floats) -> Floats:
         chance_of_more = scipy.special.betainc(clicks + 1, readers - clicks, rates)
         return (clicks >= readers) | ((clicks >= 0) & (chance_of_more <= luck))
 
-    z, mean = -scipy.special.ndtri(luck), readers * rates
+    z = -scipy.special.ndtri(luck)
+    mean = readers * rates
     guess = mean + z * np.sqrt(mean * (1 - rates)) + (1 - 2 * rates) * (z * z - 1) / 6
     clicks = np.round(guess).clip(0, readers).astype(np.float64)
     while not (enough := are_enough(clicks)).all():
