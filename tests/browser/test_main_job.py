@@ -49,7 +49,7 @@ def test_with_no_key_a_comparator_goes_through_the_same_pages(app, store):
 
 
 def test_clicking_about_neither_stops_nor_doubles_a_run(app, server, store):
-    allowed = threading.Semaphore(3)
+    allowed = threading.Semaphore(1 + 3)  # the trial for thinking, and three rounds
     server.script = lambda seen: allowed.acquire(timeout=120) and round_robin(seen)
     tab = app()
     tab.type("Horizon (rounds)", 20)
@@ -74,7 +74,7 @@ def test_clicking_about_neither_stops_nor_doubles_a_run(app, server, store):
     second.sees("Stopped after 4 of 20 rounds")
     second.click("Resume")
     second.sees("20/20")
-    assert [seen.round for seen in server.seen] == list(range(1, 21))
+    assert [seen.round for seen in server.seen] == [1, *range(1, 21)]
 
 
 def test_a_run_outlives_a_restart_and_a_hang_and_two_tabs_decide_on_it(app, server, store):
@@ -83,12 +83,12 @@ def test_a_run_outlives_a_restart_and_a_hang_and_two_tabs_decide_on_it(app, serv
     tab.use_local_server(server.url())
     tab.click("Start")
     tab.sees("3/10")
-    wait_until(lambda: len(server.seen) == 4)
+    wait_until(lambda: len(server.seen) == 1 + 4)  # with the trial for thinking
     app.kill_and_restart()
     tab.page.reload()
     tab.sees("The program that was playing this run ended")
     tab.click("Resume")
-    wait_until(lambda: len(server.seen) == 5)
+    wait_until(lambda: len(server.seen) == 1 + 5)
     tab.click("Stop")
     tab.click("Abandon it")
     tab.sees("abandoned on request")

@@ -34,7 +34,7 @@ def test_from_plan_to_report(app, server, browser, tmp_path):
     tab.click("Freeze and start")
     tab.sees("Interim result")
     assert len(server.seen) == 35
-    tab.type("Cap (calls)", 100)
+    tab.type("Cap (calls)", 1 + 100)  # with the trial for thinking
     tab.click("Resume")
     tab.sees("15/15")
     tab.sees("Holm p")
@@ -98,6 +98,6 @@ def test_an_archive_is_asked_once_a_test_and_then_extended(app, server):
     tab.type("Seeds", 7)
     tab.choose("Add set-ups")
     tab.choose("My own headlines")
-    tab.click("Freeze and start")
+    tab.click("Unchanged, so reuse them: 2 calls")
     tab.sees("On 7 tests")
-    assert len(server.seen) == 7
+    assert len(server.seen) == 1 + 7  # with the trial for thinking

@@ -23,6 +23,7 @@ from tests.released.write import sent_by_call
 
 RELEASES = [path.parent for path in sorted(Path(__file__).parent.glob("*/played.json"))]
 BEFORE_ADOPTION = (*EARLIER_DEFAULTS, "store-5-bundle-4")
+BEFORE_REUSE = (*BEFORE_ADOPTION, "store-6-bundle-5")
 WORDING = ("message", "missing", "cautions")
 
 
@@ -55,14 +56,18 @@ def without_corrected_statistics(pinned):
 
 
 @pytest.mark.full_size
-def test_the_same_commands_send_the_same_requests_and_print_the_same_json(release, monkeypatch):
-    # These two changes are in the changelog, and have their own tests. All else is as it was.
-    for rule in (7, 8, 9):  # which compare fewer groups
+def test_the_same_commands_send_the_same_requests_and_print_the_same_json(
+    release, monkeypatch, request
+):
+    # These changes are in the changelog, and have their own tests. All else is as it was.
+    for rule in range(7, 13):  # which compare fewer groups, and from 10 test a second look strictly
         monkeypatch.delitem(RULES, rule)
+    if release.name in BEFORE_REUSE:
+        request.getfixturevalue("no_trial_of_thinking")
     monkeypatch.setattr(preview, "estimate_of", lambda store, player, setup: player.estimate(setup))
     with scenario.pinned_server() as server:
         steps = {"analysis": "paired"} if release.name in ONLY_PAIRED else {}
-        steps |= {"fresh": True} if release.name in BEFORE_ADOPTION else {}
+        steps |= {"fresh" if release.name in BEFORE_ADOPTION else "reuse": True}
         found = scenario.play(server, release.name in EARLIER_DEFAULTS, **steps)
     # A corrected result: two sandboxes now get a paired verdict.
     assert "with sandbox none" in found["study sandboxes"]["printed"]["comparisons"][-1]["against"]
@@ -123,7 +128,8 @@ def test_each_study_can_be_extended_and_adopts_its_runs(released_store):
         earlier = progress_of(store, study)
         if earlier.plan.groups[0][1].archive:  # whose further tests are only in its file
             continue
-        longer = extended(earlier.plan, {"seeds": earlier.plan.fields.seeds + 1, "looks": []})
+        seeds = earlier.plan.fields.seeds + 1
+        longer = extended(earlier.plan, {"seeds": seeds, "looks": [], "reuse": True})
         finished = {run.place for run in earlier.runs if run.status == "complete"}
         assert {run.place for run in reusable(store, longer)} >= finished, earlier.plan.fields.name
 
@@ -140,5 +146,5 @@ def test_so_is_one_whose_log_would_now_be_read_otherwise(store, tmp_path, encodi
     table |= {"pool_tests": True, "min_impressions": 0, "encoding": encoding}
     old = read_plan(tomli_w.dumps(plan | {"setups": [table]}).encode(), logs_in(tmp_path))
     assert old.id == "60ab5905a2f10c6e"
-    store.studies.claim(old.id, old.frozen(), 3, "", False, Cap("", None, None), None).release()
+    store.studies.claim(old.id, old.frozen(), 3, "", "nothing", Cap("", None, None), None).release()
     assert cli_json("study", file)["study"] == old.id

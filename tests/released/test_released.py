@@ -115,7 +115,7 @@ def test_its_store_opens_whole_and_exports(release, home):
     shutil.copy(release / "bandit.sqlite", home)
     assert_reads_as_it_did(release)
     for private in ([], ["--include-private"]):
-        cli_json("export", "--out", "again.zip", *private)
+        cli_json("export", "--out", "again.zip", "--include-logs", *private)
         assert cli_json("verify", "again.zip")["verified"]
 
 

@@ -118,7 +118,7 @@ def write(folder):
 
     store = Store()
     with scenario.pinned_server() as server:
-        save("played.json", scenario.play(server))
+        save("played.json", scenario.play(server, reuse=True))
         play_the_later_kinds(store, server)
         ask_once(server)
         play_behind_habits(server)
@@ -127,7 +127,7 @@ def write(folder):
     grow_a_study()
     review(runs := cli_json("runs"))
     cli_json("export", "--out", folder / "bundle.zip", "--include-private")
-    cli_json("export", "--out", folder / "shared.zip")
+    cli_json("export", "--out", folder / "shared.zip", "--include-logs")
     save("commands.json", commands := dict(readings(runs)))
     save("readings.json", {name: cli_json(*words) for name, words in commands.items()})
     save("sent.json", sent_by_call())
