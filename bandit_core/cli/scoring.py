@@ -32,6 +32,7 @@ from bandit_core.report.text.grade_text import (
     worst_rows,
 )
 from bandit_core.store import Store
+from bandit_core.studies.adoption import reusable
 from bandit_core.studies.plan import MAX_SEEDS
 from bandit_core.studies.reuse_choice import require_a_choice
 from bandit_core.studies.testing.leaderboard import find_card
@@ -111,11 +112,12 @@ def score_command(
     if fail_if_worse and against is None:
         raise click.UsageError("--fail-if-worse needs --against, with the test to compare with.")
     store = open_store()
-    if other := against is not None and find_card(store, against):
-        check_comparable(other)  # before any call is paid for
+    other = None if against is None else find_card(store, against)
     entry = Entry(player, name, seeds, form, reuse, fresh, budget_usd, max_calls)
     plan = plan_for(store, entry)
     entry = replace(entry, form=plan.test.form)  # so that a new one is drawn only once
+    if other:  # before any call is paid for
+        check_comparable(other, [*store.all_runs(plan.id), *reusable(store, plan)])
     if not dry_run:
         require_a_choice(store, plan)
     cost = cost_of(store, plan, workers)

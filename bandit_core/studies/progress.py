@@ -128,7 +128,7 @@ class Progress:
         setups = design.setup_names
         rows = {"Puzzles": puzzles} if puzzles else {}
         for player, setup in design.groups:
-            name = names[player]
+            name = str(names[player])
             if len(setups) > 1:
                 name += f" on {setups[setup]}"
             if (player, setup) in design.stops:

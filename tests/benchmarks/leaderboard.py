@@ -1,13 +1,15 @@
 """The leaderboard: its gate and its ranks on simulated players, and its time with 30 tests."""
 
+from contextlib import closing
+
 import numpy as np
 
 from bandit_core.home import default_home
 from tests.benchmarks.app import streamlit, tab_on
 from tests.benchmarks.line import Line
 from tests.grading.test_comparing import gate_failures, share_ranked_apart
-
-from tests.playing import cli_json
+from tests.loopback import Loopback, round_robin
+from tests.playing import cli_json, player_flags
 
 TRIALS, TESTS = 2_000, 30
 
@@ -27,7 +29,10 @@ def statistics(folder):
 
 
 def speed(folder):
-    for number in range(TESTS):
+    with closing(Loopback()) as server:  # so that there is a chart
+        server.script = round_robin
+        cli_json("score", *player_flags(server), "--seeds=1", "--workers=4")
+    for number in range(TESTS - 1):
         cli_json("score", "--provider=comparator", "--model=posterior-greedy", f"--name={number}")
     for _ in range(2):  # the first fills the cache on disk
         with streamlit("app.py", default_home()) as server, tab_on(server) as tab:

@@ -122,13 +122,26 @@ def test_the_weekly_job_gates_on_the_last_test_and_publishes_a_site(store, tmp_p
     app = open_app("score")
     for tick in app.checkbox:
         tick.check()
-    assert "It is clearly better at puzzles" in all_text(app.run())
+    assert "The first is clearly better at puzzles" in all_text(app.run())
 
 
-@pytest.mark.parametrize("more", [["--against=nobody"], ["--fail-if-worse"]])
-def test_a_comparison_that_cannot_be_made_is_refused_before_the_test_starts(store, more):
+@pytest.mark.parametrize(
+    "more", [["--against=nobody"], ["--fail-if-worse"], ["--name=/home/zoe/a"]]
+)
+def test_a_comparison_or_a_name_that_will_not_do_is_refused_before_the_test_starts(store, more):
     refused = cli("score", "--provider=comparator", "--model=greedy", *more)
     assert (refused.exit_code, store.studies.ids()) == (2, [])
+
+
+def test_a_name_finds_its_own_test_and_none_is_compared_with_itself(store):
+    unnamed = scored("engine")
+    scored("engine", "--name=other")
+    assert cli_json("leaderboard", "--card=engine")["study"] == unnamed["study"]
+    again = ["score", "--provider=comparator", "--model=engine", "--seeds=2", "--against=engine"]
+    for command in (again, ["leaderboard", "--compare", "engine", "engine"]):
+        refused = cli(*command, "--fail-if-worse")
+        assert (refused.exit_code, "with its own runs" in refused.stderr) == (2, True)
+    assert len(store.studies.ids()) == 2
 
 
 def test_an_outside_agents_card_is_read_from_the_command_line(store):

@@ -36,7 +36,7 @@ class Estimate(NamedTuple):
     freedom: float
 
     def quantile(self, share: float) -> float:
-        """That of its t distribution."""
+        """The value below which this share of its t distribution lies."""
         return float(scipy.special.stdtrit(self.freedom, share))
 
     @property
@@ -47,7 +47,7 @@ class Estimate(NamedTuple):
 
 @dataclass(frozen=True)
 class ScoreDifference:
-    """A difference with its 95% interval. Its verdict allows for there being eight."""
+    """A difference with its 95% interval. Its verdict is corrected for the others."""
 
     mean: float
     low: float
@@ -61,7 +61,7 @@ class Differences:
 
     by_name: dict[str, ScoreDifference]  # the three parts, and then the skills
     worse: list[str]  # the score and the skills that fail the one-sided gate
-    detectable: dict[str, float]  # for each of those six, the drop that it would probably catch
+    detectable: dict[str, float]  # for the score and each skill, the drop that the gate finds
     paired_games: int
     paired_puzzles: bool
 
@@ -104,13 +104,14 @@ def _judged(estimate: Estimate, p_value: float) -> ScoreDifference:
 
 
 def _detectable(estimate: Estimate, positions: int, tests: int) -> float:
-    """The drop that fails the gate 80% of the time.
+    """The drop, coming from the puzzles, that fails the gate 80% of the time.
 
     A drop of d points loses d% of the positions, which adds d(100 - d) to one position's variance.
     """
-    errors, drop = estimate.quantile(1 - LEVEL / tests) + estimate.quantile(POWER), 0.0
+    multiple = estimate.quantile(1 - LEVEL / tests) + estimate.quantile(POWER)
+    drop = 0.0
     for _ in range(20):
-        drop = min(100, errors * math.sqrt(estimate.variance + drop * (100 - drop) / positions))
+        drop = min(100, multiple * math.sqrt(estimate.variance + drop * (100 - drop) / positions))
     return tidy(drop)
 
 
@@ -127,7 +128,7 @@ def _of_positions(points: dict[tuple[float, int], float]) -> Estimate:
 
 
 def _games(first: PointsLost, second: PointsLost) -> tuple[Estimate, int]:
-    """The difference, and the number of games that were paired. Then no other game counts."""
+    """The difference in the games, and how many were paired. If any were, only those count."""
     paired = [
         [second[section][seed] - lost for seed, lost in own.items() if seed in second[section]]
         for section, own in first.items()

@@ -55,7 +55,9 @@ def _against(title: str, costs: Sequence[tuple[Card, float]]) -> Chart:
         lines.mark_text(color=GREY, align="left", x=4, dy=-8, fontSize=FONT).encode(
             alt.Text("name:N")
         ),
-        own.mark_rule(color=PLAYER, strokeWidth=2, clip=True).encode(score("low"), alt.Y2("high:Q")),
+        own.mark_rule(color=PLAYER, strokeWidth=2, clip=True).encode(
+            score("low"), alt.Y2("high:Q")
+        ),
         own.mark_point(color=PLAYER, filled=True, size=110, opacity=1).encode(
             score("mean"), tooltip=[alt.Tooltip("name:N"), alt.Tooltip("mean:Q", format=".0f")]
         ),

@@ -1,5 +1,6 @@
 """Two standard tests side by side, in sentences and tables."""
 
+from collections.abc import Iterable
 from dataclasses import asdict, dataclass
 from functools import cached_property
 
@@ -9,6 +10,7 @@ from bandit_core.errors import InputError
 from bandit_core.prompts.puzzles.puzzle_prompt import arm_lines, fact_lines
 from bandit_core.report.card.report_card import Card, score_text
 from bandit_core.settings import Json
+from bandit_core.store.records import AnyRun
 from bandit_core.wording import counted, listed
 
 VERDICTS = {"beats": "better", "loses to": "worse", "open": "not clearly different"}
@@ -19,8 +21,13 @@ HEADLINES = {
 }
 
 
-def check_comparable(card: Card) -> None:
-    """Raises unless the test can be compared with another."""
+def check_comparable(card: Card, other_runs: Iterable[AnyRun]) -> None:
+    """Raises unless the test can be compared with another, which has those runs."""
+    if {run.id for run in card.runs} & {run.id for run in other_runs}:
+        raise InputError(
+            f"That would compare the test of {card.name} with its own runs. Choose another test, "
+            "or take a new one with --fresh."
+        )
     if card.test.version == 1:
         raise InputError(
             f"{card.name} took version 1 of the test, which cannot be compared. Take it again."
@@ -38,8 +45,8 @@ class TwoTests:
 
     @cached_property
     def found(self) -> Differences:
-        check_comparable(self.first)
-        check_comparable(self.second)
+        check_comparable(self.first, self.second.runs)
+        check_comparable(self.second, self.first.runs)
         return differences(self.first.marks, self.second.marks)
 
     @property
@@ -83,12 +90,14 @@ class TwoTests:
     @property
     def method(self) -> str:
         found = self.found
-        puzzles = "the same puzzles, which are paired" if found.paired_puzzles else "other puzzles"
+        puzzles = "They were not asked the same puzzles, so those are not paired."
+        if found.paired_puzzles:
+            puzzles = "They met the same puzzles, which are paired."
         games = "Their games differ."
         if found.paired_games:
             games = f"Only the {found.paired_games} games that both played count, and are paired."
         return (
-            f"They met {puzzles}. {games} Each interval is 95% by itself, and the verdicts allow "
+            f"{puzzles} {games} Each interval is 95% by itself, and the verdicts allow "
             f"for there being {len(found.by_name)}."
         )
 
@@ -103,8 +112,9 @@ class TwoTests:
         drops = self.found.detectable
         in_a_skill = max(drop for name, drop in drops.items() if name != SCORE)
         return (
-            f"The gate passes. Four times in five, it would catch a drop of {drops[SCORE]:.0f} "
-            f"points in the score, or of {in_a_skill:.0f} in one skill."
+            f"The gate passes. Four times in five, it would catch a drop of {in_a_skill:.0f} "
+            f"points in one skill, or of {drops[SCORE]:.0f} in the score if that came from the "
+            "puzzles. A few bad games can hide a larger one."
         )
 
     @cached_property

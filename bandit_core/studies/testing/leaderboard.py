@@ -2,6 +2,7 @@
 
 from dataclasses import replace
 
+from bandit_core.analysis.scoring.marking import is_mostly_invalid
 from bandit_core.analysis.scoring.scores import ranks
 from bandit_core.analysis.scoring.standard import NEWEST
 from bandit_core.errors import InputError
@@ -65,11 +66,21 @@ def _quietly_marked(test: Progress) -> Card:
 
 
 def find_card(store: Store, wanted: str) -> Card:
-    """The card of the test with this study id, or of the latest finished one with this name."""
-    for test in reversed(all_tests(store)):
-        names = (first_players_name(test.study.frozen), test.plan.groups[0][0].model, name_of(test))
-        if wanted == test.study.id or (wanted and wanted in names and test.status == "complete"):
-            return card_of(test)
+    """The card of the test with this study id, or else of the latest test with this name.
+
+    An unnamed test goes by its model's id. One with a final score comes first, and then one's own.
+    """
+
+    def names(test: Progress) -> tuple[str, ...]:
+        given = first_players_name(test.study.frozen)
+        return test.study.id, given or test.plan.groups[0][0].model, name_of(test)
+
+    def preference(test: Progress) -> tuple[object, ...]:
+        is_scored = test.status == "complete" and not is_mostly_invalid(test.runs)
+        return is_scored, not test.study.recording, test.study.created_at
+
+    if named := [test for test in reversed(all_tests(store)) if wanted in names(test)]:
+        return card_of(max(named, key=preference))
     raise InputError(
         f"There is no such test as {wanted} here. Give a study's id or a player's name from "
         "`leaderboard`, or `import` the test's bundle first."

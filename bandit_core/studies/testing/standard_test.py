@@ -17,6 +17,7 @@ from bandit_core.players.player import Origin, Player
 from bandit_core.prompts.puzzles.forms import MAX_FORM, PUBLIC
 from bandit_core.report.card.report_card import Card
 from bandit_core.report.text.run_text import ASSUMED_PRICE
+from bandit_core.report.text.withheld import FOLDER
 from bandit_core.settings import Json
 from bandit_core.store import Store
 from bandit_core.studies.adoption import half_played, left_to_play, reusable
@@ -76,6 +77,8 @@ def new_form() -> int:
 
 def plan_for(store: Store, entry: Entry) -> Plan:
     """The entry's unfinished test, or its finished one where that is to be reused, or a new one."""
+    if FOLDER.match(entry.name.strip()):
+        raise InputError("name: it is shown to others, so give one that is not a file's path.")
     player = entry.player.varied({"prompt_version": NEWEST})
     table = {name: value for name, value in player.written().items() if name != "shuffle_labels"}
     earlier = [] if entry.fresh else _earlier_tests(store, entry)
