@@ -175,6 +175,7 @@ class _SharedStudies(Studies):
 
 
 def _private_parts(url: str) -> list[str]:
+    """The parts of the URL's path that are not known to be public."""
     return [part for part in urlsplit(url).path.split("/") if not PUBLIC_PART.fullmatch(part)]
 
 

@@ -21,7 +21,7 @@ INDEX, CHART_WIDTH = "index.html", 580
 
 
 def site_files(live: Store, version: int | None = None) -> Iterator[tuple[str, bytes]]:
-    """Each file's name and content. The index comes last, so that it links to nothing missing."""
+    """Each file of the leaderboard's site, by name. The index is last, so no link is dead."""
     with live.snapshot() as whole:
         shared = SharedStore(whole, contents_of(whole, tuple(standard_tests(whole))))
         version, standings = leaderboard(shared, version)

@@ -91,6 +91,7 @@ class OutsidePlayer(Player, Named, Shuffled):
         return [UNSEEN]
 
     def prompt(self, setup: Playable) -> Prompt:
+        """The plain prompt of the set-up, with this player's names and prompt version."""
         return plain_prompt(setup, Variant(names=self.names), self.prompt_version)
 
     def instructions(self, setup: Playable) -> str:

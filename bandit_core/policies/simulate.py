@@ -114,6 +114,7 @@ def total_regret(comparator: str, setup: Setup, seeds: Sequence[int]) -> Floats:
 
 
 def _curves(comparator: str, setup: Setup, seeds: Sequence[int]) -> list[Floats]:
+    """Each seed's cumulative regret, from the cache. Only the seeds that it lacks are played."""
     key = (in_a_key(comparator), setup.without_tools)
     return _regret_curves.get(key, seeds, lambda new: simulate(comparator, setup, new).regret)
 

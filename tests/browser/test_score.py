@@ -28,7 +28,7 @@ def test_a_model_takes_the_test_once_whatever_is_clicked_and_its_scores_fit_the_
     for each in (tab, second):
         each.sees("Download the card", seconds=180)
         each.sees("cannot be told from random play")
-    assert (len(store.studies.ids()), len(server.seen)) == (1, 660)
+    assert (len(store.studies.ids()), len(server.seen)) == (1, 1 + 660)  # with the trial call
     tab.sees("Invalid answers: 0 of 660")
     last = tab.page.get_by_text("with a margin of").first.bounding_box()  # the first mistake
     assert last["y"] + last["height"] <= 720

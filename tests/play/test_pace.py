@@ -1,6 +1,7 @@
 """An account's workers share one pace. Its limits are met here in simulated time."""
 
 import heapq
+import random
 
 import pytest
 
@@ -49,3 +50,17 @@ def test_one_workers_refusal_holds_the_others_back_and_an_idle_account_forgets_i
     assert (pace.seconds_to_wait(), pace.seconds_a_call() > 0) == (0, True)
     now = 3_600
     assert [pace.seconds_to_wait() for _ in range(5)] == [0] * 5
+
+
+@pytest.mark.parametrize("seed", range(5))
+def test_stray_refusals_do_not_slow_an_account_for_good(seed):
+    now, chance = 0.0, random.Random(seed)
+    pace, free_at = Pace(lambda: now), [0.0] * 4
+    for _ in range(4_000):  # which four workers could make in 40 seconds
+        now = heapq.heappop(free_at)
+        while wait := pace.seconds_to_wait():
+            now = heapq.heappushpop(free_at, now + wait + 1e-9)
+        if chance.random() < 0.02:
+            pace.hold(0, rate_limited=True)
+        heapq.heappush(free_at, now + 0.04)
+    assert now < 1.5 * 40

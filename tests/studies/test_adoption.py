@@ -3,7 +3,6 @@ import threading
 import pytest
 
 from bandit_core import open_run
-from bandit_core.analysis.scoring.standard import PUZZLE_SEEDS
 from bandit_core.bundle.mismatch import Mismatch
 from bandit_core.bundle.verify import import_bundle, verify
 from bandit_core.errors import InputError
@@ -198,8 +197,8 @@ def test_a_longer_standard_test_asks_no_puzzle_again(store):
     cli_json("score", *flags, "--seeds=1")
     assert cli_json("score", *flags, "--seeds=2", "--dry-run")["runs"] == 4
     longer = cli_json("score", *flags, "--seeds=2")
-    assert (len(store.batteries()), len(store.runs())) == (len(PUZZLE_SEEDS), 8)
-    assert verify(exported(store, longer["study"])).runs == 18
+    assert (len(store.batteries()), len(store.runs())) == (21, 8)
+    assert verify(exported(store, longer["study"])).runs == 21 + 8
 
 
 @pytest.mark.full_size

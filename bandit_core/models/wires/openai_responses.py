@@ -77,7 +77,7 @@ def write(model: Model, request: Request) -> Json:
 
 
 def function(tool: Tool) -> Json:
-    """The tool as an OpenAI function definition."""
+    """The tool's name, description and parameters, as both of OpenAI's APIs take them."""
     return {"name": tool.name, "description": tool.description, "parameters": tool.schema}
 
 

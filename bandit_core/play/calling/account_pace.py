@@ -17,6 +17,8 @@ IDLE_S = 180  # with no call, after which the limit is learnt afresh
 SEARCH_S = 2  # of waiting that it takes to find a limit, and that does not come again
 FIRST_SHARE, FIRST_GROWTH = 0.97, 1.01  # of the rate that was let through; and for each call
 RECOVERY_CALLS = 800  # in which the rate climbs back to the one that was refused
+# Stray refusals must not slow it for good. It keeps this share of any rate held for so many calls.
+LOWEST_SHARE, TELLING_CALLS = 0.85, 30
 
 
 class Pace:
@@ -32,6 +34,7 @@ class Pace:
     def _forget(self) -> None:
         """Reset all that was learnt of the rate limit."""
         self._rate = math.inf  # calls a second
+        self._lowest_rate = 0.0
         self._growth = FIRST_GROWTH
         self._early_calls = deque[float]()  # their times, until the first refusal
         self._calls = 0  # let through since the rate last fell
@@ -103,7 +106,9 @@ class Pace:
             # The limit lies between the rate that was refused and the rate that was kept up.
             kept_up = self._calls / (refused_at - self._last_refusal_at)
             fall = min(kept_up / self._rate, FIRST_SHARE) ** 0.25
-            self._rate *= fall
+            if self._calls >= TELLING_CALLS:
+                self._lowest_rate = max(self._lowest_rate, LOWEST_SHARE * kept_up)
+            self._rate = max(self._rate * fall, self._lowest_rate)
             self._growth = fall ** (-1 / RECOVERY_CALLS)
         else:  # the last wait was only too short
             self._calls = 0

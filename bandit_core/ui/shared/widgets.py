@@ -59,7 +59,8 @@ def pick_from_address(
         state[key] = current  # an earlier choice outlives `st.stop`
 
     def follow() -> None:
-        if state.get(key) in (None, current):  # a busy browser has sent an earlier box, unchanged
+        # A busy browser may send an earlier box, unchanged, or a label that has changed since.
+        if state.get(key) == current or state.get(key) not in options:
             return
         if name == "run":  # a round is that of one run
             st.query_params.pop("round", None)
