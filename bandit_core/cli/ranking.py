@@ -1,6 +1,7 @@
 """The leaderboard's command, and the printing of a report card and of two tests compared."""
 
 import sys
+from dataclasses import replace
 from pathlib import Path
 
 import click
@@ -19,7 +20,7 @@ DISAGREEMENTS_SHOWN = 3
 gate_option = click.option(
     "--fail-if-worse",
     is_flag=True,
-    help=f"Exit with {WORSE} if the score or any skill is clearly worse than the other test's.",
+    help=f"Exit with {WORSE} if a one-sided test finds the score or any skill worse.",
 )
 
 
@@ -58,7 +59,7 @@ def leaderboard_command(
     if out:
         _write_site(store, version, out)
     if card:
-        found = find_card(store, card)
+        found = replace(find_card(store, card), for_others=True)
         if as_json:
             print_json(found.record())
         else:
@@ -82,7 +83,7 @@ def _print_rows(store: Store, version: int | None, as_json: bool) -> None:
     elif rows:
         print_table([row.row() | {"Study": row.card.study.id} for row in rows])
     else:
-        say("Nobody has finished the standard test here. Take it with `score`.")
+        say(f"Nobody has finished version {version} of the standard test here. See `score`.")
 
 
 def _write_site(store: Store, version: int | None, folder: Path) -> None:

@@ -33,7 +33,9 @@ def check_comparable(card: Card, other_runs: Iterable[AnyRun]) -> None:
             f"{card.name} took version 1 of the test, which cannot be compared. Take it again."
         )
     if not (card.complete and card.score):
-        raise InputError(f"{card.name} has no final score to compare. Choose a test that has one.")
+        raise InputError(
+            f"Test {card.study.id}, of {card.name}, has no final score. Choose one that has."
+        )
 
 
 @dataclass(frozen=True)
@@ -55,7 +57,7 @@ class TwoTests:
         first, second = self.first, self.second
         if first.name != second.name:
             return first.name, second.name
-        return f"{first.name} ({first.study.id[:6]})", f"{second.name} ({second.study.id[:6]})"
+        return f"{first.name} ({first.study.id})", f"{second.name} ({second.study.id})"
 
     @property
     def headline(self) -> str:

@@ -192,14 +192,14 @@ def cost_of(store: Store, plan: Plan, workers: int | None = None) -> Cost:
     runs, calls, cost = astuple(outlay(to_play, partial(estimate, store)))
     choice, player = reuse_choice(store, plan), plan.groups[0][0]
     earlier = _tests_of_the_model(store, player)
-    too_low = (cap_usd is not None and cap_usd < (cost or 0)) or (
-        max_calls is not None and max_calls < calls
-    )
+    too_few_dollars = cap_usd is not None and cap_usd < (cost or 0)
+    too_few_calls = max_calls is not None and max_calls < calls
     cautions = {
         BEGUN: known,
         LEFT_UNFINISHED: plan.fields.fresh
         and any(test.status != "complete" for test in earlier[-1:]),
-        "The cap is below the estimate, so the test will probably stop early.": too_low,
+        "The cap is below the estimate, so the test will probably stop early.": too_few_dollars,
+        f"It will stop at its cap of {max_calls} calls. Raise it with --max-calls.": too_few_calls,
         ASSUMED_PRICE: cap_usd is not None and cost is None,
         "There is no dollar cap.": cap_usd is None and cost != 0,
         RETAKE: bool(earlier) and not (known or reused or choice or plan.fields.fresh),

@@ -14,7 +14,17 @@ TOTAL_WORD = r"(?:grand[ -]?|sub[ -]?)?tota(?:ls?|les?|al)|summe|gesamt(?:summe|
 TOTAL = re.compile(rf"(?:{TOTAL_WORD})(?P<of>( ?[:(]| [-\u2013\u2014] ).*)?")  # or "Total: Ads"
 BLANK = " -\u2013\u2014"  # ad platforms write "--" in an empty cell
 # In a log with a row for each event.
-VIEW_EVENTS = ("view", "viewed", "impression", "shown", "seen", "exposure", "pageview", "page_view")
+VIEW_EVENTS = (
+    "view",
+    "viewed",
+    "impression",
+    "shown",
+    "seen",
+    "exposure",
+    "pageview",
+    "page_view",
+    "delivered",
+)
 CLICK_EVENTS = ("click", "clicked")
 MONTH = r"(jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec)[a-z]{0,6}\.?"
 WEEKDAY = r"(mon|tues?|wed(nes)?|thu(rs?)?|fri|sat(ur)?|sun)(day)?\.?"

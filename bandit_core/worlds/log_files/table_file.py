@@ -199,7 +199,8 @@ def read_table(
     if not tables:
         raise next(iter(errors), None) or InputError(
             "No table was found. The log needs a header, and then a row an impression with a click "
-            "of 0 or 1, or a row an arm with its impressions and clicks."
+            "of 0 or 1, or a row an arm with its impressions and clicks. A log of events needs the "
+            "words view and click."
         )
 
     def likelihood(table: Table) -> tuple[int, bool, bool, int]:
