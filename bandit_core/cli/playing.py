@@ -254,19 +254,18 @@ def _show_run(store: Store, run: Run, as_json: bool) -> None:
 
 
 def _show_probes(store: Store, run: BatteryRun, as_json: bool) -> None:
-    found = probe_effects(store, run)
+    if not (found := probe_effects(store, run)):
+        if as_json:
+            print_json(run_json(run))
+        else:
+            say(f"Run {run.id} answered {run.rounds} puzzles. `leaderboard` has its test's score.")
+        return
     if as_json:
         probes = {
             id_: {"effect": effect.effect, **vars(effect.interval), "pairs": effect.pairs}
             for id_, effect in found.items()
         }
         print_json(run_json(run) | {"probes": probes, "conclusion": conclusion(run.setup, found)})
-        return
-    if not found:
-        say(
-            f"Run {run.id} answered {run.rounds} puzzles of a standard test. "
-            "`leaderboard` has its score."
-        )
         return
     print_table(effect_rows(run.setup, found))
     say(f"\nRun {run.id}, with {run.invalid} invalid answers. {conclusion(run.setup, found)}")

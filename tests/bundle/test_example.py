@@ -18,10 +18,18 @@ def test_a_shipped_bundle_verifies_and_is_small(file):
 
 
 @pytest.mark.full_size
-def test_the_shipped_tests_verify_and_keep_their_scores():
-    assert cli_json("import", EXAMPLE_TESTS) == {"verified": True, "imported": 56, "altered": []}
-    scores = [list(map(round, it["score"].values())) for it in cli_json("leaderboard")["rows"]]
-    assert scores == [[1, -12, 13], [-13, -34, 7]]
+@pytest.mark.parametrize(
+    ("file", "runs", "scores"),
+    [
+        (ROOT / "tests/released/example-tests-1.zip", 56, [[1, -12, 13], [-13, -34, 7]]),
+        (EXAMPLE_TESTS, 50, [[-8, -74, 58], [-22, -102, 59]]),
+    ],
+    ids=["version 1", "version 2"],
+)
+def test_the_shipped_tests_verify_and_keep_their_scores(file, runs, scores):
+    assert cli_json("import", file) == {"verified": True, "imported": runs, "altered": []}
+    rows = cli_json("leaderboard")["rows"]
+    assert [list(map(round, row["score"].values())) for row in rows] == scores
 
 
 @pytest.mark.parametrize(
