@@ -12,7 +12,7 @@ from bandit_core.ui.setup_page.player_form import (
 )
 from bandit_core.ui.setup_page.setup_form import is_bookmarked, pick_setup
 from bandit_core.ui.setup_page.welcome import is_first_visit, welcome
-from bandit_core.ui.shared.forms import last_player, remembered
+from bandit_core.ui.shared.kept_forms import last_player, remembered
 from bandit_core.ui.shared.plain_text import explained, notice
 from bandit_core.ui.shared.shell import open_page
 

@@ -10,11 +10,11 @@ import click
 from bandit_core.cli import (
     diagnosing,
     playing,
-    ranking,
     reading,
     scoring,
     serving,
     sharing,
+    standings,
     studying,
     validating,
 )
@@ -76,7 +76,7 @@ main = Commands(
     {
         "Score a model": [
             scoring.score_command,
-            ranking.leaderboard_command,
+            standings.leaderboard_command,
             diagnosing.probe,
             scoring.puzzles_command,
         ],

@@ -5,8 +5,8 @@ import time
 import numpy as np
 
 from bandit_core.analysis.scoring.puzzle_marks import comparators_answers, puzzles_score
-from bandit_core.prompts.puzzles.drawing import SKILLS
 from bandit_core.prompts.puzzles.forms import PUBLIC, form_puzzles
+from bandit_core.prompts.puzzles.random_positions import SKILLS
 from tests.benchmarks.line import Line
 from tests.grading import valuers
 

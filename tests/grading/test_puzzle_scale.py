@@ -15,8 +15,8 @@ from bandit_core.analysis.scoring.puzzle_marks import (
     puzzles_score,
 )
 from bandit_core.prompts.puzzles import forms
-from bandit_core.prompts.puzzles.drawing import SKILLS
 from bandit_core.prompts.puzzles.forms import MARGINS, PUBLIC, form_puzzles, training_puzzles
+from bandit_core.prompts.puzzles.random_positions import SKILLS
 from bandit_core.report.card.skill_text import skill_sentence
 from tests.grading.valuers import (
     answers_from,

@@ -5,9 +5,9 @@ from functools import cache
 import numpy as np
 
 from bandit_core.analysis.scoring.puzzle_marks import Answer
-from bandit_core.prompts.puzzles.drawing import SKILLS, Dice
 from bandit_core.prompts.puzzles.even_rates import even_rate
 from bandit_core.prompts.puzzles.forms import MARGINS, NEAR_A_HALF
+from bandit_core.prompts.puzzles.random_positions import SKILLS, Dice
 
 CONSTANTS = np.arange(-0.15, 0.15, 0.005)
 

@@ -9,8 +9,10 @@ from dataclasses import replace
 import pytest
 
 import bandit_core
+from bandit_core.analysis.scoring.standard import StandardTest
 from bandit_core.errors import InputError
 from bandit_core.store import Store
+from bandit_core.studies.plan import make_test_plan
 from bandit_core.studies.schedule import start_study
 from tests.bundles import exported, files_of
 from tests.loopback import choose
@@ -196,8 +198,9 @@ def test_the_test_sends_no_effort_unless_it_was_begun_with_one(store, server, mo
     monkeypatch.setenv("OPENAI_API_KEY", KEY)
     serve(server, "scripted")
     score = ["score", *player_flags(server, "openai"), "--seeds=1"]
-    cli(*score, "--effort=low", "--max-calls=1")
-    store.db.execute("UPDATE studies SET rule = 7")  # under which low was this model's default
+    player = player_table(server, "openai", effort="low", max_tokens=16_000)  # as of version 1
+    first = StandardTest(1).plan_fields(1) | {"name": "Standard test 1", "players": [player]}
+    start_study(store, make_test_plan(first).with_caps(None, 1), {"openai": KEY}).join()
     cli(*score, "--max-calls=2")
     cli(*score, "--max-calls=1", "--fresh")
     efforts = [seen.body.get("reasoning", {}).get("effort") for seen in server.seen]

@@ -5,7 +5,7 @@ from bandit_core.play.start import create_run, play
 from bandit_core.players import PERSON
 from bandit_core.shipped import EXAMPLE_RUNS
 from bandit_core.studies.plan import Plan
-from bandit_core.ui.shared.forms import last_player
+from bandit_core.ui.shared.kept_forms import last_player
 from bandit_core.ui.shared.shell import _store_at
 from bandit_core.worlds.catalogue import make_setup
 from bandit_core.worlds.playable import Move

@@ -13,9 +13,9 @@ from bandit_core.analysis.scoring.scores import Score
 from bandit_core.policies.comparators import COMPARATORS, Told
 from bandit_core.policies.simulate import Chooser
 from bandit_core.prompts.battery import Puzzles
-from bandit_core.prompts.puzzles.drawing import SKILLS
 from bandit_core.prompts.puzzles.forms import MARGINS, form_puzzles
 from bandit_core.prompts.puzzles.puzzle import Puzzle
+from bandit_core.prompts.puzzles.random_positions import SKILLS
 from bandit_core.store import Store
 from bandit_core.store.records import AnyRun
 

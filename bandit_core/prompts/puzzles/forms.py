@@ -14,9 +14,9 @@ from typing import Any, Literal
 
 from bandit_core.cache import cached
 from bandit_core.errors import InputError
-from bandit_core.prompts.puzzles.drawing import SKILLS, Dice
 from bandit_core.prompts.puzzles.even_rates import Position, even_rate
 from bandit_core.prompts.puzzles.puzzle import Puzzle
+from bandit_core.prompts.puzzles.random_positions import SKILLS, Dice
 from bandit_core.worlds.playable import Playable
 
 MARGINS = (0.32, 0.16, 0.08, 0.04, 0.02, 0.01, 0.005)

@@ -13,7 +13,7 @@ from bandit_core.home import default_home
 from bandit_core.process import stop_gently_on_hangup
 from bandit_core.store import Store
 from bandit_core.store.database import BUSY
-from bandit_core.ui.shared.forms import turn_to
+from bandit_core.ui.shared.kept_forms import turn_to
 from bandit_core.ui.shared.key_form import start_page
 from bandit_core.ui.shared.plain_text import explained, notice
 

@@ -8,7 +8,7 @@ import streamlit as st
 from streamlit.runtime.memory_uploaded_file_manager import MemoryUploadedFileManager
 from streamlit.runtime.scriptrunner import get_script_run_ctx
 
-from bandit_core.ui.shared.forms import DIALOG, close_dialog
+from bandit_core.ui.shared.kept_forms import DIALOG, close_dialog
 from bandit_core.ui.shared.plain_text import explained, notice
 
 File = str | bytes
