@@ -194,12 +194,13 @@ def test_the_standard_test_is_taken_over_mcp_in_two_sittings(store):
         async with mcp_client({"test": True}) as client:
             shown = [(await client.call_tool("observe")).content[0].text]
             while len(shown) <= pulls and "The test is over" not in shown[-1]:
-                round_ = re.search(r"^Round (\d+)", shown[-1], re.M)[1]
-                pulled = await client.call_tool("pull", {"arm": 0, "round": round_})
+                stated = re.search(r"^Round (\d+)", shown[-1], re.M)  # as a puzzle's is not
+                pulled = await client.call_tool("pull", {"arm": 0, "round": stated and stated[1]})
                 shown.append(pulled.content[0].text)
             return shown
 
     first, second = asyncio.run(sit(55)), asyncio.run(sit(2_000))
+    assert sum("Your goal is the most clicks" in text for text in second) == 1  # as the games begin
     assert second[0].endswith(first[-1])
-    assert len(first) + len(second) - 2 == 1_840
-    assert [run.status for run in store.all_runs()] == ["complete"] * 34
+    assert len(first) + len(second) - 2 == 1_140
+    assert [run.status for run in store.all_runs()] == ["complete"] * 33
