@@ -44,7 +44,7 @@ def test_a_model_takes_the_test_once_whatever_is_clicked_and_its_scores_fit_the_
 
 
 @pytest.mark.full_size
-def test_the_example_leads_to_a_leaderboard_whose_rows_open_and_compare(app, store, tmp_path):
+def test_the_example_leads_to_a_leaderboard_whose_rows_open_and_compare(app, browser, tmp_path):
     tab = app("score")
     tab.click("See an example")
     tab.sees("Download the card", seconds=180)
@@ -60,9 +60,7 @@ def test_the_example_leads_to_a_leaderboard_whose_rows_open_and_compare(app, sto
     with ZipFile(tab.download("Save leaderboard.zip")) as site:
         site.extractall(tmp_path / "site")
 
-    phone = tab.page
-    phone.set_viewport_size({"width": 390, "height": 800})
-    phone.emulate_media(color_scheme="dark")
+    phone = browser.new_page(viewport={"width": 390, "height": 800}, color_scheme="dark")
     phone.goto((tmp_path / "site/index.html").as_uri())
     assert phone.evaluate("document.documentElement.scrollWidth") <= 390
     phone.get_by_role("link", name="SmolLM2-135M").click()

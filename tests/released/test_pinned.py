@@ -60,11 +60,11 @@ def test_the_same_commands_send_the_same_requests_and_print_the_same_json(
     release, monkeypatch, request
 ):
     # These changes are in the changelog, and have their own tests. All else is as it was.
-    for rule in range(7, 13):  # which compare fewer groups, and from 10 test a second look strictly
-        monkeypatch.delitem(RULES, rule)
     if release.name in BEFORE_REUSE:
+        for rule in range(7, 13):  # which compare fewer groups, and from 10 are stricter
+            monkeypatch.delitem(RULES, rule)
         request.getfixturevalue("no_trial_of_thinking")
-    monkeypatch.setattr(preview, "estimate_of", lambda store, player, setup: player.estimate(setup))
+        monkeypatch.setattr(preview, "estimate_of", lambda _, player, setup: player.estimate(setup))
     with scenario.pinned_server() as server:
         steps = {"analysis": "paired"} if release.name in ONLY_PAIRED else {}
         steps |= {"fresh" if release.name in BEFORE_ADOPTION else "reuse": True}
