@@ -18,13 +18,17 @@ from bandit_core.studies.progress import progress_of
 from bandit_core.studies.testing.standard_test import standard_tests
 from tests.playing import KEY, cli_json, read_plan
 from tests.released import scenario
-from tests.released.test_released import EARLIER_DEFAULTS, ONLY_PAIRED, assert_holds
+from tests.released.test_released import (
+    BEFORE_ADOPTION,
+    BEFORE_REUSE,
+    EARLIER_DEFAULTS,
+    ONLY_PAIRED,
+    assert_holds,
+)
 from tests.released.write import sent_by_call
 
 RELEASES = [path.parent for path in sorted(Path(__file__).parent.glob("*/played.json"))]
-BEFORE_ADOPTION = (*EARLIER_DEFAULTS, "store-5-bundle-4")
-BEFORE_REUSE = (*BEFORE_ADOPTION, "store-6-bundle-5")
-WORDING = ("message", "missing", "cautions")
+WORDING = ("message", "missing", "cautions", "created_at")  # the last is a date
 
 
 @pytest.fixture(params=RELEASES, ids=lambda folder: folder.name)

@@ -17,6 +17,9 @@ RELEASES = [path.parent for path in sorted(Path(__file__).parent.glob("*/reading
 
 ONLY_PAIRED = ("store-3-bundle-1", "store-3-every-kind", "store-4-bundle-2")
 EARLIER_DEFAULTS = (*ONLY_PAIRED, "store-5-bundle-3")
+BEFORE_ADOPTION = (*EARLIER_DEFAULTS, "store-5-bundle-4")
+BEFORE_REUSE = (*BEFORE_ADOPTION, "store-6-bundle-5")
+TEST_MACHINES = "These are the test's machines, so do not train on them."
 SAMPLED = ("thompson", "thompson-2023", "discounted-thompson")
 
 
@@ -41,22 +44,29 @@ def assert_holds(found, recorded):
         assert found == (pytest.approx(recorded) if isinstance(recorded, float) else recorded)
 
 
+def without_origin(fields):
+    """A run is imported when it comes from the bundle, and not when it is in the store."""
+    return {name: value for name, value in fields.items() if name != "imported"}
+
+
 def assert_reads_as_it_did(release):
     listed = release / "commands.json"
     commands = FIRST_COMMANDS if release == FIRST else json.loads(listed.read_text())
     if release.name in EARLIER_DEFAULTS:
         commands = {name: upgraded(words) for name, words in commands.items()}
-    commands = {name: with_its_split(words) for name, words in commands.items()}
+    if release.name in BEFORE_REUSE:
+        commands = {name: with_its_split(words) for name, words in commands.items()}
     found = {name: cli_json(*words) for name, words in commands.items()}
-    recorded = json.loads((release / "readings.json").read_text())
+    recorded = json.loads((release / "readings.json").read_text(), object_hook=without_origin)
     for name in [name for name, it in found.items() if "diagnose" in name and it["capabilities"]]:
-        # On restless machines these have replaced the likeness, as the changelog says.
-        assert found[name].keys() > recorded.pop(name).keys()
-        del commands[name]
-    for group in found.get("compare train", {}).get("groups", []):
-        group["warnings"].remove("These are the test's machines, so do not train on them.")
-    for row in recorded.get("leaderboard", {}).get("rows", []):
-        del row["imported"]  # which is so of the bundle, and not of the store
+        if (
+            "capabilities" not in recorded[name]
+        ):  # which replaced the likeness, as the changelog says
+            assert found[name].keys() > recorded.pop(name).keys()
+            del commands[name]
+    if TEST_MACHINES not in json.dumps(recorded.get("compare train")):
+        for group in found.get("compare train", {}).get("groups", []):
+            group["warnings"].remove(TEST_MACHINES)
     for calls in (found["audit"], recorded["audit"]):  # an import adds them run by run
         calls.sort(key=lambda call: (call["run"], call["number"]))
     if release.name in EARLIER_DEFAULTS:

@@ -88,7 +88,7 @@ def usual_for(setups: Iterable[Setup]) -> Estimator:
 
 def newest_rules() -> dict[str, int]:
     """For each estimator's id, the number of the rule that a new study gets."""
-    return {rule.estimator.id: number for number, rule in RULES.items()}
+    return {rule.estimator.id: number for number, rule in sorted(RULES.items())}
 
 
 def estimators() -> dict[str, Estimator]:
