@@ -48,7 +48,7 @@ def test_a_real_model_plays_train_and_is_reviewed(app, real_model, store):
     tab.click("Start")
     tab.sees("Review this run", seconds=2400)
     tab.click("Review this run")
-    tab.sees("Followed after")
+    tab.sees("Following the changes")  # whose table is empty if it made no pull
     [run] = store.runs()
     calls = store.calls_of(run.id)
     print(run, conversation_counts(calls))
