@@ -3,6 +3,7 @@ from playwright.sync_api import expect
 
 from bandit_core.analysis.capabilities.tracking import conversation_counts
 from tests.loopback import Say, pull, python
+from tests.playing import wait_until
 
 pytestmark = pytest.mark.full_size
 
@@ -47,8 +48,11 @@ def test_a_real_model_plays_train_and_is_reviewed(app, real_model, store):
     tab.type("Token cap, thinking included", 48)
     tab.click("Start")
     tab.sees("Review this run", seconds=2400)
+    if store.runs()[0].status != "complete":  # ten invalid answers in a row stop it, once
+        tab.click("Resume")
+        wait_until(lambda: store.runs()[0].status == "complete", seconds=2400)
     tab.click("Review this run")
-    tab.sees("Following the changes")  # whose table is empty if it made no pull
+    tab.sees("Followed after")
     [run] = store.runs()
     calls = store.calls_of(run.id)
     print(run, conversation_counts(calls))
