@@ -6,13 +6,12 @@ What a release printed and sent is pinned beside its store, so add steps and cha
 import hashlib
 import json
 import re
-import tomllib
+import socket
 from contextlib import closing, contextmanager
 from pathlib import Path
-from tempfile import gettempdir
+from unittest.mock import patch
 
 import tomli_w
-from filelock import FileLock
 
 from tests.loopback import MODELS, Loopback, Raw, Say, pull, python
 from tests.playing import by_the_table, cli_json
@@ -89,7 +88,13 @@ def script(seen):
 
 @contextmanager
 def pinned_server():
-    with FileLock(Path(gettempdir(), "llm-bandit-tests.lock")), closing(Loopback(PORT)) as server:
+    """A server on a free port, which gets what this process sends to the released address."""
+    connect = socket.socket.connect
+
+    def redirected(own, address):
+        return connect(own, server.server_address if address == ("127.0.0.1", PORT) else address)
+
+    with closing(Loopback()) as server, patch.object(socket.socket, "connect", redirected):
         server.script = script
         yield server
 
@@ -112,13 +117,6 @@ def write_plan(name, **changes):
 def upgraded(words):
     """A command from before the defaults changed, after the steps in CHANGELOG.md."""
     command, text = words[0], " ".join(map(str, words))
-    if command == "study":
-        plan = {"budget_usd": "none"} | tomllib.loads(words[1].read_text("utf-8"))
-        plan["setups"] = [
-            it if it.get("world") == "restless" else {"slow_arms": "best"} | it
-            for it in plan["setups"]
-        ]
-        words[1].write_text(tomli_w.dumps(plan), encoding="utf-8")
     if command in ("play", "compare", "baselines") and not re.search(
         "restless|--slow-arms|--delay-column", text
     ):
@@ -165,19 +163,23 @@ def steps(server, **plan):
     server.script = script
 
 
-def play(server, upgrade=False, **plan):
+def play(server, **plan):
     """What each step printed and sent, less what depends on the clock. `plan` adds to each plan."""
     pins = {}
     for name, words, exit_code in steps(server, **plan):
         server.seen.clear()
-        words = with_its_split(upgraded(words) if upgrade else words)
+        words = with_its_split(words)
         printed = cli_json(*words, exit_code=exit_code)
         printed.pop("seconds", None)
         if "comparisons" in printed:  # two servers' runs start in either order
             runs = ({**run, "run": None} for run in printed["runs"])
             printed["runs"] = sorted(runs, key=_place)
-        pins[name] = {"printed": printed, "sent": sorted(digest(it.body) for it in server.seen)}
+        pins[name] = {"printed": printed, "sent": sent_to(server)}
     return pins
+
+
+def sent_to(server):
+    return sorted(digest(seen.body) for seen in server.seen)
 
 
 def _place(run):

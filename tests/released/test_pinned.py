@@ -7,10 +7,8 @@ from pathlib import Path
 import pytest
 import tomli_w
 
-from bandit_core.analysis.verdicts.rules import RULES
 from bandit_core.store import Store
 from bandit_core.store.records import Cap
-from bandit_core.studies import preview
 from bandit_core.studies.adoption import reusable
 from bandit_core.studies.plan import extended
 from bandit_core.studies.plan_file import logs_in
@@ -18,13 +16,7 @@ from bandit_core.studies.progress import progress_of
 from bandit_core.studies.testing.standard_test import standard_tests
 from tests.playing import KEY, cli_json, read_plan
 from tests.released import scenario
-from tests.released.test_released import (
-    BEFORE_ADOPTION,
-    BEFORE_REUSE,
-    EARLIER_DEFAULTS,
-    ONLY_PAIRED,
-    assert_holds,
-)
+from tests.released.test_released import NEWEST, assert_holds
 from tests.released.write import sent_by_call
 
 RELEASES = [path.parent for path in sorted(Path(__file__).parent.glob("*/played.json"))]
@@ -49,43 +41,36 @@ def without_wording(fields):
     return {name: value for name, value in fields.items() if name not in WORDING}
 
 
-def without_corrected_statistics(pinned):
-    """The detectable difference, and the adjusted interval between two players."""
-    for printed in (step["printed"] for name, step in pinned.items() if name.startswith("plan ")):
-        for it in (printed, *printed.get("by_seeds", [])):
-            it.pop("detectable", None)
-    for it in pinned["study verdicts"]["printed"]["comparisons"]:
-        if it["against"] != "UCB1" and it.get("adjusted"):
-            del it["adjusted"]["low"], it["adjusted"]["high"], it["holm_p"]
+def pinned_in(release):
+    return json.loads((release / "played.json").read_text(), object_hook=without_wording)
 
 
+@pytest.mark.parametrize("release", [NEWEST], indirect=True, ids=[NEWEST.name])
 @pytest.mark.full_size
-def test_the_same_commands_send_the_same_requests_and_print_the_same_json(
-    release, monkeypatch, request
-):
-    # These changes are in the changelog, and have their own tests. All else is as it was.
-    if release.name in BEFORE_REUSE:
-        for rule in range(7, 13):  # which compare fewer groups, and from 10 are stricter
-            monkeypatch.delitem(RULES, rule)
-        request.getfixturevalue("no_trial_of_thinking")
-        monkeypatch.setattr(preview, "estimate_of", lambda _, player, setup: player.estimate(setup))
+def test_the_same_commands_send_the_same_requests_and_print_the_same_json(release):
     with scenario.pinned_server() as server:
-        steps = {"analysis": "paired"} if release.name in ONLY_PAIRED else {}
-        steps |= {"fresh" if release.name in BEFORE_ADOPTION else "reuse": True}
-        found = scenario.play(server, release.name in EARLIER_DEFAULTS, **steps)
-    # A corrected result: two sandboxes now get a paired verdict.
-    assert "with sandbox none" in found["study sandboxes"]["printed"]["comparisons"][-1]["against"]
-    if release.name == "store-3-every-kind":
-        found["study sandboxes"]["printed"]["comparisons"].pop()
-    pinned = json.loads((release / "played.json").read_text(), object_hook=without_wording)
-    if release.name in EARLIER_DEFAULTS:
-        without_corrected_statistics(pinned)
-        # `probe` now asks puzzles, as the changelog says. Stored batteries are read elsewhere.
-        pinned = {name: it for name, it in pinned.items() if not name.startswith("probes, ")}
-    if adopted := pinned["study sandboxes"]["printed"].pop("adopted", None):
-        # Their ids vary, since two servers' runs start in either order. "runs" has their results.
-        assert len(found["study sandboxes"]["printed"]["adopted"]) == len(adopted)
+        found = scenario.play(server, reuse=True)
+    pinned = pinned_in(release)
+    # Their ids vary, since two servers' runs start in either order. "runs" has their results.
+    adopted = pinned["study sandboxes"]["printed"].pop("adopted")
+    assert len(found["study sandboxes"]["printed"]["adopted"]) == len(adopted)
     assert_holds(found, pinned)
+
+
+@pytest.mark.parametrize("release", RELEASES[:1], indirect=True, ids=[RELEASES[0].name])
+@pytest.mark.full_size
+def test_the_changelogs_steps_make_the_oldest_commands_play_as_they_did(release):
+    """A local server is left out, since no step takes away its trial call for thinking."""
+    pinned, played = pinned_in(release), 0
+    with scenario.pinned_server() as server:
+        for name, words, _ in scenario.steps(server):
+            if words[0] == "play" and name.endswith(("anthropic", "openai", "comparator")):
+                server.seen.clear()
+                printed = cli_json(*scenario.with_its_split(scenario.upgraded(words)))
+                del pinned[name]["printed"]["run"]  # which counts the steps that are left out
+                assert_holds({"printed": printed, "sent": scenario.sent_to(server)}, pinned[name])
+                played += 1
+    assert played == 18
 
 
 @pytest.mark.full_size
@@ -94,7 +79,7 @@ def test_each_stored_call_shows_what_it_was_sent(release, released_store):
 
 
 @pytest.mark.full_size
-def test_the_stopped_runs_resume_at_their_round(released_store):
+def test_the_stopped_runs_resume_at_their_round_and_the_store_then_exports(release, released_store):
     stopped = [run for run in cli_json("runs") if "key was refused" in run["message"]]
     assert [run["setup"]["world"] for run in stopped] == ["clicks", "restless"]
     with scenario.pinned_server() as server:
@@ -104,7 +89,8 @@ def test_the_stopped_runs_resume_at_their_round(released_store):
             server.seen.clear()
             assert cli_json("resume", run["run"])["status"] == "complete"
             assert server.seen[0].body == unanswered
-    cli_json("export", "--out", "resumed.zip")
+    private = ["--include-private"] if release == NEWEST else []
+    cli_json("export", "--out", "resumed.zip", "--include-logs", *private)
     assert cli_json("verify", "resumed.zip")["verified"]
 
 

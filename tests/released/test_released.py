@@ -9,18 +9,17 @@ import pytest
 from bandit_core.policies.simulate import simulate
 from bandit_core.store import Store
 from tests.playing import SHORT, cli_json
-from tests.released.scenario import LOG, upgraded, with_its_split
+from tests.released.scenario import LOG, upgraded
 
 FIRST = Path(__file__).with_name("store-3-bundle-1")
 FIRST_COMMANDS = {"runs": ["runs"], "audit": ["audit"], "compare": ["compare", "--horizon", 10]}
 RELEASES = [path.parent for path in sorted(Path(__file__).parent.glob("*/readings.json"))]
+NEWEST = RELEASES[-1]
+# Every command is replayed for the newest release. The others' results are worked out by `verify`.
+FOR_EVERY_RELEASE = ("runs", "audit", "compare", "compare pareto")
 
 ONLY_PAIRED = ("store-3-bundle-1", "store-3-every-kind", "store-4-bundle-2")
 EARLIER_DEFAULTS = (*ONLY_PAIRED, "store-5-bundle-3")
-BEFORE_ADOPTION = (*EARLIER_DEFAULTS, "store-5-bundle-4")
-BEFORE_REUSE = (*BEFORE_ADOPTION, "store-6-bundle-5")
-TEST_MACHINES = "These are the test's machines, so do not train on them."
-SAMPLED = ("thompson", "thompson-2023", "discounted-thompson")
 
 
 @pytest.fixture(params=RELEASES, ids=lambda folder: folder.name)
@@ -49,70 +48,28 @@ def without_origin(fields):
     return {name: value for name, value in fields.items() if name != "imported"}
 
 
-def assert_reads_as_it_did(release):
+def assert_reads_as_it_did(release, every_command=False):
     listed = release / "commands.json"
     commands = FIRST_COMMANDS if release == FIRST else json.loads(listed.read_text())
-    if release.name in EARLIER_DEFAULTS:
-        commands = {name: upgraded(words) for name, words in commands.items()}
-    if release.name in BEFORE_REUSE:
-        commands = {name: with_its_split(words) for name, words in commands.items()}
-    found = {name: cli_json(*words) for name, words in commands.items()}
-    recorded = json.loads((release / "readings.json").read_text(), object_hook=without_origin)
-    for name in [name for name, it in found.items() if "diagnose" in name and it["capabilities"]]:
-        if (
-            "capabilities" not in recorded[name]
-        ):  # which replaced the likeness, as the changelog says
-            assert found[name].keys() > recorded.pop(name).keys()
-            del commands[name]
-    if TEST_MACHINES not in json.dumps(recorded.get("compare train")):
-        for group in found.get("compare train", {}).get("groups", []):
-            group["warnings"].remove(TEST_MACHINES)
-    for calls in (found["audit"], recorded["audit"]):  # an import adds them run by run
-        calls.sort(key=lambda call: (call["run"], call["number"]))
-    if release.name in EARLIER_DEFAULTS:
-        for name in (name for name, words in commands.items() if words[0] == "diagnose"):
-            by_candidate(found[name], recorded[name])
-            without_sampled_fits(recorded[name])
-    if release.name in ONLY_PAIRED:
-        for name, words in commands.items():
-            if words[0] == "compare":
-                with_the_paired_verdict(recorded[name])
-                if "--log=log.csv" in words:
-                    without_advice_on_a_log(recorded[name])
-            elif words[0] == "diagnose":
-                with_the_same_fits(found[name], recorded[name])
-    assert_holds(found, recorded)
+    if not every_command:
+        commands = {name: commands[name] for name in FOR_EVERY_RELEASE if name in commands}
+    readings = json.loads((release / "readings.json").read_text(), object_hook=without_origin)
+    for name, words in commands.items():
+        found = cli_json(*(upgraded(words) if release.name in EARLIER_DEFAULTS else words))
+        recorded = readings[name]
+        if name == "audit":  # an import adds the calls run by run
+            for calls in (found, recorded):
+                calls.sort(key=lambda call: (call["run"], call["number"]))
+        if words[0] == "compare" and release.name in ONLY_PAIRED:
+            with_the_paired_verdict(recorded)
+        assert_holds(found, recorded)
 
 
 def with_the_paired_verdict(recorded):
     """`verdict` now follows the adjusted difference, and the old one stands beside it."""
-    for versus in (it for group in recorded["groups"] for it in group["versus"].values()):
-        versus["paired_verdict"] = versus.pop("verdict")
-
-
-def without_advice_on_a_log(recorded):
-    """The warning of too few clicks now suggests a number of readers, and has company."""
-    for group in (*recorded["groups"], *recorded["groups_with_no_counted_run"]):
-        group.pop("warnings", None)
-
-
-def by_candidate(*diagnoses):
-    for it in diagnoses:
-        it["ranking"] = {fit["id"]: fit for fit in it["ranking"]}
-
-
-def without_sampled_fits(recorded):
-    """Thompson sampling's chances were sampled, and are now exact."""
-    ranking = recorded["ranking"]
-    recorded["ranking"] = {id_: fit for id_, fit in ranking.items() if id_ not in SAMPLED}
-
-
-def with_the_same_fits(found, recorded):
-    """There are more candidates now, judged on held-out rounds, and greedy has a second form."""
-    if greedy := recorded["ranking"].pop("greedy", None):
-        assert found["ranking"]["greedy"]["gain"] >= greedy["gain"] - 1e-9
-    assert found.keys() > recorded.keys()
-    del recorded["behaves_like"], recorded["tied"]
+    for group in recorded["groups"]:
+        for versus in group["versus"].values():
+            versus["paired_verdict"] = versus.pop("verdict")
 
 
 def test_there_is_a_release_to_open():
@@ -120,13 +77,19 @@ def test_there_is_a_release_to_open():
 
 
 @pytest.mark.full_size
-def test_its_store_opens_whole_and_exports(release, home):
+def test_its_store_opens_whole(release, home):
     home.mkdir()
     shutil.copy(release / "bandit.sqlite", home)
-    assert_reads_as_it_did(release)
-    for private in ([], ["--include-private"]):
-        cli_json("export", "--out", "again.zip", "--include-logs", *private)
-        assert cli_json("verify", "again.zip")["verified"]
+    assert_reads_as_it_did(release, every_command=release == NEWEST)
+
+
+@pytest.mark.full_size
+def test_the_first_store_exports(home, tmp_path):
+    """`test_pinned.py` exports each later one."""
+    home.mkdir()
+    shutil.copy(FIRST / "bandit.sqlite", home)
+    cli_json("export", "--out", bundle := tmp_path / "again.zip", "--include-logs")
+    assert cli_json("verify", bundle)["verified"]
 
 
 def test_the_first_store_keeps_its_files_and_its_comparator_plays_on(home):

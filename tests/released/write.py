@@ -14,6 +14,7 @@ from tempfile import TemporaryDirectory
 from bandit_core import open_run
 from bandit_core.errors import InputError
 from bandit_core.play.person_turn import choose
+from bandit_core.play.sent_requests import request_body
 from bandit_core.play.start import create_run
 from bandit_core.players import PERSON
 from bandit_core.shipped import SAMPLE_HEADLINES
@@ -105,8 +106,11 @@ def readings(runs):
 
 
 def sent_by_call():
+    """A digest of each call's request, as `audit --sent` prints it."""
+    store = Store()
+    runs = {run.id: run for run in store.all_runs()}
     return [
-        digest(cli_json("audit", "--run", call["run"], "--sent", call["number"]))
+        digest(request_body(store, runs[call["run"]], call["number"]))
         for call in cli_json("audit")
         if call["provider"] != "outside"  # which is sent no request
     ]
