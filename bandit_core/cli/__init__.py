@@ -16,6 +16,7 @@ from bandit_core.cli import (
     sharing,
     standings,
     studying,
+    training_data,
     validating,
 )
 from bandit_core.cli.help import Group
@@ -78,8 +79,8 @@ main = Commands(
             scoring.score_command,
             standings.leaderboard_command,
             diagnosing.probe,
-            scoring.puzzles_command,
         ],
+        "Train a model": [training_data.dataset_command, training_data.puzzles_command],
         "Play": [app, playing.check_command, playing.play_command, playing.resume, serving.serve],
         "Run an experiment": [reading.baselines_command, studying.study],
         "Read the results": [

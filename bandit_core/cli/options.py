@@ -131,6 +131,9 @@ def _setup(fields: dict[str, Any]) -> Setup:
 
 
 setup_options = _gathered("setup", SETUP, _setup)
+optional_setup_options = _gathered(
+    "setup", SETUP, lambda fields: None if set(fields.values()) == {None} else _setup(fields)
+)
 player_options = _gathered("player", PLAYER, lambda fields: make_player(**fields))
 model_options = _gathered(
     "player",

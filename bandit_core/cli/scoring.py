@@ -1,6 +1,5 @@
 """Commands that grade moves, and give a model its score."""
 
-import json
 import sys
 from dataclasses import replace
 from pathlib import Path
@@ -24,7 +23,6 @@ from bandit_core.models.keys import key_for
 from bandit_core.players.player import Player
 from bandit_core.report.card.report_card import Card
 from bandit_core.report.leaderboard.two_tests import TwoTests, check_comparable
-from bandit_core.report.tables.puzzle_rows import puzzle_rows
 from bandit_core.report.text.grade_text import (
     grade_record,
     grade_sentence,
@@ -46,7 +44,6 @@ from bandit_core.studies.testing.standard_test import (
     read_form,
     start_test,
 )
-from bandit_core.worlds.episode import MAX_SEED
 
 RESUMING = "The same command, without --fresh, resumes the test. With --fresh it starts a new one."
 
@@ -177,24 +174,3 @@ def grade_command(run_id: int, as_json: bool) -> None:
     print_table(kind_rows(found))
     say("")
     print_table(worst_rows(run, found))
-
-
-@click.command("puzzles")
-@click.option("--seed", type=click.IntRange(0, MAX_SEED), default=0, show_default=True)
-@click.option(
-    "--pairs",
-    type=click.IntRange(1, 10_000),
-    default=200,
-    show_default=True,
-    help="In all. The five skills take turns, and so do the seven margins.",
-)
-@click.option("--out", required=True, type=click.Path(dir_okay=False, path_type=Path))
-@json_option
-def puzzles_command(seed: int, pairs: int, out: Path, as_json: bool) -> None:
-    """Write puzzles with their answers, as JSON lines, for training or another harness."""
-    with writing(out) as file:
-        file.writelines(f"{json.dumps(row)}\n".encode() for row in puzzle_rows(seed, pairs))
-    if as_json:
-        print_json({"out": str(out), "pairs": pairs})
-    else:
-        say(f"Wrote {out}. Pairs: {pairs:,}.")

@@ -11,10 +11,11 @@ from dataclasses import dataclass
 from threading import Lock
 from typing import Literal, get_args
 
+import numpy as np
 from cachetools import LRUCache
 
 from bandit_core.analysis.grading.posterior import Posterior, chance_of_being_best, posteriors
-from bandit_core.analysis.grading.rollouts import clicks_lost
+from bandit_core.analysis.grading.rollouts import ROLLOUTS, clicks_after
 from bandit_core.analysis.intervals import tidy
 from bandit_core.cache import cached
 from bandit_core.errors import InputError
@@ -26,10 +27,11 @@ from bandit_core.worlds.observation import Observation
 from bandit_core.worlds.parts.drawn_rates import UNIFORM
 from bandit_core.worlds.playable import Move
 from bandit_core.worlds.setup import Setup
-from bandit_core.worlds.streams import Stream
+from bandit_core.worlds.streams import Floats, Stream
 
 VERSION = 1
 KNOWN_LOSER = 0.01  # the chance of being best, below which an arm is one
+CLEAR_GAIN = 3  # standard errors, by which an arm must beat the engine's to be taken for better
 # In rounds² x arms x segments, to which the time is proportional.
 QUICK_WORK, MOST_WORK = 400_000, 2_500_000
 
@@ -119,15 +121,40 @@ def grade_move(setup: Setup, seen: Observation, move: Move, seed: int) -> Graded
     if scores[arm] == scores.max():
         return GradedMove(move.round, arm, arm, 0.0, 0.0, "invalid" if move.fallback else "engine")
     best = int(scores.argmax())
-    segment = 0 if seen.segment is None else int(seen.segment[0])
-    rates = posteriors(seen, setup.prior or UNIFORM, segment)
-    if seen.rounds_left == 1:
-        cost, error = (rates[best].mean - rates[arm].mean) * seen.readers, 0.0
-    else:
-        lost = clicks_lost(setup, seen, arm, best, Stream(f"grade {move.round}", [seed]))
-        cost, error = lost.mean(), lost.std(ddof=1) / math.sqrt(len(lost))
+    [cost], [error] = _costs(setup, seen, [arm], best, seed)
+    rates = _posteriors(setup, seen)
     kind = "invalid" if move.fallback else _kind(seen, rates, arm, best)
     return GradedMove(move.round, arm, best, tidy(cost), tidy(error), kind)
+
+
+def arm_costs(setup: Setup, seen: Observation, seed: int) -> list[float]:
+    """The cost that `grade_move` would give each arm.
+
+    A cost below zero is kept only if it is clear, so that noise does not overrule the engine.
+    """
+    scores = engine_scores(seen)[0]
+    others = np.flatnonzero(scores < scores.max())
+    found, errors = _costs(setup, seen, others.tolist(), int(scores.argmax()), seed)
+    costs = np.zeros(len(scores))
+    costs[others] = np.where(found < -CLEAR_GAIN * errors, found, np.maximum(found, 0))
+    return list(map(tidy, costs))
+
+
+def _costs(
+    setup: Setup, seen: Observation, arms: Sequence[int], best: int, seed: int
+) -> tuple[Floats, Floats]:
+    """The clicks that each of the arms loses against `best`, and their standard errors."""
+    if seen.rounds_left == 1:
+        means = np.array([posterior.mean for posterior in _posteriors(setup, seen)])
+        return (means[best] - means[list(arms)]) * seen.readers, np.zeros(len(arms))
+    clicks = clicks_after(setup, seen, [*arms, best], Stream(f"grade {seen.round}", [seed]))
+    lost = clicks[-1] - clicks[:-1]
+    return lost.mean(axis=1), lost.std(axis=1, ddof=1) / math.sqrt(ROLLOUTS)
+
+
+def _posteriors(setup: Setup, seen: Observation) -> list[Posterior]:
+    segment = 0 if seen.segment is None else int(seen.segment[0])
+    return posteriors(seen, setup.prior or UNIFORM, segment)
 
 
 def _kind(seen: Observation, rates: list[Posterior], arm: int, best: int) -> Kind:

@@ -3,6 +3,7 @@
 Nothing here sees a set-up's own episode, so no true rate or unreported click can reach a grade.
 """
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 from itertools import combinations
 
@@ -44,7 +45,7 @@ class Arrivals:
 
 @dataclass(frozen=True)
 class DrawnEpisode(Episode):
-    """Episodes that agree with all that a player has seen. Its rows are each rollout, twice."""
+    """Episodes that agree with all that a player has seen. A rollout has a row for each arm."""
 
     rollout: Ints  # of each row
     readers: int
@@ -72,27 +73,27 @@ class DrawnEpisode(Episode):
         return clicks_from(self.readers, rates, self.luck[at]), delays
 
 
-def clicks_lost(setup: Setup, seen: Observation, arm: int, best: int, stream: Stream) -> Floats:
-    """In each rollout, the expected clicks lost by pulling `arm` now in place of `best`.
+def clicks_after(setup: Setup, seen: Observation, arms: Sequence[int], stream: Stream) -> Floats:
+    """The expected clicks from now on, after pulling each of these arms: (arms, rollouts).
 
-    The engine plays on from both, with the same rates and luck. The shape is (rollouts,).
+    The engine plays on from each, with the same rates and luck.
     """
     assert seen.history, "live play has one"
-    game = Game(setup, (), episode=_draw_episode(setup, seen, seen.history, stream))
+    game = Game(setup, (), episode=_draw_episode(setup, seen, seen.history, stream, len(arms)))
+    rows = len(arms) * ROLLOUTS
     for past in seen.history.arms:
-        game.pull(np.full(2 * ROLLOUTS, past))
-    game.pull(np.repeat([arm, best], ROLLOUTS))
+        game.pull(np.full(rows, past))
+    game.pull(np.repeat(arms, ROLLOUTS))
     while not game.over:
         game.pull(engine_scores(game.observe()).argmax(axis=1))
     rounds = np.arange(seen.round - 1, seen.horizon)
-    clicks = game.episode.means[np.arange(2 * ROLLOUTS)[:, None], rounds, game.choices[:, rounds]]
-    after_arm, after_best = clicks.sum(axis=1).reshape(2, ROLLOUTS)
-    lost: Floats = after_best - after_arm
-    return lost
+    clicks = game.episode.means[np.arange(rows)[:, None], rounds, game.choices[:, rounds]]
+    totals: Floats = clicks.sum(axis=1).reshape(len(arms), ROLLOUTS)
+    return totals
 
 
 def _draw_episode(
-    setup: Setup, seen: Observation, history: History, stream: Stream
+    setup: Setup, seen: Observation, history: History, stream: Stream, copies: int
 ) -> DrawnEpisode:
     """Draw each rollout's episode from the posterior, given what the player has seen."""
     assert setup.delays, "a click world has them"
@@ -103,9 +104,9 @@ def _draw_episode(
     arrivals = _draw_arrivals(setup.delays, setup, history, stream)
     rates_met = rates[np.arange(ROLLOUTS)[:, None], segments[:, : seen.round - 1], history.arms]
     past = _draw_past(setup, history, rates_met, arrivals, stream)
-    rollout = np.tile(np.arange(ROLLOUTS), 2)
+    rollout = np.tile(np.arange(ROLLOUTS), copies)
     by_round = rates[rollout[:, None], segments[rollout]] if setup.segments > 1 else rates[rollout]
-    means = np.broadcast_to(by_round * seen.readers, (2 * ROLLOUTS, setup.horizon, setup.arms))
+    means = np.broadcast_to(by_round * seen.readers, (len(rollout), setup.horizon, setup.arms))
     future = stream.uniform(2, ROLLOUTS, seen.rounds_left, setup.arms)[0]
     pulls = seen.pulls[0].astype(np.int64)
     return DrawnEpisode(

@@ -36,24 +36,43 @@ def even_rate(position: Position) -> float:
         return _mean_after_changes(position.results, 1 / position.redrawn_one_in)
     if position.silent_ages:
         return _mean_after_silence(position)
-    if not position.mean_delays:
-        return _with_instant_results(position.clicks, position.misses, position.rounds_left)
+    if position.mean_delays:
+        return solver.even_at(_with_delay(position))
+    facts = position.clicks, position.misses, position.rounds_left
+    return float(scipy.optimize.brentq(_gain_with_instant_results, 0, 1, args=facts, xtol=1e-9))
+
+
+def gain_from_exploring(known: float, position: Position) -> float:
+    """Expected clicks from pulling the uncertain arm now, less from the known one.
+
+    Play is the best possible afterwards. The gain is zero where `known` is the even rate.
+    """
+    if position.rounds_left == 1:
+        return even_rate(position) - known
+    if position.mean_delays:
+        return solver.gain_from_exploring(known, _with_delay(position))
+    counts = position.clicks, position.misses
+    now = _gain_with_instant_results(known, *counts, position.rounds_left)
+    a_round_later = _gain_with_instant_results(known, *counts, position.rounds_left - 1)
+    return now - max(a_round_later, 0)
+
+
+def _with_delay(position: Position) -> solver.Position:
     counts = position.clicks, position.misses, position.pending
-    return solver.even_at(solver.Position(*counts, position.rounds_left, position.mean_delays[0]))
+    return solver.Position(*counts, position.rounds_left, position.mean_delays[0])
 
 
-def _with_instant_results(clicks: int, misses: int, rounds_left: int) -> float:
-    """By dynamic programming. A move to the known arm teaches nothing, so it is for good."""
+def _gain_with_instant_results(known: float, clicks: int, misses: int, rounds_left: int) -> float:
+    """What pulling the uncertain arm now gains over keeping to the known one for good.
 
-    def gain_from_exploring(known: float) -> float:
-        later = np.zeros(rounds_left + 1)  # the gain over the known arm, by further clicks
-        for pulls in reversed(range(rounds_left)):
-            mean = (1 + clicks + np.arange(pulls + 1)) / (2 + clicks + misses + pulls)
-            gain = mean - known + mean * later[1:] + (1 - mean) * later[:-1]
-            later = np.maximum(gain, 0)
-        return float(gain[0])
-
-    return float(scipy.optimize.brentq(gain_from_exploring, 0, 1, xtol=1e-9))
+    By dynamic programming. A move to the known arm teaches nothing, so it is never undone.
+    """
+    later = np.zeros(rounds_left + 1)  # the gain over the known arm, by further clicks
+    for pulls in reversed(range(rounds_left)):
+        mean = (1 + clicks + np.arange(pulls + 1)) / (2 + clicks + misses + pulls)
+        gain = mean - known + mean * later[1:] + (1 - mean) * later[:-1]
+        later = np.maximum(gain, 0)
+    return float(gain[0])
 
 
 def _mean_after_silence(position: Position) -> float:

@@ -24,6 +24,7 @@ CELLS = len(SKILLS) * len(MARGINS)
 PUZZLES = 2 * 6 * CELLS  # six pairs for each skill and margin
 PUBLIC, MAX_FORM = 0, 2**53 - 1  # which JSON's numbers hold exactly
 PUBLIC_SEEDS = range(910_000_000, 910_004_000)  # of its games, far from any that a person types
+TRAINING_SEEDS = range(920_000_000, 1_000_000_000)  # of the data set's games, above every form's
 PUBLIC_FILE = Path(__file__).with_name("public_form.jsonl")
 NEAR_A_HALF = 0.02  # an arm that is worth a half is valued rightly by ignoring it
 

@@ -4,7 +4,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from bandit_core.prompts.puzzles.even_rates import Position
+from bandit_core.prompts.puzzles.even_rates import Position, gain_from_exploring
 from bandit_core.worlds.observation import History, Observation
 from bandit_core.worlds.parts.delays import Delay
 from bandit_core.worlds.parts.drawn_rates import UNIFORM
@@ -34,6 +34,12 @@ class Puzzle(NamedTuple):
     @property
     def best(self) -> int:
         return self.uncertain_arm if self.below else self.known_arm
+
+    @property
+    def costs(self) -> list[float]:
+        """The expected clicks that a pull of each arm loses, with the best play afterwards."""
+        lost = round(abs(gain_from_exploring(self.known_rate, self.position)), 6)
+        return [0.0 if arm == self.best else lost for arm in (0, 1)]
 
     @property
     def seen(self) -> Observation:
