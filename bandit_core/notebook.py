@@ -7,7 +7,7 @@ from bandit_core.analysis.estimators.adjusted import usual_regret, without_luck
 from bandit_core.analysis.estimators.estimates import TTest, independent_sum, t_test
 from bandit_core.analysis.grading.grades import grade, why_ungraded
 from bandit_core.analysis.intervals import bounds, paired
-from bandit_core.analysis.twins.replays import fresh_replays, replayed_regret, summarised
+from bandit_core.analysis.twins.resamples import fresh_resamples, resampled_regret, summarised
 from bandit_core.bundle.result_tables import runs_table
 from bandit_core.policies.comparators import COMPARATORS, comparators_for
 from bandit_core.policies.formulas import Policy
@@ -20,7 +20,7 @@ from bandit_core.worlds.log_files.log_setup import setup_from
 from bandit_core.worlds.setup import Setup
 from bandit_core.worlds.streams import Floats
 
-REPLAYS = 12_000  # of one policy over all the seeds, or two a seed if that is more
+RESAMPLES = 12_000  # of one policy over all the seeds, or two a seed if that is more
 
 
 def evaluate(
@@ -61,19 +61,21 @@ def evaluate(
 def _adjusted(policy: Policy, setup: Setup, regret: Floats, shuffled: bool) -> dict[str, TTest]:
     """Test the policy's luck-adjusted regret against each comparator's.
 
-    A policy is its own twin, since it can be played again. The replays' error averages out over the
-    seeds, so many seeds need few replays of each.
+    A policy is its own twin, since it can be played again. The resamples' error averages out over
+    the seeds, so many seeds need few resamples of each.
     """
     seeds = range(len(regret))
-    fresh = min(max(REPLAYS // len(seeds), 2), fresh_replays(setup))
-    [own] = replayed_regret(
+    fresh = min(max(RESAMPLES // len(seeds), 2), fresh_resamples(setup))
+    [own] = resampled_regret(
         {"own": policy}, setup, seeds, fresh, max(fresh // 2, 2), shuffled, is_users=True
     )
     ours = without_luck(dict(enumerate(regret.tolist())), summarised(own, fresh))
     rivals = {id_: COMPARATORS[id_].policy for id_ in comparators_for(setup)}
     found = {}
-    for id_, replays in zip(rivals, replayed_regret(rivals, setup, seeds, fresh, 0), strict=True):
-        theirs = usual_regret(seeds, summarised(replays, fresh), fresh)
+    for id_, resamples in zip(
+        rivals, resampled_regret(rivals, setup, seeds, fresh, 0), strict=True
+    ):
+        theirs = usual_regret(seeds, summarised(resamples, fresh), fresh)
         found[id_] = t_test(independent_sum([(1, ours), (-1, theirs)]), COMPARATORS[id_].reference)
     return found
 

@@ -3,9 +3,10 @@
 from collections.abc import Callable, Collection, Iterator
 from contextlib import contextmanager
 from contextvars import ContextVar
-from typing import TypeVar
+from typing import TypeVar, TypeVarTuple
 
 T = TypeVar("T")
+Inputs = TypeVarTuple("Inputs")
 Listener = Callable[[str, int, int], None]  # what is being done, steps done, and steps in all
 
 _listener: ContextVar[Listener | None] = ContextVar("listener", default=None)
@@ -29,3 +30,9 @@ def listening(listener: Listener) -> Iterator[None]:
         yield
     finally:
         _listener.reset(token)
+
+
+def quietly(work: Callable[[*Inputs], T], *inputs: *Inputs) -> T:
+    """Call `work` without reporting its progress, where it is one step of longer work."""
+    with listening(lambda *_: None):
+        return work(*inputs)

@@ -71,7 +71,9 @@ def every_source() -> dict[str, tuple[Check, ...]]:
     return {source: recompute(source) for source in tracked(SOURCES, "Playing the episodes")}
 
 
-if found := worked_out("Recomputing", None, every_source):
+if st.button("Recompute them", help="It takes some seconds."):
+    st.session_state["recompute"] = True
+if st.session_state.get("recompute") and (found := worked_out("Recomputing", None, every_source)):
     every = [check for checks in found.values() for check in checks]
     notice(tally(every), "info" if all(check.passed for check in every) else "error")
     for source, checks in found.items():

@@ -36,7 +36,7 @@ SHOWN: dict[str, Any] = {
 
 store = open_page()
 st.title("Audit log")
-runs = {run.id: run for run in store.all_runs() if run.player.server or run.player.outside}
+runs = {run.id: run for run in store.all_runs() if run.player.logs_calls}
 if checks := store.servers.checks():
     with st.expander(f"Connection tests, which belong to no run: {len(checks)}"):
         grid(check_rows(checks))

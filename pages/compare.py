@@ -2,6 +2,7 @@ from functools import partial
 
 import streamlit as st
 
+from bandit_core.analysis.capabilities.by_run import has_capabilities
 from bandit_core.analysis.intervals import MIN_SEEDS
 from bandit_core.analysis.player_names import short_names
 from bandit_core.analysis.verdicts.ranking import ranking
@@ -103,7 +104,7 @@ else:
         words_side.caption(HOW_TO_READ.format(usual=usual))
         for other in ready[1:]:
             notice(" ".join([verdict_sentence(names[other.player], other), *warnings(other)]))
-    if setup.tools:
+    if has_capabilities(setup):
         show_agents(store, setup)
     drawn = groups | {player: judged}
     show_curves(store, {names[answerer]: group for answerer, group in drawn.items()}, names[player])

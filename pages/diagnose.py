@@ -1,6 +1,7 @@
 import streamlit as st
 
 from bandit_core.analysis.behaviour.diagnose import diagnose, peers_of
+from bandit_core.analysis.capabilities.by_run import has_capabilities
 from bandit_core.models.prices import dollars
 from bandit_core.report.card.capability_card import diagnosis_card
 from bandit_core.report.text.run_text import run_sentence
@@ -80,7 +81,7 @@ with st.container():
     if grade := graded(store, run):
         show_grade(run, grade)
 with diagnosis_place:
-    if run.setup.tools:
+    if has_capabilities(run.setup):
         if card := worked_out("Diagnosing", inputs, lambda: diagnosis_card(store, run)):
             show_capabilities(card)
             st.caption("Over this player's complete seeds, accepted or not.")

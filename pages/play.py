@@ -1,11 +1,11 @@
 import streamlit as st
 
 from bandit_core.play.replay import look_back, true_means
-from bandit_core.report.charts.common import pulls_by_arm
+from bandit_core.report.charts.feedback_charts import pulls_by_arm
 from bandit_core.report.charts.run_charts import true_curves
 from bandit_core.store import CallFilter
 from bandit_core.ui.run_pages.controls import (
-    open_run,
+    go_to_run,
     show_decisions,
     stopped_notice,
     stopping_notice,
@@ -49,7 +49,7 @@ if run.awaits_person:
     st.stop()
 
 with controls, st.container(horizontal=True, vertical_alignment="center", gap="xsmall"):
-    if run.active and run.player.outside:
+    if run.active and not run.player.unattended:
         st.badge("An outside agent is playing", color="blue")
     elif run.active:
         paused = run.command in ("pause", "step")
@@ -63,7 +63,7 @@ with controls, st.container(horizontal=True, vertical_alignment="center", gap="x
         type="primary" if run.status == "complete" else "secondary",
         icon=":material/arrow_forward:",
     ):
-        open_run("review", run.id)
+        go_to_run("review", run.id)
     # A person's run meets the one that they came from, or else the model that got furthest.
     same = [other for other in runs if (other.setup, other.seed) == (run.setup, run.seed)]
     came_from = st.query_params.get("second")
@@ -75,7 +75,7 @@ with controls, st.container(horizontal=True, vertical_alignment="center", gap="x
     rival = max(
         others, key=lambda other: (str(other.id) == came_from, other.rounds, other.id), default=None
     )
-    meet = rival.id if rival and not (run.player.unattended or run.player.outside) else "none"
+    meet = rival.id if rival and run.player.at_the_screen else "none"
     if st.button("Present" if meet == "none" else "Meet the model"):
         st.switch_page("pages/present.py", query_params={"run": str(run.id), "second": str(meet)})
 with st.container(), explained():
@@ -94,7 +94,7 @@ table_side, chart_side = st.columns([9, 11], gap="medium")
 with table_side, st.container(gap="xsmall"):
     if run.active:
         waiting_notice(run)
-    if run.player.converses:
+    if run.is_a_conversation:
         own = CallFilter([run.id])
         latest = store.calls(own, skip=max(0, store.count_calls(own) - LATEST_CALLS))
         st.caption("The latest calls, newest first")
@@ -128,5 +128,5 @@ if run.active:
     refresh_on_change(run, lambda: store.run(run.id))
 else:
     refresh_on_change(runs[-1].id, lambda: store.runs()[-1].id, seconds=1)
-    if run.player.converses:
+    if run.is_a_conversation:
         show_counts(store.calls_of(run.id))

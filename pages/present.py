@@ -8,11 +8,11 @@ from bandit_core.analysis.player_names import ShortName, short_names
 from bandit_core.play.replay import look_back
 from bandit_core.play.start import create_run
 from bandit_core.players import PERSON, read_player
-from bandit_core.report.charts.common import regret_curves
+from bandit_core.report.charts.regret_charts import regret_curves
 from bandit_core.report.text.race import race_result
 from bandit_core.store.records import Run
 from bandit_core.ui.run_pages import playback
-from bandit_core.ui.run_pages.controls import open_run, start_once
+from bandit_core.ui.run_pages.controls import go_to_run, start_once
 from bandit_core.ui.run_pages.conversation import show_turns
 from bandit_core.ui.run_pages.round_panel import show_answer, show_names, show_table
 from bandit_core.ui.run_pages.run_panel import pick_run, rivals_curves, run_names
@@ -49,9 +49,9 @@ with st.container(horizontal=True, vertical_alignment="center", gap="xsmall"):
         store, yourself, lambda: create_run(store, run.setup, person, run.seed), second=run.id
     )
     if not (run.active or why_ungraded(run)) and st.button("Ask the room", help="Its blunders."):
-        open_run("room", run.id)
+        go_to_run("room", run.id)
     if run.decision == "accepted" and st.button("Read the verdict"):
-        open_run("compare", run.id)
+        go_to_run("compare", run.id)
 racing = [run, *(other for other in same if str(other.id) == second)]
 head = playback.playhead(run, last=min(entrant.rounds for entrant in racing))
 with st.container(horizontal=True, vertical_alignment="center", gap="xsmall"):
@@ -70,8 +70,8 @@ def show_player(run: Run, name: str) -> None:
     in_a_race = len(racing) > 1
     wordy = bool(run.setup.names) or run.setup.segments > 1
     show_table(run, shown, head.revealed, in_a_race or wordy, in_a_race)
-    with st.container(key=f"answer{'-agent' if run.player.converses else ''}{run.id}"):
-        if run.player.converses and shown.move and not shown.move.fallback:
+    with st.container(key=f"answer{'-agent' if run.is_a_conversation else ''}{run.id}"):
+        if run.is_a_conversation and shown.move and not shown.move.fallback:
             show_turns(shown.calls)
         else:
             show_answer(run, shown.move, shown.calls, in_a_race)
@@ -79,7 +79,7 @@ def show_player(run: Run, name: str) -> None:
 
 players_side, chart_side = st.columns([2, 1.2] if len(racing) > 1 else [5, 6], gap="small")
 size = "pair" if len(racing) > 1 else "large"
-if run.setup.arms <= 4 and not (run.setup.names or run.player.converses):
+if run.setup.arms <= 4 and not (run.setup.names or run.is_a_conversation):
     size += "-few"
 with players_side, st.container(gap="xxsmall"):
     sides = st.columns(len(racing), gap="small")

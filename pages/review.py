@@ -4,7 +4,7 @@ from bandit_core.report.paper.transcript import transcript
 from bandit_core.report.text.segment_text import segment_rows
 from bandit_core.ui.run_pages.controls import (
     decision_form,
-    open_run,
+    go_to_run,
     show_decisions,
     stopped_notice,
 )
@@ -50,7 +50,7 @@ with st.container(horizontal=True, vertical_alignment="center"):
     run = pick_run(store, runs, default=queue[0] if queue else runs[-1])
     waiting = sorted((other.id < run.id, other.id) for other in queue if other is not run)
     if waiting and st.button("Next to review", shortcut="N"):
-        open_run("review", waiting[0][1])
+        go_to_run("review", waiting[0][1])
     peers = [
         other
         for other in queue
@@ -60,7 +60,7 @@ with st.container(horizontal=True, vertical_alignment="center"):
         label = f"Accept this study's {len(peers)} waiting runs"
         action(label, store.review_all, peers, "accepted", "with the whole study.")
     if run.decision == "accepted" and st.button("Compare", icon=":material/arrow_forward:"):
-        open_run("compare", run.id)
+        go_to_run("compare", run.id)
 
 recording_notice(store, run)
 blind = hide and run.decision is None
@@ -73,7 +73,7 @@ show_decisions(store, run)
 fallback_notice(store, run)
 totals(run, hide_results=blind)
 show_adaptations(run)
-calls = store.calls_of(run.id) if run.player.converses else []
+calls = store.calls_of(run.id) if run.is_a_conversation else []
 if calls:
     show_counts(calls)
 if blind:

@@ -3,9 +3,11 @@ import streamlit as st
 from bandit_core.play.caps import read_cap
 from bandit_core.play.start import create_run, next_seed, runs_by_seed, seed_to_play
 from bandit_core.players import make_player
+from bandit_core.players.player import first_request
 from bandit_core.ui.run_pages.controls import start_once
+from bandit_core.ui.run_pages.round_panel import show_request
 from bandit_core.ui.setup_page.player_form import (
-    connection_test,
+    check_connection,
     pick_cap,
     pick_player,
     show_estimate,
@@ -60,7 +62,7 @@ with player_side, explained(), remembered(last_player(store.home), reloaded):
         typed_cap = pick_cap(store, player, setup, "cap")
         start = st.button("Start", type="primary", icon=":material/play_arrow:")
         step = player.unattended and st.button("Play one round")
-        connection_test(store, setup, player, key, tested)
+        check_connection(store, setup, player, key, tested)
     cap = read_cap(typed_cap)
     again = False
     if seed is not None and (earlier := runs_by_seed(store, setup, player).get(seed)):
@@ -80,7 +82,6 @@ with player_side, explained(), remembered(last_player(store.home), reloaded):
     start_once(store, start or step, create, key, "play" if start else "step")
 
 # These load the chart libraries, which takes a second. The browser draws the form meanwhile.
-from bandit_core.ui.run_pages.round_panel import show_request  # noqa: E402
 from bandit_core.ui.setup_page.baseline_panel import show_baselines  # noqa: E402
 from bandit_core.ui.setup_page.episode_panel import show_episode  # noqa: E402
 
@@ -90,5 +91,5 @@ with episode_side:
 # Drawn only when opened, which spares the browser a large script at the start.
 if (prompt := st.expander("The exact round 1 prompt", key="prompt", on_change="rerun")).open:
     with prompt, explained():
-        show_request(player.first_request(setup))
+        show_request(first_request(player, setup))
 show_baselines(setup, first_visit and state["arrived"])

@@ -1,6 +1,6 @@
 import streamlit as st
 
-from bandit_core.report.charts.common import progress_grid
+from bandit_core.report.charts.progress_chart import progress_grid
 from bandit_core.studies.frozen import frozen_title
 from bandit_core.studies.progress import progress_of
 from bandit_core.studies.registered import with_caps_in_force

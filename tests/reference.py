@@ -5,8 +5,8 @@ from pathlib import Path
 import click
 
 from bandit_core.cli import main
-from bandit_core.cli.help import SECTIONS, section_of
-from bandit_core.cli.options import PLAYER, SETUP
+from bandit_core.cli.shared.help import SECTIONS, section_of
+from bandit_core.cli.shared.options import PLAYER, SETUP
 from bandit_core.settings import settings_of
 from bandit_core.studies.plan import Fields
 

@@ -205,7 +205,7 @@ def bandit(
             state.store.set(RUN, run.uid)
             state.store.set(UNBOUND, context_tokens is not None)
             state.user_prompt.text = opening(run)
-            sandbox = [python()] if run.tools and run.tools.has_sandbox else []
+            sandbox = [python()] if run.sandbox else []
             state.tools = [*state.tools, pull(), *sandbox]
             return state
 

@@ -13,7 +13,7 @@ from bandit_core.errors import BanditError, InputError
 from bandit_core.play.outside_run import OutsideRun
 from bandit_core.players.player import Player
 from bandit_core.prompts.tool_prompt import about_python
-from bandit_core.worlds.parts.agent_tools import Tools
+from bandit_core.worlds.parts.agent_tools import SandboxKind
 from bandit_core.worlds.setup import Setup
 
 with needing("mcp"):
@@ -35,11 +35,11 @@ def serve(agent: Player, setup: Setup, seed: int | None) -> None:
 
     def the_run() -> OutsideRun:
         if not opened:
-            opened.append(enter(agent, setup, seed, unguessable=True, replay=False))
+            opened.append(enter(agent, setup, seed, unguessable=True, play_again=False))
         return opened[0]
 
     try:
-        _serve(agent.prompt(setup).game(), HOW_TO_PLAY, the_run, setup.tools)
+        _serve(agent.prompt(setup).game(), HOW_TO_PLAY, the_run, setup.sandbox)
     finally:
         for run in opened:
             run.close()
@@ -67,7 +67,10 @@ def serve_test(agent: Player, form: str) -> None:
 
 
 def _serve(
-    rules: str, how: str, the_run: Callable[[], OutsideRun | None], tools: Tools | None = None
+    rules: str,
+    how: str,
+    the_run: Callable[[], OutsideRun | None],
+    sandbox: SandboxKind | None = None,
 ) -> None:
     """Run an MCP server whose tools play whichever run `the_run` returns.
 
@@ -108,6 +111,6 @@ def _serve(
         with one_request():
             return run.python(code) if (run := the_run()) else TEST_OVER
 
-    if tools and tools.has_sandbox:
-        server.add_tool(python, description=about_python(tools), structured_output=False)
+    if sandbox:
+        server.add_tool(python, description=about_python(sandbox), structured_output=False)
     server.run("stdio")

@@ -14,7 +14,7 @@ from bandit_core.play.outside_run import OutsideRun
 from bandit_core.play.start import create_run
 from bandit_core.players import OUTSIDE, make_player
 from bandit_core.players.outside_player import OWN_SETTINGS
-from bandit_core.players.player import Player
+from bandit_core.players.player import Player, model_key
 from bandit_core.prompts.puzzles.forms import PUBLIC_SEEDS
 from bandit_core.store import Store
 from bandit_core.store.records import Run
@@ -55,7 +55,7 @@ def agent_named(name: str, settings: dict[str, object] | None = None) -> Player:
 
 def require_one_size(setup: Setup) -> None:
     """Raise if the number of arms varies by seed, since an adapter states it only once."""
-    if setup.archive and len(list(setup.by_arms(setup.seeds))) > 1:
+    if not setup.seeds_are_repeats and len(list(setup.by_arms(setup.seeds))) > 1:
         raise InputError(
             "The log's tests differ in their number of arms, and this door needs one number. Give "
             "it (--arms), or keep one test (--where)."
@@ -87,15 +87,15 @@ def enter(
     *,
     resume: bool = True,
     unguessable: bool = False,
-    replay: bool = True,
+    play_again: bool = True,
     besides: Collection[str] = (),
 ) -> OutsideRun:
     """Resume or create the agent's run on this set-up and seed, and claim it for playing.
 
     A study that lists the agent on this set-up and seed gets the run. Without `resume`, it always
-    starts at round 1. An `unguessable` seed is not simply the lowest one left. Without `replay`, a
-    seed that is complete is opened as it ended. The runs whose uids are in `besides` are neither
-    resumed nor in the way.
+    starts at round 1. An `unguessable` seed is not simply the lowest one left. Without
+    `play_again`, a seed that is complete is opened as it ended. The runs whose uids are in
+    `besides` are neither resumed nor in the way.
     """
     store = shared_store()
     agent = agent.on(setup)
@@ -116,7 +116,7 @@ def enter(
                 f"A study waits for seed {seed}, which run {left[0].id} began. Go on with it, by "
                 "setting the option resume."
             )
-        elif not (replay or place) and seed is not None and wanted:
+        elif not (play_again or place) and seed is not None and wanted:
             return OutsideRun(store, wanted[-1].id, None)
         else:
             seed = (
@@ -187,11 +187,7 @@ def _planned(store: Store, agent: Player, setup: Setup) -> Iterator[Place]:
         plan = thaw(study.frozen)
         adopted = {run.place for run in store.all_runs(study.id) if run.study != study.id}
         for player, on in plan.groups:
-            if player.outside and (player.model, player.naming, on) == (
-                agent.model,
-                agent.naming,
-                setup,
-            ):
+            if (model_key(player), player.naming, on) == (model_key(agent), agent.naming, setup):
                 due = take_looks(store, plan).seeds_for((player, on))
                 seeds = (due_seed for due_seed in due if (player, on, due_seed) not in adopted)
                 yield from (Place(player, seed, study.id) for seed in seeds)

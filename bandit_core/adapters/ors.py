@@ -82,7 +82,7 @@ class _World(Environment):
         try:
             agent = self.agent.varied({key: task.pop(key) for key in OWN_SETTINGS if key in task})
             setup = make_setup(self.given | task | {"world": self.world})
-            if setup.tools and setup.tools.has_sandbox and not hasattr(self, "python"):
+            if setup.sandbox and not hasattr(self, "python"):
                 raise InputError("sandbox: this server was started without one. Leave it out.")
             self._opened = enter(agent, setup, seed, resume=resume)
         except BanditError as error:  # the client hears of it at its first request
@@ -165,9 +165,9 @@ def _environments(agent: Player, setup: Setup) -> list[type[Environment]]:
 
 
 def _kind_of(setup: Setup) -> type[_World]:
-    if not setup.tools:
-        return _Clicks
-    return _MachinesWithSandbox if setup.tools.has_sandbox else _Machines
+    if setup.sandbox:
+        return _MachinesWithSandbox
+    return _Machines if setup.tools else _Clicks
 
 
 def _given(setup: Setup) -> Json:
@@ -175,10 +175,10 @@ def _given(setup: Setup) -> Json:
 
     Each task names its split, and its size if no task was chosen.
     """
-    if not setup.tools:
+    if not (tools := setup.tools):
         return {} if setup in [make_setup({"world": world}) for world in WORLDS] else setup.record()
     if "task" not in setup.model_fields_set:
-        return setup.tools.model_dump()
+        return tools.model_dump()
     return {name: value for name, value in setup.record().items() if name != "split"}
 
 

@@ -26,8 +26,8 @@ def opening(run: OutsideRun) -> str:
 
     It is for an adapter whose tools are described before the run is known.
     """
-    python = run.tools and run.tools.has_sandbox and f"The python tool: {about_python(run.tools)}"
-    return "\n\n".join(filter(None, [run.rules, HOW_TO_PLAY, python or "", run.prompt]))
+    python = f"The python tool: {about_python(run.sandbox)}" if run.sandbox else ""
+    return "\n\n".join(filter(None, [run.rules, HOW_TO_PLAY, python, run.prompt]))
 
 
 def pull_as_sent(run: OutsideRun, arm: object, reason: str | None, round_: object) -> float:

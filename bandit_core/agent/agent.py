@@ -45,7 +45,7 @@ class Agent:
         self._unseen = list[str]()
         self._turns = self._sandbox_calls = self._nudges = self._code_this_turn = 0
         self._pulled_this_turn = False
-        for call in (attempt for attempt in earlier if attempt.scored):
+        for call in (attempt for attempt in earlier if attempt.is_an_answer):
             self._sandbox_calls += sum(use.ran_code for use in call.tool_uses)
             self._remember(call)
 

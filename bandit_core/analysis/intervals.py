@@ -25,6 +25,10 @@ class Interval:
     low: float
     high: float
 
+    def times(self, factor: float) -> "Interval":
+        """The interval of the quantity times `factor`, which may be negative."""
+        return Interval(*sorted([factor * self.low, factor * self.high]))
+
     def widened(self, centre: float, factor: float) -> "Interval":
         """A copy with each bound `factor` times as far from the centre."""
         return Interval(

@@ -25,7 +25,7 @@ def measures(runs: Sequence[Run]) -> dict[str, Measure | None]:
     figures: dict[str, list[float | None]] = {
         "reward": [run.reward for run in runs],
         "regret": [run.regret for run in runs],
-        "invalid_rate": [run.invalid / run.player.answers_in(run.rounds) for run in runs],
+        "invalid_rate": [run.invalid / run.answers for run in runs],
         "latency_s": [mean_latency(run) for run in runs],
         "tokens": [run.tokens if run.calls else None for run in runs],
     }
@@ -60,7 +60,7 @@ def scaled_reward_of(run: Run) -> float | None:
 
 def mean_latency(run: Run) -> float | None:
     """Seconds a call; None with no calls, or for an outside agent, whose calls are not timed."""
-    return run.latency_s / run.calls if run.calls and not run.player.outside else None
+    return run.latency_s / run.calls if run.calls and run.player.server else None
 
 
 def measure_of(values: Sequence[float | None], least: float, most: float = inf) -> Measure | None:

@@ -5,7 +5,7 @@ from collections import Counter, defaultdict
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from typing import Self
 
-from bandit_core.players.player import Origin, Player
+from bandit_core.players.player import Origin, Player, with_origin
 from bandit_core.policies.comparators import COMPARATORS
 from bandit_core.store import Store
 from bandit_core.store.nicknames import identity
@@ -79,7 +79,7 @@ def planned_names(
     for player in planned:
         own = [run for run in runs if run.named_as == player]
         origin = Origin(reported_models(own), own[0].source if own else "")
-        answerers[player] = player.from_origin(origin)
+        answerers[player] = with_origin(player, origin)
     names = short_names(store, answerers.values(), planned)
     return {player: names[answerer] for player, answerer in answerers.items()}
 
@@ -87,7 +87,7 @@ def planned_names(
 def name_in_a_test(store: Store, player: Player, given: str) -> str:
     """The player's name on a report card, which does not depend on the other stored players."""
     chosen = given or store.nicknames.all().get(identity(player))
-    name = _with_effort(player.called(chosen) if chosen else player.short_label, player)
+    name = _with_effort(player.short_label(chosen or ""), player)
     if player.record()["think_first"]:
         name += ", thinking first"
     return _with_reported_model(name, player)
@@ -107,7 +107,7 @@ def _plain_names(
     given = {identities[player]: name for player, name in planned.items() if name != player.label}
     alike: dict[str, list[str]] = defaultdict(list)
     for id_, player in players.items():
-        usual = player.called(nicknames[id_]) if nicknames.get(id_) else player.short_label
+        usual = player.short_label(nicknames.get(id_, ""))
         alike[_with_effort(given.get(id_, usual), player)].append(id_)
     names = {}
     taken = Counter(comparator.name for comparator in COMPARATORS.values())

@@ -8,7 +8,7 @@ from bandit_core.analysis.verdicts.planned import StudyResult, unplanned
 from bandit_core.analysis.verdicts.rules import RULES
 from bandit_core.bundle.format import FORMATS, NEWEST, Format
 from bandit_core.errors import InputError
-from bandit_core.policies.comparators import COMPARATORS
+from bandit_core.policies.comparators import COMPARATORS, is_own
 from bandit_core.report.paper.section import Section
 from bandit_core.report.text.run_text import log_notice
 from bandit_core.store import Store
@@ -56,7 +56,7 @@ def contents_of(
     by_hand = [] if chosen else [run for run in store.all_runs() if not run.study]
     if not (chosen or logs):
         studies = [id_ for id_ in studies if not has_a_log(store.studies.get(id_).frozen)]
-        by_hand = [run for run in by_hand if not is_on_a_log(run)]
+        by_hand = [run for run in by_hand if not run.setup.from_a_log]
     if not private:
         studies = [id_ for id_ in studies if not has_a_private_form(store.studies.get(id_).frozen)]
     by_id = {}
@@ -68,11 +68,6 @@ def contents_of(
     runs = [run for run in all_runs if isinstance(run, Run)]
     batteries = [run for run in all_runs if isinstance(run, BatteryRun) and not run.study]
     return Contents(studies, all_runs, runs, batteries)
-
-
-def is_on_a_log(run: AnyRun) -> bool:
-    """Whether the run was played on a click log or an archive of past tests."""
-    return isinstance(run, Run) and bool(run.setup.log or run.setup.archive)
 
 
 def exportable(store: Store, chosen: Chosen, logs: bool, private: bool) -> Contents:
@@ -101,7 +96,7 @@ def export_cautions(store: Store, chosen: Chosen, logs: bool, private: bool) -> 
         f"This installation lacks the player {player.label}, "
         "so only one that has it can verify this."
         for player in players
-        if not player.verifiable
+        if not (player.installed or is_own(player.comparator or ""))  # whose log holds its moves
     ]
     about_logs = filter(None, [log_notice(contents.runs)])
     return [*about_logs, *left_out(store, chosen, logs, private), *store.unreadable(), *gone]

@@ -22,6 +22,7 @@ from bandit_core.bundle.format import (
 )
 from bandit_core.bundle.private import SharedStore
 from bandit_core.bundle.result_tables import tables_of
+from bandit_core.players.outside_player import setup_record
 from bandit_core.policies.comparators import comparators_for, is_own
 from bandit_core.report.paper.section import Section
 from bandit_core.report.tables.rows import Row, csv_lines
@@ -61,14 +62,17 @@ def export(
     return len(contents.all_runs)
 
 
-def report_of(live: Store, chosen: Chosen = (), private: bool = False) -> dict[str, bytes]:
-    """Make the report's files, by path: its HTML, and a paper's figures, tables and methods."""
-    from bandit_core.report.paper.paper_files import paper  # slow to import, for its charts
+def report_of(
+    live: Store, chosen: Chosen = (), private: bool = False, for_a_paper: bool = False
+) -> dict[str, bytes]:
+    """Make the report's files, by path: its HTML and tables, and any other files of a paper."""
+    from bandit_core.report.paper.paper_files import paper, tables  # slow to import, for its charts
 
     with _as_shared(live, chosen, private) as store:
         contents = exportable(store, chosen, True, private)
         sections = sections_of(store, contents)
-        return {REPORT: _report(store, contents, sections).encode(), **dict(paper(store, sections))}
+        files = (paper if for_a_paper else tables)(store, sections)
+        return {REPORT: _report(store, contents, sections).encode(), **dict(files)}
 
 
 def _report(store: Store, contents: Contents, sections: Sequence[Section]) -> str:
@@ -147,7 +151,7 @@ def _run_line(store: Store, run: AnyRun, adoptions: list[Adoption]) -> str:
     )
     record = RunRecord(
         **{name: getattr(run, name) for name in same},
-        setup=run.player.record_of(run.setup),
+        setup=setup_record(run.player, run.setup),
         player=run.player.record(),
         calls=store.count_calls(CallFilter([run.id])),
         arms_by_label=run.arms_by_label,

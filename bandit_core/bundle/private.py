@@ -25,6 +25,7 @@ from bandit_core.studies.plan import thaw
 from bandit_core.worlds.catalogue import make_setup
 from bandit_core.worlds.parts.logged_rates import tally_text
 from bandit_core.worlds.parts.past_tests import PastTest, read_tests, tests_text
+from bandit_core.worlds.playable import Playable
 from bandit_core.worlds.setup import Setup
 
 PRIVATE_HELP = (
@@ -54,13 +55,11 @@ class SharedStore(Snapshot):
         groups += planned
         self._seen = {setup.names for player, setup in groups if player.naming != "hidden"}
         runs = contents.all_runs
-        self._played = {(run.setup.archive.archive, run.seed) for run in runs if run.setup.archive}
+        self._played = {_test_id(run.setup, run.seed) for run in runs}
         # A frozen plan records the prompt of its first test.
         asked = planned + [(run.player, run.setup) for run in runs if run.calls or run.rounds]
         self._named = {
-            (setup.archive.archive, setup.seeds[0])
-            for who, setup in asked
-            if setup.archive and who.naming != "hidden"
+            _test_id(setup, setup.seeds[0]) for who, setup in asked if who.naming != "hidden"
         }
         servers = (player.server for player, _ in groups if player.server)
         secrets = {part for server in servers for part in _private_parts(server.base_url)}
@@ -126,8 +125,9 @@ class SharedStore(Snapshot):
 
     def _shared_setup(self, setup: Setup, names: tuple[str, ...], first_seed: int) -> Setup:
         """The set-up without its private names. The other arguments only key the cache."""
-        is_the_users = setup.log or setup.archive
-        return make_setup(self._without_private_names(setup.record())) if is_the_users else setup
+        return (
+            make_setup(self._without_private_names(setup.record())) if setup.from_a_log else setup
+        )
 
     def _without_private_tests(self, table: Json) -> Json:
         """Keep the tests that were played, and the first, which a frozen plan records."""
@@ -172,6 +172,11 @@ class _SharedStudies(Studies):
         return replace(
             found, frozen=store.shared_plan(found.frozen), message=store.shared_text(found.message)
         )
+
+
+def _test_id(setup: Playable, seed: int) -> tuple[str, int] | None:
+    """The hash of the set-up's archive and the seed, which name one past test."""
+    return (archive.archive, seed) if (archive := setup.archive) else None
 
 
 def _private_parts(url: str) -> list[str]:

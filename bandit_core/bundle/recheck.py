@@ -15,6 +15,7 @@ from bandit_core.models.exchange import UNREADABLE
 from bandit_core.models.messages import Call, Ending, Request
 from bandit_core.models.sent import whole
 from bandit_core.play.session import Session
+from bandit_core.players.player import instructions
 from bandit_core.prompts.judges import JUDGES, said_by
 from bandit_core.settings import Json
 from bandit_core.worlds.playable import Move
@@ -32,7 +33,7 @@ def recheck(session: Session, calls: Sequence[Call], moves: Sequence[Move]) -> N
     run = session.run
     player = run.player
     where = f"Run {run.uid} (seed {run.seed})"
-    expect(where, "system prompt", run.system_prompt, player.instructions(run.setup))
+    expect(where, "system prompt", run.system_prompt, instructions(player, run.setup))
     log = LoggedRun(where, session, calls, moves)
     take_turn = player.replay(run.setup, session, log)
     with suppress(_EndOfTheLog):
@@ -82,7 +83,7 @@ class LoggedRun:
         searching = False
         while True:
             call = self._next(request)
-            if call.scored:
+            if call.is_an_answer:
                 return self._unjudged(call)
             # Or an unwelcome answer could be passed off as a fault or a trial, and asked again.
             if call.outcome == "trial" and Dialect.read(call.dialect).cap == GLIMPSE:

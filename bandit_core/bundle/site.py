@@ -8,10 +8,11 @@ from bandit_core.bundle.export import export
 from bandit_core.bundle.private import SharedStore
 from bandit_core.bundle.verify import PROVES
 from bandit_core.errors import InputError
-from bandit_core.report.card.card_files import card_page, filled
-from bandit_core.report.charts.common import as_svg
+from bandit_core.report.card.card_files import card_page
+from bandit_core.report.charts.encodings import as_svg
 from bandit_core.report.leaderboard.cost_chart import cost_charts
 from bandit_core.report.leaderboard.standing import HOW_RANKS_WORK
+from bandit_core.report.templates import filled
 from bandit_core.store import Store
 from bandit_core.studies.testing.leaderboard import leaderboard
 from bandit_core.studies.testing.standard_test import standard_tests

@@ -6,6 +6,7 @@ from contextlib import contextmanager
 from dataclasses import dataclass, replace
 from typing import BinaryIO
 
+from bandit_core.analysis.verdicts.control import past_test
 from bandit_core.analysis.verdicts.rules import RULES
 from bandit_core.bundle.contents import contents_of, sections_of
 from bandit_core.bundle.derived import check_plan, check_table
@@ -20,7 +21,6 @@ from bandit_core.bundle.format import (
     StudyRecord,
     plan_file,
 )
-from bandit_core.bundle.format_1 import check_what_its_report_repeats
 from bandit_core.bundle.mismatch import Mismatch, expect
 from bandit_core.bundle.read import Bundle
 from bandit_core.bundle.recheck import recheck
@@ -127,9 +127,7 @@ def _check(store: Store, bundle: Bundle) -> None:
             check_table(bundle, name, rows)
     for study in plans:
         check_plan(bundle, progress_of(store, study).plan)
-    if not manifest.traits.hashed:
-        check_what_its_report_repeats(bundle, contents)
-    else:  # last, since the other checks can say what was changed
+    if manifest.traits.hashed:  # last, since the other checks can say what was changed
         for name in (RUNS, CALLS):
             expect(name, "SHA-256", manifest.files.get(name), bundle.sha256(name))
 
@@ -192,10 +190,8 @@ def _check_run(
     studies = [record.study, *(adoption.study for adoption in record.adoptions)]
     for study in filter(plans.__contains__, studies):
         for _, planned in plans[str(study)].groups:
-            if planned == setup and planned.archive and setup.archive:
-                own, listed = (
-                    archive.test(record.seed) for archive in (setup.archive, planned.archive)
-                )
+            if planned == setup and (listed := planned.past_test(record.seed)):
+                own = past_test(setup, record.seed)
                 expect(where, "test", (own.base_rate, own.rates), (listed.base_rate, listed.rates))
     expect(where, "set-up", setup.record(), setup.at(record.seed).record())
     expect(where, "episode", record.fingerprint, setup.fingerprint(record.seed))

@@ -8,9 +8,11 @@ import sys
 import click
 
 from bandit_core.cli import (
+    auditing,
+    baseline_regrets,
+    comparing,
     diagnosing,
     playing,
-    reading,
     scoring,
     serving,
     sharing,
@@ -19,9 +21,9 @@ from bandit_core.cli import (
     training_data,
     validating,
 )
-from bandit_core.cli.help import Group
-from bandit_core.cli.options import comparator_option
-from bandit_core.cli.output import say, show_step
+from bandit_core.cli.shared.help import Group
+from bandit_core.cli.shared.options import comparator_option
+from bandit_core.cli.shared.output import say, show_step
 from bandit_core.errors import BanditError
 from bandit_core.policies.comparators import own_comparators
 from bandit_core.policies.simulate import simulate
@@ -82,14 +84,14 @@ main = Commands(
         ],
         "Train a model": [training_data.dataset_command, training_data.puzzles_command],
         "Play": [app, playing.check_command, playing.play_command, playing.resume, serving.serve],
-        "Run an experiment": [reading.baselines_command, studying.study],
+        "Run an experiment": [baseline_regrets.baselines_command, studying.study],
         "Read the results": [
             playing.runs,
             playing.review,
-            reading.compare_command,
+            comparing.compare_command,
             scoring.grade_command,
             diagnosing.diagnose_command,
-            reading.audit,
+            auditing.audit,
         ],
         "Share and check": [
             sharing.report_command,

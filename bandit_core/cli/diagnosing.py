@@ -7,10 +7,12 @@ import click
 
 from bandit_core.analysis.behaviour.delay_effect import DelayEffect
 from bandit_core.analysis.behaviour.diagnose import Diagnosis, diagnose
+from bandit_core.analysis.capabilities.by_run import has_capabilities
 from bandit_core.analysis.intervals import bounds
 from bandit_core.analysis.scoring.standard import refuse_its_probes
-from bandit_core.cli.help import Command
-from bandit_core.cli.options import (
+from bandit_core.cli.playing import play_new
+from bandit_core.cli.shared.help import Command
+from bandit_core.cli.shared.options import (
     cap_option,
     flag,
     json_option,
@@ -18,9 +20,8 @@ from bandit_core.cli.options import (
     pause_option,
     player_options,
 )
-from bandit_core.cli.output import print_json, print_table, say
-from bandit_core.cli.playing import play_new
-from bandit_core.cli.reading import print_capabilities
+from bandit_core.cli.shared.output import print_json, print_table, say
+from bandit_core.cli.shared.results import print_capabilities
 from bandit_core.players.player import Player
 from bandit_core.prompts.battery import Battery, make_battery
 from bandit_core.report.card.capability_card import diagnosis_card
@@ -45,7 +46,7 @@ NO_LIKENESS |= dict.fromkeys(["behaves_like", "model", "delay", "segment"])
 def diagnose_command(run_id: int, as_json: bool) -> None:
     """Which known policy a run behaves like or, on machines, what its player lacks. No calls."""
     store = Store()
-    if (run := store.run(run_id)).setup.tools:
+    if has_capabilities((run := store.run(run_id)).setup):
         card = diagnosis_card(store, run)
         if as_json:
             print_json(NO_LIKENESS | {"capabilities": card.records})

@@ -10,8 +10,8 @@ import click
 from bandit_core.analysis.capabilities.tracking import conversation_counts
 from bandit_core.analysis.measures import scaled_reward_of
 from bandit_core.analysis.verdicts.probe_effects import probe_effects
-from bandit_core.cli.help import Command
-from bandit_core.cli.options import (
+from bandit_core.cli.shared.help import Command
+from bandit_core.cli.shared.options import (
     cap_option,
     json_option,
     key_option,
@@ -19,7 +19,7 @@ from bandit_core.cli.options import (
     player_options,
     setup_options,
 )
-from bandit_core.cli.output import (
+from bandit_core.cli.shared.output import (
     Teller,
     open_store,
     print_json,
@@ -35,7 +35,8 @@ from bandit_core.play.check import check
 from bandit_core.play.estimate import estimate
 from bandit_core.play.start import create_run, play, seed_to_play
 from bandit_core.play.worker import Worker
-from bandit_core.players.player import Player
+from bandit_core.players.outside_player import setup_record
+from bandit_core.players.player import Player, disclosure
 from bandit_core.report.text.diagnosis_text import conclusion, effect_rows
 from bandit_core.report.text.run_text import cost_text, fallback_warning, run_row
 from bandit_core.report.text.server_text import (
@@ -90,7 +91,7 @@ def play_new(
         seed = choose_seed(store)
         run_id = create_run(store, setup, player, seed, key, budget_usd, key_variable=api_key_env)
         run = store.any_run(run_id)
-        Teller().once(player.disclosure())
+        Teller().once(disclosure(player))
         if player.server:
             say(cost_text(estimate(store, run.player, setup), cap_of(store, run)), err=True)
         worker = play(store, run_id, key, pause_on_invalid=pause_on_invalid)
@@ -131,7 +132,7 @@ def check_command(
     setup: Setup, player: Player, budget_usd: float | None, api_key_env: str, as_json: bool
 ) -> None:
     """Say whether a player will work on a set-up, from a call or a few. It stores no run."""
-    Teller().once(player.disclosure())
+    Teller().once(disclosure(player))
     found = check(open_store(), setup, player, key_for(player.server, api_key_env), budget_usd)
     if as_json:
         shown = ("ok", "problems", "seconds_a_round", "usd_a_round", "spent_usd")
@@ -237,7 +238,7 @@ def _show(store: Store, run: AnyRun, as_json: bool) -> None:
 
 
 def _show_run(store: Store, run: Run, as_json: bool) -> None:
-    counts = conversation_counts(store.calls_of(run.id)) if run.player.converses else {}
+    counts = conversation_counts(store.calls_of(run.id)) if run.is_a_conversation else {}
     if (scaled := scaled_reward_of(run)) is not None:
         counts["score" if as_json else "scaled_reward"] = round(
             scaled, 3
@@ -288,6 +289,6 @@ def run_json(run: AnyRun) -> dict[str, object]:
         "run": run.id,
         **{name: getattr(run, name) for name in (*shown, "decision", "message", "answered_by")},
         **run.player.record(),
-        "setup": run.player.record_of(run.setup),
+        "setup": setup_record(run.player, run.setup),
         "adaptations": adaptations(run.dialects),
     }

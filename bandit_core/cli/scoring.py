@@ -8,9 +8,9 @@ import click
 
 from bandit_core.analysis.grading.grades import grade
 from bandit_core.analysis.scoring.standard import NEWEST, SEEDS
-from bandit_core.cli.help import Command, Option
-from bandit_core.cli.options import cap_option, json_option, key_option, model_options
-from bandit_core.cli.output import open_store, print_json, print_table, say, writing
+from bandit_core.cli.shared.help import Command, Option
+from bandit_core.cli.shared.options import cap_option, json_option, key_option, model_options
+from bandit_core.cli.shared.output import open_store, print_json, print_table, say, writing
 from bandit_core.cli.standings import apply_gate, gate_option, print_card, print_comparison
 from bandit_core.cli.studying import (
     fresh_option,

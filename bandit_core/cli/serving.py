@@ -6,9 +6,9 @@ from functools import partial
 import click
 
 from bandit_core.adapters.opening import agent_named
-from bandit_core.cli.help import Command
-from bandit_core.cli.options import agent_options, setup_options
-from bandit_core.cli.output import say
+from bandit_core.cli.shared.help import Command
+from bandit_core.cli.shared.options import agent_options, setup_options
+from bandit_core.cli.shared.output import say
 from bandit_core.errors import InputError
 from bandit_core.settings import Json
 from bandit_core.studies.testing.standard_test import FORM_HELP, read_form

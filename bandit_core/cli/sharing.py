@@ -14,8 +14,8 @@ from bandit_core.bundle.format import REPORT
 from bandit_core.bundle.mismatch import Mismatch
 from bandit_core.bundle.private import PRIVATE_HELP
 from bandit_core.bundle.verify import PROVES, import_bundle, opened, verify
-from bandit_core.cli.options import comparator_option, json_option
-from bandit_core.cli.output import open_store, print_json, say, writing
+from bandit_core.cli.shared.options import comparator_option, json_option
+from bandit_core.cli.shared.output import open_store, print_json, say, writing
 from bandit_core.report.charts.renderer import NOT_DRAWN
 from bandit_core.store import Store
 
@@ -49,24 +49,26 @@ def export_command(out: Path, studies: Chosen, logs: bool, private: bool, as_jso
 @click.option("--out", required=True, type=click.Path(file_okay=False, path_type=Path))
 @study_option
 @private_option
+@click.option("--paper", is_flag=True, help="Also write a paper's figures, methods and draft.")
 @comparator_option
 @json_option
 def report_command(
-    file: BinaryIO | None, out: Path, studies: Chosen, private: bool, as_json: bool
+    file: BinaryIO | None, out: Path, studies: Chosen, private: bool, paper: bool, as_json: bool
 ) -> None:
-    """Write a report and a paper's figures to a folder, from the store or a verified bundle."""
+    """Write a report and its tables to a folder, from the store or a verified bundle."""
     if file:
         with _failing_on_mismatch(as_json), opened(file) as (store, _):
-            report = report_of(store, studies, private)
+            report = report_of(store, studies, private, paper)
     else:
-        report = report_of(store := Store(), studies, private)
+        report = report_of(store := Store(), studies, private, paper)
         for caution in left_out(store, studies, True, private):
             say(caution, err=True)
     for name, content in report.items():
         (out / name).parent.mkdir(parents=True, exist_ok=True)
         with writing(out / name) as written:
             written.write(content)
-    text = f"Wrote {out / REPORT}, and {len(report) - 1} files for a paper beside it."
+    kind = "for a paper" if paper else "of tables"
+    text = f"Wrote {out / REPORT}, and {len(report) - 1} files {kind} beside it."
     if NOT_DRAWN.encode() in report[REPORT]:
         say(NOT_DRAWN, err=True)
     _tell(as_json, {"out": str(out), "files": list(report)}, text)

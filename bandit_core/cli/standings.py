@@ -7,8 +7,8 @@ from pathlib import Path
 import click
 
 from bandit_core.analysis.scoring.standard import NEWEST
-from bandit_core.cli.options import json_option
-from bandit_core.cli.output import print_json, print_table, say, writing
+from bandit_core.cli.shared.options import json_option
+from bandit_core.cli.shared.output import print_json, print_table, say, writing
 from bandit_core.report.card.report_card import HOW_PUZZLES_WORK, Card
 from bandit_core.report.leaderboard.two_tests import TwoTests
 from bandit_core.store import Store

@@ -10,9 +10,11 @@ from rich.console import Console, Group
 from rich.live import Live
 from rich.text import Text
 
+from bandit_core.analysis.capabilities.by_run import has_capabilities
 from bandit_core.analysis.measures import total_cost
-from bandit_core.cli.options import comparator_option, json_option, pause_option
-from bandit_core.cli.output import (
+from bandit_core.cli.playing import run_json
+from bandit_core.cli.shared.options import comparator_option, json_option, pause_option
+from bandit_core.cli.shared.output import (
     WAY_OUT,
     Teller,
     open_store,
@@ -22,8 +24,7 @@ from bandit_core.cli.output import (
     say,
     wait_for,
 )
-from bandit_core.cli.playing import run_json
-from bandit_core.cli.reading import difference_json, print_archive, print_capabilities
+from bandit_core.cli.shared.results import difference_json, print_archive, print_capabilities
 from bandit_core.policies.comparators import own_comparators
 from bandit_core.report.card.capability_card import capability_cards
 from bandit_core.report.study.look_text import adoption_text, look_rows, looks_text
@@ -228,14 +229,14 @@ def _print_result(progress: Progress) -> None:
     for setup in (
         planned
         for planned in result.setups
-        if comparison_rows(result, planned) or not planned.tools
+        if comparison_rows(result, planned) or not has_capabilities(planned)
     ):
         say(f"\n{result.setup_names[setup]}")
         print_table(comparison_rows(result, setup))
         if worth := worth_text(result, setup):
             say(worth)
-        if setup.archive:
-            say("\n".join(["", *control_sentences(result, setup), noise_text(setup)]))
+        if noise := noise_text(setup):  # which only an archive has
+            say("\n".join(["", *control_sentences(result, setup), noise]))
             for name, group in counted_groups(result, setup).items():
                 say(f"\n{name}")
                 print_archive(progress.store, group)

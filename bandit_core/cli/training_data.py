@@ -7,9 +7,9 @@ from typing import get_args
 
 import click
 
-from bandit_core.cli.help import Command
-from bandit_core.cli.options import json_option, one_of, optional_setup_options
-from bandit_core.cli.output import print_json, say, writing
+from bandit_core.cli.shared.help import Command
+from bandit_core.cli.shared.options import json_option, one_of, optional_setup_options
+from bandit_core.cli.shared.output import print_json, say, writing
 from bandit_core.report.tables.puzzle_rows import puzzle_rows
 from bandit_core.training.dataset import MAX_ROWS, Kind, dataset_rows
 from bandit_core.worlds.episode import MAX_SEED

@@ -6,8 +6,8 @@ import click
 
 from bandit_core.analysis.validation import SOURCES, Check, recompute
 from bandit_core.cache import afresh
-from bandit_core.cli.options import json_option
-from bandit_core.cli.output import print_json, print_table, say
+from bandit_core.cli.shared.options import json_option
+from bandit_core.cli.shared.output import print_json, print_table, say
 from bandit_core.report.text.validation_text import CALIBRATED, check_rows, tally
 
 

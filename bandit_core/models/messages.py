@@ -1,5 +1,6 @@
 """A request, its reply, and the record of the two, in terms that every provider shares."""
 
+import json
 from dataclasses import dataclass, field
 from datetime import UTC, datetime
 from typing import Annotated, Any, Literal
@@ -13,7 +14,7 @@ from bandit_core.settings import Json
 
 Ending = Literal["finished", "refused", "cut_off"]
 CODE_OUTCOMES = ("code_ran", "code_failed")
-OUTSIDE_OUTCOMES = ("pulled", "bad_arm", *CODE_OUTCOMES)
+OUTSIDE_OUTCOMES = ("pulled", "bad_arm", "bad_answer", *CODE_OUTCOMES)
 MOST_TOKENS = 10**9
 Tokens = Annotated[int, Field(ge=0, le=MOST_TOKENS)]
 
@@ -37,6 +38,11 @@ class ToolUse:
     @property
     def ran_code(self) -> bool:
         return self.outcome in CODE_OUTCOMES
+
+    @property
+    def code(self) -> str:
+        """The code that it ran, or its raw arguments if it ran none."""
+        return str(json.loads(self.arguments)["code"]) if self.ran_code else self.arguments
 
 
 @pydantic.dataclasses.dataclass(frozen=True)
@@ -99,7 +105,7 @@ class Call:
     host: str = ""  # who served it, where a router says
 
     @property
-    def scored(self) -> bool:
+    def is_an_answer(self) -> bool:
         """Whether it counts as the player's answer, being neither a failure nor a trial."""
         return self.outcome not in ("failed", "trial")
 

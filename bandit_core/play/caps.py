@@ -197,7 +197,7 @@ def _most_billed(store: Store, run: AnyRun, server: Model, calls: Iterable[Call]
         if call.cost_usd is None:
             sizes.append(size)
         known += call.cost_usd or 0
-        if call.conversation and call.scored:
+        if call.conversation and call.is_an_answer:
             turn = call.prompt + call.native + "".join(use.result for use in call.tool_uses)
             history = 0 if call.outcome == "notes" else history + len(turn.encode())
         largest = max(largest, size, frame + history)

@@ -41,12 +41,12 @@ class Checked:
 
     @property
     def seconds_a_round(self) -> float | None:
-        seconds = sum(call.latency_s for call in self.calls if call.scored)
+        seconds = sum(call.latency_s for call in self.calls if call.is_an_answer)
         return seconds / self.rounds if self.rounds else None
 
     @property
     def usd_a_round(self) -> float | None:
-        total = _total([call for call in self.calls if call.scored])
+        total = _total([call for call in self.calls if call.is_an_answer])
         return total / self.rounds if self.rounds and total is not None else None
 
 
@@ -103,7 +103,7 @@ def _first_turns(scratch: Store, run_id: int, key: str) -> str:
                         return f"{fault} A run waits longer than this test, so it may still play."
                     if fault.retry_after != 0 or failures == MOST_FAILURES:
                         return str(fault)
-                elif turn.call.scored:
+                elif turn.call.is_an_answer:
                     answers.append(turn.call)
                     if not all(map(is_wasted, answers)):
                         if len(answers) > bool(turn.call.conversation):
@@ -118,10 +118,10 @@ def _first_turns(scratch: Store, run_id: int, key: str) -> str:
 def _later_requests(scratch: Store, run_id: int, key: str) -> str:
     """Send the requests that a run would reach only later, and return the problem met, or ""."""
     run = scratch.any_run(run_id)
-    requests = run.player.hardest_requests(run.setup, scratch.calls_of(run_id))
-    if not (requests and run.player.server):
+    server = run.player.server
+    if not (server and (requests := server.hardest_requests(run.setup, scratch.calls_of(run_id)))):
         return ""
-    caller = LiveCaller(scratch, Session(scratch, run), run.player.server, key, timeout_s=None)
+    caller = LiveCaller(scratch, Session(scratch, run), server, key, timeout_s=None)
     try:
         with closing(caller):
             for request in requests:
@@ -153,11 +153,11 @@ def _keep(store: Store, scratch: Store, player: Player, run_id: int) -> Dialect:
     """Copy the test's calls and what it learnt of the server to `store`. Return the dialect."""
     if not (server := player.server):
         return Dialect()
-    dialect = scratch.servers.dialect(server, player.converses)
+    dialect = scratch.servers.dialect(server)
     with store.db.transaction():
         store.servers.add_check(player.label, scratch.calls_of(run_id))
         store.servers.raise_markup(server, scratch.servers.markup(server))
         store.servers.set_tokens_a_minute(server, scratch.servers.tokens_a_minute(server))
         if dialect:
-            store.servers.set_dialect(server, player.converses, dialect)
+            store.servers.set_dialect(server, dialect)
     return dialect or Dialect()

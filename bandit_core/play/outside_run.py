@@ -3,7 +3,8 @@
 import json
 import operator
 import time
-from contextlib import suppress
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
 from dataclasses import replace
 from threading import Lock
 from typing import Any, Self
@@ -15,12 +16,13 @@ from bandit_core.agent.sandbox import run_code
 from bandit_core.errors import BanditError, InputError, StoreError, checked
 from bandit_core.models.messages import CODE_OUTCOMES, Call, Tokens, ToolUse
 from bandit_core.play.session import OVER, Session
-from bandit_core.prompts.battery import Puzzles
+from bandit_core.players.outside_player import play_answer
+from bandit_core.prompts.judges import LATEST_JUDGE
 from bandit_core.prompts.tool_prompt import max_sandbox_calls
 from bandit_core.store import CallFilter, Store
 from bandit_core.worlds.observation import Observation
 
-MAX_REASON, MAX_CODE = 2_000, 100_000
+MAX_REASON, MAX_TEXT = 2_000, 100_000
 LEFT = "Its agent left before the end."
 
 
@@ -66,8 +68,8 @@ class OutsideRun:
         self.rules = self._prompt.game()  # the same, without the form of an answer
         self._turn = Lock()
         self._since = time.perf_counter()
-        self.tools = run.setup.tools
-        self.states_the_round = not isinstance(run.setup, Puzzles)  # in its prompt
+        self.sandbox = run.setup.sandbox
+        self.states_the_round = run.setup.states_the_round
 
     @property
     def over(self) -> bool:
@@ -116,12 +118,29 @@ class OutsideRun:
             self.close()
         return reward
 
+    def answer(self, text: str) -> float:
+        """Play a model's own reply to the prompt, and return the reward reported in this round.
+
+        The product's judge reads it. An invalid one is counted, and a random arm is played.
+        """
+        if not isinstance(text, str) or len(text) > MAX_TEXT:
+            raise InputError(f"text: give the reply as text of at most {MAX_TEXT:,} characters.")
+        text = text.encode(errors="replace").decode()  # a sampled reply may hold half a character
+        with self._turn, self._all_or_nothing():
+            self._require_open()
+            session = self._session
+            call = Call(session.played + 1, "", "", self._lap(), text, judge=LATEST_JUDGE)
+            session.commit(play_answer(session, call, self._arms))
+        if self.over:
+            self.close()
+        return session.last_feedback
+
     def python(self, code: str) -> str:
         """Run code in the sandbox, and get what it printed, with any error. Files are kept."""
-        if not (self.tools and self.tools.has_sandbox):
+        if not self.sandbox:
             raise InputError('This run has no sandbox. It needs world="restless", with one.')
-        if not isinstance(code, str) or len(code) > MAX_CODE:
-            raise InputError(f"code: give it as text of at most {MAX_CODE:,} characters.")
+        if not isinstance(code, str) or len(code) > MAX_TEXT:
+            raise InputError(f"code: give it as text of at most {MAX_TEXT:,} characters.")
         with self._turn:
             self._require_open()
             session = self._session
@@ -129,7 +148,7 @@ class OutsideRun:
             used = self._store.count_calls(CallFilter([self.id], CODE_OUTCOMES))
             if used >= max_sandbox_calls(session.run.setup):
                 raise InputError(f"All {used} python calls of this run are used.")
-            ran = run_code(self.tools.sandbox, code, self._store.files(self.id))
+            ran = run_code(self.sandbox, code, self._store.files(self.id))
             outcome = "code_failed" if ran.failed else "code_ran"
             use = ToolUse("", "python", json.dumps({"code": code}), outcome, ran.output)
             call = Call(session.played + 1, "", outcome, time.perf_counter() - started)
@@ -156,22 +175,32 @@ class OutsideRun:
     def _play(self, arm: Any, said: Said) -> float:
         """Pull the arm, store the move and return the reward. A bad arm is logged, and raises."""
         session = self._session
-        seconds = time.perf_counter() - self._since
+        seconds = self._lap()
         round_ = session.played + 1
-        self._since = time.perf_counter()
         try:
             chosen = checked_arm(arm, self._arms)
         except BadArm:
             session.commit(Call(round_, "", "bad_arm", seconds, ascii(arm)[:100], **vars(said)))
             raise
-        try:
+        with self._all_or_nothing():
             reward = session.pull(chosen)
             session.commit(Call(round_, "", "pulled", seconds, arm=chosen, **vars(said)))
+        return reward
+
+    def _lap(self) -> float:
+        """The seconds since the agent's last request."""
+        before, self._since = self._since, time.perf_counter()
+        return self._since - before
+
+    @contextmanager
+    def _all_or_nothing(self) -> Iterator[None]:
+        """Undo the pulls of this block unless it stores them."""
+        try:
+            yield
         except BaseException:
             with suppress(BanditError):
-                session.roll_back()
+                self._session.roll_back()
             raise
-        return reward
 
     def close(self) -> None:
         """Release the run, leaving it stopped if it is unfinished."""

@@ -27,12 +27,12 @@ def request_body(store: Store, run: AnyRun, number: int) -> Json:
 def _rebuilt(store: Store, run: AnyRun, earlier: list[Call], round_: int) -> Json:
     """Write again, by the run's prompt version, a request from before they were recorded."""
     require_its_episode(run)
-    rounds = run.player.start(run.setup, run.seed)
+    rounds = run.setup.start(run.seed, run.player.shuffled, run.player.naming)
     server = run.player.server
     for move in store.moves(run.id)[: round_ - 1]:
         rounds.move(move.arm)
     assert server, "a run with calls has one"
-    request = run.player.request(run.setup, run.system_prompt, rounds.observe(), earlier)
+    request = server.request(run.setup, run.system_prompt, rounds.observe(), earlier)
     request = replace(request, dialect=Dialect(history="unrecorded"))
     body: Json = wire_of(server).write(server, request)
     return body

@@ -31,7 +31,7 @@ class UnstoredSession:
 
     def roll_back(self) -> None:
         """Drop the pulls that are not committed."""
-        self._rounds = self._player.start(self._setup, self.seed)
+        self._rounds = self._setup.start(self.seed, self._player.shuffled, self._player.naming)
         self.uncommitted: list[Move] = []
         for move in self._committed():
             self._rounds.move(move.arm)
@@ -54,7 +54,7 @@ class UnstoredSession:
 
     def seen_before(self) -> Iterator[Observation]:
         """What the player saw in each round that is already played."""
-        again = self._player.start(self._setup, self.seed)
+        again = self._setup.start(self.seed, self._player.shuffled, self._player.naming)
         for move in self._committed() + self.uncommitted:
             yield again.observe()
             again.move(move.arm)

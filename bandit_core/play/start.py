@@ -6,7 +6,7 @@ from itertools import count
 from bandit_core.errors import InputError
 from bandit_core.play.caps import change_cap, default_cap
 from bandit_core.play.worker import Worker
-from bandit_core.players.player import Player
+from bandit_core.players.player import Player, instructions
 from bandit_core.process import start_thread
 from bandit_core.prompts.puzzles.forms import refuse_public_game
 from bandit_core.store import Store
@@ -34,7 +34,7 @@ def create_run(
         player.check_new(setup)
         refuse_public_game(setup, seed)
     player.check_ready(setup, key)
-    system = player.instructions(setup)
+    system = instructions(player, setup)
     with store.db.transaction():
         run_id = store.add_run(setup, player, seed, system, study=study, key_variable=key_variable)
         if study:
@@ -65,7 +65,8 @@ def play(
         raise InputError(f"Run {run_id} is complete, so there is nothing to resume. Review it.")
     if run.recording:
         raise InputError(f"Run {run_id} is an imported recording, so it cannot be played on.")
-    run.player.check_unattended()
+    if not run.player.unattended:
+        raise InputError(run.player.how_to_play)
     run.player.check_ready(run.setup, key)
     ownership = store.claim(
         run_id, command, lambda: change_cap(store, run_id, *cap_change) if cap_change else None

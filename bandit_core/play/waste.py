@@ -49,7 +49,7 @@ class Streak:
 
     def add(self, call: Call) -> None:
         """Count a call's answer, and set `warning` if it completes a streak."""
-        if self.warning or not call.scored:
+        if self.warning or not call.is_an_answer:
             return
         self._answers += 1
         self._wasted = [*self._wasted, call] if is_wasted(call) else []

@@ -18,6 +18,7 @@ from bandit_core.play.caps import AtTheCap
 from bandit_core.play.forget import HeldKey
 from bandit_core.play.turns import Turn, turns
 from bandit_core.play.waste import Streak
+from bandit_core.players.player import model_key
 from bandit_core.store import Store
 from bandit_core.store.records import STOPS, AnyRun, Command, Status, Waiting
 from bandit_core.store.store import INTERRUPTED
@@ -99,7 +100,7 @@ class Worker(threading.Thread):
                 seconds = retries.wait_after(fault, turn.call.latency_s if turn.call else 0)
                 self._wait_to_retry(fault, retries.attempts, seconds)
                 continue
-            if turn.call and not turn.call.scored:
+            if turn.call and not turn.call.is_an_answer:
                 continue
             if turn.call and not streak.warning:
                 streak.add(turn.call)
@@ -125,7 +126,7 @@ class Worker(threading.Thread):
         own = [
             other
             for other in self.store.all_runs()
-            if other.player.model_key == run.player.model_key
+            if model_key(other.player) == model_key(run.player)
         ]
         yesterday = (datetime.now(UTC) - timedelta(days=1)).isoformat()
         if not (daily_calls := daily_calls or self.store.answers_since(own, yesterday)):

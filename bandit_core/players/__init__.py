@@ -31,7 +31,10 @@ def make_player(provider: str, model: str, base_url: str | None = None, **given:
     """A new player. A setting that is None takes the model's default."""
     if provider not in (known := [*provider_names(), OUTSIDE]):
         raise InputError(f"provider: choose one of {', '.join(known)}.")
-    defaults = _kind(provider, model).defaults()
+    fields_of_its_kind = _kind(provider, model).model_fields.items()
+    defaults = {
+        name: field.default for name, field in fields_of_its_kind if not field.is_required()
+    }
     if provider in PROVIDERS:
         defaults |= model_defaults(provider, model)
     if given.get("answer") == "prior":

@@ -12,10 +12,18 @@ from bandit_core.agent.agent import Agent
 from bandit_core.errors import InputError
 from bandit_core.models import keys
 from bandit_core.models.client import wire_of
-from bandit_core.models.endpoint import PROVIDERS, ROOM_TO_ANSWER, ROOM_TO_THINK, Model
+from bandit_core.models.endpoint import PROVIDERS, ROOM_TO_ANSWER, ROOM_TO_THINK
 from bandit_core.models.messages import Call, Request, Usage
-from bandit_core.models.prices import MANY_PULLS, Estimate, cost_usd, with_a_price
-from bandit_core.players.player import Caller, Player, TakeTurn, setting_words
+from bandit_core.models.prices import MANY_PULLS, Estimate, cost_usd
+from bandit_core.players.player import (
+    Caller,
+    Player,
+    ServedModel,
+    TakeTurn,
+    first_request,
+    set_fields,
+    setting_words,
+)
 from bandit_core.policies.from_guesses import DRAWS, FromGuesses, centred
 from bandit_core.policies.simulate import Chooser
 from bandit_core.prompts.distribution import judge_guesses
@@ -36,10 +44,11 @@ OF_EACH_ROUND = ("hide_pending", "history", "show_ages", "round_template")
 NEVER_TOLD = "A system prompt of your own takes the place of the one that tells of change"
 
 
-class AiPlayer(Player, Shuffled, Instructions, Model):
+class AiPlayer(Player, Shuffled, Instructions, ServedModel):
     """The base of every player that calls a model."""
 
     nature = "AI"
+    logs_calls = True
 
     prompt_version: Literal[1, 2] = 1
 
@@ -51,12 +60,11 @@ class AiPlayer(Player, Shuffled, Instructions, Model):
     def details(self) -> list[str]:
         return list(_details(self))
 
-    @property
-    def short_label(self) -> str:
-        return self.model
+    def short_label(self, nickname: str = "") -> str:
+        return nickname or self.model
 
     @property
-    def server(self) -> Model:
+    def server(self) -> ServedModel:
         return self
 
     @property
@@ -68,10 +76,10 @@ class AiPlayer(Player, Shuffled, Instructions, Model):
         return self.provider in PROVIDERS
 
     def varied(self, settings: Json) -> Player:
-        return ModelPlayer.read(self.written() | settings)
+        return ModelPlayer.read(set_fields(self) | settings)
 
     def on(self, setup: Playable) -> Player:
-        fields = self.written()
+        fields = set_fields(self)
         if "told_of_change" in fields and "drift" not in setup.kinds:
             raise InputError("told_of_change: only the world drift has this setting.")
         kind = AgentPlayer if setup.tools else ModelPlayer
@@ -83,22 +91,18 @@ class AiPlayer(Player, Shuffled, Instructions, Model):
         if self.temperature is not None and self.hosted and not self.hosted.takes_temperature:
             raise InputError(f"temperature: {self.hosted.name}'s API takes none. Leave it out.")
 
-    def instructions(self, setup: Playable) -> str:
-        return self.prompt(setup).system()
+    def request(
+        self, setup: Playable, system: str, seen: Observation, earlier: Iterable[Call] = ()
+    ) -> Request:
+        return Request(**vars(self.prompt(setup).write(seen, system)))
 
     def check_ready(self, setup: Playable, key: str) -> None:
         wire_of(self)
         keys.check_key(self, key)
 
-    def has_answered(self, answers: int) -> bool:
-        return answers > 0
-
-    def priced(self) -> Player:
-        return with_a_price(self)
-
     def _typical_call(self, setup: Playable) -> Usage:
         """Guess the token counts of a first call, from the length of its request."""
-        request = self.first_request(setup)
+        request = first_request(self, setup)
         cap = self.max_tokens or 0
         # Prose takes about four characters a token; tables and JSON about two.
         sent = len(request.system) // 4 + len(request.prompt + str(request.schema)) // 2
@@ -136,7 +140,7 @@ class ModelPlayer(AiPlayer, Variant):
                 "prompt that the rates may change."
             )
 
-    def warnings(self) -> list[str]:
+    def warnings(self, setup: Playable) -> list[str]:
         ignored = self.told_of_change and self.system_prompt
         return [f"{NEVER_TOLD}, so this player was told only what yours says."] if ignored else []
 
@@ -157,10 +161,10 @@ class ModelPlayer(AiPlayer, Variant):
         if self.hosted or not self.reads_history:
             return []
         setup = setup.at(seed := setup.seeds[0])
-        game = self.start(setup, seed)
+        game = setup.start(seed, self.shuffled, self.naming)
         for t in range(setup.horizon - 1):
             game.move(t % setup.arms)
-        return [self.request(setup, self.instructions(setup), game.observe())]
+        return [self.request(setup, self.prompt(setup).system(), game.observe())]
 
     def join(self, setup: Playable, seat: Seat, caller: Caller) -> TakeTurn:
         prompt = self.prompt(setup)
@@ -183,25 +187,18 @@ class PriorPlayer(ModelPlayer):
 
     nature = "AI's prior with Thompson sampling"
     asks_once = True
+    most_answers = 1
 
     @property
     def label(self) -> str:
-        return f"{self.short_label} ({', '.join(self.details)})"
+        return f"{self.short_label()} ({', '.join(self.details)})"
 
-    @property
-    def short_label(self) -> str:
-        return self.called(self.model)
-
-    def called(self, name: str) -> str:
-        return f"{name}'s prior with Thompson sampling"
-
-    @property
-    def strength(self) -> int:
-        return self.prior_strength or USUAL_STRENGTH
+    def short_label(self, nickname: str = "") -> str:
+        return f"{nickname or self.model}'s prior with Thompson sampling"
 
     def check_new(self, setup: Playable) -> None:
         super().check_new(setup)
-        if unused := [name for name in OF_EACH_ROUND if name in self.written()]:
+        if unused := [name for name in OF_EACH_ROUND if name in set_fields(self)]:
             raise InputError(
                 f"{unused[0]}: a model that is asked once sees no round. Leave it out."
             )
@@ -218,14 +215,16 @@ class PriorPlayer(ModelPlayer):
 
     def join(self, setup: Playable, seat: Seat, caller: Caller) -> TakeTurn:
         assert setup.archive, "`on` refuses any other set-up"
-        base_rate = setup.archive.test(seat.seed).base_rate
+        base_rate = setup.archive.past_test(seat.seed).base_rate
 
         def take_turn() -> Call:
             call = caller.ask(self.request(setup, caller.system, seat.seen))
             found = judge_guesses(call.answer, call.ending, setup.arms)
             invalid = None if found.outcome == "valid" else found.outcome
             guesses = [1] * setup.arms if invalid else json.loads(found.probabilities)
-            policy = FromGuesses({seat.seed: centred(guesses, base_rate)}, self.strength)
+            policy = FromGuesses(
+                {seat.seed: centred(guesses, base_rate)}, self.prior_strength or USUAL_STRENGTH
+            )
             chooser = Chooser(DRAWS, policy, [seat.seed], setup.arms)
             while not seat.over:
                 seat.pull(int(chooser.choose(seat.seen)[0]), None if seat.played else invalid)
@@ -238,6 +237,7 @@ class AgentPlayer(AiPlayer):
     """A model that plays through tools, in a conversation."""
 
     converses = True
+    takes_tools = True
 
     def prompt(self, setup: Playable) -> ToolPrompt:
         assert setup.tools, "`on` makes an agent only where there are tools"
@@ -303,7 +303,7 @@ def _growth(prompt: RoundPrompt) -> int:
 @lru_cache(maxsize=1_000)
 def _details(player: AiPlayer) -> tuple[str, ...]:
     """The player's endpoint and its unusual settings, in words for its label."""
-    unusual = player.written().keys() - {"provider", "model", "base_url", "workspace_id"}
+    unusual = set_fields(player).keys() - {"provider", "model", "base_url", "workspace_id"}
     if player.max_tokens in (ROOM_TO_THINK, ROOM_TO_ANSWER):
         unusual.remove("max_tokens")
     if player.asks_once:  # which its name says

@@ -6,7 +6,7 @@ from typing import ClassVar, Literal
 from pydantic import Field, model_validator
 
 from bandit_core.errors import InputError
-from bandit_core.players.player import Absence, Caller, Log, Player, TakeTurn
+from bandit_core.players.player import Caller, Log, Player, TakeTurn
 from bandit_core.policies.comparators import COMPARATORS, Told, playable
 from bandit_core.policies.simulate import Chooser
 from bandit_core.prompts.prompt import Prompt
@@ -15,8 +15,6 @@ from bandit_core.prompts.versions import plain_prompt
 from bandit_core.settings import Json
 from bandit_core.worlds.playable import Playable
 from bandit_core.worlds.seat import Seat
-
-PEOPLE_CLICK = "A person plays an episode in the app: choose You on Setup."
 
 
 def _as_logged(seat: Seat, log: Log) -> TakeTurn:
@@ -114,9 +112,8 @@ class OwnPolicyPlayer(ComparatorPlayer, Shuffled):
     def label(self) -> str:
         return f"{self.model} (no AI, code {self.code})"
 
-    @property
-    def short_label(self) -> str:
-        return f"{self.model} (no AI)"
+    def short_label(self, nickname: str = "") -> str:
+        return f"{nickname or self.model} (no AI)"
 
     @property
     def details(self) -> list[str]:
@@ -125,10 +122,6 @@ class OwnPolicyPlayer(ComparatorPlayer, Shuffled):
     @property
     def installed(self) -> bool:
         return super().installed and COMPARATORS[self.model].code == self.code
-
-    @property
-    def verifiable(self) -> bool:
-        return True
 
     def varied(self, settings: Json) -> Player:
         shuffled = settings.get("shuffle_labels", self.shuffle_labels)
@@ -159,6 +152,10 @@ class PersonPlayer(NoAiPlayer, Named):
     title = "You"
     nature = "a person"
     unattended = False
+    at_the_screen = True
+    how_to_play = "A person plays an episode in the app: choose You on Setup."
+    if_left = "awaited"
+    if_stopped = "ended"
 
     provider: Literal["person"]
     model: Literal["person"]
@@ -177,14 +174,5 @@ class PersonPlayer(NoAiPlayer, Named):
     def prompt(self, setup: Playable) -> Prompt:
         return plain_prompt(setup, Variant(names=self.names))
 
-    def join(self, setup: Playable, seat: Seat, caller: Caller) -> TakeTurn:
-        raise InputError(PEOPLE_CLICK)
-
-    def check_unattended(self) -> None:
-        raise InputError(PEOPLE_CLICK)
-
     def replay(self, setup: Playable, seat: Seat, log: Log) -> TakeTurn:
         return _as_logged(seat, log)
-
-    def absence(self, told_to_stop: bool) -> Absence:
-        return "ended" if told_to_stop else "awaited"

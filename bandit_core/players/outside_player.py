@@ -8,7 +8,14 @@ from pydantic import field_validator
 from bandit_core.agent import sandbox
 from bandit_core.errors import InputError
 from bandit_core.models.messages import CODE_OUTCOMES, Call
-from bandit_core.players.player import Absence, Caller, Log, Player, TakeTurn, setting_words
+from bandit_core.players.player import (
+    Log,
+    Player,
+    TakeTurn,
+    set_fields,
+    setting_words,
+)
+from bandit_core.prompts.judges import JUDGES
 from bandit_core.prompts.prompt import Prompt
 from bandit_core.prompts.variant import Named, Shuffled, Variant
 from bandit_core.prompts.versions import plain_prompt
@@ -23,6 +30,7 @@ UNSEEN = (
     "This is an outside agent. The app cannot see inside it, and one that runs on this machine "
     "could work out the episode. Its reasons, tokens and costs are as it gave them."
 )
+UNBOUND = "It keeps its own conversation, so no context budget binds it."
 PLAYS_ITSELF = "An outside agent plays from its own program. Start that again to go on."
 
 
@@ -31,7 +39,11 @@ class OutsidePlayer(Player, Named, Shuffled):
 
     nature = "outside agent"
     unattended = False
+    how_to_play = PLAYS_ITSELF
+    logs_calls = True
+    takes_tools = True
     outside = True
+    if_left = if_stopped = "abandoned"
 
     provider: Literal["outside"]
     model: str  # its name
@@ -48,13 +60,12 @@ class OutsidePlayer(Player, Named, Shuffled):
     def label(self) -> str:
         return f"{self.model} ({', '.join([self.nature, *self.details])})"
 
-    @property
-    def short_label(self) -> str:
-        return self.called(self.model)
+    def short_label(self, nickname: str = "") -> str:
+        return super().short_label(nickname or self.model)
 
     @property
     def details(self) -> list[str]:
-        written = self.written()
+        written = set_fields(self)
         return setting_words(
             {name: value for name, value in written.items() if name in OWN_SETTINGS}
         )
@@ -65,16 +76,7 @@ class OutsidePlayer(Player, Named, Shuffled):
             for name, value in settings.items()
             if name in (*OWN_SETTINGS, "prompt_version")
         }
-        return OutsidePlayer.read(self.written() | own)
-
-    def record_of(self, setup: Playable) -> Json:
-        unbound = CONVERSATION if _has_usual_conversation(setup) else ()
-        return {name: value for name, value in setup.record().items() if name not in unbound}
-
-    def label_of(self, setup: Playable) -> str:
-        if _has_usual_conversation(setup):
-            return setup.label.removesuffix(f", {Tools().conversation_label}")
-        return setup.label
+        return OutsidePlayer.read(set_fields(self) | own)
 
     def check_new(self, setup: Playable) -> None:
         if setup.tools and (changed := setup.tools.conversation_changes):
@@ -87,21 +89,12 @@ class OutsidePlayer(Player, Named, Shuffled):
         if setup.tools:
             sandbox.require(setup.tools.sandbox)
 
-    def warnings(self) -> list[str]:
-        return [UNSEEN]
+    def warnings(self, setup: Playable) -> list[str]:
+        return [UNSEEN, UNBOUND] if setup.tools else [UNSEEN]
 
     def prompt(self, setup: Playable) -> Prompt:
         """The plain prompt of the set-up, with this player's names and prompt version."""
         return plain_prompt(setup, Variant(names=self.names), self.prompt_version)
-
-    def instructions(self, setup: Playable) -> str:
-        return self.prompt(setup).system()
-
-    def join(self, setup: Playable, seat: Seat, caller: Caller) -> TakeTurn:
-        raise InputError(PLAYS_ITSELF)
-
-    def check_unattended(self) -> None:
-        raise InputError(PLAYS_ITSELF)
 
     def replay(self, setup: Playable, seat: Seat, log: Log) -> TakeTurn:
         """Play its logged moves again, each of which must have its logged request.
@@ -113,6 +106,8 @@ class OutsidePlayer(Player, Named, Shuffled):
             call = log.next_request()
             if call.outcome in CODE_OUTCOMES and setup.tools and setup.tools.has_sandbox:
                 return replace(call, arm=None)
+            if call.ending:  # it gave a model's own text, which is judged again
+                return play_answer(seat, call, setup.arms)
             if call.arm is None:
                 return replace(call, outcome="bad_arm")
             seat.pull(arm := log.next_arm())
@@ -120,13 +115,36 @@ class OutsidePlayer(Player, Named, Shuffled):
 
         return take_turn
 
-    def absence(self, told_to_stop: bool) -> Absence:
-        return "abandoned"
+
+def play_answer(seat: Seat, call: Call, arms: int) -> Call:
+    """Judge the call's text, and play its arm or the fallback. Return the call as it is logged."""
+    if call.judge not in JUDGES:
+        raise InputError(f"This version lacks judge {call.judge}. Upgrade LLM Bandit.")
+    found = JUDGES[call.judge](call.answer, "finished", arms)
+    if found.arm is None:
+        seat.fall_back(found.outcome)
+    else:
+        seat.pull(found.arm)
+    outcome = "bad_answer" if found.arm is None else "pulled"
+    return replace(call, outcome=outcome, ending="finished", arm=found.arm, reason=found.reason)
 
 
-def _has_usual_conversation(setup: Playable) -> bool:
-    """Whether the set-up has tools, with the conversation's settings at their defaults.
+def setup_record(player: Player, setup: Playable) -> Json:
+    """The set-up as the player's run records it: with no setting that was not in force."""
+    unbound = CONVERSATION if _keeps_its_own_conversation(player, setup) else ()
+    return {name: value for name, value in setup.record().items() if name not in unbound}
+
+
+def setup_label(player: Player, setup: Playable) -> str:
+    """The set-up's label, with no setting that was not in force for the player."""
+    if _keeps_its_own_conversation(player, setup):
+        return setup.label.removesuffix(f", {Tools().conversation_label}")
+    return setup.label
+
+
+def _keeps_its_own_conversation(player: Player, setup: Playable) -> bool:
+    """Whether an outside agent plays with tools, and the conversation's settings are the defaults.
 
     Only then does a record that leaves those settings out still name the same set-up.
     """
-    return bool(setup.tools and not setup.tools.conversation_changes)
+    return bool(player.outside and setup.tools and not setup.tools.conversation_changes)

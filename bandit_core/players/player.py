@@ -1,5 +1,6 @@
 """What every kind of player provides. Each field is part of a run's group."""
 
+import sys
 import zlib
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Iterable, Mapping, Sequence
@@ -7,7 +8,7 @@ from typing import ClassVar, Literal, NamedTuple, Protocol, Self
 
 from pydantic import ConfigDict, Field, PrivateAttr
 
-from bandit_core.errors import checked
+from bandit_core.errors import InputError, checked
 from bandit_core.models.endpoint import Model
 from bandit_core.models.messages import Call, Request
 from bandit_core.models.prices import Estimate
@@ -17,7 +18,7 @@ from bandit_core.prompts.versions import standard_prompt
 from bandit_core.settings import Frozen, Json
 from bandit_core.worlds.naming import Naming
 from bandit_core.worlds.observation import Observation
-from bandit_core.worlds.playable import Playable, Rounds
+from bandit_core.worlds.playable import Playable
 from bandit_core.worlds.seat import Seat
 
 # Every player's JSON has these keys. A value is what a stored player means by leaving its key out,
@@ -100,16 +101,43 @@ class Origin(NamedTuple):
     source: str = ""  # of imported runs
 
 
+class ServedModel(Model, ABC):
+    """A model on its server, as a player calls it: what it is sent, and what that will cost."""
+
+    converses: ClassVar[bool] = False  # whether its calls make a conversation
+
+    @abstractmethod
+    def request(
+        self, setup: Playable, system: str, seen: Observation, earlier: Iterable[Call] = ()
+    ) -> Request:
+        """The request for its next call, given what it sees and its earlier calls."""
+
+    @abstractmethod
+    def estimate(self, setup: Playable) -> Estimate:
+        """The calls and cost of one run, going by its prompt alone."""
+
+    @abstractmethod
+    def hardest_requests(self, setup: Playable, earlier: Sequence[Call]) -> list[Request]:
+        """The requests that a run sends only after its first calls, for a connection test."""
+
+
 class Player(Frozen, ABC):
     """Whoever chooses the arms, with its settings: a model, a policy, a person or an agent."""
 
     model_config = ConfigDict(frozen=True, extra="forbid", str_strip_whitespace=True)
 
     nature: ClassVar[str]  # beside its curve
+    how_to_play: ClassVar[str] = ""  # said to whoever tries to start one that no worker can play
     unattended: ClassVar[bool] = True  # whether a worker can take its turns
+    at_the_screen: ClassVar[bool] = False  # whether it sees the pages, so they must hide the truth
+    logs_calls: ClassVar[bool] = False  # whether it is prompted, and its answers are logged
+    takes_tools: ClassVar[bool] = False  # whether it is offered the tools of a world that has some
     outside: ClassVar[bool] = False  # whether it plays from a program that is not ours
-    converses: ClassVar[bool] = False  # whether its calls make a conversation
     asks_once: ClassVar[bool] = False  # whether one call's guesses guide a whole run
+    most_answers: ClassVar[int] = sys.maxsize  # in one run, however many its rounds
+    # What it means that nobody plays its unfinished run, unless and if it was told to stop.
+    if_left: ClassVar[Absence] = ""
+    if_stopped: ClassVar[Absence] = ""
 
     provider: str
     model: str = Field(min_length=1, max_length=300)
@@ -119,40 +147,22 @@ class Player(Frozen, ABC):
     def origin(self) -> Origin:
         return self._origin
 
-    def from_origin(self, origin: Origin) -> Self:
-        """The same player, marked with this origin."""
-        if origin == self._origin:
-            return self
-        player = self.model_copy()
-        player._origin = origin
-        return player
-
-    @property
-    def model_key(self) -> tuple[str, str]:
-        """Its account and model id: the same for one model at one server, whatever its settings."""
-        return self.account, self.model
-
     @property
     @abstractmethod
     def label(self) -> str:
         """Its full name, with each unusual setting. Exports hold it, so it is never reworded."""
 
-    @property
-    def short_label(self) -> str:
-        """Its name without its settings."""
-        return self.label
+    def short_label(self, nickname: str = "") -> str:
+        """Its name without its settings. Under a nickname, it still says what it is."""
+        return f"{nickname} ({self.nature})" if nickname else self.label
 
     @property
     def details(self) -> list[str]:
         """What tells it from another of the same short label."""
         return []
 
-    def called(self, name: str) -> str:
-        """Its label under a name of the user's. One that calls no model also says what it is."""
-        return name if self.server else f"{name} ({self.nature})"
-
     @property
-    def server(self) -> Model | None:
+    def server(self) -> ServedModel | None:
         """The model that it calls, if any."""
         return None
 
@@ -165,16 +175,6 @@ class Player(Frozen, ABC):
     def installed(self) -> bool:
         """Whether what plays it is still here. If not, its runs can only be read."""
         return True
-
-    @property
-    def verifiable(self) -> bool:
-        """Whether this installation can check its log."""
-        return self.installed
-
-    @property
-    def takes_tools(self) -> bool:
-        """Whether it is offered the tools of a world that has some."""
-        return self.converses or self.outside
 
     @property
     def comparator(self) -> str | None:
@@ -191,26 +191,9 @@ class Player(Frozen, ABC):
         """How the arms' names are shown to it."""
         return self.names if isinstance(self, Named) else "hidden"
 
-    @property
-    def strength(self) -> int:
-        """The readers that each of its guesses is worth, where it is asked once."""
-        return 0
-
-    def answers_in(self, rounds: int) -> int:
-        """How many of its answers could have been invalid in so many rounds."""
-        return min(rounds, 1) if self.asks_once else rounds
-
-    def start(self, setup: Playable, seed: int) -> Rounds:
-        """The seed's episode, as this player is shown it."""
-        return setup.start(seed, self.shuffled, self.naming)
-
     def record(self) -> Json:
         """Every field, as it is stored and printed."""
         return {"provider": self.provider, "model": self.model} | UNSET | self.model_dump()
-
-    def written(self) -> Json:
-        """Only the fields that are set, as a plan holds them."""
-        return {name: value for name, value in self.record().items() if is_set(name, value)}
 
     @classmethod
     def read(cls, record: Mapping[str, object]) -> Self:
@@ -220,15 +203,6 @@ class Player(Frozen, ABC):
             return cls.model_validate(
                 unset | {k: value for k, value in record.items() if is_set(k, value)}
             )
-
-    @classmethod
-    def defaults(cls) -> Json:
-        """The default of each optional field, for a new player."""
-        return {
-            name: field.default
-            for name, field in cls.model_fields.items()
-            if not field.is_required()
-        }
 
     def varied(self, settings: Json) -> "Player":
         """The player with these settings changed, as far as it has them."""
@@ -242,77 +216,65 @@ class Player(Frozen, ABC):
             self.check_fits(setup)
         return self
 
-    def record_of(self, setup: Playable) -> Json:
-        """The set-up as its run records it: with no setting that was not in force."""
-        return setup.record()
-
-    def label_of(self, setup: Playable) -> str:
-        """The set-up's label, with no setting that was not in force for this player."""
-        return setup.label
-
     def check_new(self, setup: Playable) -> None:
         """Raises if it may not start afresh, though what it has played may be read or resumed."""
 
     def check_ready(self, setup: Playable, key: str) -> None:
         """Raises if this machine lacks something that its turns need."""
 
-    def disclosure(self) -> str:
-        """A notice of the user's own data that it will send away, or "". It precedes any call."""
-        if not self.server or self.naming == "hidden":
-            return ""
-        return f"The log's names of arms and segments will be sent to {self.server.endpoint}."
-
-    def warnings(self) -> list[str]:
-        """Cautions to show beside its results."""
+    def warnings(self, setup: Playable) -> list[str]:
+        """Cautions to show beside its results on the set-up."""
         return []
 
     def prompt(self, setup: Playable) -> Prompt:
         """What it is told, or what a model in its place would be."""
         return standard_prompt(setup)
 
-    def instructions(self, setup: Playable) -> str:
-        """The system prompt that a new run stores, where it sends one."""
-        return ""
-
-    def request(
-        self, setup: Playable, system: str, seen: Observation, earlier: Iterable[Call] = ()
-    ) -> Request:
-        """The request for its next call, given what it sees and its earlier calls."""
-        return Request(**vars(self.prompt(setup).write(seen, system)))
-
-    def first_request(self, setup: Playable) -> Request:
-        """The request for the first round of the set-up's first seed, with unshuffled labels."""
-        setup = setup.at(seed := setup.seeds[0])
-        seen = setup.start(seed, False, self.naming).observe()
-        return self.request(setup, self.prompt(setup).system(), seen)
-
-    def estimate(self, setup: Playable) -> Estimate:
-        """The calls and cost of one run, going by its prompt alone."""
-        return Estimate(0, 0, 0)
-
-    def priced(self) -> "Player":
-        """The player, given high assumed prices if its own are unknown."""
-        return self
-
-    def hardest_requests(self, setup: Playable, earlier: Sequence[Call]) -> list[Request]:
-        """The requests that a run sends only after its first calls, for a connection test."""
-        return []
-
-    @abstractmethod
     def join(self, setup: Playable, seat: Seat, caller: Caller) -> TakeTurn:
         """Take up the run at the round it has reached. Return a function that plays a turn."""
+        raise InputError(self.how_to_play)
 
     def replay(self, setup: Playable, seat: Seat, log: Log) -> TakeTurn:
         """Play a logged run again, taking from the log only what cannot be worked out."""
         return self.join(setup, seat, log)
 
-    def absence(self, told_to_stop: bool) -> Absence:
-        """What it means that nobody plays its unfinished run, or "" if it has simply stopped."""
+
+def with_origin(player: Player, origin: Origin) -> Player:
+    """The same player, marked with this origin."""
+    if origin == player.origin:
+        return player
+    marked = player.model_copy()
+    marked._origin = origin
+    return marked
+
+
+def set_fields(player: Player) -> Json:
+    """Only the player's fields that are set, as a plan holds them."""
+    return {name: value for name, value in player.record().items() if is_set(name, value)}
+
+
+def model_key(player: Player) -> tuple[str, str]:
+    """Its account and model id: the same for one model at one server, whatever its settings."""
+    return player.account, player.model
+
+
+def instructions(player: Player, setup: Playable) -> str:
+    """The system prompt that a new run stores. It is empty for a player that is sent none."""
+    return player.prompt(setup).system() if player.logs_calls else ""
+
+
+def first_request(player: Player, setup: Playable) -> Request:
+    """The request for the first round of the set-up's first seed, with unshuffled labels."""
+    setup = setup.at(seed := setup.seeds[0])
+    seen = setup.start(seed, False, player.naming).observe()
+    prompt = player.prompt(setup)
+    if player.server:
+        return player.server.request(setup, prompt.system(), seen)
+    return Request(**vars(prompt.write(seen, prompt.system())))
+
+
+def disclosure(player: Player) -> str:
+    """A notice of the user's own data that the player will send away, or "" if there is none."""
+    if not player.server or player.naming == "hidden":
         return ""
-
-    def has_answered(self, answers: int) -> bool:
-        """Whether it has shown that it can play, after so many answered calls."""
-        return True
-
-    def check_unattended(self) -> None:
-        """Raises, with the way to play it, unless a worker can take its turns."""
+    return f"The log's names of arms and segments will be sent to {player.server.endpoint}."

@@ -148,6 +148,8 @@ class SkillProbes(Battery):
 class Puzzles(Battery):
     """Version 3: the puzzles of one form of the standard test. Each seed asks the next 20."""
 
+    states_the_round = False
+
     version: Literal[3] = 3
     form: int = Field(ge=0, le=forms.MAX_FORM)
     singly: StrictBool = False  # and not in pairs, for a player that may remember

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 
 from bandit_core.prompts.prompt import Message, Prompt, Tool
 from bandit_core.worlds.observation import Observation
-from bandit_core.worlds.parts.agent_tools import CODE_SECONDS, OUTPUT_CHARACTERS, Tools
+from bandit_core.worlds.parts.agent_tools import CODE_SECONDS, OUTPUT_CHARACTERS, SandboxKind, Tools
 from bandit_core.worlds.playable import Playable
 
 SANDBOX_OFFERS = {
@@ -66,10 +66,10 @@ def pull_result(machine: int, sample: float, seen: Observation) -> str:
     return json.dumps(result)
 
 
-def about_python(rules: Tools) -> str:
+def about_python(sandbox: SandboxKind) -> str:
     """Write the description of the python tool that a model is given."""
     return (
-        f"Run code in {SANDBOX_OFFERS[rules.sandbox]}. Returns what it prints, up to "
+        f"Run code in {SANDBOX_OFFERS[sandbox]}. Returns what it prints, up to "
         f"{OUTPUT_CHARACTERS} characters. Files in the working directory are kept between "
         f"calls, up to 1 MB; variables are not. A call has {CODE_SECONDS} seconds and no "
         "network. The code cannot pull, and has only the data that you write."
@@ -124,7 +124,7 @@ class ToolPrompt(MachinePrompt):
         pull = Tool("pull", "Pull one machine. Returns its sample.", {"machine_id": machine})
         if not self.rules.has_sandbox:
             return (pull,)
-        return pull, Tool("python", about_python(self.rules), {"code": {"type": "string"}})
+        return pull, Tool("python", about_python(self.rules.sandbox), {"code": {"type": "string"}})
 
     def opening(self, pulls_left: int, notes: str = "", results: Sequence[str] = ()) -> str:
         """Write a conversation's first message, with the notes and results from the one before."""

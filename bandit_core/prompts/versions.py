@@ -18,7 +18,7 @@ def round_prompt(setup: Playable, variant: Variant, version: int = 1) -> RoundPr
 
 def standard_prompt(setup: Playable) -> Prompt:
     """What a model with no variant is told."""
-    return ToolPrompt(setup, setup.tools) if setup.tools else round_prompt(setup, Variant())
+    return ToolPrompt(setup, tools) if (tools := setup.tools) else round_prompt(setup, Variant())
 
 
 def plain_prompt(setup: Playable, variant: Variant | None = None, version: int = 1) -> Prompt:

@@ -3,7 +3,7 @@
 import json
 
 from bandit_core.errors import InputError
-from bandit_core.players.player import Player
+from bandit_core.players.player import Player, set_fields
 from bandit_core.store.database import Database
 
 MAX_NICKNAME = 30
@@ -32,4 +32,4 @@ def identity(player: Player) -> str:
 
     It is the same for a model whether or not it plays as an agent.
     """
-    return json.dumps(player.written(), sort_keys=True)
+    return json.dumps(set_fields(player), sort_keys=True)

@@ -9,7 +9,8 @@ import numpy as np
 from numpy.typing import NDArray
 
 from bandit_core.models.dialect import Dialect
-from bandit_core.players.player import Absence, Origin, Player
+from bandit_core.players.outside_player import setup_label
+from bandit_core.players.player import Absence, Origin, Player, with_origin
 from bandit_core.prompts.battery import Battery
 from bandit_core.worlds.episode import arms_by_label
 from bandit_core.worlds.playable import Playable
@@ -28,7 +29,7 @@ STOPS: tuple[Command, ...] = ("stop", "forget", "abandon")
 
 @lru_cache(maxsize=1_000)  # equal answerers are then one object
 def _from_origin(player: Player, origin: Origin) -> Player:
-    return player.from_origin(origin)
+    return with_origin(player, origin)
 
 
 @dataclass(frozen=True)
@@ -82,8 +83,23 @@ class AnyRun:
         return _from_origin(self.named_as, Origin(self.answered_by, self.source))
 
     @property
+    def answers(self) -> int:
+        """How many times its player has been asked, and so could have given an invalid answer."""
+        return min(self.rounds, self.player.most_answers)
+
+    @property
     def answers_left(self) -> int:
-        return self.player.answers_in(self.setup.horizon) - self.player.answers_in(self.rounds)
+        return min(self.setup.horizon, self.player.most_answers) - self.answers
+
+    @property
+    def is_a_conversation(self) -> bool:
+        """Whether its calls are the turns of a conversation that the app holds."""
+        return bool(self.player.server and self.player.server.converses)
+
+    @property
+    def dialects_that_count(self) -> tuple[Dialect, ...]:
+        """Its dialects. A conversation meets its server's habits one by one, so only its last."""
+        return self.dialects[-1:] if self.is_a_conversation else self.dialects
 
     @cached_property
     def named_as(self) -> Player:
@@ -98,7 +114,7 @@ class AnyRun:
     @property
     def setup_label(self) -> str:
         """Its set-up's label, without any setting that was not in force for its player."""
-        return self.player.label_of(self.setup)
+        return setup_label(self.player, self.setup)
 
     @cached_property
     def arms_by_label(self) -> list[int]:
@@ -114,12 +130,14 @@ class AnyRun:
 
     @property
     def never_answered(self) -> bool:
-        return not self.player.has_answered(self.calls)
+        return bool(self.player.server) and not self.calls
 
     @property
     def absence(self) -> Absence:
         """Why a stopped run's person or outside agent is not playing; empty for other runs."""
-        return self.player.absence(self.stopping) if self.status == "stopped" else ""
+        if self.status != "stopped":
+            return ""
+        return self.player.if_stopped if self.stopping else self.player.if_left
 
     @cached_property
     def awaits_person(self) -> bool:

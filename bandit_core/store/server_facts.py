@@ -7,6 +7,7 @@ from typing import Any
 from bandit_core.models.dialect import Dialect
 from bandit_core.models.endpoint import Model
 from bandit_core.models.messages import Call, now
+from bandit_core.players.player import ServedModel
 from bandit_core.settings import Json
 from bandit_core.store.database import Database
 
@@ -19,17 +20,17 @@ class Servers:
         # The model that first answered in each study or lone run, before that call is stored.
         self.first_answers: dict[object, str] = {}
 
-    def dialect(self, model: Model, converses: bool) -> Dialect | None:
+    def dialect(self, model: ServedModel) -> Dialect | None:
         """Return the form of request that has worked for the model, or None if none has yet.
 
-        The game with tools (`converses`) has its own.
+        The game with tools has its own.
         """
-        text = self._get(_name(model, "dialect", converses))
+        text = self._get(_dialect_name(model))
         return None if text is None else Dialect.read(text)
 
-    def set_dialect(self, model: Model, converses: bool, dialect: Dialect) -> None:
+    def set_dialect(self, model: ServedModel, dialect: Dialect) -> None:
         sql = "INSERT OR REPLACE INTO servers VALUES (?, ?)"
-        self._db.execute(sql, _name(model, "dialect", converses), dialect.text)
+        self._db.execute(sql, _dialect_name(model), dialect.text)
 
     def forget_dialect(self, model: Model) -> None:
         """Forget the model's form of request, except that of the game with tools."""
@@ -79,3 +80,7 @@ def _name(model: Model, *topic: object) -> str:
 
 def _markup_name(model: Model) -> str:
     return _name(model, "markup", model.input_price, model.output_price)
+
+
+def _dialect_name(model: ServedModel) -> str:
+    return _name(model, "dialect", model.converses)

@@ -14,6 +14,7 @@ from filelock import BaseFileLock
 from bandit_core.errors import InputError
 from bandit_core.home import default_home
 from bandit_core.models.messages import MOST_TOKENS, Call, ToolUse, Usage, now
+from bandit_core.players.outside_player import setup_record
 from bandit_core.players.player import Player
 from bandit_core.store.budgets import Budgets
 from bandit_core.store.database import Database
@@ -98,7 +99,7 @@ class Store:
         row = {
             "uid": uuid.uuid4().hex,
             "created_at": now(),
-            "setup": _compact(player.record_of(setup)),
+            "setup": _compact(setup_record(player, setup)),
             "player": _compact(player.record()),
             "seed": seed,
             "fingerprint": setup.fingerprint(seed),

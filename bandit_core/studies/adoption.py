@@ -12,6 +12,7 @@ from bandit_core.analysis.verdicts.planned import pairings
 from bandit_core.analysis.verdicts.rules import RULES
 from bandit_core.errors import InputError
 from bandit_core.models.messages import now
+from bandit_core.players.player import model_key
 from bandit_core.policies.comparators import is_own
 from bandit_core.store import Store
 from bandit_core.store.records import Adoption, AnyRun, Reuse
@@ -59,17 +60,17 @@ def on_offer(store: Store, plan: Plan, design: Design | None = None) -> list[Any
     """
     held = store.all_runs(plan.id)
     places = (design or plan.design).places - {run.place for run in held}
-    models = {player.model_key for player, _, _ in places}
+    models = {model_key(player) for player, _, _ in places}
     by_model = defaultdict[object, list[AnyRun]](list)
     for run in _own_runs(store, plan):
-        if run.player.model_key in models:
-            by_model[run.player.model_key].append(run)
+        if model_key(run.player) in models:
+            by_model[model_key(run.player)].append(run)
     first: dict[object, AnyRun] = {}
     for model, runs in by_model.items():
-        current = _since_the_last_replay(store, runs, as_one=bool(plan.fields.test))
+        current = _since_last_played_again(store, runs, as_one=bool(plan.fields.test))
         ended = [run for run in current if run.place in places and has_ended(run)]
         # Never two reported models: the study's own, or else the latest.
-        own = [run for run in held if run.player.model_key == model]
+        own = [run for run in held if model_key(run.player) == model]
         reported = reported_models(own) or reported_models(ended[-1:])
         for run in ended:
             if run.answered_by == reported and len(reported) <= 1:
@@ -94,7 +95,7 @@ def _own_runs(store: Store, plan: Plan) -> list[AnyRun]:
     return [run for run in runs if run.seed in seeds and (name_in(run.study) or None) == name]
 
 
-def _since_the_last_replay(store: Store, runs: Sequence[AnyRun], as_one: bool) -> list[AnyRun]:
+def _since_last_played_again(store: Store, runs: Sequence[AnyRun], as_one: bool) -> list[AnyRun]:
     """Leave out the runs from before a study last played their group again, as after a change.
 
     A standard test's groups count `as_one`.

@@ -49,7 +49,7 @@ def reuse_text(reused: Outlay) -> str:
     )
 
 
-def replay_text(half_played: Sequence[AnyRun]) -> str:
+def playing_again_text(half_played: Sequence[AnyRun]) -> str:
     """Warn the user that the calls of these unfinished runs would be made again."""
     numbers = ", ".join(str(run.id) for run in half_played[:10])
     calls = sum(run.calls for run in half_played)

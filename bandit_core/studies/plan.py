@@ -34,7 +34,7 @@ from bandit_core.errors import InputError, checked
 from bandit_core.models.keys import check_variable
 from bandit_core.play.caps import CAP_HELP, NO_CAP, check_cap, default_cap
 from bandit_core.players import make_player, read_player, unnamed
-from bandit_core.players.player import Player, setting_words
+from bandit_core.players.player import Player, first_request, set_fields, setting_words
 from bandit_core.policies.comparators import is_own, playable
 from bandit_core.prompts.puzzles.forms import MAX_FORM, PUBLIC, refuse_public_game
 from bandit_core.prompts.variant import Variant
@@ -185,7 +185,7 @@ class Plan:
         """Write, as JSON, all that decides the result: prompts and episodes too, but no caps."""
         groups = []
         for player, setup in self.groups:
-            request = player.first_request(setup)
+            request = first_request(player, setup)
             tools = [vars(tool) for tool in request.tools]
             sent = {"system": request.system, "message": request.prompt, "schema": request.schema}
             episode = setup.fingerprint(self.design.seeds_of(setup)[0])
@@ -348,7 +348,7 @@ def _plan(given: Mapping[str, object], to_player: Callable[[Json], Player]) -> P
     refuse_repeats(setup_names.values(), "set-ups")
     sweeps = tuple(table.sweep for table in tables if table.sweep)
     filled = {
-        "players": [named({"name": name}, player.written()) for name, player in players],
+        "players": [named({"name": name}, set_fields(player)) for name, player in players],
         "setups": [table.filled for table in tables],
         "analysis": given.get("analysis", usual_for(setup_names).id),
     }
@@ -379,13 +379,13 @@ def _as_test(test: StandardTest, fields: Fields, design: Design) -> Design:
     if (
         design.looks
         or design.named_contrasts
-        or ((player.server or player.outside) and player.record()["prompt_version"] != test.version)
+        or (player.logs_calls and player.record()["prompt_version"] != test.version)
         or design.groups != tuple((player, setup) for setup in own_seeds)
         or any(getattr(fields, name) != value for name, value in fixed.items() if name != "setups")
     ):
         raise InputError("test: this plan is not the standard test.")
     fixed_settings = Variant.model_fields.keys() - ({"think_first"} if test.version > 1 else set())
-    if varied := [name for name in player.written() if name in fixed_settings]:
+    if varied := [name for name in set_fields(player) if name in fixed_settings]:
         raise InputError(f"{varied[0]}: the standard test has one prompt for all. Leave it out.")
     puzzles, seeds = test.puzzle_runs(may_remember=player.outside)
     jobs = (Job(turn, seed, player, puzzles) for turn, seed in enumerate(seeds))
@@ -406,7 +406,7 @@ def _new_player(table: Json) -> Player:
         if not isinstance(table.get(name, "" if name == "base_url" else None), str):
             raise InputError(f"{name}: give it, as text in quotes.")
     player = make_player(**{name: value for name, value in table.items() if name != "api_key_env"})
-    if not (player.unattended or player.outside):
+    if player.at_the_screen:
         raise InputError("provider: a study runs unattended, so a person cannot play in it.")
     return player
 
@@ -431,9 +431,10 @@ def _groups(
                 prompt = name_in({"name": variant.name}) if player.server else ""
                 if name and not prompt and player.server:
                     prompt = ", ".join(setting_words(settings))
-                usual = player.model if varied.outside or varied.asks_once else player.short_label
+                says_its_nature = varied.outside or varied.asks_once
+                usual = player.model if says_its_nature else player.short_label()
                 both = ", ".join(filter(None, [name or usual, prompt]))
-                if varied.outside or varied.asks_once:
+                if says_its_nature:
                     both += f" ({varied.nature})"
                 for group in _fitting(varied, setups):
                     groups.setdefault(group, both if name or prompt else "")

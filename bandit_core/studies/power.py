@@ -14,10 +14,10 @@ from bandit_core.analysis.intervals import detectable
 from bandit_core.analysis.twins.choices import played_from
 from bandit_core.analysis.twins.cross_fitting import twins
 from bandit_core.analysis.twins.fitting import FittedPolicy
-from bandit_core.analysis.twins.replays import Simulated
+from bandit_core.analysis.twins.resamples import Simulated
 from bandit_core.analysis.verdicts.boundaries import ALPHA, t_boundary
 from bandit_core.analysis.verdicts.compare import is_whole, training_runs
-from bandit_core.analysis.verdicts.control import CONTROL, level_guesses, regret_from
+from bandit_core.analysis.verdicts.control import CONTROL, level_guesses, regret_from, strength_of
 from bandit_core.analysis.verdicts.design import Sweep
 from bandit_core.analysis.verdicts.planned import count_comparisons, pairings
 from bandit_core.analysis.verdicts.rules import Rule
@@ -166,7 +166,9 @@ def _against_its_control(player: Player, setup: Setup) -> Spread:
     guesses = {
         seed: own[: len(level[seed])].tolist() for seed, own in zip(level, drawn, strict=True)
     }
-    ours, theirs = (regret_from(setup, prior, player.strength, False) for prior in (guesses, level))
+    ours, theirs = (
+        regret_from(setup, prior, strength_of(player), False) for prior in (guesses, level)
+    )
     return Spread(float((ours - theirs).var()))
 
 
@@ -175,7 +177,7 @@ def _earlier_runs(store: Store, player: Player, setup: Setup) -> list[Run]:
 
     It gives none if there are too few, or on an archive, where no twin is fitted.
     """
-    if setup.archive:
+    if not setup.seeds_are_repeats:
         return []
     for alike in (player, player.varied({"shuffle_labels": not player.shuffled}).on(setup)):
         played = (run for run in store.runs(setup) if run.player == alike and not run.recording)

@@ -11,7 +11,7 @@ from bandit_core.analysis.verdicts.rules import RULES
 from bandit_core.models.endpoint import UNNAMED
 from bandit_core.models.prices import MANY_PULLS, Estimate, cap_dollars, dollars, is_taken_as_free
 from bandit_core.play.estimate import estimate as estimate_of
-from bandit_core.players.player import Player
+from bandit_core.players.player import Player, disclosure
 from bandit_core.policies.comparators import is_own
 from bandit_core.report.study.look_text import SECOND_LOOK_AHEAD
 from bandit_core.report.text.run_text import ASSUMED_PRICE
@@ -19,7 +19,14 @@ from bandit_core.settings import Json
 from bandit_core.store import Store
 from bandit_core.studies.adoption import adoptions_of, half_played, left_to_play, on_offer, reusable
 from bandit_core.studies.forecasts.pace import seconds_left
-from bandit_core.studies.outlay import BEGUN, Outlay, already_paid, outlay, replay_text, reuse_text
+from bandit_core.studies.outlay import (
+    BEGUN,
+    Outlay,
+    already_paid,
+    outlay,
+    playing_again_text,
+    reuse_text,
+)
 from bandit_core.studies.plan import MAX_SEEDS, Plan
 from bandit_core.studies.power import Power, expected_seeds, largest_difference, power_of
 from bandit_core.studies.reuse_choice import ReuseChoice, reuse_choice
@@ -158,10 +165,7 @@ def preview(store: Store, plan: Plan, workers: int | None = None) -> Preview:
     if max_calls is not None:
         by_calls = most_seeds(lambda needed: needed.calls > max_calls)
     bought = min((limit for limit in (by_dollars, by_calls) if limit is not None), default=None)
-    most = min(
-        setup.archive.tests - fields.first_seed if setup.archive else MAX_SEEDS
-        for _, setup in plan.groups
-    )
+    most = min(MAX_SEEDS, *(setup.most_seeds - fields.first_seed for _, setup in plan.groups))
     bought = bought and min(bought, most)
     sizes = [count for count in (*SIZES, bought) if count and count <= most]
     cautions = {
@@ -172,7 +176,7 @@ def preview(store: Store, plan: Plan, workers: int | None = None) -> Preview:
         "The cap on calls is below the estimate, so the study will probably stop early.": (
             by_calls is not None and by_calls < fields.seeds
         ),
-        **{text: True for player, _ in plan.groups if (text := player.disclosure())},
+        **{text: True for player, _ in plan.groups if (text := disclosure(player))},
         **{
             f"{player.model} is counted as free, so the cap does not cover it. If it is paid, "
             "give its input_price and output_price.": cost != 0 and is_taken_as_free(player.server)
@@ -183,7 +187,7 @@ def preview(store: Store, plan: Plan, workers: int | None = None) -> Preview:
         SECOND_LOOK_AHEAD: any(
             adoption.second_look for adoption in adoptions_of(store, plan, adoptable)
         ),
-        replay_text(begun := half_played(store, plan)): bool(begun),
+        playing_again_text(begun := half_played(store, plan)): bool(begun),
         ASSUMED_PRICE: cap_usd is not None and cost is None,
         "There is no dollar cap.": cap_usd is None and cost != 0,
         "Its only player is the primary comparator, so it compares nothing.": all(

@@ -80,10 +80,10 @@ class Progress:
     @property
     def awaited(self) -> str:
         """What the study needs from outside agents, which it cannot start itself."""
-        if not any(player.outside for player in self.plan.design.names):
+        if all(player.unattended for player in self.plan.design.names):
             return ""
         done = {run.place for run in self.runs if run.status == "complete"}
-        jobs = (job for job in self.plan.design.jobs if job.player.outside)
+        jobs = (job for job in self.plan.design.jobs if not job.player.unattended)
         left = Counter(job.player for job in jobs if job.place not in done)
         how = "Open them under that name, on the plan's set-up, and they count."
         if self.plan.design.looks:

@@ -21,7 +21,7 @@ from bandit_core.play.forget import HeldKey
 from bandit_core.play.start import create_run, play
 from bandit_core.play.waste import Streak, first_streak
 from bandit_core.play.worker import KEY_FORGOTTEN, PAUSED_ON_INVALID, POLL_S, Worker
-from bandit_core.players.player import Player
+from bandit_core.players.player import Player, model_key
 from bandit_core.process import start_thread
 from bandit_core.store import CallFilter, Store
 from bandit_core.store.records import Cap
@@ -166,7 +166,7 @@ class Scheduler(threading.Thread):
         self._streaks = {
             player: Streak(store, *(run.id for run in runs.values() if run.player == player))
             for player, _ in plan.groups
-            if player.asks_once
+            if player.most_answers == 1
         }
         warned |= {player for player, streak in self._streaks.items() if streak.warning}
         self._pausing_on_invalid = {
@@ -260,7 +260,7 @@ class Scheduler(threading.Thread):
     def _calls_left(self, player: Player) -> int:
         """Count the answers that the study still needs from this player's model."""
         left = answers_left(self._plan, self.store.all_runs(self.study))
-        return sum(count for other, count in left.items() if other.model_key == player.model_key)
+        return sum(count for other, count in left.items() if model_key(other) == model_key(player))
 
     def _collect(self) -> None:
         """Gather the workers' warnings, and deal with those that have ended."""

@@ -31,6 +31,8 @@ class ArchiveSetup(ClickSetup):
     A run's set-up holds its own test alone, so `arms` and `names` are then that test's.
     """
 
+    seeds_are_repeats = False
+
     source: PastTests
 
     @property
@@ -62,7 +64,7 @@ class ArchiveSetup(ClickSetup):
     def by_arms(self, seeds: Sequence[int]) -> Iterator[tuple[Self, list[int]]]:
         places = defaultdict[int, list[int]](list)
         for at, seed in enumerate(seeds):
-            places[len(self.source.test(seed).arms)].append(at)
+            places[len(self.source.past_test(seed).arms)].append(at)
         for own in places.values():
             yield self._with(self.source.only(seeds[at] for at in own)), own
 

@@ -44,9 +44,14 @@ def make_setup(fields: Mapping[str, object]) -> Setup:
     given = {"world": "clicks"} | {
         name: value for name, value in fields.items() if value is not None
     }
-    if "task" in given and given["world"] != "restless":
-        raise InputError("task: only restless machines have one. Give --world restless.")
-    return find_world(given["world"]).make(given)
+    world = find_world(given["world"])
+    for name in (name for name in given if name not in world.fields):
+        having = [
+            id_ for id_, other in WORLDS.items() if name in other.settings and not other.reads_log
+        ]
+        way_out = f"Give --world {having[0]}." if having else f"It has {', '.join(world.settings)}."
+        raise InputError(f"{name}: the world {given['world']} has no such setting. {way_out}")
+    return world.make(given)
 
 
 def with_stored_split(record: Json) -> Json:

@@ -11,7 +11,7 @@ from bandit_core.settings import Frozen, Json
 from bandit_core.worlds.episode import MAX_SEED, Episode
 from bandit_core.worlds.naming import Naming
 from bandit_core.worlds.observation import Observation
-from bandit_core.worlds.parts.agent_tools import Tools
+from bandit_core.worlds.parts.agent_tools import SandboxKind, Tools
 from bandit_core.worlds.parts.delays import Delay
 from bandit_core.worlds.parts.past_tests import PastTests
 
@@ -47,6 +47,8 @@ class Playable(Frozen, ABC):
 
     shuffles_itself: ClassVar[bool] = False  # its labels, so that a player's need no shuffling
     has_history: ClassVar[bool] = True  # whether a player can be shown its pulls one by one
+    seeds_are_repeats: ClassVar[bool] = True  # of one game, so that a twin can be fitted to them
+    states_the_round: ClassVar[bool] = True  # in its prompt
 
     horizon: int
 
@@ -116,6 +118,16 @@ class Playable(Frozen, ABC):
     def tools(self) -> Tools | None:
         """The tool settings, where a model plays through tools in a conversation."""
         return None
+
+    @property
+    def sandbox(self) -> SandboxKind | None:
+        """The sandbox that a player with tools is offered, if any."""
+        return self.tools.sandbox if self.tools and self.tools.has_sandbox else None
+
+    @property
+    def from_a_log(self) -> bool:
+        """Whether it holds the user's own data: a click log, or an archive of past tests."""
+        return False
 
     @property
     def archive(self) -> PastTests | None:

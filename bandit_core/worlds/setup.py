@@ -7,13 +7,14 @@ from typing import Any, ClassVar, Self
 
 from pydantic import ValidationInfo, model_validator
 
-from bandit_core.errors import InputError, checked
+from bandit_core.errors import checked
 from bandit_core.settings import Json, Setting, settings_of
 from bandit_core.worlds.episode import digest
 from bandit_core.worlds.game import LiveGame
 from bandit_core.worlds.naming import Naming
 from bandit_core.worlds.parts.logged_rates import Log
 from bandit_core.worlds.parts.part import Part
+from bandit_core.worlds.parts.past_tests import PastTest
 from bandit_core.worlds.playable import Episodic
 
 Parts = Mapping[str, type[Part]]  # by the field that holds each
@@ -78,6 +79,24 @@ class Setup(Episodic):
     def log(self) -> Log | None:
         """The user's own log, where the rates come from one."""
         return None
+
+    @property
+    def from_a_log(self) -> bool:
+        return bool(self.log or self.archive)
+
+    @property
+    def fits_exploration_curves(self) -> bool:
+        """Whether its games have one number of arms, and a best one that lasts."""
+        return not (self.archive or self.tools)
+
+    @property
+    def most_seeds(self) -> int:
+        """How many seeds there are to play, whether or not this copy holds their data."""
+        return self.archive.tests if self.archive else len(self.seeds)
+
+    def past_test(self, seed: int) -> PastTest | None:
+        """The user's past test that the seed plays, on an archive."""
+        return self.archive.past_test(seed) if self.archive else None
 
     @property
     def without_tools(self) -> Self:
@@ -148,11 +167,6 @@ class World:
         return "tally" in self.fields
 
     def make(self, fields: Json) -> Setup:
-        """Build and validate a set-up from flat fields, refusing any that this world lacks."""
-        if strays := [name for name in fields if name not in self.fields]:
-            raise InputError(
-                f"{strays[0]}: the world {fields['world']} has no such setting. It has "
-                f"{', '.join(self.settings)}."
-            )
+        """Build and validate a set-up from flat fields."""
         with checked():
             return self.setup.model_validate(fields, context=self.parts)

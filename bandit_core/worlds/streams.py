@@ -18,26 +18,26 @@ ONE = np.float64(1).view(np.uint64)  # as bits
 PLAYERS_DRAWS = "comparator "  # begins the purpose of a policy's own randomness
 
 
-class Replay(int):
+class Resample(int):
     """A seed played once more: with the same truth, new draws for the policy, and perhaps new luck.
 
-    It stands wherever a seed does, so every world has replays without knowing of them.
+    It stands wherever a seed does, so every world has resamples without knowing of them.
     """
 
     number: int  # from 1
     fresh_luck: bool
 
     def __new__(cls, seed: int, number: int, fresh_luck: bool) -> Self:
-        replay = super().__new__(cls, seed)
-        replay.number, replay.fresh_luck = number, fresh_luck
-        return replay
+        resample = super().__new__(cls, seed)
+        resample.number, resample.fresh_luck = number, fresh_luck
+        return resample
 
     def __getnewargs__(self) -> tuple[int, int, bool]:  # type: ignore[override]
         return int(self), self.number, self.fresh_luck  # so that it can go to another process
 
-    # It equals no seed and no other replay, or a cache would give one's result for the other.
+    # It equals no seed and no other resample, or a cache would give one's result for the other.
     def __eq__(self, other: object) -> bool:
-        return isinstance(other, Replay) and (int(self), vars(self)) == (int(other), vars(other))
+        return isinstance(other, Resample) and (int(self), vars(self)) == (int(other), vars(other))
 
     def __ne__(self, other: object) -> bool:
         return not self == other
@@ -47,11 +47,11 @@ class Replay(int):
 
 
 def redrawn(purpose: str, seed: int) -> list[int]:
-    """The extra words of a random key that give a replay new numbers for this purpose.
+    """The extra words of a random key that give a resample new numbers for this purpose.
 
-    It is empty for a plain seed, and where the replay shares its seed's numbers.
+    It is empty for a plain seed, and where the resample shares its seed's numbers.
     """
-    if not isinstance(seed, Replay):
+    if not isinstance(seed, Resample):
         return []
     anew = purpose.startswith(PLAYERS_DRAWS) or (seed.fresh_luck and purpose in LUCK)
     return [seed.number, 1 + seed.fresh_luck] if anew else []
@@ -68,7 +68,7 @@ class Stream:
     def __init__(self, purpose: str, seeds: Sequence[int]) -> None:
         name = zlib.crc32(purpose.encode())
         keys = [(int(seed), name, *redrawn(purpose, seed)) for seed in seeds]
-        # The replays of a seed share its truth, which is drawn once for them all.
+        # The resamples of a seed share its truth, which is drawn once for them all.
         places = {key: at for at, key in enumerate(dict.fromkeys(keys))}
         self._rows = slice(None) if len(places) == len(keys) else [places[key] for key in keys]
         self._bits = list(map(_generator, places))

@@ -6,6 +6,7 @@ import subprocess
 import sys
 from threading import Thread
 
+import loky
 import numpy as np
 import pytest
 
@@ -13,7 +14,7 @@ from bandit_core import cache, cores
 from bandit_core.analysis.ahead import work_ahead
 from bandit_core.analysis.estimators.estimator import weighted_trials
 from bandit_core.analysis.grading import grades
-from bandit_core.analysis.twins import replays
+from bandit_core.analysis.twins import resamples
 from bandit_core.analysis.verdicts.compare import compare, estimated
 from bandit_core.analysis.verdicts.rules import USUAL
 from bandit_core.cache import SeedCache, afresh, cached
@@ -137,9 +138,10 @@ def test_a_users_policy_is_simulated_again_by_the_next_program():
 @pytest.mark.full_size
 def test_two_cores_give_the_numbers_of_one(monkeypatch):
     work = ({"thompson": thompson}, make_setup({"horizon": 10}), range(40), 40, 20)
-    alone = replays.replayed_regret(*work)
+    alone = resamples.resampled_regret(*work)
     monkeypatch.setattr(cores, "LEAST_CELLS", 0)
-    assert (replays.replayed_regret(*work) == alone).all()
+    monkeypatch.setattr(loky, "cpu_count", lambda: 2)
+    assert (resamples.resampled_regret(*work) == alone).all()
 
 
 def test_a_run_that_has_ended_is_graded_and_estimated_before_a_page_asks(store, monkeypatch):
@@ -147,7 +149,7 @@ def test_a_run_that_has_ended_is_graded_and_estimated_before_a_page_asks(store, 
     (playing := Thread()).start()
     after(playing, lambda: work_ahead(store, run.id)).join()
     store.review(run.id, "accepted")
-    monkeypatch.setattr(replays, "replayed_regret", None)
+    monkeypatch.setattr(resamples, "resampled_regret", None)
     monkeypatch.setattr(grades, "grade_move", None)
     assert estimated(store, compare(store.runs())[0], USUAL).differences
     assert len(grades.grade(store, run).moves) == 11

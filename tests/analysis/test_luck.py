@@ -13,7 +13,7 @@ from bandit_core.analysis.twins.cross_fitting import twins
 from bandit_core.policies import formulas
 from bandit_core.policies.simulate import simulate, total_regret
 from bandit_core.worlds.catalogue import make_setup
-from bandit_core.worlds.streams import Replay
+from bandit_core.worlds.streams import Resample
 from tests import players
 from tests.calibration import (
     HARD_CASES,
@@ -65,7 +65,7 @@ def test_where_no_twin_fits_the_comparator_stands_in():
 )
 @pytest.mark.parametrize("at", [0, 7])
 def test_a_replay_keeps_the_seeds_truth_and_changes_its_luck(fields, at):
-    episode = make_setup(fields).episode([at, Replay(at, 1, False), Replay(at, 2, True), 8])
+    episode = make_setup(fields).episode([at, Resample(at, 1, False), Resample(at, 2, True), 8])
     for name, (seed, own_luck, fresh_luck, other) in vars(episode).items():
         assert (seed == own_luck).all()
         assert (seed == fresh_luck).all() == (name == "means")
@@ -136,6 +136,6 @@ def test_an_open_difference_asks_for_the_seeds_in_the_tables_of_a_t_test(effect,
 
 
 def test_a_replay_is_never_taken_for_its_seed():
-    for seeds in ([0], [Replay(0, 1, True)], [Replay(0, 2, True)], [0]):
+    for seeds in ([0], [Resample(0, 1, True)], [Resample(0, 2, True)], [0]):
         expected = simulate("thompson", SHORT, seeds).regret[:, -1]
         assert total_regret("thompson", SHORT, seeds) == expected

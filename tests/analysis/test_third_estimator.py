@@ -60,7 +60,7 @@ def test_it_appears_in_a_study_on_compare_in_the_report_and_in_verify(store, tmp
     (page := open_app("compare")).session_state["handicapped"] = True  # which unfolds it
     assert "Handicapped difference" in all_text(page.run())
 
-    cli_json("report", "--out", tmp_path)
+    cli_json("report", "--paper", "--out", tmp_path)
     assert Handicapped.methods in (tmp_path / "methods.txt").read_text()
     assert "Handicapped regret" in (tmp_path / "report.html").read_text("utf-8")
 

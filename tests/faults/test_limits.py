@@ -7,7 +7,7 @@ import threading
 
 import pytest
 
-from bandit_core.cli import output
+from bandit_core.cli.shared import output
 from bandit_core.store import Store
 from tests.playing import ROOT, cli, cli_json, comparator, played
 
@@ -86,7 +86,7 @@ def test_a_name_with_an_emoji_gets_every_figure(tmp_path):
         f'{PLAN}name = "Rocket 🚀"\n[[setups]]\nhorizon = 10', "utf-8"
     )
     cli_json("study", file)
-    files = cli_json("report", "--out", tmp_path / "paper")["files"]
+    files = cli_json("report", "--paper", "--out", tmp_path / "paper")["files"]
     assert {"figures/setup1-regret.pdf", "figures/setup1-regret.png"} <= set(files)
 
 

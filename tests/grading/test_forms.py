@@ -13,6 +13,7 @@ import bandit_core
 from bandit_core.analysis.scoring.standard import SECTIONS, StandardTest
 from bandit_core.errors import InputError
 from bandit_core.prompts.puzzles.forms import MARGINS, PUBLIC_SEEDS
+from bandit_core.store import CallFilter
 from tests.bundles import files_of
 from tests.playing import cli, cli_json, player_flags
 
@@ -105,7 +106,8 @@ def test_a_repeated_pull_never_answers_the_next_puzzle_unseen():
 def test_a_new_form_is_resumed_and_reused_and_stays_out_of_the_audit_log(store, server):
     command = ["score", *player_flags(server), "--seeds=1", "--form=new", "--workers=4"]
     form = cli_json(*command, "--max-calls=3", exit_code=1)["form"]
-    assert (cli_json("audit"), len(cli_json("audit", "--run=1")) > 0) == ([], True)
+    called, _ = next(store.calls(CallFilter()))  # whichever run's worker went first
+    assert (cli_json("audit"), len(cli_json("audit", f"--run={called}")) > 0) == ([], True)
     assert cli_json(*command, "--max-calls=700")["form"] == form
     assert (cli_json(*command, "--reuse")["form"], len(server.seen)) == (form, 660)
     assert str(form) not in cli("leaderboard").stdout + cli("leaderboard", "--json").stdout

@@ -6,6 +6,7 @@ import pytest
 
 from bandit_core.bundle.verify import verify
 from bandit_core.errors import InputError
+from bandit_core.play.estimate import estimate
 from bandit_core.play.person_turn import choose
 from bandit_core.play.session import Session
 from bandit_core.play.start import create_run
@@ -13,7 +14,7 @@ from bandit_core.play.turns import turns
 from bandit_core.players import PERSON, read_player
 from bandit_core.players.model_player import AgentPlayer, ModelPlayer
 from bandit_core.players.no_ai import ComparatorPlayer, PersonPlayer
-from bandit_core.players.player import UNSET
+from bandit_core.players.player import UNSET, set_fields
 from bandit_core.worlds.catalogue import make_setup
 from tests.bundles import exported
 from tests.playing import SHORT, comparator, scripted
@@ -47,7 +48,7 @@ def test_it_holds_only_its_own_fields_and_prints_every_released_key(group):
     assert ("base_url" in vars(player)) == bool(player.server)
     assert ("hide_pending" in vars(player)) == bool(player.server and not setup.tools)
     assert player.record().keys() >= {"provider", "model", *UNSET}
-    for record in (player.record(), player.written()):
+    for record in (player.record(), set_fields(player)):
         assert read_player(json.loads(json.dumps(record))).on(setup) == player
     with pytest.raises(InputError):
         read_player(player.record() | {"mood": "good"})
@@ -62,7 +63,11 @@ def test_it_plays_the_same_turn_by_turn_as_in_one_go_and_its_run_verifies(store,
     assert len(store.moves(whole)) == setup.horizon
     assert store.moves(pieces) == store.moves(whole)
     assert store.run(whole).player == player
-    assert bool(store.run(whole).calls) == bool(player.estimate(setup).calls) == bool(player.server)
+    assert (
+        bool(store.run(whole).calls)
+        == bool(estimate(store, player, setup).calls)
+        == bool(player.server)
+    )
     assert ("no AI" in player.label) == (not player.server)
     assert verify(exported(store)).runs == 2
 

@@ -21,6 +21,7 @@ from bandit_core.play.sent_requests import request_body
 from bandit_core.play.start import create_run
 from bandit_core.players import read_player
 from bandit_core.players.model_player import ModelPlayer
+from bandit_core.players.player import set_fields
 from bandit_core.policies import formulas
 from bandit_core.policies.comparators import COMPARATORS
 from bandit_core.policies.simulate import total_regret
@@ -138,7 +139,7 @@ def test_a_changed_default_changes_no_stored_player(store, server, monkeypatch):
     ModelPlayer.model_rebuild(force=True)
     try:
         assert scripted(server).reason_first
-        assert read_player(before.record()) == read_player(before.written()) == before
+        assert read_player(before.record()) == read_player(set_fields(before)) == before
     finally:
         monkeypatch.undo()
         ModelPlayer.model_rebuild(force=True)

@@ -10,6 +10,7 @@ from bandit_core.analysis.verdicts.archive_results import STRENGTHS, Strengths, 
 from bandit_core.analysis.verdicts.control import level_guesses, regret_from
 from bandit_core.bundle.mismatch import Mismatch
 from bandit_core.bundle.verify import import_bundle, verify
+from bandit_core.players.player import instructions
 from bandit_core.store import Store
 from bandit_core.studies.progress import progress_of
 from tests.archives import archive_of, at_random, file_text, guesser, made_up_tests
@@ -73,11 +74,15 @@ def test_the_prompt_holds_no_count_or_rate_and_its_order_tells_nothing(store, se
     places = []
     for seed in range(200):
         ours, theirs = (
-            player.request(it.at(seed), player.instructions(it), player.start(it, seed).observe())
+            player.request(
+                it.at(seed),
+                instructions(player, it),
+                it.start(seed, player.shuffled, player.naming).observe(),
+            )
             for it in (setup, other)
         )
         assert ours == theirs
-        means = player.start(setup, seed).episode.means[0, 0]
+        means = setup.start(seed, player.shuffled, player.naming).episode.means[0, 0]
         places.append(means.argmax() / (len(means) - 1))
     assert stats.ttest_1samp(places, 0.5).pvalue > 0.05
 
@@ -143,7 +148,7 @@ def test_headlines_that_no_player_saw_are_withheld(store, server, plan):
     played(store, scripted(server, answer="prior"), setup, 3)
     shared = " ".join(files_of(bundle := exported(store)).values())
     assert {test for test, headline, *_ in ROWS if headline in shared} == {
-        setup.archive.test(3).name
+        setup.archive.past_test(3).name
     }
     assert verify(bundle).runs == 7
 
@@ -180,7 +185,7 @@ def test_it_is_named_as_a_prior_everywhere_and_every_page_shows_it(store, server
     for page in ("study", "compare"):
         wait_until(lambda page=page: "was the winner in 100%" in all_text(open_app(page)))
     assert "clicks for each million readers" in all_text(open_app("compare"))
-    cli_json("report", "--out", tmp_path)
+    cli_json("report", "--paper", "--out", tmp_path)
     assert "asked once a test" in (tmp_path / "methods.txt").read_text()
     assert (tmp_path / "figures/setup1-strengths1.svg").exists()
 

@@ -161,7 +161,7 @@ def test_verify_works_each_look_out_again_and_an_import_is_complete(store, tmp_p
         progress_of(other, study).plan.design.stops == progress_of(store, study).plan.design.stops
     )
     assert "Looks were planned at 10, 20, 60 seeds" in all_text(open_app("study"))
-    cli_json("report", "--out", tmp_path)
+    cli_json("report", "--paper", "--out", tmp_path)
     assert (tmp_path / "figures/looks-boundaries.svg").exists()
     assert "alpha-spending" in (tmp_path / "methods.txt").read_text()
 

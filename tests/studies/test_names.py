@@ -14,6 +14,7 @@ from bandit_core.errors import InputError
 from bandit_core.play.person_turn import choose as click
 from bandit_core.play.start import create_run
 from bandit_core.players import make_player
+from bandit_core.players.player import first_request
 from bandit_core.shipped import SAMPLE_HEADLINES
 from bandit_core.worlds.log_files.log_setup import setup_from, setup_from_log
 from tests.bundles import exported, files_of
@@ -70,7 +71,7 @@ def test_a_name_cannot_forge_a_row_or_change_the_format(server, variant):
             [["arm", "views", "clicks"], [name, 300, 9], ["z", 300, 3]]
         )
         setup, _ = setup_from_log(io.BytesIO(out.getvalue().encode()), "log.csv", {})
-        return scripted(server, names="shown", **variant).first_request(setup).prompt
+        return first_request(scripted(server, names="shown", **variant), setup).prompt
 
     forged, honest = message(FORGERY), message("A")
     written = re.search(r'"A.*x\)"', forged)[0]

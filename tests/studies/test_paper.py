@@ -65,7 +65,7 @@ def test_two_players_over_four_delays_and_two_prompts(tmp_path, no_trial_of_thin
         assert (ignores["low"] <= 0 <= ignores["high"], ignores["verdict"]) == (True, "open")
     assert found["comparisons"][0]["setup"] == "Lag & more, mean delay 0"
 
-    files = cli_json("report", "--out", out := tmp_path / "paper")["files"]
+    files = cli_json("report", "--paper", "--out", out := tmp_path / "paper")["files"]
     assert {f"figures/sweep1-regret.{it}" for it in ("pdf", "svg", "png", "csv")} < set(files)
     compiles(out, "paper.tex")
     assert (

@@ -11,7 +11,7 @@ from bandit_core.prompts.round_prompt import RoundPrompt
 from bandit_core.prompts.variant import Variant
 from bandit_core.worlds.catalogue import make_setup
 from bandit_core.worlds.game import Game
-from bandit_core.worlds.streams import Replay, Stream
+from bandit_core.worlds.streams import Resample, Stream
 from tests.strategies import VARIANTS, choices, delayed_setups, seeds, setups
 
 BEST_IS_SLOW = {"slow_arms": "best"}
@@ -155,5 +155,5 @@ def test_a_bad_setup_is_named(fields, message):
 def test_a_streams_numbers_are_numpys_raw_bits_whoever_shares_its_batch(seed):
     raw = np.random.PCG64([seed, zlib.crc32(b"drift")]).random_raw(3)
     expected = [(int(it) // 2**12 + 0.5) / 2**52 for it in raw]
-    one, _, again = Stream("drift", [seed, 7, Replay(seed, 1, True)]).uniform(3).tolist()
+    one, _, again = Stream("drift", [seed, 7, Resample(seed, 1, True)]).uniform(3).tolist()
     assert one == again == expected

@@ -88,10 +88,9 @@ class Likeness:
     @property
     def drawn(self) -> list[Fit]:
         """The fits that a chart shows: the tied ones, and then others up to seven."""
-        fits = [
-            fit for fit in self.nameable if fit.candidate != SOFTMAX or self.tied in ([], [SOFTMAX])
-        ]
-        return fits[: max(len(self.tied), 7)]
+        tied = self.tied
+        fits = [fit for fit in self.nameable if fit.candidate != SOFTMAX or tied in ([], [SOFTMAX])]
+        return fits[: max(len(tied), 7)]
 
     @property
     def tied(self) -> list[str]:

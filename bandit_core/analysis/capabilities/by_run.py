@@ -24,13 +24,18 @@ DETAILS = ("looking", "staying", "fallback_regret", "followed", "followed_by_cha
 Figures = dict[str, float | None]  # None where the run shows nothing of it
 
 
+def has_capabilities(setup: Setup) -> bool:
+    """Whether play on the set-up is diagnosed by capabilities, and not by likeness to a policy."""
+    return bool(setup.tools)
+
+
 def run_figures(store: Store, run: AnyRun) -> Figures:
     """The run's value of each of `CAPABILITIES` and `DETAILS`; all None in a world without tools.
 
     `change`, `belief`, `investigation` and `fallback_regret` add up to the run's regret.
     """
     found: Figures = dict.fromkeys([*CAPABILITIES, *DETAILS])
-    if not (isinstance(run, Run) and run.setup.tools and run.rounds):
+    if not (isinstance(run, Run) and has_capabilities(run.setup) and run.rounds):
         return found
     return found | _figures(store, run)
 

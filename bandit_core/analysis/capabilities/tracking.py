@@ -55,13 +55,13 @@ def own_choices(moves: Sequence[Move]) -> list[int | None]:
 
 def compactions(calls: Sequence[Call]) -> list[int]:
     """The round in which each conversation after the first began."""
-    turns = (call for call in calls if call.scored)
+    turns = (call for call in calls if call.is_an_answer)
     return [turn.round for last, turn in pairwise(turns) if turn.conversation != last.conversation]
 
 
 def conversation_counts(calls: Sequence[Call]) -> dict[str, float]:
     """An agent's turns, pulls a turn, sandbox calls, compactions and mistakes."""
-    answered = Counter(call.outcome for call in calls if call.scored)
+    answered = Counter(call.outcome for call in calls if call.is_an_answer)
     uses = Counter(use.outcome for call in calls for use in call.tool_uses)
     turns = answered.total() - sum(call.outcome == "notes" and not call.tool_uses for call in calls)
     return {

@@ -28,14 +28,14 @@ from bandit_core.analysis.estimators.estimator import (
 )
 from bandit_core.analysis.twins.choices import played_from
 from bandit_core.analysis.twins.cross_fitting import Twin, twins
-from bandit_core.analysis.twins.replays import (
-    Replayed,
+from bandit_core.analysis.twins.resamples import (
+    Resampled,
     Simulated,
-    fresh_replays,
+    fresh_resamples,
     policy_of,
-    replay,
-    replay_together,
-    replayed_regret,
+    resample,
+    resample_together,
+    resampled_regret,
 )
 from bandit_core.cache import cached
 from bandit_core.policies.comparators import COMPARATORS
@@ -44,7 +44,7 @@ from bandit_core.store.records import Run
 from bandit_core.worlds.setup import Setup
 from bandit_core.worlds.streams import Floats
 
-TRIAL_FRESH, TRIAL_OWN = 8, 3  # replays of each seed in a power simulation
+TRIAL_FRESH, TRIAL_OWN = 8, 3  # resamples of each seed in a power simulation
 
 
 class Adjusted(Estimator):
@@ -64,7 +64,7 @@ class Adjusted(Estimator):
     def why_unfit(self, setup: Setup) -> str:
         """Why the set-up cannot be adjusted, or "". A twin needs repeats of one game."""
         differ = "The adjusted analysis needs repeats of one test. On an archive, choose paired."
-        return differ if setup.archive else ""
+        return "" if setup.seeds_are_repeats else differ
 
     def of_runs(
         self, store: Store, runs: Sequence[Run], training: Sequence[Run], rivals: Collection[str]
@@ -82,12 +82,14 @@ class Adjusted(Estimator):
         return {id_: adjusted_regret(setup, regret, fitted, id_) for id_ in rivals}
 
     def prepare(self, comparators: Iterable[str], setup: Setup, seeds: Sequence[int]) -> None:
-        """Replay the comparators together and cache the results, which saves time later."""
-        replay_together(comparators, setup, seeds)
+        """Resample the comparators together and cache the results, which saves time later."""
+        resample_together(comparators, setup, seeds)
 
     def of_comparator(self, id_: str, setup: Setup, seeds: Sequence[int]) -> Estimates:
-        """Each seed's mean regret over replays on fresh luck, and its Monte Carlo error."""
-        return usual_regret(seeds, replay(id_, setup, seeds, own_luck=False), fresh_replays(setup))
+        """Each seed's mean regret over resamples on fresh luck, and its Monte Carlo error."""
+        return usual_regret(
+            seeds, resample(id_, setup, seeds, own_luck=False), fresh_resamples(setup)
+        )
 
     def test(self, differences: Estimates, reference: bool = False) -> TTest:
         """`t_test` of the differences: a t-test with a floor and an added term in its variance."""
@@ -101,16 +103,16 @@ class Adjusted(Estimator):
         They are that of the expected difference between seeds, as when each draws its own rates
         (by a one-way analysis of variance), each player's own randomness, and Monte Carlo error.
         """
-        one = weighted_trials(_trial_replays, weights, player, "player")
-        other = weighted_trials(_trial_replays, weights, rival, "rival") if rival else 0 * one
+        one = weighted_trials(_trial_resamples, weights, player, "player")
+        other = weighted_trials(_trial_resamples, weights, rival, "rival") if rival else 0 * one
         (ours, our_own), (theirs, their_own) = (
             np.hsplit(trials, [TRIAL_FRESH]) for trials in (one, other)
         )
         within = _mean_variance(ours - theirs)
-        replays = min(map(fresh_replays, weights))
+        resamples = min(map(fresh_resamples, weights))
         between = max(0, float((ours - theirs).mean(axis=1).var(ddof=1)) - within / TRIAL_FRESH)
         own = _mean_variance(our_own) + duel * _mean_variance(their_own)
-        variance = between + own * (1 + 2 / replays) + within / replays
+        variance = between + own * (1 + 2 / resamples) + within / resamples
         return Spread(variance, within if duel else _mean_variance(ours))
 
 
@@ -133,26 +135,26 @@ def adjusted_regret(
 ) -> Estimates:
     """Each seed's regret less its luck. The comparator `stand_in` is the twin where none fits."""
     by_twin = defaultdict(list)
-    replays = dict[int, Replayed]()
+    resamples = dict[int, Resampled]()
     for seed, twin in fitted.items():
         by_twin[twin or stand_in].append(seed)
     for who, seeds in by_twin.items():
-        replays.update(zip(seeds, replay(who, setup, seeds, own_luck=True), strict=True))
-    found = without_luck(regret, [replays[seed] for seed in regret])
-    seed = max(regret, key=lambda seed: abs(replays[seed].luck))
+        resamples.update(zip(seeds, resample(who, setup, seeds, own_luck=True), strict=True))
+    found = without_luck(regret, [resamples[seed] for seed in regret])
+    seed = max(regret, key=lambda seed: abs(resamples[seed].luck))
     in_its_place = "" if fitted[seed] else COMPARATORS[stand_in].name
-    return replace(found, example=_example(seed, regret[seed], replays[seed].luck, in_its_place))
+    return replace(found, example=_example(seed, regret[seed], resamples[seed].luck, in_its_place))
 
 
-def usual_regret(seeds: Sequence[int], replays: Sequence[Replayed], fresh: int) -> Estimates:
-    """Each seed's mean regret over `fresh` replays on fresh luck, with that mean's variance."""
-    usual, variance, *_ = np.transpose(replays)
+def usual_regret(seeds: Sequence[int], resamples: Sequence[Resampled], fresh: int) -> Estimates:
+    """Each seed's mean regret over `fresh` resamples on fresh luck, with that mean's variance."""
+    usual, variance, *_ = np.transpose(resamples)
     return Estimates(tuple(seeds), usual, usual, variance / fresh, 0 * usual)
 
 
-def without_luck(regret: Mapping[int, float], replays: Sequence[Replayed]) -> Estimates:
-    """Each seed's regret less the luck that its twin's replays show."""
-    _, variance, luck, own_variance = np.transpose(replays)
+def without_luck(regret: Mapping[int, float], resamples: Sequence[Resampled]) -> Estimates:
+    """Each seed's regret less the luck that its twin's resamples show."""
+    _, variance, luck, own_variance = np.transpose(resamples)
     played = np.array(list(regret.values()))
     return Estimates(tuple(regret), played - luck, played, own_variance, variance)
 
@@ -172,18 +174,18 @@ def _example(seed: int, regret: float, luck: float, stand_in: str) -> str:
 
 
 @cached(200)
-def _trial_replays(setup: Setup, who: Simulated, side: str) -> Floats:
-    """Simulate a policy's regret for a power calculation, with shape (seeds, replays).
+def _trial_resamples(setup: Setup, who: Simulated, side: str) -> Floats:
+    """Simulate a policy's regret for a power calculation, with shape (seeds, resamples).
 
-    The first replays are on fresh luck, and the rest on the seed's own.
+    The first resamples are on fresh luck, and the rest on the seed's own.
     """
     cells = setup.horizon * setup.arms * (TRIAL_FRESH + TRIAL_OWN)
     seeds = range(max(4, min(300, TRIAL_CELLS // cells)))
-    regret: Floats = replayed_regret({side: policy_of(who)}, setup, seeds, TRIAL_FRESH, TRIAL_OWN)[
+    regret: Floats = resampled_regret({side: policy_of(who)}, setup, seeds, TRIAL_FRESH, TRIAL_OWN)[
         0
     ]
     return regret
 
 
-def _mean_variance(replays: Floats) -> float:
-    return float(replays.var(axis=1, ddof=1).mean())
+def _mean_variance(resamples: Floats) -> float:
+    return float(resamples.var(axis=1, ddof=1).mean())

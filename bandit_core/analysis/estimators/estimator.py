@@ -19,7 +19,7 @@ from bandit_core.analysis.estimators.estimates import (
     paired_sum,
 )
 from bandit_core.analysis.intervals import Paired, paired
-from bandit_core.analysis.twins.replays import Simulated, policy_of
+from bandit_core.analysis.twins.resamples import Simulated, policy_of
 from bandit_core.cache import afresh, cached
 from bandit_core.policies.comparators import COMPARATORS, is_own
 from bandit_core.policies.simulate import simulate, total_regret

@@ -31,7 +31,7 @@ from bandit_core.analysis.grading.grades import (
     is_unbiased,
     why_ungradable,
 )
-from bandit_core.analysis.twins.replays import Simulated, policy_of
+from bandit_core.analysis.twins.resamples import Simulated, policy_of
 from bandit_core.cache import cached
 from bandit_core.policies.simulate import simulate, total_regret
 from bandit_core.store import Store

@@ -21,8 +21,9 @@ from bandit_core.analysis.scoring.puzzle_marks import (
     stratified_mean,
 )
 from bandit_core.analysis.scoring.scores import BAD_GAME
+from bandit_core.analysis.verdicts.boundaries import ALPHA
 
-LEVEL, POWER = 0.05, 0.8
+POWER = 0.8
 SCORE, GAMES, PUZZLES = PARTS = ("score", "games", "puzzles")
 
 PointsLost = Mapping[str, Mapping[int, float]]  # by section, and then by seed
@@ -77,10 +78,8 @@ def differences(first: Marks, second: Marks) -> Differences:
         for skill, own in by_skill(first.answers).items()
     }
     score = _weighted_sum([(0.5, games), (0.5, puzzles)])
-    every, gated = (
-        {SCORE: score, GAMES: games, PUZZLES: puzzles, **skills},
-        {SCORE: score, **skills},
-    )
+    every = {SCORE: score, GAMES: games, PUZZLES: puzzles, **skills}
+    gated = {SCORE: score, **skills}
     two_sided = holm([2 * min(own.p_below_zero, 1 - own.p_below_zero) for own in every.values()])
     one_sided = holm([own.p_below_zero for own in gated.values()])
     positions = len(points_by_position(first.answers))
@@ -88,7 +87,7 @@ def differences(first: Marks, second: Marks) -> Differences:
     counts = {SCORE: 4 * positions, **dict.fromkeys(skills, positions // len(skills))}
     return Differences(
         by_name=dict(zip(every, map(_judged, every.values(), two_sided), strict=True)),
-        worse=[name for name, p_value in zip(gated, one_sided, strict=True) if p_value < LEVEL],
+        worse=[name for name, p_value in zip(gated, one_sided, strict=True) if p_value < ALPHA],
         detectable={
             name: _detectable(own, counts[name], len(gated)) for name, own in gated.items()
         },
@@ -99,7 +98,7 @@ def differences(first: Marks, second: Marks) -> Differences:
 
 def _judged(estimate: Estimate, p_value: float) -> ScoreDifference:
     mean, margin = estimate.mean, estimate.quantile(0.975) * math.sqrt(estimate.variance)
-    verdict: Verdict = "open" if p_value >= LEVEL else "beats" if mean > 0 else "loses to"
+    verdict: Verdict = "open" if p_value >= ALPHA else "beats" if mean > 0 else "loses to"
     return ScoreDifference(tidy(mean), tidy(mean - margin), tidy(mean + margin), verdict)
 
 
@@ -108,7 +107,7 @@ def _detectable(estimate: Estimate, positions: int, tests: int) -> float:
 
     A drop of d points loses d% of the positions, which adds d(100 - d) to one position's variance.
     """
-    multiple = estimate.quantile(1 - LEVEL / tests) + estimate.quantile(POWER)
+    multiple = estimate.quantile(1 - ALPHA / tests) + estimate.quantile(POWER)
     drop = 0.0
     for _ in range(20):
         drop = min(100, multiple * math.sqrt(estimate.variance + drop * (100 - drop) / positions))

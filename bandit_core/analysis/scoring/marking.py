@@ -27,7 +27,7 @@ from bandit_core.prompts.puzzles.forms import PUBLIC
 from bandit_core.prompts.skill_probes.posing import SKILLS as PROBED_SKILLS
 from bandit_core.store import Store
 from bandit_core.store.records import AnyRun, BatteryRun, Run
-from bandit_core.tracked import listening, tracked
+from bandit_core.tracked import quietly, tracked
 from bandit_core.worlds.streams import Floats
 
 LANDMARK_SEEDS = range(1_000)
@@ -59,13 +59,21 @@ def mark(store: Store, runs: Sequence[AnyRun], whatever_the_answers: bool = Fals
     if is_mostly_invalid(runs) and not whatever_the_answers:
         return Marks()
     finished = [run for run in runs if isinstance(run, Run) and run.status == "complete"]
-    grades = {run: _quietly_graded(store, run) for run in tracked(finished, "Grading the games")}
+    grades = {run: quietly(grade, store, run) for run in tracked(finished, "Grading the games")}
     by_section = {
         id_: own
         for id_, section in SECTIONS.items()
         if (own := [found for run, found in grades.items() if run.setup == section.setup])
     }
-    lost = {id_: points(id_, [found.total for found in own]) for id_, own in by_section.items()}
+    points_lost = {
+        id_: {
+            run.seed: float(points(id_, found.total))
+            for run, found in grades.items()
+            if run.setup == SECTIONS[id_].setup
+        }
+        for id_ in by_section
+    }
+    lost = {id_: np.array([*by_seed.values()]) for id_, by_seed in points_lost.items()}
     games = games_score(list(lost.values())) if len(lost) == len(SECTIONS) else None
     answers = [answer for run in runs for answer in answers_in(store, run)]
     puzzles, skills = _puzzle_scores(answers) if answers else _probe_scores(store, runs)
@@ -79,14 +87,7 @@ def mark(store: Store, runs: Sequence[AnyRun], whatever_the_answers: bool = Fals
         mistakes={kind: _lost_by(kind, by_section) for kind in KINDS[1:]} if games else {},
         grades=grades,
         answers=answers,
-        points_lost={
-            id_: {
-                run.seed: float(points(id_, found.total))
-                for run, found in grades.items()
-                if run.setup == SECTIONS[id_].setup
-            }
-            for id_ in by_section
-        },
+        points_lost=points_lost,
     )
 
 
@@ -105,11 +106,6 @@ def _probe_scores(store: Store, runs: Sequence[AnyRun]) -> tuple[Score | None, d
     skills = {skill: probes_score(pairs[skill]) for skill in PROBED_SKILLS if pairs[skill]}
     every_pair = [difference for own in pairs.values() for difference in own]
     return probes_score(every_pair) if len(skills) == len(PROBED_SKILLS) else None, skills
-
-
-def _quietly_graded(store: Store, run: Run) -> Grade:
-    with listening(lambda *_: None):  # progress is counted in games, and not in moves
-        return grade(store, run)
 
 
 def points(section: str, clicks: ArrayLike) -> Floats:

@@ -63,7 +63,7 @@ class Pick:
 
 def picks_of(store: Store, group: Group) -> list[Pick]:
     """The player's favourite arms in each test that counts, the most wrong first."""
-    guesses = guesses_of(store, group) if group.player.asks_once else {}
+    guesses = guesses_of(store, group) if group.control else {}
     picks = []
     for run in group.runs:
         liking = guesses.get(run.seed) or np.bincount([move.arm for move in store.moves(run.id)])

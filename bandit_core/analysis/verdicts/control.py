@@ -20,8 +20,19 @@ Guesses = Mapping[int, list[float]]  # by seed, one for each label
 
 def past_test(setup: Setup, seed: int) -> PastTest:
     """The archive's past headline test that the seed plays."""
-    assert setup.archive, "only an archive has tests"
-    return setup.archive.test(seed)
+    test = setup.past_test(seed)
+    assert test, "only an archive has tests"
+    return test
+
+
+def has_a_control(player: Player) -> bool:
+    """Whether the player meets the control, in the primary comparator's place."""
+    return player.asks_once
+
+
+def strength_of(player: Player) -> int:
+    """The readers that each of its guesses is worth, or 0 if it makes none."""
+    return int(player.record()["prior_strength"] or 0)
 
 
 def level_guesses(setup: Setup, seeds: Iterable[int]) -> Guesses:
@@ -40,8 +51,10 @@ def regret_from(setup: Setup, guesses: Guesses, strength: int, shuffled: bool) -
 
 def against_control(player: Player, setup: Setup, runs: Sequence[Run]) -> Paired | None:
     """Each test's regret less the control's. None unless the player was asked once, and played."""
-    if not (player.asks_once and runs):
+    if not (has_a_control(player) and runs):
         return None
     by_seed = regret_by_seed(runs)
-    control = regret_from(setup, level_guesses(setup, by_seed), player.strength, player.shuffled)
+    control = regret_from(
+        setup, level_guesses(setup, by_seed), strength_of(player), player.shuffled
+    )
     return paired(np.array([*by_seed.values()]) - control)

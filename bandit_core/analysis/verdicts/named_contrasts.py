@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 
-from bandit_core.analysis.verdicts.control import CONTROL
+from bandit_core.analysis.verdicts.control import CONTROL, has_a_control
 from bandit_core.analysis.verdicts.design import Design, Pairing, Planned
 from bandit_core.errors import InputError
 from bandit_core.policies.comparators import COMPARATORS, is_own, playable
@@ -76,5 +76,5 @@ def _can_meet(one: Planned, other: Planned | str) -> bool:
     """Whether a group can be compared with this other group, comparator or control."""
     player, setup = one
     if isinstance(other, str):
-        return player.asks_once if other == CONTROL else other in playable(setup)
+        return has_a_control(player) if other == CONTROL else other in playable(setup)
     return one != other and setup.without_tools == other[1].without_tools

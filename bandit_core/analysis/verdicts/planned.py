@@ -19,7 +19,7 @@ from bandit_core.analysis.verdicts.compare import (
     training_runs,
 )
 from bandit_core.analysis.verdicts.contrasts import Comparison, Contrast
-from bandit_core.analysis.verdicts.control import CONTROL, against_control
+from bandit_core.analysis.verdicts.control import CONTROL, against_control, has_a_control
 from bandit_core.analysis.verdicts.design import Design, Pairing, Planned, Sweep
 from bandit_core.analysis.verdicts.rules import Rule
 from bandit_core.analysis.verdicts.trends import Trend, trend
@@ -105,7 +105,7 @@ def pairings(design: Design, rule: Rule) -> list[Pairing]:
     found: list[Pairing] = []
     for group in design.groups:
         itself = group[0].comparator == design.primary and not rule.compares_primary_with_itself
-        if group[0].asks_once:
+        if has_a_control(group[0]):
             found.append((group, CONTROL))
         elif not (itself or is_own(design.primary)):  # the user's own is a player, met in a duel
             found.append((group, design.primary))

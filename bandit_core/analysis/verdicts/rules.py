@@ -23,7 +23,7 @@ def _same_episodes(design: Design, one: Planned, other: Planned) -> bool:
 
     Such agents meet the same luck, so they can be paired too.
     """
-    both_agents = one[0].converses and other[0].converses
+    both_agents = all(player.server and player.server.converses for player, _ in (one, other))
     return one[1] == other[1] or (both_agents and one[1].without_tools == other[1].without_tools)
 
 

@@ -8,7 +8,6 @@ from dataclasses import replace
 from bandit_core.agent.sandbox import run_code
 from bandit_core.errors import StoreError
 from bandit_core.models.client import Attempt, Client
-from bandit_core.models.endpoint import Model
 from bandit_core.models.faults import Fault, address_advice
 from bandit_core.models.messages import Call, Request
 from bandit_core.play.calling.dialect_finder import DialectFinder
@@ -16,6 +15,7 @@ from bandit_core.play.calling.server_check import ServerCheck
 from bandit_core.play.calling.thinking_trial import ThinkingTrial
 from bandit_core.play.caps import Reservation
 from bandit_core.play.session import Session
+from bandit_core.players.player import ServedModel
 from bandit_core.store import CallFilter, Store
 from bandit_core.store.records import Waiting
 
@@ -58,19 +58,21 @@ class LiveCaller(NoCaller):
     """Calls a run's model and sandbox, and holds what a turn used until the turn is committed."""
 
     def __init__(
-        self, store: Store, session: Session, server: Model, key: str, timeout_s: float | None
+        self, store: Store, session: Session, server: ServedModel, key: str, timeout_s: float | None
     ) -> None:
         super().__init__(session)
         self._store = store
         self._run = session.run
         self._server = server
         self._client = Client(server, key, timeout_s)
-        self._kept = store.servers.dialect(server, self._run.player.converses)
+        self._kept = store.servers.dialect(server)
         self._finder = DialectFinder(self._kept, self._client.body, not self._run.calls)
         self._files = self._stored_files = store.files(self._run.id)
         self._server_check = ServerCheck(store, self._run, server)
         is_new = not (self._kept or self._run.calls)
-        self._thinking = ThinkingTrial(is_new and not (server.hosted or self._run.player.converses))
+        self._thinking = ThinkingTrial(
+            is_new and not (server.hosted or self._run.is_a_conversation)
+        )
         self._failures = 0
         self._answered = bool(self._run.calls)
         self.system = self._run.system_prompt
@@ -157,7 +159,7 @@ class LiveCaller(NoCaller):
             if self._files != self._stored_files:
                 self._store.set_files(self._run.id, self._files)
             if proven and proven != self._kept:
-                self._store.servers.set_dialect(self._server, self._run.player.converses, proven)
+                self._store.servers.set_dialect(self._server, proven)
 
         self._session.commit(call, also)
         self._stored_files = self._files

@@ -8,6 +8,7 @@ from bandit_core.models.endpoint import Model
 from bandit_core.models.faults import Fault
 from bandit_core.models.messages import Call, Request
 from bandit_core.models.truncation import RAISE_CONTEXT, SMALLEST_CONTEXT, dropped_input
+from bandit_core.players.player import model_key
 from bandit_core.prompts.distribution import holds_an_answer
 from bandit_core.prompts.judges import said_by
 from bandit_core.store import Store
@@ -59,7 +60,7 @@ class ServerCheck:
         self._parses_tools = run.rounds > 0
         self._harmless: set[str] = set()  # unknown stop reasons that have come with an answer
         together = store.all_runs(run.study) if run.study else [run]
-        alike = [other for other in together if other.player.model_key == run.player.model_key]
+        alike = [other for other in together if model_key(other.player) == model_key(run.player)]
         self._answered_by = sorted({model for other in alike for model in other.answered_by})
         tokens = [other.tokens for other in alike if other.calls]
         self._never_counts = bool(tokens) and not any(tokens)
@@ -101,7 +102,7 @@ class ServerCheck:
     def _expected(self, reported: str) -> list[str]:
         """The models that may answer. Among runs that start together, the first reply decides."""
         if not self._answered_by:
-            playing = self._run.study or self._run.uid, self._run.player.model_key
+            playing = self._run.study or self._run.uid, model_key(self._run.player)
             self._answered_by = [self._store.servers.first_answers.setdefault(playing, reported)]
         return self._answered_by
 

@@ -1,16 +1,18 @@
-"""The report card of agents on restless machines: who is best, and what each lacks."""
+"""The capability card of agents on restless machines: who is best, and what each lacks."""
 
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 from statistics import fmean
 
 from bandit_core.analysis.behaviour.diagnose import diagnose_agent
+from bandit_core.analysis.capabilities.by_run import has_capabilities
 from bandit_core.analysis.capabilities.lacks import Capabilities, capabilities_of
 from bandit_core.analysis.intervals import MIN_SEEDS, Interval, bounds, tidy
 from bandit_core.analysis.player_names import short_names
 from bandit_core.analysis.verdicts.contrasts import Comparison
 from bandit_core.analysis.verdicts.design import Planned
 from bandit_core.analysis.verdicts.planned import StudyResult, with_duels
+from bandit_core.players.outside_player import setup_label
 from bandit_core.players.player import setting_words
 from bandit_core.report.study.look_text import marked
 from bandit_core.report.text.numbers import mean_text
@@ -74,7 +76,7 @@ class Worth:
 
 @dataclass(frozen=True)
 class CapabilityCard:
-    """The report card of agents on the same episodes, as sentences, two tables and JSON."""
+    """The capabilities of agents on the same episodes, as sentences, two tables and JSON."""
 
     title: str
     sentences: list[str]
@@ -86,7 +88,8 @@ class CapabilityCard:
 def capability_cards(store: Store, result: StudyResult) -> list[CapabilityCard]:
     """Make a card for each set of episodes played with tools, whichever tools each group had."""
     cards = []
-    for episodes in dict.fromkeys(setup.without_tools for setup in result.setups if setup.tools):
+    with_tools = filter(has_capabilities, result.setups)
+    for episodes in dict.fromkeys(setup.without_tools for setup in with_tools):
         if groups := [
             group for group in result.groups if group.runs and group.setup.without_tools == episodes
         ]:
@@ -120,7 +123,7 @@ def _card_of(agents: Agents, comparisons: Sequence[Comparison] = ()) -> Capabili
         (player, setup): {
             "player": player.label,
             "name": name,
-            "setup": player.label_of(setup),
+            "setup": setup_label(player, setup),
             **found.record(),
         }
         for (player, setup), (name, found) in agents.items()
@@ -157,8 +160,7 @@ def _worths(duels: Sequence[Comparison], of: str) -> Iterator[Worth]:
         for having, lacking, sign in (one, other, -1), (other, one, 1):
             differ = lacking[1].settings_unlike(having[1])
             if duel.difference and having[0] == lacking[0] and differ == {name: without}:
-                ends = duel.difference.interval
-                interval = ends and Interval(*sorted([sign * ends.low, sign * ends.high]))
+                interval = duel.difference.interval and duel.difference.interval.times(sign)
                 yield Worth(having, of, sign * duel.difference.mean + 0.0, interval, duel)
 
 
@@ -217,7 +219,7 @@ def _finding(found: Capabilities) -> str:
     elif found.doubtful and not findings:
         weak = listed([COLUMNS.get(lack, "code").lower() for lack in found.doubtful])
         findings = [f"looks weak under {weak}, though these seeds cannot settle it"]
-    offered = run.player.takes_tools and run.setup.tools and run.setup.tools.has_sandbox
+    offered = run.player.takes_tools and run.setup.sandbox
     unused = ["never used the sandbox"] if offered and not found.measures["tool"] else []
     return listed((findings or ["shows no clear lack"]) + unused)
 

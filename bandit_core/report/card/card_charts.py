@@ -17,7 +17,7 @@ from bandit_core.analysis.scoring.scores import Score
 from bandit_core.policies.comparators import COMPARATORS
 from bandit_core.prompts.puzzles.forms import MARGINS
 from bandit_core.report.card.report_card import Card
-from bandit_core.report.charts.common import FONT, Chart
+from bandit_core.report.charts.encodings import FONT, Chart
 from bandit_core.report.charts.palette import GREY, PLAYER
 
 LANDMARKS = {1: ("thompson", "ucb1", "posterior-greedy"), 2: ("ucb1", "thompson", "engine")}

@@ -1,9 +1,7 @@
 """A report card as files: one HTML page that opens offline, and one picture."""
 
 from dataclasses import replace
-from pathlib import Path
 
-from jinja2 import Environment, FileSystemLoader, StrictUndefined
 from rich.cells import set_cell_size
 from rich.console import Console
 from rich.text import Text
@@ -11,8 +9,9 @@ from rich.text import Text
 from bandit_core.errors import BanditError
 from bandit_core.report.card.card_charts import margin_chart, scale_chart
 from bandit_core.report.card.report_card import HOW_PUZZLES_WORK, Card
-from bandit_core.report.charts.common import as_svg
+from bandit_core.report.charts.encodings import as_svg
 from bandit_core.report.charts.renderer import render
+from bandit_core.report.templates import filled
 from bandit_core.report.text.withheld import without_folder
 
 PAGE, PICTURE = "report-card.html", "report-card.png"
@@ -31,23 +30,6 @@ def card_picture(card: Card) -> bytes:
             "report card's page has the same numbers."
         )
     return drawn
-
-
-def filled(template: str, **values: object) -> str:
-    """A template under `report`, with every value escaped."""
-    jinja = Environment(
-        loader=FileSystemLoader(Path(__file__).parents[1]),
-        autoescape=True,
-        trim_blocks=True,
-        undefined=StrictUndefined,
-        # XML allows no control character, which a model may write.
-        finalize=lambda value: _printable(value) if type(value) is str else value,
-    )
-    return jinja.get_template(template).render(values)
-
-
-def _printable(text: str) -> str:
-    return "".join(filter(str.isprintable, text))
 
 
 def _for_others(card: Card) -> Card:

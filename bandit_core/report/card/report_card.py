@@ -125,6 +125,10 @@ class Card:
         return f"{said}, where random play scores 0 and {top} 100."
 
     @property
+    def is_an_outside_agent(self) -> bool:
+        return self.player.outside
+
+    @property
     def explanation(self) -> str:
         """The score's two parts, their scale, and what the test cost."""
         said = []
@@ -135,7 +139,7 @@ class Card:
                 f"exact answers, and {score_text(self.marks.games)} in {self.games} whole games. "
                 f"In the games, 100 is the play of {THE_ENGINE}. Brackets hold 95% intervals."
             )
-        if self.player.server or self.player.outside:
+        if self.player.logs_calls:
             said.append(f"Cost: {dollars(self.cost_usd)}. Output tokens: {self.tokens_text}.")
         return " ".join(said)
 
@@ -178,7 +182,7 @@ class Card:
             ]
             said.append(f"Served by {listed(shares)}.")
         said.append(f"Invalid answers: {invalid:,} of {rounds:,}.")
-        if self.player.outside:
+        if self.is_an_outside_agent:
             said.append(MAY_REMEMBER)
         if self.is_withheld:
             said.append("Its mistakes are left out, since they would show the form's positions.")

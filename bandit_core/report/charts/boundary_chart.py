@@ -7,7 +7,7 @@ import numpy as np
 import pandas as pd
 
 from bandit_core.analysis.verdicts.planned import Look
-from bandit_core.report.charts.common import Chart, colour
+from bandit_core.report.charts.encodings import Chart, colour
 from bandit_core.report.charts.palette import GREY, PLAYERS
 
 TALLEST = 8  # of the z axis. A larger statistic stands at its edge

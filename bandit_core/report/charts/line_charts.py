@@ -10,9 +10,8 @@ from bandit_core.analysis.intervals import bounds
 from bandit_core.analysis.verdicts.archive_results import STRENGTHS, Strengths, per_million
 from bandit_core.analysis.verdicts.design import Sweep
 from bandit_core.analysis.verdicts.planned import StudyResult
-from bandit_core.report.charts.common import (
+from bandit_core.report.charts.encodings import (
     LABEL_HEIGHT,
-    MAX_POINTS,
     Chart,
     colour,
     dashes,
@@ -20,6 +19,7 @@ from bandit_core.report.charts.common import (
     label_width,
     with_labels,
 )
+from bandit_core.report.charts.regret_charts import MAX_POINTS
 from bandit_core.report.study.trend_text import sweep_lines
 from bandit_core.worlds.catalogue import setup_settings
 from bandit_core.worlds.setup import Setup

@@ -4,7 +4,7 @@ import altair as alt
 import pandas as pd
 
 from bandit_core.analysis.verdicts.compare import Group
-from bandit_core.report.charts.common import Chart
+from bandit_core.report.charts.encodings import Chart
 from bandit_core.report.charts.palette import GREY, PLAYER
 
 MOST_SEEDS = 40  # in the picture

@@ -8,7 +8,7 @@ import pandas as pd
 from bandit_core.analysis.intervals import bounds
 from bandit_core.analysis.verdicts.ranking import Entry
 from bandit_core.models.prices import dollars
-from bandit_core.report.charts.common import FONT, Chart, colour
+from bandit_core.report.charts.encodings import FONT, Chart, colour
 from bandit_core.report.charts.palette import GREY
 from bandit_core.wording import counted
 

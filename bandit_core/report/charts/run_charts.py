@@ -10,7 +10,7 @@ from bandit_core.analysis.behaviour.candidates import DESCRIPTIONS
 from bandit_core.analysis.grading.grades import Grade
 from bandit_core.analysis.verdicts.probe_effects import Effect
 from bandit_core.play.replay import Step
-from bandit_core.report.charts.common import LABEL_HEIGHT, Chart, round_axis, zero_line
+from bandit_core.report.charts.encodings import LABEL_HEIGHT, Chart, round_axis, zero_line
 from bandit_core.report.charts.palette import (
     GREY,
     MORE_COLOURS,

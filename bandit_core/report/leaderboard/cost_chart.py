@@ -7,7 +7,7 @@ import pandas as pd
 
 from bandit_core.report.card.card_charts import landmarks
 from bandit_core.report.card.report_card import Card
-from bandit_core.report.charts.common import FONT, Chart
+from bandit_core.report.charts.encodings import FONT, Chart
 from bandit_core.report.charts.palette import GREY, PLAYER, spread
 
 HEIGHT, NAME_WIDTH = 280, 170  # pixels

@@ -27,7 +27,7 @@ class Standing:
         notes = {
             counted(card.games, "game"): True,
             "imported": card.study.recording,
-            "may remember": card.player.outside,
+            "may remember": card.is_an_outside_agent,
             "retake": self.retake,
             card.invalid_text: card.invalid_text,
         }
@@ -55,7 +55,7 @@ class Standing:
             "rank": self.rank,
             "study": card.study.id,
             "games_played": card.games,
-            "outside_agent": card.player.outside,
+            "outside_agent": card.is_an_outside_agent,
             "retake": self.retake,
             "imported": bool(card.study.recording),
             "form": None if card.is_withheld else card.test.form,

@@ -1,16 +1,13 @@
 """A report: one HTML file, from the charts, tables and sentences that the pages show."""
 
 from collections.abc import Iterable, Iterator, Sequence
-from pathlib import Path
-
-from jinja2 import Environment, StrictUndefined
 
 from bandit_core.analysis.estimators.estimator import PAIRED
 from bandit_core.analysis.verdicts.compare import Group
 from bandit_core.analysis.verdicts.probe_effects import probe_effects
 from bandit_core.report.card.capability_card import HOW_TO_READ, capability_cards
 from bandit_core.report.card.report_card import Card
-from bandit_core.report.charts.common import (
+from bandit_core.report.charts.encodings import (
     Chart,
     as_svg,
 )
@@ -35,6 +32,7 @@ from bandit_core.report.study.study_text import (
 )
 from bandit_core.report.study.trend_text import slope_title, sweep_rows, trend_rows
 from bandit_core.report.study.worth_of_names import worth_text
+from bandit_core.report.templates import filled
 from bandit_core.report.text.archive_text import archive_result, noise_text
 from bandit_core.report.text.baseline_text import log_rows
 from bandit_core.report.text.diagnosis_text import conclusion, effect_rows
@@ -52,8 +50,6 @@ from bandit_core.report.text.server_text import adaptations
 from bandit_core.store import Store
 from bandit_core.store.records import BatteryRun
 
-TEMPLATE = Path(__file__).with_name("document.html")
-
 
 def document(
     store: Store,
@@ -62,10 +58,10 @@ def document(
     cards: Sequence[Card],
 ) -> str:
     """Render the report as HTML, from its sections, runs of probes and report cards."""
-    jinja = Environment(autoescape=True, trim_blocks=True, undefined=StrictUndefined)
     found = [(run, probe_effects(store, run)) for run in batteries]
     counted = (run for section in sections for group in section.result.groups for run in group.runs)
-    return jinja.from_string(TEMPLATE.read_text(encoding="utf-8")).render(
+    return filled(
+        "paper/document.html",
         parts=[
             (
                 section,

@@ -12,18 +12,15 @@ from bandit_core.analysis.curves import (
 from bandit_core.analysis.verdicts.archive_results import strengths_of
 from bandit_core.analysis.verdicts.design import Sweep
 from bandit_core.report.charts.boundary_chart import boundary_chart
-from bandit_core.report.charts.common import (
-    Chart,
-    differences_chart,
-    regret_against_cost,
-    regret_curves,
-)
+from bandit_core.report.charts.encodings import Chart
+from bandit_core.report.charts.interval_charts import differences_chart
 from bandit_core.report.charts.line_charts import (
     STRENGTH_CAPTION,
     by_round_chart,
     strength_chart,
     sweep_chart,
 )
+from bandit_core.report.charts.regret_charts import regret_against_cost, regret_curves
 from bandit_core.report.paper.section import Section
 from bandit_core.report.study.study_text import counted_groups, named_differences
 from bandit_core.store import Store
@@ -90,12 +87,12 @@ def setup_figures(store: Store, section: Section, setup: Setup) -> Iterator[Figu
     if any(cost for cost, _ in points.values()):
         caption = "Each player's mean over its own seeds, so judge by the differences."
         yield Figure("cost", caption, regret_against_cost(points))
-    asked_once = (group for group in groups.values() if group.player.asks_once)
+    asked_once = (group for group in groups.values() if group.control)
     for at, group in enumerate(asked_once):
         chart = strength_chart(strengths_of(store, group), group.setup)
         name = section.result.short_names[group.player]
         yield Figure(f"strengths{at + 1}", f"{name}. {STRENGTH_CAPTION}", chart)
-    if setup.archive or setup.tools:  # these need one number of arms, and a best one that lasts
+    if not setup.fits_exploration_curves:
         return
     explored = exploration_curves(store, groups, comparators)
     for measure, (title, caption) in MEASURES.items():

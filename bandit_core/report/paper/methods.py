@@ -4,8 +4,9 @@ from collections.abc import Callable, Iterator
 from pathlib import Path
 
 from bandit_core.analysis.player_names import reported_models
+from bandit_core.analysis.verdicts.control import has_a_control, strength_of
 from bandit_core.analysis.verdicts.planned import StudyResult
-from bandit_core.players.player import setting_words
+from bandit_core.players.player import set_fields, setting_words
 from bandit_core.policies.comparators import COMPARATORS, name_of
 from bandit_core.prompts.battery import Puzzles
 from bandit_core.prompts.variant import Variant
@@ -50,7 +51,7 @@ def _players(result: StudyResult) -> Iterator[Part]:
                 yield f"The player {name} is {player.label}. "
             own = (group for group in result.groups if group.player == player)
             abandoned = sum(group.abandoned + group.left_out["abandoned"] for group in own)
-            if player.outside:
+            if player.logs_calls:  # with no server of ours
                 yield f"The workings of {name} were not observed; "
                 yield f"it abandoned {counted(abandoned, 'run')}. "
             continue
@@ -58,7 +59,7 @@ def _players(result: StudyResult) -> Iterator[Part]:
         answered = reported_models(runs)
         temperature = player.server.temperature
         varied = {
-            key: value for key, value in player.written().items() if key in Variant.model_fields
+            key: value for key, value in set_fields(player).items() if key in Variant.model_fields
         }
         yield "One player" if name == player.label else f"The player {name}"
         yield f" is the model {player.model}"
@@ -72,11 +73,11 @@ def _players(result: StudyResult) -> Iterator[Part]:
         yield f"{player.server.effort} reasoning effort, " if player.server.effort else ""
         yield f"a cap of {player.server.max_tokens:,} tokens an answer and "
         yield "no temperature set. " if temperature is None else f"temperature {temperature:g}. "
-        if player.asks_once:
+        if strength := strength_of(player):
             yield "It was asked once a test for each headline's click rate, after Ye and others"
             yield ("ye2024",)
             yield ". Thompson sampling played from those guesses, scaled to the mean rate of the "
-            yield f"other tests and worth {player.strength:,} readers each. In the primary "
+            yield f"other tests and worth {strength:,} readers each. In the primary "
             yield "comparator's place it met a control with equal guesses, paired by test, whose "
             yield "prior an invalid answer also got. "
         dialects = (dialect for run in runs for dialect in run.dialects)
@@ -87,7 +88,7 @@ def _setup_text(setup: Setup) -> str:
     rates = setup.record().get("rates")
     return (
         setup.label
-        + ("; each seed is one test" if setup.archive else "")
+        + ("" if setup.seeds_are_repeats else "; each seed is one test")
         + (f"; click rates {', '.join(f'{rate:.4g}' for rate in rates)}" if rates else "")
     )
 
@@ -144,10 +145,10 @@ def _outcome(result: StudyResult, study: StudyFacts) -> Iterator[Part]:
         yield f"So do {abandoned:,} abandoned runs, whose unplayed rounds count as random play. "
     if days := sorted({run.created_at[:10] for run in runs}):
         yield f"They began {f'from {days[0]} to {days[-1]}' if days[1:] else f'on {days[0]}'}. "
-    if once := [run for run in runs if run.player.asks_once]:
+    if once := [run for run in runs if has_a_control(run.player)]:
         invalid = sum(run.invalid for run in once)
         yield f"Of {len(once):,} sets of guesses, {invalid:,} were invalid. "
-    if asked := [run for run in runs if run.player.server and not run.player.asks_once]:
+    if asked := [run for run in runs if run.player.server and not has_a_control(run.player)]:
         invalid = sum(run.invalid for run in asked)
         rounds = sum(run.rounds for run in asked)
         yield f"In {invalid:,} of the models' {rounds:,} rounds ({invalid / rounds:.1%}) "
@@ -171,7 +172,7 @@ def _analysis(result: StudyResult, study: StudyFacts) -> Iterator[Part]:
             yield "contrasts were settled. "
     yield "All registered comparisons were corrected as one family by Holm's method"
     yield ("holm1979",)
-    if not all(setup.archive or setup.tools for setup in result.setups):
+    if any(setup.fits_exploration_curves for setup in result.setups):
         yield ". Suffix failure and K.MinFrac follow Krishnamurthy and others"
         yield ("krishnamurthy2024",)
     yield "."

@@ -7,7 +7,7 @@ from typing import cast
 
 import pandas as pd
 
-from bandit_core.report.charts.common import as_svg
+from bandit_core.report.charts.encodings import as_svg
 from bandit_core.report.charts.renderer import render
 from bandit_core.report.paper.figures import Figure, look_figures, setup_figures, sweep_figures
 from bandit_core.report.paper.latex import as_latex, latex_table
@@ -23,6 +23,7 @@ from bandit_core.report.text.group_text import versus_rows
 from bandit_core.store import Store
 from bandit_core.tracked import tracked
 
+SIDE_BY_SIDE_PATH = "tables/side-by-side"
 COLUMN_PX = 440  # at a column's 3.3 inches, the 13 px labels are then 7 points high
 OF_THE_DRAWING = (
     "label",
@@ -53,15 +54,28 @@ class Part:
     tables: dict[str, list[dict[str, str]]]
 
 
+def tables(store: Store, sections: Sequence[Section]) -> Iterator[File]:
+    """Yield the path and bytes of each table, as LaTeX and as CSV."""
+    if rows := side_by_side_rows(sections):
+        yield from _table_files(SIDE_BY_SIDE_PATH, rows)
+    for section in sections:
+        for part in _parts(store, section, _prefix(section, sections)):
+            for name, rows in part.tables.items():
+                yield from _table_files(f"tables/{part.name}-{name}", rows) if rows else ()
+
+
+def _prefix(section: Section, sections: Sequence[Section]) -> str:
+    """What the names of a section's files begin with, to tell them from another's."""
+    return f"{section.study.record.id if section.study else 'by-hand'}-" if sections[1:] else ""
+
+
 def paper(store: Store, sections: Sequence[Section]) -> Iterator[File]:
     """Yield the path and bytes of each file of a paper, ending with the draft `paper.tex`."""
-    draft = []
-    if rows := side_by_side_rows(sections):
-        yield from _table_files(path := "tables/side-by-side", rows)
-        draft.append(_wide_table(path, SIDE_BY_SIDE))
+    yield from tables(store, sections)
+    draft = [_wide_table(SIDE_BY_SIDE_PATH, SIDE_BY_SIDE)] if side_by_side_rows(sections) else []
     for section in sections:
         study = section.study
-        prefix = f"{study.record.id if study else 'by-hand'}-" if len(sections) > 1 else ""
+        prefix = _prefix(section, sections)
         if study:
             parts = methods(section, study)
             yield f"{prefix}methods.txt", methods_text(parts).encode()
@@ -75,10 +89,8 @@ def paper(store: Store, sections: Sequence[Section]) -> Iterator[File]:
                 drawn = rf"\includegraphics[width=\columnwidth]{{{path}.pdf}}"
                 drawn = drawn if f"{path}.pdf" in files else "This figure could not be drawn."
                 draft.append(_floating("figure", drawn, caption))
-            for name, rows in part.tables.items():
-                if rows:
-                    yield from _table_files(path := f"tables/{part.name}-{name}", rows)
-                    draft.append(_wide_table(path, f"{part.title}: {name}."))
+            for name in (name for name, rows in part.tables.items() if rows):
+                draft.append(_wide_table(f"tables/{part.name}-{name}", f"{part.title}: {name}."))
             draft.append(r"\clearpage")
     if any(section.study for section in sections):
         yield "references.bib", REFERENCES.read_bytes()  # of which BibTeX lists those cited

@@ -1,20 +1,17 @@
 """One run as an HTML file that a person can read: its turns, beside the chart of the truth."""
 
 import json
-from pathlib import Path
-
-from jinja2 import Environment, StrictUndefined
 
 from bandit_core.analysis.capabilities.tracking import conversation_counts
 from bandit_core.models.messages import Call, ToolUse
 from bandit_core.play.replay import true_means
 from bandit_core.prompts.judges import said_by
+from bandit_core.report.templates import filled
 from bandit_core.report.text.run_text import run_row
 from bandit_core.store import Store
 from bandit_core.store.records import AnyRun, Run
 from bandit_core.worlds.playable import Move
 
-TEMPLATE = Path(__file__).with_name("transcript.html")
 COUNTS = {
     "sandbox_calls": "Sandbox calls",
     "sandbox_errors": "Sandbox errors",
@@ -24,7 +21,7 @@ COUNTS = {
 
 def transcript(store: Store, run: AnyRun) -> str:
     """Render a run's turns as HTML, with a chart of the true means if they change."""
-    from bandit_core.report.charts.common import as_svg  # slow to import
+    from bandit_core.report.charts.encodings import as_svg  # slow to import
     from bandit_core.report.charts.run_charts import true_curves
 
     moves = store.moves(run.id)
@@ -33,8 +30,8 @@ def transcript(store: Store, run: AnyRun) -> str:
     counts = conversation_counts(calls)
     if isinstance(run, Run) and run.setup.changes:
         chart = as_svg(true_curves(true_means(store, run), moves), width=520)
-    jinja = Environment(autoescape=True, trim_blocks=True, undefined=StrictUndefined)
-    return jinja.from_string(TEMPLATE.read_text(encoding="utf-8")).render(
+    return filled(
+        "paper/transcript.html",
         run=run,
         facts=run_row(run) | {name: counts[key] for key, name in COUNTS.items() if counts[key]},
         chart=chart,
@@ -51,7 +48,7 @@ def _turn(call: Call, moves: list[Move]) -> dict[str, object]:
         "call": call,
         "said": said_by(call.judge, call.answer) or call.reason,
         "pulls": pulls,
-        "code": [(code_of(use), use) for use in call.tool_uses if use.name == "python"],
+        "code": [(use.code, use) for use in call.tool_uses if use.name == "python"],
     }
 
 
@@ -61,8 +58,3 @@ def pull_text(use: ToolUse) -> str:
         return f"{use.name}({use.arguments}) → {use.result}"
     result = json.loads(use.result)
     return f"pull({result['machine_id']}) → {result['sample']}"
-
-
-def code_of(use: ToolUse) -> str:
-    """The code that a tool call ran, or its raw arguments if it ran none."""
-    return str(json.loads(use.arguments)["code"]) if use.ran_code else use.arguments

@@ -4,7 +4,7 @@ from bandit_core.analysis.estimators.estimator import PAIRED, Difference
 from bandit_core.analysis.player_names import ShortName
 from bandit_core.analysis.verdicts.compare import Group
 from bandit_core.analysis.verdicts.contrasts import Comparison
-from bandit_core.analysis.verdicts.control import CONTROL
+from bandit_core.analysis.verdicts.control import CONTROL, has_a_control
 from bandit_core.analysis.verdicts.planned import StudyResult
 from bandit_core.models.prices import cap_dollars
 from bandit_core.report.study.look_text import marked, second_look_text
@@ -62,7 +62,7 @@ def control_sentences(result: StudyResult, setup: Setup) -> list[str]:
     return [
         control_sentence(name, group, planned_control(result, group))
         for name, group in counted_groups(result, setup).items()
-        if group.player.asks_once
+        if has_a_control(group.player)
     ]
 
 

@@ -62,9 +62,7 @@ def worth_of_names(result: StudyResult) -> Iterator[Worth]:
         ):
             continue
         sign = 1 if namings[0] == "hidden" else -1
-        interval = comparison.difference.interval
-        if interval:
-            interval = Interval(*sorted([sign * interval.low, sign * interval.high]))
+        interval = comparison.difference.interval and comparison.difference.interval.times(sign)
         worth = sign * comparison.difference.mean
         reading = namings[0] == "hidden"
         verdict = "gains" if worth > 0 else "loses"

@@ -15,6 +15,7 @@ from bandit_core.analysis.verdicts.archive_results import (
 )
 from bandit_core.analysis.verdicts.compare import Group
 from bandit_core.analysis.verdicts.contrasts import Comparison
+from bandit_core.analysis.verdicts.control import has_a_control
 from bandit_core.models.prices import dollars
 from bandit_core.report.text.numbers import interval_text
 from bandit_core.settings import Json
@@ -45,7 +46,7 @@ def _gain(found: Paired, setup: Setup) -> tuple[float, Interval | None]:
     """Turn a difference in regret, and its interval, into clicks gained per million readers."""
     scale = -per_million(setup)
     interval = found.interval
-    return scale * found.mean, interval and Interval(scale * interval.high, scale * interval.low)
+    return scale * found.mean, interval and interval.times(scale)
 
 
 def _gain_text(found: Paired, setup: Setup, verdict: str) -> str:
@@ -60,7 +61,7 @@ def _gain_text(found: Paired, setup: Setup, verdict: str) -> str:
 
 def _never_guessed(group: Group) -> bool:
     """Whether the player is asked once a test, and every one of its answers was invalid."""
-    return group.player.asks_once and all(run.invalid for run in group.runs)
+    return has_a_control(group.player) and all(run.invalid for run in group.runs)
 
 
 def control_sentence(name: str, group: Group, planned: Comparison | None = None) -> str:
@@ -173,12 +174,17 @@ class ArchiveResult:
         return {"clicks_per_million": gain, **bounds(interval), "verdict": found.verdict}
 
 
+def played_an_archive(group: Group) -> bool:
+    """Whether the group has runs that count, on an archive of past tests."""
+    return bool(group.setup.archive and group.runs)
+
+
 def archive_result(store: Store, group: Group) -> ArchiveResult | None:
     """Work out how a group did on an archive.
 
     None unless it has runs that count, on an archive, and a valid answer.
     """
-    if not (group.setup.archive and group.runs) or _never_guessed(group):
+    if not played_an_archive(group) or _never_guessed(group):
         return None
-    strengths = strengths_of(store, group) if group.player.asks_once else None
+    strengths = strengths_of(store, group) if group.control else None
     return ArchiveResult(group, picks_of(store, group), strengths)

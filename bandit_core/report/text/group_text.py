@@ -55,14 +55,12 @@ def paired_rows(group: Group) -> list[dict[str, str]]:
 
 def warnings(group: Group) -> list[str]:
     """Sentences on what undermines the group's verdict, to be shown right beside it."""
-    found = group.setup.warnings() + group.player.warnings()
-    if group.player.outside and group.setup.tools:
-        found.append("It keeps its own conversation, so no context budget binds it.")
+    found = group.setup.warnings() + group.player.warnings(group.setup)
     if invalid := sum(run.invalid for run in group.runs):
-        share = invalid / sum(group.player.answers_in(run.rounds) for run in group.runs)
+        share = invalid / sum(run.answers for run in group.runs)
         found.append(
             f"{share:.1%} of its answers were invalid, and got the control's prior."
-            if group.player.asks_once
+            if group.control
             else f"The random fallback played {share:.1%} of the rounds."
         )
     if group.abandoned:

@@ -32,7 +32,7 @@ def run_warnings(run: Run, replaced: int | None) -> list[str]:
         f"{run.invalid} invalid": run.invalid,
         f"{run.bad_arms} bad arms": run.bad_arms,
         "several models answered": len(run.answered_by) > 1,
-        "asked in several ways": len(set(run.dialects)) > 1 and not run.player.converses,
+        "asked in several ways": len(set(run.dialects_that_count)) > 1,
     }
     return [text for text, holds in found.items() if holds]
 
@@ -99,7 +99,7 @@ def fallback_warning(store: Store, run: Run) -> str:
 
 def log_notice(runs: Iterable[Run]) -> str:
     """Warn of what sharing these runs reveals of a click log. Empty if none was played on one."""
-    if not any(run.setup.log or run.setup.archive for run in runs):
+    if not any(run.setup.from_a_log for run in runs):
         return ""
     return (
         "This holds part of a click log, which anyone who gets it can read: its counts of "

@@ -44,12 +44,8 @@ def dialect_warning(runs: Iterable[AnyRun]) -> str:
 
 
 def _compared(run: AnyRun) -> tuple[Dialect, ...]:
-    """The run's dialects to compare with those of other runs.
-
-    A conversation meets its server's habits one by one, so only its last dialect counts.
-    """
-    used = run.dialects or (Dialect(),)  # an older run has none recorded, and had the usual one
-    return used[-1:] if run.player.converses else used
+    """The run's dialects to compare with those of other runs."""
+    return run.dialects_that_count or (Dialect(),)  # an older run has none, and had the usual one
 
 
 def checked_text(found: Checked, rounds: int) -> str:

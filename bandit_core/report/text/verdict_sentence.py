@@ -20,7 +20,7 @@ def verdict_sentence(name: str, group: Group) -> str:
 
     Unless it lost to that one, add its worst losses to others, after Holm's correction.
     """
-    if group.player.asks_once:
+    if group.control:
         return control_sentence(name, group)
     tested = {
         id_: found for id_, found in group.verdicts.items() if found.verdict != "reference line"

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 
 from bandit_core.errors import InputError
 from bandit_core.play.calling.account_pace import pace_of
-from bandit_core.players.player import Player
+from bandit_core.players.player import Player, model_key
 from bandit_core.store import Store
 from bandit_core.store.records import AnyRun
 from bandit_core.studies.plan import Plan
@@ -30,9 +30,9 @@ def answers_left(plan: Plan, runs: Sequence[AnyRun]) -> Counter[Player]:
     """How many more answers the plan needs of each player, beyond those of these runs."""
     left = Counter[Player]()
     for (player, setup), count in plan.design.run_counts.items():
-        left[player] += player.answers_in(setup.horizon) * count
+        left[player] += min(setup.horizon, player.most_answers) * count
     for run in runs:
-        left[run.player] -= run.player.answers_in(run.rounds)
+        left[run.player] -= run.answers
     return left
 
 
@@ -60,6 +60,8 @@ def _latency(player: Player, history: Sequence[AnyRun]) -> float:
     """Estimate the player's seconds an answer, from its model's earlier runs if there are any."""
     if not player.server:
         return 0.002
-    own = [run for run in history if run.player.model_key == player.model_key and not run.recording]
-    answers = sum(run.player.answers_in(run.rounds) for run in own)
+    own = [
+        run for run in history if model_key(run.player) == model_key(player) and not run.recording
+    ]
+    answers = sum(run.answers for run in own)
     return sum(run.latency_s for run in own) / answers if answers else ASSUMED_LATENCY_S

@@ -12,7 +12,7 @@ from bandit_core.store import Store
 from bandit_core.studies.frozen import first_players_name
 from bandit_core.studies.progress import Progress, progress_of
 from bandit_core.studies.testing.standard_test import card_of, name_of, standard_tests
-from bandit_core.tracked import listening, tracked
+from bandit_core.tracked import quietly, tracked
 
 
 def all_tests(store: Store) -> list[Progress]:
@@ -39,7 +39,10 @@ def leaderboard(store: Store, version: int | None = None) -> tuple[int, list[Sta
 
 def standings(finished: list[Progress]) -> list[Standing]:
     """A row for each test, best first, and then those with no score. None is pooled."""
-    cards = [_quietly_marked(test) for test in tracked(_longest(finished), "Marking the tests")]
+    cards = [
+        replace(quietly(card_of, test), for_others=True)
+        for test in tracked(_longest(finished), "Marking the tests")
+    ]
     players, retakes = set[tuple[str, ...]](), set[str]()
     for card in sorted(cards, key=lambda card: min(run.created_at for run in card.runs)):
         if (player := (card.name, *card.answered_by)) in players:
@@ -58,11 +61,6 @@ def _longest(tests: list[Progress]) -> list[Progress]:
     by_runs = {frozenset(run.id for run in test.runs): test for test in reversed(tests)}
     kept = [test for runs, test in by_runs.items() if not any(runs < other for other in by_runs)]
     return kept[::-1]
-
-
-def _quietly_marked(test: Progress) -> Card:
-    with listening(lambda *_: None):  # progress is counted in tests
-        return replace(card_of(test), for_others=True)
 
 
 def find_card(store: Store, wanted: str) -> Card:

@@ -13,7 +13,7 @@ from bandit_core.models.endpoint import model_defaults
 from bandit_core.models.messages import now
 from bandit_core.models.prices import cap_dollars, dollars
 from bandit_core.play.estimate import estimate
-from bandit_core.players.player import Origin, Player
+from bandit_core.players.player import Origin, Player, model_key, set_fields, with_origin
 from bandit_core.prompts.puzzles.forms import MAX_FORM, PUBLIC
 from bandit_core.report.card.report_card import Card
 from bandit_core.report.text.run_text import ASSUMED_PRICE
@@ -23,7 +23,14 @@ from bandit_core.store import Store
 from bandit_core.studies.adoption import half_played, left_to_play, reusable
 from bandit_core.studies.forecasts.pace import seconds_left
 from bandit_core.studies.frozen import first_players_name, is_test
-from bandit_core.studies.outlay import BEGUN, Outlay, already_paid, outlay, replay_text, reuse_text
+from bandit_core.studies.outlay import (
+    BEGUN,
+    Outlay,
+    already_paid,
+    outlay,
+    playing_again_text,
+    reuse_text,
+)
 from bandit_core.studies.plan import Plan, make_test_plan
 from bandit_core.studies.plan_tables import named
 from bandit_core.studies.progress import Progress, progress_of
@@ -80,7 +87,7 @@ def plan_for(store: Store, entry: Entry) -> Plan:
     if FOLDER.match(entry.name.strip()):
         raise InputError("name: it is shown to others, so give one that is not a file's path.")
     player = entry.player.varied({"prompt_version": NEWEST})
-    table = {name: value for name, value in player.written().items() if name != "shuffle_labels"}
+    table = {name: value for name, value in set_fields(player).items() if name != "shuffle_labels"}
     earlier = [] if entry.fresh else _earlier_tests(store, entry)
     form = entry.form
     if form is None:
@@ -128,7 +135,7 @@ def _earlier_tests(store: Store, entry: Entry) -> list[Progress]:
     asked = entry.player.varied({"shuffle_labels": True})
     effort = model_defaults(asked.provider, asked.model).get("effort")
     # Version 1 sent a model's usual effort where none was given.
-    as_begun = {1: asked.varied({"effort": effort} | asked.written())}
+    as_begun = {1: asked.varied({"effort": effort} | set_fields(asked))}
     as_begun[NEWEST] = asked.varied({"prompt_version": NEWEST})
 
     def is_its_own(begun: Progress) -> bool:
@@ -144,7 +151,7 @@ def _tests_of_the_model(store: Store, player: Player) -> list[Progress]:
     """The model's tests that were begun here, under any name and with any settings."""
     tests = (progress_of(store, id_) for id_ in standard_tests(store))
     own = (test for test in tests if not test.study.recording)
-    return [test for test in own if test.plan.groups[0][0].model_key == player.model_key]
+    return [test for test in own if model_key(test.plan.groups[0][0]) == model_key(player)]
 
 
 def standard_tests(store: Store) -> list[str]:
@@ -204,7 +211,7 @@ def cost_of(store: Store, plan: Plan, workers: int | None = None) -> Cost:
         "There is no dollar cap.": cap_usd is None and cost != 0,
         RETAKE: bool(earlier) and not (known or reused or choice or plan.fields.fresh),
         reuse_text(already_paid(reused)): bool(reused),
-        replay_text(begun := half_played(store, plan)): bool(begun),
+        playing_again_text(begun := half_played(store, plan)): bool(begun),
     }
     played = [*{*reused, *store.all_runs(plan.id)}]
     seconds = seconds_left(store, plan, played, store.all_runs(), workers)
@@ -222,7 +229,7 @@ def card_of(progress: Progress, whatever_the_answers: bool = False) -> Card:
 
 def name_of(test: Progress) -> str:
     """The name of the test's player, with its effort and what answered."""
-    answerer = test.plan.groups[0][0].from_origin(Origin(reported_models(test.runs)))
+    answerer = with_origin(test.plan.groups[0][0], Origin(reported_models(test.runs)))
     return name_in_a_test(test.store, answerer, first_players_name(test.study.frozen))
 
 

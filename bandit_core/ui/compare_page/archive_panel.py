@@ -4,7 +4,7 @@ import streamlit as st
 
 from bandit_core.analysis.verdicts.compare import Group
 from bandit_core.report.charts.line_charts import STRENGTH_CAPTION, strength_chart
-from bandit_core.report.text.archive_text import archive_result, noise_text
+from bandit_core.report.text.archive_text import archive_result, noise_text, played_an_archive
 from bandit_core.store import Store
 from bandit_core.ui.shared.background import worked_out
 from bandit_core.ui.shared.drawing import show
@@ -16,7 +16,7 @@ MOST_ROWS = 1_000
 
 def show_archive(store: Store, group: Group, key: str = "") -> None:
     """Draw a group's result on an archive of past A/B tests. On other set-ups, draw nothing."""
-    if not (group.setup.archive and group.runs):
+    if not played_an_archive(group):
         return
     inputs = (store, tuple((run.id, run.rounds) for run in group.runs))
     if not (found := worked_out("Reading the tests", inputs, lambda: archive_result(store, group))):

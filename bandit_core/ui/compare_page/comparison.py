@@ -13,8 +13,9 @@ from bandit_core.analysis.verdicts.rules import USUAL, estimators
 from bandit_core.players.player import Player
 from bandit_core.policies.comparators import COMPARATORS
 from bandit_core.report.card.capability_card import CapabilityCard, capability_cards
-from bandit_core.report.charts.common import differences_chart, regret_curves
+from bandit_core.report.charts.interval_charts import differences_chart
 from bandit_core.report.charts.luck_chart import luck_chart
+from bandit_core.report.charts.regret_charts import regret_curves
 from bandit_core.report.text.group_text import EXPLORATORY, versus_rows
 from bandit_core.report.text.verdict_sentence import as_played_sentence, comparators_luck
 from bandit_core.store import Store

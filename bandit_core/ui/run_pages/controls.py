@@ -24,7 +24,7 @@ PAUSING = "It will pause once this call is answered. "
 WAY_OUT = "To give up on this call, press Stop and then Abandon it."
 
 
-def open_run(page: str, run_id: int, second: int | None = None) -> NoReturn:
+def go_to_run(page: str, run_id: int, second: int | None = None) -> NoReturn:
     """Switch to a page that shows the run. `second` is a run for it to race."""
     address = {"run": str(run_id)} | ({"second": str(second)} if second else {})
     st.switch_page(f"pages/{page}.py", query_params=address)
@@ -72,7 +72,7 @@ def _play(
 
 def _watch(run: AnyRun, second: int | None = None) -> NoReturn:
     """Switch to the page that follows the run: Play for a game, and Diagnose for probes."""
-    open_run("play" if isinstance(run, Run) else "diagnose", run.id, second)
+    go_to_run("play" if isinstance(run, Run) else "diagnose", run.id, second)
 
 
 def stopping_notice(abandon: Callable[[], None]) -> None:

@@ -8,7 +8,7 @@ import streamlit as st
 from bandit_core.analysis.capabilities.tracking import conversation_counts
 from bandit_core.models.messages import Call
 from bandit_core.prompts.judges import said_by
-from bandit_core.report.paper.transcript import code_of, pull_text
+from bandit_core.report.paper.transcript import pull_text
 from bandit_core.ui.shared.plain_text import AI_LABEL, brief, metrics, notice, verbatim
 
 PAGE_SIZE = 10
@@ -77,5 +77,5 @@ def _show_turn(call: Call, whole: bool) -> None:
     title = f"Call {call.number}{outcome} ({AI_LABEL})"
     notice("\n".join(filter(None, lines)), "good" if call.outcome == "notes" else "info", title)
     for use in [use for use in call.tool_uses if use.name == "python"][:MAX_USES]:
-        verbatim(code_of(use), "python")
+        verbatim(use.code, "python")
         verbatim(use.result)

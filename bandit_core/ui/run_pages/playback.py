@@ -78,7 +78,7 @@ def steer(store: Store, run: Run, head: Playhead) -> int:
     head.watched = True
     head.seek(head.last)
     keys: dict[str, Callable[[], None]] = {"t": head.reveal}
-    if run.player.outside:
+    if not run.player.unattended:
         st.caption("An outside agent is playing, at its own pace.")
     else:
 

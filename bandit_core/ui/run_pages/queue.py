@@ -11,7 +11,7 @@ from bandit_core.report.tables.frames import frame
 from bandit_core.report.text.run_text import run_warnings
 from bandit_core.store import Store
 from bandit_core.store.records import Run
-from bandit_core.ui.run_pages.controls import open_run
+from bandit_core.ui.run_pages.controls import go_to_run
 from bandit_core.ui.shared.plain_text import IN_PART
 from bandit_core.ui.shared.scenarios import setup_name
 from bandit_core.ui.shared.widgets import action
@@ -60,7 +60,7 @@ def show_queue(store: Store, queue: Sequence[Run], hide_results: bool) -> None:
         if ticked:
             action(f"Accept the {len(ticked)} ticked", store.review_all, ticked, "accepted")
             if st.button(f"Open run {ticked[0].id}"):
-                open_run("review", ticked[0].id)
+                go_to_run("review", ticked[0].id)
         elif len(clean) > 1:
             action(f"Accept all {len(clean)} with no warning", store.review_all, clean, "accepted")
         more = f" The first {MOST_ROWS} are shown." if len(queue) > MOST_ROWS else ""

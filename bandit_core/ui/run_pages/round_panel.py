@@ -5,12 +5,11 @@ from collections.abc import Container, Sequence
 
 import streamlit as st
 
-from bandit_core.models.messages import Call, Request
+from bandit_core.models.messages import OUTSIDE_OUTCOMES, Call, Request
 from bandit_core.play.replay import Round
 from bandit_core.play.sent_requests import request_body
 from bandit_core.prompts.history_text import reader_text
 from bandit_core.prompts.judges import MAX_REASON_WORDS
-from bandit_core.report.paper.transcript import code_of
 from bandit_core.store import Store
 from bandit_core.store.records import AnyRun, Run
 from bandit_core.ui.shared.plain_text import AI_LABEL, brief, grid, notice, small, verbatim
@@ -144,8 +143,8 @@ def show_answer(run: AnyRun, move: Move | None, calls: list[Call], in_a_race: bo
     elif move.fallback:
         title = f"Invalid answer: {move.fallback.replace('_', ' ')}"
         notice(f"The fallback played a random arm, {arm}.", "warning", title)
-    elif run.player.outside:
-        reason = f": {brief(calls[-1].reason)}" if calls and calls[-1].reason else ""
+    elif calls and calls[-1].outcome == "pulled":
+        reason = f": {brief(calls[-1].reason)}" if calls[-1].reason else ""
         notice(f"Arm {arm}{reason}", title="An outside agent's choice")
     elif calls:
         reason = calls[-1].reason
@@ -187,13 +186,8 @@ def show_request(request: Request) -> None:
 
 def show_call(store: Store, run: AnyRun, call: Call) -> None:
     """Draw exactly what one call sent, and exactly what came back."""
-    if run.player.outside and call.tool_uses:
-        verbatim(code_of(call.tool_uses[0]), "python")
-        verbatim(call.tool_uses[0].result)
-        return
-    if run.player.outside:
-        asked = f"arm {call.arm}" if call.outcome == "pulled" else f"the bad arm {call.answer}"
-        verbatim(f"The outside agent asked for {asked}.\n{call.reason}".strip())
+    if call.outcome in OUTSIDE_OUTCOMES:
+        _show_outside_request(call)
         return
     sent, received = st.columns(2)
     with sent:
@@ -228,3 +222,15 @@ def show_call(store: Store, run: AnyRun, call: Call) -> None:
             f"Outcome: {call.outcome.replace('_', ' ')}\nStop reason: {call.stop_reason}\n"
             f"Answered by: {call.answered_by or 'not reported'}\nLatency: {call.latency_s:.2f} s"
         )
+
+
+def _show_outside_request(call: Call) -> None:
+    """Draw what an outside agent sent: code, a model's own text, or an arm."""
+    if call.tool_uses:
+        verbatim(call.tool_uses[0].code, "python")
+        verbatim(call.tool_uses[0].result)
+    elif call.ending:
+        verbatim(f"The outside agent answered:\n{call.answer}")
+    else:
+        asked = f"arm {call.arm}" if call.outcome == "pulled" else f"the bad arm {call.answer}"
+        verbatim(f"The outside agent asked for {asked}.\n{call.reason}".strip())

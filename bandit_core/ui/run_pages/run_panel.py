@@ -13,7 +13,7 @@ from bandit_core.analysis.player_names import short_names
 from bandit_core.models.prices import dollars
 from bandit_core.play.waste import first_streak
 from bandit_core.policies.comparators import comparators_for
-from bandit_core.report.charts.common import regret_curves
+from bandit_core.report.charts.regret_charts import regret_curves
 from bandit_core.report.text.run_text import fallback_warning, run_name
 from bandit_core.report.text.server_text import adaptations
 from bandit_core.store import Store
@@ -95,16 +95,13 @@ def totals(run: Run, hide_results: bool = False) -> None:
         "Reward": "What was really collected, reported or not.",
         "Invalid": "Rounds with no usable answer, in which a random arm was played.",
     }
-    if run.player.outside:
-        figures = {
-            "Bad arms" if name == "Invalid" else name: figure for name, figure in figures.items()
-        }
+    if run.bad_arms:
         figures["Bad arms"] = str(run.bad_arms)
         helps["Bad arms"] = "Requests for an arm that does not exist. They played nothing."
     if (scaled := scaled_reward_of(run)) is not None:
         figures["Scaled reward"] = f"{scaled:.2f}"
         helps["Scaled reward"] = "Expected reward, from 0 for uniform play to 1 for the oracle."
-    if not (run.player.server or run.player.outside):  # it makes no calls
+    if not run.player.logs_calls:
         for name in ("Invalid", "Mean latency", "Tokens", "Cost"):
             del figures[name]
     hidden = {name: "hidden" for name in ("Regret", "Reward", "Scaled reward") if name in figures}

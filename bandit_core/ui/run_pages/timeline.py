@@ -65,7 +65,7 @@ def inspect_run(store: Store, run: Run, grade: Grade | None) -> None:
     shown = look_back(store, run, number)
     player_side, comparator_side = st.columns(2, gap="medium")
     with player_side, st.container(gap="xsmall", key="inspected"):
-        if run.player.converses:
+        if run.is_a_conversation:
             show_turns(shown.calls)
         else:
             show_round(run, shown)

@@ -6,7 +6,7 @@ import streamlit as st
 
 from bandit_core.analysis.baselines import Baseline, baselines, is_quick, role, usual_seeds
 from bandit_core.policies.comparators import COMPARATORS
-from bandit_core.report.charts.common import baselines_chart
+from bandit_core.report.charts.interval_charts import baselines_chart
 from bandit_core.report.text.baseline_text import notes
 from bandit_core.ui.shared.background import worked_out
 from bandit_core.ui.shared.drawing import show

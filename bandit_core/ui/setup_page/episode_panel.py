@@ -3,7 +3,7 @@
 import streamlit as st
 
 from bandit_core.players.player import Player
-from bandit_core.report.charts.common import delay_picture
+from bandit_core.report.charts.feedback_charts import delay_picture
 from bandit_core.report.charts.run_charts import true_curves
 from bandit_core.ui.setup_page.log_form import describe
 from bandit_core.ui.shared.drawing import show
@@ -21,11 +21,11 @@ def show_episode(setup: Setup, player: Player) -> None:
     """Draw the set-up's warnings, and a preview of its delays, its log or an example episode."""
     for warning in setup.warnings():
         warn(warning)
-    if setup.archive:
+    if not setup.seeds_are_repeats:
         st.caption(MANY_TESTS)
     elif setup.delays and not setup.log:
         show(delay_picture(setup.delays.arrival_shares(setup.horizon), setup.only_clicks))
-    elif not player.unattended:
+    elif player.at_the_screen:
         st.caption("What the arms really pay is hidden, since you are the player.")
     elif setup.log:
         describe(setup.log)

@@ -21,7 +21,7 @@ from bandit_core.players import (
     read_player,
     with_effort,
 )
-from bandit_core.players.player import Player
+from bandit_core.players.player import Player, disclosure
 from bandit_core.prompts.variant import Named, Variant
 from bandit_core.report.text.run_text import ASSUMED_PRICE, estimate_text
 from bandit_core.report.text.server_text import checked_text
@@ -64,13 +64,13 @@ def pick_player(
         player = make_player(button, _pick_one(NO_AI[button].offered(setup)))
     else:
         player = _with_settings(setup, *pick_model(store, button), planning, usual_effort)
-    if setup.names and isinstance(player, Named) and not (planning or player.asks_once):
+    if setup.names and isinstance(player, Named) and player.naming == "hidden" and not planning:
         names = field(PLAYER_SETTINGS["names"], **kept("names"))
         player = read_player(player.record() | {"names": names})
     return player, player_key(store, player)
 
 
-def connection_test(
+def check_connection(
     store: Store, setup: Playable, player: Player, key: str, place: DeltaGenerator
 ) -> None:
     """Draw the Test connection button for a model, with its result in `place`."""
@@ -101,8 +101,8 @@ def show_estimate(store: Store, player: Player, setup: Playable) -> None:
         found = estimate(store, player.on(setup), setup)
         assumed = f" {ASSUMED_PRICE}" if found.likely_usd is None else ""
         notice(estimate_text(found) + assumed, title=title)
-    if player.disclosure():
-        notice(player.disclosure(), "warning")
+    if disclosure(player):
+        notice(disclosure(player), "warning")
 
 
 def pick_cap(store: Store, player: Player, setup: Playable, name: str) -> str:
@@ -164,7 +164,7 @@ def _with_settings(
                     )
                     given[setting.name] = field(
                         setting,
-                        () if setup.archive else ["prior"],
+                        () if _can_ask_once(setup) else ["prior"],
                         **hint,
                         **kept(_field_name(setting.name, model)),
                     )
@@ -182,12 +182,16 @@ def _field_name(setting: str, model: Model) -> str:
     return f"{setting} {model.provider} {'' if setting == 'base_url' else model.model}"
 
 
+def _can_ask_once(setup: Playable) -> bool:
+    return bool(setup.archive)
+
+
 def _fits(player: Player, setting: Setting, setup: Playable) -> bool:
     """Whether a setting applies to this player on this set-up."""
     if setting.name == "shuffle_labels":
         return not setup.shuffles_itself
     if setting.name == "prior_strength":
-        return bool(setup.archive)
+        return _can_ask_once(setup)
     if setting.name not in OF_A_PLAN:
         return True
     tried = True if setting.type is bool else (setting.choices or ["{table}"])[-1]

@@ -4,7 +4,7 @@ from typing import Any
 
 import streamlit as st
 
-from bandit_core.report.charts.common import FONT, Chart, styled
+from bandit_core.report.charts.encodings import FONT, Chart, styled
 
 
 def show(chart: Chart, key: str | None = None, font: int = FONT, **more: Any) -> None:

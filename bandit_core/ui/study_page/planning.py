@@ -10,6 +10,7 @@ from bandit_core.analysis.verdicts.rules import estimators, usual_for
 from bandit_core.errors import InputError
 from bandit_core.play.caps import NO_CAP, read_cap
 from bandit_core.players import PLAYER_SETTINGS
+from bandit_core.players.player import first_request, set_fields
 from bandit_core.policies.comparators import name_of, playable
 from bandit_core.prompts.variant import Variant
 from bandit_core.settings import Json, settings_of
@@ -20,7 +21,7 @@ from bandit_core.studies.plan_file import ready_plans
 from bandit_core.studies.plan_tables import MAX_NAME, named, numeric_settings, read_setup_table
 from bandit_core.studies.registered import as_registered, plan_in_file
 from bandit_core.ui.run_pages.round_panel import show_request
-from bandit_core.ui.setup_page.player_form import connection_test, pick_player
+from bandit_core.ui.setup_page.player_form import check_connection, pick_player
 from bandit_core.ui.setup_page.setup_form import pick_setup
 from bandit_core.ui.shared.fields import cap_field, field, row
 from bandit_core.ui.shared.plain_text import Unanswered, explained, grid, notice, small, verbatim
@@ -170,10 +171,10 @@ def _pick_players(store: Store, setup: Setup, of: str = "") -> list[Json]:
         tested = st.container()
         with buttons:
             unshuffled = player.varied({"shuffle_labels": False})  # the plan says, for all
-            table = named(_name("player"), unshuffled.written())
+            table = named(_name("player"), set_fields(unshuffled))
             if st.button("Add this player", icon=":material/add:"):
                 listed[": ".join(filter(None, [table.get("name"), player.label]))] = table
-            connection_test(store, setup, player, key, tested)
+            check_connection(store, setup, player, key, tested)
     return _listed("player", listed)
 
 
@@ -312,4 +313,4 @@ def show_prompts(plan: Plan) -> None:
     ):
         with folded:
             player, setup = asked[st.selectbox("Group", asked)]
-            show_request(player.first_request(setup))
+            show_request(first_request(player, setup))

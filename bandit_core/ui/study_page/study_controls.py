@@ -6,7 +6,7 @@ from zipfile import ZIP_DEFLATED, ZipFile
 
 import streamlit as st
 
-from bandit_core.bundle.contents import LOGS_HELP, export_cautions, is_on_a_log
+from bandit_core.bundle.contents import LOGS_HELP, export_cautions
 from bandit_core.bundle.export import export, report_of
 from bandit_core.bundle.private import PRIVATE_HELP
 from bandit_core.bundle.read import Bundle
@@ -188,14 +188,14 @@ def downloads(store: Store, study: str | None, final: bool = False) -> None:
 
     def report() -> bytes:
         with ZipFile(out := io.BytesIO(), "w", ZIP_DEFLATED) as archive:
-            for path, content in report_of(store, chosen, private).items():
+            for path, content in report_of(store, chosen, private, for_a_paper=True).items():
                 archive.writestr(path, content)
         return out.getvalue()
 
     cautions = st.container()
     logs = False
     with st.container(horizontal=True):
-        if not study and any(map(is_on_a_log, store.all_runs())):
+        if not study and any(run.setup.from_a_log for run in store.all_runs()):
             logs = st.checkbox("Include my own logs", help=LOGS_HELP)
         private = st.checkbox("Include what is private", key=f"private {study}", help=PRIVATE_HELP)
     with cautions:

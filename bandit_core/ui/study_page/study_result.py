@@ -19,6 +19,7 @@ from bandit_core.report.study.study_text import (
 )
 from bandit_core.report.study.trend_text import slope_title, sweep_rows, trend_rows
 from bandit_core.report.study.worth_of_names import worth_text
+from bandit_core.report.text.archive_text import played_an_archive
 from bandit_core.studies.progress import Progress
 from bandit_core.ui.compare_page.archive_panel import show_archive
 from bandit_core.ui.compare_page.capability_panel import show_capabilities
@@ -107,9 +108,10 @@ def _show_looks(section: Section, about: str) -> None:
 def _show_details(progress: Progress, section: Section, setup: Setup) -> None:
     result = section.result
     key = f"of {progress.study.id} {section.result.setups.index(setup)}"
-    for name, group in counted_groups(result, setup).items() if setup.archive else ():
-        st.text(name)
-        show_archive(progress.store, group, f"{key} {name}")
+    for name, group in counted_groups(result, setup).items():
+        if played_an_archive(group):
+            st.text(name)
+            show_archive(progress.store, group, f"{key} {name}")
     grid(measures_rows(result, setup))
     few = len(result.setups) <= 2
     if (folded := st.expander("Figures", few, key=f"figures {key}", on_change="rerun")).open:

@@ -95,7 +95,7 @@ class PastTests(Rates):
         """The tests that this copy holds, by seed."""
         return read_tests(self.tally)
 
-    def test(self, seed: int) -> PastTest:
+    def past_test(self, seed: int) -> PastTest:
         """The test that a seed plays. Raises an `InputError` if this copy does not hold it."""
         if found := self.held.get(int(seed)):
             return found
@@ -116,7 +116,7 @@ class PastTests(Rates):
 
     def only(self, seeds: Iterable[int]) -> Self:
         """A copy that holds only these seeds' tests."""
-        return self.holding({int(seed): self.test(seed) for seed in seeds})
+        return self.holding({int(seed): self.past_test(seed) for seed in seeds})
 
     @property
     def count(self) -> int:
@@ -124,7 +124,7 @@ class PastTests(Rates):
         return _most_arms(self.tally)
 
     def at_the_start(self, seeds: Sequence[int]) -> Floats:
-        return np.array([self.test(seed).rates for seed in seeds])
+        return np.array([self.past_test(seed).rates for seed in seeds])
 
     def title(self, world: str) -> str:
         return f"{self.file or world} ({self.archive[:4]}), {self.tests} tests"

@@ -7,8 +7,8 @@ from typing import Any
 
 import click
 
-from bandit_core.cli.help import Option
-from bandit_core.cli.output import say
+from bandit_core.cli.shared.help import Option
+from bandit_core.cli.shared.output import say
 from bandit_core.errors import InputError
 from bandit_core.models.keys import VARIABLE_HELP
 from bandit_core.play.caps import CAP_HELP, read_cap

@@ -1,29 +1,20 @@
-"""Commands that report results."""
+"""The command that compares accepted runs with the comparators."""
 
-import io
-import sys
 from dataclasses import asdict
 
 import click
 
-from bandit_core.analysis.baselines import USUAL_SEEDS, Baseline, baselines, usual_seeds
-from bandit_core.analysis.estimators.estimator import PAIRED, Difference, Estimator
-from bandit_core.analysis.intervals import bounds, t_interval
+from bandit_core.analysis.estimators.estimator import PAIRED
 from bandit_core.analysis.measures import measures, total_cost
 from bandit_core.analysis.player_names import full_names
 from bandit_core.analysis.verdicts.compare import EVERY_RUN, REJECTED, Group, compare, estimated
 from bandit_core.analysis.verdicts.rules import ANALYSIS_HELP, estimators, usual_for
-from bandit_core.cli.help import Command
-from bandit_core.cli.options import comparator_option, json_option, one_of, setup_options
-from bandit_core.cli.output import print_json, print_table, say
+from bandit_core.cli.shared.help import Command
+from bandit_core.cli.shared.options import comparator_option, json_option, setup_options
+from bandit_core.cli.shared.output import print_json, print_table, say
+from bandit_core.cli.shared.results import difference_json, print_archive
 from bandit_core.errors import InputError
-from bandit_core.play.sent_requests import request_body
-from bandit_core.report.card.capability_card import HOW_TO_READ, CapabilityCard
-from bandit_core.report.paper.transcript import transcript
-from bandit_core.report.tables.audit_rows import COLUMNS, audit_rows
-from bandit_core.report.tables.rows import csv_lines, json_lines
 from bandit_core.report.text.archive_text import archive_result, control_sentence
-from bandit_core.report.text.baseline_text import baseline_rows, notes
 from bandit_core.report.text.group_text import (
     EXPLORATORY,
     fallback_text,
@@ -34,27 +25,8 @@ from bandit_core.report.text.group_text import (
     warnings,
 )
 from bandit_core.report.text.server_text import adaptations
-from bandit_core.store import CallFilter, Store
-from bandit_core.studies.frozen import in_private_forms
+from bandit_core.store import Store
 from bandit_core.worlds.setup import Setup
-from bandit_core.worlds.streams import Floats
-
-
-@click.command("baselines", cls=Command)
-@setup_options
-@click.option("--seeds", type=int, help=f"Plays seeds 0 to N-1. Default: {USUAL_SEEDS}.")
-@comparator_option
-@json_option
-def baselines_command(setup: Setup, seeds: int | None, as_json: bool) -> None:
-    """Every comparator's regret on a set-up: what a player has to beat."""
-    regrets = baselines(setup, seeds := usual_seeds(setup) if seeds is None else seeds)
-    if as_json:
-        print_json({"policies": {id_: _baseline_json(found) for id_, found in regrets.items()}})
-        return
-    say(f"{setup.label}; seeds 0 to {seeds - 1}\n")
-    print_table(baseline_rows(setup, regrets))
-    for note in notes(setup, regrets):
-        say(f"\n{note}")
 
 
 @click.command("compare", cls=Command)
@@ -85,7 +57,7 @@ def compare_command(setup: Setup, analysis: str | None, paired: bool, as_json: b
     names = full_names([group.player for group in groups])
     for group in groups:
         say(f"\n{names[group.player]}")
-        if group.runs and group.player.asks_once:
+        if group.control:
             say(control_sentence("it", group))
         print_archive(store, group)
         if group.runs:
@@ -100,36 +72,12 @@ def compare_command(setup: Setup, analysis: str | None, paired: bool, as_json: b
         say(f"\n{_how_to_go_on(store, setup)}")
 
 
-def print_capabilities(card: CapabilityCard) -> None:
-    say("\n".join([card.title, *card.sentences, ""]))
-    print_table(card.rows)
-    say("")
-    print_table(card.details)
-    say(f"\n{HOW_TO_READ}")
-
-
-def print_archive(store: Store, group: Group) -> None:
-    """Print a group's result on an archive of past A/B tests. On other set-ups, print nothing."""
-    if found := archive_result(store, group):
-        wrong = found.most_wrong(3)
-        lines = list(found.sentences)
-        if wrong:
-            lines.append("The tests that it got most wrong:")
-        say("\n".join(lines))
-        for row in wrong:
-            say(f"  It liked: {row['Its favourite']}\n  The winner: {row['The winner']}\n")
-
-
 def _how_to_go_on(store: Store, setup: Setup) -> str:
     """Advice on what to do next, for a set-up of which no run counts yet."""
     runs = store.runs(setup)
     if not (waiting := [run for run in runs if run.can_be_accepted and not run.decision]):
         others = dict.fromkeys(run.setup.label for run in reversed(store.runs()) if not runs)
         lines = ["No run of this set-up counts yet. Finish one with `play`, and `review` it."]
-        if setup.delays and setup.delays.slow_arms == "random":
-            original = store.runs(setup.changed(slow_arms="best"))
-            if original:
-                lines.append("Give --slow-arms best to see the runs with the best arms slow.")
         return "\n".join(lines + [f"There are runs of: {label}" for label in list(others)[:5]])
     numbers = ", ".join(str(run.id) for run in waiting[:10])
     if len(waiting) > 10:
@@ -144,56 +92,6 @@ def _how_to_go_on(store: Store, setup: Setup) -> str:
             f"`report --study {study} --out DIR`. `review --study {study} accept` accepts its runs."
         )
     return text
-
-
-@click.command()
-@click.option("--run", "run_id", type=int, help="Default: every run.")
-@click.option(
-    "--format",
-    "form",
-    type=one_of(["json", "csv", "html"]),
-    default="json",
-    show_default=True,
-    help="html is a readable transcript of --run.",
-)
-@click.option("--sent", type=int, help="Print the whole request of this call of --run instead.")
-@click.option("--checks", is_flag=True, help="Print the connection tests' calls instead, as JSON.")
-@json_option
-def audit(run_id: int | None, form: str, sent: int | None, checks: bool, as_json: bool) -> None:
-    """Every call, failed ones too, a row each."""
-    store = Store()
-    if checks:
-        print_json(store.servers.checks())
-        return
-    if sent is not None:
-        if run_id is None:
-            raise InputError("--sent needs --run, since calls are numbered within a run.")
-        print_json(request_body(store, store.any_run(run_id), sent))
-        return
-    runs = None if run_id is None else [store.any_run(run_id).id]
-    if runs is None and (private := in_private_forms(store)):
-        runs = [run.id for run in store.all_runs() if run.id not in private]
-        say("The runs of a private form are left out. Ask for one with --run.", err=True)
-    rows = audit_rows(store, CallFilter(runs))
-    if isinstance(sys.stdout, io.TextIOWrapper):
-        sys.stdout.reconfigure(encoding="utf-8", newline="")  # Windows would choose otherwise
-    if as_json or form == "json":
-        sys.stdout.writelines(json_lines(rows))
-    elif form == "csv":
-        sys.stdout.writelines(csv_lines(rows, COLUMNS))
-    elif run_id is None:
-        raise InputError("A transcript is of one run. Give its number with --run.")
-    else:
-        sys.stdout.write(transcript(store, store.any_run(run_id)))
-
-
-def _baseline_json(found: Baseline) -> dict[str, object]:
-    score = {} if found.scaled_reward is None else {"score": _mean_json(found.scaled_reward)}
-    return {"regret": _mean_json(found.regret), "per_seed": found.regret.tolist(), **score}
-
-
-def _mean_json(values: Floats) -> dict[str, float | None]:
-    return {"mean": float(values.mean()), **bounds(t_interval(values))}
 
 
 def _group_json(store: Store, group: Group) -> dict[str, object]:
@@ -234,12 +132,3 @@ def _versus_json(group: Group, comparator: str) -> dict[str, object]:
         **difference_json(group.estimator, found),
         "verdict": found.verdict,
     }
-
-
-def difference_json(used: Estimator, found: Difference | None) -> dict[str, object]:
-    """A difference as JSON, under the id of the estimator used. Other estimators' keys are null."""
-    keys: dict[str, object] = dict.fromkeys(estimators())
-    if found:
-        shown = {name: getattr(found, name) for name in ("differences", "mean", "seeds_to_settle")}
-        keys[used.id] = shown | bounds(found.interval)
-    return keys
