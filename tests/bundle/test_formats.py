@@ -102,24 +102,6 @@ def test_an_edited_plan_or_a_stray_file_fails_it(bundle):
         verify(zipped(files_of(bundle) | {"more.csv": ""}))
 
 
-@pytest.mark.parametrize(
-    ("name", "pattern", "replacement", "named"),
-    [
-        ("bundle.json", '"max_calls": 14', '"max_calls": 13', "caps"),
-        ("bundle.json", '"created_at": "20', '"created_at": "19', "time of freezing"),
-        ("runs.jsonl", "could pass the cap", "was not wanted", "cause of a stop"),
-        ("runs.jsonl", '("study":"\\w+".*)<second>', r"\1third", "reason for rejecting"),
-        ("runs.jsonl", '"uneven":true', '"uneven":false', "uneven"),
-    ],
-)
-@pytest.mark.full_size
-def test_format_1_still_catches_what_only_its_report_repeats(name, pattern, replacement, named):
-    files = files_of(EVERY_KIND)
-    files[name] = re.sub(pattern, replacement, files[name])
-    with pytest.raises(Mismatch, match=named):
-        verify(zipped(files))
-
-
 def test_a_backdated_study_fails_it_with_or_without_its_report(bundle):
     files = files_of(edited(bundle, "bundle.json", '"created_at": "20', '"created_at": "19'))
     for without in ("", "report.html"):

@@ -3,7 +3,7 @@ import os
 import pytest
 
 from bandit_core import cache
-from bandit_core.report.charts import common
+from bandit_core.report.charts import encodings
 
 
 @pytest.fixture(autouse=True)
@@ -15,4 +15,4 @@ def less_work(tmp_path_factory, monkeypatch):
     own = tmp_path_factory.getbasetemp()
     shared = own.parent if "PYTEST_XDIST_WORKER" in os.environ else own
     monkeypatch.setattr(cache, "default_home", lambda: shared)
-    monkeypatch.setattr(common, "render", lambda *_, **__: None)
+    monkeypatch.setattr(encodings, "render", lambda *_, **__: None)

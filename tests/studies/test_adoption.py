@@ -59,7 +59,7 @@ def test_five_seeds_extended_to_eight_pay_for_three(store, server, tmp_path):
 
     cli_json("export", "--study", found["study"], "--out", bundle := tmp_path / "bundle.zip")
     assert cli_json("verify", bundle)["runs"] == 8
-    cli_json("report", bundle, "--out", tmp_path)
+    cli_json("report", bundle, "--paper", "--out", tmp_path)
     methods, seen = (tmp_path / "methods.txt").read_text(), first.result().comparisons[0].paired
     assert f"5 played for the earlier study {first.study.id}" in methods
     assert f"less UCB1's, was {seen.mean:+.1f} [{seen.t.low:+.1f}, {seen.t.high:+.1f}]" in methods

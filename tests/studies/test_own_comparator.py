@@ -114,7 +114,7 @@ def test_it_is_in_a_studys_verdicts_and_figures_and_no_one_else_runs_it(
 
     monkeypatch.setenv("LLM_BANDIT_HOME", str(tmp_path / "theirs"))
     assert "New runs: 20" in apart("import", "own.zip").stdout
-    assert apart("report", "--out", "paper").returncode == 0
+    assert apart("report", "--paper", "--out", "paper").returncode == 0
     assert own in (tmp_path / "paper/figures/setup1-regret.csv").read_text("utf-8")
     assert own in all_text(open_app("study"))
     if is_primary:
