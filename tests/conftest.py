@@ -1,14 +1,21 @@
 import gc
+import html
+import json
 import os
+import shutil
 import signal
+from functools import cache
+from pathlib import Path
 from tempfile import TemporaryDirectory
 
 import keyring
 import pytest
 from hypothesis import settings
 from keyring.backends import fail
+from streamlit.components.v2 import manifest_scanner
 
 from bandit_core.play.calling import caller, retries, thinking_trial
+from bandit_core.report.charts import renderer
 from bandit_core.store import Store
 from bandit_core.ui.shared import background
 from tests.loopback import PROVIDERS, VARIABLE_PREFIXES, Loopback
@@ -31,6 +38,21 @@ os.environ.pop("PYTHONDONTWRITEBYTECODE", None)
 os.environ["OPENBLAS_NUM_THREADS"] = "1"
 signal.signal(signal.SIGINT, signal.default_int_handler)  # a background job's would be ignored
 gc.set_threshold(50_000)  # with every SDK imported, a full collection is slow
+# The tests fill the cores already. Those of `cores.py` ask for their own workers.
+os.environ["LOKY_MAX_CPU_COUNT"] = "1"
+# Each AppTest would read the metadata of every installed package again.
+manifest_scanner.scan_component_manifests = cache(manifest_scanner.scan_component_manifests)
+
+# A store waits for the disk at each commit, so the tests keep their files in memory where they can.
+MEMORY = Path("/dev/shm")
+if os.access(MEMORY, os.W_OK) and shutil.disk_usage(MEMORY).free > 4e9:
+    os.environ.setdefault("PYTEST_DEBUG_TEMPROOT", str(MEMORY))
+
+BLANK = 'width="680" height="300" viewBox="0 0 680 300"'  # the size of a chart that is not drawn
+
+
+def pytest_collection_finish():
+    gc.freeze()  # so that no collection walks through the imported modules again
 
 
 @pytest.fixture(autouse=True)
@@ -48,6 +70,20 @@ def store(home):
     opened = Store(home)
     yield opened
     opened.db.close()
+
+
+@pytest.fixture
+def undrawn_charts(monkeypatch):
+    """For tests that look at no picture: each chart is built, and its SVG holds its data as text."""
+    ask = renderer._renderer.ask
+
+    def as_text(function, source, options):
+        if function != "vegalite_to_svg":
+            return ask(function, source, options)
+        text = html.escape(json.dumps(source, ensure_ascii=False), quote=False)
+        return f'<svg xmlns="http://www.w3.org/2000/svg" {BLANK}><desc>{text}</desc></svg>'.encode()
+
+    monkeypatch.setattr(renderer._renderer, "ask", as_text)
 
 
 @pytest.fixture

@@ -43,13 +43,15 @@ def llama_cpp(folder):
 
 
 @contextmanager
-def ollama(folder):
-    """At its default context."""
+def ollama(folder, context=None):
+    """Gives its address and its model's id. With no `context` in tokens, it has its default."""
     program, port = require(shutil.which("ollama"), "ollama is not on PATH"), free_port()
-    env = {name: it for name, it in os.environ.items() if not name.startswith("OLLAMA_")}
+    env = {name: text for name, text in os.environ.items() if not name.startswith("OLLAMA_")}
     env |= {"HOME": str(folder), "OLLAMA_HOST": f"127.0.0.1:{port}", "OLLAMA_NO_CLOUD": "1"}
     env["OLLAMA_FLASH_ATTENTION"] = "0"  # which is slow on a processor
     recipe = f'FROM {model_file()}\nTEMPLATE """{OLLAMA_TEMPLATE}"""\nPARAMETER num_thread 1\n'
+    if context:
+        recipe += f"PARAMETER num_ctx {context}\n"
     (folder / "Modelfile").write_text(recipe + "PARAMETER stop <|im_end|>\n")
     with serving([program, "serve"], None, "/", folder / "log", env=env, port=port) as server:
         create = [program, "create", "small", "-f", folder / "Modelfile"]

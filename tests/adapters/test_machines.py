@@ -21,6 +21,8 @@ from tests.adapters.doors import evaluated, mcp_client, ors_server
 from tests.bundles import exported
 from tests.playing import cli, cli_json
 
+pytestmark = pytest.mark.usefixtures("undrawn_charts")
+
 TRAIN = {"world": "restless", "task": "train"}
 KEEP, READ = "open('kept.txt', 'w').write('42')", "print(open('kept.txt').read())"
 

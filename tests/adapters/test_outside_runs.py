@@ -22,6 +22,8 @@ from tests.bundles import edited, exported, files_of, rehashed
 from tests.pages import all_text, open_app, text_of
 from tests.playing import ROOT, cli, plan_for, played, run_plan, scripted
 
+pytestmark = pytest.mark.usefixtures("undrawn_charts")
+
 HOSTILE = "=![x](http://127.0.0.1:1/x) <b>"
 
 

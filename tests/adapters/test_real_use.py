@@ -23,6 +23,8 @@ from tests.adapters.doors import by_inspect, by_mcp, by_ors, evaluated, mcp_clie
 from tests.bundles import exported
 from tests.playing import run_plan
 
+pytestmark = pytest.mark.usefixtures("undrawn_charts")
+
 TEN = {"horizon": 10}
 THREES = ["3", 3.0, " 3 ", "3.0"]
 BAD_ARMS = [True, False, 3.5, "3.5", 10, "10", -1.0, "three", "", None, "9" * 5_000]

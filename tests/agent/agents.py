@@ -40,8 +40,8 @@ class Beliefs:
         return int(np.argmin(self.last) if looks else np.argmax(self.mean))
 
 
-def agent(seen, setup, lacks="", look_every=10):
-    """One pull a turn, with a line of code at the start of each conversation."""
+def agent(seen, setup, lacks="", look_every=10, pulls=1):
+    """So many `pulls` a turn, with a line of code at the start of each conversation."""
     beliefs, opening = Beliefs(setup.arms, lacks, look_every), seen.messages[1]["content"]
     if notes := re.search(r"NOTES (.*)", opening):
         beliefs.mean, beliefs.pulls, beliefs.last = json.loads(notes[1])
@@ -53,7 +53,8 @@ def agent(seen, setup, lacks="", look_every=10):
         return Say("Carry on." if lacks == "memory" else f"NOTES {kept}")
     if len(seen.messages) == 2 and len(seen.body["tools"]) > 1:
         return python("import numpy_2" if lacks == "tool" else "print(1 + 1)")
-    return pull(beliefs.choose(setup.horizon - seen.pulls_left))
+    played = setup.horizon - seen.pulls_left
+    return pull(*(beliefs.choose(played + ahead) for ahead in range(pulls)))
 
 
 def record_run(store, setup, player, seed, lacks="", look_every=10, compact_every=60):

@@ -84,7 +84,7 @@ def three_agents(seen):
     if name == "fixed":
         return pull(*[0] * 20)
     lacks = "change" if name == "coder" and not has_sandbox else ""
-    return agent(seen, SMALL, lacks, look_every=5 if name == "coder" else 40)
+    return agent(seen, SMALL, lacks, look_every=5 if name == "coder" else 40, pulls=4)
 
 
 @pytest.mark.full_size

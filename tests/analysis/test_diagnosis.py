@@ -33,7 +33,7 @@ def diagnosed(id_, seed, lapse=0.0, setup=ORIGINAL):
     return likeness(setup, Played(seed, tuple(game.choices[0].tolist())), "pending" in id_)
 
 
-@pytest.mark.parametrize("lapse", [0, 0.1])
+@pytest.mark.parametrize("lapse", [pytest.param(0, marks=pytest.mark.validation), 0.1])
 @pytest.mark.parametrize("id_", [id_ for id_ in candidates(ORIGINAL) if id_ not in NEAR_UNIFORM])
 @pytest.mark.full_size
 def test_the_true_policy_ranks_first(id_, lapse):

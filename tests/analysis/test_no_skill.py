@@ -15,6 +15,8 @@ from tests.loopback import choose
 from tests.pages import open_app, text_of
 from tests.playing import cli, cli_json, comparator, plan_for, played, player_flags, run_plan
 
+pytestmark = pytest.mark.usefixtures("undrawn_charts")
+
 TWO_ARMS = {"rates": "0.1,0.9", "delay": "instant", "horizon": 10}
 
 

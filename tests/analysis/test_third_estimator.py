@@ -15,6 +15,8 @@ from tests.bundles import edited, exported, files_of
 from tests.pages import all_text, open_app
 from tests.playing import cli, cli_json
 
+pytestmark = pytest.mark.usefixtures("undrawn_charts")
+
 
 class Handicapped(Estimator):
     id = "handicapped"

@@ -8,7 +8,6 @@ from playwright.sync_api import expect, sync_playwright
 from bandit_core.store import Store
 from tests.browser.tab import Tab
 from tests.playing import ROOT
-from tests.real_models import llama_cpp
 from tests.servers import chromium, serving
 
 expect.set_options(timeout=30_000)
@@ -107,9 +106,3 @@ def app(shared_app, window, home):
     shared_app.log.write_text("")
     assert "Traceback" not in printed
     assert [to for to in requests if not to.startswith((url, "data:", "blob:"))] == []
-
-
-@pytest.fixture(scope="session")
-def real_model(tmp_path_factory):
-    with llama_cpp(tmp_path_factory.mktemp("llama")) as (url, _):
-        yield url

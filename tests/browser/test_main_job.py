@@ -7,8 +7,15 @@ from playwright.sync_api import expect
 
 from tests.loopback import Raw, Say, choose, round_robin
 from tests.playing import KEY, calls_of, played, scripted, wait_until
+from tests.real_models import ollama
 
 pytestmark = pytest.mark.full_size
+
+
+@pytest.fixture
+def real_model(tmp_path):
+    with ollama(tmp_path) as (url, _):
+        yield url
 
 
 @pytest.mark.real_model

@@ -90,8 +90,7 @@ def test_a_bookmark_reopens_the_setup_with_its_theme_and_charts_download(app):
     assert "slow arms" in again.download("Download as CSV", hidden=True).read_text("utf-8-sig")
 
 
-@pytest.mark.real_model
-def test_a_real_model_plays_an_uploaded_log(app, real_model, store):
+def test_a_model_plays_an_uploaded_log(app, server, store):
     tab = app()
     tab.choose("My own headlines")
     tab.page.locator("input[type=file]").set_input_files(SAMPLE_LOG)
@@ -99,15 +98,14 @@ def test_a_real_model_plays_an_uploaded_log(app, real_model, store):
     tab.type("Horizon (rounds)", 400)
     tab.sees("fewer than the 400 rounds")
     tab.type("Horizon (rounds)", 10)
-    tab.use_local_server(real_model)
+    tab.use_local_server(server.url())
     tab.click("Start")
-    tab.sees("Review this run", seconds=300)
+    tab.sees("Review this run")
     [run] = store.runs()
     assert (run.status, run.setup.arms, run.setup.log.own_delays) == ("complete", 6, True)
 
 
-@pytest.mark.real_model
-def test_a_real_model_reads_pasted_headlines(app, real_model, store):
+def test_a_model_is_sent_pasted_headlines(app, server, store):
     tab = app()
     tab.choose("My own headlines")
     tab.choose("Type or paste")
@@ -117,9 +115,9 @@ def test_a_real_model_reads_pasted_headlines(app, real_model, store):
     tab.page.keyboard.press("Control+Enter")
     tab.click("Use 1,000 readers a pull")
     tab.type("Horizon (rounds)", 10)
-    tab.use_local_server(real_model)
+    tab.use_local_server(server.url())
     tab.choose("Names shown")
     tab.sees("names of arms and segments will be sent")
     tab.click("Start")
-    tab.sees("Review this run", seconds=300)
-    assert all('"Dogs"' in call.prompt for call in store.calls_of(1))
+    tab.sees("Review this run")
+    assert ['"Dogs"' in seen.prompt for seen in server.seen[-10:]] == [True] * 10

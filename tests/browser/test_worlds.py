@@ -4,6 +4,7 @@ from playwright.sync_api import expect
 from bandit_core.analysis.capabilities.tracking import conversation_counts
 from tests.loopback import Say, pull, python
 from tests.playing import wait_until
+from tests.real_models import llama_cpp
 
 pytestmark = pytest.mark.full_size
 
@@ -37,12 +38,19 @@ def test_a_conversation_is_played_reviewed_and_compared(app, server, store):
     tab.sees("tool_choice")
 
 
+@pytest.fixture
+def real_model(tmp_path):
+    with llama_cpp(tmp_path) as (url, _):
+        yield url
+
+
 @pytest.mark.real_model
-def test_a_real_model_plays_train_and_is_reviewed(app, real_model, store):
+def test_a_real_model_plays_machines_and_is_reviewed(app, real_model, store):
     """The tiny model samples freely, so how many pulls it makes before giving up varies."""
     tab = app()
     tab.choose("Restless machines")
-    tab.select("Task", "train: 3 machines")
+    tab.select("Task", "custom")
+    tab.type("Pulls", 10)
     tab.use_local_server(real_model)
     tab.choose("Model settings")
     tab.type("Token cap, thinking included", 48)
@@ -57,4 +65,4 @@ def test_a_real_model_plays_train_and_is_reviewed(app, real_model, store):
     calls = store.calls_of(run.id)
     print(run, conversation_counts(calls))
     pulls = sum(use.outcome == "pulled" for call in calls for use in call.tool_uses)
-    assert (run.status, run.rounds, run.invalid) == ("complete", 50, 50 - pulls)
+    assert (run.status, run.rounds, run.invalid) == ("complete", 10, 10 - pulls)

@@ -5,6 +5,8 @@ from bandit_core.worlds.catalogue import make_setup
 from tests.loopback import Raw, Say, choose
 from tests.playing import cli, cli_json, played, player_flags, scripted
 
+pytestmark = pytest.mark.usefixtures("undrawn_charts")
+
 
 @pytest.mark.full_size
 def test_diagnose_names_a_comparator_and_leaves_the_fallback_out(store, server):

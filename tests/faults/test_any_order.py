@@ -27,6 +27,8 @@ from bandit_core.play.start import create_run, play
 from bandit_core.store import Store
 from tests.playing import SHORT, by_the_table, played, scripted, wait_until
 
+pytestmark = pytest.mark.usefixtures("undrawn_charts")
+
 SEEDS = range(3)
 
 

@@ -15,6 +15,8 @@ from tests.grading.valuers import answers_from
 from tests.pages import all_text, open_app
 from tests.playing import cli, cli_json
 
+pytestmark = pytest.mark.usefixtures("undrawn_charts")
+
 HOSTILE = "<img src=x onerror=alert(1)> *b* [c](http://127.0.0.1:9/)"
 
 
@@ -54,7 +56,12 @@ def share_ranked_apart(players, boards, seeds=3):
 
 @pytest.mark.full_size
 @pytest.mark.parametrize(
-    ("noise", "other"), [(0.0125, None), (0.3, None), (0.05, {"singly": True, "first_seed": 9})]
+    ("noise", "other"),
+    [
+        (0.0125, None),
+        pytest.param(0.3, None, marks=pytest.mark.validation),
+        pytest.param(0.05, {"singly": True, "first_seed": 9}, marks=pytest.mark.validation),
+    ],
 )
 def test_equal_players_fail_the_gate_at_most_one_time_in_twenty(noise, other):
     assert np.mean(list(map(bool, gate_failures(600, noise, other)))) <= 0.05
@@ -66,7 +73,9 @@ def test_a_skill_that_has_grown_noisy_fails_the_gate_and_is_named():
 
 
 @pytest.mark.full_size
-@pytest.mark.parametrize("players", [2, 10, 40])
+@pytest.mark.parametrize(
+    "players", [*(pytest.param(few, marks=pytest.mark.validation) for few in (2, 10)), 40]
+)
 def test_equal_players_are_seldom_ranked_apart(players):
     assert share_ranked_apart(players, 300) <= 0.08
 

@@ -17,6 +17,8 @@ from bandit_core.store import CallFilter
 from tests.bundles import files_of
 from tests.playing import cli, cli_json, player_flags
 
+pytestmark = pytest.mark.usefixtures("undrawn_charts")
+
 FIRST_TEST = Path(__file__).parents[1] / "released/store-6-bundle-5"
 GREEDY = ["score", "--provider", "comparator", "--model", "greedy", "--seeds", 1]
 

@@ -8,6 +8,8 @@ from tests.habits import with_habits
 from tests.loopback import Say, choose, pull
 from tests.playing import KEY, cli, cli_json, player_flags
 
+pytestmark = pytest.mark.usefixtures("undrawn_charts")
+
 
 @pytest.fixture
 def score(server):

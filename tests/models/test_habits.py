@@ -29,6 +29,8 @@ from tests.loopback import Raw, Say, anthropic_reply, choose, openai_reply, pull
 from tests.pages import all_text, open_app
 from tests.playing import SHORT, cli_json, finish, played, player_flags, scripted
 
+pytestmark = pytest.mark.usefixtures("undrawn_charts")
+
 MACHINES = make_setup(
     {"world": "restless", "task": "custom", "horizon": 14, "context_tokens": 1_200}
 )

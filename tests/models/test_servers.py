@@ -15,6 +15,8 @@ from bandit_core.store.database import reading_uri
 from tests.loopback import MODELS, Loopback, Raw, choose
 from tests.playing import KEY, cli, cli_json, played, player_flags, player_table
 
+pytestmark = pytest.mark.usefixtures("undrawn_charts")
+
 VARIABLES = {id_: it.key_variable for id_, it in PROVIDERS.items() if it.key_variable}
 ELSEWHERE = "https://models.invalid/v1"  # never contacted: each use is refused first
 

@@ -15,6 +15,8 @@ from tests.bundles import edited, exported, rehashed
 from tests.loopback import Say, choose
 from tests.playing import cli_json, played, scripted
 
+pytestmark = pytest.mark.usefixtures("undrawn_charts")
+
 LATE = make_setup({"rates": [1, 0], "horizon": 10, "delay": "fixed", "mean_delay": 2})
 
 

@@ -11,6 +11,8 @@ from bandit_core.worlds.catalogue import make_setup
 from tests.bundles import exported
 from tests.playing import comparator, played, scripted
 
+pytestmark = pytest.mark.usefixtures("undrawn_charts")
+
 
 @pytest.mark.parametrize(
     "fields", [{}, {"world": "drift"}, {"world": "restless", "task": "custom"}], ids=str

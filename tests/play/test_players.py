@@ -20,6 +20,8 @@ from tests.bundles import exported
 from tests.playing import SHORT, comparator, scripted
 from tests.released.scenario import MACHINES, script
 
+pytestmark = pytest.mark.usefixtures("undrawn_charts")
+
 # An outside agent takes its own turns, and has tests/adapters.
 KINDS = (ModelPlayer, AgentPlayer, ComparatorPlayer, PersonPlayer)
 

@@ -10,6 +10,8 @@ from tests.loopback import choose
 from tests.pages import all_text, open_app
 from tests.playing import cli_json, plan_for, played, player_table, run_plan, scripted
 
+pytestmark = pytest.mark.usefixtures("undrawn_charts")
+
 
 def no_ai(*ids, **fields):
     usual = {"name": "no-ai", "seeds": 5, "primary": "thompson", "setups": [{"horizon": 60}]}

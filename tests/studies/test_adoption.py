@@ -26,6 +26,8 @@ from tests.playing import (
     wait_until,
 )
 
+pytestmark = pytest.mark.usefixtures("undrawn_charts")
+
 GREEDY = {"provider": "comparator", "model": "greedy"}
 
 

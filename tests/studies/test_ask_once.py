@@ -19,6 +19,8 @@ from tests.loopback import Say, choose
 from tests.pages import all_text, open_app
 from tests.playing import cli, cli_json, played, player_flags, player_table, scripted, wait_until
 
+pytestmark = pytest.mark.usefixtures("undrawn_charts")
+
 ROWS = made_up_tests(200)
 SIZE = {"horizon": 10, "readers_per_pull": 1_000}
 

@@ -10,6 +10,8 @@ from bandit_core.studies.plan import extended
 from tests.bundles import exported
 from tests.playing import plan_for, player_table, run_plan
 
+pytestmark = pytest.mark.usefixtures("undrawn_charts")
+
 TRAIN = {"world": "restless", "task": "train"}
 TWO_SANDBOXES = [TRAIN | {"name": "with"}, TRAIN | {"name": "without", "sandbox": "none"}]
 

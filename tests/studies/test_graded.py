@@ -7,6 +7,8 @@ from bandit_core.studies.plan import make_plan
 from tests.bundles import exported
 from tests.playing import cli, cli_json, run_plan
 
+pytestmark = pytest.mark.usefixtures("undrawn_charts")
+
 DRAWN = {"rates_from": "beta:1,1", "arms": 3, "horizon": 15, "delay": "instant"}
 
 

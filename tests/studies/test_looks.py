@@ -22,6 +22,8 @@ from tests.loopback import Raw, choose
 from tests.pages import all_text, open_app
 from tests.playing import cli_json, plan_for, player_table, run_plan, spawn, wait_until
 
+pytestmark = pytest.mark.usefixtures("undrawn_charts")
+
 LOOKS = (5, 10, 20, 40)
 # Always the worse of two arms, which loses to Thompson sampling by much the same on every seed.
 CLEAR = {"setups": [{"rates": [0.1, 0.9], "horizon": 10, "delay": "instant"}]}

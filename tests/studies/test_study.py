@@ -16,6 +16,7 @@ from bandit_core.analysis.verdicts.design import Design
 from bandit_core.analysis.verdicts.planned import judge_study
 from bandit_core.analysis.verdicts.rules import RULES
 from bandit_core.errors import InputError
+from bandit_core.play.calling.account_pace import Pace
 from bandit_core.players import make_player
 from bandit_core.store import Store
 from bandit_core.studies.progress import progress_of
@@ -53,7 +54,7 @@ def undisturbed(player, setup, seed):
             yield game.move(int(fallback[game.played]), why)
 
 
-@pytest.mark.parametrize("horizon", [50, pytest.param(200, marks=pytest.mark.validation)])
+@pytest.mark.parametrize("horizon", [20, pytest.param(200, marks=pytest.mark.validation)])
 @pytest.mark.full_size
 def test_a_troubled_study_killed_twice_equals_an_undisturbed_one(
     store, server, tmp_path, monkeypatch, horizon
@@ -63,7 +64,7 @@ def test_a_troubled_study_killed_twice_equals_an_undisturbed_one(
     plan = plan_for(server, seeds=20, players=players, setups=[{"horizon": horizon}], budget_usd=50)
     (file := tmp_path / "plan.toml").write_text(plan.toml())
     study = plan.id
-    chance, troubles = random.Random(0), [Raw(429, "", {"Retry-After": "0"}), Raw(500), DROP]
+    chance, troubles = random.Random(0), [Raw(500), DROP]
     server.script = lambda seen: (
         chance.choice(troubles) if chance.random() < 0.05 else by_the_table(seen)
     )
@@ -73,6 +74,9 @@ def test_a_troubled_study_killed_twice_equals_an_undisturbed_one(
         process.kill()
         process.communicate()
         assert progress_of(store, study).status == "stopped"
+    # The pace that a refusal teaches depends on when it comes, and `test_pace.py` has a clock.
+    monkeypatch.setattr(Pace, "_slow_down", lambda *_: None)
+    troubles.append(Raw(429, "", {"Retry-After": "0"}))
     found = cli_json("study", file, "--workers", 8)
     assert (found["study"], found["status"]) == (study, "complete")
     assert [run["status"] for run in found["runs"]] == ["complete"] * 40

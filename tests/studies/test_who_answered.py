@@ -29,6 +29,8 @@ from tests.playing import (
     wait_until,
 )
 
+pytestmark = pytest.mark.usefixtures("undrawn_charts")
+
 PRICES = {"input_price": 1.0, "output_price": 2.0}
 GREEDY = {"provider": "comparator", "model": "greedy"}
 
