@@ -38,7 +38,11 @@ def guesser(rows, guess):
 
     def script(seen):
         listed = map(json.loads, re.findall(r'^\d+ \| (".*")$', seen.prompt, re.M))
-        return Say(json.dumps({"rates": [guess(rates[it]) for it in listed], "reason": "A hunch."}))
+        return Say(
+            json.dumps(
+                {"rates": [guess(rates[headline]) for headline in listed], "reason": "A hunch."}
+            )
+        )
 
     return script
 

@@ -50,7 +50,7 @@ def pooled(lucks, stand_in):
     parts = [vars(luck.estimates(stand_in)) for luck in lucks]
     arrays = ("values", "played", "least_variance", "plain_variance")
     seeds = tuple(seed for part in parts for seed in part["seeds"])
-    return Estimates(seeds, *(np.concatenate([it[name] for it in parts]) for name in arrays))
+    return Estimates(seeds, *(np.concatenate([part[name] for part in parts]) for name in arrays))
 
 
 def luck_of_group(player, setup, seeds, **how):
@@ -67,7 +67,9 @@ def first(size, luck):
     """The group as it was with fewer seeds, which must still hold all that teach."""
     assert size >= TRAINING_SEEDS
     seeds = sorted(luck.regret)[:size]
-    kept = {name: {it: getattr(luck, name)[it] for it in seeds} for name in ("regret", "twins")}
+    kept = {
+        name: {seed: getattr(luck, name)[seed] for seed in seeds} for name in ("regret", "twins")
+    }
     return replace(luck, **kept)
 
 
@@ -76,8 +78,8 @@ def true_regret(player, setup, thousands):
     """Of one of our players, or of a comparator by its id."""
     blocks = [range(FAR_SEEDS + 1_000 * n, FAR_SEEDS + 1_000 * (n + 1)) for n in range(thousands)]
     if isinstance(player, str):
-        return np.mean([simulate(player, setup, it).regret[:, -1] for it in blocks])
-    return np.mean([play(player, setup, it)[1] for it in blocks])
+        return np.mean([simulate(player, setup, block).regret[:, -1] for block in blocks])
+    return np.mean([play(player, setup, block)[1] for block in blocks])
 
 
 def with_no_true_difference(found, gap):

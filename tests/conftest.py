@@ -74,7 +74,7 @@ def store(home):
 
 @pytest.fixture
 def undrawn_charts(monkeypatch):
-    """For tests that look at no picture: each chart is built, and its SVG holds its data as text."""
+    """For tests that look at no picture. Each chart is built, and its SVG is its data as text."""
     ask = renderer._renderer.ask
 
     def as_text(function, source, options):

@@ -83,14 +83,20 @@ def wants_back(name, value):
 
 def refuses_its_own_fields(body, reply):
     said(reply)["annotations"] = [{"type": "note"}]
-    return any("annotations" in it for it in body["messages"]) and refuse("property unsupported")
+    return any("annotations" in message for message in body["messages"]) and refuse(
+        "property unsupported"
+    )
 
 
 def strict_turns(body, reply):
     roles = [message["role"] for message in body["messages"]]
     if ("tool", "user") in pairwise(roles):
         return refuse("Unexpected role 'user' after role 'tool'")
-    empty = (it for it in body["messages"] if not (it["content"] or it.get("tool_calls")))
+    empty = (
+        message
+        for message in body["messages"]
+        if not (message["content"] or message.get("tool_calls"))
+    )
     return any(empty) and refuse("Assistant message must have either content or tool_calls")
 
 

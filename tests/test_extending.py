@@ -37,7 +37,9 @@ def follow(folder, path, table):
     """One new file, and its entry in a list."""
     with (folder / "bandit_core" / path).open("x") as file:
         file.write(dict(re.findall(FILES, MANUAL, re.S))[path])
-    [(listing, lines)] = [it[1:] for it in re.findall(LINES, MANUAL, re.S) if it[0] == table]
+    [(listing, lines)] = [
+        match[1:] for match in re.findall(LINES, MANUAL, re.S) if match[0] == table
+    ]
     *imports, entry = filter(None, lines.splitlines())
     file, pattern = folder / "bandit_core" / listing, rf"^({table}\b.*? = \{{\n.*?)^\}}"
     text = re.sub(pattern, rf"\1    {entry}\n}}", file.read_text(), count=1, flags=re.S | re.M)

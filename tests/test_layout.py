@@ -9,12 +9,12 @@ from collections import Counter
 from tests.playing import ROOT, cli
 from tests.reference import PAGE, reference
 
-SOURCE = [it for it in (ROOT / "bandit_core").rglob("*.py") if it.name != "__init__.py"]
+SOURCE = [file for file in (ROOT / "bandit_core").rglob("*.py") if file.name != "__init__.py"]
 
 
 def test_no_folder_holds_over_15_files_and_no_two_files_share_a_name():
-    assert max(Counter(it.parent for it in SOURCE).values()) < 15  # beside its __init__.py
-    assert [name for name, n in Counter(it.name for it in SOURCE).items() if n > 1] == []
+    assert max(Counter(file.parent for file in SOURCE).values()) < 15  # beside its __init__.py
+    assert [name for name, n in Counter(file.name for file in SOURCE).items() if n > 1] == []
 
 
 def test_every_public_function_of_the_analysis_says_what_it_computes():
@@ -25,8 +25,8 @@ def test_every_public_function_of_the_analysis_says_what_it_computes():
         for top in ast.parse(file.read_text("utf-8")).body
         for node in [top, *(top.body if isinstance(top, ast.ClassDef) else [])]
     )
-    public = (it for it in nodes if isinstance(it, ast.FunctionDef) and it.name[0] != "_")
-    assert [it.name for it in public if not ast.get_docstring(it)] == []
+    public = (node for node in nodes if isinstance(node, ast.FunctionDef) and node.name[0] != "_")
+    assert [node.name for node in public if not ast.get_docstring(node)] == []
 
 
 def test_the_reference_is_what_the_declarations_say():

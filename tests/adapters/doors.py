@@ -27,7 +27,7 @@ COMMAND = [sys.executable, "-m", "bandit_core"]
 
 def arguments(arm, name="arm"):
     given = arm if isinstance(arm, dict) else {"arm": arm}
-    return {name if key == "arm" else key: it for key, it in given.items()}
+    return {name if key == "arm" else key: value for key, value in given.items()}
 
 
 def python(fields, seed, arms, folder):
@@ -42,7 +42,7 @@ def python(fields, seed, arms, folder):
 
 
 def gym(fields, seed, arms, folder):
-    settings = {name: it for name, it in fields.items() if name != "world"}
+    settings = {name: value for name, value in fields.items() if name != "world"}
     id_ = f"bandit_core.adapters.gym:LLMBandit/{fields.get('world', 'clicks').title()}-v1"
     with gymnasium.make(id_, name="agent", disable_env_checker=True, **settings) as env:
         shown = [repr(env.observation_space), repr(env.reset(seed=seed))]
@@ -56,8 +56,8 @@ def gym(fields, seed, arms, folder):
 
 @asynccontextmanager
 async def mcp_client(fields):
-    off = [f"--no-{name.replace('_', '-')}" for name, it in fields.items() if it is False]
-    given = flags({name: it for name, it in fields.items() if it is not False})
+    off = [f"--no-{name.replace('_', '-')}" for name, value in fields.items() if value is False]
+    given = flags({name: value for name, value in fields.items() if value is not False})
     words = [*COMMAND[1:], "serve", "mcp", "--name=agent", *given, *off]
     server = mcp.StdioServerParameters(
         command=COMMAND[0], args=words, env=dict(os.environ), cwd=ROOT
@@ -100,10 +100,12 @@ def by_ors(fields, seed, arms, folder):
     name = "machine_id" if world == "restless" else "arm"
     with (
         ors_server(folder) as server,
-        ors_session(server.url, world, fields | {"seed": seed}) as it,
+        ors_session(server.url, world, fields | {"seed": seed}) as episode,
     ):
-        shown = [it.list_tools(), it.get_prompt()]
-        return list(map(repr, shown + [it.call_tool("pull", arguments(arm, name)) for arm in arms]))
+        shown = [episode.list_tools(), episode.get_prompt()]
+        return list(
+            map(repr, shown + [episode.call_tool("pull", arguments(arm, name)) for arm in arms])
+        )
 
 
 def evaluated(fields, seed, arms, folder, **how):
@@ -133,8 +135,8 @@ def evaluated(fields, seed, arms, folder, **how):
 
 def by_inspect(fields, seed, arms, folder):
     [sample] = evaluated(fields, seed, arms, folder).samples
-    told = (it for it in sample.messages if it.role != "assistant")
-    return [json.dumps([it.text, repr(getattr(it, "error", None))]) for it in told]
+    told = (message for message in sample.messages if message.role != "assistant")
+    return [json.dumps([message.text, repr(getattr(message, "error", None))]) for message in told]
 
 
 DOORS = [python, gym, by_mcp, by_ors, by_inspect]

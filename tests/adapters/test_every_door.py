@@ -33,7 +33,7 @@ def test_its_view_is_the_same_until_the_feedback_differs(door, store, tmp_path):
     first_to_differ = [a == b for a, b in zip(one, other, strict=True)].index(False)
     nudges = 4 * (door.__name__ == "by_inspect")  # which follow the last pull there
     assert len(one) - nudges - first_to_differ == 2
-    assert sum("whole number from 0 to 2" in str(it) for it in one) == 1
+    assert sum("whole number from 0 to 2" in str(view) for view in one) == 1
     for run in cli_json("runs"):
         assert (run["status"], run["rounds"], run["bad_arms"]) == ("stopped", 6, 1)
     assert verify(exported(store)).runs == 2

@@ -83,12 +83,12 @@ def test_an_mcp_client_goes_on_after_its_server_is_killed_and_never_learns_the_s
     async def go_on():
         async with mcp_client({"horizon": 10}) as client:
             pulls = [{"arm": 4, "round": 1}, *[{"arm": 5}] * 10]
-            return [await client.call_tool("pull", it) for it in pulls]
+            return [await client.call_tool("pull", arguments) for arguments in pulls]
 
     *results, after_the_end = asyncio.run(go_on())
     [run] = store.runs()
     assert [move.arm for move in store.moves(run.id)] == [4, *[5] * 9]
-    assert (after_the_end.is_error, any(it.is_error for it in results)) == (True, False)
+    assert (after_the_end.is_error, any(result.is_error for result in results)) == (True, False)
     assert str(run.seed) not in repr(results) + told
 
 
@@ -102,7 +102,9 @@ def test_32_ors_sessions_at_once_lose_no_move_and_double_none(store, tmp_path):
 
     with ors_server(tmp_path) as server, ThreadPoolExecutor(32) as pool:
         late = list(pool.map(play, range(32)))
-    assert {(it.finished, it.reward, it.blocks[0].text[:6]) for it in late} == {(True, 0, "Error:")}
+    assert {(result.finished, result.reward, result.blocks[0].text[:6]) for result in late} == {
+        (True, 0, "Error:")
+    }
     found = {run.seed: [move.arm for move in store.moves(run.id)] for run in store.runs()}
     assert found == {seed: [(seed + n) % 10 for n in range(1, 11)] for seed in range(32)}
     assert len(store.runs()) == 32
@@ -123,9 +125,9 @@ def test_an_ors_run_outlives_its_server(store, tmp_path):
     assert store.run(1).abandoned
     with (
         ors_server(tmp_path) as server,
-        ors_session(server.url, "clicks", task | {"resume": True}) as it,
+        ors_session(server.url, "clicks", task | {"resume": True}) as episode,
     ):
-        assert "Round 2 of 10" in it.get_prompt()[0].text
+        assert "Round 2 of 10" in episode.get_prompt()[0].text
     assert len(store.runs()) == 1
 
 
@@ -137,15 +139,15 @@ def test_ors_lists_its_tasks_and_answers_only_programs_on_this_machine(tmp_path)
         assert machines.get_task("test", 0).task_spec == {"task": "published-test", "seed": 0}
         assert "machine_id" in machines.list_tools()[0].input_schema["required"]
         train, test = (
-            {it.task_spec["seed"] for it in client.environment("clicks").list_tasks(split)}
+            {task.task_spec["seed"] for task in client.environment("clicks").list_tasks(split)}
             for split in ("train", "test")
         )
         assert train.isdisjoint(test)
         with (
-            ors_session(server.url, "clicks", {"horizon": 3}) as it,
+            ors_session(server.url, "clicks", {"horizon": 3}) as episode,
             pytest.raises(Exception, match="horizon"),
         ):
-            it.get_prompt()
+            episode.get_prompt()
         with httpx2.Client(trust_env=False, base_url=server.url) as http:
             for headers in ({"Origin": "http://example.invalid"}, {"Host": "example.invalid"}):
                 assert http.post("/create_session", headers=headers).status_code == 403

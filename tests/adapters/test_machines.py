@@ -79,7 +79,9 @@ def test_mcp_and_inspect_have_the_python_tool(store, tmp_path):
     assert asyncio.run(by_mcp()) == "42"
     calls = [("python", {"code": code}) for code in (KEEP, *[READ] * 5)]
     [sample] = evaluated(TRAIN, 0, [*calls, 1], tmp_path).samples
-    assert [it.text for it in sample.messages if it.role == "tool"][1:6] == ["42"] * 5
+    assert [message.text for message in sample.messages if message.role == "tool"][1:6] == [
+        "42"
+    ] * 5
     assert store.run(2).rounds == 1
 
 
@@ -106,7 +108,7 @@ def test_no_machine_of_a_training_task_is_in_a_test_task_of_ors(task):
     served, *_ = ors._environments(agent_named("agent"), setup)
     found = {}
     for split in "train", "test":
-        tasks = [it for it in served.list_tasks(split)[:20] if "published" not in str(it)]
+        tasks = [spec for spec in served.list_tasks(split)[:20] if "published" not in str(spec)]
         fields = served.given | {"world": "restless"} | tasks[0]
         del fields["seed"]
         found[split] = machines(played := make_setup(fields), range(100))

@@ -42,7 +42,9 @@ def test_it_reads_the_prompt_that_a_model_gets(store, server):
     played(store, scripted(server))
     with open_run("agent", 0, horizon=10) as run:
         for seen in server.seen:
-            assert [run.system_prompt, run.prompt] == [it["content"] for it in seen.messages]
+            assert [run.system_prompt, run.prompt] == [
+                message["content"] for message in seen.messages
+            ]
             run.pull(seen.round - 1)
     assert store.moves(run.id) == store.moves(1)
 
@@ -108,7 +110,7 @@ def test_it_is_marked_everywhere_and_abandoning_cannot_pass_unseen(store, tmp_pa
             app = open_app(page)
             assert "outside agent" in app.selectbox[0].options[0]
             assert "An outside agent&#x27;s choice" in all_text(app)
-            assert "Pause" not in [it.label for it in app.button]
+            assert "Pause" not in [widget.label for widget in app.button]
     assert (store.run(1).tokens, store.run(1).cost_usd, store.run(2).cost_usd) == (30, 5, None)
     told = [all_text(open_app("compare")), cli("compare", "--horizon", 10).stdout]
     for text in [*told, report_of(store)["report.html"].decode()]:
@@ -116,9 +118,11 @@ def test_it_is_marked_everywhere_and_abandoning_cannot_pass_unseen(store, tmp_pa
         assert "cannot see inside it" in text
     for page in ("review", "diagnose", "audit", "compare"):
         app = open_app(page)
-        assert HOSTILE not in text_of(app) + str([it.value for it in (*app.markdown, *app.caption)])
+        assert HOSTILE not in text_of(app) + str(
+            [element.value for element in (*app.markdown, *app.caption)]
+        )
     files = files_of(bundle := exported(store))
-    assert all("outside agent" in files[it] for it in ("runs.csv", "comparisons.csv"))
+    assert all("outside agent" in files[table] for table in ("runs.csv", "comparisons.csv"))
     assert rounds().outside_agent.all()
     assert import_bundle(Store(tmp_path / "other"), bundle).added == 2
     with pytest.raises(InputError, match="call 1: the arm is 2"):
@@ -137,7 +141,7 @@ def test_a_study_fixes_its_seeds_and_shows_them_as_missing_until_played(store, s
     open_run("agent", 9, horizon=10).close()
     assert progress_of(store, progress.study.id).result().groups[0].left_out["abandoned"] == 1
     runs = [store.run(finish().id) for _ in range(6)]
-    assert [(it.seed, bool(it.study)) for it in runs] == [
+    assert [(run.seed, bool(run.study)) for run in runs] == [
         *((seed, True) for seed in (9, 7, 8, 10, 11)),
         (0, False),
     ]
@@ -149,7 +153,7 @@ def test_a_study_fixes_its_seeds_and_shows_them_as_missing_until_played(store, s
 def test_a_missing_extra_gets_its_install_command(door, library, monkeypatch):
     monkeypatch.delitem(sys.modules, f"bandit_core.adapters.{door}", raising=False)
     monkeypatch.delattr(f"bandit_core.adapters.{door}", raising=False)
-    for name in [library, *(it for it in sys.modules if it.startswith(f"{library}."))]:
+    for name in [library, *(module for module in sys.modules if module.startswith(f"{library}."))]:
         monkeypatch.setitem(sys.modules, name, None)
     result = cli("serve", door, "--name", "agent")
     assert (result.exit_code, f'pip install ".[{door}]"' in result.stderr) == (2, True)

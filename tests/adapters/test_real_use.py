@@ -42,9 +42,9 @@ def test_a_whole_number_plays_however_it_is_written(door, world, store, tmp_path
     for arm in BAD_ARMS:  # between good ones, or Inspect's solver would give up
         calls += [{"arm": arm}, {"arm": 0}]
     door({"world": world}, 0, calls, tmp_path)
-    assert [it.arm for it in store.moves(1)] == [1, 2, 2, 3, 3, 3, 3, *[0] * len(BAD_ARMS)]
+    assert [move.arm for move in store.moves(1)] == [1, 2, 2, 3, 3, 3, 3, *[0] * len(BAD_ARMS)]
     assert store.run(1).bad_arms == len(BAD_ARMS)
-    assert [it.reason for it in store.calls_of(1)[:3]] == ["null", "", "[]"]
+    assert [call.reason for call in store.calls_of(1)[:3]] == ["null", "", "[]"]
 
 
 def test_an_ors_session_by_index_plays_the_world_that_was_asked(store, tmp_path):
@@ -77,7 +77,7 @@ def test_each_argument_of_an_ors_tool_has_a_type_in_every_providers_format(tmp_p
             for provider in ("google", "openai", "openrouter", "anthropic"):
                 tool, *_ = client.environment(world).list_tools(provider)
                 fields = (tool.get("parameters") or tool["input_schema"])["properties"]
-                types = [it.get("type") for it in fields.values()]
+                types = [field.get("type") for field in fields.values()]
                 assert types == ["integer", "string", "integer"]
 
 
@@ -114,7 +114,7 @@ def test_a_resumed_eval_gives_each_epoch_a_run_of_its_own(at_once, begun, store,
     how = {"epochs": 2, "max_samples": at_once}
     log = evaluated(TEN | {"resume": True}, 0, [2] * 20, tmp_path, **how)
     assert [run.status for run in store.runs()] == ["complete"] * 2
-    scores = sorted(it.scores["regret"].value["regret"] for it in log.samples)
+    scores = sorted(sample.scores["regret"].value["regret"] for sample in log.samples)
     assert scores == pytest.approx(sorted(run.regret for run in store.runs()))
 
 
@@ -133,7 +133,7 @@ def study_of(store, seeds):
 def episode(env, **how):
     env.reset(**how)
     steps = [env.step(arm) for arm in range(10)]
-    return [it[0]["reported"].tolist() for it in steps], [it[1] for it in steps]
+    return [step[0]["reported"].tolist() for step in steps], [step[1] for step in steps]
 
 
 def test_a_named_environment_draws_the_episodes_of_an_unnamed_one(store):

@@ -43,14 +43,19 @@ def test_each_scripted_agent_is_named_for_what_was_taken_from_it(store, server):
     player, chance, means = scripted(server).on(TEST), random.Random(0), {}
     for lacks in ("", *ABLATIONS):
         runs = [record_run(store, TEST, player, seed, lacks) for seed in range(20)]
-        studies = [sorted(chance.sample(runs, 10), key=lambda it: it.seed) for _ in range(20)]
+        studies = [sorted(chance.sample(runs, 10), key=lambda run: run.seed) for _ in range(20)]
         named = [capabilities_of(store, study).lacks[:1] for study in studies]
         assert named.count([lacks] if lacks else []) >= (18 if lacks else 19), lacks
         means[lacks] = {
-            name: it.mean for name, it in capabilities_of(store, runs).measures.items() if it
+            name: measure.mean
+            for name, measure in capabilities_of(store, runs).measures.items()
+            if measure
         }
     for name in CAPABILITIES:
-        assert max(ABLATIONS, key=lambda it: abs(means[it][name] - means[""][name])) == name
+        assert (
+            max(ABLATIONS, key=lambda ablation: abs(means[ablation][name] - means[""][name]))
+            == name
+        )
 
 
 def test_the_parts_add_up_and_code_that_fails_is_counted(store, server):
@@ -90,14 +95,16 @@ def three_agents(seen):
 @pytest.mark.full_size
 def test_a_study_says_who_is_best_and_what_the_sandbox_was_worth(store, server):
     server.script = three_agents
-    players = [player_table(server, model=it, name=it) for it in ("coder", "fixed", "plain")]
+    players = [player_table(server, model=name, name=name) for name in ("coder", "fixed", "plain")]
     setups = [TABLE, TABLE | {"sandbox": "none"}]
     result = run_plan(store, plan_for(server, seeds=6, players=players, setups=setups), 4).result()
     assert len(result.comparisons) == 6 + 6 + 3  # the primary, one set-up's pairs, the sandbox
     [card] = capability_cards(store, result)
-    coder, fixed = (f"{it}, answered by scripted-1 (sandbox monty)" for it in ("coder", "fixed"))
+    coder, fixed = (
+        f"{name}, answered by scripted-1 (sandbox monty)" for name in ("coder", "fixed")
+    )
     assert card.sentences[0].startswith(f"{coder} has the least regret")
-    worth = {it["name"]: it["tool"].get("worth") for it in card.records}
+    worth = {record["name"]: record["tool"].get("worth") for record in card.records}
     assert worth[coder]["settled"]
     assert worth[coder]["low"] > 0
     assert worth[fixed] == {"mean": 0, "low": 0, "high": 0, "settled": False}

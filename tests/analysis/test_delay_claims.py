@@ -24,11 +24,13 @@ def claims(player, lapse, seeds, together=1, setup=ORIGINAL):
 def named(player, lapse, seeds, together=1):
     runs, _ = play(player, ORIGINAL, seeds, lapse)
     shown = np.repeat(claims(player, lapse, seeds, together), together)
-    return [likeness(ORIGINAL, *it).behaves_like for it in zip(runs, shown, strict=True)]
+    return [likeness(ORIGINAL, *pair).behaves_like for pair in zip(runs, shown, strict=True)]
 
 
 def test_players_that_ignore_pending_pulls_seldom_get_a_claim():
-    found = [claims(it, lapse, range(1)) for it in players.IGNORE_PENDING for lapse in (0, 0.3)]
+    found = [
+        claims(player, lapse, range(1)) for player in players.IGNORE_PENDING for lapse in (0, 0.3)
+    ]
     assert np.mean(found) <= 0.05
 
 
@@ -84,4 +86,4 @@ def test_a_player_that_sweeps_every_arm_follows_a_change_by_chance():
     means = np.repeat([[1, 0, 0, 0], [0, 0, 1, 0]], 12, axis=0)
     [sweeping] = changes(means, [0] * 12 + [0, 0, 0, 1, 1, 1, 2, 2, 2, 3, 3, 3])
     [tracking] = changes(means, [0] * 14 + [2] * 10)
-    assert [(it.lag, it.chance) for it in (sweeping, tracking)] == [(6, 1), (2, 0.25)]
+    assert [(change.lag, change.chance) for change in (sweeping, tracking)] == [(6, 1), (2, 0.25)]

@@ -80,7 +80,12 @@ def test_in_version_1_every_state_is_reachable_and_a_pair_differs_in_one_thing(s
 
 
 def test_labels_are_shuffled_across_pairs():
-    assert len({it.counted for it in BATTERY.questions(0) if it.probe == "in-flight"}) == 5
+    assert (
+        len(
+            {question.counted for question in BATTERY.questions(0) if question.probe == "in-flight"}
+        )
+        == 5
+    )
 
 
 def rate(seen):
@@ -103,9 +108,9 @@ def signs(score, lapse, batteries):
             int(
                 chance.integers(5)
                 if chance.random() < lapse
-                else np.argmax(score(it.seen) + chance.random(5) * 1e-9)
+                else np.argmax(score(question.seen) + chance.random(5) * 1e-9)
             )
-            for it in questions
+            for question in questions
         ]
         for id_, differences in pair_differences(questions, choices).items():
             found[id_].append(paired_effect(differences).sign)

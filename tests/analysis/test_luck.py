@@ -36,7 +36,9 @@ def test_taking_the_luck_out_adds_no_bias(case):
 
 @pytest.mark.parametrize("seeds", [2, 5, 12])
 def test_a_run_never_helps_to_choose_its_own_twin(seeds):
-    runs, others = (play(it, SHORT, range(seeds))[0][:10] for it in (players.sticky, players.ucb1))
+    runs, others = (
+        play(player, SHORT, range(seeds))[0][:10] for player in (players.sticky, players.ucb1)
+    )
     usual = twins(SHORT, runs, range(seeds))
     for seed in (0, len(runs) - 1):
         changed = twins(SHORT, [*runs[:seed], others[seed], *runs[seed + 1 :]], range(seeds))
@@ -86,16 +88,18 @@ def test_a_comparators_expected_regret_is_that_of_the_seeds_own_truth():
     )
 
 
-@pytest.mark.parametrize("player", [players.greedy, players.sticky], ids=lambda it: it.__name__)
+@pytest.mark.parametrize(
+    "player", [players.greedy, players.sticky], ids=lambda policy: policy.__name__
+)
 def test_it_is_cheaper_and_honest(player):
     lucks = groups(player, ORIGINAL, 10, 4)
-    regret = [it for luck in lucks for it in luck.regret.values()]
+    regret = [regrets for luck in lucks for regrets in luck.regret.values()]
     paired = regret - total_regret("thompson", ORIGINAL, range(40))
-    assert np.var([it.against("thompson").differences for it in lucks]) < np.var(paired) / 3
+    assert np.var([luck.against("thompson").differences for luck in lucks]) < np.var(paired) / 3
     gap = true_regret(player, ORIGINAL, 2) - true_regret("thompson", ORIGINAL, 1)
     drawn = list(regrouped(lucks, "thompson", 5, 400))
-    assert np.mean([with_no_true_difference(it, gap).p_value < 0.05 for it in drawn]) <= 0.07
-    assert np.mean([it.verdict == "beats" for it in drawn]) >= 0.8 * (player is players.sticky)
+    assert np.mean([with_no_true_difference(test, gap).p_value < 0.05 for test in drawn]) <= 0.07
+    assert np.mean([test.verdict == "beats" for test in drawn]) >= 0.8 * (player is players.sticky)
 
 
 def test_the_interval_is_the_t_interval_widened_by_the_stated_rule():

@@ -28,7 +28,10 @@ class Handicapped(Estimator):
 
     def of_runs(self, store, runs, training, rivals):
         played = super().of_runs(store, runs, training, rivals)
-        return {id_: replace(it, values=it.values + 100) for id_, it in played.items()}
+        return {
+            id_: replace(estimates, values=estimates.values + 100)
+            for id_, estimates in played.items()
+        }
 
     def test(self, differences, reference=False):
         return t_test(differences, reference)

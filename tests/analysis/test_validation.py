@@ -13,8 +13,10 @@ from tests.playing import cli, cli_json
 def test_every_published_figure_is_reproduced_and_only_the_fitted_ones_are_calibrated():
     found = cli_json("validate")
     assert len(found["checks"]) == 4 + 5 + 18 + 4 + 6 + 14
-    assert all(abs(it["ours"] - it["published"]) <= it["tolerance"] for it in found["checks"])
-    calibrated = [it["published"] for it in found["checks"] if it["calibrated"]]
+    assert all(
+        abs(check["ours"] - check["published"]) <= check["tolerance"] for check in found["checks"]
+    )
+    calibrated = [check["published"] for check in found["checks"] if check["calibrated"]]
     assert calibrated == [32.8, 42.3, 52.5, 57.3]
     assert cli("validate").output.count("pass (calibrated)") == 4
     assert "All 51 figures are within their tolerance" in text_of(open_app("about"))

@@ -21,19 +21,19 @@ def lines(folder):
         studies = [sorted(chance.sample(range(len(SEEDS)), 10)) for _ in range(STUDIES)]
         runs = {
             lacks: [
-                record_run(store, setup, player, it, lacks, look_every, compact_every)
-                for it in SEEDS
+                record_run(store, setup, player, seed, lacks, look_every, compact_every)
+                for seed in SEEDS
             ]
             for lacks in ("", *ABLATIONS)
         }
         named = {lacks: [] for lacks in runs}
         for seeds in studies:
             for lacks, own in runs.items():
-                named[lacks].append(capabilities_of(store, [own[it] for it in seeds]).lacks[:1])
+                named[lacks].append(capabilities_of(store, [own[seed] for seed in seeds]).lacks[:1])
         where = f"`{task}`, looking every {look_every} pulls"
         wrong = sum(map(bool, named[""])) / STUDIES
         yield Line(f"{where}: the good agent", f"{wrong:.0%}", "", "", "≤ 5%", wrong <= 0.05)
-        right = [named[it].count([it]) / STUDIES for it in ABLATIONS]
+        right = [named[ablation].count([ablation]) / STUDIES for ablation in ABLATIONS]
         target, met = ("≥ 90%", min(right) >= 0.9) if task == "test" else ("none", True)
-        shown = " / ".join(f"{it:.0%}" for it in right)
+        shown = " / ".join(f"{share:.0%}" for share in right)
         yield Line(f"{where}: without {' / '.join(ABLATIONS)}", shown, "", "", target, met)

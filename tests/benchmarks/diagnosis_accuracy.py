@@ -20,9 +20,11 @@ def _share(work, found, least=0.0, most=1.0):
 def from_runs(folder):
     ignoring = [(player, lapse) for player in players.IGNORE_PENDING for lapse in LAPSES]
     for work, seeds, together in (("one run", 12, 1), ("five seeds", 15, 5)):
-        found = [claims(*it, range(seeds), together) for it in ignoring]
+        found = [claims(*case, range(seeds), together) for case in ignoring]
         yield _share(f"A claim about delay from {work}, where there is none", found, most=0.05)
-    found = [claims(it, 0.1, range(20), 20, on) for it in players.IGNORE_PENDING for on in BOTH]
+    found = [
+        claims(policy, 0.1, range(20), 20, on) for policy in players.IGNORE_PENDING for on in BOTH
+    ]
     yield _share("The same from 20 seeds, under Pareto and fixed delays", found, most=0.05)
     for player, name in (
         (players.try_once, "greedy"),
@@ -44,7 +46,11 @@ def from_probes(folder):
     found = [np.equal(signs(score, 0.2, 200)[id_], 1) for id_, score in BUILT.items()]
     yield _share("A probe detects a player built to have its behaviour", found, least=0.9)
     flagged = [signs(rate, lapse, 1_000) for lapse in (0, 0.2, 0.6)]
-    each = [np.abs(it[id_]) for it in flagged for id_ in ("pending-as-miss", "in-flight")]
+    each = [
+        np.abs(found_signs[id_])
+        for found_signs in flagged
+        for id_ in ("pending-as-miss", "in-flight")
+    ]
     yield _share(
         "A delay probe flags one that ignores pending pulls", max(each, key=sum), most=0.05
     )

@@ -41,7 +41,7 @@ def reading_the_table(player):
 def graded_totals(player, section):
     setup, start = SECTIONS[section].setup, 1_000 * list(SECTIONS).index(section)
     runs, _ = players.play(player, setup, range(start, start + GRADED))
-    return np.array([grade_moves(setup, it.seed, False, as_moves(it.arms)).total for it in runs])
+    return np.array([grade_moves(setup, run.seed, False, as_moves(run.arms)).total for run in runs])
 
 
 @cache
@@ -69,8 +69,8 @@ def measured(player):
         mean_score(games_score([chance.choice(own, SEEDS) for own in lost]), puzzles)
         for puzzles in puzzle_scores
     ]
-    covered = np.mean([it.low <= truth <= it.high for it in scores])
-    half_width = median((it.high - it.low) / 2 for it in scores)
+    covered = np.mean([score.low <= truth <= score.high for score in scores])
+    half_width = median((score.high - score.low) / 2 for score in scores)
     return truth, max(biases, key=abs), paired / graded, covered, half_width
 
 
@@ -82,9 +82,12 @@ def false_verdicts(player):
         rates.append([])
         for size in (5, 10, 20, 40):
             drawn = chance.choice(totals - totals.mean(), (TESTS, size))
-            estimates = (as_played(range(size), it) for it in drawn)
-            tests = (t_test(replace(it, plain_variance=np.full(size, rare))) for it in estimates)
-            rates[-1].append(np.mean([it.p_value < 0.05 for it in tests]))
+            estimates = (as_played(range(size), values) for values in drawn)
+            tests = (
+                t_test(replace(estimate, plain_variance=np.full(size, rare)))
+                for estimate in estimates
+            )
+            rates[-1].append(np.mean([test.p_value < 0.05 for test in tests]))
     return np.max(rates, axis=0)
 
 
@@ -109,8 +112,8 @@ def lines(folder):
         met = abs(bias) <= 3 and covered >= 0.92
         yield Line(f"`{player.__name__}`", ours, "", f"{fewer:.1f}x", "bias ≤ 3, ≥ 92%", met)
         rates = false_verdicts(reading)
-        shown, work = " / ".join(f"{it:.1%}" for it in rates), "Its false graded verdicts"
+        shown, work = " / ".join(f"{rate:.1%}" for rate in rates), "Its false graded verdicts"
         yield Line(f"{work} at 5 / 10 / 20 / 40 seeds", shown, "", "", "≤ 6%", max(rates) <= 0.06)
-    fewer, half = median(found[it][2] for it in EIGHT), median(own[4] for own in found.values())
+    fewer, half = median(found[id_][2] for id_ in EIGHT), median(own[4] for own in found.values())
     yield Line("Times fewer runs, median of eight", "", "", f"{fewer:.1f}x", "≥ 4x", fewer >= 4)
     yield Line("The score's half-width, median of ten", f"{half:.1f}", "", "", "≤ 8", half <= 8)

@@ -27,7 +27,7 @@ def lines(folder):
     with streamlit("app.py", store.home) as server, tab_on(server) as tab:
         tab("", to_the_end=True)  # the imports are the cold start's
         visits = (False, True, False)  # the first view, its filling in, and a rerun
-        times = {page: [tab(page, ADDRESS, it) / 1_000 for it in visits] for page in PAGES}
+        times = {page: [tab(page, ADDRESS, visit) / 1_000 for visit in visits] for page in PAGES}
         peak = server_peak_mb(server)
     slowest = [max((times[page][at], page or "setup") for page in PAGES) for at in range(3)]
     (first, _), (filled, _), (again, _) = slowest
@@ -35,7 +35,9 @@ def lines(folder):
     yield Line(
         f"{MAX_ARMS} arms, {MAX_HORIZON:,} rounds, 5 runs: the server's peak memory",
         f"{peak:.0f} MB",
-        ", ".join(f"{it} {s:.1f} s ({page})" for it, (s, page) in zip(words, slowest, strict=True)),
+        ", ".join(
+            f"{word} {s:.1f} s ({page})" for word, (s, page) in zip(words, slowest, strict=True)
+        ),
         "",
         f"{LIMIT}; 2 s, 60 s and 1 s",
         peak < 1_000 and first <= 2 and filled < 60 and again < 1,

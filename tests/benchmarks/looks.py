@@ -33,7 +33,7 @@ def studies(pool, looks, effect):
     values = values - values.mean() + effect * values.std()
     for rows in chance.integers(SEEDS, size=(STUDIES, looks[-1])):
         arrays = (values, pool.played, pool.least_variance, pool.plain_variance)
-        so_far = (type(pool)(range(n), *(it[rows[:n]] for it in arrays)) for n in looks)
+        so_far = (type(pool)(range(n), *(array[rows[:n]] for array in arrays)) for n in looks)
         yield settled_at(looks, map(t_test, so_far))
 
 
@@ -42,12 +42,14 @@ def lines(folder):
         for analysis, pool in differences(player).items():
             false, found, bought = [], [], []
             for looks in DESIGNS:
-                false.append(np.mean([bool(it) for it in studies(pool, looks, 0)]))
+                false.append(np.mean([bool(end) for end in studies(pool, looks, 0)]))
                 ends = [*studies(pool, looks, 1)]
-                found.append(np.mean([bool(it) for it in ends]))
-                bought.append(np.mean([it or looks[-1] for it in ends]) / looks[-1])
+                found.append(np.mean([bool(end) for end in ends]))
+                bought.append(np.mean([end or looks[-1] for end in ends]) / looks[-1])
             work = f"`{player.__name__}`, {analysis}, up to 20 / 40 / 80 seeds"
-            shown = [" / ".join(f"{it:.1%}" for it in rates) for rates in (false, found, bought)]
+            shown = [
+                " / ".join(f"{rate:.1%}" for rate in rates) for rates in (false, found, bought)
+            ]
             yield Line(f"{work}: false verdicts", shown[0], "", "", "≤ 6%", max(false) <= 0.06)
             met = found[-1] >= 0.9 and bought[-1] <= 0.5
             ours, target = f"{shown[1]} found, with {shown[2]} of the runs", "≥ 90%, ≤ 50% at 80"

@@ -42,8 +42,8 @@ def command_peak_mb(home, *words):
 def lines(folder):
     dials = ["--delay=geometric", "--feedback=clicks", "--rates-from=beta:1,8", "--seeds=100"]
     peaks = [
-        command_peak_mb(folder / "none", "baselines", *dials, f"--horizon={it}")
-        for it in (2_000, 200)
+        command_peak_mb(folder / "none", "baselines", *dials, f"--horizon={runs}")
+        for runs in (2_000, 200)
     ]
     work = "Peak memory of the comparators with only clicks reported, at ten times the horizon"
     yield at_most(work, *peaks, 10, "MB")

@@ -124,7 +124,7 @@ def reruns(folder):
         for page, title in PAGES.items():
             for tab in tabs:
                 tab(address_of(page), to_the_end=True)
-            large, small = in_turn(7, *(partial(rerun, *it, address_of(page)) for it in sides))
+            large, small = in_turn(7, *(partial(rerun, *side, address_of(page)) for side in sides))
             work = f"{title}: a rerun with {LARGE:,} runs, beside {SMALL}"
             yield at_most(work, large, small, 1.5, "ms")
 

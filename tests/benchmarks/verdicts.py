@@ -54,7 +54,7 @@ def cheaper(folder):
     for player in PLAYERS:
         lucks = played(player)[5]
         ours = np.var([luck.against("thompson").differences for luck in lucks])
-        regret = [it for luck in lucks for it in luck.regret.values()]
+        regret = [regrets for luck in lucks for regrets in luck.regret.values()]
         paired = np.var(regret - total_regret("thompson", ORIGINAL, range(SEEDS)))
         work = f"Variance of `{player.__name__}` less Thompson sampling, beside pairing's"
         yield at_most(work, ours, paired, 1 / 3 if player in CHEAPER else 1.2, "", ".1f")
@@ -86,12 +86,14 @@ def honest(folder):
             )
             for size, rival in product(SIZES, rivals)
         }
-        rates = [max(np.mean(np.less(p[size, it], 0.05)) for it in rivals) for size in SIZES]
+        rates = [max(np.mean(np.less(p[size, rival], 0.05)) for rival in rivals) for size in SIZES]
         yield _rates(f"The same for `{player.__name__}` alone, regrouped", rates)
-        studies = [np.reshape([p[size, it] for it in rivals], (-1, 18)) for size in SIZES]
+        studies = [np.reshape([p[size, rival] for rival in rivals], (-1, 18)) for size in SIZES]
         rates = [np.mean([min(holm(study)) < 0.05 for study in own]) for own in studies]
         yield _rates(f"Studies of 18 comparisons of `{player.__name__}` with a false one", rates)
-    found = np.mean([it.against("thompson").verdict == "beats" for it in played(players.sticky)[5]])
+    found = np.mean(
+        [luck.against("thompson").verdict == "beats" for luck in played(players.sticky)[5]]
+    )
     yield Line(
         "`sticky` beats Thompson sampling on 5 seeds", f"{found:.0%}", "", "", "≥ 80%", found >= 0.8
     )

@@ -53,16 +53,16 @@ def test_compare_and_diagnose_agree_with_their_charts(app, store):
     tab.page.wait_for_selector("svg.marks text")
     marks = tab.page.locator("svg.marks").first.locator("[aria-roledescription='text mark']")
     found = (
-        re.search(r"name: (.*?);.*label: ([\d.]+)", it.get_attribute("aria-label"))
-        for it in marks.all()
+        re.search(r"name: (.*?);.*label: ([\d.]+)", mark.get_attribute("aria-label"))
+        for mark in marks.all()
     )
-    drawn = {it[1]: float(it[2]) for it in found}
+    drawn = {match[1]: float(match[2]) for match in found}
     for row in tab.page.locator(".grid").first.locator("tr:has(td)").all():
         name, difference, *_ = row.locator("td").all_text_contents()
         assert float(difference) == pytest.approx(
             drawn["Try-once greedy (no AI)"] - drawn[name], abs=0.151
         )
-    best = min((it for it in drawn if "no AI" in it), key=drawn.get)
+    best = min((label for label in drawn if "no AI" in label), key=drawn.get)
     assert texts(tab, ".lead")[0].startswith(best)
 
     tab.open(f"diagnose?run={run.id}")

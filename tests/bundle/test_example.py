@@ -10,7 +10,9 @@ from tests.playing import ROOT, cli_json
 
 
 @pytest.mark.parametrize(
-    "file", [EXAMPLE_RUNS, EXAMPLE_STUDY, ROOT / "data/example-archive.zip"], ids=lambda it: it.stem
+    "file",
+    [EXAMPLE_RUNS, EXAMPLE_STUDY, ROOT / "data/example-archive.zip"],
+    ids=lambda path: path.stem,
 )
 def test_a_shipped_bundle_verifies_and_is_small(file):
     assert cli_json("verify", file)["runs"] >= 5

@@ -51,7 +51,7 @@ def test_it_verifies_after_the_code_rewords_recolours_and_adds_a_column(
     monkeypatch.setattr(document, "TEMPLATE", template)
     monkeypatch.setattr(palette, "PALETTE", ("#654321", "#123456"))
     usual = tables.runs_table
-    monkeypatch.setattr(tables, "runs_table", lambda *of: ({**it, "new": 7} for it in usual(*of)))
+    monkeypatch.setattr(tables, "runs_table", lambda *of: ({**row, "new": 7} for row in usual(*of)))
     assert import_bundle(store, bundle).added == 11
     newer = files_of(exported(store))
     assert "How it was done" in newer["report.html"]

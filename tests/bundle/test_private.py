@@ -51,7 +51,7 @@ def test_a_bundle_holds_nothing_private_and_gives_the_same_numbers(study, tmp_pa
     first = files_of("runs.zip")
     monkeypatch.setenv("LLM_BANDIT_HOME", str(tmp_path / "a stranger's"))
     cli_json("import", "runs.zip")
-    assert [it["regret"] for it in cli_json("runs")] == [it["regret"] for it in study["runs"]]
+    assert [run["regret"] for run in cli_json("runs")] == [run["regret"] for run in study["runs"]]
     assert (shared(), Store().studies.ids()) == ([], [study["study"]])
     source = Store().run(1).uid  # which marks the runs as imported
     marked = first["runs.jsonl"].replace('"source":""', f'"source":"{source}"')

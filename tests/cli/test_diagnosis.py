@@ -23,7 +23,7 @@ def test_the_timeline_knows_each_pulls_arrival(store, server):
     run = played(store, scripted(server), make_setup({"horizon": 60}))
     steps = steps_of(store, run)
     for step in steps:
-        arrived = [it for it in steps if it.due < step.move.round]
+        arrived = [earlier for earlier in steps if earlier.due < step.move.round]
         assert step.seen.reported.sum() == len(arrived)
     assert steps[0].kind == "exploring"
     assert {step.kind for step in steps} == {"exploring", "exploiting"}
@@ -35,7 +35,7 @@ def test_probes_stop_resume_and_travel_in_a_bundle(server, tmp_path, monkeypatch
     assert cli_json("probe", *player_flags(server), exit_code=1)["status"] == "stopped"
     found = cli_json("resume", 1)
     assert (len(server.seen), len(cli_json("audit")), found["regret"]) == (561, 561, None)
-    assert {id_: it["effect"] for id_, it in found["probes"].items() if it["effect"]} == {
+    assert {id_: probe["effect"] for id_, probe in found["probes"].items() if probe["effect"]} == {
         "position": 1
     }
     assert "listed first" in found["conclusion"]

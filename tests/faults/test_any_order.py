@@ -68,7 +68,7 @@ class Life(RuleBasedStateMachine):
         return [run for run in self.runs if run.status in statuses]
 
     def pick(self, data, *statuses):
-        return self.runs[data.draw(st.sampled_from([it.id for it in self.having(*statuses)])) - 1]
+        return self.runs[data.draw(st.sampled_from([run.id for run in self.having(*statuses)])) - 1]
 
     def play_until(self, run, round_, then):
         """Lets the run go on, and acts while the call of that round is in flight."""
@@ -148,8 +148,14 @@ class Life(RuleBasedStateMachine):
         self.check(self.colleague)
 
     def check(self, store):
-        found = [(it.id, it.status, it.rounds, it.calls, it.decision) for it in store.runs()]
-        assert found == [(it.id, it.status, it.rounds, it.rounds, it.decision) for it in self.runs]
+        found = [
+            (stored.id, stored.status, stored.rounds, stored.calls, stored.decision)
+            for stored in store.runs()
+        ]
+        assert found == [
+            (expected.id, expected.status, expected.rounds, expected.rounds, expected.decision)
+            for expected in self.runs
+        ]
         for run in self.runs:
             assert store.moves(run.id) == self.unbroken[run.seed][: run.rounds]
 

@@ -77,9 +77,11 @@ def test_two_rounds_from_the_end_the_rollouts_find_the_cost_worked_out_by_hand()
 
 @pytest.mark.parametrize("lag", [{"delay": "fixed", "mean_delay": 4}, {"delay": "pareto"}])
 def test_no_true_rate_or_unreported_click_changes_a_cost(lag):
-    one, other = (make_setup({"rates": it, "horizon": 10} | lag) for it in ([1, 0, 0], [1, 1, 0.5]))
+    one, other = (
+        make_setup({"rates": rates, "horizon": 10} | lag) for rates in ([1, 0, 0], [1, 1, 0.5])
+    )
     arms = [0, 0, 0, 0, 0, 0, 1, 2, 1, 2] if lag["delay"] == "fixed" else [0] * 9 + [1]
-    costs = [grade_moves(it, 3, False, as_moves(arms)).moves for it in (one, other)]
+    costs = [grade_moves(setup, 3, False, as_moves(arms)).moves for setup in (one, other)]
     assert costs[0] == costs[1]
     assert any(move.cost for move in costs[0])
 
@@ -111,7 +113,11 @@ def test_the_chance_of_being_best_has_its_closed_form():
 )
 def test_a_move_has_its_kind(rates, arms, kind):
     setup = make_setup({"rates": rates, "delay": "instant", "horizon": 40})
-    seed = next(it for it in range(99) if seen_after(setup, [0] * 11, it).reward[0, 0] in (5, 11))
+    seed = next(
+        candidate
+        for candidate in range(99)
+        if seen_after(setup, [0] * 11, candidate).reward[0, 0] in (5, 11)
+    )
     move = Move(len(arms), arms[-1], 0, 0)
     assert grade_move(setup, seen_after(setup, arms[:-1], seed), move, seed).kind == kind
 
@@ -120,15 +126,15 @@ def test_a_move_has_its_kind(rates, arms, kind):
     "feedback",
     [
         {"delay": "geometric-loss", "mean_delay": 2, "lost_share": 0.3},
-        *(pytest.param(it, marks=pytest.mark.validation) for it in OTHER_FEEDBACK),
+        *(pytest.param(other, marks=pytest.mark.validation) for other in OTHER_FEEDBACK),
     ],
-    ids=lambda it: it["delay"],
+    ids=lambda fields: fields["delay"],
 )
 @pytest.mark.full_size
 def test_the_mean_graded_total_is_the_true_gap_to_the_engine(feedback):
     setup, player = make_setup(DRAWN | feedback), players.pending_as_miss
     runs, _ = players.play(player, setup, range(200), lapse=0.2)
-    totals = [grade_moves(setup, it.seed, False, as_moves(it.arms)).total for it in runs]
+    totals = [grade_moves(setup, run.seed, False, as_moves(run.arms)).total for run in runs]
     many = range(10_000)
     gap = players.play(player, setup, many, lapse=0.2)[1] - total_regret("engine", setup, many)
     assert abs(np.mean(totals) - gap.mean()) < 3 * np.hypot(stats.sem(totals), stats.sem(gap))
@@ -153,7 +159,7 @@ def test_a_grade_says_whether_it_is_unbiased(store, fields, unbiased):
 
 def test_the_engine_loses_nothing_against_itself(store):
     found = cli_json("grade", played(store, comparator("engine"), make_setup(DRAWN)).id)
-    assert (found["total"], {it["kind"] for it in found["moves"]}) == (0, {"engine"})
+    assert (found["total"], {move["kind"] for move in found["moves"]}) == (0, {"engine"})
 
 
 def test_a_models_grade_gives_the_worlds_own_arms_and_counts_invalid_answers(store, server):
@@ -162,7 +168,7 @@ def test_a_models_grade_gives_the_worlds_own_arms_and_counts_invalid_answers(sto
     assert run.arms_by_label != [0, 1, 2]
     found, table = cli_json("grade", run.id), bandit_core.rounds(run.id, graded=True)
     for column in ("round", "arm", "cost", "kind"):
-        assert [it[column] for it in found["moves"]] == table[column].tolist()
+        assert [move[column] for move in found["moves"]] == table[column].tolist()
     assert table.query("kind == 'invalid'")["round"].tolist() == [9]
     assert found["total"] == pytest.approx(table["cost"].sum())
     assert "cost" not in bandit_core.rounds(run.id)

@@ -23,8 +23,11 @@ def asked(apart=False):
 
 def skills_of(scores):
     """Each skill's score, for a rule that plays its highest score."""
-    found = [pair_differences(it, [int(scores(q.seen).argmax()) for q in it]) for it in asked()]
-    return {skill: 100 * np.mean([it[skill] for it in found]) for skill in SKILLS}
+    found = [
+        pair_differences(questions, [int(scores(q.seen).argmax()) for q in questions])
+        for questions in asked()
+    ]
+    return {skill: 100 * np.mean([differences[skill] for differences in found]) for skill in SKILLS}
 
 
 @pytest.mark.parametrize(
@@ -51,9 +54,9 @@ def test_the_shipped_positions_are_what_the_solver_gives(skill):
 
 @pytest.mark.full_size
 def test_each_of_the_tests_right_answers_is_right_by_its_margin_as_the_table_shows_it():
-    for question in (it for run in asked() for it in run):
+    for question in (member for run in asked() for member in run):
         seen, [uncertain] = question.seen, question.counted
-        means = np.array([it.mean for it in posteriors(seen, (1, 1))])
+        means = np.array([posterior.mean for posterior in posteriors(seen, (1, 1))])
         known = int(seen.reward[0].argmax())
         assert question.best == (uncertain if question.first else known)
         assert np.delete(means, [uncertain, known]).max() < means[known] - 0.15
@@ -61,7 +64,7 @@ def test_each_of_the_tests_right_answers_is_right_by_its_margin_as_the_table_sho
         gain = means[uncertain] - harder
         if seen.rounds_left > 1:
             counts = (seen.reward, seen.reported - seen.reward, seen.pending)
-            own = [int(it[0, uncertain]) for it in counts]
+            own = [int(count[0, uncertain]) for count in counts]
             position = Position(*own, seen.rounds_left, seen.delay.mean_delay or 0)
             gain = gain_from_exploring(harder, position)
         assert (gain > 0) == question.first
@@ -108,10 +111,10 @@ def test_a_rule_that_reads_none_of_the_facts_earns_no_skill(rule):
 def test_a_player_that_may_remember_gets_the_same_probes_with_each_pair_far_apart():
     for together, apart in zip(asked(), asked(apart=True), strict=True):
         assert sorted(map(id, together)) == sorted(map(id, apart))
-        places = {(it.probe, it.pair, it.first): at for at, it in enumerate(apart)}
+        places = {(pair.probe, pair.pair, pair.first): at for at, pair in enumerate(apart)}
         gaps = [at - places[probe, pair, not first] for (probe, pair, first), at in places.items()]
         assert min(map(abs, gaps)) >= 10
-        assert 3 < sum(it.first for it in apart[:20]) < 17
+        assert 3 < sum(pair.first for pair in apart[:20]) < 17
 
 
 def test_the_first_tests_own_probes_are_not_given_away():

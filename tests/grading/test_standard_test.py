@@ -111,7 +111,8 @@ def test_a_capped_test_stops_resumes_and_ends_whatever_the_model_answers(
     assert found["score"]["low"] < 0 < found["score"]["high"]
     assert sum(found["mistakes"].values()) == pytest.approx(100 - found["games"]["mean"])
     assert found["score"]["mean"] == pytest.approx(
-        (found["games"]["mean"] + np.mean([it["mean"] for it in found["skills"].values()])) / 2
+        (found["games"]["mean"] + np.mean([skill["mean"] for skill in found["skills"].values()]))
+        / 2
     )
     page = (tmp_path / "card/report-card.html").read_text("utf-8")
     assert ("cannot be told from random play" in page, page.count("<svg")) == (True, 2)
@@ -122,6 +123,7 @@ def test_a_capped_test_stops_resumes_and_ends_whatever_the_model_answers(
 
 
 @pytest.mark.full_size
+@pytest.mark.usefixtures("undrawn_charts")
 def test_a_colleagues_bundle_adds_their_row_even_for_the_same_player(store, monkeypatch, tmp_path):
     for id_ in ("engine", "uniform"):
         scored(id_)
@@ -134,7 +136,7 @@ def test_a_colleagues_bundle_adds_their_row_even_for_the_same_player(store, monk
     cli_json("import", bundle)
     rows = cli_json("leaderboard")["rows"]
     assert {row["imported"]: row["retake"] for row in rows[:2]} == {True: False, False: True}
-    assert [(it["player"], it["rank"]) for it in rows] == [
+    assert [(row["player"], row["rank"]) for row in rows] == [
         ("Engine (no AI)", 1),
         ("Engine (no AI)", 1),
         ("Uniform (no AI)", 3),
@@ -204,7 +206,7 @@ def test_margins_add_in_quadrature_and_close_scores_share_a_rank():
 def test_the_pages_start_it_show_its_card_and_put_its_positions_to_the_room(store):
     app = open_app("score")
     app.number_input(key="test seeds").set_value(1).run()
-    assert {it.label: it.value for it in app.metric}["Calls"] == "0"
+    assert {metric.label: metric.value for metric in app.metric}["Calls"] == "0"
     button(app, "Start the test").click().run()
     [study] = store.studies.ids()
     wait_until(lambda: not store.studies.get(study).active)
@@ -214,7 +216,7 @@ def test_the_pages_start_it_show_its_card_and_put_its_positions_to_the_room(stor
     assert shown in all_text(open_app("score", study="leaderboard"))
 
     game = store.runs()[0]
-    worst = max(cli_json("grade", game.id)["moves"], key=lambda it: it["cost"])
+    worst = max(cli_json("grade", game.id)["moves"], key=lambda mistake: mistake["cost"])
     for page in ("play", "review", "diagnose"):
         app = open_app(page, run=str(game.id))
         button(app, f"Go to the worst move, in round {worst['round']}").click().run()

@@ -134,7 +134,8 @@ def test_a_fluke_adapts_nothing(store, server):
         store.db.execute("DELETE FROM servers")
         server.script = lambda seen, acts=first_acts: acts.pop() if acts else choose(5)
         assert [
-            it.steps for it in played(store, scripted(server, shuffle_labels=False)).dialects
+            adaptation.steps
+            for adaptation in played(store, scripted(server, shuffle_labels=False)).dialects
         ] == [{}]
 
 
@@ -243,7 +244,9 @@ def test_an_answer_cut_off_by_a_lowered_cap_is_not_the_models_and_spoils_no_othe
     def thinks_for_6000_tokens(seen):
         return choose(5) if seen.body["max_tokens"] > 6_000 else Say("<think>So", "cut_off")
 
-    with_habits(server, thinks_for_6000_tokens, refuses(lambda it: it["max_tokens"] > 12_000, "No"))
+    with_habits(
+        server, thinks_for_6000_tokens, refuses(lambda body: body["max_tokens"] > 12_000, "No")
+    )
     lowered, own = (played(store, scripted(server, max_tokens=cap)) for cap in (16_000, 10_000))
     assert (lowered.rounds, "cut off at 4,096 tokens" in lowered.message) == (0, True)
     assert (own.status, own.invalid) == ("complete", 0)
@@ -301,7 +304,7 @@ def test_a_count_that_never_moves_or_that_loses_old_thinking_is_no_truncation(st
         reply["usage"]["prompt_tokens"] = 400
 
     def drops_thinking_at_a_users_turn(body, reply):
-        since = [it["role"] for it in body["messages"]][::-1].index("user")
+        since = [message["role"] for message in body["messages"]][::-1].index("user")
         reply["usage"]["prompt_tokens"] += 150 * since // 2
         reply["usage"].update(completion_tokens=190, total_tokens=None)
 
@@ -325,7 +328,7 @@ def test_check_says_whether_it_works_with_what_and_at_what_cost(store, server):
     with_habits(server, perfect, HARMLESS["the other cap"], HARMLESS["no maxLength"])
     assert len(cli_json("check", *flags)["adaptations"]) == 2
     assert store.runs() == []
-    assert sum(len(it["calls"]) for it in cli_json("audit", "--checks")) == len(server.seen)
+    assert sum(len(check["calls"]) for check in cli_json("audit", "--checks")) == len(server.seen)
     server.seen.clear()
     assert (cli_json("play", *flags, "--horizon", 10)["regret"], len(server.seen)) == (0, 10)
 

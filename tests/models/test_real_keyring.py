@@ -55,7 +55,9 @@ def test_remember_and_forget_locked_and_unlocked(tmp_path):
     for program in ("dbus-run-session", "gnome-keyring-daemon"):
         require(shutil.which(program), f"{program} is not installed")
     (runtime := tmp_path / "run").mkdir(mode=0o700)
-    env = {name: it for name, it in os.environ.items() if "DISPLAY" not in name}  # so no dialog
+    env = {
+        name: value for name, value in os.environ.items() if "DISPLAY" not in name
+    }  # so no dialog
     env |= {"HOME": str(tmp_path), "XDG_DATA_HOME": str(tmp_path), "XDG_RUNTIME_DIR": str(runtime)}
     command = ["dbus-run-session", sys.executable, "-c", IN_THE_SESSION, KEY]
     done = subprocess.run(command, cwd=ROOT, env=env, capture_output=True, text=True, timeout=300)

@@ -70,10 +70,10 @@ def test_a_folded_system_prompt_is_recorded_as_an_adaptation(store, server):
 
 
 def listed_models():
-    listed = {it.id: it.models for it in get_snapshot().providers}
+    listed = {vendor.id: vendor.models for vendor in get_snapshot().providers}
     for id_, provider in HOSTED.items():
-        players = (make_player(id_, it.id) for it in listed[provider.price_list or id_])
-        yield from ((it, provider.price_list or id_) for it in players if has_price(it))
+        players = (make_player(id_, model.id) for model in listed[provider.price_list or id_])
+        yield from ((player, provider.price_list or id_) for player in players if has_price(player))
 
 
 @pytest.mark.full_size

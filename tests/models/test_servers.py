@@ -17,7 +17,9 @@ from tests.playing import KEY, cli, cli_json, played, player_flags, player_table
 
 pytestmark = pytest.mark.usefixtures("undrawn_charts")
 
-VARIABLES = {id_: it.key_variable for id_, it in PROVIDERS.items() if it.key_variable}
+VARIABLES = {
+    id_: provider.key_variable for id_, provider in PROVIDERS.items() if provider.key_variable
+}
 ELSEWHERE = "https://models.invalid/v1"  # never contacted: each use is refused first
 
 

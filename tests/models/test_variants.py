@@ -59,8 +59,8 @@ def test_a_template_fills_its_placeholders_and_leaves_json_alone(server):
     ("variant", "reason"),
     [
         *(
-            ({"round_template": it}, "no placeholder")
-            for it in ("{rates}", "{table.__class__}", "{}", "Go")
+            ({"round_template": template}, "no placeholder")
+            for template in ("{rates}", "{table.__class__}", "{}", "Go")
         ),
         ({"history": "raw", "hide_pending": True}, "show what is pending"),
         ({"history": "raw", "round_template": "{table}"}, "write {history}"),
@@ -85,7 +85,7 @@ def test_a_variant_that_does_not_fit_is_refused(server):
 def test_a_temperature_is_sent_only_where_it_is_set(store, server, provider):
     for temperature in (None, 0):
         played(store, scripted(server, provider, temperature=temperature))
-    assert [it.body.get("temperature", "none") for it in server.seen[::10]] == ["none", 0]
+    assert [seen.body.get("temperature", "none") for seen in server.seen[::10]] == ["none", 0]
     assert store.run(1).player != store.run(2).player
 
 

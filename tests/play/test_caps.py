@@ -199,7 +199,7 @@ def test_a_refused_resume_changes_no_cap(store, server):
 def test_a_tab_changes_a_studys_cap_only_where_one_is_typed(store, server):
     study = run_plan(store, plan_for(server, max_calls=5)).study.id
     one, other = open_app("study"), open_app("study")
-    calls = next(it for it in one.text_input if it.label == "Cap (calls)")
+    calls = next(field for field in one.text_input if field.label == "Cap (calls)")
     calls.set_value("7")
     button(one, "Resume").click().run()
     wait_until(lambda: not store.studies.get(study).active)
@@ -218,7 +218,7 @@ def test_building_an_equal_plan_does_not_resume_its_study(store, server):
     app.session_state["planned setups"] = {"a set-up": SHORT.record()}
     app.session_state["planned players"] = {"a player": player_table(server)}
     assert "This plan is a study already" in text_of(app.run())
-    assert "Freeze and start" not in [it.label for it in app.button]
+    assert "Freeze and start" not in [widget.label for widget in app.button]
 
 
 def test_a_plan_file_that_changes_a_cap_names_both_amounts(server, tmp_path):
@@ -254,7 +254,8 @@ def test_near_its_cap_a_study_goes_on_with_fewer_workers_and_says_why_it_stops(s
     players[1] |= {"input_price": 0.1, "output_price": 0.1}
     progress = run_plan(store, plan_for(server, seeds=8, players=players, budget_usd=0.05), 8)
     dear, cheap = (
-        [run for run in progress.runs if run.player.provider == it["provider"]] for it in players
+        [run for run in progress.runs if run.player.provider == player["provider"]]
+        for player in players
     )
     left = 0.05 - progress.spent_usd
     assert 0.0205 - 0.0034 < left < 0.0205 + 0.004  # one longest answer at $5 a million, roughly

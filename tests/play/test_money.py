@@ -136,7 +136,9 @@ def test_a_typed_seed_is_paid_for_once_unless_it_is_asked_for_again(server, stor
         app.segmented_control(key="provider").set_value("local").run()
         app.text_input(key="url local").set_value(server.url()).run()
         if again:
-            next(it for it in app.checkbox if it.label == "Play it again").check().run()
+            next(
+                checkbox for checkbox in app.checkbox if checkbox.label == "Play it again"
+            ).check().run()
         button(app, "Start").click().run()
         wait_until(lambda: not store.active_runs())
 
@@ -161,7 +163,9 @@ def test_forgetting_a_key_stops_only_the_runs_that_use_it(store, server):
     release = threading.Event()
     server.script = lambda seen: release.wait(30) and round_robin(seen)
     player = scripted(server, "anthropic")
-    workers = [play(store, create_run(store, SHORT, player, 0, it), it) for it in (KEY, "another")]
+    workers = [
+        play(store, create_run(store, SHORT, player, 0, key), key) for key in (KEY, "another")
+    ]
     wait_until(lambda: len(server.seen) == 2)
     ours, theirs = open_app(), open_app()
     key_field(ours).set_value(KEY).run()
@@ -177,7 +181,7 @@ def test_forgetting_a_key_stops_only_the_runs_that_use_it(store, server):
 def test_a_studys_other_players_go_on_when_one_key_is_forgotten(store, server):
     release = threading.Event()
     server.script = lambda seen: release.wait(30) and round_robin(seen)
-    players = [player_table(server, it) for it in ("anthropic", "openai")]
+    players = [player_table(server, provider) for provider in ("anthropic", "openai")]
     keys = {"anthropic": KEY, "openai": "another"}
     scheduler = start_study(store, plan_for(server, seeds=3, players=players), keys, workers=1)
     wait_until(lambda: len(server.seen) == 2)

@@ -29,9 +29,9 @@ KINDS = (ModelPlayer, AgentPlayer, ComparatorPlayer, PersonPlayer)
 @pytest.fixture(params=KINDS, ids=lambda kind: kind.__name__)
 def group(request, server):
     server.script = script
-    groups = [(it, SHORT) for it in (scripted(server), comparator("thompson"), PERSON)]
+    groups = [(player, SHORT) for player in (scripted(server), comparator("thompson"), PERSON)]
     groups.append((scripted(server), make_setup(MACHINES)))
-    [found] = [(it.on(on), on) for it, on in groups if type(it.on(on)) is request.param]
+    [found] = [(player.on(on), on) for player, on in groups if type(player.on(on)) is request.param]
     return found
 
 

@@ -147,12 +147,14 @@ def test_a_key_typed_while_a_study_runs_is_used_only_when_asked_and_forgetting_i
 
     server.script = script
     plan = plan_for(
-        server, seeds=1, players=[player_table(server, it) for it in ("local", "anthropic")]
+        server,
+        seeds=1,
+        players=[player_table(server, provider) for provider in ("local", "anthropic")],
     )
     scheduler = start_study(store, plan, {"anthropic": "an-old-key", server.url(): "local-key"})
     wait_until(lambda: "key was refused" in store.studies.get(plan.id).message)
     app = open_app("study")
-    [field] = (it for it in app.text_input if it.label == "Anthropic key")
+    [field] = (box for box in app.text_input if box.label == "Anthropic key")
     calls = len(server.seen)
     field.set_value(KEY).run()
     time.sleep(0.5)

@@ -67,7 +67,9 @@ PLANS = {
     },
     "sandboxes": {
         "players": [PLAYERS["local"]],
-        "setups": [{**MACHINES, "horizon": 10, "sandbox": it} for it in ("monty", "none")],
+        "setups": [
+            {**MACHINES, "horizon": 10, "sandbox": sandbox} for sandbox in ("monty", "none")
+        ],
     },
     "half": {"seeds": 3, "max_calls": 14, "players": [PRICED], "setups": [WORLDS["loss"]]},
 }

@@ -60,13 +60,13 @@ def released(home):
 
 def study_named(store, name):
     found = (progress_of(store, id_) for id_ in store.studies.ids())
-    return next(it for it in found if it.plan.fields.name == name)
+    return next(progress for progress in found if progress.plan.fields.name == name)
 
 
 def test_opening_a_released_store_writes_no_row_again(released):
     def rows(path):
         with closing(sqlite3.connect(f"{path.as_uri()}?immutable=1", uri=True)) as file:
-            return [file.execute(f"SELECT * FROM {it}").fetchall() for it in tables]
+            return [file.execute(f"SELECT * FROM {table}").fetchall() for table in tables]
 
     tables = ("runs", "calls", "moves", "reviews", "studies", "caps")
     (store := Store()).all_runs()
@@ -92,7 +92,8 @@ def test_a_conversations_requests_take_room_in_step_with_its_length(store, serve
     server.script = lambda seen: pull(0)
     setup = make_setup(MACHINES | {"horizon": 120, "context_tokens": 200_000})
     sizes = [
-        len(it.sent) for it in store.calls_of(played(store, scripted(server, provider), setup).id)
+        len(call.sent)
+        for call in store.calls_of(played(store, scripted(server, provider), setup).id)
     ]
     assert len(json.dumps(server.seen[-1].body)) > 50 * max(sizes[1:])
 
@@ -208,7 +209,9 @@ def test_telling_of_change_beside_ones_own_prompt_is_refused_and_an_old_study_sa
 @pytest.mark.full_size
 def test_two_sandboxes_are_paired_in_a_new_study_and_an_old_one_keeps_its_rule(released, server):
     server.script = lambda seen: pull(len(seen.body["tools"]))  # machine 2, or 1 with no sandbox
-    setups = [{**MACHINES, "context_tokens": 9_000, "sandbox": it} for it in ("monty", "none")]
+    setups = [
+        {**MACHINES, "context_tokens": 9_000, "sandbox": sandbox} for sandbox in ("monty", "none")
+    ]
     progress = run_plan(store := Store(), plan_for(server, setups=setups), workers=4)
     *_, duel = comparisons = progress.result().comparisons
     means = make_setup(MACHINES).episode(range(5)).shuffled(range(5)).means.sum(axis=1)

@@ -89,7 +89,9 @@ def test_the_preview_warns_of_a_study_that_can_show_nothing(store, server):
 
 def test_the_preview_allows_for_the_spread_of_both_players(store, server):
     def spread(models):
-        plan = plan_for(server, players=[player_table(server, model=it) for it in models], seeds=20)
+        plan = plan_for(
+            server, players=[player_table(server, model=model) for model in models], seeds=20
+        )
         return preview(store, plan).detectable
 
     # From a t table, for one comparison and for three, on 19 degrees of freedom at 80% power.

@@ -73,7 +73,7 @@ def test_one_more_player_on_the_same_seeds_is_no_second_look(store, server):
     plan = priced(server)
     more = run_plan(store, extended(plan, {"players": [*plan.fields.players, GREEDY]}))
     assert (len(server.seen), len(more.adoptions), more.status) == (50, 5, "complete")
-    assert not any(it.second_look for it in more.result().family)
+    assert not any(test.second_look for test in more.result().family)
 
 
 @pytest.mark.parametrize(
@@ -81,13 +81,15 @@ def test_one_more_player_on_the_same_seeds_is_no_second_look(store, server):
 )
 def test_terms_that_were_chosen_after_the_runs_make_a_second_look(store, server, change):
     run_plan(store, priced(server))
-    assert all(it.second_look for it in run_plan(store, priced(server, **change)).result().family)
+    assert all(
+        test.second_look for test in run_plan(store, priced(server, **change)).result().family
+    )
 
 
 def test_dropping_a_player_makes_a_second_look(store, server):
     plan = priced(server)
     run_plan(store, extended(plan, {"players": [*plan.fields.players, GREEDY]}))
-    assert all(it.second_look for it in run_plan(store, plan).result().family)
+    assert all(test.second_look for test in run_plan(store, plan).result().family)
 
 
 def test_the_preview_names_the_unfinished_runs_that_it_would_pay_for_again(store, server):
@@ -114,7 +116,7 @@ def test_runs_played_after_the_looks_were_planned_are_adopted_on_resuming(store,
     run_plan(store, priced(server, first_seed=1, name="meanwhile"))
     resumed = run_plan(store, plan.with_caps(None, 100))
     assert (len(server.seen), resumed.status) == (60, "complete")
-    assert not any(it.second_look for it in resumed.result().family)
+    assert not any(test.second_look for test in resumed.result().family)
 
 
 def test_the_first_finished_run_is_taken_whatever_its_result(store, server):
@@ -124,7 +126,7 @@ def test_the_first_finished_run_is_taken_whatever_its_result(store, server):
 
     runs = [play(arm) for arm in range(1, 10)]
     store.review_all(runs[1:], "accepted")
-    assert runs[0].regret > min(it.regret for it in runs)
+    assert runs[0].regret > min(run.regret for run in runs)
     assert list(run_plan(store, plan_for(server, seeds=1, reuse=True)).adoptions) == [runs[0].id]
 
 
@@ -173,8 +175,8 @@ def test_the_bundles_of_both_studies_import_in_any_order(store, server, tmp_path
     other = Store(tmp_path / "other")
     for at in order:
         import_bundle(other, bundles[at])
-    found = [progress_of(other, it) for it in studies]
-    assert [(it.complete, len(it.adoptions)) for it in found] == [(5, 0), (7, 6)]
+    found = [progress_of(other, study) for study in studies]
+    assert [(progress.complete, len(progress.adoptions)) for progress in found] == [(5, 0), (7, 6)]
     assert len(other.runs()) == 7
     for chosen in ([], studies[:1], studies[1:], studies[::-1]):
         assert verify(exported(other, *chosen)).runs == (5 if chosen == studies[:1] else 7)
@@ -206,12 +208,12 @@ def test_a_longer_standard_test_asks_no_puzzle_again(store):
 @pytest.mark.full_size
 def test_two_studies_stand_side_by_side_and_are_not_pooled(store, server, tmp_path):
     plans = [priced(server, name=f"from {n}", first_seed=n) for n in (0, 10, 20)]
-    one, other, third = (run_plan(store, it) for it in plans)
+    one, other, third = (run_plan(store, plan) for plan in plans)
     cli_json("report", "--study", one.study.id, "--study", other.study.id, "--out", tmp_path)
     head, row = (tmp_path / "tables/side-by-side.csv").read_text("utf-8").splitlines()
     assert ["from 0" in head, "from 10" in head, "from 20" in head] == [True, True, False]
-    for it in (one, other):
-        assert f"{it.result().comparisons[0].paired.mean:+.1f} [" in row
+    for progress in (one, other):
+        assert f"{progress.result().comparisons[0].paired.mean:+.1f} [" in row
     assert row.count("5 seeds") == 2
     assert third.study.id not in (tmp_path / "report.html").read_text("utf-8")
 
@@ -220,7 +222,7 @@ def test_review_takes_many_runs_or_a_whole_study_and_all_or_none(store, server):
     study = run_plan(store, priced(server)).study.id
     assert cli("review", 1, 99, "accept").exit_code == 2
     assert not any(run.decision for run in store.runs())
-    assert [it["run"] for it in cli_json("review", 1, 2, "reject")] == [1, 2]
+    assert [run["run"] for run in cli_json("review", 1, 2, "reject")] == [1, 2]
     assert "Runs accepted: 3." in cli("review", "--study", study, "accept").stdout
     assert [run.decision for run in store.runs()] == ["rejected"] * 2 + ["accepted"] * 3
 

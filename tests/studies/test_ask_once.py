@@ -41,7 +41,8 @@ def plan(tmp_path, server):
 
 @pytest.mark.full_size
 @pytest.mark.parametrize(
-    ("guess", "verdict", "right"), [(lambda it: it, "beats", 1), (lambda it: 1 / it, "loses to", 0)]
+    ("guess", "verdict", "right"),
+    [(lambda rate: rate, "beats", 1), (lambda rate: 1 / rate, "loses to", 0)],
 )
 def test_knowing_the_rates_beats_the_control_and_inverting_them_loses(
     server, plan, guess, verdict, right
@@ -65,7 +66,9 @@ def test_random_guesses_are_called_better_at_most_one_time_in_twenty(widest):
     level = level_guesses(setup, tuple(range(200)))
     control, better = regret_from(setup, level, 1_000, True), 0
     for _ in range(100):
-        guesses = {seed: chance.uniform(1, widest, len(it)).tolist() for seed, it in level.items()}
+        guesses = {
+            seed: chance.uniform(1, widest, len(rates)).tolist() for seed, rates in level.items()
+        }
         better += paired(regret_from(setup, guesses, 1_000, True) - control).verdict == "beats"
     assert better <= 5
 
@@ -77,11 +80,11 @@ def test_the_prompt_holds_no_count_or_rate_and_its_order_tells_nothing(store, se
     for seed in range(200):
         ours, theirs = (
             player.request(
-                it.at(seed),
-                instructions(player, it),
-                it.start(seed, player.shuffled, player.naming).observe(),
+                archive.at(seed),
+                instructions(player, archive),
+                archive.start(seed, player.shuffled, player.naming).observe(),
             )
-            for it in (setup, other)
+            for archive in (setup, other)
         )
         assert ours == theirs
         means = setup.start(seed, player.shuffled, player.naming).episode.means[0, 0]
@@ -100,7 +103,9 @@ def test_an_invalid_answer_plays_as_the_control_and_counts_once(store, server, a
     server.script = lambda seen: Say(answer)
     invalid = played(store, scripted(server, answer="prior"), setup)
     assert (level.invalid, invalid.invalid, invalid.calls, invalid.status) == (0, 1, 1, "complete")
-    assert [it.arm for it in store.moves(level.id)] == [it.arm for it in store.moves(invalid.id)]
+    assert [move.arm for move in store.moves(level.id)] == [
+        move.arm for move in store.moves(invalid.id)
+    ]
 
 
 def test_only_the_proportions_of_the_guesses_count(store, server):
@@ -116,7 +121,9 @@ def test_a_replay_at_its_own_strength_is_the_run_and_the_best_is_held_out(store,
     server.script = guesser(ROWS, at_random)
     [group] = progress_of(store, cli_json("study", plan(20))["study"]).result().groups
     found = strengths_of(store, group)
-    assert found.guessed[STRENGTHS.index(1_000)] == pytest.approx([it.regret for it in group.runs])
+    assert found.guessed[STRENGTHS.index(1_000)] == pytest.approx(
+        [run.regret for run in group.runs]
+    )
     assert len(found.held_out.differences) == 10
     best = found.chosen
     found.guessed[:, 10:] = np.arange(len(STRENGTHS))[::-1, None] * 1e6
@@ -173,7 +180,7 @@ def test_the_control_is_held_out_at_its_own_best_strength():
 
 @pytest.mark.full_size
 def test_it_is_named_as_a_prior_everywhere_and_every_page_shows_it(store, server, plan, tmp_path):
-    server.script = guesser(ROWS, lambda it: it)
+    server.script = guesser(ROWS, lambda rate: rate)
     named = [player_table(server, answer="prior", name="Ours")]
     printed = cli("study", plan(10, players=named)).stdout
     name = "Ours (AI's prior with Thompson sampling), answered by scripted-1"
@@ -196,7 +203,11 @@ def test_rejecting_the_wrong_guesses_is_said_to_change_the_verdict(tmp_path, ser
     server.script = guesser(ROWS, at_random)
     [comparison] = cli_json("study", plan(30))["comparisons"]
     runs = sorted(cli_json("runs"), key=lambda run: run["seed"])
-    helped = [run["run"] for run, it in zip(runs, comparison["differences"], strict=True) if it < 0]
+    helped = [
+        run["run"]
+        for run, difference in zip(runs, comparison["differences"], strict=True)
+        if difference < 0
+    ]
     cli_json("review", *helped, "accept")
     words = ["--log", tmp_path / "tests.csv", "--horizon=10", "--readers-per-pull=1000"]
     said = cli("compare", *words).stdout

@@ -28,7 +28,9 @@ def compared(plan, rule=None):
             return side
         return design.names[side[0]] + f" {design.setup_names[side[1]]}" * bool(side[1].tools)
 
-    return [tuple(map(name, it)) for it in pairings(plan.design, RULES[rule or plan.rule])]
+    return [
+        tuple(map(name, pairing)) for pairing in pairings(plan.design, RULES[rule or plan.rule])
+    ]
 
 
 def test_a_new_study_compares_only_groups_that_differ_in_one_thing(server):
@@ -37,7 +39,7 @@ def test_a_new_study_compares_only_groups_that_differ_in_one_thing(server):
     assert compared(plan)[4:] == duels
     assert len(compared(plan, rule=3)) == 4 + 6
     plan = plan_of(server, setups=[*TWO_SANDBOXES, TRAIN | {"name": "blank", "no_notes": True}])
-    own = [it for it in compared(plan) if it[0][0] == it[1][0] == "A"]
+    own = [pair for pair in compared(plan) if pair[0][0] == pair[1][0] == "A"]
     assert own == [("A with", "A without"), ("A with", "A blank")]
 
 

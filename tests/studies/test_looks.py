@@ -55,25 +55,26 @@ def test_a_statistic_on_the_published_boundary_has_a_p_value_of_five_percent():
 def ends(looks, effect):
     values = np.random.default_rng(0).normal(effect, 1, (2_000, looks[-1]))
     return [
-        settled_at(looks, (t_test(as_played(range(n), it[:n])) for n in looks)) for it in values
+        settled_at(looks, (t_test(as_played(range(n), study[:n])) for n in looks))
+        for study in values
     ]
 
 
 def test_four_looks_give_a_false_verdict_one_time_in_twenty():
-    assert np.mean([bool(it) for it in ends((5, 10, 15, 20), 0)]) == pytest.approx(0.05, abs=0.01)
+    assert np.mean([bool(end) for end in ends((5, 10, 15, 20), 0)]) == pytest.approx(0.05, abs=0.01)
 
 
 def test_one_deviation_is_found_with_half_the_runs():
     found = ends((20, 40, 60, 80), 1)
-    assert np.mean([bool(it) for it in found]) >= 0.9
-    assert np.mean([it or 80 for it in found]) <= 40
+    assert np.mean([bool(end) for end in found]) >= 0.9
+    assert np.mean([end or 80 for end in found]) <= 40
 
 
 def test_the_preview_expects_the_runs_that_simulated_studies_buy(store):
     looks = (10, 20, 30, 40)
     expected = preview(store, comparators("ucb1", looks=list(looks)))
     just_detectable = (stats.t.ppf(0.975, 39) + stats.t.ppf(0.8, 39)) / np.sqrt(40)
-    bought = np.mean([it or 40 for it in ends(looks, 2 * just_detectable)])
+    bought = np.mean([end or 40 for end in ends(looks, 2 * just_detectable)])
     assert (expected.runs, expected.expected.runs) == (40, pytest.approx(bought, abs=1))
 
 
@@ -83,7 +84,7 @@ def test_a_settled_contrast_stops_buying_runs_and_has_its_repeated_interval(stor
     assert (progress.status, len(server.seen)) == ("complete", 100)
     result = progress.result()
     [found] = result.comparisons
-    assert [(it.seeds, it.settled) for it in result.looks] == [(5, []), (10, [found.name])]
+    assert [(look.seeds, look.settled) for look in result.looks] == [(5, []), (10, [found.name])]
     methods_said = methods_text(methods(section := progress.section(), section.study))
     assert "stopped after 10 seeds. Of 10 runs that the looks called for" in methods_said
     tail = stats.norm.sf(2.963)  # the published boundary, half way
@@ -121,7 +122,7 @@ def test_there_is_no_verdict_between_looks(store, server):
     server.script = lambda seen: choose(0)
     progress = run_plan(store, plan_for(server, seeds=20, looks=[10, 20], max_calls=85, **CLEAR))
     assert progress.complete == 8
-    assert [it.verdict for it in progress.result().comparisons] == ["too few seeds"]
+    assert [comparison.verdict for comparison in progress.result().comparisons] == ["too few seeds"]
     assert "no verdict before the first" in all_text(open_app("study"))
 
 
@@ -145,7 +146,7 @@ def test_a_study_killed_at_a_look_comes_to_the_same_decision(store, server, tmp_
     resumed = cli_json("study", file)
     undisturbed = run_plan(Store(tmp_path / "other"), plan)
     looks = undisturbed.result().looks
-    assert resumed["looks"] == [{"seeds": it.seeds, "settled": it.settled} for it in looks]
+    assert resumed["looks"] == [{"seeds": look.seeds, "settled": look.settled} for look in looks]
     assert len(resumed["runs"]) == len(undisturbed.runs) == 10
 
 

@@ -48,12 +48,14 @@ def test_a_study_says_what_reading_the_names_is_worth(server, tmp_path):
         "delay": "instant",
     }
     plan = {"name": "names", "seeds": 20, "primary": "thompson", "setups": [log]}
-    plan["players"] = [player_table(server, model=it, name=it) for it in ("reader", "blind")]
-    plan["prompts"] = [{"name": it, "names": it} for it in ("hidden", "shown", "shuffled")]
+    plan["players"] = [player_table(server, model=name, name=name) for name in ("reader", "blind")]
+    plan["prompts"] = [{"name": names, "names": names} for names in ("hidden", "shown", "shuffled")]
     (file := tmp_path / "plan.toml").write_text(tomli_w.dumps(plan))
     assert "names of arms and segments will be sent" in cli("study", file, "--dry-run").stdout
-    found = {it["player"]: it for it in cli_json("study", file, "--workers", 4)["names"]}
-    assert {name: it["verdict"] for name, it in found.items()} == {
+    found = {
+        effect["player"]: effect for effect in cli_json("study", file, "--workers", 4)["names"]
+    }
+    assert {name: effect["verdict"] for name, effect in found.items()} == {
         "reader, shown": "gains",
         "reader, shuffled": "loses",
         "blind, shown": "open",
@@ -94,7 +96,7 @@ def test_the_names_follow_their_arms_under_shuffled_labels_and_reach_every_expor
     assert (hidden.shown_name.isna().all(), BEST in str(server.seen[20:])) == (True, False)
     assert set(bandit_core.calls(1).arm_name) == {BEST}
     files = files_of(bundle := exported(store))
-    assert all(BEST in files[it] for it in ("moves.csv", "runs.jsonl", "report.html"))
+    assert all(BEST in files[file] for file in ("moves.csv", "runs.jsonl", "report.html"))
     assert verify(bundle).runs == 3
     for page in ("play", "review", "present", "diagnose"):
         assert BEST in all_text(open_app(page))

@@ -73,7 +73,7 @@ def test_it_joins_baselines_and_compare(module):
 def test_a_liking_for_the_best_arms_number_earns_nothing(module):
     flags = ["--horizon=10", "--seeds=400", "--comparator", f"{module}:fifth"]
     found = cli_json("baselines", *flags)["policies"]
-    ours, random = (found[it]["regret"] for it in (f"{module}:fifth", "uniform"))
+    ours, random = (found[id_]["regret"] for id_ in (f"{module}:fifth", "uniform"))
     assert ours["low"] < random["mean"] < ours["high"]
 
 
@@ -100,14 +100,21 @@ def test_the_app_does_not_start_with_a_broken_policy(module):
 
 @pytest.mark.full_size
 @pytest.mark.parametrize("is_primary", [False, True])
+@pytest.mark.usefixtures("undrawn_charts")
 def test_it_is_in_a_studys_verdicts_and_figures_and_no_one_else_runs_it(
     module, tmp_path, monkeypatch, is_primary
 ):
     own, ran = f"{module}:Hopeful", tmp_path / "it ran"
     (plan := tmp_path / "plan.toml").write_text(PLAN.format(primary=own if is_primary else "ucb1"))
     found = cli_json("study", plan, "--comparator", own)
-    rivals = [it["against"] for it in found["comparisons"] if it["player"].startswith("Greedy")]
-    assert [it.startswith(own) for it in rivals] == [False] * (0 if is_primary else 2) + [True] * 2
+    rivals = [
+        comparison["against"]
+        for comparison in found["comparisons"]
+        if comparison["player"].startswith("Greedy")
+    ]
+    assert [rival.startswith(own) for rival in rivals] == [False] * (0 if is_primary else 2) + [
+        True
+    ] * 2
     with loaded([own]):  # as in an app that was started with it
         cli_json("export", "--out", "own.zip")
     ran.unlink()

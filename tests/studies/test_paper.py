@@ -56,7 +56,7 @@ def test_two_players_over_four_delays_and_two_prompts(tmp_path, no_trial_of_thin
         plan["prompts"] = [{"name": "plain"}, {"name": "ages", "show_ages": True}]
         (file := tmp_path / "plan.toml").write_text(tomli_w.dumps(plan), "utf-8")
         found = cli_json("study", file, "--workers", 4)
-    trends = {it["player"]: it for it in found["trends"]}
+    trends = {trend["player"]: trend for trend in found["trends"]}
     for prompt in ("plain", "ages"):
         suffers, ignores = trends[f"Waits, {prompt}"], trends[f"{HOSTILE}, {prompt}"]
         # Each round of waiting gives up 0.85 two times in three.
@@ -66,14 +66,18 @@ def test_two_players_over_four_delays_and_two_prompts(tmp_path, no_trial_of_thin
     assert found["comparisons"][0]["setup"] == "Lag & more, mean delay 0"
 
     files = cli_json("report", "--paper", "--out", out := tmp_path / "paper")["files"]
-    assert {f"figures/sweep1-regret.{it}" for it in ("pdf", "svg", "png", "csv")} < set(files)
+    assert {f"figures/sweep1-regret.{suffix}" for suffix in ("pdf", "svg", "png", "csv")} < set(
+        files
+    )
     compiles(out, "paper.tex")
     assert (
         len(pd.read_csv(out / "tables/sweep1-slopes.csv")["Slope of adjusted regret"].astype(float))
         == 4
     )
     methods = (out / "methods.tex").read_text("utf-8")
-    assert all(it in methods for it in (found["study"], "seeds 0 to 4", "In 0 of", "scripted-1"))
+    assert all(
+        words in methods for words in (found["study"], "seeds 0 to 4", "In 0 of", "scripted-1")
+    )
     cited = set(re.findall(r"\\cite\{(\w+)", methods))
     assert set() < cited <= set(re.findall(r"@\w+\{(\w+)", (out / "references.bib").read_text()))
 
@@ -100,7 +104,7 @@ def test_a_trend_counts_in_holms_correction(store, tmp_path):
     slopes = np.polyfit(delays, regret.T, 1)[0]
     [trend], test = found["trends"], stats.ttest_1samp(slopes, 0)
     assert [trend["low"], trend["high"]] == pytest.approx(test.confidence_interval())
-    rank = sum(it["holm_p"] < trend["holm_p"] for it in found["comparisons"])
+    rank = sum(comparison["holm_p"] < trend["holm_p"] for comparison in found["comparisons"])
     rank += trend["difference_holm_p"] < trend["holm_p"]
     assert trend["holm_p"] >= min(1, (4 + 2 - rank) * test.pvalue) - 1e-9 > test.pvalue
 
@@ -123,7 +127,7 @@ def test_a_bad_sweep_or_name_is_refused(server, table, reason):
 
 def test_two_things_cannot_share_a_name(server):
     with pytest.raises(InputError, match="Two players are named A"):
-        plan_for(server, players=[player_table(server, model=it, name="A") for it in "xy"])
+        plan_for(server, players=[player_table(server, model=name, name="A") for name in "xy"])
 
 
 def test_a_plan_names_a_log_beside_itself_and_its_delays_are_recorded_as_the_logs(tmp_path):
@@ -138,7 +142,7 @@ def test_a_plan_names_a_log_beside_itself_and_its_delays_are_recorded_as_the_log
         read_plan(file.read_bytes())
 
 
-@pytest.mark.parametrize("file", sorted(READY_PLANS.iterdir()), ids=lambda it: it.stem)
+@pytest.mark.parametrize("file", sorted(READY_PLANS.iterdir()), ids=lambda path: path.stem)
 def test_a_ready_plan_takes_a_model_and_is_read_back_as_it_was_frozen(file, server):
     ready = ready_plans()[read_plan(file.read_bytes(), logs_in(READY_PLANS)).fields.name]
     plan = make_plan(ready | {"players": [player_table(server)]})
@@ -151,7 +155,7 @@ def test_a_ready_plan_is_offered_on_study_and_shown_with_its_cost():
     app.selectbox(key="plan start").set_value("Regret against delay").run()
     button(app, "Add this player").click().run()
     assert "fixed delay of 40" in all_text(app)
-    assert {it.label: it.value for it in app.metric}["Runs"] == "40"
+    assert {metric.label: metric.value for metric in app.metric}["Runs"] == "40"
 
 
 def test_the_curves_of_exploration():

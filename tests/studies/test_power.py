@@ -54,19 +54,19 @@ def simulated_tests(plan, player, analysis):
 @pytest.mark.full_size
 @pytest.mark.parametrize("analysis", ANALYSES)
 def test_the_detectable_slope_is_within_25_percent_of_what_a_study_needs(store, analysis):
-    swept = {name: it for name, it in DRAWN.items() if name != "mean_delay"}
+    swept = {name: value for name, value in DRAWN.items() if name != "mean_delay"}
     plan, _ = promised(store, "ucb1", swept | {"sweep": {"mean_delay": [1, 4, 12]}}, analysis, 40)
     [found] = preview(store, plan).detectable_slopes.values()
     [trend] = run_plan(store, plan).result().trends
-    error = max(it.difference.error for it in trend.contrasts)
+    error = max(contrast.difference.error for contrast in trend.contrasts)
     assert found == pytest.approx((stats.t.isf(0.025 / 5, 39) + stats.t.ppf(0.8, 39)) * error, 0.25)
 
 
 def needed(tests):
     """The difference that four studies in five find, whichever its sign."""
     reach = [
-        (it.interval.high - it.interval.low) / 2 + sign * it.mean
-        for it in tests
+        (test.interval.high - test.interval.low) / 2 + sign * test.mean
+        for test in tests
         for sign in (1, -1)
     ]
     return np.quantile(reach, 0.8)
@@ -79,7 +79,7 @@ def needed(tests):
     [
         ("fixed rates", "greedy"),
         pytest.param("drawn rates", "greedy", marks=pytest.mark.validation),
-        *(pytest.param(it, "ucb1", marks=pytest.mark.validation) for it in WORLDS),
+        *(pytest.param(name, "ucb1", marks=pytest.mark.validation) for name in WORLDS),
     ],
 )
 def test_the_detectable_difference_is_within_15_percent_of_simulation(
@@ -92,10 +92,14 @@ def test_the_detectable_difference_is_within_15_percent_of_simulation(
 def test_two_identical_players_differ_by_exactly_nothing(store, server):
     server.script = lambda seen: choose(len(seen.prompt) * seen.round % 5)
     twice = [player_table(server, model=name) for name in ("one", "another")]
-    swept = {name: it for name, it in DRAWN.items() if name != "mean_delay"} | {"horizon": 12}
+    swept = {name: value for name, value in DRAWN.items() if name != "mean_delay"} | {"horizon": 12}
     plan = plan_for(server, players=twice, setups=[swept | {"sweep": {"mean_delay": [1, 4]}}])
-    duels = [it.difference for it in run_plan(store, plan).result().comparisons if it.groups[1:]]
-    assert [(it.mean, it.interval.low, it.interval.high) for it in duels] == [(0, 0, 0)] * 2
+    duels = [
+        comparison.difference
+        for comparison in run_plan(store, plan).result().comparisons
+        if comparison.groups[1:]
+    ]
+    assert [(duel.mean, duel.interval.low, duel.interval.high) for duel in duels] == [(0, 0, 0)] * 2
 
 
 @pytest.mark.full_size
@@ -105,7 +109,9 @@ def test_two_identical_players_differ_by_exactly_nothing(store, server):
 )
 def test_a_duel_gives_a_false_verdict_no_more_often_than_it_says(store, names):
     [(_, setup)] = promised(store, "ucb1", WORLDS["fixed rates"], "paired", 5)[0].groups
-    one, other = (pooled(groups(getattr(players, it), setup, 10, 20), "thompson") for it in names)
+    one, other = (
+        pooled(groups(getattr(players, name), setup, 10, 20), "thompson") for name in names
+    )
     gap, chance, false = (one.values - other.values).mean(), np.random.default_rng(0), 0
     for _ in range(1_000):
         seeds = set(chance.choice(200, 5, replace=False).tolist())

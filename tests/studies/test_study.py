@@ -219,8 +219,10 @@ def test_the_verdict_ignores_review_pairs_models_by_seed_and_is_corrected(store)
     runs = [make_run(seed, seed, regret=10.0 * seed, decision="rejected") for seed in range(6)]
     runs += [make_run(9 + s, s, player=other, regret=10 * s + gap) for s, gap in enumerate(gaps)]
     runs.append(replace(make_run(20, 5, player=other), status="stopped", rounds=3, message="Oops."))
-    names = {it: it.model for it in (PLAYER, other, absent)}
-    design = Design(tuple((it, SHORT) for it in names), range(6), "ucb1", names, {SHORT: "short"})
+    names = {player: player.model for player in (PLAYER, other, absent)}
+    design = Design(
+        tuple((name, SHORT) for name in names), range(6), "ucb1", names, {SHORT: "short"}
+    )
     result = judge_study(store, design, RULES[1], runs)
     assert [len(group.runs) for group in result.groups] == [6, 5, 0]
     assert (len(result.comparisons), len(result.rejected)) == (6, 6)

@@ -44,7 +44,9 @@ def name_of(run):
 
 
 def last_answer(run):
-    return [it for it in READINGS["audit"] if it["run"] == run["run"] and not it["error"]][-1]
+    return [call for call in READINGS["audit"] if call["run"] == run["run"] and not call["error"]][
+        -1
+    ]
 
 
 def test_the_store_has_every_world_and_kind_of_player():
@@ -56,7 +58,7 @@ def test_the_store_has_every_world_and_kind_of_player():
 def test_play_and_review_show_its_figures_and_its_last_answer(page):
     for kind, run in ENDED.items():
         app = opened(page, run)
-        figures, text = {it.label: it.value for it in app.metric}, all_text(app)
+        figures, text = {metric.label: metric.value for metric in app.metric}, all_text(app)
         assert figures["Round"] == f"{run['rounds']}/{run['setup']['horizon']}", kind
         assert float(figures["Regret"]) == pytest.approx(run["regret"], abs=0.0501), kind
         assert figures.get("Invalid", "0") == str(run["invalid"]), kind
@@ -75,7 +77,9 @@ def test_play_gives_a_person_their_turn_and_no_score():
 def test_present_names_it_and_steps_to_its_first_round():
     for kind, run in ENDED.items():
         app = opened("present", run)
-        text = all_text(next(it for it in app.button if it.label == "Step →").click().run())
+        text = all_text(
+            next(widget for widget in app.button if widget.label == "Step →").click().run()
+        )
         assert name_of(run) in text, kind
         assert f"Round 1 of {run['setup']['horizon']}" in text, kind
         assert text.count('<tr class="marked">') == 1, kind
@@ -114,17 +118,19 @@ def test_diagnose_shows_a_runs_best_fit_and_a_batterys_conclusion():
         elif command == "diagnose":
             text = text_of(opened("diagnose", {"run": number}))
             today = cli_json("diagnose", number)
-            assert all(f">{it['held_out']:z.1f}<" in text for it in today["ranking"])
+            assert all(f">{fit['held_out']:z.1f}<" in text for fit in today["ranking"])
             for agent in today["capabilities"]:
                 assert f">{agent['investigation']['mean']:.1f}" in text
-            assert today["capabilities"] or all(it in text for it in printed["exploration"])
+            assert today["capabilities"] or all(
+                measure in text for measure in printed["exploration"]
+            )
 
 
 def test_the_audit_log_lists_the_first_calls_of_every_kind():
     app = open_app("audit")
     assert f"{len(READINGS['audit']):,} calls" in all_text(app)
     shown = app.dataframe[0].value[["run", "number", "outcome"]].to_dict("records")
-    assert shown == [{name: it[name] for name in shown[0]} for it in READINGS["audit"][:50]]
+    assert shown == [{name: call[name] for name in shown[0]} for call in READINGS["audit"][:50]]
 
 
 @pytest.mark.full_size
@@ -135,5 +141,7 @@ def test_study_shows_each_studys_verdicts():
         app = open_app("study", study=printed["study"])
         assert app.metric[0].value == printed["status"]
         for verdict in ("beats", "loses to", "open", "too few seeds"):
-            expected = sum(it["verdict"] == verdict for it in printed["comparisons"])
+            expected = sum(
+                comparison["verdict"] == verdict for comparison in printed["comparisons"]
+            )
             assert text_of(app).count(f">{verdict}<") == expected

@@ -19,19 +19,19 @@ ROUNDING = 0.1001  # of two figures with one decimal each
 
 
 def leads(app):
-    return [html.unescape(it) for it in re.findall(r'<p class="lead">(.*?)</p>', text_of(app))]
+    return [html.unescape(lead) for lead in re.findall(r'<p class="lead">(.*?)</p>', text_of(app))]
 
 
 def table(app, first_column):
     found = re.search(rf"<table><tr><th>{first_column}</th>.*?</table>", text_of(app))[0]
-    head, *rows = (re.findall(r"<t[hd].*?>(.*?)</t[hd]>", it) for it in found.split("</tr>")[:-1])
+    head, *rows = (re.findall(r"<t[hd].*?>(.*?)</t[hd]>", row) for row in found.split("</tr>")[:-1])
     return {html.unescape(row[0]): dict(zip(head, row, strict=True)) for row in rows}
 
 
 def chart(app, column):
     """The rows of the first chart that has the column, by name."""
-    for it in app.get("vega_lite_chart"):
-        for data in (own.data.data for own in it.proto.datasets):
+    for element in app.get("vega_lite_chart"):
+        for data in (own.data.data for own in element.proto.datasets):
             rows = pa.ipc.open_stream(data).read_all().to_pylist()
             if rows and {column, "name"} <= set(rows[0]):
                 return {row["name"]: row for row in rows}
@@ -39,7 +39,7 @@ def chart(app, column):
 
 
 def numbers(text):
-    return [abs(float(it)) for it in re.findall(r"-?\d+\.\d", text)]
+    return [abs(float(number)) for number in re.findall(r"-?\d+\.\d", text)]
 
 
 @pytest.mark.full_size
@@ -68,8 +68,8 @@ def test_every_number_of_the_opening_sentence_is_in_the_chart_and_the_table(
 def check_compare(app, seeds):
     *best, verdict = leads(app)
     drawn, rows = chart(app, "regret"), table(app, "Against")
-    players = {name: it["regret"] for name, it in drawn.items() if it["player"]}
-    [ours] = (it for name, it in players.items() if name in verdict)
+    players = {name: point["regret"] for name, point in drawn.items() if point["player"]}
+    [ours] = (player for name, player in players.items() if name in verdict)
     for name, row in rows.items():
         gap = ours - drawn[name]["regret"]
         assert float(row["Adjusted difference"]) == pytest.approx(gap, abs=ROUNDING / 2), name
@@ -86,10 +86,10 @@ def check_compare(app, seeds):
 
 def check_diagnose(app):
     [sentence], drawn, rows = leads(app), chart(app, "fit"), table(app, "Candidate")
-    marked = [name for name, it in drawn.items() if it["note"]]
+    marked = [name for name, row in drawn.items() if row["note"]]
     assert marked == list(drawn)[: len(marked)]
-    for name, it in drawn.items():
-        assert float(rows[name]["Held-out fit"]) == pytest.approx(it["fit"], abs=ROUNDING / 2)
+    for name, point in drawn.items():
+        assert float(rows[name]["Held-out fit"]) == pytest.approx(point["fit"], abs=ROUNDING / 2)
     if like := re.search(r"like (.*), with (\d+%)", sentence):
         assert sorted(like[1].split(" or ")) == sorted(marked)
         assert like[2] == rows[like[1].split(" or ")[0]]["Lapses"]
@@ -99,5 +99,5 @@ def check_present(app, run):
     [winner] = leads(app)
     each = re.search(r"Regret: (.*?)\. One", html.unescape(text_of(app)))[1].split("; ")
     assert winner.startswith(each[0].rpartition(" ")[0])
-    [own] = (it for it in each if "(no AI)" in it)
+    [own] = (row for row in each if "(no AI)" in row)
     assert numbers(own) == [pytest.approx(run.regret, abs=ROUNDING / 2)]

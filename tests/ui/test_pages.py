@@ -87,7 +87,9 @@ def test_a_regret_on_a_rounding_edge_reads_the_same_everywhere(store):
     run_id = create_run(store, SHORT, comparator("ucb1"), 0)
     store.record(run_id, None, [Move(n + 1, 0, 0, 0 if n else 4.3500000000001) for n in range(10)])
     store.review(run_id, "accepted")
-    assert [it.value for it in open_app("play").metric if it.label == "Regret"] == ["4.3"]
+    assert [metric.value for metric in open_app("play").metric if metric.label == "Regret"] == [
+        "4.3"
+    ]
     assert ">4.3<" in text_of(open_app("compare"))
     assert "Regret: 4.3" in cli("resume", run_id).output
 
@@ -145,7 +147,9 @@ def test_review_can_hide_scores_and_accept_a_study_at_once(store, server):
 @pytest.mark.full_size
 def test_no_download_starts_a_rerun_that_could_lose_its_file(store, server, page):
     run_plan(store, plan_for(server, seeds=2))
-    assert [it.proto.ignore_rerun for it in open_app(page).get("download_button")] == [True] * 2
+    assert [download.proto.ignore_rerun for download in open_app(page).get("download_button")] == [
+        True
+    ] * 2
 
 
 def test_every_run_can_be_exported_while_one_is_being_played(store):
@@ -153,7 +157,9 @@ def test_every_run_can_be_exported_while_one_is_being_played(store):
     app = open_app("study")
     with store.claim(create_run(store, SHORT, comparator("ucb1"), 1), "play"):
         button(app, "Export every run").click().run()
-    assert [it.proto.label for it in app.get("download_button")] == ["Save llm-bandit-runs.zip"]
+    assert [download.proto.label for download in app.get("download_button")] == [
+        "Save llm-bandit-runs.zip"
+    ]
 
 
 @pytest.mark.parametrize("price", [0, 1])
@@ -219,7 +225,9 @@ def test_a_damaged_store_is_a_message(home):
 
 def test_a_file_is_made_once_stays_on_offer_and_goes_with_its_page(monkeypatch):
     def is_offered():
-        return any(it.proto.label == "Save plan.toml" for it in app.get("download_button"))
+        return any(
+            download.proto.label == "Save plan.toml" for download in app.get("download_button")
+        )
 
     app, made = open_app("study"), []
     for label in "Add this set-up", "Add this player":

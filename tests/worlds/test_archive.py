@@ -29,7 +29,7 @@ def test_each_seed_plays_another_test_with_its_own_headlines_and_rates():
         own = setup.at(seed)
         played.append(dict(zip(own.names, own.episode([seed]).means[0, 0], strict=True)))
     assert sorted(map(sorted, played)) == sorted(map(sorted, tests.values()))
-    assert all(it in tests.values() for it in played)
+    assert all(rates in tests.values() for rates in played)
     assert played != list(tests.values())
     with pytest.raises(InputError, match=r"has 12 tests.*none for seed 12"):
         setup.at(12)
@@ -44,19 +44,19 @@ def test_a_seed_plays_the_same_alone_as_among_tests_of_other_sizes():
     setup = archive_of(ROWS, horizon=10, readers_per_pull=100)
     together = simulate("thompson", setup, range(12)).regret[:, -1]
     assert together.tolist() == [
-        simulate("thompson", setup.at(it), [it]).regret[0, -1] for it in range(12)
+        simulate("thompson", setup.at(seed), [seed]).regret[0, -1] for seed in range(12)
     ]
 
 
 def test_the_base_rate_is_the_mean_of_the_other_tests():
-    means = {test: np.mean([*it.values()]) for test, it in rates_by_test(ROWS).items()}
+    means = {test: np.mean([*rates.values()]) for test, rates in rates_by_test(ROWS).items()}
     for test in archive_of(ROWS).archive.held.values():
         others = [mean for name, mean in means.items() if name != test.name]
         assert test.base_rate == pytest.approx(np.mean(others), rel=1e-5)
 
 
 def test_arms_keeps_the_tests_with_enough_and_chooses_blind_to_their_results():
-    large = [it for it in rates_by_test(ROWS).values() if len(it) >= 4]
+    large = [rates for rates in rates_by_test(ROWS).values() if len(rates) >= 4]
     setup, notes = setup_from_log(io.BytesIO(file_text(ROWS).encode()), "a.csv", {"arms": 4})
     assert f"Kept {len(large)} tests" in notes[-1]
     assert f"Left out {12 - len(large)} with fewer than 4 arms" in notes[-1]
@@ -66,7 +66,7 @@ def test_arms_keeps_the_tests_with_enough_and_chooses_blind_to_their_results():
 
 
 def test_totals_thin_arms_and_lone_headlines_are_left_out_and_told():
-    shown, clicks = (sum(it[at] for it in ROWS if it[0] == "t1") for at in (2, 3))
+    shown, clicks = (sum(row[at] for row in ROWS if row[0] == "t1") for at in (2, 3))
     text = file_text(ROWS) + f"t0,Seen twice,2,1\nt1,All of them,{shown},{clicks}\n"
     text += "lone,Only one,900,9\nTotal,,99999,999\n"
     setup, notes = setup_from_log(io.BytesIO(text.encode()), "a.csv", {})
@@ -90,7 +90,7 @@ def test_the_noise_is_what_the_measured_lead_has_over_the_true_one(spread):
     for test, *_, rate in rows:
         true.setdefault(test, []).append(rate)
     archive = archive_of(rows).archive
-    lead = np.mean([max(it) - np.mean(it) for it in true.values()])
+    lead = np.mean([max(rates) - np.mean(rates) for rates in true.values()])
     assert archive.lead - archive.noise == pytest.approx(lead, abs=0.12 * archive.lead)
 
 
@@ -101,7 +101,7 @@ def test_the_command_line_guesses_the_column_and_refuses_more_seeds_than_tests(t
     assert re.search("seeds 0 to 11.*is noise in the counts", shown.stdout, re.S)
     uniform = cli_json("baselines", "--log", file, "--horizon=300", "--seeds=12")["policies"]
     lead = np.mean(
-        [max(it.values()) - np.mean([*it.values()]) for it in rates_by_test(ROWS).values()]
+        [max(rates.values()) - np.mean([*rates.values()]) for rates in rates_by_test(ROWS).values()]
     )
     assert uniform["uniform"]["regret"]["mean"] == pytest.approx(300 * lead, rel=0.08)
     assert "has 12 tests" in cli("baselines", "--log", file, "--seeds=13").stderr

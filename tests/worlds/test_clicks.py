@@ -154,6 +154,6 @@ def test_a_bad_setup_is_named(fields, message):
 @pytest.mark.parametrize("seed", [0, 999_999_999, 2**32 + 5])
 def test_a_streams_numbers_are_numpys_raw_bits_whoever_shares_its_batch(seed):
     raw = np.random.PCG64([seed, zlib.crc32(b"drift")]).random_raw(3)
-    expected = [(int(it) // 2**12 + 0.5) / 2**52 for it in raw]
+    expected = [(int(bits) // 2**12 + 0.5) / 2**52 for bits in raw]
     one, _, again = Stream("drift", [seed, 7, Resample(seed, 1, True)]).uniform(3).tolist()
     assert one == again == expected

@@ -41,8 +41,8 @@ SAME = {
     "from R": CLEAN.replace(",0\n", ",0e+00\n").replace("1000", "1e+03").replace("246", "246.0"),
     "typed": CLEAN.replace(",2", ", 2").replace("headline,impressions,", "Title, Views, "),
     "Markdown": "".join(
-        f"| {' | '.join(map(str, it))} |\n"
-        for it in [["headline", "impressions", "clicks"], ["---"] * 3, *ROWS]
+        f"| {' | '.join(map(str, row))} |\n"
+        for row in [["headline", "impressions", "clicks"], ["---"] * 3, *ROWS]
     ),
     "a title and a total": f"Spring tests, 2026\n\n{CLEAN},,\nTotal,3937,246\n",
     "a total first": CLEAN.replace("clicks\n", "clicks\nTotal: all ads,3937,246\n"),

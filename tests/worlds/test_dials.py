@@ -39,7 +39,8 @@ def test_only_clicks_matches_the_reference(mean):
 def test_a_delay_of_0_is_instant_move_for_move(world, delay):
     shared = {"world": world, "horizon": 60}
     none, instant = (
-        make_setup(shared | it) for it in ({"delay": delay, "mean_delay": 0}, {"delay": "instant"})
+        make_setup(shared | fields)
+        for fields in ({"delay": delay, "mean_delay": 0}, {"delay": "instant"})
     )
     for id_ in comparators_for(instant):
         assert (
@@ -120,7 +121,7 @@ def test_everything_combines_and_gets_a_verdict(store):
         run = cli_json("play", *flags, "--provider", "comparator", "--model", "corrected-thompson")
         store.review(run["run"], "accepted")
     [group] = cli_json("compare", *flags)["groups"]
-    assert all(it["adjusted"]["low"] is not None for it in group["versus"].values())
+    assert all(versus["adjusted"]["low"] is not None for versus in group["versus"].values())
     assert {"sliding-ucb", "corrected-posterior-greedy"} < group["versus"].keys()
     assert cli_json("diagnose", 1)["ranking"]
 
@@ -136,8 +137,8 @@ def test_everything_combines_and_gets_a_verdict(store):
         ({"rates_from": "gap:0.2", "rates": "0.1,0.2"}, "not both"),
         ({"arms": 4}, "goes with rates_from"),
         *(
-            ({"rates_from": it}, "as in beta:1,8")
-            for it in ("gap", "beta:0,1", "uniform:1,0", "gap:nan")
+            ({"rates_from": law}, "as in beta:1,8")
+            for law in ("gap", "beta:0,1", "uniform:1,0", "gap:nan")
         ),
         (
             {

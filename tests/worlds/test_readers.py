@@ -77,14 +77,14 @@ def test_the_segments_counts_add_up_and_a_seed_is_the_same_in_a_batch(setup, see
         game.move(arm)
         batch.pull(np.array([0, arm]))
     seen = game.observe()
-    parts = [seen.in_segment(np.array([it])) for it in range(setup.segments)]
+    parts = [seen.in_segment(np.array([segment])) for segment in range(setup.segments)]
     for name in ("pulls", "reported", "reward"):
-        assert (sum(getattr(it, name) for it in parts) == getattr(seen, name)).all()
+        assert (sum(getattr(part, name) for part in parts) == getattr(seen, name)).all()
         assert (
             getattr(batch.observe().in_segment(), name)[1] == getattr(seen.in_segment(), name)
         ).all()
     assert np.bincount(seen.history.segments, minlength=len(parts)).tolist() == [
-        it.pulls.sum() for it in parts
+        part.pulls.sum() for part in parts
     ]
     assert not seen.history.segments.base[game.played :].any()  # nothing of the readers to come
     for variant in VARIANTS:
@@ -108,6 +108,7 @@ def test_a_logs_segments_have_its_own_shares_and_rates():
 def test_diagnose_says_whether_the_segment_was_used(id_, used):
     setup = make_setup({"segments": 3, "horizon": 100})
     runs = tuple(
-        Played(n, tuple(it)) for n, it in enumerate(simulate(id_, setup, range(3)).choices.tolist())
+        Played(n, tuple(arms))
+        for n, arms in enumerate(simulate(id_, setup, range(3)).choices.tolist())
     )
     assert how_it_chooses(setup, runs)[2].claim == used
