@@ -12,6 +12,12 @@ st.title("About")
 left, right = st.columns(2, gap="large")
 
 left.markdown("""
+### What the score is
+It is the mean of two parts, each from 0 for random play to 100 for the best. In 420 puzzles, a
+model chooses between a known arm and an uncertain one, and the right answer is known exactly. In
+whole games, each move is graded against the engine, a policy that plays near the best possible.
+The brackets hold a 95% interval: if they include 0, the model cannot be told from random play.
+
 ### What the model sees
 A system prompt, and one message a round: each arm's pulls, reported pulls, clicks and pending
 pulls, the rounds left, and its last five choices. Setup shows the exact text. With restless

@@ -12,6 +12,7 @@ from bandit_core.store import CallFilter
 from bandit_core.studies.frozen import in_private_forms
 from bandit_core.ui.run_pages.round_panel import show_call
 from bandit_core.ui.run_pages.run_panel import run_names
+from bandit_core.ui.shared.address import pick_several
 from bandit_core.ui.shared.examples import empty_state
 from bandit_core.ui.shared.plain_text import AI_LABEL, IN_PART, grid, notice
 from bandit_core.ui.shared.shell import open_page
@@ -19,6 +20,7 @@ from bandit_core.ui.shared.widgets import download
 
 PAGE_SIZE = 50
 MAX_EXPORT = 50_000  # a download is built in memory
+DECISIONS = {"accepted": "accepted", "rejected": "rejected", "none": "not reviewed"}
 SHOWN: dict[str, Any] = {
     "run": "Run",
     "number": "Call",
@@ -50,30 +52,21 @@ if not store.count_calls(CallFilter()):
 
 names = run_names(store, list(runs.values()))
 run_side, outcome_side, decision_side = st.columns([2, 1, 1])
-chosen = run_side.multiselect(
-    "Runs",
-    list(runs)[::-1],
-    format_func=lambda id_: names[str(id_)],
-    placeholder="All",
-    key="runs",
-    bind="query-params",
-)
-outcomes = outcome_side.multiselect(
-    "Outcomes", OUTCOMES, placeholder="All", key="outcomes", bind="query-params"
-)
-decisions = decision_side.multiselect(
-    "Review decisions",
-    ["accepted", "rejected", "not reviewed"],
-    placeholder="All",
-    key="decisions",
-    bind="query-params",
-)
-if private := not chosen and in_private_forms(store):
+with run_side:
+    picked = pick_several("Runs", "runs", names)
+with outcome_side:
+    outcomes = pick_several("Outcomes", "outcomes", {outcome: outcome for outcome in OUTCOMES})
+with decision_side:
+    decisions = pick_several("Review decisions", "decisions", DECISIONS)
+if private := not picked and in_private_forms(store):
     st.caption("The runs of a private form are left out, unless you choose them.")
-listed = chosen or [id_ for id_ in runs if not (private and id_ in private)]
+if picked:
+    listed = [id_ for id_ in runs if str(id_) in picked]
+else:
+    listed = [id_ for id_ in runs if not (private and id_ in private)]
 if decisions:
-    listed = [id_ for id_ in listed if (runs[id_].decision or "not reviewed") in decisions]
-only = CallFilter(listed if chosen or private or decisions else None, outcomes or None)
+    listed = [id_ for id_ in listed if (runs[id_].decision or "none") in decisions]
+only = CallFilter(listed if picked or private or decisions else None, outcomes or None)
 count = store.count_calls(only)
 if not count:
     notice("No call matches these filters.")

@@ -5,7 +5,7 @@ import streamlit as st
 from bandit_core.analysis.capabilities.by_run import has_capabilities
 from bandit_core.analysis.intervals import MIN_SEEDS
 from bandit_core.analysis.player_names import short_names
-from bandit_core.analysis.verdicts.ranking import ranking
+from bandit_core.analysis.verdicts.ranking import first_to_show, ranking
 from bandit_core.analysis.verdicts.rules import USUAL
 from bandit_core.policies.comparators import COMPARATORS
 from bandit_core.report.charts.ranking_chart import ranking_chart
@@ -29,9 +29,9 @@ from bandit_core.ui.setup_page.log_form import show_arms
 from bandit_core.ui.shared.drawing import show
 from bandit_core.ui.shared.examples import empty_state, offer_examples
 from bandit_core.ui.shared.plain_text import grid, lead, notice, small, warn
-from bandit_core.ui.shared.scenarios import setup_name
 from bandit_core.ui.shared.shell import open_page
 from bandit_core.ui.shared.widgets import pick_from_address
+from bandit_core.worlds.named_setups import setup_name
 
 HOW_TO_READ = """
 **Regret** is the reward, such as clicks, given up by not always choosing the best arm. A **seed**
@@ -58,7 +58,7 @@ if not accepted:
 # The address names a set-up and a player by one of their accepted runs.
 by_id = {str(run.id): run for run in accepted}
 names = short_names(store)
-opened = by_id.get(st.query_params.get("run", ""), accepted[-1])
+opened = by_id.get(st.query_params.get("run", "")) or first_to_show(accepted)
 with (pickers := st.container(horizontal=True, vertical_alignment="bottom")):
     setups = {run.setup: run for run in [*accepted, opened]}
     labels = {str(run.id): setup_name(setup) for setup, run in setups.items()}
@@ -87,7 +87,7 @@ if len(ready) < len(groups):
         lead(as_played_sentence(names[player], groups[player].runs))
 else:
     judged = ready[0]
-    standing = ranking({names[group.player]: group for group in ready}, judged)
+    standing = ranking({names[group.player]: group for group in ready})
     quantity = judged.estimator.quantity
     with answer, st.container(gap="xsmall"):
         for sentence in best_sentence(standing, quantity), verdict_sentence(names[player], judged):

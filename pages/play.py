@@ -13,7 +13,6 @@ from bandit_core.ui.run_pages.controls import (
 )
 from bandit_core.ui.run_pages.conversation import show_counts, show_turns
 from bandit_core.ui.run_pages.grade_panel import graded, show_grade
-from bandit_core.ui.run_pages.person_panel import take_turn
 from bandit_core.ui.run_pages.round_panel import show_round
 from bandit_core.ui.run_pages.run_panel import (
     fallback_notice,
@@ -28,7 +27,7 @@ from bandit_core.ui.run_pages.timeline import inspect_run
 from bandit_core.ui.shared.drawing import show
 from bandit_core.ui.shared.examples import empty_state
 from bandit_core.ui.shared.key_form import player_key
-from bandit_core.ui.shared.plain_text import explained
+from bandit_core.ui.shared.plain_text import explained, lead
 from bandit_core.ui.shared.shell import open_page, refresh_on_change
 from bandit_core.ui.shared.widgets import action
 
@@ -45,7 +44,9 @@ picker, controls = st.columns([3, 2], vertical_alignment="center")
 with picker:
     run = pick_run(store, runs, default=max(runs, key=lambda run: (run.active, run.id)))
 if run.awaits_person:
-    take_turn(store, run)
+    lead(f"This game waits for you, in round {run.rounds + 1} of {run.setup.horizon}.")
+    if st.button("Go on with it", type="primary", icon=":material/arrow_forward:"):
+        go_to_run("present", run.id)
     st.stop()
 
 with controls, st.container(horizontal=True, vertical_alignment="center", gap="xsmall"):
@@ -64,17 +65,10 @@ with controls, st.container(horizontal=True, vertical_alignment="center", gap="x
         icon=":material/arrow_forward:",
     ):
         go_to_run("review", run.id)
-    # A person's run meets the one that they came from, or else the model that got furthest.
+    # A person's run meets the model that got furthest on the same episode.
     same = [other for other in runs if (other.setup, other.seed) == (run.setup, run.seed)]
-    came_from = st.query_params.get("second")
-    others = [
-        other
-        for other in same
-        if other.rounds and (other.player.server or str(other.id) == came_from)
-    ]
-    rival = max(
-        others, key=lambda other: (str(other.id) == came_from, other.rounds, other.id), default=None
-    )
+    models = (other for other in same if other.rounds and other.player.logs_calls)
+    rival = max(models, key=lambda other: (other.rounds, other.id), default=None)
     meet = rival.id if rival and run.player.at_the_screen else "none"
     if st.button("Present" if meet == "none" else "Meet the model"):
         st.switch_page("pages/present.py", query_params={"run": str(run.id), "second": str(meet)})

@@ -24,7 +24,7 @@ from bandit_core.ui.run_pages.truth import show_tracking
 from bandit_core.ui.shared.examples import empty_state
 from bandit_core.ui.shared.plain_text import explained, grid, notice
 from bandit_core.ui.shared.shell import open_page
-from bandit_core.ui.shared.widgets import action, download
+from bandit_core.ui.shared.widgets import download
 
 store = open_page()
 all_runs = store.runs()
@@ -56,9 +56,9 @@ with st.container(horizontal=True, vertical_alignment="center"):
         for other in queue
         if run.study and other.study == run.study and other.status == "complete"
     ]
-    if peers:
-        label = f"Accept this study's {len(peers)} waiting runs"
-        action(label, store.review_all, peers, "accepted", "with the whole study.")
+    if peers and st.button(f"Accept this study's {len(peers)} runs, and compare", type="primary"):
+        store.review_all(peers, "accepted", "with the whole study.")
+        go_to_run("compare", peers[0].id)
     if run.decision == "accepted" and st.button("Compare", icon=":material/arrow_forward:"):
         go_to_run("compare", run.id)
 

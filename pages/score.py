@@ -77,7 +77,7 @@ if progress.study.active:  # below the card, since a test that runs has its key
 with progress_place:
     if progress.status != "complete":
         metrics(progress.figures(st.session_state.get("workers")), {})
-        for message in filter(None, [progress.study.message, progress.awaited]):
+        for message in filter(None, [progress.why_stopped, progress.awaited]):
             warn(message)
         with explained():
             study_controls.controls(store, progress)

@@ -12,7 +12,7 @@ from bandit_core.ui.setup_page.player_form import (
     pick_player,
     show_estimate,
 )
-from bandit_core.ui.setup_page.setup_form import is_bookmarked, pick_setup
+from bandit_core.ui.setup_page.setup_form import pick_setup
 from bandit_core.ui.setup_page.welcome import is_first_visit, welcome
 from bandit_core.ui.shared.kept_forms import last_player, remembered
 from bandit_core.ui.shared.plain_text import explained, notice
@@ -24,17 +24,19 @@ st.title("Can a language model play the bandit?")
 with st.container():
     if first_visit := is_first_visit(store):
         welcome(store)
+        st.header("Or set up any run")
+    elif (
+        fold := st.expander(
+            "New here? The game, and three ways in", key="way in", on_change="rerun"
+        )
+    ).open:
+        with fold:
+            welcome(store)
 episode_side, player_side = st.columns(2, gap="medium")
 
-# Back comes to an address with no set-up in it, which for that one rerun overrules the form.
-last_setup = state.setdefault("last set-up", {})
 setup = None
-if state["arrived"] and last_setup and not is_bookmarked():
-    state["came back"] = True
-    st.rerun()
-came_back = state.pop("came back", False)
 # A mistake is told on the player's side, where it is in view however long the form.
-with player_side, explained(), episode_side, remembered(last_setup, came_back):
+with player_side, explained(), episode_side:
     setup = pick_setup(store)
 if setup is None:
     st.stop()
@@ -61,6 +63,8 @@ with player_side, explained(), remembered(last_player(store.home), reloaded):
         )
         typed_cap = pick_cap(store, player, setup, "cap")
         start = st.button("Start", type="primary", icon=":material/play_arrow:")
+        about = "Enough for a verdict. It costs five times the estimate, and one cap covers all."
+        five = player.unattended and st.button("Play five seeds", help=about)
         step = player.unattended and st.button("Play one round")
         check_connection(store, setup, player, key, tested)
     cap = read_cap(typed_cap)
@@ -79,6 +83,11 @@ with player_side, explained(), remembered(last_player(store.home), reloaded):
         chosen = seed_to_play(store, setup, player, seed, again)
         return create_run(store, setup, player, chosen, key, cap)
 
+    if five:
+        from bandit_core.ui.study_page.study_controls import start_five_seeds  # slow to import
+
+        start_five_seeds(store, setup, player, key, seed, cap)
+    state.pop("five seeds", None)
     start_once(store, start or step, create, key, "play" if start else "step")
 
 # These load the chart libraries, which takes a second. The browser draws the form meanwhile.

@@ -71,7 +71,8 @@ if chosen == NEW:
             )
         with buttons:
             choice = expected.choice if expected else None
-            pressed = study_controls.start_buttons("Freeze and start", choice, bool(expected))
+            may_start = bool(expected and not expected.why_not_start)
+            pressed = study_controls.start_buttons("Freeze and start", choice, may_start)
             fresh_download("Download the plan", plan.toml, "plan.toml")
         if pressed and expected:
             plan = plan.choosing(reuse=pressed == "reuse", fresh=pressed == "fresh")
@@ -86,9 +87,11 @@ with top:
     when = "A recording, played" if study.recording else "Begun"
     small(f"{when} on {study.created_at[:10]}. {about}")
     metrics(progress.figures(st.session_state.get("workers")), HELPS)
+    if progress.early_stop_text:
+        notice(progress.early_stop_text)
     if progress.status != "complete":
         show(progress_grid(progress.grid(), progress.plan.seeds), key="progress")
-    for message in filter(None, [study.message, progress.awaited]):
+    for message in filter(None, [progress.why_stopped, progress.awaited]):
         warn(message)
     with explained():
         study_controls.controls(store, progress)
@@ -96,6 +99,7 @@ with top:
     if progress.is_going_on:
         refresh_on_change(progress, lambda: progress_of(store, chosen), seconds=1.5)
     else:
+        study_controls.offer_review(progress)
         show_result(progress)
         study_controls.downloads(store, chosen, final=progress.status == "complete")
     study_controls.show_plan(progress)

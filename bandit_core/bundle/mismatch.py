@@ -24,6 +24,13 @@ def expect(where: str, what: str, logged: object, found: object) -> None:
         and isclose(logged, found, abs_tol=LAST_BITS)
     ):
         return
+    if isinstance(logged, dict) and isinstance(found, dict):
+        for name in dict.fromkeys([*logged, *found]):
+            expect(where, f"{name} of the {what}", logged.get(name), found.get(name))
+    if isinstance(logged, list) and isinstance(found, list) and dict in map(type, logged):
+        expect(where, f"number of {what}", len(logged), len(found))
+        for number, entries in enumerate(zip(logged, found, strict=True), start=1):
+            expect(where, f"entry {number} of the {what}", *entries)
     one, other = repr(logged), repr(found)
     first = next((i for i, (a, b) in enumerate(zip(one, other, strict=False)) if a != b), 0)
     start = max(0, first - 40)

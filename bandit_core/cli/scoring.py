@@ -142,7 +142,7 @@ def score_command(
     if out:
         _write_card(card, out)
     if not card.complete:
-        say(f"{progress.study.message}\n{RESUMING}".strip(), err=True)
+        say(f"{progress.why_stopped}\n{RESUMING}".strip(), err=True)
     if not (card.complete and card.score):
         sys.exit(1)
     if other and fail_if_worse:

@@ -222,7 +222,7 @@ def _print_json(progress: Progress) -> None:
 def _print_result(progress: Progress) -> None:
     result = progress.result()
     say(f"Study {progress.study.id}" + (": interim results" if result.missing else ""))
-    say(f"Begun on {progress.study.created_at[:10]}.")
+    say(f"Begun on {progress.study.created_at[:10]}. {progress.early_stop_text}".strip())
     for card in capability_cards(progress.store, result):
         say("")
         print_capabilities(card)
@@ -231,7 +231,7 @@ def _print_result(progress: Progress) -> None:
         for planned in result.setups
         if comparison_rows(result, planned) or not has_capabilities(planned)
     ):
-        say(f"\n{result.setup_names[setup]}")
+        say(f"\n{result.title_of(setup)}")
         print_table(comparison_rows(result, setup))
         if worth := worth_text(result, setup):
             say(worth)

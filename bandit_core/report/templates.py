@@ -1,5 +1,6 @@
 """Filling in the HTML and SVG templates of reports."""
 
+import re
 from pathlib import Path
 
 from jinja2 import Environment, FileSystemLoader, StrictUndefined
@@ -19,4 +20,4 @@ def filled(template: str, **values: object) -> str:
 
 
 def _printable(text: str) -> str:
-    return "".join(filter(str.isprintable, text))
+    return re.sub(r"[\x00-\x08\x0b-\x1f\ud800-\udfff\ufffe\uffff]", "", text)

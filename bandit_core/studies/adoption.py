@@ -8,6 +8,7 @@ from functools import cache
 from bandit_core.analysis.player_names import reported_models
 from bandit_core.analysis.verdicts.compare import has_ended
 from bandit_core.analysis.verdicts.design import Design, RunCounts
+from bandit_core.analysis.verdicts.looks import judge_looks
 from bandit_core.analysis.verdicts.planned import pairings
 from bandit_core.analysis.verdicts.rules import RULES
 from bandit_core.errors import InputError
@@ -15,7 +16,7 @@ from bandit_core.models.messages import now
 from bandit_core.players.player import model_key
 from bandit_core.policies.comparators import is_own
 from bandit_core.store import Store
-from bandit_core.store.records import Adoption, AnyRun, Reuse
+from bandit_core.store.records import Adoption, AnyRun, Reuse, Run
 from bandit_core.studies.frozen import first_players_name
 from bandit_core.studies.plan import Plan, thaw
 
@@ -212,3 +213,25 @@ def as_replication(store: Store, plan: Plan) -> Plan:
         return plan
     fields = plan.fields.model_copy(update={"name": plan.fields.name[:86] + REPLICATION})
     return replace(plan, fields=fields, registered_as="", source="")
+
+
+def second_looks(store: Store, plan: Plan, runs: Sequence[AnyRun]) -> set[int]:
+    """The ids of those of the study's runs whose seeds had been seen before it fixed its terms."""
+    adoptions = store.studies.adoptions(plan.id)
+    again = [plan.groups[at] for at in store.studies.get(plan.id).seen_groups]
+    adopted = {
+        id_ for id_, found in adoptions.items() if found.second_look and not found.is_its_own
+    }
+    return {run.id for run in runs if run.id in adopted or run.place[:2] in again}
+
+
+def design_after_adopting(store: Store, plan: Plan, runs: Sequence[AnyRun]) -> Design:
+    """The plan's design, with the stops that its looks would make at once on these runs."""
+    games = [run for run in runs if isinstance(run, Run)]
+    if not (plan.design.looks and games):
+        return plan.design
+    terms = zip(games, adoptions_of(store, plan, games), strict=True)
+    seen = {run.id for run, adoption in terms if adoption.second_look and run.study != plan.id}
+    rule = store.studies.get(plan.id).rule if plan.id in store.studies.ids() else plan.rule
+    result = judge_looks(store, plan.design, RULES[rule], games, seen)
+    return replace(plan.design, stops=result.stops)

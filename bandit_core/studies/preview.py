@@ -17,7 +17,14 @@ from bandit_core.report.study.look_text import SECOND_LOOK_AHEAD
 from bandit_core.report.text.run_text import ASSUMED_PRICE
 from bandit_core.settings import Json
 from bandit_core.store import Store
-from bandit_core.studies.adoption import adoptions_of, half_played, left_to_play, on_offer, reusable
+from bandit_core.studies.adoption import (
+    adoptions_of,
+    design_after_adopting,
+    half_played,
+    left_to_play,
+    on_offer,
+    reusable,
+)
 from bandit_core.studies.forecasts.pace import seconds_left
 from bandit_core.studies.outlay import (
     BEGUN,
@@ -102,13 +109,20 @@ class Preview(Size):
             )
         return lines
 
+    @property
+    def why_not_start(self) -> str:
+        """Why a start would be wasted, or "" if it would not."""
+        if self.seeds_for_budget == 0 and self.calls:
+            return "The cap does not buy one whole seed. Raise it, or choose a shorter game."
+        return ""
+
     def size_rows(self) -> list[dict[str, str]]:
         """Format a table with a row for each number of seeds."""
         return [{"Seeds": str(size.seeds), **size.figures()} for size in self.by_seeds]
 
     def size_text(self) -> str:
         """Say where the spread between seeds comes from, and how many seeds any cap buys."""
-        if self.seeds_for_budget is None:
+        if not self.seeds_for_budget:
             return self.spread_from
         return f"{self.spread_from} The cap buys about {counted(self.seeds_for_budget, 'seed')}."
 
@@ -127,13 +141,14 @@ def preview(store: Store, plan: Plan, workers: int | None = None) -> Preview:
     longest = replace(plan.design, seeds=range(fields.first_seed, fields.first_seed + MAX_SEEDS))
     finished = reusable(store, plan, longest)
     reused = [run for run in finished if run.seed in plan.seeds]
-    seconds = seconds_left(store, plan, reused, store.runs(), workers)
+    settled = design_after_adopting(store, plan, reused)
+    seconds = seconds_left(store, replace(plan, design=settled), reused, store.runs(), workers)
     power = power_of(store, plan, rule)
     choice = reuse_choice(store, plan)
     adoptable = on_offer(store, plan) if choice else reused
 
     def left(seeds: int) -> RunCounts:
-        design = replace(plan.design, seeds=longest.seeds[:seeds])
+        design = replace(settled, seeds=longest.seeds[:seeds])
         return left_to_play(design, [run for run in finished if run.seed in design.seeds])
 
     def cheapest(player: Player, setup: Playable) -> Estimate:
@@ -169,6 +184,9 @@ def preview(store: Store, plan: Plan, workers: int | None = None) -> Preview:
     bought = bought and min(bought, most)
     sizes = [count for count in (*SIZES, bought) if count and count <= most]
     cautions = {
+        "The adopted runs settle part or all of it at an early look, which spares those runs.": (
+            settled.run_counts != plan.design.run_counts
+        ),
         f"A verdict needs {MIN_SEEDS} seeds or more.": fields.seeds < MIN_SEEDS,
         "The dollar cap is below the estimate plus one call's worst case, so it may stop early.": (
             by_dollars is not None and by_dollars < fields.seeds

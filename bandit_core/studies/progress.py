@@ -2,6 +2,7 @@
 
 from collections import Counter
 from dataclasses import dataclass, field, replace
+from functools import partial
 
 from bandit_core.analysis.measures import total_cost
 from bandit_core.analysis.player_names import planned_names
@@ -10,13 +11,18 @@ from bandit_core.analysis.verdicts.planned import StudyResult, judge_study
 from bandit_core.analysis.verdicts.rules import RULES
 from bandit_core.errors import InputError
 from bandit_core.models.prices import cap_dollars, dollars
+from bandit_core.play.estimate import estimate
 from bandit_core.report.paper.section import Section, StudyFacts
 from bandit_core.report.text.server_text import waiting_text
 from bandit_core.store import Store
 from bandit_core.store.records import Adoption, AnyRun, Budget, Run, Status, Study
+from bandit_core.studies.adoption import second_looks
 from bandit_core.studies.forecasts.pace import seconds_left
+from bandit_core.studies.outlay import outlay
 from bandit_core.studies.plan import Plan, thaw
-from bandit_core.wording import counted, duration
+from bandit_core.studies.reuse_choice import price_text
+from bandit_core.wording import counted, duration, listed
+from bandit_core.worlds.named_setups import setup_name
 
 
 @dataclass(frozen=True)
@@ -96,6 +102,39 @@ class Progress:
             if not self.study.recording
         )
 
+    @property
+    def why_stopped(self) -> str:
+        """What holds the study up, or why nobody is playing it. Empty if all is well."""
+        if self.study.message or self.status in ("complete", "running") or self.awaited:
+            return self.study.message
+        if self.study.recording:
+            return "This recording was exported before it was complete."
+        if self.study.pausing:
+            return "It was paused. All that was played is kept."
+        return "The program that was playing it has ended. All that was played is kept."
+
+    @property
+    def early_stop_text(self) -> str:
+        """Say that looks have stopped it early, and what that saved. Empty if none has."""
+        design = self.plan.design
+        if not (spared := replace(design, stops={}).run_counts - design.run_counts):
+            return ""
+        saved = outlay(spared, partial(estimate, self.store))
+        at = listed(
+            [
+                str(seeds)
+                for seeds in sorted(
+                    {design.stops[group] for group in design.groups if group in spared}
+                )
+            ]
+        )
+        whose = "It" if len(spared) == len(design.groups) else "Part of it"
+        said = (
+            f"{whose} stopped early, once settled, at {at} of {len(design.seeds)} seeds. That "
+            f"saved {counted(saved.runs, 'run')}"
+        )
+        return f"{said}: about {price_text(saved)}." if saved.calls else f"{said}."
+
     def figures(self, workers: int | None = None) -> dict[str, str]:
         """Format its status, runs, calls, spending and time left for display, by label."""
         cap, most = self.budget.cap_usd, self.budget.max_calls
@@ -104,7 +143,9 @@ class Progress:
             seconds_left(self.store, self.plan, self.runs, self.runs, workers)
         )
         return {
-            "Status": self.status,
+            "Status": "settled early"
+            if self.status == "complete" and self.early_stop_text
+            else self.status,
             "Runs complete": f"{self.complete}/{self.planned}",
             **({"Adopted": str(len(self.adoptions))} if self.adoptions else {}),
             "Calls made": f"{calls:,}" + ("" if most is None else f"/{most:,}"),
@@ -130,7 +171,7 @@ class Progress:
         for player, setup in design.groups:
             name = str(names[player])
             if len(setups) > 1:
-                name += f" on {setups[setup]}"
+                name += f" on {setup_name(setup, setups[setup])}"
             if (player, setup) in design.stops:
                 name += ", settled"
             rows[name] = [shares.get((player, setup, seed), 0) for seed in design.seeds_of(setup)]
@@ -139,9 +180,7 @@ class Progress:
     def result(self) -> StudyResult:
         """Judge the runs so far, by the study's registered rule of analysis."""
         games = [run for run in self.runs if isinstance(run, Run)]
-        seen = {run_id for run_id, adoption in self.adoptions.items() if adoption.second_look}
-        again = {group for at, group in enumerate(self.plan.groups) if at in self.study.seen_groups}
-        seen |= {run.id for run in games if run.place[:2] in again}
+        seen = second_looks(self.store, self.plan, games)
         judge = judge_looks if self.plan.design.looks else judge_study
         return judge(self.store, self.plan.design, RULES[self.study.rule], games, seen)
 

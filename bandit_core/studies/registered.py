@@ -15,9 +15,9 @@ from bandit_core.studies.plan_file import OpenLog, read_fields, with_logs_read
 # A plan's file may have meant something else to the studies of these rules of analysis.
 LAST_RULE_OF_OTHER_DEFAULTS, LAST_RULE_OF_OTHER_LOG_READING = 3, 9
 BEGUN_EARLIER = (
-    "Study {} has this name, and was begun by an earlier version, which read the plan or its log "
-    "otherwise. Resume or extend it on the Study page, where you can also download its plan. To "
-    "begin a new study, give this plan another name."
+    "Study {0} has this name, and was begun by an earlier version, which read the plan or its log "
+    "otherwise. Resume it on the Study page, or run the plan's file that `export --study {0}` writes "
+    "into its zip. To begin a new study, give this plan another name."
 )
 
 

@@ -8,7 +8,13 @@ from bandit_core.models.prices import dollars
 from bandit_core.play.estimate import estimate
 from bandit_core.settings import Json
 from bandit_core.store import Store
-from bandit_core.studies.adoption import cannot_change, left_to_play, on_offer, reuse_of
+from bandit_core.studies.adoption import (
+    cannot_change,
+    design_after_adopting,
+    left_to_play,
+    on_offer,
+    reuse_of,
+)
 from bandit_core.studies.outlay import Outlay, outlay
 from bandit_core.studies.plan import Plan
 from bandit_core.wording import counted, listed
@@ -58,7 +64,10 @@ def reuse_choice(store: Store, plan: Plan) -> ReuseChoice | None:
         return None
     players = list(dict.fromkeys(run.player.model for run in doubtful))
     return ReuseChoice(
-        reuse=outlay(left_to_play(plan.design, [*held, *offered]), estimated),
+        reuse=outlay(
+            left_to_play(design_after_adopting(store, plan, [*held, *offered]), [*held, *offered]),
+            estimated,
+        ),
         fresh=outlay(left_to_play(plan.design, held), estimated),
         finished=(
             f"{listed(players)} finished {len(doubtful):,} of these runs before, the last on "

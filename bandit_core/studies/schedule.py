@@ -31,6 +31,7 @@ from bandit_core.studies.adoption import (
     refuse_to_race,
     reusable,
     reuse_of,
+    second_looks,
     seen_before,
 )
 from bandit_core.studies.forecasts.early_stops import EarlyStops
@@ -110,7 +111,8 @@ def take_looks(store: Store, plan: Plan) -> Design:
     if not (design := plan.design).looks:
         return design
     rule = RULES[store.studies.get(plan.id).rule]
-    result = judge_looks(store, design, rule, store.runs(study=plan.id))
+    runs = store.runs(study=plan.id)
+    result = judge_looks(store, design, rule, runs, second_looks(store, plan, runs))
     store.studies.set_stops(plan.id, [result.stops.get(group) for group in design.groups])
     to_come = design.looks[len(result.looks) :] if result.family else ()
     next_look = min(to_come, default=design.looks[-1])

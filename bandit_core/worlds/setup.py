@@ -143,7 +143,7 @@ def _fingerprint(setup: Setup, seed: int) -> str:
 class World:
     """A named kind of bandit: a set-up class, and the parts that it is made of."""
 
-    title: str  # on Setup. A bookmark holds it, so never reword one
+    title: str  # on Setup
     setup: type[Setup]
     own_parts: Parts = field(default_factory=dict)  # in place of the usual ones
 

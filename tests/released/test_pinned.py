@@ -2,6 +2,7 @@
 
 import json
 import shutil
+import tomllib
 from pathlib import Path
 
 import pytest
@@ -14,7 +15,7 @@ from bandit_core.studies.plan import extended
 from bandit_core.studies.plan_file import logs_in
 from bandit_core.studies.progress import progress_of
 from bandit_core.studies.testing.standard_test import standard_tests
-from tests.playing import KEY, cli_json, read_plan
+from tests.playing import KEY, cli, cli_json, read_plan
 from tests.released import scenario
 from tests.released.test_released import NEWEST, assert_holds
 from tests.released.write import sent_by_call
@@ -35,6 +36,17 @@ def release(request, tmp_path, monkeypatch):
 def released_store(release, home):
     home.mkdir()
     shutil.copy(release / "bandit.sqlite", home)
+
+
+def plan_file_of(study, name, **caps):
+    """The file that began the study or, where that is refused, the one of the changelog's step."""
+    file = scenario.write_plan(name, **caps)
+    if (tried := cli("study", file, "--dry-run")).exit_code:
+        assert f"export --study {study}" in tried.stderr
+        assert Store().studies.get(study).rule <= 3
+        stored = tomllib.loads(progress_of(Store(), study).plan.toml())
+        file.write_text(tomli_w.dumps(stored | caps), "utf-8")
+    return file
 
 
 def without_wording(fields):
@@ -98,7 +110,7 @@ def test_the_half_played_study_resumes_under_its_id_and_repeats_no_call(release,
     before = json.loads((release / "played.json").read_text())["a raised cap"]["printed"]
     assert [run["rounds"] for run in before["runs"]] == [10, 5]
     with scenario.pinned_server() as server:
-        after = cli_json("study", scenario.write_plan("half", max_calls=30))
+        after = cli_json("study", plan_file_of(before["study"], "half", max_calls=30))
     assert (after["study"], after["status"]) == (before["study"], "complete")
     assert [seen.round for seen in server.seen] == [6, 7, 8, 9, 10, *range(1, 11)]
 
@@ -107,8 +119,8 @@ def test_the_half_played_study_resumes_under_its_id_and_repeats_no_call(release,
 def test_every_plan_file_that_began_a_study_is_still_that_study(release, released_store):
     pinned = json.loads((release / "played.json").read_text())
     for name in scenario.PLANS:
-        found = cli_json("study", scenario.write_plan(name), "--dry-run")
-        assert found["study"] == pinned[f"study {name}"]["printed"]["study"]
+        study = pinned[f"study {name}"]["printed"]["study"]
+        assert cli_json("study", plan_file_of(study, name), "--dry-run")["study"] == study
 
 
 @pytest.mark.full_size
@@ -124,8 +136,8 @@ def test_each_study_can_be_extended_and_adopts_its_runs(released_store):
         assert {run.place for run in reusable(store, longer)} >= finished, earlier.plan.fields.name
 
 
-@pytest.mark.parametrize("encoding", ["utf-8", "cp1252"])
-def test_so_is_one_whose_log_would_now_be_read_otherwise(store, tmp_path, encoding):
+def test_a_plan_whose_log_would_now_be_read_otherwise_starts_nothing(store, tmp_path):
+    encoding = "utf-8"
     log = "test,variant,headline,segment,impressions,clicks\n1,A,Café,x,900,90\n1,B,Fog,y,900,30\n"
     (tmp_path / "log.csv").write_text(log + "2,C,Hail,x,20,1\n2,B,Fog,x,900,9\n", encoding)
     plan = {"name": "old", "seeds": 1, "primary": "ucb1", "players": [scenario.GREEDY]}
@@ -137,4 +149,4 @@ def test_so_is_one_whose_log_would_now_be_read_otherwise(store, tmp_path, encodi
     old = read_plan(tomli_w.dumps(plan | {"setups": [table]}).encode(), logs_in(tmp_path))
     assert old.id == "60ab5905a2f10c6e"
     store.studies.claim(old.id, old.frozen(), 3, "", "nothing", Cap("", None, None), None).release()
-    assert cli_json("study", file)["study"] == old.id
+    assert (cli("study", file).exit_code, store.studies.ids()) == (2, [old.id])

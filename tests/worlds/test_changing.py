@@ -79,7 +79,7 @@ def test_changing_episodes_stay_as_they_were_stored():
     [
         ({"world": "restless", "horizon": 100}, "choose the task custom"),
         ({"world": "restless", "delay": "loss"}, "delay: the world restless has no such setting"),
-        ({"task": "train"}, "task: only restless machines have one"),
+        ({"task": "train"}, "task: the world clicks has no such setting. Give --world restless"),
         ({"world": "restless", "context_tokens": 10}, "context_tokens.*1,000"),
     ],
 )

@@ -18,6 +18,7 @@ from bandit_core.analysis.twins.choice_model import RATE, ChoiceModel
 from bandit_core.analysis.twins.choices import Choices, Played, choices_of
 from bandit_core.analysis.twins.exact_chances import best_shares
 from bandit_core.analysis.twins.fitting import (
+    CLEAR_LEAD,
     TRIES,
     best_lapse,
     clearly_beats,
@@ -42,6 +43,7 @@ class Fit:
     lapse: float  # the fitted share of uniformly random choices
     gain: float  # log-likelihood over uniform play's, on the rounds that it was fitted to
     by_round: Floats  # the same, each from a fit that did not see that round
+    explains_every_move: bool = False  # each was a move that the policy makes with no lapse
 
     @property
     def held_out(self) -> float:
@@ -70,9 +72,15 @@ class Likeness:
     def tied_fits(self) -> list[Fit]:
         """The best fit and the next ones, as far as Vuong's test cannot tell them from it.
 
-        There is none where the best needs more than half its choices to be random lapses.
+        A rule that explains every move ties only with another that does. Otherwise, there is none
+        where the best needs more than half its choices to be random lapses.
         """
         fits = self.nameable
+        most = max((fit.gain for fit in fits if fit.candidate != SOFTMAX), default=0)
+        if exact := [
+            fit for fit in fits if fit.explains_every_move and most - fit.gain < CLEAR_LEAD
+        ]:
+            return sorted(exact, key=lambda fit: (not fit.reads_pending, fit.candidate != "greedy"))
         level = [fit for fit in fits if not clearly_beats(fits[0].by_round, fit.by_round)]
         if uniform := [fit for fit in level if fit.candidate == "uniform"]:
             return uniform
@@ -151,7 +159,16 @@ def _fit_policy(id_: str, forms: Sequence[Floats], choices: Choices) -> Fit:
     folds = folds_of(choices)
     by_round = np.choose(folds, [fit(folds != fold)[1] for fold in range(FOLDS)])
     lapse, fitted = fit(folds >= 0)
-    return Fit(id_, 1.0 if id_ == "uniform" else lapse, float(fitted.sum()), by_round)
+    # A policy that draws at random could make any move, so only a fixed rule can be exact.
+    is_exact = any(map(_is_exact, forms))
+    return Fit(id_, 1.0 if id_ == "uniform" else lapse, float(fitted.sum()), by_round, is_exact)
+
+
+def _is_exact(chances: Floats) -> bool:
+    """Whether a rule was sure of some of the choices that were made, and tied on all the others."""
+    ties = 1 / np.maximum(chances, 1e-9)
+    is_among_the_best = (chances > 1e-3) & np.isclose(ties, ties.round())
+    return bool(is_among_the_best.all() and (chances == 1).any())
 
 
 def _fit_softmax(choices: Choices) -> Fit:

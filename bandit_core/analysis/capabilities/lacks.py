@@ -24,7 +24,9 @@ YARDSTICK_SEEDS = range(30)  # on which the better of the usual rivals is chosen
 MARGINS = {"change": 0.1, "belief": 0.1, "investigation": 0.1, "memory": 0.01}
 MARGINS |= {"fallback_regret": 0.1}  # no capability, but it makes the others look small
 LEVEL, DOUBT = 0.05, 0.25  # of the one-sided t-test: for a lack, and for the suspicion of one
-SHARES = ("tool", "followed", "followed_by_chance")
+MOST_NEGLECT = 0.5  # the share of a game for which a machine may go unpulled; UCB1 leaves 0.4
+FOLLOWING = "following"  # the lack of one that follows fewer changes than chance would
+SHARES = ("tool", "neglect", "followed", "followed_by_chance")
 BESIDE = {  # the details that go with a capability
     "change": ("followed", "followed_by_chance", "lag"),
     "investigation": ("looking", "staying"),
@@ -39,6 +41,8 @@ class Capabilities:
     measures: dict[str, Measure | None]  # with "regret"
     lacks: list[str]  # the costliest first
     doubtful: list[str]  # past their margins on these seeds, which may be chance
+    rules_out_a_lack: bool  # whether every figure is clearly within its margin
+    stops_looking: bool  # whether it leaves a machine alone for most of a game
 
     def record(self) -> Json:
         """The capabilities as JSON, each with its interval and the details that go with it."""
@@ -56,7 +60,7 @@ class Capabilities:
         return {
             "seeds": len(self.runs),
             **figures,
-            "lacks": [lack for lack in self.lacks if lack in CAPABILITIES],
+            "lacks": [lack for lack in self.lacks if lack in (*CAPABILITIES, FOLLOWING)],
         }
 
 
@@ -65,7 +69,10 @@ def capabilities_of(store: Store, runs: Sequence[Run]) -> Capabilities:
 
     Give it one run for each seed.
     """
-    by_run = [{"regret": run.regret, **run_figures(store, run)} for run in runs]
+    by_run = [
+        {"regret": run.regret, "neglect": _neglect(store, run), **run_figures(store, run)}
+        for run in runs
+    ]
     shown = {
         name: [figures[name] for figures in by_run if figures[name] is not None]
         for name in by_run[0]
@@ -90,12 +97,28 @@ def capabilities_of(store: Store, runs: Sequence[Run]) -> Capabilities:
     failing = [0.5 - share for share in shown["tool"] if share is not None]
     if _is_above_zero(failing):
         lacks.append("tool")
-    past = [
-        name
-        for name, values in (excess | {"tool": failing}).items()
-        if _is_above_zero(values, DOUBT)
-    ]
-    return Capabilities(runs, measures, lacks, [name for name in past if name not in lacks])
+    shares = zip(shown["followed_by_chance"], shown["followed"], strict=True)
+    unfollowed = [(chance or 0) - (followed or 0) for chance, followed in shares]
+    if _is_above_zero(unfollowed):
+        lacks.insert(0, FOLLOWING)
+    neglect = [(share or 0) - MOST_NEGLECT for share in shown["neglect"]]
+    if stops_looking := _is_above_zero(neglect):
+        lacks = ["investigation", *(lack for lack in lacks if lack != "investigation")]
+    shortfalls = excess | {"tool": failing, FOLLOWING: unfollowed}
+    past = [name for name, values in shortfalls.items() if _is_above_zero(values, DOUBT)]
+    are_within = (
+        _is_above_zero(np.negative(values).tolist()) for values in shortfalls.values() if values
+    )
+    doubtful = [name for name in past if name not in lacks]
+    return Capabilities(runs, measures, lacks, doubtful, all(are_within), stops_looking)
+
+
+def _neglect(store: Store, run: Run) -> float:
+    """The longest time for which any machine went unpulled, as a share of the game."""
+    arms = store.columns(run).arms
+    pulled_at = (np.flatnonzero(arms == arm) for arm in range(run.setup.arms))
+    longest = max(np.diff([0, *rounds, len(arms)]).max() for rounds in pulled_at)
+    return float(longest / run.setup.horizon)
 
 
 def _is_above_zero(values: Sequence[float], level: float = LEVEL) -> bool:

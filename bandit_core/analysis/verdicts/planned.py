@@ -27,6 +27,7 @@ from bandit_core.players.player import Player
 from bandit_core.policies.comparators import COMPARATORS, comparators_for, is_own, own_comparators
 from bandit_core.store import Store
 from bandit_core.store.records import Run
+from bandit_core.worlds.named_setups import setup_name
 from bandit_core.worlds.setup import Setup
 
 
@@ -76,6 +77,10 @@ class StudyResult:
             for old_trend in self.trends
         ]
         return replace(self, comparisons=comparisons, trends=trends)
+
+    def title_of(self, setup: Setup) -> str:
+        """The set-up's name for a reader. Stored tables hold `setup_names` instead."""
+        return setup_name(setup, self.setup_names[setup])
 
     def drawn_comparators(self, setup: Setup) -> list[str]:
         """The comparators that figures show: the primary, usual rivals, greedy and the user's."""

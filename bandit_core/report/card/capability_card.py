@@ -6,7 +6,7 @@ from statistics import fmean
 
 from bandit_core.analysis.behaviour.diagnose import diagnose_agent
 from bandit_core.analysis.capabilities.by_run import has_capabilities
-from bandit_core.analysis.capabilities.lacks import Capabilities, capabilities_of
+from bandit_core.analysis.capabilities.lacks import FOLLOWING, Capabilities, capabilities_of
 from bandit_core.analysis.intervals import MIN_SEEDS, Interval, bounds, tidy
 from bandit_core.analysis.player_names import short_names
 from bandit_core.analysis.verdicts.contrasts import Comparison
@@ -31,11 +31,13 @@ COLUMNS = {
     "fallback_regret": "Random play",
     "memory": "Memory",
 }
+SHARES = {FOLLOWING: "Changes followed", "tool": "Code that ran"}
 LACKS = {
     "change": "is slow to notice change",
     "belief": "pulls against its own samples",
     "investigation": "looks at other machines too little",
     "memory": "forgets at a compaction",
+    FOLLOWING: "follows fewer changes than chance would",
     "tool": "writes code that fails",
     "fallback_regret": "leaves many pulls to random play",
 }
@@ -46,7 +48,9 @@ HOW_TO_READ = (
     "Investigating is the "
     "rest: looking at other machines, or staying for want of a look. With the pulls left to "
     "random play, those add up to its regret. Memory is the regret after compactions, less that "
-    "before. A lack is measured against UCB1 or sliding UCB, whichever does better in this game."
+    "before. A lack is measured against UCB1 or sliding UCB, whichever does better in this game. "
+    "Noticing change and rounds late would flatter an agent that never looks again, or that follows "
+    "fewer changes than chance, so there they are left out."
 )
 
 Agents = Mapping[Planned, tuple[str, Capabilities]]  # each with its name
@@ -210,18 +214,22 @@ def _finding(found: Capabilities) -> str:
     """Word an agent's weaknesses, as a phrase to follow its name."""
     run = found.runs[0]
     findings = [LACKS[lack] for lack in found.lacks]
-    if "investigation" in found.lacks and _mean(found, "looking") > _mean(found, "staying"):
+    if found.stops_looking:
+        alone = f"{_mean(found, 'neglect'):.0%}"
+        findings[0] = f"never looks again (it leaves a machine alone for {alone} of a game)"
+    elif "investigation" in found.lacks and _mean(found, "looking") > _mean(found, "staying"):
         findings[found.lacks.index("investigation")] = "pays too much to look at other machines"
-    if findings and _mean(found, "followed") < _mean(found, "followed_by_chance"):
-        findings.append("follows fewer changes than chance would")
     if len(found.runs) < MIN_SEEDS:
         findings = [f"has {len(found.runs)} of the {MIN_SEEDS} seeds that a finding needs"]
     elif found.doubtful and not findings:
-        weak = listed([COLUMNS.get(lack, "code").lower() for lack in found.doubtful])
-        findings = [f"looks weak under {weak}, though these seeds cannot settle it"]
+        titles = COLUMNS | SHARES
+        weak = listed([titles[lack].lower() for lack in found.doubtful])
+        findings = [f"looks weak under {weak}, but has too few seeds to tell"]
+    elif not (findings or found.rules_out_a_lack):
+        findings = ["has too few seeds to tell whether it lacks anything"]
     offered = run.player.takes_tools and run.setup.sandbox
     unused = ["never used the sandbox"] if offered and not found.measures["tool"] else []
-    return listed((findings or ["shows no clear lack"]) + unused)
+    return listed((findings or ["shows no lack"]) + unused)
 
 
 def _mean(found: Capabilities, figure: str) -> float:
@@ -229,7 +237,16 @@ def _mean(found: Capabilities, figure: str) -> float:
     return measure.mean if (measure := found.measures[figure]) else 0
 
 
+def _follows_changes(found: Capabilities, figure: str) -> bool:
+    """Whether it looks and follows changes as often as chance, or the figure shows a lack."""
+    as_often = _mean(found, "followed") >= _mean(found, "followed_by_chance")
+    return (as_often and not found.stops_looking) or figure in found.lacks
+
+
 def _cell(found: Capabilities, figure: str, style: str = "z.1f") -> str:
+    # With changes left unfollowed, these would reward an agent for never looking.
+    if figure in ("change", "lag") and not _follows_changes(found, figure):
+        return "n/a"
     measure = found.measures[figure]
     return mean_text(measure.mean, measure.interval, style) if measure else "n/a"
 

@@ -35,7 +35,7 @@ def scale_chart(score: Score, version: int) -> Chart:
     """The score among the comparators'. Neighbours' names stand at different heights."""
     marks = landmarks(version).items()
     rows = [
-        {"at": at, "label": f"{name} {at:.0f}", "below": 32 + 15 * (number % 2)}
+        {"at": at, "label": f"{name} {at:z.0f}", "below": 32 + 15 * (number % 2)}
         for number, (name, at) in enumerate(marks)
     ]
     span = [min(-6, score.low or score.mean), max(105, score.high or 0)]

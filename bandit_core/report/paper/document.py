@@ -72,6 +72,12 @@ def document(
             )
             for section in sections
         ],
+        players=dict.fromkeys(
+            f"{section.result.short_names[group.player]} is {group.player.label}."
+            for section in sections
+            for group in section.result.groups
+            if group.player.server
+        ),
         side_by_side=side_by_side_rows(sections),
         side_by_side_text=SIDE_BY_SIDE,
         probes=[
@@ -128,7 +134,8 @@ def _setups(store: Store, section: Section) -> Iterator[dict[str, object]]:
         primary = comparison_rows(result, setup)
         measures = measures_rows(result, setup)
         yield {
-            "label": " is ".join(dict.fromkeys([result.setup_names[setup], setup.label])),
+            "label": result.title_of(setup),
+            "settings": "" if result.title_of(setup) == setup.label else setup.label,
             "arms": log_rows(setup.log) if setup.log else [],
             "worth": "\n".join(
                 filter(
@@ -166,7 +173,7 @@ def _player(store: Store, section: Section, group: Group) -> dict[str, object]:
         "luck": example,
         "luck_chart": example and _picture(luck_chart(group, primary)),
         "paired": paired_rows(group),
-        "name": section.result.names[group.player],
+        "name": section.result.short_names[group.player],
         "versus": versus_rows(group),
         "notes": " ".join(notes),
         "prompt": group.runs[0].system_prompt if group.runs else "",

@@ -123,7 +123,7 @@ def _parts(store: Store, section: Section, prefix: str) -> Iterator[Part]:
             "measures": measures_rows(result, setup),
         }
         figures = setup_figures(store, section, setup)
-        yield Part(f"{prefix}setup{n}", result.setup_names[setup], figures, tables)
+        yield Part(f"{prefix}setup{n}", result.title_of(setup), figures, tables)
 
 
 def _floating(kind: str, body: str, caption: str) -> str:

@@ -35,20 +35,20 @@ def transcript(store: Store, run: AnyRun) -> str:
         run=run,
         facts=run_row(run) | {name: counts[key] for key, name in COUNTS.items() if counts[key]},
         chart=chart,
+        pull_text=pull_text,
         turns=[_turn(call, moves) for call in calls],
     )
 
 
 def _turn(call: Call, moves: list[Move]) -> dict[str, object]:
-    """The template's values for one call: what the player said, pulled and ran."""
-    pulls = [pull_text(use) for use in call.tool_uses if use.name != "python"]
+    """The template's values for one call: what the player said, and any arm that it named."""
+    pulled = ""
     if call.arm is not None and call.round <= len(moves):
-        pulls.append(f"pull({call.arm}) → {moves[call.round - 1].reward:.4g}")
+        pulled = f"pull({call.arm}) → {moves[call.round - 1].reward:.4g}"
     return {
         "call": call,
         "said": said_by(call.judge, call.answer) or call.reason,
-        "pulls": pulls,
-        "code": [(use.code, use) for use in call.tool_uses if use.name == "python"],
+        "pulled": pulled,
     }
 
 

@@ -101,6 +101,6 @@ def _seen(result: StudyResult, runs: Container[int], rival: str) -> Iterator[str
         if seen := [difference for run, difference in pairs if run.id in runs]:
             found = paired(np.array(seen))
             seeds = counted(len(seen), "seed")
-            on = f" of {result.setup_names[group.setup]}" if len(result.setups) > 1 else ""
+            on = f" of {result.title_of(group.setup)}" if len(result.setups) > 1 else ""
             figure = mean_text(found.mean, found.interval, "+z.1f")
-            yield f"{figure} for {result.names[group.player]} on {seeds}{on}"
+            yield f"{figure} for {result.short_names[group.player]} on {seeds}{on}"

@@ -21,7 +21,7 @@ def baseline_rows(setup: Setup, regrets: dict[str, Baseline]) -> list[dict[str, 
             **(
                 {}
                 if found.scaled_reward is None
-                else {"Scaled reward": f"{found.scaled_reward.mean():.2f}"}
+                else {"Scaled reward": f"{found.scaled_reward.mean():z.2f}"}
             ),
             "Role": role(id_, setup, regrets),
         }
@@ -61,7 +61,7 @@ def notes(setup: Setup, regrets: dict[str, Baseline]) -> list[str]:
         fixed = regrets["best-fixed"].scaled_reward
         return (
             [
-                f"Staying on the best fixed machine has a scaled reward of {fixed.mean():.2f}, "
+                f"Staying on the best fixed machine has a scaled reward of {fixed.mean():z.2f}, "
                 "from 0 for uniform play to 1 for the oracle. Doing no better shows no sign of "
                 "tracking change."
             ]

@@ -201,7 +201,7 @@ def effect_rows(battery: Battery, found: dict[str, Effect]) -> list[dict[str, st
         {
             "Probe": id_,
             "Pairs": str(effect.pairs),
-            "Effect": "" if effect.effect is None else f"{effect.effect:+.2f}",
+            "Effect": "" if effect.effect is None else f"{effect.effect:+z.2f}",
             "95% interval": interval_text(effect.interval, "+.2f"),
             "A positive effect means that it": battery.probes[id_].positive,
         }

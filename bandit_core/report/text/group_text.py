@@ -155,7 +155,7 @@ def _versus_row(comparator: str, found: Difference, estimator: Estimator) -> dic
     cells = difference_cells(found, estimator)
     if not all(cells.values()):
         cells = {name: cell for name, cell in cells.items() if cell}
-        cells["By seed"] = ", ".join(f"{value:+.1f}" for value in found.differences)
+        cells["By seed"] = ", ".join(f"{value:+z.1f}" for value in found.differences)
     return {"Against": COMPARATORS[comparator].name, **cells, "Verdict": _verdict_text(found)}
 
 

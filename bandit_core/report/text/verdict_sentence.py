@@ -54,12 +54,13 @@ def verdict_sentence(name: str, group: Group) -> str:
 
 def best_sentence(found: Ranking, quantity: str) -> str:
     """Say which player has the least regret, and whether it beats the next. Empty for just one."""
-    best, *others = found.players
+    best, *others = found.contenders
     if not others:
         return ""
-    least = (
-        f"the least {quantity.lower()} of the {len(found.players)} players, {best.regret.mean:z.1f}"
-    )
+    players = f"{len(found.contenders)} players"
+    if len(found.contenders) < sum(entry.is_player for entry in found.entries):
+        players += f" with {MIN_SEEDS} seeds or more"
+    least = f"the least {quantity.lower()} of the {players}, {best.regret.mean:z.1f}"
     guide = "" if found.same_seeds else " Their seeds differ, so the order is only a guide."
     if level := [entry.name for entry in others if entry.regret.mean == best.regret.mean]:
         return f"{listed([best.name, *level])} share {least}.{guide}"

@@ -71,8 +71,9 @@ def _play(
 
 
 def _watch(run: AnyRun, second: int | None = None) -> NoReturn:
-    """Switch to the page that follows the run: Play for a game, and Diagnose for probes."""
-    go_to_run("play" if isinstance(run, Run) else "diagnose", run.id, second)
+    """Switch to the page that follows the run: Play, or Diagnose for probes, or Present."""
+    page = "play" if isinstance(run, Run) else "diagnose"
+    go_to_run("present" if run.awaits_person else page, run.id, second)
 
 
 def stopping_notice(abandon: Callable[[], None]) -> None:

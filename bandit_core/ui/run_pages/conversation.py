@@ -1,6 +1,7 @@
 """A model's conversation with its tools."""
 
 from collections.abc import Sequence
+from itertools import takewhile
 from math import ceil
 
 import streamlit as st
@@ -62,20 +63,21 @@ def _show_turn(call: Call, whole: bool) -> None:
         return
     if call.prompt:
         st.text(f"Sent: {cut(call.prompt)}")
-    pulls = [use for use in call.tool_uses if use.name != "python"]
     if call.reasoning:
         st.text(f"It thought ({AI_LABEL}): {cut(call.reasoning)}")
-    lines = [
-        cut(said_by(call.judge, call.answer)),
-        *(brief(pull_text(pull)) for pull in pulls[:MAX_USES]),
-    ]
-    if len(pulls) > MAX_USES:
-        lines.append(f"and {len(pulls) - MAX_USES} more")
+    uses = call.tool_uses[:MAX_USES]
+    first_pulls = list(takewhile(lambda use: use.name != "python", uses))
+    lines = [cut(said_by(call.judge, call.answer)), *(brief(pull_text(use)) for use in first_pulls)]
     outcome = "" if call.outcome == "valid" else f", {call.outcome.replace('_', ' ')}"
     if call.outcome == "notes" and call.ending != "finished":
         outcome += f", {call.ending.replace('_', ' ')}"
     title = f"Call {call.number}{outcome} ({AI_LABEL})"
     notice("\n".join(filter(None, lines)), "good" if call.outcome == "notes" else "info", title)
-    for use in [use for use in call.tool_uses if use.name == "python"][:MAX_USES]:
-        verbatim(use.code, "python")
-        verbatim(use.result)
+    for use in uses[len(first_pulls) :]:  # in the order that they ran
+        if use.name == "python":
+            verbatim(use.code, "python")
+            verbatim(use.result)
+        else:
+            st.text(brief(pull_text(use)))
+    if more := len(call.tool_uses) - len(uses):
+        st.caption(f"And {more} more.")

@@ -13,8 +13,8 @@ from bandit_core.store import Store
 from bandit_core.store.records import Run
 from bandit_core.ui.run_pages.controls import go_to_run
 from bandit_core.ui.shared.plain_text import IN_PART
-from bandit_core.ui.shared.scenarios import setup_name
 from bandit_core.ui.shared.widgets import action
+from bandit_core.worlds.named_setups import setup_name
 
 MOST_ROWS = 50
 ROWS_IN_VIEW = 5

@@ -10,6 +10,7 @@ from bandit_core.play.replay import Round
 from bandit_core.play.sent_requests import request_body
 from bandit_core.prompts.history_text import reader_text
 from bandit_core.prompts.judges import MAX_REASON_WORDS
+from bandit_core.room.positions import rows_for_a_room
 from bandit_core.store import Store
 from bandit_core.store.records import AnyRun, Run
 from bandit_core.ui.shared.plain_text import AI_LABEL, brief, grid, notice, small, verbatim
@@ -17,7 +18,17 @@ from bandit_core.worlds.observation import Observation
 from bandit_core.worlds.playable import Move
 
 MAX_ROWS = 11  # of more arms, those around the one played
-NARROW = ("arm", "name", "pulls", "click rate", "mean sample", "pending", "silent", "truth")
+NARROW = (
+    "arm",
+    "name",
+    "results",
+    "pulls",
+    "click rate",
+    "mean sample",
+    "pending",
+    "silent",
+    "truth",
+)
 NAMINGS = {
     "hidden": "The player did not see the names.",
     "shuffled": "These are the names as it saw them, which were dealt to the arms at random.",
@@ -25,14 +36,25 @@ NAMINGS = {
 
 
 def show_table(
-    run: Run, shown: Round, revealed: bool = False, narrow: bool = False, in_a_race: bool = False
+    run: Run,
+    shown: Round,
+    revealed: bool = False,
+    narrow: bool = False,
+    in_a_race: bool = False,
+    for_a_room: bool = False,
 ) -> None:
     """Draw the table of arms that the player saw in a round, with its choice marked.
 
     `revealed` adds the true means, and `narrow` keeps only the main columns. In a race the arms are
-    in the world's own order, so that both sides have one truth.
+    in the world's own order, so that both sides have one truth. `for_a_room` draws each pull of a
+    short game as a mark.
     """
-    rows = run.player.prompt(run.setup).table(shown.before)
+    prompt = run.player.prompt(run.setup)
+    rows = (
+        rows_for_a_room(run.setup, prompt, shown.before)
+        if for_a_room
+        else prompt.table(shown.before)
+    )
     if in_a_race:  # which has room for the names only once, in `show_names`
         rows = [{name: cell for name, cell in row.items() if name != "name"} for row in rows]
     elif run.setup.names:

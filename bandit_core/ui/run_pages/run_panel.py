@@ -22,8 +22,8 @@ from bandit_core.studies.plan import thaw
 from bandit_core.ui.shared.background import worked_out
 from bandit_core.ui.shared.drawing import show
 from bandit_core.ui.shared.plain_text import metrics, small, warn
-from bandit_core.ui.shared.scenarios import setup_name
 from bandit_core.ui.shared.widgets import pick_from_address
+from bandit_core.worlds.named_setups import setup_name
 from bandit_core.worlds.streams import Floats
 
 R = TypeVar("R", bound=AnyRun)
@@ -47,11 +47,11 @@ def run_names(store: Store, runs: Sequence[AnyRun]) -> dict[str, str]:
     }
 
 
-def pick_run(store: Store, runs: Sequence[R], default: R) -> R:
+def pick_run(store: Store, runs: Sequence[R], default: R, name: str = "run") -> R:
     """Draw a menu of runs, and return the chosen one. The address bar holds the choice."""
     chosen = pick_from_address(
         "Run",
-        "run",
+        name,
         run_names(store, runs),
         str(default.id),
         partial(why_not_shown, store),
@@ -99,7 +99,7 @@ def totals(run: Run, hide_results: bool = False) -> None:
         figures["Bad arms"] = str(run.bad_arms)
         helps["Bad arms"] = "Requests for an arm that does not exist. They played nothing."
     if (scaled := scaled_reward_of(run)) is not None:
-        figures["Scaled reward"] = f"{scaled:.2f}"
+        figures["Scaled reward"] = f"{scaled:z.2f}"
         helps["Scaled reward"] = "Expected reward, from 0 for uniform play to 1 for the oracle."
     if not run.player.logs_calls:
         for name in ("Invalid", "Mean latency", "Tokens", "Cost"):

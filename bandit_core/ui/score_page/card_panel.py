@@ -54,9 +54,10 @@ def show_card(card: Card) -> None:
 
 
 def _show_mistake(mistake: Mistake) -> None:
-    address = {"run": str(mistake.run.id), "round": str(mistake.round)}
+    view, name = ("puzzles", "puzzles") if mistake.is_a_puzzle else ("moves", "run")
+    address = {"view": view, name: str(mistake.run.id), "round": str(mistake.round)}
     about = "Put this position to the room."
-    st.page_link("pages/room.py", label=mistake.title, query_params=address, help=about)
+    st.page_link("pages/present.py", label=mistake.title, query_params=address, help=about)
     grid(mistake.table, numbers=not mistake.is_a_puzzle, marked=mistake.arm, right=mistake.best)
     small(mistake.facts)
     st.text(mistake.explanation, width="stretch")

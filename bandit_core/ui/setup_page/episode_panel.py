@@ -12,7 +12,7 @@ from bandit_core.worlds.episode import MAX_SEED
 from bandit_core.worlds.setup import Setup
 
 MANY_TESTS = (
-    "Start plays one test. For a verdict on them all, plan a study on **Study** with this file, "
+    "Start plays one test. For a verdict on them all, plan a study with this file, "
     "and the variant **Ask once** in place of **Standard**. That makes one call a test."
 )
 
@@ -23,6 +23,7 @@ def show_episode(setup: Setup, player: Player) -> None:
         warn(warning)
     if not setup.seeds_are_repeats:
         st.caption(MANY_TESTS)
+        st.page_link("pages/study.py", label="Plan that study", query_params={"study": "new"})
     elif setup.delays and not setup.log:
         show(delay_picture(setup.delays.arrival_shares(setup.horizon), setup.only_clicks))
     elif player.at_the_screen:

@@ -13,6 +13,7 @@ from bandit_core.report.text.baseline_text import log_rows
 from bandit_core.settings import Json
 from bandit_core.shipped import SAMPLE_HEADLINES, SAMPLE_LOG, SAMPLE_TESTS
 from bandit_core.store import Store
+from bandit_core.ui.shared.address import bookmarked, one_of
 from bandit_core.ui.shared.fields import field, row
 from bandit_core.ui.shared.plain_text import Unanswered, as_a_label, grid, notice
 from bandit_core.ui.shared.widgets import choice, kept, release_upload
@@ -58,13 +59,27 @@ class File(NamedTuple):
 
 def pick_played_log(store: Store, world: str) -> Setup | None:
     """Offer the logs that stored runs have played. Returns the chosen one's set-up, if any."""
-    played = {run.setup.label: run.setup for run in store.runs() if run.setup.world == world}
-    if not played or world == "archive":  # a run holds only its own test
+    first_runs = {run.setup: run.id for run in reversed(store.runs()) if run.setup.world == world}
+    if not first_runs or world == "archive":  # a run holds only its own test
         return None
-    label = st.selectbox(
-        "A log that was played before", played, index=None, key="played", bind="query-params"
-    )
-    return played[label] if label else None
+    setups = {str(run_id): setup for setup, run_id in first_runs.items()}
+    names = {id_: setup.label for id_, setup in setups.items()}
+    menu = partial(st.selectbox, "A log that was played before", names, None, names.__getitem__)
+    if not (chosen := bookmarked("played", None, one_of(names), menu)):
+        return None
+    key = f"readers of {chosen}"
+    readers = st.number_input("Readers a pull", value=setups[chosen].readers_per_pull, **kept(key))
+    with checked():
+        setup = setups[chosen].changed(readers_per_pull=readers)
+    offer_more_readers(setup, key)
+    return setup
+
+
+def offer_more_readers(setup: Setup, key: str) -> None:
+    """Draw a button that sets the field `key` to the readers that the set-up advises, if any."""
+    if readers := setup.suggested_readers:
+        label = f"Use {readers:,} readers a pull"
+        st.button(label, type="primary", on_click=st.session_state.update, args=[{key: readers}])
 
 
 def pick_log() -> tuple[Counts, str, LogFile]:

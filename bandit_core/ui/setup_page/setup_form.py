@@ -1,16 +1,19 @@
 """The widgets that choose a set-up."""
 
+from functools import partial
+
 import streamlit as st
 from streamlit.delta_generator import DeltaGenerator
 
 from bandit_core.agent.sandbox import why_unusable
 from bandit_core.errors import BanditError
 from bandit_core.store import Store
-from bandit_core.ui.setup_page.log_form import pick_log, pick_played_log
+from bandit_core.ui.setup_page.log_form import offer_more_readers, pick_log, pick_played_log
+from bandit_core.ui.shared.address import bookmarked, one_of
 from bandit_core.ui.shared.fields import bookmarked_fields
 from bandit_core.ui.shared.plain_text import in_the_pages_words
 from bandit_core.ui.shared.scenarios import pick_scenario
-from bandit_core.ui.shared.widgets import bookmarked, choice, kept
+from bandit_core.ui.shared.widgets import choice, kept
 from bandit_core.worlds.catalogue import WORLDS, make_setup, setup_settings
 from bandit_core.worlds.log_files.log_setup import log_setup
 from bandit_core.worlds.parts.delays import Delay
@@ -28,7 +31,7 @@ def pick_setup(store: Store) -> Setup:
         with settings:
             # An archive is read as a log is, and so needs no entry of its own.
             titles = {id_: offered.title for id_, offered in WORLDS.items() if id_ != "archive"}
-            name = choice("World", titles, **bookmarked("world"))
+            name = bookmarked("world", "clicks", one_of(titles), partial(choice, "World", titles))
         if (world := WORLDS[name]).reads_log:
             with log_side:
                 setup = pick_played_log(store, name) or _log_setup(name, world, settings)
@@ -89,8 +92,5 @@ def _log_setup(name: str, world: World, settings: DeltaGenerator) -> Setup:
     setup, notes = log_setup(counts, file, how, fields | {"world": name})
     for note in notes:
         above.text(in_the_pages_words(note))
-    if readers := setup.suggested_readers:
-        chosen = {"readers_per_pull": readers}
-        label = f"Use {readers:,} readers a pull"
-        st.button(label, type="primary", on_click=st.session_state.update, args=[chosen])
+    offer_more_readers(setup, "readers_per_pull")
     return setup

@@ -1,4 +1,4 @@
-"""A first visit: the game in three sentences and a picture, and three ways in."""
+"""The welcome: the game in three sentences and a picture, and three ways in."""
 
 from pathlib import Path
 
@@ -8,10 +8,10 @@ from bandit_core.play.start import create_run, next_seed
 from bandit_core.players import PERSON
 from bandit_core.store import Store
 from bandit_core.ui.run_pages.controls import start_once
-from bandit_core.ui.shared.examples import load_example
+from bandit_core.ui.shared.examples import offer_to_watch
 from bandit_core.ui.shared.plain_text import lead
-from bandit_core.ui.shared.scenarios import QUICK_GAME
 from bandit_core.worlds.catalogue import make_setup
+from bandit_core.worlds.named_setups import QUICK_GAME
 
 GAME = (
     "Each round, a player shows one of several stories to a reader, who may click on it. It does "
@@ -21,7 +21,7 @@ GAME = (
 
 
 def is_first_visit(store: Store) -> bool:
-    """Whether to show the welcome: the user has no run of their own, and came by no bookmark."""
+    """Whether to unfold the welcome: the user has no run of their own, and came by no bookmark."""
     wanted = st.session_state.setdefault("welcome", not st.query_params)
     return bool(wanted) and all(run.recording for run in store.all_runs())
 
@@ -37,10 +37,9 @@ def welcome(store: Store) -> None:
         )
     picture_side.html(Path(__file__).with_name("game.html").read_text("utf-8"))
     watch, play, test = st.columns(3, border=True)
-    if watch.button("Watch a real model", type="primary", icon=":material/play_arrow:"):
-        address = {"run": str(load_example(store).id), "play": "now", "speed": "0.3"}
-        st.switch_page("pages/present.py", query_params=address)
-    watch.caption("A recording of a small open model, with its reasons. It needs no key.")
+    with watch:
+        offer_to_watch(store)
+    watch.caption("A recording of a capable AI model, with its reasons. It needs no key.")
     quick = make_setup(QUICK_GAME.fields)
     clicked = play.button("Play it yourself", icon=":material/touch_app:")
     play.caption(f"{quick.horizon} rounds, on the game that the model played. About a minute.")
@@ -52,5 +51,6 @@ def welcome(store: Store) -> None:
     )
     if test.button("Test your own model", icon=":material/science:"):
         st.switch_page("pages/score.py")
-    test.caption("With your key, or a server on this computer. You see the cost first.")
-    st.header("Or set up any run")
+    test.caption(
+        "It gets a score, from 0 for random play to 100 for the best. You see the cost first."
+    )

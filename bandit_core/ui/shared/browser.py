@@ -1,4 +1,4 @@
-"""What needs a script in the page: keys pressed, the screen's size, and scrolling."""
+"""What needs a script in the page: keys, the history, the screen's size, and scrolling."""
 
 import uuid
 from collections.abc import Callable, Mapping, Sequence
@@ -48,6 +48,11 @@ def on_keys(
             keys.done += 1
             actions[key]()
     return bool(new)
+
+
+def tidy_history() -> None:
+    """Keep the browser's history to one entry for each place that the user goes to."""
+    _mount("history")
 
 
 def screen_scale() -> float:

@@ -6,13 +6,19 @@ from typing import NoReturn
 
 import streamlit as st
 
-from bandit_core.shipped import EXAMPLE_CARD, EXAMPLE_RUNS, EXAMPLE_STUDY, EXAMPLE_TESTS
+from bandit_core.shipped import (
+    EXAMPLE_AGENT,
+    EXAMPLE_CARD,
+    EXAMPLE_RUNS,
+    EXAMPLE_STUDY,
+    EXAMPLE_TESTS,
+)
 from bandit_core.store import Store
 from bandit_core.store.records import Run
 from bandit_core.ui.shared.background import worked_out
 from bandit_core.ui.shared.plain_text import lead
 
-EXAMPLES = (EXAMPLE_RUNS, EXAMPLE_STUDY)  # a page opens on the last
+EXAMPLES = (EXAMPLE_RUNS, EXAMPLE_AGENT, EXAMPLE_STUDY)  # a page opens on the last
 
 
 def empty_state(store: Store, text: str, next_page: str, action: str) -> NoReturn:
@@ -28,11 +34,21 @@ def offer_examples(store: Store) -> None:
     """Draw a button that loads the example runs, unless they are in the store already."""
     if all(_study_in(file) in store.studies.ids() for file in EXAMPLES):
         return
-    about = "Recorded runs of two small open-weights models. They need no key."
+    about = "Recorded runs of a capable model and two small ones. They need no key."
     if st.button("Load example runs", help=about):
         for file in EXAMPLES:
             load_example(store, file)
         st.rerun()
+
+
+def offer_to_watch(store: Store) -> None:
+    """Draw the button that plays the capable model's recording, with a small model's to race."""
+    if st.button("Watch a real model", type="primary", icon=":material/play_arrow:"):
+        load_example(store, EXAMPLE_STUDY)
+        run = load_example(store, EXAMPLE_AGENT)
+        st.switch_page(
+            "pages/present.py", query_params={"run": str(run.id), "play": "now", "speed": "0.3"}
+        )
 
 
 def open_example_test(store: Store) -> None:
@@ -54,7 +70,7 @@ def open_example_test(store: Store) -> None:
         st.switch_page("pages/score.py", query_params={"study": study})
 
 
-def load_example(store: Store, path: Path = EXAMPLE_STUDY) -> Run:
+def load_example(store: Store, path: Path) -> Run:
     """Import an example's bundle if it is new here, and give its first run."""
     from bandit_core.bundle.verify import import_bundle  # slow, and a first visit needs none of it
 

@@ -10,7 +10,8 @@ from streamlit.delta_generator import DeltaGenerator
 
 from bandit_core.play.caps import CAP_HELP
 from bandit_core.settings import Json, Setting
-from bandit_core.ui.shared.widgets import bookmarked, choice
+from bandit_core.ui.shared.address import bookmarked, one_of
+from bandit_core.ui.shared.widgets import choice
 
 LONG_NAME = 24  # characters, which a menu that shares a row would cut
 
@@ -78,7 +79,23 @@ def bookmarked_fields(settings: Iterable[Setting], without: Collection[str] = ()
                     not setting.form.when
                     or values.get(setting.form.when[0]) in setting.form.when[1:]
                 ):
-                    values[setting.name] = field(
-                        setting, without, **bookmarked(setting.form.address or setting.name)
+                    values[setting.name] = bookmarked(
+                        setting.form.address or setting.name,
+                        first_value(setting),
+                        partial(_read, setting, without),
+                        partial(field, setting, without),
                     )
     return values
+
+
+def _read(setting: Setting, without: Collection[str], text: str) -> object:
+    """A setting's value from its text in the address. Raises ValueError if it is not one."""
+    if setting.choices:
+        offered = (id_ for id_ in setting.choices if id_ not in without)
+        return one_of({id_: setting.form.names.get(id_, id_) for id_ in offered})(text)
+    if setting.type is bool:
+        return bool(["false", "true"].index(text.lower()))
+    value = setting.type(text)
+    if not (isinstance(value, str) or abs(value) < 2**53):  # which a browser's numbers cannot hold
+        raise ValueError(text)
+    return value

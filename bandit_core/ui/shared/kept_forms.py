@@ -8,6 +8,7 @@ import streamlit as st
 
 from bandit_core.settings import Json
 
+ASKED = "asked for"  # in the session's state: what the address held on arrival, until it is used
 DIALOG = "open dialog"  # in the session's state: its address, and what makes its file
 
 
@@ -15,6 +16,8 @@ def turn_to(page: str) -> None:
     """Record the page being drawn and whether the user just arrived. Close a dialog left behind."""
     st.session_state["arrived"] = st.session_state.get("page") != page
     st.session_state["page"] = page
+    if st.session_state["arrived"]:
+        st.session_state[ASKED] = {name: st.query_params.get_all(name) for name in st.query_params}
     opened_at = st.session_state.get(DIALOG, {}).get("address")
     if st.session_state["arrived"] or opened_at != st.query_params.to_dict():
         close_dialog()

@@ -61,19 +61,23 @@ def grid(
     """
     if not rows:
         return
-    classes = {marked: "marked", right: "right"}
+    classes = {marked: "marked" if right is None else "wrong", right: "right"}
     head = "".join(f"<th>{escape(name)}</th>" for name in rows[0])
     body = "".join(
         f'<tr class="{classes.get(index, "")}">'
-        + "".join(
-            f'<td class="{"short" if len(cell) < 24 else "long"}">{escape(cell)}</td>'
-            for cell in row.values()
-        )
+        + "".join(_cell(cell) for cell in row.values())
         + "</tr>"
         for index, row in enumerate(rows)
     )
     style = "grid numbers" if numbers else "grid"
     st.html(f'<div class="{style}"><table><tr>{head}</tr>{body}</table></div>')
+
+
+def _cell(text: str) -> str:
+    """A table's cell. In a row of ✓, ✗ and ?, the results that are still to come stand out."""
+    if re.fullmatch(r"[✓✗?]( [✓✗?])*", text):
+        return f'<td class="marks">{text.replace("?", "<i>?</i>")}</td>'
+    return f'<td class="{"short" if len(text) < 24 else "long"}">{escape(text)}</td>'
 
 
 def lead(text: str) -> None:

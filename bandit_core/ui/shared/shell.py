@@ -13,6 +13,7 @@ from bandit_core.home import default_home
 from bandit_core.process import stop_gently_on_hangup
 from bandit_core.store import Store
 from bandit_core.store.database import BUSY
+from bandit_core.ui.shared.browser import tidy_history
 from bandit_core.ui.shared.kept_forms import turn_to
 from bandit_core.ui.shared.key_form import start_page
 from bandit_core.ui.shared.plain_text import explained, notice
@@ -24,7 +25,6 @@ PAGES = {
     "review": "Review",
     "compare": "Compare",
     "present": "Present",
-    "room": "Ask the room",
     "diagnose": "Diagnose",
     "study": "Study",
     "audit": "Audit log",
@@ -36,7 +36,7 @@ ICON = (
     '<svg xmlns="http://www.w3.org/2000/svg" viewBox="0 0 100 100">'
     '<text y=".9em" font-size="90">&#x1F3B0;</text></svg>'
 )
-MAIN_PATH = 5  # pages, after which the rest are grouped
+MAIN_PATH = 6  # pages, after which the rest are grouped
 
 _navigated = ContextVar("navigated", default=False)
 
@@ -51,6 +51,7 @@ def navigate() -> None:
     ]
     page = st.navigation({"": pages[:MAIN_PATH], "More": pages[MAIN_PATH:]}, position="top")
     st.html(Path(__file__).with_name("style.css"))
+    tidy_history()
     with explained():
         _watch_the_terminal()
         start_page()

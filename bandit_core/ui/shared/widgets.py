@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Mapping
 from functools import cache
-from typing import Any
+from typing import Any, cast
 
 import streamlit as st
 from streamlit.runtime.memory_uploaded_file_manager import MemoryUploadedFileManager
@@ -18,14 +18,6 @@ def kept(name: str) -> dict[str, Any]:
     """Arguments that keep a widget's value across pages."""
     st.session_state.get("kept", []).append(name)  # for `remembered`
     return {"key": name, "persist_state": "session"}
-
-
-def bookmarked(name: str) -> dict[str, Any]:
-    """Arguments that keep a widget's value across pages, and in the address bar too.
-
-    Never use it for an API key or a server's address: a link must not choose those.
-    """
-    return {**kept(name), "bind": "query-params"}
 
 
 def choice(label: str, names: dict[str, str], default: str = "", **more: Any) -> str:
@@ -62,7 +54,7 @@ def pick_from_address(
         # A busy browser may send an earlier box, unchanged, or a label that has changed since.
         if state.get(key) == current or state.get(key) not in options:
             return
-        if name == "run":  # a round is that of one run
+        if name in ("run", "puzzles"):  # a round is that of one run
             st.query_params.pop("round", None)
         st.query_params[name] = state[key]
 
@@ -82,9 +74,9 @@ def round_in_address(last: int) -> int | None:
     return min(int(text), last) if text.isdecimal() and len(text) < 9 else None
 
 
-def action(label: str, do: Callable[..., None], *arguments: object, **more: Any) -> None:
+def action(label: str, do: Callable[..., object], *arguments: object, **more: Any) -> None:
     """Draw a button that calls `do` before the page is redrawn, so a refresh cannot swallow it."""
-    st.button(label, on_click=explained()(do), args=arguments, **more)
+    st.button(label, on_click=cast(Callable[..., None], explained()(do)), args=arguments, **more)
 
 
 def release_upload(file_id: str) -> None:

@@ -1,6 +1,7 @@
 """Building a study's plan: from a ready one, by clicking, or from a file."""
 
 import io
+from itertools import starmap
 from pathlib import PurePath
 from typing import BinaryIO
 
@@ -28,6 +29,7 @@ from bandit_core.ui.shared.plain_text import Unanswered, explained, grid, notice
 from bandit_core.ui.shared.widgets import kept
 from bandit_core.worlds.archive import with_tests_of
 from bandit_core.worlds.catalogue import setup_settings
+from bandit_core.worlds.named_setups import setup_name
 from bandit_core.worlds.setup import Setup
 
 BLANK, FILE = "A blank plan", "A plan file"
@@ -60,7 +62,7 @@ def pick_plan(store: Store) -> Plan:
         tables, tried = (ready["setups"], []) if ready else _pick_setups(store)
         setups = [setup for table in tables for setup in read_setup_table(table).names] or tried
         if ready:
-            grid([{"Set-up": setup.label} for setup in setups])
+            grid([{"Set-up": setup_name(setup)} for setup in setups])
     with player_side:
         players = _pick_players(store, setups[0])
     fields = _fields(setups, ready, ready.get("name", "")) | ({} if ready else _prompts())
@@ -75,9 +77,10 @@ def pick_extension(store: Store, study: str) -> Plan:
     earlier = thaw(store.studies.get(study).frozen)
     design = earlier.design
     setups = list(earlier.design.setup_names)
+    titles = starmap(setup_name, design.setup_names.items())
     small(
         f"Extending {earlier.fields.name}, a study of {'; '.join(design.names.values())} on "
-        f"{len(design.seeds)} seeds of {'; '.join(design.setup_names.values())}."
+        f"{len(design.seeds)} seeds of {'; '.join(titles)}."
     )
     with st.expander("Add players"):
         players = _pick_players(store, setups[0], study)
@@ -139,7 +142,7 @@ def _pick_setups(store: Store, of: str = "") -> tuple[list[Json], list[Setup]]:
             with explained():
                 fields = {key: value for key, value in setup.record().items() if key not in sweep}
                 table = read_setup_table(named(name, fields | ({"sweep": sweep} if sweep else {})))
-                listed["; ".join(table.names.values())] = table.filled
+                listed["; ".join(starmap(setup_name, table.names.items()))] = table.filled
     return _listed("set-up", listed), [setup]
 
 
@@ -303,7 +306,10 @@ def show_prompts(plan: Plan) -> None:
     """Draw, folded, the first request of whichever group of the plan the user picks."""
     design = plan.design
     asked = {
-        f"{design.names[player]}, on {design.setup_names[setup]}": (player, setup)
+        f"{design.names[player]}, on {setup_name(setup, design.setup_names[setup])}": (
+            player,
+            setup,
+        )
         for player, setup in plan.groups
         if player.server
     }

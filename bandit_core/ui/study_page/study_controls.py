@@ -13,17 +13,19 @@ from bandit_core.bundle.read import Bundle
 from bandit_core.bundle.verify import PROVES, Verified, import_bundle
 from bandit_core.errors import BanditError, InputError
 from bandit_core.play.caps import cap_change, read_calls, read_cap
+from bandit_core.players.player import Player
 from bandit_core.report.study.study_text import cap_text
 from bandit_core.store import Store
 from bandit_core.store.records import Cap
 from bandit_core.studies.adoption import reuse_of
+from bandit_core.studies.five_seeds import five_seeds
 from bandit_core.studies.frozen import is_test
 from bandit_core.studies.plan import FRESH_HELP, REUSE_HELP, Plan
 from bandit_core.studies.preview import Preview, preview
 from bandit_core.studies.progress import Progress, progress_of
 from bandit_core.studies.reuse_choice import ReuseChoice, price_text, reuse_choice
 from bandit_core.studies.schedule import abandon_calls, scheduler_of, start_study
-from bandit_core.ui.run_pages.controls import resume_button, resume_form, stopping_notice
+from bandit_core.ui.run_pages.controls import go_to_run, resume_button, resume_form, stopping_notice
 from bandit_core.ui.shared import background
 from bandit_core.ui.shared.background import worked_out
 from bandit_core.ui.shared.fields import cap_field
@@ -38,6 +40,7 @@ from bandit_core.ui.shared.plain_text import (
     warn,
 )
 from bandit_core.ui.shared.widgets import action, download, fresh_download
+from bandit_core.worlds.setup import Setup
 
 NEW, LEADERBOARD = "new", "leaderboard"  # in the address, in place of a study's id
 
@@ -73,6 +76,20 @@ def start(
     open_study(store, scheduler.study)
 
 
+def start_five_seeds(
+    store: Store, setup: Setup, player: Player, key: str, seed: int | None, cap_usd: float | None
+) -> None:
+    """Start a study of five seeds. Both clicks of a double click open the same one."""
+    plan = st.session_state.setdefault(
+        "five seeds", five_seeds(store, setup, player, seed, cap_usd)
+    )
+    with store.starting():
+        is_playing = plan.id in store.studies.ids() and store.studies.get(plan.id).active
+        if not is_playing:
+            start(store, plan, {player.account: key}, None)
+    open_study(store, plan.id)
+
+
 def open_study(store: Store, study: str) -> None:
     """Switch to the study's page, which is Score for a standard test."""
     page = "score" if is_test(store.studies.get(study).frozen) else "study"
@@ -84,6 +101,15 @@ def offer_extension(study: str) -> None:
     about = "Plan more seeds, players or set-ups. You can reuse the finished runs."
     if st.button("Extend", icon=":material/add:", help=about):
         st.switch_page("pages/study.py", query_params={"study": NEW, "extend": study})
+
+
+def offer_review(progress: Progress) -> None:
+    """Draw the button that leads to a complete study's runs on Review, while any wait there."""
+    waiting = [run for run in progress.runs if run.decision is None]
+    if progress.status == "complete" and waiting and not progress.study.recording:
+        about = "Once they are accepted, Compare sets them beside your other runs."
+        if st.button("Review these runs", icon=":material/arrow_forward:", help=about):
+            go_to_run("review", waiting[0].id)
 
 
 def controls(store: Store, progress: Progress) -> None:
@@ -144,7 +170,7 @@ def show_preview(
         metrics(expected.figures(), helps)
         for saving in expected.savings():
             small(saving)
-        for caution in expected.cautions:
+        for caution in filter(None, [*expected.cautions, expected.why_not_start]):
             warn(caution)
         with st.expander("What more or fewer seeds would cost and show"):
             grid(expected.size_rows(), numbers=True)

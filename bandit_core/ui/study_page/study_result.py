@@ -71,7 +71,7 @@ def show_result(progress: Progress) -> None:
         grid(sweep_rows(result, sweep))
         grid(trend_rows(result, sweep))
     for setup in result.setups:
-        st.text(result.setup_names[setup])
+        st.text(result.title_of(setup))
         if worth := worth_text(result, setup):
             notice(worth, title="What reading the names is worth")
         for sentence in control_sentences(result, setup):
@@ -87,7 +87,7 @@ def show_result(progress: Progress) -> None:
         _show_looks(section, looks)
     for setup in (planned for planned in result.setups if counted_groups(result, planned)):
         if len(result.setups) > 1:
-            st.text(f"In detail: {result.setup_names[setup]}")
+            st.text(f"In detail: {result.title_of(setup)}")
         show_arms(setup)
         _show_details(progress, section, setup)
 
