@@ -2,7 +2,7 @@ PYTHON ?= python3
 BIN := .venv/bin
 PIP ?= $(BIN)/python -m pip
 
-.PHONY: run test lint benchmark validate reference
+.PHONY: run test lint benchmark validate reference trl
 
 run: .venv/installed
 	$(BIN)/streamlit run app.py
@@ -17,6 +17,11 @@ benchmark: .venv-benchmark/installed
 validate: .venv/installed-dev
 	$(if $(PARTS),,$(BIN)/python -m bandit_core validate && $(BIN)/pytest -q -n 2 -m validation)
 	$(BIN)/python -m tests.benchmarks $(or $(PARTS),statistics)
+
+# The real TRL takes a few steps on a data set and the reward.
+trl: .venv-training/installed
+	.venv-training/bin/python -m bandit_core dataset --rows 8 --out .venv-training/rows.jsonl
+	.venv-training/bin/python examples/trl_steps.py .venv-training/rows.jsonl
 
 reference: .venv/installed-dev
 	$(BIN)/python -m tests.reference
@@ -44,4 +49,9 @@ $(BIN)/python:
 	$(BIN)/python -m venv .venv-benchmark
 	.venv-benchmark/bin/python -m pip install -r tests/benchmarks/requirements.txt
 	.venv-benchmark/bin/python -m pip install --no-deps SMPyBandits
+	touch $@
+
+.venv-training/installed: requirements.txt examples/requirements.txt | $(BIN)/python
+	$(BIN)/python -m venv .venv-training
+	.venv-training/bin/python -m pip install -r examples/requirements.txt -e .
 	touch $@

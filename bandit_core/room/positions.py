@@ -13,7 +13,13 @@ from bandit_core.worlds.playable import Playable
 
 MOST_ROUNDS, MOST_ARMS = 60, 6  # of a game that is short enough to draw pull by pull
 LATEST_PULLS = 6
+MARKS = "results"  # the column that has a mark for each pull
 KEY = "✓ clicked, ✗ did not click, ? no word yet."
+GAME = (
+    "Each round, a player shows one of several stories to a reader, who may click on it. It does "
+    "not know which story is best, and the clicks come in late, so it must learn while it plays. "
+    "Its regret is the clicks that it gave up by not always showing the best story."
+)
 
 Rows = list[dict[str, str]]
 
@@ -62,7 +68,7 @@ def rows_for_a_room(setup: Playable, prompt: Prompt, seen: Observation) -> Rows:
     marks = np.where(np.isnan(results), "?", np.where(results > 0, "✓", "✗"))
     return [
         {column: row[column] for column in ("arm", "name") if column in row}
-        | {"results": " ".join(marks[seen.history.arms == arm]), "click rate": row["click rate"]}
+        | {MARKS: " ".join(marks[seen.history.arms == arm]), "click rate": row["click rate"]}
         for arm, row in enumerate(rows)
     ]
 

@@ -16,8 +16,8 @@ from bandit_core.studies.plan_file import OpenLog, read_fields, with_logs_read
 LAST_RULE_OF_OTHER_DEFAULTS, LAST_RULE_OF_OTHER_LOG_READING = 3, 9
 BEGUN_EARLIER = (
     "Study {0} has this name, and was begun by an earlier version, which read the plan or its log "
-    "otherwise. Resume it on the Study page, or run the plan's file that `export --study {0}` writes "
-    "into its zip. To begin a new study, give this plan another name."
+    "otherwise. Resume it on the Study page, or run the plan's file from the zip that `export "
+    "--study {0}` writes. To begin a new study, give this plan another name."
 )
 
 

@@ -12,6 +12,8 @@ from tests.loopback import VARIABLE_PREFIXES
 
 # Each part's module and function. It is imported only when it runs, since some need the peers.
 SPEED = {
+    "training": "training:lines",  # first, since it reads the peak memory of every child so far
+    "phones": "phones:lines",
     "comparators": "comparators:lines",
     "calls": "calls:lines",
     "doors": "doors:lines",

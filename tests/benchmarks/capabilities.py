@@ -37,3 +37,19 @@ def lines(folder):
         target, met = ("≥ 90%", min(right) >= 0.9) if task == "test" else ("none", True)
         shown = " / ".join(f"{share:.0%}" for share in right)
         yield Line(f"{where}: without {' / '.join(ABLATIONS)}", shown, "", "", target, met)
+    yield from never_looking(store, chance)
+
+
+def never_looking(store, chance):
+    """On studies of five seeds, which is the fewest that get a finding."""
+    for fields in ({"task": "train"}, {"task": "custom", "horizon": 200}, {"task": "test"}):
+        setup = make_setup({"world": "restless", **fields})
+        player = make_player("outside", "five seeds").on(setup)
+        named = []
+        for lacks in ("investigation", ""):
+            runs = [record_run(store, setup, player, seed, lacks) for seed in SEEDS]
+            found = [capabilities_of(store, chance.sample(runs, 5)) for _ in range(STUDIES)]
+            named.append(sum(study.stops_looking for study in found) / STUDIES)
+        work = f"{setup.horizon} pulls, five seeds: named for never looking again / the good agent"
+        is_met = named[0] >= 0.9 and named[1] <= 0.05
+        yield Line(work, f"{named[0]:.0%} / {named[1]:.0%}", "", "", "≥ 90% / ≤ 5%", is_met)

@@ -97,9 +97,9 @@ def test_the_room_meets_the_model_that_it_watched_and_sees_its_headlines(app, st
     tab.click("Play it yourself")
     tab.sees(setup.names[0])
     tab.page.keyboard.type("0" * 10)
-    tab.sees("Meet the model")
+    tab.sees("Round 0 of 10")
     tab.page.reload()
-    tab.click("Meet the model")
+    tab.sees("Round 0 of 10")
     assert f"second={watched.id}" in tab.page.url
     tab.open(f"present?run=3&second={watched.id}&round=10")
     tab.click("Reveal the truth")

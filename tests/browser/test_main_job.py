@@ -157,3 +157,33 @@ def test_a_models_words_stay_text(app, server, store):
     tab.use_local_server(server.url())
     tab.click("Start")
     wait_until(lambda: len(store.runs()) == 2)
+
+
+def test_a_newcomer_reaches_a_verdict_in_eight_clicks_and_back_retraces_them(app, store, server):
+    tab = app()
+
+    def entries():
+        return tab.page.evaluate("history.length")
+
+    at_first = entries()
+    tab.click("A quick game")  # 1
+    tab.use_local_server(server.url())  # 2, and 3 for its address
+    assert entries() == at_first
+    tab.page.get_by_role("button", name="Play five seeds").dblclick()  # 4
+    tab.sees("Review these runs", seconds=90)
+    assert (entries(), len(server.seen)) == (at_first + 1, 150)
+    tab.settle()
+    tab.click("Review these runs")  # 5
+    tab.click("Accept this study's 5 runs")  # 6
+    tab.sees("On 5 seeds", seconds=90)
+    assert "/compare" in tab.page.url
+
+    for _ in range(3):
+        tab.page.go_back()
+        tab.settle()
+    tab.sees("Three stories, 30 rounds")
+    assert "delay=geometric" in tab.page.url
+    tab.click("Start")
+    tab.sees("Review this run")
+    assert tab.page.evaluate("history.back(), 0") == 0
+    tab.sees("Three stories, 30 rounds")

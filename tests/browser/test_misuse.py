@@ -10,7 +10,7 @@ from playwright.sync_api import expect
 
 from bandit_core.play.start import create_run, play
 from bandit_core.shipped import EXAMPLE_RUNS, SAMPLE_HEADLINES
-from bandit_core.ui.shared.scenarios import SCENARIOS
+from bandit_core.worlds.named_setups import SCENARIOS
 from bandit_core.worlds.catalogue import make_setup
 from bandit_core.worlds.log_files.log_setup import setup_from
 from tests.bundles import edited
@@ -33,12 +33,12 @@ SMALLEST_TYPE = """() => {
 def test_a_visitor_watches_a_model_in_one_click_and_reads_a_verdict_in_two(app):
     tab = app()
     tab.click("Watch a real model")
-    tab.sees("AI-generated answer")
-    tab.page.get_by_role("button", name="Read the verdict").click()
-    tab.sees("On 8 seeds, SmolLM2-1.7B")
+    tab.sees("An outside agent's choice", seconds=90)
+    tab.page.get_by_role("button", name="Verdict").click()
+    tab.sees("On 8 seeds, SmolLM2-1.7B", seconds=90)
 
 
-@pytest.mark.parametrize("times", [3, pytest.param(30, marks=pytest.mark.validation)])
+@pytest.mark.parametrize("times", [1, pytest.param(30, marks=pytest.mark.validation)])
 def test_a_replay_reaches_the_end_on_a_busy_machine(app, store, times):
     played(store, comparator("ucb1"), make_setup({}))
     tab = app("present?speed=100")

@@ -222,10 +222,11 @@ def test_the_pages_start_it_show_its_card_and_put_its_positions_to_the_room(stor
         button(app, f"Go to the worst move, in round {worst['round']}").click().run()
         assert f"cost {worst['cost']:.2f} clicks" in all_text(app)
     puzzle = store.batteries()[0]
-    for run, best in (
-        (game, worst["engine_arm"]),
-        (puzzle, puzzle.setup.puzzles(puzzle.seed)[0].best),
+    easiest = max(puzzle.setup.puzzles(puzzle.seed), key=lambda asked: asked.margin)
+    for address, best in (
+        ({"view": "moves", "run": str(game.id)}, worst["engine_arm"]),
+        ({"view": "puzzles", "puzzles": str(puzzle.id)}, easiest.best),
     ):
-        app = open_app("room", run=str(run.id))
-        assert "move</b>" not in all_text(app)
-        assert f"move</b>Arm {best}<" in all_text(app.toggle[0].set_value(True).run())
+        app = open_app("present", **address)
+        assert "move: arm" not in all_text(app)
+        assert f"move: arm {best}<" in all_text(button(app, "Reveal (space)").click().run())

@@ -12,7 +12,7 @@ from bandit_core.players import PERSON
 from bandit_core.report.text.race import race_result
 from bandit_core.studies.plan import make_plan
 from bandit_core.ui.shared.plain_text import in_the_pages_words
-from bandit_core.ui.shared.scenarios import SCENARIOS
+from bandit_core.worlds.named_setups import SCENARIOS
 from bandit_core.worlds.catalogue import make_setup
 from tests.loopback import Raw, choose, round_robin
 from tests.pages import all_text, button, open_app
@@ -34,7 +34,7 @@ def test_a_detail_is_added_only_to_tell_two_players_apart(store, server):
     played(store, varied)
     assert list(short_names(store).values()) == ["scripted-1", "scripted"]  # answered, and asked
     played(store, plain)
-    assert [short_names(store)[it] for it in (varied, plain)] == [
+    assert [short_names(store)[player] for player in (varied, plain)] == [
         "scripted, reason first",
         "scripted",
     ]
@@ -109,7 +109,7 @@ def test_a_rejection_stays_in_view(store, server):
 def test_an_accepted_seed_is_not_started_again_without_a_warning(store):
     store.review(played(store, comparator("thompson"), SHORT, 3).id, "accepted")
     said = [all_text(open_app(horizon="10", seed=seed)) for seed in "34"]
-    assert ["will replace that one" in it for it in said] == [True, False]
+    assert ["will replace that one" in text for text in said] == [True, False]
 
 
 @pytest.mark.full_size

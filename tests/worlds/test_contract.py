@@ -6,7 +6,7 @@ import random
 import numpy as np
 import pytest
 
-from bandit_core.cli.options import SETUP
+from bandit_core.cli.shared.options import SETUP
 from bandit_core.policies.comparators import comparators_for, playable
 from bandit_core.policies.simulate import simulate
 from bandit_core.prompts.versions import standard_prompt
@@ -21,7 +21,9 @@ def small(name):
     if name == "archive":
         return archive_of(made_up_tests(10, arms=(3, 3)), horizon=10)
     fields = {"world": name, "horizon": 10, "tally": TALLY, "task": "custom"}
-    return WORLDS[name].make({key: it for key, it in fields.items() if key in WORLDS[name].fields})
+    return WORLDS[name].make(
+        {key: value for key, value in fields.items() if key in WORLDS[name].fields}
+    )
 
 
 @pytest.fixture(params=WORLDS)
@@ -65,14 +67,14 @@ def test_it_is_read_back_as_it_was_written_in_a_store_and_in_a_plan(name, server
     assert setup.changed(horizon=11) != setup
 
 
-@pytest.mark.parametrize("name", [it for it in WORLDS if it != "archive"])  # it is under "log"
+@pytest.mark.parametrize("name", [id_ for id_ in WORLDS if id_ != "archive"])  # it is under "log"
 @pytest.mark.full_size
 def test_each_setting_has_a_flag_and_a_field_with_its_label_and_help(name):
     world = WORLDS[name]
     app, fields = open_app(world=world.title, task="custom"), {}
     if world.reads_log:
         button(app, "Use the synthetic sample").click().run()
-        own_delays = next(it for it in app.selectbox if it.key.startswith("delay column"))
+        own_delays = next(box for box in app.selectbox if box.key.startswith("delay column"))
         own_delays.select_index(0)  # or they would take the place of a profile
     for delay in ("pareto", "loss", "fixed") if "delay" in world.settings else [None]:
         if delay:
@@ -86,7 +88,7 @@ def test_each_setting_has_a_flag_and_a_field_with_its_label_and_help(name):
             app.text_input,
             app.checkbox,
         )
-        fields |= {it.label: it.help for kind in kinds for it in kind}
+        fields |= {field.label: field.help for kind in kinds for field in kind}
     for setting in world.settings.values():
         assert fields[setting.label] == setting.help
         assert setting.name == "horizon" or setting.help in SETUP[setting.name]["help"]

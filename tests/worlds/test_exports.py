@@ -141,7 +141,7 @@ def typed(text):
 )
 def test_one_file_is_one_game_on_the_page_and_off_it(store, tmp_path, text):
     (file := tmp_path / "log.csv").write_text(text)
-    next(it for it in typed(text).button if it.label == "Play one round").click().run()
+    next(widget for widget in typed(text).button if widget.label == "Play one round").click().run()
     store.send(1, "stop")
     setup = store.run(1).setup
     assert setup == setup_from({"log": file})
@@ -151,5 +151,5 @@ def test_one_file_is_one_game_on_the_page_and_off_it(store, tmp_path, text):
 @pytest.mark.parametrize("column", ["test", "ABTest", "exp_id", "Trial", "Campaign"])
 def test_several_tests_are_not_pooled_unasked(tmp_path, column):
     (file := tmp_path / "log.csv").write_text(text := TWO_TESTS.replace("test", column))
-    assert setup_from({"log": file}).archive.test(0).rates in ([0.2, 17 / 90], [4 / 90, 0.03])
+    assert setup_from({"log": file}).archive.past_test(0).rates in ([0.2, 17 / 90], [4 / 90, 0.03])
     assert "Kept 2 tests" in all_text(typed(text))

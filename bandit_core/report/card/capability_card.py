@@ -49,8 +49,8 @@ HOW_TO_READ = (
     "rest: looking at other machines, or staying for want of a look. With the pulls left to "
     "random play, those add up to its regret. Memory is the regret after compactions, less that "
     "before. A lack is measured against UCB1 or sliding UCB, whichever does better in this game. "
-    "Noticing change and rounds late would flatter an agent that never looks again, or that follows "
-    "fewer changes than chance, so there they are left out."
+    "Noticing change and rounds late would flatter an agent that never looks again, or that "
+    "follows fewer changes than chance, so there they are left out."
 )
 
 Agents = Mapping[Planned, tuple[str, Capabilities]]  # each with its name

@@ -6,7 +6,7 @@ import streamlit as st
 
 from bandit_core.play.person_turn import choose
 from bandit_core.play.replay import look_back
-from bandit_core.room.positions import game_position
+from bandit_core.room.positions import GAME, game_position, is_short
 from bandit_core.store import Store
 from bandit_core.store.records import Run
 from bandit_core.ui.present_page.voting import ballot_of, has_joined, show_turnout
@@ -41,13 +41,16 @@ def take_turn(store: Store, run: Run) -> None:
     news = f"Round {run.rounds}: {last.text}" if last else ""
     ballot.ask(question, position, news)
 
+    is_roomy = len(arms) <= 3 and is_short(run.setup) and not seen.names
     table_side, choice_side = st.columns([3, 2], gap="large")
-    with table_side, st.container(gap="xsmall", key="large-few" if len(arms) <= 5 else "large"):
+    with table_side, st.container(gap="xsmall", key="large-room" if is_roomy else "large"):
         st.header(position.heading)
         show_rows(position.rows, seen)
         small("\n".join(position.facts))
         if news:
             notice(news, title="The room's vote")
+        elif is_roomy and not run.rounds:
+            notice(GAME)
     with choice_side, st.container(gap="xsmall"):
         if has_joined(store):
             show_turnout(store, question)

@@ -6,18 +6,13 @@ import streamlit as st
 
 from bandit_core.play.start import create_run, next_seed
 from bandit_core.players import PERSON
+from bandit_core.room.positions import GAME
 from bandit_core.store import Store
 from bandit_core.ui.run_pages.controls import start_once
 from bandit_core.ui.shared.examples import offer_to_watch
 from bandit_core.ui.shared.plain_text import lead
 from bandit_core.worlds.catalogue import make_setup
 from bandit_core.worlds.named_setups import QUICK_GAME
-
-GAME = (
-    "Each round, a player shows one of several stories to a reader, who may click on it. It does "
-    "not know which story is best, and the clicks come in late, so it must learn while it plays. "
-    "Its regret is the clicks that it gave up by not always showing the best story."
-)
 
 
 def is_first_visit(store: Store) -> bool:

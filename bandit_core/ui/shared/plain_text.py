@@ -7,12 +7,14 @@ import re
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from html import escape
+from itertools import starmap
 from typing import Literal
 
 import streamlit as st
 
 from bandit_core.errors import BanditError
 from bandit_core.players import PLAYER_SETTINGS
+from bandit_core.room.positions import MARKS
 from bandit_core.worlds.catalogue import setup_settings
 from bandit_core.worlds.log_files.log_columns import LOG_SETTINGS
 
@@ -62,21 +64,21 @@ def grid(
     if not rows:
         return
     classes = {marked: "marked" if right is None else "wrong", right: "right"}
-    head = "".join(f"<th>{escape(name)}</th>" for name in rows[0])
+    head = "".join(
+        f'<th class="{"marks" if name == MARKS else ""}">{escape(name)}</th>' for name in rows[0]
+    )
     body = "".join(
-        f'<tr class="{classes.get(index, "")}">'
-        + "".join(_cell(cell) for cell in row.values())
-        + "</tr>"
+        f'<tr class="{classes.get(index, "")}">' + "".join(starmap(_cell, row.items())) + "</tr>"
         for index, row in enumerate(rows)
     )
     style = "grid numbers" if numbers else "grid"
     st.html(f'<div class="{style}"><table><tr>{head}</tr>{body}</table></div>')
 
 
-def _cell(text: str) -> str:
+def _cell(column: str, text: str) -> str:
     """A table's cell. In a row of ✓, ✗ and ?, the results that are still to come stand out."""
-    if re.fullmatch(r"[✓✗?]( [✓✗?])*", text):
-        return f'<td class="marks">{text.replace("?", "<i>?</i>")}</td>'
+    if column == MARKS:
+        return f'<td class="marks">{escape(text).replace("?", "<i>?</i>")}</td>'
     return f'<td class="{"short" if len(text) < 24 else "long"}">{escape(text)}</td>'
 
 
