@@ -156,8 +156,10 @@ def test_ctrl_c_keeps_the_call_in_flight(store, server, sent):
     assert (process.returncode, store.run(1).rounds, len(server.seen)) == (1, 1, 2)
 
 
-def test_a_run_that_its_program_leaves_is_not_said_to_be_stopped_on_request(store):
+def test_a_run_that_its_program_leaves_is_not_said_to_be_stopped_on_request(store, monkeypatch):
     run_id = create_run(store, SHORT, comparator("ucb1"), 0)
-    play(store, run_id, command="pause")
-    worker._let_calls_land()
+    paused = play(store, run_id, command="pause")
+    with monkeypatch.context() as patched:  # or it would wait for what other tests left playing
+        patched.setattr(threading, "enumerate", lambda: [paused])
+        worker._let_calls_land()
     assert store.run(run_id).message == "The program that was playing this run ended."
