@@ -10,9 +10,9 @@ from playwright.sync_api import expect
 
 from bandit_core.play.start import create_run, play
 from bandit_core.shipped import EXAMPLE_RUNS, SAMPLE_HEADLINES
-from bandit_core.worlds.named_setups import SCENARIOS
 from bandit_core.worlds.catalogue import make_setup
 from bandit_core.worlds.log_files.log_setup import setup_from
+from bandit_core.worlds.named_setups import SCENARIOS
 from tests.bundles import edited
 from tests.playing import SHORT, comparator, played, scripted, wait_until
 

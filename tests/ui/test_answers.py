@@ -12,8 +12,8 @@ from bandit_core.players import PERSON
 from bandit_core.report.text.race import race_result
 from bandit_core.studies.plan import make_plan
 from bandit_core.ui.shared.plain_text import in_the_pages_words
-from bandit_core.worlds.named_setups import SCENARIOS
 from bandit_core.worlds.catalogue import make_setup
+from bandit_core.worlds.named_setups import SCENARIOS
 from tests.loopback import Raw, choose, round_robin
 from tests.pages import all_text, button, open_app
 from tests.playing import SHORT, comparator, plan_for, played, run_plan, scripted, wait_until
