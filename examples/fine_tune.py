@@ -17,13 +17,12 @@ tokenizer = AutoTokenizer.from_pretrained(MODEL)
 
 
 def encode(number, row):
-    """Tokenise a row, less what a processor has no time for: its reason and most system prompts."""
+    """Tokenise a row. Most go without the system prompt, which never varies and is long."""
     system, position = row["prompt"]
-    if number % 13:  # the system prompt never varies, and is over half of a row
+    if number % 9:
         system = system | {"content": ""}
     prompt = tokenizer.apply_chat_template([system, position], add_generation_prompt=True)
-    answer = json.loads(row["completion"][0]["content"]) | {"reason": ""}
-    answer_ids = tokenizer.encode(json.dumps(answer) + tokenizer.eos_token)
+    answer_ids = tokenizer.encode(row["completion"][0]["content"] + tokenizer.eos_token)
     return {
         "input_ids": torch.tensor([prompt["input_ids"] + answer_ids[:-1]]),
         "labels": torch.tensor([answer_ids]),
@@ -43,8 +42,9 @@ settings = TrainingArguments(
     use_cpu=True,
     num_train_epochs=1,
     per_device_train_batch_size=1,  # so that no row is padded
-    gradient_accumulation_steps=8,
+    gradient_accumulation_steps=4,
     learning_rate=1e-3,
+    adam_beta2=0.95,  # the usual 0.999 is too fine for 16 bits
     warmup_steps=15,
     logging_steps=20,
     save_strategy="no",

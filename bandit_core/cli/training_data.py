@@ -30,13 +30,24 @@ out_option = click.option("--out", required=True, type=click.Path(dir_okay=False
     show_default=True,
     help="With no set-up's flags, the games are of the standard test's four kinds.",
 )
+@click.option(
+    "--think-first",
+    is_flag=True,
+    help="Put the reason first, in steps, as `score --think-first` asks.",
+)
 @out_option
 @json_option
 def dataset_command(
-    setup: Setup | None, seed: int, rows: int, kind: Kind, out: Path, as_json: bool
+    setup: Setup | None,
+    seed: int,
+    rows: int,
+    kind: Kind,
+    think_first: bool,
+    out: Path,
+    as_json: bool,
 ) -> None:
     """Write prompts, best answers and every arm's cost, as JSON lines for a trainer."""
-    _write_lines(out, dataset_rows(seed, rows, kind, setup))
+    _write_lines(out, dataset_rows(seed, rows, kind, setup, think_first))
     if as_json:
         print_json({"out": str(out), "rows": rows})
     else:

@@ -5,7 +5,7 @@ from collections.abc import Hashable, Sequence
 from dataclasses import asdict, dataclass, field
 from threading import Lock
 
-from bandit_core.room.positions import Position
+from bandit_core.room.shown_position import Position
 from bandit_core.settings import Json
 from bandit_core.wording import counted
 

@@ -7,7 +7,7 @@ from bandit_core.analysis.scoring.puzzle_marks import answers_in
 from bandit_core.play.replay import steps_of
 from bandit_core.report.card.mistakes import why_in_a_game, why_in_a_puzzle
 from bandit_core.report.text.grade_text import under_its_prior
-from bandit_core.room.positions import Position, game_position, puzzle_position
+from bandit_core.room.shown_position import Position, game_position, puzzle_position
 from bandit_core.store import Store
 from bandit_core.store.records import AnyRun, Run
 from bandit_core.worlds.playable import Move

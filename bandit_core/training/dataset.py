@@ -11,7 +11,7 @@ from bandit_core.analysis.scoring.standard import NEWEST, SECTIONS, StandardTest
 from bandit_core.cores import across_cores
 from bandit_core.errors import InputError
 from bandit_core.policies.comparators import COMPARATORS, Told
-from bandit_core.policies.engine import engine_scores, posterior_mean
+from bandit_core.policies.engine import engine_scores
 from bandit_core.policies.simulate import Chooser
 from bandit_core.prompts.puzzles.forms import TRAINING_SEEDS, training_puzzles
 from bandit_core.prompts.puzzles.puzzle import Puzzle
@@ -21,7 +21,7 @@ from bandit_core.prompts.variant import Variant
 from bandit_core.prompts.versions import round_prompt
 from bandit_core.settings import Json
 from bandit_core.tracked import tracked
-from bandit_core.wording import counted
+from bandit_core.training.reasons import game_reason, puzzle_reason
 from bandit_core.worlds.observation import Observation
 from bandit_core.worlds.setup import Setup
 
@@ -34,7 +34,9 @@ CELLS_A_ROW = 30_000  # a row's work, in the units of `across_cores`
 PLAYERS = ("engine", "thompson", "greedy", "uniform")  # bad ones too, to show how to recover
 
 
-def dataset_rows(seed: int, rows: int, kind: Kind, setup: Setup | None = None) -> Iterator[Json]:
+def dataset_rows(
+    seed: int, rows: int, kind: Kind, setup: Setup | None = None, think_first: bool = False
+) -> Iterator[Json]:
     """Yield the data set's rows. With no set-up, the games are of the standard test's four kinds.
 
     Games and puzzles take turns, and a shorter data set is the start of a longer one.
@@ -44,29 +46,31 @@ def dataset_rows(seed: int, rows: int, kind: Kind, setup: Setup | None = None) -
     if setup and (why := why_ungradable(setup)):
         raise InputError(f"This set-up's moves have no costs to learn from. {why}")
     sizes = [min(BATCH, rows - start) for start in range(0, rows, BATCH)]
-    work = partial(_batch, seed, kind, setup)
+    work = partial(_batch, seed, kind, setup, Variant(think_first=think_first))
     batches = across_cores(work, list(enumerate(sizes)), rows * CELLS_A_ROW, is_users=False)
     written = chain.from_iterable(batches)
     for _ in tracked(range(rows), "Writing the rows"):
         yield next(written)
 
 
-def _batch(seed: int, kind: Kind, setup: Setup | None, batch: tuple[int, int]) -> list[Json]:
+def _batch(
+    seed: int, kind: Kind, setup: Setup | None, variant: Variant, batch: tuple[int, int]
+) -> list[Json]:
     """The rows of one batch, given as its number and size. Each batch has draws of its own."""
     number, size = batch
     batch_seed = seed * MAX_ROWS + number
-    games = _game_rows(batch_seed, setup)
-    puzzles = map(_puzzle_row, training_puzzles(batch_seed))
+    games = _game_rows(batch_seed, setup, variant)
+    puzzles = (_puzzle_row(puzzle, variant) for puzzle in training_puzzles(batch_seed))
     both = chain.from_iterable(zip(games, puzzles, strict=True))
     return list(islice({"games": games, "puzzles": puzzles, "both": both}[kind], size))
 
 
-def _game_rows(seed: int, setup: Setup | None) -> Iterator[Json]:
+def _game_rows(seed: int, setup: Setup | None, variant: Variant) -> Iterator[Json]:
     """Rows without end, a few from each game. The set-ups take turns, and the players are drawn."""
     dice = Dice("games for training", seed)
     setups = [setup] if setup else [section.setup for section in SECTIONS.values()]
     for world in cycle(setups):
-        prompt = round_prompt(world, Variant(), 1 if setup else NEWEST)
+        prompt = round_prompt(world, variant, 1 if setup else NEWEST)
         game_seed = dice.between(TRAINING_SEEDS.start, TRAINING_SEEDS[-1])
         player = PLAYERS[dice.between(0, len(PLAYERS) - 1)]
         # The first round is the same in every game, and its arms are all alike.
@@ -85,25 +89,13 @@ def _game_rows(seed: int, setup: Setup | None) -> Iterator[Json]:
 def _game_row(prompt: RoundPrompt, seen: Observation, costs: Sequence[float]) -> Json:
     scores = engine_scores(seen)[0]
     best = min(range(len(costs)), key=lambda arm: (costs[arm], -scores[arm]))
-    rates, own = posterior_mean(seen)[0], seen.in_segment()
-    if rates[best] == rates.max():
-        clicks = counted(int(own.reward[0, best]), "click")
-        pulls = counted(int(own.pulls[0, best]), "pull")
-        reason = f"Highest expected rate, {rates[best]:.2f}, with {clicks} from {pulls}."
-    else:
-        reason = (
-            f"Expected rate {rates[best]:.2f} trails {rates.max():.2f}, but exploring pays with "
-            f"{counted(seen.rounds_left, 'round')} left."
-        )
+    reason = game_reason(seen, best, prompt.variant.think_first)
     return _row("games", prompt, seen, best, reason, costs)
 
 
-def _puzzle_row(puzzle: Puzzle) -> Json:
-    prompt = round_prompt(StandardTest().puzzle_runs()[0], Variant())
-    reason = (
-        f"The uncertain arm is worth {puzzle.even_at:.3f}, {'above' if puzzle.below else 'below'} "
-        f"the known {puzzle.known_rate:.3f}."
-    )
+def _puzzle_row(puzzle: Puzzle, variant: Variant) -> Json:
+    prompt = round_prompt(StandardTest().puzzle_runs()[0], variant)
+    reason = puzzle_reason(puzzle, variant.think_first)
     return _row("puzzles", prompt, puzzle.seen, puzzle.best, reason, puzzle.costs)
 
 
@@ -117,14 +109,15 @@ def _row(
 ) -> Json:
     """A row in the conversational prompt-completion form that trainers read."""
     message = prompt.write(seen, prompt.system())
+    assert message.schema, "which gives the order of an answer's fields"
+    values = {"arm": best, "reason": reason}
+    answer = {name: values[name] for name in message.schema["properties"]}
     return {
         "prompt": [
             {"role": "system", "content": message.system},
             {"role": "user", "content": message.prompt},
         ],
-        "completion": [
-            {"role": "assistant", "content": json.dumps({"arm": best, "reason": reason})}
-        ],
+        "completion": [{"role": "assistant", "content": json.dumps(answer)}],
         "costs": list(costs),
         "kind": kind,
     }

@@ -5,7 +5,7 @@ from concurrent.futures import ThreadPoolExecutor
 from contextlib import closing
 
 from bandit_core.room.listener import Listener
-from bandit_core.room.positions import Position
+from bandit_core.room.shown_position import Position
 from tests.benchmarks.line import Line, timed
 from tests.phones import Phone
 

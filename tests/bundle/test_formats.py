@@ -103,7 +103,9 @@ def test_an_edited_plan_or_a_stray_file_fails_it(bundle):
 
 
 def test_a_backdated_study_fails_it_with_or_without_its_report(latest):
-    files = files_of(edited(zipped(latest), "bundle.json", '"created_at": "20', '"created_at": "19'))
+    files = files_of(
+        edited(zipped(latest), "bundle.json", '"created_at": "20', '"created_at": "19')
+    )
     for without in ("", "report.html"):
         with pytest.raises(Mismatch, match=r"time of freezing|created_at|lacks report\.html"):
             verify(zipped({name: text for name, text in files.items() if name != without}))

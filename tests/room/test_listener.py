@@ -8,7 +8,7 @@ from bandit_core.errors import InputError
 from bandit_core.room import ballot
 from bandit_core.room.ballot import Tally
 from bandit_core.room.listener import MAX_REQUEST_BYTES, Listener
-from bandit_core.room.positions import Position
+from bandit_core.room.shown_position import Position
 from tests.phones import Phone
 
 POSITION = Position("Round 1 of 10", [{"arm": str(arm)} for arm in range(3)], [])

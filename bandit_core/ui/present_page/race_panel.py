@@ -9,7 +9,7 @@ from bandit_core.analysis.player_names import ShortName, short_names
 from bandit_core.play.replay import look_back
 from bandit_core.report.charts.regret_charts import regret_curves
 from bandit_core.report.text.race import race_result
-from bandit_core.room.positions import KEY, is_short
+from bandit_core.room.shown_position import KEY, is_short
 from bandit_core.store import Store
 from bandit_core.store.records import Run
 from bandit_core.ui.present_page import playback

@@ -6,7 +6,7 @@ import streamlit as st
 
 from bandit_core.play.person_turn import choose
 from bandit_core.play.replay import look_back
-from bandit_core.room.positions import GAME, game_position, is_short
+from bandit_core.room.shown_position import GAME, game_position, is_short
 from bandit_core.store import Store
 from bandit_core.store.records import Run
 from bandit_core.ui.present_page.voting import ballot_of, has_joined, show_turnout

@@ -10,7 +10,7 @@ from bandit_core.play.replay import Round
 from bandit_core.play.sent_requests import request_body
 from bandit_core.prompts.history_text import reader_text
 from bandit_core.prompts.judges import MAX_REASON_WORDS
-from bandit_core.room.positions import MARKS, rows_for_a_room
+from bandit_core.room.shown_position import MARKS, rows_for_a_room
 from bandit_core.store import Store
 from bandit_core.store.records import AnyRun, Run
 from bandit_core.ui.shared.plain_text import AI_LABEL, brief, grid, notice, small, verbatim

@@ -6,7 +6,7 @@ import streamlit as st
 
 from bandit_core.play.start import create_run, next_seed
 from bandit_core.players import PERSON
-from bandit_core.room.positions import GAME
+from bandit_core.room.shown_position import GAME
 from bandit_core.store import Store
 from bandit_core.ui.run_pages.controls import start_once
 from bandit_core.ui.shared.examples import offer_to_watch

@@ -52,7 +52,7 @@ def on_keys(
 
 def tidy_history() -> None:
     """Keep the browser's history to one entry for each place that the user goes to."""
-    _mount("history")
+    _mount("back_button")
 
 
 def screen_scale() -> float:

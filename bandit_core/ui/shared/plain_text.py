@@ -14,7 +14,7 @@ import streamlit as st
 
 from bandit_core.errors import BanditError
 from bandit_core.players import PLAYER_SETTINGS
-from bandit_core.room.positions import MARKS
+from bandit_core.room.shown_position import MARKS
 from bandit_core.worlds.catalogue import setup_settings
 from bandit_core.worlds.log_files.log_columns import LOG_SETTINGS
 
