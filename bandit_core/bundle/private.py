@@ -185,6 +185,7 @@ def _private_parts(url: str) -> list[str]:
 
 
 def _without_private_path(table: Json) -> Json:
+    """A player's record without its model's folder, its workspace or its server's private path."""
     if table.get("base_url"):
         table = table | {"model": without_folder(table["model"])}
     if (workspace := table.get("workspace_id")) and not PUBLIC_PART.fullmatch(workspace):

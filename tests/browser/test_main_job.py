@@ -171,7 +171,7 @@ def test_a_newcomer_reaches_a_verdict_in_eight_clicks_and_back_retraces_them(app
     assert entries() == at_first
     tab.page.get_by_role("button", name="Play five seeds").dblclick()  # 4
     tab.sees("Review these runs", seconds=90)
-    assert (entries(), len(server.seen)) == (at_first + 1, 150)
+    assert (entries(), len(server.seen)) == (at_first + 1, 1 + 150)  # with the trial call
     tab.settle()
     tab.click("Review these runs")  # 5
     tab.click("Accept this study's 5 runs")  # 6

@@ -53,9 +53,11 @@ def test_a_visitor_with_no_key_compares_and_diagnoses_the_example_runs(app):
     tab = app("compare")
     tab.click("Load example runs")
     tab.sees("On 8 seeds, SmolLM2-1.7B")
-    for page in ("Compare", "Review", "Play", "Study"):
+    for page in ("Compare", "Review", "Play"):
         tab.go(page)
         tab.sees("illion parameters")
+    tab.go("Study")
+    tab.sees("remembered its earlier rounds")
     tab.choose("Import and export")
     tab.page.locator("input[type=file]").first.set_input_files(EXAMPLE_RUNS)
     tab.page.get_by_role("button", name="Import", exact=True).click()

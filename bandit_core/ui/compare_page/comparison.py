@@ -101,6 +101,11 @@ def show_details(store: Store, name: str, group: Group) -> None:
     st.caption(
         f'Below zero, the player did better. "Open" is no evidence either way. {EXPLORATORY}'
     )
+    if len({tuple(estimates.values) for estimates in group.estimates.values()}) > 1:
+        st.caption(
+            "No model of this player fits every seed, so each row takes out its own comparator's "
+            "luck. Only the first row then matches the gap on the chart."
+        )
     if example := group.estimates[group.setup.headline[0]].example:
         st.text(example)
     if (fold := st.expander("Each seed, and its luck", key="seeds", on_change="rerun")).open:

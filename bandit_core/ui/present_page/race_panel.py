@@ -20,7 +20,7 @@ from bandit_core.ui.shared.drawing import show
 from bandit_core.ui.shared.plain_text import lead, small
 from bandit_core.ui.shared.shell import refresh_on_change
 
-FONT, CHART_HEIGHT, LINE_HEIGHT = 16, 505, 24  # pixels, at 1280x720
+FONT, CHART_HEIGHT, LINE_HEIGHT = 16, 517, 24  # pixels, at 1280x720
 FEW_ARMS = 6  # which leave room for a whole reason
 
 

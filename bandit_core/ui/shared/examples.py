@@ -18,7 +18,7 @@ from bandit_core.store.records import Run
 from bandit_core.ui.shared.background import worked_out
 from bandit_core.ui.shared.plain_text import lead
 
-EXAMPLES = (EXAMPLE_RUNS, EXAMPLE_AGENT, EXAMPLE_STUDY)  # a page opens on the last
+EXAMPLES = (EXAMPLE_RUNS, EXAMPLE_AGENT, EXAMPLE_STUDY)
 
 
 def empty_state(store: Store, text: str, next_page: str, action: str) -> NoReturn:
@@ -46,6 +46,7 @@ def offer_to_watch(store: Store) -> None:
     if st.button("Watch a real model", type="primary", icon=":material/play_arrow:"):
         load_example(store, EXAMPLE_STUDY)
         run = load_example(store, EXAMPLE_AGENT)
+        st.session_state["page"] = None  # so that it is an arrival, even from Present itself
         st.switch_page(
             "pages/present.py", query_params={"run": str(run.id), "play": "now", "speed": "0.3"}
         )
