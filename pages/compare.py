@@ -100,6 +100,11 @@ else:
         chart_side, words_side = st.columns([5, 2], gap="medium")
         with chart_side:
             show(ranking_chart(standing.entries, quantity))
+            if len({group.seeds for group in ready}) > 1:
+                st.caption(
+                    "The players' seeds differ, and the comparators play them all. So go by the "
+                    "sentences, each of which is on its player's own seeds."
+                )
         usual = " and ".join(COMPARATORS[id_].name for id_ in setup.headline)
         words_side.caption(HOW_TO_READ.format(usual=usual))
         for other in ready[1:]:

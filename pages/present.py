@@ -18,7 +18,7 @@ from bandit_core.ui.run_pages.run_panel import pick_run, run_names
 from bandit_core.ui.shared.background import worked_out
 from bandit_core.ui.shared.browser import screen_scale
 from bandit_core.ui.shared.examples import load_example, offer_to_watch
-from bandit_core.ui.shared.plain_text import lead
+from bandit_core.ui.shared.plain_text import lead, small
 from bandit_core.ui.shared.shell import open_page
 from bandit_core.ui.shared.widgets import action, pick_from_address
 
@@ -44,13 +44,14 @@ with st.container(horizontal=True, vertical_alignment="center", gap="xsmall", ke
     action("The room's code" if voting.has_joined(store) else "Let the room join", turn_to, JOIN)
 
 if view == JOIN:
-    voting.ballot_of(store).rest()
+    voting.stop_asking(store)
     voting.show_invitation(store)
     st.stop()
 
 if view == "puzzles":
     asked = [run for run in store.batteries() if run.rounds and not run.setup.states_the_round]
     if not asked:
+        voting.stop_asking(store)
         lead("The puzzles come with a model's answers. Take a test on Score, or use the example.")
         action("Load the example's puzzles", load_example, store, EXAMPLE_TESTS, type="primary")
         st.stop()
@@ -66,22 +67,25 @@ if not runs:
     st.stop()
 with pickers:
     run = pick_run(store, runs, default=max(runs, key=lambda run: (run.active, run.id)))
-if run.awaits_person:  # any other view would give the truth away
+if run.awaits_person:
+    if view != "game":  # which would give the truth away
+        small("This game is still being played. End it, or choose another run.")
     take_turn(store, run)
     st.stop()
 
-if view == "moves":
-    if why := "Its moves are graded once it ends." if run.active else why_ungraded(run):
-        lead(why)
-        st.stop()
+why_no_moves = "Its moves are graded once it ends." if run.active else why_ungraded(run)
+if view == "moves" and not why_no_moves:
     find = partial(costliest_moves, store, run)
     if questions := worked_out("Finding the positions", (store, run.id, run.rounds), find):
         ask_the_room(store, run, questions)
-    elif questions is not None:
-        lead("No move of this run lost anything against the engine's.")
-    st.stop()
+        st.stop()
+    if questions is not None:
+        why_no_moves = "No move of this run lost anything against the engine's."
 
-voting.ballot_of(store).rest()
+voting.stop_asking(store)
+if view == "moves":
+    lead(why_no_moves)
+    st.stop()
 if view == "verdict":
     show_verdict(store, run, scale)
     st.stop()

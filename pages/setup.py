@@ -63,7 +63,7 @@ with player_side, explained(), remembered(last_player(store.home), reloaded):
         )
         typed_cap = pick_cap(store, player, setup, "cap")
         start = st.button("Start", type="primary", icon=":material/play_arrow:")
-        about = "Enough for a verdict. It costs five times the estimate, and one cap covers all."
+        about = "Enough for a verdict. It costs five times the estimate, within the same cap."
         five = player.unattended and st.button("Play five seeds", help=about)
         step = player.unattended and st.button("Play one round")
         check_connection(store, setup, player, key, tested)

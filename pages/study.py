@@ -71,7 +71,7 @@ if chosen == NEW:
             )
         with buttons:
             choice = expected.choice if expected else None
-            may_start = bool(expected and not expected.why_not_start)
+            may_start = bool(expected and expected.is_worth_starting)
             pressed = study_controls.start_buttons("Freeze and start", choice, may_start)
             fresh_download("Download the plan", plan.toml, "plan.toml")
         if pressed and expected:

@@ -26,9 +26,7 @@ out_option = click.option("--out", required=True, type=click.Path(dir_okay=False
 @click.option(
     "--kind",
     type=one_of(get_args(Kind)),
-    default="both",
-    show_default=True,
-    help="With no set-up's flags, the games are of the standard test's four kinds.",
+    help="Default: games where a set-up's flags are given, and otherwise both, as in the test.",
 )
 @click.option(
     "--think-first",
@@ -41,12 +39,13 @@ def dataset_command(
     setup: Setup | None,
     seed: int,
     rows: int,
-    kind: Kind,
+    kind: Kind | None,
     think_first: bool,
     out: Path,
     as_json: bool,
 ) -> None:
     """Write prompts, best answers and every arm's cost, as JSON lines for a trainer."""
+    kind = kind or ("games" if setup else "both")
     _write_lines(out, dataset_rows(seed, rows, kind, setup, think_first))
     if as_json:
         print_json({"out": str(out), "rows": rows})

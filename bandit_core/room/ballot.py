@@ -60,11 +60,15 @@ class Ballot:
         self._news = ""
         self._last_seen: dict[str, float] = {}  # by voter
 
-    def ask(self, key: Hashable, position: Position, news: str = "") -> None:
-        """Put a question on the phones, with a line of news. One asked before keeps its votes."""
+    def ask(self, key: Hashable, position: Position, news: str = "", closed: bool = False) -> None:
+        """Put a question on the phones, with a line of news. One asked before keeps its votes.
+
+        Pass `closed` where the news gives the answer away.
+        """
         with self._turn:
             new = _Question(len(self._questions) + 1, position)
             self._current = self._questions.setdefault(key, new)
+            self._current.is_open &= not closed
             self._news = news
 
     def rest(self) -> None:

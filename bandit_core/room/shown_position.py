@@ -8,7 +8,7 @@ from bandit_core.prompts.history_text import last_choices, reader_text
 from bandit_core.prompts.prompt import Prompt
 from bandit_core.prompts.puzzles.puzzle_prompt import fact_lines
 from bandit_core.prompts.rules_text import feedback_text
-from bandit_core.worlds.observation import History, Observation
+from bandit_core.worlds.observation import Observation
 from bandit_core.worlds.playable import Playable
 
 MOST_ROUNDS, MOST_ARMS = 60, 6  # of a game that is short enough to draw pull by pull
@@ -35,13 +35,12 @@ class Position:
 
 def game_position(setup: Playable, prompt: Prompt, seen: Observation) -> Position:
     """The coming round of a game, from what its player has seen."""
-    assert seen.history, "live play has one"
     if is_short(setup):
         past = KEY
     elif setup.delays:
         past = f"Last five choices: {last_choices(seen)}"
     else:
-        past = _latest_pulls(seen.history)
+        past = ", ".join(pulls_so_far(seen)[:LATEST_PULLS])
     facts = [past, feedback_text(seen.delay) if seen.delay else "", reader_text(seen)]
     heading = f"Round {seen.round} of {seen.horizon}"
     return Position(heading, rows_for_a_room(setup, prompt, seen), list(filter(None, facts)))
@@ -73,6 +72,8 @@ def rows_for_a_room(setup: Playable, prompt: Prompt, seen: Observation) -> Rows:
     ]
 
 
-def _latest_pulls(history: History) -> str:
-    pulls = list(zip(history.arms, history.by_round, strict=True))[-LATEST_PULLS:]
-    return ", ".join(f"pull({arm}) → {sample:.4f}" for arm, sample in reversed(pulls))
+def pulls_so_far(seen: Observation) -> list[str]:
+    """Each pull of a machine with its sample, the newest first."""
+    assert seen.history, "live play has one"
+    pulls = zip(seen.history.arms[::-1], seen.history.by_round[::-1], strict=True)
+    return [f"pull({arm}) → {sample:.4f}" for arm, sample in pulls]

@@ -232,6 +232,9 @@ def design_after_adopting(store: Store, plan: Plan, runs: Sequence[AnyRun]) -> D
         return plan.design
     terms = zip(games, adoptions_of(store, plan, games), strict=True)
     seen = {run.id for run, adoption in terms if adoption.second_look and run.study != plan.id}
-    rule = store.studies.get(plan.id).rule if plan.id in store.studies.ids() else plan.rule
+    rule = plan.rule
+    if plan.id in store.studies.ids():
+        rule = store.studies.get(plan.id).rule
+        seen |= second_looks(store, plan, games)
     result = judge_looks(store, plan.design, RULES[rule], games, seen)
     return replace(plan.design, stops=result.stops)

@@ -1,7 +1,7 @@
 """The smallest study that gives a verdict: one player on five seeds of one set-up."""
 
 from bandit_core.analysis.intervals import MIN_SEEDS
-from bandit_core.play.caps import NO_CAP
+from bandit_core.play.caps import NO_CAP, default_cap
 from bandit_core.play.start import runs_by_seed
 from bandit_core.players.player import Player, set_fields
 from bandit_core.store import Store
@@ -13,13 +13,20 @@ from bandit_core.worlds.setup import Setup
 def five_seeds(
     store: Store, setup: Setup, player: Player, first_seed: int | None, cap_usd: float | None
 ) -> Plan:
-    """Plan five seeds under one cap. With no first seed, they follow those already played."""
-    after_the_last = max(runs_by_seed(store, setup, player), default=-1) + 1
+    """Plan five seeds that the player has not played, all under the cap that one run would have.
+
+    They begin at `first_seed`, or after the last played seed if that would repeat one.
+    """
+    played = runs_by_seed(store, setup, player)
+    if first_seed is None or played.keys() & set(range(first_seed, first_seed + MIN_SEEDS)):
+        first_seed = max(played, default=-1) + 1
+    if cap_usd is None:
+        cap_usd = default_cap(store, {(player, setup): 1}) or None
     return make_plan(
         {
             "name": "Five seeds",
             "seeds": MIN_SEEDS,
-            "first_seed": after_the_last if first_seed is None else first_seed,
+            "first_seed": first_seed,
             "primary": next(id_ for id_ in setup.headline if id_ != player.comparator),
             "budget_usd": "none" if cap_usd == NO_CAP else cap_usd,
             "shuffle_labels": player.shuffled,

@@ -40,6 +40,7 @@ from bandit_core.studies.reuse_choice import ReuseChoice, reuse_choice
 from bandit_core.wording import counted, duration
 from bandit_core.worlds.playable import Playable
 
+BUYS_NOTHING = "The cap does not buy one whole seed. Raise it, or choose a shorter game."
 SIZES = (5, 10, 20, 40, 80)  # of a study, in seeds
 
 
@@ -110,11 +111,8 @@ class Preview(Size):
         return lines
 
     @property
-    def why_not_start(self) -> str:
-        """Why a start would be wasted, or "" if it would not."""
-        if self.seeds_for_budget == 0 and self.calls:
-            return "The cap does not buy one whole seed. Raise it, or choose a shorter game."
-        return ""
+    def is_worth_starting(self) -> bool:
+        return BUYS_NOTHING not in self.cautions
 
     def size_rows(self) -> list[dict[str, str]]:
         """Format a table with a row for each number of seeds."""
@@ -184,6 +182,7 @@ def preview(store: Store, plan: Plan, workers: int | None = None) -> Preview:
     bought = bought and min(bought, most)
     sizes = [count for count in (*SIZES, bought) if count and count <= most]
     cautions = {
+        BUYS_NOTHING: bought == 0 and size(fields.seeds).calls > 0,
         "The adopted runs settle part or all of it at an early look, which spares those runs.": (
             settled.run_counts != plan.design.run_counts
         ),

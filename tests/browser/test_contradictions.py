@@ -66,7 +66,7 @@ def test_compare_and_diagnose_agree_with_their_charts(app, store):
     assert texts(tab, ".lead")[0].startswith(best)
 
     tab.open(f"diagnose?run={run.id}")
-    tab.sees("It behaves like")
+    tab.sees("behaves most like Greedy")
     named = re.search("like (.*), with", texts(tab, ".lead")[0])[1].split(" or ")
     bars = tab.page.locator("svg.marks").first.locator(".role-axis-label").last.locator("text")
     assert set(bars.all_text_contents()[: len(named)]) == set(named)

@@ -85,3 +85,8 @@ def test_another_address_keeps_the_code_and_must_be_one(listener):
     for typed in ("javascript://x;alert(1)", "two words", "http://"):
         with pytest.raises(InputError):
             listener.reach_at(typed)
+
+
+def test_a_question_that_comes_with_its_answer_takes_no_vote(listener):
+    listener.ballot.ask("rehearsed", POSITION, "The right move: arm 1.", closed=True)
+    assert Phone(listener).vote(2, 1) == 409

@@ -1,4 +1,5 @@
 import json
+import re
 from fractions import Fraction
 from functools import cache
 from itertools import islice
@@ -134,7 +135,7 @@ def test_no_row_is_of_a_form(rows):
 
 
 def test_the_setups_flags_choose_the_games(tmp_path):
-    flags = ["--rates-from=beta:1,1", "--arms=7", "--horizon=12", "--kind=games"]
+    flags = ["--rates-from=beta:1,1", "--arms=7", "--horizon=12"]
     cli_json("dataset", *flags, "--rows=3", "--out", out := tmp_path / "rows.jsonl")
     assert [len(json.loads(line)["costs"]) for line in out.read_text().splitlines()] == [7] * 3
 
@@ -173,3 +174,14 @@ def test_an_answer_moves_the_standard_test_on():
         first = run.prompt
         run.answer(answer(0))
         assert run.prompt != first
+
+
+def test_a_row_that_thinks_first_works_from_the_tables_rates_to_its_best_arm():
+    for row in dataset_rows(2, 12, "both", think_first=True):
+        system, position = (message["content"] for message in row["prompt"])
+        said = json.loads(row["completion"][0]["content"])
+        assert (list(said), "step by step" in system) == (["reason", "arm"], True)
+        assert row["costs"][said["arm"]] == min(row["costs"])
+        assert re.findall(r"arm (\d)", said["reason"])[-1] == str(said["arm"])
+        if said["reason"].startswith("Click rates"):
+            assert all(rate in position for rate in re.findall(r"\d\.\d+", said["reason"]))

@@ -12,6 +12,7 @@ from bandit_core.analysis.intervals import Interval
 from bandit_core.analysis.twins.choices import Played
 from bandit_core.bundle.mismatch import Mismatch, expect
 from bandit_core.models.messages import Call, ToolUse
+from bandit_core.play.caps import default_cap
 from bandit_core.play.session import Session
 from bandit_core.players import make_player
 from bandit_core.policies.simulate import simulate
@@ -19,6 +20,7 @@ from bandit_core.report.card.capability_card import diagnosis_card
 from bandit_core.report.paper.transcript import transcript
 from bandit_core.report.text.numbers import mean_text
 from bandit_core.shipped import SAMPLE_HEADLINES
+from bandit_core.studies.five_seeds import five_seeds
 from bandit_core.studies.plan import extended
 from bandit_core.studies.preview import preview
 from bandit_core.worlds.catalogue import make_setup
@@ -28,6 +30,7 @@ from tests.agent.agents import record_run
 from tests.loopback import choose
 from tests.pages import all_text, button, open_app, text_of
 from tests.playing import (
+    SHORT,
     cli,
     comparator,
     plan_for,
@@ -210,3 +213,12 @@ def test_the_welcome_tells_of_the_score_and_can_be_opened_again(store):
     about = open_app("about")
     assert any("What the score is" in text.value for text in about.markdown)
     assert (button(about, "Recompute them").disabled, about.get("progress")) == (False, [])
+
+
+def test_five_seeds_repeat_none_and_keep_to_the_cap_that_setup_shows(store, server):
+    player = scripted(server, input_price=2_000.0, output_price=2_000.0)
+    played(store, player, SHORT, seed=2)
+    plan = five_seeds(store, SHORT, player, 0, None)
+    assert plan.seeds == range(3, 8)
+    assert plan.caps[0] == default_cap(store, {(player, SHORT): 1}) > 5
+    assert five_seeds(store, SHORT, player, 10, 0.5).caps[0] == 0.5

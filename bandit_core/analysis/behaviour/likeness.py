@@ -98,6 +98,7 @@ class Likeness:
         """The fits that a chart shows: the tied ones, and then others up to seven."""
         tied = self.tied
         fits = [fit for fit in self.nameable if fit.candidate != SOFTMAX or tied in ([], [SOFTMAX])]
+        fits.sort(key=lambda fit: fit.candidate not in tied)
         return fits[: max(len(tied), 7)]
 
     @property

@@ -6,10 +6,10 @@ import streamlit as st
 
 from bandit_core.play.person_turn import choose
 from bandit_core.play.replay import look_back
-from bandit_core.room.shown_position import GAME, game_position, is_short
+from bandit_core.room.shown_position import GAME, game_position, is_short, pulls_so_far
 from bandit_core.store import Store
 from bandit_core.store.records import Run
-from bandit_core.ui.present_page.voting import ballot_of, has_joined, show_turnout
+from bandit_core.ui.present_page.voting import ballot_of, has_joined, put_to_the_room, show_turnout
 from bandit_core.ui.run_pages.round_panel import show_rows
 from bandit_core.ui.shared.browser import on_keys
 from bandit_core.ui.shared.plain_text import notice, small
@@ -22,7 +22,7 @@ def take_turn(store: Store, run: Run) -> None:
     """Draw the round that is to be played, with the room's vote and a button for each arm."""
     ballot = ballot_of(store)
     seen = look_back(store, run, run.rounds).after
-    question = (run.uid, seen.round)
+    question = ("game", run.uid, seen.round)
 
     def press(arm: int) -> None:
         choose(store, run.id, store.run(run.id).rounds + 1, arm)
@@ -37,9 +37,9 @@ def take_turn(store: Store, run: Run) -> None:
         st.rerun()
     prompt = run.player.prompt(run.setup)
     position = game_position(run.setup, prompt, seen)
-    last = ballot.result((run.uid, run.rounds))
+    last = ballot.result(("game", run.uid, run.rounds))
     news = f"Round {run.rounds}: {last.text}" if last else ""
-    ballot.ask(question, position, news)
+    put_to_the_room(store, question, position, news)
 
     is_roomy = len(arms) <= 3 and is_short(run.setup) and not seen.names
     table_side, choice_side = st.columns([3, 2], gap="large")
@@ -69,3 +69,6 @@ def take_turn(store: Store, run: Run) -> None:
             )
             with st.popover("The rules"):
                 st.text(prompt.game())
+            if not run.setup.delays:  # a model gets these results one by one, and keeps them
+                with st.popover("Every pull"):
+                    st.text("\n".join(pulls_so_far(seen)))

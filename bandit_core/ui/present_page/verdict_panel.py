@@ -14,7 +14,7 @@ from bandit_core.ui.present_page.race_panel import FONT
 from bandit_core.ui.shared.drawing import show
 from bandit_core.ui.shared.plain_text import lead, small
 
-MOST_ROWS = 11
+MOST_PLAYERS = 5
 HOW_TO_READ = (
     "Regret is the clicks given up by not always pulling the best arm. A diamond is a player, a "
     "grey dot is a textbook algorithm, and a bar is a 95% interval. Compare has the details."
@@ -30,14 +30,15 @@ def show_verdict(store: Store, run: Run, scale: float) -> None:
     if not counted:
         lead("One game is partly luck. For a verdict, play five seeds and accept them on Review.")
         return
-    counted.sort(key=lambda group: (-len(group.runs), group.player != run.answerer))
+    counted.sort(key=lambda group: (group.player != run.answerer, -len(group.runs)))
+    del counted[MOST_PLAYERS:]
     if len(groups := estimated_groups(store, counted, USUAL)) < len(counted):
         return
     for group in groups[:2]:
         lead(verdict_sentence(names[group.player], group))
     usual = {COMPARATORS[id_].name for id_ in (*run.setup.headline, "greedy", "uniform", "engine")}
     entries = ranking({names[group.player]: group for group in groups}).entries
-    shown = [entry for entry in entries if entry.is_player or entry.name in usual][:MOST_ROWS]
+    shown = [entry for entry in entries if entry.is_player or entry.name in usual]
     font = round((FONT + 4 if len(shown) < 9 else FONT) * scale)
     show(ranking_chart(shown, groups[0].estimator.quantity, font), "verdict", font)
     small(HOW_TO_READ)

@@ -9,10 +9,13 @@ import streamlit as st
 
 from bandit_core.room.ballot import MAX_VOTERS, TIE_RULE, Ballot
 from bandit_core.room.listener import Listener, own_addresses
+from bandit_core.room.shown_position import Position
 from bandit_core.store import Store
 from bandit_core.ui.shared.plain_text import explained, lead, small
 from bandit_core.ui.shared.widgets import action
 from bandit_core.wording import counted
+
+REVEALED = "revealed questions"  # in the session's state
 
 _listeners: dict[Path, Listener] = {}  # by the store's folder; every tab shares one
 _turn = Lock()
@@ -21,6 +24,20 @@ _turn = Lock()
 def ballot_of(store: Store) -> Ballot:
     """The room's ballot. With no room, it is one that no phone can reach."""
     return listener.ballot if (listener := _listeners.get(store.home)) else Ballot()
+
+
+def put_to_the_room(
+    store: Store, key: Hashable, position: Position, news: str, closed: bool = False
+) -> None:
+    """Put a question on the phones, as this tab's."""
+    ballot_of(store).ask(key, position, news, closed)
+    st.session_state["asking the room"] = True
+
+
+def stop_asking(store: Store) -> None:
+    """Take this tab's question off the phones. One that another tab is asking stays."""
+    if st.session_state.pop("asking the room", False):
+        ballot_of(store).rest()
 
 
 def has_joined(store: Store) -> bool:
@@ -32,6 +49,7 @@ def let_in(store: Store) -> None:
     with _turn:
         if store.home not in _listeners:
             _listeners[store.home] = Listener()
+            st.session_state.pop(REVEALED, None)  # in a rehearsal
 
 
 def end_voting(store: Store) -> None:

@@ -23,6 +23,7 @@ from bandit_core.studies.frozen import is_test
 from bandit_core.studies.plan import FRESH_HELP, REUSE_HELP, Plan
 from bandit_core.studies.preview import Preview, preview
 from bandit_core.studies.progress import Progress, progress_of
+from bandit_core.studies.registered import current_cap
 from bandit_core.studies.reuse_choice import ReuseChoice, price_text, reuse_choice
 from bandit_core.studies.schedule import abandon_calls, scheduler_of, start_study
 from bandit_core.ui.run_pages.controls import go_to_run, resume_button, resume_form, stopping_notice
@@ -80,13 +81,12 @@ def start_five_seeds(
     store: Store, setup: Setup, player: Player, key: str, seed: int | None, cap_usd: float | None
 ) -> None:
     """Start a study of five seeds. Both clicks of a double click open the same one."""
-    plan = st.session_state.setdefault(
-        "five seeds", five_seeds(store, setup, player, seed, cap_usd)
-    )
+    asked = (setup, player, seed, cap_usd)
+    planned = st.session_state.setdefault("five seeds", {})
     with store.starting():
-        is_playing = plan.id in store.studies.ids() and store.studies.get(plan.id).active
-        if not is_playing:
-            start(store, plan, {player.account: key}, None)
+        plan = planned.setdefault(asked, five_seeds(store, *asked))
+        if not (plan.id in store.studies.ids() and store.studies.get(plan.id).active):
+            start(store, plan, {player.account: key}, None, current_cap(store, plan))
     open_study(store, plan.id)
 
 
@@ -170,7 +170,7 @@ def show_preview(
         metrics(expected.figures(), helps)
         for saving in expected.savings():
             small(saving)
-        for caution in filter(None, [*expected.cautions, expected.why_not_start]):
+        for caution in expected.cautions:
             warn(caution)
         with st.expander("What more or fewer seeds would cost and show"):
             grid(expected.size_rows(), numbers=True)
