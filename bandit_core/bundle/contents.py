@@ -113,15 +113,16 @@ def sections_of(
     A study keeps its own rule of analysis, and the other runs have their format's.
     """
     sections = [progress_of(store, study).section() for study in contents.studies]
+    sections = [
+        replace(section, result=_against(store, section.result, comparators))
+        for section in sections
+    ]
     rule = RULES[format_.rule]
     by_hand = (run for run in contents.runs if not run.study)
     if groups := compare(by_hand, rule.counts_abandoned, format_.by_origin):
         groups = [group.against(comparators) for group in groups]
         sections.append(Section(unplanned(store, groups, rule.estimator)))
-    return [
-        replace(section, result=_against(store, section.result, comparators))
-        for section in sections
-    ]
+    return sections
 
 
 def _against(store: Store, result: StudyResult, comparators: Container[str]) -> StudyResult:

@@ -33,7 +33,7 @@ from bandit_core.policies.comparators import COMPARATORS
 from bandit_core.prompts.battery import battery_or_setup
 from bandit_core.store import Store
 from bandit_core.store.recordings import add_recordings
-from bandit_core.studies.adoption import is_second_look
+from bandit_core.studies.adoption import foresees
 from bandit_core.studies.plan import Plan, plan_id, thaw
 from bandit_core.studies.progress import progress_of
 from bandit_core.studies.schedule import take_looks
@@ -218,8 +218,9 @@ def _check_run(
     for adoption in record.adoptions:
         if adoption.origin is None or adoption.origin in plans:  # or else it is taken as logged
             frozen_at = store.studies.get(adoption.study).created_at
-            again = is_second_look(
-                store, run, plans.get(adoption.origin or ""), plans[adoption.study], frozen_at
+            origin = plans.get(adoption.origin or "")
+            again = run.created_at < frozen_at and not foresees(
+                store, origin, plans[adoption.study]
             )
             expect(where, "mark of a second look", adoption.second_look, again)
         store.studies.adopt(run_id, adoption)

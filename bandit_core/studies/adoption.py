@@ -168,9 +168,10 @@ def adoptions_of(store: Store, plan: Plan, runs: Iterable[AnyRun]) -> Iterator[A
     plan = replace(plan, registered_as=plan.id)  # or its id would be worked out for every run
     known = plan.id in store.studies.ids()
     frozen_at = store.studies.get(plan.id).created_at if known else now()
+    was_foreseen = cache(lambda study: foresees(store, plan_of(study), plan))
     for run in runs:
         yield Adoption(
-            plan.id, run.study, is_second_look(store, run, plan_of(run.study), plan, frozen_at)
+            plan.id, run.study, run.created_at < frozen_at and not was_foreseen(run.study)
         )
 
 
@@ -187,13 +188,11 @@ def seen_before(store: Store, plan: Plan) -> list[int]:
     return [at for at, group in enumerate(plan.groups) if group in seen]
 
 
-def is_second_look(
-    store: Store, run: AnyRun, origin: Plan | None, plan: Plan, frozen_at: str
-) -> bool:
-    """Whether the run was played before its seeds, looks, primary and analysis were fixed.
+def foresees(store: Store, origin: Plan | None, plan: Plan) -> bool:
+    """Whether `origin`, which a run was played for, fixed this plan's seeds, looks and analysis.
 
-    `origin` is the plan that it was played for, which may have fixed the same ones. Leaving out
-    one of its groups or comparisons is a second look too, since fewer are more easily settled.
+    If not, adopting the run is a second look. Leaving out one of its groups or comparisons is a
+    second look too, since fewer are more easily settled.
     """
 
     def terms(of: Plan) -> tuple[object, ...]:
@@ -203,8 +202,7 @@ def is_second_look(
         rule = store.studies.get(of.id).rule if of.id in store.studies.ids() else of.rule
         return {*of.groups, *map(frozenset, pairings(of.design, RULES[rule]))}
 
-    foreseen = origin and terms(origin) == terms(plan) and tested(origin) <= tested(plan)
-    return run.created_at < frozen_at and not foreseen
+    return bool(origin and terms(origin) == terms(plan) and tested(origin) <= tested(plan))
 
 
 def as_replication(store: Store, plan: Plan) -> Plan:

@@ -1,15 +1,24 @@
 """Forms that outlive Back and a reload. An API key is never part of one."""
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from pathlib import Path
+from typing import NamedTuple
 
 import streamlit as st
 
 from bandit_core.settings import Json
 
 ASKED = "asked for"  # in the session's state: what the address held on arrival, until it is used
-DIALOG = "open dialog"  # in the session's state: its address, and what makes its file
+DIALOG = "open dialog"  # in the session's state
+
+
+class Dialog(NamedTuple):
+    """The download dialog that is open: where it was opened, and its file."""
+
+    address: dict[str, str]
+    file_name: str
+    make: Callable[[], str | bytes]
 
 
 def turn_to(page: str) -> None:
@@ -18,8 +27,8 @@ def turn_to(page: str) -> None:
     st.session_state["page"] = page
     if st.session_state["arrived"]:
         st.session_state[ASKED] = {name: st.query_params.get_all(name) for name in st.query_params}
-    opened_at = st.session_state.get(DIALOG, {}).get("address")
-    if st.session_state["arrived"] or opened_at != st.query_params.to_dict():
+    dialog = st.session_state.get(DIALOG)
+    if dialog and (st.session_state["arrived"] or dialog.address != st.query_params.to_dict()):
         close_dialog()
 
 

@@ -8,7 +8,7 @@ import streamlit as st
 from streamlit.runtime.memory_uploaded_file_manager import MemoryUploadedFileManager
 from streamlit.runtime.scriptrunner import get_script_run_ctx
 
-from bandit_core.ui.shared.kept_forms import DIALOG, close_dialog
+from bandit_core.ui.shared.kept_forms import DIALOG, Dialog, close_dialog
 from bandit_core.ui.shared.plain_text import explained, notice
 
 File = str | bytes
@@ -107,6 +107,6 @@ def fresh_download(label: str, make: Callable[[], File], name: str, **more: Any)
 
     # It is kept open, or the rerun at the end of any background work would close it.
     if st.button(label, **more):
-        st.session_state[DIALOG] = {"address": st.query_params.to_dict(), name: cache(make)}
-    if made := st.session_state.get(DIALOG, {}).get(name):
-        offer(made)
+        st.session_state[DIALOG] = Dialog(st.query_params.to_dict(), name, cache(make))
+    if (dialog := st.session_state.get(DIALOG)) and dialog.file_name == name:
+        offer(dialog.make)

@@ -1,9 +1,11 @@
 """A study's result on the page."""
 
 from collections.abc import Hashable, Iterable
+from functools import partial
 
 import streamlit as st
 
+from bandit_core.analysis.capabilities.by_run import has_capabilities
 from bandit_core.analysis.estimators.estimator import PAIRED
 from bandit_core.report.card.capability_card import capability_cards
 from bandit_core.report.paper.figures import Figure, look_figures, setup_figures, sweep_figures
@@ -50,16 +52,11 @@ def show_result(progress: Progress) -> None:
         return
     result = section.result
     st.header("Interim result" if result.missing else "Result")
-    for card in (
-        worked_out(
-            "Reading the agents' pulls",
-            _inputs(progress),
-            lambda: capability_cards(progress.store, result),
-        )
-        or []
-    ):
-        small(card.title)
-        show_capabilities(card)
+    if any(map(has_capabilities, result.setups)):
+        read = partial(capability_cards, progress.store, result)
+        for card in worked_out("Reading the agents' pulls", _inputs(progress), read) or []:
+            small(card.title)
+            show_capabilities(card)
     st.caption(
         "Every planned run that is complete counts, whatever review says. A difference below zero "
         "is less regret. Holm p is its p-value, corrected across the study's comparisons. An open "
