@@ -49,7 +49,7 @@ with (top := st.container(horizontal=True, vertical_alignment="center")):
 
 if chosen == NEW:
     with top:
-        offer_view(EXAMPLE, "See an example", help="Adds two small models to your leaderboard.")
+        offer_view(EXAMPLE, "See an example", help="Adds three small models to your leaderboard.")
     lead(
         "One test for every model: 420 puzzles with exact answers, from easy to very hard, and "
         "then games in which every move is graded. Random play scores 0, and the best play 100."

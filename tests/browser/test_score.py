@@ -52,7 +52,7 @@ def test_the_example_leads_to_a_leaderboard_whose_rows_open_and_compare(app, bro
     for row in (0, 1):
         tab.page.get_by_test_id("stCheckbox").nth(row).click()
     tab.sees("They met the same puzzles")
-    tab.page.get_by_role("link", name="SmolLM2-135M").click()
+    tab.page.get_by_role("link", name="SmolLM2-135M-Instruct").click()
     tab.sees("Download the card")
     tab.page.go_back()
     tab.click("Download as a site")
@@ -63,6 +63,6 @@ def test_the_example_leads_to_a_leaderboard_whose_rows_open_and_compare(app, bro
     phone = browser.new_page(viewport={"width": 390, "height": 800}, color_scheme="dark")
     phone.goto((tmp_path / "site/index.html").as_uri())
     assert phone.evaluate("document.documentElement.scrollWidth") <= 390
-    phone.get_by_role("link", name="SmolLM2-135M").click()
+    phone.get_by_role("link", name="SmolLM2-135M-Instruct").click()
     assert "AI-generated" in phone.content()
     assert phone.evaluate("document.documentElement.scrollWidth") <= 390

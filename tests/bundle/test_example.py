@@ -4,14 +4,14 @@ import pytest
 
 from bandit_core.bundle.mismatch import Mismatch
 from bandit_core.bundle.verify import verify
-from bandit_core.shipped import EXAMPLE_RUNS, EXAMPLE_STUDY, EXAMPLE_TESTS
+from bandit_core.shipped import EXAMPLE_AGENT, EXAMPLE_RUNS, EXAMPLE_STUDY, EXAMPLE_TESTS
 from tests.bundles import edited
 from tests.playing import ROOT, cli_json
 
 
 @pytest.mark.parametrize(
     "file",
-    [EXAMPLE_RUNS, EXAMPLE_STUDY, ROOT / "data/example-archive.zip"],
+    [EXAMPLE_AGENT, EXAMPLE_RUNS, EXAMPLE_STUDY, ROOT / "data/example-archive.zip"],
     ids=lambda path: path.stem,
 )
 def test_a_shipped_bundle_verifies_and_is_small(file):
@@ -24,7 +24,7 @@ def test_a_shipped_bundle_verifies_and_is_small(file):
     ("file", "runs", "scores"),
     [
         (ROOT / "tests/released/example-tests-1.zip", 56, [[1, -12, 13], [-13, -34, 7]]),
-        (EXAMPLE_TESTS, 50, [[-8, -74, 58], [-22, -102, 59]]),
+        (EXAMPLE_TESTS, 75, [[23, -34, 80], [-8, -74, 58], [-22, -102, 59]]),
     ],
     ids=["version 1", "version 2"],
 )

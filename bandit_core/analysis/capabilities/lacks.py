@@ -100,7 +100,7 @@ def capabilities_of(store: Store, runs: Sequence[Run]) -> Capabilities:
     shares = zip(shown["followed_by_chance"], shown["followed"], strict=True)
     unfollowed = [(chance or 0) - (followed or 0) for chance, followed in shares]
     if _is_above_zero(unfollowed):
-        lacks.insert(0, FOLLOWING)
+        lacks.append(FOLLOWING)  # last, since any other lack is its cause
     neglect = [(share or 0) - MOST_NEGLECT for share in shown["neglect"]]
     if stops_looking := _is_above_zero(neglect):
         lacks = ["investigation", *(lack for lack in lacks if lack != "investigation")]
