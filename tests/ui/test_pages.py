@@ -138,7 +138,7 @@ def test_review_can_hide_scores_and_accept_a_study_at_once(store, server):
     assert [metric.value for metric in app.metric if metric.label == "Regret"] == ["hidden"]
     assert [chart.key for chart in app.get("vega_lite_chart")] == ["timeline of 1"]  # no regret
     assert {"Regret", "By round"}.isdisjoint(app.dataframe[0].value)
-    button(app, "Accept this study's 2 waiting runs").click().run()
+    button(app, "Accept this study's 2 runs, and compare").click().run()
     assert [store.run(run.id).decision for run in runs] == ["accepted"] * 2
     assert "hidden" not in [metric.value for metric in app.metric]
 
