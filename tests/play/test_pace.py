@@ -11,11 +11,11 @@ from tests.habits import SlidingWindow
 CALLS = 2_000
 
 
-def play_behind(most, seconds, workers, latency_s):
+def play_behind(most, seconds, workers, latency_s, alone_s=0.0):
     """The limit's window, and for each call the time that the rest was then expected to take."""
     now, expected = 0.0, []
     pace, window = Pace(lambda: now), SlidingWindow(most, seconds, lambda: now)
-    free_at = [0.0] * workers
+    free_at = [0.0] + [alone_s] * (workers - 1)
     while len(expected) < CALLS:
         now = heapq.heappop(free_at)
         if not (wait := pace.seconds_to_wait()):
@@ -38,6 +38,11 @@ def test_the_calls_keep_to_the_limits_pace_and_the_time_left_is_known(
     assert times[-1] <= 1.15 * CALLS * seconds / most
     true = [times[-1] - at for at in times]
     assert expected[tenth:-tenth] == pytest.approx(true[tenth:-tenth], rel=0.25)
+
+
+def test_a_limit_by_the_minute_is_used_in_full_although_one_worker_began_alone():
+    window, _ = play_behind(500, 60, workers=16, latency_s=1, alone_s=3)
+    assert window.let_through[-1] <= 1.15 * CALLS * 60 / 500
 
 
 def test_one_workers_refusal_holds_the_others_back_and_an_idle_account_forgets_it():
@@ -64,3 +69,18 @@ def test_stray_refusals_do_not_slow_an_account_for_good(seed):
             pace.hold(0, rate_limited=True)
         heapq.heappush(free_at, now + 0.04)
     assert now < 1.5 * 40
+
+
+@pytest.mark.parametrize("wait_s", [0, 1, 20])
+def test_two_early_refusals_cost_a_test_minutes_and_not_hours(wait_s):
+    """One worker begins alone, so the first calls say little of what the server allows."""
+    now = 0.0
+    pace, free_at = Pace(lambda: now), [0.0] + [6.0] * 15
+    for call in range(1_140):  # which 16 workers could make in 143 seconds
+        now = heapq.heappop(free_at)
+        while wait := pace.seconds_to_wait():
+            now = heapq.heappushpop(free_at, now + wait + 1e-9)
+        if call in (1, 11):
+            pace.hold(wait_s, rate_limited=True)
+        heapq.heappush(free_at, now + 2)
+    assert now < 143 + 240
