@@ -1,6 +1,7 @@
 """The smallest study that gives a verdict: one player on five seeds of one set-up."""
 
 from bandit_core.analysis.intervals import MIN_SEEDS
+from bandit_core.models.prices import has_price, is_free
 from bandit_core.play.caps import NO_CAP, default_cap
 from bandit_core.play.start import runs_by_seed
 from bandit_core.players.player import Player, set_fields
@@ -20,8 +21,9 @@ def five_seeds(
     played = runs_by_seed(store, setup, player)
     if first_seed is None or played.keys() & set(range(first_seed, first_seed + MIN_SEEDS)):
         first_seed = max(played, default=-1) + 1
-    if cap_usd is None:
-        cap_usd = default_cap(store, {(player, setup): 1}) or None
+    server = player.server
+    if cap_usd is None and server and has_price(server) and not is_free(server):
+        cap_usd = default_cap(store, {(player, setup): 1})
     return make_plan(
         {
             "name": "Five seeds",

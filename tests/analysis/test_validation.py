@@ -5,7 +5,7 @@ import pytest
 from bandit_core.analysis import validation
 from bandit_core.policies import formulas
 from bandit_core.policies.comparators import COMPARATORS
-from tests.pages import open_app, text_of
+from tests.pages import button, open_app, text_of
 from tests.playing import cli, cli_json
 
 
@@ -19,7 +19,8 @@ def test_every_published_figure_is_reproduced_and_only_the_fitted_ones_are_calib
     calibrated = [check["published"] for check in found["checks"] if check["calibrated"]]
     assert calibrated == [32.8, 42.3, 52.5, 57.3]
     assert cli("validate").output.count("pass (calibrated)") == 4
-    assert "All 51 figures are within their tolerance" in text_of(open_app("about"))
+    about = button(open_app("about"), "Recompute them").click().run()
+    assert "All 51 figures are within their tolerance" in text_of(about)
 
 
 def spoil(monkeypatch, id_, policy):

@@ -16,6 +16,7 @@ from bandit_core.errors import InputError
 from bandit_core.play.start import create_run, play
 from bandit_core.report.charts import palette
 from bandit_core.report.paper import document
+from bandit_core.report.templates import filled
 from bandit_core.store import Store
 from bandit_core.studies.plan import plan_id
 from tests.bundles import edited, exported, files_of, rehashed, zipped
@@ -43,12 +44,11 @@ def bundle(request, latest):
 
 
 @pytest.mark.full_size
-def test_it_verifies_after_the_code_rewords_recolours_and_adds_a_column(
-    bundle, store, tmp_path, monkeypatch
-):
-    reworded = document.TEMPLATE.read_text("utf-8").replace("<h2>Method", "<h2>How it was done")
-    (template := tmp_path / "document.html").write_text(reworded, "utf-8")
-    monkeypatch.setattr(document, "TEMPLATE", template)
+def test_it_verifies_after_the_code_rewords_recolours_and_adds_a_column(bundle, store, monkeypatch):
+    def reworded(template, **values):
+        return filled(template, **values).replace("<h2>Method", "<h2>How it was done")
+
+    monkeypatch.setattr(document, "filled", reworded)
     monkeypatch.setattr(palette, "PALETTE", ("#654321", "#123456"))
     usual = tables.runs_table
     monkeypatch.setattr(tables, "runs_table", lambda *of: ({**row, "new": 7} for row in usual(*of)))

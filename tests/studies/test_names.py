@@ -117,7 +117,7 @@ def test_it_all_combines_for_a_person_and_an_outside_agent(store):
     run_id = create_run(
         store, setup_from(fields), make_player("person", "person", names="shown"), 0
     )
-    page = all_text(open_app("play"))
+    page = all_text(open_app("present"))
     assert (BEST in page, "readers are in segment" in page) == (True, True)
     with bandit_core.open_run("agent", 0, names="shown", shuffle_labels=False, **fields) as run:
         assert BEST in run.prompt

@@ -143,7 +143,7 @@ def test_a_person_who_quits_bad_starts_is_not_flattered(store):
         run_id = create_run(store, SHORT, PERSON, seed)
         for round_ in range(1, rounds + 1):
             click(store, run_id, round_, 1)
-    button(open_app("play"), "End the game here").click().run()
+    button(open_app("present"), "End the game here").click().run()
     store.review(1, "accepted")
     assert "It abandoned 1 of these 2 runs" in all_text(open_app("compare"))
 

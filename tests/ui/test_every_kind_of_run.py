@@ -69,9 +69,9 @@ def test_play_and_review_show_its_figures_and_its_last_answer(page):
             assert last_answer(run)["answer"] in text, kind
 
 
-def test_play_gives_a_person_their_turn_and_no_score():
-    app = opened("play", KINDS["drift, person, stopped"])
-    assert ("Round 4 of 12" in all_text(app), list(app.metric)) == (True, [])
+def test_present_gives_a_person_their_turn_and_no_score():
+    app = opened("present", KINDS["drift, person, stopped"])
+    assert ("Round 4 of 12" in app.header[0].value, list(app.metric)) == (True, [])
 
 
 def test_present_names_it_and_steps_to_its_first_round():

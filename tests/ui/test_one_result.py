@@ -12,7 +12,7 @@ from hypothesis import strategies as st
 
 from bandit_core.store import Store
 from bandit_core.worlds.catalogue import make_setup
-from tests.pages import open_app, text_of
+from tests.pages import all_text, open_app, text_of
 from tests.playing import comparator, played
 
 ROUNDING = 0.1001  # of two figures with one decimal each
@@ -23,7 +23,7 @@ def leads(app):
 
 
 def table(app, first_column):
-    found = re.search(rf"<table><tr><th>{first_column}</th>.*?</table>", text_of(app))[0]
+    found = re.search(rf"<table><tr><th[^>]*>{first_column}</th>.*?</table>", text_of(app))[0]
     head, *rows = (re.findall(r"<t[hd].*?>(.*?)</t[hd]>", row) for row in found.split("</tr>")[:-1])
     return {html.unescape(row[0]): dict(zip(head, row, strict=True)) for row in rows}
 
@@ -70,7 +70,9 @@ def check_compare(app, seeds):
     drawn, rows = chart(app, "regret"), table(app, "Against")
     players = {name: point["regret"] for name, point in drawn.items() if point["player"]}
     [ours] = (player for name, player in players.items() if name in verdict)
-    for name, row in rows.items():
+    # With no twin, each row has its own comparator's luck taken out, and the page says so.
+    matching = 1 if "Only the first row then matches" in all_text(app) else len(rows)
+    for name, row in list(rows.items())[:matching]:
         gap = ours - drawn[name]["regret"]
         assert float(row["Adjusted difference"]) == pytest.approx(gap, abs=ROUNDING / 2), name
     usual = rows["Thompson sampling"]

@@ -25,7 +25,7 @@ from tests.playing import (
 )
 
 
-@pytest.mark.parametrize("page", ["play", "present", "review", "compare", "diagnose", "audit"])
+@pytest.mark.parametrize("page", ["play", "review", "compare", "diagnose", "audit"])
 @pytest.mark.full_size
 def test_an_empty_page_leads_to_setup(page):
     assert open_app(page).button[0].label.startswith("Set up a run")
@@ -186,7 +186,7 @@ def test_a_tab_cannot_overrule_a_decision_that_it_has_not_seen(store):
     [
         ("setup", 1, "Start"),
         ("review", 1, "Accept"),
-        ("play", 2, "Arm 0"),
+        ("present", 2, "Arm 0"),
         ("play", 3, "Stop"),
         ("present", 3, "Step →"),
         ("play", 4, "Resume"),

@@ -216,9 +216,16 @@ def test_the_welcome_tells_of_the_score_and_can_be_opened_again(store):
 
 
 def test_five_seeds_repeat_none_and_keep_to_the_cap_that_setup_shows(store, server):
-    player = scripted(server, input_price=2_000.0, output_price=2_000.0)
-    played(store, player, SHORT, seed=2)
+    player = scripted(server, input_price=2_000.0, output_price=0.0)
+    assert played(store, player, SHORT, seed=2).rounds
     plan = five_seeds(store, SHORT, player, 0, None)
     assert plan.seeds == range(3, 8)
     assert plan.caps[0] == default_cap(store, {(player, SHORT): 1}) > 5
     assert five_seeds(store, SHORT, player, 10, 0.5).caps[0] == 0.5
+
+
+def test_five_seeds_need_no_price(store, server):
+    free = make_player("local", "scripted", server.url())
+    unpriced = make_player("openai", "no-such-model", server.url())
+    for player in free, unpriced:
+        assert five_seeds(store, SHORT, player, None, None).seeds == range(5)
