@@ -31,6 +31,7 @@ from bandit_core.ui.shared.examples import empty_state, offer_examples
 from bandit_core.ui.shared.plain_text import grid, lead, notice, small, warn
 from bandit_core.ui.shared.shell import open_page
 from bandit_core.ui.shared.widgets import pick_from_address
+from bandit_core.wording import counted
 from bandit_core.worlds.named_setups import setup_name
 
 HOW_TO_READ = """
@@ -77,6 +78,11 @@ with pickers:
     player = by_id[pick_from_address("Player", "run", labels, next(iter(labels)))].answerer
     rename(store, player, names[player])
     offer_examples(store)
+if waiting := [
+    run for run in runs if run.status == "complete" and not (run.decision or run.recording)
+]:
+    label = f"Not counted until you accept them: {counted(len(waiting), 'run')} on Review"
+    st.page_link("pages/review.py", label=label, icon=":material/arrow_forward:")
 
 answer = st.container()
 ready = estimated_groups(
@@ -123,5 +129,5 @@ st.caption(
     f"{MIN_SEEDS} seeds. Only the latest accepted, complete run of a seed counts."
 )
 for group in [*ready, *(uncounted for uncounted in all_groups if not uncounted.runs)]:
-    counted = fallback_text(store, group) if group.runs else "No run of it counts."
-    small(f"{names[group.player]}: {counted} {selection_text(group)}")
+    fallbacks = fallback_text(store, group) if group.runs else "No run of it counts."
+    small(f"{names[group.player]}: {fallbacks} {selection_text(group)}")

@@ -36,7 +36,8 @@ if not runs:
             store, "A run can be reviewed once it has played and ended.", "play", "Open Play"
         )
     empty_state(store, "There is nothing to review yet.", "setup", "Set up a run")
-queue = [run for run in runs if run.decision is None]
+undecided = (run for run in runs if run.decision is None)
+queue = sorted(undecided, key=lambda run: run.recording)  # the user's own runs come first
 
 with st.container(horizontal=True, vertical_alignment="center"):
     st.title(f"Review: {len(queue) or 'none'} waiting", width="content")

@@ -47,7 +47,8 @@ def game_position(setup: Playable, prompt: Prompt, seen: Observation) -> Positio
 
 
 def puzzle_position(prompt: Prompt, seen: Observation) -> Position:
-    return Position("Which arm would you pull?", prompt.table(seen), fact_lines(seen))
+    facts = ["An unknown rate is drawn uniformly from 0 to 1.", *fact_lines(seen)]
+    return Position("Which arm would you pull?", prompt.table(seen), facts)
 
 
 def is_short(setup: Playable) -> bool:

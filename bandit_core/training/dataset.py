@@ -4,15 +4,18 @@ import json
 from collections.abc import Iterator, Sequence
 from functools import partial
 from itertools import chain, cycle, islice
+from statistics import fmean
 from typing import Literal
 
 from bandit_core.analysis.grading.grades import arm_costs, why_ungradable
+from bandit_core.analysis.intervals import tidy
 from bandit_core.analysis.scoring.standard import NEWEST, SECTIONS, StandardTest
 from bandit_core.cores import across_cores
 from bandit_core.errors import InputError
 from bandit_core.policies.comparators import COMPARATORS, Told
 from bandit_core.policies.engine import engine_scores
 from bandit_core.policies.simulate import Chooser
+from bandit_core.prompts.history_text import table
 from bandit_core.prompts.puzzles.forms import TRAINING_SEEDS, training_puzzles
 from bandit_core.prompts.puzzles.puzzle import Puzzle
 from bandit_core.prompts.puzzles.random_positions import Dice
@@ -88,9 +91,25 @@ def _game_rows(seed: int, setup: Setup | None, variant: Variant) -> Iterator[Jso
 
 def _game_row(prompt: RoundPrompt, seen: Observation, costs: Sequence[float]) -> Json:
     scores = engine_scores(seen)[0]
+    costs = _equal_for_equal_arms(seen, costs, int(scores.argmax()))
     best = min(range(len(costs)), key=lambda arm: (costs[arm], -scores[arm]))
     reason = game_reason(seen, best, prompt.variant.think_first)
     return _row("games", prompt, seen, best, reason, costs)
+
+
+def _equal_for_equal_arms(
+    seen: Observation, costs: Sequence[float], engine_arm: int
+) -> list[float]:
+    """Give arms with the same counts their mean cost, so that no reward pays for noise.
+
+    Costs are measured from the engine's arm, so its equals cost nothing.
+    """
+    counts = [row | {"arm": "", "name": ""} for row in table(seen)]
+    evened = []
+    for own in counts:
+        equals = [cost for other, cost in zip(counts, costs, strict=True) if other == own]
+        evened.append(0.0 if own == counts[engine_arm] else tidy(fmean(equals)))
+    return evened
 
 
 def _puzzle_row(puzzle: Puzzle, variant: Variant) -> Json:

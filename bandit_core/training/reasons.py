@@ -20,10 +20,11 @@ def game_reason(seen: Observation, best: int, in_steps: bool) -> str:
             return f"No result is in yet. Try arm {best}, which has had {pulls}."
         steps = f"Click rates: {_ranked(rates, leader)}"
         return steps if best == leader else f"{steps} But arm {best} is worth more, after {pulls}."
-    expected = posterior_mean(seen)[0]
+    expected = posterior_mean(seen)[0].round(2)
     if expected[best] == expected.max():
         clicks = counted(int(own.reward[0, best]), "click")
-        return f"Highest expected rate, {expected[best]:.2f}, with {clicks} from {pulls}."
+        evidence = pulls if seen.ripe is not None else counted(int(own.reported[0, best]), "report")
+        return f"Highest expected rate, {expected[best]:.2f}, with {clicks} from {evidence}."
     return (
         f"Expected rate {expected[best]:.2f} trails {expected.max():.2f}, but exploring pays with "
         f"{counted(seen.rounds_left, 'round')} left."

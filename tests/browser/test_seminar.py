@@ -94,7 +94,7 @@ def test_the_seminar_script(app, store):
 
     tab.sees("remembered its earlier rounds")
     expect(page.get_by_role("columnheader", name="truth")).to_have_count(0)
-    tab.select("Speed", "100 a second")
+    tab.select("Speed", "100 rounds a second")
     page.keyboard.press("Space")
     tab.sees("over 10 rounds.")
     page.keyboard.press("t")
@@ -148,7 +148,7 @@ def test_three_phones_play_a_whole_game(app, store, phones):
 
     tab.click("The room's code")
     tab.click("End the voting")
-    expect(third.get_by_role("status")).to_contain_text("does not answer")
+    expect(third.get_by_role("status")).to_contain_text("The voting is over")
     with pytest.raises(ConnectionRefusedError):
         socket.create_connection(("127.0.0.1", phones.port))
 

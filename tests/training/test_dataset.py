@@ -185,3 +185,28 @@ def test_a_row_that_thinks_first_works_from_the_tables_rates_to_its_best_arm():
         assert re.findall(r"arm (\d)", said["reason"])[-1] == str(said["arm"])
         if said["reason"].startswith("Click rates"):
             assert all(rate in position for rate in re.findall(r"\d\.\d+", said["reason"]))
+
+
+def test_arms_with_the_same_counts_cost_the_same(rows):
+    pairs = 0
+    for row in rows:
+        counts = re.findall(r"^\d+ (\|.*)$", row["prompt"][1]["content"], re.M)
+        if row["kind"] == "games" and "pending" in row["prompt"][1]["content"]:
+            assert len(set(zip(counts, row["costs"], strict=True))) == len(set(counts))
+            pairs += len(counts) - len(set(counts))
+    assert pairs
+
+
+def test_a_reason_agrees_with_its_own_figures(rows):
+    reasons = " ".join(row["completion"][0]["content"] for row in rows)
+    worked = re.findall(r"rate, ([\d.]+), with (\d+) clicks? from (\d+) report", reasons)
+    assert worked
+    for rate, clicks, reports in worked:
+        assert float(rate) == pytest.approx((1 + int(clicks)) / (2 + int(reports)), abs=0.0051)
+    assert not re.search(r"(0\.\d\d) trails \1", reasons)
+
+
+@pytest.mark.parametrize("costs", [[[0.0, 0.5]], [0.0, 0.5]])
+def test_the_reward_says_what_costs_it_needs(costs):
+    with pytest.raises(InputError, match="for each completion"):
+        bandit_core.reward([answer(0), answer(1)], costs)

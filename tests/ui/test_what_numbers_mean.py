@@ -19,10 +19,11 @@ from bandit_core.policies.simulate import simulate
 from bandit_core.report.card.capability_card import diagnosis_card
 from bandit_core.report.paper.transcript import transcript
 from bandit_core.report.text.numbers import mean_text
-from bandit_core.shipped import SAMPLE_HEADLINES
+from bandit_core.shipped import EXAMPLE_TESTS, SAMPLE_HEADLINES
 from bandit_core.studies.five_seeds import five_seeds
 from bandit_core.studies.plan import extended
 from bandit_core.studies.preview import preview
+from bandit_core.ui.shared.examples import load_example
 from bandit_core.worlds.catalogue import make_setup
 from bandit_core.worlds.log_files.log_setup import setup_from
 from bandit_core.worlds.named_setups import QUICK_GAME
@@ -229,3 +230,11 @@ def test_five_seeds_need_no_price(store, server):
     unpriced = make_player("openai", "no-such-model", server.url())
     for player in free, unpriced:
         assert five_seeds(store, SHORT, player, None, None).seeds == range(5)
+
+
+def test_ones_own_waiting_runs_are_named_on_compare_and_lead_review(store):
+    load_example(store, EXAMPLE_TESTS)
+    store.review(played(store, comparator("ucb1"), SHORT, 0).id, "accepted")
+    waiting = played(store, comparator("ucb1"), SHORT, 1)
+    assert "1 run on Review" in open_app("compare").get("page_link")[0].proto.label
+    assert open_app("review").dataframe[0].value["Run"][0] == waiting.id

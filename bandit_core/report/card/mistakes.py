@@ -125,7 +125,7 @@ def _what_it_is_worth(puzzle: Puzzle) -> str:
         due = 1 - sum(late**age for age in position.silent_ages) / len(position.silent_ages)
         return (
             f"A click on one of the {len(position.silent_ages)} silent pulls would have arrived by "
-            f"now {due:.0%} of the time, so each is only that much of a miss. The expected rate of "
+            f"now {due:.0%} of the time, so they need not be misses. The expected rate of "
             f"{arm} is"
         )
     if position.rounds_left == 1:

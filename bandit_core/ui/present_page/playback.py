@@ -120,7 +120,7 @@ def scrub(run: Run, head: Playhead) -> int:
     st.button("← Back", on_click=back)
     st.button("Step →", on_click=on)
     _reveal_button(head)
-    speeds = {str(speed): f"{speed} a second" for speed in SPEEDS}
+    speeds = {str(speed): f"{speed} round{'s' if speed > 1 else ''} a second" for speed in SPEEDS}
     with st.container(key="speed", width="content"):
         head.set_speed(
             float(pick_from_address("Speed", "speed", speeds, "1", label_visibility="collapsed"))

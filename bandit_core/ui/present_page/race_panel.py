@@ -17,7 +17,7 @@ from bandit_core.ui.run_pages.conversation import show_turns
 from bandit_core.ui.run_pages.round_panel import show_answer, show_names, show_table
 from bandit_core.ui.run_pages.run_panel import recording_notice, rivals_curves
 from bandit_core.ui.shared.drawing import show
-from bandit_core.ui.shared.plain_text import lead, small
+from bandit_core.ui.shared.plain_text import lead, notice, small
 from bandit_core.ui.shared.shell import refresh_on_change
 
 FONT, CHART_HEIGHT, LINE_HEIGHT = 16, 517, 24  # pixels, at 1280x720
@@ -48,6 +48,8 @@ def show_race(store: Store, racing: Sequence[Run], scale: float) -> None:
             reader = max(racing, key=lambda entrant: entrant.player.naming != "hidden")
             show_names(reader, look_back(store, reader, 0))
         if not number:
+            if run.player.at_the_screen:
+                notice("Your game is over. Press space to see how it went.")
             recording_notice(store, racing[-1])
         if is_short(run.setup):
             small(KEY)

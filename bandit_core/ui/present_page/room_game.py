@@ -13,6 +13,7 @@ from bandit_core.ui.present_page.voting import ballot_of, has_joined, put_to_the
 from bandit_core.ui.run_pages.round_panel import show_rows
 from bandit_core.ui.shared.browser import on_keys
 from bandit_core.ui.shared.plain_text import notice, small
+from bandit_core.ui.shared.shell import refresh_on_change
 from bandit_core.ui.shared.widgets import action
 
 MOST_KEYS = 10  # with more arms, typing 12 would pull arms 1 and 2
@@ -72,3 +73,4 @@ def take_turn(store: Store, run: Run) -> None:
             if not run.setup.delays:  # a model gets these results one by one, and keeps them
                 with st.popover("Every pull"):
                     st.text("\n".join(pulls_so_far(seen)))
+    refresh_on_change(run.rounds, lambda: store.run(run.id).rounds, seconds=1)  # in another tab

@@ -1,5 +1,6 @@
 """What needs a script in the page: keys, the history, the screen's size, and scrolling."""
 
+import time
 import uuid
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
@@ -22,7 +23,7 @@ class _Keys:
     """How many of the browser's key presses have been acted on, for one set of controls."""
 
     owner: str
-    visit: str = field(default_factory=lambda: uuid.uuid4().hex)
+    visit: float = field(default_factory=time.time)  # by which the script knows the newest
     done: int = 0
     turn: Lock = field(default_factory=Lock)  # an interrupted script may still be running
 

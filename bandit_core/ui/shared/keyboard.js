@@ -1,9 +1,10 @@
 // Hears keys wherever the focus is, and sends all of them each time, so that a rerun loses none.
-// Streamlit takes a component down and up again in a rerun, so the listener outlives it.
+// Streamlit takes a component down and up again in a rerun, so the listener outlives it. For a
+// moment the last view's component may also be up, so the keys go to the newest view's.
 const heard = (window.banditKeys ??= listen());
 
 function listen() {
-  const heard = { visit: null, keys: [], sent: 0, wanted: null, send: null };
+  const heard = { view: null, keys: [], sent: 0, send: null };
   const hear = (event) => {
     const key = event.key?.toLowerCase();
     const here = document.querySelector(".st-key-unseen-keyboard");
@@ -11,10 +12,10 @@ function listen() {
       "textarea, input:not([type=range], [type=checkbox], [aria-expanded=false])",
     );
     const chord = event.ctrlKey || event.metaKey || event.altKey;
-    if (!here || typing || chord || !heard.wanted?.keys.includes(key)) return;
+    if (!here || typing || chord || !heard.view?.keys.includes(key)) return;
     event.preventDefault();
     event.stopPropagation();
-    if (event.type === "keyup" || (event.repeat && !heard.wanted.repeating.includes(key))) return;
+    if (event.type === "keyup" || (event.repeat && !heard.view.repeating.includes(key))) return;
     heard.keys.push(key);
     heard.send?.();
   };
@@ -23,13 +24,14 @@ function listen() {
 }
 
 export default function ({ data, setStateValue }) {
-  if (heard.visit !== data.visit) Object.assign(heard, { visit: data.visit, keys: [], sent: 0 });
+  if (data.visit < heard.view?.visit) return;
+  if (data.visit !== heard.view?.visit) Object.assign(heard, { keys: [], sent: 0 });
   const send = () => {
     if (heard.sent === heard.keys.length) return;
     heard.sent = heard.keys.length;
-    setStateValue("heard", { visit: heard.visit, keys: [...heard.keys] });
+    setStateValue("heard", { visit: data.visit, keys: [...heard.keys] });
   };
-  Object.assign(heard, { wanted: data, send });
+  Object.assign(heard, { view: data, send });
   send();
   return () => {
     if (heard.send === send) heard.send = null;

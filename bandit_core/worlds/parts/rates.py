@@ -95,7 +95,9 @@ class TypedRates(Rates):
         """Refuse a mix of typed and drawn rates, and put drawn ones in their standard form."""
         if not (spec := str(fields.get("rates_from", "")).strip()):
             if fields.get("arms") is not None:
-                raise ValueError("arms: typed rates give their own number. It goes with rates_from")
+                raise ValueError(
+                    "arms: say also how to draw their rates, as in --rates-from beta:1,1"
+                )
             return fields | {"rates_from": ""}
         typed = cls._split_typed_rates(fields.get("rates", ()))
         if typed not in ((), [], DEFAULT_RATES, list(DEFAULT_RATES)):
