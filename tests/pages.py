@@ -1,6 +1,7 @@
 """Pages run with no browser."""
 
 import json
+from functools import cache
 
 import altair as alt
 from streamlit.testing.v1 import AppTest
@@ -15,8 +16,13 @@ def open_app(page="setup", **query):
     app.query_params.update(query)
     assert not app.run().exception
     for chart in app.get("vega_lite_chart"):  # the app leaves this check to the tests
-        alt.Root.validate(json.loads(chart.proto.spec))
+        check_chart(chart.proto.spec)
     return app
+
+
+@cache
+def check_chart(spec):
+    alt.Root.validate(json.loads(spec))
 
 
 def text_of(app):

@@ -50,6 +50,11 @@ def read_tests(tally: str) -> dict[int, PastTest]:
     return tests
 
 
+@lru_cache(maxsize=32)
+def _hash_of(tally: str) -> str:
+    return hashlib.sha256(tally.encode()).hexdigest()
+
+
 def tests_text(tests: Mapping[int, PastTest]) -> str:
     """Write the tests, by seed, as the compact JSON that a set-up stores."""
     return json.dumps(dict(sorted(tests.items())), separators=(",", ":"))
@@ -85,10 +90,7 @@ class PastTests(Rates):
 
     def __repr_args__(self) -> list[tuple[str, str]]:
         """Show hashes in the repr, which is part of a cache key: the tests may be megabytes."""
-        return [
-            ("archive", self.archive),
-            ("tally", hashlib.sha256(self.tally.encode()).hexdigest()),
-        ]
+        return [("archive", self.archive), ("tally", _hash_of(self.tally))]
 
     @property
     def held(self) -> dict[int, PastTest]:
