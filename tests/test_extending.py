@@ -37,6 +37,10 @@ def follow(folder, path, table):
     """One new file, and its entry in a list."""
     with (folder / "bandit_core" / path).open("x") as file:
         file.write(dict(re.findall(FILES, MANUAL, re.S))[path])
+    add_entry(folder, table)
+
+
+def add_entry(folder, table):
     [(listing, lines)] = [
         match[1:] for match in re.findall(LINES, MANUAL, re.S) if match[0] == table
     ]
@@ -75,6 +79,7 @@ def test_a_comparator_is_a_file_and_a_line_and_old_bundles_still_verify(copy):
 @pytest.mark.full_size
 def test_a_world_is_a_file_and_a_line(copy):
     follow(copy, "worlds/parts/fading.py", "WORLDS")
+    add_entry(copy, "LEFT_OUT_OF_A_SETUP")
     flags = ["--world", "fading", "--half-life", 1, "--horizon", 10, "--rates", "0,1"]
     found = bandit(copy, "baselines", *flags, "--seeds", 2000)["policies"]
     assert found["uniform"]["regret"]["mean"] == pytest.approx(1, abs=0.05)  # half of 1 + 1/2 + ...

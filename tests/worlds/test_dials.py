@@ -135,7 +135,7 @@ def test_everything_combines_and_gets_a_verdict(store):
         ({"delay": "geometric", "slow_arms": "random"}, "slow_arms: it belongs"),
         ({"delay": "instant", "lost_share": 0.5}, "lost_share: it belongs"),
         ({"rates_from": "gap:0.2", "rates": "0.1,0.2"}, "not both"),
-        ({"arms": 4}, "goes with rates_from"),
+        ({"arms": 4}, "--rates-from beta"),
         *(
             ({"rates_from": law}, "as in beta:1,8")
             for law in ("gap", "beta:0,1", "uniform:1,0", "gap:nan")
