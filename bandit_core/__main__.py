@@ -1,13 +1,10 @@
 """Runs the command line, as `llm-bandit` or `python -m bandit_core`."""
 
-import atexit
 import gc
 
 
 def run() -> None:
-    # Collecting garbage during the imports and at exit would take a third of a short command.
-    gc.set_threshold(50_000)
-    atexit.register(gc.freeze)
+    gc.set_threshold(50_000)  # before the imports, which would each set off a collection
     from bandit_core.cli import main
 
     main(prog_name="llm-bandit")
