@@ -21,10 +21,10 @@ def claims(player, lapse, seeds, together=1, setup=ORIGINAL):
     return [how_it_chooses(setup, group)[1].claim for group in groups]
 
 
-def named(player, lapse, seeds, together=1):
-    runs, _ = play(player, ORIGINAL, seeds, lapse)
-    shown = np.repeat(claims(player, lapse, seeds, together), together)
-    return [likeness(ORIGINAL, *pair).behaves_like for pair in zip(runs, shown, strict=True)]
+def named(player, lapse, seeds, together=1, setup=ORIGINAL):
+    runs, _ = play(player, setup, seeds, lapse)
+    shown = np.repeat(claims(player, lapse, seeds, together, setup), together)
+    return [likeness(setup, *pair).behaves_like for pair in zip(runs, shown, strict=True)]
 
 
 def test_players_that_ignore_pending_pulls_seldom_get_a_claim():

@@ -1,15 +1,17 @@
-"""The figures in docs/evidence.md: the tests' own checks, on more seeds."""
+"""The figures in docs/evidence.md: the tests' own checks, on more seeds of the default set-up."""
 
 import numpy as np
 
 from bandit_core.analysis.behaviour.candidates import candidates
+from bandit_core.worlds.catalogue import make_setup
 from tests import players
 from tests.analysis.test_delay_claims import FIXED, claims, named
-from tests.analysis.test_diagnosis import BUILT, NEAR_UNIFORM, ORIGINAL, diagnosed, rate, signs
+from tests.analysis.test_diagnosis import BUILT, NEAR_UNIFORM, diagnosed, rate, signs
 from tests.benchmarks.line import Line
 
 LAPSES = (0, 0.1, 0.3)
-BOTH = (ORIGINAL, FIXED)
+USUAL = make_setup({})
+BOTH = (USUAL, FIXED)
 
 
 def _share(work, found, least=0.0, most=1.0):
@@ -20,7 +22,7 @@ def _share(work, found, least=0.0, most=1.0):
 def from_runs(folder):
     ignoring = [(player, lapse) for player in players.IGNORE_PENDING for lapse in LAPSES]
     for work, seeds, together in (("one run", 12, 1), ("five seeds", 15, 5)):
-        found = [claims(*case, range(seeds), together) for case in ignoring]
+        found = [claims(*case, range(seeds), together, USUAL) for case in ignoring]
         yield _share(f"A claim about delay from {work}, where there is none", found, most=0.05)
     found = [
         claims(policy, 0.1, range(20), 20, on) for policy in players.IGNORE_PENDING for on in BOTH
@@ -30,15 +32,17 @@ def from_runs(folder):
         (players.try_once, "greedy"),
         (players.pending_as_miss, "pending-as-miss"),
     ):
-        found = np.equal([named(player, lapse, range(20)) for lapse in LAPSES], name)
+        found = np.equal([named(player, lapse, range(20), 1, USUAL) for lapse in LAPSES], name)
         yield _share(f"`{player.__name__}` is called `{name}`", found, least=0.9)
-    found = [claims(players.wary_of_silence, lapse, range(20)) for lapse in LAPSES]
+    found = [claims(players.wary_of_silence, lapse, range(20), 1, USUAL) for lapse in LAPSES]
     yield _share("`wary_of_silence`, which is no candidate, gets a claim", found, least=0.9)
     for player in (players.pending_as_miss, players.wary_of_silence):
-        found = [claims(player, lapse, range(30), 3) for lapse in LAPSES]
+        found = [claims(player, lapse, range(30), 3, USUAL) for lapse in LAPSES]
         yield _share(f"`{player.__name__}` gets a claim from three seeds", found, least=0.9)
-    listed = [id_ for id_ in candidates(ORIGINAL) if id_ not in NEAR_UNIFORM]
-    found = [diagnosed(id_, seed, 0.1).behaves_like == id_ for id_ in listed for seed in range(12)]
+    listed = [id_ for id_ in candidates(USUAL) if id_ not in NEAR_UNIFORM]
+    found = [
+        diagnosed(id_, seed, 0.1, USUAL).behaves_like == id_ for id_ in listed for seed in range(12)
+    ]
     yield _share("A listed candidate, with 10% lapses, is called by its name", found, least=0.9)
 
 
