@@ -37,7 +37,8 @@ def bodies_of(store, provider, model, path=""):
     """From an untimed run, which pays for the imports too."""
     with answering_after(0) as host:
         run = ours(store, make_player(provider, model, host + path))
-    return [request_body(store, run, number + 1) for number in range(run.calls)]
+    calls = enumerate(store.calls_of(run.id), 1)
+    return [request_body(store, run, number) for number, call in calls if call.is_an_answer]
 
 
 def bare(create, bodies):

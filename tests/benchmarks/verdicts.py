@@ -22,7 +22,7 @@ from tests.calibration import (
     with_no_true_difference,
 )
 
-ORIGINAL = make_setup({"slow_arms": "best"})  # the original study
+SETUP = make_setup({})
 PLAYERS = (*players.ON_THE_LIST, *players.OFF_THE_LIST)
 CHEAPER = (players.greedy, players.posterior_greedy, players.sticky)
 SEEDS, SIZES, REGROUPED = 1_000, (5, 10, 20), 1_800
@@ -32,13 +32,13 @@ MOST_FALSE = 0.07
 @cache
 def played(player):
     """By the size of a group."""
-    large = groups(player, ORIGINAL, 20, SEEDS // 20)
-    small = groups(player, ORIGINAL, 5, SEEDS // 5)
+    large = groups(player, SETUP, 20, SEEDS // 20)
+    small = groups(player, SETUP, 5, SEEDS // 5)
     return {5: small, 10: [first(10, luck) for luck in large], 20: large}
 
 
 def p_values(player, comparator, comparisons):
-    gap = true_regret(player, ORIGINAL, 20) - true_regret(comparator, ORIGINAL, 20)
+    gap = true_regret(player, SETUP, 20) - true_regret(comparator, SETUP, 20)
     return [with_no_true_difference(found, gap).p_value for found in comparisons]
 
 
@@ -55,7 +55,7 @@ def cheaper(folder):
         lucks = played(player)[5]
         ours = np.var([luck.against("thompson").differences for luck in lucks])
         regret = [regrets for luck in lucks for regrets in luck.regret.values()]
-        paired = np.var(regret - total_regret("thompson", ORIGINAL, range(SEEDS)))
+        paired = np.var(regret - total_regret("thompson", SETUP, range(SEEDS)))
         work = f"Variance of `{player.__name__}` less Thompson sampling, beside pairing's"
         yield at_most(work, ours, paired, 1 / 3 if player in CHEAPER else 1.2, "", ".1f")
 
@@ -66,7 +66,7 @@ def _rates(work, rates):
 
 
 def honest(folder):
-    rivals = comparators_for(ORIGINAL)
+    rivals = comparators_for(SETUP)
 
     def as_played(size, rival):
         found = (
